@@ -1,0 +1,78 @@
+# `make` builds into build/ and installs nothing. `make help` lists the rest.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+
+# Debian 12's libdwarf has no pkg-config file. For another, set these two.
+DWARF_CFLAGS ?= -isystem /usr/include/libdwarf
+DWARF_LIBS ?= -ldwarf
+# libbfd's soname changes with every release, so it is linked statically.
+# libsframe is part of it from binutils 2.40.
+BFD_LIBS ?= -l:libbfd.a -liberty \
+	$(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
+
+ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DPROFKIT_VERSION='"$(VERSION)"' -I. -isystem $(BUILD)/gen \
+	$(DWARF_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS := $(ALL_CPPFLAGS) $(WARNINGS) -pthread $(CFLAGS)
+LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
+	-lm -ldl
+
+LAYERS := core readers symbolize analysis cli
+SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
+SCHEMAS := $(shell find $(LAYERS) -name '*.proto')
+GENERATED := $(SCHEMAS:%.proto=$(BUILD)/gen/%.pb-c.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:.c=.o)
+LIBRARY := $(BUILD)/libprofkit.a
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean help
+
+## all: build profkit and gmon-inspect
+all: $(BUILD)/profkit $(BUILD)/gmon-inspect
+
+$(BUILD)/profkit: $(BUILD)/cli/main.o $(LIBRARY)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/gmon-inspect: $(BUILD)/profkit
+	ln -sf profkit $@
+
+$(LIBRARY): $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c | $(BUILD)/.needs-met $(GENERATED)
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/gen/%.pb-c.c: %.proto | $(BUILD)/.needs-met
+	@mkdir -p $(BUILD)/gen
+	protoc-c --c_out=$(BUILD)/gen $<
+
+$(BUILD)/gen/%.o: $(BUILD)/gen/%.c
+	@$(CC) $(ALL_CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/.needs-met:
+	@CC='$(CC)' FLAGS='$(DWARF_CFLAGS) $(CPPFLAGS)' scripts/needs check
+	@mkdir -p $(BUILD) && touch $@
+
+# Files that a source takes in with EMBED, which the compiler cannot list.
+EMBEDDING := $(shell grep -l '^EMBED' $(SOURCES))
+$(foreach source,$(EMBEDDING),$(eval $(BUILD)/$(source:.c=.o): \
+	$(shell sed -n 's/^EMBED.*"\(.*\)".*/\1/p' $(source))))
+
+## clean: remove what was built
+clean:
+	rm -rf $(BUILD)
+
+## help: list these targets
+help:
+	@sed -n 's/^## \([^:]*\):/make \1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 18
+
+include $(sort $(wildcard make/*.mk))
+-include $(OBJECTS:.o=.d)

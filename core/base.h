@@ -1,0 +1,73 @@
+// Attributes, scope cleanup, checked arithmetic and the allocator.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
+#define ARRAY_LEN(a) (sizeof(a) / sizeof((a)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+// -1, 0 or 1, for comparators.
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define NS_PER_MS UINT64_C(1000000)
+
+// AUTO(x_free) releases a local pointer at the end of its scope, given a
+// DEFINE_AUTO beside x_free. SCOPED(x_clear) does so for a local struct.
+#define AUTO(release) __attribute__((cleanup(release##_cleanup)))
+#define SCOPED(clear) __attribute__((cleanup(clear)))
+#define DEFINE_AUTO(type, release)                                    \
+	static inline __attribute__((unused)) void release##_cleanup( \
+		__typeof__(type) **local)                             \
+	{                                                             \
+		release(*local);                                      \
+	}
+
+// Frees the heap pointer stored at the address given.
+void free_indirect(void *pointer_to_pointer);
+#define AUTO_FREE __attribute__((cleanup(free_indirect)))
+
+// Moves a pointer out of an AUTO local.
+#define TAKE(p)                             \
+	({                                  \
+		__typeof__(p) taken_ = (p); \
+		(p) = NULL;                 \
+		taken_;                     \
+	})
+
+// These never fail: they end the program with status 2 when memory runs out.
+#define NEVER_NULL __attribute__((returns_nonnull))
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+NEVER_NULL char *xstrndup(const char *text, size_t len);
+NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
+// Passes on what a library allocated, or ends the program if that is null.
+NEVER_NULL void *xcheck(void *allocated);
+
+// Sums that only serve as evidence stop at the top instead of wrapping.
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t multiply_saturating(uint64_t a, uint64_t b)
+{
+	uint64_t product = 0;
+
+	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+// The nearest integer in range; zero for a NaN.
+static inline uint64_t round_to_u64(double value)
+{
+	if (value >= 0x1p64)
+		return UINT64_MAX;
+	return value > 0 ? (uint64_t)__builtin_round(value) : 0;
+}

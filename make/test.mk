@@ -1,0 +1,52 @@
+# Tests, the demonstration, and the checks of style.
+
+UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE := $(MAKE) --no-print-directory
+
+.PHONY: test check test-programs demo format lint
+
+## test: install missing Debian packages, then run every test
+test:
+	@scripts/needs install build test
+	@+$(SUBMAKE) $(JOBS) test-programs
+	@+$(SUBMAKE) check
+
+## check: run the tests and install nothing; ONLY=REGEX picks files
+check: test-programs
+	@BUILD='$(BUILD)' tests/run '$(ONLY)'
+
+test-programs: all $(UNIT_TESTS)
+
+$(BUILD)/tests/libsupport.a: $(SUPPORT_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(UNIT_TESTS): %: %.o $(BUILD)/tests/libsupport.a $(LIBRARY)
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+## demo: install missing Debian packages, then profile a small program
+demo:
+	@scripts/needs install build
+	@+$(SUBMAKE) $(JOBS) all
+	@CC='$(CC)' scripts/demo '$(BUILD)'
+
+C_FILES = $(sort $(shell find $(LAYERS) tests testdata -name '*.[ch]'))
+SHELL_FILES = $(shell grep -rlE '^.(!/.*sh$$| shellcheck shell=)' .ci scripts tests)
+# The programs in testdata/ misbehave on purpose, so they are only formatted.
+TIDY_FILES = $(filter-out testdata/%,$(filter %.c,$(C_FILES)))
+
+## format: lay out the C code with clang-format
+format:
+	@clang-format -i $(C_FILES)
+
+## lint: clang-format, clang-tidy and shellcheck; FILES=... picks C sources
+lint: $(GENERATED)
+	@clang-format --dry-run -Werror $(C_FILES)
+	@shellcheck -x $(SHELL_FILES)
+	@printf '%s\n' $(or $(FILES),$(TIDY_FILES)) | xargs -P"$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- $(ALL_CPPFLAGS) -fno-caret-diagnostics
+
+-include $(UNIT_TESTS:=.d) $(SUPPORT_OBJECTS:.o=.d)

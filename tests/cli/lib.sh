@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# What the command-line tests share. A test is a function named test_CLAIM; it
+# runs under `set -euo pipefail` in an empty folder, with the tools on PATH.
+
+DATA=$ROOT/testdata
+set -E
+trap 'echo "line $LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+
+die() {
+	echo "$*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*"
+	exit 77
+}
+
+need() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || skip "$program is not installed"
+	done
+}
+
+# same GOT WANTED
+same() {
+	[ "$1" = "$2" ] || die "got '$1', wanted '$2'"
+}
+
+# has FILE TEXT, and its opposite
+has() {
+	grep -qF -- "$2" "$1" || die "no '$2' in $1: $(head -c 2000 "$1")"
+}
+
+lacks() {
+	! grep -qF -- "$2" "$1" || die "'$2' is in $1: $(head -c 2000 "$1")"
+}
+
+# between GOT LEAST MOST
+between() {
+	awk -v x="$1" -v a="$2" -v b="$3" 'BEGIN { exit !(x ~ /[0-9]/ && x >= a && x <= b) }' ||
+		die "got '$1', wanted $2 to $3"
+}
+
+# exits STATUS COMMAND...: leaves its output in the files out and err.
+exits() {
+	local wanted=$1 status=0
+	shift
+	"$@" >out 2>err || status=$?
+	[ "$status" = "$wanted" ] || die "status $status, not $wanted, from $*: $(head -c 2000 err)"
+}
+
+# rows COLUMNS ARGUMENT...: flat's rows on one line, as "a,b c,d".
+rows() {
+	local columns=$1
+	shift
+	profkit flat -q -H --format tsv --columns "$columns" "$@" | tr '\t' , | paste -sd ' '
+}
+
+# cell COLUMN KEY=VALUE ARGUMENT...: the column's sum over the rows with that key.
+cell() {
+	local columns=$1,${2%%=*} value=${2#*=}
+	shift 2
+	profkit flat -q -H --format tsv --columns "$columns" "$@" |
+		value=$value awk -F '\t' '$2 == ENVIRON["value"] { n += $1 } END { printf "%.15g\n", n }'
+}
+
+# severity CODE ARGUMENT...: the audit's gravest word on that code.
+severity() {
+	local code=$1
+	shift
+	profkit audit -H --format tsv --columns code,severity --fail-on never "$@" |
+		awk -v code="$code" '$1 == code && !seen++ { print $2 }'
+}
+
+# build NAME FLAG...: compiles testdata/workloads/NAME.c or testdata/programs/NAME.c.
+build() {
+	local name=$1 source=$DATA/workloads/$1.c
+	shift
+	[ -e "$source" ] || source=$DATA/programs/$name.c
+	"${TEST_CC:-gcc}" -w -I "$DATA/workloads" "$source" -o "$name" "$@"
+}

@@ -1,0 +1,133 @@
+#include "tests/support/check.h"
+
+#include "core/address_space.h"
+#include "core/clones.h"
+#include "core/cursor.h"
+
+TEST(cursor_yields_zeros_and_keeps_the_first_bad_offset)
+{
+	struct cursor in = cursor_over(span_of("\1\2\3\4\5"), 100, true);
+
+	assert_int_equal(cursor_u16(&in), 0x0102);
+	assert_int_equal(cursor_u32(&in), 0);
+	assert_int_equal(cursor_u8(&in), 0);
+	assert_true(cursor_failed(&in));
+	assert_error(cursor_error(&in, "a header"), "at byte 102");
+}
+
+TEST(numbers_that_overflow_or_trail_are_refused)
+{
+	uint64_t n = 0;
+	double x = 0;
+
+	assert_true(span_to_u64(span_of("18446744073709551615"), &n));
+	assert_false(span_to_u64(span_of("18446744073709551616"), &n));
+	assert_false(span_to_u64(span_of("12a"), &n));
+	assert_true(span_to_hex(span_of("0xfF"), &n) && n == 255);
+	assert_true(span_to_decimal(span_of("1,25"), &x) && x == 1.25);
+	assert_false(span_to_decimal(span_of("1,2.5"), &x));
+	assert_false(span_to_decimal(span_of("."), &x));
+}
+
+TEST(interned_entries_keep_their_index_as_the_table_grows)
+{
+	AUTO_TABLE TABLE(uint64_t) table = { 0 };
+
+	for (int pass = 0; pass < 2; pass++)
+		for (uint64_t i = 0; i < 10000; i++) {
+			const uint64_t key = i << 32;
+
+			assert_int_equal(table_intern(&table, &key), i);
+		}
+}
+
+TEST(sorting_by_a_member_keeps_the_order_of_equals)
+{
+	struct item {
+		uint64_t place, key;
+	};
+	AUTO_VEC VEC(struct item) items = { 0 };
+
+	for (uint64_t i = 0; i < 5000; i++)
+		vec_push(&items,
+			 (struct item){ i, i * 7919 % 101 << (i % 57) });
+	vec_sort_by(&items, key);
+	for (size_t i = 1; i < items.len; i++) {
+		const struct item *a = &items.at[i - 1], *b = a + 1;
+
+		assert_true(a->key < b->key ||
+			    (a->key == b->key && a->place < b->place));
+	}
+}
+
+TEST(clones_fold_into_their_function_and_dotted_names_do_not)
+{
+	static const char *const cases[][2] = {
+		{ "f.isra.0", "f" },
+		{ "f.part.0.cold", "f" },
+		{ "f.constprop.0.isra.0", "f" },
+		{ "f.cold", "f" },
+		{ "f.llvm.1234", "f" },
+		{ "g(int) [clone .cold]", "g(int)" },
+		{ "cos.N", "cos.N" },
+		{ "os.clone", "os.clone" },
+		{ "main.func1.2", "main.func1.2" },
+		{ "f._omp_fn.0", "f._omp_fn.0" },
+		{ ".cold", ".cold" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_true(span_is(clone_origin(span_of(cases[i][0])),
+				    cases[i][1]));
+}
+
+TEST(new_mapping_splits_the_one_under_it)
+{
+	SCOPED(address_space_clear) struct address_space space = { 0 };
+
+	address_space_map(&space, &(struct mapping){ 100, 400, 1000, 1 });
+	address_space_map(&space, &(struct mapping){ 200, 300, 0, 2 });
+	assert_int_equal(address_space_find(&space, 199)->module, 1);
+	assert_int_equal(address_space_find(&space, 200)->module, 2);
+	assert_int_equal(
+		mapping_module_addr(address_space_find(&space, 300), 300),
+		1200);
+	assert_null(address_space_find(&space, 400));
+	address_space_map(&space, &(struct mapping){ 50, 350, 0, 3 });
+	assert_int_equal(space.mappings.len, 2);
+}
+
+TEST(runs_of_one_name_are_numbered)
+{
+	static const char *const names[][2] = {
+		{ "g", "g" },	  { "g", "g#2" }, { "g#2", "g#3" },
+		{ "g#5", "g#5" }, { "g", "g#4" }, { "g", "g#6" }
+	};
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		const uint32_t run =
+			profile_add_run(prof, names[i][0], FORMAT_GMON);
+
+		assert_string_equal(profile_text(prof, prof->runs.at[run].name),
+				    names[i][1]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			cursor_yields_zeros_and_keeps_the_first_bad_offset),
+		cmocka_unit_test(numbers_that_overflow_or_trail_are_refused),
+		cmocka_unit_test(
+			interned_entries_keep_their_index_as_the_table_grows),
+		cmocka_unit_test(sorting_by_a_member_keeps_the_order_of_equals),
+		cmocka_unit_test(
+			clones_fold_into_their_function_and_dotted_names_do_not),
+		cmocka_unit_test(new_mapping_splits_the_one_under_it),
+		cmocka_unit_test(runs_of_one_name_are_numbered),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
