@@ -1,0 +1,260 @@
+// Turns a gmon.out's records into rows.
+#include "readers/gmon/gmon.h"
+
+#include "core/file.h"
+#include "readers/gmon/layout.h"
+
+// Thousands of files of one program name the same few arcs. Remembering each
+// arc's row saves interning its two locations and two stacks every time.
+struct known_arc {
+	uint64_t from, self;
+	// Not part of the key. One more than the row's index.
+	uint32_t row;
+	// The arc that came next when this one was last met. Files list their
+	// arcs in one order, so it is usually right again.
+	uint32_t next;
+};
+
+// What all of a file's arcs have in common.
+struct arc_origin {
+	uint32_t module, context, window;
+};
+
+struct gmon_memo {
+	struct gmon_file file;
+	struct arc_origin origin;
+	TABLE(struct known_arc) arcs;
+};
+
+void gmon_memo_free(struct gmon_memo *memo)
+{
+	if (!memo)
+		return;
+	gmon_file_clear(&memo->file);
+	table_clear(&memo->arcs);
+	free(memo);
+}
+
+static uint32_t add_module(struct profile *prof, const struct gmon_file *file,
+			   const struct source *src)
+{
+	const struct stat *status = source_status(src);
+	AUTO_FREE char *folder = path_folder(source_name(src));
+	struct module module = {
+		.kind = file->layout == GMON_LD_PROFILE ? MODULE_GMON_SHARED
+							: MODULE_GMON,
+		.low = file->histograms.len ? UINT64_MAX : 0,
+		.recorded_ns = status ? file_mtime_ns(status) : 0,
+		.beside = profile_string(prof, folder),
+	};
+	const struct span name = span_of(path_base(source_name(src)));
+
+	vec_each (hist, &file->histograms) {
+		module.low = MIN(module.low, hist->low);
+		module.high = MAX(module.high, hist->high);
+	}
+	// The loader names its file SONAME.profile.
+	if (file->layout == GMON_LD_PROFILE && span_ends(name, ".profile"))
+		module.path = profile_intern(
+			prof, span_first(name, span_find_last(name, '.')));
+	return profile_module(prof, &module);
+}
+
+// Embedded writers count other things than seconds: a rate of 1 and the unit
+// "cycles", say. Without a rate, only the ticks themselves are known.
+static struct context tick_context(struct profile *prof,
+				   const struct gmon_histogram *hist)
+{
+	const bool is_time =
+		!hist || !hist->unit.len || span_is(hist->unit, "seconds");
+	const uint32_t rate_hz = hist ? hist->rate_hz : 0;
+
+	if (!is_time)
+		return (struct context){ .event = profile_event(
+						 prof, hist->unit,
+						 span_of(UNIT_COUNT)),
+					 .period = 1 };
+	if (!rate_hz || rate_hz > NS_PER_SECOND)
+		return (struct context){ .event = profile_event(
+						 prof, span_of(EVENT_CPU),
+						 span_of(UNIT_COUNT)),
+					 .period = 1 };
+	return (struct context){
+		.event = profile_event(prof, span_of(EVENT_CPU),
+				       span_of(UNIT_NS)),
+		.period = (NS_PER_SECOND + rate_hz / 2) / rate_hz
+	};
+}
+
+static void add_bins(struct profile *prof, const struct gmon_histogram *hist,
+		     uint32_t module, uint32_t run)
+{
+	struct facts *facts = profile_facts(prof, run);
+	struct context ticks = tick_context(prof, hist);
+	struct cursor bins = hist->bins;
+	uint64_t bin = 0;
+	uint64_t count = 0;
+
+	ticks.run = prof->detail.runs ? run : 0;
+
+	const uint32_t context = profile_context(prof, &ticks);
+
+	while (gmon_next_bin(hist, &bins, &bin, &count)) {
+		const uint64_t start = gmon_bin_start(hist, bin);
+		const uint64_t width = gmon_bin_start(hist, bin + 1) - start;
+		const struct location location = {
+			start, module, LOCATION_RANGE,
+			.width = (uint32_t)MIN(MAX(width, 1U), UINT32_MAX)
+		};
+		const uint64_t record[] = { start, count };
+
+		profile_add(prof,
+			    &(struct row){
+				    .time_ns = TIME_UNKNOWN,
+				    .stack = profile_stack(
+					    prof, 0,
+					    profile_location(prof, &location)),
+				    .context = context,
+				    .cost = { count,
+					      multiply_saturating(count,
+								  ticks.period),
+					      0 },
+			    });
+		fact_add(facts, FACT_SAMPLES, count);
+		fact_set(facts, FACT_DIGEST,
+			 hash_bytes(record, sizeof(record),
+				    fact_get(facts, FACT_DIGEST)));
+	}
+}
+
+// mcount rounds a call's return address down to its hash table's step: two
+// words in glibc, 4 bytes in the BSDs. Other writers, gprof -s among them, are
+// told by addresses off that step, and do not round.
+static uint32_t call_window(const struct gmon_file *file, uint64_t low)
+{
+	const uint64_t step =
+		file->layout == GMON_GNU ? 2 * file->word_size : 4;
+	uint64_t offsets = 0;
+
+	vec_each (arc, &file->arcs)
+		offsets |= arc->from - low;
+	return file->layout == GMON_LD_PROFILE || offsets % step
+		       ? 1
+		       : (uint32_t)step;
+}
+
+static uint32_t add_arc_row(struct profile *prof,
+			    const struct arc_origin *origin,
+			    const struct gmon_arc *arc)
+{
+	// The call's last byte is one before its return address.
+	const struct location site = { arc->from - 1, origin->module,
+				       LOCATION_RANGE,
+				       .width = origin->window };
+	const uint32_t caller =
+		arc->from
+			? profile_stack(prof, 0, profile_location(prof, &site))
+			: 0;
+
+	return profile_add(
+		prof,
+		&(struct row){
+			.time_ns = TIME_UNKNOWN,
+			.stack = profile_stack(
+				prof, caller,
+				profile_point(prof, origin->module, arc->self)),
+			.context = origin->context,
+		});
+}
+
+static void add_arcs(struct profile *prof, struct gmon_memo *memo,
+		     const struct arc_origin *origin)
+{
+	uint32_t last = 0;
+
+	if (memcmp(origin, &memo->origin, sizeof(*origin)) != 0)
+		table_clear(&memo->arcs);
+	memo->origin = *origin;
+	// Entry 0 stands before a file's first arc.
+	table_intern_before(&memo->arcs, &(struct known_arc){ 0 }, row);
+	vec_each (arc, &memo->file.arcs) {
+		uint32_t index = memo->arcs.at[last].next;
+
+		if (memo->arcs.at[index].from != arc->from ||
+		    memo->arcs.at[index].self != arc->self) {
+			const struct known_arc wanted = { .from = arc->from,
+							  .self = arc->self };
+
+			index = table_intern_before(&memo->arcs, &wanted, row);
+			memo->arcs.at[last].next = index;
+		}
+		if (!memo->arcs.at[index].row)
+			memo->arcs.at[index].row =
+				add_arc_row(prof, origin, arc) + 1;
+		profile_add_to(prof, memo->arcs.at[index].row - 1,
+			       &(struct cost){ .calls = arc->count });
+		last = index;
+	}
+}
+
+static void add_file(struct profile *prof, struct gmon_memo *memo,
+		     const struct source *src, uint32_t run)
+{
+	const struct gmon_file *file = &memo->file;
+	const struct gmon_histogram *first =
+		file->histograms.len ? file->histograms.at : NULL;
+	const uint32_t module = add_module(prof, file, src);
+	struct facts *facts = profile_facts(prof, run);
+	const struct context arcs = {
+		.event = tick_context(prof, first).event,
+		.run = prof->detail.runs_of_arcs ? run : 0,
+		.arcs = true,
+	};
+	const struct arc_origin origin = {
+		module, profile_context(prof, &arcs),
+		call_window(file, prof->modules.at[module].low)
+	};
+
+	fact_set(facts, FACT_SAMPLES, 0);
+	fact_set(facts, FACT_DIGEST, 0);
+	fact_set(facts, FACT_CALLS_DIGEST,
+		 hash_bytes(file->arcs.at,
+			    file->arcs.len * sizeof(*file->arcs.at), 0));
+	if (first && file->layout != GMON_OLD_BSD)
+		fact_set(facts, FACT_RATE_MILLIHZ,
+			 first->rate_hz * UINT64_C(1000));
+	vec_each (hist, &file->histograms)
+		add_bins(prof, hist, module, run);
+	add_arcs(prof, memo, &origin);
+}
+
+static struct error *read_gmon(struct reading *reading, struct source *src)
+{
+	struct profile *prof = reading->prof;
+	struct span bytes;
+
+	if (!reading->gmon_memo)
+		reading->gmon_memo = xcalloc(1, sizeof(*reading->gmon_memo));
+
+	struct gmon_file *file = &reading->gmon_memo->file;
+
+	TRY(source_whole(src, &bytes));
+	TRY(gmon_parse(bytes, file));
+
+	const uint32_t run =
+		profile_add_run(prof, source_name(src), FORMAT_GMON);
+	AUTO_FREE char *about = gmon_describe(file);
+
+	prof->runs.at[run].about = profile_string(prof, about);
+	if (file->is_cut)
+		fact_set(profile_facts(prof, run), FACT_TRUNCATED_AT,
+			 bytes.len);
+	add_file(prof, reading->gmon_memo, src, run);
+	source_skip(src, bytes.len);
+	return NULL;
+}
+
+const struct reader gmon_reader = { .recognises = gmon_has_magic,
+				    .read = read_gmon };
+const struct reader gmon_old_bsd_reader = { .recognises = gmon_may_be_old_bsd,
+					    .read = read_gmon };

@@ -1,0 +1,10 @@
+// gmon.out in its GNU, 4.4BSD, old BSD and LD_PROFILE layouts.
+#pragma once
+
+#include "readers/reader.h"
+
+extern const struct reader gmon_reader;
+// The old BSD layout has no magic number, so it is tried last.
+extern const struct reader gmon_old_bsd_reader;
+
+void gmon_memo_free(struct gmon_memo *memo);

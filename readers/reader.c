@@ -1,0 +1,119 @@
+#include "readers/reader.h"
+
+#include "core/file.h"
+#include "core/limits.h"
+#include "readers/gmon/gmon.h"
+
+// In the order of trial: formats with a magic number first, then text, then
+// the binary formats that can only be told by their plausibility.
+static const struct reader *const readers[] = {
+	&gmon_reader,
+	&gmon_old_bsd_reader,
+};
+
+void reading_clear(struct reading *reading)
+{
+	gmon_memo_free(TAKE(reading->gmon_memo));
+}
+
+static const struct reader *choose_reader(struct source *src)
+{
+	bool decoded = false;
+
+	for (size_t i = 0; i < ARRAY_LEN(readers); i++) {
+		const bool is_text = readers[i]->is_text;
+
+		if (is_text && !decoded)
+			source_decode_text(src);
+		decoded |= is_text;
+		if (readers[i]->recognises(
+			    source_peek(src, is_text ? READER_TEXT_HEAD_BYTES
+						     : READER_HEAD_BYTES)))
+			return readers[i];
+	}
+	return NULL;
+}
+
+static struct error *explain_unrecognised(struct source *src)
+{
+	const struct span head = source_peek(src, READER_HEAD_BYTES);
+	const bool is_empty = !span_trim(head).len;
+	const bool is_program = span_starts(head, "\177ELF");
+	struct span line;
+
+	if (source_was_cut(src))
+		return error_new("the compressed data ends before any profile "
+				 "in it can be recognised");
+	if (is_empty)
+		return error_new("it is empty: the program or its profiler "
+				 "wrote nothing");
+	if (is_program)
+		return error_new("this is a program, not a profile");
+	// An endless first line is better explained by the limit that it meets.
+	source_line(src, &line);
+	return error_add_line(
+		error_new("not a profile: its first bytes fit no format that "
+			  "profkit reads"),
+		"Those are gmon.out, perf.data, pprof, gprof reports, perf "
+		"script output, folded stacks and profkit's samples.");
+}
+
+// Gives the new runs the evidence that every format has.
+static void complete_runs(struct profile *prof, const struct source *src,
+			  size_t first_run, size_t first_row)
+{
+	const size_t count = prof->runs.len - first_run;
+	AUTO_FREE uint64_t *samples = xcalloc(count, sizeof(*samples));
+
+	for (size_t i = first_row; i < prof->rows.len; i++) {
+		const struct row *row = &prof->rows.at[i];
+		const uint32_t run = row_context(prof, row)->run;
+
+		if (run >= first_run)
+			samples[run - first_run] += row->cost.samples;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct facts *facts = &prof->runs.at[first_run + i].facts;
+
+		if (!fact_known(facts, FACT_SAMPLES))
+			fact_set(facts, FACT_SAMPLES, samples[i]);
+		if (!fact_known(facts, FACT_DIGEST))
+			fact_set(facts, FACT_DIGEST, source_digest(src) + i);
+		if (i + 1 == count && source_was_cut(src))
+			fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
+	}
+}
+
+static struct error *read_any(struct reading *reading, struct source *src)
+{
+	struct profile *prof = reading->prof;
+	const size_t first_run = prof->runs.len;
+	const size_t first_row = prof->rows.len;
+	const struct reader *reader = choose_reader(src);
+	AUTO(error_free)
+	struct error *err =
+		reader ? reader->read(reading, src) : explain_unrecognised(src);
+
+	// A failure to read is the cause of whatever the reader made of it.
+	TRY(source_finish(src));
+	TRY(TAKE(err));
+	complete_runs(prof, src, first_run, first_row);
+	return profile_check(prof);
+}
+
+struct error *read_source(struct reading *reading, struct source *src)
+{
+	return error_prefix(read_any(reading, src), "%s", source_name(src));
+}
+
+struct error *read_path(struct reading *reading, const char *path)
+{
+	AUTO(source_free) struct source *src = NULL;
+
+	if (file_is_folder(path))
+		return error_new("%s: this is a folder, not a profile; name "
+				 "the files in it",
+				 path);
+	TRY(source_open(path, reading->progress, &src));
+	return read_source(reading, src);
+}

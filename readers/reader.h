@@ -1,0 +1,45 @@
+// Reads a profile of any format into the model. Formats go by content.
+#pragma once
+
+#include "core/profile.h"
+#include "core/unwinder.h"
+#include "readers/source.h"
+
+// What lasts from one input to the next. Set the public members; the rest
+// start as zeros.
+struct reading {
+	struct profile *prof;
+	// Either may be null. With no unwinder, copied stacks give only the
+	// leaf.
+	const struct unwinder *unwinder;
+	const struct progress *progress;
+
+	struct gmon_memo *gmon_memo;
+};
+
+void reading_clear(struct reading *reading);
+
+// Adds a file, standard input ("-") or a perf.data directory to the profile.
+// The error names the file. After one, the profile is fit only to be freed.
+MUST_CHECK struct error *read_path(struct reading *reading, const char *path);
+MUST_CHECK struct error *read_source(struct reading *reading,
+				     struct source *src);
+
+// What each format supplies.
+struct reader {
+	// A text format is offered the input after source_decode_text.
+	bool is_text;
+	// Whether an input that begins so is of this format. `head` is the
+	// whole input or at least its first READER_HEAD_BYTES
+	// (READER_TEXT_HEAD_BYTES for text), and may end anywhere.
+	bool (*recognises)(struct span head);
+	// Adds the input's runs and rows. Its errors give the place and the
+	// cause, but not the file's name. The caller notes a cut gzip stream,
+	// and fills in FACT_DIGEST and FACT_SAMPLES where the reader does not.
+	struct error *(*read)(struct reading *reading, struct source *src);
+};
+
+enum {
+	READER_HEAD_BYTES = 4096,
+	READER_TEXT_HEAD_BYTES = 1 << 20
+};

@@ -1,0 +1,456 @@
+#include "readers/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "core/buffer.h"
+#include "core/file.h"
+#include "core/limits.h"
+#include "core/table.h"
+
+enum {
+	CHUNK_BYTES = 256 * 1024,
+	DIGEST_BYTES = 2 << 20
+};
+
+// Bytes that have arrived and are not yet consumed.
+struct window {
+	struct buffer bytes;
+	size_t start;
+	bool ended;
+};
+
+// Bytes pass from the file through gzip and iconv, where those are in use.
+// `ahead` is always the output of the last stage.
+struct source {
+	char *name;
+	int fd;
+	struct stat status;
+	bool is_regular;
+	const struct progress *progress;
+	uint64_t file_bytes;
+
+	z_stream *gzip;
+	struct window compressed;
+	bool between_members;
+	iconv_t *utf16;
+	struct window encoded;
+
+	struct window ahead;
+	uint64_t offset, produced;
+	struct buffer digested;
+	uint64_t line_number;
+	bool line_ended, was_cut;
+	struct error *failure;
+};
+
+static struct span window_span(const struct window *w)
+{
+	return span_after(buffer_span(&w->bytes), w->start);
+}
+
+// Room for a chunk after what the window holds.
+static char *window_room(struct window *w)
+{
+	if (w->start) {
+		w->bytes.len -= w->start;
+		memmove(w->bytes.at, w->bytes.at + w->start, w->bytes.len);
+		w->start = 0;
+	}
+	return buffer_room(&w->bytes, CHUNK_BYTES);
+}
+
+static void fail(struct source *src, struct window *w, struct error *err)
+{
+	if (src->failure)
+		error_free(err);
+	else
+		src->failure = err;
+	w->ended = true;
+}
+
+static void fill_from_file(struct source *src, struct window *w)
+{
+	const ssize_t got =
+		src->fd < 0 ? 0 : read(src->fd, window_room(w), CHUNK_BYTES);
+
+	if (got < 0 && errno != EINTR)
+		fail(src, w, error_errno("cannot read"));
+	if (got == 0)
+		w->ended = true;
+	if (got <= 0)
+		return;
+	w->bytes.len += (size_t)got;
+	src->file_bytes += (uint64_t)got;
+	if (src->progress)
+		src->progress->report(
+			src->progress->context, src->name, src->file_bytes,
+			src->is_regular ? (uint64_t)src->status.st_size : 0);
+}
+
+static void fill_from_gzip(struct source *src, struct window *w)
+{
+	struct window *in = &src->compressed;
+	z_stream *z = src->gzip;
+
+	if (!window_span(in).len && !in->ended)
+		fill_from_file(src, in);
+
+	const struct span input = span_first(window_span(in), CHUNK_BYTES);
+
+	z->next_in = (Bytef *)input.at;
+	z->avail_in = (uInt)input.len;
+	z->next_out = (Bytef *)window_room(w);
+	z->avail_out = CHUNK_BYTES;
+
+	const int result = inflate(z, Z_NO_FLUSH);
+
+	in->start += input.len - z->avail_in;
+	w->bytes.len += CHUNK_BYTES - z->avail_out;
+	if (result == Z_OK || result == Z_STREAM_END) {
+		src->between_members = result == Z_STREAM_END;
+		if (src->between_members)
+			inflateReset(z);
+	} else if (result != Z_BUF_ERROR) {
+		fail(src, w,
+		     error_new("the gzip data is damaged near byte %" PRIu64
+			       ": %s",
+			       src->file_bytes - window_span(in).len,
+			       z->msg ? z->msg : "no memory"));
+	} else if (in->ended) {
+		src->was_cut = !src->between_members;
+		w->ended = true;
+	}
+	if (src->produced > LIMIT_DECOMPRESSED_BYTES)
+		fail(src, w, limit_error(LIMIT_DECOMPRESSED));
+}
+
+static void fill_bytes(struct source *src, struct window *w)
+{
+	if (src->gzip)
+		fill_from_gzip(src, w);
+	else
+		fill_from_file(src, w);
+}
+
+static void fill_from_utf16(struct source *src, struct window *w)
+{
+	enum {
+		LONGEST_CHARACTER = 4
+	};
+	struct window *in = &src->encoded;
+
+	while (window_span(in).len < LONGEST_CHARACTER && !in->ended)
+		fill_bytes(src, in);
+
+	char *from = (char *)window_span(in).at;
+	char *to = window_room(w);
+	const size_t had = window_span(in).len;
+	size_t left = had;
+	size_t room = CHUNK_BYTES;
+
+	if (iconv(*src->utf16, &from, &left, &to, &room) == (size_t)-1 &&
+	    errno == EILSEQ)
+		fail(src, w,
+		     error_new("it begins as UTF-16 text, but is not valid "
+			       "UTF-16 throughout"));
+	in->start += had - left;
+	w->bytes.len += CHUNK_BYTES - room;
+	if (left == had && in->ended) {
+		src->was_cut |= left > 0;
+		w->ended = true;
+	}
+}
+
+static void note_produced(struct source *src, struct span fresh)
+{
+	src->produced += fresh.len;
+	fresh = span_first(fresh, DIGEST_BYTES - src->digested.len);
+	buffer_append(&src->digested, fresh.at, fresh.len);
+}
+
+struct span source_peek(struct source *src, size_t want)
+{
+	struct window *w = &src->ahead;
+
+	while (w->bytes.len - w->start < want && !w->ended) {
+		const size_t had = w->bytes.len - w->start;
+
+		if (src->utf16)
+			fill_from_utf16(src, w);
+		else
+			fill_bytes(src, w);
+		note_produced(src, span_after(window_span(w), had));
+	}
+	return window_span(w);
+}
+
+// Makes what is ahead the input of a new last stage.
+static void add_stage(struct source *src, struct window *input_out)
+{
+	*input_out = src->ahead;
+	src->ahead = (struct window){ 0 };
+	src->offset = src->produced = src->digested.len = 0;
+}
+
+static struct source *start(struct source *src)
+{
+	enum {
+		GZIP_ONLY = 16
+	};
+
+	if (span_starts(source_peek(src, 2), "\x1f\x8b")) {
+		add_stage(src, &src->compressed);
+		src->gzip = xcalloc(1, sizeof(*src->gzip));
+		if (inflateInit2(src->gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
+			xcheck(NULL);
+	}
+	return src;
+}
+
+struct error *source_open(const char *path, const struct progress *progress,
+			  struct source **source_out)
+{
+	const bool is_stdin = !strcmp(path, "-");
+	const char *name = is_stdin ? "standard input" : path;
+	const int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+				: open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno("%s", name);
+
+	struct source *src = xcalloc(1, sizeof(*src));
+
+	src->name = xstrdup(name);
+	src->fd = fd;
+	src->progress = progress;
+	src->is_regular = !fstat(fd, &src->status) &&
+			  S_ISREG(src->status.st_mode) &&
+			  lseek(fd, 0, SEEK_CUR) == 0;
+	*source_out = start(src);
+	return NULL;
+}
+
+struct source *source_from_memory(const char *name, struct span bytes)
+{
+	struct source *src = xcalloc(1, sizeof(*src));
+
+	src->name = xstrdup(name);
+	src->fd = -1;
+	buffer_append(&src->ahead.bytes, bytes.at, bytes.len);
+	note_produced(src, bytes);
+	return start(src);
+}
+
+static void end_gzip(struct source *src)
+{
+	if (src->gzip)
+		inflateEnd(src->gzip);
+	free(TAKE(src->gzip));
+	buffer_clear(&src->compressed.bytes);
+}
+
+void source_free(struct source *src)
+{
+	if (!src)
+		return;
+	end_gzip(src);
+	if (src->utf16)
+		iconv_close(*src->utf16);
+	free(src->utf16);
+	buffer_clear(&src->encoded.bytes);
+	buffer_clear(&src->ahead.bytes);
+	buffer_clear(&src->digested);
+	error_free(src->failure);
+	file_close(&src->fd);
+	free(src->name);
+	free(src);
+}
+
+const char *source_name(const struct source *src)
+{
+	return src->name;
+}
+
+const struct stat *source_status(const struct source *src)
+{
+	return src->is_regular ? &src->status : NULL;
+}
+
+uint64_t source_offset(const struct source *src)
+{
+	return src->offset;
+}
+
+bool source_skip(struct source *src, uint64_t len)
+{
+	while (len) {
+		const size_t step = (size_t)MIN(len, source_peek(src, 1).len);
+
+		if (!step)
+			return false;
+		src->ahead.start += step;
+		src->offset += step;
+		len -= step;
+	}
+	return true;
+}
+
+struct error *source_whole(struct source *src, struct span *bytes_out)
+{
+	*bytes_out = source_peek(src, LIMIT_WHOLE_FILE_BYTES + 1);
+	if (bytes_out->len > LIMIT_WHOLE_FILE_BYTES)
+		return limit_error(LIMIT_WHOLE_FILE);
+	return source_finish(src);
+}
+
+static struct error *spool(struct source *src)
+{
+	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+	AUTO_FREE char *path = xasprintf("%s/profkit-XXXXXX", folder);
+	SCOPED(file_close) int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0 || unlink(path))
+		return error_errno("cannot make a temporary copy in %s",
+				   folder);
+	for (struct span bytes; (bytes = source_peek(src, 1)).len;) {
+		const ssize_t written = write(fd, bytes.at, bytes.len);
+
+		if (written < 0)
+			return error_errno("cannot make a temporary copy in %s",
+					   folder);
+		source_skip(src, (uint64_t)written);
+		if (src->offset > LIMIT_DECOMPRESSED_BYTES)
+			return limit_error(LIMIT_DECOMPRESSED);
+	}
+	end_gzip(src);
+	file_close(&src->fd);
+	src->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (src->fd < 0)
+		return error_errno("cannot keep the temporary copy");
+	return source_finish(src);
+}
+
+struct error *source_make_seekable(struct source *src, uint64_t *size_out)
+{
+	if (src->gzip || (src->fd >= 0 && !src->is_regular)) {
+		TRY(spool(src));
+		*size_out = src->offset;
+		source_seek(src, 0);
+	} else {
+		*size_out = src->fd < 0 ? src->produced
+					: (uint64_t)src->status.st_size;
+	}
+	return NULL;
+}
+
+void source_seek(struct source *src, uint64_t file_off)
+{
+	src->offset = file_off;
+	if (src->fd < 0) {
+		src->ahead.start = (size_t)MIN(file_off, src->ahead.bytes.len);
+		return;
+	}
+	src->ahead.start = src->ahead.bytes.len = 0;
+	src->ahead.ended = file_off > INT64_MAX ||
+			   lseek(src->fd, (off_t)file_off, SEEK_SET) < 0;
+	src->file_bytes = file_off;
+}
+
+void source_decode_text(struct source *src)
+{
+	const struct span head = source_peek(src, 3);
+
+	if (span_starts(head, "\xef\xbb\xbf"))
+		source_skip(src, 3);
+	if (!span_starts(head, "\xff\xfe") && !span_starts(head, "\xfe\xff"))
+		return;
+
+	iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
+
+	if ((intptr_t)utf16 == -1) {
+		fail(src, &src->ahead, error_errno("cannot convert UTF-16"));
+		return;
+	}
+	add_stage(src, &src->encoded);
+	src->utf16 = xcalloc(1, sizeof(*src->utf16));
+	*src->utf16 = utf16;
+}
+
+// The length of the text before its first CR or LF. It goes a block at a time,
+// so that a file with only one of the two is not searched to its end each line.
+static size_t line_length(struct span text, size_t from)
+{
+	enum {
+		BLOCK_BYTES = 2048
+	};
+
+	for (; from < text.len; from += BLOCK_BYTES) {
+		struct span block =
+			span_first(span_after(text, from), BLOCK_BYTES);
+		const size_t block_len = block.len;
+
+		block = span_cut(&block, '\n');
+		block = span_cut(&block, '\r');
+		if (block.len < block_len)
+			return from + block.len;
+	}
+	return text.len;
+}
+
+bool source_line(struct source *src, struct span *line_out)
+{
+	struct span ahead = source_peek(src, 1);
+	size_t len = line_length(ahead, 0);
+
+	// One byte more than the line end tells CR from CRLF.
+	while (len + 1 >= ahead.len && !src->ahead.ended &&
+	       len <= LIMIT_LINE_BYTES) {
+		if (len < ahead.len && ahead.at[len] == '\n')
+			break;
+		ahead = source_peek(src, ahead.len + 1);
+		len = line_length(ahead, len);
+	}
+	if (len > LIMIT_LINE_BYTES)
+		fail(src, &src->ahead,
+		     error_prefix(limit_error(LIMIT_LINE), "line %" PRIu64,
+				  src->line_number + 1));
+	if (!ahead.len || src->failure)
+		return false;
+	src->line_number++;
+	src->line_ended = len < ahead.len;
+	source_skip(src, len + src->line_ended +
+				 span_starts(span_after(ahead, len), "\r\n"));
+	*line_out = span_first(ahead, len);
+	return true;
+}
+
+uint64_t source_line_number(const struct source *src)
+{
+	return src->line_number;
+}
+
+bool source_line_was_ended(const struct source *src)
+{
+	return src->line_ended;
+}
+
+bool source_was_cut(const struct source *src)
+{
+	return src->was_cut;
+}
+
+uint64_t source_digest(const struct source *src)
+{
+	return hash_bytes(src->digested.at, src->digested.len, src->offset);
+}
+
+struct error *source_finish(struct source *src)
+{
+	return TAKE(src->failure);
+}
