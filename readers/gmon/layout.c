@@ -180,8 +180,7 @@ static struct error *parse_gnu_as(struct cursor in, struct gmon_file *file,
 // the first record, usually tells it, and does so in a cut file too.
 static size_t likely_word_size(struct cursor in, enum gmon_layout layout)
 {
-	cursor_skip(&in, (layout == GMON_GNU ? 1 : 4) + 2 * 4 +
-				 2 * sizeof(uint32_t));
+	cursor_skip(&in, (layout == GMON_GNU ? 1U : 4U) + 4 * sizeof(uint32_t));
 
 	const struct span unit = cursor_text(&in, UNIT_NAME_BYTES);
 

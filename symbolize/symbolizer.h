@@ -1,0 +1,44 @@
+// Gives every location of a profile a frame: a name, or the reason for none.
+#pragma once
+
+#include "core/unwinder.h"
+
+struct symbolizer;
+
+// The strings are borrowed for the symbolizer's life.
+struct symbolizer_options {
+	// --binary, and the executables among the inputs.
+	text_vec binaries;
+	text_vec symbol_paths;
+	// Either may be null.
+	const char *sysroot, *kallsyms;
+	// Files and lines, and each function's object, cost time: only on
+	// request.
+	bool lines, objects;
+	// Inlined functions become frames; this implies `lines`.
+	bool inlines;
+	bool keep_mangled;
+	// Use a binary that does not fit.
+	bool force;
+	// Look up names that the input gave too. They stay where no binary is
+	// found.
+	bool again;
+};
+
+// Fails if a file or folder that the options name cannot be used.
+MUST_CHECK struct error *
+symbolizer_new(struct profile *prof, const struct symbolizer_options *options,
+	       struct symbolizer **symbolizer_out);
+void symbolizer_free(struct symbolizer *sym);
+DEFINE_AUTO(struct symbolizer, symbolizer_free)
+
+// For the readers, while they fill the same profile.
+struct unwinder symbolizer_unwinder(struct symbolizer *sym);
+
+// Names the locations, once all input is read. It shares out bins that cover
+// several functions, picks each arc's caller, judges UNWIND_UNJUDGED stacks and
+// leaves each module's status and traits. A missing binary is no failure.
+void symbolizer_run(struct symbolizer *sym);
+
+// Whether a file is a program rather than a profile.
+bool symbolizer_is_program(const char *path);
