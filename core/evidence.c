@@ -28,6 +28,7 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_SYSTEM_WIDE] = "system_wide",
 	[FACT_PERF_REFUSED] = "perf_refused",
 	[FACT_PROC_REFUSED] = "proc_refused",
+	[FACT_STARTUP_KERNEL_SAMPLES] = "startup_kernel_samples",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {
@@ -62,6 +63,7 @@ void fact_merge(struct facts *facts, enum fact fact, uint64_t value)
 	case FACT_THROTTLED_NS:
 	case FACT_BAD_LINES:
 	case FACT_BAD_RECORDS:
+	case FACT_STARTUP_KERNEL_SAMPLES:
 		fact_add(facts, fact, value);
 		break;
 	default:

@@ -53,6 +53,9 @@ enum fact {
 	// stacks.
 	FACT_PERF_REFUSED,
 	FACT_PROC_REFUSED,
+	// Samples in the kernel that were taken while a process started or
+	// ended: before its loader's last sample, or during exec or exit.
+	FACT_STARTUP_KERNEL_SAMPLES,
 	FACT_COUNT,
 };
 
