@@ -1,0 +1,24 @@
+// A profile's events: what each holds, which one to show, and its rate.
+#pragma once
+
+#include "core/profile.h"
+
+struct event_summary {
+	struct cost total;
+	bool has_rows;
+	// Some rows do not say how many samples they stand for.
+	bool uncounted;
+	// Whether samples come with callers, and whether calls were counted.
+	bool has_stacks, has_arcs;
+};
+
+// An array indexed by event, for the caller to free.
+struct event_summary *events_summarize(const struct profile *prof);
+
+// The event of that name with the most samples. With a null name: `wall` if
+// there is one, else the one with the most samples. Zero if there is none.
+uint32_t events_choose(const struct profile *prof, const char *name);
+
+// Makes each tick of a gmon.out or a gprof report, and of anything else that
+// EVENT_CPU counts, last 1/rate. Returns whether the profile had such ticks.
+bool events_set_rate(struct profile *prof, double rate_hz);

@@ -1,0 +1,86 @@
+// Rows summed by keys: the flat profile, with each share's interval.
+#pragma once
+
+#include "analysis/events.h"
+#include "analysis/keys.h"
+#include "analysis/statistics.h"
+
+struct tally_request {
+	struct keying by;
+	// The event to sum. With KEY_EVENT, zero means each by itself.
+	uint32_t event;
+	// Also sum with callees, where there are stacks. For estimates from
+	// arcs, see callgraph_estimate_totals.
+	bool totals;
+	// Count inlined code for the function that it was inlined into.
+	bool outermost;
+};
+
+struct tally_entry {
+	// A frame and a context that have the entry's keys.
+	uint32_t frame, context;
+	struct cost self, total;
+	// The self weight without the bins that it shares with other entries,
+	// and with the whole of them.
+	uint64_t sure_weight, possible_weight;
+};
+
+enum totals {
+	TOTALS_UNKNOWN,
+	TOTALS_MEASURED,
+	TOTALS_ESTIMATED,
+};
+
+struct tally {
+	const struct profile *prof;
+	struct tally_request request;
+	// In no order until tally_rank. An entry may hold nothing.
+	VEC(struct tally_entry) entries;
+	// Both are indexed by event. The second is how many samples of equal
+	// weight would tell as much as the event's do.
+	struct event_summary *events;
+	double *effective_samples;
+	enum totals totals;
+
+	struct tally_index *index;
+};
+
+// The profile must be symbolized, and stay unchanged while the tally lives.
+struct tally *tally_new(const struct profile *prof,
+			const struct tally_request *request);
+void tally_free(struct tally *tally);
+DEFINE_AUTO(struct tally, tally_free)
+
+// The index of the entry for a frame in a context, which is added if it is new.
+uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context);
+// Whether a row is of the event that was asked for.
+bool tally_takes(const struct tally *tally, const struct row *row);
+// Whether an arc only goes on from a function into a part that the compiler
+// split off it, and so is no call to the tally's entry.
+bool tally_is_inner_arc(const struct tally *tally, const struct row *arc);
+
+// Replaces the vector's contents with the indexes of the entries that hold
+// anything, by event and then by weight (total weight first, if `by_total`),
+// with ties broken fully.
+void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out);
+
+static inline uint32_t tally_event(const struct tally *tally,
+				   const struct tally_entry *entry)
+{
+	return tally->prof->contexts.at[entry->context].event;
+}
+
+// A weight's share of the entry's event, from 0 to 1; 0 if that has no weight.
+double tally_share(const struct tally *tally, const struct tally_entry *entry,
+		   uint64_t weight);
+// The 95% interval of the self share. False if the samples are not counted.
+bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
+		    struct interval *interval_out);
+
+static inline const char *tally_text(const struct tally *tally,
+				     const struct tally_entry *entry,
+				     enum key key, struct buffer *scratch)
+{
+	return key_text(tally->prof, &tally->request.by, key, entry->frame,
+			entry->context, scratch);
+}

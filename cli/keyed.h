@@ -1,0 +1,40 @@
+// The keys that a table is grouped by, from --by, --group and --columns.
+#pragma once
+
+#include "analysis/keys.h"
+#include "cli/grid.h"
+
+// The entries for the keys in a list of columns, in the order of enum key.
+#define KEY_COLUMNS                                                            \
+	{ "function", "the function, with its compiler-made clones", true },   \
+		{ "symbol", "the symbol, which keeps clones apart", true },    \
+		{ "line", "file:number", true },                               \
+		{ "file", "the source file of the line", true },               \
+		{ "module", "the executable or library", true },               \
+		{ "object",                                                    \
+		  "the object or source file that the function came from",     \
+		  true },                                                      \
+		{ "group", "the group, from --group", true },                  \
+		{ "reason", "why the code has no name", true },                \
+		{ "thread", "name:id", true },                                 \
+		{ "state", "running, runnable or blocked", true },             \
+		{ "syscall", "the system call that it waited in", true },      \
+		{ "event", "what was sampled", true },                         \
+		{ "run", "the file, or the run in it", true },                 \
+	{                                                                      \
+		"unwind", "how the stack was got: whole, guessed or cut", true \
+	}
+
+struct table_keys {
+	// A KEY_BIT for each: --by's, and those that --columns or --sort name.
+	uint32_t keys;
+	// The keys' columns in the order to show them, joined by commas.
+	struct buffer names;
+};
+
+void table_keys_clear(struct table_keys *keys);
+// `first_key` is the index in `columns` at which KEY_COLUMNS stands.
+MUST_CHECK struct error *table_keys_choose(const struct options *opts,
+					   const struct column *columns,
+					   uint32_t first_key,
+					   struct table_keys *keys_out);

@@ -1,0 +1,23 @@
+// Where a command's data goes. A file appears whole or not at all.
+#pragma once
+
+#include <stdio.h>
+
+#include "core/error.h"
+
+struct output {
+	FILE *file;
+	// Both are null for standard output; only `draft` for a device or a
+	// FIFO.
+	char *path, *draft;
+};
+
+// A null path or "-" is standard output.
+MUST_CHECK struct error *output_open(const char *path, struct output *out);
+// Checks that all was written, and puts the file in its place.
+MUST_CHECK struct error *output_commit(struct output *out);
+// Drops what was not committed.
+void output_clear(struct output *out);
+
+// Fails if the output path, which may be null, is that input's file.
+MUST_CHECK struct error *output_spare(const char *path, const char *input);

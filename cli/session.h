@@ -1,0 +1,52 @@
+// From a command's arguments to a symbolized profile.
+#pragma once
+
+#include "analysis/audit/audit.h"
+#include "cli/options.h"
+#include "symbolize/symbolizer.h"
+
+// What a command will show, and so must pay for.
+struct needs {
+	struct detail detail;
+	// As in struct symbolizer_options.
+	bool lines, objects, again;
+};
+
+// All zeros is an empty one.
+struct session {
+	const struct options *opts;
+	struct profile *prof;
+	struct symbolizer *sym;
+	// The one that --event names, else the usual one; zero if there is
+	// none.
+	uint32_t event;
+	// From --wall, --cpu, --threads and --times.
+	struct run_times times;
+	// The arguments, told apart. The programs include --binary's.
+	text_vec profiles, programs;
+};
+
+void session_clear(struct session *session);
+
+// Reads and sums the arguments (with none: standard input, or the usual files
+// in this folder), applies --rate, and symbolizes.
+MUST_CHECK struct error *session_load(const struct options *opts,
+				      const text_vec *arguments,
+				      const struct needs *needs,
+				      struct session *session_out);
+
+// Its first step alone: fills in `opts`, `profiles` and `programs`.
+MUST_CHECK struct error *session_find_inputs(const struct options *opts,
+					     const text_vec *arguments,
+					     struct session *session_out);
+// A symbolizer as the options and the session's programs say, for its profile.
+MUST_CHECK struct error *session_start_symbolizer(struct session *session,
+						  const struct needs *needs);
+
+// What a table of keys needs; `keys` has a KEY_BIT for each.
+struct needs needs_of_keys(uint32_t keys);
+// What a command that writes the sample format needs: everything.
+struct needs needs_of_stream(const struct options *opts);
+
+// Says on standard error, a line each, what the audit would warn of.
+void session_remark(const struct session *session);
