@@ -23,7 +23,9 @@ struct object_info {
 	// An EM_ value of <elf.h>, for PE files too.
 	uint16_t machine;
 	unsigned word_size;
-	bool big_endian, is_pe, is_relocatable, is_dynamic;
+	bool big_endian, is_pe, is_relocatable;
+	// Whether it can be loaded anywhere: a PIE or a library.
+	bool is_dynamic;
 	// False for a separate debug file, whose code was left out.
 	bool has_code;
 	uint64_t entry, inode, mtime_ns;
@@ -35,6 +37,9 @@ struct object_info {
 // Opens a regular file. The error gives the path and the cause.
 MUST_CHECK struct error *object_open(const char *path,
 				     struct object **object_out);
+// The same for an image in memory, which must outlive the object.
+MUST_CHECK struct error *object_open_bytes(const char *name, struct span bytes,
+					   struct object **object_out);
 void object_free(struct object *obj);
 DEFINE_AUTO(struct object, object_free)
 
@@ -48,6 +53,8 @@ object_visit_members(const char *path,
 bool object_has_magic(struct span head);
 
 const struct object_info *object_info(const struct object *obj);
+// The checksum by which a .gnu_debuglink would name this file.
+uint32_t object_crc(const struct object *obj);
 
 // Through the program headers, executable ones first.
 bool object_link_addr(const struct object *obj, uint64_t file_off,
@@ -96,10 +103,13 @@ typedef VEC(struct object_symbol) object_symbol_vec;
 enum symbol_table {
 	SYMBOLS_FULL,
 	SYMBOLS_DYNAMIC,
-	// Made-up "NAME@plt" symbols for the stubs.
+	// Made-up "NAME@plt" symbols for the stubs, and a label for each of
+	// their sections.
 	SYMBOLS_PLT,
 };
 
+// Whether it has a full symbol table.
+bool object_has_symbols(const struct object *obj);
 // Appends a table's symbols in the file's order, less data and mapping symbols.
 void object_symbols(struct object *obj, enum symbol_table table,
 		    object_symbol_vec *symbols_out);

@@ -12,6 +12,9 @@ struct symbol {
 	// Which of the files of that name it is in, from 1.
 	uint32_t file_number;
 	enum binding binding;
+	// It has no size, so `end` is only a bound.
+	bool is_unsized;
+	bool is_label;
 };
 
 // All zeros is an empty table.
