@@ -41,6 +41,13 @@ void free_indirect(void *pointer_to_pointer);
 		taken_;                     \
 	})
 
+// libiberty, which libbfd needs, has other functions by these names.
+#define xcalloc profkit_calloc
+#define xrealloc profkit_realloc
+#define xstrdup profkit_strdup
+#define xstrndup profkit_strndup
+#define xasprintf profkit_asprintf
+
 // These never fail: they end the program with status 2 when memory runs out.
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xcalloc(size_t count, size_t size);
