@@ -1,0 +1,121 @@
+#include "symbolize/dwarf/companions.h"
+
+#include <stdio.h>
+
+#include "symbolize/dwarf/source_path.h"
+
+static struct debug_file *open_file(struct companions *companions,
+				    const char *path, const char *build_id,
+				    enum debug_part part)
+{
+	const struct file_finder *finder = &companions->finder;
+	struct object *obj = finder->open(finder->context, path, build_id);
+	struct debug_file *file = obj ? debug_file_new(obj, part) : NULL;
+
+	if (file)
+		vec_push(&companions->files, file);
+	else
+		object_free(obj);
+	return file;
+}
+
+static struct debug_file *open_shared(struct companions *companions)
+{
+	struct cursor in =
+		debug_cursor(companions->main, ".gnu_debugaltlink", 0);
+	const char *path = debug_string(&in);
+	AUTO_FREE char *build_id = xcalloc(cursor_left(&in) + 1, 2);
+
+	for (char *digits = build_id; cursor_left(&in); digits += 2)
+		snprintf(digits, 3, "%02x", cursor_u8(&in));
+	if (!path) {
+		// DWARF 5's own link: a version and a flag, then the path.
+		in = debug_cursor(companions->main, ".debug_sup", 3);
+		path = debug_string(&in);
+	}
+	return path ? open_file(companions, path, build_id, DEBUG_UNITS) : NULL;
+}
+
+void companions_init(struct companions *companions, struct debug_file *main,
+		     struct file_finder finder)
+{
+	*companions = (struct companions){ .main = main, .finder = finder };
+	main->shared = open_shared(companions);
+}
+
+void companions_clear(struct companions *companions)
+{
+	vec_each (file, &companions->files) {
+		struct object *obj = (*file)->obj;
+
+		debug_file_free(*file);
+		object_free(obj);
+	}
+	vec_clear(&companions->files);
+}
+
+static struct split_unit unit_in_package(struct companions *companions,
+					 Dwarf_Sig8 id)
+{
+	if (!companions->sought_package) {
+		AUTO_FREE char *path = xasprintf(
+			"%s.dwp", object_info(companions->main->obj)->path);
+
+		companions->package =
+			open_file(companions, path, "", DEBUG_SPLIT_UNITS);
+		companions->sought_package = true;
+	}
+
+	struct debug_file *file = companions->package;
+	Dwarf_Debug_Fission_Per_CU parts = { 0 };
+	Dwarf_Die die = NULL;
+
+	if (!file ||
+	    !debug_ok(file,
+		      dwarf_get_debugfission_for_key(file->dwarf, &id, "cu",
+						     &parts, &file->error)) ||
+	    !debug_ok(file,
+		      dwarf_die_from_hash_signature(file->dwarf, &id, "cu",
+						    &die, &file->error)))
+		return (struct split_unit){ 0 };
+	return (struct split_unit){ { file, die },
+				    parts.pcu_offset[DW_SECT_RNGLISTS] };
+}
+
+// A .dwo file is overwritten by each compilation, so its id must be checked.
+static struct split_unit unit_in_file(struct debug_file *file, Dwarf_Sig8 id)
+{
+	struct unit_header header;
+	struct entry root;
+
+	while (file && entry_next_unit(file, &header, &root)) {
+		if (root.die && memcmp(&header.id, &id, sizeof(id)) == 0)
+			return (struct split_unit){ root, 0 };
+		entry_clear(&root);
+	}
+	return (struct split_unit){ 0 };
+}
+
+struct split_unit companions_split_unit(struct companions *companions,
+					const struct unit_header *header,
+					struct entry skeleton)
+{
+	const char *name = entry_string(skeleton, DW_AT_dwo_name);
+
+	if (!name)
+		name = entry_string(skeleton, DW_AT_GNU_dwo_name);
+	if (!name)
+		return (struct split_unit){ 0 };
+
+	const struct split_unit packed =
+		unit_in_package(companions, header->id);
+
+	if (packed.root.die)
+		return packed;
+
+	AUTO_FREE char *path = source_path_join(
+		entry_string(skeleton, DW_AT_comp_dir), NULL, name);
+
+	return unit_in_file(open_file(companions, path, "", DEBUG_SPLIT_UNITS),
+			    header->id);
+}

@@ -1,0 +1,33 @@
+// The other files that debug information is spread over: the file that dwz
+// shares between programs, and the .dwo or .dwp files of split DWARF.
+#pragma once
+
+#include "symbolize/dwarf/entry.h"
+#include "symbolize/lines.h"
+
+struct companions {
+	struct debug_file *main;
+	struct file_finder finder;
+	// Every file that was opened; each owns its object.
+	VEC(struct debug_file *) files;
+	struct debug_file *package;
+	bool sought_package;
+};
+
+// Also sets main->shared, if it has such a file and that can be found.
+void companions_init(struct companions *companions, struct debug_file *main,
+		     struct file_finder finder);
+void companions_clear(struct companions *companions);
+
+struct split_unit {
+	// For the caller to clear.
+	struct entry root;
+	// Where its part of .debug_rnglists.dwo starts.
+	uint64_t lists_offset;
+};
+
+// The rest of a unit that is only a skeleton. It has no root if the unit is
+// whole, or if no file has a unit with the skeleton's id.
+struct split_unit companions_split_unit(struct companions *companions,
+					const struct unit_header *header,
+					struct entry skeleton);

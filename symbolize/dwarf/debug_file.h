@@ -1,0 +1,54 @@
+// One object's debug sections, opened with libdwarf. All that differs between
+// libdwarf 20210528 and its successors stays in debug_file.c.
+#pragma once
+
+#include <dwarf.h>
+#include <libdwarf.h>
+
+#include "core/cursor.h"
+#include "symbolize/object.h"
+
+// Which of an object's sections libdwarf gets to see.
+enum debug_part {
+	DEBUG_UNITS,
+	// Those of a .dwo or a .dwp file.
+	DEBUG_SPLIT_UNITS,
+	DEBUG_EH_FRAME,
+	DEBUG_FRAME,
+};
+
+struct debug_file {
+	Dwarf_Debug dwarf;
+	// Where every call of libdwarf puts its error; see debug_ok.
+	Dwarf_Error error;
+	struct object *obj;
+	// The file that dwz moved shared entries to, or null. It is borrowed.
+	struct debug_file *shared;
+	struct section_feed *feed;
+};
+
+// Null if the object lacks that part, or it is damaged. The object is borrowed.
+struct debug_file *debug_file_new(struct object *obj, enum debug_part part);
+void debug_file_free(struct debug_file *file);
+
+// Whether a call of libdwarf gave a result. Its error, if any, is dropped:
+// damage only ever means that less is known.
+bool debug_ok(struct debug_file *file, int status);
+
+// A cursor at an offset in a section; a failed one if there is no such place.
+struct cursor debug_cursor(const struct debug_file *file, const char *section,
+			   uint64_t offset);
+// The NUL-terminated string at a cursor, or null if it has no end.
+const char *debug_string(struct cursor *in);
+
+// The lists that dwarf_get_fde_list and dwarf_get_fde_list_eh return.
+struct frame_lists {
+	Dwarf_Cie *cies;
+	Dwarf_Fde *fdes;
+	Dwarf_Signed cie_count, fde_count;
+};
+
+void debug_free_frame_lists(struct debug_file *file, struct frame_lists *lists);
+// A register rule's offset, in two's complement, and its expression.
+uint64_t debug_rule_offset(const Dwarf_Regtable_Entry3 *rule);
+struct span debug_rule_expression(const Dwarf_Regtable_Entry3 *rule);

@@ -1,0 +1,207 @@
+#include "symbolize/dwarf/entry.h"
+
+void entry_clear(struct entry *entry)
+{
+	if (entry->die)
+		dwarf_dealloc_die(entry->die);
+	*entry = (struct entry){ 0 };
+}
+
+static struct entry entry_if(struct debug_file *file, int status, Dwarf_Die die)
+{
+	return debug_ok(file, status) ? (struct entry){ file, die }
+				      : (struct entry){ 0 };
+}
+
+// With no entry before it, the sibling is the current unit's root.
+static struct entry sibling_of(struct debug_file *file, Dwarf_Die before)
+{
+	Dwarf_Die die = NULL;
+	const int status = dwarf_siblingof_b(file->dwarf, before, true, &die,
+					     &file->error);
+
+	return entry_if(file, status, die);
+}
+
+bool entry_next_unit(struct debug_file *file, struct unit_header *header_out,
+		     struct entry *root_out)
+{
+	Dwarf_Unsigned length = 0, type_offset = 0, next = 0;
+	Dwarf_Off abbreviations = 0;
+	Dwarf_Half extension_size = 0;
+
+	*header_out = (struct unit_header){ 0 };
+	if (!debug_ok(file,
+		      dwarf_next_cu_header_d(
+			      file->dwarf, true, &length, &header_out->version,
+			      &abbreviations, &header_out->address_size,
+			      &header_out->offset_size, &extension_size,
+			      &header_out->id, &type_offset, &next,
+			      &header_out->type, &file->error)))
+		return false;
+	*root_out = sibling_of(file, NULL);
+	return true;
+}
+
+struct entry entry_at(struct entry_ref ref)
+{
+	if (!ref.file)
+		return (struct entry){ 0 };
+
+	Dwarf_Die die = NULL;
+	const int status = dwarf_offdie_b(ref.file->dwarf, ref.offset, true,
+					  &die, &ref.file->error);
+
+	return entry_if(ref.file, status, die);
+}
+
+struct entry entry_child(struct entry parent)
+{
+	Dwarf_Die die = NULL;
+	const int status = dwarf_child(parent.die, &die, &parent.file->error);
+
+	return entry_if(parent.file, status, die);
+}
+
+static uint64_t offset_of(struct entry entry)
+{
+	Dwarf_Off offset = 0;
+
+	if (entry.die)
+		debug_ok(entry.file, dwarf_dieoffset(entry.die, &offset,
+						     &entry.file->error));
+	return offset;
+}
+
+void entry_advance(struct entry *entry)
+{
+	struct entry next = sibling_of(entry->file, entry->die);
+
+	// A damaged DW_AT_sibling could lead round in a circle.
+	if (offset_of(next) <= offset_of(*entry))
+		entry_clear(&next);
+	entry_clear(entry);
+	*entry = next;
+}
+
+unsigned entry_tag(struct entry entry)
+{
+	Dwarf_Half tag = 0;
+
+	debug_ok(entry.file, dwarf_tag(entry.die, &tag, &entry.file->error));
+	return tag;
+}
+
+struct attribute {
+	Dwarf_Attribute handle;
+	// Zero if the attribute is absent.
+	Dwarf_Half form;
+};
+
+static void attribute_clear(struct attribute *attr)
+{
+	if (attr->handle)
+		dwarf_dealloc_attribute(attr->handle);
+}
+
+static struct attribute attribute_of(struct entry entry, Dwarf_Half name)
+{
+	struct debug_file *file = entry.file;
+	struct attribute attr = { 0 };
+
+	if (entry.die && debug_ok(file, dwarf_attr(entry.die, name,
+						   &attr.handle, &file->error)))
+		debug_ok(file,
+			 dwarf_whatform(attr.handle, &attr.form, &file->error));
+	return attr;
+}
+
+struct value entry_value(struct entry entry, Dwarf_Half attribute)
+{
+	SCOPED(attribute_clear)
+	struct attribute attr = attribute_of(entry, attribute);
+
+	if (!attr.form)
+		return (struct value){ 0 };
+
+	Dwarf_Error *error = &entry.file->error;
+	enum value_kind kind = VALUE_NUMBER;
+	Dwarf_Unsigned number = 0;
+	Dwarf_Signed constant = 0;
+	int status = DW_DLV_NO_ENTRY;
+
+	switch (attr.form) {
+	case DW_FORM_addr:
+		kind = VALUE_ADDRESS;
+		status = dwarf_formaddr(attr.handle, &number, error);
+		break;
+	case DW_FORM_addrx:
+	case DW_FORM_addrx1:
+	case DW_FORM_addrx2:
+	case DW_FORM_addrx3:
+	case DW_FORM_addrx4:
+	case DW_FORM_GNU_addr_index:
+		kind = VALUE_INDEX;
+		status =
+			dwarf_get_debug_addr_index(attr.handle, &number, error);
+		break;
+	case DW_FORM_sec_offset:
+		status = dwarf_global_formref(attr.handle, &number, error);
+		break;
+	case DW_FORM_sdata:
+	case DW_FORM_implicit_const:
+		// 20210528's dwarf_formudata refuses the latter.
+		status = dwarf_formsdata(attr.handle, &constant, error);
+		number = (Dwarf_Unsigned)constant;
+		break;
+	default:
+		if (attr.form == DW_FORM_rnglistx)
+			kind = VALUE_INDEX;
+		status = dwarf_formudata(attr.handle, &number, error);
+	}
+	return debug_ok(entry.file, status) ? (struct value){ kind, number }
+					    : (struct value){ 0 };
+}
+
+const char *entry_string(struct entry entry, Dwarf_Half attribute)
+{
+	SCOPED(attribute_clear)
+	struct attribute attr = attribute_of(entry, attribute);
+	struct debug_file *file = entry.file;
+	Dwarf_Off offset = 0;
+	char *text = NULL;
+
+	if (attr.form == DW_FORM_GNU_strp_alt ||
+	    attr.form == DW_FORM_strp_sup) {
+		if (!file->shared ||
+		    !debug_ok(file, dwarf_global_formref(attr.handle, &offset,
+							 &file->error)))
+			return NULL;
+
+		struct cursor in =
+			debug_cursor(file->shared, ".debug_str", offset);
+
+		return debug_string(&in);
+	}
+	if (attr.form &&
+	    debug_ok(file, dwarf_formstring(attr.handle, &text, &file->error)))
+		return text;
+	return NULL;
+}
+
+struct entry_ref entry_reference(struct entry entry, Dwarf_Half attribute)
+{
+	SCOPED(attribute_clear)
+	struct attribute attr = attribute_of(entry, attribute);
+	const bool is_shared = attr.form == DW_FORM_GNU_ref_alt ||
+			       attr.form == DW_FORM_ref_sup4 ||
+			       attr.form == DW_FORM_ref_sup8;
+	struct debug_file *file = entry.file;
+	Dwarf_Off offset = 0;
+
+	if (!attr.form ||
+	    !debug_ok(file,
+		      dwarf_global_formref(attr.handle, &offset, &file->error)))
+		return (struct entry_ref){ 0 };
+	return (struct entry_ref){ is_shared ? file->shared : file, offset };
+}

@@ -1,0 +1,119 @@
+#include "symbolize/dwarf/inlines.h"
+
+enum {
+	// Far beyond real code; they stop a damaged file from overflowing the
+	// stack or going round for ever.
+	MOST_NESTING = 1024,
+	MOST_NAME_HOPS = 8,
+};
+
+struct walk {
+	struct inlines *inlines;
+	const struct address_bases *bases;
+	// Scratch for a function's own ranges.
+	struct range_map function;
+};
+
+// Returns the call's index.
+static uint32_t add_call(struct walk *walk, struct entry entry, uint32_t outer)
+{
+	struct inlines *inlines = walk->inlines;
+	const uint32_t index = (uint32_t)inlines->calls.len;
+	const struct value file = entry_value(entry, DW_AT_call_file);
+	const struct inlined_call call = {
+		.place = { file.kind ? (uint32_t)file.number : UINT32_MAX,
+			   (uint32_t)entry_value(entry, DW_AT_call_line)
+				   .number },
+		.outer = outer,
+		.origin = entry_reference(entry, DW_AT_abstract_origin),
+	};
+
+	vec_push(&inlines->calls, call);
+	addresses_add(walk->bases, entry, index, &inlines->map);
+	return index;
+}
+
+// The calls in a function that the linker dropped keep their distance from
+// address 0, where they could cover real code.
+static bool is_dropped(struct walk *walk, struct entry function)
+{
+	walk->function.ranges.len = 0;
+	return addresses_add(walk->bases, function, 0, &walk->function) &&
+	       !walk->function.ranges.len;
+}
+
+static void visit_children(struct walk *walk, struct entry parent,
+			   uint32_t call, unsigned depth)
+{
+	if (depth > MOST_NESTING)
+		return;
+	for (struct entry entry = entry_child(parent); entry.die;
+	     entry_advance(&entry)) {
+		switch (entry_tag(entry)) {
+		case DW_TAG_inlined_subroutine:
+			visit_children(walk, entry, add_call(walk, entry, call),
+				       depth + 1);
+			break;
+		case DW_TAG_subprogram:
+			if (!is_dropped(walk, entry))
+				visit_children(walk, entry, RANGE_NONE,
+					       depth + 1);
+			break;
+		// Types too can hold code: lambdas, and Rust's methods.
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_enumeration_type:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+			visit_children(walk, entry, call, depth + 1);
+			break;
+		default:
+			break;
+		}
+	}
+}
+
+void inlines_init(struct inlines *inlines, struct entry root,
+		  const struct address_bases *bases)
+{
+	struct walk walk = { .inlines = inlines, .bases = bases };
+
+	*inlines = (struct inlines){ 0 };
+	visit_children(&walk, root, RANGE_NONE, 0);
+	range_map_seal(&inlines->map);
+	range_map_clear(&walk.function);
+}
+
+void inlines_clear(struct inlines *inlines)
+{
+	vec_clear(&inlines->calls);
+	range_map_clear(&inlines->map);
+}
+
+const char *inlined_call_name(struct inlined_call *call)
+{
+	// A definition leaves its names to the declaration that it completes.
+	for (int hops = 0; call->origin.file && hops < MOST_NAME_HOPS; hops++) {
+		SCOPED(entry_clear) struct entry entry = entry_at(call->origin);
+		const char *linkage = entry_string(entry, DW_AT_linkage_name);
+
+		if (!linkage)
+			linkage = entry_string(entry, DW_AT_MIPS_linkage_name);
+		if (linkage) {
+			call->name = linkage;
+			break;
+		}
+		if (!call->name)
+			call->name = entry_string(entry, DW_AT_name);
+		call->origin = entry_reference(entry, DW_AT_abstract_origin);
+		if (!call->origin.file)
+			call->origin =
+				entry_reference(entry, DW_AT_specification);
+	}
+	call->origin.file = NULL;
+	return call->name;
+}
