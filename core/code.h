@@ -155,6 +155,26 @@ struct stack {
 	uint32_t location;
 };
 
+enum source_status {
+	SOURCE_MISSING,
+	// Found, but written after a binary that was built from it.
+	SOURCE_CHANGED,
+	SOURCE_FOUND,
+};
+
+// What became of the search for a source file.
+struct source_file {
+	// As frames name it.
+	str_id path;
+
+	// Not part of the key.
+	enum source_status status;
+	// Where it is, and another file that fits its path just as well.
+	str_id found, rival;
+	// For a missing one, the places tried, in words.
+	str_id tried;
+};
+
 extern const char *const module_kind_names[MODULE_KIND_COUNT];
 // REASON_NONE has no name.
 extern const char *const reason_names[REASON_COUNT];

@@ -91,6 +91,7 @@ void profile_free(struct profile *prof)
 	table_clear(&prof->events);
 	table_clear(&prof->contexts);
 	table_clear(&prof->rows);
+	table_clear(&prof->sources);
 	vec_clear(&prof->runs);
 	vec_clear(&prof->run_name_uses);
 	free(prof);
@@ -275,6 +276,15 @@ struct error *profile_check(const struct profile *prof)
 	if ((total->samples | total->weight | total->calls) > INT64_MAX)
 		return limit_error(LIMIT_TOTAL);
 	return NULL;
+}
+
+const struct source_file *profile_source(const struct profile *prof,
+					 str_id path)
+{
+	const struct source_file key = { .path = path };
+	const uint32_t index = table_find_before(&prof->sources, &key, status);
+
+	return index == TABLE_NONE ? NULL : &prof->sources.at[index];
 }
 
 bool event_is_clock(const struct profile *prof, uint32_t event)

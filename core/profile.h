@@ -144,6 +144,8 @@ struct profile {
 	TABLE(struct context) contexts;
 	VEC(struct run) runs;
 	row_table rows;
+	// Empty unless sources were sought. It has no entry for "none".
+	TABLE(struct source_file) sources;
 
 	// The sum of all that was added. While it fits in 63 bits no sum of
 	// rows can overflow; see profile_check.
@@ -269,6 +271,10 @@ static inline str_id frame_symbol(const struct profile *prof,
 	return frame->symbol ? frame->symbol
 			     : prof->functions.at[frame->function].name;
 }
+
+// What is known of the file that frames name so; null if it was not sought.
+const struct source_file *profile_source(const struct profile *prof,
+					 str_id path);
 
 bool event_is_clock(const struct profile *prof, uint32_t event);
 bool event_is_wall(const struct profile *prof, uint32_t event);

@@ -1,0 +1,74 @@
+// Source text with the cost of each line, for the hottest functions.
+#pragma once
+
+#include "core/buffer.h"
+#include "core/profile.h"
+
+// Whether a listing has its text and, if not, why.
+enum listing_status {
+	LISTING_SHOWN,
+	// Shown, but the file is newer than the binary or too short for it.
+	LISTING_CHANGED,
+	// From here on there is no text. These two still have line numbers.
+	LISTING_MOVED,
+	LISTING_NOT_TEXT,
+	// These have one line, numbered 0.
+	LISTING_NO_LINES,
+	LISTING_STRIPPED,
+	LISTING_NO_BINARY,
+	// The input gave names alone, or the code is the kernel's or a JIT's.
+	LISTING_NAMES_ONLY,
+};
+
+struct listing_line {
+	// From 1; 0 stands for the samples whose line is unknown.
+	uint32_t number;
+	// Self cost; zero for a line that is only there as context.
+	struct cost cost;
+	// With tabs expanded and no line end. Null where there is no text. It
+	// comes from a file, so it is escaped when printed.
+	char *text;
+};
+
+// A function's lines in one file. Code inlined from a header gets its own.
+struct listing {
+	// A frame in it, which gives the function and the file as recorded.
+	uint32_t frame;
+	// Of these lines, and of the whole function.
+	struct cost cost, function_cost;
+	enum listing_status status;
+	// The file that was read, or null.
+	const char *path;
+	// What the reader should know of a missing, changed or ambiguous file,
+	// and what to do, in whole sentences. Null if all is well.
+	char *remark;
+	// By number. Lines far from any sample are left out, so numbers jump.
+	VEC(struct listing_line) lines;
+};
+
+struct annotate_request {
+	uint32_t event;
+	// At most this many functions, each with at least this share.
+	size_t functions;
+	double least_share;
+	// The lines to show on each side of one that has samples.
+	uint32_t context_lines;
+	// If not null, only the functions for which this is true, by index.
+	const bool *wanted;
+};
+
+struct annotation {
+	// The hottest function's first, and of those the hottest file's.
+	VEC(struct listing) listings;
+	// The event's cost, and that of the functions left out.
+	struct cost total, left_out;
+	size_t functions_left_out;
+	// Some rows do not say how many samples they stand for.
+	bool uncounted;
+};
+
+// The profile must be symbolized with lines, and its sources sought.
+struct annotation *annotation_new(const struct profile *prof,
+				  const struct annotate_request *request);
+void annotation_free(struct annotation *annotation);
+DEFINE_AUTO(struct annotation, annotation_free)
