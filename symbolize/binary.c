@@ -19,6 +19,7 @@ void binary_free(struct binary *binary)
 {
 	if (!binary)
 		return;
+	lines_free(binary->lines);
 	symtab_clear(&binary->symtab);
 	if (binary->debug != binary->object)
 		object_free(binary->debug);
@@ -66,9 +67,6 @@ static void learn_from(struct binary *binary, const object_symbol_vec *symbols)
 		if (symbol->kind == SYMBOL_IMPORT ||
 		    (is_static && symbol->kind == SYMBOL_FUNCTION))
 			binary->traits |= traits_of_name(symbol->name);
-		if (symbol->kind == SYMBOL_LABEL &&
-		    !strcmp(symbol->name + strspn(symbol->name, "_"), "etext"))
-			binary->etext = symbol->link_addr;
 		has_locals |=
 			symbol->code_end && symbol->binding == BINDING_LOCAL;
 	}
@@ -120,8 +118,21 @@ uint32_t binary_traits(struct binary *binary)
 	return binary->traits;
 }
 
-uint64_t binary_etext(struct binary *binary)
+static struct object *open_related(void *context, const char *path,
+				   const char *build_id)
 {
-	read_symbols(binary);
-	return binary->etext;
+	const struct binary *binary = context;
+
+	return search_related_file(binary->search, binary->debug, path,
+				   build_id);
+}
+
+struct lines *binary_lines(struct binary *binary)
+{
+	if (!binary->read_lines)
+		binary->lines =
+			lines_new(binary->debug,
+				  (struct file_finder){ open_related, binary });
+	binary->read_lines = true;
+	return binary->lines;
 }

@@ -18,8 +18,6 @@ struct binary {
 	struct symtab symtab;
 	struct lines *lines;
 	uint32_t traits;
-	// Where the linker's `etext` is, or zero.
-	uint64_t etext;
 	bool read_symbols, read_lines;
 };
 
@@ -31,8 +29,6 @@ DEFINE_AUTO(struct binary, binary_free)
 const struct symtab *binary_symtab(struct binary *binary);
 // A bit for each enum trait.
 uint32_t binary_traits(struct binary *binary);
-// Zero if no symbol marks the end of the text.
-uint64_t binary_etext(struct binary *binary);
 // Null without debug information.
 struct lines *binary_lines(struct binary *binary);
 

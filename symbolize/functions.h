@@ -1,0 +1,38 @@
+// From a symbol to its function: demangled, with clones folded in, and with a
+// scope that tells static functions of one name apart.
+#pragma once
+
+#include "core/profile.h"
+#include "symbolize/symtab.h"
+
+struct named_symbol {
+	struct digest name;
+	// Not part of the key. One more than the index of a symbol of that
+	// name.
+	uint32_t first;
+};
+
+// Names the symbols of one module. Set the first four members; the rest start
+// as zeros.
+struct namer {
+	struct profile *prof;
+	const struct symtab *symtab;
+	str_id module_name;
+	bool keep_mangled;
+
+	// By symbol, its frame once that was asked for.
+	u32_vec frames;
+	// Built at the first need: the C symbols by name, and for each the next
+	// of the same name.
+	TABLE(struct named_symbol) by_name;
+	u32_vec next;
+};
+
+void namer_clear(struct namer *namer);
+
+// The frame of a symbol, without a line.
+uint32_t namer_frame(struct namer *namer, const struct symbol *symbol);
+// A function that was inlined into `host`, which may be null, in a unit whose
+// source file may be null too.
+uint32_t namer_inlined(struct namer *namer, const char *name,
+		       const struct symbol *host, const char *unit);

@@ -1,0 +1,190 @@
+// Gives each location its frame.
+#include "symbolize/functions.h"
+#include "symbolize/state.h"
+
+struct naming {
+	struct symbolizer *sym;
+	// By module; without a profile until the module is first needed.
+	struct namer *namers;
+	size_t module_count;
+	source_frame_vec source_frames;
+};
+
+static void naming_clear(struct naming *naming)
+{
+	for (size_t i = 0; i < naming->module_count; i++)
+		namer_clear(&naming->namers[i]);
+	free(naming->namers);
+	vec_clear(&naming->source_frames);
+}
+
+static bool needs_lookup(const struct symbolizer *sym,
+			 const struct location *at)
+{
+	const struct symbolizer_options *options = &sym->options;
+	const struct frame *given = &sym->prof->frames.at[at->given];
+
+	if (at->kind == LOCATION_NAMED)
+		return false;
+	return !frame_is_named(sym->prof, at->given) || options->again ||
+	       options->inlines || options->force || options->keep_mangled ||
+	       (options->objects && !given->object) ||
+	       (options->lines && !given->line &&
+		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
+}
+
+static struct namer *namer_of(struct naming *naming, uint32_t module)
+{
+	struct symbolizer *sym = naming->sym;
+	struct namer *namer = &naming->namers[module];
+
+	if (namer->prof)
+		return namer;
+
+	struct source_of_names *source = source_of(sym, module);
+
+	*namer = (struct namer){
+		.prof = sym->prof,
+		.symtab = source_symtab(source),
+		.module_name = profile_module_name(sym->prof, module),
+		.keep_mangled = sym->options.keep_mangled,
+	};
+	if (source->binary)
+		module_at(sym, module)->traits = binary_traits(source->binary);
+	return namer;
+}
+
+static enum reason reason_in(struct symbolizer *sym, uint32_t module)
+{
+	const struct module *m = module_at(sym, module);
+	const struct source_of_names *source = source_of(sym, module);
+
+	if (!module || m->kind == MODULE_UNMAPPED)
+		return REASON_NO_MAPPING;
+	if (m->kind == MODULE_JIT)
+		return REASON_JIT_CODE;
+	if (m->kind == MODULE_NAMED || source->binary ||
+	    source->listed.symbols.len)
+		return REASON_NO_SYMBOL;
+	if (source->hidden)
+		return REASON_KERNEL_HIDDEN;
+	return m->status == BINARY_MISMATCH || m->status == BINARY_CHANGED
+		       ? REASON_BINARY_MISMATCH
+		       : REASON_BINARY_MISSING;
+}
+
+static void set_line(struct profile *prof, struct frame *frame,
+		     const struct source_frame *from)
+{
+	frame->file = from->file ? profile_string(prof, from->file) : 0;
+	frame->line = from->line;
+}
+
+// The physical function's frame with its object and line, or the innermost of
+// the frames that were inlined there.
+static uint32_t add_source(struct naming *naming, uint32_t module,
+			   const struct symbol *symbol, uint64_t link_addr,
+			   uint32_t physical)
+{
+	struct symbolizer *sym = naming->sym;
+	const struct symbolizer_options *options = &sym->options;
+	struct profile *prof = sym->prof;
+	struct binary *binary = source_of(sym, module)->binary;
+	struct lines *lines = binary ? binary_lines(binary) : NULL;
+	const char *unit = lines && (options->objects || options->inlines)
+				   ? lines_unit_at(lines, link_addr)
+				   : NULL;
+	const char *object = unit || !symbol ? unit : symbol->file;
+	source_frame_vec *found = &naming->source_frames;
+	struct frame frame = prof->frames.at[physical];
+
+	found->len = 0;
+	if (lines && options->lines)
+		lines_at(lines, link_addr, options->inlines, found);
+	if (object && options->objects)
+		frame.object = profile_string(prof, object);
+	for (size_t i = found->len; i-- > 0;) {
+		if (found->at[i].function)
+			frame = (struct frame){
+				.function = namer_inlined(
+					&naming->namers[module],
+					found->at[i].function, symbol, unit),
+				.object = frame.object,
+				.outer = profile_frame(prof, &frame),
+			};
+		set_line(prof, &frame, &found->at[i]);
+	}
+	return profile_frame(prof, &frame);
+}
+
+// The byte that stands for a location. For a range it is the last, since the
+// instruction that a tick interrupts starts anywhere in its bin.
+static uint64_t chosen_addr(const struct location *at)
+{
+	const uint32_t length = at->pick ? at->pick : at->width;
+
+	return at->addr + (length ? length - 1 : 0);
+}
+
+static uint32_t look_up(struct naming *naming, const struct location *at)
+{
+	struct symbolizer *sym = naming->sym;
+	struct namer *namer = namer_of(naming, at->module);
+	uint64_t link_addr = 0;
+	const bool is_placed = symbolizer_link_addr(
+		sym, at->module, chosen_addr(at), &link_addr);
+	const struct symbol *symbol =
+		is_placed ? symtab_find(namer->symtab, link_addr) : NULL;
+
+	// What the input said stands, unless there is something better to say.
+	if (at->given &&
+	    (!is_placed || (!symbol && frame_is_named(sym->prof, at->given))) &&
+	    (sym->prof->frames.at[at->given].reason != REASON_BINARY_MISSING ||
+	     reason_in(sym, at->module) != REASON_BINARY_MISMATCH))
+		return at->given;
+
+	const uint32_t frame =
+		symbol ? namer_frame(namer, symbol)
+		       : profile_unknown_frame(sym->prof, at->module,
+					       reason_in(sym, at->module));
+
+	if (!is_placed || !(sym->options.lines || sym->options.objects))
+		return frame;
+	return add_source(naming, at->module, symbol, link_addr, frame);
+}
+
+// A binary without debug information takes no line away from a stream.
+static uint32_t with_given_line(struct profile *prof, uint32_t found,
+				uint32_t given)
+{
+	struct frame frame = prof->frames.at[found];
+	const struct frame old = prof->frames.at[given];
+
+	if (frame.line || !old.line || frame.function != old.function)
+		return found;
+	frame.file = old.file;
+	frame.line = old.line;
+	return profile_frame(prof, &frame);
+}
+
+void name_locations(struct symbolizer *sym)
+{
+	struct profile *prof = sym->prof;
+	SCOPED(naming_clear)
+	struct naming naming = {
+		.sym = sym,
+		.namers = xcalloc(prof->modules.len, sizeof(struct namer)),
+		.module_count = prof->modules.len,
+	};
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		struct location *at = &prof->locations.at[i];
+
+		if (needs_lookup(sym, at))
+			at->frame = with_given_line(prof, look_up(&naming, at),
+						    at->given);
+		else if (!at->frame)
+			at->frame = profile_unknown_frame(prof, at->module,
+							  REASON_NO_SYMBOL);
+	}
+}

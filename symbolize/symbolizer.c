@@ -1,0 +1,101 @@
+#include "symbolize/symbolizer.h"
+
+#include <unistd.h>
+
+#include "core/file.h"
+#include "symbolize/search.h"
+#include "symbolize/state.h"
+
+static struct error *check_folder(const char *option, const char *path)
+{
+	if (access(path, R_OK))
+		return error_errno("%s %s", option, path);
+	if (!file_is_folder(path))
+		return error_new("%s %s: not a folder", option, path);
+	return NULL;
+}
+
+static struct error *check_options(const struct symbolizer_options *options)
+{
+	vec_each (path, &options->binaries) {
+		AUTO(object_free) struct object *obj = NULL;
+
+		TRY(object_open(*path, &obj));
+	}
+	vec_each (path, &options->symbol_paths)
+		TRY(check_folder("--symbol-path", *path));
+	if (options->sysroot)
+		TRY(check_folder("--sysroot", options->sysroot));
+	if (options->kallsyms && access(options->kallsyms, R_OK))
+		return error_errno("--kallsyms %s", options->kallsyms);
+	if (options->kallsyms && !file_is_regular(options->kallsyms))
+		return error_new("--kallsyms %s: not a regular file",
+				 options->kallsyms);
+	return NULL;
+}
+
+struct error *symbolizer_new(struct profile *prof,
+			     const struct symbolizer_options *options,
+			     struct symbolizer **symbolizer_out)
+{
+	TRY(check_options(options));
+
+	struct symbolizer *sym = xcalloc(1, sizeof(*sym));
+
+	sym->prof = prof;
+	sym->options = *options;
+	sym->options.lines |= options->inlines;
+	sym->search = search_new(&sym->options);
+	*symbolizer_out = sym;
+	return NULL;
+}
+
+void symbolizer_free(struct symbolizer *sym)
+{
+	if (!sym)
+		return;
+	vec_each (source, &sym->sources)
+		symtab_clear(&source->listed);
+	vec_clear(&sym->sources);
+	vec_each (opened, &sym->binaries)
+		binary_free(opened->binary);
+	table_clear(&sym->binaries);
+	vec_each (text, &sym->texts)
+		free(*text);
+	vec_clear(&sym->texts);
+	kernel_modules_free(sym->kernel_modules);
+	search_free(sym->search);
+	free(sym);
+}
+
+static enum unwind unwind_to_pc(void *context,
+				const struct unwind_request *request,
+				u64_vec *run_addrs_out)
+{
+	(void)context;
+	run_addrs_out->len = 0;
+	vec_push(run_addrs_out, request->pc);
+	return UNWIND_CUT_NO_CFI;
+}
+
+struct unwinder symbolizer_unwinder(struct symbolizer *sym)
+{
+	return (struct unwinder){ unwind_to_pc, sym };
+}
+
+void symbolizer_run(struct symbolizer *sym)
+{
+	resolve_ranges(sym);
+	name_locations(sym);
+	judge_stacks(sym->prof);
+}
+
+bool symbolizer_is_program(const char *path)
+{
+	char head[64];
+	struct stat status;
+	SCOPED(file_close) int fd = file_open_regular(path, &status);
+	const ssize_t len = fd < 0 ? 0 : read(fd, head, sizeof(head));
+
+	return len > 0 && object_has_magic((struct span){ head, (size_t)len });
+}
