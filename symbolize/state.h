@@ -30,6 +30,7 @@ struct symbolizer {
 	struct profile *prof;
 	struct symbolizer_options options;
 	struct search *search;
+	struct unwind_cache *unwind_cache;
 	// By module.
 	VEC(struct source_of_names) sources;
 	TABLE(struct opened_binary) binaries;

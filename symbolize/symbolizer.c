@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "symbolize/search.h"
 #include "symbolize/state.h"
+#include "symbolize/unwind/unwind.h"
 
 static struct error *check_folder(const char *option, const char *path)
 {
@@ -46,6 +47,7 @@ struct error *symbolizer_new(struct profile *prof,
 	sym->options = *options;
 	sym->options.lines |= options->inlines;
 	sym->search = search_new(&sym->options);
+	sym->unwind_cache = unwind_cache_new(sym);
 	*symbolizer_out = sym;
 	return NULL;
 }
@@ -54,6 +56,7 @@ void symbolizer_free(struct symbolizer *sym)
 {
 	if (!sym)
 		return;
+	unwind_cache_free(sym->unwind_cache);
 	vec_each (source, &sym->sources)
 		symtab_clear(&source->listed);
 	vec_clear(&sym->sources);
@@ -68,19 +71,9 @@ void symbolizer_free(struct symbolizer *sym)
 	free(sym);
 }
 
-static enum unwind unwind_to_pc(void *context,
-				const struct unwind_request *request,
-				u64_vec *run_addrs_out)
-{
-	(void)context;
-	run_addrs_out->len = 0;
-	vec_push(run_addrs_out, request->pc);
-	return UNWIND_CUT_NO_CFI;
-}
-
 struct unwinder symbolizer_unwinder(struct symbolizer *sym)
 {
-	return (struct unwinder){ unwind_to_pc, sym };
+	return (struct unwinder){ unwind_stack, sym->unwind_cache };
 }
 
 void symbolizer_run(struct symbolizer *sym)

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 enum {
-	MOST_SECTIONS = 6
+	MOST_SECTIONS = 11
 };
 
 // The first of each part must be there.
@@ -11,9 +11,13 @@ static const char *const section_names[][MOST_SECTIONS] = {
 	[DEBUG_UNITS] = { ".debug_info", ".debug_abbrev", ".debug_str",
 			  ".debug_line_str", ".debug_str_offsets",
 			  ".debug_addr" },
+	// libdwarf 2 checks a package's index against every section it lists.
 	[DEBUG_SPLIT_UNITS] = { ".debug_info.dwo", ".debug_abbrev.dwo",
 				".debug_str.dwo", ".debug_str_offsets.dwo",
-				".debug_cu_index" },
+				".debug_cu_index", ".debug_line.dwo",
+				".debug_loc.dwo", ".debug_loclists.dwo",
+				".debug_rnglists.dwo", ".debug_macro.dwo",
+				".debug_macinfo.dwo" },
 	[DEBUG_EH_FRAME] = { ".eh_frame" },
 	[DEBUG_FRAME] = { ".debug_frame" },
 };
@@ -271,4 +275,15 @@ const char *debug_string(struct cursor *in)
 	const struct span text = cursor_bytes(in, len + 1);
 
 	return text.len ? text.at : NULL;
+}
+
+const char *debug_string_at(const struct debug_file *file, const char *section,
+			    uint64_t offset)
+{
+	if (!file)
+		return NULL;
+
+	struct cursor in = debug_cursor(file, section, offset);
+
+	return debug_string(&in);
 }

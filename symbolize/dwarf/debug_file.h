@@ -40,6 +40,9 @@ struct cursor debug_cursor(const struct debug_file *file, const char *section,
 			   uint64_t offset);
 // The NUL-terminated string at a cursor, or null if it has no end.
 const char *debug_string(struct cursor *in);
+// The same at an offset in a section; null too if `file` is.
+const char *debug_string_at(const struct debug_file *file, const char *section,
+			    uint64_t offset);
 
 // The lists that dwarf_get_fde_list and dwarf_get_fde_list_eh return.
 struct frame_lists {

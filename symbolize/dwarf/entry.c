@@ -163,25 +163,41 @@ struct value entry_value(struct entry entry, Dwarf_Half attribute)
 					    : (struct value){ 0 };
 }
 
+// An offset into the file that dwz shares. libdwarf reads only GNU's forms of
+// them, so the attribute's own bytes are read instead.
+static struct entry_ref shared_offset(struct entry entry, struct attribute attr)
+{
+	struct debug_file *file = entry.file;
+	Dwarf_Half version = 0, size = 0;
+	Dwarf_Off at = 0;
+
+	if (!debug_ok(file, dwarf_attr_offset(entry.die, attr.handle, &at,
+					      &file->error)) ||
+	    !debug_ok(file,
+		      dwarf_get_version_of_die(entry.die, &version, &size)))
+		return (struct entry_ref){ 0 };
+	if (attr.form == DW_FORM_ref_sup4 || attr.form == DW_FORM_ref_sup8)
+		size = attr.form == DW_FORM_ref_sup4 ? 4 : 8;
+
+	struct cursor in = debug_cursor(file, ".debug_info", at);
+	const uint64_t offset = cursor_word(&in, size);
+
+	return (struct entry_ref){ cursor_failed(&in) ? NULL : file->shared,
+				   offset };
+}
+
 const char *entry_string(struct entry entry, Dwarf_Half attribute)
 {
 	SCOPED(attribute_clear)
 	struct attribute attr = attribute_of(entry, attribute);
 	struct debug_file *file = entry.file;
-	Dwarf_Off offset = 0;
 	char *text = NULL;
 
 	if (attr.form == DW_FORM_GNU_strp_alt ||
 	    attr.form == DW_FORM_strp_sup) {
-		if (!file->shared ||
-		    !debug_ok(file, dwarf_global_formref(attr.handle, &offset,
-							 &file->error)))
-			return NULL;
+		const struct entry_ref ref = shared_offset(entry, attr);
 
-		struct cursor in =
-			debug_cursor(file->shared, ".debug_str", offset);
-
-		return debug_string(&in);
+		return debug_string_at(ref.file, ".debug_str", ref.offset);
 	}
 	if (attr.form &&
 	    debug_ok(file, dwarf_formstring(attr.handle, &text, &file->error)))
@@ -193,15 +209,15 @@ struct entry_ref entry_reference(struct entry entry, Dwarf_Half attribute)
 {
 	SCOPED(attribute_clear)
 	struct attribute attr = attribute_of(entry, attribute);
-	const bool is_shared = attr.form == DW_FORM_GNU_ref_alt ||
-			       attr.form == DW_FORM_ref_sup4 ||
-			       attr.form == DW_FORM_ref_sup8;
 	struct debug_file *file = entry.file;
 	Dwarf_Off offset = 0;
 
-	if (!attr.form ||
-	    !debug_ok(file,
-		      dwarf_global_formref(attr.handle, &offset, &file->error)))
-		return (struct entry_ref){ 0 };
-	return (struct entry_ref){ is_shared ? file->shared : file, offset };
+	if (attr.form == DW_FORM_GNU_ref_alt || attr.form == DW_FORM_ref_sup4 ||
+	    attr.form == DW_FORM_ref_sup8)
+		return shared_offset(entry, attr);
+	if (attr.form &&
+	    debug_ok(file,
+		     dwarf_global_formref(attr.handle, &offset, &file->error)))
+		return (struct entry_ref){ file, offset };
+	return (struct entry_ref){ 0 };
 }

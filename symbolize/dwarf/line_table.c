@@ -45,17 +45,6 @@ struct line_header {
 	struct span operand_counts;
 };
 
-static const char *string_in(const struct debug_file *file, const char *section,
-			     uint64_t offset)
-{
-	if (!file)
-		return NULL;
-
-	struct cursor in = debug_cursor(file, section, offset);
-
-	return debug_string(&in);
-}
-
 // One field of a DWARF 5 name: a string, a number, or something to step over.
 // Every form takes at least a byte, and an unknown one fails the cursor.
 static struct file_name read_field(struct cursor *in, uint64_t form,
@@ -69,13 +58,14 @@ static struct file_name read_field(struct cursor *in, uint64_t form,
 		field.name = debug_string(in);
 		break;
 	case DW_FORM_line_strp:
-		field.name = string_in(file, ".debug_line_str",
-				       cursor_word(in, header->offset_size));
+		field.name =
+			debug_string_at(file, ".debug_line_str",
+					cursor_word(in, header->offset_size));
 		break;
 	case DW_FORM_strp:
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
-		field.name = string_in(
+		field.name = debug_string_at(
 			form == DW_FORM_strp ? file : file->shared,
 			".debug_str", cursor_word(in, header->offset_size));
 		break;

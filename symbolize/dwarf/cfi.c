@@ -1,0 +1,171 @@
+#include "symbolize/dwarf/cfi.h"
+
+#include "symbolize/dwarf/debug_file.h"
+#include "symbolize/dwarf/range_map.h"
+
+// libdwarf refuses a function that saves a register past its table. The vector
+// registers of aarch64 reach 127.
+enum {
+	TABLE_REGISTERS = 128
+};
+
+struct cfi {
+	struct debug_file *file;
+	struct frame_lists lists;
+	// From an address to the index of its function's entry, or FDE.
+	struct range_map functions;
+};
+
+static bool range_of(struct cfi *cfi, Dwarf_Fde fde, uint64_t *start_out,
+		     uint64_t *end_out)
+{
+	Dwarf_Addr start = 0;
+	Dwarf_Unsigned size = 0;
+	const int status =
+		dwarf_get_fde_range(fde, &start, &size, NULL, NULL, NULL, NULL,
+				    NULL, &cfi->file->error);
+
+	*start_out = start;
+	*end_out = start + size;
+	return debug_ok(cfi->file, status);
+}
+
+// The section itself is listed, so static programs need no .eh_frame_hdr.
+static bool list_functions(struct cfi *cfi, enum cfi_section section)
+{
+	struct debug_file *file = cfi->file;
+	struct frame_lists lists = { 0 };
+	const int status = (section == CFI_EH_FRAME ? dwarf_get_fde_list_eh
+						    : dwarf_get_fde_list)(
+		file->dwarf, &lists.cies, &lists.cie_count, &lists.fdes,
+		&lists.fde_count, &file->error);
+
+	if (!debug_ok(file, status))
+		return false;
+	cfi->lists = lists;
+	for (uint32_t i = 0; i < lists.fde_count; i++) {
+		uint64_t start = 0, end = 0;
+
+		if (range_of(cfi, lists.fdes[i], &start, &end))
+			range_map_add(&cfi->functions, start, end, i);
+	}
+	range_map_seal(&cfi->functions);
+	return true;
+}
+
+struct cfi *cfi_new(struct object *obj, enum cfi_section section)
+{
+	struct debug_file *file = debug_file_new(
+		obj, section == CFI_EH_FRAME ? DEBUG_EH_FRAME : DEBUG_FRAME);
+
+	if (!file)
+		return NULL;
+
+	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
+
+	cfi->file = file;
+	dwarf_set_frame_rule_table_size(file->dwarf, TABLE_REGISTERS);
+	dwarf_set_frame_cfa_value(file->dwarf, DW_FRAME_CFA_COL3);
+	dwarf_set_frame_same_value(file->dwarf, DW_FRAME_SAME_VAL);
+	dwarf_set_frame_undefined_value(file->dwarf, DW_FRAME_UNDEFINED_VAL);
+	dwarf_set_frame_rule_initial_value(file->dwarf, DW_FRAME_SAME_VAL);
+	if (list_functions(cfi, section))
+		return cfi;
+	cfi_free(cfi);
+	return NULL;
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	if (cfi->lists.cies)
+		debug_free_frame_lists(cfi->file, &cfi->lists);
+	range_map_clear(&cfi->functions);
+	debug_file_free(cfi->file);
+	free(cfi);
+}
+
+static struct rule register_rule(const Dwarf_Regtable_Entry3 *given)
+{
+	const uint8_t type = given->dw_value_type;
+
+	if (type == DW_EXPR_EXPRESSION || type == DW_EXPR_VAL_EXPRESSION)
+		return (struct rule){
+			.kind = type == DW_EXPR_EXPRESSION ? RULE_AT_EXPRESSION
+							   : RULE_IS_EXPRESSION,
+			.expression = debug_rule_expression(given),
+		};
+	if (type == DW_EXPR_VAL_OFFSET || given->dw_offset_relevant)
+		return (struct rule){
+			.kind = type == DW_EXPR_VAL_OFFSET ? RULE_IS_OFFSET
+							   : RULE_AT_OFFSET,
+			.offset = debug_rule_offset(given),
+		};
+	if (given->dw_regnum < UNWIND_REGISTERS)
+		return (struct rule){ .kind = RULE_REGISTER,
+				      .source = given->dw_regnum };
+	return (struct rule){ .kind = given->dw_regnum == DW_FRAME_SAME_VAL
+					      ? RULE_UNCHANGED
+					      : RULE_UNDEFINED };
+}
+
+static struct rule cfa_rule(const Dwarf_Regtable_Entry3 *given)
+{
+	if (given->dw_value_type == DW_EXPR_EXPRESSION)
+		return (struct rule){
+			.kind = RULE_IS_EXPRESSION,
+			.expression = debug_rule_expression(given),
+		};
+	return (struct rule){
+		.kind = given->dw_regnum < UNWIND_REGISTERS ? RULE_REGISTER
+							    : RULE_UNDEFINED,
+		.source = given->dw_regnum,
+		.offset = debug_rule_offset(given),
+	};
+}
+
+// Reads what the function shares with others, in their CIE.
+static bool read_common(struct debug_file *file, Dwarf_Fde fde,
+			struct cfi_row *row_out)
+{
+	Dwarf_Cie cie = NULL;
+	Dwarf_Unsigned size = 0;
+	char *augmentation = NULL;
+
+	if (!debug_ok(file, dwarf_get_cie_of_fde(fde, &cie, &file->error)) ||
+	    !debug_ok(file, dwarf_get_cie_info_b(
+				    cie, &size, NULL, &augmentation, NULL, NULL,
+				    &row_out->return_register, NULL, NULL, NULL,
+				    &file->error)))
+		return false;
+	row_out->is_signal_frame = augmentation && strchr(augmentation, 'S');
+	return row_out->return_register < UNWIND_REGISTERS;
+}
+
+bool cfi_row_at(struct cfi *cfi, uint64_t link_addr, struct cfi_row *row_out)
+{
+	const uint32_t index =
+		cfi ? range_map_find(&cfi->functions, link_addr) : RANGE_NONE;
+
+	if (index == RANGE_NONE)
+		return false;
+
+	struct debug_file *file = cfi->file;
+	Dwarf_Fde fde = cfi->lists.fdes[index];
+	Dwarf_Regtable_Entry3 rules[UNWIND_REGISTERS] = { 0 };
+	Dwarf_Regtable3 table = { .rt3_reg_table_size = UNWIND_REGISTERS,
+				  .rt3_rules = rules };
+	Dwarf_Addr row_start = 0;
+
+	if (!range_of(cfi, fde, &row_out->start, &row_out->end) ||
+	    !read_common(file, fde, row_out) ||
+	    !debug_ok(file, dwarf_get_fde_info_for_all_regs3(fde, link_addr,
+							     &table, &row_start,
+							     &file->error)))
+		return false;
+	row_out->cfa = cfa_rule(&table.rt3_cfa_rule);
+	for (size_t i = 0; i < UNWIND_REGISTERS; i++)
+		row_out->registers[i] = register_rule(&rules[i]);
+	return row_out->cfa.kind != RULE_UNDEFINED;
+}

@@ -1,0 +1,53 @@
+// Call frame information: where, at each address, the caller's registers are.
+#pragma once
+
+#include "core/unwinder.h"
+#include "symbolize/object.h"
+
+struct cfi;
+
+// The CFA, or canonical frame address, is the caller's stack pointer.
+enum rule_kind {
+	RULE_UNCHANGED,
+	RULE_UNDEFINED,
+	// The value is saved at the CFA plus the offset, or is that sum itself.
+	RULE_AT_OFFSET,
+	RULE_IS_OFFSET,
+	// It is the `source` register plus the offset.
+	RULE_REGISTER,
+	// It is saved at the expression's result, or is that result.
+	RULE_AT_EXPRESSION,
+	RULE_IS_EXPRESSION,
+};
+
+struct rule {
+	enum rule_kind kind;
+	uint16_t source;
+	// In two's complement.
+	uint64_t offset;
+	// Good for the life of the object.
+	struct span expression;
+};
+
+struct cfi_row {
+	// The link addresses of the function, or of this piece of it.
+	uint64_t start, end;
+	// The "caller" was interrupted, so its address is no return address.
+	bool is_signal_frame;
+	// Which register's rule gives the return address.
+	uint16_t return_register;
+	struct rule cfa, registers[UNWIND_REGISTERS];
+};
+
+enum cfi_section {
+	CFI_EH_FRAME,
+	CFI_DEBUG_FRAME,
+};
+
+// Null if that section is missing or damaged. It borrows the object.
+struct cfi *cfi_new(struct object *obj, enum cfi_section section);
+void cfi_free(struct cfi *cfi);
+
+// False if no sound row holds the address, or `cfi` is null.
+MUST_CHECK bool cfi_row_at(struct cfi *cfi, uint64_t link_addr,
+			   struct cfi_row *row_out);

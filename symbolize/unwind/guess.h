@@ -1,0 +1,12 @@
+// Ways to a caller when the CFI gives none. Each checks what it finds against
+// the program's code, but none is certain.
+#pragma once
+
+#include "symbolize/unwind/walk.h"
+
+// Each replaces the frame with its likely caller's, or returns false.
+
+// For a frame of varying size whose frame pointer is unknown.
+bool guess_by_scan(const struct walk *walk, struct walk_frame *frame);
+// For code with no CFI.
+bool guess_without_cfi(const struct walk *walk, struct walk_frame *frame);

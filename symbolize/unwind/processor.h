@@ -1,0 +1,74 @@
+// All that unwinding needs to know of a processor.
+#pragma once
+
+#include "core/unwinder.h"
+
+// The size of an address, on every processor here.
+enum {
+	WORD_SIZE = 8
+};
+
+// What an instruction does to the stack or to the flow of control. "sp" is the
+// stack pointer and "fp" the frame pointer.
+enum effect {
+	EFFECT_NONE,
+	// sp += amount
+	EFFECT_MOVE_SP,
+	// sp changes by an amount known only at run time.
+	EFFECT_LOSE_SP,
+	// sp = fp + amount
+	EFFECT_SP_FROM_FP,
+	// fp = sp + amount
+	EFFECT_FP_FROM_SP,
+	// These three lead `amount` bytes from the instruction's start.
+	EFFECT_BRANCH,
+	EFFECT_JUMP,
+	EFFECT_CALL,
+	EFFECT_INDIRECT_JUMP,
+	EFFECT_INDIRECT_CALL,
+	EFFECT_RETURN,
+};
+
+struct instruction {
+	// Zero if the bytes are no instruction.
+	size_t size;
+	enum effect effect;
+	int64_t amount;
+};
+
+// How Linux returns from a signal handler.
+struct signal_layout {
+	// The code that the handler returns to.
+	struct span code;
+	// From the stack pointer there to the interrupted thread's registers.
+	uint64_t offset;
+	// Their DWARF numbers, in the order saved. The pc follows them.
+	uint8_t order[UNWIND_REGISTERS];
+	size_t count;
+};
+
+struct processor {
+	// An EM_ value of <elf.h>.
+	uint16_t elf_machine;
+	// DWARF numbers.
+	uint16_t sp, fp, return_register;
+	// A bit for each register that a call preserves.
+	uint32_t preserved;
+	// The bytes that a call pushes. With none, the return address is left
+	// in `return_register`; otherwise that number stands for the pc.
+	uint64_t call_push;
+	// The bits of a return address that are not its signature.
+	uint64_t address_mask;
+	// The sizes that a call can have, likeliest first and ended by zero.
+	uint8_t call_sizes[7];
+	struct signal_layout signal;
+	struct instruction (*decode)(struct span code);
+};
+
+extern const struct processor processor_x86_64, processor_aarch64;
+
+// The low `bits` of a value, as a signed number.
+static inline int64_t sign_extended(uint64_t value, unsigned bits)
+{
+	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}

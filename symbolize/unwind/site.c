@@ -1,0 +1,265 @@
+#include "symbolize/unwind/site.h"
+
+#include "symbolize/state.h"
+
+// The most code that a program's entry point runs before its last call.
+enum {
+	ENTRY_CODE_SIZE = 96
+};
+
+struct cached_site {
+	uint64_t module_addr;
+	uint32_t module, elf_machine;
+
+	// Not part of the key.
+	struct site *site;
+};
+
+struct cached_cfi {
+	const struct binary *binary;
+
+	// Not part of the key. Each is read on first use, and may stay null.
+	struct cfi *eh_frame, *debug_frame;
+	bool has_read_eh_frame, has_read_debug_frame;
+};
+
+struct unwind_cache {
+	struct symbolizer *sym;
+	TABLE(struct cached_site) sites;
+	TABLE(struct cached_cfi) cfis;
+};
+
+struct unwind_cache *unwind_cache_new(struct symbolizer *sym)
+{
+	struct unwind_cache *cache = xcalloc(1, sizeof(*cache));
+
+	cache->sym = sym;
+	return cache;
+}
+
+void unwind_cache_free(struct unwind_cache *cache)
+{
+	if (!cache)
+		return;
+	vec_each (cached, &cache->sites)
+		free(cached->site);
+	vec_each (cached, &cache->cfis) {
+		cfi_free(cached->eh_frame);
+		cfi_free(cached->debug_frame);
+	}
+	table_clear(&cache->sites);
+	table_clear(&cache->cfis);
+	free(cache);
+}
+
+static bool find_row(struct unwind_cache *cache, const struct binary *binary,
+		     uint64_t link_addr, struct cfi_row *row_out)
+{
+	const struct cached_cfi key = { .binary = binary };
+	struct cached_cfi *cfi =
+		table_entry_before(&cache->cfis, &key, eh_frame);
+
+	if (!cfi->has_read_eh_frame)
+		cfi->eh_frame = cfi_new(binary->object, CFI_EH_FRAME);
+	cfi->has_read_eh_frame = true;
+	if (cfi_row_at(cfi->eh_frame, link_addr, row_out))
+		return true;
+	if (!cfi->has_read_debug_frame)
+		cfi->debug_frame = cfi_new(binary->debug, CFI_DEBUG_FRAME);
+	cfi->has_read_debug_frame = true;
+	return cfi_row_at(cfi->debug_frame, link_addr, row_out);
+}
+
+// The code that signal handlers return to has no CFI in musl, nor in the vdso
+// of aarch64, so it is known by its bytes.
+static bool find_signal_row(const struct processor *cpu, struct object *obj,
+			    uint64_t link_addr, struct cfi_row *row_out)
+{
+	const struct signal_layout *signal = &cpu->signal;
+
+	if (!span_equal(
+		    span_first(object_code(obj, link_addr), signal->code.len),
+		    signal->code))
+		return false;
+	*row_out = (struct cfi_row){
+		.start = link_addr,
+		.end = link_addr + signal->code.len,
+		.is_signal_frame = true,
+		.cfa = { .kind = RULE_REGISTER, .source = cpu->sp },
+	};
+	for (size_t i = 0; i < signal->count; i++)
+		row_out->registers[signal->order[i]] = (struct rule){
+			.kind = RULE_AT_OFFSET,
+			.offset = signal->offset + i * WORD_SIZE,
+		};
+	return true;
+}
+
+static struct site *site_with_row(const struct site *known,
+				  const struct cfi_row *row,
+				  struct rule return_address)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < UNWIND_REGISTERS; i++)
+		count += row->registers[i].kind != RULE_UNCHANGED;
+
+	struct site *site =
+		xcalloc(1, sizeof(*site) + count * sizeof(*site->saved));
+
+	*site = *known;
+	site->kind = return_address.kind == RULE_UNDEFINED ? SITE_ROOT
+		     : row->is_signal_frame		   ? SITE_SIGNAL
+							   : SITE_CALLED;
+	site->function_offset = site->link_addr - row->start;
+	site->function_size = row->end - row->start;
+	site->recipe =
+		(struct recipe){ row->cfa, return_address, site->saved, 0 };
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
+		if (row->registers[i].kind != RULE_UNCHANGED)
+			site->saved[site->recipe.saved_count++] =
+				(struct saved_register){ i, row->registers[i] };
+	return site;
+}
+
+// Takes the return address's rule out of a row of the CFI.
+static struct rule take_return_address(const struct processor *cpu,
+				       struct cfi_row *row)
+{
+	const struct rule rule = row->registers[row->return_register];
+
+	row->registers[row->return_register].kind = RULE_UNCHANGED;
+	if (rule.kind != RULE_UNCHANGED)
+		return rule;
+	// Still in its register; but a pc that stays the same leads nowhere.
+	return (struct rule){ .kind = RULE_REGISTER,
+			      .source = cpu->call_push ? UNWIND_REGISTERS
+						       : row->return_register };
+}
+
+static struct site *site_copy(const struct site *known, enum site_kind kind)
+{
+	struct site *site = xcalloc(1, sizeof(*site));
+
+	*site = *known;
+	site->kind = kind;
+	return site;
+}
+
+static struct site *site_without_cfi(struct unwind_cache *cache,
+				     struct site *known)
+{
+	struct binary *binary = known->binary;
+	const uint64_t entry = object_info(binary->object)->entry;
+	struct cfi_row row;
+
+	// The entry points of glibc's loader and of musl have no CFI.
+	if (entry && known->link_addr - entry < ENTRY_CODE_SIZE &&
+	    !find_row(cache, binary, entry, &row))
+		return site_copy(known, SITE_ROOT);
+
+	const struct symbol *symbol =
+		symtab_find(binary_symtab(binary), known->link_addr);
+
+	if (symbol) {
+		known->function_offset = known->link_addr - symbol->start;
+		known->function_size = symbol->end - symbol->start;
+	}
+	return site_copy(known, SITE_NO_CFI);
+}
+
+static struct site *site_in_binary(struct unwind_cache *cache,
+				   const struct processor *cpu,
+				   struct site *known)
+{
+	struct object *obj = known->binary->object;
+	const uint64_t addr = known->link_addr;
+	struct cfi_row row;
+
+	known->call = code_call_before(cpu, obj, addr + 1);
+	if (find_signal_row(cpu, obj, addr + 1, &row) ||
+	    find_signal_row(cpu, obj, addr, &row))
+		return site_with_row(
+			known, &row,
+			(struct rule){ .kind = RULE_AT_OFFSET,
+				       .offset =
+					       cpu->signal.offset +
+					       cpu->signal.count * WORD_SIZE });
+	if (!find_row(cache, known->binary, addr, &row))
+		return site_without_cfi(cache, known);
+
+	const struct rule return_address = take_return_address(cpu, &row);
+
+	return site_with_row(known, &row, return_address);
+}
+
+static struct site *site_new(struct unwind_cache *cache,
+			     const struct processor *cpu, uint32_t module,
+			     uint64_t module_addr)
+{
+	struct binary *binary = symbolizer_binary(cache->sym, module);
+	const struct object_info *info =
+		binary ? object_info(binary->object) : NULL;
+	const bool is_generated =
+		module_at(cache->sym, module)->kind == MODULE_JIT;
+	struct site known = { .call.kind = CALL_UNSEEN };
+
+	if (!info || !info->has_code || info->machine != cpu->elf_machine ||
+	    info->word_size != WORD_SIZE)
+		return site_copy(&known,
+				 is_generated ? SITE_NO_CFI : SITE_NO_BINARY);
+	if (!symbolizer_link_addr(cache->sym, module, module_addr,
+				  &known.link_addr))
+		return site_copy(&(struct site){ 0 }, SITE_NO_CFI);
+	known.binary = binary;
+	return site_in_binary(cache, cpu, &known);
+}
+
+struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
+		     const struct address_space *space, uint64_t run_addr)
+{
+	const struct mapping *mapping = address_space_find(space, run_addr);
+
+	if (!mapping)
+		return NULL;
+
+	const struct cached_site key = { mapping_module_addr(mapping, run_addr),
+					 mapping->module, cpu->elf_machine,
+					 NULL };
+	struct cached_site *cached =
+		table_entry_before(&cache->sites, &key, site);
+
+	if (!cached->site)
+		cached->site =
+			site_new(cache, cpu, key.module, key.module_addr);
+	return cached->site;
+}
+
+const struct frame_shape *site_shape(struct site *site,
+				     const struct processor *cpu)
+{
+	if (!site->has_shape && site->binary) {
+		const struct span code =
+			object_code(site->binary->object,
+				    site->link_addr - site->function_offset);
+
+		site->shape = code_frame_shape(
+			cpu, span_first(code, site->function_size),
+			site->function_offset);
+	}
+	site->has_shape = true;
+	return &site->shape;
+}
+
+bool site_is_planted_root(const struct site *site)
+{
+	static const char *const names[] = { "__start_context",
+					     "__startcontext", "runtime.goexit",
+					     "runtime.goexit.abi0" };
+	const struct symbol *symbol =
+		site->binary ? symtab_find(binary_symtab(site->binary),
+					   site->link_addr + 1)
+			     : NULL;
+
+	return symbol && SPAN_INDEX(span_of(symbol->name), names) >= 0;
+}

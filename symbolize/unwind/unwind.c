@@ -1,0 +1,64 @@
+#include "symbolize/unwind/unwind.h"
+
+#include "core/limits.h"
+#include "symbolize/unwind/guess.h"
+
+static const struct processor *const processors[] = {
+	[MACHINE_X86_64] = &processor_x86_64,
+	[MACHINE_AARCH64] = &processor_aarch64,
+};
+
+static enum unwind step(const struct walk *walk, struct walk_frame *frame)
+{
+	const enum unwind end = walk_surely(walk, frame);
+
+	if ((end == UNWIND_CUT_REGISTER && guess_by_scan(walk, frame)) ||
+	    (frame->site->kind == SITE_NO_CFI && end &&
+	     guess_without_cfi(walk, frame))) {
+		frame->is_guessed = true;
+		return UNWIND_NONE;
+	}
+	return end == UNWIND_WHOLE && frame->is_guessed ? UNWIND_GUESSED : end;
+}
+
+enum unwind unwind_stack(void *cache, const struct unwind_request *request,
+			 u64_vec *run_addrs_out)
+{
+	const struct processor *cpu = processors[request->machine];
+
+	run_addrs_out->len = 0;
+	vec_push(run_addrs_out, request->pc);
+	if (!cpu)
+		return UNWIND_CUT_NO_CFI;
+	if (!(request->known >> cpu->sp & 1))
+		return UNWIND_CUT_REGISTER;
+
+	const struct walk walk = { cache,
+				   cpu,
+				   request->space,
+				   { request->registers[cpu->sp],
+				     request->stack } };
+	struct walk_frame frame = {
+		.run_addr = request->pc,
+		.site = site_at(cache, cpu, request->space, request->pc),
+		.registers.known = request->known,
+		.is_interrupted = true,
+	};
+
+	if (!frame.site)
+		return UNWIND_CUT_NO_BINARY;
+	memcpy(frame.registers.values, request->registers,
+	       sizeof(request->registers));
+	if (cpu->call_push)
+		registers_set(&frame.registers, cpu->return_register,
+			      (struct reading){ .value = request->pc });
+	// Room is left under the limit for the kernel's frames.
+	while (run_addrs_out->len < LIMIT_STACK_DEPTH / 2) {
+		const enum unwind end = step(&walk, &frame);
+
+		if (end)
+			return end;
+		vec_push(run_addrs_out, frame.run_addr);
+	}
+	return UNWIND_CUT_DEPTH_LIMIT;
+}

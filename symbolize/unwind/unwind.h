@@ -1,0 +1,14 @@
+// Stacks from a copy of a thread's stack and some of its registers.
+#pragma once
+
+#include "symbolize/symbolizer.h"
+
+// What has been learnt of each address. It borrows the symbolizer's binaries.
+struct unwind_cache;
+
+struct unwind_cache *unwind_cache_new(struct symbolizer *sym);
+void unwind_cache_free(struct unwind_cache *cache);
+
+// The function of a `struct unwinder`, whose context is the cache.
+enum unwind unwind_stack(void *cache, const struct unwind_request *request,
+			 u64_vec *run_addrs_out);

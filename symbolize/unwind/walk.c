@@ -1,0 +1,142 @@
+#include "symbolize/unwind/walk.h"
+
+static struct reading apply(const struct walk *walk, const struct rule *rule,
+			    const struct registers *registers,
+			    const uint64_t *cfa)
+{
+	const uint64_t sum = (cfa ? *cfa : 0) + rule->offset;
+	struct reading got = { 0, UNWIND_CUT_REGISTER };
+
+	switch (rule->kind) {
+	case RULE_AT_OFFSET:
+		return stack_copy_read(&walk->stack, sum, WORD_SIZE);
+	case RULE_IS_OFFSET:
+		return (struct reading){ sum, UNWIND_NONE };
+	case RULE_REGISTER:
+		got = registers_get(registers, rule->source);
+		got.value += rule->offset;
+		return got;
+	case RULE_AT_EXPRESSION:
+	case RULE_IS_EXPRESSION:
+		got = expression_evaluate(rule->expression, registers,
+					  &walk->stack, cfa);
+		if (got.cut || rule->kind == RULE_IS_EXPRESSION)
+			return got;
+		return stack_copy_read(&walk->stack, got.value, WORD_SIZE);
+	default:
+		return got;
+	}
+}
+
+static void restore_registers(const struct walk *walk,
+			      const struct recipe *recipe, uint64_t cfa,
+			      struct walk_frame *frame)
+{
+	struct registers *registers = &frame->registers;
+	const uint64_t sp = walk_sp(walk, frame);
+	struct reading values[UNWIND_REGISTERS];
+
+	for (size_t i = 0; i < recipe->saved_count; i++) {
+		const struct saved_register *saved = &recipe->saved[i];
+		// In an epilogue, the CFI goes on naming the slots of registers
+		// that have been popped.
+		const bool is_popped = saved->rule.kind == RULE_AT_OFFSET &&
+				       cfa + saved->rule.offset < sp;
+
+		values[i] =
+			is_popped ? registers_get(registers, saved->number)
+				  : apply(walk, &saved->rule, registers, &cfa);
+	}
+	registers->known &= walk->cpu->preserved;
+	registers_set(registers, walk->cpu->sp,
+		      (struct reading){ .value = cfa });
+	for (size_t i = 0; i < recipe->saved_count; i++) {
+		const unsigned number = recipe->saved[i].number;
+
+		if (number != walk->cpu->sp || !values[i].cut)
+			registers_set(registers, number, values[i]);
+	}
+}
+
+enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
+			   struct walk_frame *frame)
+{
+	const bool is_signal = frame->site->kind == SITE_SIGNAL;
+	const struct reading cfa =
+		apply(walk, &recipe->cfa, &frame->registers, NULL);
+
+	if (cfa.cut)
+		return cfa.cut;
+	// A caller's frame is higher up, but a leaf may have none of its own.
+	if (!is_signal &&
+	    cfa.value < walk_sp(walk, frame) + !frame->is_interrupted)
+		return UNWIND_CUT_BAD_FRAME;
+
+	const struct reading next = apply(walk, &recipe->return_address,
+					  &frame->registers, &cfa.value);
+
+	if (next.cut)
+		return next.cut;
+
+	const uint64_t pc = next.value & walk->cpu->address_mask;
+	const uint64_t run_addr = pc - !is_signal;
+	struct site *site =
+		site_at(walk->cache, walk->cpu, walk->space, run_addr);
+
+	if (!site)
+		return UNWIND_CUT_BAD_FRAME;
+	if (!is_signal && site->call.kind == CALL_NONE &&
+	    site->kind != SITE_SIGNAL)
+		return site_is_planted_root(site) ? UNWIND_WHOLE
+						  : UNWIND_CUT_BAD_FRAME;
+	restore_registers(walk, recipe, cfa.value, frame);
+	if (walk->cpu->call_push)
+		registers_set(&frame->registers, walk->cpu->return_register,
+			      (struct reading){ .value = pc });
+	// A handler returns to the very start of the signal's code.
+	frame->run_addr = site->kind == SITE_SIGNAL ? pc : run_addr;
+	frame->site = site;
+	frame->is_interrupted = is_signal;
+	return UNWIND_NONE;
+}
+
+enum unwind walk_with_fp(const struct walk *walk, uint64_t fp,
+			 struct walk_frame *frame)
+{
+	struct walk_frame trial = *frame;
+
+	registers_set(&trial.registers, walk->cpu->fp,
+		      (struct reading){ .value = fp });
+
+	const enum unwind end =
+		walk_by_recipe(walk, &frame->site->recipe, &trial);
+
+	if (!end)
+		*frame = trial;
+	return end;
+}
+
+enum unwind walk_surely(const struct walk *walk, struct walk_frame *frame)
+{
+	struct site *site = frame->site;
+
+	if (site->kind == SITE_ROOT)
+		return UNWIND_WHOLE;
+	if (site->kind == SITE_NO_CFI)
+		return UNWIND_CUT_NO_CFI;
+	if (site->kind == SITE_NO_BINARY)
+		return UNWIND_CUT_NO_BINARY;
+
+	const enum unwind end = walk_by_recipe(walk, &site->recipe, frame);
+
+	if (end != UNWIND_CUT_REGISTER ||
+	    !registers_get(&frame->registers, walk->cpu->fp).cut)
+		return end;
+
+	const struct frame_shape *shape = site_shape(site, walk->cpu);
+
+	if (!shape->is_exact || !shape->has_fp)
+		return end;
+	return walk_with_fp(walk, walk_sp(walk, frame) + shape->below_fp,
+			    frame);
+}
