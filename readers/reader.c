@@ -2,13 +2,17 @@
 
 #include "core/file.h"
 #include "core/limits.h"
+#include "readers/folded/folded.h"
 #include "readers/gmon/gmon.h"
+#include "readers/gprof/gprof.h"
+#include "readers/pprof/pprof.h"
+#include "readers/script/script.h"
 
 // In the order of trial: formats with a magic number first, then text, then
 // the binary formats that can only be told by their plausibility.
 static const struct reader *const readers[] = {
-	&gmon_reader,
-	&gmon_old_bsd_reader,
+	&gmon_reader,	&script_reader, &gprof_reader,
+	&folded_reader, &pprof_reader,	&gmon_old_bsd_reader,
 };
 
 void reading_clear(struct reading *reading)

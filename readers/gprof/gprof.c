@@ -1,0 +1,326 @@
+// Pairs flat profiles with their call graphs, and turns each pair into a run.
+#include "readers/gprof/gprof.h"
+
+#include <inttypes.h>
+
+#include "core/limits.h"
+#include "readers/gprof/clock.h"
+#include "readers/named.h"
+#include "readers/text.h"
+
+// A function of the report, be it in one listing or in both.
+struct symbol {
+	const struct listed *listed;
+	// How many functions of its name came before it.
+	uint32_t namesakes;
+	// One more than the position of the next flat row of its name, or 0.
+	uint32_t next;
+	bool is_in_graph;
+	uint32_t location;
+	// The calls to it that the graph's arcs account for.
+	uint64_t arc_calls;
+};
+
+// The functions of one name. Positions are in `symbols`, plus one.
+struct namesakes {
+	struct symbol_key key;
+	// Not part of the key.
+	uint32_t count, last, unmatched;
+};
+
+// A flat row by all that the graph repeats of it.
+struct likeness {
+	struct symbol_key key;
+	double self;
+	uint64_t calls;
+	// Not part of the key.
+	uint32_t symbol;
+};
+
+struct report {
+	// Either may be null.
+	const struct listing *flat, *graph;
+	// The flat profile's rows come first, in their order.
+	VEC(struct symbol) symbols;
+	TABLE(struct namesakes) names;
+	TABLE(struct likeness) likenesses;
+	// For each of the graph's functions, its position in `symbols`.
+	u32_vec graph_symbols;
+	// The graph's entries that bear a flat row's name and its time, or not.
+	size_t agreeing, disagreeing;
+};
+
+static void report_clear(struct report *report)
+{
+	vec_clear(&report->symbols);
+	table_clear(&report->names);
+	table_clear(&report->likenesses);
+	vec_clear(&report->graph_symbols);
+	*report = (struct report){ 0 };
+}
+
+static struct namesakes *namesakes_of(struct report *report,
+				      const struct listed *listed)
+{
+	const struct namesakes name = { .key = listed->key };
+
+	return table_entry_before(&report->names, &name, count);
+}
+
+static uint32_t add_symbol(struct report *report, const struct listed *listed)
+{
+	vec_push(&report->symbols,
+		 (struct symbol){ listed, namesakes_of(report, listed)->count++,
+				  .next = 0 });
+	return (uint32_t)report->symbols.len - 1;
+}
+
+static void add_flat_symbol(struct report *report, const struct listed *row)
+{
+	const uint32_t at = add_symbol(report, row);
+	const struct likeness likeness = { row->key, row->self, row->calls,
+					   at };
+	struct namesakes *name = namesakes_of(report, row);
+
+	if (name->last)
+		report->symbols.at[name->last - 1].next = at + 1;
+	else
+		name->unmatched = at + 1;
+	name->last = at + 1;
+	table_intern_before(&report->likenesses, &likeness, symbol);
+}
+
+// Only the graph numbers its functions, so two of one name are matched with
+// their flat rows by time and calls, and failing that by order.
+static uint32_t match_symbol(struct report *report, const struct listed *node)
+{
+	const struct likeness likeness = { node->key, node->self, node->calls,
+					   0 };
+	const uint32_t alike =
+		table_find_before(&report->likenesses, &likeness, symbol);
+	struct namesakes *name = namesakes_of(report, node);
+	const struct symbol *symbols = report->symbols.at;
+
+	if (alike != TABLE_NONE &&
+	    !symbols[report->likenesses.at[alike].symbol].is_in_graph)
+		return report->likenesses.at[alike].symbol;
+	while (name->unmatched && symbols[name->unmatched - 1].is_in_graph)
+		name->unmatched = symbols[name->unmatched - 1].next;
+	return name->unmatched ? name->unmatched - 1 : add_symbol(report, node);
+}
+
+static void match_graph(struct report *report, bool with_entries)
+{
+	const size_t rows = report->flat ? report->flat->functions.len : 0;
+
+	for (size_t i = 0; i < report->graph->functions.len; i++) {
+		const struct listed *node = &report->graph->functions.at[i];
+
+		if (node->has_entry != with_entries)
+			continue;
+
+		const uint32_t at = match_symbol(report, node);
+		struct symbol *symbol = &report->symbols.at[at];
+
+		report->graph_symbols.at[i] = at;
+		symbol->is_in_graph = true;
+		if (!with_entries || at >= rows)
+			continue;
+		if (symbol->listed->self != node->self)
+			report->disagreeing++;
+		else if (node->self > 0)
+			report->agreeing++;
+	}
+}
+
+// `second` is null or of the other kind.
+static void report_init(struct report *report, const struct listing *first,
+			const struct listing *second)
+{
+	report->flat = first->is_graph ? second : first;
+	report->graph = first->is_graph ? first : second;
+	if (report->flat)
+		vec_each (row, &report->flat->functions)
+			add_flat_symbol(report, row);
+	if (report->graph) {
+		vec_extend(&report->graph_symbols,
+			   report->graph->functions.len);
+		match_graph(report, true);
+		match_graph(report, false);
+	}
+}
+
+static struct error *locate(struct profile *prof, const struct document *doc,
+			    struct symbol *symbol)
+{
+	const struct listed *listed = symbol->listed;
+	AUTO_FREE char *scope = xasprintf("#%" PRIu32, symbol->namesakes + 1);
+	struct frame frame;
+
+	TRY(named_frame(prof, 0,
+			strings_get(&doc->strings, (str_id)listed->key.name),
+			symbol->namesakes ? profile_string(prof, scope) : 0,
+			REASON_NO_SYMBOL, &frame));
+	frame.file =
+		profile_intern(prof, strings_get(&doc->strings, listed->file));
+	frame.line = listed->line;
+	symbol->location = profile_named(prof, 0, profile_frame(prof, &frame));
+	return NULL;
+}
+
+// `caller` is a location, or 0.
+static void add_cost(struct profile *prof, const struct context *context,
+		     uint32_t caller, uint32_t location, struct cost cost)
+{
+	if (!cost.weight && !cost.calls)
+		return;
+
+	const uint32_t above = caller ? profile_stack(prof, 0, caller) : 0;
+
+	profile_add(prof,
+		    &(struct row){ TIME_UNKNOWN,
+				   profile_stack(prof, above, location),
+				   profile_context(prof, context), cost });
+}
+
+// The arcs, then the calls that a function's own count has beyond them.
+static void add_calls(struct profile *prof, struct report *report,
+		      const struct context *context)
+{
+	struct symbol *symbols = report->symbols.at;
+
+	for (size_t i = 0; report->graph && i < report->graph->arcs.len; i++) {
+		const struct listed_arc *arc = &report->graph->arcs.at[i];
+		const uint32_t *symbol_of = report->graph_symbols.at;
+		const struct symbol *caller = &symbols[symbol_of[arc->caller]];
+		struct symbol *callee = &symbols[symbol_of[arc->callee]];
+
+		add_cost(prof, context, caller->location, callee->location,
+			 (struct cost){ .calls = arc->calls });
+		if (caller != callee)
+			callee->arc_calls =
+				add_saturating(callee->arc_calls, arc->calls);
+	}
+	vec_each (symbol, &report->symbols)
+		if (symbol->listed->has_entry &&
+		    symbol->listed->calls > symbol->arc_calls)
+			add_cost(prof, context, 0, symbol->location,
+				 (struct cost){ .calls = symbol->listed->calls -
+							 symbol->arc_calls });
+}
+
+static void add_times(struct profile *prof, const struct report *report,
+		      const struct listing *times, const struct clock *clock,
+		      struct facts *facts)
+{
+	fact_set(facts, FACT_SAMPLES, 0);
+	for (size_t i = 0; i < times->functions.len; i++) {
+		const size_t at =
+			times->is_graph ? report->graph_symbols.at[i] : i;
+		const struct cost cost =
+			gprof_cost(clock, &times->functions.at[i]);
+
+		add_cost(prof, &clock->context, 0,
+			 report->symbols.at[at].location, cost);
+		fact_add(facts, FACT_SAMPLES, cost.samples);
+	}
+}
+
+static void add_bad_lines(struct facts *facts, const struct listing *listing)
+{
+	if (listing)
+		text_note_bad_lines(
+			facts, fact_get(&listing->facts, FACT_FIRST_BAD_LINE),
+			fact_get(&listing->facts, FACT_BAD_LINES));
+}
+
+static struct error *add_run(struct profile *prof, const struct document *doc,
+			     struct report *report, const char *name)
+{
+	const struct listing *flat = report->flat;
+	const struct listing *graph = report->graph;
+	const bool by_flat = !graph || (flat && flat->functions.len);
+	const uint32_t run = profile_add_run(prof, name, FORMAT_GPROF);
+	struct facts *facts = profile_facts(prof, run);
+	struct clock clock = gprof_clock(prof, doc, by_flat ? flat : graph,
+					 by_flat ? graph : flat, facts);
+	const struct context arcs = {
+		.event = clock.context.event,
+		.run = prof->detail.runs_of_arcs ? run : 0,
+		.arcs = true,
+	};
+
+	prof->runs.at[run].about =
+		profile_string(prof, !graph ? "flat profile"
+				     : flat ? "flat profile and call graph"
+					    : "call graph");
+	clock.context.run = prof->detail.runs ? run : 0;
+	vec_each (symbol, &report->symbols)
+		TRY(locate(prof, doc, symbol));
+	add_times(prof, report, by_flat ? flat : graph, &clock, facts);
+	add_calls(prof, report, &arcs);
+	add_bad_lines(facts, flat);
+	add_bad_lines(facts, graph);
+	return NULL;
+}
+
+// Neighbouring listings of both kinds are one run, unless their times differ.
+static struct error *add_runs(struct profile *prof, const struct document *doc,
+			      const char *name)
+{
+	for (size_t i = 0; i < doc->listings.len; i++) {
+		const struct listing *first = &doc->listings.at[i];
+		bool is_pair = i + 1 < doc->listings.len &&
+			       first[1].is_graph != first->is_graph;
+		SCOPED(report_clear) struct report report = { 0 };
+
+		report_init(&report, first, is_pair ? first + 1 : NULL);
+		if (report.disagreeing > report.agreeing) {
+			is_pair = false;
+			report_clear(&report);
+			report_init(&report, first, NULL);
+		}
+		TRY(add_run(prof, doc, &report, name));
+		i += is_pair;
+	}
+	return NULL;
+}
+
+static struct error *read_gprof(struct reading *reading, struct source *src)
+{
+	struct profile *prof = reading->prof;
+	SCOPED(document_clear) struct document doc = { 0 };
+	struct span line;
+
+	while (source_line(src, &line)) {
+		if (source_offset(src) > LIMIT_WHOLE_FILE_BYTES)
+			return limit_error(LIMIT_WHOLE_FILE);
+		TRY(text_error_here(src, document_add_line(&doc, line)));
+	}
+	document_finish(&doc);
+	if (!doc.listings.len)
+		return error_new("it begins like a gprof report, but holds no "
+				 "whole row");
+	TRY(add_runs(prof, &doc, source_name(src)));
+	if (doc.ends_in_damage && !source_line_was_ended(src))
+		fact_set(profile_facts(prof, (uint32_t)prof->runs.len - 1),
+			 FACT_TRUNCATED_AT, source_offset(src));
+	return NULL;
+}
+
+static bool is_gprof_report(struct span head)
+{
+	SCOPED(document_clear) struct document doc = { 0 };
+	struct span line;
+
+	head = span_first(head, READER_TEXT_HEAD_BYTES);
+	// No name in so short a text is past the limit.
+	while (!doc.listings.len && text_head_line(&head, &line))
+		error_free(document_add_line(&doc, line));
+	document_finish(&doc);
+	return doc.listings.len > 0;
+}
+
+const struct reader gprof_reader = { .is_text = true,
+				     .recognises = is_gprof_report,
+				     .read = read_gprof };

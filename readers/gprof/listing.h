@@ -1,0 +1,84 @@
+// Finds gprof's tables in a text that may hold several, among other things.
+#pragma once
+
+#include "core/error.h"
+#include "core/evidence.h"
+#include "core/strings.h"
+#include "readers/gprof/pieces.h"
+
+// What tells a function from others in a report, as far as its name can.
+struct symbol_key {
+	// Only a report by line has addresses.
+	uint64_t address;
+	uint64_t name;
+};
+
+// A row of a flat profile, or a function of a call graph.
+struct listed {
+	uint64_t index;
+	// Not part of the key. Its strings are the document's.
+	struct symbol_key key;
+	str_id file;
+	uint32_t line;
+	double percent, percent_step, cumulative, self;
+	uint64_t calls;
+	// False for a function that only other functions' entries mention.
+	bool has_entry;
+};
+
+struct listed_arc {
+	// Positions in the listing's functions.
+	uint32_t caller, callee;
+	// Not part of the key.
+	uint64_t calls;
+};
+
+// What the lines above a table say; see struct heading.
+struct preamble {
+	str_id unit;
+	bool has_period;
+	double scale, period, sample_percent, total;
+};
+
+// A flat profile or a call graph.
+struct listing {
+	bool is_graph;
+	struct preamble preamble;
+	TABLE(struct listed) functions;
+	TABLE(struct listed_arc) arcs;
+	// Its unreadable lines.
+	struct facts facts;
+};
+
+// Lines that are unreadable if the table goes on below them.
+struct gap {
+	uint64_t first_line, lines;
+};
+
+// All zeros is an empty document.
+struct document {
+	struct strings strings;
+	VEC(struct listing) listings;
+	// Whether the last line looked like part of a table, but was not whole.
+	bool ends_in_damage;
+
+	// The rest is private.
+	struct buffer text;
+	uint64_t line_number;
+	struct preamble preamble;
+	// A translated period is believed only just above the columns' names.
+	unsigned lines_since_period;
+	bool graph_announced, in_table;
+	struct gap gap;
+	// The entry being read: its lines, and how many stand above its own.
+	VEC(struct listed) block;
+	size_t block_callers;
+	bool block_has_entry;
+};
+
+void document_clear(struct document *doc);
+// Fails past LIMIT_NAME_BYTES.
+MUST_CHECK struct error *document_add_line(struct document *doc,
+					   struct span line);
+// To be called after the last line.
+void document_finish(struct document *doc);

@@ -1,0 +1,63 @@
+#include "readers/named.h"
+
+#include "core/clones.h"
+#include "core/limits.h"
+
+struct error *named_frame(struct profile *prof, uint32_t module,
+			  struct span symbol, str_id scope, enum reason reason,
+			  struct frame *frame_out)
+{
+	if (symbol.len > LIMIT_NAME_BYTES)
+		return limit_error(LIMIT_NAME);
+	// A NUL ends an interned string, so it must end the name here too.
+	symbol = span_cut(&symbol, '\0');
+
+	const struct span origin = clone_origin(symbol);
+
+	if (!origin.len || span_is(origin, UNKNOWN_NAME)) {
+		const uint32_t unknown =
+			profile_unknown_frame(prof, module, reason);
+
+		*frame_out = prof->frames.at[unknown];
+		return NULL;
+	}
+
+	const struct function function = { profile_intern(prof, origin),
+					   profile_module_name(prof, module),
+					   scope };
+
+	*frame_out = (struct frame){
+		.function = profile_function(prof, &function),
+		.symbol = origin.len < symbol.len ? profile_intern(prof, symbol)
+						  : 0,
+	};
+	return NULL;
+}
+
+uint32_t named_module(struct profile *prof, struct span path,
+		      enum reason *reason_out)
+{
+	static const char deleted[] = " (deleted)";
+	const struct span base =
+		span_after(path, span_find_last(path, '/') + 1);
+	struct module module = { .kind = MODULE_NAMED };
+
+	*reason_out = REASON_NO_SYMBOL;
+	if (!path.len || span_is(path, UNKNOWN_NAME)) {
+		*reason_out = REASON_NO_MAPPING;
+		return 0;
+	}
+	if (span_starts(path, "[kernel") || span_starts(base, "vmlinux")) {
+		module.kind = MODULE_KERNEL;
+		*reason_out = REASON_KERNEL_HIDDEN;
+	} else if ((span_starts(base, "perf-") && span_ends(base, ".map")) ||
+		   span_starts(path, "//anon")) {
+		module.kind = MODULE_JIT;
+		*reason_out = REASON_JIT_CODE;
+	} else if (span_ends(path, deleted)) {
+		path.len -= strlen(deleted);
+		*reason_out = REASON_BINARY_MISSING;
+	}
+	module.path = profile_intern(prof, path);
+	return profile_module(prof, &module);
+}

@@ -1,0 +1,84 @@
+#include "tests/support/rows.h"
+
+TEST(whole_counts_are_taken_for_samples)
+{
+	READ("main;f.isra.0 7\nmain;f\t2.0\nmain;g 1e+01\n");
+
+	assert_int_equal(cost_of_stack(prof, "main;f").samples, 9);
+	assert_int_equal(prof->total.weight, 19);
+	assert_int_equal(first_fact(prof, FACT_COUNTS_ASSUMED), 1);
+	assert_int_equal(first_context(prof)->unwind, UNWIND_UNJUDGED);
+}
+
+TEST(one_fraction_scales_the_whole_file)
+{
+	READ("main;f 7\nmain;g 0.25\n");
+
+	assert_first_event(prof, "samples/millionths");
+	assert_true(first_context(prof)->uncounted);
+	assert_int_equal(cost_in(prof, "f").weight, 7000000);
+	assert_int_equal(cost_in(prof, "g").weight, 250000);
+}
+
+TEST(semicolons_in_rust_and_java_names_split_nothing)
+{
+	READ("main;<[u8; 16]>::f 1\nmain;LMill;::run 2\n#<Mill>;[[I;g 4\n");
+
+	assert_int_equal(cost_in(prof, "<[u8; 16]>::f").samples, 1);
+	assert_int_equal(cost_in(prof, "LMill;::run").samples, 2);
+	assert_int_equal(cost_in(prof, "g").samples, 4);
+}
+
+TEST(a_title_is_no_stack)
+{
+	READ("Mill, by night\n\nmain 5\nmain;f 7\n");
+
+	assert_int_equal(prof->total.samples, 12);
+	assert_false(first_knows(prof, FACT_BAD_LINES));
+}
+
+TEST(doubtful_lines_are_counted_not_read)
+{
+	READ("Profile of run 2\n\nmain;f 7\nmain;g 1,234\nmain;f 1\nmain;h "
+	     "-1\n");
+
+	assert_int_equal(prof->total.samples, 8);
+	assert_int_equal(first_fact(prof, FACT_BAD_LINES), 3);
+	assert_int_equal(first_fact(prof, FACT_FIRST_BAD_LINE), 1);
+}
+
+TEST(a_last_line_without_its_count_was_cut)
+{
+	READ("main;f 7\nmain;g");
+
+	assert_int_equal(first_fact(prof, FACT_TRUNCATED_AT), 15);
+}
+
+TEST(two_counts_a_line_point_to_diff)
+{
+	assert_error(error_from(span_of("main;f 7 8\nmain;g 0 1\n")),
+		     "two counts");
+}
+
+TEST(lists_of_numbers_and_sentences_are_refused)
+{
+	assert_error(error_from(span_of("1 2\n3 4\n")), "not a profile");
+	assert_error(error_from(span_of("See you at 5\n")), "not a profile");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(whole_counts_are_taken_for_samples),
+		cmocka_unit_test(one_fraction_scales_the_whole_file),
+		cmocka_unit_test(
+			semicolons_in_rust_and_java_names_split_nothing),
+		cmocka_unit_test(a_title_is_no_stack),
+		cmocka_unit_test(doubtful_lines_are_counted_not_read),
+		cmocka_unit_test(a_last_line_without_its_count_was_cut),
+		cmocka_unit_test(two_counts_a_line_point_to_diff),
+		cmocka_unit_test(lists_of_numbers_and_sentences_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
