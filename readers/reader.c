@@ -5,14 +5,15 @@
 #include "readers/folded/folded.h"
 #include "readers/gmon/gmon.h"
 #include "readers/gprof/gprof.h"
+#include "readers/perf/perf.h"
 #include "readers/pprof/pprof.h"
 #include "readers/script/script.h"
 
 // In the order of trial: formats with a magic number first, then text, then
 // the binary formats that can only be told by their plausibility.
 static const struct reader *const readers[] = {
-	&gmon_reader,	&script_reader, &gprof_reader,
-	&folded_reader, &pprof_reader,	&gmon_old_bsd_reader,
+	&gmon_reader,	&perf_reader,  &script_reader,	     &gprof_reader,
+	&folded_reader, &pprof_reader, &gmon_old_bsd_reader,
 };
 
 void reading_clear(struct reading *reading)
@@ -113,11 +114,12 @@ struct error *read_source(struct reading *reading, struct source *src)
 struct error *read_path(struct reading *reading, const char *path)
 {
 	AUTO(source_free) struct source *src = NULL;
+	AUTO_FREE char *inside = perf_file_in_folder(path);
 
-	if (file_is_folder(path))
+	if (!inside && file_is_folder(path))
 		return error_new("%s: this is a folder, not a profile; name "
 				 "the files in it",
 				 path);
-	TRY(source_open(path, reading->progress, &src));
+	TRY(source_open(inside ? inside : path, reading->progress, &src));
 	return read_source(reading, src);
 }

@@ -1,0 +1,34 @@
+// The event `wall`: each thread's time, running, runnable or blocked.
+//
+// Switch records say when a thread ran, and samples say where. All times here
+// are since the start of the run.
+#pragma once
+
+#include "readers/perf/attrs.h"
+#include "readers/perf/tasks.h"
+
+// Set the first three members; the rest start as zeros.
+struct elapsed {
+	struct tasks *tasks;
+	const struct attrs *attrs;
+	// For the rows' contexts.
+	uint32_t run;
+
+	// The time on a CPU of the threads that have ended.
+	uint64_t cpu_ns;
+};
+
+// The thread is seen on a CPU, which matters if nothing was known of it.
+void elapsed_see(struct thread *thread, uint64_t time_ns);
+// It starts to run, or to wait.
+void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
+		    uint64_t time_ns, enum state state);
+// Settles its time, at its exit or at the end of the recording.
+void elapsed_end(struct elapsed *elapsed, struct thread *thread,
+		 uint64_t time_ns);
+// Its time on a CPU so far.
+uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns);
+// Adds a row; stack 0 stands for an unknown one.
+void elapsed_charge(struct elapsed *elapsed, struct thread *thread,
+		    enum state state, struct trace trace, uint64_t time_ns,
+		    uint64_t length_ns);

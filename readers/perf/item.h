@@ -1,0 +1,58 @@
+// A record with a place in time, as it waits to be put in order.
+#pragma once
+
+#include "core/span.h"
+#include "readers/perf/format.h"
+
+struct item {
+	uint64_t time_ns;
+	// Of all of it; a multiple of 8.
+	uint32_t size;
+	uint16_t type, misc;
+	// The thread that was running; -1 if the record does not say.
+	int32_t pid, tid;
+};
+
+// Any item but a sample: the record's body as the file has it, less the
+// trailer.
+struct notice {
+	struct item item;
+	size_t len;
+	char body[];
+};
+
+// The ABI word of a sample's registers.
+enum registers_abi {
+	ABI_NONE,
+	ABI_32_BIT,
+	ABI_64_BIT,
+};
+
+// Of a sample's callers, only what the command needs is kept.
+struct sample {
+	struct item item;
+	uint64_t ip, period;
+	uint32_t attr;
+	uint16_t chain_len, stack_bytes;
+	uint16_t register_count, abi;
+	// The callchain and the registers in this machine's byte order, then
+	// the copy of the stack.
+	uint64_t words[];
+};
+
+static inline enum cpu_mode item_mode(const struct item *item)
+{
+	return (enum cpu_mode)(item->misc & MODE_MASK);
+}
+
+static inline const uint64_t *sample_registers(const struct sample *sample)
+{
+	return sample->words + sample->chain_len;
+}
+
+static inline struct span sample_stack(const struct sample *sample)
+{
+	return (struct span){ (const char *)(sample_registers(sample) +
+					     sample->register_count),
+			      sample->stack_bytes };
+}

@@ -1,0 +1,339 @@
+#include "readers/perf/maps.h"
+
+#include <inttypes.h>
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+struct mmap_record {
+	int32_t pid;
+	uint64_t start, end, file_off, inode;
+	struct span build_id, path;
+};
+
+void maps_clear(struct maps *maps)
+{
+	address_space_clear(&maps->kernel_extras);
+	table_clear(&maps->unproved);
+}
+
+static str_id listed_build_id(struct maps *maps, const struct module *module)
+{
+	struct profile *prof = maps->tasks->prof;
+	struct header *header = maps->header;
+
+	if (module->kind == MODULE_KERNEL)
+		return profile_intern(
+			prof,
+			strings_get(&header->strings, header->kernel_build_id));
+	return profile_intern(
+		prof, header_build_id(header, strings_get(&prof->strings,
+							  module->path)));
+}
+
+// `raw_build_id` is the map's own, and may be empty.
+static uint32_t add_module(struct maps *maps, struct module module,
+			   struct span raw_build_id)
+{
+	struct profile *prof = maps->tasks->prof;
+	SCOPED(buffer_clear) struct buffer hex = { 0 };
+
+	buffer_put_hex_bytes(&hex, raw_build_id.at, raw_build_id.len);
+	module.build_id = hex.len ? profile_intern(prof, buffer_span(&hex))
+				  : listed_build_id(maps, &module);
+	module.recorded_ns = maps->recorded_ns;
+	module.beside = maps->beside;
+
+	const uint32_t index = profile_module(prof, &module);
+	uint64_t *recorded_ns = &prof->modules.at[index].recorded_ns;
+
+	// A binary must be older than every profile that it is to explain.
+	if (maps->recorded_ns &&
+	    (!*recorded_ns || maps->recorded_ns < *recorded_ns))
+		*recorded_ns = maps->recorded_ns;
+	if (!module.build_id)
+		table_intern(&maps->unproved, &index);
+	return index;
+}
+
+void maps_finish(struct maps *maps)
+{
+	vec_each (index, &maps->unproved) {
+		struct module *module = &maps->tasks->prof->modules.at[*index];
+
+		if (!module->late_build_id)
+			module->late_build_id = listed_build_id(maps, module);
+	}
+}
+
+static void note_kernel_change(struct maps *maps)
+{
+	maps->kernel_version = ++maps->tasks->last_version;
+}
+
+// The file offset is where the symbol that ends the name was, or zero if
+// addresses were hidden. Before perf 3.14 the start is zero or junk.
+static void map_kernel_text(struct maps *maps, const struct mmap_record *map)
+{
+	const struct module module = { .kind = MODULE_KERNEL,
+				       .path = profile_intern(maps->tasks->prof,
+							      map->path),
+				       .low = map->file_off };
+	const bool is_bounded = module.low && module.low < map->end;
+	const uint64_t start = is_bounded ? module.low : 0;
+
+	maps->kernel_text =
+		(struct mapping){ start, is_bounded ? map->end : UINT64_MAX,
+				  start,
+				  add_module(maps, module, map->build_id) };
+}
+
+static void map_in_kernel(struct maps *maps, const struct mmap_record *map)
+{
+	if (span_starts(map->path, KERNEL_PATH)) {
+		map_kernel_text(maps, map);
+	} else if (path_is_kernel_module(map->path)) {
+		const struct module module = {
+			.kind = MODULE_KERNEL_MODULE,
+			.path = profile_intern(maps->tasks->prof, map->path),
+			.low = map->start
+		};
+
+		address_space_map(
+			&maps->kernel_extras,
+			&(struct mapping){
+				map->start, map->end, 0,
+				add_module(maps, module, map->build_id) });
+	}
+	note_kernel_change(maps);
+}
+
+static bool has_no_file(struct span path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage",
+		"/SYSV",  "/memfd:",   "[heap]",
+		"[stack", "[anon:",    "[anon_shmem:",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (span_starts(path, prefixes[i]))
+			return true;
+	return !path.len;
+}
+
+// A JIT announces its dump by mapping it: ".../jit-PID.dump".
+static bool is_jitdump(struct span path)
+{
+	return span_ends(path, ".dump") &&
+	       span_starts(span_after(path, span_find_last(path, '/') + 1),
+			   "jit-");
+}
+
+static uint32_t jit_module(struct maps *maps, const struct process *process)
+{
+	AUTO_FREE char *perf_map =
+		xasprintf("/tmp/perf-%" PRId32 ".map", process->pid);
+	const struct module module = {
+		.kind = MODULE_JIT,
+		.path = process->jitdump
+				?: profile_string(maps->tasks->prof, perf_map),
+		.low = (uint32_t)process->pid
+	};
+
+	return add_module(maps, module, span_of(""));
+}
+
+// The dump also describes the code in memory that was mapped before it.
+static void adopt_jitdump(struct maps *maps, struct process *process,
+			  struct span path)
+{
+	struct profile *prof = maps->tasks->prof;
+	const str_id jitdump = profile_intern(prof, path);
+
+	if (process->jitdump == jitdump)
+		return;
+	process->jitdump = jitdump;
+
+	const uint32_t module = jit_module(maps, process);
+	struct address_space *space = tasks_edit_maps(maps->tasks, process);
+
+	vec_each (mapping, &space->mappings)
+		if (prof->modules.at[mapping->module].kind == MODULE_JIT)
+			mapping->module = module;
+}
+
+static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
+{
+	static const char deleted[] = " (deleted)";
+	struct span path = map->path;
+
+	if (span_ends(path, deleted))
+		path.len -= strlen(deleted);
+
+	const struct module module = {
+		.kind = span_starts(path, "[vdso") ? MODULE_VDSO : MODULE_FILE,
+		.path = profile_intern(maps->tasks->prof, path),
+		.inode = map->inode
+	};
+
+	return add_module(maps, module, map->build_id);
+}
+
+static void map_in_process(struct maps *maps, const struct mmap_record *map)
+{
+	struct process *process = tasks_process(maps->tasks, map->pid);
+	struct mapping mapping = { map->start, map->end, map->file_off, 0 };
+
+	if (is_jitdump(map->path)) {
+		adopt_jitdump(maps, process, map->path);
+		return;
+	}
+	if (has_no_file(map->path)) {
+		mapping.module = jit_module(maps, process);
+		mapping.module_addr = map->start;
+	} else {
+		mapping.module = file_module(maps, map);
+	}
+	// Old kernels give the vdso's address as its offset.
+	if (span_starts(map->path, "[vdso"))
+		mapping.module_addr = 0;
+	address_space_map(tasks_edit_maps(maps->tasks, process), &mapping);
+}
+
+// What MMAP2 adds: a build id or an inode, then the protection and flags.
+static void read_identity(struct cursor *in, uint16_t misc,
+			  struct mmap_record *map)
+{
+	enum {
+		SPARE_BYTES = 3,
+		ID_BYTES = 20,
+		DEVICE_BYTES = 8
+	};
+
+	if (misc & MISC_MMAP_BUILD_ID) {
+		const size_t len = cursor_u8(in);
+
+		cursor_skip(in, SPARE_BYTES);
+		map->build_id = span_first(cursor_bytes(in, ID_BYTES), len);
+	} else {
+		cursor_skip(in, DEVICE_BYTES);
+		map->inode = cursor_u64(in);
+		cursor_skip(in, sizeof(uint64_t));
+	}
+	cursor_skip(in, 2 * sizeof(uint32_t));
+}
+
+void maps_read_mmap(struct maps *maps, const struct item *item,
+		    struct cursor *in)
+{
+	struct mmap_record map = { .pid = (int32_t)cursor_u32(in) };
+
+	cursor_skip(in, sizeof(int32_t));
+	map.start = cursor_u64(in);
+	map.end = add_saturating(map.start, cursor_u64(in));
+	map.file_off = cursor_u64(in);
+	if (item->type == RECORD_MMAP2)
+		read_identity(in, item->misc, &map);
+	map.path = cursor_text(in, cursor_left(in));
+	if (cursor_failed(in) || item->misc & MISC_MMAP_DATA)
+		return;
+	if (item_mode(item) == MODE_KERNEL)
+		map_in_kernel(maps, &map);
+	else if (item_mode(item) <= MODE_USER)
+		map_in_process(maps, &map);
+}
+
+// A BPF program or a trampoline: one function, which is a module of its own.
+void maps_read_ksymbol(struct maps *maps, struct cursor *in)
+{
+	enum {
+		KSYMBOL_REMOVED = 1
+	};
+	struct profile *prof = maps->tasks->prof;
+	struct mapping mapping = { .start = cursor_u64(in) };
+
+	mapping.end = add_saturating(mapping.start, cursor_u32(in));
+	cursor_skip(in, sizeof(uint16_t));
+
+	const bool is_removed = cursor_u16(in) & KSYMBOL_REMOVED;
+	const struct span name = cursor_text(in, cursor_left(in));
+
+	if (cursor_failed(in) || !name.len)
+		return;
+	if (!is_removed)
+		mapping.module = profile_module(
+			prof,
+			&(struct module){ .kind = MODULE_NAMED,
+					  .path = profile_intern(prof, name) });
+	address_space_map(&maps->kernel_extras, &mapping);
+	note_kernel_change(maps);
+}
+
+static const struct mapping *find_in_kernel(struct maps *maps,
+					    uint64_t run_addr)
+{
+	const struct mapping *extra =
+		address_space_find(&maps->kernel_extras, run_addr);
+	const struct mapping *text = &maps->kernel_text;
+
+	if (extra && extra->module)
+		return extra;
+	// Where kernel addresses are hidden, perf writes no map for them.
+	if (!text->module)
+		map_kernel_text(maps, &(struct mmap_record){
+					      .path = span_of(KERNEL_PATH) });
+	return run_addr >= text->start && run_addr < text->end ? text : NULL;
+}
+
+static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
+{
+	const struct function function = {
+		.name = prof->modules.at[module].path,
+		.module = profile_module_name(prof, module)
+	};
+	const struct frame frame = { .function = profile_function(prof,
+								  &function) };
+
+	return profile_named(prof, module, profile_frame(prof, &frame));
+}
+
+uint32_t maps_locate(struct maps *maps, const struct space *space,
+		     enum cpu_mode mode, uint64_t run_addr)
+{
+	struct profile *prof = maps->tasks->prof;
+	const struct mapping *mapping = NULL;
+
+	if (mode == MODE_KERNEL)
+		mapping = find_in_kernel(maps, run_addr);
+	else if (mode <= MODE_USER)
+		mapping = address_space_find(&space->maps, run_addr);
+	if (!mapping) {
+		const struct module nowhere = { .kind = MODULE_UNMAPPED };
+
+		return profile_point(prof, profile_module(prof, &nowhere),
+				     run_addr);
+	}
+	if (prof->modules.at[mapping->module].kind == MODULE_NAMED)
+		return locate_ksymbol(prof, mapping->module);
+	return profile_point(prof, mapping->module,
+			     mapping_module_addr(mapping, run_addr));
+}
+
+bool maps_is_in_loader(const struct maps *maps, const struct space *space,
+		       uint64_t run_addr)
+{
+	const struct profile *prof = maps->tasks->prof;
+	const struct mapping *mapping =
+		address_space_find(&space->maps, run_addr);
+
+	if (!mapping)
+		return false;
+
+	const struct span name = span_of(path_base(
+		profile_text(prof, prof->modules.at[mapping->module].path)));
+
+	// glibc's and musl's, and Android's.
+	return (span_starts(name, "ld") &&
+		span_find(name, ".so") != SPAN_NOT_FOUND) ||
+	       span_is(name, "linker") || span_is(name, "linker64");
+}

@@ -1,0 +1,45 @@
+// What lies at an address: turns a recording's maps into the profile's modules.
+#pragma once
+
+#include "readers/perf/header.h"
+#include "readers/perf/item.h"
+#include "readers/perf/tasks.h"
+
+// Set the first four members; the rest start as zeros.
+struct maps {
+	struct tasks *tasks;
+	struct header *header;
+	// What each module is told about the file; see struct module.
+	uint64_t recorded_ns;
+	str_id beside;
+
+	// The kernel's own text, and the modules and programs loaded into it.
+	struct mapping kernel_text;
+	struct address_space kernel_extras;
+	// No space with an older version has seen the kernel as it is now.
+	uint64_t kernel_version;
+	// The modules that were made with no build id.
+	TABLE(uint32_t) unproved;
+};
+
+void maps_clear(struct maps *maps);
+// Each reads a notice's body. If the cursor fails, nothing has changed.
+void maps_read_mmap(struct maps *maps, const struct item *item,
+		    struct cursor *in);
+void maps_read_ksymbol(struct maps *maps, struct cursor *in);
+// Gives modules the build ids that a pipe sent after their maps.
+void maps_finish(struct maps *maps);
+
+// Differs whenever maps_locate might answer differently.
+static inline uint64_t maps_version(struct maps *maps, struct space *space)
+{
+	if (space->version < maps->kernel_version)
+		space->version = ++maps->tasks->last_version;
+	return space->version;
+}
+
+// The profile's location for a run-time address.
+uint32_t maps_locate(struct maps *maps, const struct space *space,
+		     enum cpu_mode mode, uint64_t run_addr);
+bool maps_is_in_loader(const struct maps *maps, const struct space *space,
+		       uint64_t run_addr);

@@ -1,0 +1,126 @@
+#include "readers/perf/queue.h"
+
+enum {
+	BLOCK_BYTES = 256 * 1024
+};
+
+struct block {
+	struct block *next_spare;
+	// The stretches that lie in it.
+	size_t users;
+	_Alignas(uint64_t) char bytes[BLOCK_BYTES];
+};
+
+static struct block *new_block(struct queue *queue)
+{
+	struct block *block = queue->spare_blocks;
+
+	if (block)
+		queue->spare_blocks = block->next_spare;
+	else
+		block = xrealloc(NULL, 1, sizeof(*block));
+	block->users = 1;
+	return block;
+}
+
+static void leave_block(struct queue *queue, struct block *block)
+{
+	if (!block || --block->users)
+		return;
+	block->next_spare = queue->spare_blocks;
+	queue->spare_blocks = block;
+}
+
+void queue_clear(struct queue *queue)
+{
+	leave_block(queue, queue->open.block);
+	vec_each (stretch, &queue->stretches)
+		leave_block(queue, stretch->block);
+	vec_clear(&queue->stretches);
+	while (queue->spare_blocks) {
+		struct block *block = queue->spare_blocks;
+
+		queue->spare_blocks = block->next_spare;
+		free(block);
+	}
+	*queue = (struct queue){ 0 };
+}
+
+static bool is_earlier(const struct stretch *a, const struct stretch *b)
+{
+	return a->time_ns < b->time_ns ||
+	       (a->time_ns == b->time_ns && a->serial < b->serial);
+}
+
+// Moves what has been written of the open stretch to the heap.
+static void close_stretch(struct queue *queue)
+{
+	struct stretch *open = &queue->open;
+	size_t at = queue->stretches.len;
+
+	if (open->at == open->end)
+		return;
+	open->time_ns = ((const struct item *)open->at)->time_ns;
+	open->block->users++;
+	vec_push(&queue->stretches, *open);
+
+	struct stretch *heap = queue->stretches.at;
+
+	for (; at && is_earlier(open, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = *open;
+	open->at = open->end;
+	open->serial++;
+}
+
+void queue_break(struct queue *queue, size_t size)
+{
+	struct stretch *open = &queue->open;
+
+	close_stretch(queue);
+	if (open->block && size <= (size_t)(queue->room_end - open->end))
+		return;
+	leave_block(queue, open->block);
+	open->block = new_block(queue);
+	open->at = open->end = open->block->bytes;
+	queue->room_end = open->at + BLOCK_BYTES;
+}
+
+// Makes `sinking` the top of the heap, and lets it find its place.
+static void sink(struct queue *queue, struct stretch sinking)
+{
+	struct stretch *heap = queue->stretches.at;
+	const size_t len = queue->stretches.len;
+	size_t at = 0;
+
+	for (size_t child = 1; child < len; child = 2 * at + 1) {
+		child += child + 1 < len &&
+			 is_earlier(&heap[child + 1], &heap[child]);
+		if (!is_earlier(&heap[child], &sinking))
+			break;
+		heap[at] = heap[child];
+		at = child;
+	}
+	heap[at] = sinking;
+}
+
+const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
+{
+	close_stretch(queue);
+	if (!queue->stretches.len || queue->stretches.at->time_ns > until_ns)
+		return NULL;
+
+	struct stretch top = queue->stretches.at[0];
+	const struct item *item = (const struct item *)top.at;
+
+	queue->bytes -= item->size;
+	top.at += item->size;
+	if (top.at < top.end) {
+		top.time_ns = ((const struct item *)top.at)->time_ns;
+	} else {
+		leave_block(queue, top.block);
+		top = queue->stretches.at[--queue->stretches.len];
+	}
+	sink(queue, top);
+	return item;
+}

@@ -1,0 +1,56 @@
+// Puts items in time order, keeping the order of those with equal times.
+//
+// A file holds each CPU's records in turn, so it is made of long sorted
+// stretches. They are merged as they stand.
+#pragma once
+
+#include "core/vec.h"
+#include "readers/perf/item.h"
+
+struct stretch {
+	// That of the first item.
+	uint64_t time_ns;
+	uint64_t serial;
+	char *at, *end;
+	struct block *block;
+};
+
+// All zeros is an empty queue.
+struct queue {
+	// A heap, earliest first.
+	VEC(struct stretch) stretches;
+	// The stretch being written, and the time of its last item.
+	struct stretch open;
+	uint64_t last_ns;
+	char *room_end;
+	struct block *spare_blocks;
+	// The size of all that is held.
+	size_t bytes;
+};
+
+void queue_clear(struct queue *queue);
+// Begins a stretch, with room for an item of that size.
+void queue_break(struct queue *queue, size_t size);
+
+// Adds an item of at most 128 KiB, with its time and size set, for the caller
+// to fill in.
+static inline void *queue_push(struct queue *queue, uint64_t time_ns,
+			       size_t size)
+{
+	size = (size + 7) & ~(size_t)7;
+	if (!queue->open.block || time_ns < queue->last_ns ||
+	    size > (size_t)(queue->room_end - queue->open.end))
+		queue_break(queue, size);
+
+	struct item *item = (struct item *)queue->open.end;
+
+	item->time_ns = queue->last_ns = time_ns;
+	item->size = (uint32_t)size;
+	queue->open.end += size;
+	queue->bytes += size;
+	return item;
+}
+
+// Takes out the earliest item if it is no later than `until_ns`; else null. It
+// is good until the next push.
+const struct item *queue_pop(struct queue *queue, uint64_t until_ns);

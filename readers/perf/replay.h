@@ -1,0 +1,28 @@
+// Plays a recording's items in time order, and adds its samples to the profile.
+#pragma once
+
+#include "readers/perf/header.h"
+#include "readers/perf/item.h"
+#include "readers/reader.h"
+
+struct replay;
+
+// What is known of the file from outside it.
+struct origin {
+	uint32_t run;
+	// As in struct module.
+	uint64_t recorded_ns;
+	str_id beside;
+};
+
+// The reading and the header are borrowed.
+struct replay *replay_new(struct reading *reading, struct header *header,
+			  struct origin origin);
+void replay_free(struct replay *replay);
+DEFINE_AUTO(struct replay, replay_free)
+
+// Whether replay_item has a use for records of the type.
+bool replay_wants(uint32_t type);
+void replay_item(struct replay *replay, const struct item *item);
+// Settles what is still open, and leaves the run's facts.
+void replay_finish(struct replay *replay);

@@ -1,0 +1,51 @@
+// Cuts a source into records, and opens the compressed ones.
+#pragma once
+
+#include <zstd.h>
+
+#include "core/buffer.h"
+#include "core/cursor.h"
+#include "readers/perf/format.h"
+#include "readers/source.h"
+
+#define STREAM_NO_END UINT64_MAX
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	// Good until the stream is next used.
+	struct cursor body;
+};
+
+struct stream {
+	struct source *src;
+	uint64_t end_off;
+	// What the source has ahead, less the records already given out.
+	struct cursor ahead;
+
+	// All the compressed records of a file are one zstd stream, and a
+	// record inside may straddle two of them.
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool zstd_has_more;
+	struct buffer unpacked;
+	struct cursor inner;
+	uint64_t unpacked_bytes;
+
+	// The records stop short: at `cut_off`, nothing more could be read.
+	bool is_cut;
+	uint64_t cut_off;
+	bool past_limit;
+};
+
+// Reads from where the source is to `end_off`. The source is borrowed.
+void stream_init(struct stream *stream, struct source *src, uint64_t end_off,
+		 bool big_endian);
+void stream_clear(struct stream *stream);
+// False at the end, which may be a cut.
+bool stream_next(struct stream *stream, struct record *record_out);
+
+static inline bool record_is_simpleperf(uint32_t type)
+{
+	return type >= RECORD_SIMPLEPERF_FIRST && type < RECORD_SIMPLEPERF_END;
+}

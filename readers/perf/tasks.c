@@ -1,0 +1,113 @@
+#include "readers/perf/tasks.h"
+
+static struct space *space_new(struct tasks *tasks)
+{
+	struct space *space = xcalloc(1, sizeof(*space));
+
+	space->users = 1;
+	space->version = ++tasks->last_version;
+	return space;
+}
+
+static void space_leave(struct space *space)
+{
+	if (--space->users)
+		return;
+	address_space_clear(&space->maps);
+	free(space);
+}
+
+void tasks_clear(struct tasks *tasks)
+{
+	vec_each (process, &tasks->processes)
+		space_leave(process->space);
+	vec_each (thread, &tasks->threads)
+		buffer_clear(&thread->deferred);
+	table_clear(&tasks->processes);
+	table_clear(&tasks->threads);
+}
+
+struct process *tasks_process(struct tasks *tasks, int32_t pid)
+{
+	const struct process key = { .pid = pid };
+	struct process *process =
+		table_entry_before(&tasks->processes, &key, jitdump);
+
+	if (!process->space)
+		process->space = space_new(tasks);
+	return process;
+}
+
+struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	const struct thread key = { .tid = tid };
+	const uint32_t index =
+		table_intern_before(&tasks->threads, &key, process);
+	const struct process *process = tasks_process(tasks, pid);
+
+	tasks->threads.at[index].process =
+		(uint32_t)(process - tasks->processes.at);
+	tasks->recent[(uint32_t)tid % ARRAY_LEN(tasks->recent)] = index;
+	return &tasks->threads.at[index];
+}
+
+void thread_rename(struct thread *thread, str_id name)
+{
+	thread->name = name;
+	thread->label = thread->context = 0;
+}
+
+// A thread that no record names goes by the name of its process.
+static const char *name_of(const struct tasks *tasks,
+			   const struct thread *thread)
+{
+	const struct thread key = { .tid = thread_process(tasks, thread)->pid };
+	const uint32_t first =
+		table_find_before(&tasks->threads, &key, process);
+
+	if (thread->name)
+		return profile_text(tasks->prof, thread->name);
+	if (first != TABLE_NONE && tasks->threads.at[first].name)
+		return profile_text(tasks->prof, tasks->threads.at[first].name);
+	return thread->tid ? UNKNOWN_NAME : "swapper";
+}
+
+str_id thread_label(struct tasks *tasks, struct thread *thread)
+{
+	if (!thread->label)
+		thread->label = profile_thread(tasks->prof,
+					       span_of(name_of(tasks, thread)),
+					       thread->tid);
+	return thread->label;
+}
+
+void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid)
+{
+	const struct process parent = *tasks_process(tasks, parent_pid);
+	struct process *child = tasks_process(tasks, pid);
+
+	parent.space->users++;
+	space_leave(child->space);
+	*child = (struct process){ .pid = pid, .space = parent.space };
+}
+
+void tasks_exec(struct tasks *tasks, struct process *process)
+{
+	space_leave(process->space);
+	process->space = space_new(tasks);
+	process->jitdump = 0;
+}
+
+struct address_space *tasks_edit_maps(struct tasks *tasks,
+				      struct process *process)
+{
+	struct space *shared = process->space;
+
+	if (shared->users > 1) {
+		process->space = space_new(tasks);
+		address_space_copy(&process->space->maps, &shared->maps);
+		shared->users--;
+	}
+	process->space->version = ++tasks->last_version;
+	return &process->space->maps;
+}

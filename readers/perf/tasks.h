@@ -1,0 +1,113 @@
+// The processes and threads of a recording, as they are at one moment.
+#pragma once
+
+#include "core/address_space.h"
+#include "core/buffer.h"
+#include "core/profile.h"
+
+// An address space, shared after a fork until one side changes it.
+struct space {
+	struct address_space maps;
+	size_t users;
+	// Unique to these contents, so that what was looked up can be cached.
+	uint64_t version;
+};
+
+struct process {
+	int32_t pid;
+
+	// The path of the jitdump that it has announced, if any.
+	str_id jitdump;
+	// Never null.
+	struct space *space;
+	// It has begun a program, and has not been seen outside the loader.
+	bool is_starting;
+	// Its samples in the kernel since the last sign of anything else, and
+	// the time of the first of them.
+	uint64_t kernel_samples, kernel_since_ns;
+};
+
+// A stack and how it was got.
+struct trace {
+	uint32_t stack;
+	enum unwind unwind;
+};
+
+// A thread's part in elapsed time.
+struct timeline {
+	// STATE_NONE before it is first seen, and after it has ended.
+	enum state state;
+	bool has_ended;
+	uint64_t since_ns;
+	// Its time on a CPU up to `since_ns`, and how much of that has a row.
+	uint64_t cpu_ns, charged_ns;
+	// Where it was last seen leaving the CPU; stack 0 if that is not known.
+	struct trace wait;
+};
+
+struct thread {
+	int32_t tid;
+
+	uint32_t process;
+	// Its name, and its label, which is zero until it is needed.
+	str_id name, label;
+	bool was_counted;
+	// The context of its last sample, and what that was made from.
+	uint32_t context, context_attr;
+	enum unwind context_unwind;
+	// When its clock last ticked, and how long that was after the tick
+	// before.
+	uint64_t tick_ns, tick_gap_ns;
+	struct timeline timeline;
+	// Samples that await the user's part of their callchain.
+	struct buffer deferred;
+};
+
+// Set `prof`; the rest starts as zeros.
+struct tasks {
+	struct profile *prof;
+	TABLE(struct process) processes;
+	TABLE(struct thread) threads;
+	uint64_t last_version;
+	// The threads found lately, by the low bits of their ids.
+	uint32_t recent[256];
+};
+
+void tasks_clear(struct tasks *tasks);
+
+// These add what is new. A pointer is good until another is added.
+struct process *tasks_process(struct tasks *tasks, int32_t pid);
+struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid);
+
+static inline struct process *thread_process(const struct tasks *tasks,
+					     const struct thread *thread)
+{
+	return &tasks->processes.at[thread->process];
+}
+
+static inline struct thread *tasks_thread(struct tasks *tasks, int32_t pid,
+					  int32_t tid)
+{
+	const uint32_t index =
+		tasks->recent[(uint32_t)tid % ARRAY_LEN(tasks->recent)];
+
+	if (index < tasks->threads.len) {
+		struct thread *thread = &tasks->threads.at[index];
+
+		if (thread->tid == tid &&
+		    thread_process(tasks, thread)->pid == pid)
+			return thread;
+	}
+	return tasks_find_thread(tasks, pid, tid);
+}
+
+void thread_rename(struct thread *thread, str_id name);
+str_id thread_label(struct tasks *tasks, struct thread *thread);
+
+// Makes `pid` a new process with the maps that `parent_pid` has now.
+void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid);
+// Drops the maps of the program that ran before.
+void tasks_exec(struct tasks *tasks, struct process *process);
+// The process's maps, for the caller to change.
+struct address_space *tasks_edit_maps(struct tasks *tasks,
+				      struct process *process);

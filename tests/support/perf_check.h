@@ -1,0 +1,24 @@
+// Assertions on a profile that was read from perf.data and has no names yet.
+#pragma once
+
+#include "tests/support/check.h"
+#include "tests/support/perf_data.h"
+
+// Declares `data`, a recording of one event.
+#define RECORDING(...)                                         \
+	SCOPED(perf_data_clear) struct perf_data data = { 0 }; \
+	perf_event(&data, (struct perf_event){ __VA_ARGS__ })
+// Declares `prof`, its profile.
+#define READ_RECORDING()   \
+	AUTO(profile_free) \
+	struct profile *prof = profile_of(perf_as_file(&data))
+
+// An event's stacks in order of first appearance, each as "prog+1f;prog+20=3"
+// with its weight, then "/STATE" and "/UNWIND" where those tell anything.
+void assert_stacks(const struct profile *prof, const char *event,
+		   const char *expected);
+// Of the first run, where it must be known.
+void assert_fact(const struct profile *prof, enum fact fact, uint64_t expected);
+bool has_fact(const struct profile *prof, enum fact fact);
+// The module of a row's leaf.
+const struct module *leaf_module(const struct profile *prof, size_t row);

@@ -1,0 +1,205 @@
+// Elapsed time from perf.data, and the evidence that it leaves for the audit.
+#include "tests/support/perf_check.h"
+
+enum {
+	IN = 0,
+	OUT = 0x2000,
+	PREEMPTED = 0x6000
+};
+
+static void switch_at(struct perf_data *data, uint64_t time_ns, uint16_t how)
+{
+	perf_notice(data, 14, how, time_ns, NO_WORDS);
+}
+
+TEST(switches_split_elapsed_time_into_states)
+{
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
+	perf_comm(&data, 1000, "prog", true);
+	perf_sample(&data, PERF_USER, 2000, 0x10, 1000, NO_WORDS);
+	switch_at(&data, 2100, OUT);
+	switch_at(&data, 9100, IN);
+	switch_at(&data, 9300, PREEMPTED);
+	switch_at(&data, 9350, IN);
+	perf_exit(&data, 9400);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL,
+		      "+10=1000/running [unknown]=7000/blocked "
+		      "[unknown]=50/runnable [unknown]=350/running");
+	assert_stacks(prof, "cpu-clock", "+10=1000");
+	assert_fact(prof, FACT_WALL_NS, 8400);
+	assert_fact(prof, FACT_CPU_NS, 1350);
+	assert_false(has_fact(prof, FACT_CPU_IS_SAMPLED));
+}
+
+static void add_two_waits(struct perf_data *data)
+{
+	perf_event(data, (struct perf_event){ .type = 1,
+					      .config = 3,
+					      .fields = PERF_WITH_CHAIN });
+	data->id = 2;
+	perf_sample(data, PERF_KERNEL, 100, 1, 1,
+		    WORDS(5, PERF_KERNEL_MARK, 1, PERF_USER_MARK, 0x10, 0x20));
+	switch_at(data, 100, OUT);
+	switch_at(data, 600, IN);
+	switch_at(data, 600, OUT);
+	switch_at(data, 900, IN);
+}
+
+TEST(a_wait_goes_to_its_user_stack_and_never_borrows_one)
+{
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
+	add_two_waits(&data);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL,
+		      "+1f;+10=500/blocked [unknown]=300/blocked");
+
+	AUTO(profile_free)
+	struct profile *leaves = profile_new((struct detail){ 0 });
+
+	assert_ok(read_bytes(leaves, perf_as_file(&data)));
+	assert_stacks(leaves, EVENT_WALL,
+		      "+10=500/blocked [unknown]=300/blocked");
+}
+
+TEST(a_new_thread_is_runnable_and_an_open_wait_lasts_to_the_end)
+{
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
+	perf_fork(&data, 100, 100, 101);
+	switch_at(&data, 130, IN);
+	switch_at(&data, 130, OUT);
+	perf_notice(&data, 2, 0, 1000, WORDS(1, 0));
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL,
+		      "[unknown]=30/runnable [unknown]=870/blocked");
+}
+
+TEST(a_sample_of_cycles_stands_for_the_time_run_since_the_last)
+{
+	RECORDING(.flags = PERF_FLAG_SWITCHES);
+	switch_at(&data, 100, IN);
+	perf_sample(&data, PERF_USER, 130, 0x10, 99999, NO_WORDS);
+	switch_at(&data, 140, OUT);
+	switch_at(&data, 500, IN);
+	perf_sample(&data, PERF_USER, 505, 0x20, 99999, NO_WORDS);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL,
+		      "+10=30/running [unknown]=360/blocked +20=15/running");
+}
+
+TEST(off_cpu_samples_are_waits_and_their_times_are_not_real)
+{
+	RECORDING(PERF_CLOCK);
+	perf_event(&data, (struct perf_event){ .type = 1,
+					       .config = 10,
+					       .name = "offcpu-time" });
+	perf_sample(&data, PERF_USER, 1000, 0x10, 1000, NO_WORDS);
+	perf_exit(&data, 9000);
+	data.id = 2;
+	perf_sample(&data, PERF_USER, 0xffffffff00000001, 0x20, 8000, NO_WORDS);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL, "+10=1000/running +20=8000/blocked");
+	assert_fact(prof, FACT_WALL_NS, 8000);
+}
+
+TEST(without_switches_cpu_time_is_the_clocks_sum)
+{
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_NO_KERNEL);
+	perf_sample(&data, PERF_USER, 1000, 0x10, 1000, NO_WORDS);
+	perf_sample(&data, PERF_USER, 9000, 0x10, 1000, NO_WORDS);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL, "");
+	assert_fact(prof, FACT_CPU_NS, 2000);
+	assert_fact(prof, FACT_CPU_IS_SAMPLED, 1);
+	assert_fact(prof, FACT_KERNEL_EXCLUDED, 1);
+	assert_false(has_fact(prof, FACT_SYSTEM_WIDE));
+}
+
+TEST(a_loss_that_is_reported_twice_counts_once)
+{
+	RECORDING(PERF_CLOCK);
+	perf_notice(&data, 2, 0, 10, WORDS(1, 30));
+	// By the hardware, by a filter, and the closing sum.
+	perf_notice(&data, 13, 0, 20, WORDS(2));
+	perf_notice(&data, 13, 0x8000, 0, WORDS(500));
+	perf_notice(&data, 13, 0, 0, WORDS(30 + 4 + 7));
+	// Seven missed ticks, made up for.
+	perf_sample(&data, PERF_USER, 30, 0x10, 8000, NO_WORDS);
+	READ_RECORDING();
+	assert_fact(prof, FACT_LOST, 36);
+}
+
+TEST(throttles_pair_up_by_stream)
+{
+	RECORDING(0);
+	perf_notice(&data, 5, 0, 100, WORDS(100, 1, 11));
+	perf_notice(&data, 5, 0, 150, WORDS(150, 1, 12));
+	perf_notice(&data, 6, 0, 400, WORDS(400, 1, 11));
+	READ_RECORDING();
+	assert_fact(prof, FACT_THROTTLES, 2);
+	assert_fact(prof, FACT_THROTTLED_NS, 300);
+}
+
+TEST(a_timer_slower_than_its_period_shows_in_the_gap)
+{
+	RECORDING(PERF_CLOCK);
+	for (uint64_t i = 1; i < 10000; i++)
+		perf_sample(&data, PERF_USER, i * 50000, 0x10, 1000, NO_WORDS);
+	READ_RECORDING();
+	assert_fact(prof, FACT_GAP_NS, 50000);
+	assert_fact(prof, FACT_CLAIMED_PERIOD_NS, 1000);
+}
+
+TEST(the_gaps_of_a_thread_that_sleeps_say_nothing_of_the_timer)
+{
+	RECORDING(PERF_CLOCK);
+	for (uint64_t i = 1; i < 100; i++)
+		perf_sample(&data, PERF_USER, i * 9000000 + i * i % 7 * 300000,
+			    0x10, 1000, NO_WORDS);
+	READ_RECORDING();
+	assert_false(has_fact(prof, FACT_GAP_NS));
+}
+
+TEST(only_kernel_samples_of_exec_loading_and_exit_are_start_up)
+{
+	RECORDING(PERF_CLOCK);
+	perf_comm(&data, 10, "prog", true);
+	perf_sample(&data, PERF_KERNEL, 20, 1, 1000, NO_WORDS);
+	perf_mmap(&data, PERF_USER, 30, 0x1000, 0, "/lib/ld-linux.so.2");
+	perf_sample(&data, PERF_KERNEL, 40, 1, 1000, NO_WORDS);
+	perf_sample(&data, PERF_USER, 50, 0x1000, 1000, NO_WORDS);
+	perf_sample(&data, PERF_USER, 60, 0x9000, 1000, NO_WORDS);
+	// The program's own system call, then a lazy binding.
+	perf_sample(&data, PERF_KERNEL, 70, 1, 1000, NO_WORDS);
+	perf_sample(&data, PERF_USER, 80, 0x1000, 1000, NO_WORDS);
+	perf_sample(&data, PERF_KERNEL, 90, 1, 1000, NO_WORDS);
+	perf_exit(&data, 100);
+	READ_RECORDING();
+	assert_fact(prof, FACT_STARTUP_KERNEL_SAMPLES, 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(switches_split_elapsed_time_into_states),
+		cmocka_unit_test(
+			a_wait_goes_to_its_user_stack_and_never_borrows_one),
+		cmocka_unit_test(
+			a_new_thread_is_runnable_and_an_open_wait_lasts_to_the_end),
+		cmocka_unit_test(
+			a_sample_of_cycles_stands_for_the_time_run_since_the_last),
+		cmocka_unit_test(
+			off_cpu_samples_are_waits_and_their_times_are_not_real),
+		cmocka_unit_test(without_switches_cpu_time_is_the_clocks_sum),
+		cmocka_unit_test(a_loss_that_is_reported_twice_counts_once),
+		cmocka_unit_test(throttles_pair_up_by_stream),
+		cmocka_unit_test(
+			a_timer_slower_than_its_period_shows_in_the_gap),
+		cmocka_unit_test(
+			the_gaps_of_a_thread_that_sleeps_say_nothing_of_the_timer),
+		cmocka_unit_test(
+			only_kernel_samples_of_exec_loading_and_exit_are_start_up),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
