@@ -33,11 +33,11 @@ static void push(struct evaluation *eval, uint64_t value)
 		fail(eval, UNWIND_CUT_NO_CFI);
 }
 
-static void push_reading(struct evaluation *eval, struct reading reading,
+static void push_outcome(struct evaluation *eval, struct outcome outcome,
 			 uint64_t offset)
 {
-	fail(eval, reading.cut);
-	push(eval, reading.value + offset);
+	fail(eval, outcome.cut);
+	push(eval, outcome.value + offset);
 }
 
 static uint64_t peek(struct evaluation *eval, size_t depth)
@@ -197,14 +197,14 @@ static void run_operation(struct evaluation *eval,
 				? cursor_uleb128(in)
 				: (uint64_t)operation - DW_OP_breg0;
 
-		push_reading(eval, registers_get(registers, number),
+		push_outcome(eval, registers_get(registers, number),
 			     cursor_sleb128(in));
 	} else if (operation == DW_OP_deref || operation == DW_OP_deref_size) {
 		const size_t size =
 			operation == DW_OP_deref ? WORD_SIZE : cursor_u8(in);
 
 		if (size && size <= WORD_SIZE)
-			push_reading(eval,
+			push_outcome(eval,
 				     stack_copy_read(stack, pop(eval), size),
 				     0);
 		else
@@ -214,7 +214,7 @@ static void run_operation(struct evaluation *eval,
 	}
 }
 
-struct reading expression_evaluate(struct span expression,
+struct outcome expression_evaluate(struct span expression,
 				   const struct registers *registers,
 				   const struct stack_copy *stack,
 				   const uint64_t *first)
@@ -232,5 +232,5 @@ struct reading expression_evaluate(struct span expression,
 
 	const uint64_t value = pop(&eval);
 
-	return (struct reading){ value, eval.cut };
+	return (struct outcome){ value, eval.cut };
 }

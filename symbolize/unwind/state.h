@@ -17,28 +17,28 @@ struct stack_copy {
 };
 
 // A value or, where `cut` is not UNWIND_NONE, why it cannot be had.
-struct reading {
+struct outcome {
 	uint64_t value;
 	enum unwind cut;
 };
 
-static inline struct reading registers_get(const struct registers *registers,
+static inline struct outcome registers_get(const struct registers *registers,
 					   uint64_t number)
 {
 	if (number >= UNWIND_REGISTERS || !(registers->known >> number & 1))
-		return (struct reading){ 0, UNWIND_CUT_REGISTER };
-	return (struct reading){ registers->values[number], UNWIND_NONE };
+		return (struct outcome){ 0, UNWIND_CUT_REGISTER };
+	return (struct outcome){ registers->values[number], UNWIND_NONE };
 }
 
 static inline void registers_set(struct registers *registers, unsigned number,
-				 struct reading reading)
+				 struct outcome outcome)
 {
-	registers->values[number] = reading.value;
+	registers->values[number] = outcome.value;
 	registers->known &= ~(1U << number);
-	registers->known |= (uint32_t)!reading.cut << number;
+	registers->known |= (uint32_t)!outcome.cut << number;
 }
 
-static inline struct reading stack_copy_read(const struct stack_copy *stack,
+static inline struct outcome stack_copy_read(const struct stack_copy *stack,
 					     uint64_t run_addr, size_t size)
 {
 	struct cursor in = cursor_over(stack->bytes, 0, false);
@@ -47,14 +47,14 @@ static inline struct reading stack_copy_read(const struct stack_copy *stack,
 
 	const uint64_t value = cursor_uint(&in, size);
 
-	return (struct reading){ value, cursor_failed(&in)
+	return (struct outcome){ value, cursor_failed(&in)
 						? UNWIND_CUT_STACK_COPY
 						: UNWIND_NONE };
 }
 
 // Runs an expression of the CFI, with `*first` on its stack unless that is
 // null.
-struct reading expression_evaluate(struct span expression,
+struct outcome expression_evaluate(struct span expression,
 				   const struct registers *registers,
 				   const struct stack_copy *stack,
 				   const uint64_t *first);

@@ -51,7 +51,7 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 	       sizeof(request->registers));
 	if (cpu->call_push)
 		registers_set(&frame.registers, cpu->return_register,
-			      (struct reading){ .value = request->pc });
+			      (struct outcome){ .value = request->pc });
 	// Room is left under the limit for the kernel's frames.
 	while (run_addrs_out->len < LIMIT_STACK_DEPTH / 2) {
 		const enum unwind end = step(&walk, &frame);

@@ -1,17 +1,17 @@
 #include "symbolize/unwind/walk.h"
 
-static struct reading apply(const struct walk *walk, const struct rule *rule,
+static struct outcome apply(const struct walk *walk, const struct rule *rule,
 			    const struct registers *registers,
 			    const uint64_t *cfa)
 {
 	const uint64_t sum = (cfa ? *cfa : 0) + rule->offset;
-	struct reading got = { 0, UNWIND_CUT_REGISTER };
+	struct outcome got = { 0, UNWIND_CUT_REGISTER };
 
 	switch (rule->kind) {
 	case RULE_AT_OFFSET:
 		return stack_copy_read(&walk->stack, sum, WORD_SIZE);
 	case RULE_IS_OFFSET:
-		return (struct reading){ sum, UNWIND_NONE };
+		return (struct outcome){ sum, UNWIND_NONE };
 	case RULE_REGISTER:
 		got = registers_get(registers, rule->source);
 		got.value += rule->offset;
@@ -34,7 +34,7 @@ static void restore_registers(const struct walk *walk,
 {
 	struct registers *registers = &frame->registers;
 	const uint64_t sp = walk_sp(walk, frame);
-	struct reading values[UNWIND_REGISTERS];
+	struct outcome values[UNWIND_REGISTERS];
 
 	for (size_t i = 0; i < recipe->saved_count; i++) {
 		const struct saved_register *saved = &recipe->saved[i];
@@ -49,7 +49,7 @@ static void restore_registers(const struct walk *walk,
 	}
 	registers->known &= walk->cpu->preserved;
 	registers_set(registers, walk->cpu->sp,
-		      (struct reading){ .value = cfa });
+		      (struct outcome){ .value = cfa });
 	for (size_t i = 0; i < recipe->saved_count; i++) {
 		const unsigned number = recipe->saved[i].number;
 
@@ -62,7 +62,7 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 			   struct walk_frame *frame)
 {
 	const bool is_signal = frame->site->kind == SITE_SIGNAL;
-	const struct reading cfa =
+	const struct outcome cfa =
 		apply(walk, &recipe->cfa, &frame->registers, NULL);
 
 	if (cfa.cut)
@@ -72,7 +72,7 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	    cfa.value < walk_sp(walk, frame) + !frame->is_interrupted)
 		return UNWIND_CUT_BAD_FRAME;
 
-	const struct reading next = apply(walk, &recipe->return_address,
+	const struct outcome next = apply(walk, &recipe->return_address,
 					  &frame->registers, &cfa.value);
 
 	if (next.cut)
@@ -92,7 +92,7 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	restore_registers(walk, recipe, cfa.value, frame);
 	if (walk->cpu->call_push)
 		registers_set(&frame->registers, walk->cpu->return_register,
-			      (struct reading){ .value = pc });
+			      (struct outcome){ .value = pc });
 	// A handler returns to the very start of the signal's code.
 	frame->run_addr = site->kind == SITE_SIGNAL ? pc : run_addr;
 	frame->site = site;
@@ -106,7 +106,7 @@ enum unwind walk_with_fp(const struct walk *walk, uint64_t fp,
 	struct walk_frame trial = *frame;
 
 	registers_set(&trial.registers, walk->cpu->fp,
-		      (struct reading){ .value = fp });
+		      (struct outcome){ .value = fp });
 
 	const enum unwind end =
 		walk_by_recipe(walk, &frame->site->recipe, &trial);

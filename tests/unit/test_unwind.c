@@ -16,19 +16,19 @@ enum {
 	PC_REGISTER = 16
 };
 
-static struct reading evaluate(struct span expression, uint64_t pc)
+static struct outcome evaluate(struct span expression, uint64_t pc)
 {
 	const struct stack_copy stack = { SP, BYTES(1, 2, 0, 0, 0, 0, 0, 0) };
 	struct registers registers = { 0 };
 
-	registers_set(&registers, X86_64_SP, (struct reading){ .value = SP });
-	registers_set(&registers, PC_REGISTER, (struct reading){ .value = pc });
+	registers_set(&registers, X86_64_SP, (struct outcome){ .value = SP });
+	registers_set(&registers, PC_REGISTER, (struct outcome){ .value = pc });
 	return expression_evaluate(expression, &registers, &stack, NULL);
 }
 
 static void assert_value(struct span expression, uint64_t value)
 {
-	const struct reading got = evaluate(expression, 0);
+	const struct outcome got = evaluate(expression, 0);
 
 	assert_int_equal(got.cut, UNWIND_NONE);
 	assert_int_equal(got.value, value);
