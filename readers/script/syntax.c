@@ -245,8 +245,9 @@ static bool parse_source(struct span text, struct script_line *line)
 
 static bool is_detail(struct span text)
 {
-	return span_starts(text, "|") || span_starts(text, "ilen:") ||
-	       span_starts(text, "insn:") || span_starts(text, "ABI:") ||
+	return span_starts(text, "|") || span_starts(text, RECORD_PREFIX) ||
+	       span_starts(text, "ilen:") || span_starts(text, "insn:") ||
+	       span_starts(text, "ABI:") ||
 	       (span_starts(text, "0x") &&
 		span_find(text, "/0x") != SPAN_NOT_FOUND);
 }
@@ -331,22 +332,29 @@ struct script_frame script_parse_frame(struct span text)
 	return frame;
 }
 
+// Where no stack follows, a command is padded to the width of an address.
+static bool is_padded(struct span text, struct span command)
+{
+	return command.len && is_blank(text.at[0]) &&
+	       command.at + command.len ==
+		       text.at + MIN(text.len, ADDRESS_WIDTH);
+}
+
 // Whether a line could hardly be anything but perf's.
 static bool is_telling(struct span text, const struct script_line *line,
 		       enum script_style style)
 {
 	if (line->kind == LINE_FRAME)
-		return style != STYLE_BARE
-			       ? span_ends(line->frame, ")") ||
-					 is_address(next_field(&text))
-			       : is_address(next_field(&text));
+		return is_address(next_field(&text)) ||
+		       (style != STYLE_BARE && span_ends(line->frame, ")"));
 	if (line->kind != LINE_SAMPLE)
 		return line->kind == LINE_RECORD;
 	if (style == STYLE_TIMED)
 		return line->has_tid || line->event.len || line->frame.len;
 	if (style == STYLE_EVENT)
 		return line->frame.len ||
-		       (line->has_tid && span_ends(span_trim(text), ":"));
+		       (span_ends(span_trim(text), ":") &&
+			(line->has_tid || is_padded(text, line->command)));
 	return line->frame.len > 0;
 }
 

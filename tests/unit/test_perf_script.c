@@ -66,6 +66,13 @@ TEST(a_lone_frame_is_found_among_other_fields)
 	}
 }
 
+TEST(a_command_and_an_event_are_enough)
+{
+	READ("              dd cycles: \n              dd cycles: \n");
+
+	assert_int_equal(cost_in(prof, UNKNOWN_NAME).samples, 2);
+}
+
 TEST(inlined_calls_share_their_host)
 {
 	READ(FIRST_LINE "\t 1140 stir+0x1\n  mill.h:7 (inlined)\n"
@@ -138,8 +145,10 @@ TEST(a_cut_name_is_not_believed)
 TEST(other_records_are_evidence_not_samples)
 {
 	READ("mill 4102 310.1: PERF_RECORD_COMM exec: mill:4102/4102\n" SAMPLE
-	     "mill 4102 310.3: PERF_RECORD_LOST lost 38\n");
+	     "mill 4102 310.3: PERF_RECORD_LOST lost 38\n"
+	     "PERF_RECORD_FINISHED_ROUND\n");
 
+	assert_false(first_knows(prof, FACT_BAD_LINES));
 	assert_int_equal(prof->total.samples, 1);
 	assert_int_equal(first_fact(prof, FACT_LOST), 38);
 	assert_int_equal(first_fact(prof, FACT_KERNEL_EXCLUDED), 1);
@@ -190,6 +199,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_field_may_be_missing),
 		cmocka_unit_test(a_lone_frame_is_found_among_other_fields),
+		cmocka_unit_test(a_command_and_an_event_are_enough),
 		cmocka_unit_test(inlined_calls_share_their_host),
 		cmocka_unit_test(unknown_frames_have_a_reason),
 		cmocka_unit_test(callers_are_left_out_unless_needed),
