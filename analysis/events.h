@@ -19,6 +19,6 @@ struct event_summary *events_summarize(const struct profile *prof);
 // there is one, else the one with the most samples. Zero if there is none.
 uint32_t events_choose(const struct profile *prof, const char *name);
 
-// Makes each tick of a gmon.out or a gprof report, and of anything else that
-// EVENT_CPU counts, last 1/rate. Returns whether the profile had such ticks.
+// Makes each sample of EVENT_CPU and EVENT_SAMPLES a tick of EVENT_CPU that
+// lasts 1/rate. False if there are no such samples, or their number is unknown.
 bool events_set_rate(struct profile *prof, double rate_hz);

@@ -57,3 +57,6 @@ struct key_values key_values_of_context(const struct profile *prof,
 const char *key_text(const struct profile *prof, const struct keying *by,
 		     enum key key, uint32_t frame, uint32_t context,
 		     struct buffer *scratch);
+// Orders two frames, each in its context, by the text of their keys.
+int keys_compare(const struct profile *prof, const struct keying *by,
+		 const uint32_t frames[2], const uint32_t contexts[2]);

@@ -1,0 +1,306 @@
+#include "analysis/callgraph.h"
+
+#include "analysis/components.h"
+#include "analysis/walk.h"
+
+static void clear_arcs(struct callgraph *graph)
+{
+	table_clear(&graph->arcs);
+	free(graph->cycle);
+}
+
+void callgraph_free(struct callgraph *graph)
+{
+	if (!graph)
+		return;
+	clear_arcs(graph);
+	tally_free(graph->tally);
+	free(graph);
+}
+
+static uint32_t arc_between(struct callgraph *graph, uint32_t caller,
+			    uint32_t callee)
+{
+	const struct call_arc arc = { .caller = caller, .callee = callee };
+
+	return table_intern_before(&graph->arcs, &arc, cost);
+}
+
+// Returns whether any of the calls has a known caller.
+static bool add_counted_arcs(struct callgraph *graph)
+{
+	struct tally *tally = graph->tally;
+	const struct profile *prof = tally->prof;
+	bool has_callers = false;
+
+	vec_each (row, &prof->rows) {
+		if (!row_context(prof, row)->arcs || !tally_takes(tally, row) ||
+		    tally_is_inner_arc(tally, row))
+			continue;
+
+		const uint32_t from = prof->stacks.at[row->stack].caller;
+		const uint32_t caller =
+			from ? tally_entry_of(tally,
+					      stack_location(prof, from)->frame,
+					      row->context)
+			     : CALLER_UNKNOWN;
+		const uint32_t callee = tally_entry_of(
+			tally, stack_location(prof, row->stack)->frame,
+			row->context);
+		const uint32_t arc = arc_between(graph, caller, callee);
+
+		graph->arcs.at[arc].cost.calls += row->cost.calls;
+		has_callers |= from != 0;
+	}
+	return has_callers;
+}
+
+struct step {
+	uint32_t entry, arc;
+};
+
+struct arc_walk {
+	struct callgraph *graph;
+	uint32_t context;
+	VEC(struct step) path;
+	// For each arc, how often it is on the path from the root.
+	u32_vec on_path;
+};
+
+static void enter_frame(void *context, uint32_t frame, const struct cost *total)
+{
+	struct arc_walk *walk = context;
+	struct step step = { tally_entry_of(walk->graph->tally, frame,
+					    walk->context),
+			     TABLE_NONE };
+
+	if (walk->path.len) {
+		step.arc = arc_between(walk->graph,
+				       walk->path.at[walk->path.len - 1].entry,
+				       step.entry);
+		vec_extend(&walk->on_path, (size_t)step.arc + 1);
+		if (!walk->on_path.at[step.arc]++)
+			cost_add(&walk->graph->arcs.at[step.arc].cost, total);
+	}
+	vec_push(&walk->path, step);
+}
+
+static void leave_frame(void *context, uint32_t frame)
+{
+	struct arc_walk *walk = context;
+	const uint32_t arc = walk->path.at[--walk->path.len].arc;
+
+	(void)frame;
+	if (arc != TABLE_NONE)
+		walk->on_path.at[arc]--;
+}
+
+static void add_sampled_arcs(struct callgraph *graph)
+{
+	const struct profile *prof = graph->tally->prof;
+	AUTO(stack_tree_free) struct stack_tree *tree = stack_tree_new(prof);
+	struct arc_walk walk = { .graph = graph };
+
+	vec_each (row, &prof->rows) {
+		if (row_context(prof, row)->arcs ||
+		    !tally_takes(graph->tally, row))
+			continue;
+		stack_tree_add(tree, row->stack, &row->cost);
+		walk.context = row->context;
+	}
+	stack_tree_walk(tree, &(struct stack_visitor){ enter_frame, leave_frame,
+						       &walk });
+	vec_clear(&walk.path);
+	vec_clear(&walk.on_path);
+}
+
+// The arcs by caller, and the entries by strongly connected component.
+struct shape {
+	uint32_t *first, *arcs, *component;
+	u32_vec callees_first;
+};
+
+static void shape_clear(struct shape *shape)
+{
+	free(shape->first);
+	free(shape->arcs);
+	free(shape->component);
+	vec_clear(&shape->callees_first);
+}
+
+static struct shape find_shape(const struct callgraph *graph)
+{
+	const uint32_t nodes = (uint32_t)graph->tally->entries.len;
+	AUTO_FREE uint32_t *targets =
+		xcalloc(graph->arcs.len, sizeof(*targets));
+	struct shape shape = {
+		.first = xcalloc((size_t)nodes + 1, sizeof(uint32_t)),
+		.arcs = xcalloc(graph->arcs.len, sizeof(uint32_t)),
+		.component = xcalloc(nodes, sizeof(uint32_t)),
+	};
+
+	vec_each (arc, &graph->arcs)
+		if (arc->caller != CALLER_UNKNOWN)
+			shape.first[arc->caller]++;
+	for (uint32_t node = 0; node < nodes; node++)
+		shape.first[node + 1] += shape.first[node];
+	for (uint32_t i = 0; i < graph->arcs.len; i++) {
+		const struct call_arc *arc = &graph->arcs.at[i];
+
+		if (arc->caller == CALLER_UNKNOWN)
+			continue;
+
+		const uint32_t slot = --shape.first[arc->caller];
+
+		shape.arcs[slot] = i;
+		targets[slot] = arc->callee;
+	}
+	find_components(&(struct digraph){ nodes, shape.first, targets },
+			shape.component, &shape.callees_first);
+	return shape;
+}
+
+// Callers' cycles get the lower numbers.
+static void number_cycles(struct callgraph *graph, const struct shape *shape)
+{
+	const u32_vec *order = &shape->callees_first;
+
+	graph->cycle = xcalloc(order->len, sizeof(*graph->cycle));
+	for (size_t i = order->len; i > 1; i--) {
+		const uint32_t node = order->at[i - 1];
+		const uint32_t next = order->at[i - 2];
+
+		if (shape->component[node] != shape->component[next])
+			continue;
+		if (!graph->cycle[node])
+			graph->cycle[node] = ++graph->cycles;
+		graph->cycle[next] = graph->cycle[node];
+	}
+}
+
+// A function, or a cycle taken as one.
+struct unit {
+	double samples, weight, calls_in;
+};
+
+static struct cost rounded(double samples, double weight, uint64_t calls)
+{
+	return (struct cost){ round_to_u64(samples), round_to_u64(weight),
+			      calls };
+}
+
+// Gives an arc its part of the callee's unit, and adds that to the sum.
+static void charge_arc(struct call_arc *arc, const struct unit *callee,
+		       struct unit *sum)
+{
+	const double part = callee->calls_in > 0
+				    ? (double)arc->cost.calls / callee->calls_in
+				    : 0;
+
+	arc->cost = rounded(part * callee->samples, part * callee->weight,
+			    arc->cost.calls);
+	sum->samples += part * callee->samples;
+	sum->weight += part * callee->weight;
+}
+
+static void propagate(struct callgraph *graph, const struct shape *shape)
+{
+	const uint32_t *component = shape->component;
+	AUTO_FREE struct unit *units =
+		xcalloc(shape->callees_first.len, sizeof(*units));
+	struct unit from_outside = { 0 };
+
+	vec_each (arc, &graph->arcs)
+		if (arc->caller == CALLER_UNKNOWN ||
+		    component[arc->caller] != component[arc->callee])
+			units[component[arc->callee]].calls_in +=
+				(double)arc->cost.calls;
+	vec_each (node, &shape->callees_first) {
+		struct tally_entry *entry = &graph->tally->entries.at[*node];
+		struct unit sum = { (double)entry->self.samples,
+				    (double)entry->self.weight, 0 };
+
+		for (uint32_t i = shape->first[*node];
+		     i < shape->first[*node + 1]; i++) {
+			struct call_arc *arc = &graph->arcs.at[shape->arcs[i]];
+
+			if (component[arc->callee] != component[*node])
+				charge_arc(arc, &units[component[arc->callee]],
+					   &sum);
+		}
+		entry->total = rounded(sum.samples, sum.weight, 0);
+		units[component[*node]].samples += sum.samples;
+		units[component[*node]].weight += sum.weight;
+	}
+	vec_each (arc, &graph->arcs)
+		if (arc->caller == CALLER_UNKNOWN)
+			charge_arc(arc, &units[component[arc->callee]],
+				   &from_outside);
+	graph->tally->totals = TOTALS_ESTIMATED;
+}
+
+static void link_entries(struct callgraph *graph)
+{
+	const bool has_callers = add_counted_arcs(graph);
+
+	if (graph->tally->totals == TOTALS_MEASURED)
+		add_sampled_arcs(graph);
+
+	SCOPED(shape_clear) struct shape shape = find_shape(graph);
+
+	number_cycles(graph, &shape);
+	if (graph->tally->totals == TOTALS_UNKNOWN && has_callers)
+		propagate(graph, &shape);
+}
+
+struct callgraph *callgraph_new(const struct profile *prof, uint32_t event,
+				enum key key)
+{
+	AUTO_FREE struct event_summary *events = events_summarize(prof);
+	struct callgraph *graph = xcalloc(1, sizeof(*graph));
+	// Calls are counted only to functions that were not inlined.
+	const struct tally_request request = {
+		.by.keys = KEY_BIT(key),
+		.event = event,
+		.totals = true,
+		.outermost = !events[event].has_stacks,
+	};
+
+	graph->tally = tally_new(prof, &request);
+	link_entries(graph);
+	return graph;
+}
+
+bool callgraph_arc_has_time(const struct callgraph *graph,
+			    const struct call_arc *arc)
+{
+	if (graph->tally->totals != TOTALS_ESTIMATED)
+		return graph->tally->totals == TOTALS_MEASURED &&
+		       arc->caller != CALLER_UNKNOWN;
+	if (arc->caller == CALLER_UNKNOWN)
+		return true;
+	return arc->caller != arc->callee &&
+	       (!graph->cycle[arc->caller] ||
+		graph->cycle[arc->caller] != graph->cycle[arc->callee]);
+}
+
+static bool keeps_functions_whole(const struct tally *tally)
+{
+	const struct keying *by = &tally->request.by;
+
+	if (keying_has(by, KEY_LINE) || keying_has(by, KEY_FILE) ||
+	    !(keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL)))
+		return false;
+	vec_each (entry, &tally->entries)
+		if (tally->prof->frames.at[entry->frame].outer)
+			return false;
+	return true;
+}
+
+void callgraph_estimate_totals(struct tally *tally)
+{
+	SCOPED(clear_arcs) struct callgraph graph = { .tally = tally };
+
+	if (tally->totals == TOTALS_UNKNOWN && keeps_functions_whole(tally))
+		link_entries(&graph);
+}

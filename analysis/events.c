@@ -1,0 +1,152 @@
+#include "analysis/events.h"
+
+struct event_summary *events_summarize(const struct profile *prof)
+{
+	struct event_summary *events =
+		xcalloc(prof->events.len, sizeof(*events));
+
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+		struct event_summary *event = &events[context->event];
+
+		cost_add(&event->total, &row->cost);
+		event->has_rows = true;
+		if (context->arcs) {
+			event->has_arcs = true;
+			continue;
+		}
+		event->uncounted |= context->uncounted != 0;
+		if (!event->has_stacks)
+			event->has_stacks = context->unwind != UNWIND_NONE ||
+					    prof->stacks.at[row->stack].caller;
+	}
+	return events;
+}
+
+// Above zero if the first is the better one to show.
+static int compare_events(const struct profile *prof,
+			  const struct event_summary *events, uint32_t a,
+			  uint32_t b)
+{
+	const struct event *first = &prof->events.at[a];
+	const struct event *second = &prof->events.at[b];
+	const int orders[] = {
+		COMPARE(events[a].has_rows, events[b].has_rows),
+		COMPARE(event_is_wall(prof, a), event_is_wall(prof, b)),
+		COMPARE(events[a].total.samples, events[b].total.samples),
+		COMPARE(event_is_clock(prof, a), event_is_clock(prof, b)),
+		strcmp(profile_text(prof, second->name),
+		       profile_text(prof, first->name)),
+		strcmp(profile_text(prof, second->unit),
+		       profile_text(prof, first->unit)),
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(orders); i++)
+		if (orders[i])
+			return orders[i];
+	return 0;
+}
+
+// perf's "cycles:u" may be asked for as "cycles".
+static bool is_called(const struct profile *prof, uint32_t event,
+		      const char *name, bool exactly)
+{
+	struct span full =
+		strings_get(&prof->strings, prof->events.at[event].name);
+
+	return !name || span_is(exactly ? full : span_cut(&full, ':'), name);
+}
+
+uint32_t events_choose(const struct profile *prof, const char *name)
+{
+	if (prof->events.len == 2 && !name)
+		return 1;
+
+	AUTO_FREE struct event_summary *events = events_summarize(prof);
+	uint32_t best = 0;
+
+	for (int exactly = 1; exactly >= 0 && !best; exactly--)
+		for (uint32_t event = 1; event < prof->events.len; event++)
+			if (is_called(prof, event, name, exactly) &&
+			    (!best ||
+			     compare_events(prof, events, event, best) > 0))
+				best = event;
+	return best;
+}
+
+static bool counts_ticks(const struct profile *prof, uint32_t event)
+{
+	const char *name = profile_text(prof, prof->events.at[event].name);
+
+	return !strcmp(name, EVENT_CPU) || !strcmp(name, EVENT_SAMPLES);
+}
+
+static void retime(struct cost *cost, uint64_t period_ns)
+{
+	cost->weight = multiply_saturating(cost->samples, period_ns);
+}
+
+static void retime_left_out(struct profile *prof, uint32_t clock,
+			    uint64_t period_ns)
+{
+	struct event *to = &prof->events.at[clock];
+
+	for (uint32_t event = 1; event < prof->events.len; event++) {
+		struct event *from = &prof->events.at[event];
+
+		if (event == clock || !counts_ticks(prof, event))
+			continue;
+		cost_add(&to->filtered, &from->filtered);
+		cost_add(&to->missing, &from->missing);
+		cost_add(&to->surplus, &from->surplus);
+		*from = (struct event){ .name = from->name,
+					.unit = from->unit };
+	}
+	retime(&to->filtered, period_ns);
+	retime(&to->missing, period_ns);
+	retime(&to->surplus, period_ns);
+}
+
+static bool has_ticks(const struct profile *prof)
+{
+	bool found = false;
+
+	vec_each (context, &prof->contexts) {
+		if (!context->event || !counts_ticks(prof, context->event))
+			continue;
+		if (context->uncounted && !context->arcs)
+			return false;
+		found = true;
+	}
+	return found;
+}
+
+bool events_set_rate(struct profile *prof, double rate_hz)
+{
+	if (!has_ticks(prof))
+		return false;
+
+	const uint64_t period_ns =
+		MAX(round_to_u64((double)NS_PER_SECOND / rate_hz), 1U);
+	const uint32_t clock =
+		profile_event(prof, span_of(EVENT_CPU), span_of(UNIT_NS));
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+
+	vec_each (row, &rows) {
+		struct context context = *row_context(prof, row);
+
+		if (counts_ticks(prof, context.event)) {
+			context.event = clock;
+			context.period = context.arcs ? 0 : period_ns;
+			row->context = profile_context(prof, &context);
+			retime(&row->cost, period_ns);
+		}
+		profile_add(prof, row);
+	}
+	retime_left_out(prof, clock, period_ns);
+	vec_each (run, &prof->runs)
+		if (run->format == FORMAT_GMON || run->format == FORMAT_GPROF)
+			fact_set(&run->facts, FACT_RATE_MILLIHZ,
+				 round_to_u64(rate_hz * 1000));
+	return true;
+}

@@ -1,0 +1,94 @@
+// The order of a tally's entries, which depends on nothing but their contents.
+#include "analysis/tally.h"
+
+struct ranked {
+	// Each is inverted, so that the greatest comes first.
+	uint64_t total, weight, samples, calls;
+	uint64_t event_rank;
+	uint32_t entry;
+};
+
+static int compare_events(const void *a, const void *b, void *context)
+{
+	const struct tally *tally = context;
+	const struct profile *prof = tally->prof;
+	const uint32_t x = *(const uint32_t *)a;
+	const uint32_t y = *(const uint32_t *)b;
+	int order = COMPARE(tally->events[y].total.samples,
+			    tally->events[x].total.samples);
+
+	if (!order)
+		order = strcmp(profile_text(prof, prof->events.at[x].name),
+			       profile_text(prof, prof->events.at[y].name));
+	if (!order)
+		order = strcmp(profile_text(prof, prof->events.at[x].unit),
+			       profile_text(prof, prof->events.at[y].unit));
+	return order;
+}
+
+// For the caller to free.
+static uint32_t *rank_events(const struct tally *tally)
+{
+	AUTO_VEC u32_vec order = { 0 };
+	uint32_t *ranks = xcalloc(tally->prof->events.len, sizeof(*ranks));
+
+	for (uint32_t event = 0; event < tally->prof->events.len; event++)
+		vec_push(&order, event);
+	vec_sort(&order, compare_events, tally);
+	for (uint32_t rank = 0; rank < order.len; rank++)
+		ranks[order.at[rank]] = rank;
+	return ranks;
+}
+
+static int compare_keys(const void *a, const void *b, void *context)
+{
+	const struct tally *tally = context;
+	const struct tally_entry *x = &tally->entries.at[*(const uint32_t *)a];
+	const struct tally_entry *y = &tally->entries.at[*(const uint32_t *)b];
+
+	return keys_compare(tally->prof, &tally->request.by,
+			    (const uint32_t[]){ x->frame, y->frame },
+			    (const uint32_t[]){ x->context, y->context });
+}
+
+static bool is_tie(const struct ranked *a, const struct ranked *b)
+{
+	return !memcmp(a, b, offsetof(struct ranked, entry));
+}
+
+void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
+{
+	AUTO_FREE uint32_t *event_ranks = rank_events(tally);
+	AUTO_VEC VEC(struct ranked) ranked = { 0 };
+
+	for (uint32_t i = 0; i < tally->entries.len; i++) {
+		const struct tally_entry *entry = &tally->entries.at[i];
+		const struct cost *self = &entry->self;
+
+		if (self->samples || self->calls || entry->possible_weight ||
+		    entry->total.samples || entry->total.weight)
+			vec_push(&ranked,
+				 (struct ranked){
+					 by_total ? ~entry->total.weight : 0,
+					 ~self->weight, ~self->samples,
+					 ~self->calls,
+					 event_ranks[tally_event(tally, entry)],
+					 i });
+	}
+	// The sort keeps the order of equals, so the last key decides most.
+	vec_sort_by(&ranked, calls);
+	vec_sort_by(&ranked, samples);
+	vec_sort_by(&ranked, weight);
+	vec_sort_by(&ranked, total);
+	vec_sort_by(&ranked, event_rank);
+	order_out->len = 0;
+	for (size_t i = 0, first = 0; i < ranked.len; i++) {
+		vec_push(order_out, ranked.at[i].entry);
+		if (i + 1 < ranked.len &&
+		    is_tie(&ranked.at[i], &ranked.at[i + 1]))
+			continue;
+		qsort_r(order_out->at + first, i + 1 - first, sizeof(uint32_t),
+			compare_keys, (void *)tally);
+		first = i + 1;
+	}
+}

@@ -1,0 +1,337 @@
+#include "analysis/tally.h"
+
+#include "analysis/walk.h"
+
+// Frames with equal keys are one place, and contexts one setting. An entry is a
+// place in a setting.
+struct place {
+	struct key_values values;
+	// Not part of the key: the last setting that it was met in, from 1, and
+	// its entry there.
+	uint32_t setting, entry;
+};
+
+struct pairing {
+	uint32_t place, setting;
+};
+
+struct tally_index {
+	// Each holds one more than an index, or zero before it is looked up.
+	uint32_t *place_of_frame, *setting_of_context;
+	TABLE(struct place) places;
+	TABLE(struct key_values) settings;
+	TABLE(struct pairing) pairings;
+};
+
+void tally_free(struct tally *tally)
+{
+	if (!tally)
+		return;
+	free(tally->index->place_of_frame);
+	free(tally->index->setting_of_context);
+	table_clear(&tally->index->places);
+	table_clear(&tally->index->settings);
+	table_clear(&tally->index->pairings);
+	free(tally->index);
+	vec_clear(&tally->entries);
+	free(tally->events);
+	free(tally->effective_samples);
+	free(tally);
+}
+
+static uint32_t setting_of(struct tally *tally, uint32_t context)
+{
+	struct tally_index *index = tally->index;
+
+	if (!index->setting_of_context[context]) {
+		const struct key_values values = key_values_of_context(
+			tally->prof, &tally->request.by, context);
+
+		index->setting_of_context[context] =
+			1 + table_intern(&index->settings, &values);
+	}
+	return index->setting_of_context[context];
+}
+
+uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
+{
+	struct tally_index *index = tally->index;
+
+	while (tally->request.outermost && tally->prof->frames.at[frame].outer)
+		frame = tally->prof->frames.at[frame].outer;
+	if (!index->place_of_frame[frame]) {
+		const struct place place = {
+			.values = key_values_of_frame(tally->prof,
+						      &tally->request.by, frame)
+		};
+
+		index->place_of_frame[frame] =
+			1 +
+			table_intern_before(&index->places, &place, setting);
+	}
+
+	const struct pairing pairing = { index->place_of_frame[frame],
+					 setting_of(tally, context) };
+	struct place *place = &index->places.at[pairing.place - 1];
+
+	if (place->setting != pairing.setting) {
+		place->setting = pairing.setting;
+		place->entry = table_intern(&index->pairings, &pairing);
+		if (place->entry == tally->entries.len)
+			vec_push(&tally->entries,
+				 (struct tally_entry){ .frame = frame,
+						       .context = context });
+	}
+	return place->entry;
+}
+
+bool tally_takes(const struct tally *tally, const struct row *row)
+{
+	const uint32_t event = tally->request.event;
+
+	return !event || row_context(tally->prof, row)->event == event;
+}
+
+bool tally_is_inner_arc(const struct tally *tally, const struct row *arc)
+{
+	const struct profile *prof = tally->prof;
+	const uint32_t from = prof->stacks.at[arc->stack].caller;
+	const struct frame *callee = stack_frame(prof, arc->stack);
+
+	if (!from || !callee->symbol ||
+	    keying_has(&tally->request.by, KEY_SYMBOL))
+		return false;
+
+	const struct frame *caller = stack_frame(prof, from);
+
+	return caller->function == callee->function &&
+	       caller->symbol != callee->symbol &&
+	       strstr(profile_text(prof, callee->symbol), ".part.");
+}
+
+// The parts of one histogram bin, in one run.
+struct shared_bin {
+	uint64_t addr;
+	uint32_t module, context;
+
+	// Not part of the key.
+	uint64_t weight;
+	uint32_t entries;
+};
+
+struct bin_share {
+	uint32_t bin, entry;
+
+	// Not part of the key.
+	uint64_t weight;
+};
+
+struct sharing {
+	TABLE(struct shared_bin) bins;
+	TABLE(struct bin_share) shares;
+};
+
+static void sharing_clear(struct sharing *sharing)
+{
+	table_clear(&sharing->bins);
+	table_clear(&sharing->shares);
+}
+
+static void sharing_add(struct sharing *sharing, const struct location *piece,
+			const struct row *row, uint32_t entry)
+{
+	const struct shared_bin bin = { .addr = piece->addr,
+					.module = piece->module,
+					.context = row->context };
+	const struct bin_share share = { .bin = table_intern_before(
+						 &sharing->bins, &bin, weight),
+					 .entry = entry };
+	const size_t known_shares = sharing->shares.len;
+
+	table_entry_before(&sharing->shares, &share, weight)->weight +=
+		row->cost.weight;
+	sharing->bins.at[share.bin].weight += row->cost.weight;
+	sharing->bins.at[share.bin].entries +=
+		sharing->shares.len > known_shares;
+}
+
+static void sum_rows(struct tally *tally)
+{
+	const struct profile *prof = tally->prof;
+	SCOPED(sharing_clear) struct sharing sharing = { 0 };
+
+	vec_each (row, &prof->rows) {
+		if (!tally_takes(tally, row) ||
+		    (row->cost.calls && tally_is_inner_arc(tally, row)))
+			continue;
+
+		const struct location *leaf = stack_location(prof, row->stack);
+		const uint32_t entry =
+			tally_entry_of(tally, leaf->frame, row->context);
+
+		cost_add(&tally->entries.at[entry].self, &row->cost);
+		if (leaf->kind == LOCATION_SHARED)
+			sharing_add(&sharing, leaf, row, entry);
+	}
+	vec_each (entry, &tally->entries) {
+		entry->sure_weight = entry->self.weight;
+		entry->possible_weight = entry->self.weight;
+	}
+	vec_each (share, &sharing.shares) {
+		const struct shared_bin *bin = &sharing.bins.at[share->bin];
+		struct tally_entry *entry = &tally->entries.at[share->entry];
+
+		if (bin->entries > 1) {
+			entry->sure_weight -= share->weight;
+			entry->possible_weight += bin->weight - share->weight;
+		}
+	}
+}
+
+// Kish's formula, taking the samples of one entry to weigh the same.
+static void count_effective_samples(struct tally *tally)
+{
+	const size_t events = tally->prof->events.len;
+	AUTO_FREE double *squares = xcalloc(events, sizeof(*squares));
+
+	vec_each (entry, &tally->entries) {
+		const double weight = (double)entry->self.weight;
+
+		if (entry->self.samples)
+			squares[tally_event(tally, entry)] +=
+				weight * weight / (double)entry->self.samples;
+	}
+	tally->effective_samples = xcalloc(events, sizeof(double));
+	for (size_t i = 0; i < events; i++) {
+		const struct cost *total = &tally->events[i].total;
+		const double weight = (double)total->weight;
+
+		if (squares[i] > 0)
+			tally->effective_samples[i] =
+				MIN(weight * weight / squares[i],
+				    (double)total->samples);
+	}
+}
+
+struct total_walk {
+	struct tally *tally;
+	uint32_t context;
+	// For each entry, how often it is on the path from the root.
+	u32_vec on_path;
+	u32_vec path;
+};
+
+static void enter_frame(void *context, uint32_t frame, const struct cost *total)
+{
+	struct total_walk *walk = context;
+	const uint32_t entry =
+		tally_entry_of(walk->tally, frame, walk->context);
+
+	vec_extend(&walk->on_path, (size_t)entry + 1);
+	vec_push(&walk->path, entry);
+	if (!walk->on_path.at[entry]++)
+		cost_add(&walk->tally->entries.at[entry].total, total);
+}
+
+static void leave_frame(void *context, uint32_t frame)
+{
+	struct total_walk *walk = context;
+
+	(void)frame;
+	walk->on_path.at[walk->path.at[--walk->path.len]]--;
+}
+
+struct row_in_setting {
+	uint64_t setting;
+	const struct row *row;
+};
+
+// Each setting's stacks are a tree of their own.
+static void sum_totals(struct tally *tally)
+{
+	AUTO(stack_tree_free)
+	struct stack_tree *tree = stack_tree_new(tally->prof);
+	AUTO_VEC VEC(struct row_in_setting) rows = { 0 };
+	struct total_walk walk = { .tally = tally };
+	const struct stack_visitor visitor = { enter_frame, leave_frame,
+					       &walk };
+
+	vec_each (row, &tally->prof->rows)
+		if (tally_takes(tally, row) &&
+		    !row_context(tally->prof, row)->arcs)
+			vec_push(&rows, (struct row_in_setting){
+						setting_of(tally, row->context),
+						row });
+	if (tally->index->settings.len > 1)
+		vec_sort_by(&rows, setting);
+	for (size_t i = 0; i < rows.len; i++) {
+		const struct row *row = rows.at[i].row;
+
+		stack_tree_add(tree, row->stack, &row->cost);
+		if (i + 1 == rows.len ||
+		    rows.at[i + 1].setting != rows.at[i].setting) {
+			walk.context = row->context;
+			stack_tree_walk(tree, &visitor);
+		}
+	}
+	vec_clear(&walk.on_path);
+	vec_clear(&walk.path);
+	tally->totals = TOTALS_MEASURED;
+}
+
+static bool has_stacks(const struct tally *tally)
+{
+	for (uint32_t event = 1; event < tally->prof->events.len; event++)
+		if (tally->events[event].has_stacks &&
+		    (!tally->request.event || event == tally->request.event))
+			return true;
+	return false;
+}
+
+struct tally *tally_new(const struct profile *prof,
+			const struct tally_request *request)
+{
+	struct tally *tally = xcalloc(1, sizeof(*tally));
+
+	tally->prof = prof;
+	tally->request = *request;
+	tally->events = events_summarize(prof);
+	tally->index = xcalloc(1, sizeof(*tally->index));
+	tally->index->place_of_frame =
+		xcalloc(prof->frames.len, sizeof(uint32_t));
+	tally->index->setting_of_context =
+		xcalloc(prof->contexts.len, sizeof(uint32_t));
+	sum_rows(tally);
+	count_effective_samples(tally);
+	if (request->totals && has_stacks(tally))
+		sum_totals(tally);
+	return tally;
+}
+
+double tally_share(const struct tally *tally, const struct tally_entry *entry,
+		   uint64_t weight)
+{
+	const uint64_t whole =
+		tally->events[tally_event(tally, entry)].total.weight;
+
+	return whole ? (double)weight / (double)whole : 0;
+}
+
+bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
+		    struct interval *interval_out)
+{
+	const uint32_t event = tally_event(tally, entry);
+	const double samples = tally->effective_samples[event];
+
+	if (tally->events[event].uncounted || samples <= 0)
+		return false;
+	*interval_out = share_interval(
+		tally_share(tally, entry, entry->sure_weight), samples);
+	if (entry->possible_weight != entry->sure_weight)
+		interval_out->high =
+			share_interval(tally_share(tally, entry,
+						   entry->possible_weight),
+				       samples)
+				.high;
+	return true;
+}

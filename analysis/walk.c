@@ -1,0 +1,121 @@
+#include "analysis/walk.h"
+
+struct node {
+	uint64_t samples, weight;
+	uint32_t first_child, next_sibling;
+};
+
+struct stack_tree {
+	const struct profile *prof;
+	// Both are indexed by stack.
+	struct node *nodes;
+	bool *is_member;
+	u32_vec members;
+	u32_vec inlined;
+};
+
+struct stack_tree *stack_tree_new(const struct profile *prof)
+{
+	struct stack_tree *tree = xcalloc(1, sizeof(*tree));
+
+	tree->prof = prof;
+	tree->nodes = xcalloc(prof->stacks.len, sizeof(*tree->nodes));
+	tree->is_member = xcalloc(prof->stacks.len, sizeof(*tree->is_member));
+	return tree;
+}
+
+void stack_tree_free(struct stack_tree *tree)
+{
+	if (!tree)
+		return;
+	free(tree->nodes);
+	free(tree->is_member);
+	vec_clear(&tree->members);
+	vec_clear(&tree->inlined);
+	free(tree);
+}
+
+void stack_tree_add(struct stack_tree *tree, uint32_t stack,
+		    const struct cost *cost)
+{
+	const size_t first_new = tree->members.len;
+
+	tree->nodes[stack].samples += cost->samples;
+	tree->nodes[stack].weight += cost->weight;
+	for (; stack && !tree->is_member[stack];
+	     stack = tree->prof->stacks.at[stack].caller) {
+		tree->is_member[stack] = true;
+		vec_push(&tree->members, stack);
+	}
+	// Turned round, every member follows its caller.
+	for (size_t i = first_new, j = tree->members.len; i + 1 < j; i++, j--) {
+		const uint32_t member = tree->members.at[i];
+
+		tree->members.at[i] = tree->members.at[j - 1];
+		tree->members.at[j - 1] = member;
+	}
+}
+
+static void link_and_sum(struct stack_tree *tree)
+{
+	while (tree->members.len) {
+		const uint32_t stack = tree->members.at[--tree->members.len];
+		struct node *node = &tree->nodes[stack];
+		struct node *caller =
+			&tree->nodes[tree->prof->stacks.at[stack].caller];
+
+		caller->samples += node->samples;
+		caller->weight += node->weight;
+		node->next_sibling = caller->first_child;
+		caller->first_child = stack;
+		tree->is_member[stack] = false;
+	}
+}
+
+static void enter(struct stack_tree *tree, uint32_t stack,
+		  const struct stack_visitor *visitor)
+{
+	const struct cost total = { tree->nodes[stack].samples,
+				    tree->nodes[stack].weight, 0 };
+
+	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
+	     frame = tree->prof->frames.at[frame].outer)
+		vec_push(&tree->inlined, frame);
+	while (tree->inlined.len)
+		visitor->enter(visitor->context,
+			       tree->inlined.at[--tree->inlined.len], &total);
+}
+
+// Returns the next stack that has the same caller, or 0.
+static uint32_t leave(struct stack_tree *tree, uint32_t stack,
+		      const struct stack_visitor *visitor)
+{
+	const uint32_t sibling = tree->nodes[stack].next_sibling;
+
+	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
+	     frame = tree->prof->frames.at[frame].outer)
+		visitor->leave(visitor->context, frame);
+	tree->nodes[stack] = (struct node){ 0 };
+	return sibling;
+}
+
+void stack_tree_walk(struct stack_tree *tree,
+		     const struct stack_visitor *visitor)
+{
+	link_and_sum(tree);
+
+	uint32_t stack = 0;
+	uint32_t next = tree->nodes[0].first_child;
+
+	while (next || stack) {
+		if (next) {
+			stack = next;
+			enter(tree, stack, visitor);
+			next = tree->nodes[stack].first_child;
+		} else {
+			next = leave(tree, stack, visitor);
+			stack = tree->prof->stacks.at[stack].caller;
+		}
+	}
+	tree->nodes[0] = (struct node){ 0 };
+}
