@@ -2,21 +2,33 @@
 
 #include <stdio.h>
 
+#include "symbolize/dwarf/package.h"
 #include "symbolize/dwarf/source_path.h"
+
+static struct object *open_object(struct companions *companions,
+				  const char *path, const char *build_id)
+{
+	const struct file_finder *finder = &companions->finder;
+	struct object *obj = finder->open(finder->context, path, build_id);
+
+	vec_push(&companions->objects, obj);
+	return obj;
+}
+
+static struct debug_file *kept(struct companions *companions,
+			       struct debug_file *file)
+{
+	vec_push(&companions->files, file);
+	return file;
+}
 
 static struct debug_file *open_file(struct companions *companions,
 				    const char *path, const char *build_id,
 				    enum debug_part part)
 {
-	const struct file_finder *finder = &companions->finder;
-	struct object *obj = finder->open(finder->context, path, build_id);
-	struct debug_file *file = obj ? debug_file_new(obj, part) : NULL;
+	struct object *obj = open_object(companions, path, build_id);
 
-	if (file)
-		vec_push(&companions->files, file);
-	else
-		object_free(obj);
-	return file;
+	return obj ? kept(companions, debug_file_new(obj, part)) : NULL;
 }
 
 static struct debug_file *open_shared(struct companions *companions)
@@ -45,41 +57,12 @@ void companions_init(struct companions *companions, struct debug_file *main,
 
 void companions_clear(struct companions *companions)
 {
-	vec_each (file, &companions->files) {
-		struct object *obj = (*file)->obj;
-
+	vec_each (file, &companions->files)
 		debug_file_free(*file);
-		object_free(obj);
-	}
+	vec_each (obj, &companions->objects)
+		object_free(*obj);
 	vec_clear(&companions->files);
-}
-
-static struct split_unit unit_in_package(struct companions *companions,
-					 Dwarf_Sig8 id)
-{
-	if (!companions->sought_package) {
-		AUTO_FREE char *path = xasprintf(
-			"%s.dwp", object_info(companions->main->obj)->path);
-
-		companions->package =
-			open_file(companions, path, "", DEBUG_SPLIT_UNITS);
-		companions->sought_package = true;
-	}
-
-	struct debug_file *file = companions->package;
-	Dwarf_Debug_Fission_Per_CU parts = { 0 };
-	Dwarf_Die die = NULL;
-
-	if (!file ||
-	    !debug_ok(file,
-		      dwarf_get_debugfission_for_key(file->dwarf, &id, "cu",
-						     &parts, &file->error)) ||
-	    !debug_ok(file,
-		      dwarf_die_from_hash_signature(file->dwarf, &id, "cu",
-						    &die, &file->error)))
-		return (struct split_unit){ 0 };
-	return (struct split_unit){ { file, die },
-				    parts.pcu_offset[DW_SECT_RNGLISTS] };
+	vec_clear(&companions->objects);
 }
 
 // A .dwo file is overwritten by each compilation, so its id must be checked.
@@ -94,6 +77,39 @@ static struct split_unit unit_in_file(struct debug_file *file, Dwarf_Sig8 id)
 		entry_clear(&root);
 	}
 	return (struct split_unit){ 0 };
+}
+
+// The package of "prog", and of "prog.debug", is "prog.dwp".
+static struct object *package_of(struct companions *companions)
+{
+	if (!companions->sought_package) {
+		const struct span own =
+			span_of(object_info(companions->main->obj)->path);
+		const size_t len =
+			own.len -
+			(span_ends(own, ".debug") ? strlen(".debug") : 0);
+		AUTO_FREE char *path = xasprintf("%.*s.dwp", (int)len, own.at);
+
+		companions->package = open_object(companions, path, "");
+		companions->sought_package = true;
+	}
+	return companions->package;
+}
+
+static struct split_unit unit_in_package(struct companions *companions,
+					 Dwarf_Sig8 id)
+{
+	struct object *package = package_of(companions);
+	struct unit_slices slices;
+
+	if (!package || !package_find(package, id, &slices))
+		return (struct split_unit){ 0 };
+
+	struct split_unit unit = unit_in_file(
+		kept(companions, debug_file_new_sliced(package, &slices)), id);
+
+	unit.lists_offset = slices.of[DW_SECT_RNGLISTS].offset;
+	return unit;
 }
 
 struct split_unit companions_split_unit(struct companions *companions,

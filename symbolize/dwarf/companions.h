@@ -8,9 +8,10 @@
 struct companions {
 	struct debug_file *main;
 	struct file_finder finder;
-	// Every file that was opened; each owns its object.
+	// All that was opened.
+	VEC(struct object *) objects;
 	VEC(struct debug_file *) files;
-	struct debug_file *package;
+	struct object *package;
 	bool sought_package;
 };
 

@@ -3,23 +3,21 @@
 #include <elf.h>
 
 enum {
-	MOST_SECTIONS = 11
+	MOST_SECTIONS = 6
 };
 
 // The first of each part must be there.
-static const char *const section_names[][MOST_SECTIONS] = {
-	[DEBUG_UNITS] = { ".debug_info", ".debug_abbrev", ".debug_str",
-			  ".debug_line_str", ".debug_str_offsets",
-			  ".debug_addr" },
-	// libdwarf 2 checks a package's index against every section it lists.
-	[DEBUG_SPLIT_UNITS] = { ".debug_info.dwo", ".debug_abbrev.dwo",
-				".debug_str.dwo", ".debug_str_offsets.dwo",
-				".debug_cu_index", ".debug_line.dwo",
-				".debug_loc.dwo", ".debug_loclists.dwo",
-				".debug_rnglists.dwo", ".debug_macro.dwo",
-				".debug_macinfo.dwo" },
-	[DEBUG_EH_FRAME] = { ".eh_frame" },
-	[DEBUG_FRAME] = { ".debug_frame" },
+static const struct wanted_section {
+	const char *name;
+	// Its DW_SECT_ number, if a package divides it among the units.
+	unsigned slice;
+} wanted_sections[][MOST_SECTIONS] = {
+	[DEBUG_UNITS] = { { ".debug_info", 0 }, { ".debug_abbrev", 0 }, { ".debug_str", 0 },
+			  { ".debug_line_str", 0 }, { ".debug_str_offsets", 0 }, { ".debug_addr", 0 }, },
+	[DEBUG_SPLIT_UNITS] = { { ".debug_info.dwo", DW_SECT_INFO }, { ".debug_abbrev.dwo", DW_SECT_ABBREV },
+				{ ".debug_str.dwo", 0 }, { ".debug_str_offsets.dwo", DW_SECT_STR_OFFSETS }, },
+	[DEBUG_EH_FRAME] = { { ".eh_frame", 0 } },
+	[DEBUG_FRAME] = { { ".debug_frame", 0 } },
 };
 
 struct fed_section {
@@ -201,26 +199,36 @@ struct span debug_rule_expression(const Dwarf_Regtable_Entry3 *rule)
 
 #endif
 
-static struct section_feed *feed_new(struct object *obj, enum debug_part part)
+static struct section_feed *feed_new(struct object *obj, enum debug_part part,
+				     const struct unit_slices *slices)
 {
-	const char *const *names = section_names[part];
+	const struct wanted_section *wanted = wanted_sections[part];
 	struct section_feed *feed = xcalloc(1, sizeof(*feed));
 
 	feed->access = (access_interface){ feed, &feed_methods };
 	feed->info = object_info(obj);
 	feed->sections[feed->count++].name = "";
-	for (size_t i = 0; i < MOST_SECTIONS && names[i]; i++) {
-		struct fed_section section = { .name = names[i] };
+	for (size_t i = 0; i < MOST_SECTIONS && wanted[i].name; i++) {
+		struct fed_section section = { .name = wanted[i].name };
+		struct span *bytes = &section.contents.bytes;
 
-		if (object_section(obj, names[i], &section.contents))
-			feed->sections[feed->count++] = section;
+		if (!object_section(obj, section.name, &section.contents))
+			continue;
+		if (slices && wanted[i].slice) {
+			const struct slice slice = slices->of[wanted[i].slice];
+
+			*bytes = span_first(span_after(*bytes, slice.offset),
+					    slice.size);
+		}
+		feed->sections[feed->count++] = section;
 	}
 	return feed;
 }
 
-struct debug_file *debug_file_new(struct object *obj, enum debug_part part)
+static struct debug_file *open_part(struct object *obj, enum debug_part part,
+				    const struct unit_slices *slices)
 {
-	if (!object_has_section(obj, section_names[part][0]))
+	if (!object_has_section(obj, wanted_sections[part][0].name))
 		return NULL;
 
 	struct debug_file *file = xcalloc(1, sizeof(*file));
@@ -228,7 +236,7 @@ struct debug_file *debug_file_new(struct object *obj, enum debug_part part)
 							 : DW_GROUPNUMBER_BASE;
 
 	file->obj = obj;
-	file->feed = feed_new(obj, part);
+	file->feed = feed_new(obj, part, slices);
 	// Otherwise libdwarf spends most of its time on a tree of allocations.
 	dwarf_set_de_alloc_flag(0);
 	if (debug_ok(file,
@@ -237,6 +245,17 @@ struct debug_file *debug_file_new(struct object *obj, enum debug_part part)
 		return file;
 	debug_file_free(file);
 	return NULL;
+}
+
+struct debug_file *debug_file_new(struct object *obj, enum debug_part part)
+{
+	return open_part(obj, part, NULL);
+}
+
+struct debug_file *debug_file_new_sliced(struct object *obj,
+					 const struct unit_slices *slices)
+{
+	return open_part(obj, DEBUG_SPLIT_UNITS, slices);
 }
 
 void debug_file_free(struct debug_file *file)

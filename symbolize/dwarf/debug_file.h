@@ -11,7 +11,7 @@
 // Which of an object's sections libdwarf gets to see.
 enum debug_part {
 	DEBUG_UNITS,
-	// Those of a .dwo or a .dwp file.
+	// Those of a .dwo file.
 	DEBUG_SPLIT_UNITS,
 	DEBUG_EH_FRAME,
 	DEBUG_FRAME,
@@ -27,8 +27,20 @@ struct debug_file {
 	struct section_feed *feed;
 };
 
+struct slice {
+	uint64_t offset, size;
+};
+
+// Where one unit lies in each section of a .dwp file, by DW_SECT_ number.
+struct unit_slices {
+	struct slice of[DW_SECT_RNGLISTS + 1];
+};
+
 // Null if the object lacks that part, or it is damaged. The object is borrowed.
 struct debug_file *debug_file_new(struct object *obj, enum debug_part part);
+// The same for one unit of a package.
+struct debug_file *debug_file_new_sliced(struct object *obj,
+					 const struct unit_slices *slices);
 void debug_file_free(struct debug_file *file);
 
 // Whether a call of libdwarf gave a result. Its error, if any, is dropped:

@@ -63,23 +63,19 @@ struct entry entry_child(struct entry parent)
 	return entry_if(parent.file, status, die);
 }
 
-static uint64_t offset_of(struct entry entry)
+uint64_t entry_offset(struct entry entry)
 {
 	Dwarf_Off offset = 0;
 
-	if (entry.die)
-		debug_ok(entry.file, dwarf_dieoffset(entry.die, &offset,
-						     &entry.file->error));
+	debug_ok(entry.file,
+		 dwarf_dieoffset(entry.die, &offset, &entry.file->error));
 	return offset;
 }
 
 void entry_advance(struct entry *entry)
 {
-	struct entry next = sibling_of(entry->file, entry->die);
+	const struct entry next = sibling_of(entry->file, entry->die);
 
-	// A damaged DW_AT_sibling could lead round in a circle.
-	if (offset_of(next) <= offset_of(*entry))
-		entry_clear(&next);
 	entry_clear(entry);
 	*entry = next;
 }

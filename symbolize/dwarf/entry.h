@@ -33,6 +33,7 @@ struct entry entry_child(struct entry parent);
 // Replaces an entry with its next sibling, or with none.
 void entry_advance(struct entry *entry);
 
+uint64_t entry_offset(struct entry entry);
 // A DW_TAG_ value, or zero.
 unsigned entry_tag(struct entry entry);
 

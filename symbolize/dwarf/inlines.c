@@ -10,6 +10,8 @@ enum {
 struct walk {
 	struct inlines *inlines;
 	const struct address_bases *bases;
+	// Of the latest entry visited.
+	uint64_t offset;
 	// Scratch for a function's own ranges.
 	struct range_map function;
 };
@@ -47,8 +49,17 @@ static void visit_children(struct walk *walk, struct entry parent,
 {
 	if (depth > MOST_NESTING)
 		return;
-	for (struct entry entry = entry_child(parent); entry.die;
-	     entry_advance(&entry)) {
+
+	SCOPED(entry_clear) struct entry entry = entry_child(parent);
+
+	for (; entry.die; entry_advance(&entry)) {
+		const uint64_t offset = entry_offset(entry);
+
+		// A damaged DW_AT_sibling can lead back to entries already
+		// seen.
+		if (offset <= walk->offset)
+			return;
+		walk->offset = offset;
 		switch (entry_tag(entry)) {
 		case DW_TAG_inlined_subroutine:
 			visit_children(walk, entry, add_call(walk, entry, call),
