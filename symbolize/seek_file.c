@@ -278,6 +278,15 @@ static struct object *open_own_vdso(void)
 	return obj;
 }
 
+char *symbolizer_build_id(const char *path)
+{
+	AUTO(object_free)
+	struct object *obj =
+		strcmp(path, "[vdso]") ? search_open(path) : open_own_vdso();
+
+	return xstrdup(obj ? object_info(obj)->build_id : "");
+}
+
 void seek_vdso(struct symbolizer *sym, uint32_t module)
 {
 	const char *build_id = module_id_text(sym, module);

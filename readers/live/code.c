@@ -46,10 +46,14 @@ void code_map(struct code *code, struct address_space *space, pid_t pid,
 	struct mapping mapping = { .start = map->start, .end = map->end };
 
 	if (span_is(map->path, "[vdso]")) {
-		mapping.module = profile_module(
-			prof, &(struct module){ .kind = MODULE_VDSO,
-						.path = profile_intern(
-							prof, map->path) });
+		AUTO_FREE char *build_id = code->symbols->build_id("[vdso]");
+		const struct module vdso = {
+			.kind = MODULE_VDSO,
+			.path = profile_intern(prof, map->path),
+			.build_id = profile_string(prof, build_id),
+		};
+
+		mapping.module = profile_module(prof, &vdso);
 	} else if (map->inode && !span_starts(map->path, "/dev/zero")) {
 		mapping.module = file_module(code, map);
 		mapping.module_addr = map->file_off;
