@@ -10,12 +10,12 @@
 
 // A function of the report, be it in one listing or in both.
 struct symbol {
-	const struct listed *listed;
+	// As the flat profile and the graph have it; either may be null.
+	const struct listed *row, *node;
 	// How many functions of its name came before it.
 	uint32_t namesakes;
 	// One more than the position of the next flat row of its name, or 0.
 	uint32_t next;
-	bool is_in_graph;
 	uint32_t location;
 	// The calls to it that the graph's arcs account for.
 	uint64_t arc_calls;
@@ -45,7 +45,7 @@ struct report {
 	TABLE(struct namesakes) names;
 	TABLE(struct likeness) likenesses;
 	// For each of the graph's functions, its position in `symbols`.
-	u32_vec graph_symbols;
+	uint32_t *graph_symbols;
 	// The graph's entries that bear a flat row's name and its time, or not.
 	size_t agreeing, disagreeing;
 };
@@ -55,7 +55,7 @@ static void report_clear(struct report *report)
 	vec_clear(&report->symbols);
 	table_clear(&report->names);
 	table_clear(&report->likenesses);
-	vec_clear(&report->graph_symbols);
+	free(report->graph_symbols);
 	*report = (struct report){ 0 };
 }
 
@@ -70,8 +70,8 @@ static struct namesakes *namesakes_of(struct report *report,
 static uint32_t add_symbol(struct report *report, const struct listed *listed)
 {
 	vec_push(&report->symbols,
-		 (struct symbol){ listed, namesakes_of(report, listed)->count++,
-				  .next = 0 });
+		 (struct symbol){
+			 .namesakes = namesakes_of(report, listed)->count++ });
 	return (uint32_t)report->symbols.len - 1;
 }
 
@@ -82,6 +82,7 @@ static void add_flat_symbol(struct report *report, const struct listed *row)
 					   at };
 	struct namesakes *name = namesakes_of(report, row);
 
+	report->symbols.at[at].row = row;
 	if (name->last)
 		report->symbols.at[name->last - 1].next = at + 1;
 	else
@@ -102,17 +103,15 @@ static uint32_t match_symbol(struct report *report, const struct listed *node)
 	const struct symbol *symbols = report->symbols.at;
 
 	if (alike != TABLE_NONE &&
-	    !symbols[report->likenesses.at[alike].symbol].is_in_graph)
+	    !symbols[report->likenesses.at[alike].symbol].node)
 		return report->likenesses.at[alike].symbol;
-	while (name->unmatched && symbols[name->unmatched - 1].is_in_graph)
+	while (name->unmatched && symbols[name->unmatched - 1].node)
 		name->unmatched = symbols[name->unmatched - 1].next;
 	return name->unmatched ? name->unmatched - 1 : add_symbol(report, node);
 }
 
 static void match_graph(struct report *report, bool with_entries)
 {
-	const size_t rows = report->flat ? report->flat->functions.len : 0;
-
 	for (size_t i = 0; i < report->graph->functions.len; i++) {
 		const struct listed *node = &report->graph->functions.at[i];
 
@@ -122,11 +121,11 @@ static void match_graph(struct report *report, bool with_entries)
 		const uint32_t at = match_symbol(report, node);
 		struct symbol *symbol = &report->symbols.at[at];
 
-		report->graph_symbols.at[i] = at;
-		symbol->is_in_graph = true;
-		if (!with_entries || at >= rows)
+		report->graph_symbols[i] = at;
+		symbol->node = node;
+		if (!with_entries || !symbol->row)
 			continue;
-		if (symbol->listed->self != node->self)
+		if (symbol->row->self != node->self)
 			report->disagreeing++;
 		else if (node->self > 0)
 			report->agreeing++;
@@ -143,17 +142,22 @@ static void report_init(struct report *report, const struct listing *first,
 		vec_each (row, &report->flat->functions)
 			add_flat_symbol(report, row);
 	if (report->graph) {
-		vec_extend(&report->graph_symbols,
-			   report->graph->functions.len);
+		report->graph_symbols =
+			xcalloc(report->graph->functions.len, sizeof(uint32_t));
 		match_graph(report, true);
 		match_graph(report, false);
 	}
 }
 
+static const struct listed *listed_of(const struct symbol *symbol)
+{
+	return symbol->row ? symbol->row : symbol->node;
+}
+
 static struct error *locate(struct profile *prof, const struct document *doc,
 			    struct symbol *symbol)
 {
-	const struct listed *listed = symbol->listed;
+	const struct listed *listed = listed_of(symbol);
 	AUTO_FREE char *scope = xasprintf("#%" PRIu32, symbol->namesakes + 1);
 	struct frame frame;
 
@@ -191,7 +195,7 @@ static void add_calls(struct profile *prof, struct report *report,
 
 	for (size_t i = 0; report->graph && i < report->graph->arcs.len; i++) {
 		const struct listed_arc *arc = &report->graph->arcs.at[i];
-		const uint32_t *symbol_of = report->graph_symbols.at;
+		const uint32_t *symbol_of = report->graph_symbols;
 		const struct symbol *caller = &symbols[symbol_of[arc->caller]];
 		struct symbol *callee = &symbols[symbol_of[arc->callee]];
 
@@ -201,27 +205,31 @@ static void add_calls(struct profile *prof, struct report *report,
 			callee->arc_calls =
 				add_saturating(callee->arc_calls, arc->calls);
 	}
-	vec_each (symbol, &report->symbols)
-		if (symbol->listed->has_entry &&
-		    symbol->listed->calls > symbol->arc_calls)
-			add_cost(prof, context, 0, symbol->location,
-				 (struct cost){ .calls = symbol->listed->calls -
-							 symbol->arc_calls });
+	vec_each (symbol, &report->symbols) {
+		const struct listed *listed = listed_of(symbol);
+		const struct cost rest = { .calls = listed->calls -
+						    symbol->arc_calls };
+
+		if (listed->has_entry && listed->calls > symbol->arc_calls)
+			add_cost(prof, context, 0, symbol->location, rest);
+	}
 }
 
 static void add_times(struct profile *prof, const struct report *report,
-		      const struct listing *times, const struct clock *clock,
+		      bool by_flat, const struct clock *clock,
 		      struct facts *facts)
 {
 	fact_set(facts, FACT_SAMPLES, 0);
-	for (size_t i = 0; i < times->functions.len; i++) {
-		const size_t at =
-			times->is_graph ? report->graph_symbols.at[i] : i;
-		const struct cost cost =
-			gprof_cost(clock, &times->functions.at[i]);
+	vec_each (symbol, &report->symbols) {
+		const struct listed *timed =
+			by_flat ? symbol->row : symbol->node;
 
-		add_cost(prof, &clock->context, 0,
-			 report->symbols.at[at].location, cost);
+		if (!timed)
+			continue;
+
+		const struct cost cost = gprof_cost(clock, timed);
+
+		add_cost(prof, &clock->context, 0, symbol->location, cost);
 		fact_add(facts, FACT_SAMPLES, cost.samples);
 	}
 }
@@ -257,7 +265,7 @@ static struct error *add_run(struct profile *prof, const struct document *doc,
 	clock.context.run = prof->detail.runs ? run : 0;
 	vec_each (symbol, &report->symbols)
 		TRY(locate(prof, doc, symbol));
-	add_times(prof, report, by_flat ? flat : graph, &clock, facts);
+	add_times(prof, report, by_flat, &clock, facts);
 	add_calls(prof, report, &arcs);
 	add_bad_lines(facts, flat);
 	add_bad_lines(facts, graph);

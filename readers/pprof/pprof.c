@@ -11,8 +11,11 @@
 // What one of the message's ids stands for.
 struct by_id {
 	uint64_t id;
-	// Not part of the key.
-	size_t position;
+	// Not part of the key: a mapping or a function...
+	const void *message;
+	// ...or a location in the model, and how many frames it holds.
+	uint32_t location;
+	size_t frames;
 };
 
 typedef TABLE(struct by_id) id_table;
@@ -26,19 +29,13 @@ struct measure {
 	struct context context;
 };
 
-struct place {
-	uint32_t location;
-	size_t frames;
-};
-
 struct decoding {
 	struct profile *prof;
 	Pprof__Profile *in;
 	uint32_t run;
 	id_table mappings, functions, locations;
-	// By position in the message: each string, and each location.
+	// By position in the message.
 	u32_vec strings;
-	VEC(struct place) places;
 	VEC(struct measure) measures;
 };
 
@@ -49,7 +46,6 @@ static void decoding_clear(struct decoding *dec)
 	table_clear(&dec->functions);
 	table_clear(&dec->locations);
 	vec_clear(&dec->strings);
-	vec_clear(&dec->places);
 	vec_clear(&dec->measures);
 }
 
@@ -93,24 +89,22 @@ static struct error *string_at(const struct decoding *dec, int64_t index,
 	return NULL;
 }
 
-static void index_id(id_table *table, uint64_t id, size_t position)
+static void define_id(id_table *table, struct by_id entry)
 {
-	const struct by_id entry = { id, position };
-
-	table_intern_before(table, &entry, position);
+	table_intern_before(table, &entry, message);
 }
 
 static struct error *find_id(const id_table *table, const char *what,
-			     uint64_t id, size_t *position_out)
+			     uint64_t id, struct by_id *found_out)
 {
 	const struct by_id key = { .id = id };
-	const uint32_t at = table_find_before(table, &key, position);
+	const uint32_t at = table_find_before(table, &key, message);
 
-	if (at == TABLE_NONE)
+	if (!table->at || at == TABLE_NONE)
 		return error_new("%s %" PRIu64 " is asked for, but the pprof "
 				 "profile does not define it",
 				 what, id);
-	*position_out = table->at[at].position;
+	*found_out = table->at[at];
 	return NULL;
 }
 
@@ -118,13 +112,13 @@ static struct error *read_line(const struct decoding *dec,
 			       const Pprof__Line *line, uint32_t module,
 			       enum reason reason, uint32_t *frame)
 {
-	size_t at = 0;
+	struct by_id found = { 0 };
 	struct span name = { 0 };
 	struct frame inner;
 
-	TRY(find_id(&dec->functions, "function", line->function_id, &at));
+	TRY(find_id(&dec->functions, "function", line->function_id, &found));
 
-	const Pprof__Function *function = dec->in->function[at];
+	const Pprof__Function *function = found.message;
 
 	TRY(string_at(dec,
 		      function->name ? function->name : function->system_name,
@@ -157,21 +151,23 @@ static struct error *read_location(const struct decoding *dec,
 				   uint32_t *location_out)
 {
 	struct profile *prof = dec->prof;
+	const Pprof__Mapping *mapping = NULL;
 	struct span path = span_of("");
 	enum reason reason = REASON_NONE;
 	uint32_t frame = 0;
-	size_t at = 0;
+	struct by_id found = { 0 };
 
 	if (in->mapping_id) {
-		TRY(find_id(&dec->mappings, "mapping", in->mapping_id, &at));
-		TRY(string_at(dec, dec->in->mapping[at]->filename, &path));
+		TRY(find_id(&dec->mappings, "mapping", in->mapping_id, &found));
+		mapping = found.message;
+		TRY(string_at(dec, mapping->filename, &path));
 	}
 
 	const uint32_t module = named_module(prof, path, &reason);
 
-	if (!in->n_line && reason == REASON_NO_SYMBOL && path.at[0] != '[')
-		return read_address(dec, dec->in->mapping[at], in->address,
-				    location_out);
+	if (mapping && !in->n_line && reason == REASON_NO_SYMBOL &&
+	    path.at[0] != '[')
+		return read_address(dec, mapping, in->address, location_out);
 	if (in->n_line > LIMIT_STACK_DEPTH)
 		return limit_error(LIMIT_DEPTH);
 	for (size_t i = in->n_line; i-- > 0;)
@@ -187,15 +183,20 @@ static struct error *read_locations(struct decoding *dec)
 	const Pprof__Profile *in = dec->in;
 
 	for (size_t i = 0; i < in->n_mapping; i++)
-		index_id(&dec->mappings, in->mapping[i]->id, i);
+		define_id(&dec->mappings,
+			  (struct by_id){ in->mapping[i]->id,
+					  .message = in->mapping[i] });
 	for (size_t i = 0; i < in->n_function; i++)
-		index_id(&dec->functions, in->function[i]->id, i);
+		define_id(&dec->functions,
+			  (struct by_id){ in->function[i]->id,
+					  .message = in->function[i] });
 	for (size_t i = 0; i < in->n_location; i++) {
-		struct place place = { 0, MAX(in->location[i]->n_line, 1U) };
+		struct by_id place = { in->location[i]->id,
+				       .frames = MAX(in->location[i]->n_line,
+						     1U) };
 
-		index_id(&dec->locations, in->location[i]->id, i);
 		TRY(read_location(dec, in->location[i], &place.location));
-		vec_push(&dec->places, place);
+		define_id(&dec->locations, place);
 	}
 	return NULL;
 }
@@ -303,18 +304,18 @@ static struct error *read_stack(const struct decoding *dec,
 				uint32_t *stack_out)
 {
 	size_t depth = 0;
-	size_t at = 0;
+	struct by_id found = { 0 };
 
 	*stack_out = sample->n_location_id ? 0 : profile_no_stack(dec->prof);
 	for (size_t i = sample->n_location_id; i-- > 0;) {
 		TRY(find_id(&dec->locations, "location", sample->location_id[i],
-			    &at));
-		depth += dec->places.at[at].frames;
+			    &found));
+		depth += found.frames;
 		if (depth > LIMIT_STACK_DEPTH)
 			return limit_error(LIMIT_DEPTH);
 		if (!i || dec->prof->detail.stacks)
 			*stack_out = profile_stack(dec->prof, *stack_out,
-						   dec->places.at[at].location);
+						   found.location);
 	}
 	return NULL;
 }

@@ -61,17 +61,6 @@ void assert_stacks(const struct profile *prof, const char *event,
 	assert_string_equal(buffer_text(&text), expected);
 }
 
-bool has_fact(const struct profile *prof, enum fact fact)
-{
-	return fact_known(&prof->runs.at[1].facts, fact);
-}
-
-void assert_fact(const struct profile *prof, enum fact fact, uint64_t expected)
-{
-	assert_true(has_fact(prof, fact));
-	assert_int_equal(fact_get(&prof->runs.at[1].facts, fact), expected);
-}
-
 const struct module *leaf_module(const struct profile *prof, size_t row)
 {
 	assert_true(row < prof->rows.len);

@@ -1,8 +1,8 @@
 // Assertions on a profile that was read from perf.data and has no names yet.
 #pragma once
 
-#include "tests/support/check.h"
 #include "tests/support/perf_data.h"
+#include "tests/support/rows.h"
 
 // Declares `data`, a recording of one event.
 #define RECORDING(...)                                         \
@@ -17,8 +17,5 @@
 // with its weight, then "/STATE" and "/UNWIND" where those tell anything.
 void assert_stacks(const struct profile *prof, const char *event,
 		   const char *expected);
-// Of the first run, where it must be known.
-void assert_fact(const struct profile *prof, enum fact fact, uint64_t expected);
-bool has_fact(const struct profile *prof, enum fact fact);
 // The module of a row's leaf.
 const struct module *leaf_module(const struct profile *prof, size_t row);

@@ -39,16 +39,21 @@ struct cost cost_of_stack(const struct profile *prof, const char *stack)
 	return sum;
 }
 
-bool first_knows(const struct profile *prof, enum fact fact)
+bool has_fact(const struct profile *prof, enum fact fact)
 {
 	return fact_known(&prof->runs.at[1].facts, fact);
 }
 
 uint64_t first_fact(const struct profile *prof, enum fact fact)
 {
-	if (!first_knows(prof, fact))
+	if (!has_fact(prof, fact))
 		fail_msg("%s is unknown", fact_names[fact]);
 	return fact_get(&prof->runs.at[1].facts, fact);
+}
+
+void assert_fact(const struct profile *prof, enum fact fact, uint64_t expected)
+{
+	assert_int_equal(first_fact(prof, fact), expected);
 }
 
 const struct context *first_context(const struct profile *prof)

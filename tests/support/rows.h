@@ -16,7 +16,8 @@ struct cost cost_of_stack(const struct profile *prof, const char *stack);
 
 // A fact of the first run; the test fails if it is unknown.
 uint64_t first_fact(const struct profile *prof, enum fact fact);
-bool first_knows(const struct profile *prof, enum fact fact);
+void assert_fact(const struct profile *prof, enum fact fact, uint64_t expected);
+bool has_fact(const struct profile *prof, enum fact fact);
 
 // The context of the first row, and its event as "NAME/UNIT".
 const struct context *first_context(const struct profile *prof);

@@ -6,7 +6,7 @@ TEST(whole_counts_are_taken_for_samples)
 
 	assert_int_equal(cost_of_stack(prof, "main;f").samples, 9);
 	assert_int_equal(prof->total.weight, 19);
-	assert_int_equal(first_fact(prof, FACT_COUNTS_ASSUMED), 1);
+	assert_fact(prof, FACT_COUNTS_ASSUMED, 1);
 	assert_int_equal(first_context(prof)->unwind, UNWIND_UNJUDGED);
 }
 
@@ -34,7 +34,7 @@ TEST(a_title_is_no_stack)
 	READ("Mill, by night\n\nmain 5\nmain;f 7\n");
 
 	assert_int_equal(prof->total.samples, 12);
-	assert_false(first_knows(prof, FACT_BAD_LINES));
+	assert_false(has_fact(prof, FACT_BAD_LINES));
 }
 
 TEST(doubtful_lines_are_counted_not_read)
@@ -43,15 +43,15 @@ TEST(doubtful_lines_are_counted_not_read)
 	     "-1\n");
 
 	assert_int_equal(prof->total.samples, 8);
-	assert_int_equal(first_fact(prof, FACT_BAD_LINES), 3);
-	assert_int_equal(first_fact(prof, FACT_FIRST_BAD_LINE), 1);
+	assert_fact(prof, FACT_BAD_LINES, 3);
+	assert_fact(prof, FACT_FIRST_BAD_LINE, 1);
 }
 
 TEST(a_last_line_without_its_count_was_cut)
 {
 	READ("main;f 7\nmain;g");
 
-	assert_int_equal(first_fact(prof, FACT_TRUNCATED_AT), 15);
+	assert_fact(prof, FACT_TRUNCATED_AT, 15);
 }
 
 TEST(two_counts_a_line_point_to_diff)

@@ -39,9 +39,9 @@ static void assert_is_the_plain_report(const char *text)
 	assert_int_equal(cost_in(prof, "sift").samples, 300);
 	assert_int_equal(cost_in(prof, "sift").calls, 40);
 	assert_int_equal(cost_in(prof, "main").samples, 100);
-	assert_int_equal(first_fact(prof, FACT_RATE_MILLIHZ), 100000);
-	assert_int_equal(first_fact(prof, FACT_REPORTED_SHARE), 10000);
-	assert_false(first_knows(prof, FACT_BAD_LINES));
+	assert_fact(prof, FACT_RATE_MILLIHZ, 100000);
+	assert_fact(prof, FACT_REPORTED_SHARE, 10000);
+	assert_false(has_fact(prof, FACT_BAD_LINES));
 }
 
 TEST(either_table_or_both_give_one_run)
@@ -95,7 +95,7 @@ TEST(a_remark_on_seconds_is_no_period)
 {
 	READ("It took 4.00 seconds.\n" COLUMNS SIFT MAIN);
 
-	assert_false(first_knows(prof, FACT_RATE_MILLIHZ));
+	assert_false(has_fact(prof, FACT_RATE_MILLIHZ));
 	assert_true(first_context(prof)->uncounted);
 	assert_int_equal(prof->total.samples, 0);
 	assert_int_equal(prof->total.weight, 4 * NS_PER_SECOND);
@@ -107,7 +107,7 @@ TEST(a_coarse_granularity_gives_no_rate)
 	     "100.00 "
 	     "seconds\n" COLUMNS "100.0 100.00 100.00 main [1]\n");
 
-	assert_false(first_knows(prof, FACT_RATE_MILLIHZ));
+	assert_false(has_fact(prof, FACT_RATE_MILLIHZ));
 }
 
 TEST(each_report_of_a_file_is_a_run)
@@ -185,7 +185,7 @@ TEST(cycles_are_no_seconds)
 
 	assert_first_event(prof, "cycles/count");
 	assert_int_equal(prof->total.weight, 4000);
-	assert_false(first_knows(prof, FACT_BAD_LINES));
+	assert_false(has_fact(prof, FACT_BAD_LINES));
 }
 
 TEST(a_stated_period_counts_samples_of_any_unit)
@@ -202,8 +202,8 @@ TEST(unreadable_rows_are_counted)
 {
 	READ(PERIOD COLUMNS SIFT "garbled\n 1x.00 3.5\n" MAIN "The legend.\n");
 
-	assert_int_equal(first_fact(prof, FACT_BAD_LINES), 2);
-	assert_int_equal(first_fact(prof, FACT_FIRST_BAD_LINE), 5);
+	assert_fact(prof, FACT_BAD_LINES, 2);
+	assert_fact(prof, FACT_FIRST_BAD_LINE, 5);
 }
 
 TEST(a_cut_row_is_noticed)
@@ -211,8 +211,8 @@ TEST(a_cut_row_is_noticed)
 	READ(PERIOD COLUMNS SIFT " 25.00      4.00     1.0");
 
 	assert_int_equal(prof->total.samples, 300);
-	assert_int_equal(first_fact(prof, FACT_REPORTED_SHARE), 7500);
-	assert_true(first_knows(prof, FACT_TRUNCATED_AT));
+	assert_fact(prof, FACT_REPORTED_SHARE, 7500);
+	assert_true(has_fact(prof, FACT_TRUNCATED_AT));
 }
 
 TEST(a_whole_table_may_fall_a_little_short)

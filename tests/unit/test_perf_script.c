@@ -39,7 +39,7 @@ TEST(any_field_may_be_missing)
 			profile_text(prof, first_context(prof)->thread),
 			cases[i].thread);
 		assert_first_event(prof, cases[i].event);
-		assert_false(first_knows(prof, FACT_BAD_LINES));
+		assert_false(has_fact(prof, FACT_BAD_LINES));
 	}
 }
 
@@ -121,7 +121,7 @@ TEST(callers_are_left_out_unless_needed)
 
 	assert_ok(read_bytes(prof, span_of(SAMPLE SAMPLE)));
 	assert_int_equal(cost_of_stack(prof, "grind").samples, 2);
-	assert_int_equal(first_fact(prof, FACT_SAMPLES), 2);
+	assert_fact(prof, FACT_SAMPLES, 2);
 }
 
 TEST(a_damaged_sample_joins_no_other)
@@ -129,8 +129,8 @@ TEST(a_damaged_sample_joins_no_other)
 	READ("A title\n\n" SAMPLE "mill 41#@\n" STACK SAMPLE SAMPLE);
 
 	assert_int_equal(cost_of_stack(prof, "main;grind").samples, 3);
-	assert_int_equal(first_fact(prof, FACT_BAD_LINES), 3);
-	assert_int_equal(first_fact(prof, FACT_FIRST_BAD_LINE), 7);
+	assert_fact(prof, FACT_BAD_LINES, 3);
+	assert_fact(prof, FACT_FIRST_BAD_LINE, 7);
 }
 
 TEST(a_cut_name_is_not_believed)
@@ -139,7 +139,7 @@ TEST(a_cut_name_is_not_believed)
 
 	assert_int_equal(cost_in(prof, "gri").samples, 0);
 	assert_int_equal(prof->total.samples, 2);
-	assert_true(first_knows(prof, FACT_TRUNCATED_AT));
+	assert_true(has_fact(prof, FACT_TRUNCATED_AT));
 }
 
 TEST(other_records_are_evidence_not_samples)
@@ -148,10 +148,10 @@ TEST(other_records_are_evidence_not_samples)
 	     "mill 4102 310.3: PERF_RECORD_LOST lost 38\n"
 	     "PERF_RECORD_FINISHED_ROUND\n");
 
-	assert_false(first_knows(prof, FACT_BAD_LINES));
+	assert_false(has_fact(prof, FACT_BAD_LINES));
 	assert_int_equal(prof->total.samples, 1);
-	assert_int_equal(first_fact(prof, FACT_LOST), 38);
-	assert_int_equal(first_fact(prof, FACT_KERNEL_EXCLUDED), 1);
+	assert_fact(prof, FACT_LOST, 38);
+	assert_fact(prof, FACT_KERNEL_EXCLUDED, 1);
 }
 
 static struct profile *ticks(unsigned even_gap_ms, unsigned odd_gap_ms)
@@ -171,11 +171,11 @@ TEST(only_even_gaps_show_the_real_period)
 	AUTO(profile_free) struct profile *even = ticks(4, 4);
 	AUTO(profile_free) struct profile *waiting = ticks(3, 9);
 
-	assert_int_equal(first_fact(even, FACT_GAP_NS), 4 * NS_PER_MS);
-	assert_int_equal(first_fact(even, FACT_CLAIMED_PERIOD_NS), NS_PER_MS);
-	assert_int_equal(first_fact(even, FACT_CPU_NS), 50 * NS_PER_MS);
-	assert_int_equal(first_fact(even, FACT_WALL_NS), 197 * NS_PER_MS);
-	assert_false(first_knows(waiting, FACT_GAP_NS));
+	assert_fact(even, FACT_GAP_NS, 4 * NS_PER_MS);
+	assert_fact(even, FACT_CLAIMED_PERIOD_NS, NS_PER_MS);
+	assert_fact(even, FACT_CPU_NS, 50 * NS_PER_MS);
+	assert_fact(even, FACT_WALL_NS, 197 * NS_PER_MS);
+	assert_false(has_fact(waiting, FACT_GAP_NS));
 }
 
 TEST(each_header_starts_a_run)

@@ -36,8 +36,8 @@ TEST(counts_and_times_are_one_event)
 	assert_int_equal(context->period, 10 * NS_PER_MS);
 	assert_int_equal(context->state, STATE_BLOCKED);
 	assert_string_equal(profile_text(prof, context->thread), "main");
-	assert_int_equal(first_fact(prof, FACT_WALL_NS), 50 * NS_PER_MS);
-	assert_int_equal(first_fact(prof, FACT_CPU_NS), 30 * NS_PER_MS);
+	assert_fact(prof, FACT_WALL_NS, 50 * NS_PER_MS);
+	assert_fact(prof, FACT_CPU_NS, 30 * NS_PER_MS);
 }
 
 TEST(other_values_are_events_without_samples)
