@@ -246,18 +246,37 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 	return (uint32_t)prof->runs.len - 1;
 }
 
+static struct row key_of(const struct profile *prof, const struct row *row)
+{
+	return (struct row){ .time_ns = profile_round_time(prof, row->time_ns),
+			     .stack = row->stack,
+			     .context = row->context };
+}
+
 uint32_t profile_add(struct profile *prof, const struct row *row)
 {
-	const uint64_t step_ns = prof->detail.time_step_ns;
-	struct row key = { TIME_UNKNOWN, row->stack, row->context, { 0 } };
-
-	if (step_ns && row->time_ns != TIME_UNKNOWN)
-		key.time_ns = row->time_ns - row->time_ns % step_ns;
-
+	const struct row key = key_of(prof, row);
 	const uint32_t index = table_intern_before(&prof->rows, &key, cost);
 
 	profile_add_to(prof, index, &row->cost);
 	return index;
+}
+
+void profile_add_many(struct profile *prof, const struct row *rows,
+		      size_t count)
+{
+	struct row keys[TABLE_BATCH];
+	uint32_t indexes[TABLE_BATCH];
+
+	for (size_t first = 0; first < count; first += TABLE_BATCH) {
+		const size_t len = MIN(count - first, TABLE_BATCH);
+
+		for (size_t i = 0; i < len; i++)
+			keys[i] = key_of(prof, &rows[first + i]);
+		table_intern_many_before(&prof->rows, keys, len, cost, indexes);
+		for (size_t i = 0; i < len; i++)
+			profile_add_to(prof, indexes[i], &rows[first + i].cost);
+	}
 }
 
 row_table profile_take_rows(struct profile *prof)

@@ -219,6 +219,21 @@ static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
 // is dropped or rounded as the profile's detail says.
 uint32_t profile_add(struct profile *prof, const struct row *row);
 
+// The same for many rows, and faster.
+void profile_add_many(struct profile *prof, const struct row *rows,
+		      size_t count);
+
+// A time as the profile keeps it.
+static inline uint64_t profile_round_time(const struct profile *prof,
+					  uint64_t time_ns)
+{
+	const uint64_t step_ns = prof->detail.time_step_ns;
+
+	if (!step_ns || time_ns == TIME_UNKNOWN)
+		return TIME_UNKNOWN;
+	return time_ns - time_ns % step_ns;
+}
+
 static inline void cost_add(struct cost *sum, const struct cost *cost)
 {
 	sum->samples = add_saturating(sum->samples, cost->samples);

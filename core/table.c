@@ -51,13 +51,15 @@ static void grow_index(struct table_index *index)
 	*index = (struct table_index){ slots, mask };
 }
 
+SPECIALIZED uint32_t hash_key(const void *item, size_t key_size)
+{
+	return (uint32_t)XXH3_64bits(item, key_size);
+}
+
 SPECIALIZED struct table_slot *probe(const any_table *t, const void *item,
 				     size_t key_size, size_t item_size,
-				     uint32_t *hash_out)
+				     uint32_t hash)
 {
-	const uint32_t hash = (uint32_t)XXH3_64bits(item, key_size);
-
-	*hash_out = hash;
 	for (size_t at = hash;; at++) {
 		struct table_slot *slot = &t->index.slots[at & t->index.mask];
 
@@ -69,55 +71,119 @@ SPECIALIZED struct table_slot *probe(const any_table *t, const void *item,
 	}
 }
 
-// The hash and the comparison are a few instructions for a constant size.
-SPECIALIZED struct table_slot *find_slot(const any_table *t, const void *item,
-					 size_t key_size, size_t item_size,
-					 uint32_t *hash_out)
+SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
+			  size_t item_size)
 {
-	switch (key_size) {
-	case 4:
-		return probe(t, item, 4, item_size, hash_out);
-	case 8:
-		return probe(t, item, 8, item_size, hash_out);
-	case 16:
-		return probe(t, item, 16, item_size, hash_out);
-	default:
-		return probe(t, item, key_size, item_size, hash_out);
+	return probe(t, item, key_size, item_size, hash_key(item, key_size))
+		       ->item -
+	       1;
+}
+
+static void make_room(any_table *t, size_t more)
+{
+	while (!t->index.slots || t->len + more > t->index.mask / 8 * 5)
+		grow_index(&t->index);
+}
+
+static void append(any_table *t, const void *item, size_t item_size)
+{
+	// Indexes are 32 bits wide; memory runs out long before.
+	if (t->len == TABLE_NONE - 1)
+		xcheck(NULL);
+	if (t->len == t->cap)
+		t->at = vec_grow_(t->at, &t->cap, t->len + 1, item_size);
+	memcpy(t->at + t->len++ * item_size, item, item_size);
+}
+
+SPECIALIZED uint32_t intern_hashed(size_t key_size, any_table *t,
+				   const void *item, size_t item_size,
+				   uint32_t hash)
+{
+	struct table_slot *slot = probe(t, item, key_size, item_size, hash);
+
+	if (!slot->item) {
+		append(t, item, item_size);
+		*slot = (struct table_slot){ hash, (uint32_t)t->len };
+	}
+	return slot->item - 1;
+}
+
+SPECIALIZED uint32_t intern(size_t key_size, any_table *t, const void *item,
+			    size_t item_size)
+{
+	return intern_hashed(key_size, t, item, item_size,
+			     hash_key(item, key_size));
+}
+
+// Asks for the item that a probe will first compare, if there is one.
+static inline void prefetch_item(const any_table *t, size_t item_size,
+				 uint32_t hash)
+{
+	const struct table_slot *slot = &t->index.slots[hash & t->index.mask];
+
+	for (size_t at = hash; slot->item && slot->hash != hash;)
+		slot = &t->index.slots[++at & t->index.mask];
+	if (slot->item) {
+		__builtin_prefetch(t->at + (slot->item - 1) * item_size);
+		__builtin_prefetch(t->at + slot->item * item_size - 1);
 	}
 }
+
+// Each item passes three stages, some items apart: its slot is asked for, then
+// the item that the slot names, and then it is interned. Until then its place
+// among the indexes holds its hash.
+SPECIALIZED void intern_many(size_t key_size, any_table *t, const char *items,
+			     size_t count, size_t item_size, uint32_t *indexes)
+{
+	const size_t lead = 12;
+
+	for (size_t i = 0; i < count + 2 * lead; i++) {
+		const size_t second = i - lead;
+		const size_t third = second - lead;
+
+		if (i < count) {
+			indexes[i] = hash_key(items + i * item_size, key_size);
+			__builtin_prefetch(
+				&t->index.slots[indexes[i] & t->index.mask]);
+		}
+		if (second < count)
+			prefetch_item(t, item_size, indexes[second]);
+		if (third < count)
+			indexes[third] = intern_hashed(
+				key_size, t, items + third * item_size,
+				item_size, indexes[third]);
+	}
+}
+
+// The hash and the comparison are a few instructions for a constant size.
+#define BY_KEY_SIZE(function, key_size, ...)            \
+	((key_size) == 4    ? function(4, __VA_ARGS__)  \
+	 : (key_size) == 8  ? function(8, __VA_ARGS__)  \
+	 : (key_size) == 16 ? function(16, __VA_ARGS__) \
+	 : (key_size) == 28 ? function(28, __VA_ARGS__) \
+			    : function((key_size), __VA_ARGS__))
 
 uint32_t table_find_(const void *table, const void *item, size_t key_size,
 		     size_t item_size)
 {
 	const any_table *t = table;
-	uint32_t hash = 0;
 
-	if (!t->len)
-		return TABLE_NONE;
-	return find_slot(t, item, key_size, item_size, &hash)->item - 1;
+	return t->len ? BY_KEY_SIZE(find, key_size, t, item, item_size)
+		      : TABLE_NONE;
 }
 
 uint32_t table_intern_(void *table, const void *item, size_t key_size,
 		       size_t item_size)
 {
-	any_table *t = table;
-	uint32_t hash = 0;
+	make_room(table, 1);
+	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
+}
 
-	if (!t->index.slots || t->len > t->index.mask / 8 * 5)
-		grow_index(&t->index);
-
-	struct table_slot *slot =
-		find_slot(t, item, key_size, item_size, &hash);
-
-	if (!slot->item) {
-		// Indexes are 32 bits wide; memory runs out long before.
-		if (t->len == TABLE_NONE - 1)
-			xcheck(NULL);
-		if (t->len == t->cap)
-			t->at = vec_grow_(t->at, &t->cap, t->len + 1,
-					  item_size);
-		memcpy(t->at + t->len * item_size, item, item_size);
-		*slot = (struct table_slot){ hash, (uint32_t)++t->len };
-	}
-	return slot->item - 1;
+void table_intern_many_(void *table, const void *items, size_t count,
+			size_t key_size, size_t item_size,
+			uint32_t *indexes_out)
+{
+	make_room(table, count);
+	BY_KEY_SIZE(intern_many, key_size, table, items, count, item_size,
+		    indexes_out);
 }

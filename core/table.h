@@ -19,11 +19,16 @@ struct table_index {
 	}
 #define AUTO_TABLE __attribute__((cleanup(table_clear)))
 #define TABLE_NONE UINT32_MAX
+// A good number of items to intern at once.
+#define TABLE_BATCH ((size_t)256)
 
 uint32_t table_intern_(void *table, const void *item, size_t key_size,
 		       size_t item_size);
 uint32_t table_find_(const void *table, const void *item, size_t key_size,
 		     size_t item_size);
+void table_intern_many_(void *table, const void *items, size_t count,
+			size_t key_size, size_t item_size,
+			uint32_t *indexes_out);
 // Takes the address of any TABLE.
 void table_clear(void *table);
 
@@ -39,6 +44,16 @@ void table_clear(void *table);
 #define table_intern_before(t, item, value)                                 \
 	table_intern_((t), TABLE_ITEM_(t, item), TABLE_KEY_SIZE_(t, value), \
 		      sizeof(*(t)->at))
+// Each of these does the same for an array of items, in order. In a table that
+// outgrows the CPU's caches it is several times faster, since the waits for
+// memory overlap.
+#define table_intern_many(t, items, count, indexes_out)         \
+	table_intern_many_((t), TABLE_ITEM_(t, items), (count), \
+			   sizeof(*(t)->at), sizeof(*(t)->at), (indexes_out))
+#define table_intern_many_before(t, items, count, value, indexes_out)   \
+	table_intern_many_((t), TABLE_ITEM_(t, items), (count),         \
+			   TABLE_KEY_SIZE_(t, value), sizeof(*(t)->at), \
+			   (indexes_out))
 // The index of the item with that key, or TABLE_NONE.
 #define table_find_before(t, item, value)                                 \
 	table_find_((t), TABLE_ITEM_(t, item), TABLE_KEY_SIZE_(t, value), \

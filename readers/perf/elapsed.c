@@ -36,21 +36,19 @@ void elapsed_charge(struct elapsed *elapsed, struct thread *thread,
 
 	if (!length_ns || !thread->tid)
 		return;
+	if (!elapsed->event)
+		elapsed->event = profile_event(prof, span_of(EVENT_WALL),
+					       span_of(UNIT_NS));
 
-	const struct context context = {
-		.event = profile_event(prof, span_of(EVENT_WALL),
-				       span_of(UNIT_NS)),
-		.run = elapsed->run,
-		.thread = thread_label(elapsed->tasks, thread),
-		.state = state,
-		.unwind = trace.unwind
-	};
+	const struct context context = { .event = elapsed->event,
+					 .run = elapsed->run,
+					 .thread = thread_label(elapsed->tasks,
+								thread),
+					 .state = state,
+					 .unwind = trace.unwind };
 
-	profile_add(prof,
-		    &(struct row){ time_ns,
-				   trace.stack ?: profile_no_stack(prof),
-				   profile_context(prof, &context),
-				   { .samples = 1, .weight = length_ns } });
+	sums_add(elapsed->sums, &trace, profile_context(prof, &context),
+		   time_ns, length_ns);
 	if (state == STATE_RUNNING)
 		thread->timeline.charged_ns += length_ns;
 }

@@ -7,15 +7,18 @@
 #include "readers/perf/attrs.h"
 #include "readers/perf/tasks.h"
 
-// Set the first three members; the rest start as zeros.
+// Set the first four members; the rest start as zeros.
 struct elapsed {
 	struct tasks *tasks;
+	struct sums *sums;
 	const struct attrs *attrs;
 	// For the rows' contexts.
 	uint32_t run;
 
 	// The time on a CPU of the threads that have ended.
 	uint64_t cpu_ns;
+	// Zero until it has a row.
+	uint32_t event;
 };
 
 // The thread is seen on a CPU, which matters if nothing was known of it.
@@ -28,7 +31,6 @@ void elapsed_end(struct elapsed *elapsed, struct thread *thread,
 		 uint64_t time_ns);
 // Its time on a CPU so far.
 uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns);
-// Adds a row; stack 0 stands for an unknown one.
 void elapsed_charge(struct elapsed *elapsed, struct thread *thread,
 		    enum state state, struct trace trace, uint64_t time_ns,
 		    uint64_t length_ns);

@@ -297,8 +297,9 @@ static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 	return profile_named(prof, module, profile_frame(prof, &frame));
 }
 
-uint32_t maps_locate(struct maps *maps, const struct space *space,
-		     enum cpu_mode mode, uint64_t run_addr)
+struct trace maps_add_leaf(struct maps *maps, const struct space *space,
+			   uint32_t callers, enum cpu_mode mode,
+			   uint64_t run_addr)
 {
 	struct profile *prof = maps->tasks->prof;
 	const struct mapping *mapping = NULL;
@@ -310,13 +311,19 @@ uint32_t maps_locate(struct maps *maps, const struct space *space,
 	if (!mapping) {
 		const struct module nowhere = { .kind = MODULE_UNMAPPED };
 
-		return profile_point(prof, profile_module(prof, &nowhere),
-				     run_addr);
+		return (struct trace){ .addr = run_addr,
+				       .module = profile_module(prof, &nowhere),
+				       .callers = callers };
 	}
 	if (prof->modules.at[mapping->module].kind == MODULE_NAMED)
-		return locate_ksymbol(prof, mapping->module);
-	return profile_point(prof, mapping->module,
-			     mapping_module_addr(mapping, run_addr));
+		return (struct trace){
+			.callers = profile_stack(
+				prof, callers,
+				locate_ksymbol(prof, mapping->module))
+		};
+	return (struct trace){ .addr = mapping_module_addr(mapping, run_addr),
+			       .module = mapping->module,
+			       .callers = callers };
 }
 
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,

@@ -30,7 +30,7 @@ void maps_read_ksymbol(struct maps *maps, struct cursor *in);
 // Gives modules the build ids that a pipe sent after their maps.
 void maps_finish(struct maps *maps);
 
-// Differs whenever maps_locate might answer differently.
+// Differs whenever maps_add_leaf might answer differently.
 static inline uint64_t maps_version(struct maps *maps, struct space *space)
 {
 	if (space->version < maps->kernel_version)
@@ -38,8 +38,9 @@ static inline uint64_t maps_version(struct maps *maps, struct space *space)
 	return space->version;
 }
 
-// The profile's location for a run-time address.
-uint32_t maps_locate(struct maps *maps, const struct space *space,
-		     enum cpu_mode mode, uint64_t run_addr);
+// Puts the code at a run-time address on top of a stack.
+struct trace maps_add_leaf(struct maps *maps, const struct space *space,
+			   uint32_t callers, enum cpu_mode mode,
+			   uint64_t run_addr);
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,
 		       uint64_t run_addr);

@@ -55,13 +55,16 @@ static void recording_clear(struct recording *rec)
 
 static void release(struct recording *rec, uint64_t until_ns, size_t keep_bytes)
 {
-	while (rec->queue.bytes > keep_bytes) {
-		const struct item *item = queue_pop(&rec->queue, until_ns);
+	const struct item *items[REPLAY_BATCH];
+	size_t count = 0;
 
-		if (!item)
-			break;
-		replay_item(rec->replay, item);
-	}
+	do {
+		count = 0;
+		while (count < REPLAY_BATCH && rec->queue.bytes > keep_bytes &&
+		       (items[count] = queue_pop(&rec->queue, until_ns)))
+			count++;
+		replay_items(rec->replay, items, count);
+	} while (count == REPLAY_BATCH);
 }
 
 // A round has visited every CPU, so nothing can still come that is older than

@@ -21,8 +21,14 @@ struct replay *replay_new(struct reading *reading, struct header *header,
 void replay_free(struct replay *replay);
 DEFINE_AUTO(struct replay, replay_free)
 
-// Whether replay_item has a use for records of the type.
+enum {
+	REPLAY_BATCH = 64
+};
+
+// Whether the replay has a use for records of the type.
 bool replay_wants(uint32_t type);
-void replay_item(struct replay *replay, const struct item *item);
+// At most REPLAY_BATCH at a time.
+void replay_items(struct replay *replay, const struct item *const *items,
+		  size_t count);
 // Settles what is still open, and leaves the run's facts.
 void replay_finish(struct replay *replay);

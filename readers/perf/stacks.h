@@ -1,18 +1,37 @@
-// Turns a sample's addresses into a stack of the profile.
+// Finds a sample's stack: in its callchain, or by having its copied stack
+// unwound.
 #pragma once
 
 #include "core/unwinder.h"
-#include "readers/perf/maps.h"
+#include "readers/perf/chains.h"
 
-struct stacks;
+struct stacks {
+	struct maps *maps;
+	// May be null.
+	const struct unwinder *unwinder;
+	struct chains *chains;
+	u64_vec unwound;
+};
 
-// Both are borrowed, and the unwinder may be null.
-struct stacks *stacks_new(struct maps *maps, const struct unwinder *unwinder);
-void stacks_free(struct stacks *stacks);
+// The part of the work on a sample that does not depend on the maps.
+struct callers {
+	struct chain chain;
+	struct digest digest;
+};
 
+// The maps and the unwinder are borrowed.
+void stacks_init(struct stacks *stacks, struct maps *maps,
+		 const struct unwinder *unwinder);
+void stacks_clear(struct stacks *stacks);
+
+// Best called some samples ahead; see chains_digest.
+void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
+		    struct callers *callers_out);
 // The sample's stack, or only its leaf if the profile wants no more.
 struct trace stacks_of_sample(struct stacks *stacks, struct space *space,
-			      const struct sample *sample);
-// The same without the kernel's frames; stack 0 if no others are known.
+			      const struct sample *sample,
+			      const struct callers *callers);
+// The same without the kernel's frames; unknown if there are no others.
 struct trace stacks_of_user(struct stacks *stacks, struct space *space,
-			    const struct sample *sample);
+			    const struct sample *sample,
+			    const struct callers *callers);

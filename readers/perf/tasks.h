@@ -3,7 +3,7 @@
 
 #include "core/address_space.h"
 #include "core/buffer.h"
-#include "core/profile.h"
+#include "readers/perf/sums.h"
 
 // An address space, shared after a fork until one side changes it.
 struct space {
@@ -27,12 +27,6 @@ struct process {
 	uint64_t kernel_samples, kernel_since_ns;
 };
 
-// A stack and how it was got.
-struct trace {
-	uint32_t stack;
-	enum unwind unwind;
-};
-
 // A thread's part in elapsed time.
 struct timeline {
 	// STATE_NONE before it is first seen, and after it has ended.
@@ -41,7 +35,7 @@ struct timeline {
 	uint64_t since_ns;
 	// Its time on a CPU up to `since_ns`, and how much of that has a row.
 	uint64_t cpu_ns, charged_ns;
-	// Where it was last seen leaving the CPU; stack 0 if that is not known.
+	// Where it was last seen leaving the CPU, if that is known.
 	struct trace wait;
 };
 

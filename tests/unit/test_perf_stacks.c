@@ -26,6 +26,7 @@ TEST(maps_follow_time_not_the_order_of_the_file)
 	assert_stacks(prof, "cycles", "+1010=1 old+10=1 new+510=1");
 	assert_int_equal(leaf_module(prof, 0)->kind, MODULE_UNMAPPED);
 	assert_int_equal(prof->rows.at[2].time_ns, 35);
+	assert_fact(prof, FACT_WALL_NS, 35);
 }
 
 TEST(a_long_recording_is_ordered_across_its_rounds)
@@ -129,6 +130,39 @@ TEST(callers_are_looked_up_one_byte_earlier)
 	assert_int_equal(row_context(prof, prof->rows.at)->unwind,
 			 UNWIND_UNJUDGED);
 	assert_int_equal(leaf_module(prof, 0)->low, 0);
+}
+
+TEST(one_chain_is_another_stack_once_the_maps_change)
+{
+	RECORDING(.fields = PERF_WITH_CHAIN);
+	for (uint64_t i = 1; i <= 2; i++) {
+		perf_mmap(&data, PERF_USER, i, 0x1000, 0, i == 1 ? "/a" : "/b");
+		perf_sample(&data, PERF_USER, i, 1, 1,
+			    WORDS(3, PERF_USER_MARK, 1, 0x1005));
+	}
+	READ_RECORDING();
+	assert_stacks(prof, "cycles", "a+4;+1=1 b+4;+1=1");
+}
+
+TEST(more_stacks_than_the_caches_hold_are_all_kept_apart)
+{
+	enum {
+		STACKS = 330000
+	};
+	RECORDING(.fields = PERF_WITH_CHAIN);
+
+	for (int pass = 0; pass < 2; pass++)
+		for (uint64_t i = 1; i <= STACKS; i++)
+			perf_sample(&data, PERF_USER, 1, 1, i,
+				    WORDS(2, 1, i + 1));
+	READ_RECORDING();
+	assert_int_equal(prof->rows.len, STACKS);
+	vec_each (row, &prof->rows) {
+		const uint32_t caller = prof->stacks.at[row->stack].caller;
+
+		assert_int_equal(row->cost.weight,
+				 2 * stack_location(prof, caller)->addr);
+	}
 }
 
 TEST(a_chain_as_deep_as_the_limit_is_cut)
@@ -237,6 +271,10 @@ int main(void)
 		cmocka_unit_test(
 			the_mode_not_the_address_chooses_the_kernels_maps),
 		cmocka_unit_test(callers_are_looked_up_one_byte_earlier),
+		cmocka_unit_test(
+			one_chain_is_another_stack_once_the_maps_change),
+		cmocka_unit_test(
+			more_stacks_than_the_caches_hold_are_all_kept_apart),
 		cmocka_unit_test(a_chain_as_deep_as_the_limit_is_cut),
 		cmocka_unit_test(
 			a_precise_sample_replaces_the_chains_first_address),

@@ -1,0 +1,46 @@
+// Turns callchains into stacks of the profile, and remembers the answers.
+#pragma once
+
+#include "readers/perf/maps.h"
+
+struct chains;
+
+// Part of a callchain, leaf first.
+struct chain {
+	const uint64_t *words;
+	size_t len;
+	// The mode of the addresses before the first marker.
+	enum cpu_mode mode;
+	// The addresses lie inside their instructions, not after them.
+	bool is_exact;
+	// The process whose addresses they are.
+	int32_t pid;
+};
+
+static inline struct chain chain_after(struct chain chain, size_t count)
+{
+	chain.words += count;
+	chain.len -= count;
+	return chain;
+}
+
+static inline enum cpu_mode mode_of_marker(uint64_t marker)
+{
+	if (marker == CHAIN_KERNEL)
+		return MODE_KERNEL;
+	// Neither a hypervisor's maps nor a guest's are known.
+	return marker == CHAIN_USER ? MODE_USER : MODE_HYPERVISOR;
+}
+
+// The maps are borrowed.
+struct chains *chains_new(struct maps *maps);
+void chains_free(struct chains *chains);
+
+// What chains_intern knows the chain by. The earlier it is asked for, the less
+// that has to wait for memory.
+struct digest chains_digest(const struct chains *chains,
+			    const struct chain *chain);
+// The chain's frames on top of the stack `root`.
+uint32_t chains_intern(struct chains *chains, struct space *space,
+		       const struct chain *chain, struct digest digest,
+		       uint32_t root);

@@ -1,0 +1,50 @@
+// The inside of the replay: its state, and what it does with samples.
+#pragma once
+
+#include "readers/perf/elapsed.h"
+#include "readers/perf/health.h"
+#include "readers/perf/stacks.h"
+
+struct replay {
+	struct profile *prof;
+	struct header *header;
+	uint32_t run;
+	struct tasks tasks;
+	struct maps maps;
+	struct stacks stacks;
+	struct sums sums;
+	struct elapsed elapsed;
+	struct health health;
+
+	// The first and the latest real time stamp.
+	uint64_t start_ns, now_ns;
+	uint64_t samples, threads, clock_ns, bad_records;
+	bool saw_whole_cpus;
+};
+
+static inline uint64_t since_start(const struct replay *replay,
+				   const struct item *item)
+{
+	return item->time_ns - MIN(item->time_ns, replay->start_ns);
+}
+
+static inline bool follows_switches(const struct replay *replay,
+				    const struct item *item)
+{
+	return replay->header->attrs.has_switch_records &&
+	       time_is_real(item->time_ns);
+}
+
+static inline void count_thread(struct replay *replay, struct thread *thread)
+{
+	replay->threads += !thread->was_counted;
+	thread->was_counted = true;
+}
+
+void play_sample(struct replay *replay, const struct sample *sample,
+		 const struct callers *callers);
+// Newer kernels can send the user's part of a callchain after its samples.
+void play_deferred_chain(struct replay *replay, const struct item *item,
+			 struct cursor *in);
+// Adds the samples that still wait for one, as they are.
+void give_up_deferred(struct replay *replay, struct thread *thread);

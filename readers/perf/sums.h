@@ -1,0 +1,60 @@
+// Sums samples before they become rows of the profile.
+//
+// A row takes three look-ups, of its location, its stack and itself, and in a
+// large profile each is a wait for memory. Here a sample takes one, and all
+// look-ups are made in batches.
+#pragma once
+
+#include "core/profile.h"
+
+// A stack whose leaf is not yet in the profile, and how it was got. All zeros
+// is an unknown stack.
+struct trace {
+	uint64_t addr;
+	// The leaf's; zero if `callers` is the whole stack.
+	uint32_t module;
+	uint32_t callers;
+	enum unwind unwind;
+};
+
+struct sample_sum {
+	uint64_t time_ns, addr;
+	uint32_t module, callers, context;
+
+	uint32_t samples;
+	uint64_t weight;
+};
+
+// Set `prof`; the rest starts as zeros.
+struct sums {
+	struct profile *prof;
+	TABLE(struct sample_sum) entries;
+	// How many samples the entries hold.
+	uint32_t samples;
+
+	// The samples still to be summed: entries with no cost, and weights.
+	size_t batch_len;
+	struct sample_sum batch[TABLE_BATCH];
+	uint64_t weights[TABLE_BATCH];
+};
+
+void sums_clear(struct sums *sums);
+void sums_take_batch(struct sums *sums);
+// Moves all that was added to the profile.
+void sums_flush(struct sums *sums);
+
+static inline void sums_add(struct sums *sums, const struct trace *trace,
+			      uint32_t context, uint64_t time_ns,
+			      uint64_t weight)
+{
+	sums->batch[sums->batch_len] = (struct sample_sum){
+		.time_ns = profile_round_time(sums->prof, time_ns),
+		.addr = trace->addr,
+		.module = trace->module,
+		.callers = trace->callers,
+		.context = context
+	};
+	sums->weights[sums->batch_len++] = weight;
+	if (sums->batch_len == TABLE_BATCH)
+		sums_take_batch(sums);
+}
