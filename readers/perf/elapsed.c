@@ -48,7 +48,7 @@ void elapsed_charge(struct elapsed *elapsed, struct thread *thread,
 					 .unwind = trace.unwind };
 
 	sums_add(elapsed->sums, &trace, profile_context(prof, &context),
-		   time_ns, length_ns);
+		 time_ns, length_ns);
 	if (state == STATE_RUNNING)
 		thread->timeline.charged_ns += length_ns;
 }

@@ -107,8 +107,8 @@ static void add_rows(struct replay *replay, struct thread *thread,
 					 : TIME_UNKNOWN;
 
 	sums_add(&replay->sums, &trace,
-		   context_of(replay, thread, sample, trace.unwind), time_ns,
-		   sample->period);
+		 context_of(replay, thread, sample, trace.unwind), time_ns,
+		 sample->period);
 	if (attrs->has_switch_records ||
 	    (attrs->has_off_cpu && attrs->has_clock))
 		add_to_wall(replay, thread, sample, trace, time_ns);

@@ -47,7 +47,8 @@ static void move_sums(struct sums *sums)
 {
 	struct row rows[TABLE_BATCH];
 
-	for (size_t first = 0; first < sums->entries.len; first += TABLE_BATCH) {
+	for (size_t first = 0; first < sums->entries.len;
+	     first += TABLE_BATCH) {
 		struct sample_sum *batch = sums->entries.at + first;
 		const size_t len = MIN(sums->entries.len - first, TABLE_BATCH);
 
@@ -68,8 +69,8 @@ void sums_take_batch(struct sums *sums)
 {
 	uint32_t indexes[TABLE_BATCH];
 
-	table_intern_many_before(&sums->entries, sums->batch,
-				 sums->batch_len, samples, indexes);
+	table_intern_many_before(&sums->entries, sums->batch, sums->batch_len,
+				 samples, indexes);
 	for (size_t i = 0; i < sums->batch_len; i++) {
 		struct sample_sum *sum = &sums->entries.at[indexes[i]];
 

@@ -44,16 +44,15 @@ void sums_take_batch(struct sums *sums);
 void sums_flush(struct sums *sums);
 
 static inline void sums_add(struct sums *sums, const struct trace *trace,
-			      uint32_t context, uint64_t time_ns,
-			      uint64_t weight)
+			    uint32_t context, uint64_t time_ns, uint64_t weight)
 {
-	sums->batch[sums->batch_len] = (struct sample_sum){
-		.time_ns = profile_round_time(sums->prof, time_ns),
-		.addr = trace->addr,
-		.module = trace->module,
-		.callers = trace->callers,
-		.context = context
-	};
+	sums->batch[sums->batch_len] =
+		(struct sample_sum){ .time_ns = profile_round_time(sums->prof,
+								   time_ns),
+				     .addr = trace->addr,
+				     .module = trace->module,
+				     .callers = trace->callers,
+				     .context = context };
 	sums->weights[sums->batch_len++] = weight;
 	if (sums->batch_len == TABLE_BATCH)
 		sums_take_batch(sums);
