@@ -260,17 +260,31 @@ static bool try_named_vmlinux(struct symbolizer *sym, uint32_t module)
 	return false;
 }
 
-static bool try_same_build(struct symbolizer *sym, uint32_t module)
+static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 {
 	const char *build_id = module_id_text(sym, module);
 	SCOPED(paths_clear) struct paths paths = { 0 };
 
+	// Without KASLR all kernels start at one address, so that alone does
+	// not show the running one to be the same.
+	if (!*build_id)
+		return recorded_in_this_boot(sym, module) &&
+		       try_kallsyms(sym, module, LIVE_KALLSYMS,
+				    TRUST_SAME_BOOT);
 	search_perf_cache(build_id, "kallsyms", &paths);
 	search_perf_cache(build_id, "", &paths);
 	if (is_running_kernel(build_id))
 		paths_add(&paths, LIVE_KALLSYMS);
 	vec_each (path, &paths.list)
 		if (try_kallsyms(sym, module, *path, TRUST_SAME_BUILD))
+			return true;
+	return false;
+}
+
+static bool has_loadable_modules(const struct profile *prof)
+{
+	vec_each (module, &prof->modules)
+		if (module->kind == MODULE_KERNEL_MODULE)
 			return true;
 	return false;
 }
@@ -289,17 +303,14 @@ void seek_kernel(struct symbolizer *sym, uint32_t module)
 			      "the kernel hid its addresses from the recorder");
 		return;
 	}
+	// vmlinux has sizes and lines, but only kallsyms has loadable modules.
+	const bool wants_both = has_loadable_modules(sym->prof);
+	const bool has_kallsyms = wants_both && try_own_kallsyms(sym, module);
+
 	if (try_vmlinux(sym, module, open_by_build_id(sym, module),
 			BINARY_PROVED) ||
-	    try_named_vmlinux(sym, module))
-		return;
-	// Without KASLR all kernels start at one address, so that alone does
-	// not show the running one to be the same.
-	if (module_build_id(m)
-		    ? try_same_build(sym, module)
-		    : recorded_in_this_boot(sym, module) &&
-			      try_kallsyms(sym, module, LIVE_KALLSYMS,
-					   TRUST_SAME_BOOT))
+	    try_named_vmlinux(sym, module) || has_kallsyms ||
+	    (!wants_both && try_own_kallsyms(sym, module)))
 		return;
 	source_refuse(sym, module, "", BINARY_MISSING,
 		      "the profile's kernel is not the one that is running");

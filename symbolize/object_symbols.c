@@ -1,6 +1,5 @@
-// Symbol tables and demangling.
+// Symbol tables.
 #include <elf.h>
-#include <libiberty/demangle.h>
 
 #include "symbolize/object_bfd.h"
 
@@ -124,7 +123,7 @@ static void add_stubs(struct object *obj, object_symbol_vec *symbols)
 				&obj->stubs);
 		free(table.at);
 	}
-	for (long i = 0; i < obj->stub_count; i++) {
+	for (long i = 0; obj->stubs && i < obj->stub_count; i++) {
 		struct object_symbol stub = place_symbol(&obj->stubs[i]);
 
 		stub.kind = SYMBOL_FUNCTION;
@@ -162,13 +161,4 @@ void object_symbols(struct object *obj, enum symbol_table table,
 	for (size_t i = 0; i < symbols.len; i++)
 		add_symbol(obj, symbols.at[i], symbols_out);
 	free(symbols.at);
-}
-
-char *object_demangle(const char *name)
-{
-	if (name[0] != '_' || !name[1] || !strchr("ZRD", name[1]))
-		return NULL;
-	return bfd_demangle(NULL, name,
-			    DMGL_PARAMS | DMGL_ANSI |
-				    (name[1] == 'D' ? DMGL_DLANG : DMGL_AUTO));
 }

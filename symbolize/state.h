@@ -69,8 +69,8 @@ void source_accept(struct symbolizer *sym, uint32_t module, const char *path,
 // The same for a binary, which it takes.
 void source_accept_object(struct symbolizer *sym, uint32_t module,
 			  struct object *obj, enum binary_status status);
-// Records a file that was tried and why it is not used, unless a graver refusal
-// stands already.
+// Records a file that was tried and why it is not used, unless another was
+// accepted or refused for a graver cause.
 void source_refuse(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status, const char *format, ...)
 	PRINTF(5, 6);

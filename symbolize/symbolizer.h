@@ -42,6 +42,6 @@ void symbolizer_run(struct symbolizer *sym);
 
 // Whether a file is a program rather than a profile.
 bool symbolizer_is_program(const char *path);
-// The build id of a file, or of this machine's "[vdso]", for the caller to free.
-// It is empty where there is none.
+// The build id of a file, or of this machine's "[vdso]", for the caller to
+// free. It is empty where there is none.
 char *symbolizer_build_id(const char *path);

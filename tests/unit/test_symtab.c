@@ -1,6 +1,7 @@
 // Symbol tables, and the functions that their symbols stand for.
 #include "tests/support/check.h"
 
+#include "core/buffer.h"
 #include "symbolize/functions.h"
 #include "symbolize/search.h"
 
@@ -155,6 +156,27 @@ TEST(inlined_copy_is_the_same_function_as_the_one_out_of_line)
 	assert_int_equal(inlined, f.namer.prof->frames.at[frame].function);
 }
 
+TEST(name_that_would_demangle_to_gigabytes_stays_mangled)
+{
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+
+	// Each argument is a pair of the one before it.
+	buffer_puts(&name, "_Z1f1PIiiE");
+	for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *id;
+	     id++) {
+		buffer_printf(&name, "S_IS%c_S%c_E", *id, *id);
+
+		AUTO_FREE char *plain = object_demangle(buffer_text(&name));
+
+		if (*id == '0')
+			assert_string_equal(
+				plain,
+				"f(P<int, int>, P<P<int, int>, P<int, int> >)");
+		if (*id >= 'K')
+			assert_null(plain);
+	}
+}
+
 TEST(build_id_fits_as_perf_pads_or_cuts_it)
 {
 	const char *const twenty = "00112233445566778899aabbccddeeff00112233";
@@ -182,6 +204,8 @@ int main(void)
 			mangled_name_has_a_scope_only_with_internal_linkage),
 		cmocka_unit_test(
 			inlined_copy_is_the_same_function_as_the_one_out_of_line),
+		cmocka_unit_test(
+			name_that_would_demangle_to_gigabytes_stays_mangled),
 		cmocka_unit_test(build_id_fits_as_perf_pads_or_cuts_it),
 	};
 

@@ -38,7 +38,7 @@ void source_refuse(struct symbolizer *sym, uint32_t module, const char *path,
 	SCOPED(buffer_clear) struct buffer why = { 0 };
 	va_list args;
 
-	if (status <= m->status && m->refusal)
+	if (binary_was_used(m->status) || (status <= m->status && m->refusal))
 		return;
 	va_start(args, format);
 	buffer_vprintf(&why, format, args);
