@@ -3,6 +3,8 @@
 enum {
 	// How far from its start a nameless stub or leaf is taken to reach.
 	NAMELESS_REACH = 256,
+	// Below main: _start, __libc_start_main and its helper.
+	STARTUP_FRAMES = 3,
 	// Bounds on the work for one frame.
 	MOST_SCANNED_BYTES = 1 << 20,
 	MOST_TRIAL_STEPS = 4096,
@@ -31,50 +33,90 @@ static bool may_call(const struct walk_frame *caller,
 	       calls_directly(caller, callee);
 }
 
-static bool reaches_root(const struct walk *walk, struct walk_frame frame,
-			 unsigned *steps_left)
+// The search of one frame for the place where its caller's begins.
+struct scan {
+	const struct walk *walk;
+	const struct walk_frame *callee;
+	unsigned steps_left;
+	// A place that was passed over may have been the true one.
+	bool has_doubt;
+};
+
+enum verdict {
+	VERDICT_PASS_OVER,
+	VERDICT_CALLER,
+	VERDICT_GIVE_UP,
+};
+
+// Follows the stack up from a call that does not name the callee. The calls
+// that its caller made earlier left frames that lead into the live ones, so the
+// true caller may be met on the way, and then replaces the candidate.
+static enum verdict judge(struct scan *scan, struct walk_frame *candidate)
 {
+	const uint64_t callee_start =
+		scan->callee->run_addr - scan->callee->site->function_offset;
+	struct walk_frame frame = *candidate;
+	unsigned steps = 0, first_indirect = 0;
+	bool is_recursive = false;
 	enum unwind end = UNWIND_NONE;
 
-	for (; !end && *steps_left; --*steps_left)
-		end = walk_surely(walk, &frame);
-	return end == UNWIND_WHOLE;
+	for (; scan->steps_left; scan->steps_left--) {
+		is_recursive |= frame.run_addr - callee_start <
+				scan->callee->site->function_size;
+		end = walk_surely(scan->walk, &frame);
+		if (end)
+			break;
+		steps++;
+		if (!is_recursive && calls_directly(&frame, scan->callee)) {
+			*candidate = frame;
+			return VERDICT_CALLER;
+		}
+		if (!first_indirect && frame.site->call.kind != CALL_DIRECT)
+			first_indirect = steps;
+	}
+	if (end != UNWIND_WHOLE) {
+		scan->has_doubt |= end != UNWIND_CUT_BAD_FRAME &&
+				   end != UNWIND_CUT_STACK_COPY;
+		return VERDICT_PASS_OVER;
+	}
+	// A call through a pointer could be of any function, so it is believed
+	// only if there is no rival, those that start every thread aside.
+	if (scan->has_doubt || candidate->site->call.kind != CALL_INDIRECT ||
+	    (first_indirect && first_indirect + STARTUP_FRAMES <= steps))
+		return VERDICT_GIVE_UP;
+	return VERDICT_CALLER;
 }
 
-// Unused parts of a frame hold return addresses of calls long past. A call of
-// this very function is believed. A call through a pointer could be anyone's,
-// so it must be the first from which the whole rest of the stack follows.
 bool guess_by_scan(const struct walk *walk, struct walk_frame *frame)
 {
-	const uint64_t first = walk_sp(walk, frame) +
-			       site_shape(frame->site, walk->cpu)->below_fp;
-	unsigned steps_left = MOST_TRIAL_STEPS;
-
 	if (!registers_get(&frame->registers, walk->cpu->fp).cut)
 		return false;
+
+	const uint64_t first = walk_sp(walk, frame) +
+			       site_shape(frame->site, walk->cpu)->below_fp;
+	struct scan scan = { walk, frame, MOST_TRIAL_STEPS, false };
+
 	for (uint64_t fp = first;
 	     fp - first < MOST_SCANNED_BYTES &&
 	     !stack_copy_read(&walk->stack, fp, WORD_SIZE).cut;
 	     fp += WORD_SIZE) {
-		struct walk_frame caller = *frame, above;
+		struct walk_frame caller = *frame;
+		const enum unwind end = walk_with_fp(walk, fp, &caller);
 
-		if (walk_with_fp(walk, fp, &caller) ||
-		    caller.site->call.kind == CALL_UNSEEN)
+		// It is another register that is wanted.
+		if (end == UNWIND_CUT_REGISTER)
+			return false;
+		if (end)
 			continue;
-		if (!calls_directly(&caller, frame)) {
-			if (!reaches_root(walk, caller, &steps_left))
-				continue;
-			// A function that the true caller called before this
-			// one left a frame from which the rest follows too.
-			above = caller;
-			if (!walk_surely(walk, &above) &&
-			    calls_directly(&above, frame))
-				caller = above;
-			else if (!may_call(&caller, frame))
-				return false;
-		}
-		*frame = caller;
-		return true;
+
+		const enum verdict verdict = calls_directly(&caller, frame)
+						     ? VERDICT_CALLER
+						     : judge(&scan, &caller);
+
+		if (verdict == VERDICT_CALLER)
+			*frame = caller;
+		if (verdict != VERDICT_PASS_OVER)
+			return verdict == VERDICT_CALLER;
 	}
 	return false;
 }
@@ -164,5 +206,10 @@ bool guess_without_cfi(const struct walk *walk, struct walk_frame *frame)
 
 	if (shape->has_fp)
 		return guess_by_fp(walk, frame) || guess_by_depth(walk, frame);
-	return guess_by_depth(walk, frame) || guess_by_fp(walk, frame);
+	if (guess_by_depth(walk, frame))
+		return true;
+	// Before its prologue, a function still has its caller's frame pointer.
+	// Generated code cannot be looked at, and is given the benefit.
+	return !(frame->is_interrupted && frame->site->binary) &&
+	       guess_by_fp(walk, frame);
 }

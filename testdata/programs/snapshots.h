@@ -1,9 +1,7 @@
-// Records its own stacks, with no timer and no perf, so that every run gives
-// the same ones. It writes each snapshot twice, as perf.data: to all.data with
-// every register, and to bare.data with only the stack pointer and the pc.
-//
-// "snapshots SCENE" takes one in leaf(). "snapshots SCENE step" takes one at
-// every instruction of the scene, on x86-64. It is valid C++ too.
+// Lets a program record its own stacks, with no timer and no perf, so that
+// every run gives the same ones. Each TRAP() writes a sample to two perf.data
+// files: to all.data with every register, and to bare.data with only the stack
+// pointer and the pc. While is_stepping, on x86-64, so does every instruction.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -15,6 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -69,7 +69,7 @@ static const uint64_t masks[] = { ALL_REGISTERS, BARE_REGISTERS };
 static FILE *files[2];
 static char program[4096];
 static char *stack_top;
-static volatile int is_stepping, size = 40;
+static volatile int is_stepping;
 
 static void put_word(FILE *file, uint64_t word)
 {
@@ -90,6 +90,7 @@ static void put_header(FILE *file, uint32_t type, size_t body_size)
 static int put_maps(struct dl_phdr_info *info, size_t info_size, void *file)
 {
 	char path[sizeof(program)] = "";
+	struct stat status;
 
 	strcpy(path, !*info->dlpi_name			     ? program
 		     : strstr(info->dlpi_name, "linux-vdso") ? "[vdso]"
@@ -100,11 +101,16 @@ static int put_maps(struct dl_phdr_info *info, size_t info_size, void *file)
 
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 			continue;
-		put_header((FILE *)file, PERF_RECORD_MMAP, 32 + path_size);
+		put_header((FILE *)file, PERF_RECORD_MMAP2, 64 + path_size);
 		put_word((FILE *)file, IDS);
 		put_word((FILE *)file, info->dlpi_addr + segment->p_vaddr);
 		put_word((FILE *)file, segment->p_memsz);
 		put_word((FILE *)file, segment->p_offset);
+		put_word((FILE *)file, 0); // the device
+		put_word((FILE *)file, stat(path, &status) ? 0 : status.st_ino);
+		put_word((FILE *)file, 0); // the inode's generation
+		put_word((FILE *)file,
+			 (uint64_t)MAP_PRIVATE << 32 | PROT_READ | PROT_EXEC);
 		fwrite(path, path_size, 1, (FILE *)file);
 	}
 	return 0;
@@ -172,173 +178,15 @@ static void on_trap(int number, siginfo_t *info, void *context)
 	resume((ucontext_t *)context, is_stepping);
 }
 
-SCENE void nothing(void)
-{
-	KEEP(0);
-}
-
-SCENE void leaf(void)
-{
-	nothing();
-	TRAP();
-	KEEP(0);
-}
-
-// With more arguments than registers, so that some are pushed.
-SCENE void middle(long a, long b, long c, long d, long e, long f, long g,
-		  long h)
-{
-	char buffer[200];
-
-	KEEP(buffer);
-	leaf();
-	KEEP(a + b + c + d + e + f + g + h);
-}
-
-SCENE void plain(void)
-{
-	for (int i = 0; i < size / 40; i++)
-		middle(size, size, size, size, size, size, size, size);
-	KEEP(0);
-}
-
-// Leaves return addresses where the next function's array will be.
-SCENE void decoy(int depth)
-{
-	if (depth)
-		decoy(depth - 1);
-	KEEP(0);
-}
-
-SCENE void varying(void)
-{
-	char buffer[size * 10];
-
-	KEEP(buffer);
-	leaf();
-	KEEP(buffer);
-}
-
-SCENE void array(void)
-{
-	decoy(size);
-	varying();
-	KEEP(0);
-}
-
-SCENE void pointer(void)
-{
-	void (*volatile function)(void) = varying;
-
-	decoy(size);
-	function();
-	KEEP(0);
-}
-
-SCENE void aligned(void)
-{
-	char fixed[64] __attribute__((aligned(64))), buffer[size];
-
-	KEEP(fixed);
-	KEEP(buffer);
-	leaf();
-	KEEP(0);
-}
-
-SCENE int compare(const void *a, const void *b)
-{
-	leaf();
-	return *(const int *)a - *(const int *)b;
-}
-
-SCENE void sorting(void)
-{
-	int numbers[] = { 2, 1 };
-
-	qsort(numbers, 2, sizeof(*numbers), compare);
-	KEEP(numbers);
-}
-
-SCENE void handler(int number)
-{
-	leaf();
-	KEEP(0);
-}
-
-SCENE void signalled(void)
-{
-	signal(SIGUSR1, handler);
-	raise(SIGUSR1);
-	KEEP(0);
-}
-
-SCENE void timing(void)
-{
-	// Unlike a fine clock, this one does not retry until it runs unstopped.
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	KEEP(0);
-}
-
-SCENE void recurse(int depth)
-{
-	char buffer[1000];
-
-	if (depth)
-		recurse(depth - 1);
-	else
-		leaf();
-	KEEP(buffer);
-}
-
-SCENE void deep(void)
-{
-	recurse(size * 2);
-	KEEP(0);
-}
-
-SCENE void *worker(void *unused)
-{
-	leaf();
-	KEEP(0);
-	return NULL;
-}
-
-static char other_stack[1 << 20] __attribute__((aligned(4096)));
-
-SCENE void thread(void)
-{
-	pthread_attr_t attributes;
-	pthread_t id;
-
-	stack_top = other_stack + sizeof(other_stack);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstack(&attributes, other_stack, sizeof(other_stack));
-	pthread_create(&id, &attributes, worker, NULL);
-	pthread_join(id, NULL);
-}
-
-static const struct {
-	const char *name;
-	void (*run)(void);
-} scenes[] = {
-	{ "plain", plain },	{ "array", array },
-	{ "pointer", pointer }, { "aligned", aligned },
-	{ "sorting", sorting }, { "signalled", signalled },
-	{ "timing", timing },	{ "deep", deep },
-	{ "thread", thread },
-};
-
-int main(int argc, char **argv)
+static void start_snapshots(char **argv)
 {
 	static char handler_stack[1 << 17];
 	const stack_t stack = { handler_stack, 0, sizeof(handler_stack) };
 	struct sigaction action;
 
 	stack_top = (char *)argv;
-	if (argc < 2 || !realpath(argv[0], program))
-		return 2;
+	if (!realpath(argv[0], program))
+		exit(2);
 	files[0] = start_file("all.data", masks[0]);
 	files[1] = start_file("bare.data", masks[1]);
 	memset(&action, 0, sizeof(action));
@@ -346,14 +194,4 @@ int main(int argc, char **argv)
 	action.sa_flags = SA_SIGINFO | SA_ONSTACK;
 	sigaltstack(&stack, NULL);
 	sigaction(SIGTRAP, &action, NULL);
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++) {
-		if (strcmp(scenes[i].name, argv[1]) != 0)
-			continue;
-		is_stepping = argc > 2;
-		if (is_stepping)
-			TRAP();
-		scenes[i].run();
-		is_stepping = 0;
-	}
-	return 0;
 }
