@@ -20,6 +20,8 @@ struct event_summary *events_summarize(const struct profile *prof)
 			event->has_stacks = context->unwind != UNWIND_NONE ||
 					    prof->stacks.at[row->stack].caller;
 	}
+	for (uint32_t event = 1; event < prof->events.len; event++)
+		events[event].is_clock = event_is_clock(prof, event);
 	return events;
 }
 
@@ -34,7 +36,7 @@ static int compare_events(const struct profile *prof,
 		COMPARE(events[a].has_rows, events[b].has_rows),
 		COMPARE(event_is_wall(prof, a), event_is_wall(prof, b)),
 		COMPARE(events[a].total.samples, events[b].total.samples),
-		COMPARE(event_is_clock(prof, a), event_is_clock(prof, b)),
+		COMPARE(events[a].is_clock, events[b].is_clock),
 		strcmp(profile_text(prof, second->name),
 		       profile_text(prof, first->name)),
 		strcmp(profile_text(prof, second->unit),
@@ -149,4 +151,17 @@ bool events_set_rate(struct profile *prof, double rate_hz)
 			fact_set(&run->facts, FACT_RATE_MILLIHZ,
 				 round_to_u64(rate_hz * 1000));
 	return true;
+}
+
+void events_keep_only(struct profile *prof, uint32_t event)
+{
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+
+	vec_each (row, &rows)
+		if (row_context(prof, row)->event == event)
+			profile_add(prof, row);
+	vec_each (other, &prof->events)
+		if (other != &prof->events.at[event])
+			*other = (struct event){ .name = other->name,
+						 .unit = other->unit };
 }

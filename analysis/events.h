@@ -5,7 +5,7 @@
 
 struct event_summary {
 	struct cost total;
-	bool has_rows;
+	bool has_rows, is_clock;
 	// Some rows do not say how many samples they stand for.
 	bool uncounted;
 	// Whether samples come with callers, and whether calls were counted.
@@ -22,3 +22,6 @@ uint32_t events_choose(const struct profile *prof, const char *name);
 // Makes each sample of EVENT_CPU and EVENT_SAMPLES a tick of EVENT_CPU that
 // lasts 1/rate. False if there are no such samples, or their number is unknown.
 bool events_set_rate(struct profile *prof, double rate_hz);
+
+// Forgets every other event.
+void events_keep_only(struct profile *prof, uint32_t event);

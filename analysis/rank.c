@@ -56,7 +56,8 @@ static bool is_tie(const struct ranked *a, const struct ranked *b)
 	return !memcmp(a, b, offsetof(struct ranked, entry));
 }
 
-void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
+void tally_rank_all(const struct tally *tally, bool by_total,
+		    u32_vec *order_out)
 {
 	AUTO_FREE uint32_t *event_ranks = rank_events(tally);
 	AUTO_VEC VEC(struct ranked) ranked = { 0 };
@@ -65,15 +66,11 @@ void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
 		const struct tally_entry *entry = &tally->entries.at[i];
 		const struct cost *self = &entry->self;
 
-		if (self->samples || self->calls || entry->possible_weight ||
-		    entry->total.samples || entry->total.weight)
-			vec_push(&ranked,
-				 (struct ranked){
-					 by_total ? ~entry->total.weight : 0,
-					 ~self->weight, ~self->samples,
-					 ~self->calls,
-					 event_ranks[tally_event(tally, entry)],
-					 i });
+		vec_push(&ranked,
+			 (struct ranked){
+				 by_total ? ~entry->total.weight : 0,
+				 ~self->weight, ~self->samples, ~self->calls,
+				 event_ranks[tally_event(tally, entry)], i });
 	}
 	// The sort keeps the order of equals, so the last key decides most.
 	vec_sort_by(&ranked, calls);
@@ -91,4 +88,20 @@ void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
 			compare_keys, (void *)tally);
 		first = i + 1;
 	}
+}
+
+void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
+{
+	size_t kept = 0;
+
+	tally_rank_all(tally, by_total, order_out);
+	vec_each (index, order_out) {
+		const struct tally_entry *entry = &tally->entries.at[*index];
+
+		if (entry->self.samples || entry->self.calls ||
+		    entry->possible_weight || entry->total.samples ||
+		    entry->total.weight)
+			order_out->at[kept++] = *index;
+	}
+	order_out->len = kept;
 }

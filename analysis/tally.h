@@ -63,6 +63,9 @@ bool tally_is_inner_arc(const struct tally *tally, const struct row *arc);
 // anything, by event and then by weight (total weight first, if `by_total`),
 // with ties broken fully.
 void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out);
+// The same for every entry.
+void tally_rank_all(const struct tally *tally, bool by_total,
+		    u32_vec *order_out);
 
 static inline uint32_t tally_event(const struct tally *tally,
 				   const struct tally_entry *entry)

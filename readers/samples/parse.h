@@ -1,0 +1,30 @@
+// The sample format's fields, turned into the model's entries.
+#pragma once
+
+#include "core/limits.h"
+#include "readers/samples/syntax.h"
+
+// Set `prof` and `beside`; the rest starts as zeros.
+struct parser {
+	struct profile *prof;
+	// The stream's folder, where a binary may lie.
+	str_id beside;
+	// Set once a name or a stack is past its limit.
+	struct error *refusal;
+
+	struct buffer scratch;
+	TABLE(struct known_module) modules;
+};
+
+void parser_clear(struct parser *parser);
+
+str_id parse_name(struct parser *parser, struct span field);
+// Takes a name and a unit from the front, and leaves the period.
+uint32_t parse_event(struct parser *parser, struct span *field);
+bool parse_module(struct parser *parser, struct span field,
+		  uint32_t *module_out);
+// From a row's fields. Unless `with_callers`, the stack is only the leaf.
+bool parse_stack(struct parser *parser, const struct span *fields,
+		 bool with_callers, uint32_t *stack_out);
+// How many items a field lists.
+size_t count_items(struct span field);
