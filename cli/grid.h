@@ -68,6 +68,10 @@ struct grid {
 	struct cell (*cell)(const void *context, size_t row, uint32_t column,
 			    struct buffer *scratch);
 	const void *context;
+	// May be null. In text, the comment to put above a row, or null for
+	// none.
+	const char *(*heading)(const void *context, size_t row,
+			       struct buffer *scratch);
 };
 
 enum grid_format {
@@ -86,6 +90,9 @@ bool grid_takes_comments(const struct options *opts);
 // A bit for each column that --columns or --sort names.
 uint64_t grid_named_columns(const struct column *columns,
 			    const struct options *opts);
+
+// The index of the column with that name, or -1.
+int grid_find_column(const struct column *columns, struct span name);
 
 // Prints the rows in their order or that of --sort, as the options say.
 void grid_print(const struct grid *grid, const struct options *opts, FILE *out);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "cli/options.h"
-#include "readers/source.h"
 
 // "profkit: ..." on standard error.
 void say_error(const struct error *err);

@@ -48,5 +48,9 @@ struct needs needs_of_keys(uint32_t keys);
 // What a command that writes the sample format needs: everything.
 struct needs needs_of_stream(const struct options *opts);
 
+// Before the profile is written as a stream: keeps only the event that --event
+// names, and stores the run's times, which it refuses for several runs.
+MUST_CHECK struct error *session_prepare_stream(struct session *session);
+
 // Says on standard error, a line each, what the audit would warn of.
 void session_remark(const struct session *session);

@@ -1,0 +1,92 @@
+#include "cli/help.h"
+#include "cli/output.h"
+#include "cli/say.h"
+#include "core/file.h"
+
+static const struct command *find_command(const char *name)
+{
+	for (const struct command *const *command = commands; *command;
+	     command++)
+		if (!strcmp((*command)->name, name))
+			return *command;
+	return NULL;
+}
+
+static struct error *unknown_command(const char *name)
+{
+	struct error *err = error_new("there is no command '%s'", name);
+
+	if (file_is_regular(name))
+		return error_add_line(
+			err, "To look at that file, run 'profkit inspect %s'.",
+			name);
+	return error_add_line(err, "'profkit --help' lists the commands.");
+}
+
+static struct error *finish_standard_output(void)
+{
+	return output_commit(&(struct output){ .file = stdout });
+}
+
+static struct error *run_command(const struct command *command, int argc,
+				 char **argv, int *status_out)
+{
+	SCOPED(options_clear) struct options opts = { 0 };
+	SCOPED(output_clear) struct output out = { 0 };
+
+	// gmon-inspect has its own name there.
+	argv[0] = (char *)command->name;
+	TRY(options_parse(argc, argv, command->sets, command->runs_a_program,
+			  &opts));
+	if (opts.help) {
+		help_command(command, stdout);
+		return finish_standard_output();
+	}
+	if (command->columns)
+		TRY(grid_check_options(command->columns, &opts));
+	TRY(output_open(command->runs_a_program ? NULL : opts.output, &out));
+
+	struct invocation call = { &opts, out.file, STATUS_DONE };
+
+	TRY(command->run(&call));
+	*status_out = call.status;
+	return output_commit(&out);
+}
+
+static struct error *dispatch(int argc, char **argv, int *status_out)
+{
+	const char *first = argc > 1 ? argv[1] : "--help";
+
+	if (!strcmp(first, "--version")) {
+		puts("profkit " PROFKIT_VERSION);
+		return finish_standard_output();
+	}
+	if (argc && !strcmp(path_base(argv[0]), "gmon-inspect"))
+		return run_command(&inspect_command, argc, argv, status_out);
+
+	const bool wants_help = !strcmp(first, "--help") ||
+				!strcmp(first, "-h") || !strcmp(first, "help");
+	const char *name = wants_help && argc > 2 ? argv[2] : first;
+	const struct command *command = find_command(name);
+
+	if (!command && (!wants_help || argc > 2))
+		return unknown_command(name);
+	if (!wants_help)
+		return run_command(command, argc - 1, argv + 1, status_out);
+	if (command)
+		help_command(command, stdout);
+	else
+		help_overview(stdout);
+	return finish_standard_output();
+}
+
+int main(int argc, char **argv)
+{
+	int status = STATUS_DONE;
+	AUTO(error_free) struct error *err = dispatch(argc, argv, &status);
+
+	if (!err)
+		return status;
+	say_error(err);
+	return STATUS_FAILED;
+}

@@ -1,0 +1,127 @@
+#include "cli/options.h"
+
+#define FLAG(member) NULL, OPTION_FLAG, offsetof(struct options, member)
+#define VALUE(name, kind, member) \
+	name, OPTION_##kind, offsetof(struct options, member)
+
+const char *const option_set_titles[SET_COUNT] = {
+	[SET_SYMBOLS] = "Symbols",
+	[SET_SOURCES] = "Sources",
+	[SET_RUN] = "The run (T is 8, 8.2s, 250ms, 1m31s or 1:31)",
+	[SET_CLOCK] = "The clock",
+	[SET_TABLE] = "The table",
+	[SET_OUTPUT] = "Output",
+};
+
+const struct option_spec option_specs[] = {
+	{ SET_INSPECT, "raw", 0, FLAG(raw), "dump the file's records instead" },
+
+	{ SET_FLAT, "total", 0, FLAG(total),
+	  "also show each row's cost with its callees, and sort by that" },
+
+	{ SET_AUDIT, "explain", 0, VALUE("CODE", TEXT, explain),
+	  "print the manual's entry for a finding" },
+	{ SET_AUDIT, "allow", 0, VALUE("CODE", LIST, allowed),
+	  "report this finding, but do not fail on it" },
+	{ SET_AUDIT, "fail-on", 0, VALUE("LEVEL", TEXT, fail_on),
+	  "exit with 1 from this severity up: error, warning (the default), "
+	  "note or never" },
+	{ SET_AUDIT, "each", 0, FLAG(each), "judge each file by itself" },
+
+	{ SET_DIFF, "fail-on-regression", 0, FLAG(fail_on_regression),
+	  "exit with 1 if anything went up by more than noise" },
+	{ SET_DIFF, "threshold", 0, VALUE("POINTS", TEXT, threshold),
+	  "the least rise that fails, in percentage points" },
+
+	{ SET_FILTER, "focus", 0, VALUE("RE", LIST, focus),
+	  "keep stacks in which a function matches" },
+	{ SET_FILTER, "ignore", 0, VALUE("RE", LIST, ignore),
+	  "drop stacks in which a function matches" },
+	{ SET_FILTER, "hide", 0, VALUE("RE", LIST, hide),
+	  "take matching functions out of stacks; their callers get the time" },
+	{ SET_FILTER, "thread", 0, VALUE("RE", LIST, thread),
+	  "keep threads whose name:id matches" },
+	{ SET_FILTER, "module", 0, VALUE("RE", LIST, module),
+	  "keep samples in a matching executable or library" },
+	{ SET_FILTER, "state", 0, VALUE("STATE", LIST, state),
+	  "keep running, runnable or blocked time" },
+	{ SET_FILTER, "from", 0, VALUE("T", TEXT, from),
+	  "keep samples from this long after the start" },
+	{ SET_FILTER, "until", 0, VALUE("T", TEXT, until),
+	  "keep samples before this long after the start" },
+
+	{ SET_EXPORT, "to", 0, VALUE("FORMAT", TEXT, to),
+	  "folded, pprof, speedscope, callgrind, dot, gprof, svg or html" },
+
+	{ SET_RECORD, "frequency", 'F', VALUE("HZ", NUMBER, frequency_hz),
+	  "samples a second" },
+	{ SET_RECORD, "pid", 0, VALUE("PID", WHOLE, pid),
+	  "watch a running process instead" },
+	{ SET_RECORD, "duration", 0, VALUE("T", DURATION, duration_ns),
+	  "stop recording after this long" },
+	{ SET_RECORD, "gmon", 0, FLAG(gmon),
+	  "run a -pg program, and store its gmon files with the run's times" },
+
+	{ SET_KEYS, "by", 0, VALUE("KEYS", TEXT, by),
+	  "what a row is, such as line or thread,state; the default is "
+	  "function" },
+	{ SET_KEYS, "group", 0, VALUE("NAME=WHAT", LIST, groups),
+	  "count object files, archives, modules, source folders or "
+	  "re:PATTERN, joined by commas, as one group" },
+
+	{ SET_STREAM, "time-step", 0, VALUE("T", DURATION, time_step_ns),
+	  "round timestamps down to this; the default is 100ms" },
+
+	{ SET_SYMBOLS, "binary", 0, VALUE("FILE", LIST, binaries),
+	  "a program or library that was profiled" },
+	{ SET_SYMBOLS, "symbol-path", 0, VALUE("DIR", LIST, symbol_paths),
+	  "look for binaries and debug files in and below DIR" },
+	{ SET_SYMBOLS, "sysroot", 0, VALUE("DIR", TEXT, sysroot),
+	  "a copy of the profiled machine's files" },
+	{ SET_SYMBOLS, "kallsyms", 0, VALUE("FILE", TEXT, kallsyms),
+	  "a copy of the profiled kernel's /proc/kallsyms" },
+	{ SET_SYMBOLS, "inline", 0, FLAG(inlines),
+	  "show inlined functions as functions (needs -g)" },
+	{ SET_SYMBOLS, "no-demangle", 0, FLAG(no_demangle),
+	  "keep names as the linker spells them" },
+	{ SET_SYMBOLS, "force", 0, FLAG(force),
+	  "use a binary that does not fit the profile" },
+
+	{ SET_SOURCES, "source-path", 0, VALUE("DIR", LIST, source_paths),
+	  "look for source files in and below DIR" },
+	{ SET_SOURCES, "source-map", 0, VALUE("OLD=NEW", LIST, source_maps),
+	  "rewrite the start of source paths" },
+
+	{ SET_RUN, "wall", 0, VALUE("T", DURATION, wall_ns),
+	  "how long the run took by the clock" },
+	{ SET_RUN, "cpu", 0, VALUE("T", DURATION, cpu_ns),
+	  "its CPU time: user plus system" },
+	{ SET_RUN, "threads", 0, VALUE("N", WHOLE, threads),
+	  "the most threads that were busy at once" },
+	{ SET_RUN, "times", 0, VALUE("FILE", TEXT, times),
+	  "take both times from what `time` printed" },
+
+	{ SET_CLOCK, "event", 0, VALUE("NAME", TEXT, event),
+	  "the event to show; the default is wall, else the one with most "
+	  "samples" },
+	{ SET_CLOCK, "rate", 0, VALUE("HZ", NUMBER, rate_hz),
+	  "the real ticks a second, where the file's rate is wrong or "
+	  "missing" },
+
+	{ SET_TABLE, "format", 0, VALUE("FORMAT", TEXT, format),
+	  "text (the default), tsv, csv or json" },
+	{ SET_TABLE, "columns", 0, VALUE("A,B", TEXT, columns),
+	  "the columns to show" },
+	{ SET_TABLE, "sort", 0, VALUE("COLUMN", TEXT, sort),
+	  "sort by it: numbers from the greatest, text from A" },
+	{ SET_TABLE, "limit", 'n', VALUE("N", WHOLE, limit),
+	  "show only the first N rows" },
+	{ SET_TABLE, "no-header", 'H', FLAG(rows_only), "print rows only" },
+
+	{ SET_OUTPUT, "output", 'o', VALUE("FILE", TEXT, output),
+	  "write to FILE, whole or not at all" },
+	{ SET_OUTPUT, "quiet", 'q', FLAG(quiet),
+	  "make no remarks on standard error" },
+	{ SET_OUTPUT, "help", 'h', FLAG(help), "show this help" },
+	{ 0 },
+};
