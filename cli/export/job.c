@@ -1,0 +1,99 @@
+#include <inttypes.h>
+
+#include "analysis/events.h"
+#include "cli/escape.h"
+#include "cli/export/export.h"
+
+static uint64_t common_period(const struct export_job *job)
+{
+	if (job->uncounted || !job->total.samples)
+		return 0;
+
+	const uint64_t period = job->total.weight / job->total.samples;
+
+	vec_each (row, &job->prof->rows)
+		if (row_context(job->prof, row)->event == job->event &&
+		    multiply_saturating(row->cost.samples, period) !=
+			    row->cost.weight)
+			return 0;
+	return period;
+}
+
+struct export_job export_job_of(const struct session *session, FILE *out)
+{
+	AUTO_FREE struct event_summary *events =
+		events_summarize(session->prof);
+	const struct event_summary *event = &events[session->event];
+	struct export_job job = { .session = session,
+				  .prof = session->prof,
+				  .event = session->event,
+				  .total = event->total,
+				  .has_stacks = event->has_stacks,
+				  .has_arcs = event->has_arcs,
+				  .uncounted = event->uncounted,
+				  .out = out };
+
+	job.period = common_period(&job);
+	return job;
+}
+
+const char *export_event_name(const struct export_job *job)
+{
+	return job->event ? profile_text(job->prof,
+					 job->prof->events.at[job->event].name)
+			  : EVENT_SAMPLES;
+}
+
+const char *export_unit(const struct export_job *job)
+{
+	return job->event ? profile_text(job->prof,
+					 job->prof->events.at[job->event].unit)
+			  : UNIT_COUNT;
+}
+
+void export_put_title(struct buffer *out, const struct export_job *job)
+{
+	const struct session *session = job->session;
+	const struct profile *prof = job->prof;
+	const char *path = session->programs.len ? session->programs.at[0]
+			   : prof->runs.len > 1
+				   ? profile_text(prof, prof->runs.at[1].name)
+				   : "";
+
+	escape_for_terminal(out, strlen(path) && strcmp(path, "-") != 0
+					 ? path_base(path)
+					 : "profile");
+}
+
+void export_put_amount(struct buffer *out, const struct export_job *job,
+		       uint64_t weight)
+{
+	const double ms = (double)weight / (double)NS_PER_MS;
+
+	if (!event_is_clock(job->prof, job->event)) {
+		const char *unit = export_unit(job);
+
+		buffer_printf(out, "%" PRIu64 " ", weight);
+		escape_for_terminal(out, strcmp(unit, UNIT_COUNT) != 0
+						 ? unit
+						 : export_event_name(job));
+	} else if (ms >= 100 || !weight) {
+		buffer_printf(out, "%.2f s", ms / 1000);
+	} else {
+		buffer_printf(out, "%.3g ms", ms);
+	}
+}
+
+double export_percent(const struct export_job *job, uint64_t weight)
+{
+	return job->total.weight
+		       ? 100 * (double)weight / (double)job->total.weight
+		       : 0;
+}
+
+const char *export_waiting_frame(enum state state)
+{
+	return state == STATE_BLOCKED	 ? "[blocked]"
+	       : state == STATE_RUNNABLE ? "[runnable]"
+					 : NULL;
+}
