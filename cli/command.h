@@ -40,7 +40,7 @@ struct command {
 };
 
 extern const struct command inspect_command, flat_command, graph_command,
-	cat_command, symbolize_command;
+	cat_command, symbolize_command, export_command;
 
 // In the order of the help; the list ends with a null.
 extern const struct command *const commands[];
