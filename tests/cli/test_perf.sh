@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# Fresh recordings by perf, against what perf itself reads in them.
+
+# perf_record OPTION...: records two_parts into perf.data.
+perf_record() {
+	need perf
+	perf record -N -e cpu-clock:u -o probe.data true >/dev/null 2>&1 ||
+		skip "perf cannot record here"
+	[ -e two_parts ] || build two_parts -O1 -g -fno-omit-frame-pointer
+	perf record -N -q -o perf.data -e cpu-clock/period=1000000/u "$@" ./two_parts
+}
+
+# perfs_count FUNCTION
+perfs_count() {
+	perf script -G -F ip,sym -i perf.data | grep -c " $1\$"
+}
+
+# agrees INPUT: it gives each function the samples that perf finds in perf.data.
+agrees() {
+	local name
+	for name in major minor; do
+		same "$(cell samples function=$name "$1")" "$(perfs_count $name)"
+	done
+}
+
+test_file_agrees_with_perf_even_gzipped_or_piped() {
+	perf_record
+	agrees perf.data
+	gzip -c perf.data >packed
+	agrees packed
+	same "$(gzip -dc packed | cell samples function=major -)" "$(perfs_count major)"
+}
+
+test_compressed_recording_agrees_with_perf() {
+	perf_record -z
+	agrees perf.data
+}
+
+test_directory_agrees_with_perf_and_its_first_file_alone_is_refused() {
+	perf_record --threads
+	agrees perf.data
+	agrees perf.data/
+	cp perf.data/data alone
+	exits 2 profkit flat alone
+	has err "name the folder"
+}
+
+test_pipe_agrees_with_perf() {
+	perf_record -o - >piped
+	mv piped perf.data
+	agrees perf.data
+	same "$(gzip -c perf.data | cell samples function=minor -)" "$(perfs_count minor)"
+}
+
+test_both_kinds_of_stack_reach_main() {
+	local kind burnt
+	for kind in fp dwarf; do
+		perf_record --user-callchains --call-graph $kind -m 1024
+		burnt=$(($(perfs_count major) + $(perfs_count minor)))
+		between "$(cell total_samples function=main perf.data)" \
+			$((burnt * 9 / 10)) "$(cell samples event=cpu-clock:u perf.data)"
+	done
+}
+
+test_waits_without_stacks_are_unattributed() {
+	perf_record --switch-events
+	between "$(cell seconds state=blocked perf.data)" 0.2 600
+	between "$(cell seconds reason=no-stack perf.data)" 0.2 600
+	same "$(cell total_samples function=nap --event cpu-clock:u perf.data)" \
+		"$(cell total_samples function=nap perf.data)"
+}
+
+test_waits_go_to_the_function_that_waited() {
+	[ "$(id -u)" = 0 ] || skip "stacks at switches need root"
+	perf_record --switch-events --call-graph dwarf -m 1024 -e context-switches/period=1/
+	between "$(cell total_seconds function=nap perf.data)" 0.19 600
+}
+
+test_cut_recording_keeps_its_samples_and_is_reported() {
+	perf_record
+	head -c -20 perf.data >cut.data
+	agrees cut.data
+	same "$(severity truncated-file cut.data)" warning
+}
