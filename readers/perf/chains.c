@@ -88,9 +88,9 @@ static uint32_t add_frame(struct chains *chains, const struct space *space,
 			  uint32_t callers, struct frame_address frame)
 {
 	struct profile *prof = chains->maps->tasks->prof;
-	const struct trace top = maps_add_leaf(chains->maps, space, callers,
-					       frame.mode, frame.run_addr);
+	struct trace top = { .callers = callers };
 
+	maps_add_leaf(chains->maps, space, frame.mode, frame.run_addr, &top);
 	if (!top.module)
 		return top.callers;
 	return profile_stack(prof, callers,

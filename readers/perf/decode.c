@@ -1,6 +1,7 @@
 #include "readers/perf/decode.h"
 
 #define WORD sizeof(uint64_t)
+#define NOTHING span_of("")
 
 enum {
 	BRANCH_BYTES = 24
@@ -155,24 +156,24 @@ static inline bool read_arrays(struct cursor *in, const struct attr *attr,
 {
 	const uint64_t type = attr->sample_type;
 
-	if (type & SAMPLE_READ)
-		fields->counters = take_counters(in, attr->read_format);
-	if (type & SAMPLE_CALLCHAIN)
-		fields->chain = take_array(in, cursor_u64(in), WORD);
+	fields->counters = type & SAMPLE_READ
+				   ? take_counters(in, attr->read_format)
+				   : NOTHING;
+	fields->chain =
+		take_array(in, word_if(in, type & SAMPLE_CALLCHAIN), WORD);
 	if (type & SAMPLE_RAW) {
 		const struct span raw = cursor_bytes(in, cursor_u32(in));
 
 		if (attr->role == ROLE_OFF_CPU && !read_off_cpu(raw, fields))
 			return false;
 	}
-	if (type & SAMPLE_BRANCH_STACK)
-		fields->branches = take_branches(in, attr->branch_sample_type);
+	fields->branches = type & SAMPLE_BRANCH_STACK
+				   ? take_branches(in, attr->branch_sample_type)
+				   : NOTHING;
 	fields->abi = (uint16_t)word_if(in, type & SAMPLE_REGS_USER);
-	if (fields->abi)
-		fields->registers =
-			cursor_bytes(in, word_bytes(attr->user_registers));
-	if (type & SAMPLE_STACK_USER)
-		fields->stack = take_stack(in);
+	fields->registers = cursor_bytes(
+		in, fields->abi ? word_bytes(attr->user_registers) : 0);
+	fields->stack = type & SAMPLE_STACK_USER ? take_stack(in) : NOTHING;
 	return !cursor_failed(in);
 }
 
@@ -310,19 +311,18 @@ static bool push_counters(struct decoder *decoder, struct fields fields,
 
 bool decode_sample(struct decoder *decoder, struct record *record)
 {
-	struct attrs *attrs = decoder->attrs;
+	const struct attrs *attrs = decoder->attrs;
 	struct cursor in = record->body;
 	const uint32_t owner = owner_of_sample(attrs, in);
 
 	if (owner == ATTR_NONE)
 		return false;
-	if (attrs->settled < attrs->list.len)
-		attrs_settle(attrs);
 
 	const struct attr *attr = &attrs->list.at[owner];
-	struct fields fields = { .misc = record->misc,
-				 .big_endian = in.big_endian };
+	struct fields fields;
 
+	fields.misc = record->misc;
+	fields.big_endian = in.big_endian;
 	read_scalars(&in, attr, &fields);
 	if (!read_arrays(&in, attr, &fields))
 		return false;

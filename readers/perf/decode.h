@@ -15,7 +15,7 @@ struct counter {
 
 // Set the first three members; the rest start as zeros.
 struct decoder {
-	struct attrs *attrs;
+	const struct attrs *attrs;
 	struct queue *queue;
 	bool wants_stacks;
 

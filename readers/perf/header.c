@@ -279,32 +279,31 @@ static void read_thread_map(struct header *header, struct cursor *in)
 		fact_set(&header->facts, FACT_SYSTEM_WIDE, 1);
 }
 
+static void read_feature(struct header *header, struct cursor *in)
+{
+	feature_read(header, cursor_u64(in), in);
+}
+
+static void (*const record_readers[])(struct header *, struct cursor *) = {
+	[RECORD_ATTR] = read_attr_record,
+	[RECORD_EVENT_TYPE] = read_event_type,
+	[RECORD_THREAD_MAP] = read_thread_map,
+	[RECORD_EVENT_UPDATE] = read_event_update,
+	[RECORD_FEATURE] = read_feature,
+};
+
+bool header_wants(uint32_t type)
+{
+	return type == RECORD_BUILD_ID ||
+	       (type < ARRAY_LEN(record_readers) && record_readers[type]);
+}
+
 bool header_read_record(struct header *header, struct record *record)
 {
-	struct cursor *in = &record->body;
-
-	switch (record->type) {
-	case RECORD_ATTR:
-		read_attr_record(header, in);
-		break;
-	case RECORD_EVENT_TYPE:
-		read_event_type(header, in);
-		break;
-	case RECORD_EVENT_UPDATE:
-		read_event_update(header, in);
-		break;
-	case RECORD_THREAD_MAP:
-		read_thread_map(header, in);
-		break;
-	case RECORD_BUILD_ID:
+	if (record->type == RECORD_BUILD_ID)
 		return feature_read_build_id(header, record);
-	case RECORD_FEATURE:
-		return feature_read(header, cursor_u64(in), in);
-	default:
-		return record->type < RECORD_UNUSED_FIRST ||
-		       record_is_simpleperf(record->type);
-	}
-	return !cursor_failed(in);
+	record_readers[record->type](header, &record->body);
+	return !cursor_failed(&record->body);
 }
 
 struct span header_build_id(struct header *header, struct span path)

@@ -29,7 +29,9 @@ struct header {
 void header_clear(struct header *header);
 // Leaves the source at the first record.
 MUST_CHECK struct error *header_read(struct header *header, struct source *src);
-// Learns from one of the recorder's own records; false if it is damaged.
+// Whether records of the type say something about the recording.
+bool header_wants(uint32_t type);
+// Learns from such a record; false if it is damaged.
 bool header_read_record(struct header *header, struct record *record);
 // Empty if the recording has none for that path.
 struct span header_build_id(struct header *header, struct span path);

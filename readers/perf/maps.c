@@ -297,9 +297,8 @@ static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 	return profile_named(prof, module, profile_frame(prof, &frame));
 }
 
-struct trace maps_add_leaf(struct maps *maps, const struct space *space,
-			   uint32_t callers, enum cpu_mode mode,
-			   uint64_t run_addr)
+void maps_add_leaf(struct maps *maps, const struct space *space,
+		   enum cpu_mode mode, uint64_t run_addr, struct trace *trace)
 {
 	struct profile *prof = maps->tasks->prof;
 	const struct mapping *mapping = NULL;
@@ -311,19 +310,16 @@ struct trace maps_add_leaf(struct maps *maps, const struct space *space,
 	if (!mapping) {
 		const struct module nowhere = { .kind = MODULE_UNMAPPED };
 
-		return (struct trace){ .addr = run_addr,
-				       .module = profile_module(prof, &nowhere),
-				       .callers = callers };
+		trace->addr = run_addr;
+		trace->module = profile_module(prof, &nowhere);
+	} else if (prof->modules.at[mapping->module].kind == MODULE_NAMED) {
+		trace->callers =
+			profile_stack(prof, trace->callers,
+				      locate_ksymbol(prof, mapping->module));
+	} else {
+		trace->addr = mapping_module_addr(mapping, run_addr);
+		trace->module = mapping->module;
 	}
-	if (prof->modules.at[mapping->module].kind == MODULE_NAMED)
-		return (struct trace){
-			.callers = profile_stack(
-				prof, callers,
-				locate_ksymbol(prof, mapping->module))
-		};
-	return (struct trace){ .addr = mapping_module_addr(mapping, run_addr),
-			       .module = mapping->module,
-			       .callers = callers };
 }
 
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,

@@ -38,9 +38,8 @@ static inline uint64_t maps_version(struct maps *maps, struct space *space)
 	return space->version;
 }
 
-// Puts the code at a run-time address on top of a stack.
-struct trace maps_add_leaf(struct maps *maps, const struct space *space,
-			   uint32_t callers, enum cpu_mode mode,
-			   uint64_t run_addr);
+// Puts the code at a run-time address on top of the trace's callers.
+void maps_add_leaf(struct maps *maps, const struct space *space,
+		   enum cpu_mode mode, uint64_t run_addr, struct trace *trace);
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,
 		       uint64_t run_addr);

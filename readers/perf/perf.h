@@ -1,7 +1,8 @@
 // perf.data, as perf and simpleperf write it: a file, a pipe or a directory.
 //
 // Records go from a stream through the decoder to the queue, which puts them in
-// time order, and from there to the replay, which fills the profile.
+// time order; the feed runs those three. The relay takes them from there to the
+// replay, which fills the profile.
 #pragma once
 
 #include "readers/reader.h"

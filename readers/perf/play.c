@@ -100,12 +100,12 @@ static void add_rows(struct replay *replay, struct thread *thread,
 {
 	const struct attrs *attrs = &replay->header->attrs;
 	struct space *space = thread_process(&replay->tasks, thread)->space;
-	const struct trace trace =
-		stacks_of_sample(&replay->stacks, space, sample, callers);
+	struct trace trace;
 	const uint64_t time_ns = time_is_real(sample->item.time_ns)
 					 ? since_start(replay, &sample->item)
 					 : TIME_UNKNOWN;
 
+	stacks_of_sample(&replay->stacks, space, sample, callers, &trace);
 	sums_add(&replay->sums, &trace,
 		 context_of(replay, thread, sample, trace.unwind), time_ns,
 		 sample->period);
@@ -195,9 +195,8 @@ void play_sample(struct replay *replay, const struct sample *sample,
 	if (attr->role != ROLE_OFF_CPU && follows_switches(replay, item)) {
 		elapsed_see(thread, since_start(replay, item));
 		if (attr->role == ROLE_SWITCH)
-			thread->timeline.wait =
-				stacks_of_user(&replay->stacks, process->space,
-					       sample, callers);
+			stacks_of_user(&replay->stacks, process->space, sample,
+				       callers, &thread->timeline.wait);
 	}
 	if (attr->role == ROLE_RUNNING || attrs->list.len == 1)
 		watch_startup(replay, process, sample);

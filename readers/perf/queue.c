@@ -5,7 +5,7 @@ enum {
 };
 
 struct block {
-	struct block *next_spare;
+	struct block *next;
 	// The stretches that lie in it.
 	size_t users;
 	_Alignas(uint64_t) char bytes[BLOCK_BYTES];
@@ -13,10 +13,10 @@ struct block {
 
 static struct block *new_block(struct queue *queue)
 {
-	struct block *block = queue->spare_blocks;
+	struct block *block = queue->spare;
 
 	if (block)
-		queue->spare_blocks = block->next_spare;
+		queue->spare = block->next;
 	else
 		block = xrealloc(NULL, 1, sizeof(*block));
 	block->users = 1;
@@ -27,8 +27,19 @@ static void leave_block(struct queue *queue, struct block *block)
 {
 	if (!block || --block->users)
 		return;
-	block->next_spare = queue->spare_blocks;
-	queue->spare_blocks = block;
+	block->next = queue->spent;
+	queue->spent = block;
+}
+
+void queue_recycle(struct queue *queue, struct block *spent)
+{
+	while (spent) {
+		struct block *block = spent;
+
+		spent = block->next;
+		block->next = queue->spare;
+		queue->spare = block;
+	}
 }
 
 void queue_clear(struct queue *queue)
@@ -37,10 +48,11 @@ void queue_clear(struct queue *queue)
 	vec_each (stretch, &queue->stretches)
 		leave_block(queue, stretch->block);
 	vec_clear(&queue->stretches);
-	while (queue->spare_blocks) {
-		struct block *block = queue->spare_blocks;
+	queue_recycle(queue, queue->spent);
+	while (queue->spare) {
+		struct block *block = queue->spare;
 
-		queue->spare_blocks = block->next_spare;
+		queue->spare = block->next;
 		free(block);
 	}
 	*queue = (struct queue){ 0 };
@@ -117,6 +129,9 @@ const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
 	top.at += item->size;
 	if (top.at < top.end) {
 		top.time_ns = ((const struct item *)top.at)->time_ns;
+		// Items are much of a size, so this is a few items on.
+		__builtin_prefetch(top.at +
+				   MIN(4 * item->size, top.end - top.at));
 	} else {
 		leave_block(queue, top.block);
 		top = queue->stretches.at[--queue->stretches.len];

@@ -23,7 +23,9 @@ struct queue {
 	struct stretch open;
 	uint64_t last_ns;
 	char *room_end;
-	struct block *spare_blocks;
+	// Lists of blocks: those to write in, and those whose items are all
+	// out.
+	struct block *spare, *spent;
 	// The size of all that is held.
 	size_t bytes;
 };
@@ -52,5 +54,7 @@ static inline void *queue_push(struct queue *queue, uint64_t time_ns,
 }
 
 // Takes out the earliest item if it is no later than `until_ns`; else null. It
-// is good until the next push.
+// is good until the `spent` list, as it is then or later, has been recycled.
 const struct item *queue_pop(struct queue *queue, uint64_t until_ns);
+// Takes back a list that was taken from `spent`.
+void queue_recycle(struct queue *queue, struct block *spent);

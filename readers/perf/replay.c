@@ -2,6 +2,13 @@
 
 #include "readers/perf/play.h"
 
+#define LEAD ((size_t)8)
+
+enum {
+	CACHE_LINE_BYTES = 64,
+	ITEM_PREFETCH_BYTES = 4 * CACHE_LINE_BYTES
+};
+
 struct replay *replay_new(struct reading *reading, struct header *header,
 			  struct origin origin)
 {
@@ -220,23 +227,38 @@ static void keep_time(struct replay *replay, const struct item *item)
 	replay->now_ns = MAX(replay->now_ns, item->time_ns);
 }
 
+static void prefetch_item(const struct item *item)
+{
+	for (size_t at = 0; at < ITEM_PREFETCH_BYTES; at += CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *)item + at);
+}
+
+// Each item passes three stages, some items apart, so that what a stage reads
+// has had time to come from memory.
 void replay_items(struct replay *replay, const struct item *const *items,
 		  size_t count)
 {
-	struct callers callers[REPLAY_BATCH];
+	struct callers callers[2 * LEAD];
 
-	for (size_t i = 0; i < count; i++)
-		if (items[i]->type == RECORD_SAMPLE)
+	for (size_t first = 0; first < count + 2 * LEAD; first++) {
+		const size_t second = first - LEAD;
+		const size_t third = second - LEAD;
+
+		if (first < count)
+			prefetch_item(items[first]);
+		if (second < count && items[second]->type == RECORD_SAMPLE)
 			stacks_prepare(&replay->stacks,
-				       (const struct sample *)items[i],
-				       &callers[i]);
-	for (size_t i = 0; i < count; i++) {
-		keep_time(replay, items[i]);
-		if (items[i]->type == RECORD_SAMPLE)
-			play_sample(replay, (const struct sample *)items[i],
-				    &callers[i]);
+				       (const struct sample *)items[second],
+				       &callers[second % ARRAY_LEN(callers)]);
+		if (third >= count)
+			continue;
+		keep_time(replay, items[third]);
+		if (items[third]->type == RECORD_SAMPLE)
+			play_sample(replay, (const struct sample *)items[third],
+				    &callers[third % ARRAY_LEN(callers)]);
 		else
-			play_notice(replay, (const struct notice *)items[i]);
+			play_notice(replay,
+				    (const struct notice *)items[third]);
 	}
 }
 

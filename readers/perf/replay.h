@@ -21,13 +21,8 @@ struct replay *replay_new(struct reading *reading, struct header *header,
 void replay_free(struct replay *replay);
 DEFINE_AUTO(struct replay, replay_free)
 
-enum {
-	REPLAY_BATCH = 64
-};
-
 // Whether the replay has a use for records of the type.
 bool replay_wants(uint32_t type);
-// At most REPLAY_BATCH at a time.
 void replay_items(struct replay *replay, const struct item *const *items,
 		  size_t count);
 // Settles what is still open, and leaves the run's facts.

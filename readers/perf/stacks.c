@@ -134,53 +134,52 @@ static enum unwind judge_depth(const struct stacks *stacks,
 					: UNWIND_UNJUDGED;
 }
 
-static uint32_t unwind_callers(struct stacks *stacks, struct space *space,
-			       const struct sample *sample, struct chain kernel,
-			       enum unwind *unwind_out)
+static void unwind_callers(struct stacks *stacks, struct space *space,
+			   const struct sample *sample, struct chain kernel,
+			   struct trace *trace)
 {
 	const bool is_user = item_mode(&sample->item) == MODE_USER;
-	uint32_t stack = 0;
 
-	*unwind_out = unwind(stacks, space, sample);
+	trace->unwind = unwind(stacks, space, sample);
 	if (stacks->unwound.len) {
 		// In user code, the sample's own address stands for the pc.
-		stack = intern_chain(
+		trace->callers = intern_chain(
 			stacks, space,
 			chain_after(unwound_chain(stacks, sample), is_user), 0);
 		kernel.len -= user_part(kernel).len;
 	}
-	return is_user ? stack : intern_chain(stacks, space, kernel, stack);
+	if (!is_user)
+		trace->callers =
+			intern_chain(stacks, space, kernel, trace->callers);
 }
 
-struct trace stacks_of_sample(struct stacks *stacks, struct space *space,
-			      const struct sample *sample,
-			      const struct callers *callers)
+void stacks_of_sample(struct stacks *stacks, struct space *space,
+		      const struct sample *sample,
+		      const struct callers *callers, struct trace *trace_out)
 {
-	struct trace trace = { 0 };
-	enum unwind how = UNWIND_NONE;
-
+	*trace_out = (struct trace){ 0 };
 	if (wants_stacks(stacks) && needs_unwinding(stacks, sample)) {
-		trace.callers = unwind_callers(stacks, space, sample,
-					       callers->chain, &how);
+		unwind_callers(stacks, space, sample, callers->chain,
+			       trace_out);
 	} else if (wants_stacks(stacks)) {
-		trace.callers =
+		trace_out->callers =
 			chains_intern(stacks->chains, space, &callers->chain,
 				      callers->digest, 0);
-		how = judge_depth(stacks, sample);
+		trace_out->unwind = judge_depth(stacks, sample);
 	}
-	if (sample->ip || attr_of(stacks, sample)->sample_type & SAMPLE_IP)
-		trace = maps_add_leaf(stacks->maps, space, trace.callers,
-				      item_mode(&sample->item), sample->ip);
-	trace.unwind = how;
-	return trace;
+	if (attr_of(stacks, sample)->sample_type & SAMPLE_IP)
+		maps_add_leaf(stacks->maps, space, item_mode(&sample->item),
+			      sample->ip, trace_out);
 }
 
-struct trace stacks_of_user(struct stacks *stacks, struct space *space,
-			    const struct sample *sample,
-			    const struct callers *callers)
+void stacks_of_user(struct stacks *stacks, struct space *space,
+		    const struct sample *sample, const struct callers *callers,
+		    struct trace *trace_out)
 {
-	if (item_mode(&sample->item) == MODE_USER)
-		return stacks_of_sample(stacks, space, sample, callers);
+	if (item_mode(&sample->item) == MODE_USER) {
+		stacks_of_sample(stacks, space, sample, callers, trace_out);
+		return;
+	}
 
 	struct chain chain = user_part(chain_of(stacks, sample));
 	enum unwind how = judge_depth(stacks, sample);
@@ -189,17 +188,14 @@ struct trace stacks_of_user(struct stacks *stacks, struct space *space,
 		how = unwind(stacks, space, sample);
 		chain = unwound_chain(stacks, sample);
 	}
+	*trace_out = (struct trace){ 0 };
 	if (!chain.len || !chain.words[0])
-		return (struct trace){ 0 };
-	if (!wants_stacks(stacks))
-		return maps_add_leaf(stacks->maps, space, 0, MODE_USER,
-				     chain.words[0]);
-
-	struct trace trace = maps_add_leaf(
-		stacks->maps, space,
-		intern_chain(stacks, space, chain_after(chain, 1), 0),
-		MODE_USER, chain.words[0]);
-
-	trace.unwind = how;
-	return trace;
+		return;
+	if (wants_stacks(stacks)) {
+		trace_out->callers =
+			intern_chain(stacks, space, chain_after(chain, 1), 0);
+		trace_out->unwind = how;
+	}
+	maps_add_leaf(stacks->maps, space, MODE_USER, chain.words[0],
+		      trace_out);
 }

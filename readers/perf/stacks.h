@@ -28,10 +28,10 @@ void stacks_clear(struct stacks *stacks);
 void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 		    struct callers *callers_out);
 // The sample's stack, or only its leaf if the profile wants no more.
-struct trace stacks_of_sample(struct stacks *stacks, struct space *space,
-			      const struct sample *sample,
-			      const struct callers *callers);
+void stacks_of_sample(struct stacks *stacks, struct space *space,
+		      const struct sample *sample,
+		      const struct callers *callers, struct trace *trace_out);
 // The same without the kernel's frames; unknown if there are no others.
-struct trace stacks_of_user(struct stacks *stacks, struct space *space,
-			    const struct sample *sample,
-			    const struct callers *callers);
+void stacks_of_user(struct stacks *stacks, struct space *space,
+		    const struct sample *sample, const struct callers *callers,
+		    struct trace *trace_out);

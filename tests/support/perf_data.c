@@ -172,13 +172,13 @@ void perf_compress(struct perf_data *data, uint32_t type, size_t piece)
 
 static void put_flags(struct bytes *out, uint64_t flags)
 {
-	char field[8] = { 0 };
+	uint8_t field[8] = { 0 };
 
 	for (unsigned bit = 0; bit < 64; bit++)
 		if (flags >> bit & 1)
 			field[bit / 8] |=
-				(char)(out->big_endian ? 0x80 >> bit % 8
-						       : 1 << bit % 8);
+				(uint8_t)(out->big_endian ? 0x80 >> bit % 8
+							  : 1 << bit % 8);
 	buffer_append(&out->buf, field, sizeof(field));
 }
 
