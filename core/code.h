@@ -148,6 +148,15 @@ struct location {
 	uint32_t frame;
 };
 
+// The byte that stands for a location. For a range it is the last, since the
+// instruction that a tick interrupts starts anywhere in its bin.
+static inline uint64_t location_addr(const struct location *at)
+{
+	const uint32_t length = at->pick ? at->pick : at->width;
+
+	return at->addr + (length ? length - 1 : 0);
+}
+
 // Stacks form a tree, whose root is the empty stack 0. A stack's index is
 // always greater than its caller's.
 struct stack {

@@ -117,22 +117,13 @@ static uint32_t add_source(struct naming *naming, uint32_t module,
 	return profile_frame(prof, &frame);
 }
 
-// The byte that stands for a location. For a range it is the last, since the
-// instruction that a tick interrupts starts anywhere in its bin.
-static uint64_t chosen_addr(const struct location *at)
-{
-	const uint32_t length = at->pick ? at->pick : at->width;
-
-	return at->addr + (length ? length - 1 : 0);
-}
-
 static uint32_t look_up(struct naming *naming, const struct location *at)
 {
 	struct symbolizer *sym = naming->sym;
 	struct namer *namer = namer_of(naming, at->module);
 	uint64_t link_addr = 0;
 	const bool is_placed = symbolizer_link_addr(
-		sym, at->module, chosen_addr(at), &link_addr);
+		sym, at->module, location_addr(at), &link_addr);
 	const struct symbol *symbol =
 		is_placed ? symtab_find(namer->symtab, link_addr) : NULL;
 

@@ -96,6 +96,8 @@ struct object_symbol {
 	uint64_t code_end;
 	enum symbol_kind kind;
 	enum binding binding;
+	// Which section it is in; in an object file each starts at zero.
+	unsigned section;
 };
 
 typedef VEC(struct object_symbol) object_symbol_vec;

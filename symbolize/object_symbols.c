@@ -67,6 +67,7 @@ static struct object_symbol place_symbol(const asymbol *symbol)
 				? SYMBOL_FUNCTION
 				: SYMBOL_LABEL,
 		.binding = binding_of(symbol),
+		.section = section->index,
 	};
 }
 
@@ -137,7 +138,8 @@ static void add_stubs(struct object *obj, object_symbol_vec *symbols)
 			vec_push(symbols,
 				 (struct object_symbol){
 					 s->name, s->vma, 0, s->vma + s->size,
-					 SYMBOL_LABEL, BINDING_WEAK });
+					 SYMBOL_LABEL, BINDING_WEAK,
+					 s->index });
 }
 
 bool object_has_symbols(const struct object *obj)

@@ -1,0 +1,382 @@
+#include "analysis/annotate.h"
+
+#include <inttypes.h>
+
+#include "analysis/tally.h"
+#include "core/file.h"
+
+#define TAB_STOP 8
+// Generated code can hold a whole program on one line.
+#define LINE_BYTES 1000
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+// A file's text, read once however many functions lie in it.
+struct text {
+	str_id path;
+
+	// Not part of the key. No lines if it could not be read as text.
+	struct buffer bytes;
+	VEC(struct span) lines;
+};
+
+// The cost of one line of one function.
+struct spot {
+	// The listing's index, then the line's number.
+	uint64_t order;
+	struct cost cost;
+};
+
+struct work {
+	const struct profile *prof;
+	const struct annotate_request *request;
+	struct annotation *out;
+	// For each function: its cost; its rank from 1, or 0 if it is left out;
+	// a module that it lies in.
+	struct function_notes {
+		struct cost cost;
+		uint32_t rank, module;
+	} * functions;
+	VEC(struct spot) spots;
+	TABLE(struct text) texts;
+};
+
+static void work_clear(struct work *work)
+{
+	free(work->functions);
+	vec_clear(&work->spots);
+	vec_each (text, &work->texts) {
+		buffer_clear(&text->bytes);
+		vec_clear(&text->lines);
+	}
+	table_clear(&work->texts);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+	if (!annotation)
+		return;
+	vec_each (listing, &annotation->listings) {
+		vec_each (line, &listing->lines)
+			free(line->text);
+		vec_clear(&listing->lines);
+		free(listing->remark);
+	}
+	vec_clear(&annotation->listings);
+	free(annotation);
+}
+
+static struct tally *tally_by(const struct work *work, uint32_t keys)
+{
+	return tally_new(work->prof, &(struct tally_request){
+					     .by.keys = keys,
+					     .event = work->request->event });
+}
+
+static struct function_notes *notes_of(const struct work *work, uint32_t frame)
+{
+	return &work->functions[work->prof->frames.at[frame].function];
+}
+
+static void choose_functions(struct work *work)
+{
+	const struct annotate_request *request = work->request;
+	AUTO(tally_free) struct tally *tally = NULL;
+	AUTO_VEC u32_vec order = { 0 };
+	uint32_t chosen = 0;
+
+	tally = tally_by(work, KEY_BIT(KEY_FUNCTION));
+	work->out->total = tally->events[request->event].total;
+	work->out->uncounted = tally->events[request->event].uncounted;
+	tally_rank(tally, false, &order);
+	vec_each (index, &order) {
+		const struct tally_entry *entry = &tally->entries.at[*index];
+		struct function_notes *notes = notes_of(work, entry->frame);
+
+		notes->cost = entry->self;
+		if (!entry->self.weight && !entry->self.samples)
+			continue;
+		if (chosen < request->functions &&
+		    tally_share(tally, entry, entry->self.weight) >=
+			    request->least_share &&
+		    (!request->wanted ||
+		     request->wanted[notes - work->functions])) {
+			notes->rank = ++chosen;
+		} else {
+			cost_add(&work->out->left_out, &entry->self);
+			work->out->functions_left_out++;
+		}
+	}
+	vec_each (location, &work->prof->locations)
+		notes_of(work, location->frame)->module = location->module;
+}
+
+// Makes a listing for each file of each chosen function, and notes its lines.
+static void gather_spots(struct work *work)
+{
+	struct listing_key {
+		uint32_t function;
+		str_id file;
+	};
+	AUTO_TABLE TABLE(struct listing_key) keys = { 0 };
+	AUTO(tally_free) struct tally *tally = NULL;
+
+	tally = tally_by(work, KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_FILE) |
+				       KEY_BIT(KEY_LINE));
+	vec_each (entry, &tally->entries) {
+		const struct frame *frame =
+			&work->prof->frames.at[entry->frame];
+		const struct function_notes *notes =
+			notes_of(work, entry->frame);
+		const struct listing_key key = { frame->function, frame->file };
+
+		if (!notes->rank || !(entry->self.weight | entry->self.samples))
+			continue;
+
+		const uint64_t index = table_intern(&keys, &key);
+
+		if (index == work->out->listings.len)
+			vec_push(&work->out->listings,
+				 (struct listing){ .frame = entry->frame,
+						   .function_cost =
+							   notes->cost });
+		cost_add(&work->out->listings.at[index].cost, &entry->self);
+		vec_push(&work->spots,
+			 (struct spot){ index << 32 |
+						(frame->file ? frame->line : 0),
+					entry->self });
+	}
+	vec_sort_by(&work->spots, order);
+}
+
+static const struct text *text_of(struct work *work, str_id path)
+{
+	const size_t known = work->texts.len;
+	const struct text key = { .path = path };
+	struct text *text = table_entry_before(&work->texts, &key, bytes);
+
+	if (work->texts.len == known ||
+	    !file_read(profile_text(work->prof, path), &text->bytes))
+		return text;
+
+	struct span rest = buffer_span(&text->bytes);
+
+	if (memchr(rest.at, 0, rest.len))
+		return text;
+	if (span_starts(rest, BYTE_ORDER_MARK))
+		rest = span_after(rest, strlen(BYTE_ORDER_MARK));
+	while (rest.len)
+		vec_push(&text->lines, span_cut(&rest, '\n'));
+	return text;
+}
+
+static char *tidy_line(struct span line)
+{
+	SCOPED(buffer_clear) struct buffer out = { 0 };
+
+	while (line.len && is_blank(line.at[line.len - 1]))
+		line.len--;
+	for (size_t i = 0; i < MIN(line.len, (size_t)LINE_BYTES); i++)
+		if (line.at[i] == '\t')
+			buffer_repeat(&out, ' ', TAB_STOP - out.len % TAB_STOP);
+		else
+			buffer_putc(&out, line.at[i]);
+	if (line.len > LINE_BYTES)
+		buffer_puts(&out, " [...]");
+	return buffer_take(&out);
+}
+
+static void add_line(struct listing *listing, const struct text *text,
+		     uint32_t number, struct cost cost)
+{
+	const bool has_text = text && number && number <= text->lines.len;
+
+	vec_push(&listing->lines,
+		 (struct listing_line){
+			 number, cost,
+			 has_text ? tidy_line(text->lines.at[number - 1])
+				  : NULL });
+}
+
+// Adds the lines from `first` up to `end` that the file has.
+static void add_context(struct listing *listing, const struct text *text,
+			uint64_t first, uint64_t end)
+{
+	for (uint64_t n = first; text && n < end && n <= text->lines.len; n++)
+		add_line(listing, text, (uint32_t)n, (struct cost){ 0 });
+}
+
+static void add_lines(struct listing *listing, const struct text *text,
+		      const struct spot *spots, size_t count, uint64_t reach)
+{
+	// The first line that is not yet in the listing.
+	uint64_t next = 1;
+
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t number = (uint32_t)spots[i].order;
+		uint64_t end = number ? number + reach + 1 : 1;
+
+		if (i + 1 < count)
+			end = MIN(end, (uint32_t)spots[i + 1].order);
+		// A gap of one line would take as much room as the line.
+		add_context(listing, text,
+			    number > next + reach + 1 ? number - reach : next,
+			    number);
+		add_line(listing, text, number, spots[i].cost);
+		add_context(listing, text, (uint64_t)number + 1, end);
+		next = end;
+	}
+}
+
+static void explain(struct listing *listing, enum listing_status status,
+		    char *remark)
+{
+	listing->status = status;
+	listing->remark = remark;
+}
+
+static void explain_no_lines(const struct work *work, struct listing *listing)
+{
+	const struct profile *prof = work->prof;
+	const struct module *module =
+		&prof->modules.at[notes_of(work, listing->frame)->module];
+	const char *binary = profile_text(prof, module->binary ? module->binary
+							       : module->path);
+
+	if (module->kind != MODULE_FILE && !module_is_gmon(module))
+		explain(listing, LISTING_NAMES_ONLY,
+			xstrdup(module->kind == MODULE_NAMED
+					? "The profile gives names alone, with "
+					  "no lines or addresses. Annotate the "
+					  "gmon.out or perf.data that it was "
+					  "made from."
+					: "This code is not from a program or "
+					  "a library, so it has no lines."));
+	else if (!binary_was_used(module->status))
+		explain(listing, LISTING_NO_BINARY,
+			xasprintf("The binary%s%s %s. Name the one that ran "
+				  "with --binary FILE or --symbol-path DIR.",
+				  *binary ? " " : "", binary,
+				  module->status < BINARY_UNREADABLE
+					  ? "was not found"
+				  : module->status == BINARY_UNREADABLE
+					  ? "cannot be read"
+					  : "is not the build that ran"));
+	else if (module_has(module, TRAIT_STRIPPED) &&
+		 module_has(module, TRAIT_NO_LINES))
+		explain(listing, LISTING_STRIPPED,
+			xasprintf("%s is stripped. Install its debug symbols, "
+				  "or give the folder of an unstripped copy "
+				  "with --symbol-path DIR.",
+				  binary));
+	else
+		explain(listing, LISTING_NO_LINES,
+			xasprintf("%s%s was built without -g. Add -g, which "
+				  "does not slow the code, and profile again.",
+				  module_has(module, TRAIT_NO_LINES)
+					  ? ""
+					  : "This part of ",
+				  binary));
+}
+
+static void explain_doubts(const struct work *work, struct listing *listing,
+			   const struct source_file *source,
+			   const struct text *text, uint32_t last_line)
+{
+	SCOPED(buffer_clear) struct buffer remark = { 0 };
+
+	if (last_line > text->lines.len)
+		buffer_printf(&remark,
+			      "%s was edited since the build: it has %zu "
+			      "lines, and line %" PRIu32 " has samples. ",
+			      listing->path, text->lines.len, last_line);
+	else if (source->status == SOURCE_CHANGED)
+		buffer_printf(&remark,
+			      "%s is newer than the binary. If it was edited "
+			      "since the build, and not just copied, the "
+			      "samples are beside the wrong lines. ",
+			      listing->path);
+	if (remark.len)
+		listing->status = LISTING_CHANGED;
+	if (source->rival)
+		buffer_printf(&remark,
+			      "%s fits the path %s as well as %s does. Choose "
+			      "with --source-map OLD=NEW. ",
+			      profile_text(work->prof, source->rival),
+			      profile_text(work->prof, source->path),
+			      listing->path);
+	if (remark.len)
+		listing->remark = xstrndup(remark.at, remark.len - 1);
+}
+
+// Sets the listing's status, and returns its file's text or null.
+static const struct text *find_text(struct work *work, struct listing *listing,
+				    uint32_t last_line)
+{
+	const struct profile *prof = work->prof;
+	const str_id file = prof->frames.at[listing->frame].file;
+	const struct source_file *source = profile_source(prof, file);
+
+	if (!source) {
+		explain_no_lines(work, listing);
+		return NULL;
+	}
+	if (source->status == SOURCE_MISSING) {
+		explain(listing, LISTING_MOVED,
+			xasprintf("The source has moved, or was never on this "
+				  "machine. Tried: %s. Say where it is with "
+				  "--source-path DIR or --source-map OLD=NEW.",
+				  profile_text(prof, source->tried)));
+		return NULL;
+	}
+
+	const struct text *text = text_of(work, source->found);
+
+	listing->path = profile_text(prof, source->found);
+	if (!text->lines.len) {
+		explain(listing, LISTING_NOT_TEXT,
+			xasprintf("%s is empty or is not text.",
+				  listing->path));
+		return NULL;
+	}
+	explain_doubts(work, listing, source, text, last_line);
+	return text;
+}
+
+static int by_heat(const void *first, const void *second, void *context)
+{
+	const struct work *work = context;
+	const struct profile *prof = work->prof;
+	const struct listing *a = first, *b = second;
+	const int order = COMPARE(notes_of(work, a->frame)->rank,
+				  notes_of(work, b->frame)->rank);
+
+	if (order || a->cost.weight != b->cost.weight)
+		return order ? order : COMPARE(b->cost.weight, a->cost.weight);
+	return strcmp(profile_text(prof, prof->frames.at[a->frame].file),
+		      profile_text(prof, prof->frames.at[b->frame].file));
+}
+
+struct annotation *annotation_new(const struct profile *prof,
+				  const struct annotate_request *request)
+{
+	SCOPED(work_clear) struct work work = { prof, .request = request };
+
+	work.out = xcalloc(1, sizeof(*work.out));
+	work.functions = xcalloc(prof->functions.len, sizeof(*work.functions));
+	choose_functions(&work);
+	gather_spots(&work);
+	for (size_t first = 0, end = 0; first < work.spots.len; first = end) {
+		const struct spot *spots = work.spots.at;
+		const uint64_t index = spots[first].order >> 32;
+		struct listing *listing = &work.out->listings.at[index];
+
+		end = vec_count_up_to(&work.spots, order,
+				      index << 32 | UINT32_MAX);
+		add_lines(listing,
+			  find_text(&work, listing,
+				    (uint32_t)spots[end - 1].order),
+			  spots + first, end - first, request->context_lines);
+	}
+	vec_sort(&work.out->listings, by_heat, &work);
+	return work.out;
+}

@@ -1,0 +1,183 @@
+#include "analysis/groups.h"
+
+#include <fnmatch.h>
+
+#define PATTERN_PREFIX "re:"
+
+void groups_clear(struct groups *groups)
+{
+	vec_each (rule, &groups->rules) {
+		free(rule->what);
+		pattern_free(rule->pattern);
+		free(rule->claims);
+		free(rule->sources);
+		free(rule->module);
+	}
+	vec_clear(&groups->rules);
+	free(TAKE(groups->group_of_frame));
+}
+
+// In a pattern, a comma that is escaped or in brackets does not end the WHAT.
+static struct span cut_what(struct span *rest)
+{
+	size_t len = 0;
+
+	if (!span_starts(*rest, PATTERN_PREFIX))
+		return span_cut(rest, ',');
+	for (int depth = 0;
+	     len < rest->len && (depth > 0 || rest->at[len] != ','); len++) {
+		const char c = rest->at[len];
+
+		depth +=
+			(strchr("([{", c) != NULL) - (strchr(")]}", c) != NULL);
+		len += c == '\\';
+	}
+
+	const struct span what = span_first(*rest, len);
+
+	*rest = span_after(*rest, len + 1);
+	return what;
+}
+
+struct error *groups_parse(struct groups *groups, struct profile *prof,
+			   const char *text)
+{
+	struct span rest = span_of(text);
+	const struct span name = span_cut(&rest, '=');
+
+	if (!name.len || !rest.len)
+		return error_new("expected NAME=WHAT, such as lib=libfoo.a or "
+				 "io=re:^read");
+	while (rest.len) {
+		const struct span what = cut_what(&rest);
+		struct group_rule rule = { .group =
+						   profile_intern(prof, name) };
+
+		if (!what.len)
+			continue;
+		if (span_starts(what, PATTERN_PREFIX))
+			TRY(pattern_new(
+				span_after(what, strlen(PATTERN_PREFIX)),
+				&rule.pattern));
+		rule.what = xstrndup(what.at, what.len);
+		vec_push(&groups->rules, rule);
+	}
+	return NULL;
+}
+
+// "libc" and "libc.so" both name libc.so.6; "kernel" names [kernel].
+static bool names_module(const char *wanted, const char *module)
+{
+	const bool is_bracketed = *module == '[';
+	const char *bare = module + (is_bracketed && *wanted != '[');
+
+	if (!span_starts(span_of(bare), wanted))
+		return *module && *wanted != '[' && !fnmatch(wanted, module, 0);
+
+	const char *rest = bare + strlen(wanted);
+
+	return !*rest || (is_bracketed && !strcmp(rest, "]")) ||
+	       span_starts(span_of(rest), ".so") ||
+	       (strstr(module, ".so") && strchr(".-", *rest) &&
+		is_digit(rest[1]));
+}
+
+// A frame, as the rules see it.
+struct subject {
+	const struct profile *prof;
+	uint32_t frame;
+	const char *module;
+	str_id file, unit;
+	// The strongest claim that counts, or CLAIM_NONE.
+	claim_t best;
+};
+
+static bool claims(const struct group_rule *rule, const struct subject *subject)
+{
+	return rule->claims && subject->best &&
+	       rule->claims[subject->frame] == subject->best;
+}
+
+static bool covers(const struct group_rule *rule, const struct subject *subject)
+{
+	if (rule->pattern)
+		return pattern_matches_frame(rule->pattern, subject->prof,
+					     subject->frame);
+	if (rule->module && names_module(rule->module, subject->module))
+		return true;
+	// A folder's object files speak only for code that has no lines.
+	if (rule->sources && subject->file)
+		return rule->sources[subject->file];
+	return claims(rule, subject);
+}
+
+static struct subject subject_of(const struct groups *groups,
+				 const struct profile *prof, uint32_t frame)
+{
+	const struct frame *f = &prof->frames.at[frame];
+	struct subject subject = {
+		prof,
+		frame,
+		profile_text(prof, prof->functions.at[f->function].module),
+		f->file,
+		f->object,
+		CLAIM_NONE
+	};
+
+	vec_each (rule, &groups->rules)
+		if (rule->claims)
+			subject.best = MAX(subject.best, rule->claims[frame]);
+	if (subject.best == CLAIM_MISFIT && !groups->takes_misfits)
+		subject.best = CLAIM_NONE;
+	return subject;
+}
+
+static struct group_rule *rule_for(struct groups *groups,
+				   const struct subject *subject)
+{
+	struct group_rule *taker = NULL;
+
+	vec_each (rule, &groups->rules) {
+		if (rule->claims && !subject->best &&
+		    rule->claims[subject->frame] == CLAIM_MISFIT)
+			rule->misfit = subject->frame;
+		if (!covers(rule, subject))
+			continue;
+		rule->covers = true;
+		if (!taker)
+			taker = rule;
+		else if (rule->group != taker->group && claims(rule, subject) &&
+			 claims(taker, subject))
+			taker->contested = subject->frame;
+	}
+	vec_each (rule, &groups->rules)
+		if (rule->sources && rule->sources[subject->unit]) {
+			rule->covers = true;
+			taker = taker ? taker : rule;
+		}
+	return taker;
+}
+
+struct error *groups_assign(struct groups *groups, struct profile *prof)
+{
+	const str_id other = profile_string(prof, OTHER_GROUP);
+
+	groups->group_of_frame = xcalloc(prof->frames.len, sizeof(str_id));
+	vec_each (location, &prof->locations)
+		for (uint32_t frame = location->frame;
+		     frame && !groups->group_of_frame[frame];
+		     frame = prof->frames.at[frame].outer) {
+			const struct subject subject =
+				subject_of(groups, prof, frame);
+			struct group_rule *rule = rule_for(groups, &subject);
+
+			groups->group_of_frame[frame] =
+				rule ? rule->group : other;
+			if (rule)
+				rule->was_given = true;
+		}
+	vec_each (rule, &groups->rules)
+		if (rule->pattern)
+			TRY(pattern_check(rule->pattern));
+	return NULL;
+}

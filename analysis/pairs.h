@@ -1,0 +1,26 @@
+// Matches the entries of two tallies, whose programs may have been rebuilt.
+#pragma once
+
+#include "analysis/tally.h"
+
+enum side {
+	SIDE_OLD,
+	SIDE_NEW,
+	SIDE_COUNT,
+};
+
+struct pair {
+	// Null on a side that has nothing of it.
+	const struct tally_entry *entry[SIDE_COUNT];
+};
+
+typedef VEC(struct pair) pair_vec;
+
+// Appends each entry that holds anything, once. The tallies have the same keys.
+//
+// Entries match by their keys' text. A module that only one side has is taken
+// for the one with which it shares most functions. Where no namesake makes it
+// ambiguous, a function may also have moved to another file, a file to another
+// folder, and a thread may have another id.
+void pairs_match(const struct tally *const tallies[SIDE_COUNT],
+		 pair_vec *pairs_out);

@@ -1,0 +1,152 @@
+#include "analysis/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "core/limits.h"
+
+// The steps of backtracking that one name may cost.
+#define MATCH_LIMIT 5000000
+#define MATCH_MEMORY (16 * MIB)
+
+enum answer {
+	ANSWER_NOT_TRIED,
+	ANSWER_NO,
+	ANSWER_YES,
+};
+
+struct pattern {
+	char *text;
+	pcre2_code *code;
+	pcre2_match_data *match;
+	pcre2_match_context *limits;
+	pcre2_jit_stack *stack;
+	// An enum answer for each string.
+	VEC(uint8_t) answers;
+	bool ever_matched;
+	// PCRE2's code for a match that it gave up, and the name.
+	int failure;
+	struct span failed_on;
+};
+
+struct cause {
+	PCRE2_UCHAR text[160];
+};
+
+static struct cause cause_of(int code)
+{
+	struct cause cause = { { 0 } };
+
+	pcre2_get_error_message(code, cause.text, sizeof(cause.text));
+	return cause;
+}
+
+static struct error *compile_error(const char *text, int code, size_t offset)
+{
+	struct error *err = error_new("bad pattern: %s", cause_of(code).text);
+	int column = 0;
+
+	for (size_t i = 0; i < offset && text[i]; i++)
+		column += ((unsigned char)text[i] & 0xc0) != 0x80;
+	error_add_line(err, "    %s", text);
+	error_add_line(err, "    %*s^", column, "");
+	return error_add_line(
+		err, *text == '*'
+			     ? "This is a regular expression, not a shell "
+			       "pattern: it matches anywhere in a name, and "
+			       "'.*' stands for any text."
+			     : "To take characters such as ( [ + * as they "
+			       "are, put \\Q before them and \\E after.");
+}
+
+struct error *pattern_new(struct span text, struct pattern **pattern_out)
+{
+	AUTO(pattern_free) struct pattern *pattern = NULL;
+	int code = 0;
+	PCRE2_SIZE offset = 0;
+
+	pattern = xcalloc(1, sizeof(*pattern));
+	pattern->text = xstrndup(text.at, text.len);
+	pattern->code = pcre2_compile((PCRE2_SPTR)pattern->text, text.len,
+				      PCRE2_UTF | PCRE2_MATCH_INVALID_UTF,
+				      &code, &offset, NULL);
+	if (!pattern->code)
+		return compile_error(pattern->text, code, offset);
+	// Where the system forbids a JIT, pcre2_match interprets instead, and
+	// the null stack is unused.
+	pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+	pattern->stack = pcre2_jit_stack_create(MIB / 32, MATCH_MEMORY, NULL);
+	pattern->match = xcheck(pcre2_match_data_create(1, NULL));
+	pattern->limits = xcheck(pcre2_match_context_create(NULL));
+	pcre2_jit_stack_assign(pattern->limits, NULL, pattern->stack);
+	pcre2_set_match_limit(pattern->limits, MATCH_LIMIT);
+	pcre2_set_heap_limit(pattern->limits, MATCH_MEMORY / 1024);
+	*pattern_out = TAKE(pattern);
+	return NULL;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	pcre2_jit_stack_free(pattern->stack);
+	pcre2_match_context_free(pattern->limits);
+	pcre2_match_data_free(pattern->match);
+	pcre2_code_free(pattern->code);
+	vec_clear(&pattern->answers);
+	free(pattern->text);
+	free(pattern);
+}
+
+static enum answer try_name(struct pattern *pattern, struct span text)
+{
+	const int result =
+		pcre2_match(pattern->code, (PCRE2_SPTR)text.at, text.len, 0, 0,
+			    pattern->match, pattern->limits);
+
+	if (result < PCRE2_ERROR_NOMATCH) {
+		pattern->failure = result;
+		pattern->failed_on = text;
+	}
+	pattern->ever_matched |= result >= 0;
+	return result >= 0 ? ANSWER_YES : ANSWER_NO;
+}
+
+bool pattern_matches(struct pattern *pattern, const struct profile *prof,
+		     str_id name)
+{
+	if (!name || pattern->failure)
+		return false;
+	vec_extend(&pattern->answers, (size_t)name + 1);
+	if (pattern->answers.at[name] == ANSWER_NOT_TRIED)
+		pattern->answers.at[name] = (uint8_t)try_name(
+			pattern, strings_get(&prof->strings, name));
+	return pattern->answers.at[name] == ANSWER_YES;
+}
+
+bool pattern_matches_frame(struct pattern *pattern, const struct profile *prof,
+			   uint32_t frame)
+{
+	const struct frame *f = &prof->frames.at[frame];
+
+	return pattern_matches(pattern, prof,
+			       prof->functions.at[f->function].name) ||
+	       pattern_matches(pattern, prof, f->symbol);
+}
+
+bool pattern_ever_matched(const struct pattern *pattern)
+{
+	return pattern->ever_matched;
+}
+
+struct error *pattern_check(const struct pattern *pattern)
+{
+	if (!pattern->failure)
+		return NULL;
+	return error_add_line(
+		error_new(
+			"the pattern '%s' was given up on the name '%.*s': %s",
+			pattern->text, SPAN_ARG(pattern->failed_on),
+			cause_of(pattern->failure).text),
+		"A repeat inside a repeat, such as (a+)+, can take for ever.");
+}
