@@ -1,6 +1,7 @@
 #include "cli/cells.h"
 #include "cli/command.h"
 #include "cli/flat_table.h"
+#include "cli/groups.h"
 #include "cli/say.h"
 
 static struct error *run_flat(struct invocation *call)
@@ -8,11 +9,13 @@ static struct error *run_flat(struct invocation *call)
 	const struct options *opts = call->opts;
 	SCOPED(session_clear) struct session session = { 0 };
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
+	SCOPED(groups_clear) struct groups groups = { 0 };
 	struct needs needs;
 
 	TRY(flat_table_plan(opts, &table, &needs));
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	flat_table_fill(&table, &session, NULL);
+	TRY(groups_resolve(&session, &groups));
+	flat_table_fill(&table, &session, groups.group_of_frame);
 	if (grid_takes_comments(opts) && table.tally->request.event) {
 		AUTO_FREE char *about =
 			describe_event(table.tally, session.event);
@@ -20,6 +23,7 @@ static struct error *run_flat(struct invocation *call)
 		say_comment(call->out, "%s", about);
 	}
 	flat_table_print(&table, opts, call->out);
+	groups_remark(&session, &groups, NULL);
 	session_remark(&session);
 	return NULL;
 }
@@ -49,6 +53,9 @@ const struct command flat_command = {
 			{ "a spreadsheet of each thread's time",
 			  "profkit flat --by thread,state --format csv -o "
 			  "threads.csv run.samples" },
+			{ "the program against its library, in each run",
+			  "profkit flat --by run --group app=app.o --group "
+			  "lib=libpar.a ./ranks rank.*" },
 			{ 0 },
 		},
 	.run = run_flat,

@@ -19,6 +19,11 @@ const struct option_spec option_specs[] = {
 	{ SET_FLAT, "total", 0, FLAG(total),
 	  "also show each row's cost with its callees, and sort by that" },
 
+	{ SET_ANNOTATE, "function", 0, VALUE("RE", LIST, functions),
+	  "show the functions that match, however small" },
+	{ SET_ANNOTATE, "context", 0, VALUE("N", TEXT, context),
+	  "the lines to show around one with samples; the default is 3" },
+
 	{ SET_AUDIT, "explain", 0, VALUE("CODE", TEXT, explain),
 	  "print the manual's entry for a finding" },
 	{ SET_AUDIT, "allow", 0, VALUE("CODE", LIST, allowed),
@@ -31,7 +36,14 @@ const struct option_spec option_specs[] = {
 	{ SET_DIFF, "fail-on-regression", 0, FLAG(fail_on_regression),
 	  "exit with 1 if anything went up by more than noise" },
 	{ SET_DIFF, "threshold", 0, VALUE("POINTS", TEXT, threshold),
-	  "the least rise that fails, in percentage points" },
+	  "the least rise that fails, in percent of the old total" },
+	{ SET_DIFF, "judge", 0, VALUE("MEASURE", TEXT, judge),
+	  "rank and fail by cost (the default, except for bare counts) or "
+	  "share" },
+	{ SET_DIFF, "old-binary", 0, VALUE("FILE", LIST, old_binaries),
+	  "a program or library of the old side" },
+	{ SET_DIFF, "new-binary", 0, VALUE("FILE", LIST, new_binaries),
+	  "one of the new side" },
 
 	{ SET_FILTER, "focus", 0, VALUE("RE", LIST, focus),
 	  "keep stacks in which a function matches" },
@@ -45,6 +57,10 @@ const struct option_spec option_specs[] = {
 	  "keep samples in a matching executable or library" },
 	{ SET_FILTER, "state", 0, VALUE("STATE", LIST, state),
 	  "keep running, runnable or blocked time" },
+	{ SET_FILTER, "syscall", 0, VALUE("RE", LIST, syscall),
+	  "keep time spent waiting in a matching system call" },
+	{ SET_FILTER, "run", 0, VALUE("RE", LIST, run),
+	  "keep runs whose name matches" },
 	{ SET_FILTER, "from", 0, VALUE("T", TEXT, from),
 	  "keep samples from this long after the start" },
 	{ SET_FILTER, "until", 0, VALUE("T", TEXT, until),

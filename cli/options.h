@@ -34,17 +34,21 @@ struct options {
 
 	bool raw;
 
+	text_vec functions;
+	const char *context;
+
 	uint64_t time_step_ns;
 
 	const char *explain, *fail_on;
 	text_vec allowed;
 	bool each;
 
-	text_vec focus, ignore, hide, thread, module, state;
+	text_vec focus, ignore, hide, thread, module, state, syscall, run;
 	const char *from, *until;
 
 	bool fail_on_regression;
-	const char *threshold;
+	const char *threshold, *judge;
+	text_vec old_binaries, new_binaries;
 
 	const char *to;
 

@@ -1,0 +1,251 @@
+#include "cli/groups.h"
+
+#include <glob.h>
+
+#include "cli/say.h"
+#include "core/file.h"
+#include "symbolize/origins.h"
+#include "symbolize/sources.h"
+
+#define FOLDER_DEPTH 16
+
+struct resolver {
+	struct session *session;
+	// Made on first use.
+	struct origins *origins;
+	struct group_rule *rule;
+};
+
+static void resolver_clear(struct resolver *resolver)
+{
+	origins_free(resolver->origins);
+}
+
+static bool has_object_suffix(const char *path)
+{
+	static const char *const suffixes[] = { ".o", ".a", ".obj", ".lib",
+						".rlib" };
+	const char *dot = strrchr(path, '.');
+
+	return dot && SPAN_INDEX(span_of(dot), suffixes) >= 0;
+}
+
+static struct error *add_objects(struct resolver *resolver, const char *path)
+{
+	const struct session *session = resolver->session;
+	struct group_rule *rule = resolver->rule;
+
+	if (!resolver->origins)
+		resolver->origins = origins_new(session->prof, session->sym);
+	if (!rule->claims)
+		rule->claims =
+			xcalloc(session->prof->frames.len, sizeof(claim_t));
+	return origins_claim(resolver->origins, path, rule->claims);
+}
+
+// Nobody named this file, so one that cannot be read is passed over.
+static void visit_folder_entry(const char *path, void *resolver)
+{
+	if (has_object_suffix(path))
+		error_free(add_objects(resolver, path));
+}
+
+// Whether `part` is whole components of the path: its first ones if `anchored`.
+static bool has_components(const char *path, const char *part, bool anchored)
+{
+	const size_t len = strlen(part);
+
+	for (const char *at = path; (at = strstr(at, part)); at++)
+		if ((at == path || (!anchored && at[-1] == '/')) &&
+		    (!at[len] || at[len] == '/' || part[len - 1] == '/'))
+			return true;
+	return false;
+}
+
+// A file that is here is judged by where it really lies, and any other by the
+// path that the build recorded.
+static bool source_lies_in(const struct profile *prof, str_id path,
+			   const char *what, const char *full_what)
+{
+	const struct source_file *source = profile_source(prof, path);
+	const char *recorded = profile_text(prof, path);
+	AUTO_FREE char *full = realpath(
+		source && source->found ? profile_text(prof, source->found)
+					: recorded,
+		NULL);
+
+	if (full && full_what)
+		return has_components(full, full_what, true);
+	while (span_starts(span_of(what), "./") && what[2])
+		what += 2;
+	// Without -g, only the base name of a file is known.
+	return has_components(recorded, what, *what == '/') ||
+	       !strcmp(recorded, path_base(what));
+}
+
+static void add_sources(struct resolver *resolver, const char *what)
+{
+	const struct profile *prof = resolver->session->prof;
+	const size_t strings = strings_count(&prof->strings);
+	struct group_rule *rule = resolver->rule;
+	AUTO_FREE char *full = realpath(what, NULL);
+	AUTO_FREE bool *judged = xcalloc(strings, sizeof(*judged));
+
+	if (!rule->sources)
+		rule->sources = xcalloc(strings, sizeof(*rule->sources));
+	vec_each (frame, &prof->frames) {
+		const str_id paths[] = { frame->file, frame->object };
+
+		for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
+			if (paths[i] && !judged[paths[i]])
+				rule->sources[paths[i]] |= source_lies_in(
+					prof, paths[i], what, full);
+			judged[paths[i]] = true;
+		}
+	}
+}
+
+static struct error *add_path(struct resolver *resolver, const char *path)
+{
+	if (has_object_suffix(path) && !file_is_folder(path))
+		return add_objects(resolver, path);
+	add_sources(resolver, path);
+	if (file_is_folder(path))
+		file_walk(path, FOLDER_DEPTH, visit_folder_entry, resolver);
+	return NULL;
+}
+
+// The name of the module that a WHAT may stand for, or null. `full` is its real
+// path, if it is here.
+static const char *module_named_by(const struct profile *prof, const char *what,
+				   const char *full)
+{
+	// A link such as libfoo.so need not be named after its library.
+	if (full)
+		return symbolizer_is_program(full) ? path_base(full) : NULL;
+	if (!strchr(what, '/'))
+		return what;
+	vec_each (module, &prof->modules)
+		if (span_ends(strings_get(&prof->strings, module->path), what))
+			return path_base(what);
+	return NULL;
+}
+
+// The shell leaves wildcards alone after "NAME=", so they are expanded here.
+static struct error *resolve_rule(struct resolver *resolver)
+{
+	struct group_rule *rule = resolver->rule;
+	SCOPED(globfree) glob_t paths = { 0 };
+	AUTO_FREE char *full = realpath(rule->what, NULL);
+	const char *module =
+		module_named_by(resolver->session->prof, rule->what, full);
+
+	if (module)
+		rule->module = xstrdup(module);
+	if (full)
+		return add_path(resolver, rule->what);
+	if (glob(rule->what, GLOB_TILDE, NULL, &paths)) {
+		add_sources(resolver, rule->what);
+		return NULL;
+	}
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		TRY(add_path(resolver, paths.gl_pathv[i]));
+	return NULL;
+}
+
+struct error *groups_resolve(struct session *session, struct groups *groups)
+{
+	const struct options *opts = session->opts;
+	SCOPED(resolver_clear)
+	struct resolver resolver = { .session = session };
+
+	if (!opts->groups.len)
+		return NULL;
+	vec_each (text, &opts->groups)
+		TRY(error_prefix(groups_parse(groups, session->prof, *text),
+				 "--group %s", *text));
+	if (!session->prof->sources.len)
+		TRY(sources_find(session->prof, &opts->source_paths,
+				 &opts->source_maps));
+	vec_each (rule, &groups->rules) {
+		resolver.rule = rule;
+		if (!rule->pattern)
+			TRY(error_prefix(resolve_rule(&resolver), "--group"));
+	}
+	return groups_assign(groups, session->prof);
+}
+
+static const char *why_nothing(const struct profile *prof,
+			       const struct group_rule *rule)
+{
+	if (rule->pattern)
+		return "no function in the profile matches it";
+	if (has_object_suffix(rule->what))
+		return rule->claims ? "none of its functions is in the profile"
+				    : "there is no such file";
+	if (prof->sources.len)
+		return "it is no module or source path of the profile, which "
+		       "'flat --by module,file' lists";
+	return "it is no module of the profile, which 'flat --by module' "
+	       "lists; source paths need a build with -g";
+}
+
+// Without -g a source file's name is kept for its static functions alone.
+static bool covers_only_statics(const struct profile *prof,
+				const struct group_rule *rule)
+{
+	vec_each (frame, &prof->frames)
+		if (rule->sources && rule->sources[frame->object] &&
+		    !frame->file && !rule->claims)
+			return true;
+	return false;
+}
+
+static const char *name_in(const struct profile *prof, uint32_t frame)
+{
+	return function_name(prof, prof->frames.at[frame].function);
+}
+
+static void remark_on_rule(const struct session *session,
+			   const struct group_rule *rule,
+			   const struct group_rule *twin)
+{
+	const struct options *opts = session->opts;
+	const struct profile *prof = session->prof;
+	AUTO_FREE char *label = xasprintf(
+		"--group %s=%s", profile_text(prof, rule->group), rule->what);
+
+	if (rule->misfit && has_object_suffix(rule->what))
+		say_remark(opts,
+			   "%s: its function '%s' differs from the one that "
+			   "ran, which was left out; was it rebuilt since?",
+			   label, name_in(prof, rule->misfit));
+	else if (!rule->covers && !twin->covers)
+		say_remark(opts, "%s matches nothing: %s", label,
+			   why_nothing(prof, rule));
+	else if (!rule->was_given && !twin->was_given)
+		say_remark(opts,
+			   "%s adds nothing: all of its code went to a WHAT "
+			   "before it",
+			   label);
+	if (rule->contested)
+		say_remark(
+			opts,
+			"%s got '%s' for coming first: another group's files "
+			"hold it too, and without a binary built with -g "
+			"nothing tells them apart",
+			label, name_in(prof, rule->contested));
+	if (covers_only_statics(prof, rule))
+		say_remark(opts,
+			   "%s has only the file's static functions, as it was "
+			   "built without -g; name its object file instead",
+			   label);
+}
+
+void groups_remark(const struct session *session, const struct groups *groups,
+		   const struct groups *other)
+{
+	for (size_t i = 0; i < groups->rules.len; i++)
+		remark_on_rule(session, &groups->rules.at[i],
+			       &(other ? other : groups)->rules.at[i]);
+}
