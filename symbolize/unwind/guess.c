@@ -26,13 +26,6 @@ static bool calls_directly(const struct walk_frame *caller,
 		       callee->site->function_offset;
 }
 
-static bool may_call(const struct walk_frame *caller,
-		     const struct walk_frame *callee)
-{
-	return caller->site->call.kind != CALL_DIRECT ||
-	       calls_directly(caller, callee);
-}
-
 // The search of one frame for the place where its caller's begins.
 struct scan {
 	const struct walk *walk;
@@ -191,13 +184,20 @@ static bool guess_by_fp(const struct walk *walk, struct walk_frame *frame)
 {
 	struct walk_frame caller = *frame;
 
-	// If the function keeps no frame pointer, the one found is an outer
-	// function's, which was called instead.
-	if (!step_by_fp(walk, &caller) ||
-	    (frame->site->function_size && !may_call(&caller, frame)))
+	if (!step_by_fp(walk, &caller))
 		return false;
-	*frame = caller;
-	return true;
+
+	// If the function sets no frame pointer, the one found may be an outer
+	// function's, which a direct call would show.
+	const bool is_of_another =
+		frame->site->function_size &&
+		!site_shape(frame->site, walk->cpu)->has_fp &&
+		caller.site->call.kind == CALL_DIRECT &&
+		!calls_directly(&caller, frame);
+
+	if (!is_of_another)
+		*frame = caller;
+	return !is_of_another;
 }
 
 bool guess_without_cfi(const struct walk *walk, struct walk_frame *frame)
