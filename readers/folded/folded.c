@@ -282,6 +282,7 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 static bool is_folded(struct span head)
 {
 	const bool is_partial = head.len >= READER_TEXT_HEAD_BYTES;
+	const bool is_ended = span_ends(head, "\n");
 	size_t good = 0;
 	size_t bad = 0;
 	bool callers = false;
@@ -300,7 +301,8 @@ static bool is_folded(struct span head)
 			   (is_partial && !head.len && has_callers(line))) {
 			good++;
 			callers |= has_callers(line);
-			named |= !is_digit(line.at[0]) && !is_phrase(line);
+			named |= !is_digit(line.at[0]) && !is_phrase(line) &&
+				 (good > 1 || is_ended);
 		} else {
 			titled |= !good;
 			bad += good > 0;

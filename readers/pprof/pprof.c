@@ -94,31 +94,34 @@ static void define_id(id_table *table, struct by_id entry)
 	table_intern_before(table, &entry, message);
 }
 
-static struct error *find_id(const id_table *table, const char *what,
-			     uint64_t id, struct by_id *found_out)
+static const struct by_id *find_id(const id_table *table, uint64_t id)
 {
 	const struct by_id key = { .id = id };
 	const uint32_t at = table_find_before(table, &key, message);
 
-	if (!table->at || at == TABLE_NONE)
-		return error_new("%s %" PRIu64 " is asked for, but the pprof "
-				 "profile does not define it",
-				 what, id);
-	*found_out = table->at[at];
-	return NULL;
+	return at == TABLE_NONE ? NULL : &table->at[at];
+}
+
+static struct error *undefined(const char *what, uint64_t id)
+{
+	return error_new(
+		"%s %" PRIu64
+		" is asked for, but the pprof profile does not define it",
+		what, id);
 }
 
 static struct error *read_line(const struct decoding *dec,
 			       const Pprof__Line *line, uint32_t module,
 			       enum reason reason, uint32_t *frame)
 {
-	struct by_id found = { 0 };
 	struct span name = { 0 };
 	struct frame inner;
+	const struct by_id *found = find_id(&dec->functions, line->function_id);
 
-	TRY(find_id(&dec->functions, "function", line->function_id, &found));
+	if (!found)
+		return undefined("function", line->function_id);
 
-	const Pprof__Function *function = found.message;
+	const Pprof__Function *function = found->message;
 
 	TRY(string_at(dec,
 		      function->name ? function->name : function->system_name,
@@ -155,11 +158,14 @@ static struct error *read_location(const struct decoding *dec,
 	struct span path = span_of("");
 	enum reason reason = REASON_NONE;
 	uint32_t frame = 0;
-	struct by_id found = { 0 };
 
 	if (in->mapping_id) {
-		TRY(find_id(&dec->mappings, "mapping", in->mapping_id, &found));
-		mapping = found.message;
+		const struct by_id *found =
+			find_id(&dec->mappings, in->mapping_id);
+
+		if (!found)
+			return undefined("mapping", in->mapping_id);
+		mapping = found->message;
 		TRY(string_at(dec, mapping->filename, &path));
 	}
 
@@ -304,18 +310,20 @@ static struct error *read_stack(const struct decoding *dec,
 				uint32_t *stack_out)
 {
 	size_t depth = 0;
-	struct by_id found = { 0 };
 
 	*stack_out = sample->n_location_id ? 0 : profile_no_stack(dec->prof);
 	for (size_t i = sample->n_location_id; i-- > 0;) {
-		TRY(find_id(&dec->locations, "location", sample->location_id[i],
-			    &found));
-		depth += found.frames;
+		const struct by_id *found =
+			find_id(&dec->locations, sample->location_id[i]);
+
+		if (!found)
+			return undefined("location", sample->location_id[i]);
+		depth += found->frames;
 		if (depth > LIMIT_STACK_DEPTH)
 			return limit_error(LIMIT_DEPTH);
 		if (!i || dec->prof->detail.stacks)
 			*stack_out = profile_stack(dec->prof, *stack_out,
-						   found.location);
+						   found->location);
 	}
 	return NULL;
 }

@@ -104,7 +104,7 @@ static bool to_u32(struct span text, bool (*convert)(struct span, uint64_t *),
 {
 	uint64_t value = 0;
 
-	if (!convert(text, &value) || value >= UINT32_MAX)
+	if (!convert(text, &value) || value > UINT32_MAX)
 		return false;
 	*value_out = (uint32_t)value;
 	return true;
@@ -214,7 +214,7 @@ static bool parse_address(struct span text, struct location *location)
 	if (!text.len)
 		return location->kind == LOCATION_RANGE;
 	return to_u32(text, span_to_hex, &location->pick) &&
-	       ++location->pick <= location->width;
+	       location->pick++ < location->width;
 }
 
 static bool next_is_inlined(const struct lists *lists)

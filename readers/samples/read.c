@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "readers/samples/parse.h"
 #include "readers/samples/samples.h"
+#include "readers/text.h"
 
 // A title or a mail's header may stand above the rows.
 enum {
@@ -362,10 +363,7 @@ static void note_damage(struct stream *stream)
 
 	if (stream->is_cut)
 		fact_set(facts, FACT_TRUNCATED_AT, source_offset(stream->src));
-	if (stream->bad_lines) {
-		fact_add(facts, FACT_BAD_LINES, stream->bad_lines);
-		fact_set(facts, FACT_FIRST_BAD_LINE, stream->first_bad_line);
-	}
+	text_note_bad_lines(facts, stream->first_bad_line, stream->bad_lines);
 }
 
 static struct error *read_samples(struct reading *reading, struct source *src)
@@ -380,8 +378,7 @@ static struct error *read_samples(struct reading *reading, struct source *src)
 
 	while (source_line(src, &line)) {
 		read_line(&stream, span_trim(line));
-		TRY(error_prefix(TAKE(stream.parser.refusal), "line %" PRIu64,
-				 source_line_number(src)));
+		TRY(text_error_here(src, TAKE(stream.parser.refusal)));
 	}
 	if (stream.bad_lines && !stream.balances.len)
 		return error_add_line(
@@ -398,8 +395,11 @@ static struct error *read_samples(struct reading *reading, struct source *src)
 
 static bool recognises_samples(struct span head)
 {
-	for (int i = 0; i < LINES_TO_RECOGNISE && head.len; i++) {
-		const struct span line = span_trim(span_cut(&head, '\n'));
+	struct span text;
+
+	for (int i = 0; i < LINES_TO_RECOGNISE && text_head_line(&head, &text);
+	     i++) {
+		const struct span line = span_trim(text);
 		struct span fields[FIELD_COUNT];
 		struct context context;
 		struct row row;
