@@ -58,9 +58,12 @@ static struct segment code_extent(const struct object_info *info)
 	return all;
 }
 
-// The start of the image or, in older C libraries, of the code.
+// The start of the image or, in older C libraries, of the code. MinGW starts
+// somewhere after its own start-up code.
 static bool is_usual_start(const struct object_info *info, uint64_t low)
 {
+	if (info->is_pe)
+		return low >= info->text_start && low < info->text_end;
 	return (info->segments.len && low == info->segments.at[0].link_addr) ||
 	       low == round_down(info->entry, RANGE_STEP) ||
 	       low == round_down(info->text_start, RANGE_STEP);
@@ -71,11 +74,15 @@ static bool ends_at(const struct gmon_clues *clues,
 		    uint64_t *bias_out)
 {
 	const uint64_t bias = clues->high - round_up(etext, RANGE_STEP);
+	const bool may_move =
+		info->is_pe || (info->is_dynamic && bias < clues->high);
 
-	// Before glibc 2.27, a PIE's profile held run-time addresses.
-	if (bias && !(info->is_dynamic && bias < clues->high &&
-		      bias % SMALLEST_PAGE == 0 &&
-		      is_usual_start(info, clues->low - bias)))
+	// Windows' profiles hold run-time addresses, as a PIE's did before
+	// glibc 2.27.
+	if (bias &&
+	    !(may_move &&
+	      bias % (info->is_pe ? LARGEST_PAGE : SMALLEST_PAGE) == 0 &&
+	      is_usual_start(info, clues->low - bias)))
 		return false;
 	*bias_out = bias;
 	return true;

@@ -15,6 +15,9 @@ struct hunt {
 	struct object *best;
 	uint64_t bias;
 	char *rival;
+	// A program built with -pg that does not fit, for the message.
+	char *misfit;
+	unsigned misfits_read;
 };
 
 static void hunt_clear(struct hunt *hunt)
@@ -22,6 +25,7 @@ static void hunt_clear(struct hunt *hunt)
 	gmon_clues_clear(&hunt->clues);
 	object_free(hunt->best);
 	free(hunt->rival);
+	free(hunt->misfit);
 }
 
 static void accept(struct hunt *hunt, struct object *obj,
@@ -92,6 +96,22 @@ static int worth(const struct object *obj)
 	return 2 * object_info(obj)->has_code + object_has_symbols(obj);
 }
 
+static void note_misfit(struct hunt *hunt, struct object *obj)
+{
+	enum {
+		MOST_TO_READ = 16
+	};
+	AUTO_VEC object_symbol_vec symbols = { 0 };
+
+	if (hunt->misfit || hunt->misfits_read++ >= MOST_TO_READ)
+		return;
+	object_symbols(obj, SYMBOLS_DYNAMIC, &symbols);
+	vec_each (symbol, &symbols)
+		if (symbol->kind == SYMBOL_IMPORT &&
+		    !strcmp(symbol->name, "_mcleanup") && !hunt->misfit)
+			hunt->misfit = xstrdup(object_info(obj)->path);
+}
+
 static void consider(const char *path, void *context)
 {
 	struct hunt *hunt = context;
@@ -102,8 +122,10 @@ static void consider(const char *path, void *context)
 
 	const struct gmon_fit fit = judge(hunt, obj, false);
 
-	if (!binary_was_used(fit.status))
+	if (!binary_was_used(fit.status)) {
+		note_misfit(hunt, obj);
 		return;
+	}
 	if (hunt->best && !are_one_build(hunt->best, obj)) {
 		if (!hunt->rival)
 			hunt->rival = xstrdup(path);
@@ -171,9 +193,10 @@ static bool try_build_id(struct hunt *hunt)
 
 	struct object *obj = open_by_build_id(hunt->sym, hunt->module);
 
-	if (obj)
-		accept(hunt, obj, BINARY_PROVED, judge(hunt, obj, true).bias);
-	return obj;
+	if (!obj)
+		return hunt->sym->options.force && try_named(hunt, path, true);
+	accept(hunt, obj, BINARY_PROVED, judge(hunt, obj, true).bias);
+	return true;
 }
 
 void seek_gmon(struct symbolizer *sym, uint32_t module)
@@ -198,8 +221,12 @@ void seek_gmon(struct symbolizer *sym, uint32_t module)
 	else if (hunt.best)
 		accept(&hunt, TAKE(hunt.best),
 		       has_id ? BINARY_PROVED : BINARY_FITS, hunt.bias);
-	else if (!sym->options.force || !has_id ||
-		 !try_named(&hunt, module_path(sym, module), true))
+	else if (hunt.misfit)
+		source_refuse(sym, module, "", BINARY_MISSING,
+			      "%s was built with -pg but does not fit it, so "
+			      "it may have been rebuilt since",
+			      hunt.misfit);
+	else
 		source_refuse(sym, module, "", BINARY_MISSING,
 			      "no program beside it or in this folder fits it");
 }
