@@ -253,14 +253,13 @@ static void explain_no_lines(const struct work *work, struct listing *listing)
 					  "a library, so it has no lines."));
 	else if (!binary_was_used(module->status))
 		explain(listing, LISTING_NO_BINARY,
-			xasprintf("The binary%s%s %s. Name the one that ran "
-				  "with --binary FILE or --symbol-path DIR.",
-				  *binary ? " " : "", binary,
-				  module->status < BINARY_UNREADABLE
-					  ? "was not found"
-				  : module->status == BINARY_UNREADABLE
-					  ? "cannot be read"
-					  : "is not the build that ran"));
+			xasprintf("No binary could be used%s%s%s%s. Name the "
+				  "one that ran with --binary FILE or "
+				  "--symbol-path DIR.",
+				  module->path ? " for " : "",
+				  profile_text(prof, module->path),
+				  module->refusal ? ": " : "",
+				  profile_text(prof, module->refusal)));
 	else if (module_has(module, TRAIT_STRIPPED) &&
 		 module_has(module, TRAIT_NO_LINES))
 		explain(listing, LISTING_STRIPPED,

@@ -158,23 +158,33 @@ static struct group_rule *rule_for(struct groups *groups,
 	return taker;
 }
 
+static void assign_location(struct groups *groups, const struct profile *prof,
+			    const struct location *location, str_id other)
+{
+	for (uint32_t frame = location->frame;
+	     frame && !groups->group_of_frame[frame];
+	     frame = prof->frames.at[frame].outer) {
+		const struct subject subject = subject_of(groups, prof, frame);
+		struct group_rule *rule = rule_for(groups, &subject);
+
+		groups->group_of_frame[frame] = rule ? rule->group : other;
+		if (rule)
+			rule->was_given = true;
+	}
+}
+
 struct error *groups_assign(struct groups *groups, struct profile *prof)
 {
 	const str_id other = profile_string(prof, OTHER_GROUP);
+	AUTO_FREE bool *seen = xcalloc(prof->stacks.len, sizeof(*seen));
 
 	groups->group_of_frame = xcalloc(prof->frames.len, sizeof(str_id));
-	vec_each (location, &prof->locations)
-		for (uint32_t frame = location->frame;
-		     frame && !groups->group_of_frame[frame];
-		     frame = prof->frames.at[frame].outer) {
-			const struct subject subject =
-				subject_of(groups, prof, frame);
-			struct group_rule *rule = rule_for(groups, &subject);
-
-			groups->group_of_frame[frame] =
-				rule ? rule->group : other;
-			if (rule)
-				rule->was_given = true;
+	vec_each (row, &prof->rows)
+		for (uint32_t stack = row->stack; stack && !seen[stack];
+		     stack = prof->stacks.at[stack].caller) {
+			seen[stack] = true;
+			assign_location(groups, prof,
+					stack_location(prof, stack), other);
 		}
 	vec_each (rule, &groups->rules)
 		if (rule->pattern)

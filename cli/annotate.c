@@ -37,6 +37,18 @@ static const struct column annotate_columns[] = {
 	{ 0 },
 };
 
+// What stands in for a remark that has been made.
+static const char *const reminders[] = {
+	[LISTING_SHOWN] = "one of two files that fit",
+	[LISTING_CHANGED] = "perhaps edited since the build",
+	[LISTING_MOVED] = "moved",
+	[LISTING_NOT_TEXT] = "not text",
+	[LISTING_NO_LINES] = "built without -g",
+	[LISTING_STRIPPED] = "stripped",
+	[LISTING_NO_BINARY] = "no binary",
+	[LISTING_NAMES_ONLY] = "no lines",
+};
+
 struct shown_line {
 	const struct listing *listing;
 	const struct listing_line *line;
@@ -208,7 +220,8 @@ static void print_titled(struct sheet *sheet, const struct annotation *notes,
 		if (is_news(&said, listing->remark))
 			say_wrapped(call->out, "#   ", "#   ", listing->remark);
 		else if (listing->remark)
-			say_comment(call->out, "  (see the remark above)");
+			say_comment(call->out, "  (%s; see above)",
+				    reminders[listing->status]);
 		sheet->rows.len = 0;
 		add_rows(sheet, listing);
 		print_sheet(sheet, call);

@@ -56,6 +56,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	const char *name = profile_text(prof, prof->events.at[event].name);
 	const char *unit = profile_text(prof, prof->events.at[event].unit);
 	const double seconds = (double)total->weight / (double)NS_PER_SECOND;
+	const uint64_t filtered = prof->events.at[event].filtered.weight;
 	struct buffer text = { 0 };
 
 	if (summary->uncounted)
@@ -74,6 +75,11 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	if (total->calls)
 		buffer_printf(&text, ", %" PRIu64 " call%s", total->calls,
 			      plural(total->calls));
+	if (filtered)
+		buffer_printf(
+			&text, "; %.2f%% of the profile before it was filtered",
+			100 * (double)total->weight /
+				((double)total->weight + (double)filtered));
 	return buffer_take(&text);
 }
 

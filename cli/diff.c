@@ -152,6 +152,7 @@ static struct error *load_sides(struct comparison *c)
 	struct needs needs = needs_of_keys(c->keys.keys);
 
 	needs.detail.stacks |= opts->total;
+	needs.beside_first = true;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		TRY(session_load(opts, &c->inputs[side], &needs,
 				 &c->sessions[side]));

@@ -117,6 +117,7 @@ struct error *session_start_symbolizer(struct session *session,
 		.keep_mangled = opts->no_demangle,
 		.force = opts->force,
 		.again = needs->again,
+		.beside_first = needs->beside_first,
 	};
 
 	return symbolizer_new(session->prof, &options, &session->sym);

@@ -9,7 +9,7 @@
 struct needs {
 	struct detail detail;
 	// As in struct symbolizer_options.
-	bool lines, objects, again;
+	bool lines, objects, again, beside_first;
 };
 
 // All zeros is an empty one.

@@ -171,9 +171,10 @@ static void look_around(struct hunt *hunt)
 	consider(profile_text(sym->prof, m->binary), hunt);
 	if (hunt->best)
 		return;
-	file_walk(".", 0, consider, hunt);
 	if (*beside && strcmp(beside, ".") != 0)
 		file_walk(beside, 0, consider, hunt);
+	if (!hunt->best || !sym->options.beside_first)
+		file_walk(".", 0, consider, hunt);
 	if (hunt->best)
 		return;
 	search_by_name(sym->search, NULL, &paths);

@@ -23,6 +23,9 @@ struct symbolizer_options {
 	// Look up names that the input gave too. They stay where no binary is
 	// found.
 	bool again;
+	// A program that lies beside a gmon.out and fits it has no rival in the
+	// current folder, where another build is expected.
+	bool beside_first;
 };
 
 // Fails if a file or folder that the options name cannot be used.
