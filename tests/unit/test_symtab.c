@@ -6,17 +6,18 @@
 #include "symbolize/search.h"
 
 #define TEXT_END 0x1000
-#define FUNCTION(name, addr, size, binding)                                    \
-	{                                                                      \
-		name, addr, size, TEXT_END, SYMBOL_FUNCTION, BINDING_##binding \
+#define FUNCTION(name, addr, size, binding)                  \
+	{                                                    \
+		name, addr, size, TEXT_END, SYMBOL_FUNCTION, \
+			BINDING_##binding, 0                 \
 	}
-#define LABEL(name, addr)                                             \
-	{                                                             \
-		name, addr, 0, TEXT_END, SYMBOL_LABEL, BINDING_GLOBAL \
+#define LABEL(name, addr)                                                \
+	{                                                                \
+		name, addr, 0, TEXT_END, SYMBOL_LABEL, BINDING_GLOBAL, 0 \
 	}
-#define IN_FILE(name)                                     \
-	{                                                 \
-		name, 0, 0, 0, SYMBOL_FILE, BINDING_LOCAL \
+#define IN_FILE(name)                                        \
+	{                                                    \
+		name, 0, 0, 0, SYMBOL_FILE, BINDING_LOCAL, 0 \
 	}
 
 struct fixture {
