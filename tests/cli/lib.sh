@@ -81,3 +81,19 @@ build() {
 	[ -e "$source" ] || source=$DATA/programs/$name.c
 	"${TEST_CC:-gcc}" -w -I "$DATA/workloads" "$source" -o "$name" "$@"
 }
+
+# at PROGRAM SYMBOL [OFFSET [WHICH]]: an address; WHICH picks among twins.
+at() {
+	local hex
+	hex=$("${NM:-nm}" -n "$1" | awk -v name="$2" -v n="${4:-1}" '$3 == name && !--n { print $1 }')
+	echo $((0x${hex:?no symbol $2} + ${3:-0}))
+}
+
+# plant PROGRAM RECORD...: writes the program's gmon.out; see write_gmon.c.
+plant() {
+	local program=$1
+	shift
+	[ -e .tools/write_gmon ] || (mkdir .tools && cd .tools && build write_gmon)
+	.tools/write_gmon "$(at "$program" "${START:-__executable_start}")" \
+		"$(at "$program" etext)" "$@" >gmon.out
+}

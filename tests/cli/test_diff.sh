@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# profkit diff.
+
+# changes COLUMNS ARGUMENT...: the rows by their last column, as "a,b c,d".
+changes() {
+	local columns=$1
+	shift
+	profkit diff -q -H --format csv --columns "$columns" --sort "${columns##*,}" "$@" | paste -sd ' '
+}
+
+# ticks MODULE FUNCTION=SAMPLES...: a stream of a 100 Hz clock.
+ticks() {
+	local module=$1 entry
+	shift
+	for entry; do
+		echo "${entry#*=} ${entry#*=}0000000 0 cpu,ns - r - - ${entry%=*} $module - ${entry%=*} -"
+	done
+}
+
+test_change_is_told_from_noise() {
+	printf 'same 3000\ngrew 1000\nshrank 6000\ngone 40\n' >old
+	printf 'same 3030\ngrew 2000\nshrank 4970\nfresh 40\n' >new
+	same "$(changes change,function old new)" 'up,fresh down,gone up,grew noise,same down,shrank'
+	exits 1 profkit diff --fail-on-regression old new
+	has err 'regression: grew rose by 9.96 points'
+	exits 1 profkit diff --fail-on-regression --threshold 9.9% old new
+	exits 0 profkit diff --fail-on-regression --threshold 10 old new
+	exits 0 profkit diff --fail-on-regression old old
+	exits 0 profkit diff old new
+}
+
+test_the_number_of_rows_is_allowed_for() {
+	printf 'f 100\nrest 9900\n' >old
+	printf 'f 145\nrest 9855\n' >new
+	same "$(changes change,function -n 1 old new)" up,f
+	printf 'g%s 50\n' {1..198} | tee -a old >>new
+	sed -i 's/rest 9900/rest 45/; /rest 9855/d' old new
+	same "$(changes change,function -n 1 old new)" noise,f
+}
+
+# 200 pairs of draws from one profile of 300 functions. The bound is 5%.
+test_false_alarms_stay_within_the_stated_rate() {
+	local alarms=0
+	awk 'BEGIN { srand(1); for (run = 0; run < 400; run++) {
+		split("", n)
+		for (i = 0; i < (run % 2 ? 3000 : 1000); i++) n[int(exp(rand() * log(301)))]++
+		for (f in n) print "f" f, n[f] >("run" run)
+		close("run" run) } }'
+	for ((run = 0; run < 400; run += 2)); do
+		changes change "run$run" "run$((run + 1))" >out
+		! grep -qE 'up|down' out || alarms=$((alarms + 1))
+	done
+	between $alarms 0 10
+}
+
+test_making_one_function_faster_is_no_regression() {
+	ticks app slow=800 steady=200 >old
+	ticks app slow=200 steady=200 >new
+	same "$(changes change,cost_change,function old new)" 'down,down,slow up,noise,steady'
+	exits 0 profkit diff --fail-on-regression old new
+	exits 1 profkit diff --fail-on-regression --judge share old new
+}
+
+test_slowing_everything_alike_is_one() {
+	ticks app a=800 b=200 >old
+	ticks app a=1600 b=400 >new
+	same "$(changes change,old_seconds,new_seconds,function old new)" 'noise,8.000,16.000,a noise,2.000,4.000,b'
+	exits 1 profkit diff --fail-on-regression --threshold 90 old new
+	has err 'the total rose by 100.00%'
+	exits 0 profkit diff --fail-on-regression --judge share old new
+}
+
+test_a_renamed_program_matches_and_another_librarys_namesake_does_not() {
+	{ ticks app-1.0 work=50 copy=10 && ticks libc.so.6 read=20 lock=5; } >old
+	{ ticks app-1.1 work=50 copy=10 lock=5 && ticks libc.so.6 read=20; } >new
+	same "$(changes old_samples,new_samples,function old new)" '10,10,copy 0,5,lock 5,0,lock 20,20,read 50,50,work'
+	same "$(changes old_samples,new_samples,module old new)" '60,65,app-1.1 25,20,libc.so.6'
+}
+
+test_each_side_gets_its_own_build() {
+	local truth='20,70,emit 80,30,parse'
+	mkdir old
+	(cd old && build rebuilt -O1 -pg -fno-toplevel-reorder -DSWAPPED && mv rebuilt v1 &&
+		plant v1 "$(at v1 parse 20):80" "$(at v1 emit 20):20")
+	build rebuilt -O1 -pg -fno-toplevel-reorder
+	plant rebuilt "$(at rebuilt parse 20):30" "$(at rebuilt emit 20):70"
+	same "$(changes old_samples,new_samples,function old/gmon.out gmon.out)" "$truth"
+	mv old/gmon.out before
+	same "$(changes old_samples,new_samples,function old/v1 before rebuilt gmon.out)" "$truth"
+	same "$(changes old_samples,new_samples,function before old/v1 gmon.out rebuilt)" "$truth"
+	same "$(changes old_samples,new_samples,function --old-binary old/v1 --new-binary rebuilt before - <gmon.out)" "$truth"
+}
+
+test_formats_compare_with_each_other_by_share() {
+	profkit export -q --to folded "$DATA/stack-text/plain.perf" | sed 's/^mill;//' >folded
+	same "$(changes points,cost_points,function folded "$DATA/stack-text/plain.perf")" '0.00,-,grind_corn 0.00,-,load_hopper 0.00,-,sieve'
+}
+
+test_totals_are_compared_where_there_are_stacks() {
+	printf 'a;leaf 900\nb;leaf 100\n' >old
+	printf 'a;leaf 100\nb;leaf 900\n' >new
+	same "$(changes change,function old new)" noise,leaf
+	same "$(changes change,function --total old new)" 'down,a up,b noise,leaf'
+	ticks app a=1 >old
+	exits 2 profkit diff --total old new
+	has err 'old has no stacks'
+}
+
+test_a_gate_that_cannot_judge_does_not_pass() {
+	printf 'a 0.5\nb 1.5\n' >old
+	printf 'a 1.5\nb 0.5\n' >new
+	same "$(changes change,function old new)" '-,a -,b'
+	exits 2 profkit diff --fail-on-regression old new
+	exits 1 profkit diff --fail-on-regression --threshold 10 old new
+	profkit filter -q --focus nothing old >empty
+	exits 2 profkit diff --fail-on-regression --threshold 10 old empty
+	has err 'empty has no samples'
+}
+
+test_wrong_uses_are_explained() {
+	echo 'a 1' >old
+	exits 2 profkit diff old
+	has err 'needs two profiles'
+	exits 2 profkit diff --threshold 5 old old
+	has err 'give that too'
+	exits 2 profkit diff --fail-on-regression --threshold lots old old
+	exits 2 profkit diff --by run old old
+	exits 2 profkit diff --old-binary old old old
+}
