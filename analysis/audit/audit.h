@@ -36,7 +36,6 @@ enum audit_code {
 	AUDIT_RACY_CALLS,
 	AUDIT_MIXED_EVENTS,
 	AUDIT_KERNEL_EXCLUDED,
-	AUDIT_ACCESS_REFUSED,
 
 	AUDIT_UNATTRIBUTED,
 	AUDIT_WRONG_BINARY,
@@ -67,8 +66,12 @@ enum severity {
 	SEVERITY_COUNT,
 };
 
-extern const char *const audit_code_names[AUDIT_CODE_COUNT];
+
 extern const char *const severity_names[SEVERITY_COUNT];
+
+// Such as "few-samples".
+const char *audit_code_name(enum audit_code code);
+bool audit_code_named(const char *name, enum audit_code *code_out);
 
 // What a warning or an error casts doubt on, as bits.
 enum harm {
@@ -109,6 +112,10 @@ struct audit_request {
 	// The event on show; zero if the profile has none.
 	uint32_t event;
 	struct run_times times;
+	// The rate that replaced the files' own, or zero.
+	double rate_hz;
+	// The arguments to put in a fix's command; null for "FILE".
+	const char *inputs;
 	// Leave out the rules that give nothing graver than a note.
 	bool alarms_only;
 };
@@ -126,7 +133,7 @@ DEFINE_AUTO(struct audit, audit_free)
 
 // The audit of a file that could not be read, for that cause.
 struct audit *audit_of_unreadable(const char *cause);
-// Makes a code's warnings and errors notes.
+// Makes a code's warnings and errors notes. The verdict still tells of them.
 void audit_allow(struct audit *audit, enum audit_code code);
 
 static inline bool finding_is_alarm(const struct finding *finding)

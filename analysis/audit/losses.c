@@ -1,0 +1,301 @@
+// What the file itself says is missing from it, or is kept apart.
+#include <inttypes.h>
+
+#include "analysis/audit/survey.h"
+#include "core/buffer.h"
+
+enum {
+	// 100%, as FACT_REPORTED_SHARE counts.
+	WHOLE_SHARE = 10000,
+	LISTED_EVENTS = 4,
+};
+
+static void explain_others(struct finding *found, size_t files)
+{
+	if (files > 1)
+		finding_explain(found, "The same goes for %s.",
+				COUNT(files - 1, "other file"));
+}
+
+// The first report whose shares add up to too much (+1) or too little (-1).
+static const struct run *report_that_departs(const struct survey *survey,
+					     int direction, size_t *count_out)
+{
+	const struct run *first = NULL;
+
+	*count_out = 0;
+	vec_each (run, &survey->prof->runs) {
+		const double share =
+			(double)fact_get(&run->facts, FACT_REPORTED_SHARE);
+		const double rounding =
+			(double)fact_get(&run->facts, FACT_REPORTED_ROUNDING);
+
+		// A report with no time has no shares to add up.
+		if (share > 0 && direction * (share - WHOLE_SHARE) > rounding &&
+		    !(*count_out)++)
+			first = run;
+	}
+	return first;
+}
+
+static double reported_percent(const struct run *run)
+{
+	return (double)fact_get(&run->facts, FACT_REPORTED_SHARE) / 100;
+}
+
+static void check_report_shares(const struct survey *survey)
+{
+	size_t count = 0;
+	const struct run *run = report_that_departs(survey, 1, &count);
+	struct finding *found = NULL;
+
+	if (run) {
+		found = audit_report(survey->audit, AUDIT_PERCENT_OVER_100,
+				     SEVERITY_NOTE, reported_percent(run),
+				     "The shares in %s add up to %.2f%%.",
+				     run_name(survey, run), reported_percent(run));
+		explain_others(found, count);
+		finding_explain(found, "gprof misjudges the width of its bins "
+				       "and scales the rows up alike. The "
+				       "shares here are worked out afresh, and "
+				       "stand.");
+	}
+	run = report_that_departs(survey, -1, &count);
+	if (!run)
+		return;
+	found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
+			     SEVERITY_WARNING, reported_percent(run),
+			     "The rows in %s add up to only %.2f%% of its "
+			     "time: the rest was cut off, or gprof left it out.",
+			     run_name(survey, run), reported_percent(run));
+	explain_others(found, count);
+	finding_explain(found, "Each row's seconds stand, but the total is too "
+			       "low, and shares are of the rows that are left.");
+	finding_fix(found, "Use the whole report or, better, its gmon.out: "
+			   "gmon-inspect PROGRAM gmon.out");
+}
+
+static void check_stream(const struct survey *survey)
+{
+	const struct event *event =
+		&survey->prof->events.at[survey->request->event];
+	const double kept = (double)survey->total.weight;
+	const double whole = kept + (double)event->missing.weight +
+			     (double)event->filtered.weight;
+	struct finding *found = NULL;
+
+	if (event->missing.weight) {
+		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
+				     SEVERITY_WARNING, 100 * kept / whole,
+				     "Rows are missing from the stream: %s of "
+				     "the profile remains.",
+				     PERCENT(kept / whole));
+		finding_fix(found, "If the cut is meant, make it with `profkit "
+				   "filter` or add --allow partial-profile; "
+				   "otherwise use the whole stream.");
+	} else if (event->filtered.weight) {
+		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
+				     SEVERITY_NOTE, 100 * kept / whole,
+				     "This is a filtered profile: %s of the "
+				     "whole remains.",
+				     PERCENT(kept / whole));
+	} else if (event->missing.calls) {
+		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
+				     SEVERITY_WARNING, NO_VALUE,
+				     "Rows that held %s are missing from the "
+				     "stream, though no samples are.",
+				     COUNT(event->missing.calls, "call"));
+		found->harms = HARMS_CALLERS;
+		finding_fix(found, "Use the whole stream for call counts and "
+				   "the call graph.");
+		return;
+	}
+	if (found)
+		finding_explain(found, "Totals and shares are of that part.");
+}
+
+static void check_unreadable_parts(const struct survey *survey)
+{
+	size_t count = 0;
+	const struct run *run = survey_run_with(survey, FACT_BAD_LINES, &count);
+	struct finding *found = NULL;
+
+	if (run) {
+		const uint64_t line = fact_get(&run->facts, FACT_FIRST_BAD_LINE);
+
+		found = audit_report(
+			survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
+			NO_VALUE,
+			"%s of %s could not be read, starting at line %" PRIu64 ".",
+			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
+			run_name(survey, run), line);
+		explain_others(found, count);
+		finding_explain(found, "Any samples there are missing from the "
+				       "total and the shares.");
+		finding_fix(found,
+			    "Look at line %" PRIu64 ", and mend or delete it.",
+			    line);
+	}
+	run = survey_run_with(survey, FACT_BAD_RECORDS, &count);
+	if (!run)
+		return;
+	found = audit_report(
+		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING, NO_VALUE,
+		"%s of %s had to be left out, as damaged or of no known event.",
+		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
+		run_name(survey, run));
+	explain_others(found, count);
+	finding_explain(found, "Any samples there are missing from the total "
+			       "and the shares.");
+	finding_fix(found, "Copy the file again in binary mode, or record "
+			   "again with standard error kept out of it.");
+}
+
+static void check_truncation(const struct survey *survey)
+{
+	size_t count = 0;
+	const struct run *run = survey_run_with(survey, FACT_UNFINISHED, &count);
+	struct finding *found = NULL;
+
+	if (run) {
+		found = audit_report(survey->audit, AUDIT_TRUNCATED_FILE,
+				     SEVERITY_WARNING, NO_VALUE,
+				     "%s was never finished: its recorder was "
+				     "killed, or is still running.",
+				     run_name(survey, run));
+		finding_fix(found, "Record again, and stop the recorder with "
+				   "Ctrl-C, not with kill -9.");
+	} else {
+		run = survey_run_with(survey, FACT_TRUNCATED_AT, &count);
+		if (!run)
+			return;
+
+		const uint64_t offset = fact_get(&run->facts, FACT_TRUNCATED_AT);
+
+		found = audit_report(survey->audit, AUDIT_TRUNCATED_FILE,
+				     SEVERITY_WARNING, (double)offset,
+				     "%s is cut short, at byte %" PRIu64 ".",
+				     run_name(survey, run), offset);
+		finding_fix(found, "Copy the file again; if it was written "
+				   "that way, free some disk space and rerun.");
+	}
+	explain_others(found, count);
+	finding_explain(found, "What was whole is kept. Totals and call counts "
+			       "may be too low, and shares are of that part.");
+}
+
+static void check_lost(const struct survey *survey)
+{
+	size_t knowing = 0;
+	const uint64_t lost = survey_fact(survey, FACT_LOST, &knowing);
+	const double kept = (double)MAX(survey_fact(survey, FACT_SAMPLES, NULL),
+					survey->total.samples);
+
+	if (!lost) {
+		if (knowing || survey_has(survey, FORMAT_PERF))
+			audit_report(survey->audit, AUDIT_LOST_SAMPLES,
+				     SEVERITY_OK, 0,
+				     "The kernel reported no loss.");
+		return;
+	}
+
+	const double share = (double)lost / ((double)lost + kept);
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_LOST_SAMPLES,
+		share >= 0.01 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
+		"The kernel dropped %s, %s of all, because they came faster "
+		"than they were saved.",
+		COUNT(lost, "sample"), PERCENT(share));
+
+	finding_explain(found, "The total may be low by that much. Losses come "
+			       "in bursts, so one function may bear them all.");
+	finding_fix(found, survey_has(survey, FORMAT_LIVE)
+				   ? "Record at a lower rate, with -F."
+				   : "Record with a larger buffer or a lower "
+				     "rate: perf record -m 16M -F 499 PROGRAM");
+}
+
+static void check_throttled(const struct survey *survey)
+{
+	const uint64_t times = survey_fact(survey, FACT_THROTTLES, NULL);
+	const uint64_t held_ns = survey_fact(survey, FACT_THROTTLED_NS, NULL);
+	const struct time_budget *budget = &survey->audit->budget;
+	const uint64_t whole_ns = budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
+	const double share = held_ns && whole_ns
+				     ? MIN((double)held_ns / (double)whole_ns, 1)
+				     : NO_VALUE;
+
+	if (!times)
+		return;
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_THROTTLED,
+		share >= 0.01 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
+		"The kernel paused sampling %s, because it was too fast.",
+		COUNT(times, "time"));
+
+	if (!isnan(share))
+		finding_explain(found, "The pauses come to %s, %s of the run.",
+				DURATION(held_ns), PERCENT(share));
+	finding_explain(found, "What ran in them is missing from the total, "
+			       "and the busiest code loses most.");
+	finding_fix(found, "Record at a lower rate, such as -F 997, below the "
+			   "setting kernel.perf_event_max_sample_rate.");
+}
+
+static void check_events(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	const struct event *events = prof->events.at;
+	const uint32_t shown = survey->request->event;
+	SCOPED(buffer_clear) struct buffer others = { 0 };
+	size_t count = 0;
+
+	for (uint32_t i = 1; i < prof->events.len; i++) {
+		if (i == shown || !survey->samples_by_event[i])
+			continue;
+		if (++count <= LISTED_EVENTS)
+			buffer_printf(&others, "%s" NAME, count > 1 ? ", " : "",
+				      profile_text(prof, events[i].name));
+	}
+	if (!count)
+		return;
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_MIXED_EVENTS, SEVERITY_NOTE,
+		(double)count + 1,
+		"Only the event " NAME " is shown; there %s also %s%s.",
+		profile_text(prof, events[shown].name), count > 1 ? "are" : "is",
+		buffer_text(&others), count > LISTED_EVENTS ? " and more" : "");
+
+	finding_explain(found, "Different events are never added together.");
+	finding_fix(found,
+		    "Choose one with --event; to list them: profkit flat --by "
+		    "event %s",
+		    survey->inputs);
+}
+
+static void check_kernel_excluded(const struct survey *survey)
+{
+	// Elapsed time has the kernel's part in rows of its own.
+	if (survey->is_wall || !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+		return;
+	finding_fix(audit_report(survey->audit, AUDIT_KERNEL_EXCLUDED,
+				 SEVERITY_NOTE, NO_VALUE,
+				 "Only user code was sampled: the time of "
+				 "system calls and page faults is in no row."),
+		    "Record without \":u\", as root or with "
+		    "kernel.perf_event_paranoid at 1 or less.");
+}
+
+void audit_losses(struct survey *survey)
+{
+	check_report_shares(survey);
+	check_stream(survey);
+	check_unreadable_parts(survey);
+	check_truncation(survey);
+	check_lost(survey);
+	check_throttled(survey);
+	check_events(survey);
+	check_kernel_excluded(survey);
+}

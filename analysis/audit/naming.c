@@ -1,0 +1,442 @@
+// Code without a name, and whether the names and lines come from the right files.
+#include "analysis/audit/survey.h"
+
+#define NOTABLE_SHARE 0.05
+
+static const char *text_of(const struct survey *survey, str_id id)
+{
+	return profile_text(survey->prof, id);
+}
+
+// What a message calls a module.
+static const char *label_of(const struct survey *survey,
+			    const struct module *module)
+{
+	if (module_is_gmon(module) && module->binary)
+		return text_of(survey, module->binary);
+	if (module->kind == MODULE_KERNEL)
+		return "the kernel";
+	return module->path ? text_of(survey, module->path) : "the program";
+}
+
+static void explain_refusal(const struct survey *survey, struct finding *found,
+			    const struct module *module)
+{
+	if (module->refusal && module->binary)
+		finding_explain(found, "%s was tried, but %s.",
+				text_of(survey, module->binary),
+				text_of(survey, module->refusal));
+	else if (module->refusal)
+		finding_explain(found, "The cause: %s.",
+				text_of(survey, module->refusal));
+}
+
+static void advise_on_binary(const struct survey *survey, struct finding *found,
+			     const struct module *module)
+{
+	if (module_is_gmon(module))
+		finding_fix(found, "Name the very build that ran, or run the "
+				   "new build again. To name it: gmon-inspect "
+				   "PROGRAM gmon.out");
+	else if (module_is_kernel(module))
+		finding_fix(found, "Give --kallsyms a copy of /proc/kallsyms "
+				   "from the machine that recorded, made as "
+				   "root.");
+	else
+		finding_fix(found,
+			    "Find the build that ran, or a copy of its "
+			    "machine's files for --sysroot: profkit flat "
+			    "--symbol-path FOLDER %s",
+			    survey->inputs);
+}
+
+// How the share of one kind of unnamed code is reported.
+struct gap {
+	const struct unnamed *unnamed;
+	const struct module *module;
+	enum severity severity;
+	double share;
+};
+
+static struct finding *report_gap(const struct survey *survey,
+				  const struct gap *gap, const char *before,
+				  const char *label, const char *after)
+{
+	return audit_report(survey->audit, AUDIT_UNATTRIBUTED, gap->severity,
+			    100 * gap->share, "%s of the profile %s%s%s.",
+			    PERCENT(gap->share), before, label, after);
+}
+
+static void report_no_symbol(const struct survey *survey, const struct gap *gap)
+{
+	const struct module *module = gap->module;
+	const char *label = label_of(survey, module);
+	struct finding *found = NULL;
+
+	if (module->kind == MODULE_NAMED) {
+		found = report_gap(survey, gap, "is in code of ", label,
+				   " that the file's writer could not name");
+		finding_fix(found, "Give profkit the recording that the file "
+				   "was made from, with unstripped binaries.");
+		return;
+	}
+	found = report_gap(survey, gap, "is in parts of ", label,
+			   " that no symbol covers");
+	if (module->kind == MODULE_VDSO) {
+		finding_explain(found, "That is the kernel's code for reading "
+				       "clocks, as clock_gettime does.");
+		finding_fix(found, "Record with stacks to see who calls it.");
+	} else if (module_has(module, TRAIT_STRIPPED)) {
+		finding_explain(found, "The file is stripped: its functions' "
+				       "names were removed. No source code is "
+				       "needed, only those names.");
+		finding_fix(found,
+			    "Link without -s and do not strip. For a library, "
+			    "install its debug package; for a debug file of "
+			    "your own: profkit flat --symbol-path FOLDER %s",
+			    survey->inputs);
+	} else {
+		finding_explain(found, "Such code is usually the linker's "
+				       "stubs, or assembly without .size.");
+		finding_fix(found, "See the addresses: profkit cat %s",
+			    survey->inputs);
+	}
+}
+
+static void report_no_stack(const struct survey *survey, const struct gap *gap)
+{
+	const enum state state = gap->unnamed->state;
+	struct finding *found = report_gap(
+		survey, gap,
+		state == STATE_BLOCKED	  ? "is waiting, in no known function"
+		: state == STATE_RUNNABLE ? "is waiting for a CPU, in no known "
+					    "function"
+					  : "was measured without its place in "
+					    "the code",
+		"", "");
+
+	if (state != STATE_BLOCKED && survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
+		finding_explain(found, "The system refused perf events, which "
+				       "show where running threads are.");
+		finding_fix(found, "In a container, allow perf_event_open "
+				   "(Docker: --cap-add PERFMON). Otherwise, as "
+				   "root: sysctl kernel.perf_event_paranoid=2");
+	} else if (state == STATE_BLOCKED &&
+		   survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
+		finding_explain(found, "The system refused to show the stacks "
+				       "of blocked threads in /proc.");
+		finding_fix(found, "Record as root, or in a container with "
+				   "--cap-add SYS_PTRACE; a setuid program "
+				   "needs root. Otherwise, as root: sysctl "
+				   "kernel.yama.ptrace_scope=0");
+	} else if (survey_has(survey, FORMAT_LIVE)) {
+		finding_explain(found, "It passed between two looks at the "
+				       "thread, as in a very short process.");
+		finding_fix(found, "Record for longer, or faster with -F.");
+	} else if (state > STATE_RUNNING) {
+		finding_explain(found, "The recording has the times of the "
+				       "waits, but not their stacks.");
+		finding_fix(found, "Record both: profkit record -- PROGRAM");
+	} else {
+		finding_explain(found, "The samples carry no address.");
+		finding_fix(found, "See whose they are: profkit flat --by "
+			    "thread,reason %s", survey->inputs);
+	}
+}
+
+static void report_missing(const struct survey *survey, const struct gap *gap)
+{
+	const struct module *module = gap->module;
+	const char *cause = module->status == BINARY_UNREADABLE
+				    ? ", whose binary cannot be read"
+			    : module->status == BINARY_AMBIGUOUS
+				    ? ", which could be one of several binaries"
+				    : ", whose binary was not found";
+	struct finding *found = report_gap(survey, gap, "is in ",
+					   label_of(survey, module), cause);
+
+	explain_refusal(survey, found, module);
+	if (module_is_gmon(module))
+		finding_fix(found, "Name the program that wrote the file: "
+				   "gmon-inspect PROGRAM gmon.out");
+	else
+		advise_on_binary(survey, found, module);
+}
+
+static void report_unnamed(const struct survey *survey, const struct gap *gap)
+{
+	struct audit *audit = survey->audit;
+	struct finding *found = NULL;
+
+	switch (gap->unnamed->reason) {
+	case REASON_NO_MAPPING:
+		found = report_gap(survey, gap, "is at addresses outside any "
+				   "known module", "", "");
+		finding_explain(found, "No record says what was loaded there: "
+				       "it was lost, or the process was just "
+				       "starting. Source code would not help.");
+		finding_fix(found, "Start the program under the recorder, and "
+				   "give it some seconds of work.");
+		break;
+	case REASON_JIT_CODE:
+		found = report_gap(survey, gap, "is in code that was made at "
+				   "run time, with no map of its names", "", "");
+		finding_fix(found, "Have the runtime write /tmp/perf-PID.map "
+				   "(node --perf-basic-prof, python -X perf, "
+				   "java -XX:+DumpPerfMapAtExit), and keep it.");
+		break;
+	case REASON_KERNEL_HIDDEN:
+		found = report_gap(survey, gap, "is in the kernel, whose names "
+				   "are not at hand", "", "");
+		explain_refusal(survey, found, gap->module);
+		finding_fix(found, "Record and read as root, or give --kallsyms "
+				   "a copy of the recording machine's "
+				   "/proc/kallsyms.");
+		break;
+	case REASON_BINARY_MISMATCH:
+		found = report_gap(survey, gap, "has no names, because ",
+				   label_of(survey, gap->module),
+				   " is not the build that ran");
+		advise_on_binary(survey, found, gap->module);
+		break;
+	case REASON_BINARY_MISSING:
+		report_missing(survey, gap);
+		break;
+	case REASON_NO_STACK:
+		report_no_stack(survey, gap);
+		break;
+	default:
+		report_no_symbol(survey, gap);
+	}
+	finding_explain(&audit->findings.at[audit->findings.len - 1],
+			"It is counted under " UNKNOWN_NAME ", so the total "
+			"stands.");
+}
+
+static void check_unnamed(const struct survey *survey)
+{
+	uint64_t sum[REASON_COUNT] = { 0 };
+	const struct unnamed *heaviest[REASON_COUNT] = { 0 };
+
+	vec_each (unnamed, &survey->unnamed) {
+		const struct unnamed **most = &heaviest[unnamed->reason];
+
+		sum[unnamed->reason] += unnamed->weight;
+		if (!*most || unnamed->weight > (*most)->weight)
+			*most = unnamed;
+	}
+	vec_each (unnamed, &survey->unnamed) {
+		// Many small gaps of one cause warn through their largest.
+		const uint64_t weight = unnamed == heaviest[unnamed->reason]
+						? sum[unnamed->reason]
+						: unnamed->weight;
+		const struct gap gap = {
+			unnamed, &survey->prof->modules.at[unnamed->module],
+			survey_share(survey, weight) >= NOTABLE_SHARE
+				? SEVERITY_WARNING
+				: SEVERITY_NOTE,
+			survey_share(survey, unnamed->weight)
+		};
+
+		report_unnamed(survey, &gap);
+	}
+	if (!survey->unnamed.len && survey->total.weight)
+		audit_report(survey->audit, AUDIT_UNATTRIBUTED, SEVERITY_OK, 0,
+			     "Every sample has a function's name.");
+}
+
+static void report_misfit(const struct survey *survey,
+			  const struct module *module, double share)
+{
+	const bool is_forced = module->status == BINARY_FORCED;
+	const bool is_changed = module->status == BINARY_CHANGED;
+	struct finding *found = audit_report(
+		survey->audit,
+		is_changed ? AUDIT_UNVERIFIED_BINARY : AUDIT_WRONG_BINARY,
+		is_changed ? SEVERITY_WARNING : SEVERITY_ERROR, 100 * share,
+		"%s %s the build that ran%s%s.",
+		module->binary ? text_of(survey, module->binary)
+			       : label_of(survey, module),
+		is_changed ? "is probably not" : "is not",
+		module->refusal ? ": " : "", text_of(survey, module->refusal));
+
+	finding_explain(found,
+			is_forced ? "It was used because of --force, so the "
+				    "names on %s of the profile may be those of "
+				    "other functions. The total stands."
+				  : "It was not used, since it would put wrong "
+				    "names on %s of the profile. The total "
+				    "stands.",
+			PERCENT(share));
+	if (is_changed)
+		finding_fix(found, "If it is the same build after all, add "
+				   "--force.");
+	advise_on_binary(survey, found, module);
+}
+
+static void report_unverified(const struct survey *survey,
+			      const struct module *heaviest, size_t count,
+			      double share)
+{
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_UNVERIFIED_BINARY, SEVERITY_NOTE, 100 * share,
+		"The profile has no build id to prove that %s is the build "
+		"that ran.",
+		label_of(survey, heaviest));
+
+	if (count > 1)
+		finding_explain(found, "The same goes for %s.",
+				COUNT(count - 1, "other module"));
+	finding_explain(found, "Nothing says that it changed; if it did, the "
+			       "names are wrong.");
+	finding_fix(found, module_is_gmon(heaviest)
+				   ? "Store the build id with the run: profkit "
+				     "record --gmon -- PROGRAM"
+				   : "Store build ids next time: perf record "
+				     "--buildid-mmap PROGRAM");
+}
+
+static void check_binaries(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	size_t used = 0;
+	size_t unverified = 0;
+	size_t heaviest = 0;
+	uint64_t unverified_weight = 0;
+
+	for (size_t i = 1; i < prof->modules.len; i++) {
+		const struct module *module = &prof->modules.at[i];
+		const uint64_t weight = survey->by_module[i].weight;
+
+		// Without samples of its own, it changes no share.
+		if (!weight && !survey->by_module[i].calls)
+			continue;
+		used += binary_was_used(module->status);
+		if (module->status >= BINARY_MISMATCH &&
+		    module->status <= BINARY_FORCED)
+			report_misfit(survey, module, survey_share(survey, weight));
+		if (module->status != BINARY_UNVERIFIED)
+			continue;
+		unverified_weight += weight;
+		if (!unverified++ || weight > survey->by_module[heaviest].weight)
+			heaviest = i;
+	}
+	if (unverified)
+		report_unverified(survey, &prof->modules.at[heaviest], unverified,
+				  survey_share(survey, unverified_weight));
+	else if (used && !audit_alarms_of(survey->audit, AUDIT_WRONG_BINARY) &&
+		 !audit_alarms_of(survey->audit, AUDIT_UNVERIFIED_BINARY))
+		audit_report(survey->audit, AUDIT_WRONG_BINARY, SEVERITY_OK,
+			     NO_VALUE,
+			     "Each binary that was used fits the profile.");
+}
+
+static void check_line_info(const struct survey *survey)
+{
+	for (size_t i = 1; i < survey->prof->modules.len; i++) {
+		const struct module *module = &survey->prof->modules.at[i];
+		const double share =
+			survey_share(survey, survey->by_module[i].weight);
+
+		if (!module_has(module, TRAIT_NO_LINES) ||
+		    module_is_kernel(module) || module->kind == MODULE_VDSO ||
+		    (share < NOTABLE_SHARE && !module_is_gmon(module)))
+			continue;
+		finding_fix(audit_report(survey->audit, AUDIT_NO_LINE_INFO,
+					 SEVERITY_NOTE, 100 * share,
+					 "%s has no line information, so its "
+					 "time cannot be shown by source line.",
+					 label_of(survey, module)),
+			    "Build it with -g, which does not slow it down, or "
+			    "install its debug package.");
+	}
+}
+
+// The source files of one status that hold samples.
+struct sources {
+	size_t count;
+	uint64_t weight, most_weight;
+	const struct source_file *heaviest;
+};
+
+static struct sources sources_that_are(const struct survey *survey,
+				       const uint64_t *weight_by_path,
+				       enum source_status status)
+{
+	struct sources found = { 0 };
+
+	vec_each (source, &survey->prof->sources) {
+		const uint64_t weight = weight_by_path[source->path];
+
+		if (source->status != status || !weight)
+			continue;
+		found.count++;
+		found.weight += weight;
+		if (weight > found.most_weight) {
+			found.most_weight = weight;
+			found.heaviest = source;
+		}
+	}
+	return found;
+}
+
+static void report_sources(const struct survey *survey,
+			   const struct sources *sources)
+{
+	const double share = survey_share(survey, sources->weight);
+
+	if (!sources->heaviest || share < NOTABLE_SHARE)
+		return;
+
+	const bool is_missing = sources->heaviest->status == SOURCE_MISSING;
+	struct finding *found = audit_report(
+		survey->audit,
+		is_missing ? AUDIT_SOURCE_MISSING : AUDIT_SOURCE_CHANGED,
+		SEVERITY_NOTE, (double)sources->count,
+		is_missing ? "The source file %s was not found."
+			   : "The source file %s is newer than the binary, so "
+			     "its lines may have moved.",
+		text_of(survey, is_missing ? sources->heaviest->path
+					   : sources->heaviest->found));
+
+	if (sources->count > 1)
+		finding_explain(found, "The same goes for %s.",
+				COUNT(sources->count - 1, "other file"));
+	finding_explain(found,
+			"That touches %s of the profile, and only where "
+			"`annotate` shows source text: all numbers stand.",
+			PERCENT(share));
+	finding_fix(found,
+		    "Say where the sources of that build are: profkit annotate "
+		    "--source-path FOLDER %s",
+		    survey->inputs);
+}
+
+static void check_sources(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+
+	if (!prof->sources.len)
+		return;
+
+	AUTO_FREE uint64_t *weight_by_path =
+		xcalloc(strings_count(&prof->strings), sizeof(uint64_t));
+
+	for (size_t i = 1; i < prof->locations.len; i++)
+		weight_by_path[prof->frames.at[prof->locations.at[i].frame].file] +=
+			survey->by_location[i].weight;
+	for (enum source_status status = 0; status < SOURCE_FOUND; status++) {
+		const struct sources sources =
+			sources_that_are(survey, weight_by_path, status);
+
+		report_sources(survey, &sources);
+	}
+}
+
+void audit_naming(struct survey *survey)
+{
+	check_unnamed(survey);
+	check_binaries(survey);
+	check_line_info(survey);
+	check_sources(survey);
+}

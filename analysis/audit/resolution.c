@@ -1,0 +1,380 @@
+// Whether there are samples enough, and fine enough, for what a table says.
+#include "analysis/audit/survey.h"
+#include "analysis/statistics.h"
+
+enum {
+	ENOUGH_SAMPLES = 100,
+	// With this many, no 95% interval is wider than 5 points either way.
+	SAMPLES_FOR_5_POINTS = 385,
+	RANKED_FUNCTIONS = 3,
+};
+
+// No signal-driven sampler ticks faster.
+#define ABSURD_RATE_HZ 1e6
+#define USUAL_TICK_NS 1e7
+// The kernel's clocks do not fire more often than this.
+#define TIMER_FLOOR_NS 10000
+
+static void explain_silence(const struct survey *survey, struct finding *found)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double period_ns = survey_period_ns(survey) > 0
+					 ? survey_period_ns(survey)
+					 : USUAL_TICK_NS;
+	const double enough_ns = 5 * period_ns * (double)MAX(survey->runs.len, 1U);
+	const uint64_t longest_ns =
+		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
+
+	if ((double)budget->cpu_ns > enough_ns) {
+		finding_explain(found,
+				"The run was long enough, with %s of CPU: the "
+				"timer was stopped or its signal blocked, or "
+				"all the work was in code that is not sampled, "
+				"such as shared libraries under gprof.",
+				DURATION(budget->cpu_ns));
+		finding_fix(found, "Measure it another way: profkit record -- "
+				   "PROGRAM");
+		return;
+	}
+	if (longest_ns && (double)longest_ns <= enough_ns)
+		finding_explain(found,
+				"The run was too short: it computed for %s at "
+				"most, and a sample is taken every %s.",
+				DURATION(longest_ns), DURATION(period_ns));
+	else
+		finding_explain(found,
+				"Most likely the program computed for less "
+				"than one sampling period, but a stopped timer "
+				"looks the same; --cpu tells them apart.");
+	if (survey->total.calls)
+		finding_explain(found, "The counts of its %s stand.",
+				COUNT(survey->total.calls, "call"));
+	finding_fix(found, "Give the program some seconds of work. If it "
+			   "mostly waits: profkit record -- PROGRAM");
+}
+
+static void check_no_samples(const struct survey *survey)
+{
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_NO_SAMPLES, SEVERITY_ERROR, 0,
+		"There are no samples, so nothing can be said of where the "
+		"time went.");
+
+	if (!survey_is_reshaped(survey)) {
+		explain_silence(survey, found);
+		return;
+	}
+	finding_explain(found, "The profile had some, but all were filtered "
+			       "out.");
+	finding_fix(found, "Loosen the filter; `profkit flat` on the whole "
+			   "profile shows the names that it can match.");
+}
+
+static void report_few_samples(const struct survey *survey)
+{
+	const uint64_t samples = survey->total.samples;
+	const double longer = ceil((double)SAMPLES_FOR_5_POINTS / (double)samples);
+	const double period_ns = survey_period_ns(survey);
+	const struct interval half = share_interval(0.5, (double)samples);
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_WARNING,
+		(double)samples,
+		"With only %s, a share shown as 50%% could be anything from %s "
+		"to %s.",
+		COUNT(samples, "sample"), PERCENT(half.low), PERCENT(half.high));
+
+	finding_explain(found, "Functions with few or no samples may be "
+			       "ranked in any order.");
+	if (period_ns > 0 && !survey->is_wall)
+		finding_fix(found,
+			    "For shares good to 5 points, give the program %s "
+			    "times as much work, about %s of CPU.",
+			    NUMBER(longer),
+			    DURATION(period_ns * SAMPLES_FOR_5_POINTS));
+	else
+		finding_fix(found,
+			    "For shares good to 5 points, run %s times as "
+			    "long.",
+			    NUMBER(longer));
+	if (survey_has(survey, FORMAT_PERF) || survey_has(survey, FORMAT_LIVE))
+		finding_fix(found, "Or record at a higher rate, with -F.");
+}
+
+static void check_sample_count(const struct survey *survey)
+{
+	const uint64_t samples = survey->total.samples;
+
+	if (!samples && !survey->total.weight)
+		check_no_samples(survey);
+	else if (survey->uncounted || !samples)
+		audit_skip(survey->audit, AUDIT_FEW_SAMPLES,
+			   "the file does not say how many samples its "
+			   "figures stand for",
+			   survey_is_gprof(survey)
+				   ? "Give the report's tick rate, which is "
+				     "usually --rate 100."
+				   : "Use the recording that the file was made "
+				     "from.");
+	else if (samples < ENOUGH_SAMPLES)
+		report_few_samples(survey);
+	else
+		audit_report(survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_OK,
+			     (double)samples,
+			     "%s put every share within %s points.",
+			     COUNT(samples, "sample"),
+			     NUMBER(ceil(1000 * (share_interval(0.5, (double)samples).high - 0.5)) / 10));
+}
+
+static void check_close_ranking(const struct survey *survey, const u32_vec *top)
+{
+	const double samples = (double)survey->total.samples;
+
+	for (size_t i = 1; i < top->len; i++) {
+		const double a = survey_share(
+			survey, survey->by_function[top->at[i - 1]].weight);
+		const double b = survey_share(
+			survey, survey->by_function[top->at[i]].weight);
+		const double error = sqrt((a + b - (a - b) * (a - b)) / samples);
+
+		if (b < 0.05 || a - b > Z_95 * error)
+			continue;
+		finding_fix(
+			audit_report(survey->audit, AUDIT_CLOSE_RANKING,
+				     SEVERITY_NOTE, 100 * (a - b),
+				     NAME " (%s) and " NAME " (%s) are too "
+				     "close to say which costs more.",
+				     function_name(survey->prof, top->at[i - 1]),
+				     PERCENT(a),
+				     function_name(survey->prof, top->at[i]),
+				     PERCENT(b)),
+			"Treat them as equal, or take more samples.");
+		return;
+	}
+}
+
+static void check_below_tick(const struct survey *survey, const u32_vec *top)
+{
+	const double period_ns = survey_period_ns(survey);
+
+	vec_each (function, top) {
+		const struct cost *cost = &survey->by_function[*function];
+		const double call_ns =
+			(double)cost->weight / (double)MAX(cost->calls, 1U);
+
+		if (!cost->calls || call_ns > period_ns / 100 ||
+		    survey_share(survey, cost->weight) < 0.1)
+			continue;
+		finding_explain(
+			audit_report(survey->audit, AUDIT_BELOW_TICK,
+				     SEVERITY_NOTE, call_ns,
+				     "A call of " NAME " takes about %s, far "
+				     "less than the %s tick, and that does not "
+				     "inflate its time.",
+				     function_name(survey->prof, *function),
+				     DURATION(call_ns), DURATION(period_ns)),
+			"Calls are not rounded up to a tick: each tick goes to "
+			"whatever runs at that instant, so over %s it evens "
+			"out.",
+			COUNT(cost->calls, "call"));
+		return;
+	}
+}
+
+static void check_shared_bins(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	uint64_t weight = 0;
+	size_t heaviest = 0;
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		if (prof->locations.at[i].kind != LOCATION_SHARED)
+			continue;
+		weight += survey->by_location[i].weight;
+		if (survey->by_location[i].weight >
+		    survey->by_location[heaviest].weight)
+			heaviest = i;
+	}
+	if (!weight)
+		return;
+
+	const double share = survey_share(survey, weight);
+	const uint32_t frame = prof->locations.at[heaviest].frame;
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_SHARED_BINS,
+		share >= 0.25 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
+		"%s of the samples fell where two functions meet, as at the "
+		"edge of " NAME ", and could be either's.",
+		PERCENT(share),
+		function_name(prof, prof->frames.at[frame].function));
+
+	finding_explain(found, "gmon.out keeps one counter for every few bytes "
+			       "of code. The total stands; the split is an "
+			       "estimate, and `low` and `high` allow for it.");
+	finding_fix(found, "Rebuild with -falign-functions=16, so that "
+			   "functions do not share counters.");
+}
+
+// The rates that the files of a program built with -pg state.
+struct rates {
+	const struct run *absurd, *missing;
+	size_t stated;
+	double least_hz, most_hz;
+};
+
+static struct rates gather_rates(const struct survey *survey)
+{
+	struct rates rates = { .least_hz = INFINITY };
+
+	vec_each (run, &survey->prof->runs) {
+		const double rate_hz =
+			(double)fact_get(&run->facts, FACT_RATE_MILLIHZ) / 1000;
+
+		if (!run_is_gprof(run))
+			continue;
+		if (!fact_known(&run->facts, FACT_RATE_MILLIHZ)) {
+			rates.missing = run;
+		} else if (rate_hz <= 0 || rate_hz > ABSURD_RATE_HZ) {
+			rates.absurd = run;
+		} else {
+			rates.stated++;
+			rates.least_hz = MIN(rates.least_hz, rate_hz);
+			rates.most_hz = MAX(rates.most_hz, rate_hz);
+		}
+	}
+	return rates;
+}
+
+static void check_rate(const struct survey *survey)
+{
+	const struct rates rates = gather_rates(survey);
+	struct finding *found = NULL;
+
+	if (rates.absurd) {
+		const double rate_hz = (double)fact_get(&rates.absurd->facts,
+							FACT_RATE_MILLIHZ) / 1000;
+
+		found = audit_report(survey->audit, AUDIT_BAD_RATE,
+				     SEVERITY_ERROR, rate_hz,
+				     "%s claims %s ticks a second, which "
+				     "cannot be, so its seconds mean nothing.",
+				     run_name(survey, rates.absurd),
+				     NUMBER(rate_hz));
+	} else if (rates.missing) {
+		found = audit_report(survey->audit, AUDIT_BAD_RATE,
+				     SEVERITY_NOTE, NO_VALUE,
+				     "%s does not state its tick rate, which "
+				     "links samples to seconds.",
+				     run_name(survey, rates.missing));
+	} else if (rates.most_hz > 1.001 * rates.least_hz) {
+		finding_explain(
+			audit_report(survey->audit, AUDIT_BAD_RATE,
+				     SEVERITY_NOTE, rates.most_hz,
+				     "The files state different tick rates, "
+				     "from %s to %s Hz.",
+				     NUMBER(rates.least_hz),
+				     NUMBER(rates.most_hz)),
+			"Each is summed at its own, so seconds and shares "
+			"stand if the headers are true.");
+	} else if (rates.stated) {
+		audit_report(survey->audit, AUDIT_BAD_RATE, SEVERITY_OK,
+			     rates.most_hz, "The stated rate is %s Hz.",
+			     NUMBER(rates.most_hz));
+	}
+	if (!found)
+		return;
+	finding_explain(found, "Shares do not depend on it.");
+	finding_fix(found,
+		    "Give the true rate, which on Linux is 100: profkit flat "
+		    "--rate 100 %s",
+		    survey->inputs);
+}
+
+static void report_period(const struct survey *survey, const struct run *run)
+{
+	const uint64_t gap_ns = fact_get(&run->facts, FACT_GAP_NS);
+	const uint64_t claimed_ns = fact_get(&run->facts, FACT_CLAIMED_PERIOD_NS);
+	const double factor = (double)gap_ns / (double)claimed_ns;
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_PERIOD_MISMATCH, SEVERITY_ERROR, factor,
+		"Each sample of %s claims %s, but they came %s apart, so its "
+		"seconds are %s times too %s.",
+		run_name(survey, run), DURATION(claimed_ns), DURATION(gap_ns),
+		NUMBER(MAX(factor, 1 / factor)), factor > 1 ? "low" : "high");
+
+	if (claimed_ns < TIMER_FLOOR_NS)
+		finding_explain(found, "The kernel's timer cannot fire more "
+				       "often than every 10 us.");
+	finding_explain(found, "Every function is scaled alike, so the shares "
+			       "stand.");
+	finding_fix(found, "Record at a rate that the timer can keep: perf "
+			   "record -e cpu-clock -F 997 PROGRAM");
+}
+
+static void check_period(const struct survey *survey)
+{
+	double factor = 0;
+
+	vec_each (index, &survey->runs) {
+		const struct run *run = &survey->prof->runs.at[*index];
+		const uint64_t gap_ns = fact_get(&run->facts, FACT_GAP_NS);
+		const uint64_t claimed_ns =
+			fact_get(&run->facts, FACT_CLAIMED_PERIOD_NS);
+
+		if (!gap_ns || !claimed_ns)
+			continue;
+		factor = (double)gap_ns / (double)claimed_ns;
+		if (factor > 1.5 || factor < 1 / 1.5) {
+			report_period(survey, run);
+			return;
+		}
+	}
+	if (factor > 0)
+		audit_report(survey->audit, AUDIT_PERIOD_MISMATCH, SEVERITY_OK,
+			     factor, "Samples came as often as they claim.");
+}
+
+static void check_assumed_counts(const struct survey *survey)
+{
+	if (!survey_fact(survey, FACT_COUNTS_ASSUMED, NULL))
+		return;
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_ASSUMED_COUNTS, SEVERITY_NOTE,
+		(double)survey->total.samples,
+		"The intervals take each count for one sample; if the counts "
+		"are sums of periods or of time, they are too narrow.");
+
+	finding_explain(found, "The shares hold either way.");
+	finding_fix(found, "For true intervals, read the recording that the "
+			   "file was made from.");
+}
+
+// Embedded writers count cycles, at a "rate" that means nothing.
+static bool counts_ticks(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	const uint32_t event = survey->request->event;
+
+	return !event || !strcmp(profile_text(prof, prof->events.at[event].name),
+				 EVENT_CPU);
+}
+
+void audit_resolution(struct survey *survey)
+{
+	AUTO_VEC u32_vec top = { 0 };
+
+	check_sample_count(survey);
+	check_shared_bins(survey);
+	if (survey->request->rate_hz <= 0 && counts_ticks(survey))
+		check_rate(survey);
+	if (survey->is_clock)
+		check_period(survey);
+	check_assumed_counts(survey);
+	// With few samples every order is in doubt, and that has been said.
+	if (survey->request->alarms_only || survey->uncounted ||
+	    survey->total.samples < ENOUGH_SAMPLES)
+		return;
+	survey_top(survey, RANKED_FUNCTIONS, &top);
+	check_close_ranking(survey, &top);
+	check_below_tick(survey, &top);
+}

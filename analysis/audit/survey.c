@@ -1,0 +1,237 @@
+#include "analysis/audit/survey.h"
+
+static void add_unnamed(struct survey *survey, const struct row *row)
+{
+	const struct profile *prof = survey->prof;
+	const struct frame *frame = stack_frame(prof, row->stack);
+	const struct unnamed key = {
+		.reason = frame->reason,
+		.state = frame->reason == REASON_NO_STACK
+				 ? row_context(prof, row)->state
+				 : STATE_NONE,
+		.name = prof->functions.at[frame->function].module,
+		.module = stack_location(prof, row->stack)->module,
+	};
+
+	table_entry_before(&survey->unnamed, &key, module)->weight +=
+		row->cost.weight;
+}
+
+static void add_row(struct survey *survey, const struct row *row)
+{
+	const struct profile *prof = survey->prof;
+	const struct context *context = row_context(prof, row);
+	const struct stack *stack = &prof->stacks.at[row->stack];
+
+	cost_add(&survey->total, &row->cost);
+	cost_add(&survey->by_location[stack->location], &row->cost);
+	if (context->arcs) {
+		survey->has_arcs = true;
+		return;
+	}
+	survey->uncounted |= context->uncounted && row->cost.weight;
+	survey->weight_by_unwind[context->unwind] += row->cost.weight;
+	if (context->state <= STATE_RUNNING)
+		cost_add(&survey->running, &row->cost);
+	if (row->cost.weight && stack_frame(prof, row->stack)->reason)
+		add_unnamed(survey, row);
+}
+
+static void sum_locations(struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		const struct location *location = &prof->locations.at[i];
+		const struct frame *frame = &prof->frames.at[location->frame];
+
+		cost_add(&survey->by_function[frame->function],
+			 &survey->by_location[i]);
+		cost_add(&survey->by_module[location->module],
+			 &survey->by_location[i]);
+	}
+}
+
+// A run counts unless all that it holds is known to be of other events.
+static void choose_runs(struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_FREE bool *has_ours = xcalloc(prof->runs.len, sizeof(bool));
+	AUTO_FREE bool *has_any = xcalloc(prof->runs.len, sizeof(bool));
+
+	vec_each (context, &prof->contexts) {
+		has_any[context->run] = true;
+		has_ours[context->run] |=
+			context->event == survey->request->event;
+	}
+	for (uint32_t run = 1; run < prof->runs.len; run++) {
+		if (has_any[run] && !has_ours[run] && survey->request->event)
+			continue;
+		vec_push(&survey->runs, run);
+		survey->formats |= UINT32_C(1) << prof->runs.at[run].format;
+	}
+}
+
+void survey_init(struct survey *survey, const struct audit_request *request,
+		 struct audit *audit)
+{
+	const struct profile *prof = request->prof;
+	const uint32_t event = request->event;
+
+	*survey = (struct survey){
+		.request = request,
+		.prof = prof,
+		.audit = audit,
+		.inputs = request->inputs ? request->inputs : "FILE",
+		.is_clock = event && event_is_clock(prof, event),
+		.is_wall = event && event_is_wall(prof, event),
+		.by_location = xcalloc(prof->locations.len, sizeof(struct cost)),
+		.by_function = xcalloc(prof->functions.len, sizeof(struct cost)),
+		.by_module = xcalloc(prof->modules.len, sizeof(struct cost)),
+		.samples_by_event = xcalloc(prof->events.len, sizeof(uint64_t)),
+	};
+	vec_each (row, &prof->rows) {
+		const uint32_t its_event = row_context(prof, row)->event;
+
+		survey->samples_by_event[its_event] +=
+			MAX(row->cost.samples, row->cost.weight ? 1U : 0U);
+		if (its_event == event)
+			add_row(survey, row);
+	}
+	sum_locations(survey);
+	choose_runs(survey);
+}
+
+void survey_clear(struct survey *survey)
+{
+	free(survey->by_location);
+	free(survey->by_function);
+	free(survey->by_module);
+	free(survey->samples_by_event);
+	table_clear(&survey->unnamed);
+	vec_clear(&survey->runs);
+}
+
+double survey_share(const struct survey *survey, uint64_t weight)
+{
+	return survey->total.weight
+		       ? (double)weight / (double)survey->total.weight
+		       : 0;
+}
+
+bool survey_takes(const struct survey *survey, const struct row *row)
+{
+	const struct context *context = row_context(survey->prof, row);
+
+	return context->event == survey->request->event && !context->arcs;
+}
+
+uint64_t survey_fact(const struct survey *survey, enum fact fact,
+		     size_t *knowing_out)
+{
+	uint64_t sum = 0;
+	size_t knowing = 0;
+
+	vec_each (run, &survey->runs) {
+		const struct facts *facts = &survey->prof->runs.at[*run].facts;
+
+		knowing += fact_known(facts, fact);
+		sum = add_saturating(sum, fact_get(facts, fact));
+	}
+	if (knowing_out)
+		*knowing_out = knowing;
+	return sum;
+}
+
+const struct run *survey_run_with(const struct survey *survey, enum fact fact,
+				  size_t *count_out)
+{
+	const struct run *first = NULL;
+
+	*count_out = 0;
+	vec_each (run, &survey->prof->runs)
+		if (fact_get(&run->facts, fact) && !(*count_out)++)
+			first = run;
+	return first;
+}
+
+double survey_period_ns(const struct survey *survey)
+{
+	if (!survey->is_clock || survey->uncounted)
+		return 0;
+	if (survey->running.samples)
+		return (double)survey->running.weight /
+		       (double)survey->running.samples;
+	vec_each (context, &survey->prof->contexts)
+		if (context->event == survey->request->event && context->period)
+			return (double)context->period;
+	return 0;
+}
+
+bool survey_is_reshaped(const struct survey *survey)
+{
+	const struct event *event =
+		&survey->prof->events.at[survey->request->event];
+
+	return event->filtered.weight || event->missing.weight ||
+	       event->surplus.weight;
+}
+
+bool survey_program_has(const struct survey *survey, enum trait trait)
+{
+	vec_each (module, &survey->prof->modules)
+		if (module_is_gmon(module) && module_has(module, trait))
+			return true;
+	return false;
+}
+
+static bool is_listed(const char *name, const char *const *names)
+{
+	do {
+		for (const char *const *known = names; *known; known++)
+			if (**known == *name && !strcmp(*known, name))
+				return true;
+	} while (*name && strchr("._", *name++));
+	return false;
+}
+
+uint64_t survey_weight_in(const struct survey *survey, const char *const *names,
+			  uint32_t *heaviest_out)
+{
+	uint64_t sum = 0;
+	uint64_t most = 0;
+
+	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
+		const uint64_t weight = survey->by_function[i].weight;
+
+		if (!weight || !is_listed(function_name(survey->prof, i), names))
+			continue;
+		sum += weight;
+		if (weight > most) {
+			most = weight;
+			*heaviest_out = i;
+		}
+	}
+	return sum;
+}
+
+void survey_top(const struct survey *survey, size_t most, u32_vec *top_out)
+{
+	top_out->len = 0;
+	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
+		const uint64_t weight = survey->by_function[i].weight;
+
+		if (!weight ||
+		    !strcmp(function_name(survey->prof, i), UNKNOWN_NAME))
+			continue;
+		vec_push(top_out, i);
+		for (uint32_t *at = &top_out->at[top_out->len - 1];
+		     at > top_out->at &&
+		     survey->by_function[at[-1]].weight < weight;
+		     at--) {
+			at[0] = at[-1];
+			at[-1] = i;
+		}
+		top_out->len = MIN(top_out->len, most);
+	}
+}

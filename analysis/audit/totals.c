@@ -1,0 +1,441 @@
+// The profile's total against the run's own CPU and wall time.
+#include "analysis/audit/survey.h"
+
+#define INFLATED 1.15
+#define UNSAMPLED 0.85
+#define BLOCKED 0.7
+// `time` cuts user and system time to hundredths of a second each.
+#define TIMING_ERROR_NS 2e7
+// Starting any program can involve this much waiting.
+#define TRIVIAL_WAIT_NS 5e7
+#define WRAP_TICKS 65536.0
+// A call of glibc 2.36's mcount on x86-64.
+#define MCOUNT_NS 8.0
+
+#define GIVE_TIMES                                                           \
+	"Run the program under `time`, then add --wall REAL --cpu USER+SYS " \
+	"or --times FILE."
+
+// A fact's sum, if it is of the same runs as the rows are.
+static uint64_t fact_of_all(const struct survey *survey, enum fact fact)
+{
+	size_t knowing = 0;
+	const uint64_t sum = survey_fact(survey, fact, &knowing);
+	// Unless runs are kept apart, some may hold only another event.
+	const bool may_be_mixed = !survey->prof->detail.runs &&
+				  survey->runs.len > 1 &&
+				  survey->prof->events.len > 2;
+
+	return knowing == survey->runs.len && !may_be_mixed ? sum : 0;
+}
+
+static bool cpu_is_sampled(const struct survey *survey)
+{
+	return !survey->request->times.cpu_ns &&
+	       survey_fact(survey, FACT_CPU_IS_SAMPLED, NULL);
+}
+
+void audit_budget(struct survey *survey)
+{
+	const struct run_times *given = &survey->request->times;
+
+	survey->audit->budget = (struct time_budget){
+		.sampled_ns = survey->is_clock ? survey->running.weight : 0,
+		.cpu_ns = given->cpu_ns ? given->cpu_ns
+					: fact_of_all(survey, FACT_CPU_NS),
+		.wall_ns = given->wall_ns ? given->wall_ns
+					  : fact_of_all(survey, FACT_WALL_NS),
+	};
+}
+
+// How far an honest total may be from a true time: sampling error, a part of a
+// period for each run, and the error of the true time itself.
+static double noise_ns(const struct survey *survey, double true_ns)
+{
+	const double period_ns = survey_period_ns(survey);
+
+	return 2 * sqrt(true_ns * period_ns) +
+	       period_ns * (double)survey->runs.len + TIMING_ERROR_NS;
+}
+
+static bool exceeds(const struct survey *survey, double sampled_ns,
+		    double limit_ns)
+{
+	return sampled_ns > INFLATED * limit_ns &&
+	       sampled_ns - limit_ns > noise_ns(survey, limit_ns);
+}
+
+// Whether rows are known to be missing, so that the total is only a floor.
+static bool is_incomplete(const struct survey *survey)
+{
+	return audit_alarms_of(survey->audit, AUDIT_PARTIAL_PROFILE) ||
+	       audit_alarms_of(survey->audit, AUDIT_TRUNCATED_FILE);
+}
+
+// The rate that kernels are built with, if the measured one is near it.
+static double usual_rate(double rate_hz)
+{
+	static const double usual[] = { 100, 250, 300, 1000 };
+
+	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
+		if (fabs(rate_hz / usual[i] - 1) < 0.1)
+			return usual[i];
+	return rate_hz >= 10 ? round(rate_hz) : rate_hz;
+}
+
+static double stated_rate(const struct survey *survey)
+{
+	const double period_ns = survey_period_ns(survey);
+
+	return period_ns > 0 ? 1e9 / period_ns : 0;
+}
+
+static void blame_the_rate(const struct survey *survey, struct finding *found,
+			   const char *condition)
+{
+	const double stated_hz = stated_rate(survey);
+	const double true_hz = stated_hz * found->value;
+
+	if (stated_hz > 0)
+		finding_explain(found,
+				"%s came about %s times a second, not the %s "
+				"that %s.",
+				condition, NUMBER(true_hz), NUMBER(stated_hz),
+				survey->request->rate_hz > 0
+					? "--rate says"
+					: "the profile states");
+	else
+		finding_explain(found, "%s came that much faster than was "
+				"assumed.", condition);
+	finding_explain(found, "Many short calls are not the cause: calls are "
+			       "never rounded up to a tick. Every function is "
+			       "scaled alike, so the shares and the ratios "
+			       "between them still stand.");
+	if (stated_hz > 0 && survey_is_gprof(survey))
+		finding_fix(found,
+			    "Correct the seconds%s: profkit flat --rate %s %s",
+			    fabs(usual_rate(true_hz) - true_hz) > 1
+				    ? " with the nearest usual tick rate"
+				    : "",
+			    NUMBER(usual_rate(true_hz)), survey->inputs);
+	else
+		finding_fix(found, "Divide the seconds by %s.",
+			    NUMBER(found->value));
+}
+
+static void explain_inflation(const struct survey *survey, struct finding *found,
+			      const char *condition)
+{
+	if (audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES)) {
+		finding_explain(found, "Samples that are counted twice may be "
+				       "the whole cause.");
+		finding_fix(found, "Mend duplicate-samples first.");
+		return;
+	}
+	blame_the_rate(survey, found, condition);
+	if (survey->runs.len > 1)
+		finding_explain(found,
+				"But first check that the times are those of "
+				"all %zu runs together, not of one.",
+				survey->runs.len);
+}
+
+static void compare_with_cpu(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double factor = (double)budget->sampled_ns / (double)budget->cpu_ns;
+
+	if (!exceeds(survey, (double)budget->sampled_ns, (double)budget->cpu_ns)) {
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			     factor, "The profile's %s fit in the run's %s of CPU.",
+			     DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
+		return;
+	}
+	explain_inflation(
+		survey,
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR,
+			     factor,
+			     "The profile adds up to %s, %s times the %s of CPU "
+			     "that the run used.",
+			     DURATION(budget->sampled_ns), NUMBER(factor),
+			     DURATION(budget->cpu_ns)),
+		"Ticks");
+}
+
+static void compare_with_wall(const struct survey *survey, uint64_t threads)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double sampled_ns = (double)budget->sampled_ns;
+	// Each file is a process, and processes may have run side by side.
+	const uint64_t busy = threads ? threads : MAX(survey->runs.len, 1U);
+	const double limit_ns = (double)budget->wall_ns * (double)busy;
+	const double factor = sampled_ns / limit_ns;
+	struct finding *found = NULL;
+
+	if (!exceeds(survey, sampled_ns, limit_ns)) {
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			     factor, "The profile's %s fit in %s on %s.",
+			     DURATION(sampled_ns), DURATION(budget->wall_ns),
+			     COUNT(busy, "thread"));
+		return;
+	}
+	found = audit_report(survey->audit, AUDIT_INFLATED_TOTAL,
+			     threads ? SEVERITY_ERROR : SEVERITY_WARNING, factor,
+			     "The profile adds up to %s, %s times what %s can "
+			     "compute in the run's %s.",
+			     DURATION(sampled_ns), NUMBER(factor),
+			     COUNT(busy, "thread"), DURATION(budget->wall_ns));
+	if (threads) {
+		explain_inflation(survey, found, "Ticks");
+		return;
+	}
+	finding_explain(found, "It would take %s busy all the time.",
+			COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
+			      "thread"));
+	finding_fix(found, "If it had threads, say how many with --threads, or "
+			   "give --cpu.");
+	explain_inflation(survey, found, "If it had no such threads, ticks");
+}
+
+static void check_inflation(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const struct run_times *given = &survey->request->times;
+	const uint64_t threads = given->threads
+					 ? given->threads
+					 : fact_of_all(survey, FACT_THREADS);
+
+	if (budget->cpu_ns && !cpu_is_sampled(survey))
+		compare_with_cpu(survey);
+	// A file's own duration alone proves nothing: threads are the rule.
+	else if (given->wall_ns || (budget->wall_ns && threads))
+		compare_with_wall(survey, threads);
+	else
+		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL,
+			   "the run's true CPU time is not known", GIVE_TIMES);
+}
+
+static bool check_wrap(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double period_ns = survey_period_ns(survey);
+
+	if (!survey_is_gprof(survey) || period_ns <= 0)
+		return false;
+
+	const double ticks = (double)budget->cpu_ns / period_ns;
+	const double absent = ticks - (double)budget->sampled_ns / period_ns;
+	const double wraps = round(absent / WRAP_TICKS);
+
+	// In a very long run, a wider margin would match any shortfall.
+	if (wraps < 1 || fabs(absent - wraps * WRAP_TICKS) > MIN(0.02 * ticks, 2000)) {
+		audit_report(survey->audit, AUDIT_COUNTER_WRAP, SEVERITY_OK, 0,
+			     "No multiple of 65,536 ticks is missing.");
+		return false;
+	}
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_COUNTER_WRAP, SEVERITY_ERROR, wraps,
+		"The profile lacks %s of the run's %s of CPU, which is %s "
+		"times 65,536 ticks: a counter overflowed.",
+		DURATION(absent * period_ns), DURATION(budget->cpu_ns),
+		NUMBER(wraps));
+
+	finding_explain(found, "gmon.out's counters have 16 bits, so the very "
+			       "hottest spot starts again from zero and may "
+			       "look cold. Neither totals nor shares stand.");
+	finding_fix(found,
+		    "Keep each run under %s of CPU and sum the files, or use: "
+		    "profkit record -- PROGRAM",
+		    DURATION(WRAP_TICKS * period_ns));
+	return true;
+}
+
+static void explain_gprof_gap(const struct survey *survey, struct finding *found)
+{
+	const bool is_static = survey_program_has(survey, TRAIT_STATIC);
+	const double mcount_ns = MCOUNT_NS * (double)survey->total.calls;
+
+	finding_explain(found, "gprof's timer misses %schild processes, and "
+			"code that blocks its signal or resets it.",
+			is_static ? "" : "shared libraries (libc too), ");
+	if (!is_static &&
+	    mcount_ns > 0.2 * (double)survey->audit->budget.unsampled_ns)
+		finding_explain(found,
+				"Counting %s, which libc does for -pg, may "
+				"itself have taken %s.",
+				COUNT(survey->total.calls, "call"),
+				DURATION(mcount_ns));
+	finding_fix(found, "%s: profkit record -- PROGRAM",
+		    is_static ? "Sample all of it"
+			      : "Link with -static to see libraries, or sample "
+				"all of it");
+}
+
+static void report_unsampled(const struct survey *survey)
+{
+	struct time_budget *budget = &survey->audit->budget;
+
+	budget->unsampled_ns = budget->cpu_ns - budget->sampled_ns;
+
+	const double share = (double)budget->unsampled_ns / (double)budget->cpu_ns;
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_WARNING, 100 * share,
+		"The run used %s of CPU, but the profile holds only %s: %s of "
+		"it is in no row.",
+		DURATION(budget->cpu_ns), DURATION(budget->sampled_ns),
+		PERCENT(share));
+
+	if (survey_is_gprof(survey)) {
+		explain_gprof_gap(survey, found);
+	} else if (survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL)) {
+		finding_explain(found, "Most likely it was spent in the "
+				       "kernel, which was not sampled.");
+		finding_fix(found, "Record as root and without \":u\", or use: "
+				   "profkit record -- PROGRAM");
+	} else {
+		finding_explain(found, "Samples were lost, some processes were "
+				       "not followed, or the CPU time includes "
+				       "the profiler's own.");
+		finding_fix(found, "Time the program alone, or use: profkit "
+				   "record -- PROGRAM");
+	}
+	finding_explain(found, "Shares are of the sampled part only, so the "
+			       "real hot spot may be absent.");
+}
+
+static void check_unsampled(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double cpu_ns = (double)budget->cpu_ns;
+	const double sampled_ns = (double)budget->sampled_ns;
+
+	if (!budget->cpu_ns || cpu_is_sampled(survey)) {
+		const char *why = "the run's true CPU time is not known";
+
+		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU, why, GIVE_TIMES);
+		if (survey_is_gprof(survey))
+			audit_skip(survey->audit, AUDIT_COUNTER_WRAP, why,
+				   GIVE_TIMES);
+	} else if (is_incomplete(survey)) {
+		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU,
+			   "rows are missing, so the total is too low anyway",
+			   "Audit the whole file.");
+	} else if (check_wrap(survey)) {
+		survey->audit->budget.unsampled_ns =
+			budget->cpu_ns - budget->sampled_ns;
+	} else if (sampled_ns < UNSAMPLED * cpu_ns &&
+		   cpu_ns - sampled_ns > noise_ns(survey, cpu_ns)) {
+		report_unsampled(survey);
+	} else {
+		audit_report(survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_OK,
+			     100 * MAX(1 - sampled_ns / cpu_ns, 0),
+			     "The profile holds %s for the run's %s of CPU.",
+			     DURATION(sampled_ns), DURATION(cpu_ns));
+	}
+}
+
+static bool has_wall_event(const struct survey *survey)
+{
+	for (uint32_t i = 1; i < survey->prof->events.len; i++)
+		if (survey->samples_by_event[i] && event_is_wall(survey->prof, i))
+			return true;
+	return false;
+}
+
+static void report_waiting(const struct survey *survey, uint64_t busy_ns,
+			   bool is_exact)
+{
+	struct time_budget *budget = &survey->audit->budget;
+	const bool can_see = has_wall_event(survey);
+
+	budget->waiting_ns = budget->wall_ns - busy_ns;
+
+	const double share = (double)budget->waiting_ns / (double)budget->wall_ns;
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_BLOCKED_TIME,
+		can_see ? SEVERITY_NOTE : SEVERITY_WARNING, 100 * share,
+		"The run took %s but %s only %s: the other %s (%s) is in no row.",
+		DURATION(budget->wall_ns),
+		is_exact ? "computed for" : "was sampled for", DURATION(busy_ns),
+		DURATION(budget->waiting_ns), PERCENT(share));
+
+	finding_explain(found,
+			"This clock stops while the program waits (in read, "
+			"recv, select, sleep or a lock) or is kept off the CPU "
+			"by other programs%s. The figures stand as CPU time, "
+			"not as elapsed time.",
+			is_exact ? ""
+				 : "; some may also be CPU time that was not "
+				   "sampled, which --cpu would tell");
+	if (can_see)
+		finding_fix(found, "See the waiting: profkit flat --event wall "
+			    "--total %s", survey->inputs);
+	else
+		finding_fix(found, "Measure elapsed time: profkit record -- "
+				   "PROGRAM, then profkit flat --total "
+				   "profkit.samples");
+}
+
+static void check_waiting(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const bool is_exact = budget->cpu_ns && !cpu_is_sampled(survey);
+	const uint64_t busy_ns = budget->cpu_ns ? budget->cpu_ns : budget->sampled_ns;
+	const double wall_ns = (double)budget->wall_ns;
+	const double waiting_ns = wall_ns - (double)busy_ns;
+	const bool has_true_samples =
+		(budget->cpu_ns || survey->is_clock) && !is_incomplete(survey) &&
+		!audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH) &&
+		!audit_alarms_of(survey->audit, AUDIT_BAD_RATE);
+
+	if (!budget->wall_ns || !(is_exact || has_true_samples))
+		audit_skip(survey->audit, AUDIT_BLOCKED_TIME,
+			   budget->wall_ns ? "the run's true CPU time is not known"
+					   : "the run's wall time is not known",
+			   GIVE_TIMES);
+	else if ((double)busy_ns < BLOCKED * wall_ns &&
+		 waiting_ns > TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
+				      (is_exact ? 0 : noise_ns(survey, wall_ns)))
+		report_waiting(survey, busy_ns, is_exact);
+	else
+		audit_report(survey->audit, AUDIT_BLOCKED_TIME, SEVERITY_OK,
+			     100 * MAX(waiting_ns / wall_ns, 0),
+			     "The run computed for %s in its %s.",
+			     DURATION(busy_ns), DURATION(wall_ns));
+}
+
+static void skip_totals(const struct survey *survey, const char *why,
+			const char *fix)
+{
+	audit_skip(survey->audit, AUDIT_INFLATED_TOTAL, why, fix);
+	audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU, why, fix);
+}
+
+void audit_totals(struct survey *survey)
+{
+	const bool may_hide_waiting =
+		!survey->is_wall && !survey_fact(survey, FACT_SYSTEM_WIDE, NULL);
+
+	if (survey_is_reshaped(survey)) {
+		const char *why = "the rows are no longer those of the whole run";
+		const char *fix = "Audit the profile before it is filtered.";
+
+		skip_totals(survey, why, fix);
+		if (may_hide_waiting)
+			audit_skip(survey->audit, AUDIT_BLOCKED_TIME, why, fix);
+		return;
+	}
+	if (survey->is_clock) {
+		check_inflation(survey);
+		check_unsampled(survey);
+	} else {
+		skip_totals(survey, "this event's samples have no length in seconds",
+			    survey_is_gprof(survey)
+				    ? "Give the tick rate with --rate."
+				    : "Choose a clock with --event, or record "
+				      "one: perf record -e cpu-clock PROGRAM");
+	}
+	if (may_hide_waiting)
+		check_waiting(survey);
+}

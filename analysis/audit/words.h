@@ -1,0 +1,26 @@
+// Numbers as a message says them.
+#pragma once
+
+#include "core/base.h"
+
+struct words {
+	char text[64];
+};
+
+struct words words_of_duration(double ns);
+struct words words_of_share(double share);
+struct words words_of_number(double value);
+struct words words_of_count(uint64_t count, const char *noun);
+
+// Each is good until the end of the statement that it stands in.
+
+// "87.3 s", "250 ms", "4 ns".
+#define DURATION(ns) (words_of_duration((double)(ns)).text)
+// From a share of 0 to 1: "75%", "2.5%", "under 0.1%".
+#define PERCENT(share) (words_of_share(share).text)
+// To three digits, or whole: "10.9", "1091".
+#define NUMBER(value) (words_of_number(value).text)
+// "1 sample", "2 samples".
+#define COUNT(count, noun) (words_of_count((count), (noun)).text)
+// For a function's name, which may be pages long.
+#define NAME "%.80s"

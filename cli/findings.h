@@ -1,0 +1,21 @@
+// The audit of a session, and its findings in words.
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/session.h"
+
+// What the whole audit needs, beyond what any table does.
+struct needs findings_needs(void);
+// Seeks the sources, if the session has lines, and runs every check.
+MUST_CHECK struct error *findings_of(const struct session *session,
+				     struct audit **audit_out);
+
+// "# Verdict: ...", on one line.
+void findings_print_verdict(const struct audit *audit, FILE *out);
+// Every check: a row of severity and code, and its words on `#` lines.
+void findings_print_all(const struct audit *audit, FILE *out);
+// The verdict and the gravest findings, on few enough `#` lines to share a
+// screen with a short table.
+void findings_print_brief(const struct session *session,
+			  const struct audit *audit, FILE *out);
