@@ -70,13 +70,15 @@ static struct error *code_of(const char *option, const char *name,
 		return NULL;
 	for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++)
 		buffer_printf(&known, " %s", audit_code_name(code));
-	return error_add_line(error_new("%s: there is no code '%s'", option, name),
-			      "the codes are:%s", buffer_text(&known));
+	return error_add_line(
+		error_new("%s: there is no code '%s'", option, name),
+		"the codes are:%s", buffer_text(&known));
 }
 
 static struct error *read_policy(struct report *report)
 {
-	static const char *const levels[] = { "never", "error", "warning", "note" };
+	static const char *const levels[] = { "never", "error", "warning",
+					      "note" };
 	const struct options *opts = report->opts;
 	const int level = SPAN_INDEX(
 		span_of(opts->fail_on ? opts->fail_on : "warning"), levels);
@@ -88,7 +90,8 @@ static struct error *read_policy(struct report *report)
 	report->tolerated = (enum severity)level;
 	vec_each (list, &opts->allowed) {
 		for (struct span rest = span_of(*list); rest.len;) {
-			const struct span word = span_trim(span_cut(&rest, ','));
+			const struct span word =
+				span_trim(span_cut(&rest, ','));
 			AUTO_FREE char *name = xstrndup(word.at, word.len);
 			enum audit_code code = 0;
 
@@ -99,12 +102,13 @@ static struct error *read_policy(struct report *report)
 	return NULL;
 }
 
-static struct error *judge(const struct options *opts, const text_vec *arguments,
-			   struct audit **audit_out)
+static struct error *judge(const struct options *opts,
+			   const text_vec *arguments, struct audit **audit_out)
 {
-	const struct needs needs = findings_needs();
 	SCOPED(session_clear) struct session session = { 0 };
+	struct needs needs = { 0 };
 
+	findings_add_needs(&needs);
 	TRY(session_load(opts, arguments, &needs, &session));
 	return findings_of(&session, audit_out);
 }
@@ -114,7 +118,8 @@ static void add_path(const char *path, void *context)
 	struct report *report = context;
 
 	if (!symbolizer_is_program(path))
-		vec_push(&report->files, (struct judged){ .path = xstrdup(path) });
+		vec_push(&report->files,
+			 (struct judged){ .path = xstrdup(path) });
 }
 
 static bool is_folder_of_profiles(const char *path)
@@ -143,8 +148,8 @@ static struct error *judge_each(struct report *report)
 	vec_each (file, &report->files) {
 		vec_push(&arguments, file->path);
 
-		AUTO(error_free) struct error *err =
-			judge(opts, &arguments, &file->audit);
+		AUTO(error_free)
+		struct error *err = judge(opts, &arguments, &file->audit);
 
 		if (err)
 			file->audit = audit_of_unreadable(err->message);
@@ -163,7 +168,8 @@ static int settle(struct report *report)
 			if (report->is_allowed[code])
 				audit_allow(file->audit, code);
 		vec_each (finding, &file->audit->findings) {
-			vec_push(&report->lines, (struct line){ file->path, finding });
+			vec_push(&report->lines,
+				 (struct line){ file->path, finding });
 			if (finding->severity < report->tolerated &&
 			    !report->is_allowed[finding->code])
 				status = STATUS_FINDINGS;
@@ -175,7 +181,8 @@ static int settle(struct report *report)
 static struct cell cell_of(const void *context, size_t row, uint32_t column,
 			   struct buffer *scratch)
 {
-	const struct line *line = &((const struct report *)context)->lines.at[row];
+	const struct line *line =
+		&((const struct report *)context)->lines.at[row];
 	const struct finding *finding = line->finding;
 
 	(void)scratch;
@@ -210,7 +217,8 @@ static void print_file(const struct judged *file, FILE *out)
 
 		if (finding->severity > SEVERITY_NOTE)
 			continue;
-		fprintf(out, "%-7s %-17s %s\n", severity_names[finding->severity],
+		fprintf(out, "%-7s %-17s %s\n",
+			severity_names[finding->severity],
 			audit_code_name(finding->code), buffer_text(&path));
 		if (finding_is_alarm(finding))
 			say_wrapped(out, "#   ", "#   ", headline);
@@ -244,16 +252,19 @@ static void print_counts(const struct report *report, FILE *out)
 				finding->severity != finding[-1].severity;
 	}
 
-	AUTO_FREE char *title =
-		xasprintf("Files: %zu, of which %zu with a warning or an error.",
-			  report->files.len, alarming);
+	AUTO_FREE char *title = xasprintf(
+		"Files: %zu, of which %zu with a warning or an error.",
+		report->files.len, alarming);
 
 	print_count_line(report, title, out);
-	for (enum severity severity = 0; severity <= SEVERITY_NOTE; severity++) {
-		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++) {
+	for (enum severity severity = 0; severity <= SEVERITY_NOTE;
+	     severity++) {
+		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT;
+		     code++) {
 			AUTO_FREE char *text = xasprintf(
 				"%6zu %-7s %s", counts[severity][code],
-				severity_names[severity], audit_code_name(code));
+				severity_names[severity],
+				audit_code_name(code));
 
 			if (counts[severity][code])
 				print_count_line(report, text, out);
@@ -268,12 +279,13 @@ static void print_report(const struct report *report, FILE *out)
 		columns,
 		opts->each ? "severity,code,value,file,message,fix"
 			   : "severity,code,value,message,fix",
-		report->lines.len, cell_of, report
+		report->lines.len, cell_of, .context = report
 	};
 
 	if (grid_takes_comments(opts) && !opts->each)
 		findings_print_verdict(report->files.at->audit, out);
-	if (!grid_takes_comments(opts) || opts->columns || opts->sort || opts->limit)
+	if (!grid_takes_comments(opts) || opts->columns || opts->sort ||
+	    opts->limit)
 		grid_print(&grid, opts, out);
 	else if (!opts->each)
 		findings_print_all(report->files.at->audit, out);
@@ -296,7 +308,8 @@ static struct error *explain(const char *name, FILE *out)
 	assert(start);
 
 	const struct span rest = span_of(start + strlen("\n### "));
-	const struct span entry = span_trim(span_first(rest, span_find(rest, "\n#")));
+	const struct span entry =
+		span_trim(span_first(rest, span_find(rest, "\n#")));
 
 	fprintf(out, "%.*s\n", (int)entry.len, entry.at);
 	return NULL;
@@ -322,15 +335,16 @@ static struct error *run_audit(struct invocation *call)
 }
 
 static const struct example examples[] = {
-	{ "Can this profile be trusted?", "profkit audit ./prog gmon.out" },
-	{ "Check its total against a run that took 8 s on one thread",
+	{ "see whether a profile can be trusted",
+	  "profkit audit ./prog gmon.out" },
+	{ "check its total against a run that took 8 s on one thread",
 	  "profkit audit --wall 8 --threads 1 gmon.out" },
-	{ "The same from what `time` printed",
+	{ "the same from what `time` printed",
 	  "profkit audit --times time.txt gmon.out" },
-	{ "In CI, on a machine that is often busy",
+	{ "in CI, on a machine that is often busy",
 	  "profkit audit --allow blocked-time perf.data" },
-	{ "Judge old profiles one by one", "profkit audit --each old/" },
-	{ "Read up on a finding", "profkit audit --explain inflated-total" },
+	{ "judge old profiles one by one", "profkit audit --each old/" },
+	{ "read up on a finding", "profkit audit --explain inflated-total" },
 	{ 0 },
 };
 
@@ -339,13 +353,17 @@ const struct command audit_command = {
 	.arguments = "[PROGRAM] [PROFILE...]",
 	.summary = "say how far a profile can be trusted",
 	.description =
-		"Checks a profile for the faults that make numbers wrong or misleading. It\n"
-		"gives a verdict, then each finding with its fix. The exit status is 1 if\n"
+		"Checks a profile for the faults that make numbers wrong or "
+		"misleading. It\n"
+		"gives a verdict, then each finding with its fix. The exit "
+		"status is 1 if\n"
 		"there is a warning or an error.\n"
 		"\n"
-		"A gmon.out does not say how long its run took, so totals are checked only\n"
-		"with --wall and --cpu, or --times. For several files these are the times of\n"
-		"all their runs together; with --each, they are each file's.\n",
+		"A gmon.out does not say how long its run took, so totals are "
+		"checked only\n"
+		"with --wall and --cpu, or --times. For several files these "
+		"are the times of\n"
+		"all their runs together; with --each, they are each file's.",
 	.sets = READING_SETS | SET_BIT(SET_AUDIT) | SET_BIT(SET_TABLE),
 	.columns = columns,
 	.examples = examples,

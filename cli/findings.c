@@ -7,7 +7,8 @@
 enum {
 	// More arguments than this are not repeated in a command.
 	QUOTED_ARGUMENTS = 3,
-	// What the brief form and the remarks show, before they only name codes.
+	// What the brief form and the remarks show, before they only name
+	// codes.
 	FULL_ALARMS = 2,
 	BRIEF_FINDINGS = 4,
 	REMARKS = 6,
@@ -45,7 +46,8 @@ static char *typed_inputs(const struct session *session)
 		vec_each (path, lists[i]) {
 			if (typed.len)
 				buffer_putc(&typed, ' ');
-			put_shell_word(&typed, strcmp(*path, "-") ? *path : "FILE");
+			put_shell_word(&typed,
+				       strcmp(*path, "-") ? *path : "FILE");
 		}
 	}
 	return buffer_take(&typed);
@@ -66,10 +68,11 @@ static struct audit *audit_session(const struct session *session,
 	});
 }
 
-struct needs findings_needs(void)
+void findings_add_needs(struct needs *needs)
 {
-	return (struct needs){ .detail = { .stacks = true, .runs = true },
-			       .lines = true };
+	needs->detail.stacks = true;
+	needs->detail.runs = true;
+	needs->lines = true;
 }
 
 struct error *findings_of(const struct session *session,
@@ -98,10 +101,12 @@ void session_remark(const struct session *session)
 			say_remark(opts, "%s: %s: %.*s",
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
-				   (int)finding->headline_len, finding->message);
+				   (int)finding->headline_len,
+				   finding->message);
 	if (audit->findings.len && finding_is_alarm(audit->findings.at))
 		say_remark(opts, "`profkit audit` %s what to do",
-			   count > REMARKS ? "lists the rest, and says" : "says");
+			   count > REMARKS ? "lists the rest, and says"
+					   : "says");
 }
 
 // The command that ends a fix, or null.
@@ -120,8 +125,8 @@ static const char *command_in(const char *fix)
 static void print_fix(const char *fix, FILE *out)
 {
 	const char *command = command_in(fix);
-	AUTO_FREE char *words =
-		xstrndup(fix, command ? (size_t)(command - fix - 1) : strlen(fix));
+	AUTO_FREE char *words = xstrndup(
+		fix, command ? (size_t)(command - fix - 1) : strlen(fix));
 
 	say_wrapped(out, INDENT "Fix: ", INDENT "     ", words);
 	if (command)
@@ -149,9 +154,8 @@ void findings_print_all(const struct audit *audit, FILE *out)
 	vec_each (finding, &audit->findings) {
 		const char *code = audit_code_name(finding->code);
 
-		if (finding == first ||
-		    (finding[-1].severity != SEVERITY_OK &&
-		     !says_the_same(finding - 1, finding)))
+		if (finding == first || (finding[-1].severity != SEVERITY_OK &&
+					 !says_the_same(finding - 1, finding)))
 			fputs("#\n", out);
 		fprintf(out, "%-7s ", severity_names[finding->severity]);
 		// What a check that passed says holds nothing from an input.
@@ -168,13 +172,15 @@ void findings_print_all(const struct audit *audit, FILE *out)
 	}
 }
 
-static void print_briefly(const struct finding *finding, bool in_full, FILE *out)
+static void print_briefly(const struct finding *finding, bool in_full,
+			  FILE *out)
 {
-	AUTO_FREE char *text = xasprintf(
-		"%s %s: %.*s", severity_names[finding->severity],
-		audit_code_name(finding->code),
-		(int)(in_full ? strlen(finding->message) : finding->headline_len),
-		finding->message);
+	AUTO_FREE char *text =
+		xasprintf("%s %s: %.*s", severity_names[finding->severity],
+			  audit_code_name(finding->code),
+			  (int)(in_full ? strlen(finding->message)
+					: finding->headline_len),
+			  finding->message);
 
 	say_wrapped(out, "# ", INDENT, text);
 	if (finding_is_alarm(finding))
@@ -226,6 +232,7 @@ void findings_print_brief(const struct session *session,
 	if (rest.len)
 		say_wrapped(out, "# ", INDENT, buffer_text(&rest));
 	if (unchecked && !is_mentioned[AUDIT_INFLATED_TOTAL])
-		say_wrapped(out, "# To check the totals: ", INDENT, unchecked->fix);
+		say_wrapped(out, "# To check the totals: ", INDENT,
+			    unchecked->fix);
 	say_comment(out, "Every check in full: profkit audit %s", inputs);
 }

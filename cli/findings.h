@@ -5,9 +5,9 @@
 
 #include "cli/session.h"
 
-// What the whole audit needs, beyond what any table does.
-struct needs findings_needs(void);
-// Seeks the sources, if the session has lines, and runs every check.
+// Adds what the whole audit needs.
+void findings_add_needs(struct needs *needs);
+// Seeks the sources and runs every check.
 MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
 

@@ -1,5 +1,6 @@
 #include "cli/cells.h"
 #include "cli/command.h"
+#include "cli/findings.h"
 #include "cli/flat_table.h"
 #include "cli/raw.h"
 #include "cli/say.h"
@@ -93,13 +94,13 @@ static struct error *run_inspect(struct invocation *call)
 	const struct options *opts = call->opts;
 	SCOPED(session_clear) struct session session = { 0 };
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
+	AUTO(audit_free) struct audit *audit = NULL;
 	struct needs needs;
 
 	if (opts->raw)
 		return raw_dump(opts, call->out);
 	TRY(flat_table_plan(opts, &table, &needs));
-	needs.detail.stacks = true;
-	needs.detail.runs = true;
+	findings_add_needs(&needs);
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 	flat_table_fill(&table, &session, NULL);
 	if (!grid_takes_comments(opts)) {
@@ -107,11 +108,14 @@ static struct error *run_inspect(struct invocation *call)
 		session_remark(&session);
 		return NULL;
 	}
+	TRY(findings_of(&session, &audit));
 	describe_files(session.prof, call->out);
 	describe_programs(session.prof, call->out);
 	describe_samples(&session, table.tally, call->out);
 	fputs("#\n", call->out);
 	print_hottest(&table, opts, call->out);
+	fputs("#\n", call->out);
+	findings_print_brief(&session, audit, call->out);
 	return NULL;
 }
 

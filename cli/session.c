@@ -9,6 +9,8 @@
 #include "cli/say.h"
 #include "core/file.h"
 #include "readers/reader.h"
+#include "readers/times.h"
+#include "symbolize/sources.h"
 
 #define USUAL_TIME_STEP_NS (100 * NS_PER_MS)
 
@@ -146,6 +148,52 @@ static struct error *read_profiles(struct session *session, struct meter *meter)
 	return NULL;
 }
 
+static struct error *read_timings(const struct options *opts,
+				  struct timings *timings_out)
+{
+	AUTO(source_free) struct source *src = NULL;
+
+	if (!opts->times)
+		return NULL;
+	TRY(error_prefix(source_open(opts->times, NULL, &src), "--times"));
+	return error_prefix(times_read(src, timings_out), "--times");
+}
+
+static struct error *choose_times(struct session *session,
+				  const struct timings *timings)
+{
+	const struct options *opts = session->opts;
+	const size_t runs = session->prof->runs.len - 1;
+
+	session->times = (struct run_times){
+		.wall_ns = opts->wall_ns ? opts->wall_ns : timings->wall_ns,
+		.cpu_ns = opts->cpu_ns ? opts->cpu_ns : timings->cpu_ns,
+		.threads = opts->threads,
+	};
+	if (timings->count <= 1 || timings->count == runs)
+		return NULL;
+	return error_add_line(
+		error_new("--times: %s holds %zu timings, but the profile has "
+			  "%zu run%s",
+			  opts->times, timings->count, runs,
+			  runs == 1 ? "" : "s"),
+		"Keep one timing for the whole job, or one for each run.");
+}
+
+struct error *session_check_options(const struct options *opts)
+{
+	SCOPED(session_clear)
+	struct session empty = { .opts = opts,
+				 .prof = profile_new((struct detail){ 0 }) };
+	struct timings timings;
+
+	vec_each (binary, &opts->binaries)
+		vec_push(&empty.programs, *binary);
+	TRY(read_timings(opts, &timings));
+	TRY(sources_find(empty.prof, &opts->source_paths, &opts->source_maps));
+	return session_start_symbolizer(&empty, &(struct needs){ 0 });
+}
+
 static struct error *correct_rate(struct session *session)
 {
 	const double rate_hz = session->opts->rate_hz;
@@ -181,9 +229,10 @@ struct error *session_load(const struct options *opts,
 			   struct session *session_out)
 {
 	TRY(session_find_inputs(opts, arguments, session_out));
-	session_out->times = (struct run_times){ .wall_ns = opts->wall_ns,
-						 .cpu_ns = opts->cpu_ns,
-						 .threads = opts->threads };
+
+	struct timings timings = { 0 };
+
+	TRY(read_timings(opts, &timings));
 
 	AUTO(meter_free) struct meter *meter = meter_new(opts);
 	struct profile *prof = profile_new(needs->detail);
@@ -192,6 +241,7 @@ struct error *session_load(const struct options *opts,
 	meter_stage(meter, "opening binaries");
 	TRY(session_start_symbolizer(session_out, needs));
 	TRY(read_profiles(session_out, meter));
+	TRY(choose_times(session_out, &timings));
 	TRY(correct_rate(session_out));
 	TRY(choose_event(session_out));
 	meter_stage(meter, "looking up names");
@@ -258,9 +308,4 @@ struct needs needs_of_stream(const struct options *opts)
 		.lines = true,
 		.objects = true,
 	};
-}
-
-void session_remark(const struct session *session)
-{
-	(void)session;
 }

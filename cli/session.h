@@ -43,6 +43,9 @@ MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 MUST_CHECK struct error *session_start_symbolizer(struct session *session,
 						  const struct needs *needs);
 
+// Fails if a file or folder that the options name would fail every load.
+MUST_CHECK struct error *session_check_options(const struct options *opts);
+
 // What a table of keys needs; `keys` has a KEY_BIT for each.
 struct needs needs_of_keys(uint32_t keys);
 // What a command that writes the sample format needs: everything.

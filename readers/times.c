@@ -18,14 +18,14 @@ static const struct shape {
 	const char *letters;
 	bool is_one_line;
 } shapes[] = {
-	{ "rWuCsC", false },   // bash, POSIX, BusyBox
-	{ "WrCuCs", true },    // the BSDs, mksh
-	{ "CuCsWe", true },    // GNU
-	{ "CuCsNcWt", true },  // zsh
-	{ "CxCW", true },      // csh
+	{ "rWuCsC", false }, // bash, POSIX, BusyBox
+	{ "WrCuCs", true }, // the BSDs, mksh
+	{ "CuCsWe", true }, // GNU
+	{ "CuCsNcWt", true }, // zsh
+	{ "CxCW", true }, // csh
 	{ "uCsCcNeW", false }, // GNU with -v,
-	{ "uCsCceW", false },  // with its "?%" for a run of no time,
-	{ "uCsCeW", false },   // and with only the lines that matter
+	{ "uCsCceW", false }, // with its "?%" for a run of no time,
+	{ "uCsCeW", false }, // and with only the lines that matter
 };
 
 enum {
@@ -84,7 +84,10 @@ static double take_seconds(struct span *rest)
 			return seconds;
 
 		const char unit = rest->at[0];
-		const size_t next = unit != ':' && span_starts(span_after(*rest, 1), " ") ? 2 : 1;
+		const size_t next =
+			unit != ':' && span_starts(span_after(*rest, 1), " ")
+				? 2
+				: 1;
 
 		if ((unit != 'h' && unit != 'm' && unit != ':') ||
 		    !is_digit_at(*rest, next))
@@ -154,7 +157,8 @@ struct error *times_read(struct source *src, struct timings *out)
 	source_decode_text(src);
 	while (source_line(src, &rest)) {
 		while (rest.len) {
-			struct token token = { 'N', .line = source_line_number(src) };
+			struct token token = { 'N', .line = source_line_number(
+							    src) };
 
 			if (is_digit(rest.at[0]))
 				token.seconds = take_seconds(&rest);

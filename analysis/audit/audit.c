@@ -6,7 +6,8 @@
 
 static const struct code {
 	const char *name;
-	// The decimals of its value, and what it harms as a warning or an error.
+	// The decimals of its value, and what it harms as a warning or an
+	// error.
 	int places;
 	uint32_t harms;
 } codes[AUDIT_CODE_COUNT] = {

@@ -66,7 +66,6 @@ enum severity {
 	SEVERITY_COUNT,
 };
 
-
 extern const char *const severity_names[SEVERITY_COUNT];
 
 // Such as "few-samples".

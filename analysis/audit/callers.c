@@ -2,7 +2,7 @@
 #include "analysis/audit/survey.h"
 #include "analysis/callgraph.h"
 
-#define FRAME_POINTERS                                                     \
+#define FRAME_POINTERS                                                      \
 	"Build everything with -fno-omit-frame-pointer, or unwind without " \
 	"frame pointers: perf record --call-graph dwarf PROGRAM"
 
@@ -10,27 +10,39 @@ static const struct {
 	const char *cause, *fix;
 } cuts[UNWIND_COUNT] = {
 	[UNWIND_CUT] = { "They were marked as cut.", FRAME_POINTERS },
-	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's limit.",
-		"Raise the limit as root, and record again: sysctl "
-		"kernel.perf_event_max_stack=1024" },
-	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's entry, "
-		"as happens in code without frame pointers.", FRAME_POINTERS },
-	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the stack "
-		"that was copied.",
-		"Copy more of it: perf record --call-graph dwarf,65528 PROGRAM" },
-	[UNWIND_CUT_NO_BINARY] = { "The binary that is needed to go on is missing "
-		"or does not fit.",
-		"Say where the binaries that ran are, with --symbol-path or "
-		"--sysroot." },
+	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's "
+				     "limit.",
+				     "Raise the limit as root, and record "
+				     "again: sysctl "
+				     "kernel.perf_event_max_stack=1024" },
+	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's "
+				 "entry, "
+				 "as happens in code without frame pointers.",
+				 FRAME_POINTERS },
+	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the "
+				    "stack "
+				    "that was copied.",
+				    "Copy more of it: perf record --call-graph "
+				    "dwarf,65528 PROGRAM" },
+	[UNWIND_CUT_NO_BINARY] = { "The binary that is needed to go on is "
+				   "missing "
+				   "or does not fit.",
+				   "Say where the binaries that ran are, with "
+				   "--symbol-path or "
+				   "--sysroot." },
 	[UNWIND_CUT_NO_CFI] = { "That code has no unwinding tables.",
-		"Build it with -fasynchronous-unwind-tables." },
-	[UNWIND_CUT_REGISTER] = { "Going on needs a register that was not recorded.",
-		"Build that code with -O2 -fomit-frame-pointer, whose frames "
-		"need only the stack pointer." },
+				"Build it with -fasynchronous-unwind-tables." },
+	[UNWIND_CUT_REGISTER] = { "Going on needs a register that was not "
+				  "recorded.",
+				  "Build that code with -O2 "
+				  "-fomit-frame-pointer, whose frames "
+				  "need only the stack pointer." },
 	[UNWIND_CUT_BAD_FRAME] = { "The next frame makes no sense, as on a "
-		"switched stack or with wrong unwinding tables.",
-		"Build with -fno-omit-frame-pointer, and follow those: perf "
-		"record -g PROGRAM" },
+				   "switched stack or with wrong unwinding "
+				   "tables.",
+				   "Build with -fno-omit-frame-pointer, and "
+				   "follow those: perf "
+				   "record -g PROGRAM" },
 };
 
 static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
@@ -47,7 +59,8 @@ static const struct function *usual_stop(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	AUTO_FREE uint32_t *root = xcalloc(prof->stacks.len, sizeof(*root));
-	AUTO_FREE uint64_t *weight = xcalloc(prof->functions.len, sizeof(*weight));
+	AUTO_FREE uint64_t *weight =
+		xcalloc(prof->functions.len, sizeof(*weight));
 	uint32_t most = 0;
 
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {
@@ -78,7 +91,8 @@ static void check_stacks(const struct survey *survey)
 			usual = how;
 	}
 
-	const uint64_t judged = cut + weights[UNWIND_WHOLE] + weights[UNWIND_GUESSED];
+	const uint64_t judged =
+		cut + weights[UNWIND_WHOLE] + weights[UNWIND_GUESSED];
 
 	if (!judged)
 		return;
@@ -94,34 +108,41 @@ static void check_stacks(const struct survey *survey)
 
 	const struct function *stop = usual_stop(survey);
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_BROKEN_STACKS, SEVERITY_WARNING, 100 * share,
+		survey->audit, AUDIT_BROKEN_STACKS, SEVERITY_WARNING,
+		100 * share,
 		"%s of the stacks stop short, most often at " NAME "%s%s.",
 		PERCENT(share), profile_text(survey->prof, stop->name),
 		stop->module ? " in " : "",
 		profile_text(survey->prof, stop->module));
 
-	finding_explain(found, "%s Self times stand, but the outer callers' "
-			"totals are too low.", cuts[usual].cause);
+	finding_explain(found,
+			"%s Self times stand, but the outer callers' "
+			"totals are too low.",
+			cuts[usual].cause);
 	finding_fix(found, "%s", cuts[usual].fix);
 }
 
 static void check_estimates(const struct survey *survey)
 {
-	AUTO(callgraph_free) struct callgraph *graph =
-		callgraph_new(survey->prof, survey->request->event, KEY_FUNCTION);
+	AUTO(callgraph_free)
+	struct callgraph *graph = callgraph_new(
+		survey->prof, survey->request->event, KEY_FUNCTION);
 	const struct tally *tally = graph->tally;
-	AUTO_FREE uint32_t *callers = xcalloc(tally->entries.len, sizeof(*callers));
+	AUTO_FREE uint32_t *callers =
+		xcalloc(tally->entries.len, sizeof(*callers));
 	const struct tally_entry *most = NULL;
 	uint32_t count = 0;
 
 	if (tally->totals != TOTALS_ESTIMATED)
 		return;
 	vec_each (arc, &graph->arcs)
-		callers[arc->callee] += arc->caller != arc->callee && arc->cost.calls;
+		callers[arc->callee] +=
+			arc->caller != arc->callee && arc->cost.calls;
 	for (size_t i = 0; i < tally->entries.len; i++) {
 		const struct tally_entry *entry = &tally->entries.at[i];
 
-		if (callers[i] > 1 && !survey->prof->frames.at[entry->frame].reason &&
+		if (callers[i] > 1 &&
+		    !survey->prof->frames.at[entry->frame].reason &&
 		    (!most || entry->total.weight > most->total.weight)) {
 			most = entry;
 			count = callers[i];
@@ -132,7 +153,8 @@ static void check_estimates(const struct survey *survey)
 
 	const double share = survey_share(survey, most->total.weight);
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_ESTIMATED_CALLERS, SEVERITY_NOTE, 100 * share,
+		survey->audit, AUDIT_ESTIMATED_CALLERS, SEVERITY_NOTE,
+		100 * share,
 		"The %s in and under " NAME " is split among its %s as if "
 		"every call cost the same.",
 		PERCENT(share),
@@ -149,14 +171,16 @@ static void check_call_counts(const struct survey *survey)
 {
 	if (!survey->has_arcs && survey->total.weight &&
 	    !survey_is_reshaped(survey))
-		finding_fix(audit_report(survey->audit, AUDIT_NO_CALL_COUNTS,
-					 SEVERITY_NOTE, 0,
-					 "No calls were counted, so there is no "
-					 "call graph; the times stand."),
-			    "Compile every file with -pg, as well as linking "
-			    "with it. Calls that were inlined are not counted: "
-			    "-fno-inline keeps them.");
-	if (!survey->has_arcs || !survey_program_has(survey, TRAIT_CREATES_THREADS))
+		finding_fix(
+			audit_report(survey->audit, AUDIT_NO_CALL_COUNTS,
+				     SEVERITY_NOTE, 0,
+				     "No calls were counted, so there is no "
+				     "call graph; the times stand."),
+			"Compile every file with -pg, as well as linking "
+			"with it. Calls that were inlined are not counted: "
+			"-fno-inline keeps them.");
+	if (!survey->has_arcs ||
+	    !survey_program_has(survey, TRAIT_CREATES_THREADS))
 		return;
 
 	struct finding *found = audit_report(
@@ -164,9 +188,10 @@ static void check_call_counts(const struct survey *survey)
 		"The program can create threads, so its call counts may be too "
 		"low.");
 
-	finding_explain(found, "A call is not counted while another thread's is "
-			       "being counted. The ticks cover all threads, but "
-			       "do not tell them apart.");
+	finding_explain(found,
+			"A call is not counted while another thread's is "
+			"being counted. The ticks cover all threads, but "
+			"do not tell them apart.");
 	finding_fix(found, "Run with one thread for exact counts. To see each "
 			   "thread: profkit record -- PROGRAM");
 }

@@ -4,38 +4,71 @@
 // A name in these lists also stands for itself behind underscores and dots.
 
 static const char *const profiler_names[] = {
-	"mcount",	  "mcount_internal",	    "mcount_private",
-	"gnu_mcount_nc",  "gprof_mcount",	    "fentry__",
-	"moncount",	  "mcleanup",		    "profil_count",
-	"profil_counter", "cyg_profile_func_enter", "cyg_profile_func_exit",
+	"mcount",
+	"mcount_internal",
+	"mcount_private",
+	"gnu_mcount_nc",
+	"gprof_mcount",
+	"fentry__",
+	"moncount",
+	"mcleanup",
+	"profil_count",
+	"profil_counter",
+	"cyg_profile_func_enter",
+	"cyg_profile_func_exit",
 	NULL,
 };
 
 // Symbols that run once or never, but come before others that gprof drops.
 static const char *const suspect_names[] = {
-	"frame_dummy", "_init", "_fini", "etext", "data_start", "libc_csu_init",
-	"libc_csu_fini", "register_tm_clones", "deregister_tm_clones",
-	"do_global_dtors_aux", "do_global_ctors_aux", "call_gmon_start",
-	"gmon_start__", "dl_relocate_static_pie", "stack_chk_fail_local", NULL,
+	"frame_dummy",
+	"_init",
+	"_fini",
+	"etext",
+	"data_start",
+	"libc_csu_init",
+	"libc_csu_fini",
+	"register_tm_clones",
+	"deregister_tm_clones",
+	"do_global_dtors_aux",
+	"do_global_ctors_aux",
+	"call_gmon_start",
+	"gmon_start__",
+	"dl_relocate_static_pie",
+	"stack_chk_fail_local",
+	NULL,
 };
 
 static const char *const unblocking_names[] = {
-	"sigprocmask", "pthread_sigmask", "sigsetmask", "sigrelse",
+	"sigprocmask",	     "pthread_sigmask",	      "sigsetmask", "sigrelse",
 	"thread_sigsetmask", "runtime.rtsigprocmask", NULL,
 };
 
 static const char *const startup_names[] = {
-	"libc_start_main", "libc_start_main_impl", "libc_early_init",
-	"libc_init_first", "libc_setup_tls", "tunables_init", "dl_aux_init",
-	"dl_non_dynamic_init", "dl_relocate_static_pie", "init_cacheinfo",
-	"handle_intel", "intel_check_word", "handle_amd", "init_cpu_features",
-	"run_exit_handlers", "cxa_finalize", "exit", NULL,
+	"libc_start_main",
+	"libc_start_main_impl",
+	"libc_early_init",
+	"libc_init_first",
+	"libc_setup_tls",
+	"tunables_init",
+	"dl_aux_init",
+	"dl_non_dynamic_init",
+	"dl_relocate_static_pie",
+	"init_cacheinfo",
+	"handle_intel",
+	"intel_check_word",
+	"handle_amd",
+	"init_cpu_features",
+	"run_exit_handlers",
+	"cxa_finalize",
+	"exit",
+	NULL,
 };
 
 // The loader's functions that a program calls as it works.
 static const char *const loader_service_names[] = {
-	"tls_get_addr", "tls_get_addr_slow", "dl_tlsdesc_return",
-	"dl_tlsdesc_dynamic", "dl_find_object", NULL,
+	"tls_get_addr",	      "tls_get_addr_slow", "dl_tlsdesc_return",
+	"dl_tlsdesc_dynamic", "dl_find_object",	   NULL,
 };
 
 static void check_overhead(const struct survey *survey)
@@ -71,7 +104,8 @@ static void check_suspects(const struct survey *survey)
 		return;
 
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_SUSPECT_SYMBOL, SEVERITY_WARNING, 100 * share,
+		survey->audit, AUDIT_SUSPECT_SYMBOL, SEVERITY_WARNING,
+		100 * share,
 		"%s of the time is charged to " NAME " or its like, which run "
 		"once and cannot have used it.",
 		PERCENT(share), function_name(survey->prof, function));
@@ -93,15 +127,18 @@ static void check_masking(const struct survey *survey)
 		return;
 
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_SIGNAL_MASKED, SEVERITY_WARNING, 100 * share,
+		survey->audit, AUDIT_SIGNAL_MASKED, SEVERITY_WARNING,
+		100 * share,
 		"%s of the ticks are in " NAME ", and most likely belong to "
 		"the code that ran while signals were blocked.",
 		PERCENT(share), function_name(survey->prof, function));
 
-	finding_explain(found, "A tick is a signal, so it waits until signals "
-			       "are let in again. That code's share is too low.");
-	finding_fix(found, "Leave SIGPROF unblocked, or sample without signals: "
-			   "profkit record -- PROGRAM");
+	finding_explain(found,
+			"A tick is a signal, so it waits until signals "
+			"are let in again. That code's share is too low.");
+	finding_fix(found,
+		    "Leave SIGPROF unblocked, or sample without signals: "
+		    "profkit record -- PROGRAM");
 }
 
 static bool is_loader(const struct profile *prof, const struct module *module)
@@ -131,16 +168,19 @@ static double startup_share(const struct survey *survey)
 
 	const uint64_t services =
 		survey_weight_in(survey, loader_service_names, &function);
-	const uint64_t user = loader.weight - MIN(loader.weight, services) +
-			      survey_weight_in(survey, startup_names, &function);
+	const uint64_t user =
+		loader.weight - MIN(loader.weight, services) +
+		survey_weight_in(survey, startup_names, &function);
 	const uint64_t early =
 		survey_is_reshaped(survey)
 			? 0
-			: MIN(survey_fact(survey, FACT_STARTUP_KERNEL_SAMPLES, NULL),
+			: MIN(survey_fact(survey, FACT_STARTUP_KERNEL_SAMPLES,
+					  NULL),
 			      kernel.samples);
 
 	return MIN(survey_share(survey, user) +
-			   (double)early / (double)MAX(survey->total.samples, 1U),
+			   (double)early /
+				   (double)MAX(survey->total.samples, 1U),
 		   1);
 }
 
@@ -152,7 +192,8 @@ static void check_startup(const struct survey *survey)
 		return;
 
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_STARTUP_ONLY, SEVERITY_WARNING, 100 * share,
+		survey->audit, AUDIT_STARTUP_ONLY, SEVERITY_WARNING,
+		100 * share,
 		"%s of the profile is start-up and exit, not the program's own "
 		"code.",
 		PERCENT(share));

@@ -46,7 +46,8 @@ static void add_repeat(struct search *search, enum repeat how, uint32_t run,
 	struct repeats *found = &search->found[how];
 
 	search->is_repeat[run] = true;
-	found->samples = add_saturating(found->samples, samples_of(search, run));
+	found->samples =
+		add_saturating(found->samples, samples_of(search, run));
 	found->pairs += pairs;
 	if (!found->runs++) {
 		found->example = &runs[run];
@@ -139,14 +140,15 @@ static void histograms_fill(struct histograms *all, const struct search *search)
 	const struct profile *prof = search->survey->prof;
 
 	vec_each (row, &prof->rows) {
-		const struct location *location = stack_location(prof, row->stack);
+		const struct location *location =
+			stack_location(prof, row->stack);
 		const struct bin key = { .addr = location->addr,
 					 .run = row_context(prof, row)->run };
 
 		if (row->cost.samples && survey_takes(search->survey, row) &&
 		    module_is_gmon(&prof->modules.at[location->module]))
-			table_entry_before(&all->bins, &key, samples)->samples +=
-				row->cost.samples;
+			table_entry_before(&all->bins, &key, samples)
+				->samples += row->cost.samples;
 	}
 	vec_each (bin, &all->bins) {
 		const struct holder key = { bin->addr, bin->samples,
@@ -154,7 +156,8 @@ static void histograms_fill(struct histograms *all, const struct search *search)
 		struct holder *holder =
 			table_entry_before(&all->holders, &key, run);
 
-		if (samples_of(search, key.run) > samples_of(search, holder->run))
+		if (samples_of(search, key.run) >
+		    samples_of(search, holder->run))
 			holder->run = key.run;
 		vec_push(&all->by_run, *bin);
 	}
@@ -171,7 +174,8 @@ static bool is_contained(const struct histograms *all, const struct bin *bins,
 
 	for (const struct bin *bin = bins; bin < bins + count; bin++) {
 		const struct bin key = { .addr = bin->addr, .run = other };
-		const uint32_t index = table_find_before(&all->bins, &key, samples);
+		const uint32_t index =
+			table_find_before(&all->bins, &key, samples);
 
 		if (index == TABLE_NONE ||
 		    all->bins.at[index].samples < bin->samples)
@@ -184,7 +188,8 @@ static bool is_contained(const struct histograms *all, const struct bin *bins,
 }
 
 // A parent and its child make different calls; two runs of one job do not.
-static bool may_be_kin(const struct search *search, uint32_t run, uint32_t other)
+static bool may_be_kin(const struct search *search, uint32_t run,
+		       uint32_t other)
 {
 	return samples_of(search, other) > samples_of(search, run) &&
 	       fact_get(facts_of(search, run), FACT_CALLS_DIGEST) !=
@@ -197,13 +202,17 @@ static void find_container(struct search *search, const struct histograms *all,
 	const uint32_t run = (uint32_t)bins->run;
 	uint32_t last = 0;
 
-	if (search->is_repeat[run] || samples_of(search, run) < MEANINGFUL_SAMPLES)
+	if (search->is_repeat[run] ||
+	    samples_of(search, run) < MEANINGFUL_SAMPLES)
 		return;
-	for (size_t i = 0, tried = 0; i < count && tried < MOST_CANDIDATES; i++) {
+	for (size_t i = 0, tried = 0; i < count && tried < MOST_CANDIDATES;
+	     i++) {
 		const struct holder key = { .addr = bins[i].addr,
 					    .samples = bins[i].samples };
 		const uint32_t other =
-			all->holders.at[table_find_before(&all->holders, &key, run)].run;
+			all->holders
+				.at[table_find_before(&all->holders, &key, run)]
+				.run;
 
 		if (other == last || !may_be_kin(search, run, other))
 			continue;
@@ -229,7 +238,8 @@ static void find_forks(struct search *search)
 		while (end < all.by_run.len &&
 		       all.by_run.at[end].run == all.by_run.at[start].run)
 			end++;
-		find_container(search, &all, &all.by_run.at[start], end - start);
+		find_container(search, &all, &all.by_run.at[start],
+			       end - start);
 	}
 }
 
@@ -254,7 +264,8 @@ static double pairs_by_chance(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	const double runs = (double)survey->runs.len;
-	AUTO_FREE uint64_t *fullest = xcalloc(prof->functions.len, sizeof(*fullest));
+	AUTO_FREE uint64_t *fullest =
+		xcalloc(prof->functions.len, sizeof(*fullest));
 	double pairs = runs * (runs - 1) / 2;
 
 	if (survey->runs.len <= FEW_RUNS || !survey_is_gprof(survey))
@@ -262,14 +273,17 @@ static double pairs_by_chance(const struct survey *survey)
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const uint64_t samples = survey->by_location[i].samples;
 		const struct location *location = &prof->locations.at[i];
-		// A report's rows have no bins, and all count as one function's.
+		// A report's rows have no bins, and all count as one
+		// function's.
 		uint64_t *most =
 			&fullest[location->kind == LOCATION_NAMED
 					 ? 0
-					 : prof->frames.at[location->frame].function];
+					 : prof->frames.at[location->frame]
+						   .function];
 
 		if (MIN(samples, *most))
-			pairs *= chance_of_equal((double)MIN(samples, *most) / runs);
+			pairs *= chance_of_equal((double)MIN(samples, *most) /
+						 runs);
 		*most = MAX(*most, samples);
 	}
 	return pairs;
@@ -370,13 +384,16 @@ static bool is_beyond_chance(const struct repeats *repeats, double by_chance)
 {
 	return repeats->runs &&
 	       (by_chance < 0.01 ||
-		(double)repeats->pairs > 2 * by_chance + 4 * sqrt(by_chance) + 1);
+		(double)repeats->pairs >
+			2 * by_chance + 4 * sqrt(by_chance) + 1);
 }
 
 static void compare_runs(const struct survey *survey)
 {
-	AUTO_FREE bool *is_repeat = xcalloc(survey->prof->runs.len, sizeof(bool));
-	struct search search = { survey, survey_program_has(survey, TRAIT_FORKS),
+	AUTO_FREE bool *is_repeat =
+		xcalloc(survey->prof->runs.len, sizeof(bool));
+	struct search search = { survey,
+				 survey_program_has(survey, TRAIT_FORKS),
 				 .is_repeat = is_repeat };
 	const struct repeats *found = search.found;
 
@@ -385,9 +402,10 @@ static void compare_runs(const struct survey *survey)
 	if (search.program_forks)
 		find_forks(&search);
 
-	const double by_chance = found[REPEAT_COPY].runs || found[REPEAT_FORK].runs
-					 ? pairs_by_chance(survey)
-					 : 0;
+	const double by_chance =
+		found[REPEAT_COPY].runs || found[REPEAT_FORK].runs
+			? pairs_by_chance(survey)
+			: 0;
 
 	if (found[REPEAT_SAME_FILE].runs)
 		report_same_file(survey, &found[REPEAT_SAME_FILE]);
@@ -397,15 +415,17 @@ static void compare_runs(const struct survey *survey)
 
 		all.runs += found[REPEAT_COPY].runs;
 		all.pairs += found[REPEAT_COPY].pairs;
-		all.samples = add_saturating(all.samples, found[REPEAT_COPY].samples);
+		all.samples =
+			add_saturating(all.samples, found[REPEAT_COPY].samples);
 		if (is_beyond_chance(&all, by_chance))
 			report_forks(survey, &all);
 	} else if (is_beyond_chance(&found[REPEAT_COPY], by_chance)) {
 		report_copies(&search, &found[REPEAT_COPY]);
 	}
 	if (!audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES))
-		audit_report(survey->audit, AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK,
-			     0, "None of the %zu runs repeats another, beyond "
+		audit_report(survey->audit, AUDIT_DUPLICATE_SAMPLES,
+			     SEVERITY_OK, 0,
+			     "None of the %zu runs repeats another, beyond "
 			     "what chance allows.",
 			     survey->runs.len);
 }

@@ -53,7 +53,8 @@ static void check_report_shares(const struct survey *survey)
 		found = audit_report(survey->audit, AUDIT_PERCENT_OVER_100,
 				     SEVERITY_NOTE, reported_percent(run),
 				     "The shares in %s add up to %.2f%%.",
-				     run_name(survey, run), reported_percent(run));
+				     run_name(survey, run),
+				     reported_percent(run));
 		explain_others(found, count);
 		finding_explain(found, "gprof misjudges the width of its bins "
 				       "and scales the rows up alike. The "
@@ -63,14 +64,16 @@ static void check_report_shares(const struct survey *survey)
 	run = report_that_departs(survey, -1, &count);
 	if (!run)
 		return;
-	found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
-			     SEVERITY_WARNING, reported_percent(run),
-			     "The rows in %s add up to only %.2f%% of its "
-			     "time: the rest was cut off, or gprof left it out.",
-			     run_name(survey, run), reported_percent(run));
+	found = audit_report(
+		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
+		reported_percent(run),
+		"The rows in %s add up to only %.2f%% of its "
+		"time: the rest was cut off, or gprof left it out.",
+		run_name(survey, run), reported_percent(run));
 	explain_others(found, count);
-	finding_explain(found, "Each row's seconds stand, but the total is too "
-			       "low, and shares are of the rows that are left.");
+	finding_explain(found,
+			"Each row's seconds stand, but the total is too "
+			"low, and shares are of the rows that are left.");
 	finding_fix(found, "Use the whole report or, better, its gmon.out: "
 			   "gmon-inspect PROGRAM gmon.out");
 }
@@ -121,12 +124,14 @@ static void check_unreadable_parts(const struct survey *survey)
 	struct finding *found = NULL;
 
 	if (run) {
-		const uint64_t line = fact_get(&run->facts, FACT_FIRST_BAD_LINE);
+		const uint64_t line =
+			fact_get(&run->facts, FACT_FIRST_BAD_LINE);
 
 		found = audit_report(
 			survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
 			NO_VALUE,
-			"%s of %s could not be read, starting at line %" PRIu64 ".",
+			"%s of %s could not be read, starting at line %" PRIu64
+			".",
 			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
 			run_name(survey, run), line);
 		explain_others(found, count);
@@ -140,7 +145,8 @@ static void check_unreadable_parts(const struct survey *survey)
 	if (!run)
 		return;
 	found = audit_report(
-		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING, NO_VALUE,
+		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
+		NO_VALUE,
 		"%s of %s had to be left out, as damaged or of no known event.",
 		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
 		run_name(survey, run));
@@ -154,7 +160,8 @@ static void check_unreadable_parts(const struct survey *survey)
 static void check_truncation(const struct survey *survey)
 {
 	size_t count = 0;
-	const struct run *run = survey_run_with(survey, FACT_UNFINISHED, &count);
+	const struct run *run =
+		survey_run_with(survey, FACT_UNFINISHED, &count);
 	struct finding *found = NULL;
 
 	if (run) {
@@ -170,7 +177,8 @@ static void check_truncation(const struct survey *survey)
 		if (!run)
 			return;
 
-		const uint64_t offset = fact_get(&run->facts, FACT_TRUNCATED_AT);
+		const uint64_t offset =
+			fact_get(&run->facts, FACT_TRUNCATED_AT);
 
 		found = audit_report(survey->audit, AUDIT_TRUNCATED_FILE,
 				     SEVERITY_WARNING, (double)offset,
@@ -220,10 +228,11 @@ static void check_throttled(const struct survey *survey)
 	const uint64_t times = survey_fact(survey, FACT_THROTTLES, NULL);
 	const uint64_t held_ns = survey_fact(survey, FACT_THROTTLED_NS, NULL);
 	const struct time_budget *budget = &survey->audit->budget;
-	const uint64_t whole_ns = budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
-	const double share = held_ns && whole_ns
-				     ? MIN((double)held_ns / (double)whole_ns, 1)
-				     : NO_VALUE;
+	const uint64_t whole_ns =
+		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
+	const double share =
+		held_ns && whole_ns ? MIN((double)held_ns / (double)whole_ns, 1)
+				    : NO_VALUE;
 
 	if (!times)
 		return;
@@ -265,8 +274,9 @@ static void check_events(const struct survey *survey)
 		survey->audit, AUDIT_MIXED_EVENTS, SEVERITY_NOTE,
 		(double)count + 1,
 		"Only the event " NAME " is shown; there %s also %s%s.",
-		profile_text(prof, events[shown].name), count > 1 ? "are" : "is",
-		buffer_text(&others), count > LISTED_EVENTS ? " and more" : "");
+		profile_text(prof, events[shown].name),
+		count > 1 ? "are" : "is", buffer_text(&others),
+		count > LISTED_EVENTS ? " and more" : "");
 
 	finding_explain(found, "Different events are never added together.");
 	finding_fix(found,

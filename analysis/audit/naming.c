@@ -1,4 +1,5 @@
-// Code without a name, and whether the names and lines come from the right files.
+// Code without a name, and whether the names and lines come from the right
+// files.
 #include "analysis/audit/survey.h"
 
 #define NOTABLE_SHARE 0.05
@@ -115,7 +116,8 @@ static void report_no_stack(const struct survey *survey, const struct gap *gap)
 					    "the code",
 		"", "");
 
-	if (state != STATE_BLOCKED && survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
+	if (state != STATE_BLOCKED &&
+	    survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
 		finding_explain(found, "The system refused perf events, which "
 				       "show where running threads are.");
 		finding_fix(found, "In a container, allow perf_event_open "
@@ -139,8 +141,10 @@ static void report_no_stack(const struct survey *survey, const struct gap *gap)
 		finding_fix(found, "Record both: profkit record -- PROGRAM");
 	} else {
 		finding_explain(found, "The samples carry no address.");
-		finding_fix(found, "See whose they are: profkit flat --by "
-			    "thread,reason %s", survey->inputs);
+		finding_fix(found,
+			    "See whose they are: profkit flat --by "
+			    "thread,reason %s",
+			    survey->inputs);
 	}
 }
 
@@ -170,8 +174,10 @@ static void report_unnamed(const struct survey *survey, const struct gap *gap)
 
 	switch (gap->unnamed->reason) {
 	case REASON_NO_MAPPING:
-		found = report_gap(survey, gap, "is at addresses outside any "
-				   "known module", "", "");
+		found = report_gap(survey, gap,
+				   "is at addresses outside any "
+				   "known module",
+				   "", "");
 		finding_explain(found, "No record says what was loaded there: "
 				       "it was lost, or the process was just "
 				       "starting. Source code would not help.");
@@ -179,19 +185,25 @@ static void report_unnamed(const struct survey *survey, const struct gap *gap)
 				   "give it some seconds of work.");
 		break;
 	case REASON_JIT_CODE:
-		found = report_gap(survey, gap, "is in code that was made at "
-				   "run time, with no map of its names", "", "");
-		finding_fix(found, "Have the runtime write /tmp/perf-PID.map "
-				   "(node --perf-basic-prof, python -X perf, "
-				   "java -XX:+DumpPerfMapAtExit), and keep it.");
+		found = report_gap(survey, gap,
+				   "is in code that was made at "
+				   "run time, with no map of its names",
+				   "", "");
+		finding_fix(found,
+			    "Have the runtime write /tmp/perf-PID.map "
+			    "(node --perf-basic-prof, python -X perf, "
+			    "java -XX:+DumpPerfMapAtExit), and keep it.");
 		break;
 	case REASON_KERNEL_HIDDEN:
-		found = report_gap(survey, gap, "is in the kernel, whose names "
-				   "are not at hand", "", "");
+		found = report_gap(survey, gap,
+				   "is in the kernel, whose names "
+				   "are not at hand",
+				   "", "");
 		explain_refusal(survey, found, gap->module);
-		finding_fix(found, "Record and read as root, or give --kallsyms "
-				   "a copy of the recording machine's "
-				   "/proc/kallsyms.");
+		finding_fix(found,
+			    "Record and read as root, or give --kallsyms "
+			    "a copy of the recording machine's "
+			    "/proc/kallsyms.");
 		break;
 	case REASON_BINARY_MISMATCH:
 		found = report_gap(survey, gap, "has no names, because ",
@@ -261,12 +273,13 @@ static void report_misfit(const struct survey *survey,
 		module->refusal ? ": " : "", text_of(survey, module->refusal));
 
 	finding_explain(found,
-			is_forced ? "It was used because of --force, so the "
-				    "names on %s of the profile may be those of "
-				    "other functions. The total stands."
-				  : "It was not used, since it would put wrong "
-				    "names on %s of the profile. The total "
-				    "stands.",
+			is_forced
+				? "It was used because of --force, so the "
+				  "names on %s of the profile may be those of "
+				  "other functions. The total stands."
+				: "It was not used, since it would put wrong "
+				  "names on %s of the profile. The total "
+				  "stands.",
 			PERCENT(share));
 	if (is_changed)
 		finding_fix(found, "If it is the same build after all, add "
@@ -279,7 +292,8 @@ static void report_unverified(const struct survey *survey,
 			      double share)
 {
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_UNVERIFIED_BINARY, SEVERITY_NOTE, 100 * share,
+		survey->audit, AUDIT_UNVERIFIED_BINARY, SEVERITY_NOTE,
+		100 * share,
 		"The profile has no build id to prove that %s is the build "
 		"that ran.",
 		label_of(survey, heaviest));
@@ -314,15 +328,18 @@ static void check_binaries(const struct survey *survey)
 		used += binary_was_used(module->status);
 		if (module->status >= BINARY_MISMATCH &&
 		    module->status <= BINARY_FORCED)
-			report_misfit(survey, module, survey_share(survey, weight));
+			report_misfit(survey, module,
+				      survey_share(survey, weight));
 		if (module->status != BINARY_UNVERIFIED)
 			continue;
 		unverified_weight += weight;
-		if (!unverified++ || weight > survey->by_module[heaviest].weight)
+		if (!unverified++ ||
+		    weight > survey->by_module[heaviest].weight)
 			heaviest = i;
 	}
 	if (unverified)
-		report_unverified(survey, &prof->modules.at[heaviest], unverified,
+		report_unverified(survey, &prof->modules.at[heaviest],
+				  unverified,
 				  survey_share(survey, unverified_weight));
 	else if (used && !audit_alarms_of(survey->audit, AUDIT_WRONG_BINARY) &&
 		 !audit_alarms_of(survey->audit, AUDIT_UNVERIFIED_BINARY))
@@ -423,8 +440,8 @@ static void check_sources(const struct survey *survey)
 		xcalloc(strings_count(&prof->strings), sizeof(uint64_t));
 
 	for (size_t i = 1; i < prof->locations.len; i++)
-		weight_by_path[prof->frames.at[prof->locations.at[i].frame].file] +=
-			survey->by_location[i].weight;
+		weight_by_path[prof->frames.at[prof->locations.at[i].frame]
+				       .file] += survey->by_location[i].weight;
 	for (enum source_status status = 0; status < SOURCE_FOUND; status++) {
 		const struct sources sources =
 			sources_that_are(survey, weight_by_path, status);

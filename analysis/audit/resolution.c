@@ -21,7 +21,8 @@ static void explain_silence(const struct survey *survey, struct finding *found)
 	const double period_ns = survey_period_ns(survey) > 0
 					 ? survey_period_ns(survey)
 					 : USUAL_TICK_NS;
-	const double enough_ns = 5 * period_ns * (double)MAX(survey->runs.len, 1U);
+	const double enough_ns =
+		5 * period_ns * (double)MAX(survey->runs.len, 1U);
 	const uint64_t longest_ns =
 		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
 
@@ -73,7 +74,8 @@ static void check_no_samples(const struct survey *survey)
 static void report_few_samples(const struct survey *survey)
 {
 	const uint64_t samples = survey->total.samples;
-	const double longer = ceil((double)SAMPLES_FOR_5_POINTS / (double)samples);
+	const double longer =
+		ceil((double)SAMPLES_FOR_5_POINTS / (double)samples);
 	const double period_ns = survey_period_ns(survey);
 	const struct interval half = share_interval(0.5, (double)samples);
 	struct finding *found = audit_report(
@@ -81,7 +83,8 @@ static void report_few_samples(const struct survey *survey)
 		(double)samples,
 		"With only %s, a share shown as 50%% could be anything from %s "
 		"to %s.",
-		COUNT(samples, "sample"), PERCENT(half.low), PERCENT(half.high));
+		COUNT(samples, "sample"), PERCENT(half.low),
+		PERCENT(half.high));
 
 	finding_explain(found, "Functions with few or no samples may be "
 			       "ranked in any order.");
@@ -110,19 +113,18 @@ static void check_sample_count(const struct survey *survey)
 		audit_skip(survey->audit, AUDIT_FEW_SAMPLES,
 			   "the file does not say how many samples its "
 			   "figures stand for",
-			   survey_is_gprof(survey)
-				   ? "Give the report's tick rate, which is "
-				     "usually --rate 100."
-				   : "Use the recording that the file was made "
-				     "from.");
+			   "Use the recording that the file was made from.");
 	else if (samples < ENOUGH_SAMPLES)
 		report_few_samples(survey);
 	else
-		audit_report(survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_OK,
-			     (double)samples,
-			     "%s put every share within %s points.",
-			     COUNT(samples, "sample"),
-			     NUMBER(ceil(1000 * (share_interval(0.5, (double)samples).high - 0.5)) / 10));
+		audit_report(
+			survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_OK,
+			(double)samples, "%s put every share within %s points.",
+			COUNT(samples, "sample"),
+			NUMBER(ceil(1000 *
+				    (share_interval(0.5, (double)samples).high -
+				     0.5)) /
+			       10));
 }
 
 static void check_close_ranking(const struct survey *survey, const u32_vec *top)
@@ -134,20 +136,21 @@ static void check_close_ranking(const struct survey *survey, const u32_vec *top)
 			survey, survey->by_function[top->at[i - 1]].weight);
 		const double b = survey_share(
 			survey, survey->by_function[top->at[i]].weight);
-		const double error = sqrt((a + b - (a - b) * (a - b)) / samples);
+		const double error =
+			sqrt((a + b - (a - b) * (a - b)) / samples);
 
 		if (b < 0.05 || a - b > Z_95 * error)
 			continue;
-		finding_fix(
-			audit_report(survey->audit, AUDIT_CLOSE_RANKING,
-				     SEVERITY_NOTE, 100 * (a - b),
-				     NAME " (%s) and " NAME " (%s) are too "
-				     "close to say which costs more.",
-				     function_name(survey->prof, top->at[i - 1]),
-				     PERCENT(a),
-				     function_name(survey->prof, top->at[i]),
-				     PERCENT(b)),
-			"Treat them as equal, or take more samples.");
+		finding_fix(audit_report(
+				    survey->audit, AUDIT_CLOSE_RANKING,
+				    SEVERITY_NOTE, 100 * (a - b),
+				    NAME " (%s) and " NAME " (%s) are too "
+					 "close to say which costs more.",
+				    function_name(survey->prof, top->at[i - 1]),
+				    PERCENT(a),
+				    function_name(survey->prof, top->at[i]),
+				    PERCENT(b)),
+			    "Treat them as equal, or take more samples.");
 		return;
 	}
 }
@@ -251,14 +254,14 @@ static void check_rate(const struct survey *survey)
 
 	if (rates.absurd) {
 		const double rate_hz = (double)fact_get(&rates.absurd->facts,
-							FACT_RATE_MILLIHZ) / 1000;
+							FACT_RATE_MILLIHZ) /
+				       1000;
 
-		found = audit_report(survey->audit, AUDIT_BAD_RATE,
-				     SEVERITY_ERROR, rate_hz,
-				     "%s claims %s ticks a second, which "
-				     "cannot be, so its seconds mean nothing.",
-				     run_name(survey, rates.absurd),
-				     NUMBER(rate_hz));
+		found = audit_report(
+			survey->audit, AUDIT_BAD_RATE, SEVERITY_ERROR, rate_hz,
+			"%s claims %s ticks a second, which "
+			"cannot be, so its seconds mean nothing.",
+			run_name(survey, rates.absurd), NUMBER(rate_hz));
 	} else if (rates.missing) {
 		found = audit_report(survey->audit, AUDIT_BAD_RATE,
 				     SEVERITY_NOTE, NO_VALUE,
@@ -283,16 +286,22 @@ static void check_rate(const struct survey *survey)
 	if (!found)
 		return;
 	finding_explain(found, "Shares do not depend on it.");
-	finding_fix(found,
-		    "Give the true rate, which on Linux is 100: profkit flat "
-		    "--rate 100 %s",
-		    survey->inputs);
+	if (survey->uncounted)
+		finding_fix(found, "Keep the report's line \"Each sample "
+				   "counts as\", or read its gmon.out.");
+	else
+		finding_fix(found,
+			    "Give the true rate, which on Linux is 100: "
+			    "profkit flat "
+			    "--rate 100 %s",
+			    survey->inputs);
 }
 
 static void report_period(const struct survey *survey, const struct run *run)
 {
 	const uint64_t gap_ns = fact_get(&run->facts, FACT_GAP_NS);
-	const uint64_t claimed_ns = fact_get(&run->facts, FACT_CLAIMED_PERIOD_NS);
+	const uint64_t claimed_ns =
+		fact_get(&run->facts, FACT_CLAIMED_PERIOD_NS);
 	const double factor = (double)gap_ns / (double)claimed_ns;
 	struct finding *found = audit_report(
 		survey->audit, AUDIT_PERIOD_MISMATCH, SEVERITY_ERROR, factor,
@@ -355,8 +364,9 @@ static bool counts_ticks(const struct survey *survey)
 	const struct profile *prof = survey->prof;
 	const uint32_t event = survey->request->event;
 
-	return !event || !strcmp(profile_text(prof, prof->events.at[event].name),
-				 EVENT_CPU);
+	return !event ||
+	       !strcmp(profile_text(prof, prof->events.at[event].name),
+		       EVENT_CPU);
 }
 
 void audit_resolution(struct survey *survey)
@@ -365,7 +375,7 @@ void audit_resolution(struct survey *survey)
 
 	check_sample_count(survey);
 	check_shared_bins(survey);
-	if (survey->request->rate_hz <= 0 && counts_ticks(survey))
+	if (counts_ticks(survey))
 		check_rate(survey);
 	if (survey->is_clock)
 		check_period(survey);

@@ -33,7 +33,8 @@ static void check_short_runs(const struct survey *survey)
 	}
 
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING, (double)brief,
+		survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING,
+		(double)brief,
 		"%zu of the %zu runs have under 10 samples, so their sum is "
 		"biased, not just noisy.",
 		brief, counted);
@@ -74,7 +75,8 @@ static void comparison_fill(struct comparison *cmp)
 	survey_top(cmp->survey, COMPARED_FUNCTIONS, &cmp->top);
 	vec_each (row, &prof->rows) {
 		struct run_cost *run = &cmp->costs[row_context(prof, row)->run];
-		const uint32_t function = stack_frame(prof, row->stack)->function;
+		const uint32_t function =
+			stack_frame(prof, row->stack)->function;
 
 		if (!survey_takes(cmp->survey, row))
 			continue;
@@ -99,7 +101,8 @@ static void spread_add(struct spread *spread, uint32_t run, double value,
 		       double mean, double variance)
 {
 	if (variance > 0)
-		spread->chi_square += (value - mean) * (value - mean) / variance;
+		spread->chi_square +=
+			(value - mean) * (value - mean) / variance;
 	if (!spread->least_run || value < spread->least) {
 		spread->least = value;
 		spread->least_run = run;
@@ -144,8 +147,8 @@ static struct finding *compare_totals(const struct comparison *cmp)
 
 	if (factor < 1.15 || !is_beyond_chance(&spread, cmp->runs.len))
 		return NULL;
-	return audit_report(cmp->survey->audit, AUDIT_UNEVEN_RUNS, SEVERITY_NOTE,
-			    factor,
+	return audit_report(cmp->survey->audit, AUDIT_UNEVEN_RUNS,
+			    SEVERITY_NOTE, factor,
 			    "The runs differ by more than sampling error: %s "
 			    "did %s times the work of %s.",
 			    name_of(cmp, spread.most_run), NUMBER(factor),
@@ -168,7 +171,8 @@ static struct finding *compare_shares(const struct comparison *cmp, size_t rank)
 		if (MIN(mean, 1 - mean) * samples < 2)
 			return NULL;
 		spread_add(&spread, *run,
-			   (double)cost->weight[rank] / (double)cost->all.weight,
+			   (double)cost->weight[rank] /
+				   (double)cost->all.weight,
 			   mean, mean * (1 - mean) / samples);
 	}
 	if (spread.most - spread.least < 0.05 ||
@@ -198,8 +202,7 @@ static void check_uneven_runs(const struct survey *survey)
 		found = compare_shares(&cmp, rank);
 	if (!found) {
 		audit_report(survey->audit, AUDIT_UNEVEN_RUNS, SEVERITY_OK,
-			     NO_VALUE,
-			     "%zu runs agree within sampling error.",
+			     NO_VALUE, "%zu runs agree within sampling error.",
 			     cmp.runs.len);
 		return;
 	}

@@ -85,8 +85,10 @@ void survey_init(struct survey *survey, const struct audit_request *request,
 		.inputs = request->inputs ? request->inputs : "FILE",
 		.is_clock = event && event_is_clock(prof, event),
 		.is_wall = event && event_is_wall(prof, event),
-		.by_location = xcalloc(prof->locations.len, sizeof(struct cost)),
-		.by_function = xcalloc(prof->functions.len, sizeof(struct cost)),
+		.by_location =
+			xcalloc(prof->locations.len, sizeof(struct cost)),
+		.by_function =
+			xcalloc(prof->functions.len, sizeof(struct cost)),
 		.by_module = xcalloc(prof->modules.len, sizeof(struct cost)),
 		.samples_by_event = xcalloc(prof->events.len, sizeof(uint64_t)),
 	};
@@ -204,7 +206,8 @@ uint64_t survey_weight_in(const struct survey *survey, const char *const *names,
 	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
 		const uint64_t weight = survey->by_function[i].weight;
 
-		if (!weight || !is_listed(function_name(survey->prof, i), names))
+		if (!weight ||
+		    !is_listed(function_name(survey->prof, i), names))
 			continue;
 		sum += weight;
 		if (weight > most) {

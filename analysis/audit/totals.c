@@ -105,8 +105,10 @@ static void blame_the_rate(const struct survey *survey, struct finding *found,
 					? "--rate says"
 					: "the profile states");
 	else
-		finding_explain(found, "%s came that much faster than was "
-				"assumed.", condition);
+		finding_explain(found,
+				"%s came that much faster than was "
+				"assumed.",
+				condition);
 	finding_explain(found, "Many short calls are not the cause: calls are "
 			       "never rounded up to a tick. Every function is "
 			       "scaled alike, so the shares and the ratios "
@@ -123,8 +125,8 @@ static void blame_the_rate(const struct survey *survey, struct finding *found,
 			    NUMBER(found->value));
 }
 
-static void explain_inflation(const struct survey *survey, struct finding *found,
-			      const char *condition)
+static void explain_inflation(const struct survey *survey,
+			      struct finding *found, const char *condition)
 {
 	if (audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES)) {
 		finding_explain(found, "Samples that are counted twice may be "
@@ -143,22 +145,26 @@ static void explain_inflation(const struct survey *survey, struct finding *found
 static void compare_with_cpu(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
-	const double factor = (double)budget->sampled_ns / (double)budget->cpu_ns;
+	const double factor =
+		(double)budget->sampled_ns / (double)budget->cpu_ns;
 
-	if (!exceeds(survey, (double)budget->sampled_ns, (double)budget->cpu_ns)) {
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			     factor, "The profile's %s fit in the run's %s of CPU.",
-			     DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
+	if (!exceeds(survey, (double)budget->sampled_ns,
+		     (double)budget->cpu_ns)) {
+		audit_report(
+			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			factor, "The profile's %s fit in the run's %s of CPU.",
+			DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
 		return;
 	}
 	explain_inflation(
 		survey,
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR,
-			     factor,
-			     "The profile adds up to %s, %s times the %s of CPU "
-			     "that the run used.",
-			     DURATION(budget->sampled_ns), NUMBER(factor),
-			     DURATION(budget->cpu_ns)),
+		audit_report(
+			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR,
+			factor,
+			"The profile adds up to %s, %s times the %s of CPU "
+			"that the run used.",
+			DURATION(budget->sampled_ns), NUMBER(factor),
+			DURATION(budget->cpu_ns)),
 		"Ticks");
 }
 
@@ -180,7 +186,8 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 		return;
 	}
 	found = audit_report(survey->audit, AUDIT_INFLATED_TOTAL,
-			     threads ? SEVERITY_ERROR : SEVERITY_WARNING, factor,
+			     threads ? SEVERITY_ERROR : SEVERITY_WARNING,
+			     factor,
 			     "The profile adds up to %s, %s times what %s can "
 			     "compute in the run's %s.",
 			     DURATION(sampled_ns), NUMBER(factor),
@@ -189,9 +196,10 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 		explain_inflation(survey, found, "Ticks");
 		return;
 	}
-	finding_explain(found, "It would take %s busy all the time.",
-			COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
-			      "thread"));
+	finding_explain(
+		found, "It would take %s busy all the time.",
+		COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
+		      "thread"));
 	finding_fix(found, "If it had threads, say how many with --threads, or "
 			   "give --cpu.");
 	explain_inflation(survey, found, "If it had no such threads, ticks");
@@ -228,7 +236,8 @@ static bool check_wrap(const struct survey *survey)
 	const double wraps = round(absent / WRAP_TICKS);
 
 	// In a very long run, a wider margin would match any shortfall.
-	if (wraps < 1 || fabs(absent - wraps * WRAP_TICKS) > MIN(0.02 * ticks, 2000)) {
+	if (wraps < 1 ||
+	    fabs(absent - wraps * WRAP_TICKS) > MIN(0.02 * ticks, 2000)) {
 		audit_report(survey->audit, AUDIT_COUNTER_WRAP, SEVERITY_OK, 0,
 			     "No multiple of 65,536 ticks is missing.");
 		return false;
@@ -251,12 +260,14 @@ static bool check_wrap(const struct survey *survey)
 	return true;
 }
 
-static void explain_gprof_gap(const struct survey *survey, struct finding *found)
+static void explain_gprof_gap(const struct survey *survey,
+			      struct finding *found)
 {
 	const bool is_static = survey_program_has(survey, TRAIT_STATIC);
 	const double mcount_ns = MCOUNT_NS * (double)survey->total.calls;
 
-	finding_explain(found, "gprof's timer misses %schild processes, and "
+	finding_explain(found,
+			"gprof's timer misses %schild processes, and "
 			"code that blocks its signal or resets it.",
 			is_static ? "" : "shared libraries (libc too), ");
 	if (!is_static &&
@@ -278,9 +289,11 @@ static void report_unsampled(const struct survey *survey)
 
 	budget->unsampled_ns = budget->cpu_ns - budget->sampled_ns;
 
-	const double share = (double)budget->unsampled_ns / (double)budget->cpu_ns;
+	const double share =
+		(double)budget->unsampled_ns / (double)budget->cpu_ns;
 	struct finding *found = audit_report(
-		survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_WARNING, 100 * share,
+		survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_WARNING,
+		100 * share,
 		"The run used %s of CPU, but the profile holds only %s: %s of "
 		"it is in no row.",
 		DURATION(budget->cpu_ns), DURATION(budget->sampled_ns),
@@ -338,7 +351,8 @@ static void check_unsampled(const struct survey *survey)
 static bool has_wall_event(const struct survey *survey)
 {
 	for (uint32_t i = 1; i < survey->prof->events.len; i++)
-		if (survey->samples_by_event[i] && event_is_wall(survey->prof, i))
+		if (survey->samples_by_event[i] &&
+		    event_is_wall(survey->prof, i))
 			return true;
 	return false;
 }
@@ -351,14 +365,17 @@ static void report_waiting(const struct survey *survey, uint64_t busy_ns,
 
 	budget->waiting_ns = budget->wall_ns - busy_ns;
 
-	const double share = (double)budget->waiting_ns / (double)budget->wall_ns;
+	const double share =
+		(double)budget->waiting_ns / (double)budget->wall_ns;
 	struct finding *found = audit_report(
 		survey->audit, AUDIT_BLOCKED_TIME,
 		can_see ? SEVERITY_NOTE : SEVERITY_WARNING, 100 * share,
-		"The run took %s but %s only %s: the other %s (%s) is in no row.",
+		"The run took %s but %s only %s: the other %s (%s) is in no "
+		"row.",
 		DURATION(budget->wall_ns),
-		is_exact ? "computed for" : "was sampled for", DURATION(busy_ns),
-		DURATION(budget->waiting_ns), PERCENT(share));
+		is_exact ? "computed for" : "was sampled for",
+		DURATION(busy_ns), DURATION(budget->waiting_ns),
+		PERCENT(share));
 
 	finding_explain(found,
 			"This clock stops while the program waits (in read, "
@@ -369,8 +386,10 @@ static void report_waiting(const struct survey *survey, uint64_t busy_ns,
 				 : "; some may also be CPU time that was not "
 				   "sampled, which --cpu would tell");
 	if (can_see)
-		finding_fix(found, "See the waiting: profkit flat --event wall "
-			    "--total %s", survey->inputs);
+		finding_fix(found,
+			    "See the waiting: profkit flat --event wall "
+			    "--total %s",
+			    survey->inputs);
 	else
 		finding_fix(found, "Measure elapsed time: profkit record -- "
 				   "PROGRAM, then profkit flat --total "
@@ -381,22 +400,26 @@ static void check_waiting(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const bool is_exact = budget->cpu_ns && !cpu_is_sampled(survey);
-	const uint64_t busy_ns = budget->cpu_ns ? budget->cpu_ns : budget->sampled_ns;
+	const uint64_t busy_ns =
+		budget->cpu_ns ? budget->cpu_ns : budget->sampled_ns;
 	const double wall_ns = (double)budget->wall_ns;
 	const double waiting_ns = wall_ns - (double)busy_ns;
 	const bool has_true_samples =
-		(budget->cpu_ns || survey->is_clock) && !is_incomplete(survey) &&
+		(budget->cpu_ns || survey->is_clock) &&
+		!is_incomplete(survey) &&
 		!audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH) &&
 		!audit_alarms_of(survey->audit, AUDIT_BAD_RATE);
 
 	if (!budget->wall_ns || !(is_exact || has_true_samples))
 		audit_skip(survey->audit, AUDIT_BLOCKED_TIME,
-			   budget->wall_ns ? "the run's true CPU time is not known"
-					   : "the run's wall time is not known",
+			   budget->wall_ns
+				   ? "the run's true CPU time is not known"
+				   : "the run's wall time is not known",
 			   GIVE_TIMES);
 	else if ((double)busy_ns < BLOCKED * wall_ns &&
-		 waiting_ns > TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
-				      (is_exact ? 0 : noise_ns(survey, wall_ns)))
+		 waiting_ns >
+			 TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
+				 (is_exact ? 0 : noise_ns(survey, wall_ns)))
 		report_waiting(survey, busy_ns, is_exact);
 	else
 		audit_report(survey->audit, AUDIT_BLOCKED_TIME, SEVERITY_OK,
@@ -415,10 +438,12 @@ static void skip_totals(const struct survey *survey, const char *why,
 void audit_totals(struct survey *survey)
 {
 	const bool may_hide_waiting =
-		!survey->is_wall && !survey_fact(survey, FACT_SYSTEM_WIDE, NULL);
+		!survey->is_wall &&
+		!survey_fact(survey, FACT_SYSTEM_WIDE, NULL);
 
 	if (survey_is_reshaped(survey)) {
-		const char *why = "the rows are no longer those of the whole run";
+		const char *why =
+			"the rows are no longer those of the whole run";
 		const char *fix = "Audit the profile before it is filtered.";
 
 		skip_totals(survey, why, fix);
@@ -430,7 +455,8 @@ void audit_totals(struct survey *survey)
 		check_inflation(survey);
 		check_unsampled(survey);
 	} else {
-		skip_totals(survey, "this event's samples have no length in seconds",
+		skip_totals(survey,
+			    "this event's samples have no length in seconds",
 			    survey_is_gprof(survey)
 				    ? "Give the tick rate with --rate."
 				    : "Choose a clock with --event, or record "
