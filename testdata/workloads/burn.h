@@ -30,8 +30,7 @@ HELPER void spin(unsigned long n)
 	}
 }
 /* Reads the CPU clock seldom. Each read lets the scheduler switch tasks between
- * two ticks, so a program that polls it on a shared CPU misses half its ticks.
- */
+ * two ticks, so a program that polls it on a shared CPU misses half its ticks. */
 HELPER void burn(double seconds)
 {
 	double end = cpu_s() + seconds;

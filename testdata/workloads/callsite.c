@@ -1,7 +1,6 @@
 /* The call site is rounded down to 16 bytes (8 on 32-bit targets), which can
  * move it into the function before the real caller.
- *   cc -Os -pg -mfentry -fno-toplevel-reorder -fno-optimize-sibling-calls
- * callsite.c -o callsite
+ *   cc -Os -pg -mfentry -fno-toplevel-reorder -fno-optimize-sibling-calls callsite.c -o callsite
  *   ./callsite && gprof -bq callsite
  * Without -mfentry the prologue is long enough to hide this on x86-64.
  * Truth: only caller_N call leaf, once each; no idle_N ever runs. */

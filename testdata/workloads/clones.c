@@ -1,8 +1,7 @@
 /* gprof discards local symbols such as f.isra.0, f.part.0 and f.cold and gives
  * their time and calls to whatever symbol comes before.
- *   gcc -O2 -pg clones.c -o clones && ./clones && nm -n clones && gprof -bp
- * clones Truth: by_value, by_const, split and the cold part of rarely take 0.25
- * s each. */
+ *   gcc -O2 -pg clones.c -o clones && ./clones && nm -n clones && gprof -bp clones
+ * Truth: by_value, by_const, split and the cold part of rarely take 0.25 s each. */
 #include "burn.h"
 struct job {
 	double seconds;

@@ -1,10 +1,10 @@
-/* A gmon.out whose total exceeds the run: ticks arrive faster than its header
- * says. Build: cc -O2 -g -pg fast_tick.c -o fast_tick Run:   ./fast_tick
- * [jiffy] Truth: one thread, 0.6 s of CPU in major() and 0.2 s in minor(). The
- * header says 100 Hz. By default SIGPROF comes every millisecond, so gprof
+/* A gmon.out whose total exceeds the run: ticks arrive faster than its header says.
+ * Build: cc -O2 -g -pg fast_tick.c -o fast_tick
+ * Run:   ./fast_tick [jiffy]
+ * Truth: one thread, 0.6 s of CPU in major() and 0.2 s in minor(). The header
+ *        says 100 Hz. By default SIGPROF comes every millisecond, so gprof
  *        reports 10 times the elapsed time. With "jiffy" it comes at every
- *        kernel tick: CONFIG_HZ / 100 times the CPU time. The 75:25 ratio
- * holds.
+ *        kernel tick: CONFIG_HZ / 100 times the CPU time. The 75:25 ratio holds.
  */
 #include <signal.h>
 #include <sys/time.h>

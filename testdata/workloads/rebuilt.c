@@ -1,9 +1,9 @@
 /* A profile read against another build of the program.
  *   cc -O1 -pg -fno-toplevel-reorder rebuilt.c -o old && ./old
- *   cc -O1 -pg -fno-toplevel-reorder -DGROWN rebuilt.c -o grown   text size
- * differs cc -O1 -pg -fno-toplevel-reorder -DSWAPPED rebuilt.c -o swapped same
- * size gprof -bp grown gmon.out; gprof -bp swapped gmon.out Truth: parse 0.8 s,
- * emit 0.2 s. */
+ *   cc -O1 -pg -fno-toplevel-reorder -DGROWN rebuilt.c -o grown   text size differs
+ *   cc -O1 -pg -fno-toplevel-reorder -DSWAPPED rebuilt.c -o swapped   same size
+ *   gprof -bp grown gmon.out; gprof -bp swapped gmon.out
+ * Truth: parse 0.8 s, emit 0.2 s. */
 #include "burn.h"
 #ifdef GROWN
 KEEP void added(void)

@@ -1,10 +1,11 @@
 /* Two busy threads while the main thread is blocked in select().
- * Build: cc -O2 -g -pthread threads_select.c -o threads_select   (-pg for
- * gprof) Run:   ./threads_select [masked] Truth: heavy() uses 1.0 s of CPU and
- * light() 0.5 s, in a thread each; each calls step() as often as printed.
- * wait_for_workers() is blocked in select() for the whole run and uses no CPU.
- * With "masked" the workers block all signals, as thread pools often do; the
- * truth is unchanged, but SIGPROF can then only reach the idle main thread.
+ * Build: cc -O2 -g -pthread threads_select.c -o threads_select   (-pg for gprof)
+ * Run:   ./threads_select [masked]
+ * Truth: heavy() uses 1.0 s of CPU and light() 0.5 s, in a thread each; each
+ *        calls step() as often as printed. wait_for_workers() is blocked in
+ *        select() for the whole run and uses no CPU. With "masked" the workers
+ *        block all signals, as thread pools often do; the truth is unchanged,
+ *        but SIGPROF can then only reach the idle main thread.
  */
 #include <errno.h>
 #include <pthread.h>
