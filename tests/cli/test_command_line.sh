@@ -1,0 +1,121 @@
+# shellcheck shell=bash
+# Arguments, messages and output files, which all commands share.
+
+test_version_and_help_are_printed() {
+	profkit --version | grep -q '^profkit [0-9]'
+	gmon-inspect --version | grep -q '^profkit [0-9]'
+	local commands command
+	commands=$(profkit --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
+	between "$(wc -w <<<"$commands")" 5 50
+	for command in $commands; do
+		exits 0 profkit "$command" --help
+		has out Examples:
+		profkit help "$command" | cmp - out
+	done
+}
+
+test_mistakes_are_named() {
+	echo 'f 1' >in
+	local arguments message
+	while IFS='|' read -r arguments message; do
+		# shellcheck disable=SC2086 # a list of words
+		exits 2 profkit $arguments </dev/null
+		has err "$message"
+		same "$(cat out)" ''
+	done <<-'END'
+		flatten|no command 'flatten'
+		in|profkit inspect in
+		flat --col samples in|Did you mean --columns?
+		flat -x in|no option -x
+		flat in --by|needs a value
+		flat --total=yes in|takes no value
+		flat --by colour in|no key 'colour'
+		flat --by group in|--group NAME=WHAT
+		flat --columns samples,nope in|no column 'nope'
+		flat --sort nope in|no column 'nope'
+		flat --format xml in|no format 'xml'
+		flat -n 0 in|above zero
+		flat --wall soon in|not a time
+		flat nowhere|nowhere
+		flat|no profile was named
+		flat /bin/sh|a program, not a profile
+	END
+}
+
+test_options_may_be_joined_and_follow_the_files() {
+	printf 'f 2\ng 1\n' >./-in
+	same "$(profkit flat -qHn1 --columns=function -- -in)" f
+	same "$(profkit flat ./-in -qH -n 1 --columns function)" f
+}
+
+test_no_argument_means_a_pipe_or_the_newest_usual_file() {
+	echo 'old 1' >gmon.out
+	touch -d yesterday gmon.out
+	echo 'new 1' >profkit.samples
+	same "$(rows function)" new
+	same "$(echo 'piped 1' | rows function)" piped
+}
+
+test_output_file_appears_whole_or_not_at_all() {
+	echo 'f 1' >in
+	mkdir to
+	echo precious >to/table
+	chmod 640 to/table
+	exits 2 profkit flat nowhere -o to/table
+	same "$(ls -A to) $(cat to/table)" 'table precious'
+	ln -s to/table link
+	exits 0 profkit flat -H --columns function in -o link
+	same "$(cat to/table) $(stat -c %a to/table) $(readlink link)" 'f 640 to/table'
+}
+
+test_interrupted_command_leaves_no_draft() {
+	mkdir to
+	mkfifo slow
+	profkit flat slow -o to/table &
+	exec 3>slow
+	kill -TERM $!
+	wait $! || true
+	same "$(ls -A to)" ''
+}
+
+test_output_never_overwrites_an_input() {
+	echo 'f 1' >in
+	ln in alias
+	exits 2 profkit cat in -o alias
+	has err 'this is an input'
+	# shellcheck disable=SC2094 # that is the mistake to be caught
+	exits 2 profkit cat -o in <in
+	same "$(cat in)" 'f 1'
+}
+
+test_full_disk_is_an_error() {
+	seq 5000 | sed 's/.*/f& 1/' >in
+	exits 2 profkit cat in -o /dev/full
+	has err 'No space left'
+	exits 2 bash -c 'trap "" XFSZ; ulimit -f 1; profkit cat in -o big'
+	same "$(ls -A)" $'err\nin\nout'
+}
+
+test_closed_pipe_is_quiet() {
+	seq 50000 | sed 's/.*/f& 1/' >in
+	{ profkit flat -q in || true; } 2>err | head -n 1 >/dev/null
+	{ trap '' PIPE && profkit flat -q in; } 2>>err | head -n 1 >/dev/null
+	same "$(cat err)" ''
+}
+
+test_slow_work_shows_progress_at_a_terminal_only() {
+	need script
+	mkfifo slow
+	script -qfec 'profkit flat slow' shown >/dev/null &
+	exec 3>slow
+	local tries=0
+	until grep -qs 'reading slow' shown; do
+		((tries++ < 300)) || die 'no progress was shown'
+		sleep 0.1
+	done
+	echo 'f 1000' >&3
+	exec 3>&-
+	wait $!
+	{ sleep 1.3 && echo 'f 1000'; } | exits 0 profkit flat
+	lacks err reading
+}

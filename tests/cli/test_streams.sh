@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# cat and symbolize, and the sample format in pipelines.
+
+# A real gmon.out, with its program, of 0.3 s.
+profile_short() {
+	build short -O1 -g -pg
+	./short 300 2>/dev/null
+}
+
+test_stream_needs_no_binary_and_survives_the_usual_tools() {
+	profile_short
+	local columns=samples,weight,low,high,calls,total_percent,symbol truth tool
+	truth=$(rows $columns gmon.out)
+	profkit cat gmon.out >run
+	rm short gmon.out
+	# shellcheck disable=SC2016 # awk's own variable
+	for tool in cat sort tac gzip 'profkit cat' "grep -v '^#'" "sed 's/\$/\r/'" 'awk "{ \$1 = \$1; print }"'; do
+		same "$(eval "$tool" <run | rows $columns)" "$truth"
+	done
+}
+
+test_stream_is_named_later_and_keeps_names_without_a_binary() {
+	profile_short
+	local truth
+	truth=$(rows samples,calls,function gmon.out)
+	mkdir away
+	mv short away/
+	profkit cat gmon.out >raw
+	same "$(rows function raw)" '[unknown]'
+	profkit symbolize --binary away/short <raw >named
+	rm -r away
+	same "$(rows samples,calls,function named)" "$truth"
+	same "$(profkit symbolize named | rows samples,calls,function)" "$truth"
+}
+
+test_merging_in_parts_gives_the_same_bytes() {
+	build short -O1 -g -pg
+	local i
+	for i in 1 2 3 4; do
+		./short 60 2>/dev/null
+		mv gmon.out "rank$i"
+	done
+	cp "$DATA/stack-text/plain.perf" "$DATA/stack-text/spaces.folded" .
+	profkit cat rank1 rank2 rank3 rank4 plain.perf spaces.folded >at-once
+	profkit cat rank1 rank2 >left
+	profkit cat rank3 rank4 plain.perf >right
+	profkit cat right spaces.folded | profkit cat left - | cmp - at-once
+}
+
+test_stream_stores_the_times_of_one_run() {
+	echo 'f 5' >in
+	exits 0 profkit cat --wall 2 --cpu 1.5 --threads 3 in
+	has out wall_ns=2000000000
+	has out cpu_ns=1500000000
+	has out threads=3
+	exits 2 profkit cat --wall 2 in in
+	has err '2 runs'
+}
+
+test_event_option_keeps_one_event() {
+	printf '%s\n' '1 1 0 a - - - - f' '9 9 0 b - - - - f' >in
+	same "$(profkit cat in | rows samples,event)" '9,b 1,a'
+	same "$(profkit cat --event a in | rows samples,event)" 1,a
+}
+
+test_raw_dump_adds_up_to_the_table() {
+	profile_short
+	gmon-inspect --raw gmon.out >raw
+	same "$(awk '$2 == "bin" { s += $1 } $2 == "arc" { c += $1 } END { print s "," c }' raw)" "$(rows samples,calls --by event gmon.out)"
+	echo 'main;f 5' | gmon-inspect --raw | awk '!/^#/ { print $1, $12 }' >out
+	same "$(cat out)" '5 main;f'
+}
