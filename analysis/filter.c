@@ -10,15 +10,16 @@ struct verdict {
 struct pass {
 	const struct filter *filter;
 	struct profile *prof;
-	VEC(struct verdict) locations, stacks;
+	// Indexed as the profile's tables were before the pass added to them.
+	struct verdict *locations, *stacks;
 	// The frames of a location that are not hidden, innermost first.
 	u32_vec kept;
 };
 
 static void pass_clear(struct pass *pass)
 {
-	vec_clear(&pass->locations);
-	vec_clear(&pass->stacks);
+	free(pass->locations);
+	free(pass->stacks);
 	vec_clear(&pass->kept);
 }
 
@@ -89,15 +90,16 @@ static struct verdict judge_location(struct pass *pass, uint32_t index)
 static void judge_stacks(struct pass *pass)
 {
 	struct profile *prof = pass->prof;
+	const size_t locations = prof->locations.len, stacks = prof->stacks.len;
 
-	vec_extend(&pass->locations, prof->locations.len);
-	vec_extend(&pass->stacks, prof->stacks.len);
-	for (uint32_t i = 1; i < pass->locations.len; i++)
-		pass->locations.at[i] = judge_location(pass, i);
-	for (uint32_t i = 1; i < pass->stacks.len; i++) {
+	pass->locations = xcalloc(locations, sizeof(struct verdict));
+	pass->stacks = xcalloc(stacks, sizeof(struct verdict));
+	for (uint32_t i = 1; i < locations; i++)
+		pass->locations[i] = judge_location(pass, i);
+	for (uint32_t i = 1; i < stacks; i++) {
 		const struct stack stack = prof->stacks.at[i];
-		const struct verdict leaf = pass->locations.at[stack.location];
-		struct verdict verdict = pass->stacks.at[stack.caller];
+		const struct verdict leaf = pass->locations[stack.location];
+		struct verdict verdict = pass->stacks[stack.caller];
 
 		verdict.focused |= leaf.focused;
 		verdict.ignored |= leaf.ignored;
@@ -107,7 +109,7 @@ static void judge_stacks(struct pass *pass)
 		else if (leaf.shown)
 			verdict.shown =
 				profile_stack(prof, verdict.shown, leaf.shown);
-		pass->stacks.at[i] = verdict;
+		pass->stacks[i] = verdict;
 	}
 }
 
@@ -131,7 +133,7 @@ static uint32_t hidden_stack(struct profile *prof)
 // These two give the stack that a row goes on with, or zero to take it out.
 static uint32_t stack_of_samples(struct pass *pass, uint32_t stack)
 {
-	const struct verdict *verdict = &pass->stacks.at[stack];
+	const struct verdict *verdict = &pass->stacks[stack];
 
 	if (!is_wanted(pass, verdict))
 		return 0;
@@ -141,8 +143,8 @@ static uint32_t stack_of_samples(struct pass *pass, uint32_t stack)
 static uint32_t stack_of_arc(struct pass *pass, uint32_t stack)
 {
 	const struct stack arc = pass->prof->stacks.at[stack];
-	const struct verdict *callee = &pass->locations.at[arc.location];
-	const struct verdict *caller = &pass->stacks.at[arc.caller];
+	const struct verdict *callee = &pass->locations[arc.location];
+	const struct verdict *caller = &pass->stacks[arc.caller];
 
 	if (!is_wanted(pass, callee) || !callee->shown)
 		return 0;

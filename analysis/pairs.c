@@ -56,7 +56,7 @@ static str_id module_of_named(const named_table *table, struct named item)
 {
 	const uint32_t index = table_find_before(table, &item, module);
 
-	return index == TABLE_NONE ? 0 : table->at[index].module;
+	return index < table->len ? table->at[index].module : 0;
 }
 
 // Whether a function has a name and a module that the other side lacks.

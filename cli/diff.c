@@ -7,7 +7,7 @@
 // The regressions that are named one by one.
 #define MOST_NAMED 5
 
-static const char *const side_names[SIDE_COUNT] = { "old", "new" };
+static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };
 static const char *const measure_names[MEASURE_COUNT] = { "share", "cost" };
 
 struct comparison {
@@ -120,8 +120,8 @@ static struct error *plan(struct comparison *c)
 		return error_new("--judge: use share or cost, not '%s'",
 				 opts->judge);
 	c->measure = (enum measure)measure;
-	TRY(check_binaries(side_names[SIDE_OLD], &opts->old_binaries));
-	TRY(check_binaries(side_names[SIDE_NEW], &opts->new_binaries));
+	TRY(check_binaries("old", &opts->old_binaries));
+	TRY(check_binaries("new", &opts->new_binaries));
 	TRY(diff_table_keys(opts, &c->keys));
 	return find_inputs(c);
 }
@@ -156,6 +156,7 @@ static struct error *load_sides(struct comparison *c)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		TRY(session_load(opts, &c->inputs[side], &needs,
 				 &c->sessions[side]));
+		c->sessions[side].label = side_labels[side];
 		c->groups[side].takes_misfits = true;
 		TRY(groups_resolve(&c->sessions[side], &c->groups[side]));
 	}
@@ -269,7 +270,7 @@ static void print_heading(const struct comparison *c, FILE *out)
 		AUTO_FREE char *about = describe_event(c->tallies[side],
 						       c->sessions[side].event);
 
-		say_comment(out, "%s: %s: %s", side_names[side],
+		say_comment(out, "%s%s: %s", side_labels[side],
 			    c->sessions[side].profiles.at[0], about);
 	}
 	if (total->change != CHANGE_UNTESTED)

@@ -98,7 +98,8 @@ void session_remark(const struct session *session)
 		if ((finding_is_alarm(finding) ||
 		     finding->code == AUDIT_ASSUMED_COUNTS) &&
 		    ++count <= REMARKS)
-			say_remark(opts, "%s: %s: %.*s",
+			say_remark(opts, "%s%s: %s: %.*s",
+				   session->label ? session->label : "",
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
 				   (int)finding->headline_len,

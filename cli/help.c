@@ -14,36 +14,37 @@ static void print_entry(FILE *out, const char *term, const char *meaning)
 	say_wrapped(out, first, rest, meaning);
 }
 
+const struct help_texts help_texts = {
+	.arguments = "COMMAND [OPTION...] [FILE...]",
+	.about = "Reads profiles, names the code in them, and says how far to "
+		 "trust the numbers.\n"
+		 "A FILE is a gmon.out, a perf.data, a pprof profile, a saved "
+		 "gprof report, perf\n"
+		 "script output, folded stacks or profkit's own samples, "
+		 "gzipped or not.",
+	.beginning = "To begin:\n"
+		     "  gmon-inspect gmon.out       after running a program "
+		     "built with gcc -pg\n"
+		     "  profkit record -- COMMAND   to see where any program's "
+		     "elapsed time goes\n"
+		     "\n"
+		     "'profkit COMMAND --help' gives a command's options and "
+		     "examples, and\n"
+		     "'profkit --version' the version.",
+	.statuses = "The exit status is 0 when it is done, 1 when audit or "
+		    "diff finds something,\n"
+		    "and 2 when it could not do it.",
+};
+
 void help_overview(FILE *out)
 {
-	fputs("Usage: profkit COMMAND [OPTION...] [FILE...]\n"
-	      "\n"
-	      "Reads profiles, names the code in them, and says how far to "
-	      "trust the numbers.\n"
-	      "A FILE is a gmon.out, a perf.data, a pprof profile, a saved "
-	      "gprof report, perf\n"
-	      "script output, folded stacks or profkit's own samples, gzipped "
-	      "or not.\n"
-	      "\n"
-	      "Commands:\n",
-	      out);
+	fprintf(out, "Usage: profkit %s\n\n%s\n\nCommands:\n",
+		help_texts.arguments, help_texts.about);
 	for (const struct command *const *command = commands; *command;
 	     command++)
 		fprintf(out, "  %-10s %s\n", (*command)->name,
 			(*command)->summary);
-	fputs("\n"
-	      "To begin:\n"
-	      "  gmon-inspect gmon.out       after running a program built "
-	      "with gcc -pg\n"
-	      "  profkit record -- COMMAND   to see where any program's "
-	      "elapsed time goes\n"
-	      "\n"
-	      "'profkit COMMAND --help' gives a command's options and "
-	      "examples, and\n"
-	      "'profkit --version' the version. The exit status is 0 when it "
-	      "is done, 1 when\n"
-	      "audit or diff finds something, and 2 when it could not do it.\n",
-	      out);
+	fprintf(out, "\n%s\n%s\n", help_texts.beginning, help_texts.statuses);
 }
 
 static void print_options(FILE *out, uint32_t sets)

@@ -3,5 +3,10 @@
 
 #include "cli/command.h"
 
+// The overview's words, wrapped at 78 columns. profkit(1) is made of them too.
+extern const struct help_texts {
+	const char *arguments, *about, *beginning, *statuses;
+} help_texts;
+
 void help_overview(FILE *out);
 void help_command(const struct command *command, FILE *out);

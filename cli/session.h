@@ -24,6 +24,8 @@ struct session {
 	struct run_times times;
 	// The arguments, told apart. The programs include --binary's.
 	text_vec profiles, programs;
+	// What starts its remarks where a command has two sessions, or null.
+	const char *label;
 };
 
 void session_clear(struct session *session);

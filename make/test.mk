@@ -33,8 +33,8 @@ demo:
 	@+$(SUBMAKE) $(JOBS) all
 	@CC='$(CC)' scripts/demo '$(BUILD)'
 
-C_FILES = $(sort $(shell find $(LAYERS) tests testdata -name '*.[ch]'))
-SHELL_FILES = $(shell grep -rlE '^.(!/.*sh$$| shellcheck shell=)' .ci scripts tests)
+C_FILES = $(sort $(shell find $(LAYERS) packaging tests testdata -name '*.[ch]'))
+SHELL_FILES = $(shell grep -rlE '^.(!/.*sh$$| shellcheck shell=)' .ci packaging scripts tests)
 # The programs in testdata/ misbehave on purpose, so they are only formatted.
 TIDY_FILES = $(filter-out testdata/%,$(filter %.c,$(C_FILES)))
 

@@ -139,10 +139,11 @@ static struct quest *quest_for(struct hunt *hunt, str_id path)
 static void start_quests(struct hunt *hunt)
 {
 	const struct profile *prof = hunt->prof;
-	AUTO_VEC u64_vec built_ns = { 0 };
+	AUTO_FREE uint64_t *built_ns =
+		xcalloc(prof->modules.len, sizeof(*built_ns));
 
-	vec_each (module, &prof->modules)
-		vec_push(&built_ns, build_time(prof, module));
+	for (size_t i = 0; i < prof->modules.len; i++)
+		built_ns[i] = build_time(prof, &prof->modules.at[i]);
 	vec_each (location, &prof->locations) {
 		const struct module *module =
 			&prof->modules.at[location->module];
@@ -156,8 +157,8 @@ static void start_quests(struct hunt *hunt)
 
 			struct quest *quest = quest_for(hunt, frame->file);
 
-			if (built_ns.at[location->module] < quest->built_ns) {
-				quest->built_ns = built_ns.at[location->module];
+			if (built_ns[location->module] < quest->built_ns) {
+				quest->built_ns = built_ns[location->module];
 				quest->binary =
 					profile_text(prof, module->binary);
 			}

@@ -92,8 +92,8 @@ test_each_side_gets_its_own_build() {
 }
 
 test_formats_compare_with_each_other_by_share() {
-	profkit export -q --to folded "$DATA/stack-text/plain.perf" | sed 's/^mill;//' >folded
-	same "$(changes points,cost_points,function folded "$DATA/stack-text/plain.perf")" '0.00,-,grind_corn 0.00,-,load_hopper 0.00,-,sieve'
+	profkit export -q --to folded "$DATA/stack-text/plain.perf" | sed 's/^mill;//' >text
+	same "$(changes points,cost_points,function text "$DATA/stack-text/plain.perf")" '0.00,-,grind_corn 0.00,-,load_hopper 0.00,-,sieve'
 }
 
 test_totals_are_compared_where_there_are_stacks() {

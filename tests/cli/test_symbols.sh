@@ -2,24 +2,6 @@
 # Finding and proving binaries, and naming their code. The profiles are written
 # with chosen samples, so that every count is exact.
 
-NM='nm'
-
-# at PROGRAM SYMBOL [OFFSET [WHICH]]: an address; WHICH picks among twins.
-at() {
-	local hex
-	hex=$("$NM" -n "$1" | awk -v name="$2" -v n="${4:-1}" '$3 == name && !--n { print $1 }')
-	echo $((0x${hex:?no symbol $2} + ${3:-0}))
-}
-
-# plant PROGRAM RECORD...: writes the program's gmon.out; see write_gmon.c.
-plant() {
-	local program=$1
-	shift
-	[ -e .tools/write_gmon ] || (mkdir .tools && cd .tools && build write_gmon)
-	.tools/write_gmon "$(at "$program" "${START:-__executable_start}")" \
-		"$(at "$program" etext)" "$@" >gmon.out
-}
-
 # A program whose gmon.out has 80 samples in parse and 20 in emit.
 plant_rebuilt() {
 	build rebuilt -O1 -pg -fno-toplevel-reorder "$@"
