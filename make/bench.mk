@@ -1,0 +1,18 @@
+# The benchmark. docs/speed.md has its method and its current figures.
+
+BENCH ?= $(BUILD)/bench
+BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
+
+.PHONY: bench bench-growth bench-inputs
+
+## bench: time profkit beside gprof and perf, and the recorder's cost
+bench: bench-inputs
+	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
+	@$(BENCH_PATH) tests/bench/recorder
+
+## bench-growth: time each command on inputs of ten times the usual size
+bench-growth: bench-inputs
+	@$(BENCH_PATH) tests/bench/growth '$(BENCH)'
+
+bench-inputs: all
+	@tests/bench/inputs '$(BENCH)'

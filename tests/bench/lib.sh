@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What the benchmarks share. They run in the folder of the inputs.
+
+export LC_ALL=C
+
+# best COMMAND: the least wall time of five runs, or of fewer that take 5 s.
+best() {
+	local least='' spent=0 runs=0 start took
+	while ((runs++ < 5 && spent < 5000000)); do
+		start=${EPOCHREALTIME/./}
+		if ! eval "$1" >/dev/null 2>errors; then
+			echo "$1 failed: $(cat errors)" >&2
+			return 1
+		fi
+		took=$((${EPOCHREALTIME/./} - start))
+		spent=$((spent + took))
+		[[ $least && $least -le $took ]] || least=$took
+	done
+	printf '%d.%06d\n' $((least / 1000000)) $((least % 1000000))
+}
+
+# megabytes COMMAND: the peak memory of its largest process.
+megabytes() {
+	/usr/bin/time -f %M -o peak bash -c "$1" >/dev/null 2>&1
+	awk 'END { printf "%.0f\n", $1 / 1024 }' peak
+}
+
+ratio() {
+	awk -v a="$1" -v b="$2" 'BEGIN { printf "%.1f\n", a / b }'
+}
