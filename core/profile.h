@@ -252,6 +252,8 @@ static inline void profile_add_to(struct profile *prof, uint32_t row,
 // Takes all rows out, for a pass that adds them back changed. The caller
 // clears the table.
 row_table profile_take_rows(struct profile *prof);
+// Takes one row out, for a pass that changes few. The last row takes its index.
+struct row profile_take_row(struct profile *prof, uint32_t row);
 // Fails if the totals have outgrown 63 bits. Called after each input.
 MUST_CHECK struct error *profile_check(const struct profile *prof);
 

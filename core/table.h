@@ -29,6 +29,8 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 void table_intern_many_(void *table, const void *items, size_t count,
 			size_t key_size, size_t item_size,
 			uint32_t *indexes_out);
+void table_remove_(void *table, uint32_t index, size_t key_size,
+		   size_t item_size);
 // Takes the address of any TABLE.
 void table_clear(void *table);
 
@@ -58,6 +60,9 @@ void table_clear(void *table);
 #define table_find_before(t, item, value)                                 \
 	table_find_((t), TABLE_ITEM_(t, item), TABLE_KEY_SIZE_(t, value), \
 		    sizeof(*(t)->at))
+// Removes an item. The last one takes its place, and so its index.
+#define table_remove_before(t, index, value) \
+	table_remove_((t), (index), TABLE_KEY_SIZE_(t, value), sizeof(*(t)->at))
 // A pointer to the interned item, good until the table next grows.
 #define table_entry_before(t, item, value)                                   \
 	({                                                                   \

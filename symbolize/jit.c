@@ -102,15 +102,13 @@ static size_t next_unnamed(uint32_t *next, size_t index)
 static void name_samples(const struct profile *prof, uint32_t module,
 			 const code_vec *codes, struct symtab *table)
 {
-	size_t kept = 0;
-
 	vec_each (at, &prof->locations)
 		if (at->module == module && at->addr < UINT64_MAX)
 			vec_push(&table->symbols,
 				 (struct symbol){ .start = at->addr,
 						  .end = at->addr + 1,
 						  .name = "" });
-	symtab_seal(table);
+	vec_sort_by(&table->symbols, start);
 
 	const size_t count = table->symbols.len;
 	AUTO_FREE uint32_t *next = xcalloc(count + 1, sizeof(*next));
@@ -127,10 +125,7 @@ static void name_samples(const struct profile *prof, uint32_t module,
 			next[i] = (uint32_t)i + 1;
 		}
 	}
-	vec_each (symbol, &table->symbols)
-		if (*symbol->name)
-			table->symbols.at[kept++] = *symbol;
-	table->symbols.len = kept;
+	symtab_seal(table);
 }
 
 static bool try_file(struct symbolizer *sym, uint32_t module, const char *path)

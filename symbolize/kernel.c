@@ -67,40 +67,30 @@ static void add_line(struct kallsyms *kallsyms, struct span line,
 	const struct span name = span_word(&line);
 	const struct span module = span_word(&line);
 
-	if (!has_addr || type.len != 1 || !name.len)
+	// ARM's "$x" marks lie inside functions.
+	if (!has_addr || addr == UINT64_MAX || type.len != 1 || !name.len ||
+	    name.at[0] == '$')
 		return;
 	if (!module.len && span_is(name, reference))
 		kallsyms->reference = addr;
 
 	const bool is_code = strchr("tTwW", type.at[0]) &&
 			     !span_is(name, "_etext") &&
-			     !span_is(name, "_einittext") && name.at[0] != '$';
+			     !span_is(name, "_einittext");
 	struct symtab *table =
 		module.len ? &kallsyms->modules : &kallsyms->core;
 
-	if (name.at[0] != '$')
-		vec_push(&table->symbols,
-			 (struct symbol){
-				 .start = addr,
-				 .end = add_saturating(addr, LONGEST_FUNCTION),
-				 .name = is_code ? terminate(name) : "",
-				 .file = module.len ? terminate(module) : NULL,
-				 .binding = type.at[0] == 't' ? BINDING_LOCAL
-							      : BINDING_GLOBAL,
-				 .is_unsized = true,
-				 .is_label = !is_code,
-			 });
-}
-
-static void seal_code(struct symtab *table)
-{
-	size_t kept = 0;
-
-	symtab_seal(table);
-	vec_each (symbol, &table->symbols)
-		if (!symbol->is_label)
-			table->symbols.at[kept++] = *symbol;
-	table->symbols.len = kept;
+	vec_push(&table->symbols,
+		 (struct symbol){
+			 .start = addr,
+			 .end = add_saturating(addr, LONGEST_FUNCTION),
+			 .name = is_code ? terminate(name) : "",
+			 .file = module.len ? terminate(module) : NULL,
+			 .binding = type.at[0] == 't' ? BINDING_LOCAL
+						      : BINDING_GLOBAL,
+			 .is_unsized = true,
+			 .is_label = !is_code,
+		 });
 }
 
 static bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
@@ -112,8 +102,8 @@ static bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
 	buffer_text(&kallsyms->text);
 	for (struct span rest = buffer_span(&kallsyms->text); rest.len;)
 		add_line(kallsyms, span_cut(&rest, '\n'), reference);
-	seal_code(&kallsyms->core);
-	seal_code(&kallsyms->modules);
+	symtab_seal(&kallsyms->core);
+	symtab_seal(&kallsyms->modules);
 	return true;
 }
 
@@ -366,6 +356,7 @@ void seek_kernel_module(struct symbolizer *sym, uint32_t module)
 				.at[source->listed.symbols.len - 1]
 				.file = NULL;
 		}
+	symtab_seal(&source->listed);
 	if (!source->listed.symbols.len)
 		return;
 

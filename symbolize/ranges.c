@@ -168,26 +168,32 @@ static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
 		arc.location);
 }
 
+// Most ranges lie in one function, and their rows stay where they are.
 static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 {
 	struct profile *prof = resolver->sym->prof;
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
+	AUTO_VEC VEC(struct row) arcs = { 0 };
 	AUTO_VEC bin_row_vec bins = { 0 };
 
-	vec_each (row, &rows) {
+	for (uint32_t i = (uint32_t)prof->rows.len; i-- > 0;) {
+		const struct row *row = &prof->rows.at[i];
 		const struct stack leaf = prof->stacks.at[row->stack];
 		struct location bin;
 
 		if (row_context(prof, row)->arcs) {
 			if (resolver->sym->options.lines ||
 			    !is_plain[prof->stacks.at[leaf.caller].location])
-				row->stack = resolve_arc(resolver, row->stack);
+				vec_push(&arcs, profile_take_row(prof, i));
 		} else if (!is_plain[leaf.location] &&
 			   reopen(resolver, row->stack, &bin)) {
-			vec_push(&bins, (struct bin_row){ bin, *row });
-			continue;
+			vec_push(&bins,
+				 (struct bin_row){ bin,
+						   profile_take_row(prof, i) });
 		}
-		profile_add(prof, row);
+	}
+	vec_each (arc, &arcs) {
+		arc->stack = resolve_arc(resolver, arc->stack);
+		profile_add(prof, arc);
 	}
 	share_bins(prof, resolver->activities, &bins);
 }

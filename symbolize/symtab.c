@@ -11,6 +11,7 @@ struct file_uses {
 void symtab_clear(struct symtab *table)
 {
 	vec_clear(&table->symbols);
+	vec_clear(&table->stretches);
 }
 
 void symtab_add_all(struct symtab *table, const object_symbol_vec *symbols)
@@ -85,6 +86,30 @@ static void merge_alias(struct symbol *kept, const struct symbol *alias)
 		kept->end = end;
 }
 
+static void index_stretches(struct symtab *table)
+{
+	const struct symbol *symbols = table->symbols.at;
+	const size_t count = table->symbols.len;
+	uint32_t before = 0;
+
+	table->stretches.len = 0;
+	if (!count)
+		return;
+
+	const uint64_t last_off = symbols[count - 1].end - 1 - symbols[0].start;
+
+	table->stretch_bits = 0;
+	while (last_off >> table->stretch_bits > count)
+		table->stretch_bits++;
+	for (uint64_t i = 0; i <= last_off >> table->stretch_bits; i++) {
+		while (symbols[before].end - symbols[0].start <=
+		       i << table->stretch_bits)
+			before++;
+		vec_push(&table->stretches, before);
+	}
+	vec_push(&table->stretches, (uint32_t)count);
+}
+
 void symtab_seal(struct symtab *table)
 {
 	struct symbol *kept = NULL;
@@ -100,25 +125,50 @@ void symtab_seal(struct symtab *table)
 				continue;
 			kept->end = symbol->start;
 		}
-		kept = kept ? kept + 1 : table->symbols.at;
+		kept = kept ? kept + !!kept->name[0] : table->symbols.at;
 		*kept = *symbol;
 	}
-	table->symbols.len = kept ? (size_t)(kept - table->symbols.at) + 1 : 0;
+	table->symbols.len =
+		kept ? (size_t)(kept - table->symbols.at) + !!kept->name[0] : 0;
+	index_stretches(table);
+}
+
+// How many symbols end at or before the address.
+static size_t count_before(const struct symtab *table, uint64_t addr)
+{
+	const struct symbol *symbols = table->symbols.at;
+
+	if (!table->symbols.len || addr < symbols[0].start)
+		return 0;
+
+	const uint64_t stretch =
+		(addr - symbols[0].start) >> table->stretch_bits;
+
+	if (stretch >= table->stretches.len - 1)
+		return table->symbols.len;
+
+	const uint32_t *bounds = &table->stretches.at[stretch];
+	const struct {
+		const struct symbol *at;
+		size_t len;
+	} near = { symbols + bounds[0], bounds[1] - bounds[0] };
+
+	return bounds[0] + vec_count_up_to(&near, end, addr);
 }
 
 const struct symbol *symtab_from(const struct symtab *table, uint64_t addr)
 {
 	return table->symbols.len
-		       ? table->symbols.at +
-				 vec_count_up_to(&table->symbols, end, addr)
+		       ? table->symbols.at + count_before(table, addr)
 		       : table->symbols.at;
 }
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t addr)
 {
-	const size_t count = vec_count_up_to(&table->symbols, start, addr);
+	const size_t index = count_before(table, addr);
 
-	return count && addr < table->symbols.at[count - 1].end
-		       ? &table->symbols.at[count - 1]
+	return index < table->symbols.len &&
+			       table->symbols.at[index].start <= addr
+		       ? &table->symbols.at[index]
 		       : NULL;
 }

@@ -20,6 +20,10 @@ struct symbol {
 // All zeros is an empty table.
 struct symtab {
 	VEC(struct symbol) symbols;
+	// For each stretch of 1 << stretch_bits addresses from the first symbol
+	// on, how many symbols end before it: look-ups start there.
+	u32_vec stretches;
+	unsigned stretch_bits;
 };
 
 void symtab_clear(struct symtab *table);
@@ -27,7 +31,8 @@ void symtab_clear(struct symtab *table);
 // without a size reaches to the next symbol, unless it lies in a function.
 void symtab_add_all(struct symtab *table, const object_symbol_vec *symbols);
 // Readies the table for look-ups, after symbols were pushed onto it. Of aliases
-// the most public name stays, and a symbol ends where the next one starts.
+// the most public name stays, and a symbol ends where the next one starts. One
+// with an empty name serves only for that, and is dropped.
 void symtab_seal(struct symtab *table);
 
 // The symbol that holds the address, or null.

@@ -41,6 +41,25 @@ TEST(interned_entries_keep_their_index_as_the_table_grows)
 		}
 }
 
+TEST(rows_that_are_left_are_still_found_after_others_are_taken)
+{
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+
+	for (uint32_t i = 0; i < 3000; i++)
+		profile_add(prof,
+			    &(struct row){ .stack = i, .cost.samples = 1 });
+	for (uint32_t i = 3000; i-- > 0;)
+		if (i % 3)
+			assert_int_equal(profile_take_row(prof, i).stack, i);
+	assert_int_equal(prof->total.samples, 1000);
+	for (uint32_t i = 0; i < 3000; i++)
+		profile_add(prof,
+			    &(struct row){ .stack = i, .cost.samples = 1 });
+	assert_int_equal(prof->rows.len, 3000);
+	vec_each (row, &prof->rows)
+		assert_int_equal(row->cost.samples, row->stack % 3 ? 1 : 2);
+}
+
 TEST(sorting_by_a_member_keeps_the_order_of_equals)
 {
 	struct item {
@@ -122,6 +141,8 @@ int main(void)
 		cmocka_unit_test(numbers_that_overflow_or_trail_are_refused),
 		cmocka_unit_test(
 			interned_entries_keep_their_index_as_the_table_grows),
+		cmocka_unit_test(
+			rows_that_are_left_are_still_found_after_others_are_taken),
 		cmocka_unit_test(sorting_by_a_member_keeps_the_order_of_equals),
 		cmocka_unit_test(
 			clones_fold_into_their_function_and_dotted_names_do_not),
