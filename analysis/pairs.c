@@ -1,5 +1,8 @@
 #include "analysis/pairs.h"
 
+// Linux cuts a thread's name to this.
+#define THREAD_NAME_BYTES 15
+
 // How much of an entry's identity must agree. Each is tried in turn.
 enum likeness {
 	LIKE_WHOLLY,
@@ -13,6 +16,7 @@ struct matching {
 	const struct tally *const *tallies;
 	// For each module name of the old side, its new name or zero.
 	str_id *renamed;
+	VEC(str_id) renamed_modules;
 	// Each side's entries, by rank.
 	u32_vec order[SIDE_COUNT];
 	// For each entry, one more than the index of its match, or zero.
@@ -23,6 +27,7 @@ struct matching {
 static void matching_clear(struct matching *m)
 {
 	free(m->renamed);
+	vec_clear(&m->renamed_modules);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		vec_clear(&m->order[side]);
 		free(m->partner[side]);
@@ -109,6 +114,7 @@ static void find_renamed_modules(struct matching *m)
 		if (!m->renamed[vote->old_module] && !taken[vote->new_module]) {
 			m->renamed[vote->old_module] = vote->new_module;
 			taken[vote->new_module] = true;
+			vec_push(&m->renamed_modules, vote->old_module);
 		}
 	}
 }
@@ -132,15 +138,30 @@ static const char *module_now(const struct matching *m, enum side side,
 	return profile_text(m->tallies[side]->prof, module);
 }
 
-// A key's text without what tends to change from one build or run to the next.
-static struct span lasting_part(enum key key, const char *text)
+// A thread is named after its program, unless it names itself.
+static struct span thread_now(const struct matching *m, enum side side,
+			      const char *thread)
+{
+	const struct profile *old = m->tallies[SIDE_OLD]->prof;
+	const struct strings *new = &m->tallies[SIDE_NEW]->prof->strings;
+
+	vec_each (module, &m->renamed_modules)
+		if (side == SIDE_OLD &&
+		    span_is(span_first(strings_get(&old->strings, *module),
+				       THREAD_NAME_BYTES),
+			    thread))
+			return span_first(strings_get(new, m->renamed[*module]),
+					  THREAD_NAME_BYTES);
+	return span_of(thread);
+}
+
+// A key's text without what tends to change from one build to the next.
+static struct span lasting_part(const struct matching *m, enum side side,
+				enum key key, const char *text)
 {
 	if (key == KEY_LINE || key == KEY_FILE || key == KEY_OBJECT)
 		return span_of(path_base(text));
-	if (key == KEY_THREAD)
-		return span_first(span_of(text),
-				  span_find_last(span_of(text), ':'));
-	return span_of(text);
+	return key == KEY_THREAD ? thread_now(m, side, text) : span_of(text);
 }
 
 static void add_part(struct matching *m, struct span part)
@@ -168,8 +189,9 @@ static struct digest identity_of(struct matching *m, enum side side,
 					      key, &m->scratch);
 
 		text = text ? text : "";
-		add_part(m, likeness == LIKE_WHOLLY ? span_of(text)
-						    : lasting_part(key, text));
+		add_part(m, likeness == LIKE_WHOLLY
+				    ? span_of(text)
+				    : lasting_part(m, side, key, text));
 	}
 	if (is_function ? likeness < LIKE_BUT_FOR_MODULE
 			: keying_has(by, KEY_MODULE))
@@ -243,4 +265,20 @@ void pairs_match(const struct tally *const tallies[SIDE_COUNT],
 		if (!m.partner[SIDE_OLD][*old])
 			vec_push(pairs_out,
 				 (struct pair){ { &olds[*old], NULL } });
+}
+
+void pairs_drop_thread_ids(struct profile *prof)
+{
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+
+	vec_each (row, &rows) {
+		struct context context = *row_context(prof, row);
+		const struct span label =
+			strings_get(&prof->strings, context.thread);
+
+		context.thread = profile_intern(
+			prof, span_first(label, span_find_last(label, ':')));
+		row->context = profile_context(prof, &context);
+		profile_add(prof, row);
+	}
 }

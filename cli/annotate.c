@@ -182,6 +182,7 @@ static double percent_of(const struct annotation *notes,
 				   : 0;
 }
 
+// Shares come first, since a C++ name can fill the screen.
 static void print_title(const struct profile *prof,
 			const struct annotation *notes,
 			const struct listing *listing, FILE *out)
@@ -194,9 +195,17 @@ static void print_title(const struct profile *prof,
 							       : module);
 
 	say_comment(out, "%s", "");
-	say_comment(out, "%s: %.2f%%%s%s", function_name(prof, frame->function),
-		    percent_of(notes, &listing->cost), *place ? " in " : "",
-		    place);
+	if (listing == notes->listings.at ||
+	    prof->frames.at[listing[-1].frame].function != frame->function)
+		say_comment(out, "%.2f%% %s",
+			    percent_of(notes, &listing->function_cost),
+			    function_name(prof, frame->function));
+	if (listing->cost.weight != listing->function_cost.weight)
+		say_comment(out, "  %.2f%% in %s",
+			    percent_of(notes, &listing->cost),
+			    frame->file ? place : "code without lines");
+	else if (*place)
+		say_comment(out, "  in %s", place);
 }
 
 // Whether a remark is new. Many functions share a file or a binary.

@@ -157,6 +157,8 @@ static struct error *load_sides(struct comparison *c)
 		TRY(session_load(opts, &c->inputs[side], &needs,
 				 &c->sessions[side]));
 		c->sessions[side].label = side_labels[side];
+		if (c->keys.keys & KEY_BIT(KEY_THREAD))
+			pairs_drop_thread_ids(c->sessions[side].prof);
 		c->groups[side].takes_misfits = true;
 		TRY(groups_resolve(&c->sessions[side], &c->groups[side]));
 	}

@@ -24,7 +24,8 @@ test_samples_stand_beside_their_lines() {
 	same "$(lines -n 1 --context 2 | sed 's/int hot[^|]*//')" '0,1,// first|90,3,|0,4,// filler 4|0,5,// filler 5'
 	same "$(lines --function cool --context 0 | cut -d, -f1,2)" 10,13
 	exits 0 profkit annotate -n 1
-	has out "# hot: 90.00% in $PWD/src/prog.c"
+	has out '# 90.00% hot'
+	has out "#   in $PWD/src/prog.c"
 	has out 'and 10.00% in 1 more function'
 	lacks out 'newer'
 }

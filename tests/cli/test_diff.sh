@@ -77,6 +77,12 @@ test_a_renamed_program_matches_and_another_librarys_namesake_does_not() {
 	same "$(changes old_samples,new_samples,module old new)" '60,65,app-1.1 25,20,libc.so.6'
 }
 
+test_threads_match_by_name_whatever_their_ids() {
+	printf '%s 1 0 cpu,ns - r %s - work v1\n' 10 v1:1 20 pool:2 30 pool:3 >old
+	printf '%s 1 0 cpu,ns - r %s - work v2\n' 11 v2:7 25 pool:8 26 pool:9 >new
+	same "$(changes old_samples,new_samples,thread old new)" '50,51,pool 10,11,v2'
+}
+
 test_each_side_gets_its_own_build() {
 	local truth='20,70,emit 80,30,parse'
 	mkdir old
