@@ -70,7 +70,7 @@ const struct option_spec option_specs[] = {
 	  "folded, pprof, speedscope, callgrind, dot, gprof, svg or html" },
 
 	{ SET_RECORD, "frequency", 'F', VALUE("HZ", NUMBER, frequency_hz),
-	  "samples a second" },
+	  "samples a second; the default is 200" },
 	{ SET_RECORD, "pid", 0, VALUE("PID", WHOLE, pid),
 	  "watch a running process instead" },
 	{ SET_RECORD, "duration", 0, VALUE("T", DURATION, duration_ns),

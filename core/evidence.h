@@ -84,6 +84,12 @@ static inline void fact_set(struct facts *facts, enum fact fact, uint64_t value)
 	facts->value[fact] = value;
 }
 
+static inline void fact_forget(struct facts *facts, enum fact fact)
+{
+	facts->known &= ~(UINT64_C(1) << fact);
+	facts->value[fact] = 0;
+}
+
 static inline void fact_add(struct facts *facts, enum fact fact, uint64_t value)
 {
 	fact_set(facts, fact, add_saturating(facts->value[fact], value));

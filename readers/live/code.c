@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "readers/mapped.h"
+
 void code_clear(struct code *code)
 {
 	table_clear(&code->files);
@@ -13,10 +15,12 @@ void code_clear(struct code *code)
 static uint32_t new_file_module(struct code *code, str_id path, uint64_t inode)
 {
 	const char *name = profile_text(code->prof, path);
-	struct module module = { .kind = MODULE_FILE, .path = path };
+	const bool is_vdso = mapped_is_vdso(span_of(name));
+	struct module module = { .kind = is_vdso ? MODULE_VDSO : MODULE_FILE,
+				 .path = path };
 	struct stat status;
 
-	if (!stat(name, &status) && status.st_ino == inode) {
+	if (is_vdso || (!stat(name, &status) && status.st_ino == inode)) {
 		AUTO_FREE char *build_id = code->symbols->build_id(name);
 
 		module.build_id = profile_string(code->prof, build_id);
@@ -28,9 +32,10 @@ static uint32_t new_file_module(struct code *code, str_id path, uint64_t inode)
 
 static uint32_t file_module(struct code *code, const struct code_map *map)
 {
-	const struct known_file key = { .inode = map->inode,
-					.path = profile_intern(code->prof,
-							       map->path) };
+	const struct known_file key = {
+		.inode = map->inode,
+		.path = profile_intern(code->prof, mapped_file(map->path))
+	};
 	struct known_file *file =
 		table_entry_before(&code->files, &key, module);
 
@@ -45,20 +50,13 @@ void code_map(struct code *code, struct address_space *space, pid_t pid,
 	struct profile *prof = code->prof;
 	struct mapping mapping = { .start = map->start, .end = map->end };
 
-	if (span_is(map->path, "[vdso]")) {
-		AUTO_FREE char *build_id = code->symbols->build_id("[vdso]");
-		const struct module vdso = {
-			.kind = MODULE_VDSO,
-			.path = profile_intern(prof, map->path),
-			.build_id = profile_string(prof, build_id),
-		};
-
-		mapping.module = profile_module(prof, &vdso);
-	} else if (map->inode && !span_starts(map->path, "/dev/zero")) {
+	if (mapped_is_vdso(map->path)) {
+		mapping.module = file_module(code, map);
+	} else if (map->inode && !mapped_has_no_file(map->path)) {
 		mapping.module = file_module(code, map);
 		mapping.module_addr = map->file_off;
 	} else {
-		AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", pid);
+		AUTO_FREE char *path = mapped_perf_map(pid);
 
 		mapping.module = profile_module(
 			prof,

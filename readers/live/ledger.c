@@ -199,10 +199,13 @@ static void infer_switches(struct ledger *ledger, uint64_t time_ns,
 
 	if (ledger->state == STATE_BLOCKED) {
 		const uint64_t off_ns = unaccounted(ledger, time_ns) - run_ns;
+		const uint64_t sure_ns =
+			MIN(unaccounted(ledger, ledger->counted_ns), off_ns);
 
-		// Between two waits, either is as likely to have had the time.
+		// Between two waits, either is as likely to have had the rest.
 		end_wait(ledger,
-			 ledger->since_ns + (blocked ? off_ns / 2 : off_ns));
+			 ledger->since_ns +
+				 (blocked ? (sure_ns + off_ns) / 2 : off_ns));
 	} else {
 		ledger->state = STATE_RUNNABLE;
 		pool_until(
@@ -233,6 +236,7 @@ void ledger_count(struct ledger *ledger, uint64_t time_ns,
 	if (!ledger->exact &&
 	    (moved || (blocked && ledger->state != STATE_BLOCKED)))
 		infer_switches(ledger, time_ns, blocked);
+	ledger->counted_ns = time_ns;
 }
 
 // Where only user code is sampled, a sample stands for one period, and a longer

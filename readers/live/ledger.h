@@ -59,6 +59,7 @@ struct ledger {
 
 	bool has_counters;
 	struct schedstat counters;
+	uint64_t counted_ns;
 	// The scheduler's run and delay times, less what is accounted for.
 	// Delay that no preemption explains came after a wake-up.
 	int64_t run_owed_ns, delay_owed_ns;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "readers/live/look.h"
 #include "readers/samples/samples.h"
@@ -23,19 +22,24 @@ enum {
 
 struct recording {
 	const struct live_options *options;
+	pid_t pid;
 	struct child child;
+	FILE *out;
 	struct tracker tracker;
 	// What the stream holds so far.
 	uint64_t written_wall_ns, written_cpu_ns;
 	unsigned short random_state[3];
 };
 
-static void recording_clear(struct recording *rec)
+void live_free(struct recording *rec)
 {
+	if (!rec)
+		return;
 	tracker_clear(&rec->tracker);
+	free(rec);
 }
 
-uint64_t live_slice_ns(uint64_t elapsed_ns)
+static uint64_t slice_length_ns(uint64_t elapsed_ns)
 {
 	uint64_t slice_ns = FIRST_SLICE_NS;
 
@@ -76,8 +80,9 @@ static void allow_many_descriptors(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static struct error *start_watching(struct recording *rec, pid_t pid)
+static struct error *start_watching(struct recording *rec)
 {
+	const pid_t pid = rec->pid;
 	struct tracker *tracker = &rec->tracker;
 	struct schedstat counters;
 
@@ -114,8 +119,9 @@ static struct error *start_command(struct recording *rec)
 	struct tracker *tracker = &rec->tracker;
 
 	TRY(child_fork(rec->options->argv, NULL, &rec->child));
+	rec->pid = rec->child.pid;
 
-	struct error *err = start_watching(rec, rec->child.pid);
+	struct error *err = start_watching(rec);
 
 	if (err) {
 		child_cancel(&rec->child);
@@ -129,17 +135,20 @@ static struct error *start_command(struct recording *rec)
 	return child_release(&rec->child);
 }
 
-static struct error *start_process(struct recording *rec, pid_t pid)
+static struct error *start_process(struct recording *rec)
 {
 	struct task_call call;
 
+	rec->pid = proc_process_of(rec->options->pid);
+	if (!rec->pid)
+		return error_new("there is no process %d", rec->options->pid);
 	child_hold_signals(NULL);
-	TRY(start_watching(rec, pid));
+	TRY(start_watching(rec));
 	if (rec->tracker.events ||
 	    proc_call(rec->tracker.threads.at[0]->id, &call) != PEEK_REFUSED)
 		return NULL;
 	return error_add_line(
-		error_new("not permitted to watch process %d", pid),
+		error_new("not permitted to watch process %d", rec->pid),
 		"run profkit as its user or as root, or start the program with "
 		"`profkit record -- COMMAND`");
 }
@@ -149,21 +158,20 @@ static void flush(struct recording *rec, uint64_t now_ns, uint64_t cpu_ns)
 {
 	struct tracker *tracker = &rec->tracker;
 	struct facts *facts = tracker_facts(tracker);
-	static const enum fact amounts[] = { FACT_LOST, FACT_THROTTLES };
 	const uint64_t wall_ns =
 		MAX(now_ns - tracker->start_ns, rec->written_wall_ns);
 
 	fact_set(facts, FACT_WALL_NS, wall_ns - rec->written_wall_ns);
 	fact_set(facts, FACT_CPU_NS, cpu_ns - rec->written_cpu_ns);
 	fact_set(facts, FACT_THREADS, tracker->threads_seen);
-	samples_write(tracker->books.prof, rec->options->out);
-	fflush(rec->options->out);
+	samples_write(tracker->books.prof, rec->out);
+	fflush(rec->out);
 
 	row_table rows = profile_take_rows(tracker->books.prof);
 
 	table_clear(&rows);
-	for (size_t i = 0; i < ARRAY_LEN(amounts); i++)
-		facts->value[amounts[i]] = 0;
+	fact_forget(facts, FACT_LOST);
+	fact_forget(facts, FACT_THROTTLES);
 	rec->written_wall_ns = wall_ns;
 	rec->written_cpu_ns = cpu_ns;
 }
@@ -175,7 +183,7 @@ static void end_slice_if_due(struct recording *rec)
 	const uint64_t now_ns = monotonic_ns();
 	const uint64_t elapsed_ns = now_ns - tracker->start_ns;
 	const uint64_t start_ns =
-		elapsed_ns - elapsed_ns % live_slice_ns(elapsed_ns);
+		elapsed_ns - elapsed_ns % slice_length_ns(elapsed_ns);
 
 	if (start_ns <= books->slice_start_ns)
 		return;
@@ -204,7 +212,7 @@ static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 }
 
 // Tells whether it was the time limit that ended it.
-static bool watch(struct recording *rec, pid_t pid)
+static bool watch(struct recording *rec)
 {
 	struct tracker *tracker = &rec->tracker;
 	const uint64_t limit_ns = rec->options->duration_ns;
@@ -222,7 +230,7 @@ static bool watch(struct recording *rec, pid_t pid)
 
 		if (now_ns >= end_ns)
 			return true;
-		if (!rec->child.pid && !tracker_has_process(tracker, pid))
+		if (!rec->child.pid && !tracker_has_process(tracker, rec->pid))
 			return false;
 		if (!child_sleep(&rec->child,
 				 MIN(next_rest_ns(rec, now_ns - before_ns),
@@ -245,51 +253,41 @@ static uint64_t close_books(struct tracker *tracker)
 	return tracker->last_end_ns;
 }
 
-static void finish(struct recording *rec, bool cut_short,
-		   struct live_outcome *outcome_out)
+int live_run(struct recording *rec, FILE *out)
 {
 	struct tracker *tracker = &rec->tracker;
 	const bool saw_all = tracker->events != NULL;
+
+	rec->out = out;
+
+	const bool cut_short = watch(rec);
 	const uint64_t end_ns = close_books(tracker);
 
 	flush(rec, end_ns, tracker->books.running_ns);
 	if (!rec->child.pid)
-		return;
+		return 0;
 
 	const struct child_result result = child_reap(&rec->child);
 
-	outcome_out->status = result.status;
 	// Looks alone miss the processes that live between two of them.
 	if (!saw_all && !cut_short && result.cpu_ns > rec->written_cpu_ns)
 		flush(rec, end_ns, result.cpu_ns);
+	return result.status;
 }
 
-struct error *live_record(struct profile *prof,
-			  const struct live_options *options,
-			  struct live_outcome *outcome_out)
+struct error *live_start(struct profile *prof,
+			 const struct live_options *options,
+			 struct recording **recording_out)
 {
-	SCOPED(recording_clear)
-	struct recording rec = { .options = options,
-				 .random_state = {
-					 0, (unsigned short)getpid(),
-					 (unsigned short)monotonic_ns() } };
-	pid_t pid = 0;
+	AUTO(live_free) struct recording *rec = xcalloc(1, sizeof(*rec));
+	AUTO_FREE char *name = options->argv
+				       ? xstrdup(path_base(options->argv[0]))
+				       : xasprintf("pid-%d", options->pid);
 
-	if (options->argv) {
-		open_books(&rec, prof, path_base(options->argv[0]));
-		TRY(start_command(&rec));
-		pid = rec.child.pid;
-	} else {
-		AUTO_FREE char *name = xasprintf("pid-%d", options->pid);
-
-		pid = proc_process_of(options->pid);
-		if (!pid)
-			return error_new("there is no process %d",
-					 options->pid);
-		open_books(&rec, prof, name);
-		TRY(start_process(&rec, pid));
-	}
-	*outcome_out = (struct live_outcome){ .pid = pid };
-	finish(&rec, watch(&rec, pid), outcome_out);
+	rec->options = options;
+	rec->random_state[2] = (unsigned short)monotonic_ns();
+	open_books(rec, prof, name);
+	TRY(options->argv ? start_command(rec) : start_process(rec));
+	*recording_out = TAKE(rec);
 	return NULL;
 }

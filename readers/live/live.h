@@ -30,23 +30,19 @@ struct live_options {
 	uint64_t duration_ns;
 	double hz;
 	struct live_symbols symbols;
-	// Gets rows with addresses, a slice of time after another, in a run
-	// that is marked FACT_UNFINISHED. The caller checks it for errors.
-	FILE *out;
 };
 
-struct live_outcome {
-	// The process that was started or watched.
-	pid_t pid;
-	// The command's, as from wait().
-	int status;
-};
+struct recording;
 
-// The profile must be the unwinder's, and keep stacks, runs and times. It is
-// left without rows. Fails only before anything is recorded.
-MUST_CHECK struct error *live_record(struct profile *prof,
-				     const struct live_options *options,
-				     struct live_outcome *outcome_out);
+// Starts the command, or attaches to the process. The profile must be the
+// unwinder's and keep stacks, runs and times. The options are borrowed.
+MUST_CHECK struct error *live_start(struct profile *prof,
+				    const struct live_options *options,
+				    struct recording **recording_out);
+void live_free(struct recording *rec);
+DEFINE_AUTO(struct recording, live_free)
 
-// The length of the slices that rows are timed in, after so much recording.
-uint64_t live_slice_ns(uint64_t elapsed_ns);
+// Records to the end. It appends rows with addresses, a slice of time after
+// another, in a run marked FACT_UNFINISHED; the caller checks the file for
+// errors. Returns the command's status as from wait(), or zero with no command.
+int live_run(struct recording *rec, FILE *out);

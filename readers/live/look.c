@@ -170,8 +170,10 @@ static void look_without_switches(struct tracker *tracker,
 
 	const bool moved = ledger_moved(ledger, &counters);
 
-	if (!moved && ledger->wait.caught)
+	if (!moved && ledger->wait.caught) {
+		ledger_count(ledger, now_ns, &counters, true);
 		return;
+	}
 
 	const bool alive = proc_status(thread->id, &status);
 

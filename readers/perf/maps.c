@@ -1,6 +1,6 @@
 #include "readers/perf/maps.h"
 
-#include <inttypes.h>
+#include "readers/mapped.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
@@ -107,20 +107,6 @@ static void map_in_kernel(struct maps *maps, const struct mmap_record *map)
 	note_kernel_change(maps);
 }
 
-static bool has_no_file(struct span path)
-{
-	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage",
-		"/SYSV",  "/memfd:",   "[heap]",
-		"[stack", "[anon:",    "[anon_shmem:",
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-		if (span_starts(path, prefixes[i]))
-			return true;
-	return !path.len;
-}
-
 // A JIT announces its dump by mapping it: ".../jit-PID.dump".
 static bool is_jitdump(struct span path)
 {
@@ -131,8 +117,7 @@ static bool is_jitdump(struct span path)
 
 static uint32_t jit_module(struct maps *maps, const struct process *process)
 {
-	AUTO_FREE char *perf_map =
-		xasprintf("/tmp/perf-%" PRId32 ".map", process->pid);
+	AUTO_FREE char *perf_map = mapped_perf_map(process->pid);
 	const struct module module = {
 		.kind = MODULE_JIT,
 		.path = process->jitdump
@@ -164,14 +149,9 @@ static void adopt_jitdump(struct maps *maps, struct process *process,
 
 static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
 {
-	static const char deleted[] = " (deleted)";
-	struct span path = map->path;
-
-	if (span_ends(path, deleted))
-		path.len -= strlen(deleted);
-
+	const struct span path = mapped_file(map->path);
 	const struct module module = {
-		.kind = span_starts(path, "[vdso") ? MODULE_VDSO : MODULE_FILE,
+		.kind = mapped_is_vdso(path) ? MODULE_VDSO : MODULE_FILE,
 		.path = profile_intern(maps->tasks->prof, path),
 		.inode = map->inode
 	};
@@ -188,14 +168,14 @@ static void map_in_process(struct maps *maps, const struct mmap_record *map)
 		adopt_jitdump(maps, process, map->path);
 		return;
 	}
-	if (has_no_file(map->path)) {
+	if (mapped_has_no_file(map->path)) {
 		mapping.module = jit_module(maps, process);
 		mapping.module_addr = map->start;
 	} else {
 		mapping.module = file_module(maps, map);
 	}
 	// Old kernels give the vdso's address as its offset.
-	if (span_starts(map->path, "[vdso"))
+	if (mapped_is_vdso(map->path))
 		mapping.module_addr = 0;
 	address_space_map(tasks_edit_maps(maps->tasks, process), &mapping);
 }

@@ -1,0 +1,172 @@
+// What `profkit record` says when it is done.
+#include <sys/wait.h>
+
+#include "analysis/audit/words.h"
+#include "analysis/events.h"
+#include "analysis/places.h"
+#include "cli/elapsed.h"
+#include "cli/record.h"
+#include "cli/say.h"
+#include "core/buffer.h"
+
+enum {
+	FOREGROUND_PLACES = 5,
+	BACKGROUND_PLACES = 2,
+};
+
+// A place with less than this share of the first one's time is not listed.
+#define LEAST_SHARE 0.01
+
+static void say_indented(const char *text)
+{
+	say_wrapped(stderr, "  ", "  ", text);
+}
+
+static uint64_t sum_of(const struct profile *prof, enum fact fact)
+{
+	uint64_t sum = 0;
+
+	vec_each (run, &prof->runs)
+		sum += fact_get(&run->facts, fact);
+	return sum;
+}
+
+static void say_times(const struct record_job *job, const struct profile *prof,
+		      const struct thread_times *threads)
+{
+	SCOPED(buffer_clear) struct buffer line = { 0 };
+
+	buffer_printf(&line, "%s elapsed, %s of CPU",
+		      DURATION(sum_of(prof, FACT_WALL_NS)),
+		      DURATION(sum_of(prof, FACT_CPU_NS)));
+	if (threads)
+		buffer_printf(&line, ", %s blocked, %s waiting for a CPU",
+			      DURATION(threads->state_ns[STATE_BLOCKED]),
+			      DURATION(threads->state_ns[STATE_RUNNABLE]));
+	if (WIFSIGNALED(job->status))
+		say_remark(job->opts, "%s was ended by signal %d (%s)",
+			   job->argv[0], WTERMSIG(job->status),
+			   strsignal(WTERMSIG(job->status)));
+	say_remark(job->opts, "%s", buffer_text(&line));
+}
+
+static void say_place(const struct profile *prof,
+		      const struct place_time *place)
+{
+	static const char *const doings[STATE_COUNT] = {
+		[STATE_RUNNING] = "running",
+		[STATE_RUNNABLE] = "waiting for a CPU",
+		[STATE_BLOCKED] = "waiting",
+	};
+	AUTO_FREE char *start = xasprintf("%10s  ", DURATION(place->ns));
+	AUTO_FREE char *text =
+		xasprintf(NAME ", %s%s%s%s", profile_text(prof, place->who),
+			  doings[place->state], place->syscall ? " in " : "",
+			  profile_text(prof, place->syscall),
+			  place->idle ? " (idle threads)" : "");
+
+	say_wrapped(stderr, start, "            ", text);
+}
+
+// A wait for a child only repeats the child's own time.
+static bool is_background(const struct profile *prof,
+			  const struct place_time *place)
+{
+	const struct span syscall = span_of(profile_text(prof, place->syscall));
+
+	return place->idle || span_is(syscall, "wait4") ||
+	       span_is(syscall, "waitid");
+}
+
+static void say_places(const struct profile *prof, const place_time_vec *places,
+		       bool background, unsigned most)
+{
+	double least_ns = 0;
+
+	vec_each (place, places) {
+		if (is_background(prof, place) != background)
+			continue;
+		if (!most-- || (double)place->ns < least_ns)
+			return;
+		least_ns = MAX(least_ns, LEAST_SHARE * (double)place->ns);
+		say_place(prof, place);
+	}
+}
+
+// What the audit says of the recording itself; the rest is for later.
+static void say_gaps(const struct profile *prof, uint32_t event)
+{
+	AUTO(audit_free)
+	struct audit *audit = audit_new(&(struct audit_request){
+		.prof = prof, .event = event, .alarms_only = true });
+
+	vec_each (finding, &audit->findings) {
+		if (!finding_is_alarm(finding) ||
+		    (finding->code != AUDIT_ACCESS_REFUSED &&
+		     finding->code != AUDIT_LOST_SAMPLES))
+			continue;
+
+		AUTO_FREE char *text =
+			xasprintf("%.*s %s", (int)finding->headline_len,
+				  finding->message, finding->fix);
+
+		say_indented(text);
+	}
+}
+
+// As a shell needs it, for the caller to free.
+static char *quoted(const char *path)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	if (!path[strcspn(path, " \t\n'\"\\$`*?[]{}()<>|&;!#~")])
+		return xstrdup(path);
+	buffer_putc(&text, '\'');
+	for (; *path; path++)
+		if (*path == '\'')
+			buffer_puts(&text, "'\\''");
+		else
+			buffer_putc(&text, *path);
+	buffer_putc(&text, '\'');
+	return buffer_take(&text);
+}
+
+static void summarize_elapsed(const struct record_job *job,
+			      const struct profile *prof, const char *path)
+{
+	const uint32_t event = events_choose(prof, EVENT_WALL);
+	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
+	AUTO_VEC place_time_vec places = { 0 };
+
+	thread_times_sum(prof, event, &threads);
+	places_rank(prof, event, &threads, &places);
+	say_times(job, prof, &threads);
+
+	AUTO_FREE char *explanation = elapsed_explain_threads(&threads);
+
+	if (explanation)
+		say_indented(explanation);
+	say_places(prof, &places, false, FOREGROUND_PLACES);
+	say_places(prof, &places, true, BACKGROUND_PLACES);
+	say_gaps(prof, event);
+	if (threads.idle_count && threads.idle_count < threads.count)
+		say_remark(
+			job->opts,
+			"next: profkit filter --busy %s | profkit flat --total",
+			path);
+	else
+		say_remark(job->opts, "next: profkit flat --total %s", path);
+}
+
+void record_summarize(const struct record_job *job,
+		      const struct session *session)
+{
+	AUTO_FREE char *path = quoted(job->path);
+
+	if (job->opts->gmon) {
+		say_times(job, session->prof, NULL);
+		say_remark(job->opts, "next: profkit inspect %s", path);
+	} else {
+		summarize_elapsed(job, session->prof, path);
+	}
+}
