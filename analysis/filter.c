@@ -1,5 +1,8 @@
 #include "analysis/filter.h"
 
+#include "analysis/events.h"
+#include "analysis/threads.h"
+
 // What the filter makes of a location, or of a stack.
 struct verdict {
 	// The same without its hidden frames; zero if none is left.
@@ -14,6 +17,7 @@ struct pass {
 	struct verdict *locations, *stacks;
 	// The frames of a location that are not hidden, innermost first.
 	u32_vec kept;
+	struct thread_times threads;
 };
 
 static void pass_clear(struct pass *pass)
@@ -21,6 +25,7 @@ static void pass_clear(struct pass *pass)
 	free(pass->locations);
 	free(pass->stacks);
 	vec_clear(&pass->kept);
+	thread_times_clear(&pass->threads);
 }
 
 void filter_clear(struct filter *filter)
@@ -171,6 +176,7 @@ static bool row_passes(const struct pass *pass, const struct row *row)
 
 	passes &= name_passes(pass, FILTER_MODULE,
 			      prof->functions.at[function].module);
+	passes &= !thread_is_idle(&pass->threads, context->thread);
 	passes &= name_passes(pass, FILTER_THREAD, context->thread);
 	passes &= name_passes(pass, FILTER_SYSCALL, context->syscall);
 	passes &=
@@ -181,6 +187,11 @@ static bool row_passes(const struct pass *pass, const struct row *row)
 struct error *filter_apply(const struct filter *filter, struct profile *prof)
 {
 	SCOPED(pass_clear) struct pass pass = { filter, .prof = prof };
+
+	if (filter->busy)
+		thread_times_sum(prof, events_choose(prof, EVENT_WALL),
+				 &pass.threads);
+
 	AUTO_TABLE row_table rows = profile_take_rows(prof);
 
 	judge_stacks(&pass);

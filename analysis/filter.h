@@ -25,6 +25,8 @@ struct filter {
 	VEC(struct pattern *) patterns[FILTER_TEST_COUNT];
 	// A bit for each enum state. A sample without one counts as running.
 	uint32_t states;
+	// Leave out the threads that analysis/threads.h finds idle.
+	bool busy;
 	// From the start of the run; the end is excluded, and zero is no end.
 	uint64_t from_ns, until_ns;
 };

@@ -1,42 +1,28 @@
 #include "cli/elapsed.h"
 
 #include "analysis/audit/words.h"
-#include "cli/say.h"
-#include "core/buffer.h"
+#include "analysis/threads.h"
 
-char *elapsed_explain_threads(const struct thread_times *times)
-{
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-
-	if (times->count < 2)
-		return NULL;
-	buffer_printf(&text,
-		      "Times are thread-seconds: %zu threads add up to %s",
-		      times->count, DURATION(times->all_ns));
-	if (times->idle_count)
-		buffer_printf(&text,
-			      ", and %zu idle ones hold %s of it. "
-			      "'profkit filter --busy' leaves those out.",
-			      times->idle_count,
-			      PERCENT((double)times->idle_ns /
-				      (double)times->all_ns));
-	else
-		buffer_puts(&text,
-			    ". 'profkit flat --by thread,state' shows each.");
-	return buffer_take(&text);
-}
-
-void elapsed_remark(const struct options *opts, const struct profile *prof,
-		    uint32_t event)
+char *elapsed_explain(const struct profile *prof, uint32_t event)
 {
 	SCOPED(thread_times_clear) struct thread_times times = { 0 };
 
 	if (!event_is_wall(prof, event))
-		return;
+		return NULL;
 	thread_times_sum(prof, event, &times);
+	if (times.count < 2)
+		return NULL;
 
-	AUTO_FREE char *text = elapsed_explain_threads(&times);
+	AUTO_FREE char *sum =
+		xasprintf("Times are thread-seconds: %zu threads add up to %s",
+			  times.count, DURATION(times.all_ns));
 
-	if (text)
-		say_remark(opts, "%s", text);
+	if (!times.idle_count || times.idle_ns == times.all_ns)
+		return xasprintf(
+			"%s. 'profkit flat --by thread,state' shows each.",
+			sum);
+	return xasprintf("%s, and %zu idle ones hold %s of it. 'profkit filter "
+			 "--busy' leaves those out.",
+			 sum, times.idle_count,
+			 PERCENT((double)times.idle_ns / (double)times.all_ns));
 }

@@ -62,6 +62,7 @@ static struct error *parse_filter(const struct options *opts,
 					 "--%s", tests[test].option));
 			vec_push(&filter->patterns[test], pattern);
 		}
+	filter->busy = opts->busy;
 	vec_each (text, &opts->state)
 		TRY(parse_states(*text, filter));
 	if (opts->from)

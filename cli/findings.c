@@ -1,5 +1,6 @@
 #include "cli/findings.h"
 
+#include "cli/elapsed.h"
 #include "cli/say.h"
 #include "core/buffer.h"
 #include "symbolize/sources.h"
@@ -91,6 +92,12 @@ void session_remark(const struct session *session)
 
 	if (opts->quiet)
 		return;
+
+	AUTO_FREE char *threads =
+		elapsed_explain(session->prof, session->event);
+
+	if (threads)
+		say_remark(opts, "%s", threads);
 
 	AUTO(audit_free) struct audit *audit = audit_session(session, true);
 

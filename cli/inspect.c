@@ -1,5 +1,6 @@
 #include "cli/cells.h"
 #include "cli/command.h"
+#include "cli/elapsed.h"
 #include "cli/findings.h"
 #include "cli/flat_table.h"
 #include "cli/raw.h"
@@ -61,6 +62,12 @@ static void describe_samples(const struct session *session,
 				    (double)NS_PER_MS);
 	else
 		say_comment(out, "%s", about);
+
+	AUTO_FREE char *threads =
+		elapsed_explain(session->prof, session->event);
+
+	if (threads)
+		say_wrapped(out, "# ", "# ", threads);
 }
 
 static void print_hottest(struct flat_table *table, const struct options *opts,

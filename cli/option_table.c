@@ -53,6 +53,8 @@ const struct option_spec option_specs[] = {
 	  "take matching functions out of stacks; their callers get the time" },
 	{ SET_FILTER, "thread", 0, VALUE("RE", LIST, thread),
 	  "keep threads whose name:id matches" },
+	{ SET_FILTER, "busy", 0, FLAG(busy),
+	  "drop pools of threads that did next to nothing but wait" },
 	{ SET_FILTER, "module", 0, VALUE("RE", LIST, module),
 	  "keep samples in a matching executable or library" },
 	{ SET_FILTER, "state", 0, VALUE("STATE", LIST, state),

@@ -45,6 +45,7 @@ struct options {
 
 	text_vec focus, ignore, hide, thread, module, state, syscall, run;
 	const char *from, *until;
+	bool busy;
 
 	bool fail_on_regression;
 	const char *threshold, *judge;

@@ -93,24 +93,26 @@ static void say_places(const struct profile *prof, const place_time_vec *places,
 	}
 }
 
-// What the audit says of the recording itself; the rest is for later.
-static void say_gaps(const struct profile *prof, uint32_t event)
+static void say_gaps(const struct profile *prof)
 {
-	AUTO(audit_free)
-	struct audit *audit = audit_new(&(struct audit_request){
-		.prof = prof, .event = event, .alarms_only = true });
+	static const struct {
+		enum fact fact;
+		const char *text;
+	} gaps[] = {
+		{ FACT_PERF_REFUSED, "The system refused perf events, so "
+				     "running time has no stacks." },
+		{ FACT_PROC_REFUSED, "The system refused to show the stacks of "
+				     "some waiting threads." },
+		{ FACT_LOST,
+		  "The recorder fell behind, and the kernel dropped records." },
+	};
 
-	vec_each (finding, &audit->findings) {
-		if (!finding_is_alarm(finding) ||
-		    (finding->code != AUDIT_ACCESS_REFUSED &&
-		     finding->code != AUDIT_LOST_SAMPLES))
-			continue;
+	for (size_t i = 0; i < ARRAY_LEN(gaps); i++) {
+		AUTO_FREE char *text = xasprintf(
+			"%s 'profkit audit' says what to do.", gaps[i].text);
 
-		AUTO_FREE char *text =
-			xasprintf("%.*s %s", (int)finding->headline_len,
-				  finding->message, finding->fix);
-
-		say_indented(text);
+		if (sum_of(prof, gaps[i].fact))
+			say_indented(text);
 	}
 }
 
@@ -142,13 +144,13 @@ static void summarize_elapsed(const struct record_job *job,
 	places_rank(prof, event, &threads, &places);
 	say_times(job, prof, &threads);
 
-	AUTO_FREE char *explanation = elapsed_explain_threads(&threads);
+	AUTO_FREE char *explanation = elapsed_explain(prof, event);
 
 	if (explanation)
 		say_indented(explanation);
 	say_places(prof, &places, false, FOREGROUND_PLACES);
 	say_places(prof, &places, true, BACKGROUND_PLACES);
-	say_gaps(prof, event);
+	say_gaps(prof);
 	if (threads.idle_count && threads.idle_count < threads.count)
 		say_remark(
 			job->opts,

@@ -115,6 +115,11 @@ static void check_stacks(const struct survey *survey)
 		stop->module ? " in " : "",
 		profile_text(survey->prof, stop->module));
 
+	if (usual == UNWIND_CUT_STACK_COPY &&
+	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
+		finding_blame_proc(found);
+		return;
+	}
 	finding_explain(found,
 			"%s Self times stand, but the outer callers' "
 			"totals are too low.",

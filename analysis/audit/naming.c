@@ -104,6 +104,16 @@ static void report_no_symbol(const struct survey *survey, const struct gap *gap)
 	}
 }
 
+void finding_blame_proc(struct finding *found)
+{
+	finding_explain(found, "The system refused to show the stacks "
+			       "of blocked threads in /proc.");
+	finding_fix(found, "Record as root, or in a container with "
+			   "--cap-add SYS_PTRACE; a setuid program "
+			   "needs root. Otherwise, as root: sysctl "
+			   "kernel.yama.ptrace_scope=0");
+}
+
 static void report_no_stack(const struct survey *survey, const struct gap *gap)
 {
 	const enum state state = gap->unnamed->state;
@@ -125,12 +135,7 @@ static void report_no_stack(const struct survey *survey, const struct gap *gap)
 				   "root: sysctl kernel.perf_event_paranoid=2");
 	} else if (state == STATE_BLOCKED &&
 		   survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
-		finding_explain(found, "The system refused to show the stacks "
-				       "of blocked threads in /proc.");
-		finding_fix(found, "Record as root, or in a container with "
-				   "--cap-add SYS_PTRACE; a setuid program "
-				   "needs root. Otherwise, as root: sysctl "
-				   "kernel.yama.ptrace_scope=0");
+		finding_blame_proc(found);
 	} else if (survey_has(survey, FORMAT_LIVE)) {
 		finding_explain(found, "It passed between two looks at the "
 				       "thread, as in a very short process.");

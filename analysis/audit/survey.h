@@ -127,3 +127,6 @@ void audit_totals(struct survey *survey);
 void audit_naming(struct survey *survey);
 void audit_distortions(struct survey *survey);
 void audit_callers(struct survey *survey);
+
+// Explains a finding by FACT_PROC_REFUSED, and gives the fix for that.
+void finding_blame_proc(struct finding *found);

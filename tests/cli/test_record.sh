@@ -28,7 +28,7 @@ await() {
 # The recorder is refused something in many containers.
 need_full_access() {
 	profkit record -q -o probe.samples -- sleep 0.1
-	[ "$(severity access-refused probe.samples)" != warning ] || skip "the recorder is restricted here"
+	! grep -q _refused=1 probe.samples || skip "the recorder is restricted here"
 }
 
 refusing() {
@@ -119,6 +119,7 @@ test_idle_pool_does_not_bury_the_main_thread() {
 	exits 0 profkit flat profkit.samples
 	has err "thread-seconds"
 	profkit filter --busy profkit.samples >busy.samples
+	lacks busy.samples await_work
 	between "$(cell total_seconds function=await_reply busy.samples)" 1.8 60
 }
 
@@ -148,12 +149,12 @@ test_without_perf_events_waits_are_still_placed() {
 	need_full_access
 	build elapsed -O2
 	refusing perf profkit record -- sh -c './elapsed 4; true'
-	has err perf_event
+	has err "refused perf events"
 	about "$(elapsed_in wait_timer)" "$(truth wait_timer)"
 	about "$(cell seconds state=running profkit.samples)" 0.12
 	same "$(elapsed_in compute)" 0
 	exits 1 profkit audit profkit.samples
-	has out access-refused
+	has out refused
 	has out perf_event_paranoid
 }
 
@@ -164,7 +165,7 @@ test_without_memory_access_waits_keep_their_system_call() {
 	about "$(cell seconds syscall=clock_nanosleep profkit.samples)" "$(truth wait_timer) + $(truth backoff)"
 	between "$(elapsed_in wait_timer)" 0 0.1
 	exits 1 profkit audit profkit.samples
-	has out access-refused
+	has out refused
 	has out ptrace
 }
 
