@@ -14,6 +14,8 @@
 #include "core/table.h"
 
 enum {
+	// Enough to tell most formats by.
+	FIRST_BYTES = 8 * 1024,
 	CHUNK_BYTES = 256 * 1024,
 	DIGEST_BYTES = 2 << 20
 };
@@ -43,7 +45,9 @@ struct source {
 
 	struct window ahead;
 	uint64_t offset, produced;
+	// A copy of the first bytes, unless `ahead` is keeping them all.
 	struct buffer digested;
+	bool is_kept_whole;
 	uint64_t line_number;
 	bool line_ended, was_cut;
 	struct error *failure;
@@ -54,15 +58,15 @@ static struct span window_span(const struct window *w)
 	return span_after(buffer_span(&w->bytes), w->start);
 }
 
-// Room for a chunk after what the window holds.
-static char *window_room(struct window *w)
+// Room for more bytes after what the window holds.
+static char *window_room(struct window *w, size_t more)
 {
 	if (w->start) {
 		w->bytes.len -= w->start;
 		memmove(w->bytes.at, w->bytes.at + w->start, w->bytes.len);
 		w->start = 0;
 	}
-	return buffer_room(&w->bytes, CHUNK_BYTES);
+	return buffer_room(&w->bytes, more);
 }
 
 static void fail(struct source *src, struct window *w, struct error *err)
@@ -76,8 +80,9 @@ static void fail(struct source *src, struct window *w, struct error *err)
 
 static void fill_from_file(struct source *src, struct window *w)
 {
+	const size_t want = src->file_bytes ? CHUNK_BYTES : FIRST_BYTES;
 	const ssize_t got =
-		src->fd < 0 ? 0 : read(src->fd, window_room(w), CHUNK_BYTES);
+		src->fd < 0 ? 0 : read(src->fd, window_room(w, want), want);
 
 	if (got < 0 && errno != EINTR)
 		fail(src, w, error_errno("cannot read"));
@@ -105,7 +110,7 @@ static void fill_from_gzip(struct source *src, struct window *w)
 
 	z->next_in = (Bytef *)input.at;
 	z->avail_in = (uInt)input.len;
-	z->next_out = (Bytef *)window_room(w);
+	z->next_out = (Bytef *)window_room(w, CHUNK_BYTES);
 	z->avail_out = CHUNK_BYTES;
 
 	const int result = inflate(z, Z_NO_FLUSH);
@@ -149,7 +154,7 @@ static void fill_from_utf16(struct source *src, struct window *w)
 		fill_bytes(src, in);
 
 	char *from = (char *)window_span(in).at;
-	char *to = window_room(w);
+	char *to = window_room(w, CHUNK_BYTES);
 	const size_t had = window_span(in).len;
 	size_t left = had;
 	size_t room = CHUNK_BYTES;
@@ -170,6 +175,8 @@ static void fill_from_utf16(struct source *src, struct window *w)
 static void note_produced(struct source *src, struct span fresh)
 {
 	src->produced += fresh.len;
+	if (src->is_kept_whole)
+		return;
 	fresh = span_first(fresh, DIGEST_BYTES - src->digested.len);
 	buffer_append(&src->digested, fresh.at, fresh.len);
 }
@@ -303,6 +310,13 @@ bool source_skip(struct source *src, uint64_t len)
 
 struct error *source_whole(struct source *src, struct span *bytes_out)
 {
+	// One block of the right size is reused by the allocator from file to
+	// file, where a growing one costs fresh pages each time.
+	if (src->is_regular &&
+	    (uint64_t)src->status.st_size <= LIMIT_WHOLE_FILE_BYTES)
+		window_room(&src->ahead,
+			    (size_t)src->status.st_size + CHUNK_BYTES);
+	src->is_kept_whole = true;
 	*bytes_out = source_peek(src, LIMIT_WHOLE_FILE_BYTES + 1);
 	if (bytes_out->len > LIMIT_WHOLE_FILE_BYTES)
 		return limit_error(LIMIT_WHOLE_FILE);
@@ -447,7 +461,11 @@ bool source_was_cut(const struct source *src)
 
 uint64_t source_digest(const struct source *src)
 {
-	return hash_bytes(src->digested.at, src->digested.len, src->offset);
+	const struct buffer *bytes =
+		src->is_kept_whole ? &src->ahead.bytes : &src->digested;
+
+	return hash_bytes(bytes->at, MIN(bytes->len, (size_t)DIGEST_BYTES),
+			  src->offset);
 }
 
 struct error *source_finish(struct source *src)
