@@ -1,12 +1,15 @@
 #include "symbolize/dwarf/cfi.h"
 
+#include <elf.h>
+
 #include "symbolize/dwarf/debug_file.h"
 #include "symbolize/dwarf/range_map.h"
 
-// libdwarf refuses a function that saves a register past its table. The vector
-// registers of aarch64 reach 127.
+// libdwarf refuses a function that saves a register past its table, and is
+// slower the longer that is. Both lengths take in the vector registers.
 enum {
-	TABLE_REGISTERS = 128
+	X86_64_TABLE_LENGTH = 33,
+	OTHER_TABLE_LENGTH = 128
 };
 
 struct cfi {
@@ -64,7 +67,10 @@ struct cfi *cfi_new(struct object *obj, enum cfi_section section)
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
 
 	cfi->file = file;
-	dwarf_set_frame_rule_table_size(file->dwarf, TABLE_REGISTERS);
+	dwarf_set_frame_rule_table_size(file->dwarf,
+					object_info(obj)->machine == EM_X86_64
+						? X86_64_TABLE_LENGTH
+						: OTHER_TABLE_LENGTH);
 	dwarf_set_frame_cfa_value(file->dwarf, DW_FRAME_CFA_COL3);
 	dwarf_set_frame_same_value(file->dwarf, DW_FRAME_SAME_VAL);
 	dwarf_set_frame_undefined_value(file->dwarf, DW_FRAME_UNDEFINED_VAL);
@@ -127,20 +133,41 @@ static struct rule cfa_rule(const Dwarf_Regtable_Entry3 *given)
 
 // Reads what the function shares with others, in their CIE.
 static bool read_common(struct debug_file *file, Dwarf_Fde fde,
-			struct cfi_row *row_out)
+			bool *is_signal_frame_out,
+			Dwarf_Half *return_register_out)
 {
 	Dwarf_Cie cie = NULL;
 	Dwarf_Unsigned size = 0;
 	char *augmentation = NULL;
 
 	if (!debug_ok(file, dwarf_get_cie_of_fde(fde, &cie, &file->error)) ||
-	    !debug_ok(file, dwarf_get_cie_info_b(
-				    cie, &size, NULL, &augmentation, NULL, NULL,
-				    &row_out->return_register, NULL, NULL, NULL,
-				    &file->error)))
+	    !debug_ok(file,
+		      dwarf_get_cie_info_b(cie, &size, NULL, &augmentation,
+					   NULL, NULL, return_register_out,
+					   NULL, NULL, NULL, &file->error)))
 		return false;
-	row_out->is_signal_frame = augmentation && strchr(augmentation, 'S');
-	return row_out->return_register < UNWIND_REGISTERS;
+	*is_signal_frame_out = augmentation && strchr(augmentation, 'S');
+	return *return_register_out < UNWIND_REGISTERS;
+}
+
+static void fill_recipe(const Dwarf_Regtable3 *table,
+			Dwarf_Half return_register, struct recipe *recipe_out)
+{
+	recipe_out->cfa = cfa_rule(&table->rt3_cfa_rule);
+	recipe_out->return_address =
+		register_rule(&table->rt3_rules[return_register]);
+	if (recipe_out->return_address.kind == RULE_UNCHANGED)
+		recipe_out->return_address =
+			(struct rule){ .kind = RULE_REGISTER,
+				       .source = return_register };
+	recipe_out->saved_count = 0;
+	for (size_t i = 0; i < UNWIND_REGISTERS; i++) {
+		const struct rule rule = register_rule(&table->rt3_rules[i]);
+
+		if (rule.kind != RULE_UNCHANGED && i != return_register)
+			recipe_out->saved[recipe_out->saved_count++] =
+				(struct saved_register){ i, rule };
+	}
 }
 
 bool cfi_row_at(struct cfi *cfi, uint64_t link_addr, struct cfi_row *row_out)
@@ -157,15 +184,15 @@ bool cfi_row_at(struct cfi *cfi, uint64_t link_addr, struct cfi_row *row_out)
 	Dwarf_Regtable3 table = { .rt3_reg_table_size = UNWIND_REGISTERS,
 				  .rt3_rules = rules };
 	Dwarf_Addr row_start = 0;
+	Dwarf_Half return_register = 0;
 
 	if (!range_of(cfi, fde, &row_out->start, &row_out->end) ||
-	    !read_common(file, fde, row_out) ||
+	    !read_common(file, fde, &row_out->is_signal_frame,
+			 &return_register) ||
 	    !debug_ok(file, dwarf_get_fde_info_for_all_regs3(fde, link_addr,
 							     &table, &row_start,
 							     &file->error)))
 		return false;
-	row_out->cfa = cfa_rule(&table.rt3_cfa_rule);
-	for (size_t i = 0; i < UNWIND_REGISTERS; i++)
-		row_out->registers[i] = register_rule(&rules[i]);
-	return row_out->cfa.kind != RULE_UNDEFINED;
+	fill_recipe(&table, return_register, &row_out->recipe);
+	return row_out->recipe.cfa.kind != RULE_UNDEFINED;
 }

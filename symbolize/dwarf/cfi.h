@@ -20,13 +20,27 @@ enum rule_kind {
 	RULE_IS_EXPRESSION,
 };
 
+// It has no padding, so that rules can be compared as bytes.
 struct rule {
 	enum rule_kind kind;
-	uint16_t source;
+	uint32_t source;
 	// In two's complement.
 	uint64_t offset;
 	// Good for the life of the object.
 	struct span expression;
+};
+
+// A register that a function has moved or saved.
+struct saved_register {
+	uint64_t number;
+	struct rule rule;
+};
+
+// The way from a frame to its caller's. Other registers are unchanged.
+struct recipe {
+	struct rule cfa, return_address;
+	size_t saved_count;
+	struct saved_register saved[UNWIND_REGISTERS];
 };
 
 struct cfi_row {
@@ -34,9 +48,7 @@ struct cfi_row {
 	uint64_t start, end;
 	// The "caller" was interrupted, so its address is no return address.
 	bool is_signal_frame;
-	// Which register's rule gives the return address.
-	uint16_t return_register;
-	struct rule cfa, registers[UNWIND_REGISTERS];
+	struct recipe recipe;
 };
 
 enum cfi_section {

@@ -154,7 +154,7 @@ static bool step_by_fp(const struct walk *walk, struct walk_frame *frame)
 			 .offset = record_size },
 		.return_address = { .kind = RULE_AT_OFFSET,
 				    .offset = -(uint64_t)WORD_SIZE },
-		.saved = &fp,
+		.saved = { fp },
 		.saved_count = 1,
 	};
 

@@ -23,10 +23,20 @@ struct cached_cfi {
 	bool has_read_eh_frame, has_read_debug_frame;
 };
 
+// A program has few distinct recipes, and shared ones stay in the processor's
+// cache.
+struct cached_recipe {
+	struct digest digest;
+
+	// Not part of the key.
+	struct recipe *recipe;
+};
+
 struct unwind_cache {
 	struct symbolizer *sym;
 	TABLE(struct cached_site) sites;
 	TABLE(struct cached_cfi) cfis;
+	TABLE(struct cached_recipe) recipes;
 };
 
 struct unwind_cache *unwind_cache_new(struct symbolizer *sym)
@@ -47,6 +57,9 @@ void unwind_cache_free(struct unwind_cache *cache)
 		cfi_free(cached->eh_frame);
 		cfi_free(cached->debug_frame);
 	}
+	vec_each (cached, &cache->recipes)
+		free(cached->recipe);
+	table_clear(&cache->recipes);
 	table_clear(&cache->sites);
 	table_clear(&cache->cfis);
 	free(cache);
@@ -70,6 +83,12 @@ static bool find_row(struct unwind_cache *cache, const struct binary *binary,
 	return cfi_row_at(cfi->debug_frame, link_addr, row_out);
 }
 
+static struct rule signal_slot(const struct signal_layout *signal, size_t index)
+{
+	return (struct rule){ .kind = RULE_AT_OFFSET,
+			      .offset = signal->offset + index * WORD_SIZE };
+}
+
 // The code that signal handlers return to has no CFI in musl, nor in the vdso
 // of aarch64, so it is known by its bytes.
 static bool find_signal_row(const struct processor *cpu, struct object *obj,
@@ -85,56 +104,31 @@ static bool find_signal_row(const struct processor *cpu, struct object *obj,
 		.start = link_addr,
 		.end = link_addr + signal->code.len,
 		.is_signal_frame = true,
-		.cfa = { .kind = RULE_REGISTER, .source = cpu->sp },
+		.recipe.cfa = { .kind = RULE_REGISTER, .source = cpu->sp },
+		.recipe.return_address = signal_slot(signal, signal->count),
+		.recipe.saved_count = signal->count,
 	};
 	for (size_t i = 0; i < signal->count; i++)
-		row_out->registers[signal->order[i]] = (struct rule){
-			.kind = RULE_AT_OFFSET,
-			.offset = signal->offset + i * WORD_SIZE,
-		};
+		row_out->recipe.saved[i] =
+			(struct saved_register){ signal->order[i],
+						 signal_slot(signal, i) };
 	return true;
 }
 
-static struct site *site_with_row(const struct site *known,
-				  const struct cfi_row *row,
-				  struct rule return_address)
+static const struct recipe *shared_recipe(struct unwind_cache *cache,
+					  const struct recipe *recipe)
 {
-	size_t count = 0;
+	const size_t size = offsetof(struct recipe, saved) +
+			    recipe->saved_count * sizeof(*recipe->saved);
+	const struct cached_recipe key = { digest_bytes(recipe, size, 0),
+					   NULL };
+	struct cached_recipe *cached =
+		table_entry_before(&cache->recipes, &key, recipe);
 
-	for (size_t i = 0; i < UNWIND_REGISTERS; i++)
-		count += row->registers[i].kind != RULE_UNCHANGED;
-
-	struct site *site =
-		xcalloc(1, sizeof(*site) + count * sizeof(*site->saved));
-
-	*site = *known;
-	site->kind = return_address.kind == RULE_UNDEFINED ? SITE_ROOT
-		     : row->is_signal_frame		   ? SITE_SIGNAL
-							   : SITE_CALLED;
-	site->function_offset = site->link_addr - row->start;
-	site->function_size = row->end - row->start;
-	site->recipe =
-		(struct recipe){ row->cfa, return_address, site->saved, 0 };
-	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
-		if (row->registers[i].kind != RULE_UNCHANGED)
-			site->saved[site->recipe.saved_count++] =
-				(struct saved_register){ i, row->registers[i] };
-	return site;
-}
-
-// Takes the return address's rule out of a row of the CFI.
-static struct rule take_return_address(const struct processor *cpu,
-				       struct cfi_row *row)
-{
-	const struct rule rule = row->registers[row->return_register];
-
-	row->registers[row->return_register].kind = RULE_UNCHANGED;
-	if (rule.kind != RULE_UNCHANGED)
-		return rule;
-	// Still in its register; but a pc that stays the same leads nowhere.
-	return (struct rule){ .kind = RULE_REGISTER,
-			      .source = cpu->call_push ? UNWIND_REGISTERS
-						       : row->return_register };
+	if (!cached->recipe)
+		cached->recipe =
+			memcpy(xcalloc(1, sizeof(*recipe)), recipe, size);
+	return cached->recipe;
 }
 
 static struct site *site_copy(const struct site *known, enum site_kind kind)
@@ -177,20 +171,17 @@ static struct site *site_in_binary(struct unwind_cache *cache,
 	struct cfi_row row;
 
 	known->call = code_call_before(cpu, obj, addr + 1);
-	if (find_signal_row(cpu, obj, addr + 1, &row) ||
-	    find_signal_row(cpu, obj, addr, &row))
-		return site_with_row(
-			known, &row,
-			(struct rule){ .kind = RULE_AT_OFFSET,
-				       .offset =
-					       cpu->signal.offset +
-					       cpu->signal.count * WORD_SIZE });
-	if (!find_row(cache, known->binary, addr, &row))
+	if (!find_signal_row(cpu, obj, addr + 1, &row) &&
+	    !find_signal_row(cpu, obj, addr, &row) &&
+	    !find_row(cache, known->binary, addr, &row))
 		return site_without_cfi(cache, known);
-
-	const struct rule return_address = take_return_address(cpu, &row);
-
-	return site_with_row(known, &row, return_address);
+	known->function_offset = addr - row.start;
+	known->function_size = row.end - row.start;
+	known->recipe = shared_recipe(cache, &row.recipe);
+	if (row.recipe.return_address.kind == RULE_UNDEFINED)
+		return site_copy(known, SITE_ROOT);
+	return site_copy(known,
+			 row.is_signal_frame ? SITE_SIGNAL : SITE_CALLED);
 }
 
 static struct site *site_new(struct unwind_cache *cache,
@@ -216,13 +207,8 @@ static struct site *site_new(struct unwind_cache *cache,
 }
 
 struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
-		     const struct address_space *space, uint64_t run_addr)
+		     const struct mapping *mapping, uint64_t run_addr)
 {
-	const struct mapping *mapping = address_space_find(space, run_addr);
-
-	if (!mapping)
-		return NULL;
-
 	const struct cached_site key = { mapping_module_addr(mapping, run_addr),
 					 mapping->module, cpu->elf_machine,
 					 NULL };

@@ -6,19 +6,6 @@
 #include "symbolize/unwind/code.h"
 #include "symbolize/unwind/unwind.h"
 
-// A register that a function has moved or saved.
-struct saved_register {
-	unsigned number;
-	struct rule rule;
-};
-
-// The way from a frame to its caller's.
-struct recipe {
-	struct rule cfa, return_address;
-	const struct saved_register *saved;
-	size_t saved_count;
-};
-
 enum site_kind {
 	// It has a recipe.
 	SITE_CALLED,
@@ -34,7 +21,7 @@ struct site {
 	enum site_kind kind;
 	// The call that ends at this byte.
 	struct call call;
-	struct recipe recipe;
+	const struct recipe *recipe;
 	// The function, or its piece: how far into it this byte is, and its
 	// size, which is zero if unknown.
 	uint64_t function_offset, function_size;
@@ -45,13 +32,12 @@ struct site {
 	// Ask site_shape.
 	struct frame_shape shape;
 	bool has_shape;
-	// What the recipe points to.
-	struct saved_register saved[];
 };
 
-// Null if nothing is mapped there. It belongs to the cache and does not move.
+// The address is in the mapping. The site belongs to the cache and does not
+// move.
 struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
-		     const struct address_space *space, uint64_t run_addr);
+		     const struct mapping *mapping, uint64_t run_addr);
 const struct frame_shape *site_shape(struct site *site,
 				     const struct processor *cpu);
 // Whether the next byte is where makecontext or Go make a stack's first

@@ -40,13 +40,14 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 				     request->stack } };
 	struct walk_frame frame = {
 		.run_addr = request->pc,
-		.site = site_at(cache, cpu, request->space, request->pc),
+		.mapping = address_space_find(request->space, request->pc),
 		.registers.known = request->known,
 		.is_interrupted = true,
 	};
 
-	if (!frame.site)
+	if (!frame.mapping)
 		return UNWIND_CUT_NO_BINARY;
+	frame.site = site_at(cache, cpu, frame.mapping, request->pc);
 	memcpy(frame.registers.values, request->registers,
 	       sizeof(request->registers));
 	if (cpu->call_push)

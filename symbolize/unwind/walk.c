@@ -51,7 +51,7 @@ static void restore_registers(const struct walk *walk,
 	registers_set(registers, walk->cpu->sp,
 		      (struct outcome){ .value = cfa });
 	for (size_t i = 0; i < recipe->saved_count; i++) {
-		const unsigned number = recipe->saved[i].number;
+		const unsigned number = (unsigned)recipe->saved[i].number;
 
 		if (number != walk->cpu->sp || !values[i].cut)
 			registers_set(registers, number, values[i]);
@@ -80,11 +80,19 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 
 	const uint64_t pc = next.value & walk->cpu->address_mask;
 	const uint64_t run_addr = pc - !is_signal;
-	struct site *site =
-		site_at(walk->cache, walk->cpu, walk->space, run_addr);
+	const struct mapping *mapping = frame->mapping;
 
-	if (!site)
+	// Recursion leaves its return addresses on the stack.
+	if (recipe->return_address.kind == RULE_REGISTER &&
+	    !frame->is_interrupted && run_addr == frame->run_addr)
 		return UNWIND_CUT_BAD_FRAME;
+	if (run_addr < mapping->start || run_addr >= mapping->end)
+		mapping = address_space_find(walk->space, run_addr);
+	if (!mapping)
+		return UNWIND_CUT_BAD_FRAME;
+
+	struct site *site = site_at(walk->cache, walk->cpu, mapping, run_addr);
+
 	if (!is_signal && site->call.kind == CALL_NONE &&
 	    site->kind != SITE_SIGNAL)
 		return site_is_planted_root(site) ? UNWIND_WHOLE
@@ -96,6 +104,7 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	// A handler returns to the very start of the signal's code.
 	frame->run_addr = site->kind == SITE_SIGNAL ? pc : run_addr;
 	frame->site = site;
+	frame->mapping = mapping;
 	frame->is_interrupted = is_signal;
 	return UNWIND_NONE;
 }
@@ -109,7 +118,7 @@ enum unwind walk_with_fp(const struct walk *walk, uint64_t fp,
 		      (struct outcome){ .value = fp });
 
 	const enum unwind end =
-		walk_by_recipe(walk, &frame->site->recipe, &trial);
+		walk_by_recipe(walk, frame->site->recipe, &trial);
 
 	if (!end)
 		*frame = trial;
@@ -127,7 +136,7 @@ enum unwind walk_surely(const struct walk *walk, struct walk_frame *frame)
 	if (site->kind == SITE_NO_BINARY)
 		return UNWIND_CUT_NO_BINARY;
 
-	const enum unwind end = walk_by_recipe(walk, &site->recipe, frame);
+	const enum unwind end = walk_by_recipe(walk, site->recipe, frame);
 
 	if (end != UNWIND_CUT_REGISTER ||
 	    !registers_get(&frame->registers, walk->cpu->fp).cut)

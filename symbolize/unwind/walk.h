@@ -16,6 +16,7 @@ struct walk_frame {
 	// Within the instruction; `site` is what is known of it.
 	uint64_t run_addr;
 	struct site *site;
+	const struct mapping *mapping;
 	// The stack pointer is always among them.
 	struct registers registers;
 	// It was stopped at any instruction, rather than in a call.
