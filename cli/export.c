@@ -5,11 +5,12 @@
 
 #include "analysis/events.h"
 #include "cli/command.h"
+#include "cli/findings.h"
 #include "cli/say.h"
 
 static const struct export_format *const formats[] = {
-	&folded_format,	   &pprof_format, &speedscope_format,
-	&callgrind_format, &dot_format,	  &gprof_format,
+	&html_format,	    &svg_format,       &folded_format, &pprof_format,
+	&speedscope_format, &callgrind_format, &dot_format,    &gprof_format,
 };
 
 static struct error *choose_format(const char *name,
@@ -63,13 +64,18 @@ static struct error *run_export(struct invocation *call)
 				 "cannot show; name a file with -o FILE",
 				 format->name);
 
-	const struct needs needs = { .detail = { .stacks = true },
-				     .lines = format->lines };
+	struct needs needs = { .detail.stacks = true, .lines = format->lines };
+	AUTO(audit_free) struct audit *audit = NULL;
 
+	if (format->audit)
+		findings_add_needs(&needs);
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
+	if (format->audit)
+		TRY(findings_of(&session, &audit));
 
-	const struct export_job job = export_job_of(&session, call->out);
+	struct export_job job = export_job_of(&session, call->out);
 
+	job.audit = audit;
 	TRY(format->write(&job));
 	remark_on_losses(&job, format);
 	session_remark(&session);

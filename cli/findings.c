@@ -117,8 +117,7 @@ void session_remark(const struct session *session)
 					   : "says");
 }
 
-// The command that ends a fix, or null.
-static const char *command_in(const char *fix)
+const char *findings_command_in(const char *fix)
 {
 	static const char *const starts[] = { ": profkit ", ": gmon-inspect ",
 					      ": perf ", ": sysctl " };
@@ -132,7 +131,7 @@ static const char *command_in(const char *fix)
 // A command stays whole on its line, so that it can be copied.
 static void print_fix(const char *fix, FILE *out)
 {
-	const char *command = command_in(fix);
+	const char *command = findings_command_in(fix);
 	AUTO_FREE char *words = xstrndup(
 		fix, command ? (size_t)(command - fix - 1) : strlen(fix));
 

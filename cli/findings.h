@@ -11,6 +11,9 @@ void findings_add_needs(struct needs *needs);
 MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
 
+// The command that ends a fix, or null.
+const char *findings_command_in(const char *fix);
+
 // "# Verdict: ...", on one line.
 void findings_print_verdict(const struct audit *audit, FILE *out);
 // Every check: a row of severity and code, and its words on `#` lines.

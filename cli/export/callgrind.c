@@ -36,7 +36,7 @@ struct writer {
 	const struct profile *prof;
 	struct graph graph;
 	TABLE(struct site) sites;
-	// For each node, its heaviest site with a file, or else any.
+	// For each node, its heaviest site with a file, or null.
 	const struct site **homes;
 	// Whether each of callgrind's names was spelled out yet.
 	bool *file_is_named, *module_is_named, *node_is_named;
@@ -62,16 +62,11 @@ static void writer_clear(struct writer *w)
 	table_clear(&w->open_arcs);
 }
 
-static uint32_t node_of(const struct writer *w, uint32_t frame)
-{
-	return w->graph.node_of_function[w->prof->frames.at[frame].function];
-}
-
 static struct site *site_of(struct writer *w, uint32_t frame, uint32_t callee)
 {
 	const struct frame *at = &w->prof->frames.at[frame];
-	const struct site key = { node_of(w, frame), callee, at->file,
-				  .line = at->line };
+	const struct site key = { graph_node_of(&w->graph, frame), callee,
+				  at->file, .line = at->line };
 
 	return table_entry_before(&w->sites, &key, weights);
 }
@@ -80,7 +75,8 @@ static struct site *site_of(struct writer *w, uint32_t frame, uint32_t callee)
 static void enter_frame(void *context, uint32_t frame, const struct cost *total)
 {
 	struct writer *w = context;
-	struct open_frame open = { frame, node_of(w, frame), TABLE_NONE };
+	struct open_frame open = { frame, graph_node_of(&w->graph, frame),
+				   TABLE_NONE };
 
 	if (w->path.len) {
 		const struct open_frame *caller = &w->path.at[w->path.len - 1];
@@ -143,10 +139,12 @@ static void add_counted_calls(struct writer *w)
 		    tally_is_inner_arc(calls->tally, row))
 			continue;
 
-		uint32_t entered = stack_location(prof, row->stack)->frame;
+		const uint32_t entered =
+			stack_location(prof, row->stack)->frame;
 		const uint32_t frame = stack_location(prof, from)->frame;
-		const struct call_arc key = { node_of(w, frame),
-					      .callee = node_of(w, entered) };
+		const struct call_arc key = { graph_node_of(&w->graph, frame),
+					      .callee = graph_node_of(
+						      &w->graph, entered) };
 		const uint32_t index =
 			table_find_before(&calls->arcs, &key, cost);
 

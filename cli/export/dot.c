@@ -28,22 +28,18 @@ static void drawing_clear(struct drawing *drawing)
 	buffer_clear(&drawing->text);
 }
 
-static bool starts_character(char byte)
-{
-	return (byte & 0xc0) != 0x80;
-}
-
 // One line or more of a quoted string, in which Graphviz reads entities too.
 static void put_text(FILE *out, const char *text)
 {
 	size_t column = 0;
 
 	for (const char *c = text; *c; c++) {
-		if (starts_character(*c) && c - text >= MOST_NAME_BYTES) {
+		if (export_starts_character(*c) &&
+		    c - text >= MOST_NAME_BYTES) {
 			fputs("...", out);
 			break;
 		}
-		if (starts_character(*c) && column++ == NAME_COLUMNS) {
+		if (export_starts_character(*c) && column++ == NAME_COLUMNS) {
 			fputs("\\n", out);
 			column = 1;
 		}

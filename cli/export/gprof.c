@@ -135,12 +135,23 @@ static void put_time(const struct report *report, int width, double weight)
 		report->places, weight / report->scale);
 }
 
+// The flat profile leaves out a function's calls of itself.
+static uint64_t calls_by_others(const struct graph_node *node)
+{
+	uint64_t calls = node->entry->self.calls;
+
+	vec_each (arc, &node->callers)
+		if ((*arc)->caller == (*arc)->callee)
+			calls -= MIN(calls, (*arc)->cost.calls);
+	return calls;
+}
+
 static void put_flat_row(const struct report *report, uint32_t index,
 			 uint64_t cumulative)
 {
 	const struct graph_node *node = &report->graph.nodes[index];
 	const struct unit *unit = &report->functions[index];
-	const uint64_t calls = node->entry->self.calls;
+	const uint64_t calls = calls_by_others(node);
 	const double per_call = report->scale / 1000 * (double)calls;
 
 	fprintf(report->out, "%6.2f", export_percent(report->job, unit->self));

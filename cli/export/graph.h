@@ -37,6 +37,13 @@ void graph_clear(struct graph *graph);
 // Heaviest first, with ties broken fully.
 void graph_sort_arcs(const struct graph *graph, struct arc_list *arcs);
 
+static inline uint32_t graph_node_of(const struct graph *graph, uint32_t frame)
+{
+	const struct profile *prof = graph->calls->tally->prof;
+
+	return graph->node_of_function[prof->frames.at[frame].function];
+}
+
 // With callees, where that is known.
 static inline uint64_t graph_total(const struct graph_node *node)
 {

@@ -4,19 +4,33 @@
 #include "cli/escape.h"
 #include "cli/export/export.h"
 
+// The least weight that a sample has. perf now and then gives one sample
+// several periods, which still leaves whole numbers.
 static uint64_t common_period(const struct export_job *job)
 {
-	if (job->uncounted || !job->total.samples)
+	uint64_t period = 0;
+
+	if (job->uncounted)
 		return 0;
+	vec_each (row, &job->prof->rows) {
+		if (!export_takes(job, row))
+			continue;
 
-	const uint64_t period = job->total.weight / job->total.samples;
+		const uint64_t each =
+			row->cost.weight / MAX(row->cost.samples, 1U);
 
+		period = period ? MIN(period, each) : each;
+	}
 	vec_each (row, &job->prof->rows)
-		if (row_context(job->prof, row)->event == job->event &&
-		    multiply_saturating(row->cost.samples, period) !=
-			    row->cost.weight)
+		if (period && export_takes(job, row) &&
+		    row->cost.weight % period)
 			return 0;
-	return period;
+	// Or it is a divisor by chance, such as 1.
+	return period && job->total.weight / period <=
+				       job->total.samples +
+					       job->total.samples / 100
+		       ? period
+		       : 0;
 }
 
 struct export_job export_job_of(const struct session *session, FILE *out)
@@ -51,6 +65,13 @@ const char *export_unit(const struct export_job *job)
 			  : UNIT_COUNT;
 }
 
+const char *export_noun(const struct export_job *job)
+{
+	return strcmp(export_unit(job), UNIT_COUNT) != 0
+		       ? export_unit(job)
+		       : export_event_name(job);
+}
+
 void export_put_title(struct buffer *out, const struct export_job *job)
 {
 	const struct session *session = job->session;
@@ -71,12 +92,8 @@ void export_put_amount(struct buffer *out, const struct export_job *job,
 	const double ms = (double)weight / (double)NS_PER_MS;
 
 	if (!event_is_clock(job->prof, job->event)) {
-		const char *unit = export_unit(job);
-
 		buffer_printf(out, "%" PRIu64 " ", weight);
-		escape_for_terminal(out, strcmp(unit, UNIT_COUNT) != 0
-						 ? unit
-						 : export_event_name(job));
+		escape_for_terminal(out, export_noun(job));
 	} else if (ms >= 100 || !weight) {
 		buffer_printf(out, "%.2f s", ms / 1000);
 	} else {

@@ -19,15 +19,23 @@ static uint32_t *namesakes(namesake_table *table, str_id name, str_id module)
 	return &table_entry_before(table, &key, count)->count;
 }
 
+// Input with names alone has no module of the kernel's kind. Folded stacks may
+// have the suffix that stackcollapse-perf.pl --kernel adds.
+static bool is_kernel(const struct profile *prof,
+		      const struct location *location, uint32_t function)
+{
+	return module_is_kernel(&prof->modules.at[location->module]) ||
+	       !strcmp(profile_text(prof, prof->functions.at[function].module),
+		       "[kernel]") ||
+	       span_ends(span_of(function_name(prof, function)), "_[k]");
+}
+
 // A label without text for each function that a location has.
 static void list_functions(const struct profile *prof, struct labels *labels)
 {
 	AUTO_FREE bool *listed = xcalloc(prof->functions.len, sizeof(bool));
 
-	vec_each (location, &prof->locations) {
-		const bool is_kernel =
-			module_is_kernel(&prof->modules.at[location->module]);
-
+	vec_each (location, &prof->locations)
 		for (uint32_t i = location->frame; i;
 		     i = prof->frames.at[i].outer) {
 			const struct frame *frame = &prof->frames.at[i];
@@ -35,25 +43,29 @@ static void list_functions(const struct profile *prof, struct labels *labels)
 			if (listed[frame->function])
 				continue;
 			listed[frame->function] = true;
-			vec_push(&labels->list,
-				 (struct label){ .function = frame->function,
-						 .is_kernel = is_kernel,
-						 .is_unnamed = frame->reason !=
-							       REASON_NONE });
+
+			const struct label label = {
+				.function = frame->function,
+				.is_kernel = is_kernel(prof, location,
+						       frame->function),
+				.is_unnamed = frame->reason != REASON_NONE,
+			};
+
+			vec_push(&labels->list, label);
 		}
-	}
 }
 
 static void put_distinction(struct buffer *out, const struct profile *prof,
-			    const struct label *label, namesake_table *table)
+			    enum naming naming, const struct label *label,
+			    namesake_table *table)
 {
 	const struct function *function = &prof->functions.at[label->function];
 	const uint32_t anywhere = *namesakes(table, function->name, ANY_MODULE);
 	const uint32_t in_module =
 		*namesakes(table, function->name, function->module);
 	const bool by_scope = function->scope && in_module > 1;
-	const bool by_module =
-		function->module && (label->is_unnamed || anywhere > in_module);
+	const bool by_module = naming == NAMING_DISTINCT && function->module &&
+			       (label->is_unnamed || anywhere > in_module);
 
 	if (!by_scope && !by_module)
 		return;
@@ -84,8 +96,8 @@ static void write_texts(const struct profile *prof, enum naming naming,
 		text.len = 0;
 		escape_for_terminal(&text,
 				    function_name(prof, label->function));
-		if (naming == NAMING_DISTINCT)
-			put_distinction(&text, prof, label, &table);
+		if (naming != NAMING_BARE)
+			put_distinction(&text, prof, naming, label, &table);
 		label->text = xstrdup(buffer_text(&text));
 		label->len = text.len;
 	}

@@ -6,7 +6,9 @@
 enum naming {
 	// Functions of one name share a label.
 	NAMING_BARE,
-	// They are told apart as "name (file)" or "name (module)", and unnamed
+	// Those of one module are told apart, as "name (file)".
+	NAMING_IN_MODULE,
+	// All are told apart, as "name (file)" or "name (module)", and unnamed
 	// code always shows its module.
 	NAMING_DISTINCT,
 };

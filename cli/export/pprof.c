@@ -7,6 +7,7 @@
 
 #include "cli/escape.h"
 #include "cli/export/export.h"
+#include "cli/export/labels.h"
 #include "readers/pprof/profile.pb-c.h"
 
 // pprof wants modules apart in one address space; each gets this many bits.
@@ -21,6 +22,7 @@ struct writer {
 	const struct export_job *job;
 	const struct profile *prof;
 	gzFile gzip;
+	struct labels labels;
 	// An id here is an index into the file's string table.
 	struct strings strings;
 	TABLE(struct pprof_function) functions;
@@ -32,6 +34,7 @@ struct writer {
 
 static void writer_clear(struct writer *w)
 {
+	labels_clear(&w->labels);
 	strings_clear(&w->strings);
 	table_clear(&w->functions);
 	free(w->location_is_used);
@@ -146,14 +149,12 @@ static void put_sample(struct writer *w, const struct row *row, u64_vec *ids)
 	PUT_ENTRY(w, sample, &sample);
 }
 
-// Without a source file, what tells a static function apart stands for one.
-static uint32_t function_id(struct writer *w, const struct frame *frame)
+static uint32_t function_id(struct writer *w, uint32_t index)
 {
-	const struct function *function =
-		&w->prof->functions.at[frame->function];
+	const struct frame *frame = &w->prof->frames.at[index];
 	const struct pprof_function key = {
-		string_of_id(w, function->name), string_of_id(w, frame->symbol),
-		string_of_id(w, frame->file ? frame->file : function->scope)
+		string_of(w, label_text_of_frame(&w->labels, w->prof, index)),
+		string_of_id(w, frame->symbol), string_of_id(w, frame->file)
 	};
 
 	return table_intern(&w->functions, &key) + 1;
@@ -180,7 +181,7 @@ static void put_location(struct writer *w, uint32_t index)
 	for (uint32_t i = location->frame; i; i = prof->frames.at[i].outer) {
 		Pprof__Line line = PPROF__LINE__INIT;
 
-		line.function_id = function_id(w, &prof->frames.at[i]);
+		line.function_id = function_id(w, i);
 		line.line = prof->frames.at[i].line;
 		vec_push(&lines, line);
 	}
@@ -275,6 +276,7 @@ static struct error *write_pprof(const struct export_job *job)
 		job,
 		prof,
 		gzdopen(dup(fileno(job->out)), "wb"),
+		labels_of(prof, NAMING_IN_MODULE),
 		.location_is_used = xcalloc(prof->locations.len, sizeof(bool)),
 		.module_is_used = xcalloc(prof->modules.len, sizeof(bool)),
 	};
