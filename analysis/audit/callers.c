@@ -184,8 +184,7 @@ static void check_call_counts(const struct survey *survey)
 			"Compile every file with -pg, as well as linking "
 			"with it. Calls that were inlined are not counted: "
 			"-fno-inline keeps them.");
-	if (!survey->has_arcs ||
-	    !survey_program_has(survey, TRAIT_CREATES_THREADS))
+	if (!survey_program_has(survey, TRAIT_CREATES_THREADS))
 		return;
 
 	struct finding *found = audit_report(
