@@ -228,6 +228,17 @@ static void note_heading(struct document *doc, const struct heading *heading)
 	doc->graph_announced |= heading->of_graph;
 }
 
+// As a damaged row or entry does, and "1. Results" or "[a link]" does not.
+static bool starts_with_numbers(struct span text)
+{
+	const struct span first = span_word(&text);
+	const struct span second = span_word(&text);
+	const size_t skip = first.len > 1 && first.at[0] == '[';
+
+	return first.len && is_digit(first.at[skip]) &&
+	       (!second.len || is_digit(second.at[0]));
+}
+
 static void add_prose(struct document *doc, struct span prose)
 {
 	const struct heading heading = gprof_heading(prose);
@@ -242,8 +253,7 @@ static void add_prose(struct document *doc, struct span prose)
 	note_heading(doc, &heading);
 	if (heading.of_flat) {
 		open_listing(doc, false);
-	} else if (doc->in_table &&
-		   (is_digit(prose.at[0]) || prose.at[0] == '[')) {
+	} else if (doc->in_table && starts_with_numbers(prose)) {
 		note_bad_lines(doc, doc->line_number, 1);
 		doc->ends_in_damage = true;
 	} else {

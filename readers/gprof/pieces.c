@@ -248,8 +248,9 @@ static bool take_row(struct span *rest, bool is_first, struct piece *row)
 	if (is_last && !is_first)
 		*rest = span_after(from_name, name.len);
 	row->label = parse_label(name);
+	// A column that is left over is no name, but libm has a "nan".
 	return row->label.name.len &&
-	       !to_amount(peek_word(row->label.name), amounts);
+	       (!is_digit(name.at[0]) || !to_amount(peek_word(name), amounts));
 }
 
 // In the call graph a name ends with its index. C++ has "f<int [3] >()" too.

@@ -263,6 +263,8 @@ struct script_line script_parse_line(struct span text, enum script_style style)
 
 	if (!trimmed.len)
 		return (struct script_line){ .kind = LINE_BLANK };
+	if (memchr(text.at, '\0', text.len))
+		return (struct script_line){ .kind = LINE_UNKNOWN };
 	if (text.at[0] == '#' && (text.len == 1 || is_blank(text.at[1])))
 		return (struct script_line){ .kind = LINE_COMMENT };
 	// A frame starts with a tab, which an editor may have turned to blanks.

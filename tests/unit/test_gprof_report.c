@@ -63,6 +63,7 @@ TEST(pasting_changes_nothing)
 		PERIOD "| % | cumulative | self | calls | name |\n|---|---|\n"
 		       "| 75.00 | 3.00 | 3.00 | 40 | sift |\n"
 		       "| 25.00 | 4.00 | 1.00 | | main |\n");
+	assert_is_the_plain_report(FLAT "0.00 4.00 0.00 nan\n```\n1. Why?\n");
 	assert_is_the_plain_report(FLAT "So the culprit is\n" SIFT GRAPH
 					"and again\n" SIFT_ENTRY SIFT);
 }
