@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# Saved gprof reports, perf script output, folded stacks and pprof.
+
+# each_fixture FOLDER FUNCTION: calls it with each row of the folder's table.
+each_fixture() {
+	local row
+	while IFS=$'\t' read -r -a row; do
+		echo "checking ${row[0]}"
+		"$2" "$DATA/$1/${row[0]}" "${row[@]:1}"
+	done < <(tail -n +2 "$DATA/$1/EXPECTED.tsv")
+}
+
+sum_of() {
+	profkit flat -q -H --format tsv --columns "$1" "$2" | awk '{ n += $1 } END { printf "%.15g\n", n }'
+}
+
+is_hottest() {
+	[ "$2" = - ] || same "$(profkit flat -q -H -n 1 --format tsv --columns function "$1")" "$2"
+}
+
+# finds FILE CODE,CODE OPTION...
+finds() {
+	local file=$1 code codes=${2#-}
+	shift 2
+	for code in ${codes//,/ }; do
+		[[ $(severity "$code" "$file" "$@") =~ error|warning|note ]] || die "no $code"
+	done
+}
+
+check_report() {
+	local options=()
+	[ "$4" = - ] || read -r -a options <<<"$4"
+	[ "$2" = - ] || between "$(awk "BEGIN { print $(sum_of seconds "$1") - $2 }")" -0.011 0.011
+	is_hottest "$1" "$3"
+	finds "$1" "$5" "${options[@]}"
+	[ "$5" != - ] || exits 0 profkit audit "$1"
+}
+
+check_stacks() {
+	if [ "$2" = refused ]; then
+		exits 2 profkit flat "$1"
+		has err "$1"
+		return
+	fi
+	[ "$2" = - ] || same "$(sum_of weight "$1")" "$2"
+	is_hottest "$1" "$3"
+	finds "$1" "$4"
+}
+
+test_saved_reports_give_their_known_answers() {
+	each_fixture gprof-text check_report
+}
+
+test_saved_stacks_give_their_known_answers() {
+	each_fixture stack-text check_stacks
+}
+
+test_each_layout_of_gprof_gives_the_calls_of_its_gmon_out() {
+	need gprof
+	build equalcost -pg -g -O1
+	./equalcost >/dev/null
+	local options wanted
+	wanted=$(cell calls function=work equalcost gmon.out)
+	between "$wanted" 100 100
+	for options in -b -p -q -T -z -l --inline-file-names; do
+		gprof "$options" equalcost gmon.out >report
+		same "$(cell calls function=work report)" "$wanted"
+	done
+}
+
+test_perf_script_in_any_fields_agrees_with_its_perf_data() {
+	need perf
+	build rebuilt -O1 -fno-omit-frame-pointer
+	perf record -N -q -e cpu-clock:u -F 499 -g ./rebuilt >/dev/null || skip "perf cannot record here"
+	local fields wanted
+	wanted=$(rows samples,function -n 1 perf.data)
+	for fields in +pid +misc ip,sym comm,ip,sym,dso tid,period,event,ip,sym; do
+		same "$(perf script --header -F "$fields" | rows samples,function -n 1)" "$wanted"
+		same "$(perf script -G -F "$fields" | rows samples,function -n 1)" "$wanted"
+	done
+}
+
+test_a_profile_from_go_agrees_with_pprof() {
+	need go
+	cp "$DATA/programs/spin.go" .
+	GOCACHE=$BUILD/go-cache go run spin.go
+	go tool pprof -top -sample_index=samples cpu.pb.gz >top
+	same "$(cell samples function=main.spin cpu.pb.gz)" "$(awk '$6 == "main.spin" { print $1 }' top)"
+}
+
+test_line_ends_titles_and_blank_lines_change_nothing() {
+	local file wanted columns=samples,weight,calls,total_samples,function
+	for file in gprof-text/cycle.txt stack-text/{plain.perf,srcline.perf,plain.folded}; do
+		file=$DATA/$file
+		wanted=$(rows $columns "$file")
+		same "$(tr '\n' '\r' <"$file" | rows $columns)" "$wanted"
+		same "$(sed G "$file" | rows $columns)" "$wanted"
+		same "$(expand "$file" | sed 's/$/  /' | rows $columns)" "$wanted"
+		same "$(iconv -t UTF-16 "$file" | gzip | rows $columns)" "$wanted"
+		(echo "Le café d'hier, mesuré:" && sed G "$file") >saved
+		same "$(rows $columns saved)" "$wanted"
+		[[ $(severity partial-profile saved) != warning ]] || die "$file: lines were unreadable"
+	done
+}
