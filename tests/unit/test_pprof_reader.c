@@ -1,3 +1,4 @@
+#include "core/limits.h"
 #include "tests/support/pprof_sample.h"
 #include "tests/support/rows.h"
 
@@ -87,6 +88,25 @@ TEST(each_kind_of_damage_is_named)
 	assert_refused(&s, 1, "ends inside a record");
 }
 
+TEST(limits_count_inlined_calls_and_names)
+{
+	// Each of these locations holds two frames.
+	const size_t depth = LIMIT_STACK_DEPTH / 2 + 1;
+	AUTO_FREE uint64_t *stack = xcalloc(depth, sizeof(*stack));
+	AUTO_FREE uint8_t *name = xcalloc(LIMIT_NAME_BYTES + 1, 1);
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	for (size_t i = 0; i < depth; i++)
+		stack[i] = s.locations[0].id;
+	s.sample.location_id = stack;
+	s.sample.n_location_id = depth;
+	assert_refused(&s, 0, "stack depth limit");
+	s.names[NAME_STIR] =
+		(ProtobufCBinaryData){ LIMIT_NAME_BYTES + 1, name };
+	assert_refused(&s, 0, "name length limit");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -94,6 +114,7 @@ int main(void)
 		cmocka_unit_test(other_values_are_events_without_samples),
 		cmocka_unit_test(a_bare_address_becomes_a_file_offset),
 		cmocka_unit_test(each_kind_of_damage_is_named),
+		cmocka_unit_test(limits_count_inlined_calls_and_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,53 @@
+#include "tests/fuzz/targets.h"
+
+#include "readers/folded/folded.h"
+#include "readers/gmon/gmon.h"
+#include "readers/gprof/gprof.h"
+#include "readers/perf/perf.h"
+#include "readers/pprof/pprof.h"
+#include "readers/samples/samples.h"
+#include "readers/script/script.h"
+#include "readers/times.h"
+#include "tests/fuzz/laws.h"
+#include "tests/fuzz/unwinder.h"
+
+static void reader_target(const struct target *target, struct span input)
+{
+	if (!target->reader || target->reader->recognises(input))
+		laws_check(input);
+}
+
+static void times_target(const struct target *target __attribute__((unused)),
+			 struct span input)
+{
+	AUTO(source_free)
+	struct source *src = source_from_memory("input", input);
+	struct timings timings = { 0 };
+	AUTO(error_free) struct error *err = times_read(src, &timings);
+
+	law(err || (timings.count && timings.wall_ns && timings.cpu_ns),
+	    "timings that are read hold both times");
+}
+
+const struct target *target_named(struct span name)
+{
+	static const struct target targets[] = {
+		{ "gmon", reader_target, &gmon_reader },
+		{ "perf", reader_target, &perf_reader },
+		{ "samples", reader_target, &samples_reader },
+		{ "gprof", reader_target, &gprof_reader },
+		{ "script", reader_target, &script_reader },
+		{ "folded", reader_target, &folded_reader },
+		{ "pprof", reader_target, &pprof_reader },
+		// Also gzip, UTF-16, the old BSD layout, and what nothing
+		// reads.
+		{ "any", reader_target, NULL },
+		{ "times", times_target, NULL },
+		{ "unwinder", unwinder_target, NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(targets); i++)
+		if (span_is(name, targets[i].name))
+			return &targets[i];
+	return NULL;
+}
