@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Runs the commands in the manual's pages, as they stand there.
+
+# run_page PAGE [HEADING]: the sh blocks, or those under a heading that matches.
+# Status 1 is the audit's finding, and no failure. The output is left in `out`.
+run_page() {
+	awk -v heading="${2:-}" '
+		/^## / { wanted = $0 ~ heading }
+		/^```/ { inside = $0 == "```sh"; next }
+		inside && wanted' "$ROOT/docs/$1" >commands
+	[ -s commands ] || die "no commands under '${2:-}'"
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	exits 0 bash -o pipefail -c 'trap "((\$? == 1)) || exit 2" ERR; . ./commands; true'
+}
+
+profile_ranks() {
+	mkdir src moved
+	cp "$DATA"/workloads/{ranks_app.c,ranks_lib.c,burn.h} src
+	gcc -w -O2 -g -pg -c src/ranks_app.c -o app.o
+	gcc -w -O2 -g -pg -c src/ranks_lib.c -o lib.o
+	ar rcs libpar.a lib.o
+	gcc -pg app.o libpar.a -o ranks
+	mv src moved/
+}
+
+test_recipe_for_an_inflated_total() {
+	build fast_tick -O2 -pg
+	mv fast_tick prog
+	profile_ranks
+	run_page recipes.md 'adds up to 87'
+	has out inflated-total
+	between "$(awk '$NF == "lib" { print $3; exit }' out)" 15 35
+	same "$(grep -c ' rank\.[0-9]* *app$' out)" 2
+}
+
+test_recipe_for_unnamed_samples() {
+	need perf
+	perf record -q -N -e cpu-clock:u -o probe true || skip 'perf cannot record here'
+	build tiny -g
+	profile_ranks
+	GMON_OUT_PREFIX=rank ./ranks
+	run_page recipes.md 'outside any known module'
+	has out few-samples
+	has out 'x = x * 5 + 1'
+}
+
+test_recipe_for_time_in_recv() {
+	build udp_recv -O2
+	mv udp_recv receiver
+	run_page recipes.md 'recv'
+	has out recvfrom
+}
+
+test_recipe_for_elapsed_time() {
+	build elapsed -O2
+	mv elapsed job
+	run_page recipes.md 'elapsed time of every function'
+	has out wait_timer
+	has job.html wait_timer
+}
+
+test_recipe_for_missing_threads() {
+	build threads_select -O2 -pthread
+	mv threads_select workers
+	run_page recipes.md 'threads are missing'
+	has out blocked
+	has out heavy
+}
+
+test_pipelines_give_the_programs_known_costs() {
+	build demo -O2 -pg
+	mv demo prog
+	./prog
+	cp gmon.out rank.0
+	cp gmon.out rank.1
+	run_page pipelines.md
+	same "$(head -n 3 out | paste -sd ' ')" 'parse parse render'
+	has out $'3\tmain\tparse'
+	between "$(awk '$NF == "pages" { print $3 }' out)" 80 97
+	has err partial-profile
+	same "$(awk '$NF ~ /^rank\./ { print $3 }' out | paste -sd ' ')" '50.00 50.00'
+}
+
+test_script_in_the_sample_formats_page_makes_a_profile() {
+	run_page sample-format.md
+	same "$(awk '!/^#/ { print $2, $NF }' out | paste -sd ' ')" '0.150 load 0.045 draw'
+}
+
+test_links_between_pages_lead_somewhere() {
+	local page link count=0
+	for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
+		while read -r link; do
+			[ -e "$(dirname "$page")/$link" ] || die "$page links to $link"
+			count=$((count + 1))
+		done < <(grep -oE '\]\([^):#]+' "$page" | cut -c 3- || true)
+	done
+	between $count 20 1000
+}
