@@ -1,7 +1,10 @@
 #include "core/base.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *xcheck(void *allocated)
 {
@@ -20,14 +23,33 @@ void free_indirect(void *pointer_to_pointer)
 	free(pointer);
 }
 
+// Large blocks are mostly tables that are read at random. Huge pages spare them
+// many faults and misses of the TLB. It is only advice, so it may fail.
+static void *with_huge_pages(void *block, size_t bytes)
+{
+	const size_t huge_page_bytes = (size_t)2 << 20;
+
+	if (bytes >= huge_page_bytes) {
+		const size_t before = (uintptr_t)block % (size_t)getpagesize();
+
+		// All of the mapping, or realloc could no longer move it.
+		madvise((char *)block - before,
+			before + malloc_usable_size(block), MADV_HUGEPAGE);
+	}
+	return block;
+}
+
 void *xcalloc(size_t count, size_t size)
 {
-	return xcheck(calloc(count ? count : 1, size));
+	return with_huge_pages(xcheck(calloc(count ? count : 1, size)),
+			       count * size);
 }
 
 void *xrealloc(void *old, size_t count, size_t size)
 {
-	return xcheck(reallocarray(old, count ? count : 1, size));
+	return with_huge_pages(
+		xcheck(reallocarray(old, count ? count : 1, size)),
+		count * size);
 }
 
 char *xstrdup(const char *text)

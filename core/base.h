@@ -58,6 +58,15 @@ NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
 // Passes on what a library allocated, or ends the program if that is null.
 NEVER_NULL void *xcheck(void *allocated);
 
+// Asks for memory that will soon be read. It need not all exist.
+static inline void prefetch_bytes(const void *start, size_t len)
+{
+	const size_t line_bytes = 64;
+
+	for (size_t at = 0; at < len; at += line_bytes)
+		__builtin_prefetch((const char *)start + at);
+}
+
 // Sums that only serve as evidence stop at the top instead of wrapping.
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

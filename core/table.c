@@ -25,17 +25,34 @@ struct digest digest_bytes(const void *data, size_t len, uint64_t seed)
 	return (struct digest){ hash.low64 ^ seed, hash.high64 };
 }
 
-void table_clear(void *table)
+void table_drop_index(void *table)
 {
 	any_table *t = table;
 
 	free(t->index.slots);
+	t->index = (struct table_index){ 0 };
+}
+
+void table_clear(void *table)
+{
+	any_table *t = table;
+
+	table_drop_index(t);
 	vec_clear(t);
 }
 
-static void grow_index(struct table_index *index)
+static size_t capacity_of(size_t mask)
 {
-	const size_t mask = index->slots ? index->mask * 2 + 1 : 15;
+	return mask / 8 * 5;
+}
+
+static void grow_index(struct table_index *index, size_t wanted)
+{
+	size_t mask = 15;
+
+	while (capacity_of(mask) < wanted)
+		mask = mask * 2 + 1;
+
 	struct table_slot *slots = xcalloc(mask + 1, sizeof(*slots));
 
 	for (size_t i = 0; index->slots && i <= index->mask; i++) {
@@ -79,10 +96,18 @@ SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
 	       1;
 }
 
-static void make_room(any_table *t, size_t more)
+static inline void make_room(any_table *t, size_t more)
 {
-	while (!t->index.slots || t->len + more > t->index.mask / 8 * 5)
-		grow_index(&t->index);
+	if (t->len + more > capacity_of(t->index.mask))
+		grow_index(&t->index, t->len + more);
+}
+
+void table_reserve_(void *table, size_t more, size_t item_size)
+{
+	any_table *t = table;
+
+	make_room(t, more);
+	t->at = vec_grow_(t->at, &t->cap, t->len + more, item_size);
 }
 
 static void append(any_table *t, const void *item, size_t item_size)

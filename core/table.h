@@ -31,12 +31,17 @@ void table_intern_many_(void *table, const void *items, size_t count,
 			uint32_t *indexes_out);
 void table_remove_(void *table, uint32_t index, size_t key_size,
 		   size_t item_size);
+void table_reserve_(void *table, size_t more, size_t item_size);
+// Frees what finds the items. They can then only be read, and cleared.
+void table_drop_index(void *table);
 // Takes the address of any TABLE.
 void table_clear(void *table);
 
 #define TABLE_ITEM_(t, item) (1 ? (item) : (t)->at)
 #define TABLE_KEY_SIZE_(t, value) offsetof(__typeof__(*(t)->at), value)
 
+// Makes room for so many more items, to save growing by steps.
+#define table_reserve(t, more) table_reserve_((t), (more), sizeof(*(t)->at))
 // The index of the item, which is appended if it is new. All of it is the key.
 #define table_intern(t, item)                                      \
 	table_intern_((t), TABLE_ITEM_(t, item), sizeof(*(t)->at), \

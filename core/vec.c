@@ -35,7 +35,9 @@ size_t count_up_to_(const void *items, size_t count, size_t size,
 
 enum {
 	DIGIT_BITS = 11,
-	DIGITS = 1 << DIGIT_BITS
+	DIGITS = 1 << DIGIT_BITS,
+	// Up to this many, counting digits costs more than it saves.
+	FEW_ITEMS = 96
 };
 
 struct keyed {
@@ -54,6 +56,18 @@ static void sort_by_digit(const struct keyed *from, struct keyed *to,
 		starts[digit + 1] += starts[digit];
 	for (size_t i = 0; i < count; i++)
 		to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
+}
+
+static void sort_by_insertion(struct keyed *keys, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		const struct keyed next = keys[i];
+		size_t at = i;
+
+		for (; at && keys[at - 1].key > next.key; at--)
+			keys[at] = keys[at - 1];
+		keys[at] = next;
+	}
 }
 
 void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off)
@@ -78,7 +92,10 @@ void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off)
 
 	for (size_t i = 0; i < count; i++)
 		keys[i] = (struct keyed){ key_at(member, i, size), i };
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+	if (count <= FEW_ITEMS)
+		sort_by_insertion(keys, count);
+	for (unsigned shift = 0; count > FEW_ITEMS && shift < 64;
+	     shift += DIGIT_BITS) {
 		struct keyed *result = spare;
 
 		if (!((varying >> shift) % DIGITS))

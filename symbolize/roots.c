@@ -214,6 +214,8 @@ void judge_stacks(struct profile *prof)
 			context.unwind = verdict(&judge, row->stack);
 			row->context = profile_context(prof, &context);
 		}
-		profile_add(prof, row);
 	}
+	table_drop_index(&rows);
+	table_reserve(&prof->rows, rows.len);
+	profile_add_many(prof, rows.at, rows.len);
 }

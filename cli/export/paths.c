@@ -4,10 +4,15 @@
 
 #define NO_LABEL UINT32_MAX
 
-// The lists that run through the stacks end with 0, and those through the rows
-// hold an index plus one.
+// The lists that run through the rows hold an index plus one. A stack's callees
+// are together in `all_callees`, and end where those of the next stack begin.
 struct links {
-	uint32_t first_callee, next_sibling, first_row;
+	uint32_t first_callee, first_row;
+};
+
+struct callee {
+	uint32_t stack, label;
+	size_t place;
 };
 
 // One of a stack's frames: `place` is its index in `chains`.
@@ -21,6 +26,7 @@ struct walk {
 	const struct profile *prof;
 	struct links *links;
 	uint32_t *next_row;
+	struct callee *all_callees;
 	// For each location, the labels of its frames, outermost first, and
 	// then NO_LABEL.
 	u32_vec chains;
@@ -34,6 +40,7 @@ static void walk_clear(struct walk *walk)
 {
 	free(walk->links);
 	free(walk->next_row);
+	free(walk->all_callees);
 	free(walk->chain_of_location);
 	vec_clear(&walk->chains);
 	vec_clear(&walk->pending);
@@ -41,11 +48,10 @@ static void walk_clear(struct walk *walk)
 	vec_clear(&walk->rows);
 }
 
-// Links only the stacks that lead to a row of the event.
-static void link_stacks(struct walk *walk, const struct export_job *job)
+static void link_rows(struct walk *walk, const struct export_job *job)
 {
 	const struct profile *prof = walk->prof;
-	struct links *links = xcalloc(prof->stacks.len, sizeof(*links));
+	struct links *links = xcalloc(prof->stacks.len + 1, sizeof(*links));
 
 	walk->links = links;
 	walk->next_row = xcalloc(prof->rows.len + 1, sizeof(uint32_t));
@@ -57,13 +63,33 @@ static void link_stacks(struct walk *walk, const struct export_job *job)
 		walk->next_row[i] = links[row->stack].first_row;
 		links[row->stack].first_row = i + 1;
 	}
-	for (uint32_t i = (uint32_t)prof->stacks.len - 1; i; i--) {
-		struct links *caller = &links[prof->stacks.at[i].caller];
+}
 
+// Lists only the stacks that lead to a row of the event.
+static void list_callees(struct walk *walk)
+{
+	const struct profile *prof = walk->prof;
+	struct links *links = walk->links;
+	AUTO_VEC u32_vec listed = { 0 };
+
+	// Each stack's callees are counted, then its list's end is found, and
+	// filling the list backwards leaves its start.
+	for (uint32_t i = (uint32_t)prof->stacks.len - 1; i; i--) {
 		if (!links[i].first_row && !links[i].first_callee)
 			continue;
-		links[i].next_sibling = caller->first_callee;
-		caller->first_callee = i;
+		links[prof->stacks.at[i].caller].first_callee++;
+		vec_push(&listed, i);
+	}
+	for (size_t i = 0; i < prof->stacks.len; i++)
+		links[i + 1].first_callee += links[i].first_callee;
+	walk->all_callees = xcalloc(listed.len, sizeof(*walk->all_callees));
+	vec_each (index, &listed) {
+		const struct stack stack = prof->stacks.at[*index];
+		const size_t place = walk->chain_of_location[stack.location];
+
+		walk->all_callees[--links[stack.caller].first_callee] =
+			(struct callee){ *index, walk->chains.at[place],
+					 place };
 	}
 }
 
@@ -93,11 +119,16 @@ static void add_callee(struct walk *walk, uint32_t depth, uint32_t stack,
 
 static void add_callees_of(struct walk *walk, uint32_t depth, uint32_t stack)
 {
-	for (uint32_t i = walk->links[stack].first_callee; i;
-	     i = walk->links[i].next_sibling)
-		add_callee(walk, depth, i,
-			   walk->chain_of_location[walk->prof->stacks.at[i]
-							   .location]);
+	for (uint32_t i = walk->links[stack].first_callee;
+	     i < walk->links[stack + 1].first_callee; i++) {
+		const struct callee *callee = &walk->all_callees[i];
+
+		__builtin_prefetch(&walk->links[callee->stack]);
+		__builtin_prefetch(&walk->chains.at[callee->place + 1]);
+		vec_push(&walk->callees,
+			 (struct stack_part){ callee->label, depth,
+					      callee->stack, callee->place });
+	}
 }
 
 static void schedule_callees(struct walk *walk)
@@ -141,8 +172,9 @@ void paths_walk(const struct export_job *job, const struct labels *labels,
 {
 	SCOPED(walk_clear) struct walk walk = { .prof = job->prof };
 
-	link_stacks(&walk, job);
+	link_rows(&walk, job);
 	chain_locations(&walk, labels);
+	list_callees(&walk);
 	add_callees_of(&walk, 0, 0);
 	schedule_callees(&walk);
 	while (walk.pending.len) {

@@ -3,11 +3,7 @@
 #include "readers/perf/play.h"
 
 #define LEAD ((size_t)8)
-
-enum {
-	CACHE_LINE_BYTES = 64,
-	ITEM_PREFETCH_BYTES = 4 * CACHE_LINE_BYTES
-};
+#define USUAL_ITEM_BYTES ((size_t)256)
 
 struct replay *replay_new(struct reading *reading, struct header *header,
 			  struct origin origin)
@@ -227,12 +223,6 @@ static void keep_time(struct replay *replay, const struct item *item)
 	replay->now_ns = MAX(replay->now_ns, item->time_ns);
 }
 
-static void prefetch_item(const struct item *item)
-{
-	for (size_t at = 0; at < ITEM_PREFETCH_BYTES; at += CACHE_LINE_BYTES)
-		__builtin_prefetch((const char *)item + at);
-}
-
 // Each item passes three stages, some items apart, so that what a stage reads
 // has had time to come from memory.
 void replay_items(struct replay *replay, const struct item *const *items,
@@ -245,7 +235,7 @@ void replay_items(struct replay *replay, const struct item *const *items,
 		const size_t third = second - LEAD;
 
 		if (first < count)
-			prefetch_item(items[first]);
+			prefetch_bytes(items[first], USUAL_ITEM_BYTES);
 		if (second < count && items[second]->type == RECORD_SAMPLE)
 			stacks_prepare(&replay->stacks,
 				       (const struct sample *)items[second],
@@ -283,6 +273,8 @@ void replay_finish(struct replay *replay)
 	attrs_settle(attrs);
 	vec_each (thread, &replay->tasks.threads)
 		end_thread(replay, thread, replay->now_ns - replay->start_ns);
+	// The cache goes first, so that it does not add to the peak of memory.
+	stacks_clear(&replay->stacks);
 	sums_flush(&replay->sums);
 	maps_finish(&replay->maps);
 	// Even a profile without samples can say what it was measuring.

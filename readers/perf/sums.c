@@ -4,6 +4,8 @@ enum {
 	// As many as an index of 4 MiB holds.
 	MOST_SUMS = 320000,
 	MOST_SAMPLES = 1 << 30,
+	BUCKETS = 1 << 17,
+	BUCKET_CODE_BYTES = 64,
 };
 
 void sums_clear(struct sums *sums)
@@ -43,15 +45,50 @@ static void add_leaves(struct profile *prof, struct sample_sum *entries,
 		owners[i]->callers = indexes[i];
 }
 
+static size_t bucket_of(const struct sample_sum *sum)
+{
+	return (sum->callers ?: sum->addr / BUCKET_CODE_BYTES) % BUCKETS;
+}
+
+// The entries' indexes, for the caller to free. Those with the same callers, or
+// with none and in the same code, are put together. They then lie together in
+// the profile, and every later pass over it waits less for memory.
+static uint32_t *order_entries(const struct sums *sums)
+{
+	uint32_t *order = xcalloc(sums->entries.len, sizeof(*order));
+
+	if (sums->entries.len < BUCKETS / 8) {
+		for (uint32_t i = 0; i < sums->entries.len; i++)
+			order[i] = i;
+		return order;
+	}
+
+	AUTO_FREE uint32_t *starts = xcalloc(BUCKETS + 1, sizeof(*starts));
+
+	vec_each (sum, &sums->entries)
+		starts[bucket_of(sum) + 1]++;
+	for (size_t i = 0; i < BUCKETS; i++)
+		starts[i + 1] += starts[i];
+	for (uint32_t i = 0; i < sums->entries.len; i++)
+		order[starts[bucket_of(&sums->entries.at[i])]++] = i;
+	return order;
+}
+
 static void move_sums(struct sums *sums)
 {
+	AUTO_FREE uint32_t *order = order_entries(sums);
+	struct sample_sum batch[TABLE_BATCH];
 	struct row rows[TABLE_BATCH];
 
+	table_drop_index(&sums->entries);
+	if (!sums->prof->rows.len)
+		table_reserve(&sums->prof->rows, sums->entries.len);
 	for (size_t first = 0; first < sums->entries.len;
 	     first += TABLE_BATCH) {
-		struct sample_sum *batch = sums->entries.at + first;
 		const size_t len = MIN(sums->entries.len - first, TABLE_BATCH);
 
+		for (size_t i = 0; i < len; i++)
+			batch[i] = sums->entries.at[order[first + i]];
 		add_leaves(sums->prof, batch, len);
 		for (size_t i = 0; i < len; i++)
 			rows[i] = (struct row){ batch[i].time_ns,
