@@ -273,11 +273,8 @@ void pairs_drop_thread_ids(struct profile *prof)
 
 	vec_each (row, &rows) {
 		struct context context = *row_context(prof, row);
-		const struct span label =
-			strings_get(&prof->strings, context.thread);
-
 		context.thread = profile_intern(
-			prof, span_first(label, span_find_last(label, ':')));
+			prof, profile_thread_name(prof, context.thread));
 		row->context = profile_context(prof, &context);
 		profile_add(prof, row);
 	}

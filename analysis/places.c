@@ -53,7 +53,7 @@ static int longest_first(const void *left, const void *right, void *context)
 			      : memcmp(a, b, sizeof(*a));
 }
 
-void places_rank(const struct profile *prof, uint32_t event,
+void places_rank(struct profile *prof, uint32_t event,
 		 const struct thread_times *threads, place_time_vec *places_out)
 {
 	AUTO_TABLE TABLE(struct place_time) places = { 0 };
@@ -68,7 +68,11 @@ void places_rank(const struct profile *prof, uint32_t event,
 
 		const struct place_time key = {
 			.who = own_name(prof, &frames, context->syscall)
-				       ?: context->thread,
+				       ?: profile_intern(
+						  prof,
+						  profile_thread_name(
+							  prof,
+							  context->thread)),
 			.syscall = context->syscall,
 			.state = context->syscall ? STATE_BLOCKED
 						  : context->state,

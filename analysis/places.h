@@ -5,7 +5,7 @@
 #include "analysis/threads.h"
 
 struct place_time {
-	// A function's name; failing that its module's, or its thread's label.
+	// A function's name; failing that its module's, or its thread's.
 	str_id who;
 	str_id syscall;
 	// Runnable time after a wake-up counts as part of the wait.
@@ -20,6 +20,6 @@ struct place_time {
 typedef VEC(struct place_time) place_time_vec;
 
 // Appends an event's places, the longest first. The profile must be symbolized.
-void places_rank(const struct profile *prof, uint32_t event,
+void places_rank(struct profile *prof, uint32_t event,
 		 const struct thread_times *threads,
 		 place_time_vec *places_out);

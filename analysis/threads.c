@@ -37,14 +37,6 @@ bool thread_is_idle(const struct thread_times *times, str_id thread)
 	return index != TABLE_NONE && times->threads.at[index].idle;
 }
 
-struct span thread_id_text(const struct profile *prof, str_id thread)
-{
-	const struct span label = strings_get(&prof->strings, thread);
-	const size_t colon = span_find_last(label, ':');
-
-	return colon == SPAN_NOT_FOUND ? label : span_after(label, colon + 1);
-}
-
 static bool fills_its_thread(struct thread_times *times,
 			     const struct thread_wait *wait)
 {
@@ -73,13 +65,21 @@ static void find_pools(const struct profile *prof, const wait_table *waits,
 	}
 }
 
+static struct span id_in(const struct profile *prof, str_id thread)
+{
+	const struct span label = strings_get(&prof->strings, thread);
+	const size_t name_len = profile_thread_name(prof, thread).len;
+
+	return name_len < label.len ? span_after(label, name_len) : label;
+}
+
 static size_t count_threads(const struct profile *prof,
 			    const struct thread_times *times)
 {
 	SCOPED(strings_clear) struct strings ids = { 0 };
 
 	vec_each (time, &times->threads)
-		strings_intern(&ids, thread_id_text(prof, time->thread));
+		strings_intern(&ids, id_in(prof, time->thread));
 	return strings_count(&ids) - 1;
 }
 

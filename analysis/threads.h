@@ -26,6 +26,3 @@ void thread_times_clear(struct thread_times *times);
 void thread_times_sum(const struct profile *prof, uint32_t event,
 		      struct thread_times *times_out);
 bool thread_is_idle(const struct thread_times *times, str_id thread);
-
-// What follows the name in a thread's label; all of it if nothing does.
-struct span thread_id_text(const struct profile *prof, str_id thread);

@@ -75,7 +75,7 @@ static bool is_background(const struct profile *prof,
 	const struct span syscall = span_of(profile_text(prof, place->syscall));
 
 	return place->idle || span_is(syscall, "wait4") ||
-	       span_is(syscall, "waitid");
+	       span_is(syscall, "waitid") || span_is(syscall, "vfork");
 }
 
 static void say_places(const struct profile *prof, const place_time_vec *places,
@@ -134,7 +134,7 @@ static char *quoted(const char *path)
 }
 
 static void summarize_elapsed(const struct record_job *job,
-			      const struct profile *prof, const char *path)
+			      struct profile *prof, const char *path)
 {
 	const uint32_t event = events_choose(prof, EVENT_WALL);
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };

@@ -206,6 +206,13 @@ str_id profile_thread(struct profile *prof, struct span name, int64_t tid)
 	return profile_string(prof, label);
 }
 
+struct span profile_thread_name(const struct profile *prof, str_id thread)
+{
+	const struct span label = strings_get(&prof->strings, thread);
+
+	return span_first(label, span_find_last(label, ':'));
+}
+
 // "name#2" gives "name", so that merging in stages numbers runs as merging at
 // once does.
 static struct span without_run_number(struct span name)

@@ -205,6 +205,8 @@ uint32_t profile_no_stack(struct profile *prof);
 str_id profile_module_name(struct profile *prof, uint32_t module);
 // A thread's label, "NAME:TID".
 str_id profile_thread(struct profile *prof, struct span name, int64_t tid);
+// The NAME of such a label.
+struct span profile_thread_name(const struct profile *prof, str_id thread);
 
 // Starts a new run, even if the name is in use.
 uint32_t profile_add_run(struct profile *prof, const char *name,

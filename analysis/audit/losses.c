@@ -287,8 +287,20 @@ static void check_events(const struct survey *survey)
 
 static void check_kernel_excluded(const struct survey *survey)
 {
+	if (!survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+		return;
+	if (survey_has(survey, FORMAT_LIVE))
+		finding_fix(
+			audit_report(
+				survey->audit, AUDIT_KERNEL_EXCLUDED,
+				SEVERITY_NOTE, NO_VALUE,
+				"Only user code was sampled: the time in "
+				"[kernel] is measured, but its callers are "
+				"guessed from nearby samples, or left out."),
+			"Record as root, or with kernel.perf_event_paranoid at "
+			"1 or less.");
 	// Elapsed time has the kernel's part in rows of its own.
-	if (survey->is_wall || !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+	if (survey->is_wall)
 		return;
 	finding_fix(audit_report(survey->audit, AUDIT_KERNEL_EXCLUDED,
 				 SEVERITY_NOTE, NO_VALUE,

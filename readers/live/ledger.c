@@ -11,6 +11,10 @@ enum {
 	// A pool this large no longer waits for a sample.
 	OVERDUE_TICKS = 20,
 	MOST_CREDIT_PERIODS = 4,
+	// A gap in the samples this long may be another part of the program.
+	LONG_GAP_PERIODS = 4,
+	// So long a gap is waited out, to learn where the thread comes back.
+	OVERDUE_GAP_TICKS = 400,
 };
 
 void ledger_init(struct ledger *ledger, struct books *books, uint64_t time_ns,
@@ -125,9 +129,11 @@ static void end_wait(struct ledger *ledger, uint64_t time_ns)
 		return;
 	}
 	ledger->pool_ns[STATE_BLOCKED] += ns;
-	if (ledger->wait.caught)
-		vec_push(&ledger->short_waits,
-			 (struct claim){ place, MAX(ledger->wait.looks, 1) });
+	if (!ledger->wait.caught)
+		return;
+	vec_push(&ledger->short_waits,
+		 (struct claim){ place, MAX(ledger->wait.looks, 1) });
+	ledger->near_kernel = place;
 }
 
 static void pool_until(struct ledger *ledger, uint64_t time_ns)
@@ -225,7 +231,10 @@ void ledger_count(struct ledger *ledger, uint64_t time_ns,
 {
 	const bool moved = ledger_moved(ledger, counters);
 
-	if (ledger->has_counters) {
+	// The totals fall back when another thread execs and takes over the id.
+	if (ledger->has_counters &&
+	    counters->run_ns >= ledger->counters.run_ns &&
+	    counters->delay_ns >= ledger->counters.delay_ns) {
 		ledger->run_owed_ns +=
 			(int64_t)(counters->run_ns - ledger->counters.run_ns);
 		ledger->delay_owed_ns += (int64_t)(counters->delay_ns -
@@ -257,23 +266,87 @@ static uint64_t take_kernel_time(struct ledger *ledger)
 	return kernel_ns;
 }
 
+static uint64_t share_of(uint64_t whole, uint64_t part, uint64_t parts)
+{
+	return part == parts
+		       ? whole
+		       : MIN(whole, round_to_u64((double)whole * (double)part /
+						 (double)parts));
+}
+
+static void list_callers(const struct profile *prof, uint32_t stack,
+			 u32_vec *stacks_out)
+{
+	for (; stack; stack = prof->stacks.at[stack].caller)
+		vec_push(stacks_out, stack);
+}
+
+// The function in which two stacks part, unless it is the leaf of either. Two
+// frames that were called from one place are taken to be in one function.
+static struct place common_caller(const struct profile *prof,
+				  struct place before, struct place after)
+{
+	AUTO_VEC u32_vec a = { 0 };
+	AUTO_VEC u32_vec b = { 0 };
+
+	if (before.unwind >= UNWIND_CUT || after.unwind >= UNWIND_CUT)
+		return (struct place){ 0 };
+	list_callers(prof, before.stack, &a);
+	list_callers(prof, after.stack, &b);
+	for (; a.len > 1 && b.len > 1; a.len--, b.len--)
+		if (a.at[a.len - 1] != b.at[b.len - 1])
+			return (struct place){ .stack = a.at[a.len - 1],
+					       .unwind = UNWIND_GUESSED };
+	return (struct place){ 0 };
+}
+
+// Whose system calls a gap was, given the sample that ends it. A long gap after
+// dense samples is not theirs: code that is nearly all kernel leaves none.
+static struct place place_gap(const struct ledger *ledger, uint64_t gap_ns,
+			      struct place after)
+{
+	const struct books *books = ledger->books;
+
+	if (gap_ns < LONG_GAP_PERIODS * books->period_ns)
+		return guessed(after);
+	if (ledger->near_kernel.stack)
+		return guessed(ledger->near_kernel);
+	return common_caller(books->prof, ledger->last_running, after);
+}
+
+// The time goes with its share of what was spent preempted.
+static void charge_gap(struct ledger *ledger, uint64_t gap_ns,
+		       struct place after)
+{
+	const struct place place = under_kernel(
+		ledger->books->prof, place_gap(ledger, gap_ns, after));
+	uint64_t *runnable_ns = &ledger->pool_ns[STATE_RUNNABLE];
+	const uint64_t preempted_ns = share_of(
+		*runnable_ns, gap_ns, gap_ns + ledger->pool_ns[STATE_RUNNING]);
+
+	charge(ledger, STATE_RUNNING, place, gap_ns);
+	charge(ledger, STATE_RUNNABLE, place, preempted_ns);
+	*runnable_ns -= preempted_ns;
+}
+
 void ledger_sample(struct ledger *ledger, uint64_t time_ns, struct place place,
 		   bool in_kernel)
 {
-	struct profile *prof = ledger->books->prof;
-
 	ledger_sighting(ledger, time_ns);
-	ledger->last_running = place;
-	if (!ledger->books->sees_kernel)
-		charge(ledger, STATE_RUNNING,
-		       under_kernel(prof, guessed(place)),
-		       take_kernel_time(ledger));
-	add_row(ledger, STATE_RUNNING,
-		in_kernel ? under_kernel(prof, place) : place,
+
+	const uint64_t gap_ns =
+		ledger->books->sees_kernel ? 0 : take_kernel_time(ledger);
+
+	if (gap_ns)
+		charge_gap(ledger, gap_ns, place);
+	ledger->near_kernel = gap_ns ? place : (struct place){ 0 };
+	ledger->last_running =
+		in_kernel ? under_kernel(ledger->books->prof, place) : place;
+	add_row(ledger, STATE_RUNNING, ledger->last_running,
 		(struct cost){ .samples = 1,
 			       .weight =
 				       take(&ledger->pool_ns[STATE_RUNNING]) });
-	charge(ledger, STATE_RUNNABLE, guessed(place),
+	charge(ledger, STATE_RUNNABLE, guessed(ledger->last_running),
 	       take(&ledger->pool_ns[STATE_RUNNABLE]));
 }
 
@@ -286,14 +359,6 @@ void ledger_catch(struct ledger *ledger, struct place place)
 void ledger_tick(struct ledger *ledger)
 {
 	ledger->wait.looks += ledger->wait.caught;
-}
-
-static uint64_t share_of(uint64_t whole, uint64_t part, uint64_t parts)
-{
-	return part == parts
-		       ? whole
-		       : MIN(whole, round_to_u64((double)whole * (double)part /
-						 (double)parts));
 }
 
 // Turns the pool of short waits into claims on time, like those of long waits.
@@ -353,18 +418,19 @@ static void charge_waits(struct ledger *ledger)
 static void charge_unsampled(struct ledger *ledger, bool closing)
 {
 	const struct books *books = ledger->books;
-	const uint64_t overdue_ns =
-		OVERDUE_TICKS * MAX(books->tick_ns, books->period_ns);
+	const uint64_t ticks = books->sees_kernel || ledger->near_kernel.stack
+				       ? OVERDUE_TICKS
+				       : OVERDUE_GAP_TICKS;
 	uint64_t *running_ns = &ledger->pool_ns[STATE_RUNNING];
 	const struct place last = ledger->exact ? guessed(ledger->last_running)
 						: (struct place){ 0 };
 
-	if (!closing && ledger->exact && *running_ns < overdue_ns)
+	if (!closing && ledger->exact &&
+	    *running_ns < ticks * MAX(books->tick_ns, books->period_ns))
 		return;
 	if (ledger->exact && !books->sees_kernel &&
 	    *running_ns > 2 * books->period_ns)
-		charge(ledger, STATE_RUNNING, under_kernel(books->prof, last),
-		       take(running_ns));
+		charge_gap(ledger, take(running_ns), ledger->last_running);
 	charge(ledger, STATE_RUNNING, last, take(running_ns));
 	charge(ledger, STATE_RUNNABLE, last,
 	       take(&ledger->pool_ns[STATE_RUNNABLE]));

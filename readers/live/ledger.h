@@ -54,6 +54,8 @@ struct ledger {
 	uint64_t pool_ns[STATE_COUNT];
 	VEC(struct claim) long_waits, short_waits;
 	struct place last_running, last_short_wait;
+	// The last sample or short wait, if it suggests work in the kernel.
+	struct place near_kernel;
 	// CPU time that samples stood for, but that was not yet in the pool.
 	uint64_t credit_ns;
 

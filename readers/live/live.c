@@ -106,6 +106,8 @@ static struct error *start_watching(struct recording *rec)
 					   pid);
 	}
 	tracker->books.sees_kernel = events_see_kernel(tracker->events);
+	if (!tracker->books.sees_kernel)
+		fact_set(tracker_facts(tracker), FACT_KERNEL_EXCLUDED, 1);
 	for (size_t i = 1; i < tracker->threads.len; i++)
 		if (!events_follow(tracker->events,
 				   tracker->threads.at[i]->id.tid) &&

@@ -158,15 +158,6 @@ void tracker_adopt_kin(struct tracker *tracker, const struct thread *thread)
 	}
 }
 
-static struct span thread_name(const struct tracker *tracker,
-			       const struct thread *thread)
-{
-	const struct span label = span_of(
-		profile_text(tracker->books.prof, thread->ledger.thread));
-
-	return span_first(label, span_find_last(label, ':'));
-}
-
 static void on_fork(struct tracker *tracker, const struct notice *notice)
 {
 	const struct thread *parent =
@@ -178,7 +169,9 @@ static void on_fork(struct tracker *tracker, const struct notice *notice)
 	struct thread *thread =
 		add_thread(tracker, notice->id, notice->time_ns, true);
 
-	tracker_rename(tracker, thread, thread_name(tracker, parent));
+	tracker_rename(tracker, thread,
+		       profile_thread_name(tracker->books.prof,
+					   parent->ledger.thread));
 	ledger_switch(&thread->ledger, notice->time_ns, STATE_RUNNABLE);
 	if (thread->process != parent->process)
 		address_space_copy(&thread->process->space,

@@ -24,7 +24,8 @@ static void bench_init(struct bench *b, bool sees_kernel)
 	ledger_init(&b->ledger, &b->books, 0, true);
 }
 
-static struct place in(struct bench *b, const char *name)
+static struct place below(struct bench *b, struct place caller,
+			  const char *name)
 {
 	struct profile *prof = b->books.prof;
 	const uint32_t function = profile_function(
@@ -33,8 +34,29 @@ static struct place in(struct bench *b, const char *name)
 		profile_frame(prof, &(struct frame){ .function = function });
 
 	return (struct place){ .stack = profile_stack(
-				       prof, 0, profile_named(prof, 0, frame)),
+				       prof, caller.stack,
+				       profile_named(prof, 0, frame)),
 			       .unwind = UNWIND_WHOLE };
+}
+
+static struct place in(struct bench *b, const char *name)
+{
+	return below(b, (struct place){ 0 }, name);
+}
+
+static uint64_t kernel_ns_below(const struct bench *b, struct place caller)
+{
+	const struct profile *prof = b->books.prof;
+	uint64_t ns = 0;
+
+	vec_each (row, &prof->rows)
+		if (prof->stacks.at[row->stack].caller == caller.stack &&
+		    !strcmp(function_name(
+				    prof,
+				    stack_frame(prof, row->stack)->function),
+			    "[kernel]"))
+			ns += row->cost.weight;
+	return ns;
 }
 
 static uint64_t ns_in(const struct bench *b, const char *name, enum state state,
@@ -152,6 +174,30 @@ TEST(gap_between_user_samples_is_kernel_time_unless_one_came_early)
 			 MS(15));
 }
 
+TEST(long_gap_is_not_given_to_the_computing_beside_it)
+{
+	SCOPED(bench_clear) struct bench b;
+
+	bench_init(&b, false);
+
+	const struct place first_call = below(&b, in(&b, "start"), "main:1");
+	const struct place second_call = below(&b, in(&b, "start"), "main:2");
+	const struct place compute = below(&b, first_call, "compute");
+	const struct place reading = below(&b, second_call, "read");
+
+	ledger_switch(&b.ledger, 0, STATE_RUNNING);
+	ledger_sample(&b.ledger, MS(5), compute, false);
+	ledger_sample(&b.ledger, MS(40), compute, false);
+	ledger_sample(&b.ledger, MS(45), compute, false);
+	ledger_sample(&b.ledger, MS(150), reading, false);
+	ledger_sample(&b.ledger, MS(355), compute, false);
+	ledger_close(&b.ledger, MS(355));
+	assert_int_equal(kernel_ns_below(&b, (struct place){ 0 }), MS(30));
+	assert_int_equal(kernel_ns_below(&b, first_call), MS(100));
+	assert_int_equal(kernel_ns_below(&b, reading), MS(200));
+	assert_int_equal(kernel_ns_below(&b, compute), 0);
+}
+
 TEST(totals_alone_give_waits_and_leave_running_time_unplaced)
 {
 	SCOPED(bench_clear) struct bench b;
@@ -240,6 +286,8 @@ TEST(rows_add_up_to_the_lifetime_whatever_is_seen)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			long_gap_is_not_given_to_the_computing_beside_it),
 		cmocka_unit_test(
 			only_the_time_since_the_last_look_is_split_between_two_waits),
 		cmocka_unit_test(
