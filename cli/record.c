@@ -111,7 +111,7 @@ const struct command record_command = {
 		       "read at any moment.\n"
 		       "\n"
 		       "The command keeps its standard streams, and its exit "
-		       "status is passed on.\n",
+		       "status is passed on.",
 	.sets = SET_BIT(SET_RECORD) | SET_BIT(SET_SYMBOLS) |
 		SET_BIT(SET_OUTPUT),
 	.examples = examples,

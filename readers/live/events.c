@@ -13,6 +13,7 @@
 
 enum {
 	STACK_COPY_BYTES = 32768,
+	SAMPLE_ROOM_BYTES = STACK_COPY_BYTES + 512,
 	// A ring must hold a few samples.
 	LEAST_RING_BYTES = 4 * STACK_COPY_BYTES,
 	// In a sample, the time follows the header, the ip, the pid and tid.
@@ -33,6 +34,8 @@ struct ring {
 struct queued {
 	uint64_t time_ns, position;
 	uint32_t ring, size;
+	// It filled its ring, so those after it were probably dropped.
+	bool fills;
 };
 
 struct events {
@@ -333,6 +336,8 @@ static void queue_ring(struct events *events, uint32_t index, uint64_t until_ns)
 	struct ring *ring = &events->rings.at[index];
 	const uint64_t head =
 		__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	const bool is_full =
+		head - ring->tail + SAMPLE_ROOM_BYTES > events->ring_bytes;
 
 	while (ring->tail < head) {
 		struct cursor in = ring_read(events, ring, ring->tail,
@@ -346,8 +351,10 @@ static void queue_ring(struct events *events, uint32_t index, uint64_t until_ns)
 		in = ring_read(events, ring, ring->tail + time_off,
 			       sizeof(uint64_t));
 
-		const struct queued record = { cursor_u64(&in), ring->tail,
-					       index, header.size };
+		const struct queued record = {
+			cursor_u64(&in), ring->tail, index, header.size,
+			is_full && ring->tail + header.size == head
+		};
 
 		if (record.time_ns > until_ns)
 			return;
@@ -373,6 +380,11 @@ void events_drain(struct events *events, uint64_t until_ns,
 		notice.time_ns = record->time_ns;
 		if (decode(&in, &notice))
 			handle(context, &notice);
+		// The kernel reports a loss only once there is room again.
+		if (record->fills)
+			handle(context,
+			       &(struct notice){ .kind = NOTICE_LOSS,
+						 .time_ns = record->time_ns });
 	}
 	vec_each (ring, &events->rings)
 		__atomic_store_n(&ring->control->data_tail, ring->tail,

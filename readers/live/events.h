@@ -34,6 +34,7 @@ struct notice {
 		struct task_id parent;
 		struct span name;
 		struct code_map map;
+		// Zero where a loss begins; the number comes later.
 		uint64_t lost;
 	};
 };

@@ -27,6 +27,7 @@ struct books {
 	uint64_t slice_start_ns;
 	// The sum of the running rows.
 	uint64_t running_ns;
+	uint64_t rounding_ns;
 };
 
 struct claim {
@@ -65,7 +66,7 @@ struct ledger {
 	// The scheduler's run and delay times, less what is accounted for.
 	// Delay that no preemption explains came after a wake-up.
 	int64_t run_owed_ns, delay_owed_ns;
-	uint64_t charged_ns[STATE_COUNT];
+	uint64_t charged_ns[STATE_COUNT], rounding_ns;
 };
 
 // A new thread's counters start from zero; another's from their next reading.

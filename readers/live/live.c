@@ -194,9 +194,9 @@ static void end_slice_if_due(struct recording *rec)
 	vec_each (each, &tracker->threads) {
 		struct thread *thread = *each;
 
-		ledger_settle(&thread->ledger, thread->ledger.exact
-						       ? now_ns
-						       : thread->looked_ns);
+		ledger_settle(&thread->ledger,
+			      thread->ledger.exact ? now_ns
+						   : thread->ledger.counted_ns);
 	}
 	flush(rec, now_ns, books->running_ns);
 	books->slice_start_ns = start_ns;

@@ -132,7 +132,7 @@ static bool is_due(const struct thread *thread, uint64_t now_ns)
 {
 	const struct ledger *ledger = &thread->ledger;
 
-	if (!ledger->wait.caught)
+	if (thread->blind || !ledger->wait.caught)
 		return true;
 
 	const uint64_t idle_ns = now_ns - MIN(now_ns, ledger->wait.start_ns);
@@ -167,6 +167,7 @@ static void look_without_switches(struct tracker *tracker,
 		return;
 	}
 	thread->looked_ns = now_ns;
+	thread->blind = false;
 
 	const bool moved = ledger_moved(ledger, &counters);
 

@@ -226,13 +226,15 @@ static void on_sample(struct tracker *tracker, struct thread *thread,
 // its records come again.
 static void on_loss(struct tracker *tracker, const struct notice *notice)
 {
-	fact_add(tracker_facts(tracker), FACT_LOST, notice->lost);
+	if (notice->lost)
+		fact_add(tracker_facts(tracker), FACT_LOST, notice->lost);
 	vec_each (each, &tracker->threads) {
 		struct thread *thread = *each;
 
 		if (thread->ended)
 			continue;
 		ledger_lose_switches(&thread->ledger, notice->time_ns);
+		thread->blind = true;
 		if (thread->id.tid == thread->id.pid)
 			code_read_maps(&tracker->code, &thread->process->space,
 				       thread->id);
@@ -242,6 +244,9 @@ static void on_loss(struct tracker *tracker, const struct notice *notice)
 static void on_thread_notice(struct tracker *tracker, struct thread *thread,
 			     const struct notice *notice)
 {
+	if (thread->blind &&
+	    (notice->kind == NOTICE_SAMPLE || notice->kind == NOTICE_SWITCH))
+		return;
 	switch (notice->kind) {
 	case NOTICE_SAMPLE:
 		on_sample(tracker, thread, notice);
@@ -254,7 +259,8 @@ static void on_thread_notice(struct tracker *tracker, struct thread *thread,
 		on_exit_notice(tracker, thread, notice->time_ns);
 		break;
 	case NOTICE_EXEC:
-		ledger_sighting(&thread->ledger, notice->time_ns);
+		if (!thread->blind)
+			ledger_sighting(&thread->ledger, notice->time_ns);
 		on_exec(tracker, thread, notice);
 		break;
 	case NOTICE_RENAME:

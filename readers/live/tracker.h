@@ -20,6 +20,8 @@ struct thread {
 	uint64_t looked_ns;
 	// Whether its counters are worth reading: it has woken since.
 	bool woken;
+	// Records were lost, so none is believed until /proc has been read.
+	bool blind;
 	// It stays in the list until the end of the round.
 	bool ended;
 };

@@ -233,6 +233,23 @@ TEST(only_the_time_since_the_last_look_is_split_between_two_waits)
 	assert_int_equal(cost_in(b.books.prof, "second").weight, MS(17));
 }
 
+TEST(time_whose_records_were_lost_is_measured_but_not_placed)
+{
+	SCOPED(bench_clear) struct bench b;
+
+	bench_init(&b, true);
+	ledger_switch(&b.ledger, 0, STATE_RUNNING);
+	ledger_sample(&b.ledger, MS(5), in(&b, "work"), false);
+	ledger_lose_switches(&b.ledger, MS(5));
+	count(&b, 1005, 105, 0, 9, true);
+	ledger_catch(&b.ledger, in(&b, "sleep"));
+	ledger_close(&b.ledger, MS(1025));
+	assert_int_equal(b.books.running_ns, MS(105));
+	assert_int_equal(ns_in(&b, UNKNOWN_NAME, STATE_BLOCKED, UNWIND_NONE),
+			 MS(900));
+	assert_int_equal(cost_in(b.books.prof, "sleep").weight, MS(20));
+}
+
 static void random_step(struct bench *b, uint64_t now_ns, uint64_t dice,
 			struct schedstat *counters)
 {
@@ -286,6 +303,8 @@ TEST(rows_add_up_to_the_lifetime_whatever_is_seen)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			time_whose_records_were_lost_is_measured_but_not_placed),
 		cmocka_unit_test(
 			long_gap_is_not_given_to_the_computing_beside_it),
 		cmocka_unit_test(
