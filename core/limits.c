@@ -18,6 +18,8 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_DECOMPRESSED] = { "decompressed size",
 					 LIMIT_DECOMPRESSED_BYTES >> 30,
 					 "GiB" },
+		[LIMIT_INHERITED] = { "inherited map", LIMIT_INHERITED_MAPS,
+				      "maps" },
 		[LIMIT_TOTAL] = { "total count", INT64_MAX, "in all" },
 	};
 

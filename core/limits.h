@@ -12,12 +12,16 @@
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
 #define LIMIT_DECOMPRESSED_BYTES (UINT64_C(32) << 30)
 
+// What forked processes inherit and then change, so that it must be copied.
+#define LIMIT_INHERITED_MAPS ((size_t)16000000)
+
 enum limit {
 	LIMIT_LINE,
 	LIMIT_NAME,
 	LIMIT_DEPTH,
 	LIMIT_WHOLE_FILE,
 	LIMIT_DECOMPRESSED,
+	LIMIT_INHERITED,
 	LIMIT_TOTAL,
 };
 

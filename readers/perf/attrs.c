@@ -251,6 +251,8 @@ void attrs_settle(struct attrs *attrs)
 		struct attr *attr = &attrs->list.at[attrs->settled];
 
 		attr->role = role_of(attrs, attr);
+		if (attr->role == ROLE_RUNNING && attr_is_clock(attr))
+			attrs->clock_period_ns = attr->period;
 		attrs->has_off_cpu |= attr->role == ROLE_OFF_CPU;
 	}
 }

@@ -52,6 +52,8 @@ struct attrs {
 	u32_vec name_uses;
 	// How many of the list have their role.
 	size_t settled;
+	// That of the clock with ROLE_RUNNING; zero without one.
+	uint64_t clock_period_ns;
 	bool has_clock, has_off_cpu, has_switch_records;
 };
 

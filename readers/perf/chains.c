@@ -87,14 +87,10 @@ static void remember(struct entry *set, struct entry entry)
 static uint32_t add_frame(struct chains *chains, const struct space *space,
 			  uint32_t callers, struct frame_address frame)
 {
-	struct profile *prof = chains->maps->tasks->prof;
 	struct trace top = { .callers = callers };
 
 	maps_add_leaf(chains->maps, space, frame.mode, frame.run_addr, &top);
-	if (!top.module)
-		return top.callers;
-	return profile_stack(prof, callers,
-			     profile_point(prof, top.module, top.addr));
+	return trace_stack(chains->maps->tasks->prof, &top);
 }
 
 // Takes the innermost frame off the chain; false if none is left.

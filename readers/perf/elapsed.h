@@ -31,6 +31,11 @@ void elapsed_end(struct elapsed *elapsed, struct thread *thread,
 		 uint64_t time_ns);
 // Its time on a CPU so far.
 uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns);
-void elapsed_charge(struct elapsed *elapsed, struct thread *thread,
-		    enum state state, struct trace trace, uint64_t time_ns,
-		    uint64_t length_ns);
+// A sample of the thread running, which stands for so much time.
+void elapsed_add_sample(struct elapsed *elapsed, struct thread *thread,
+			const struct trace *trace, uint64_t time_ns,
+			uint64_t length_ns);
+// A span that was measured, not sampled. It begins at `time_ns`.
+void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
+		      enum state state, const struct trace *trace,
+		      uint64_t time_ns, uint64_t length_ns);

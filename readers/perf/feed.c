@@ -117,18 +117,23 @@ static void end_round(struct feed *feed)
 	feed->queue_most_bytes = QUEUE_MOST_BYTES;
 }
 
+static bool needs_roles(uint32_t type)
+{
+	return type == RECORD_SAMPLE || type == RECORD_SWITCH ||
+	       type == RECORD_SWITCH_CPU_WIDE;
+}
+
 // False if it is damaged.
 static bool take_record(struct feed *feed, struct record *record)
 {
 	struct attrs *attrs = &feed->header->attrs;
 
-	if (record->type == RECORD_SAMPLE) {
-		if (attrs->settled < attrs->list.len) {
-			relay_drain(&feed->relay);
-			attrs_settle(attrs);
-		}
-		return decode_sample(&feed->decoder, record);
+	if (attrs->settled < attrs->list.len && needs_roles(record->type)) {
+		relay_drain(&feed->relay);
+		attrs_settle(attrs);
 	}
+	if (record->type == RECORD_SAMPLE)
+		return decode_sample(&feed->decoder, record);
 	if (replay_wants(record->type))
 		return decode_notice(&feed->decoder, record);
 	if (header_wants(record->type)) {

@@ -56,8 +56,7 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 				 "or was stopped before it began");
 	prof->runs.at[origin.run].about = describe(prof, &header);
 	*profile_facts(prof, origin.run) = header.facts;
-	replay_finish(replay);
-	return NULL;
+	return replay_finish(replay);
 }
 
 static bool recognises(struct span head)

@@ -80,19 +80,24 @@ static uint64_t running_ns(const struct thread *thread, const struct attr *attr,
 }
 
 static void add_to_wall(struct replay *replay, struct thread *thread,
-			const struct sample *sample, struct trace trace,
+			const struct sample *sample, const struct trace *trace,
 			uint64_t time_ns)
 {
 	const struct attr *attr = &replay->header->attrs.list.at[sample->attr];
 
 	if (attr->role == ROLE_RUNNING)
-		elapsed_charge(&replay->elapsed, thread, STATE_RUNNING, trace,
-			       time_ns,
-			       running_ns(thread, attr, sample,
-					  since_start(replay, &sample->item)));
+		elapsed_add_sample(
+			&replay->elapsed, thread, trace, time_ns,
+			running_ns(thread, attr, sample,
+				   since_start(replay, &sample->item)));
 	else if (attr->role == ROLE_OFF_CPU)
-		elapsed_charge(&replay->elapsed, thread, STATE_BLOCKED, trace,
-			       time_ns, sample->period);
+		// One that has a time was taken as the wait ended.
+		elapsed_add_span(&replay->elapsed, thread, STATE_BLOCKED, trace,
+				 time_ns == TIME_UNKNOWN
+					 ? time_ns
+					 : time_ns -
+						   MIN(time_ns, sample->period),
+				 sample->period);
 }
 
 static void add_rows(struct replay *replay, struct thread *thread,
@@ -111,7 +116,7 @@ static void add_rows(struct replay *replay, struct thread *thread,
 		 sample->period);
 	if (attrs->has_switch_records ||
 	    (attrs->has_off_cpu && attrs->has_clock))
-		add_to_wall(replay, thread, sample, trace, time_ns);
+		add_to_wall(replay, thread, sample, &trace, time_ns);
 }
 
 // A deferred chain ends in a marker and a cookie; zero for any other.

@@ -1,5 +1,6 @@
 #include "readers/perf/replay.h"
 
+#include "core/limits.h"
 #include "readers/perf/play.h"
 
 #define LEAD ((size_t)8)
@@ -265,11 +266,13 @@ static void report_clocks(const struct replay *replay, struct facts *facts_out)
 	}
 }
 
-void replay_finish(struct replay *replay)
+struct error *replay_finish(struct replay *replay)
 {
 	struct attrs *attrs = &replay->header->attrs;
 	struct facts *facts = profile_facts(replay->prof, replay->run);
 
+	if (replay->tasks.copied_maps > LIMIT_INHERITED_MAPS)
+		return limit_error(LIMIT_INHERITED);
 	attrs_settle(attrs);
 	vec_each (thread, &replay->tasks.threads)
 		end_thread(replay, thread, replay->now_ns - replay->start_ns);
@@ -291,4 +294,5 @@ void replay_finish(struct replay *replay)
 		fact_set(facts, FACT_SYSTEM_WIDE, 1);
 	if (attrs_exclude_kernel(attrs))
 		fact_set(facts, FACT_KERNEL_EXCLUDED, 1);
+	return NULL;
 }

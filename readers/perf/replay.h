@@ -26,4 +26,4 @@ bool replay_wants(uint32_t type);
 void replay_items(struct replay *replay, const struct item *const *items,
 		  size_t count);
 // Settles what is still open, and leaves the run's facts.
-void replay_finish(struct replay *replay);
+MUST_CHECK struct error *replay_finish(struct replay *replay);

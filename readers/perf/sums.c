@@ -8,6 +8,14 @@ enum {
 	BUCKET_CODE_BYTES = 64,
 };
 
+uint32_t trace_stack(struct profile *prof, const struct trace *trace)
+{
+	if (!trace->module)
+		return trace->callers ?: profile_no_stack(prof);
+	return profile_stack(prof, trace->callers,
+			     profile_point(prof, trace->module, trace->addr));
+}
+
 void sums_clear(struct sums *sums)
 {
 	table_clear(&sums->entries);

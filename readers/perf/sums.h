@@ -17,6 +17,9 @@ struct trace {
 	enum unwind unwind;
 };
 
+// Adds the leaf to the profile at once.
+uint32_t trace_stack(struct profile *prof, const struct trace *trace);
+
 struct sample_sum {
 	uint64_t time_ns, addr;
 	uint32_t module, callers, context;

@@ -1,5 +1,7 @@
 #include "readers/perf/tasks.h"
 
+#include "core/limits.h"
+
 static struct space *space_new(struct tasks *tasks)
 {
 	struct space *space = xcalloc(1, sizeof(*space));
@@ -105,7 +107,10 @@ struct address_space *tasks_edit_maps(struct tasks *tasks,
 
 	if (shared->users > 1) {
 		process->space = space_new(tasks);
-		address_space_copy(&process->space->maps, &shared->maps);
+		tasks->copied_maps += shared->maps.mappings.len;
+		if (tasks->copied_maps <= LIMIT_INHERITED_MAPS)
+			address_space_copy(&process->space->maps,
+					   &shared->maps);
 		shared->users--;
 	}
 	process->space->version = ++tasks->last_version;

@@ -63,6 +63,9 @@ struct tasks {
 	TABLE(struct process) processes;
 	TABLE(struct thread) threads;
 	uint64_t last_version;
+	// Past LIMIT_INHERITED_MAPS no more are copied, and the file is
+	// refused.
+	uint64_t copied_maps;
 	// The threads found lately, by the low bits of their ids.
 	uint32_t recent[256];
 };

@@ -72,6 +72,22 @@ TEST(a_child_has_a_copy_of_the_maps_until_it_execs)
 	assert_fact(prof, FACT_THREADS, 2);
 }
 
+TEST(forks_cannot_multiply_the_maps_without_limit)
+{
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+	RECORDING(0);
+
+	for (uint64_t i = 1; i <= 4001; i++)
+		perf_mmap(&data, PERF_USER, 1, i << 12, 0, "/lib");
+	for (int i = 0; i < 4000; i++) {
+		data.pid = data.tid = 100;
+		perf_fork(&data, 2, 200, 200);
+		perf_mmap(&data, PERF_USER, 2, 0, 0, "/more");
+	}
+	assert_error(read_bytes(prof, perf_as_file(&data)),
+		     "inherited map limit");
+}
+
 TEST(memory_without_a_file_is_jit_code)
 {
 	RECORDING(0);
@@ -267,6 +283,7 @@ int main(void)
 		cmocka_unit_test(maps_follow_time_not_the_order_of_the_file),
 		cmocka_unit_test(a_long_recording_is_ordered_across_its_rounds),
 		cmocka_unit_test(a_child_has_a_copy_of_the_maps_until_it_execs),
+		cmocka_unit_test(forks_cannot_multiply_the_maps_without_limit),
 		cmocka_unit_test(memory_without_a_file_is_jit_code),
 		cmocka_unit_test(
 			the_mode_not_the_address_chooses_the_kernels_maps),

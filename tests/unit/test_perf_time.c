@@ -24,8 +24,8 @@ TEST(switches_split_elapsed_time_into_states)
 	perf_exit(&data, 9400);
 	READ_RECORDING();
 	assert_stacks(prof, EVENT_WALL,
-		      "+10=1000/running [unknown]=7000/blocked "
-		      "[unknown]=50/runnable [unknown]=350/running");
+		      "[unknown]=7000/blocked [unknown]=50/runnable "
+		      "[unknown]=350/running +10=1000/running");
 	assert_stacks(prof, "cpu-clock", "+10=1000");
 	assert_fact(prof, FACT_WALL_NS, 8400);
 	assert_fact(prof, FACT_CPU_NS, 1350);
@@ -62,6 +62,38 @@ TEST(a_wait_goes_to_its_user_stack_and_never_borrows_one)
 		      "+10=500/blocked [unknown]=300/blocked");
 }
 
+TEST(a_wait_counts_as_the_ticks_in_it_and_is_spread_over_its_time)
+{
+	static const uint64_t expected[][3] = { { 0, 3, 3000 },
+						{ 4000, 4, 4000 },
+						{ 8000, 1, 600 } };
+	AUTO(profile_free)
+	struct profile *prof =
+		profile_new((struct detail){ .time_step_ns = 4000 });
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
+
+	perf_notice(&data, 2, 0, 1000, WORDS(1, 0));
+	switch_at(&data, 2000, OUT);
+	switch_at(&data, 9600, IN);
+	assert_ok(read_bytes(prof, perf_as_file(&data)));
+	assert_int_equal(prof->rows.len, ARRAY_LEN(expected));
+	for (size_t i = 0; i < ARRAY_LEN(expected); i++) {
+		assert_int_equal(prof->rows.at[i].time_ns, expected[i][0]);
+		assert_int_equal(prof->rows.at[i].cost.samples, expected[i][1]);
+		assert_int_equal(prof->rows.at[i].cost.weight, expected[i][2]);
+	}
+}
+
+TEST(a_map_from_long_before_does_not_lengthen_the_run)
+{
+	RECORDING(PERF_CLOCK);
+	perf_mmap(&data, PERF_USER, 5, 0x1000, 0, "/jit");
+	perf_sample(&data, PERF_USER, 9000, 0x10, 1000, NO_WORDS);
+	perf_exit(&data, 9500);
+	READ_RECORDING();
+	assert_fact(prof, FACT_WALL_NS, 500);
+}
+
 TEST(a_new_thread_is_runnable_and_an_open_wait_lasts_to_the_end)
 {
 	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
@@ -84,7 +116,7 @@ TEST(a_sample_of_cycles_stands_for_the_time_run_since_the_last)
 	perf_sample(&data, PERF_USER, 505, 0x20, 99999, NO_WORDS);
 	READ_RECORDING();
 	assert_stacks(prof, EVENT_WALL,
-		      "+10=30/running [unknown]=360/blocked +20=15/running");
+		      "[unknown]=360/blocked +10=30/running +20=15/running");
 }
 
 TEST(off_cpu_samples_are_waits_and_their_times_are_not_real)
@@ -98,7 +130,7 @@ TEST(off_cpu_samples_are_waits_and_their_times_are_not_real)
 	data.id = 2;
 	perf_sample(&data, PERF_USER, 0xffffffff00000001, 0x20, 8000, NO_WORDS);
 	READ_RECORDING();
-	assert_stacks(prof, EVENT_WALL, "+10=1000/running +20=8000/blocked");
+	assert_stacks(prof, EVENT_WALL, "+20=8000/blocked +10=1000/running");
 	assert_fact(prof, FACT_WALL_NS, 8000);
 }
 
@@ -184,6 +216,10 @@ int main(void)
 		cmocka_unit_test(switches_split_elapsed_time_into_states),
 		cmocka_unit_test(
 			a_wait_goes_to_its_user_stack_and_never_borrows_one),
+		cmocka_unit_test(
+			a_wait_counts_as_the_ticks_in_it_and_is_spread_over_its_time),
+		cmocka_unit_test(
+			a_map_from_long_before_does_not_lengthen_the_run),
 		cmocka_unit_test(
 			a_new_thread_is_runnable_and_an_open_wait_lasts_to_the_end),
 		cmocka_unit_test(
