@@ -181,9 +181,9 @@ static void check_call_counts(const struct survey *survey)
 				     SEVERITY_NOTE, 0,
 				     "No calls were counted, so there is no "
 				     "call graph; the times stand."),
-			"Compile every file with -pg, as well as linking "
-			"with it. Calls that were inlined are not counted: "
-			"-fno-inline keeps them.");
+			"Compile every file with -pg, as well as linking with "
+			"it. Calls that were inlined, or that come from a "
+			"library, are never counted.");
 	if (!survey_program_has(survey, TRAIT_CREATES_THREADS))
 		return;
 

@@ -4,6 +4,10 @@
 #define INFLATED 1.15
 #define UNSAMPLED 0.85
 #define BLOCKED 0.7
+// On a busy machine, a program is charged whole kernel ticks of which it ran
+// only a part. At a load of 6 a CPU, healthy runs came to 1.02 to 1.20 times
+// their CPU time.
+#define INFLATED_BY_LOAD 1.35
 // `time` cuts user and system time to hundredths of a second each.
 #define TIMING_ERROR_NS 2e7
 // Starting any program can involve this much waiting.
@@ -12,6 +16,7 @@
 // A call of glibc 2.36's mcount on x86-64.
 #define MCOUNT_NS 8.0
 
+#define NO_CPU_TIME "the run's true CPU time is not known"
 #define GIVE_TIMES                                                           \
 	"Run the program under `time`, then add --wall REAL --cpu USER+SYS " \
 	"or --times FILE."
@@ -115,13 +120,15 @@ static void blame_the_rate(const struct survey *survey, struct finding *found,
 			       "between them still stand.");
 	if (stated_hz > 0 && survey_is_gprof(survey))
 		finding_fix(found,
-			    "Correct the seconds%s: profkit flat --rate %s %s",
+			    "%s the seconds%s: profkit flat --rate %s %s",
+			    found->fix ? "If not, correct" : "Correct",
 			    fabs(usual_rate(true_hz) - true_hz) > 1
 				    ? " with the nearest usual tick rate"
 				    : "",
 			    NUMBER(usual_rate(true_hz)), survey->inputs);
 	else
-		finding_fix(found, "Divide the seconds by %s.",
+		finding_fix(found, "%s the seconds by %s.",
+			    found->fix ? "If not, divide" : "Divide",
 			    NUMBER(found->value));
 }
 
@@ -142,6 +149,25 @@ static void explain_inflation(const struct survey *survey,
 				survey->runs.len);
 }
 
+// Whether tick-driven samples come from a run that was often off its CPU.
+static bool may_be_crowded(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+
+	return survey_is_gprof(survey) &&
+	       (double)budget->cpu_ns < UNSAMPLED * (double)budget->wall_ns;
+}
+
+static void blame_the_load(struct finding *found)
+{
+	found->severity = SEVERITY_NOTE;
+	finding_explain(
+		found,
+		"The run was often off the CPU, and the kernel then charges it "
+		"whole ticks of which it ran only a part. The shares stand.");
+	finding_fix(found, "For exact seconds, run it on an idle machine.");
+}
+
 static void compare_with_cpu(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
@@ -156,16 +182,18 @@ static void compare_with_cpu(const struct survey *survey)
 			DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
 		return;
 	}
-	explain_inflation(
-		survey,
-		audit_report(
-			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR,
-			factor,
-			"The profile adds up to %s, %s times the %s of CPU "
-			"that the run used.",
-			DURATION(budget->sampled_ns), NUMBER(factor),
-			DURATION(budget->cpu_ns)),
-		"Ticks");
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR, factor,
+		"The profile adds up to %s, %s times the %s of CPU that the "
+		"run used.",
+		DURATION(budget->sampled_ns), NUMBER(factor),
+		DURATION(budget->cpu_ns));
+
+	if (factor < INFLATED_BY_LOAD && may_be_crowded(survey))
+		blame_the_load(found);
+	else
+		explain_inflation(survey, found, "Ticks");
 }
 
 static void compare_with_wall(const struct survey *survey, uint64_t threads)
@@ -205,6 +233,13 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	explain_inflation(survey, found, "If it had no such threads, ticks");
 }
 
+// With no CPU time of its own, a recording still has its timestamps.
+static bool timestamps_vouch(const struct survey *survey)
+{
+	return cpu_is_sampled(survey) && fact_of_all(survey, FACT_GAP_NS) &&
+	       !audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH);
+}
+
 static void check_inflation(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
@@ -212,15 +247,23 @@ static void check_inflation(const struct survey *survey)
 	const uint64_t threads = given->threads
 					 ? given->threads
 					 : fact_of_all(survey, FACT_THREADS);
+	// A recording's own duration proves nothing alone: threads are the
+	// rule.
+	const bool wall_tells =
+		given->wall_ns || given->threads || survey_is_gprof(survey);
 
 	if (budget->cpu_ns && !cpu_is_sampled(survey))
 		compare_with_cpu(survey);
-	// A file's own duration alone proves nothing: threads are the rule.
-	else if (given->wall_ns || (budget->wall_ns && threads))
+	else if (budget->wall_ns && wall_tells)
 		compare_with_wall(survey, threads);
+	else if (timestamps_vouch(survey))
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			     NO_VALUE,
+			     "The timestamps bear out the total of %s.",
+			     DURATION(budget->sampled_ns));
 	else
-		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL,
-			   "the run's true CPU time is not known", GIVE_TIMES);
+		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL, NO_CPU_TIME,
+			   GIVE_TIMES);
 }
 
 static bool check_wrap(const struct survey *survey)
@@ -277,6 +320,9 @@ static void explain_gprof_gap(const struct survey *survey,
 				"itself have taken %s.",
 				COUNT(survey->total.calls, "call"),
 				DURATION(mcount_ns));
+	if (may_be_crowded(survey))
+		finding_explain(found, "It can also miss work done in short "
+				       "spurts between waits.");
 	finding_fix(found, "%s: profkit record -- PROGRAM",
 		    is_static ? "Sample all of it"
 			      : "Link with -static to see libraries, or sample "
@@ -323,13 +369,19 @@ static void check_unsampled(const struct survey *survey)
 	const double cpu_ns = (double)budget->cpu_ns;
 	const double sampled_ns = (double)budget->sampled_ns;
 
-	if (!budget->cpu_ns || cpu_is_sampled(survey)) {
-		const char *why = "the run's true CPU time is not known";
-
-		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU, why, GIVE_TIMES);
+	if (timestamps_vouch(survey) && !is_incomplete(survey) &&
+	    !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL) &&
+	    !audit_alarms_of(survey->audit, AUDIT_LOST_SAMPLES) &&
+	    !audit_alarms_of(survey->audit, AUDIT_THROTTLED)) {
+		audit_report(survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_OK,
+			     NO_VALUE,
+			     "User and kernel time were sampled evenly.");
+	} else if (!budget->cpu_ns || cpu_is_sampled(survey)) {
+		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU, NO_CPU_TIME,
+			   GIVE_TIMES);
 		if (survey_is_gprof(survey))
-			audit_skip(survey->audit, AUDIT_COUNTER_WRAP, why,
-				   GIVE_TIMES);
+			audit_skip(survey->audit, AUDIT_COUNTER_WRAP,
+				   NO_CPU_TIME, GIVE_TIMES);
 	} else if (is_incomplete(survey)) {
 		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU,
 			   "rows are missing, so the total is too low anyway",
@@ -408,13 +460,13 @@ static void check_waiting(const struct survey *survey)
 		(budget->cpu_ns || survey->is_clock) &&
 		!is_incomplete(survey) &&
 		!audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH) &&
-		!audit_alarms_of(survey->audit, AUDIT_BAD_RATE);
+		!audit_alarms_of(survey->audit, AUDIT_BAD_RATE) &&
+		!audit_alarms_of(survey->audit, AUDIT_INFLATED_TOTAL);
 
 	if (!budget->wall_ns || !(is_exact || has_true_samples))
 		audit_skip(survey->audit, AUDIT_BLOCKED_TIME,
-			   budget->wall_ns
-				   ? "the run's true CPU time is not known"
-				   : "the run's wall time is not known",
+			   budget->wall_ns ? NO_CPU_TIME
+					   : "the run's wall time is not known",
 			   GIVE_TIMES);
 	else if ((double)busy_ns < BLOCKED * wall_ns &&
 		 waiting_ns >

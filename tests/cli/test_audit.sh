@@ -1,0 +1,133 @@
+# shellcheck shell=bash
+
+REPORTS=$DATA/gprof-text
+
+test_saved_reports_draw_their_findings_and_no_other_alarm() {
+	local file options findings code
+	while IFS=$'\t' read -r file _ _ options findings _; do
+		[ "$options" != - ] || options=
+		# shellcheck disable=SC2086 # the options are several words
+		profkit audit "$REPORTS/$file" $options -H --format tsv --columns severity,code --fail-on never |
+			awk '$1 != "ok" && $1 != "skipped"' >found
+		for code in ${findings//,/ }; do
+			[ "$code" = - ] || has found "$code"
+		done
+		same "$file: $(awk -v known="$findings" '$1 != "note" && !index(known, $2)' found)" "$file: "
+	done < <(tail -n +2 "$REPORTS/EXPECTED.tsv")
+}
+
+test_the_suggested_rate_cures_an_inflated_total() {
+	cp "$REPORTS/reflowed.txt" "it's old.txt"
+	exits 1 profkit audit --wall 7.9 "it's old.txt"
+	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted."
+	bash -c "$(grep -o 'profkit flat .*' out) -H --columns seconds" >seconds
+	between "$(awk '{ n += $1 } END { print n }' seconds)" 7.89 7.91
+	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"
+}
+
+test_fail_on_and_allow_set_the_status() {
+	local few=$REPORTS/few-samples.txt
+	exits 1 profkit audit "$few"
+	exits 0 profkit audit --fail-on error "$few"
+	exits 0 profkit audit --allow blocked-time,few-samples "$few"
+	has out "(few-samples)"
+	exits 1 profkit audit --fail-on error "$REPORTS/no-time.txt"
+	exits 0 profkit audit --fail-on never "$REPORTS/no-time.txt"
+	exits 0 profkit audit "$REPORTS/no-calls.txt"
+	exits 1 profkit audit --fail-on note "$REPORTS/no-calls.txt"
+	exits 0 profkit audit --fail-on note --allow no-call-counts "$REPORTS/no-calls.txt"
+	exits 2 profkit audit --fail-on sometimes "$few"
+	exits 2 profkit audit --allow few-sample "$few"
+	has err "no code 'few-sample'"
+}
+
+test_every_code_has_its_entry_in_the_manual() {
+	local code part
+	exits 2 profkit audit --explain nothing
+	sed -n 's/.*the codes are: //p' err | tr ' ' '\n' >codes
+	same "$(cat codes)" "$(sed -n 's/^### //p' "$ROOT/docs/audit.md")"
+	while read -r code; do
+		exits 0 profkit audit --explain "$code"
+		same "$(head -n 1 out)" "$code"
+		for part in "How it is decided" "What it cannot see" "What to do"; do
+			same "$code $(grep -c "^- $part: " out)" "$code 1"
+		done
+	done <codes
+}
+
+test_each_goes_on_past_an_unreadable_file() {
+	mkdir old
+	cp "$REPORTS"/{brief,few-samples}.txt old
+	cp "$REPORTS/few-samples.txt" old/more.txt
+	: >old/empty
+	exits 1 profkit audit --each old
+	has out "Files: 4, of which 3 with"
+	has out "2 warning few-samples"
+	exits 1 profkit audit --each old/* --format tsv --columns severity,code,file
+	same "$(awk '$1 == "error" || $1 == "warning" { print $2, $3 }' out | paste -sd ,)" \
+		"unreadable old/empty,few-samples old/few-samples.txt,few-samples old/more.txt"
+	has err "1 error   unreadable"
+	exits 2 profkit audit --each old --times absent
+}
+
+test_times_come_from_the_shell() {
+	{ time sleep 0.2; } 2>time.txt
+	same "$(severity inflated-total --times time.txt "$REPORTS/brief.txt")" error
+	same "$(severity inflated-total --times time.txt --cpu 13 "$REPORTS/brief.txt")" ok
+	cat time.txt time.txt >two.txt
+	exits 2 profkit audit --times two.txt "$REPORTS/brief.txt"
+	has err "holds 2 timings"
+	exits 1 profkit audit --times two.txt "$REPORTS"/{brief,cycle}.txt
+}
+
+test_tables_remark_on_standard_error() {
+	exits 0 profkit flat "$REPORTS/few-samples.txt"
+	has err "warning: few-samples: With only 4 samples"
+	lacks out "few-samples:"
+	exits 0 profkit flat -q "$REPORTS/few-samples.txt"
+	same "$(cat err)" ""
+	exits 0 profkit flat "$REPORTS/brief.txt"
+	same "$(cat err)" ""
+	exits 0 profkit flat "$DATA/stack-text/plain.folded"
+	has err assumed-counts
+}
+
+test_inspect_ends_with_findings_that_are_not_rows() {
+	cp "$REPORTS/frame-dummy.txt" report
+	exits 0 gmon-inspect report report --wall 1
+	has out "# Verdict: Totals and shares cannot be trusted (duplicate-samples)."
+	has out "gmon-inspect PROGRAM gmon.out"
+	same "$(sed -n '/Verdict/,$p' out | awk '!/^#/ || length > 80')" ""
+	between "$(wc -l <out)" 10 40
+}
+
+test_names_in_findings_stay_text() {
+	local name=$'a\e[2J\nerror b'
+	cp "$REPORTS/top-rows-only.txt" "$name"
+	profkit audit --fail-on never "$name" >all
+	{ profkit audit --fail-on never --each "$name" && gmon-inspect "$name" && profkit flat "$name"; } >>all 2>&1
+	has all 'a\x1b[2J'
+	lacks all $'\e'
+	same "$(grep -c '^error' all || true)" 0
+}
+
+test_a_lone_forked_child_repeats_its_parent() {
+	build fork -O1 -pg
+	GMON_OUT_PREFIX=g ./fork &
+	wait $!
+	mv "g.$!" parent
+	set -- g.*
+	same "$(severity duplicate-samples fork parent "$1")" warning
+}
+
+test_moved_and_edited_sources_are_noted() {
+	mkdir src
+	cp "$DATA"/workloads/{short.c,burn.h} src
+	gcc -w -O1 -g -pg src/short.c -o short
+	./short 200
+	same "$(severity source-missing short gmon.out)$(severity source-changed short gmon.out)" ""
+	mv src moved
+	same "$(severity source-missing short gmon.out)" note
+	touch -d '+1 hour' moved/*
+	same "$(severity source-changed short gmon.out --source-path moved)" note
+}

@@ -1,0 +1,338 @@
+// The audit's finer judgements: noise, several runs, and the verdict.
+#include "tests/support/scene.h"
+
+#define assert_severity(code, severity)                                     \
+	assert_string_equal(severity_names[scene_severity(&scene, (code))], \
+			    severity_names[severity])
+
+static void assert_says(struct scene *scene, enum audit_code code,
+			const char *part)
+{
+	const struct finding *found = scene_finding(scene, code);
+
+	if (!found || !(strstr(found->message, part) ||
+			(found->fix && strstr(found->fix, part))))
+		fail_msg("no '%s' in: %s", part,
+			 found ? found->message : "no finding");
+}
+
+static void assert_verdict(const struct audit *audit, const char *expected)
+{
+	AUTO_FREE char *verdict = audit_verdict(audit);
+
+	assert_string_equal(verdict, expected);
+}
+
+TEST(total_of_87_s_in_8_is_explained)
+{
+	SCENE(FORMAT_GPROF);
+
+	scene_samples(&scene, "work", 8730);
+	scene.times.wall_ns = SECONDS(8);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_WARNING);
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "10.9 times");
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "11 threads");
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "1091 times a second");
+	assert_says(&scene, AUDIT_INFLATED_TOTAL,
+		    "short calls are not the cause");
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "--rate 1000 ");
+	scene.times.threads = 1;
+	assert_verdict(scene_audit(&scene),
+		       "Totals cannot be trusted (inflated-total); shares can "
+		       "be trusted.");
+	scene.times.threads = 11;
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
+}
+
+TEST(totals_are_skipped_without_times)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 500);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "--cpu");
+	assert_says(&scene, AUDIT_BLOCKED_TIME, "--wall");
+	assert_verdict(scene.audit, "Totals are not checked against the run's "
+				    "CPU time; shares can be trusted.");
+	scene.times = (struct run_times){ SECONDS(5), SECONDS(5), 0 };
+	assert_verdict(scene_audit(&scene),
+		       "Totals can be trusted; shares can be trusted.");
+}
+
+TEST(a_tick_or_two_in_a_short_run_is_no_alarm)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 4);
+	scene.times = (struct run_times){ SECONDS(0.06), SECONDS(0.02), 0 };
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
+	assert_severity(AUDIT_BLOCKED_TIME, SEVERITY_OK);
+	scene.times.cpu_ns = SECONDS(0.06);
+	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_OK);
+}
+
+TEST(a_busy_machine_is_not_a_wrong_rate)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 1250);
+	scene.times = (struct run_times){ SECONDS(50), SECONDS(10), 0 };
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_NOTE);
+	scene.times.cpu_ns = SECONDS(5);
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "--rate 250 ");
+}
+
+TEST(ranks_may_run_side_by_side)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 800);
+	scene_run(&scene, "second");
+	scene_samples(&scene, "work", 790);
+	scene.times.wall_ns = SECONDS(8);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
+	scene.times.cpu_ns = SECONDS(8);
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "all 2 runs together");
+}
+
+TEST(a_recordings_own_duration_allows_for_threads)
+{
+	SCENE(FORMAT_PPROF);
+
+	scene_samples(&scene, "work", 4000);
+	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+	scene.times.threads = 2;
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_ERROR);
+}
+
+TEST(timestamps_vouch_for_a_total_unless_samples_were_lost)
+{
+	SCENE(FORMAT_PERF);
+
+	scene_samples(&scene, "work", 400);
+	scene_fact(&scene, FACT_CPU_NS, SECONDS(4));
+	scene_fact(&scene, FACT_CPU_IS_SAMPLED, 1);
+	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_SKIPPED);
+	scene_fact(&scene, FACT_GAP_NS, TICK_NS);
+	scene_fact(&scene, FACT_CLAIMED_PERIOD_NS, TICK_NS);
+	assert_verdict(scene_audit(&scene),
+		       "Totals can be trusted; shares can be trusted.");
+	scene_fact(&scene, FACT_LOST, 40);
+	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_SKIPPED);
+}
+
+TEST(one_runs_times_are_not_held_against_two)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 500);
+	scene_fact(&scene, FACT_CPU_NS, SECONDS(5));
+	scene_run(&scene, "second");
+	scene_samples(&scene, "work", 510);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+}
+
+TEST(the_budget_holds_what_no_row_does)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 200);
+	scene.times = (struct run_times){ SECONDS(91), SECONDS(5), 0 };
+	assert_int_equal(scene_audit(&scene)->budget.unsampled_ns, SECONDS(3));
+	assert_int_equal(scene.audit->budget.waiting_ns, SECONDS(86));
+}
+
+TEST(a_filtered_profile_is_not_held_against_the_run)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 100);
+	scene.prof->events.at[1].filtered = (struct cost){ 300, SECONDS(3), 0 };
+	scene.times.cpu_ns = SECONDS(4);
+	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_SKIPPED);
+	assert_severity(AUDIT_PARTIAL_PROFILE, SEVERITY_NOTE);
+	assert_says(&scene, AUDIT_PARTIAL_PROFILE, "25% of the whole");
+}
+
+TEST(silence_is_a_short_run_or_a_dead_timer)
+{
+	SCENE(FORMAT_GMON);
+
+	assert_says(&scene, AUDIT_NO_SAMPLES, "--cpu tells");
+	scene.times.cpu_ns = SECONDS(0.002);
+	assert_says(&scene, AUDIT_NO_SAMPLES, "too short");
+	scene.times.cpu_ns = SECONDS(2);
+	assert_says(&scene, AUDIT_NO_SAMPLES, "timer was stopped");
+}
+
+TEST(one_file_twice_is_an_error_however_small)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 3);
+	scene_run(&scene, "second");
+	scene_samples(&scene, "work", 3);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+	scene_run(&scene, "./first");
+	scene_samples(&scene, "work", 3);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_ERROR);
+}
+
+// Runs of 40 ticks each, which fall at random in one function's bins.
+static void add_honest_runs(struct scene *scene, int runs, size_t bins)
+{
+	unsigned short seed[3] = { 1, 2, 3 };
+	const uint32_t frame = scene_frame(scene, "work");
+
+	for (int run = 0; run < runs; run++) {
+		AUTO_FREE char *name = xasprintf("gmon.%d", run);
+		AUTO_FREE uint64_t *counts = xcalloc(bins, sizeof(*counts));
+
+		scene_run(scene, name);
+		for (int tick = 0; tick < 40; tick++)
+			counts[(size_t)nrand48(seed) % bins]++;
+		for (size_t bin = 0; bin < bins; bin++)
+			scene_samples_at(scene, frame, 4 * bin, counts[bin]);
+	}
+}
+
+TEST(many_runs_may_match_by_chance)
+{
+	for (size_t bins = 1; bins <= 8; bins++) {
+		SCENE(FORMAT_GMON);
+
+		scene_module(&scene)->traits = 1U << TRAIT_FORKS;
+		add_honest_runs(&scene, 500, bins);
+		assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+		assert_severity(AUDIT_UNEVEN_RUNS, SEVERITY_OK);
+	}
+}
+
+TEST(a_copy_stands_out_among_many_varied_runs)
+{
+	SCENE(FORMAT_GMON);
+
+	add_honest_runs(&scene, 500, 40);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+	add_honest_runs(&scene, 1, 40);
+	scene.prof->runs.at[scene.context.run].name =
+		profile_string(scene.prof, "copy");
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_WARNING);
+}
+
+TEST(a_lone_child_is_found_inside_its_parent)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "setup", 30);
+	scene_samples(&scene, "parent_work", 10);
+	scene_run(&scene, "child");
+	scene_samples(&scene, "setup", 30);
+	scene_calls(&scene, "main", "child_work", 1);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+	scene_module(&scene)->traits = 1U << TRAIT_FORKS;
+	assert_says(&scene, AUDIT_DUPLICATE_SAMPLES, "30 of the 70 samples");
+	scene_samples(&scene, "child_work", 1);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+}
+
+TEST(runs_of_equal_length_may_differ_in_their_shares)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "solve", 800);
+	scene_samples(&scene, "poll", 200);
+	scene_run(&scene, "second");
+	scene_samples(&scene, "solve", 500);
+	scene_samples(&scene, "poll", 500);
+	assert_says(&scene, AUDIT_UNEVEN_RUNS,
+		    "solve has 80% of first, but 50% of second");
+}
+
+TEST(each_reason_has_a_fix_of_its_own)
+{
+	static const char *const fixes[REASON_COUNT] = {
+		[REASON_NO_MAPPING] = "under the recorder",
+		[REASON_JIT_CODE] = "perf-PID.map",
+		[REASON_BINARY_MISSING] = "--symbol-path",
+		[REASON_BINARY_MISMATCH] = "the build that ran",
+		[REASON_NO_SYMBOL] = "do not strip",
+		[REASON_KERNEL_HIDDEN] = "--kallsyms",
+		[REASON_NO_STACK] = "--by thread",
+	};
+
+	for (enum reason reason = 1; reason < REASON_COUNT; reason++) {
+		SCENE(FORMAT_PERF);
+
+		scene_module(&scene)->traits = 1U << TRAIT_STRIPPED;
+		scene_samples_at(
+			&scene,
+			profile_unknown_frame(scene.prof, scene.module, reason),
+			0, 4);
+		assert_says(&scene, AUDIT_UNATTRIBUTED, fixes[reason]);
+		scene_samples(&scene, "work", 96);
+		assert_severity(AUDIT_UNATTRIBUTED, SEVERITY_NOTE);
+	}
+}
+
+TEST(a_refusal_names_the_setting)
+{
+	for (int blocked = 0; blocked <= 1; blocked++) {
+		SCENE(FORMAT_LIVE);
+
+		scene.context.state = blocked ? STATE_BLOCKED : STATE_RUNNING;
+		scene_samples_at(
+			&scene,
+			profile_unknown_frame(scene.prof, 0, REASON_NO_STACK),
+			0, 100);
+		scene_fact(&scene, FACT_PERF_REFUSED, 1);
+		scene_fact(&scene, FACT_PROC_REFUSED, 1);
+		assert_says(&scene, AUDIT_UNATTRIBUTED,
+			    blocked ? "ptrace_scope" : "perf_event_paranoid");
+	}
+}
+
+TEST(an_allowed_finding_stays_in_the_verdict)
+{
+	SCENE(FORMAT_GMON);
+
+	scene_samples(&scene, "work", 50);
+	scene.times.cpu_ns = SECONDS(0.5);
+	scene_audit(&scene);
+	audit_allow(scene.audit, AUDIT_FEW_SAMPLES);
+	assert_false(finding_is_alarm(scene.audit->findings.at));
+	assert_verdict(
+		scene.audit,
+		"Totals can be trusted; shares may mislead (few-samples).");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(total_of_87_s_in_8_is_explained),
+		cmocka_unit_test(totals_are_skipped_without_times),
+		cmocka_unit_test(a_tick_or_two_in_a_short_run_is_no_alarm),
+		cmocka_unit_test(a_busy_machine_is_not_a_wrong_rate),
+		cmocka_unit_test(ranks_may_run_side_by_side),
+		cmocka_unit_test(a_recordings_own_duration_allows_for_threads),
+		cmocka_unit_test(
+			timestamps_vouch_for_a_total_unless_samples_were_lost),
+		cmocka_unit_test(one_runs_times_are_not_held_against_two),
+		cmocka_unit_test(the_budget_holds_what_no_row_does),
+		cmocka_unit_test(
+			a_filtered_profile_is_not_held_against_the_run),
+		cmocka_unit_test(silence_is_a_short_run_or_a_dead_timer),
+		cmocka_unit_test(one_file_twice_is_an_error_however_small),
+		cmocka_unit_test(many_runs_may_match_by_chance),
+		cmocka_unit_test(a_copy_stands_out_among_many_varied_runs),
+		cmocka_unit_test(a_lone_child_is_found_inside_its_parent),
+		cmocka_unit_test(
+			runs_of_equal_length_may_differ_in_their_shares),
+		cmocka_unit_test(each_reason_has_a_fix_of_its_own),
+		cmocka_unit_test(a_refusal_names_the_setting),
+		cmocka_unit_test(an_allowed_finding_stays_in_the_verdict),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,380 @@
+// Every code of the audit, with a profile that has its fault and a healthy
+// neighbour.
+#include <math.h>
+
+#include "tests/support/scene.h"
+
+static void work_in_source(struct scene *scene, enum source_status status)
+{
+	const str_id path = profile_string(scene->prof, "prog.c");
+	const struct source_file source = { path, status, .found = path };
+
+	scene_samples(scene, "work", 100);
+	table_intern_before(&scene->prof->sources, &source, status);
+}
+
+static void no_samples(struct scene *scene, bool faulty)
+{
+	if (!faulty)
+		scene_samples(scene, "work", 1);
+}
+
+static void few_samples(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", faulty ? 99 : 100);
+}
+
+static void short_runs(struct scene *scene, bool faulty)
+{
+	for (uint64_t run = 0; run < 5; run++) {
+		if (run)
+			scene_run(scene, "next");
+		scene_samples(scene, "work", (faulty ? 7 : 8) + run);
+	}
+}
+
+static void uneven_runs(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 500);
+	scene_run(scene, "second");
+	scene_samples(scene, "work", faulty ? 1000 : 550);
+}
+
+static void close_ranking(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "one", faulty ? 520 : 540);
+	scene_samples(scene, "other", faulty ? 480 : 460);
+}
+
+static void below_tick(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_calls(scene, "main", "work", faulty ? 1000000 : 1000);
+}
+
+static void shared_bins(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 75);
+	scene->kind = faulty ? LOCATION_SHARED : LOCATION_RANGE;
+	scene_samples(scene, "edge", 25);
+}
+
+static void bad_rate(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_RATE_MILLIHZ, faulty ? 0 : 1024000);
+}
+
+static void period_mismatch(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_CLAIMED_PERIOD_NS, 1000);
+	scene_fact(scene, FACT_GAP_NS, faulty ? 10000 : 1200);
+}
+
+static void assumed_counts(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_fact(scene, FACT_COUNTS_ASSUMED, faulty);
+}
+
+static void inflated_total(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", faulty ? 1200 : 1140);
+	scene->times.cpu_ns = SECONDS(10);
+}
+
+static void unsampled_cpu(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", faulty ? 800 : 860);
+	scene->times.cpu_ns = SECONDS(10);
+}
+
+static void blocked_time(struct scene *scene, bool faulty)
+{
+	scene->times.cpu_ns = SECONDS(faulty ? 6.9 : 7.1);
+	scene->times.wall_ns = SECONDS(10);
+}
+
+static void duplicate_samples(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 10);
+	scene_run(scene, "second");
+	scene_samples(scene, "work", faulty ? 10 : 11);
+}
+
+static void counter_wrap(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 1000);
+	scene->times.cpu_ns = SECONDS(faulty ? 1325 : 1000);
+}
+
+static void percent_over_100(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_REPORTED_SHARE, 10017);
+	scene_fact(scene, FACT_REPORTED_ROUNDING, faulty ? 16 : 17);
+}
+
+static void partial_profile(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_REPORTED_SHARE, 9900);
+	scene_fact(scene, FACT_REPORTED_ROUNDING, faulty ? 99 : 100);
+}
+
+static void truncated_file(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, faulty ? FACT_TRUNCATED_AT : FACT_SAMPLES, 4096);
+}
+
+static void lost_samples(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 98);
+	scene_fact(scene, FACT_LOST, faulty ? 2 : 0);
+}
+
+static void throttled(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_CPU_NS, SECONDS(10));
+	scene_fact(scene, FACT_THROTTLES, faulty ? 3 : 0);
+	scene_fact(scene, FACT_THROTTLED_NS, SECONDS(faulty));
+}
+
+static void profiler_overhead(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "my_mcount", 89);
+	scene_samples(scene, "_mcount", 5);
+	scene_samples(scene, "__mcount_internal", faulty ? 6 : 4);
+}
+
+static void racy_calls(struct scene *scene, bool faulty)
+{
+	scene_calls(scene, "main", "work", 1);
+	scene_module(scene)->traits =
+		1U << (faulty ? TRAIT_CREATES_THREADS : TRAIT_FORKS);
+}
+
+static void mixed_events(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene->context.event = profile_event(scene->prof, span_of("cycles"),
+					     span_of(UNIT_COUNT));
+	scene_samples(scene, "work", faulty);
+}
+
+static void kernel_excluded(struct scene *scene, bool faulty)
+{
+	scene_fact(scene, FACT_KERNEL_EXCLUDED, faulty);
+}
+
+static void unattributed(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 95);
+	scene_samples_at(scene,
+			 faulty ? profile_unknown_frame(scene->prof,
+							scene->module,
+							REASON_NO_SYMBOL)
+				: scene_frame(scene, "named"),
+			 0, 5);
+}
+
+static void wrong_binary(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_module(scene)->status = faulty ? BINARY_MISMATCH : BINARY_PROVED;
+}
+
+static void unverified_binary(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_module(scene)->status = faulty ? BINARY_CHANGED : BINARY_FITS;
+}
+
+static void startup_only(struct scene *scene, bool faulty)
+{
+	const struct module loader = {
+		MODULE_FILE,
+		.path = profile_string(scene->prof, "/lib/ld-linux.so.2")
+	};
+
+	scene_samples(scene, "work", 4);
+	scene->module = profile_module(scene->prof, &loader);
+	scene_samples(scene, faulty ? "_dl_relocate_object" : "__tls_get_addr",
+		      6);
+}
+
+static void suspect_symbol(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 94);
+	scene_samples(scene, faulty ? "_init" : "init", 6);
+}
+
+static void signal_masked(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 89);
+	scene_samples(scene, "__pthread_sigmask", faulty ? 11 : 9);
+}
+
+static void broken_stacks(struct scene *scene, bool faulty)
+{
+	scene->context.unwind = UNWIND_WHOLE;
+	scene_samples(scene, "main", 79);
+	scene->context.unwind = UNWIND_CUT_NO_ROOT;
+	scene_samples(scene, "work", faulty ? 21 : 19);
+}
+
+static void estimated_callers(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_calls(scene, "cheap", "work", 99);
+	scene_calls(scene, faulty ? "costly" : "work", "work", 1);
+}
+
+static void no_call_counts(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	if (!faulty)
+		scene_calls(scene, "main", "work", 1);
+}
+
+static void no_line_info(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_module(scene)->traits = faulty ? 1U << TRAIT_NO_LINES : 0;
+}
+
+static void source_missing(struct scene *scene, bool faulty)
+{
+	work_in_source(scene, faulty ? SOURCE_MISSING : SOURCE_CHANGED);
+}
+
+static void source_changed(struct scene *scene, bool faulty)
+{
+	work_in_source(scene, faulty ? SOURCE_CHANGED : SOURCE_FOUND);
+}
+
+static const struct rule {
+	void (*build)(struct scene *scene, bool faulty);
+	enum format format;
+	enum severity severity;
+	double value;
+} rules[AUDIT_UNREADABLE] = {
+	[AUDIT_NO_SAMPLES] = { no_samples, FORMAT_GMON, SEVERITY_ERROR, 0 },
+	[AUDIT_FEW_SAMPLES] = { few_samples, FORMAT_GMON, SEVERITY_WARNING,
+				99 },
+	[AUDIT_SHORT_RUNS] = { short_runs, FORMAT_GMON, SEVERITY_WARNING, 3 },
+	[AUDIT_UNEVEN_RUNS] = { uneven_runs, FORMAT_GMON, SEVERITY_NOTE, 2 },
+	[AUDIT_CLOSE_RANKING] = { close_ranking, FORMAT_GMON, SEVERITY_NOTE,
+				  4 },
+	[AUDIT_BELOW_TICK] = { below_tick, FORMAT_GMON, SEVERITY_NOTE, 1000 },
+	[AUDIT_SHARED_BINS] = { shared_bins, FORMAT_GMON, SEVERITY_WARNING,
+				25 },
+	[AUDIT_BAD_RATE] = { bad_rate, FORMAT_GMON, SEVERITY_ERROR, 0 },
+	[AUDIT_PERIOD_MISMATCH] = { period_mismatch, FORMAT_PERF,
+				    SEVERITY_ERROR, 10 },
+	[AUDIT_ASSUMED_COUNTS] = { assumed_counts, FORMAT_FOLDED, SEVERITY_NOTE,
+				   100 },
+	[AUDIT_INFLATED_TOTAL] = { inflated_total, FORMAT_GMON, SEVERITY_ERROR,
+				   1.2 },
+	[AUDIT_UNSAMPLED_CPU] = { unsampled_cpu, FORMAT_GMON, SEVERITY_WARNING,
+				  20 },
+	[AUDIT_BLOCKED_TIME] = { blocked_time, FORMAT_GMON, SEVERITY_WARNING,
+				 31 },
+	[AUDIT_DUPLICATE_SAMPLES] = { duplicate_samples, FORMAT_GMON,
+				      SEVERITY_WARNING, 10 },
+	[AUDIT_COUNTER_WRAP] = { counter_wrap, FORMAT_GMON, SEVERITY_ERROR, 2 },
+	[AUDIT_PERCENT_OVER_100] = { percent_over_100, FORMAT_GPROF,
+				     SEVERITY_NOTE, 100.17 },
+	[AUDIT_PARTIAL_PROFILE] = { partial_profile, FORMAT_GPROF,
+				    SEVERITY_WARNING, 99 },
+	[AUDIT_TRUNCATED_FILE] = { truncated_file, FORMAT_PERF,
+				   SEVERITY_WARNING, 4096 },
+	[AUDIT_LOST_SAMPLES] = { lost_samples, FORMAT_PERF, SEVERITY_WARNING,
+				 2 },
+	[AUDIT_THROTTLED] = { throttled, FORMAT_PERF, SEVERITY_WARNING, 10 },
+	[AUDIT_PROFILER_OVERHEAD] = { profiler_overhead, FORMAT_GMON,
+				      SEVERITY_WARNING, 11 },
+	[AUDIT_RACY_CALLS] = { racy_calls, FORMAT_GMON, SEVERITY_NOTE, NAN },
+	[AUDIT_MIXED_EVENTS] = { mixed_events, FORMAT_PERF, SEVERITY_NOTE, 2 },
+	[AUDIT_KERNEL_EXCLUDED] = { kernel_excluded, FORMAT_PERF, SEVERITY_NOTE,
+				    NAN },
+	[AUDIT_UNATTRIBUTED] = { unattributed, FORMAT_PERF, SEVERITY_WARNING,
+				 5 },
+	[AUDIT_WRONG_BINARY] = { wrong_binary, FORMAT_PERF, SEVERITY_ERROR,
+				 100 },
+	[AUDIT_UNVERIFIED_BINARY] = { unverified_binary, FORMAT_PERF,
+				      SEVERITY_WARNING, 100 },
+	[AUDIT_STARTUP_ONLY] = { startup_only, FORMAT_PERF, SEVERITY_WARNING,
+				 60 },
+	[AUDIT_SUSPECT_SYMBOL] = { suspect_symbol, FORMAT_GPROF,
+				   SEVERITY_WARNING, 6 },
+	[AUDIT_SIGNAL_MASKED] = { signal_masked, FORMAT_GMON, SEVERITY_WARNING,
+				  11 },
+	[AUDIT_BROKEN_STACKS] = { broken_stacks, FORMAT_PERF, SEVERITY_WARNING,
+				  21 },
+	[AUDIT_ESTIMATED_CALLERS] = { estimated_callers, FORMAT_GMON,
+				      SEVERITY_NOTE, 100 },
+	[AUDIT_NO_CALL_COUNTS] = { no_call_counts, FORMAT_GMON, SEVERITY_NOTE,
+				   0 },
+	[AUDIT_NO_LINE_INFO] = { no_line_info, FORMAT_PERF, SEVERITY_NOTE,
+				 100 },
+	[AUDIT_SOURCE_MISSING] = { source_missing, FORMAT_GMON, SEVERITY_NOTE,
+				   1 },
+	[AUDIT_SOURCE_CHANGED] = { source_changed, FORMAT_GMON, SEVERITY_NOTE,
+				   1 },
+};
+
+static void fires_on_its_fault(enum audit_code code)
+{
+	const struct rule *rule = &rules[code];
+	SCENE(rule->format);
+
+	rule->build(&scene, true);
+
+	const struct finding *found = scene_finding(&scene, code);
+
+	if (!found) {
+		fail_msg("%s did not fire", audit_code_name(code));
+		return;
+	}
+	assert_string_equal(severity_names[found->severity],
+			    severity_names[rule->severity]);
+	if (isnan(rule->value) ? !isnan(found->value)
+			       : !(fabs(found->value - rule->value) < 0.001))
+		fail_msg("%s has the value %g", audit_code_name(code),
+			 found->value);
+	assert_int_equal(found->message[found->headline_len - 1], '.');
+	assert_true(!finding_is_alarm(found) || (found->fix && found->harms));
+}
+
+static void spares_its_neighbour(enum audit_code code)
+{
+	SCENE(rules[code].format);
+
+	rules[code].build(&scene, false);
+	if (scene_severity(&scene, code) != SEVERITY_OK)
+		fail_msg("%s: %s", audit_code_name(code),
+			 scene_finding(&scene, code)->message);
+}
+
+static void check_code(void **state)
+{
+	const enum audit_code code =
+		(enum audit_code)((const struct rule *)*state - rules);
+
+	if (!rules[code].build) {
+		fail_msg("%s has no test", audit_code_name(code));
+		return;
+	}
+	fires_on_its_fault(code);
+	spares_its_neighbour(code);
+}
+
+int main(void)
+{
+	struct CMUnitTest tests[ARRAY_LEN(rules)];
+
+	for (enum audit_code code = 0; code < ARRAY_LEN(rules); code++)
+		tests[code] =
+			(struct CMUnitTest){ audit_code_name(code), check_code,
+					     .initial_state =
+						     (void *)&rules[code] };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
