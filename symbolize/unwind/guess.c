@@ -169,12 +169,15 @@ static bool guess_by_depth(const struct walk *walk, struct walk_frame *frame)
 	struct walk_frame caller = *frame;
 
 	// Of nameless code, only a stub or a bare leaf can be told.
-	if (is_nameless ? !frame->is_interrupted : !shape->is_exact)
+	if (is_nameless && !frame->is_interrupted)
 		return false;
 	if (!step_by_depth(walk, shape->below_entry, &caller))
 		return false;
 	if (is_nameless && (!caller.site->call.distance ||
 			    offset_in_target(&caller, frame) >= NAMELESS_REACH))
+		return false;
+	// The depth may hold here all the same, as it does in clone's parent.
+	if (!is_nameless && !shape->is_exact && !calls_directly(&caller, frame))
 		return false;
 	*frame = caller;
 	return true;
