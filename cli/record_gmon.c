@@ -128,8 +128,7 @@ static struct error *explain_no_file(const struct record_job *job,
 			  "call arcs was full",
 			  name),
 		"a full table makes the C library print a line about mcount or "
-		"_mcleanup; from glibc 2.38, "
-		"GLIBC_TUNABLES=glibc.gmon.minarcs=1000000 enlarges it");
+		"_mcleanup; without --gmon, record has neither limit");
 }
 
 static struct error *run(struct record_job *job, struct harvest *harvest,
