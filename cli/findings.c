@@ -225,7 +225,7 @@ void findings_print_brief(const struct session *session,
 		    finding->code == AUDIT_UNSAMPLED_CPU)
 			unchecked = finding;
 		if (finding->severity > SEVERITY_NOTE ||
-		    is_mentioned[finding->code])
+		    (is_mentioned[finding->code] && !(is_alarm && room)))
 			continue;
 		is_mentioned[finding->code] = true;
 		if (!room || is_echo(audit, finding)) {
@@ -239,7 +239,7 @@ void findings_print_brief(const struct session *session,
 	if (rest.len)
 		say_wrapped(out, "# ", INDENT, buffer_text(&rest));
 	if (unchecked && !is_mentioned[AUDIT_INFLATED_TOTAL])
-		say_wrapped(out, "# To check the totals: ", INDENT,
+		say_wrapped(out, "# Totals are unchecked. ", INDENT,
 			    unchecked->fix);
 	say_comment(out, "Every check in full: profkit audit %s", inputs);
 }

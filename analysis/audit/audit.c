@@ -145,6 +145,8 @@ static int compare_findings(const void *left, const void *right, void *unused)
 	(void)unused;
 	if (a->severity != b->severity)
 		return COMPARE(a->severity, b->severity);
+	if ((a->harms == HARMS_BOTH) != (b->harms == HARMS_BOTH))
+		return a->harms == HARMS_BOTH ? -1 : 1;
 	if (a->code != b->code)
 		return COMPARE(a->code, b->code);
 	if (isnan(a->value) != isnan(b->value))
@@ -167,6 +169,7 @@ struct audit *audit_new(const struct audit_request *request)
 	audit_losses(&survey);
 	audit_totals(&survey);
 	audit_naming(&survey);
+	audit_lines(&survey);
 	audit_distortions(&survey);
 	audit_callers(&survey);
 	vec_sort(&audit->findings, compare_findings, NULL);
@@ -248,8 +251,7 @@ char *audit_verdict(const struct audit *audit)
 			put_doubt(&out, totals);
 		else
 			buffer_puts(&out, totals_are_unchecked(audit)
-						  ? "are not checked against "
-						    "the run's CPU time"
+						  ? "are unchecked"
 						  : "can be trusted");
 		buffer_puts(&out, "; shares ");
 		if (shares)

@@ -120,8 +120,8 @@ struct audit_request {
 };
 
 struct audit {
-	// Gravest first, then by code. A check that does not apply to this kind
-	// of profile leaves none.
+	// By severity, then by harm and code. A check that does not apply to
+	// this kind of profile leaves none.
 	VEC(struct finding) findings;
 	struct time_budget budget;
 };

@@ -1,35 +1,17 @@
-// Code without a name, and whether the names and lines come from the right
+// Code without a name, and whether the names come from the right
 // files.
 #include "analysis/audit/survey.h"
-
-#define NOTABLE_SHARE 0.05
-
-static const char *text_of(const struct survey *survey, str_id id)
-{
-	return profile_text(survey->prof, id);
-}
-
-// What a message calls a module.
-static const char *label_of(const struct survey *survey,
-			    const struct module *module)
-{
-	if (module_is_gmon(module) && module->binary)
-		return text_of(survey, module->binary);
-	if (module->kind == MODULE_KERNEL)
-		return "the kernel";
-	return module->path ? text_of(survey, module->path) : "the program";
-}
 
 static void explain_refusal(const struct survey *survey, struct finding *found,
 			    const struct module *module)
 {
 	if (module->refusal && module->binary)
 		finding_explain(found, "%s was tried, but %s.",
-				text_of(survey, module->binary),
-				text_of(survey, module->refusal));
+				survey_text(survey, module->binary),
+				survey_text(survey, module->refusal));
 	else if (module->refusal)
 		finding_explain(found, "The cause: %s.",
-				text_of(survey, module->refusal));
+				survey_text(survey, module->refusal));
 }
 
 static void advise_on_binary(const struct survey *survey, struct finding *found,
@@ -71,7 +53,7 @@ static struct finding *report_gap(const struct survey *survey,
 static void report_no_symbol(const struct survey *survey, const struct gap *gap)
 {
 	const struct module *module = gap->module;
-	const char *label = label_of(survey, module);
+	const char *label = module_label(survey, module);
 	struct finding *found = NULL;
 
 	if (module->kind == MODULE_NAMED) {
@@ -159,6 +141,16 @@ static void report_no_stack(const struct survey *survey, const struct gap *gap)
 	}
 }
 
+static void report_kernel(const struct survey *survey, const struct gap *gap)
+{
+	struct finding *found = report_gap(survey, gap, "is in ", "the kernel",
+					   ", whose names are not at hand");
+
+	explain_refusal(survey, found, gap->module);
+	finding_fix(found, "Record and read as root, or give --kallsyms a copy "
+			   "of the recording machine's /proc/kallsyms.");
+}
+
 static void report_missing(const struct survey *survey, const struct gap *gap)
 {
 	const struct module *module = gap->module;
@@ -168,7 +160,7 @@ static void report_missing(const struct survey *survey, const struct gap *gap)
 				    ? ", which could be one of several binaries"
 				    : ", whose binary was not found";
 	struct finding *found = report_gap(survey, gap, "is in ",
-					   label_of(survey, module), cause);
+					   module_label(survey, module), cause);
 
 	explain_refusal(survey, found, module);
 	if (module_is_gmon(module))
@@ -206,24 +198,19 @@ static void report_unnamed(const struct survey *survey, const struct gap *gap)
 			    "java -XX:+DumpPerfMapAtExit), and keep it.");
 		break;
 	case REASON_KERNEL_HIDDEN:
-		found = report_gap(survey, gap,
-				   "is in the kernel, whose names "
-				   "are not at hand",
-				   "", "");
-		explain_refusal(survey, found, gap->module);
-		finding_fix(found,
-			    "Record and read as root, or give --kallsyms "
-			    "a copy of the recording machine's "
-			    "/proc/kallsyms.");
+		report_kernel(survey, gap);
 		break;
 	case REASON_BINARY_MISMATCH:
 		found = report_gap(survey, gap, "has no names, because ",
-				   label_of(survey, gap->module),
+				   module_label(survey, gap->module),
 				   " is not the build that ran");
 		advise_on_binary(survey, found, gap->module);
 		break;
 	case REASON_BINARY_MISSING:
-		report_missing(survey, gap);
+		if (gap->module->kind == MODULE_KERNEL)
+			report_kernel(survey, gap);
+		else
+			report_missing(survey, gap);
 		break;
 	case REASON_NO_STACK:
 		report_no_stack(survey, gap);
@@ -278,10 +265,11 @@ static void report_misfit(const struct survey *survey,
 		is_changed ? AUDIT_UNVERIFIED_BINARY : AUDIT_WRONG_BINARY,
 		is_changed ? SEVERITY_WARNING : SEVERITY_ERROR, 100 * share,
 		"%s %s the build that ran%s%s.",
-		module->binary ? text_of(survey, module->binary)
-			       : label_of(survey, module),
+		module->binary ? survey_text(survey, module->binary)
+			       : module_label(survey, module),
 		is_changed ? "is probably not" : "is not",
-		module->refusal ? ": " : "", text_of(survey, module->refusal));
+		module->refusal ? ": " : "",
+		survey_text(survey, module->refusal));
 
 	finding_explain(found,
 			is_forced
@@ -307,7 +295,7 @@ static void report_unverified(const struct survey *survey,
 		100 * share,
 		"The profile has no build id to prove that %s is the build "
 		"that ran.",
-		label_of(survey, heaviest));
+		module_label(survey, heaviest));
 
 	if (count > 1)
 		finding_explain(found, "The same goes for %s.",
@@ -359,112 +347,8 @@ static void check_binaries(const struct survey *survey)
 			     "Each binary that was used fits the profile.");
 }
 
-static void check_line_info(const struct survey *survey)
-{
-	for (size_t i = 1; i < survey->prof->modules.len; i++) {
-		const struct module *module = &survey->prof->modules.at[i];
-		const double share =
-			survey_share(survey, survey->by_module[i].weight);
-
-		if (!module_has(module, TRAIT_NO_LINES) ||
-		    module_is_kernel(module) || module->kind == MODULE_VDSO ||
-		    (share < NOTABLE_SHARE && !module_is_gmon(module)))
-			continue;
-		finding_fix(audit_report(survey->audit, AUDIT_NO_LINE_INFO,
-					 SEVERITY_NOTE, 100 * share,
-					 "%s has no line information, so its "
-					 "time cannot be shown by source line.",
-					 label_of(survey, module)),
-			    "Build it with -g, which does not slow it down, or "
-			    "install its debug package.");
-	}
-}
-
-// The source files of one status that hold samples.
-struct sources {
-	size_t count;
-	uint64_t weight, most_weight;
-	const struct source_file *heaviest;
-};
-
-static struct sources sources_that_are(const struct survey *survey,
-				       const uint64_t *weight_by_path,
-				       enum source_status status)
-{
-	struct sources found = { 0 };
-
-	vec_each (source, &survey->prof->sources) {
-		const uint64_t weight = weight_by_path[source->path];
-
-		if (source->status != status || !weight)
-			continue;
-		found.count++;
-		found.weight += weight;
-		if (weight > found.most_weight) {
-			found.most_weight = weight;
-			found.heaviest = source;
-		}
-	}
-	return found;
-}
-
-static void report_sources(const struct survey *survey,
-			   const struct sources *sources)
-{
-	const double share = survey_share(survey, sources->weight);
-
-	if (!sources->heaviest || share < NOTABLE_SHARE)
-		return;
-
-	const bool is_missing = sources->heaviest->status == SOURCE_MISSING;
-	struct finding *found = audit_report(
-		survey->audit,
-		is_missing ? AUDIT_SOURCE_MISSING : AUDIT_SOURCE_CHANGED,
-		SEVERITY_NOTE, (double)sources->count,
-		is_missing ? "The source file %s was not found."
-			   : "The source file %s is newer than the binary, so "
-			     "its lines may have moved.",
-		text_of(survey, is_missing ? sources->heaviest->path
-					   : sources->heaviest->found));
-
-	if (sources->count > 1)
-		finding_explain(found, "The same goes for %s.",
-				COUNT(sources->count - 1, "other file"));
-	finding_explain(found,
-			"That touches %s of the profile, and only where "
-			"`annotate` shows source text: all numbers stand.",
-			PERCENT(share));
-	finding_fix(found,
-		    "Say where the sources of that build are: profkit annotate "
-		    "--source-path FOLDER %s",
-		    survey->inputs);
-}
-
-static void check_sources(const struct survey *survey)
-{
-	const struct profile *prof = survey->prof;
-
-	if (!prof->sources.len)
-		return;
-
-	AUTO_FREE uint64_t *weight_by_path =
-		xcalloc(strings_count(&prof->strings), sizeof(uint64_t));
-
-	for (size_t i = 1; i < prof->locations.len; i++)
-		weight_by_path[prof->frames.at[prof->locations.at[i].frame]
-				       .file] += survey->by_location[i].weight;
-	for (enum source_status status = 0; status < SOURCE_FOUND; status++) {
-		const struct sources sources =
-			sources_that_are(survey, weight_by_path, status);
-
-		report_sources(survey, &sources);
-	}
-}
-
 void audit_naming(struct survey *survey)
 {
 	check_unnamed(survey);
 	check_binaries(survey);
-	check_line_info(survey);
-	check_sources(survey);
 }

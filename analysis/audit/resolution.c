@@ -385,6 +385,8 @@ void audit_resolution(struct survey *survey)
 	    survey->total.samples < ENOUGH_SAMPLES)
 		return;
 	survey_top(survey, RANKED_FUNCTIONS, &top);
-	check_close_ranking(survey, &top);
+	// Elapsed time is mostly measured, not sampled.
+	if (!survey->is_wall)
+		check_close_ranking(survey, &top);
 	check_below_tick(survey, &top);
 }

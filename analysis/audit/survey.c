@@ -238,3 +238,13 @@ void survey_top(const struct survey *survey, size_t most, u32_vec *top_out)
 		top_out->len = MIN(top_out->len, most);
 	}
 }
+
+const char *module_label(const struct survey *survey,
+			 const struct module *module)
+{
+	if (module_is_gmon(module) && module->binary)
+		return survey_text(survey, module->binary);
+	if (module->kind == MODULE_KERNEL)
+		return "the kernel";
+	return module->path ? survey_text(survey, module->path) : "the program";
+}

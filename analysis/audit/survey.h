@@ -7,6 +7,8 @@
 #include "analysis/audit/words.h"
 
 #define NO_VALUE ((double)NAN)
+// From this share, what is missing about some code is worth telling.
+#define NOTABLE_SHARE 0.05
 
 // Fewer samples than this say nothing of a run.
 enum {
@@ -102,6 +104,15 @@ static inline const char *run_name(const struct survey *survey,
 	return profile_text(survey->prof, run->name);
 }
 
+static inline const char *survey_text(const struct survey *survey, str_id id)
+{
+	return profile_text(survey->prof, id);
+}
+
+// What a message calls a module.
+const char *module_label(const struct survey *survey,
+			 const struct module *module);
+
 // Adds a finding with its headline, a whole sentence. The pointer is good until
 // the next one is added.
 struct finding *audit_report(struct audit *audit, enum audit_code code,
@@ -125,6 +136,7 @@ void audit_duplicates(struct survey *survey);
 void audit_losses(struct survey *survey);
 void audit_totals(struct survey *survey);
 void audit_naming(struct survey *survey);
+void audit_lines(struct survey *survey);
 void audit_distortions(struct survey *survey);
 void audit_callers(struct survey *survey);
 

@@ -1,269 +1,18 @@
-// The profile's total against the run's own CPU and wall time.
-#include "analysis/audit/survey.h"
+// The part of the run's CPU and wall time that is in no row.
+#include "analysis/audit/budget.h"
 
-#define INFLATED 1.15
-#define UNSAMPLED 0.85
 #define BLOCKED 0.7
-// On a busy machine, a program is charged whole kernel ticks of which it ran
-// only a part. At a load of 6 a CPU, healthy runs came to 1.02 to 1.20 times
-// their CPU time.
-#define INFLATED_BY_LOAD 1.35
-// `time` cuts user and system time to hundredths of a second each.
-#define TIMING_ERROR_NS 2e7
 // Starting any program can involve this much waiting.
 #define TRIVIAL_WAIT_NS 5e7
 #define WRAP_TICKS 65536.0
 // A call of glibc 2.36's mcount on x86-64.
 #define MCOUNT_NS 8.0
 
-#define NO_CPU_TIME "the run's true CPU time is not known"
-#define GIVE_TIMES                                                           \
-	"Run the program under `time`, then add --wall REAL --cpu USER+SYS " \
-	"or --times FILE."
-
-// A fact's sum, if it is of the same runs as the rows are.
-static uint64_t fact_of_all(const struct survey *survey, enum fact fact)
-{
-	size_t knowing = 0;
-	const uint64_t sum = survey_fact(survey, fact, &knowing);
-	// Unless runs are kept apart, some may hold only another event.
-	const bool may_be_mixed = !survey->prof->detail.runs &&
-				  survey->runs.len > 1 &&
-				  survey->prof->events.len > 2;
-
-	return knowing == survey->runs.len && !may_be_mixed ? sum : 0;
-}
-
-static bool cpu_is_sampled(const struct survey *survey)
-{
-	return !survey->request->times.cpu_ns &&
-	       survey_fact(survey, FACT_CPU_IS_SAMPLED, NULL);
-}
-
-void audit_budget(struct survey *survey)
-{
-	const struct run_times *given = &survey->request->times;
-
-	survey->audit->budget = (struct time_budget){
-		.sampled_ns = survey->is_clock ? survey->running.weight : 0,
-		.cpu_ns = given->cpu_ns ? given->cpu_ns
-					: fact_of_all(survey, FACT_CPU_NS),
-		.wall_ns = given->wall_ns ? given->wall_ns
-					  : fact_of_all(survey, FACT_WALL_NS),
-	};
-}
-
-// How far an honest total may be from a true time: sampling error, a part of a
-// period for each run, and the error of the true time itself.
-static double noise_ns(const struct survey *survey, double true_ns)
-{
-	const double period_ns = survey_period_ns(survey);
-
-	return 2 * sqrt(true_ns * period_ns) +
-	       period_ns * (double)survey->runs.len + TIMING_ERROR_NS;
-}
-
-static bool exceeds(const struct survey *survey, double sampled_ns,
-		    double limit_ns)
-{
-	return sampled_ns > INFLATED * limit_ns &&
-	       sampled_ns - limit_ns > noise_ns(survey, limit_ns);
-}
-
 // Whether rows are known to be missing, so that the total is only a floor.
 static bool is_incomplete(const struct survey *survey)
 {
 	return audit_alarms_of(survey->audit, AUDIT_PARTIAL_PROFILE) ||
 	       audit_alarms_of(survey->audit, AUDIT_TRUNCATED_FILE);
-}
-
-// The rate that kernels are built with, if the measured one is near it.
-static double usual_rate(double rate_hz)
-{
-	static const double usual[] = { 100, 250, 300, 1000 };
-
-	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
-		if (fabs(rate_hz / usual[i] - 1) < 0.1)
-			return usual[i];
-	return rate_hz >= 10 ? round(rate_hz) : rate_hz;
-}
-
-static double stated_rate(const struct survey *survey)
-{
-	const double period_ns = survey_period_ns(survey);
-
-	return period_ns > 0 ? 1e9 / period_ns : 0;
-}
-
-static void blame_the_rate(const struct survey *survey, struct finding *found,
-			   const char *condition)
-{
-	const double stated_hz = stated_rate(survey);
-	const double true_hz = stated_hz * found->value;
-
-	if (stated_hz > 0)
-		finding_explain(found,
-				"%s came about %s times a second, not the %s "
-				"that %s.",
-				condition, NUMBER(true_hz), NUMBER(stated_hz),
-				survey->request->rate_hz > 0
-					? "--rate says"
-					: "the profile states");
-	else
-		finding_explain(found,
-				"%s came that much faster than was "
-				"assumed.",
-				condition);
-	finding_explain(found, "Many short calls are not the cause: calls are "
-			       "never rounded up to a tick. Every function is "
-			       "scaled alike, so the shares and the ratios "
-			       "between them still stand.");
-	if (stated_hz > 0 && survey_is_gprof(survey))
-		finding_fix(found,
-			    "%s the seconds%s: profkit flat --rate %s %s",
-			    found->fix ? "If not, correct" : "Correct",
-			    fabs(usual_rate(true_hz) - true_hz) > 1
-				    ? " with the nearest usual tick rate"
-				    : "",
-			    NUMBER(usual_rate(true_hz)), survey->inputs);
-	else
-		finding_fix(found, "%s the seconds by %s.",
-			    found->fix ? "If not, divide" : "Divide",
-			    NUMBER(found->value));
-}
-
-static void explain_inflation(const struct survey *survey,
-			      struct finding *found, const char *condition)
-{
-	if (audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES)) {
-		finding_explain(found, "Samples that are counted twice may be "
-				       "the whole cause.");
-		finding_fix(found, "Mend duplicate-samples first.");
-		return;
-	}
-	blame_the_rate(survey, found, condition);
-	if (survey->runs.len > 1)
-		finding_explain(found,
-				"But first check that the times are those of "
-				"all %zu runs together, not of one.",
-				survey->runs.len);
-}
-
-// Whether tick-driven samples come from a run that was often off its CPU.
-static bool may_be_crowded(const struct survey *survey)
-{
-	const struct time_budget *budget = &survey->audit->budget;
-
-	return survey_is_gprof(survey) &&
-	       (double)budget->cpu_ns < UNSAMPLED * (double)budget->wall_ns;
-}
-
-static void blame_the_load(struct finding *found)
-{
-	found->severity = SEVERITY_NOTE;
-	finding_explain(
-		found,
-		"The run was often off the CPU, and the kernel then charges it "
-		"whole ticks of which it ran only a part. The shares stand.");
-	finding_fix(found, "For exact seconds, run it on an idle machine.");
-}
-
-static void compare_with_cpu(const struct survey *survey)
-{
-	const struct time_budget *budget = &survey->audit->budget;
-	const double factor =
-		(double)budget->sampled_ns / (double)budget->cpu_ns;
-
-	if (!exceeds(survey, (double)budget->sampled_ns,
-		     (double)budget->cpu_ns)) {
-		audit_report(
-			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			factor, "The profile's %s fit in the run's %s of CPU.",
-			DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
-		return;
-	}
-
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR, factor,
-		"The profile adds up to %s, %s times the %s of CPU that the "
-		"run used.",
-		DURATION(budget->sampled_ns), NUMBER(factor),
-		DURATION(budget->cpu_ns));
-
-	if (factor < INFLATED_BY_LOAD && may_be_crowded(survey))
-		blame_the_load(found);
-	else
-		explain_inflation(survey, found, "Ticks");
-}
-
-static void compare_with_wall(const struct survey *survey, uint64_t threads)
-{
-	const struct time_budget *budget = &survey->audit->budget;
-	const double sampled_ns = (double)budget->sampled_ns;
-	// Each file is a process, and processes may have run side by side.
-	const uint64_t busy = threads ? threads : MAX(survey->runs.len, 1U);
-	const double limit_ns = (double)budget->wall_ns * (double)busy;
-	const double factor = sampled_ns / limit_ns;
-	struct finding *found = NULL;
-
-	if (!exceeds(survey, sampled_ns, limit_ns)) {
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			     factor, "The profile's %s fit in %s on %s.",
-			     DURATION(sampled_ns), DURATION(budget->wall_ns),
-			     COUNT(busy, "thread"));
-		return;
-	}
-	found = audit_report(survey->audit, AUDIT_INFLATED_TOTAL,
-			     threads ? SEVERITY_ERROR : SEVERITY_WARNING,
-			     factor,
-			     "The profile adds up to %s, %s times what %s can "
-			     "compute in the run's %s.",
-			     DURATION(sampled_ns), NUMBER(factor),
-			     COUNT(busy, "thread"), DURATION(budget->wall_ns));
-	if (threads) {
-		explain_inflation(survey, found, "Ticks");
-		return;
-	}
-	finding_explain(
-		found, "It would take %s busy all the time.",
-		COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
-		      "thread"));
-	finding_fix(found, "If it had threads, say how many with --threads, or "
-			   "give --cpu.");
-	explain_inflation(survey, found, "If it had no such threads, ticks");
-}
-
-// With no CPU time of its own, a recording still has its timestamps.
-static bool timestamps_vouch(const struct survey *survey)
-{
-	return cpu_is_sampled(survey) && fact_of_all(survey, FACT_GAP_NS) &&
-	       !audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH);
-}
-
-static void check_inflation(const struct survey *survey)
-{
-	const struct time_budget *budget = &survey->audit->budget;
-	const struct run_times *given = &survey->request->times;
-	const uint64_t threads = given->threads
-					 ? given->threads
-					 : fact_of_all(survey, FACT_THREADS);
-	// A recording's own duration proves nothing alone: threads are the
-	// rule.
-	const bool wall_tells =
-		given->wall_ns || given->threads || survey_is_gprof(survey);
-
-	if (budget->cpu_ns && !cpu_is_sampled(survey))
-		compare_with_cpu(survey);
-	else if (budget->wall_ns && wall_tells)
-		compare_with_wall(survey, threads);
-	else if (timestamps_vouch(survey))
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			     NO_VALUE,
-			     "The timestamps bear out the total of %s.",
-			     DURATION(budget->sampled_ns));
-	else
-		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL, NO_CPU_TIME,
-			   GIVE_TIMES);
 }
 
 static bool check_wrap(const struct survey *survey)
@@ -320,7 +69,7 @@ static void explain_gprof_gap(const struct survey *survey,
 				"itself have taken %s.",
 				COUNT(survey->total.calls, "call"),
 				DURATION(mcount_ns));
-	if (may_be_crowded(survey))
+	if (budget_may_be_crowded(survey))
 		finding_explain(found, "It can also miss work done in short "
 				       "spurts between waits.");
 	finding_fix(found, "%s: profkit record -- PROGRAM",
@@ -369,14 +118,14 @@ static void check_unsampled(const struct survey *survey)
 	const double cpu_ns = (double)budget->cpu_ns;
 	const double sampled_ns = (double)budget->sampled_ns;
 
-	if (timestamps_vouch(survey) && !is_incomplete(survey) &&
+	if (budget_timestamps_vouch(survey) && !is_incomplete(survey) &&
 	    !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL) &&
 	    !audit_alarms_of(survey->audit, AUDIT_LOST_SAMPLES) &&
 	    !audit_alarms_of(survey->audit, AUDIT_THROTTLED)) {
 		audit_report(survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_OK,
 			     NO_VALUE,
 			     "User and kernel time were sampled evenly.");
-	} else if (!budget->cpu_ns || cpu_is_sampled(survey)) {
+	} else if (!budget->cpu_ns || budget_cpu_is_sampled(survey)) {
 		audit_skip(survey->audit, AUDIT_UNSAMPLED_CPU, NO_CPU_TIME,
 			   GIVE_TIMES);
 		if (survey_is_gprof(survey))
@@ -390,7 +139,7 @@ static void check_unsampled(const struct survey *survey)
 		survey->audit->budget.unsampled_ns =
 			budget->cpu_ns - budget->sampled_ns;
 	} else if (sampled_ns < UNSAMPLED * cpu_ns &&
-		   cpu_ns - sampled_ns > noise_ns(survey, cpu_ns)) {
+		   cpu_ns - sampled_ns > budget_noise_ns(survey, cpu_ns)) {
 		report_unsampled(survey);
 	} else {
 		audit_report(survey->audit, AUDIT_UNSAMPLED_CPU, SEVERITY_OK,
@@ -444,14 +193,14 @@ static void report_waiting(const struct survey *survey, uint64_t busy_ns,
 			    survey->inputs);
 	else
 		finding_fix(found, "Measure elapsed time: profkit record -- "
-				   "PROGRAM, then profkit flat --total "
+				   "PROGRAM; profkit flat --total "
 				   "profkit.samples");
 }
 
 static void check_waiting(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
-	const bool is_exact = budget->cpu_ns && !cpu_is_sampled(survey);
+	const bool is_exact = budget->cpu_ns && !budget_cpu_is_sampled(survey);
 	const uint64_t busy_ns =
 		budget->cpu_ns ? budget->cpu_ns : budget->sampled_ns;
 	const double wall_ns = (double)budget->wall_ns;
@@ -471,7 +220,8 @@ static void check_waiting(const struct survey *survey)
 	else if ((double)busy_ns < BLOCKED * wall_ns &&
 		 waiting_ns >
 			 TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
-				 (is_exact ? 0 : noise_ns(survey, wall_ns)))
+				 (is_exact ? 0
+					   : budget_noise_ns(survey, wall_ns)))
 		report_waiting(survey, busy_ns, is_exact);
 	else
 		audit_report(survey->audit, AUDIT_BLOCKED_TIME, SEVERITY_OK,
@@ -504,7 +254,7 @@ void audit_totals(struct survey *survey)
 		return;
 	}
 	if (survey->is_clock) {
-		check_inflation(survey);
+		audit_inflation(survey);
 		check_unsampled(survey);
 	} else {
 		skip_totals(survey,

@@ -1,0 +1,188 @@
+// A total that is more than the run had time for.
+#include "analysis/audit/budget.h"
+
+#define INFLATED 1.15
+// On a busy machine, a program is charged whole kernel ticks of which it ran
+// only a part. At a load of 6 a CPU, healthy runs came to 1.02 to 1.20 times
+// their CPU time.
+#define INFLATED_BY_LOAD 1.35
+
+static bool exceeds(const struct survey *survey, double sampled_ns,
+		    double limit_ns)
+{
+	return sampled_ns > INFLATED * limit_ns &&
+	       sampled_ns - limit_ns > budget_noise_ns(survey, limit_ns);
+}
+
+// The rate that kernels are built with, if the measured one is near it.
+static double usual_rate(double rate_hz)
+{
+	static const double usual[] = { 100, 250, 300, 1000 };
+
+	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
+		if (fabs(rate_hz / usual[i] - 1) < 0.1)
+			return usual[i];
+	return rate_hz >= 10 ? round(rate_hz) : rate_hz;
+}
+
+static double stated_rate(const struct survey *survey)
+{
+	const double period_ns = survey_period_ns(survey);
+
+	return period_ns > 0 ? 1e9 / period_ns : 0;
+}
+
+static void blame_the_rate(const struct survey *survey, struct finding *found,
+			   const char *condition)
+{
+	const double stated_hz = stated_rate(survey);
+	const double true_hz = stated_hz * found->value;
+
+	if (stated_hz > 0)
+		finding_explain(found,
+				"%s came about %s times a second, not the %s "
+				"that %s.",
+				condition, NUMBER(true_hz), NUMBER(stated_hz),
+				survey->request->rate_hz > 0
+					? "--rate says"
+					: "the profile states");
+	else
+		finding_explain(found,
+				"%s came that much faster than was "
+				"assumed.",
+				condition);
+	finding_explain(found, "Many short calls are not the cause: calls are "
+			       "never rounded up to a tick. Every function is "
+			       "scaled alike, so the shares and the ratios "
+			       "between them still stand.");
+	if (stated_hz > 0 && survey_is_gprof(survey))
+		finding_fix(found,
+			    "%s the seconds%s: profkit flat --rate %s %s",
+			    found->fix ? "If not, correct" : "Correct",
+			    fabs(usual_rate(true_hz) - true_hz) > 1
+				    ? " with the nearest usual tick rate"
+				    : "",
+			    NUMBER(usual_rate(true_hz)), survey->inputs);
+	else
+		finding_fix(found, "%s the seconds by %s.",
+			    found->fix ? "If not, divide" : "Divide",
+			    NUMBER(found->value));
+}
+
+static void explain_inflation(const struct survey *survey,
+			      struct finding *found, const char *condition)
+{
+	if (audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES)) {
+		finding_explain(found, "Samples that are counted twice may be "
+				       "the whole cause.");
+		finding_fix(found, "Mend duplicate-samples first.");
+		return;
+	}
+	blame_the_rate(survey, found, condition);
+	if (survey->runs.len > 1)
+		finding_explain(found,
+				"But first check that the times are those of "
+				"all %zu runs together, not of one.",
+				survey->runs.len);
+}
+
+static void blame_the_load(struct finding *found)
+{
+	found->severity = SEVERITY_NOTE;
+	finding_explain(
+		found,
+		"The run was often off the CPU, and the kernel then charges it "
+		"whole ticks of which it ran only a part. The shares stand.");
+	finding_fix(found, "For exact seconds, run it on an idle machine.");
+}
+
+static void compare_with_cpu(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double factor =
+		(double)budget->sampled_ns / (double)budget->cpu_ns;
+
+	if (!exceeds(survey, (double)budget->sampled_ns,
+		     (double)budget->cpu_ns)) {
+		audit_report(
+			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			factor, "The profile's %s fit in the run's %s of CPU.",
+			DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
+		return;
+	}
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR, factor,
+		"The profile adds up to %s, %s times the %s of CPU that the "
+		"run used.",
+		DURATION(budget->sampled_ns), NUMBER(factor),
+		DURATION(budget->cpu_ns));
+
+	if (factor < INFLATED_BY_LOAD && budget_may_be_crowded(survey))
+		blame_the_load(found);
+	else
+		explain_inflation(survey, found, "Ticks");
+}
+
+static void compare_with_wall(const struct survey *survey, uint64_t threads)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double sampled_ns = (double)budget->sampled_ns;
+	// Each file is a process, and processes may have run side by side.
+	const uint64_t busy = threads ? threads : MAX(survey->runs.len, 1U);
+	const double limit_ns = (double)budget->wall_ns * (double)busy;
+	const double factor = sampled_ns / limit_ns;
+	struct finding *found = NULL;
+
+	if (!exceeds(survey, sampled_ns, limit_ns)) {
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			     factor, "The profile's %s fit in %s on %s.",
+			     DURATION(sampled_ns), DURATION(budget->wall_ns),
+			     COUNT(busy, "thread"));
+		return;
+	}
+	found = audit_report(survey->audit, AUDIT_INFLATED_TOTAL,
+			     threads ? SEVERITY_ERROR : SEVERITY_WARNING,
+			     factor,
+			     "The profile adds up to %s, %s times what %s can "
+			     "compute in the run's %s.",
+			     DURATION(sampled_ns), NUMBER(factor),
+			     COUNT(busy, "thread"), DURATION(budget->wall_ns));
+	if (threads) {
+		explain_inflation(survey, found, "Ticks");
+		return;
+	}
+	finding_explain(
+		found, "It would take %s busy all the time.",
+		COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
+		      "thread"));
+	finding_fix(found, "If it had threads, say how many with --threads, or "
+			   "give --cpu.");
+	explain_inflation(survey, found, "If it had no such threads, ticks");
+}
+
+void audit_inflation(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const struct run_times *given = &survey->request->times;
+	const uint64_t threads = given->threads
+					 ? given->threads
+					 : budget_fact(survey, FACT_THREADS);
+	// A recording's own duration proves nothing alone: threads are the
+	// rule.
+	const bool wall_tells =
+		given->wall_ns || given->threads || survey_is_gprof(survey);
+
+	if (budget->cpu_ns && !budget_cpu_is_sampled(survey))
+		compare_with_cpu(survey);
+	else if (budget->wall_ns && wall_tells)
+		compare_with_wall(survey, threads);
+	else if (budget_timestamps_vouch(survey))
+		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
+			     NO_VALUE,
+			     "The timestamps bear out the total of %s.",
+			     DURATION(budget->sampled_ns));
+	else
+		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL, NO_CPU_TIME,
+			   GIVE_TIMES);
+}
