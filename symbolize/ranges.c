@@ -172,6 +172,8 @@ static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
 static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 {
 	struct profile *prof = resolver->sym->prof;
+	const bool wants_call_lines =
+		resolver->sym->options.lines && prof->detail.stacks;
 	AUTO_VEC VEC(struct row) arcs = { 0 };
 	AUTO_VEC bin_row_vec bins = { 0 };
 
@@ -181,7 +183,7 @@ static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 		struct location bin;
 
 		if (row_context(prof, row)->arcs) {
-			if (resolver->sym->options.lines ||
+			if (wants_call_lines ||
 			    !is_plain[prof->stacks.at[leaf.caller].location])
 				vec_push(&arcs, profile_take_row(prof, i));
 		} else if (!is_plain[leaf.location] &&

@@ -172,7 +172,7 @@ test_caller_is_the_function_that_makes_the_call() {
 test_foreign_elf_has_no_thumb_bit_or_mapping_symbols() {
 	for target in arm-linux-gnueabihf aarch64-linux-gnu powerpc-linux-gnu s390x-linux-gnu; do
 		need "$target-gcc"
-		NM=$target-nm
+		export NM=$target-nm
 		"$target-gcc" -O1 -pg -falign-functions=8 -I "$DATA/workloads" "$DATA/workloads/cross.c" -o cross
 		plant cross "$(at cross heavy):75" "$(at cross light):25"
 		same "$(rows samples,low,function cross gmon.out)" "75,65.70,heavy 25,17.55,light"
@@ -187,7 +187,7 @@ test_windows_program_is_found_and_named() {
 		int main(void) { return light(0) + heavy(0); }
 	END
 	x86_64-w64-mingw32-gcc -g -pg w.c -o w.exe
-	NM=x86_64-w64-mingw32-nm
+	export NM=x86_64-w64-mingw32-nm
 	START=__eprol plant w.exe "$(at w.exe heavy 8):75" "$(at w.exe light 8):25"
 	same "$(rows samples,function,module gmon.out)" "75,heavy,w.exe 25,light,w.exe"
 	moved=0x7ff500000000

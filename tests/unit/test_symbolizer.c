@@ -225,6 +225,47 @@ TEST(kallsyms_follows_kaslr_and_modules_that_moved)
 			    "binary-mismatch");
 }
 
+TEST(vmlinux_is_shifted_to_where_its_reference_symbol_ran)
+{
+	FIXTURE;
+	AUTO(object_free) struct object *self = open_self();
+	const char *path = object_info(self)->path;
+	uint64_t addr = 0;
+
+	assert_true(object_link_addr(self, landmark(), &addr));
+	addr += KERNEL_BASE;
+
+	const uint32_t kernel = add_module(
+		&f, "[kernel.kallsyms]landmark",
+		(struct module){
+			MODULE_KERNEL, .low = addr,
+			.build_id = profile_string(
+				f.prof, object_info(self)->build_id) });
+
+	f.options.binaries = (text_vec){ &path, 1, 1 };
+	assert_string_equal(name_at(&f, kernel, addr + 1), "landmark");
+	assert_int_equal(f.prof->modules.at[kernel].status, BINARY_PROVED);
+}
+
+TEST(own_vdso_serves_only_a_profile_with_its_build_id)
+{
+	FIXTURE;
+	AUTO_FREE char *id = symbolizer_build_id("[vdso]");
+	const uint32_t own = add_module(
+		&f, "[vdso]",
+		(struct module){ MODULE_VDSO,
+				 .build_id = profile_string(f.prof, id) });
+	const uint32_t other = add_module(
+		&f, "[vdso]",
+		(struct module){ MODULE_VDSO, .build_id = profile_string(
+						      f.prof, "abcdef") });
+
+	// Offset 0 is the ELF header, which has no symbol.
+	assert_string_equal(name_at(&f, own, 0),
+			    *id ? "no-symbol" : "binary-missing");
+	assert_string_equal(name_at(&f, other, 0), "binary-missing");
+}
+
 TEST(hidden_kernel_addresses_are_said_to_be_so)
 {
 	FIXTURE;
@@ -395,6 +436,10 @@ int main(void)
 		cmocka_unit_test(
 			given_names_cost_no_search_and_yield_only_when_asked),
 		cmocka_unit_test(kallsyms_follows_kaslr_and_modules_that_moved),
+		cmocka_unit_test(
+			vmlinux_is_shifted_to_where_its_reference_symbol_ran),
+		cmocka_unit_test(
+			own_vdso_serves_only_a_profile_with_its_build_id),
 		cmocka_unit_test(hidden_kernel_addresses_are_said_to_be_so),
 		cmocka_unit_test(
 			running_kernel_never_names_another_machines_samples),
