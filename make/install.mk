@@ -7,6 +7,7 @@ DOCDIR ?= $(PREFIX)/share/doc/profkit
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
+PAGES := $(wildcard README.md docs/*.*)
 MANUAL := $(BUILD)/manual
 GENERATOR := $(BUILD)/packaging/generate
 GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/*.c))
@@ -44,8 +45,8 @@ install: all
 	install -D -m 644 $(MANUAL)/profkit.bash '$(DESTDIR)$(BASHDIR)/profkit'
 	ln -sf profkit '$(DESTDIR)$(BASHDIR)/gmon-inspect'
 	install -D -m 644 $(MANUAL)/profkit.zsh '$(DESTDIR)$(ZSHDIR)/_profkit'
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' README.md
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/docs' docs/*.*
+	@for page in $(PAGES); do \
+		install -D -m 644 $$page '$(DESTDIR)$(DOCDIR)'/$$page || exit; done
 
 ## uninstall: remove what `make install` copied; give the same PREFIX
 uninstall:
@@ -53,9 +54,9 @@ uninstall:
 	rm -f '$(DESTDIR)$(MANDIR)'/man[15]/profkit-*.[15]
 	rm -f '$(DESTDIR)$(MANDIR)/man1/profkit.1' '$(DESTDIR)$(MANDIR)/man1/gmon-inspect.1'
 	rm -f '$(DESTDIR)$(BASHDIR)/profkit' '$(DESTDIR)$(BASHDIR)/gmon-inspect'
-	rm -f '$(DESTDIR)$(ZSHDIR)/_profkit' '$(DESTDIR)$(DOCDIR)/README.md'
-	for page in docs/*.*; do rm -f '$(DESTDIR)$(DOCDIR)'/"$$page"; done
-	for folder in '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)'; do \
+	rm -f '$(DESTDIR)$(ZSHDIR)/_profkit'
+	@for page in $(PAGES); do rm -f '$(DESTDIR)$(DOCDIR)'/$$page || exit; done
+	@for folder in '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)'; do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
 
 ## deb: build a Debian package in build/ (needs dpkg-dev)
