@@ -150,7 +150,7 @@ void findings_print_verdict(const struct audit *audit, FILE *out)
 static bool says_the_same(const struct finding *a, const struct finding *b)
 {
 	return a->severity == SEVERITY_SKIPPED && b->severity == a->severity &&
-	       !strcmp(a->message, b->message) && !strcmp(a->fix, b->fix);
+	       !strcmp(a->message, b->message);
 }
 
 void findings_print_all(const struct audit *audit, FILE *out)

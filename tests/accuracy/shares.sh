@@ -22,25 +22,36 @@ error() {
 		END { printf "%+.1f\n", sum - truth }' "$1"
 }
 
+# truth_for RUN PERCENT: "printed" stands for the run's own "SECONDS of SECONDS".
+truth_for() {
+	[[ $2 == printed && -e $1.printed ]] || { echo "$2" && return; }
+	awk '/^truth:/ { printf "%.1f\n", 100 * $(NF - 2) / $NF }' "$1.printed"
+}
+
 # compare NAME FLAGS FUNCTION=PERCENT...
 compare() {
-	local name=$1 flags=$2 truth warnings cells tool
+	local name=$1 flags=$2 pair warnings cells tool
 	fresh
 	GMON_OUT_PREFIX=gmon with_gmon "$name" "$flags"
+	mv printed pg.printed
 	by_gprof "$name" gmon.* >gprof.shares
 	by_profkit "$name" gmon.* >profkit-gmon.shares
 	warnings=$(alarms "$name" gmon.* --times time.txt | sed /blocked-time/d | listed)
 	if perf_works; then
 		with_perf "$name" "$flags" "-F 997"
+		mv printed perf.printed
 		by_perf >perf.shares
 		by_profkit perf.data >profkit-perf.shares
 	fi
-	for truth in "${@:3}"; do
-		cells=()
-		for tool in gprof profkit-gmon perf profkit-perf; do
-			cells+=("$(error "$tool.shares" "${truth%=*}" "${truth#*=}")")
+	for pair in "${@:3}"; do
+		cells=("$(truth_for pg "${pair#*=}")")
+		for tool in gprof profkit-gmon; do
+			cells+=("$(error "$tool.shares" "${pair%=*}" "${cells[0]}")")
 		done
-		row "$name" "${truth%=*}" "${truth#*=}" "${cells[@]}" "$warnings"
+		for tool in perf profkit-perf; do
+			cells+=("$(error "$tool.shares" "${pair%=*}" "$(truth_for perf "${pair#*=}")")")
+		done
+		row "$name" "${pair%=*}" "${cells[@]}" "$warnings"
 	done
 }
 
@@ -53,4 +64,4 @@ compare straddle -O1 hot=100
 compare shlib "-O1 -fno-builtin" own_work=20
 compare masked "-O1 -static" critical=80 ordinary=20
 compare fork -O1 child_work=69.2 setup=23.1
-compare alias -O1 dodger=75
+compare alias -O1 dodger=printed

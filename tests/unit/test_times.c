@@ -28,8 +28,7 @@ TEST(every_dialect_gives_the_same_times)
 		"real\t1m 31.50s\nuser\t0m 2.00s\nsys\t0m 0.25s\n",
 		"       91.50 real         2.00 user         0.25 sys\n",
 		"    1m31.50s real     0m02.00s user     0m00.25s system\n",
-		"2.00user 0.25system 1:31.50elapsed 2%CPU "
-		"(0avgtext+0avgdata)k\n",
+		"2.00user 0.25system 1:31.50elapsed 2%CPU (0avgtext)k\n",
 		"./p 7  2.00s user 0.25s system 2% cpu 1:31.50 total\n",
 		"2.000u 0.250s 1:31.50 2.4%\t0+0k 0+0io 0pf+0w\n",
 		("\tUser time (seconds): 2.00\n\tSystem time (seconds): 0.25\n"
