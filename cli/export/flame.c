@@ -78,7 +78,8 @@ static void put_box(FILE *out, const struct flame_tree *tree,
 	if (box->waiting && box->waiting < box->total)
 		fprintf(out,
 			"<rect class=\"waits\" x=\"%.2f%%\" width=\"100%%\" "
-			"height=\"100%%\"/>",
+			"height=\"100%%\"/><rect class=\"outline\" "
+			"width=\"100%%\" height=\"100%%\"/>",
 			100 - 100 * (double)box->waiting / (double)box->total);
 	if (percent >= LEAST_NAMED_PERCENT) {
 		fputs("<text x=\"4\" y=\"13\">", out);

@@ -212,7 +212,8 @@ class Flame {
 			height: rowPx,
 		}, svg("title", {}, `${this.nameOf(shape)}\n${this.costOf(shape)}`), svg("rect", full));
 		if (waits > 0 && waits < 1)
-			element.append(svg("rect", { class: "waits", x: `${100 * (1 - waits)}%`, ...full }));
+			element.append(svg("rect", { class: "waits", x: `${100 * (1 - waits)}%`, ...full }),
+				svg("rect", { class: "outline", ...full }));
 		if (share * viewPx >= LEAST_NAMED_PX)
 			element.append(svg("text", { x: 4, y: 13 }, this.nameOf(shape)));
 		this.shapeOf.set(element, shape);
@@ -237,7 +238,8 @@ class Flame {
 		this.status.textContent =
 			shape ? `${this.costOf(shape)}: ${this.nameOf(shape)}`
 			: !this.tree.total[0] ? "There are no samples."
-			: !this.found ? "Callers are above their callees. Click a frame to zoom."
+			: !this.found ? "Callers are above their callees. Click a frame to zoom." +
+				(this.tree.waiting[0] ? " The pale blue part of a frame is waiting." : "")
 			: this.found.total ? `Matches hold ${this.amountOf(this.found.total)}`
 			: "No frame matches.";
 	}

@@ -62,10 +62,15 @@ void page_put_findings(const struct export_job *job)
 
 	vec_each (finding, &audit->findings)
 		counts[finding->severity]++;
+
+	// A note leaves the verdict green, but a check that could not run does
+	// not.
+	enum severity mood = SEVERITY_ERROR;
+
+	while (mood < SEVERITY_OK && (!counts[mood] || mood == SEVERITY_NOTE))
+		mood++;
 	fprintf(out, "<section id=\"audit\">\n<p class=\"verdict %s\">",
-		severity_names[counts[SEVERITY_ERROR]	  ? SEVERITY_ERROR
-			       : counts[SEVERITY_WARNING] ? SEVERITY_WARNING
-							  : SEVERITY_OK]);
+		severity_names[mood]);
 	markup_put_raw(out, verdict);
 	fputs("</p>\n", out);
 	put_findings(out, audit, true);
@@ -150,9 +155,13 @@ void page_put_budget(const struct export_job *job, const struct labels *labels)
 	for (size_t i = 0; i < TIME_KIND_COUNT; i++) {
 		if (!weights[i])
 			continue;
-		fprintf(out, "<li><i class=\"%s\"></i><b>%.1f%%</b> %s <small>",
-			time_kinds[i].css, 100 * (double)weights[i] / whole,
-			time_kinds[i].legend);
+
+		const double percent = 100 * (double)weights[i] / whole;
+
+		fprintf(out,
+			"<li><i class=\"%s\"></i><b>%s%.1f%%</b> %s <small>",
+			time_kinds[i].css, percent < 0.05 ? "&lt;" : "",
+			MAX(percent, 0.1), time_kinds[i].legend);
 		markup_put_amount(job, weights[i]);
 		fputs("</small></li>\n", out);
 	}

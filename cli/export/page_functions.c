@@ -7,12 +7,16 @@
 // The functions that a reader without scripts gets to see.
 #define PLAIN_ROWS 25
 
-// For each node, how much of its total was waiting. The caller frees it.
-static uint64_t *waiting_of_nodes(const struct export_job *job,
-				  const struct graph *graph)
+struct waiting {
+	uint64_t self, total;
+};
+
+// For each node, how much of its weight was waiting. The caller frees it.
+static struct waiting *waiting_of_nodes(const struct export_job *job,
+					const struct graph *graph)
 {
 	const struct profile *prof = job->prof;
-	uint64_t *waiting =
+	struct waiting *waiting =
 		xcalloc(graph->calls->tally->entries.len + 1, sizeof(*waiting));
 
 	if (!event_is_wall(prof, job->event))
@@ -25,17 +29,22 @@ static uint64_t *waiting_of_nodes(const struct export_job *job,
 	};
 	AUTO(tally_free) struct tally *tally = tally_new(prof, &request);
 
-	vec_each (entry, &tally->entries)
-		if (prof->contexts.at[entry->context].state > STATE_RUNNING)
-			waiting[graph_node_of(graph, entry->frame)] +=
-				MAX(entry->total.weight, entry->self.weight);
+	vec_each (entry, &tally->entries) {
+		struct waiting *sum =
+			&waiting[graph_node_of(graph, entry->frame)];
+
+		if (prof->contexts.at[entry->context].state <= STATE_RUNNING)
+			continue;
+		sum->self += entry->self.weight;
+		sum->total += MAX(entry->total.weight, entry->self.weight);
+	}
 	return waiting;
 }
 
 // In the order of FUNCTION_FIELDS in report.js.
 static json_t *function_of(const struct export_job *job,
 			   const struct graph *graph, uint32_t index,
-			   uint64_t waiting)
+			   struct waiting waiting)
 {
 	const struct profile *prof = job->prof;
 	const struct graph_node *node = &graph->nodes[index];
@@ -51,11 +60,12 @@ static json_t *function_of(const struct export_job *job,
 
 	escape_for_terminal(&module, profile_text(prof, function->module));
 	return json_pack(
-		"[s s s I I I I I i o? o?]", node->label, buffer_text(&module),
+		"[s s s I I I I I I i o? o?]", node->label,
+		buffer_text(&module),
 		time_kinds[time_kind_of(label, STATE_RUNNING)].css,
 		(json_int_t)entry->self.samples, (json_int_t)entry->self.weight,
-		(json_int_t)graph_total(node), (json_int_t)waiting,
-		(json_int_t)entry->self.calls,
+		(json_int_t)graph_total(node), (json_int_t)waiting.self,
+		(json_int_t)waiting.total, (json_int_t)entry->self.calls,
 		graph->is_estimated ? (int)graph->calls->cycle[index] : 0,
 		has_interval ? json_real(interval.low) : NULL,
 		has_interval ? json_real(interval.high) : NULL);
@@ -88,7 +98,7 @@ static json_t *arcs_of(const struct graph *graph)
 static void put_data(const struct export_job *job, const struct graph *graph,
 		     bool with_arcs)
 {
-	AUTO_FREE uint64_t *waiting = waiting_of_nodes(job, graph);
+	AUTO_FREE struct waiting *waiting = waiting_of_nodes(job, graph);
 	json_t *functions = json_array();
 
 	vec_each (node, &graph->order)

@@ -1,7 +1,7 @@
 // The page's table of functions, and its callers and callees.
 
-const FUNCTION_FIELDS = ["name", "module", "kind", "samples", "self", "total", "waiting",
-	"calls", "cycle", "low", "high"];
+const FUNCTION_FIELDS = ["name", "module", "kind", "samples", "self", "total",
+	"selfWaiting", "waiting", "calls", "cycle", "low", "high"];
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 
@@ -18,7 +18,7 @@ function readData(element) {
 		caller?.callees.push({ other: callee, calls, weight });
 	}
 	data.shareOf = (weight) => (data.weight ? weight / data.weight : 0);
-	// A column of times has one unit, and shows a ten-thousandth of the total.
+	// A column of times has one unit, and shows a thousandth of the total.
 	const places = Math.min(6, Math.max(2, 3 - Math.floor(Math.log10(data.weight / 1e9))));
 	data.timeOf = (weight) => (data.scale.isClock ? `${(weight / 1e9).toFixed(places)} s` : countText(weight));
 	data.mark = data.isEstimated ? "~" : "";
@@ -31,11 +31,14 @@ function button(text, action) {
 	return element;
 }
 
-// A bar of a share, with whiskers from `low` to `high`. The width is `most`.
-function plot(kind, most, share, low = null, high = null) {
+// A bar of a share that ends in its `waiting` part, with whiskers from `low` to
+// `high`. The width is `most`.
+function plot(kind, most, share, waiting = 0, low = null, high = null) {
 	const at = (value) => `${(100 * value) / most}%`;
 	const element = html("div", { class: "plot" },
 		html("span", { class: `share ${kind}`, style: `width:${at(share)}` }));
+	if (waiting)
+		element.append(html("span", { class: "share waits", style: `left:${at(share - waiting)};width:${at(waiting)}` }));
 	if (low !== null)
 		element.append(html("span", { class: "whisker", style: `left:${at(low)};width:${at(high - low)}` }));
 	return element;
@@ -56,15 +59,16 @@ function columnsOf(data, choose) {
 	const bound = (share) => (100 * share).toFixed(2);
 	return [
 		{ title: "Function", by: "name", style: "function", cell: (f) => nameOf(f, choose) },
-		any("module") && { title: "Module", by: "module", style: "module minor", cell: (f) => f.module },
+		functions.some((f) => f.module !== functions[0].module) &&
+			{ title: "Module", by: "module", style: "module minor", cell: (f) => f.module },
 		{ title: "Self", by: "self", cell: (f) => percentText(shareOf(f.self)) },
-		{ title: "", cell: (f) => plot(f.kind, most, shareOf(f.self), f.low, f.high) },
+		{ title: "", cell: (f) => plot(f.kind, most, shareOf(f.self), shareOf(f.selfWaiting), f.low, f.high) },
 		any("high") && {
-			title: "95% interval", by: "low", style: "interval minor",
+			title: "95% interval", by: "low", style: "interval least",
 			cell: (f) => `${bound(f.low)}\u2013${bound(f.high)}`,
 		},
-		data.hasSamples && { title: "Samples", by: "samples", style: "minor", cell: (f) => countText(f.samples) },
-		scale.isClock && { title: "Self time", by: "self", style: "minor", cell: (f) => timeOf(f.self) },
+		data.hasSamples && { title: "Samples", by: "samples", style: "least", cell: (f) => countText(f.samples) },
+		scale.isClock && { title: "Self time", by: "self", style: "least", cell: (f) => timeOf(f.self) },
 		data.hasTotals && { title: "Total", by: "total", cell: (f) => mark + percentText(shareOf(f.total)) },
 		data.hasTotals && scale.isClock &&
 			{ title: "Total time", by: "total", style: "minor", cell: (f) => mark + timeOf(f.total) },
@@ -103,7 +107,7 @@ class FunctionTable {
 		return `Shares are of the ${amountText(data.scale, data.weight)} in the profile. ` +
 			"Self is spent in the function itself" +
 			(data.hasTotals ? "; total adds what it calls. " : ". ") +
-			(data.functions.some((f) => f.waiting) ? "Waiting is a part of the total. " : "") +
+			(data.functions.some((f) => f.waiting) ? "Waiting is a part of the total; in a bar it is pale blue. " : "") +
 			(data.hasSamples ? "Whiskers span the 95% interval of the self share. " : "") +
 			(data.isEstimated ? "A figure marked ~ is estimated, as if every call of a function cost the same." : "");
 	}
@@ -125,7 +129,7 @@ class FunctionTable {
 	draw() {
 		const test = matcher(this.input.value);
 		const kept = this.input.value ? this.functions.filter((f) => test(f.name)) : this.functions;
-		const shown = kept.slice(0, this.limit);
+		const shown = kept.length < this.limit + FIRST_ROWS / 2 ? kept : kept.slice(0, this.limit);
 		this.body.replaceChildren(...shown.map((entry) => html("tr", {},
 			...this.columns.map((column) => html("td", { class: column.style ?? "" }, column.cell(entry))))));
 		this.more.hidden = shown.length === kept.length;
@@ -164,14 +168,14 @@ class CallView {
 			html("td", { class: "minor" }, known ? mark + timeOf(weight) : "-"));
 	}
 
-	show(entry) {
+	show(entry, limit = FIRST_ROWS) {
 		const most = [...entry.callers, ...entry.callees].reduce((m, arc) => Math.max(m, arc.weight), entry.total || 1);
 		const rows = (role, arcs) => {
 			arcs.sort((a, b) => b.weight - a.weight || b.calls - a.calls);
-			const listed = arcs.slice(0, MORE_ROWS).map((arc) => this.rowOf(role, arc, most));
-			if (arcs.length > MORE_ROWS)
-				listed.push(html("tr", {}, html("td", { class: "role", colspan: 6 },
-					`and ${countText(arcs.length - MORE_ROWS)} lighter ones`)));
+			const listed = arcs.slice(0, limit).map((arc) => this.rowOf(role, arc, most));
+			if (arcs.length > limit)
+				listed.push(html("tr", {}, html("td", {}), html("td", { class: "role", colspan: 5 },
+					button(`and ${countText(arcs.length - limit)} more`, () => this.show(entry, limit + MORE_ROWS)))));
 			return listed;
 		};
 		this.body.replaceChildren(

@@ -89,6 +89,15 @@ const checks = {
 		ok(titles.includes("main\n100.00%, 10.00 s, of which 6.00 s waiting"), titles.join());
 	},
 
+	async waiting_in_the_table(browser) {
+		const rows = await browser.run(() => [...document.querySelectorAll("#functions tbody tr")].map((row) => {
+			const [bar, waits] = [".share", ".waits"].map((s) => row.querySelector(s)?.getBoundingClientRect().width ?? 0);
+			return `${row.cells[0].textContent} ${row.lastChild.textContent} ${Math.round((100 * waits) / (bar || 1))}%`;
+		}));
+		for (const row of ["recv 5.00 s 100%", "grind 1.00 s 25%", "main 6.00 s 0%"])
+			ok(rows.includes(row), rows.join());
+	},
+
 	async callers_and_callees(browser) {
 		const rows = () => browser.run(() => [...document.querySelectorAll("#calls tbody tr")].map(
 			(row) => [...row.cells].slice(0, 4).map((cell) => cell.textContent).join("|")));

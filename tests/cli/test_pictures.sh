@@ -64,6 +64,7 @@ test_bytes_that_xml_cannot_hold_do_not_break_the_pictures() {
 test_waiting_kernel_and_unattributed_time_differ_in_colour() {
 	draw "$WAITING"
 	browse kinds_of_time out.svg out.html
+	browse waiting_in_the_table out.html
 }
 
 test_counted_calls_are_shown_as_callers_and_callees() {
@@ -104,7 +105,7 @@ test_the_bar_accounts_for_the_whole_run() {
 	has text '5.0% kernel 0.50 s'
 	has text '5.0% unattributed 0.50 s'
 	has text '10.0% waiting for a CPU 1.00 s'
-	has text '50.0% waiting 5.00 s'
+	has text '50.0% waiting, blocked 5.00 s'
 
 	# The report holds 13.35 s.
 	draw "$DATA/gprof-text/cycle.txt" --cpu 26.7 --wall 53.4
