@@ -99,6 +99,8 @@ static void chain_locations(struct walk *walk, const struct labels *labels)
 	AUTO_VEC u32_vec inward = { 0 };
 
 	walk->chain_of_location = xcalloc(prof->locations.len, sizeof(size_t));
+	// Location 0 has no frames.
+	vec_push(&walk->chains, NO_LABEL);
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		for (uint32_t frame = prof->locations.at[i].frame; frame;
 		     frame = prof->frames.at[frame].outer)
