@@ -4,6 +4,7 @@
 
 #include "cli/escape.h"
 #include "cli/export/graph.h"
+#include "readers/gprof/gprof.h"
 
 #define RULE "-----------------------------------------------\n"
 
@@ -303,8 +304,8 @@ static void put_call_graph(const struct report *report)
 	fputs("\f\n\t\t\tCall graph\n\n", report->out);
 	if (!report->graph.is_estimated && job->has_stacks)
 		fprintf(report->out,
-			"No calls were counted. The column \"called\" holds "
-			"%s.\n\n",
+			GPROF_NO_CALLS " The column \"called\" holds "
+				       "%s.\n\n",
 			job->period ? "samples" : "weights");
 	fprintf(report->out, "index %% time %*s %*s    called     name\n",
 		7 + wider, "self", 9 + wider, "children");

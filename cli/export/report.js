@@ -2,7 +2,7 @@
 
 const FUNCTION_FIELDS = ["name", "module", "kind", "samples", "self", "total",
 	"selfWaiting", "waiting", "calls", "cycle", "low", "high"];
-const FIRST_ROWS = 15;
+const FIRST_ROWS = 10;
 const MORE_ROWS = 200;
 
 function readData(element) {

@@ -266,7 +266,8 @@ static struct error *add_run(struct profile *prof, const struct document *doc,
 	vec_each (symbol, &report->symbols)
 		TRY(locate(prof, doc, symbol));
 	add_times(prof, report, by_flat, &clock, facts);
-	add_calls(prof, report, &arcs);
+	if (!graph || !graph->preamble.has_no_calls)
+		add_calls(prof, report, &arcs);
 	add_bad_lines(facts, flat);
 	add_bad_lines(facts, graph);
 	return NULL;

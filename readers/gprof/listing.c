@@ -1,6 +1,7 @@
 #include "readers/gprof/listing.h"
 
 #include "core/limits.h"
+#include "readers/gprof/gprof.h"
 #include "readers/text.h"
 
 enum {
@@ -267,6 +268,8 @@ static void add_piece(struct document *doc, const struct piece *piece)
 {
 	switch (piece->kind) {
 	case PIECE_PROSE:
+		doc->preamble.has_no_calls |=
+			span_starts(span_trim(piece->text), GPROF_NO_CALLS);
 		add_prose(doc, piece->text);
 		break;
 	case PIECE_ROW:

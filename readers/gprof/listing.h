@@ -37,6 +37,8 @@ struct listed_arc {
 struct preamble {
 	str_id unit;
 	bool has_period;
+	// GPROF_NO_CALLS was among them.
+	bool has_no_calls;
 	double scale, period, sample_percent, total;
 };
 

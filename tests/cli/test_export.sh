@@ -202,6 +202,7 @@ test_gprof_text_keeps_short_times_and_other_units() {
 	for input in "$DATA"/stack-text/plain.{perf,folded}; do
 		to gprof "$input" >out
 		has out 'No calls were counted'
+		same "$(cell calls function=grind_corn out)" 0
 		same "$(cell weight function=grind_corn out)" "$(cell weight function=grind_corn "$input")"
 	done
 }
