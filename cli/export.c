@@ -64,7 +64,10 @@ static struct error *run_export(struct invocation *call)
 				 "cannot show; name a file with -o FILE",
 				 format->name);
 
-	struct needs needs = { .detail.stacks = true, .lines = format->lines };
+	struct needs needs = { .detail = { .stacks = true,
+					   .pools_threads =
+						   format->pools_threads },
+			       .lines = format->lines };
 	AUTO(audit_free) struct audit *audit = NULL;
 
 	if (format->audit)

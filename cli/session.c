@@ -289,7 +289,8 @@ struct needs needs_of_keys(uint32_t keys)
 	return (struct needs){
 		.detail = { .stacks = keys & KEY_BIT(KEY_UNWIND),
 			    .runs = runs,
-			    .runs_of_arcs = runs },
+			    .runs_of_arcs = runs,
+			    .pools_threads = !(keys & KEY_BIT(KEY_THREAD)) },
 		.lines = keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE) |
 				 KEY_BIT(KEY_GROUP)),
 		.objects = keys & (KEY_BIT(KEY_OBJECT) | KEY_BIT(KEY_GROUP)),

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
 void *xcheck(void *allocated)
 {
 	if (!allocated) {
@@ -27,9 +29,7 @@ void free_indirect(void *pointer_to_pointer)
 // many faults and misses of the TLB. It is only advice, so it may fail.
 static void *with_huge_pages(void *block, size_t bytes)
 {
-	const size_t huge_page_bytes = (size_t)2 << 20;
-
-	if (bytes >= huge_page_bytes) {
+	if (bytes >= HUGE_PAGE_BYTES) {
 		const size_t before = (uintptr_t)block % (size_t)getpagesize();
 
 		// All of the mapping, or realloc could no longer move it.
@@ -43,6 +43,17 @@ void *xcalloc(size_t count, size_t size)
 {
 	return with_huge_pages(xcheck(calloc(count ? count : 1, size)),
 			       count * size);
+}
+
+void *xcalloc_dense(size_t count, size_t size)
+{
+	const size_t bytes =
+		(size_t)MIN(multiply_saturating(count, size), PTRDIFF_MAX);
+	void *block = memalign(bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES
+						       : HUGE_PAGE_BYTES,
+			       bytes);
+
+	return memset(with_huge_pages(xcheck(block), bytes), 0, bytes);
 }
 
 void *xrealloc(void *old, size_t count, size_t size)

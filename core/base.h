@@ -15,6 +15,7 @@
 // -1, 0 or 1, for comparators.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define CACHE_LINE_BYTES ((size_t)64)
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define NS_PER_MS UINT64_C(1000000)
 
@@ -52,6 +53,9 @@ void free_indirect(void *pointer_to_pointer);
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
+// As xcalloc, for a block that will be used all over, at random. It starts on a
+// line of the CPU's cache and, if it is large, on a huge page.
+NEVER_NULL void *xcalloc_dense(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t len);
 NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
@@ -61,9 +65,7 @@ NEVER_NULL void *xcheck(void *allocated);
 // Asks for memory that will soon be read. It need not all exist.
 static inline void prefetch_bytes(const void *start, size_t len)
 {
-	const size_t line_bytes = 64;
-
-	for (size_t at = 0; at < len; at += line_bytes)
+	for (size_t at = 0; at < len; at += CACHE_LINE_BYTES)
 		__builtin_prefetch((const char *)start + at);
 }
 

@@ -128,6 +128,8 @@ struct detail {
 	bool runs, runs_of_arcs;
 	// Timestamps, rounded down to a multiple of this; zero for none.
 	uint64_t time_step_ns;
+	// Threads need not be told apart, except in EVENT_WALL.
+	bool pools_threads;
 };
 
 typedef TABLE(struct row) row_table;

@@ -53,7 +53,7 @@ static void grow_index(struct table_index *index, size_t wanted)
 	while (capacity_of(mask) < wanted)
 		mask = mask * 2 + 1;
 
-	struct table_slot *slots = xcalloc(mask + 1, sizeof(*slots));
+	struct table_slot *slots = xcalloc_dense(mask + 1, sizeof(*slots));
 
 	for (size_t i = 0; index->slots && i <= index->mask; i++) {
 		size_t at = index->slots[i].hash & mask;

@@ -29,6 +29,8 @@ struct export_format {
 	// Whether it shows source lines, whether it shows the audit, and
 	// whether it has a place for calls that were counted without stacks.
 	bool lines, audit, arcs;
+	// Whether it has no use for threads.
+	bool pools_threads;
 	bool is_binary;
 	struct error *(*write)(const struct export_job *job);
 };

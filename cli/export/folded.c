@@ -92,4 +92,5 @@ static struct error *write_folded(const struct export_job *job)
 }
 
 const struct export_format folded_format = { .name = "folded",
+					     .pools_threads = true,
 					     .write = write_folded };

@@ -25,26 +25,24 @@ struct frame_address {
 struct chains {
 	struct maps *maps;
 	VEC(struct frame_address) frames;
-	// The start of `room`, aligned.
 	struct entry (*sets)[WAYS];
-	struct entry room[(SETS + 1) * WAYS];
 };
 
 struct chains *chains_new(struct maps *maps)
 {
 	struct chains *chains = xcalloc(1, sizeof(*chains));
-	char *room = (char *)chains->room;
 
 	chains->maps = maps;
-	chains->sets =
-		(void *)(room + -(uintptr_t)room % sizeof(*chains->sets));
+	chains->sets = xcalloc_dense(SETS, sizeof(*chains->sets));
 	return chains;
 }
 
 void chains_free(struct chains *chains)
 {
-	if (chains)
-		vec_clear(&chains->frames);
+	if (!chains)
+		return;
+	vec_clear(&chains->frames);
+	free(chains->sets);
 	free(chains);
 }
 
@@ -84,7 +82,7 @@ static void remember(struct entry *set, struct entry entry)
 	set[0] = entry;
 }
 
-static uint32_t add_frame(struct chains *chains, const struct space *space,
+static uint32_t add_frame(struct chains *chains, struct space *space,
 			  uint32_t callers, struct frame_address frame)
 {
 	struct trace top = { .callers = callers };
@@ -115,7 +113,7 @@ static bool take_frame(struct chain *chain, struct frame_address *frame_out)
 	return false;
 }
 
-static uint32_t add_all_frames(struct chains *chains, const struct space *space,
+static uint32_t add_all_frames(struct chains *chains, struct space *space,
 			       struct chain chain, uint32_t root)
 {
 	struct frame_address frame;

@@ -265,6 +265,20 @@ static const struct mapping *find_in_kernel(struct maps *maps,
 	return run_addr >= text->start && run_addr < text->end ? text : NULL;
 }
 
+static const struct mapping *find_in_process(struct space *space,
+					     uint64_t run_addr)
+{
+	if (run_addr >= space->recent.start && run_addr < space->recent.end)
+		return &space->recent;
+
+	const struct mapping *mapping =
+		address_space_find(&space->maps, run_addr);
+
+	if (mapping)
+		space->recent = *mapping;
+	return mapping;
+}
+
 static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 {
 	const struct function function = {
@@ -277,8 +291,8 @@ static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 	return profile_named(prof, module, profile_frame(prof, &frame));
 }
 
-void maps_add_leaf(struct maps *maps, const struct space *space,
-		   enum cpu_mode mode, uint64_t run_addr, struct trace *trace)
+void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
+		   uint64_t run_addr, struct trace *trace)
 {
 	struct profile *prof = maps->tasks->prof;
 	const struct mapping *mapping = NULL;
@@ -286,7 +300,7 @@ void maps_add_leaf(struct maps *maps, const struct space *space,
 	if (mode == MODE_KERNEL)
 		mapping = find_in_kernel(maps, run_addr);
 	else if (mode <= MODE_USER)
-		mapping = address_space_find(&space->maps, run_addr);
+		mapping = find_in_process(space, run_addr);
 	if (!mapping) {
 		const struct module nowhere = { .kind = MODULE_UNMAPPED };
 

@@ -39,7 +39,7 @@ static inline uint64_t maps_version(struct maps *maps, struct space *space)
 }
 
 // Puts the code at a run-time address on top of the trace's callers.
-void maps_add_leaf(struct maps *maps, const struct space *space,
-		   enum cpu_mode mode, uint64_t run_addr, struct trace *trace);
+void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
+		   uint64_t run_addr, struct trace *trace);
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,
 		       uint64_t run_addr);

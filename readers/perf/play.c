@@ -19,7 +19,9 @@ static uint32_t context_of(struct replay *replay, struct thread *thread,
 		.period = attr->role == ROLE_OFF_CPU ? 0 : attr->period,
 		.event = attr->event,
 		.run = replay->elapsed.run,
-		.thread = thread_label(&replay->tasks, thread),
+		.thread = replay->prof->detail.pools_threads
+				  ? 0
+				  : thread_label(&replay->tasks, thread),
 		.unwind = unwind
 	};
 
@@ -161,7 +163,9 @@ static void add_deferred(struct replay *replay, struct thread *thread,
 				: NULL;
 		struct callers callers;
 
-		stacks_prepare(&replay->stacks, joined ?: sample, &callers);
+		if (replay->prof->detail.stacks)
+			stacks_prepare(&replay->stacks, joined ?: sample,
+				       &callers);
 		add_rows(replay, thread, joined ?: sample, &callers);
 		at += sample->item.size;
 	}

@@ -229,6 +229,7 @@ static void keep_time(struct replay *replay, const struct item *item)
 void replay_items(struct replay *replay, const struct item *const *items,
 		  size_t count)
 {
+	const bool wants_stacks = replay->prof->detail.stacks;
 	struct callers callers[2 * LEAD];
 
 	for (size_t first = 0; first < count + 2 * LEAD; first++) {
@@ -237,7 +238,8 @@ void replay_items(struct replay *replay, const struct item *const *items,
 
 		if (first < count)
 			prefetch_bytes(items[first], USUAL_ITEM_BYTES);
-		if (second < count && items[second]->type == RECORD_SAMPLE)
+		if (wants_stacks && second < count &&
+		    items[second]->type == RECORD_SAMPLE)
 			stacks_prepare(&replay->stacks,
 				       (const struct sample *)items[second],
 				       &callers[second % ARRAY_LEN(callers)]);

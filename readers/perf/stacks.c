@@ -2,12 +2,17 @@
 
 #include "readers/perf/registers.h"
 
+#define USUAL_FRAMES_BYTES ((size_t)1024)
+
 void stacks_init(struct stacks *stacks, struct maps *maps,
 		 const struct unwinder *unwinder)
 {
-	*stacks = (struct stacks){ .maps = maps,
-				   .unwinder = unwinder,
-				   .chains = chains_new(maps) };
+	*stacks = (struct stacks){
+		.maps = maps,
+		.unwinder = unwinder,
+	};
+	if (maps->tasks->prof->detail.stacks)
+		stacks->chains = chains_new(maps);
 }
 
 void stacks_clear(struct stacks *stacks)
@@ -67,8 +72,6 @@ static struct chain callers_of(const struct stacks *stacks,
 void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 		    struct callers *callers_out)
 {
-	if (!wants_stacks(stacks))
-		return;
 	callers_out->chain = callers_of(stacks, sample);
 	callers_out->digest =
 		chains_digest(stacks->chains, &callers_out->chain);
@@ -100,6 +103,8 @@ static enum unwind unwind(struct stacks *stacks, struct space *space,
 	}
 	request.stack = sample_stack(sample);
 	request.space = &space->maps;
+	prefetch_bytes(request.stack.at,
+		       MIN(request.stack.len, USUAL_FRAMES_BYTES));
 	return stacks->unwinder->unwind(stacks->unwinder->context, &request,
 					&stacks->unwound);
 }

@@ -9,6 +9,7 @@ struct stacks {
 	struct maps *maps;
 	// May be null.
 	const struct unwinder *unwinder;
+	// Null unless the profile wants stacks.
 	struct chains *chains;
 	u64_vec unwound;
 };
@@ -24,7 +25,8 @@ void stacks_init(struct stacks *stacks, struct maps *maps,
 		 const struct unwinder *unwinder);
 void stacks_clear(struct stacks *stacks);
 
-// Best called some samples ahead; see chains_digest.
+// Needed only if the profile wants stacks. It is best called some samples
+// ahead; see chains_digest.
 void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 		    struct callers *callers_out);
 // The sample's stack, or only its leaf if the profile wants no more.

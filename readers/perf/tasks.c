@@ -114,5 +114,6 @@ struct address_space *tasks_edit_maps(struct tasks *tasks,
 		shared->users--;
 	}
 	process->space->version = ++tasks->last_version;
+	process->space->recent = (struct mapping){ 0 };
 	return &process->space->maps;
 }

@@ -11,6 +11,8 @@ struct space {
 	size_t users;
 	// Unique to these contents, so that what was looked up can be cached.
 	uint64_t version;
+	// The mapping last found in them; empty if there is none.
+	struct mapping recent;
 };
 
 struct process {

@@ -221,6 +221,22 @@ struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
 	return cached->site;
 }
 
+struct site *site_of_caller(struct unwind_cache *cache,
+			    const struct processor *cpu,
+			    const struct mapping *mapping, uint64_t run_addr,
+			    struct site *callee)
+{
+	const uint64_t module_addr = mapping_module_addr(mapping, run_addr);
+
+	if (!callee->caller || callee->caller_module != mapping->module ||
+	    callee->caller_module_addr != module_addr) {
+		callee->caller_module = mapping->module;
+		callee->caller_module_addr = module_addr;
+		callee->caller = site_at(cache, cpu, mapping, run_addr);
+	}
+	return callee->caller;
+}
+
 const struct frame_shape *site_shape(struct site *site,
 				     const struct processor *cpu)
 {

@@ -19,6 +19,10 @@ enum site_kind {
 
 struct site {
 	enum site_kind kind;
+	// The caller that it last had, and will mostly have again.
+	uint32_t caller_module;
+	uint64_t caller_module_addr;
+	struct site *caller;
 	// The call that ends at this byte.
 	struct call call;
 	const struct recipe *recipe;
@@ -38,6 +42,11 @@ struct site {
 // move.
 struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
 		     const struct mapping *mapping, uint64_t run_addr);
+// The same, and faster, for where the function of `callee` was called.
+struct site *site_of_caller(struct unwind_cache *cache,
+			    const struct processor *cpu,
+			    const struct mapping *mapping, uint64_t run_addr,
+			    struct site *callee);
 const struct frame_shape *site_shape(struct site *site,
 				     const struct processor *cpu);
 // Whether the next byte is where makecontext or Go make a stack's first

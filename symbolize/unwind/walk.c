@@ -91,7 +91,8 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	if (!mapping)
 		return UNWIND_CUT_BAD_FRAME;
 
-	struct site *site = site_at(walk->cache, walk->cpu, mapping, run_addr);
+	struct site *site = site_of_caller(walk->cache, walk->cpu, mapping,
+					   run_addr, frame->site);
 
 	if (!is_signal && site->call.kind == CALL_NONE &&
 	    site->kind != SITE_SIGNAL)

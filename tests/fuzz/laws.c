@@ -130,8 +130,8 @@ static void check_audit(const struct profile *prof)
 bool laws_check(struct span input)
 {
 	AUTO(profile_free)
-	struct profile *prof =
-		laws_read(&input, 1, (struct detail){ true, true, true, 1 });
+	struct profile *prof = laws_read(
+		&input, 1, (struct detail){ true, true, true, 1, false });
 	AUTO(profile_free)
 	struct profile *leaves = laws_read(&input, 1, (struct detail){ 0 });
 

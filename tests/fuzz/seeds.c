@@ -187,7 +187,7 @@ static void add_pprof(seed_vec *seeds)
 // Each profile so far, in the sample format.
 static void add_samples(seed_vec *seeds)
 {
-	const struct detail all = { true, true, true, 1 };
+	const struct detail all = { true, true, true, 1, false };
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	for (size_t i = seeds->len; i-- > 0;) {

@@ -14,7 +14,7 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 // Everything that a reader can keep.
-#define FULL_DETAIL ((struct detail){ true, true, true, 1 })
+#define FULL_DETAIL ((struct detail){ true, true, true, 1, false })
 
 // Each fails the test unless the error is as it says, and frees the error.
 void assert_ok(struct error *err);

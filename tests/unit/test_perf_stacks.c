@@ -72,6 +72,20 @@ TEST(a_child_has_a_copy_of_the_maps_until_it_execs)
 	assert_fact(prof, FACT_THREADS, 2);
 }
 
+TEST(threads_share_rows_where_the_command_does_not_show_them)
+{
+	AUTO(profile_free)
+	struct profile *prof =
+		profile_new((struct detail){ .pools_threads = true });
+	RECORDING(0);
+
+	for (; data.tid < 103; data.tid++)
+		sample_at(&data, 1, 0x10);
+	assert_ok(read_bytes(prof, perf_as_file(&data)));
+	assert_int_equal(prof->rows.len, 1);
+	assert_fact(prof, FACT_THREADS, 3);
+}
+
 TEST(forks_cannot_multiply_the_maps_without_limit)
 {
 	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
@@ -283,6 +297,8 @@ int main(void)
 		cmocka_unit_test(maps_follow_time_not_the_order_of_the_file),
 		cmocka_unit_test(a_long_recording_is_ordered_across_its_rounds),
 		cmocka_unit_test(a_child_has_a_copy_of_the_maps_until_it_execs),
+		cmocka_unit_test(
+			threads_share_rows_where_the_command_does_not_show_them),
 		cmocka_unit_test(forks_cannot_multiply_the_maps_without_limit),
 		cmocka_unit_test(memory_without_a_file_is_jit_code),
 		cmocka_unit_test(
