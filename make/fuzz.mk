@@ -5,7 +5,7 @@ FUZZ_TARGETS ?= gmon perf samples gprof script folded pprof any times unwinder
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
-	-fno-sanitize-recover=all
+	-fno-sanitize-recover=all -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 FUZZ_RUNS := $(FUZZ_TARGETS:%=fuzz-%)
 
