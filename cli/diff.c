@@ -316,7 +316,7 @@ static struct error *run_diff(struct invocation *call)
 	diff_table_print(c.diff, &c.keys, opts, call->out);
 	remark(&c);
 	if (opts->fail_on_regression)
-		call->status = gate(&c);
+		call->status = (int)gate(&c);
 	return NULL;
 }
 

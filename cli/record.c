@@ -26,11 +26,11 @@ static struct error *check_options(const struct options *opts)
 	if (opts->pid > INT_MAX)
 		return error_new("--pid is too large to be a process's id");
 	if (opts->gmon &&
-	    (opts->pid || opts->duration_ns || opts->frequency_hz))
+	    (opts->pid || opts->duration_ns || opts->frequency_hz > 0))
 		return error_new("--gmon runs a program to its end, at the C "
 				 "library's own rate: leave out --pid, "
 				 "--duration and -F");
-	if (opts->frequency_hz &&
+	if (opts->frequency_hz > 0 &&
 	    (opts->frequency_hz < 1 || opts->frequency_hz > LIVE_MOST_HZ))
 		return error_new("-F must be from 1 to %d samples a second",
 				 LIVE_MOST_HZ);

@@ -62,7 +62,8 @@ static struct error *fill_journal(struct record_job *job,
 		.argv = job->argv,
 		.pid = (pid_t)opts->pid,
 		.duration_ns = opts->duration_ns,
-		.hz = opts->frequency_hz ? opts->frequency_hz : LIVE_DEFAULT_HZ,
+		.hz = opts->frequency_hz > 0 ? opts->frequency_hz
+					     : LIVE_DEFAULT_HZ,
 		.symbols = { symbolizer_unwinder(live.sym),
 			     symbolizer_build_id }
 	};

@@ -219,7 +219,8 @@ static bool parse_address(struct span text, struct location *location)
 
 static bool next_is_inlined(const struct lists *lists)
 {
-	return span_starts(lists->addresses, INLINED);
+	return span_is(lists->addresses, INLINED) ||
+	       span_starts(lists->addresses, INLINED ";");
 }
 
 // Lists that differ in length were edited. Then the names are believed, if
