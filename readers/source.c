@@ -47,6 +47,7 @@ struct source {
 	uint64_t offset, produced;
 	// A copy of the first bytes, unless `ahead` is keeping them all.
 	struct buffer digested;
+	bool forgoes_digest;
 	bool is_kept_whole;
 	uint64_t line_number;
 	bool line_ended, was_cut;
@@ -176,6 +177,8 @@ static void note_produced(struct source *src, struct span fresh)
 {
 	src->produced += fresh.len;
 	if (src->is_kept_whole)
+		return;
+	if (src->forgoes_digest)
 		return;
 	fresh = span_first(fresh, DIGEST_BYTES - src->digested.len);
 	buffer_append(&src->digested, fresh.at, fresh.len);
@@ -457,6 +460,12 @@ bool source_line_was_ended(const struct source *src)
 bool source_was_cut(const struct source *src)
 {
 	return src->was_cut;
+}
+
+void source_forgo_digest(struct source *src)
+{
+	src->forgoes_digest = true;
+	buffer_clear(&src->digested);
 }
 
 uint64_t source_digest(const struct source *src)

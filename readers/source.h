@@ -64,5 +64,7 @@ bool source_line_was_ended(const struct source *src);
 bool source_was_cut(const struct source *src);
 // A hash of the input's length and its first megabytes, once it is read.
 uint64_t source_digest(const struct source *src);
+// Saves the memory for that, where many sources are open at once.
+void source_forgo_digest(struct source *src);
 // The first failure to read, if there was one.
 MUST_CHECK struct error *source_finish(struct source *src);

@@ -232,6 +232,7 @@ static struct error *add_siblings(struct feed *feed,
 		if (!file_is_regular(path))
 			break;
 		TRY(source_open(path, reading->progress, &src));
+		source_forgo_digest(src);
 		add_part(feed, src, STREAM_NO_END, src);
 	}
 	if (feed->parts.len == 1 && !file_is_folder(kcore))
