@@ -6,13 +6,15 @@
 // place in a setting.
 struct place {
 	struct key_values values;
-	// Not part of the key: the last setting that it was met in, from 1, and
-	// its entry there.
+	// Not part of the key: the first setting that it was met in, from 1,
+	// and its entry there. Most tallies have no other.
 	uint32_t setting, entry;
 };
 
 struct pairing {
 	uint32_t place, setting;
+	// Not part of the key.
+	uint32_t entry;
 };
 
 struct tally_index {
@@ -70,19 +72,27 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 			table_intern_before(&index->places, &place, setting);
 	}
 
+	const uint32_t fresh = (uint32_t)tally->entries.len;
 	const struct pairing pairing = { index->place_of_frame[frame],
-					 setting_of(tally, context) };
+					 setting_of(tally, context), fresh };
 	struct place *place = &index->places.at[pairing.place - 1];
 
-	if (place->setting != pairing.setting) {
+	if (!place->setting) {
 		place->setting = pairing.setting;
-		place->entry = table_intern(&index->pairings, &pairing);
-		if (place->entry == tally->entries.len)
-			vec_push(&tally->entries,
-				 (struct tally_entry){ .frame = frame,
-						       .context = context });
+		place->entry = fresh;
 	}
-	return place->entry;
+
+	const uint32_t entry =
+		place->setting == pairing.setting
+			? place->entry
+			: table_entry_before(&index->pairings, &pairing, entry)
+				  ->entry;
+
+	if (entry == fresh)
+		vec_push(&tally->entries,
+			 (struct tally_entry){ .frame = frame,
+					       .context = context });
+	return entry;
 }
 
 bool tally_takes(const struct tally *tally, const struct row *row)
@@ -301,6 +311,8 @@ struct tally *tally_new(const struct profile *prof,
 		xcalloc(prof->frames.len, sizeof(uint32_t));
 	tally->index->setting_of_context =
 		xcalloc(prof->contexts.len, sizeof(uint32_t));
+	table_reserve(&tally->index->places, prof->functions.len);
+	vec_reserve(&tally->entries, prof->functions.len);
 	sum_rows(tally);
 	count_effective_samples(tally);
 	if (request->totals && has_stacks(tally))

@@ -8,11 +8,8 @@
 // arc's row saves interning its two locations and two stacks every time.
 struct known_arc {
 	uint64_t from, self;
-	// Not part of the key. One more than the row's index.
+	// Not part of the key.
 	uint32_t row;
-	// The arc that came next when this one was last met. Files list their
-	// arcs in one order, so it is usually right again.
-	uint32_t next;
 };
 
 // What all of a file's arcs have in common.
@@ -143,57 +140,93 @@ static uint32_t call_window(const struct gmon_file *file, uint64_t low)
 		       : (uint32_t)step;
 }
 
-static uint32_t add_arc_row(struct profile *prof,
-			    const struct arc_origin *origin,
-			    const struct gmon_arc *arc)
+// Finds or adds the rows of at most TABLE_BATCH arcs, with no calls yet.
+static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
+			  const struct gmon_arc *arcs, size_t count,
+			  uint32_t *rows_out)
 {
-	// The call's last byte is one before its return address.
-	const struct location site = { arc->from - 1, origin->module,
-				       LOCATION_RANGE,
-				       .width = origin->window };
-	const uint32_t caller =
-		arc->from
-			? profile_stack(prof, 0, profile_location(prof, &site))
-			: 0;
+	struct location places[TABLE_BATCH];
+	struct stack stacks[TABLE_BATCH];
+	struct row rows[TABLE_BATCH];
+	uint32_t found[TABLE_BATCH];
 
-	return profile_add(
-		prof,
-		&(struct row){
-			.time_ns = TIME_UNKNOWN,
-			.stack = profile_stack(
-				prof, caller,
-				profile_point(prof, origin->module, arc->self)),
-			.context = origin->context,
-		});
+	// The call's last byte is one before its return address.
+	for (size_t i = 0; i < count; i++)
+		places[i] =
+			arcs[i].from
+				? (struct location){ arcs[i].from - 1,
+						     origin->module,
+						     LOCATION_RANGE,
+						     .width = origin->window }
+				: (struct location){ 0 };
+	table_intern_many_before(&prof->locations, places, count, frame, found);
+	for (size_t i = 0; i < count; i++)
+		stacks[i] = (struct stack){ 0, found[i] };
+	table_intern_many(&prof->stacks, stacks, count, found);
+	for (size_t i = 0; i < count; i++) {
+		stacks[i].caller = found[i];
+		places[i] = (struct location){ .addr = arcs[i].self,
+					       .module = origin->module,
+					       .kind = LOCATION_POINT };
+	}
+	table_intern_many_before(&prof->locations, places, count, frame, found);
+	for (size_t i = 0; i < count; i++)
+		stacks[i].location = found[i];
+	table_intern_many(&prof->stacks, stacks, count, found);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = (struct row){ .time_ns = TIME_UNKNOWN,
+					.stack = found[i],
+					.context = origin->context };
+	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
+}
+
+// The same, through the memo.
+static void recall_arc_rows(struct profile *prof, struct gmon_memo *memo,
+			    const struct gmon_arc *arcs, size_t count,
+			    uint32_t *rows_out)
+{
+	struct known_arc wanted[TABLE_BATCH];
+	uint32_t found[TABLE_BATCH];
+
+	for (size_t i = 0; i < count; i++)
+		wanted[i] = (struct known_arc){ arcs[i].from, arcs[i].self,
+						TABLE_NONE };
+	table_intern_many_before(&memo->arcs, wanted, count, row, found);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *row = &memo->arcs.at[found[i]].row;
+
+		if (*row == TABLE_NONE)
+			find_arc_rows(prof, &memo->origin, &arcs[i], 1, row);
+		rows_out[i] = *row;
+	}
 }
 
 static void add_arcs(struct profile *prof, struct gmon_memo *memo,
 		     const struct arc_origin *origin)
 {
-	uint32_t last = 0;
+	const size_t total = memo->file.arcs.len;
+	const bool is_repeat = !memcmp(origin, &memo->origin, sizeof(*origin));
 
-	if (memcmp(origin, &memo->origin, sizeof(*origin)) != 0)
+	if (!is_repeat) {
 		table_clear(&memo->arcs);
-	memo->origin = *origin;
-	// Entry 0 stands before a file's first arc.
-	table_intern_before(&memo->arcs, &(struct known_arc){ 0 }, row);
-	vec_each (arc, &memo->file.arcs) {
-		uint32_t index = memo->arcs.at[last].next;
+		memo->origin = *origin;
+		table_reserve(&prof->locations, total + total / 2);
+		table_reserve(&prof->stacks, 2 * total);
+		table_reserve(&prof->rows, total);
+	}
+	for (size_t first = 0; first < total; first += TABLE_BATCH) {
+		const struct gmon_arc *arcs = memo->file.arcs.at + first;
+		const size_t count = MIN(total - first, TABLE_BATCH);
+		uint32_t rows[TABLE_BATCH];
 
-		if (memo->arcs.at[index].from != arc->from ||
-		    memo->arcs.at[index].self != arc->self) {
-			const struct known_arc wanted = { .from = arc->from,
-							  .self = arc->self };
-
-			index = table_intern_before(&memo->arcs, &wanted, row);
-			memo->arcs.at[last].next = index;
-		}
-		if (!memo->arcs.at[index].row)
-			memo->arcs.at[index].row =
-				add_arc_row(prof, origin, arc) + 1;
-		profile_add_to(prof, memo->arcs.at[index].row - 1,
-			       &(struct cost){ .calls = arc->count });
-		last = index;
+		if (is_repeat)
+			recall_arc_rows(prof, memo, arcs, count, rows);
+		else
+			find_arc_rows(prof, origin, arcs, count, rows);
+		for (size_t i = 0; i < count; i++)
+			profile_add_to(
+				prof, rows[i],
+				&(struct cost){ .calls = arcs[i].count });
 	}
 }
 

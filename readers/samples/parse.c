@@ -6,11 +6,19 @@ struct known_module {
 	uint32_t module;
 };
 
+struct known_leaf {
+	str_id name;
+	// Not part of the key. Zero if leaves of that name differ.
+	uint32_t function;
+};
+
 void parser_clear(struct parser *parser)
 {
 	error_free(parser->refusal);
 	buffer_clear(&parser->scratch);
 	table_clear(&parser->modules);
+	table_clear(&parser->bare_callers);
+	table_clear(&parser->leaves);
 }
 
 static bool refuse(struct parser *parser, enum limit limit)
@@ -238,8 +246,6 @@ static size_t line_up(const struct span *fields, struct lists *lists)
 		lists->addresses = fields[FIELD_ADDRESSES];
 	if (count_items(fields[FIELD_FRAMES]) == count)
 		lists->frames = fields[FIELD_FRAMES];
-	else
-		lists->parts[PART_MODULE] = fields[FIELD_MODULE];
 	return count;
 }
 
@@ -289,11 +295,53 @@ static size_t leaf_items(struct span addresses)
 	return count;
 }
 
+static void note_bare(struct parser *parser, uint32_t location, bool is_leaf)
+{
+	const struct profile *prof = parser->prof;
+	const uint32_t function =
+		prof->frames.at[prof->locations.at[location].given].function;
+	const struct known_leaf leaf = { prof->functions.at[function].name,
+					 function };
+
+	if (!is_leaf) {
+		table_intern(&parser->bare_callers, &location);
+		return;
+	}
+
+	struct known_leaf *known =
+		table_entry_before(&parser->leaves, &leaf, function);
+
+	if (known->function != function)
+		known->function = 0;
+}
+
+void parser_settle_callers(struct parser *parser)
+{
+	struct profile *prof = parser->prof;
+
+	vec_each (index, &parser->bare_callers) {
+		struct location *caller = &prof->locations.at[*index];
+		struct frame frame = prof->frames.at[caller->given];
+		const struct known_leaf wanted = {
+			.name = prof->functions.at[frame.function].name
+		};
+		const uint32_t leaf =
+			table_find_before(&parser->leaves, &wanted, function);
+
+		if (!caller->given || leaf == TABLE_NONE ||
+		    !parser->leaves.at[leaf].function)
+			continue;
+		frame.function = parser->leaves.at[leaf].function;
+		caller->frame = profile_frame(prof, &frame);
+	}
+}
+
 bool parse_stack(struct parser *parser, const struct span *fields,
 		 bool with_callers, uint32_t *stack_out)
 {
 	struct lists lists = { 0 };
 	size_t left = line_up(fields, &lists);
+	const bool is_bare = !lists.frames.len && !lists.addresses.len;
 	const size_t wanted = with_callers ? left : leaf_items(lists.addresses);
 
 	if (left > LIMIT_STACK_DEPTH)
@@ -306,9 +354,11 @@ bool parse_stack(struct parser *parser, const struct span *fields,
 		if (!take_location(parser, fields, &lists, &left,
 				   is_wanted ? &location : NULL))
 			return false;
-		if (is_wanted)
-			*stack_out = profile_stack(parser->prof, *stack_out,
-						   location);
+		if (!is_wanted)
+			continue;
+		if (is_bare)
+			note_bare(parser, location, !left);
+		*stack_out = profile_stack(parser->prof, *stack_out, location);
 	}
 	return *stack_out && !parser->refusal;
 }

@@ -14,6 +14,10 @@ struct parser {
 
 	struct buffer scratch;
 	TABLE(struct known_module) modules;
+	// From rows that list no frames: their callers' locations, and their
+	// leaves.
+	TABLE(uint32_t) bare_callers;
+	TABLE(struct known_leaf) leaves;
 };
 
 void parser_clear(struct parser *parser);
@@ -26,5 +30,8 @@ bool parse_module(struct parser *parser, struct span field,
 // From a row's fields. Unless `with_callers`, the stack is only the leaf.
 bool parse_stack(struct parser *parser, const struct span *fields,
 		 bool with_callers, uint32_t *stack_out);
+// A row that lists no frames gives only its leaf's module. At the end, each of
+// its callers takes that of the leaves with the same name, if they agree.
+void parser_settle_callers(struct parser *parser);
 // How many items a field lists.
 size_t count_items(struct span field);

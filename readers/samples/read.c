@@ -388,6 +388,7 @@ static struct error *read_samples(struct reading *reading, struct source *src)
 				  stream.first_bad_line),
 			"A row is at least: samples weight calls event state "
 			"run thread time function");
+	parser_settle_callers(&stream.parser);
 	close_accounts(&stream);
 	note_damage(&stream);
 	return NULL;

@@ -110,3 +110,9 @@ test_inspect_fits_a_screen_and_accounts_for_the_rest() {
 	has out '90 more, with 90.00%'
 	between "$(wc -l <out)" 12 40
 }
+
+test_caller_in_a_hand_written_row_is_one_function() {
+	printf '%s\n' '5 5 0 - - - - - memcpy libc - main;memcpy' '3 3 0 - - - - - main app - main' \
+		'2 2 0 - - - - - parse app - main;parse' >in
+	same "$(rows total_samples,module,function --total in)" '10,app,main 5,libc,memcpy 2,app,parse'
+}
