@@ -6,7 +6,7 @@ SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE := $(MAKE) --no-print-directory
 
-.PHONY: test check test-programs demo format lint
+.PHONY: test check test-programs coverage demo format lint
 
 ## test: install missing Debian packages, then run every test
 test:
@@ -26,6 +26,13 @@ $(BUILD)/tests/libsupport.a: $(SUPPORT_OBJECTS)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/libsupport.a $(LIBRARY)
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+## coverage: run the tests, and report the lines that they reach (needs gcov)
+coverage:
+	@rm -f $$(find $(BUILD)/coverage -name '*.gcda' 2>/dev/null)
+	@+$(SUBMAKE) $(JOBS) BUILD='$(BUILD)/coverage' \
+		CFLAGS='-O0 -g --coverage -fprofile-update=atomic' check || true
+	@scripts/coverage '$(BUILD)/coverage' $(SOURCES)
 
 ## demo: install missing Debian packages, then profile a small program
 demo:
