@@ -239,7 +239,7 @@ void findings_print_brief(const struct session *session,
 	if (rest.len)
 		say_wrapped(out, "# ", INDENT, buffer_text(&rest));
 	if (unchecked && !is_mentioned[AUDIT_INFLATED_TOTAL])
-		say_wrapped(out, "# Totals are unchecked. ", INDENT,
+		say_wrapped(out, "# To check the totals: ", INDENT,
 			    unchecked->fix);
 	say_comment(out, "Every check in full: profkit audit %s", inputs);
 }

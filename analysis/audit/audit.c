@@ -147,6 +147,10 @@ static int compare_findings(const void *left, const void *right, void *unused)
 		return COMPARE(a->severity, b->severity);
 	if ((a->harms == HARMS_BOTH) != (b->harms == HARMS_BOTH))
 		return a->harms == HARMS_BOTH ? -1 : 1;
+	// Checks that are skipped for one cause stand together.
+	if (a->severity == SEVERITY_SKIPPED &&
+	    strcmp(a->message, b->message) != 0)
+		return strcmp(a->message, b->message);
 	if (a->code != b->code)
 		return COMPARE(a->code, b->code);
 	if (isnan(a->value) != isnan(b->value))
