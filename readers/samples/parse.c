@@ -180,7 +180,7 @@ static uint32_t add_frame(struct parser *parser, const struct lists *lists,
 	frame.object = span_is(parts[PART_OBJECT], SAME_AS_FILE)
 			       ? frame.file
 			       : parse_name(parser, parts[PART_OBJECT]);
-	if (span_is(name, UNKNOWN_NAME)) {
+	if (!strcmp(profile_text(parser->prof, function.name), UNKNOWN_NAME)) {
 		const int reason = SPAN_INDEX(parts[PART_REASON], reason_names);
 
 		frame.reason =
