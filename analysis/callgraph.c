@@ -33,6 +33,8 @@ static bool add_counted_arcs(struct callgraph *graph)
 	const struct profile *prof = tally->prof;
 	bool has_callers = false;
 
+	if (tally->totals != TOTALS_MEASURED)
+		table_reserve(&graph->arcs, prof->rows.len);
 	vec_each (row, &prof->rows) {
 		if (!row_context(prof, row)->arcs || !tally_takes(tally, row) ||
 		    tally_is_inner_arc(tally, row))

@@ -45,7 +45,12 @@ static int compare_keys(const void *a, const void *b, void *context)
 	const struct tally *tally = context;
 	const struct tally_entry *x = &tally->entries.at[*(const uint32_t *)a];
 	const struct tally_entry *y = &tally->entries.at[*(const uint32_t *)b];
+	const int order = keying_has(&tally->request.by, KEY_FUNCTION)
+				  ? strcmp(x->function, y->function)
+				  : 0;
 
+	if (order)
+		return order;
 	return keys_compare(tally->prof, &tally->request.by,
 			    (const uint32_t[]){ x->frame, y->frame },
 			    (const uint32_t[]){ x->context, y->context });
@@ -80,6 +85,8 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 	vec_sort_by(&ranked, event_rank);
 	order_out->len = 0;
 	for (size_t i = 0, first = 0; i < ranked.len; i++) {
+		__builtin_prefetch(
+			tally->entries.at[ranked.at[i].entry].function);
 		vec_push(order_out, ranked.at[i].entry);
 		if (i + 1 < ranked.len &&
 		    is_tie(&ranked.at[i], &ranked.at[i + 1]))

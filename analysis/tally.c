@@ -55,6 +55,20 @@ static uint32_t setting_of(struct tally *tally, uint32_t context)
 	return index->setting_of_context[context];
 }
 
+static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
+{
+	const struct profile *prof = tally->prof;
+	const struct function *function =
+		&prof->functions.at[prof->frames.at[frame].function];
+
+	vec_push(&tally->entries,
+		 (struct tally_entry){
+			 .frame = frame,
+			 .context = context,
+			 .function = profile_text(prof, function->name),
+			 .module = profile_text(prof, function->module) });
+}
+
 uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 {
 	struct tally_index *index = tally->index;
@@ -89,9 +103,7 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 				  ->entry;
 
 	if (entry == fresh)
-		vec_push(&tally->entries,
-			 (struct tally_entry){ .frame = frame,
-					       .context = context });
+		add_entry(tally, frame, context);
 	return entry;
 }
 
@@ -165,12 +177,24 @@ static void sharing_add(struct sharing *sharing, const struct location *piece,
 		sharing->shares.len > known_shares;
 }
 
+// A row's leaf is three loads away, each to anywhere in a large table, so each
+// is asked for some rows ahead of the next.
+static void prefetch_leaf(const struct profile *prof, const struct row *row)
+{
+	if (prof->rows.at + prof->rows.len - row <= 24)
+		return;
+	__builtin_prefetch(&prof->stacks.at[row[24].stack]);
+	__builtin_prefetch(stack_location(prof, row[16].stack));
+	__builtin_prefetch(stack_frame(prof, row[8].stack));
+}
+
 static void sum_rows(struct tally *tally)
 {
 	const struct profile *prof = tally->prof;
 	SCOPED(sharing_clear) struct sharing sharing = { 0 };
 
 	vec_each (row, &prof->rows) {
+		prefetch_leaf(prof, row);
 		if (!tally_takes(tally, row) ||
 		    (row->cost.calls && tally_is_inner_arc(tally, row)))
 			continue;

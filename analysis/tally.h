@@ -19,6 +19,9 @@ struct tally_request {
 struct tally_entry {
 	// A frame and a context that have the entry's keys.
 	uint32_t frame, context;
+	// The names of that frame's function and module, which sorting and
+	// printing would otherwise wait on memory for.
+	const char *function, *module;
 	struct cost self, total;
 	// The self weight without the bins that it shares with other entries,
 	// and with the whole of them.
@@ -84,6 +87,10 @@ static inline const char *tally_text(const struct tally *tally,
 				     const struct tally_entry *entry,
 				     enum key key, struct buffer *scratch)
 {
+	if (key == KEY_FUNCTION)
+		return entry->function;
+	if (key == KEY_MODULE)
+		return *entry->module ? entry->module : NULL;
 	return key_text(tally->prof, &tally->request.by, key, entry->frame,
 			entry->context, scratch);
 }

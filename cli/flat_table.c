@@ -125,6 +125,14 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 	}
 }
 
+static void expect_row(const void *context, size_t row)
+{
+	const struct flat_table *table = context;
+
+	__builtin_prefetch(
+		table->tally->entries.at[table->order.at[row]].function);
+}
+
 void flat_table_print(const struct flat_table *table,
 		      const struct options *opts, FILE *out)
 {
@@ -140,7 +148,8 @@ void flat_table_print(const struct flat_table *table,
 				   .usual_columns = usual,
 				   .rows = table->order.len,
 				   .cell = flat_cell,
-				   .context = table };
+				   .context = table,
+				   .expect = expect_row };
 
 	grid_print(&grid, opts, out);
 	if (table->totals && totals_caveat(tally))

@@ -67,10 +67,7 @@ static struct cell name_cell(const struct tally *tally, uint32_t entry)
 {
 	if (entry == CALLER_UNKNOWN)
 		return NO_CELL;
-	return cell_text(function_name(
-		tally->prof,
-		tally->prof->frames.at[tally->entries.at[entry].frame]
-			.function));
+	return cell_text(tally->entries.at[entry].function);
 }
 
 static struct cell total_cell(const struct tally *tally, uint32_t column,
@@ -153,6 +150,26 @@ static struct cell graph_cell(const void *context, size_t row, uint32_t column,
 	return line->role == ROLE_SELF
 		       ? self_cell(view->graph->tally, line->index, column)
 		       : arc_cell(view, line, column);
+}
+
+static void expect_line(const void *context, size_t row)
+{
+	const struct view *view = context;
+	const struct line *line = &view->lines.at[row];
+	const struct tally_entry *entries = view->graph->tally->entries.at;
+	const struct line *later =
+		&view->lines.at[MIN(row + 8, view->lines.len - 1)];
+
+	if (later->role != ROLE_SELF)
+		__builtin_prefetch(&view->graph->arcs.at[later->index]);
+	if (line->role == ROLE_SELF)
+		return;
+
+	const struct call_arc *arc = &view->graph->arcs.at[line->index];
+
+	if (arc->caller != CALLER_UNKNOWN)
+		__builtin_prefetch(&entries[arc->caller]);
+	__builtin_prefetch(&entries[arc->callee]);
 }
 
 static const char *block_heading(const void *context, size_t row,
@@ -254,7 +271,8 @@ static void print_graph(const struct callgraph *graph,
 				     "total_samples,total_seconds,total_"
 				     "percent,calls,basis,cycle,caller,callee",
 			     .cell = graph_cell,
-			     .context = &view };
+			     .context = &view,
+			     .expect = expect_line };
 	struct options shown = *opts;
 
 	list_arcs(&view, ranks);

@@ -11,6 +11,7 @@ enum {
 	WIDEST_PADDING = 32,
 	FLUSH_BYTES = 1 << 16,
 	MOST_PLACES = 9,
+	LOOK_AHEAD_ROWS = 4,
 };
 
 static const uint64_t powers_of_ten[MOST_PLACES + 1] = {
@@ -94,6 +95,12 @@ static struct cell cell_at(struct printer *p, uint32_t row, uint32_t column)
 	return p->grid->cell(p->grid->context, row, column, &p->scratch);
 }
 
+static void look_ahead(const struct printer *p, const uint32_t *row)
+{
+	if (p->grid->expect && p->rows.at + p->rows.len - row > LOOK_AHEAD_ROWS)
+		p->grid->expect(p->grid->context, row[LOOK_AHEAD_ROWS]);
+}
+
 static void flush(struct printer *p)
 {
 	if (p->pending.len)
@@ -159,6 +166,7 @@ static void print_separated(struct printer *p, char separator,
 		end_line(p);
 	}
 	vec_each (row, &p->rows) {
+		look_ahead(p, row);
 		for (size_t i = 0; i < p->columns.len; i++) {
 			const struct cell cell =
 				cell_at(p, *row, p->columns.at[i]);
@@ -210,7 +218,7 @@ static void print_json(struct printer *p)
 	fputs("\n]\n", p->out);
 }
 
-// Every cell but the last of each row, which needs no padding if it is text.
+// Every cell's text. The last of a row needs no padding if it is a name.
 struct layout {
 	size_t padded_columns;
 	size_t *widths;
@@ -242,21 +250,27 @@ static struct layout lay_out(struct printer *p)
 	     i++)
 		layout.widths[i] = strlen(shown_column(p, i)->name) +
 				   (i ? 0 : strlen("# "));
-	vec_each (row, &p->rows)
-		for (size_t i = 0; i < layout.padded_columns; i++) {
+	vec_each (row, &p->rows) {
+		look_ahead(p, row);
+		for (size_t i = 0; i < p->columns.len; i++) {
 			const struct cell cell =
 				cell_at(p, *row, p->columns.at[i]);
 			const size_t start = layout.text.len;
+			const bool is_padded = i < layout.padded_columns;
 
-			put_cell(&layout.text, &cell, escape_as_word);
+			put_cell(&layout.text, &cell,
+				 is_padded ? escape_as_word
+					   : escape_for_terminal);
 
 			const size_t len = layout.text.len - start;
 
 			vec_push(&layout.lengths, (uint32_t)len);
-			layout.widths[i] =
-				MAX(layout.widths[i],
-				    MIN(len, (size_t)WIDEST_PADDING));
+			if (is_padded)
+				layout.widths[i] =
+					MAX(layout.widths[i],
+					    MIN(len, (size_t)WIDEST_PADDING));
 		}
+	}
 	return layout;
 }
 
@@ -264,7 +278,8 @@ static void put_padded(struct printer *p, const struct layout *layout, size_t i,
 		       struct span text)
 {
 	const bool is_text = shown_column(p, i)->is_text;
-	const size_t width = is_text ? text_width(text) : text.len;
+	const size_t width =
+		is_text && layout->widths[i] ? text_width(text) : text.len;
 	const size_t padding =
 		layout->widths[i] - MIN(width, layout->widths[i]);
 	const size_t gap = i + 1 < p->columns.len ? 2 : 0;
@@ -315,16 +330,10 @@ static void print_text(struct printer *p)
 
 		const size_t start = p->pending.len;
 
-		for (size_t i = 0; i < layout.padded_columns; i++, cell++) {
+		for (size_t i = 0; i < p->columns.len; i++, cell++) {
 			put_padded(p, &layout, i,
 				   span_first(text, layout.lengths.at[cell]));
 			text = span_after(text, layout.lengths.at[cell]);
-		}
-		if (layout.padded_columns < p->columns.len) {
-			const struct cell last = cell_at(
-				p, *row, p->columns.at[p->columns.len - 1]);
-
-			put_cell(&p->pending, &last, escape_for_terminal);
 		}
 		// A row must not pass for a comment.
 		if (p->pending.at[start] == '#') {
