@@ -379,3 +379,41 @@ struct annotation *annotation_new(const struct profile *prof,
 	vec_sort(&work.out->listings, by_heat, &work);
 	return work.out;
 }
+
+// The stack as far as a wanted frame at its leaf, or 0 if there is none.
+static uint32_t end_at_wanted(struct profile *prof, uint32_t stack,
+			      const bool *wanted)
+{
+	const struct location leaf = *stack_location(prof, stack);
+	uint32_t frame = leaf.frame;
+
+	while (frame && !wanted[prof->frames.at[frame].function])
+		frame = prof->frames.at[frame].outer;
+	if (!frame || frame == leaf.frame)
+		return frame ? stack : 0;
+	return profile_stack(prof, prof->stacks.at[stack].caller,
+			     profile_named(prof, leaf.module, frame));
+}
+
+bool annotate_charge_callees(struct profile *prof, const bool *wanted)
+{
+	const size_t stacks = prof->stacks.len;
+	AUTO_FREE uint32_t *cut = xcalloc(stacks, sizeof(*cut));
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+	bool has_callers = false;
+
+	for (uint32_t stack = 1; stack < stacks; stack++) {
+		cut[stack] = end_at_wanted(prof, stack, wanted);
+		if (!cut[stack])
+			cut[stack] = cut[prof->stacks.at[stack].caller];
+	}
+	vec_each (row, &rows) {
+		if (!row_context(prof, row)->arcs) {
+			has_callers |= prof->stacks.at[row->stack].caller != 0;
+			row->stack =
+				cut[row->stack] ? cut[row->stack] : row->stack;
+		}
+		profile_add(prof, row);
+	}
+	return has_callers;
+}

@@ -98,7 +98,7 @@ void pattern_free(struct pattern *pattern)
 	free(pattern);
 }
 
-static enum answer try_name(struct pattern *pattern, struct span text)
+static bool try_text(struct pattern *pattern, struct span text)
 {
 	const int result =
 		pcre2_match(pattern->code, (PCRE2_SPTR)text.at, text.len, 0, 0,
@@ -108,8 +108,36 @@ static enum answer try_name(struct pattern *pattern, struct span text)
 		pattern->failure = result;
 		pattern->failed_on = text;
 	}
-	pattern->ever_matched |= result >= 0;
-	return result >= 0 ? ANSWER_YES : ANSWER_NO;
+	return result >= 0;
+}
+
+// "f" for the C++ "f(int) const"; empty if the name has no parameters.
+static struct span without_parameters(struct span name)
+{
+	size_t at = span_find_last(name, ')');
+	size_t depth = 0;
+
+	for (; at != SPAN_NOT_FOUND; at--) {
+		depth += name.at[at] == ')';
+		if (name.at[at] == '(' && !--depth)
+			return span_first(name, at);
+	}
+	return span_first(name, 0);
+}
+
+// People copy a name from a table, or leave off its parameters.
+static enum answer try_name(struct pattern *pattern, struct span name)
+{
+	const struct span bare =
+		span_ends(name, ")") || span_ends(name, ") const")
+			? without_parameters(name)
+			: span_first(name, 0);
+	const bool matches = span_is(name, pattern->text) ||
+			     try_text(pattern, name) ||
+			     (bare.len && try_text(pattern, bare));
+
+	pattern->ever_matched |= matches;
+	return matches ? ANSWER_YES : ANSWER_NO;
 }
 
 bool pattern_matches(struct pattern *pattern, const struct profile *prof,

@@ -11,9 +11,9 @@ MUST_CHECK struct error *pattern_new(struct span text,
 void pattern_free(struct pattern *pattern);
 DEFINE_AUTO(struct pattern, pattern_free)
 
-// Whether it matches anywhere in the name. Answers are kept, so a pattern
-// serves one profile only. An unknown name never matches; nor does any, once a
-// match has been given up.
+// Whether it is the name, or matches anywhere in it, with or without its
+// parameters. Answers are kept, so a pattern serves one profile only. An
+// unknown name never matches; nor does any, once a match has been given up.
 bool pattern_matches(struct pattern *pattern, const struct profile *prof,
 		     str_id name);
 // The same for a frame's function or its symbol.

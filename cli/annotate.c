@@ -287,6 +287,9 @@ static struct error *plan(const struct options *opts,
 	if (opts->context && !span_to_u64(span_of(opts->context), &context))
 		return error_new("--context needs a number of lines, not '%s'",
 				 opts->context);
+	if (opts->total && !opts->functions.len)
+		return error_new("--total needs --function, to say whose "
+				 "callees to add");
 	*request_out = (struct annotate_request){
 		.functions = opts->limit && !opts->sort ? (size_t)opts->limit
 							: SIZE_MAX,
@@ -301,20 +304,25 @@ static struct error *plan(const struct options *opts,
 static struct error *run_annotate(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	const struct needs needs = needs_of_keys(KEY_BIT(KEY_LINE));
+	struct needs needs = needs_of_keys(KEY_BIT(KEY_LINE));
 	SCOPED(session_clear) struct session session = { 0 };
 	struct annotate_request request;
 
 	TRY(plan(opts, &request));
+	needs.detail.stacks = opts->total;
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	TRY(sources_find(session.prof, &opts->source_paths,
-			 &opts->source_maps));
 
 	AUTO_FREE bool *wanted =
 		xcalloc(session.prof->functions.len, sizeof(*wanted));
 
 	vec_each (text, &opts->functions)
 		TRY(mark_functions(&session, *text, wanted));
+	if (opts->total && !annotate_charge_callees(session.prof, wanted))
+		say_remark(
+			opts,
+			"--total changes nothing: this profile has no stacks");
+	TRY(sources_find(session.prof, &opts->source_paths,
+			 &opts->source_maps));
 	request.wanted = opts->functions.len ? wanted : NULL;
 	request.event = session.event;
 
@@ -334,8 +342,12 @@ static struct error *run_annotate(struct invocation *call)
 	else
 		print_plain(&sheet, notes, call);
 	if (request.wanted && !notes->listings.len)
-		say_remark(opts, "--function matches no function that has "
-				 "samples; 'profkit flat' lists them");
+		say_remark(opts,
+			   "--function matches no function that has "
+			   "samples%s",
+			   opts->total ? "; 'profkit flat --total' lists them"
+				       : " of its own; --total adds those of "
+					 "its callees");
 	session_remark(&session);
 	return NULL;
 }

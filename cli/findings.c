@@ -103,7 +103,9 @@ void session_remark(const struct session *session)
 
 	vec_each (finding, &audit->findings)
 		if ((finding_is_alarm(finding) ||
-		     finding->code == AUDIT_ASSUMED_COUNTS) &&
+		     finding->code == AUDIT_ASSUMED_COUNTS ||
+		     (finding->code == AUDIT_MIXED_EVENTS &&
+		      session->profiles.len > 1 && !opts->event)) &&
 		    ++count <= REMARKS)
 			say_remark(opts, "%s%s: %s: %.*s",
 				   session->label ? session->label : "",

@@ -125,6 +125,31 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 	}
 }
 
+// Among the first rows, which are the ones that people read.
+static void remark_on_twins(const struct flat_table *table,
+			    const struct options *opts)
+{
+	const struct tally_entry *entries = table->tally->entries.at;
+	const uint32_t *order = table->order.at;
+	const size_t rows = MIN(table->order.len, (size_t)20);
+
+	if (table->keys.keys != (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_MODULE)))
+		return;
+	for (size_t i = 0; i < rows; i++)
+		for (size_t j = 0; j < i; j++)
+			if (entries[order[i]].function ==
+				    entries[order[j]].function &&
+			    entries[order[i]].module ==
+				    entries[order[j]].module) {
+				say_remark(opts,
+					   "several static functions are "
+					   "called %s; 'profkit flat --by "
+					   "function,object' shows their files",
+					   entries[order[i]].function);
+				return;
+			}
+}
+
 static void expect_row(const void *context, size_t row)
 {
 	const struct flat_table *table = context;
@@ -152,6 +177,7 @@ void flat_table_print(const struct flat_table *table,
 				   .expect = expect_row };
 
 	grid_print(&grid, opts, out);
+	remark_on_twins(table, opts);
 	if (table->totals && totals_caveat(tally))
 		say_remark(opts, "%s", totals_caveat(tally));
 }

@@ -183,6 +183,11 @@ static const char *why_nothing(const struct profile *prof,
 	if (has_object_suffix(rule->what))
 		return rule->claims ? "none of its functions is in the profile"
 				    : "there is no such file";
+	vec_each (module, &prof->modules)
+		if (module->kind == MODULE_GMON && strstr(rule->what, ".so"))
+			return "a gmon.out has no samples from shared "
+			       "libraries; link with -static, or use 'profkit "
+			       "record'";
 	if (prof->sources.len)
 		return "it is no module or source path of the profile, which "
 		       "'flat --by module,file' lists";

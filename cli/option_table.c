@@ -21,6 +21,9 @@ const struct option_spec option_specs[] = {
 
 	{ SET_ANNOTATE, "function", 0, VALUE("RE", LIST, functions),
 	  "show the functions that match, however small" },
+	{ SET_ANNOTATE, "total", 0, FLAG(total),
+	  "with --function, add the callees' time to the lines that call "
+	  "them" },
 	{ SET_ANNOTATE, "context", 0, VALUE("N", TEXT, context),
 	  "the lines to show around one with samples; the default is 3" },
 

@@ -21,9 +21,13 @@ void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,
 	*clues = (struct gmon_clues){
 		m->low, m->high, m->kind == MODULE_GMON_SHARED, { 0 }
 	};
+	// A shared library that was built with -pg counts its calls here too,
+	// at run-time addresses that say nothing of the program.
 	vec_each (location, &prof->locations)
 		if (location->module == module &&
-		    location->kind == LOCATION_POINT)
+		    location->kind == LOCATION_POINT &&
+		    (!m->high ||
+		     (location->addr >= m->low && location->addr < m->high)))
 			vec_push(&clues->entries, location->addr);
 }
 

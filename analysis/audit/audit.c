@@ -166,6 +166,10 @@ struct audit *audit_new(const struct audit_request *request)
 	SCOPED(survey_clear) struct survey survey = { 0 };
 
 	survey_init(&survey, request, audit);
+	vec_each (module, &request->prof->modules)
+		audit->omits_libraries |= module->kind == MODULE_GMON &&
+					  binary_was_used(module->status) &&
+					  !module_has(module, TRAIT_STATIC);
 	audit_budget(&survey);
 	audit_resolution(&survey);
 	audit_runs(&survey);
@@ -222,11 +226,11 @@ static const struct finding *gravest(const struct audit *audit, enum harm harm)
 	return NULL;
 }
 
-static bool totals_are_unchecked(const struct audit *audit)
+static bool was_skipped(const struct audit *audit, enum audit_code code)
 {
 	vec_each (finding, &audit->findings)
 		if (finding->severity == SEVERITY_SKIPPED &&
-		    finding->code == AUDIT_UNSAMPLED_CPU)
+		    finding->code == code)
 			return true;
 	return false;
 }
@@ -237,6 +241,16 @@ static void put_doubt(struct buffer *out, const struct finding *finding)
 		      finding->severity == SEVERITY_ERROR ? "cannot be trusted"
 							  : "may mislead",
 		      audit_code_name(finding->code));
+}
+
+static const char *words_for_undoubted_shares(const struct audit *audit)
+{
+	if (was_skipped(audit, AUDIT_FEW_SAMPLES))
+		return "are unchecked";
+	// Only the run's CPU time could show how much the libraries took.
+	if (audit->omits_libraries && was_skipped(audit, AUDIT_UNSAMPLED_CPU))
+		return "can be trusted but omit libraries";
+	return "can be trusted";
 }
 
 char *audit_verdict(const struct audit *audit)
@@ -254,14 +268,15 @@ char *audit_verdict(const struct audit *audit)
 		if (totals)
 			put_doubt(&out, totals);
 		else
-			buffer_puts(&out, totals_are_unchecked(audit)
-						  ? "are unchecked"
-						  : "can be trusted");
+			buffer_puts(&out,
+				    was_skipped(audit, AUDIT_UNSAMPLED_CPU)
+					    ? "are unchecked"
+					    : "can be trusted");
 		buffer_puts(&out, "; shares ");
 		if (shares)
 			put_doubt(&out, shares);
 		else
-			buffer_puts(&out, "can be trusted");
+			buffer_puts(&out, words_for_undoubted_shares(audit));
 	}
 	if (callers) {
 		buffer_puts(&out, "; callers ");

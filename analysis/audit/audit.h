@@ -124,6 +124,8 @@ struct audit {
 	// this kind of profile leaves none.
 	VEC(struct finding) findings;
 	struct time_budget budget;
+	// It is a gmon.out of a program that was linked with shared libraries.
+	bool omits_libraries;
 };
 
 struct audit *audit_new(const struct audit_request *request);

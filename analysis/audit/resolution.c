@@ -127,6 +127,19 @@ static void check_sample_count(const struct survey *survey)
 			       10));
 }
 
+// A function's name, with its file or module if the other has the same one.
+static char *name_beside(const struct profile *prof, uint32_t function,
+			 uint32_t other)
+{
+	const struct function *f = &prof->functions.at[function];
+	const str_id place = f->scope ? f->scope : f->module;
+	const bool is_twin = place && f->name == prof->functions.at[other].name;
+
+	return xasprintf("%s%s%s", function_name(prof, function),
+			 is_twin ? " in " : "",
+			 profile_text(prof, is_twin ? place : 0));
+}
+
 static void check_close_ranking(const struct survey *survey, const u32_vec *top)
 {
 	const double samples = (double)survey->total.samples;
@@ -141,15 +154,17 @@ static void check_close_ranking(const struct survey *survey, const u32_vec *top)
 
 		if (b < 0.05 || a - b > Z_95 * error)
 			continue;
-		finding_fix(audit_report(
-				    survey->audit, AUDIT_CLOSE_RANKING,
-				    SEVERITY_NOTE, 100 * (a - b),
-				    NAME " (%s) and " NAME " (%s) are too "
-					 "close to say which costs more.",
-				    function_name(survey->prof, top->at[i - 1]),
-				    PERCENT(a),
-				    function_name(survey->prof, top->at[i]),
-				    PERCENT(b)),
+
+		AUTO_FREE char *first =
+			name_beside(survey->prof, top->at[i - 1], top->at[i]);
+		AUTO_FREE char *second =
+			name_beside(survey->prof, top->at[i], top->at[i - 1]);
+
+		finding_fix(audit_report(survey->audit, AUDIT_CLOSE_RANKING,
+					 SEVERITY_NOTE, 100 * (a - b),
+					 NAME " (%s) and " NAME " (%s) are too "
+					      "close to say which costs more.",
+					 first, PERCENT(a), second, PERCENT(b)),
 			    "Treat them as equal, or take more samples.");
 		return;
 	}

@@ -346,8 +346,10 @@ static void add_measure(const struct decoding *dec,
 
 	if (!cost.samples && !cost.weight)
 		return;
-	// A weight that stands for no sample has an unknown number of them.
-	context.uncounted |= !cost.samples;
+	// A weight that stands for no sample has an unknown number of them,
+	// unless it has a state: a thread's time in one may be measured, not
+	// sampled.
+	context.uncounted |= !cost.samples && !labels->state;
 	context.thread = labels->thread;
 	context.syscall = labels->syscall;
 	context.state = labels->state;

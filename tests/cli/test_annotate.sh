@@ -100,3 +100,11 @@ test_a_stream_is_annotated_without_its_binary() {
 	rm prog gmon.out
 	same "$(lines run.samples)" "$direct"
 }
+
+test_total_puts_callees_on_the_calling_line() {
+	printf 'one\ntwo\nthree\n' >a.c
+	printf '%s\n' '7 7 0 - - - - - recv - - main;f;recv - - - - 1,a.c;2;9,b.c' '1 1 0 - - - - - f - - main;f - - - - 1,a.c;3' >in
+	same "$(lines in --function '^f$' --total --context 0)" '0,1,one|7,2,two|1,3,three'
+	exits 0 profkit annotate in --function main
+	has err '--total adds'
+}

@@ -113,3 +113,9 @@ test_a_runaway_pattern_is_an_error_and_odd_bytes_are_not() {
 	has err 'match limit'
 	same "$(profkit filter --focus '^caf' in | rows weight)" 2
 }
+
+test_cpp_name_matches_as_copied_and_without_its_parameters() {
+	printf '%s\n' 'main;receive(int, void (*)()) const 5' 'main;receive_all(int) 3' >in
+	same "$(profkit filter --focus '^receive$' in | rows weight)" 5
+	same "$(profkit filter --focus 'receive_all(int)' in | rows weight)" 3
+}

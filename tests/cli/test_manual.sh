@@ -45,10 +45,11 @@ test_recipe_for_unnamed_samples() {
 }
 
 test_recipe_for_time_in_recv() {
-	build udp_recv -O2
+	build udp_recv -O2 -g
 	mv udp_recv receiver
 	run_page recipes.md 'recv'
 	has out recvfrom
+	between "$(awk '!/^#/ && /recv\(/ { print $1; exit }' out)" 10 100000
 }
 
 test_recipe_for_elapsed_time() {

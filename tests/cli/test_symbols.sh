@@ -240,3 +240,28 @@ test_option_that_names_nothing_usable_is_refused() {
 	exits 2 profkit flat --kallsyms nowhere gmon.out
 	has err nowhere
 }
+
+test_calls_into_a_library_built_with_pg_do_not_discredit_the_program() {
+	echo 'int theirs(int x) { return x + 1; }' >lib.c
+	echo 'int theirs(int); int mine(void) { return theirs(-1); } int main(void) { return mine(); }' >prog.c
+	gcc -pg -fPIC -shared lib.c -o libw.so
+	gcc -pg prog.c -L. -lw -Wl,-rpath,"$PWD" -o prog
+	./prog
+	same "$(cell calls function=mine prog gmon.out)" 1
+	same "$(cell calls 'function=[unknown]' prog gmon.out)" 1
+	[ "$(severity wrong-binary prog gmon.out)" != error ] || die 'the program was refused'
+	exits 0 profkit flat prog gmon.out --group lib=libw.so
+	has err 'no samples from shared libraries'
+}
+
+test_verdict_says_when_shares_omit_libraries() {
+	echo 'int main(void) { return 0; }' >prog.c
+	gcc -pg prog.c -o prog
+	plant prog "$(at prog main 8):500"
+	exits 0 profkit audit prog gmon.out
+	has out 'shares can be trusted but omit libraries.'
+	exits 0 profkit audit prog gmon.out --wall 5 --cpu 5
+	has out 'shares can be trusted.'
+	echo 'main 0.25' | exits 0 profkit audit
+	has out 'shares are unchecked.'
+}

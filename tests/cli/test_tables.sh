@@ -116,3 +116,22 @@ test_caller_in_a_hand_written_row_is_one_function() {
 		'2 2 0 - - - - - parse app - main;parse' >in
 	same "$(rows total_samples,module,function --total in)" '10,app,main 5,libc,memcpy 2,app,parse'
 }
+
+test_file_of_another_event_is_not_left_out_in_silence() {
+	echo '5 5 0 a - - - - f' >one
+	echo '1 1 0 b - - - - f' >other
+	exits 0 profkit flat one other
+	has err mixed-events
+}
+
+test_static_functions_of_one_name_are_pointed_out() {
+	printf '%s\n' '200 200 0 - - - - - f - - f - - - - 0,,,,a.c' '199 199 0 - - - - - f - - f - - - - 0,,,,b.c' >in
+	exits 0 gmon-inspect in
+	has err 'several static functions are called f'
+	has out 'f in a.c (50%) and f in b.c'
+}
+
+test_measured_time_keeps_the_count_of_samples_through_pprof() {
+	printf '%s\n' '5 50 0 wall,ns running - - - f' '0 30 0 wall,ns runnable - - - g' >in
+	same "$(profkit export --to pprof in | rows samples,weight)" '5,50 0,30'
+}

@@ -52,8 +52,8 @@ TEST(totals_are_skipped_without_times)
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
 	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "--cpu");
 	assert_says(&scene, AUDIT_BLOCKED_TIME, "--wall");
-	assert_verdict(scene.audit,
-		       "Totals are unchecked; shares can be trusted.");
+	assert_verdict(scene.audit, "Totals are unchecked; shares can be "
+				    "trusted but omit libraries.");
 	scene.times = (struct run_times){ SECONDS(5), SECONDS(5), 0 };
 	assert_verdict(scene_audit(&scene),
 		       "Totals can be trusted; shares can be trusted.");
