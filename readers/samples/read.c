@@ -318,8 +318,10 @@ static void read_line(struct stream *stream, struct span line)
 
 	if (!line.len)
 		return;
-	if (is_note ? read_note(stream, span_after(line, 1))
-		    : read_row(stream, line)) {
+	// A NUL would end a name early, and only damage puts one there.
+	if (!memchr(line.at, '\0', line.len) &&
+	    (is_note ? read_note(stream, span_after(line, 1))
+		     : read_row(stream, line))) {
 		stream->has_begun |= !is_note || stream->is_signed;
 	} else if (stream->is_signed && !source_line_was_ended(stream->src)) {
 		stream->is_cut = true;
