@@ -312,6 +312,13 @@ static struct error *explain(const char *name, FILE *out)
 		span_trim(span_first(rest, span_find(rest, "\n#")));
 
 	fprintf(out, "%.*s\n", (int)entry.len, entry.at);
+	// The manual explains its letters once, above the entries.
+	if (span_find(entry, " C ") != SPAN_NOT_FOUND ||
+	    span_find(entry, " C,") != SPAN_NOT_FOUND ||
+	    span_find(entry, " C;") != SPAN_NOT_FOUND)
+		fputs("\nT is the profile's total, C the run's CPU time, and W "
+		      "its wall time.\n",
+		      out);
 	return NULL;
 }
 
