@@ -70,3 +70,14 @@ test_raw_dump_adds_up_to_the_table() {
 	echo 'main;f 5' | gmon-inspect --raw | awk '!/^#/ { print $1, $12 }' >out
 	same "$(cat out)" '5 main;f'
 }
+
+# The file and its table never change: see docs/sample-format.md.
+test_frozen_file_of_version_1_opens_whole() {
+	local frozen=$DATA/frozen/version-1
+	local keys=event,run,thread,state,syscall,unwind,reason,module,object,line,symbol,function
+	profkit flat -q --format tsv --columns "samples,weight,calls,total_samples,$keys" "$frozen.samples" | cmp - "$frozen.tsv"
+	same "$(profkit cat "$frozen.samples" | grep -vc '^#')" "$(grep -vc '^#' "$frozen.samples")"
+	profkit cat "$frozen.samples" >again
+	lacks again missing_
+	lacks again bad_lines
+}
