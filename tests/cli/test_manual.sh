@@ -68,6 +68,19 @@ test_recipe_for_missing_threads() {
 	has out heavy
 }
 
+test_recording_page_finds_who_waited() {
+	build elapsed -O2
+	build idle_pool -O2 -pthread
+	build demo -O2 -pg
+	mv elapsed job
+	mv idle_pool server
+	mv demo prog
+	run_page recording.md
+	grep -q 'epoll_wait.* wait_event$' out || die "no row for wait_event in epoll_wait"
+	has out await_reply
+	lacks out await_work
+}
+
 test_pipelines_give_the_programs_known_costs() {
 	build demo -O2 -pg
 	mv demo prog

@@ -110,6 +110,32 @@ test_children_are_followed_and_read_without_their_binaries() {
 	about "$(elapsed_in wait_timer)" "$(truth wait_timer)"
 }
 
+test_library_that_is_loaded_later_is_named() {
+	need_full_access
+	echo 'int plug(void) { return usleep(500000) + 1; }' >plug.c
+	echo '#include <dlfcn.h>
+		int main(void) { usleep(100000); return ((int (*)(void))dlsym(dlopen("./plug.so", RTLD_NOW), "plug"))() - 1; }' >host.c
+	gcc -w -shared -fPIC plug.c -o plug.so
+	gcc -w host.c -o host -ldl
+	profkit record -q -- ./host
+	between "$(elapsed_in plug)" 0.4 60
+	refusing perf profkit record -q -- ./host
+	between "$(elapsed_in plug)" 0.4 60
+}
+
+test_user_without_privileges_gets_the_waits() {
+	need setpriv
+	need_full_access
+	[ "$(id -u)" = 0 ] || skip "the other tests already run without root"
+	cp "$BUILD/profkit" .
+	chmod 755 .
+	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	exits 0 "${nobody[@]}" ./profkit record -q -o - -- sleep 0.5
+	between "$(cell seconds syscall=clock_nanosleep out)" 0.4 60
+	exits 2 "${nobody[@]}" ./profkit record -o - --pid $$ --duration 1
+	has err "not permitted"
+}
+
 test_idle_pool_does_not_bury_the_main_thread() {
 	need_full_access
 	build idle_pool -O2 -pthread
