@@ -1,5 +1,6 @@
 #include "readers/live/events.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -205,6 +206,7 @@ static struct cursor ring_read(struct events *events, const struct ring *ring,
 	struct span bytes = { data + start,
 			      MIN(len, events->ring_bytes - start) };
 
+	assert(bytes.at);
 	if (bytes.len < len) {
 		events->unwrapped.len = 0;
 		buffer_append(&events->unwrapped, bytes.at, bytes.len);
