@@ -40,11 +40,24 @@ struct span span_cut(struct span *rest, char separator)
 	return piece;
 }
 
+// Whether any of eight bytes is a space or below: only those borrow here.
+static bool may_hold_blank(const char *at)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t bytes = 0;
+
+	memcpy(&bytes, at, sizeof(bytes));
+	return (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+}
+
 struct span span_word(struct span *rest)
 {
 	const struct span text = skip_blanks(*rest);
 	size_t len = 0;
 
+	while (text.len - len >= sizeof(uint64_t) &&
+	       !may_hold_blank(text.at + len))
+		len += sizeof(uint64_t);
 	while (len < text.len && !is_blank(text.at[len]))
 		len++;
 	*rest = span_after(text, len);

@@ -14,6 +14,7 @@ struct parser {
 
 	struct buffer scratch;
 	TABLE(struct known_module) modules;
+	TABLE(struct known_callers) callers;
 	// From rows that list no frames: their callers' locations, and their
 	// leaves.
 	TABLE(uint32_t) bare_callers;
@@ -21,6 +22,8 @@ struct parser {
 };
 
 void parser_clear(struct parser *parser);
+// Sets `refusal`, and returns false.
+bool parser_refuse(struct parser *parser, enum limit limit);
 
 str_id parse_name(struct parser *parser, struct span field);
 // Takes a name and a unit from the front, and leaves the period.

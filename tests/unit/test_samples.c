@@ -147,6 +147,25 @@ TEST(stream_with_no_readable_row_is_refused)
 	assert_error(error_from(span_of(HEAD "1 2 3\n")), "line 2");
 }
 
+TEST(rows_with_the_same_callers_inherit_the_same_parts)
+{
+	READ("1 1 0 - - - - - - - - main;f file,p,-@1;2 - - - 1,a.c,,p,a.c;2\n"
+	     "10 10 0 - - - - - - - - main;g;h file,p,-@1;3;^ - - - "
+	     "1,a.c,,p,a.c;3;4\n");
+	const struct location *leaf =
+		stack_location(prof, prof->rows.at[1].stack);
+	const struct frame *frame = &prof->frames.at[leaf->frame];
+
+	assert_int_equal(prof->stacks.at[prof->rows.at[1].stack].caller,
+			 prof->stacks.at[prof->rows.at[0].stack].caller);
+	assert_int_equal(leaf->module, 1);
+	assert_int_equal(frame->line, 4);
+	assert_string_equal(profile_text(prof, frame->file), "a.c");
+	assert_string_equal(
+		function_name(prof, prof->frames.at[frame->outer].function),
+		"g");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -167,6 +186,8 @@ int main(void)
 		cmocka_unit_test(row_cut_in_its_stack_is_dropped_and_noted),
 		cmocka_unit_test(whole_last_row_needs_no_line_end),
 		cmocka_unit_test(stream_with_no_readable_row_is_refused),
+		cmocka_unit_test(
+			rows_with_the_same_callers_inherit_the_same_parts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

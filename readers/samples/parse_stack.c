@@ -1,0 +1,400 @@
+// A row's lists of names, addresses and frames, turned into a stack.
+#include "readers/samples/parse.h"
+
+struct known_leaf {
+	str_id name;
+	// Not part of the key. Zero if leaves of that name differ.
+	uint32_t function;
+};
+
+// A range of a field.
+struct excerpt {
+	uint32_t start, len;
+};
+
+// Many rows differ only in their leaves, so the text of the rest is read once.
+struct known_callers {
+	struct digest text;
+
+	// Not part of the key: their stack, and what the leaf's items may leave
+	// out.
+	bool is_read;
+	uint32_t stack;
+	struct excerpt module, parts[PART_COUNT];
+};
+
+size_t count_items(struct span field)
+{
+	size_t count = !is_none(field);
+
+	for (size_t i = 0; i < field.len; i++)
+		count += field.at[i] == ';';
+	return count;
+}
+
+// The lists of a row, as far as they are still to be read, and what their last
+// items said.
+struct lists {
+	struct span names, addresses, frames;
+	struct span module, parts[PART_COUNT];
+	uint32_t line;
+};
+
+static bool to_u32(struct span text, bool (*convert)(struct span, uint64_t *),
+		   uint32_t *value_out)
+{
+	uint64_t value = 0;
+
+	if (!convert(text, &value) || value > UINT32_MAX)
+		return false;
+	*value_out = (uint32_t)value;
+	return true;
+}
+
+static bool take_parts(struct lists *lists)
+{
+	struct span item = span_cut(&lists->frames, ';');
+	const struct span line = span_cut(&item, ',');
+
+	for (size_t part = 0; part < PART_COUNT && item.len; part++) {
+		const struct span text = span_cut(&item, ',');
+
+		if (text.len)
+			lists->parts[part] = text;
+	}
+	lists->line = 0;
+	return is_none(line) || to_u32(line, span_to_u64, &lists->line);
+}
+
+// The leaf's own fields are the ones that people edit, so they have the say.
+static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
+			       struct span *name)
+{
+	const struct span place = fields[FIELD_LINE];
+	const size_t colon = span_find_last(place, ':');
+
+	if (!is_none(fields[FIELD_FUNCTION]) &&
+	    !span_equal(fields[FIELD_FUNCTION], *name)) {
+		*name = fields[FIELD_FUNCTION];
+		lists->parts[PART_SYMBOL] = span_of("");
+		lists->parts[PART_SCOPE] = span_of("");
+	}
+	if (!is_none(fields[FIELD_MODULE]))
+		lists->parts[PART_MODULE] = fields[FIELD_MODULE];
+	if (!is_none(fields[FIELD_REASON]))
+		lists->parts[PART_REASON] = fields[FIELD_REASON];
+	if (is_none(place))
+		return;
+	lists->line = 0;
+	lists->parts[PART_FILE] =
+		colon != SPAN_NOT_FOUND && to_u32(span_after(place, colon + 1),
+						  span_to_u64, &lists->line)
+			? span_first(place, colon)
+			: place;
+}
+
+static uint32_t add_frame(struct parser *parser, const struct lists *lists,
+			  struct span name, uint32_t outer)
+{
+	const struct span *parts = lists->parts;
+	const struct function function = {
+		parse_name(parser, name),
+		parse_name(parser, parts[PART_MODULE]),
+		parse_name(parser, parts[PART_SCOPE])
+	};
+	struct frame frame = { .symbol = parse_name(parser, parts[PART_SYMBOL]),
+			       .file = parse_name(parser, parts[PART_FILE]),
+			       .line = lists->line,
+			       .outer = outer };
+
+	if (!function.name)
+		return outer;
+	frame.function = profile_function(parser->prof, &function);
+	frame.object = span_is(parts[PART_OBJECT], SAME_AS_FILE)
+			       ? frame.file
+			       : parse_name(parser, parts[PART_OBJECT]);
+	if (!strcmp(profile_text(parser->prof, function.name), UNKNOWN_NAME)) {
+		const int reason = SPAN_INDEX(parts[PART_REASON], reason_names);
+
+		frame.reason =
+			reason > 0 ? (enum reason)reason : REASON_NO_SYMBOL;
+	}
+	return profile_frame(parser->prof, &frame);
+}
+
+// An item less its module, which is kept in the lists.
+static struct span take_address(struct lists *lists)
+{
+	const struct span item = span_cut(&lists->addresses, ';');
+	const size_t at = span_find_last(item, '@');
+
+	if (at == SPAN_NOT_FOUND)
+		return item;
+	lists->module = span_first(item, at);
+	return span_after(item, at + 1);
+}
+
+static bool parse_address(struct span text, struct location *location)
+{
+	size_t len = 0;
+
+	if (is_none(text))
+		return true;
+	while (len < text.len && text.at[len] != '+' && text.at[len] != '/')
+		len++;
+	location->kind = LOCATION_POINT;
+	if (!span_to_hex(span_first(text, len), &location->addr))
+		return false;
+	if (len == text.len)
+		return true;
+	location->kind = text.at[len] == '/' ? LOCATION_SHARED : LOCATION_RANGE;
+	text = span_after(text, len + 1);
+	if (!to_u32(span_cut(&text, '.'), span_to_hex, &location->width) ||
+	    !location->width)
+		return false;
+	if (!text.len)
+		return location->kind == LOCATION_RANGE;
+	return to_u32(text, span_to_hex, &location->pick) &&
+	       location->pick++ < location->width;
+}
+
+static bool next_is_inlined(const struct lists *lists)
+{
+	return span_is(lists->addresses, INLINED) ||
+	       span_starts(lists->addresses, INLINED ";");
+}
+
+// Lists that differ in length were edited. Then the names are believed, if
+// there are any, and what no longer lines up with them is left out.
+static size_t line_up(const struct span *fields, struct lists *lists)
+{
+	const size_t addresses = count_items(fields[FIELD_ADDRESSES]);
+	size_t count = count_items(fields[FIELD_STACK]);
+
+	if (count)
+		lists->names = fields[FIELD_STACK];
+	else
+		count = MAX(addresses, (size_t)1);
+	if (addresses == count)
+		lists->addresses = fields[FIELD_ADDRESSES];
+	if (count_items(fields[FIELD_FRAMES]) == count)
+		lists->frames = fields[FIELD_FRAMES];
+	return count;
+}
+
+// Reads the items of one location, or with a null result steps over them.
+static bool take_location(struct parser *parser, const struct span *fields,
+			  struct lists *lists, size_t *left,
+			  uint32_t *location_out)
+{
+	const struct span address = take_address(lists);
+	struct location location = { 0 };
+	bool is_more = true;
+
+	while (is_more) {
+		struct span name = span_cut(&lists->names, ';');
+
+		if (!take_parts(lists))
+			return false;
+		if (!--*left)
+			prefer_leaf_fields(fields, lists, &name);
+		if (location_out)
+			location.given =
+				add_frame(parser, lists, name, location.given);
+		is_more = *left && next_is_inlined(lists);
+		if (is_more)
+			span_cut(&lists->addresses, ';');
+	}
+	if (!parse_address(address, &location) ||
+	    !parse_module(parser, lists->module, &location.module))
+		return false;
+	if (!location_out)
+		return true;
+	if (!location.given && location.kind == LOCATION_NAMED)
+		location.given = profile_unknown_frame(
+			parser->prof, location.module, REASON_NO_STACK);
+	*location_out = profile_location(parser->prof, &location);
+	return true;
+}
+
+// How many of the items are the last location's.
+static size_t leaf_items(struct span addresses)
+{
+	size_t count = 1;
+
+	for (; span_ends(addresses, ";" INLINED);
+	     addresses.len -= strlen(";" INLINED))
+		count++;
+	return count;
+}
+
+static void note_bare(struct parser *parser, uint32_t location, bool is_leaf)
+{
+	const struct profile *prof = parser->prof;
+	const uint32_t function =
+		prof->frames.at[prof->locations.at[location].given].function;
+	const struct known_leaf leaf = { prof->functions.at[function].name,
+					 function };
+
+	if (!is_leaf) {
+		table_intern(&parser->bare_callers, &location);
+		return;
+	}
+
+	struct known_leaf *known =
+		table_entry_before(&parser->leaves, &leaf, function);
+
+	if (known->function != function)
+		known->function = 0;
+}
+
+void parser_settle_callers(struct parser *parser)
+{
+	struct profile *prof = parser->prof;
+
+	vec_each (index, &parser->bare_callers) {
+		struct location *caller = &prof->locations.at[*index];
+		struct frame frame = prof->frames.at[caller->given];
+		const struct known_leaf wanted = {
+			.name = prof->functions.at[frame.function].name
+		};
+		const uint32_t leaf =
+			table_find_before(&parser->leaves, &wanted, function);
+
+		if (!caller->given || leaf == TABLE_NONE ||
+		    !parser->leaves.at[leaf].function)
+			continue;
+		frame.function = parser->leaves.at[leaf].function;
+		caller->frame = profile_frame(prof, &frame);
+	}
+}
+
+// A list less its last items; empty if there are no others.
+static struct span without_last(struct span list, size_t items)
+{
+	while (items-- && list.len) {
+		const size_t end = span_find_last(list, ';');
+
+		list.len = end == SPAN_NOT_FOUND ? 0 : end;
+	}
+	return list;
+}
+
+static struct excerpt excerpt_of(struct span field, struct span part)
+{
+	return (struct excerpt){ part.len ? (uint32_t)(part.at - field.at) : 0,
+				 (uint32_t)part.len };
+}
+
+static struct span excerpt_in(struct span field, struct excerpt part)
+{
+	return span_first(span_after(field, part.start), part.len);
+}
+
+// Returns the row's entry among the known callers, or null if it has none.
+// `rest_out` gets what follows them in the lists.
+static struct known_callers *find_callers(struct parser *parser,
+					  const struct span *fields,
+					  size_t leaf_count,
+					  struct lists *rest_out)
+{
+	static const enum field which[] = { FIELD_STACK, FIELD_ADDRESSES,
+					    FIELD_FRAMES };
+	struct span *const rest[] = { &rest_out->names, &rest_out->addresses,
+				      &rest_out->frames };
+	struct digest digests[ARRAY_LEN(which)];
+
+	for (size_t i = 0; i < ARRAY_LEN(which); i++) {
+		const struct span callers =
+			without_last(fields[which[i]], leaf_count);
+
+		if (!callers.len)
+			return NULL;
+		digests[i] = digest_bytes(callers.at, callers.len, 0);
+		*rest[i] = span_after(fields[which[i]], callers.len + 1);
+	}
+
+	const struct known_callers wanted = {
+		.text = digest_bytes(digests, sizeof(digests), 0)
+	};
+
+	return table_entry_before(&parser->callers, &wanted, is_read);
+}
+
+static void remember_callers(struct known_callers *known,
+			     const struct span *fields,
+			     const struct lists *lists, uint32_t stack)
+{
+	known->is_read = true;
+	known->stack = stack;
+	known->module = excerpt_of(fields[FIELD_ADDRESSES], lists->module);
+	for (size_t i = 0; i < PART_COUNT; i++)
+		known->parts[i] =
+			excerpt_of(fields[FIELD_FRAMES], lists->parts[i]);
+}
+
+static bool parse_leaf(struct parser *parser, const struct span *fields,
+		       const struct known_callers *known, struct lists *rest,
+		       size_t left, uint32_t *stack_out)
+{
+	uint32_t location = 0;
+
+	rest->module = excerpt_in(fields[FIELD_ADDRESSES], known->module);
+	for (size_t i = 0; i < PART_COUNT; i++)
+		rest->parts[i] =
+			excerpt_in(fields[FIELD_FRAMES], known->parts[i]);
+	if (!take_location(parser, fields, rest, &left, &location))
+		return false;
+	*stack_out = profile_stack(parser->prof, known->stack, location);
+	return !parser->refusal;
+}
+
+// `known` may be null.
+static bool parse_whole_stack(struct parser *parser, const struct span *fields,
+			      bool with_callers, struct known_callers *known,
+			      uint32_t *stack_out)
+{
+	struct lists lists = { 0 };
+	size_t left = line_up(fields, &lists);
+	const size_t leaf_count = leaf_items(lists.addresses);
+	const bool is_bare = !lists.frames.len && !lists.addresses.len;
+	const bool is_lined_up = lists.frames.len && lists.addresses.len;
+
+	if (left > LIMIT_STACK_DEPTH)
+		return parser_refuse(parser, LIMIT_DEPTH);
+	*stack_out = 0;
+	while (left) {
+		const bool is_wanted = with_callers || left <= leaf_count;
+		uint32_t location = 0;
+
+		if (known && is_lined_up && left == leaf_count)
+			remember_callers(known, fields, &lists, *stack_out);
+		if (!take_location(parser, fields, &lists, &left,
+				   is_wanted ? &location : NULL))
+			return false;
+		if (!is_wanted)
+			continue;
+		if (is_bare)
+			note_bare(parser, location, !left);
+		*stack_out = profile_stack(parser->prof, *stack_out, location);
+	}
+	return *stack_out && !parser->refusal;
+}
+
+bool parse_stack(struct parser *parser, const struct span *fields,
+		 bool with_callers, uint32_t *stack_out)
+{
+	const size_t leaf_count = leaf_items(fields[FIELD_ADDRESSES]);
+	struct lists rest = { 0 };
+	// An arc keeps its caller even where samples do not.
+	struct known_callers *known =
+		with_callers == parser->prof->detail.stacks
+			? find_callers(parser, fields, leaf_count, &rest)
+			: NULL;
+
+	if (known && known->is_read)
+		return parse_leaf(parser, fields, known, &rest, leaf_count,
+				  stack_out);
+	return parse_whole_stack(parser, fields, with_callers, known,
+				 stack_out);
+}
