@@ -1,6 +1,8 @@
 // Keeps track of each module's source of names, and of the search for it.
 #include "symbolize/state.h"
 
+#include "core/file.h"
+
 void source_accept(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status)
 {
@@ -127,4 +129,17 @@ bool symbolizer_link_addr(struct symbolizer *sym, uint32_t module,
 		return false;
 	*link_addr_out = addr - sym->sources.at[module].bias;
 	return binary || sym->sources.at[module].listed.symbols.len;
+}
+
+struct object *source_open_object(struct symbolizer *sym, uint32_t module,
+				  const char *path)
+{
+	struct object *obj = NULL;
+	AUTO(error_free) struct error *err = object_open(path, &obj);
+
+	// The message begins with the path, which is kept apart.
+	if (err && file_is_regular(path))
+		source_refuse(sym, module, path, BINARY_UNREADABLE, "%s",
+			      err->message + strlen(path) + 2);
+	return obj;
 }

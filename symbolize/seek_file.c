@@ -61,16 +61,13 @@ static enum binary_status judge_by_inode(struct symbolizer *sym,
 static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 		     enum lead lead, bool force)
 {
-	AUTO(object_free) struct object *obj = NULL;
-	AUTO(error_free) struct error *err = object_open(path, &obj);
+	AUTO(object_free)
+	struct object *obj =
+		lead == LEAD_NEARBY ? search_open(path)
+				    : source_open_object(sym, module, path);
 
-	if (err) {
-		// The message begins with the path, which is kept apart.
-		if (lead != LEAD_NEARBY && file_is_regular(path))
-			source_refuse(sym, module, path, BINARY_UNREADABLE,
-				      "%s", err->message + strlen(path) + 2);
+	if (!obj)
 		return false;
-	}
 
 	const enum binary_status status =
 		module_build_id(module_at(sym, module))

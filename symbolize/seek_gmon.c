@@ -55,7 +55,8 @@ static struct gmon_fit judge(const struct hunt *hunt, struct object *obj,
 
 static bool try_named(struct hunt *hunt, const char *path, bool force)
 {
-	AUTO(object_free) struct object *obj = search_open(path);
+	AUTO(object_free)
+	struct object *obj = source_open_object(hunt->sym, hunt->module, path);
 
 	if (!obj)
 		return false;

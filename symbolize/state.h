@@ -74,6 +74,9 @@ void source_accept_object(struct symbolizer *sym, uint32_t module,
 void source_refuse(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status, const char *format, ...)
 	PRINTF(5, 6);
+// Opens a file for a module; null if it cannot be. A damaged one is refused.
+struct object *source_open_object(struct symbolizer *sym, uint32_t module,
+				  const char *path);
 
 // Each looks for the names of one kind of module, and accepts or refuses.
 void seek_file(struct symbolizer *sym, uint32_t module);

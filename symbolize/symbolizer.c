@@ -21,7 +21,9 @@ static struct error *check_options(const struct symbolizer_options *options)
 	vec_each (path, &options->binaries) {
 		AUTO(object_free) struct object *obj = NULL;
 
-		TRY(object_open(*path, &obj));
+		// A program that is damaged only costs the names that it holds.
+		if (!symbolizer_is_program(*path))
+			TRY(object_open(*path, &obj));
 	}
 	vec_each (path, &options->symbol_paths)
 		TRY(check_folder("--symbol-path", *path));

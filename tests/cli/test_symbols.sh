@@ -232,9 +232,11 @@ test_damaged_binary_or_debug_file_loses_no_samples() {
 
 test_option_that_names_nothing_usable_is_refused() {
 	plant_rebuilt
-	head -c 3000 rebuilt >short
-	exits 2 profkit flat --binary short gmon.out
-	has err 'short: the file is cut short'
+	echo words >notes
+	exits 2 profkit flat --binary notes gmon.out
+	has err notes
+	exits 2 profkit flat --binary nowhere gmon.out
+	has err nowhere
 	exits 2 profkit flat --symbol-path rebuilt gmon.out
 	has err 'not a folder'
 	exits 2 profkit flat --kallsyms nowhere gmon.out
@@ -264,4 +266,13 @@ test_verdict_says_when_shares_omit_libraries() {
 	has out 'shares can be trusted.'
 	echo 'main 0.25' | exits 0 profkit audit
 	has out 'shares are unchecked.'
+}
+
+test_named_binary_that_is_cut_gives_unnamed_samples_and_the_cause() {
+	plant_rebuilt
+	head -c 3000 rebuilt >short
+	rm rebuilt
+	same "$(rows samples,reason short gmon.out)" 100,binary-missing
+	exits 1 profkit audit --format tsv --binary short gmon.out
+	has out 'cut short'
 }
