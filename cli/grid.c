@@ -223,14 +223,14 @@ struct layout {
 	size_t padded_columns;
 	size_t *widths;
 	struct buffer text;
-	u32_vec lengths;
+	uint32_t *lengths;
 };
 
 static void layout_clear(struct layout *layout)
 {
 	free(layout->widths);
 	buffer_clear(&layout->text);
-	vec_clear(&layout->lengths);
+	free(layout->lengths);
 }
 
 static const struct column *shown_column(const struct printer *p, size_t i)
@@ -244,7 +244,10 @@ static struct layout lay_out(struct printer *p)
 		.padded_columns = p->columns.len -
 				  shown_column(p, p->columns.len - 1)->is_text,
 		.widths = xcalloc(p->columns.len, sizeof(size_t)),
+		.lengths =
+			xcalloc(p->rows.len, p->columns.len * sizeof(uint32_t)),
 	};
+	uint32_t *length = layout.lengths;
 
 	for (size_t i = 0; i < layout.padded_columns && !p->opts->rows_only;
 	     i++)
@@ -264,7 +267,7 @@ static struct layout lay_out(struct printer *p)
 
 			const size_t len = layout.text.len - start;
 
-			vec_push(&layout.lengths, (uint32_t)len);
+			*length++ = (uint32_t)len;
 			if (is_padded)
 				layout.widths[i] =
 					MAX(layout.widths[i],
@@ -332,8 +335,8 @@ static void print_text(struct printer *p)
 
 		for (size_t i = 0; i < p->columns.len; i++, cell++) {
 			put_padded(p, &layout, i,
-				   span_first(text, layout.lengths.at[cell]));
-			text = span_after(text, layout.lengths.at[cell]);
+				   span_first(text, layout.lengths[cell]));
+			text = span_after(text, layout.lengths[cell]);
 		}
 		// A row must not pass for a comment.
 		if (p->pending.at[start] == '#') {

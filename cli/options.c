@@ -104,9 +104,9 @@ static struct error *take_option(struct parser *parser,
 				 const struct option_spec *spec,
 				 const char *attached)
 {
-	if (!spec->value && attached)
+	if (spec->kind == OPTION_FLAG && attached)
 		return error_new("--%s takes no value", spec->name);
-	if (spec->value && !attached) {
+	if (spec->kind != OPTION_FLAG && !attached) {
 		if (parser->words == parser->end)
 			return error_new("--%s needs a value: --%s %s",
 					 spec->name, spec->name, spec->value);

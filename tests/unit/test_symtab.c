@@ -42,9 +42,9 @@ static void fixture_clear(struct fixture *f)
 	symtab_clear(&f->table);
 }
 
-#define GIVEN(...)                                                       \
-	struct object_symbol symbols[] = { __VA_ARGS__ };                \
-	SCOPED(fixture_clear) struct fixture f = { .table = { { 0 } } }; \
+#define GIVEN(...)                                        \
+	struct object_symbol symbols[] = { __VA_ARGS__ }; \
+	SCOPED(fixture_clear) struct fixture f = { 0 };   \
 	fixture_init(&f, symbols, ARRAY_LEN(symbols))
 
 static const char *symbol_at(const struct fixture *f, uint64_t addr)
