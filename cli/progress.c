@@ -68,6 +68,16 @@ static void *keep_drawing(void *context)
 	return NULL;
 }
 
+static void begin(void *meter, const char *path, size_t index, size_t count)
+{
+	if (count > 1)
+		meter_stage(meter, "reading file %zu of %zu", index + 1, count);
+	else
+		meter_stage(meter, "reading %s",
+			    strcmp(path, "-") ? path_base(path)
+					      : "standard input");
+}
+
 static void report(void *context, const char *name, uint64_t done,
 		   uint64_t size)
 {
@@ -87,7 +97,7 @@ struct meter *meter_new(const struct options *opts)
 
 	AUTO_FREE struct meter *meter = xcalloc(1, sizeof(*meter));
 
-	meter->progress = (struct progress){ report, meter };
+	meter->progress = (struct progress){ begin, report, meter };
 	pthread_mutex_init(&meter->lock, NULL);
 	pthread_cond_init(&meter->ended, NULL);
 	return pthread_create(&meter->thread, NULL, keep_drawing, meter)

@@ -5,53 +5,47 @@
 #include "cli/say.h"
 #include "cli/session.h"
 #include "core/file.h"
-#include "readers/gmon/layout.h"
+#include "readers/gmon/input.h"
 #include "readers/samples/samples.h"
 
 static void dump_histogram(const struct gmon_histogram *hist, FILE *out)
 {
-	struct cursor bins = hist->bins;
-	uint64_t bin = 0;
-	uint64_t count = 0;
-
 	say_comment(out,
 		    "histogram at byte %" PRIu64 ": %#" PRIx64 " to %#" PRIx64
-		    ", %" PRIu64 " bins, rate %" PRIu32 ", unit '%.*s'",
+		    ", %" PRIu64 " bins, rate %" PRIu32 ", unit '%s'",
 		    hist->file_off, hist->low, hist->high, hist->nbins,
-		    hist->rate_hz, SPAN_ARG(hist->unit));
+		    hist->rate_hz, hist->unit);
 	fputs("# samples record start end\n", out);
-	while (gmon_next_bin(hist, &bins, &bin, &count))
+	vec_each (bin, &hist->bins)
 		fprintf(out, "%" PRIu64 " bin 0x%" PRIx64 " 0x%" PRIx64 "\n",
-			count, gmon_bin_start(hist, bin),
-			gmon_bin_start(hist, bin + 1));
+			bin->count, gmon_bin_start(hist, bin->number),
+			gmon_bin_start(hist, bin->number + 1));
 }
 
 static struct error *dump_gmon(struct source *src, FILE *out)
 {
-	SCOPED(gmon_file_clear) struct gmon_file file = { 0 };
-	struct span bytes;
+	SCOPED(gmon_input_clear) struct gmon_input input = { 0 };
+	const struct gmon_file *file = &input.file;
 
-	TRY(source_whole(src, &bytes));
-	TRY(source_finish(src));
-	TRY(gmon_parse(bytes, &file));
+	TRY(gmon_input_load(&input, src));
 
-	AUTO_FREE char *about = gmon_describe(&file);
+	AUTO_FREE char *about = gmon_describe(file);
 
 	say_comment(out, "%s: gmon, %s", source_name(src), about);
-	vec_each (hist, &file.histograms)
+	vec_each (hist, &file->histograms)
 		dump_histogram(hist, out);
 	fputs("# calls record from self\n", out);
-	vec_each (arc, &file.arcs)
+	vec_each (arc, &file->arcs)
 		fprintf(out, "%" PRIu64 " arc 0x%" PRIx64 " 0x%" PRIx64 "\n",
 			arc->count, arc->from, arc->self);
-	if (file.blocks)
+	if (file->blocks)
 		say_comment(out,
 			    "%" PRIu64
 			    " basic-block counts, which profkit does not use",
-			    file.blocks);
-	if (file.is_cut || source_was_cut(src))
-		say_comment(out, "the file is cut short at byte %zu",
-			    bytes.len);
+			    file->blocks);
+	if (file->is_cut)
+		say_comment(out, "the file is cut short at byte %" PRIu64,
+			    input.size);
 	return NULL;
 }
 

@@ -128,24 +128,12 @@ struct error *session_start_symbolizer(struct session *session,
 static struct error *read_profiles(struct session *session, struct meter *meter)
 {
 	const struct unwinder unwinder = symbolizer_unwinder(session->sym);
-	const text_vec *paths = &session->profiles;
 	SCOPED(reading_clear)
 	struct reading reading = { .prof = session->prof,
 				   .unwinder = &unwinder,
 				   .progress = meter_progress(meter) };
 
-	for (size_t i = 0; i < paths->len; i++) {
-		if (paths->len > 1)
-			meter_stage(meter, "reading file %zu of %zu", i + 1,
-				    paths->len);
-		else
-			meter_stage(meter, "reading %s",
-				    strcmp(paths->at[i], "-")
-					    ? path_base(paths->at[i])
-					    : "standard input");
-		TRY(read_path(&reading, paths->at[i]));
-	}
-	return NULL;
+	return read_paths(&reading, &session->profiles);
 }
 
 static struct error *read_timings(const struct options *opts,

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/limits.h"
 #include "readers/folded/folded.h"
+#include "readers/gmon/ahead.h"
 #include "readers/gmon/gmon.h"
 #include "readers/gprof/gprof.h"
 #include "readers/perf/perf.h"
@@ -123,4 +124,31 @@ struct error *read_path(struct reading *reading, const char *path)
 				 path);
 	TRY(source_open(inside ? inside : path, reading->progress, &src));
 	return read_source(reading, src);
+}
+
+struct error *read_paths(struct reading *reading, const text_vec *paths)
+{
+	const struct progress *progress = reading->progress;
+	AUTO(gmon_ahead_free)
+	struct gmon_ahead *ahead =
+		paths->len > 1 ? gmon_ahead_new(paths->at, paths->len) : NULL;
+
+	for (size_t i = 0; i < paths->len; i++) {
+		const char *path = paths->at[i];
+
+		if (progress)
+			progress->begin(progress->context, path, i, paths->len);
+
+		const struct gmon_input *input =
+			ahead ? gmon_ahead_next(ahead) : NULL;
+
+		if (input) {
+			gmon_add(reading, input);
+			TRY(error_prefix(profile_check(reading->prof), "%s",
+					 path));
+		} else {
+			TRY(read_path(reading, path));
+		}
+	}
+	return NULL;
 }

@@ -22,6 +22,9 @@ void reading_clear(struct reading *reading);
 // Adds a file, standard input ("-") or a perf.data directory to the profile.
 // The error names the file. After one, the profile is fit only to be freed.
 MUST_CHECK struct error *read_path(struct reading *reading, const char *path);
+// The same for each in turn, and faster.
+MUST_CHECK struct error *read_paths(struct reading *reading,
+				    const text_vec *paths);
 MUST_CHECK struct error *read_source(struct reading *reading,
 				     struct source *src);
 

@@ -11,8 +11,11 @@
 
 struct source;
 
-// Told now and then how far the input is; `size` is 0 where it is unknown.
 struct progress {
+	// Told of each of `count` inputs as its turn comes, from index 0.
+	void (*begin)(void *context, const char *path, size_t index,
+		      size_t count);
+	// Told now and then how far it is; `size` is 0 where that is unknown.
 	void (*report)(void *context, const char *name, uint64_t done,
 		       uint64_t size);
 	void *context;

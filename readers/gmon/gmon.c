@@ -2,7 +2,6 @@
 #include "readers/gmon/gmon.h"
 
 #include "core/file.h"
-#include "readers/gmon/layout.h"
 
 // Thousands of files of one program name the same few arcs. Remembering each
 // arc's row saves interning its two locations and two stacks every time.
@@ -18,7 +17,6 @@ struct arc_origin {
 };
 
 struct gmon_memo {
-	struct gmon_file file;
 	struct arc_origin origin;
 	TABLE(struct known_arc) arcs;
 };
@@ -27,24 +25,22 @@ void gmon_memo_free(struct gmon_memo *memo)
 {
 	if (!memo)
 		return;
-	gmon_file_clear(&memo->file);
 	table_clear(&memo->arcs);
 	free(memo);
 }
 
-static uint32_t add_module(struct profile *prof, const struct gmon_file *file,
-			   const struct source *src)
+static uint32_t add_module(struct profile *prof, const struct gmon_input *input)
 {
-	const struct stat *status = source_status(src);
-	AUTO_FREE char *folder = path_folder(source_name(src));
+	const struct gmon_file *file = &input->file;
+	AUTO_FREE char *folder = path_folder(input->name);
 	struct module module = {
 		.kind = file->layout == GMON_LD_PROFILE ? MODULE_GMON_SHARED
 							: MODULE_GMON,
 		.low = file->histograms.len ? UINT64_MAX : 0,
-		.recorded_ns = status ? file_mtime_ns(status) : 0,
+		.recorded_ns = input->mtime_ns,
 		.beside = profile_string(prof, folder),
 	};
-	const struct span name = span_of(path_base(source_name(src)));
+	const struct span name = span_of(path_base(input->name));
 
 	vec_each (hist, &file->histograms) {
 		module.low = MIN(module.low, hist->low);
@@ -63,12 +59,12 @@ static struct context tick_context(struct profile *prof,
 				   const struct gmon_histogram *hist)
 {
 	const bool is_time =
-		!hist || !hist->unit.len || span_is(hist->unit, "seconds");
+		!hist || !hist->unit[0] || !strcmp(hist->unit, "seconds");
 	const uint32_t rate_hz = hist ? hist->rate_hz : 0;
 
 	if (!is_time)
 		return (struct context){ .event = profile_event(
-						 prof, hist->unit,
+						 prof, span_of(hist->unit),
 						 span_of(UNIT_COUNT)),
 					 .period = 1 };
 	if (!rate_hz || rate_hz > NS_PER_SECOND)
@@ -88,17 +84,16 @@ static void add_bins(struct profile *prof, const struct gmon_histogram *hist,
 {
 	struct facts *facts = profile_facts(prof, run);
 	struct context ticks = tick_context(prof, hist);
-	struct cursor bins = hist->bins;
-	uint64_t bin = 0;
-	uint64_t count = 0;
 
 	ticks.run = prof->detail.runs ? run : 0;
 
 	const uint32_t context = profile_context(prof, &ticks);
 
-	while (gmon_next_bin(hist, &bins, &bin, &count)) {
-		const uint64_t start = gmon_bin_start(hist, bin);
-		const uint64_t width = gmon_bin_start(hist, bin + 1) - start;
+	vec_each (bin, &hist->bins) {
+		const uint64_t count = bin->count;
+		const uint64_t start = gmon_bin_start(hist, bin->number);
+		const uint64_t width =
+			gmon_bin_start(hist, bin->number + 1) - start;
 		const struct location location = {
 			start, module, LOCATION_RANGE,
 			.width = (uint32_t)MIN(MAX(width, 1U), UINT32_MAX)
@@ -202,9 +197,10 @@ static void recall_arc_rows(struct profile *prof, struct gmon_memo *memo,
 }
 
 static void add_arcs(struct profile *prof, struct gmon_memo *memo,
+		     const struct gmon_file *file,
 		     const struct arc_origin *origin)
 {
-	const size_t total = memo->file.arcs.len;
+	const size_t total = file->arcs.len;
 	const bool is_repeat = !memcmp(origin, &memo->origin, sizeof(*origin));
 
 	if (!is_repeat) {
@@ -213,9 +209,13 @@ static void add_arcs(struct profile *prof, struct gmon_memo *memo,
 		table_reserve(&prof->locations, total + total / 2);
 		table_reserve(&prof->stacks, 2 * total);
 		table_reserve(&prof->rows, total);
+	} else if (!memo->arcs.len) {
+		// With room to spare, nearly every search ends at its first
+		// try.
+		table_reserve(&memo->arcs, 4 * total);
 	}
 	for (size_t first = 0; first < total; first += TABLE_BATCH) {
-		const struct gmon_arc *arcs = memo->file.arcs.at + first;
+		const struct gmon_arc *arcs = file->arcs.at + first;
 		const size_t count = MIN(total - first, TABLE_BATCH);
 		uint32_t rows[TABLE_BATCH];
 
@@ -231,12 +231,12 @@ static void add_arcs(struct profile *prof, struct gmon_memo *memo,
 }
 
 static void add_file(struct profile *prof, struct gmon_memo *memo,
-		     const struct source *src, uint32_t run)
+		     const struct gmon_input *input, uint32_t run)
 {
-	const struct gmon_file *file = &memo->file;
+	const struct gmon_file *file = &input->file;
 	const struct gmon_histogram *first =
 		file->histograms.len ? file->histograms.at : NULL;
-	const uint32_t module = add_module(prof, file, src);
+	const uint32_t module = add_module(prof, input);
 	struct facts *facts = profile_facts(prof, run);
 	const struct context arcs = {
 		.event = tick_context(prof, first).event,
@@ -250,40 +250,36 @@ static void add_file(struct profile *prof, struct gmon_memo *memo,
 
 	fact_set(facts, FACT_SAMPLES, 0);
 	fact_set(facts, FACT_DIGEST, 0);
-	fact_set(facts, FACT_CALLS_DIGEST,
-		 hash_bytes(file->arcs.at,
-			    file->arcs.len * sizeof(*file->arcs.at), 0));
+	fact_set(facts, FACT_CALLS_DIGEST, input->calls_digest);
 	if (first && file->layout != GMON_OLD_BSD)
 		fact_set(facts, FACT_RATE_MILLIHZ,
 			 first->rate_hz * UINT64_C(1000));
 	vec_each (hist, &file->histograms)
 		add_bins(prof, hist, module, run);
-	add_arcs(prof, memo, &origin);
+	add_arcs(prof, memo, file, &origin);
+}
+
+void gmon_add(struct reading *reading, const struct gmon_input *input)
+{
+	struct profile *prof = reading->prof;
+	const uint32_t run = profile_add_run(prof, input->name, FORMAT_GMON);
+	AUTO_FREE char *about = gmon_describe(&input->file);
+
+	prof->runs.at[run].about = profile_string(prof, about);
+	if (input->file.is_cut)
+		fact_set(profile_facts(prof, run), FACT_TRUNCATED_AT,
+			 input->size);
+	if (!reading->gmon_memo)
+		reading->gmon_memo = xcalloc(1, sizeof(*reading->gmon_memo));
+	add_file(prof, reading->gmon_memo, input, run);
 }
 
 static struct error *read_gmon(struct reading *reading, struct source *src)
 {
-	struct profile *prof = reading->prof;
-	struct span bytes;
+	SCOPED(gmon_input_clear) struct gmon_input input = { 0 };
 
-	if (!reading->gmon_memo)
-		reading->gmon_memo = xcalloc(1, sizeof(*reading->gmon_memo));
-
-	struct gmon_file *file = &reading->gmon_memo->file;
-
-	TRY(source_whole(src, &bytes));
-	TRY(gmon_parse(bytes, file));
-
-	const uint32_t run =
-		profile_add_run(prof, source_name(src), FORMAT_GMON);
-	AUTO_FREE char *about = gmon_describe(file);
-
-	prof->runs.at[run].about = profile_string(prof, about);
-	if (file->is_cut)
-		fact_set(profile_facts(prof, run), FACT_TRUNCATED_AT,
-			 bytes.len);
-	add_file(prof, reading->gmon_memo, src, run);
-	source_skip(src, bytes.len);
+	TRY(gmon_input_load(&input, src));
+	gmon_add(reading, &input);
 	return NULL;
 }
 

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "core/cursor.h"
+
 enum {
 	GNU_HEADER_BYTES = 20,
 	GNU_VERSION = 1,
 	LD_PROFILE_VERSION = 0x1ffff,
 	BSD_VERSION = 0x00051879,
-	UNIT_NAME_BYTES = 15,
 	SCALE_ONE = 65536,
 };
 
@@ -17,9 +18,16 @@ enum tag {
 	TAG_BLOCKS
 };
 
+static void clear_histograms(struct gmon_file *file)
+{
+	vec_each (hist, &file->histograms)
+		vec_clear(&hist->bins);
+	vec_clear(&file->histograms);
+}
+
 void gmon_file_clear(struct gmon_file *file)
 {
-	vec_clear(&file->histograms);
+	clear_histograms(file);
 	vec_clear(&file->arcs);
 }
 
@@ -29,9 +37,37 @@ static void begin(struct gmon_file *file, enum gmon_layout layout,
 	file->layout = layout;
 	file->word_size = word_size;
 	file->big_endian = big_endian;
-	file->histograms.len = file->arcs.len = 0;
+	clear_histograms(file);
+	file->arcs.len = 0;
 	file->blocks = 0;
 	file->is_cut = false;
+}
+
+static void list_bins(struct cursor in, struct gmon_histogram *hist)
+{
+	static const char empty_block[64];
+	const size_t size = cursor_left(&in);
+
+	while (cursor_left(&in) >= hist->bin_size) {
+		// Nearly all bins are empty.
+		while (cursor_left(&in) > sizeof(empty_block) &&
+		       !memcmp(in.at, empty_block, sizeof(empty_block)))
+			cursor_skip(&in, sizeof(empty_block));
+		for (size_t i = 0; i < sizeof(empty_block);
+		     i += hist->bin_size) {
+			const size_t passed = size - cursor_left(&in);
+			const uint64_t count =
+				hist->bin_size == 2
+					? cursor_u16(&in)
+					: cursor_word(&in, hist->bin_size);
+
+			if (count)
+				vec_push(&hist->bins,
+					 (struct gmon_bin){
+						 passed / hist->bin_size,
+						 count });
+		}
+	}
 }
 
 // Takes the bins that are there, so that a cut file keeps its whole ones.
@@ -46,14 +82,17 @@ static struct error *take_bins(struct cursor *in, struct gmon_file *file,
 				"from %#" PRIx64 " to %#" PRIx64,
 				hist->low, hist->high);
 	file->is_cut = size > cursor_left(in);
-	hist->bins = cursor_sub(in, MIN(size, cursor_left(in)));
+
+	const struct cursor bins = cursor_sub(in, MIN(size, cursor_left(in)));
+
 	// A writer has a bin for 2 bytes of text at the most, and a few spare.
 	if (file->is_cut && hist->nbins > (hist->high - hist->low) / 2 + 8)
-		return error_at(&hist->bins,
+		return error_at(&bins,
 				"%" PRIu64 " bins are claimed for %" PRIu64
 				" bytes of code, and %zu bytes are left",
 				hist->nbins, hist->high - hist->low,
-				cursor_left(&hist->bins));
+				cursor_left(&bins));
+	list_bins(bins, hist);
 	vec_push(&file->histograms, *hist);
 	return NULL;
 }
@@ -75,7 +114,9 @@ static struct error *parse_histogram(struct cursor *in, struct gmon_file *file)
 	hist.high = cursor_word(in, file->word_size);
 	hist.nbins = cursor_u32(in);
 	hist.rate_hz = cursor_u32(in);
-	hist.unit = cursor_text(in, UNIT_NAME_BYTES);
+
+	const struct span unit = cursor_text(in, GMON_UNIT_BYTES);
+
 	cursor_skip(in, 1);
 	if (cursor_failed(in)) {
 		file->is_cut = true;
@@ -83,24 +124,55 @@ static struct error *parse_histogram(struct cursor *in, struct gmon_file *file)
 			       ? NULL
 			       : cursor_error(in, "the histogram's header");
 	}
-	if (!is_unit_name(hist.unit))
+	if (!is_unit_name(unit))
 		return error_at(in, "the histogram's unit should be a word "
 				    "such as \"seconds\", but is not text");
+	memcpy(hist.unit, unit.at, unit.len);
 	return take_bins(in, file, &hist);
 }
 
-static inline void parse_arc(struct cursor *in, struct gmon_file *file,
-			     size_t count_size)
+static inline struct gmon_arc read_arc(struct cursor *in, size_t word_size,
+				       size_t count_size)
 {
 	struct gmon_arc arc = { 0 };
 
-	arc.from = cursor_word(in, file->word_size);
-	arc.self = cursor_word(in, file->word_size);
+	arc.from = cursor_word(in, word_size);
+	arc.self = cursor_word(in, word_size);
 	arc.count = cursor_word(in, count_size);
+	return arc;
+}
+
+static void parse_arc(struct cursor *in, struct gmon_file *file,
+		      size_t count_size)
+{
+	const struct gmon_arc arc = read_arc(in, file->word_size, count_size);
+
 	if (cursor_failed(in))
 		file->is_cut = true;
 	else
 		vec_push(&file->arcs, arc);
+}
+
+// Takes the whole tagged arcs that come next, which are most of a file's
+// records. Its own copies of the cursor and the place can stay in registers.
+static inline void parse_tagged_arcs(struct cursor *in, struct gmon_file *file,
+				     size_t word_size)
+{
+	const size_t size = 1 + 2 * word_size + sizeof(uint32_t);
+	struct cursor rest = *in;
+
+	vec_reserve(&file->arcs, file->arcs.len + cursor_left(in) / size + 1);
+
+	struct gmon_arc *arc = file->arcs.at + file->arcs.len;
+
+	while (cursor_left(&rest) >= size && *rest.at == TAG_ARC) {
+		struct cursor record = cursor_sub(&rest, size);
+
+		cursor_skip(&record, 1);
+		*arc++ = read_arc(&record, word_size, sizeof(uint32_t));
+	}
+	file->arcs.len = (size_t)(arc - file->arcs.at);
+	*in = rest;
 }
 
 // glibc writes the number of blocks as a word, and gprof as 4 bytes. Of a word,
@@ -138,6 +210,10 @@ static struct error *parse_tagged(struct cursor *in, struct gmon_file *file)
 					"a record should begin with the tag 0, "
 					"1 or 2, not %u",
 					tag);
+		if (file->word_size == 8)
+			parse_tagged_arcs(in, file, 8);
+		else
+			parse_tagged_arcs(in, file, 4);
 	}
 	return NULL;
 }
@@ -182,7 +258,7 @@ static size_t likely_word_size(struct cursor in, enum gmon_layout layout)
 {
 	cursor_skip(&in, (layout == GMON_GNU ? 1U : 4U) + 4 * sizeof(uint32_t));
 
-	const struct span unit = cursor_text(&in, UNIT_NAME_BYTES);
+	const struct span unit = cursor_text(&in, GMON_UNIT_BYTES);
 
 	return unit.len > 2 && is_unit_name(unit) ? 4 : 8;
 }
@@ -406,32 +482,4 @@ uint64_t gmon_bin_start(const struct gmon_histogram *hist, uint64_t bin)
 		       round_to_u64((double)(hist->high - hist->low) /
 				    (double)hist->nbins * (double)bin);
 	return hist->low + 2 * ((bin * SCALE_ONE + scale - 1) / scale);
-}
-
-bool gmon_next_bin(const struct gmon_histogram *hist, struct cursor *bins,
-		   uint64_t *bin_out, uint64_t *count_out)
-{
-	static const char empty_block[64];
-
-	while (cursor_left(bins) >= hist->bin_size) {
-		// Nearly all bins are empty.
-		while (cursor_left(bins) > sizeof(empty_block) &&
-		       !memcmp(bins->at, empty_block, sizeof(empty_block)))
-			cursor_skip(bins, sizeof(empty_block));
-		for (size_t i = 0; i < sizeof(empty_block);
-		     i += hist->bin_size) {
-			const size_t passed =
-				cursor_left(&hist->bins) - cursor_left(bins);
-
-			*count_out =
-				hist->bin_size == 2
-					? cursor_u16(bins)
-					: cursor_word(bins, hist->bin_size);
-			if (*count_out) {
-				*bin_out = passed / hist->bin_size;
-				return true;
-			}
-		}
-	}
-	return false;
 }

@@ -1,7 +1,8 @@
 // The records of a gmon.out, whatever its layout.
 #pragma once
 
-#include "core/cursor.h"
+#include "core/error.h"
+#include "core/span.h"
 #include "core/vec.h"
 
 enum gmon_layout {
@@ -11,21 +12,30 @@ enum gmon_layout {
 	GMON_OLD_BSD,
 };
 
+enum {
+	GMON_UNIT_BYTES = 15
+};
+
+struct gmon_bin {
+	uint64_t number, count;
+};
+
 struct gmon_histogram {
 	uint64_t file_off, low, high;
-	// The number claimed; `bins` holds fewer if the file was cut.
+	// The number claimed; a file that was cut holds fewer.
 	uint64_t nbins;
-	struct cursor bins;
+	// Those that are not empty.
+	VEC(struct gmon_bin) bins;
 	size_t bin_size;
 	uint32_t rate_hz;
-	struct span unit;
+	char unit[GMON_UNIT_BYTES + 1];
 };
 
 struct gmon_arc {
 	uint64_t from, self, count;
 };
 
-// All zeros is an empty one. It borrows the bytes that it was parsed from.
+// All zeros is an empty one.
 struct gmon_file {
 	enum gmon_layout layout;
 	size_t word_size;
@@ -49,7 +59,3 @@ char *gmon_describe(const struct gmon_file *file);
 
 // The first address that the writer counted in a bin.
 uint64_t gmon_bin_start(const struct gmon_histogram *hist, uint64_t bin);
-// Moves `bins` past the next bin that is not empty; false if there is none.
-// Start with a copy of hist->bins.
-bool gmon_next_bin(const struct gmon_histogram *hist, struct cursor *bins,
-		   uint64_t *bin_out, uint64_t *count_out);

@@ -47,6 +47,31 @@ test_merging_in_parts_gives_the_same_bytes() {
 	profkit cat right spaces.folded | profkit cat left - | cmp - at-once
 }
 
+test_files_loaded_ahead_are_taken_as_if_one_at_a_time() {
+	build short -O1 -g -pg
+	local i file files=()
+	for i in $(seq 10 29); do
+		./short $((i * 2)) 2>/dev/null
+		mv gmon.out "rank$i"
+		files+=("rank$i")
+	done
+	truncate -s -3 rank13
+	gzip <rank14 | head -c -9 >packed
+	mv packed rank14
+	echo 'f 5' >rank17
+	for file in "${files[@]}"; do
+		profkit cat "$file" >"$file.samples"
+	done
+	same "$(profkit cat "${files[@]}" | grep -c truncated_at)" 2
+	same "$(rows calls,run,function "${files[@]}")" "$(rows calls,run,function ./*.samples)"
+	same "$(rows samples,run "${files[@]}")" "$(rows samples,run ./*.samples)"
+
+	printf 'gmon\11\0\0\0%020d' 0 | tee rank21 >rank22
+	exits 2 profkit flat "${files[@]}"
+	has err 'rank21: at byte 4'
+	lacks err rank22
+}
+
 test_stream_stores_the_times_of_one_run() {
 	echo 'f 5' >in
 	exits 0 profkit cat --wall 2 --cpu 1.5 --threads 3 in
