@@ -82,6 +82,8 @@ static struct error *dispatch(int argc, char **argv, int *status_out)
 
 int main(int argc, char **argv)
 {
+	heap_prepare();
+
 	int status = STATUS_DONE;
 	AUTO(error_free) struct error *err = dispatch(argc, argv, &status);
 

@@ -39,6 +39,27 @@ static void *with_huge_pages(void *block, size_t bytes)
 	return block;
 }
 
+// A run that takes milliseconds spends a fifth of them on first touches of
+// small pages. So the heap grows in long steps, serves all but the largest
+// blocks, and has huge pages in its first step, past what a small run needs.
+void heap_prepare(void)
+{
+	const size_t step = 16 * HUGE_PAGE_BYTES;
+	const size_t plain = HUGE_PAGE_BYTES / 2;
+
+	// What a reading thread frees must serve the work that follows.
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_TOP_PAD, (int)step);
+	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));
+	mallopt(M_MMAP_THRESHOLD, (int)(step / 8));
+
+	AUTO_FREE char *first = xrealloc(NULL, plain, 1);
+	char *const after = first + plain;
+
+	madvise(after - (uintptr_t)after % (size_t)getpagesize(), step,
+		MADV_HUGEPAGE);
+}
+
 void *xcalloc(size_t count, size_t size)
 {
 	return with_huge_pages(xcheck(calloc(count ? count : 1, size)),

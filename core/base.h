@@ -49,6 +49,9 @@ void free_indirect(void *pointer_to_pointer);
 #define xstrndup profkit_strndup
 #define xasprintf profkit_asprintf
 
+// Tunes the allocator for short runs. For the start of main.
+void heap_prepare(void);
+
 // These never fail: they end the program with status 2 when memory runs out.
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xcalloc(size_t count, size_t size);
