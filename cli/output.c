@@ -117,6 +117,16 @@ struct error *output_commit(struct output *out)
 	return NULL;
 }
 
+void output_make_way_for_message(void)
+{
+	struct stat data;
+	struct stat messages;
+
+	if (!fstat(STDOUT_FILENO, &data) && !fstat(STDERR_FILENO, &messages) &&
+	    is_same_file(&data, &messages))
+		fflush(stdout);
+}
+
 void output_clear(struct output *out)
 {
 	if (out->file && out->file != stdout)

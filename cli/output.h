@@ -21,3 +21,6 @@ void output_clear(struct output *out);
 
 // Fails if the output path, which may be null, is that input's file.
 MUST_CHECK struct error *output_spare(const char *path, const char *input);
+
+// Under `2>&1`, a message must not land inside a row that is half written.
+void output_make_way_for_message(void);

@@ -1,6 +1,7 @@
 #include "cli/say.h"
 
 #include "cli/escape.h"
+#include "cli/output.h"
 
 enum {
 	LINE_WIDTH = 80
@@ -13,6 +14,8 @@ static void say_line(FILE *out, const char *start, const char *text)
 	buffer_puts(&line, start);
 	escape_for_terminal(&line, text);
 	buffer_putc(&line, '\n');
+	if (out == stderr)
+		output_make_way_for_message();
 	fwrite(line.at, 1, line.len, out);
 }
 

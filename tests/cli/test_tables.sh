@@ -135,3 +135,11 @@ test_measured_time_keeps_the_count_of_samples_through_pprof() {
 	printf '%s\n' '5 50 0 wall,ns running - - - f' '0 30 0 wall,ns runnable - - - g' >in
 	same "$(profkit export --to pprof in | rows samples,weight)" '5,50 0,30'
 }
+
+test_remarks_in_the_same_file_split_no_row() {
+	{ seq -f 'function%g 1' 500 && echo '[unknown] 500'; } >in
+	exits 0 profkit flat in
+	has err 'profkit: '
+	profkit flat in >both 2>&1
+	cat out err | cmp - both
+}
