@@ -168,6 +168,24 @@ static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
 		arc.location);
 }
 
+// Thousands of runs may each have a row for one arc, which is decided once.
+static void resolve_arcs(const struct resolver *resolver, struct row *arcs,
+			 size_t count)
+{
+	struct profile *prof = resolver->sym->prof;
+	AUTO_FREE uint32_t *resolved =
+		xcalloc(prof->stacks.len, sizeof(*resolved));
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *stack = &resolved[arcs[i].stack];
+
+		if (!*stack)
+			*stack = resolve_arc(resolver, arcs[i].stack);
+		arcs[i].stack = *stack;
+	}
+	profile_add_many(prof, arcs, count);
+}
+
 // Most ranges lie in one function, and their rows stay where they are.
 static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 {
@@ -193,10 +211,7 @@ static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 						   profile_take_row(prof, i) });
 		}
 	}
-	vec_each (arc, &arcs) {
-		arc->stack = resolve_arc(resolver, arc->stack);
-		profile_add(prof, arc);
-	}
+	resolve_arcs(resolver, arcs.at, arcs.len);
 	share_bins(prof, resolver->activities, &bins);
 }
 

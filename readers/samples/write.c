@@ -5,6 +5,10 @@
 #include "readers/samples/samples.h"
 #include "readers/samples/spell.h"
 
+enum {
+	ROWS_AHEAD = 4
+};
+
 struct written_row {
 	struct digest digest;
 
@@ -148,23 +152,43 @@ static struct digest stack_digest(struct writer *w, uint32_t stack)
 	return w->stacks[stack];
 }
 
-static void merge_rows(struct writer *w)
+static void merge_batch(struct writer *w, const struct row *rows, size_t count)
 {
-	vec_each (row, &w->prof->rows) {
+	struct written_row keys[TABLE_BATCH];
+	const struct cost *costs[TABLE_BATCH];
+	uint32_t indexes[TABLE_BATCH];
+	size_t kept = 0;
+
+	for (const struct row *row = rows; row < rows + count; row++) {
 		if (row_context(w->prof, row)->arcs && !row->cost.calls)
 			continue;
 
 		const struct digest both[] = { stack_digest(w, row->stack),
 					       context_digest(w,
 							      row->context) };
-		const struct written_row written = {
+
+		costs[kept] = &row->cost;
+		keys[kept++] = (struct written_row){
 			digest_bytes(both, sizeof(both), row->time_ns),
 			{ row->time_ns, row->stack, row->context, { 0 } }
 		};
-
-		cost_add(&table_entry_before(&w->rows, &written, row)->row.cost,
-			 &row->cost);
 	}
+	if (!kept)
+		return;
+	table_intern_many_before(&w->rows, keys, kept, row, indexes);
+	for (size_t i = 0; i < kept; i++)
+		cost_add(&w->rows.at[indexes[i]].row.cost, costs[i]);
+}
+
+static void merge_rows(struct writer *w)
+{
+	const row_table *rows = &w->prof->rows;
+
+	table_reserve(&w->rows, rows->len);
+	for (size_t first = 0; first < rows->len; first += TABLE_BATCH)
+		merge_batch(w, rows->at + first,
+			    MIN(rows->len - first, TABLE_BATCH));
+	table_drop_index(&w->rows);
 }
 
 static void write_row(struct writer *w, const struct row *row)
@@ -221,9 +245,13 @@ static void write_rows(struct writer *w)
 	vec_each (place, &order)
 		place->key = ~place->written->row.cost.weight;
 	vec_sort_by(&order, key);
-	vec_each (place, &order)
-		if (!ferror(w->out))
-			write_row(w, &place->written->row);
+	for (size_t i = 0; i < order.len && !ferror(w->out); i++) {
+		// The rows are now in no order in memory.
+		if (i + ROWS_AHEAD < order.len)
+			__builtin_prefetch(
+				&order.at[i + ROWS_AHEAD].written->row.stack);
+		write_row(w, &order.at[i].written->row);
+	}
 }
 
 static void put_pair(struct writer *w, const char *key, str_id value)
