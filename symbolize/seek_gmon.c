@@ -137,7 +137,18 @@ static void consider(const char *path, void *context)
 	}
 }
 
-// LD_PROFILE's file is named after its library.
+// LD_PROFILE's range is whole pages, which many small programs would fit. But
+// its file is named after the library, less any further version.
+static void consider_stranger(const char *path, void *context)
+{
+	const struct hunt *hunt = context;
+
+	if (module_at(hunt->sym, hunt->module)->kind != MODULE_GMON_SHARED ||
+	    span_starts(span_of(path_base(path)),
+			path_base(module_path(hunt->sym, hunt->module))))
+		consider(path, context);
+}
+
 static void consider_libraries(struct hunt *hunt, const char *name)
 {
 	static const char *const folders[] = { "/usr/lib/*-linux-*",
@@ -173,14 +184,14 @@ static void look_around(struct hunt *hunt)
 	if (hunt->best)
 		return;
 	if (*beside && strcmp(beside, ".") != 0)
-		file_walk(beside, 0, consider, hunt);
+		file_walk(beside, 0, consider_stranger, hunt);
 	if (!hunt->best || !sym->options.beside_first)
-		file_walk(".", 0, consider, hunt);
+		file_walk(".", 0, consider_stranger, hunt);
 	if (hunt->best)
 		return;
 	search_by_name(sym->search, NULL, &paths);
 	vec_each (path, &paths.list)
-		consider(*path, hunt);
+		consider_stranger(*path, hunt);
 	if (!hunt->best && m->kind == MODULE_GMON_SHARED && m->path)
 		consider_libraries(hunt,
 				   path_base(module_path(sym, hunt->module)));
