@@ -108,3 +108,13 @@ test_total_puts_callees_on_the_calling_line() {
 	exits 0 profkit annotate in --function main
 	has err '--total adds'
 }
+
+test_every_column_holds_its_value() {
+	program -g
+	same "$(profkit annotate -q -H -n 1 --context 0 --format csv --columns seconds,percent,module,function | head -n 1)" \
+		0.900,90.00,prog,hot
+	exits 2 profkit annotate --context some
+	has err "needs a number of lines, not 'some'"
+	exits 2 profkit annotate --total
+	has err 'needs --function'
+}

@@ -131,3 +131,30 @@ test_moved_and_edited_sources_are_noted() {
 	touch -d '+1 hour' moved/*
 	same "$(severity source-changed short gmon.out --source-path moved)" note
 }
+
+test_runs_at_different_rates_are_summed_each_at_its_own() {
+	cat >in <<-END
+		# run slow format=gmon rate_millihz=100000
+		# run fast format=gmon rate_millihz=1000000
+		100 - 0 cpu,ns,10000000 - slow - - f
+		1000 - 0 cpu,ns,1000000 - fast - - g
+	END
+	same "$(rows percent,function in)" '50.00,g 50.00,f'
+	same "$(severity bad-rate in)" note
+	exits 0 profkit audit --format tsv in
+	has out 'from 100 to 1000 Hz'
+}
+
+test_cpu_time_that_user_samples_lack_is_put_down_to_the_kernel() {
+	cat >in <<-END
+		# run r format=perf.data kernel_excluded=1
+		1000 - 0 cpu-clock:u,ns,1000000 - r - - f
+	END
+	exits 1 profkit audit --cpu 4 --format tsv in
+	has out 'spent in the kernel, which was not sampled'
+}
+
+test_rate_gives_seconds_to_what_a_filter_took_out() {
+	printf 'kept 300\ndropped 100\n' | profkit filter --focus kept | profkit cat --rate 100 >out
+	has out 'filtered_samples=100 filtered_weight=1000000000'
+}

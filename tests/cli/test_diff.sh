@@ -133,3 +133,24 @@ test_wrong_uses_are_explained() {
 	exits 2 profkit diff --by run old old
 	exits 2 profkit diff --old-binary old old old
 }
+
+test_one_program_serves_both_sides() {
+	build rebuilt -O1 -pg
+	mkdir away
+	plant rebuilt "$(at rebuilt parse 20):800" "$(at rebuilt emit 20):200"
+	mv gmon.out old
+	plant rebuilt "$(at rebuilt parse 20):200" "$(at rebuilt emit 20):800"
+	mv rebuilt away
+	same "$(changes change,function away/rebuilt old gmon.out)" 'up,emit down,parse'
+}
+
+test_comparison_that_cannot_be_made_is_refused() {
+	echo 'f 5' >counts
+	ticks prog f=5 >seconds
+	exits 2 profkit diff - - <counts
+	has err 'only one side'
+	exits 2 profkit diff --judge time counts counts
+	has err 'use share or cost'
+	exits 2 profkit diff --judge cost counts seconds
+	has err 'do not weigh the same'
+}

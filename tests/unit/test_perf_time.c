@@ -134,6 +134,26 @@ TEST(off_cpu_samples_are_waits_and_their_times_are_not_real)
 	assert_fact(prof, FACT_WALL_NS, 8000);
 }
 
+TEST(off_cpu_sample_of_perf_6_16_has_its_fields_as_raw_data)
+{
+	RECORDING(PERF_CLOCK);
+	perf_event(&data,
+		   (struct perf_event){ .type = 1,
+					.config = 10,
+					.fields = PERF_BASIC | PERF_WITH_RAW,
+					.name = "offcpu-time" });
+	perf_sample(&data, PERF_USER, 1000, 0x10, 1000, NO_WORDS);
+	data.id = 2;
+	// In 32-bit halves: the size, 44; pid and tid, 100; the period, 8000;
+	// a chain of two; padding.
+	perf_sample(&data, PERF_KERNEL, 9000, 0x99, 1,
+		    WORDS(44 | 100ULL << 32, 100 | 8000ULL << 32, 2ULL << 32,
+			  PERF_USER_MARK << 32,
+			  PERF_USER_MARK >> 32 | 0x20ULL << 32, 0));
+	READ_RECORDING();
+	assert_stacks(prof, "offcpu-time", "+20=8000");
+}
+
 TEST(without_switches_cpu_time_is_the_clocks_sum)
 {
 	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_NO_KERNEL);
@@ -226,6 +246,8 @@ int main(void)
 			a_sample_of_cycles_stands_for_the_time_run_since_the_last),
 		cmocka_unit_test(
 			off_cpu_samples_are_waits_and_their_times_are_not_real),
+		cmocka_unit_test(
+			off_cpu_sample_of_perf_6_16_has_its_fields_as_raw_data),
 		cmocka_unit_test(without_switches_cpu_time_is_the_clocks_sum),
 		cmocka_unit_test(a_loss_that_is_reported_twice_counts_once),
 		cmocka_unit_test(throttles_pair_up_by_stream),

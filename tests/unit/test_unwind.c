@@ -67,6 +67,28 @@ TEST(expressions_compute)
 		     4);
 }
 
+TEST(each_operator_takes_its_operands_in_order_and_with_their_sign)
+{
+	static const struct {
+		uint8_t operation;
+		int64_t of_minus_12_and_2;
+	} cases[] = {
+		{ DW_OP_mul, -24 },  { DW_OP_or, -10 },
+		{ DW_OP_xor, -10 },  { DW_OP_shr, (INT64_C(1) << 62) - 3 },
+		{ DW_OP_shra, -3 },  { DW_OP_eq, 0 },
+		{ DW_OP_ne, 1 },     { DW_OP_lt, 1 },
+		{ DW_OP_le, 1 },     { DW_OP_gt, 0 },
+		{ DW_OP_drop, -12 }, { DW_OP_over, -12 },
+		{ DW_OP_dup, 2 },    { DW_OP_nop, 2 },
+		{ DW_OP_not, -3 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_value(BYTES(DW_OP_const1s, 0xf4, DW_OP_lit2,
+				   cases[i].operation),
+			     (uint64_t)cases[i].of_minus_12_and_2);
+}
+
 TEST(expression_names_what_it_lacks)
 {
 	assert_cut(BYTES(DW_OP_breg6, 0, DW_OP_deref), UNWIND_CUT_REGISTER);
@@ -173,6 +195,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(plt_expression_allows_for_the_push),
 		cmocka_unit_test(expressions_compute),
+		cmocka_unit_test(
+			each_operator_takes_its_operands_in_order_and_with_their_sign),
 		cmocka_unit_test(expression_names_what_it_lacks),
 		cmocka_unit_test(damaged_expression_fails),
 		cmocka_unit_test(x86_instructions_have_their_sizes),
