@@ -82,3 +82,27 @@ test_cut_recording_keeps_its_samples_and_is_reported() {
 	agrees cut.data
 	same "$(severity truncated-file cut.data)" warning
 }
+
+test_moved_program_is_found_by_build_id_or_under_a_sysroot() {
+	perf_record --buildid-mmap
+	local wanted
+	wanted=$(perfs_count major)
+	install -D two_parts "root$PWD/two_parts"
+	install -D two_parts store/deep/any-name
+	rm two_parts
+	same "$(cell samples function=major perf.data)" 0
+	same "$(cell samples function=major --symbol-path store perf.data)" "$wanted"
+	same "$(cell samples function=major --sysroot root perf.data)" "$wanted"
+}
+
+test_renamed_program_without_a_build_id_stands_for_the_recorded_one() {
+	build two_parts -O1 -Wl,--build-id=none
+	perf_record
+	local wanted
+	wanted=$(perfs_count major)
+	mkdir away
+	cp -p two_parts away/renamed
+	rm two_parts
+	same "$(cell samples function=major away/renamed perf.data)" "$wanted"
+	same "$(severity unverified-binary away/renamed perf.data)" note
+}
