@@ -256,3 +256,59 @@ test_missing_gmon_file_is_explained() {
 	exits 2 profkit record --gmon -- ./linked die
 	has err "signal 9"
 }
+
+test_records_lost_while_the_recorder_is_held_up_are_reported() {
+	need_full_access
+	cat >prog.c <<-END
+		#include <stdio.h>
+		#include <unistd.h>
+		void rest(void) { usleep(500000); }
+		int main(void) {
+			int there[2], back[2];
+			char c = 0;
+			pipe(there), pipe(back);
+			if (!fork()) {
+				close(there[1]);
+				while (read(there[0], &c, 1) == 1) write(back[1], &c, 1);
+				return 0;
+			}
+			fputs("ready\\n", stderr);
+			while (access("held", F_OK)) usleep(1000);
+			for (int i = 0; i < 100000; i++) write(there[1], &c, 1), read(back[0], &c, 1);
+			fputs("flooded\\n", stderr);
+			while (access("freed", F_OK)) usleep(1000);
+			rest();
+		}
+	END
+	gcc -w prog.c -o prog
+	profkit record -q -- ./prog 2>err &
+	await ready err
+	kill -STOP $!
+	touch held
+	await flooded err
+	kill -CONT $!
+	touch freed
+	wait $!
+	[[ $(severity lost-samples profkit.samples) =~ note|warning|error ]] || die 'the loss went unsaid'
+	between "$(elapsed_in rest)" 0.35 60
+}
+
+test_thread_is_followed_through_a_new_name_and_its_own_exec() {
+	need_full_access
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include <sys/prctl.h>
+		#include <unistd.h>
+		void *work(void *arg) {
+			prctl(PR_SET_NAME, "renamed");
+			usleep(400000);
+			execlp("sleep", "sleep", "0.4", NULL);
+		}
+		int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); pause(); }
+	END
+	gcc -w -pthread prog.c -o prog
+	profkit record -q -- ./prog
+	profkit flat -q -H --format tsv --by thread,syscall --columns seconds,thread,syscall profkit.samples >out
+	between "$(awk '/\trenamed:.*nanosleep/ { print $1 }' out)" 0.3 60
+	between "$(awk '/\tsleep:.*nanosleep/ { print $1 }' out)" 0.3 60
+}
