@@ -211,22 +211,34 @@ static void add_rows(const struct folding *folding, uint32_t run)
 		fact_set(facts, FACT_COUNTS_ASSUMED, 1);
 }
 
-// How many lines stand above the stacks: those up to the last blank line before
-// the first stack with callers, if there is such a stack.
-static uint64_t title_lines(struct span head)
+// What may stand above the stacks.
+struct title {
+	// The first line, or all up to the last blank one, before the first
+	// stack with callers. Zero if there is no such stack.
+	uint64_t lines;
+	bool is_set_off;
+	// That stack's outermost frame.
+	str_id root;
+};
+
+static struct title find_title(struct profile *prof, struct span head)
 {
-	uint64_t title = 0;
+	struct title title = { .lines = 1 };
 	struct span line;
 
 	for (uint64_t n = 1; n <= TRIAL_LINES && text_head_line(&head, &line);
 	     n++) {
 		line = span_trim(line);
-		if (!line.len)
-			title = n;
-		else if (has_callers(line) && has_count(line))
+		if (!line.len) {
+			title = (struct title){ .lines = n,
+						.is_set_off = true };
+		} else if (has_callers(line) && has_count(line)) {
+			title.lines = MIN(title.lines, n - 1);
+			title.root = profile_intern(prof, take_frame(&line));
 			return title;
+		}
 	}
-	return 0;
+	return (struct title){ 0 };
 }
 
 // "Profile of run 2" would pass for a stack, but no name is made of plain words
@@ -239,6 +251,19 @@ static bool is_phrase(struct span name)
 	return span_find_last(name, ' ') != SPAN_NOT_FOUND;
 }
 
+// "Profile 2026" is one too, with a blank line after it.
+static bool is_title(const struct profile *prof, const struct title *title,
+		     struct span name)
+{
+	const bool is_word =
+		name.len > 1 && name.at[0] >= 'A' && name.at[0] <= 'Z' &&
+		strspn(name.at + 1, "abcdefghijklmnopqrstuvwxyz:") >=
+			name.len - 1;
+
+	return !span_is(name, profile_text(prof, title->root)) &&
+	       (is_phrase(name) || (is_word && title->is_set_off));
+}
+
 static struct error *read_folded(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
@@ -246,7 +271,7 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 	const uint32_t run =
 		profile_add_run(prof, source_name(src), FORMAT_FOLDED);
 	struct facts *facts = profile_facts(prof, run);
-	const uint64_t title = title_lines(source_peek(src, 0));
+	const struct title title = find_title(prof, source_peek(src, 0));
 	struct span line;
 	struct count count;
 
@@ -257,7 +282,8 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 		if (is_ignored(line))
 			continue;
 		if (take_count(&line, &count)) {
-			if (number <= title && is_phrase(line))
+			if (number <= title.lines &&
+			    is_title(prof, &title, line))
 				text_note_bad_lines(facts, number, 1);
 			else
 				TRY(text_error_here(
@@ -265,7 +291,7 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 		} else if (!source_line_was_ended(src) && has_callers(line)) {
 			fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
 		} else if (folding.lines ||
-			   (number > title && has_callers(line))) {
+			   (number > title.lines && has_callers(line))) {
 			text_note_bad_lines(facts, number, 1);
 		}
 	}

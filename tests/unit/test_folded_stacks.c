@@ -47,6 +47,29 @@ TEST(doubtful_lines_are_counted_not_read)
 	assert_fact(prof, FACT_FIRST_BAD_LINE, 1);
 }
 
+TEST(a_title_that_ends_in_a_number_is_reported_not_counted)
+{
+	static const struct {
+		const char *text;
+		uint64_t samples;
+	} cases[] = {
+		{ "Profile 2026\n\nmain;f 7\n", 7 },
+		{ "Profile of build 2041\nmain;f 7\n", 7 },
+		{ "Main 5\n\nMain;f 7\n", 12 },
+		{ "Idle 5\nmain;f 7\n", 12 },
+		{ "idle 5\n\nmain;f 7\n", 12 },
+		{ "Web Content 5\nWeb Content;f 7\n", 12 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		READ(cases[i].text);
+
+		assert_int_equal(prof->total.samples, cases[i].samples);
+		assert_int_equal(has_fact(prof, FACT_BAD_LINES),
+				 cases[i].samples == 7);
+	}
+}
+
 TEST(a_last_line_without_its_count_was_cut)
 {
 	READ("main;f 7\nmain;g");
@@ -75,6 +98,8 @@ int main(void)
 			semicolons_in_rust_and_java_names_split_nothing),
 		cmocka_unit_test(a_title_is_no_stack),
 		cmocka_unit_test(doubtful_lines_are_counted_not_read),
+		cmocka_unit_test(
+			a_title_that_ends_in_a_number_is_reported_not_counted),
 		cmocka_unit_test(a_last_line_without_its_count_was_cut),
 		cmocka_unit_test(two_counts_a_line_point_to_diff),
 		cmocka_unit_test(lists_of_numbers_and_sentences_are_refused),
