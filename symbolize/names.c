@@ -2,6 +2,8 @@
 #include "symbolize/functions.h"
 #include "symbolize/state.h"
 
+#define LARGEST_PAGE_BYTES 65536
+
 struct naming {
 	struct symbolizer *sym;
 	// By module; without a profile until the module is first needed.
@@ -117,6 +119,19 @@ static uint32_t add_source(struct naming *naming, uint32_t module,
 	return profile_frame(prof, &frame);
 }
 
+// A shared library that was built with -pg counts its calls in the program's
+// gmon.out, at addresses that nothing there explains.
+static bool is_beyond_program(struct symbolizer *sym, uint32_t module,
+			      uint64_t link_addr)
+{
+	const struct binary *binary = source_of(sym, module)->binary;
+
+	return binary && module_at(sym, module)->kind == MODULE_GMON &&
+	       link_addr > MAX(object_info(binary->object)->text_end,
+			       module_at(sym, module)->high) +
+				   LARGEST_PAGE_BYTES;
+}
+
 static uint32_t look_up(struct naming *naming, const struct location *at)
 {
 	struct symbolizer *sym = naming->sym;
@@ -133,6 +148,8 @@ static uint32_t look_up(struct naming *naming, const struct location *at)
 	    (sym->prof->frames.at[at->given].reason != REASON_BINARY_MISSING ||
 	     reason_in(sym, at->module) != REASON_BINARY_MISMATCH))
 		return at->given;
+	if (!symbol && is_beyond_program(sym, at->module, link_addr))
+		return profile_unknown_frame(sym->prof, 0, REASON_NO_MAPPING);
 
 	const uint32_t frame =
 		symbol ? namer_frame(namer, symbol)

@@ -250,7 +250,7 @@ test_calls_into_a_library_built_with_pg_do_not_discredit_the_program() {
 	gcc -pg prog.c -L. -lw -Wl,-rpath,"$PWD" -o prog
 	./prog
 	same "$(cell calls function=mine prog gmon.out)" 1
-	same "$(cell calls 'function=[unknown]' prog gmon.out)" 1
+	same "$(cell calls reason=no-mapping prog gmon.out)" 1
 	[ "$(severity wrong-binary prog gmon.out)" != error ] || die 'the program was refused'
 	exits 0 profkit flat prog gmon.out --group lib=libw.so
 	has err 'no samples from shared libraries'
