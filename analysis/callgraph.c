@@ -205,6 +205,43 @@ static void charge_arc(struct call_arc *arc, const struct unit *callee,
 	sum->weight += part * callee->weight;
 }
 
+// In a static program, main's own caller is counted too.
+static bool starts_program(const struct callgraph *graph,
+			   const struct shape *shape, uint32_t node)
+{
+	const struct tally_entry *entries = graph->tally->entries.at;
+	bool found = !strcmp(entries[node].function, "main");
+
+	for (uint32_t i = shape->first[node]; i < shape->first[node + 1]; i++)
+		found |= !strcmp(
+			entries[graph->arcs.at[shape->arcs[i]].callee].function,
+			"main");
+	return found;
+}
+
+static void sum_uncalled(struct callgraph *graph, const struct shape *shape,
+			 const struct unit *units)
+{
+	struct tally *tally = graph->tally;
+	uint64_t most = 0;
+	bool has_main = false;
+
+	vec_each (entry, &tally->entries)
+		has_main |= !strcmp(entry->function, "main");
+	for (uint32_t i = 0; has_main && i < tally->entries.len; i++) {
+		const uint64_t weight = tally->entries.at[i].total.weight;
+
+		if (units[shape->component[i]].calls_in > 0 ||
+		    starts_program(graph, shape, i))
+			continue;
+		tally->uncalled_weight += weight;
+		if (weight > most) {
+			most = weight;
+			tally->most_uncalled = i;
+		}
+	}
+}
+
 static void propagate(struct callgraph *graph, const struct shape *shape)
 {
 	const uint32_t *component = shape->component;
@@ -238,6 +275,7 @@ static void propagate(struct callgraph *graph, const struct shape *shape)
 		if (arc->caller == CALLER_UNKNOWN)
 			charge_arc(arc, &units[component[arc->callee]],
 				   &from_outside);
+	sum_uncalled(graph, shape, units);
 	graph->tally->totals = TOTALS_ESTIMATED;
 }
 

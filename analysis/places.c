@@ -29,8 +29,8 @@ static str_id name_of(const struct profile *prof, uint32_t frame)
 	return at->reason ? function->module : function->name;
 }
 
-static str_id own_name(const struct profile *prof, const u32_vec *frames,
-		       str_id syscall)
+static uint32_t own_frame(const struct profile *prof, const u32_vec *frames,
+			  str_id syscall)
 {
 	vec_each (frame, frames) {
 		const struct function *function =
@@ -39,9 +39,9 @@ static str_id own_name(const struct profile *prof, const u32_vec *frames,
 		if (!is_runtime_module(profile_text(prof, function->module)) &&
 		    !is_runtime_name(profile_text(prof, function->name),
 				     profile_text(prof, syscall)))
-			return name_of(prof, *frame);
+			return *frame;
 	}
-	return frames->len ? name_of(prof, frames->at[0]) : 0;
+	return frames->len ? frames->at[0] : 0;
 }
 
 static int longest_first(const void *left, const void *right, void *context)
@@ -50,7 +50,7 @@ static int longest_first(const void *left, const void *right, void *context)
 
 	(void)context;
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns)
-			      : memcmp(a, b, sizeof(*a));
+			      : memcmp(a, b, offsetof(struct place_time, ns));
 }
 
 void places_rank(struct profile *prof, uint32_t event,
@@ -66,8 +66,10 @@ void places_rank(struct profile *prof, uint32_t event,
 			continue;
 		profile_stack_frames(prof, row->stack, &frames);
 
+		const uint32_t own = own_frame(prof, &frames, context->syscall);
 		const struct place_time key = {
-			.who = own_name(prof, &frames, context->syscall)
+			.function = prof->frames.at[own].function,
+			.who = name_of(prof, own)
 				       ?: profile_intern(
 						  prof,
 						  profile_thread_name(

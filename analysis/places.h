@@ -7,11 +7,14 @@
 struct place_time {
 	// A function's name; failing that its module's, or its thread's.
 	str_id who;
+	// What keeps functions of one name apart.
+	uint32_t function;
 	str_id syscall;
 	// Runnable time after a wake-up counts as part of the wait.
 	enum state state;
 	// 1 for the time of idle threads.
 	uint32_t idle;
+	uint32_t unused;
 
 	// Not part of the key.
 	uint64_t ns;

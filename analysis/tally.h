@@ -44,6 +44,11 @@ struct tally {
 	struct event_summary *events;
 	double *effective_samples;
 	enum totals totals;
+	// Of estimated totals: the weight in or under the entries, other than
+	// main, that no counted call reaches, and the heaviest of them. Zero
+	// where there is no main.
+	uint64_t uncalled_weight;
+	uint32_t most_uncalled;
 
 	struct tally_index *index;
 };

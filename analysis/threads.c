@@ -6,6 +6,8 @@ enum {
 
 // Of an idle thread's life, one wait holds at least this share.
 #define IDLE_SHARE 0.95
+// A shorter life gets so few looks that any wait may seem to fill it.
+#define LEAST_IDLE_NS (50 * NS_PER_MS)
 
 struct thread_wait {
 	str_id thread;
@@ -40,7 +42,7 @@ bool thread_is_idle(const struct thread_times *times, str_id thread)
 static bool fills_its_thread(struct thread_times *times,
 			     const struct thread_wait *wait)
 {
-	return wait->ns &&
+	return wait->ns >= LEAST_IDLE_NS &&
 	       (double)wait->ns >=
 		       IDLE_SHARE * (double)time_of(times, wait->thread)->ns;
 }

@@ -7,7 +7,6 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
-#include "symbolize/sources.h"
 
 #define USUAL_CONTEXT 3
 #define USUAL_LEAST_SHARE 0.01
@@ -321,8 +320,7 @@ static struct error *run_annotate(struct invocation *call)
 		say_remark(
 			opts,
 			"--total changes nothing: this profile has no stacks");
-	TRY(sources_find(session.prof, &opts->source_paths,
-			 &opts->source_maps));
+	TRY(session_find_sources(&session));
 	request.wanted = opts->functions.len ? wanted : NULL;
 	request.event = session.event;
 

@@ -87,6 +87,13 @@ const char *totals_caveat(const struct tally *tally)
 {
 	if (tally->totals == TOTALS_MEASURED)
 		return NULL;
+	if (tally->totals == TOTALS_ESTIMATED &&
+	    tally->uncalled_weight >
+		    tally->events[tally->request.event].total.weight / 20)
+		return "totals are estimates: a function's time is split among "
+		       "its callers as if every call cost the same, and some "
+		       "has no counted caller at all; "
+		       "'profkit audit' says how much";
 	if (tally->totals == TOTALS_ESTIMATED)
 		return "totals are estimates: a function's time is split among "
 		       "its callers as if every call cost the same";

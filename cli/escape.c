@@ -72,3 +72,24 @@ size_t text_width(struct span text)
 		width += (text.at[i] & 0xc0) != 0x80;
 	return width;
 }
+
+void escape_path_for_shell(struct buffer *out, const char *path)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
+				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ+,-./:=@_";
+
+	// It must not pass for an option.
+	if (*path == '-')
+		buffer_puts(out, "./");
+	if (*path && !path[strspn(path, plain)]) {
+		buffer_puts(out, path);
+		return;
+	}
+	buffer_putc(out, '\'');
+	for (; *path; path++) {
+		if (*path == '\'')
+			buffer_puts(out, "'\\'");
+		buffer_putc(out, *path);
+	}
+	buffer_putc(out, '\'');
+}

@@ -1,9 +1,9 @@
 #include "cli/findings.h"
 
 #include "cli/elapsed.h"
+#include "cli/escape.h"
 #include "cli/say.h"
 #include "core/buffer.h"
-#include "symbolize/sources.h"
 
 enum {
 	// More arguments than this are not repeated in a command.
@@ -17,24 +17,6 @@ enum {
 
 #define INDENT "#   "
 
-static void put_shell_word(struct buffer *out, const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
-				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ+,-./:=@_";
-
-	if (*word && !word[strspn(word, plain)]) {
-		buffer_puts(out, word);
-		return;
-	}
-	buffer_putc(out, '\'');
-	for (; *word; word++) {
-		if (*word == '\'')
-			buffer_puts(out, "'\\'");
-		buffer_putc(out, *word);
-	}
-	buffer_putc(out, '\'');
-}
-
 // The session's inputs as they would be typed, for the caller to free.
 static char *typed_inputs(const struct session *session)
 {
@@ -47,8 +29,8 @@ static char *typed_inputs(const struct session *session)
 		vec_each (path, lists[i]) {
 			if (typed.len)
 				buffer_putc(&typed, ' ');
-			put_shell_word(&typed,
-				       strcmp(*path, "-") ? *path : "FILE");
+			escape_path_for_shell(
+				&typed, strcmp(*path, "-") ? *path : "FILE");
 		}
 	}
 	return buffer_take(&typed);
@@ -69,6 +51,11 @@ static struct audit *audit_session(const struct session *session,
 	});
 }
 
+struct audit *findings_alarms_of(const struct session *session)
+{
+	return audit_session(session, true);
+}
+
 void findings_add_needs(struct needs *needs)
 {
 	needs->detail.stacks = true;
@@ -79,8 +66,7 @@ void findings_add_needs(struct needs *needs)
 struct error *findings_of(const struct session *session,
 			  struct audit **audit_out)
 {
-	TRY(sources_find(session->prof, &session->opts->source_paths,
-			 &session->opts->source_maps));
+	TRY(session_find_sources(session));
 	*audit_out = audit_session(session, false);
 	return NULL;
 }
@@ -99,7 +85,7 @@ void session_remark(const struct session *session)
 	if (threads)
 		say_remark(opts, "%s", threads);
 
-	AUTO(audit_free) struct audit *audit = audit_session(session, true);
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
 
 	vec_each (finding, &audit->findings)
 		if ((finding_is_alarm(finding) ||

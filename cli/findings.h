@@ -10,6 +10,8 @@ void findings_add_needs(struct needs *needs);
 // Seeks the sources and runs every check.
 MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
+// Only the checks that can warn, which is quicker.
+struct audit *findings_alarms_of(const struct session *session);
 
 // The command that ends a fix, or null.
 const char *findings_command_in(const char *fix);

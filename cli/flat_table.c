@@ -150,6 +150,21 @@ static void remark_on_twins(const struct flat_table *table,
 			}
 }
 
+static void remark_on_no_lines(const struct flat_table *table,
+			       const struct options *opts)
+{
+	const struct tally *tally = table->tally;
+
+	if (!(table->keys.keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE))) ||
+	    !table->order.len)
+		return;
+	vec_each (entry, &tally->entries)
+		if (tally->prof->frames.at[entry->frame].file)
+			return;
+	say_remark(opts, "no source line is known: that takes a profile with "
+			 "addresses, and a program built with -g");
+}
+
 static void expect_row(const void *context, size_t row)
 {
 	const struct flat_table *table = context;
@@ -178,6 +193,7 @@ void flat_table_print(const struct flat_table *table,
 
 	grid_print(&grid, opts, out);
 	remark_on_twins(table, opts);
+	remark_on_no_lines(table, opts);
 	if (table->totals && totals_caveat(tally))
 		say_remark(opts, "%s", totals_caveat(tally));
 }

@@ -5,7 +5,6 @@
 #include "cli/say.h"
 #include "core/file.h"
 #include "symbolize/origins.h"
-#include "symbolize/sources.h"
 
 #define FOLDER_DEPTH 16
 
@@ -165,8 +164,7 @@ struct error *groups_resolve(struct session *session, struct groups *groups)
 		TRY(error_prefix(groups_parse(groups, session->prof, *text),
 				 "--group %s", *text));
 	if (!session->prof->sources.len)
-		TRY(sources_find(session->prof, &opts->source_paths,
-				 &opts->source_maps));
+		TRY(session_find_sources(session));
 	vec_each (rule, &groups->rules) {
 		resolver.rule = rule;
 		if (!rule->pattern)
@@ -181,8 +179,10 @@ static const char *why_nothing(const struct profile *prof,
 	if (rule->pattern)
 		return "no function in the profile matches it";
 	if (has_object_suffix(rule->what))
-		return rule->claims ? "none of its functions is in the profile"
-				    : "there is no such file";
+		return rule->claims
+			       ? "none of its functions is in the profile, or "
+				 "it was built with -flto, which hides them"
+			       : "there is no such file";
 	vec_each (module, &prof->modules)
 		if (module->kind == MODULE_GMON && strstr(rule->what, ".so"))
 			return "a gmon.out has no samples from shared "

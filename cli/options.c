@@ -20,8 +20,16 @@ void options_clear(struct options *opts)
 struct error *options_duration(const char *name, const char *text,
 			       uint64_t *ns_out)
 {
-	if (duration_parse(span_of(text), ns_out))
-		return NULL;
+	struct span rest = span_of(text);
+	uint64_t part_ns = 0;
+
+	// The audit asks for USER+SYS, which may be typed as it stands.
+	for (*ns_out = 0; !span_ends(rest, "+") &&
+			  duration_parse(span_cut(&rest, '+'), &part_ns);) {
+		*ns_out = MIN(*ns_out + part_ns, (uint64_t)INT64_MAX);
+		if (!rest.len)
+			return NULL;
+	}
 	return error_new("--%s: '%s' is not a time; write it as 8, 8.2s, "
 			 "250ms, 1m31s or 1:31",
 			 name, text);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "analysis/events.h"
 #include "cli/record.h"
 #include "core/file.h"
 #include "readers/live/live.h"
@@ -102,6 +103,7 @@ struct error *record_elapsed(struct record_job *job, struct session *session)
 	TRY(read_path(&reading, path));
 	vec_each (run, &session->prof->runs)
 		fact_forget(&run->facts, FACT_UNFINISHED);
+	session->event = events_choose(session->prof, EVENT_WALL);
 	symbolizer_run(session->sym);
 	return NULL;
 }

@@ -2,9 +2,10 @@
 #include <sys/wait.h>
 
 #include "analysis/audit/words.h"
-#include "analysis/events.h"
 #include "analysis/places.h"
 #include "cli/elapsed.h"
+#include "cli/escape.h"
+#include "cli/findings.h"
 #include "cli/record.h"
 #include "cli/say.h"
 #include "core/buffer.h"
@@ -116,27 +117,28 @@ static void say_gaps(const struct profile *prof)
 	}
 }
 
-// As a shell needs it, for the caller to free.
-static char *quoted(const char *path)
+static void say_bias(const struct session *session)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
 
-	if (!path[strcspn(path, " \t\n'\"\\$`*?[]{}()<>|&;!#~")])
-		return xstrdup(path);
-	buffer_putc(&text, '\'');
-	for (; *path; path++)
-		if (*path == '\'')
-			buffer_puts(&text, "'\\''");
-		else
-			buffer_putc(&text, *path);
-	buffer_putc(&text, '\'');
-	return buffer_take(&text);
+	vec_each (finding, &audit->findings) {
+		if (finding->code != AUDIT_SHORT_RUNS ||
+		    !finding_is_alarm(finding))
+			continue;
+
+		AUTO_FREE char *text =
+			xasprintf("%.*s %s", (int)finding->headline_len,
+				  finding->message, finding->fix);
+
+		say_indented(text);
+	}
 }
 
 static void summarize_elapsed(const struct record_job *job,
-			      struct profile *prof, const char *path)
+			      const struct session *session, const char *path)
 {
-	const uint32_t event = events_choose(prof, EVENT_WALL);
+	struct profile *prof = session->prof;
+	const uint32_t event = session->event;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
 	AUTO_VEC place_time_vec places = { 0 };
 
@@ -151,6 +153,7 @@ static void summarize_elapsed(const struct record_job *job,
 	say_places(prof, &places, false, FOREGROUND_PLACES);
 	say_places(prof, &places, true, BACKGROUND_PLACES);
 	say_gaps(prof);
+	say_bias(session);
 	if (threads.idle_count && threads.idle_count < threads.count)
 		say_remark(
 			job->opts,
@@ -163,12 +166,16 @@ static void summarize_elapsed(const struct record_job *job,
 void record_summarize(const struct record_job *job,
 		      const struct session *session)
 {
-	AUTO_FREE char *path = quoted(job->path);
+	SCOPED(buffer_clear) struct buffer typed = { 0 };
+
+	escape_path_for_shell(&typed, job->path);
+
+	const char *path = buffer_text(&typed);
 
 	if (job->opts->gmon) {
 		say_times(job, session->prof, NULL);
 		say_remark(job->opts, "next: profkit inspect %s", path);
 	} else {
-		summarize_elapsed(job, session->prof, path);
+		summarize_elapsed(job, session, path);
 	}
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/events.h"
 #include "analysis/keys.h"
+#include "analysis/namesakes.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/say.h"
@@ -234,9 +235,23 @@ struct error *session_load(const struct options *opts,
 	TRY(choose_event(session_out));
 	meter_stage(meter, "looking up names");
 	symbolizer_run(session_out->sym);
+	if (!needs->is_stream)
+		namesakes_join(prof);
 	vec_each (module, &prof->modules)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, module->binary)));
+	return NULL;
+}
+
+struct error *session_find_sources(const struct session *session)
+{
+	const struct options *opts = session->opts;
+	struct profile *prof = session->prof;
+
+	TRY(sources_find(prof, &opts->source_paths, &opts->source_maps));
+	vec_each (source, &prof->sources)
+		TRY(output_spare(opts->output,
+				 profile_text(prof, source->found)));
 	return NULL;
 }
 
@@ -296,5 +311,6 @@ struct needs needs_of_stream(const struct options *opts)
 						    : USUAL_TIME_STEP_NS },
 		.lines = true,
 		.objects = true,
+		.is_stream = true,
 	};
 }

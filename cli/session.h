@@ -10,6 +10,8 @@ struct needs {
 	struct detail detail;
 	// As in struct symbolizer_options.
 	bool lines, objects, again, beside_first;
+	// It is written as a stream, so each input's names stay its own.
+	bool is_stream;
 };
 
 // All zeros is an empty one.
@@ -44,6 +46,9 @@ MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 // A symbolizer as the options and the session's programs say, for its profile.
 MUST_CHECK struct error *session_start_symbolizer(struct session *session,
 						  const struct needs *needs);
+
+// Seeks the loaded profile's source files. Fails if -o would replace one.
+MUST_CHECK struct error *session_find_sources(const struct session *session);
 
 // Fails if a file or folder that the options name would fail every load.
 MUST_CHECK struct error *session_check_options(const struct options *opts);

@@ -29,6 +29,7 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_PERF_REFUSED] = "perf_refused",
 	[FACT_PROC_REFUSED] = "proc_refused",
 	[FACT_STARTUP_KERNEL_SAMPLES] = "startup_kernel_samples",
+	[FACT_SAMPLED_BIRTHS] = "sampled_births",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {

@@ -56,6 +56,8 @@ enum fact {
 	// Samples in the kernel that were taken while a process started or
 	// ended: before its loader's last sample, or during exec or exit.
 	FACT_STARTUP_KERNEL_SAMPLES,
+	// The threads that began during the run and have a sample of a clock.
+	FACT_SAMPLED_BIRTHS,
 	FACT_COUNT,
 };
 

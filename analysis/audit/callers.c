@@ -124,7 +124,36 @@ static void check_stacks(const struct survey *survey)
 			"%s Self times stand, but the outer callers' "
 			"totals are too low.",
 			cuts[usual].cause);
-	finding_fix(found, "%s", cuts[usual].fix);
+	if (usual == UNWIND_CUT_STACK_COPY && survey_has(survey, FORMAT_LIVE))
+		finding_fix(found,
+			    "Keep large arrays off the stack, or read only "
+			    "self times. For CPU "
+			    "time alone, build with -fno-omit-frame-pointer "
+			    "and follow those: perf record -g PROGRAM");
+	else
+		finding_fix(found, "%s", cuts[usual].fix);
+}
+
+static void check_uncalled(const struct survey *survey,
+			   const struct tally *tally)
+{
+	const double share = survey_share(survey, tally->uncalled_weight);
+
+	if (share < NOTABLE_SHARE)
+		return;
+
+	struct finding *found = audit_report(
+		survey->audit, AUDIT_ESTIMATED_CALLERS, SEVERITY_NOTE,
+		100 * share,
+		"%s of the time is in or under functions with no counted "
+		"caller, such as " NAME ", so it is not in main's total.",
+		PERCENT(share),
+		tally->entries.at[tally->most_uncalled].function);
+
+	finding_explain(found, "That is so for a thread's entry, and for code "
+			       "that was compiled without -pg, "
+			       "as a static C library is. Self times stand.");
+	finding_fix(found, "Measure it with stacks: profkit record -- PROGRAM");
 }
 
 static void check_estimates(const struct survey *survey)
@@ -140,6 +169,7 @@ static void check_estimates(const struct survey *survey)
 
 	if (tally->totals != TOTALS_ESTIMATED)
 		return;
+	check_uncalled(survey, tally);
 	vec_each (arc, &graph->arcs)
 		callers[arc->callee] +=
 			arc->caller != arc->callee && arc->cost.calls;
@@ -183,7 +213,7 @@ static void check_call_counts(const struct survey *survey)
 				     "call graph; the times stand."),
 			"Compile every file with -pg, as well as linking with "
 			"it. Calls that were inlined, or that come from a "
-			"library, are never counted.");
+			"library as a thread's start does, are never counted.");
 	if (!survey_program_has(survey, TRAIT_CREATES_THREADS))
 		return;
 

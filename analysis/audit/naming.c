@@ -127,7 +127,7 @@ static void report_no_stack(const struct survey *survey, const struct gap *gap)
 	} else if (survey_has(survey, FORMAT_LIVE)) {
 		finding_explain(found, "It passed between two looks at the "
 				       "thread, as in a very short process.");
-		finding_fix(found, "Record for longer, or faster with -F.");
+		finding_fix(found, "Record faster, with -F.");
 	} else if (state > STATE_RUNNING) {
 		finding_explain(found, "The recording has the times of the "
 				       "waits, but not their stacks.");

@@ -1,5 +1,5 @@
-// Whether several runs can be summed, and whether they agree.
-#include "analysis/audit/survey.h"
+// Whether several runs or threads can be summed, and whether they agree.
+#include "analysis/audit/budget.h"
 
 enum {
 	MANY_RUNS = 5,
@@ -8,6 +8,52 @@ enum {
 
 // The standard normal deviate that chance passes once in 10,000 times.
 #define Z_RARE 3.719
+// A rate is advised at which threads' first periods are this share of their
+// time.
+#define ENOUGH_UNSEEN 0.03
+
+// Each thread has a timer of its own, and so the bias of a short run. Returns
+// whether that was reported.
+static bool check_short_threads(const struct survey *survey)
+{
+	const uint64_t threads = survey_fact(survey, FACT_SAMPLED_BIRTHS, NULL);
+	const double period_ns = survey_period_ns(survey);
+	const double unseen_ns = (double)threads * period_ns;
+	const double cpu_ns = (double)budget_fact(survey, FACT_CPU_NS);
+	const double wall_ns = (double)budget_fact(survey, FACT_WALL_NS);
+
+	if (threads < MANY_RUNS || cpu_ns <= 0 ||
+	    survey_fact(survey, FACT_SYSTEM_WIDE, NULL) ||
+	    unseen_ns * MEANINGFUL_SAMPLES < cpu_ns ||
+	    (survey->is_wall && unseen_ns < NOTABLE_SHARE * wall_ns))
+		return false;
+
+	const double share = MIN(unseen_ns / cpu_ns, 1.0);
+	const double enough_hz =
+		share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns;
+	struct finding *found =
+		audit_report(survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING,
+			     (double)threads,
+			     "%s threads or processes are too short for this "
+			     "sampling rate: up to "
+			     "%s of the CPU time is in the wrong function.",
+			     NUMBER((double)threads), PERCENT(share));
+
+	finding_explain(
+		found,
+		"Each one's first sample comes %s after its start, so what "
+		"they all do first is missed, and what follows gets its time.",
+		DURATION(round_to_u64(period_ns)));
+	finding_fix(found, "Sample faster: %s record -F %.0f -- PROGRAM",
+		    survey_has(survey, FORMAT_LIVE) ? "profkit" : "perf",
+		    survey_has(survey, FORMAT_LIVE)
+			    ? MIN(ceil(enough_hz / 1000) * 1000, 10000.0)
+			    : ceil(enough_hz / 1000) * 1000);
+	// The recorder measures how long each thread ran.
+	if (survey_has(survey, FORMAT_LIVE))
+		found->harms = HARMS_SHARES;
+	return true;
+}
 
 static void check_short_runs(const struct survey *survey)
 {
@@ -213,7 +259,8 @@ static void check_uneven_runs(const struct survey *survey)
 
 void audit_runs(struct survey *survey)
 {
-	check_short_runs(survey);
+	if (!check_short_threads(survey))
+		check_short_runs(survey);
 	if (!survey->request->alarms_only && survey->runs.len > 1)
 		check_uneven_runs(survey);
 }

@@ -205,6 +205,14 @@ static struct error *parse_tagged(struct cursor *in, struct gmon_file *file)
 			TRY(parse_histogram(in, file));
 		else if (tag == TAG_BLOCKS)
 			skip_blocks(in, file);
+		else if (span_starts((struct span){ (const char *)record.at,
+						    cursor_left(&record) },
+				     "gmon"))
+			return error_at(
+				&record,
+				"another gmon.out begins here; such files "
+				"cannot be "
+				"joined end to end, so name each of them");
 		else
 			return error_at(&record,
 					"a record should begin with the tag 0, "

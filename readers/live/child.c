@@ -97,7 +97,15 @@ struct error *child_release(struct child *child)
 	}
 	child_cancel(child);
 	errno = cause;
-	return error_errno("cannot run %s", child->name);
+
+	struct error *err = error_errno("cannot run %s", child->name);
+
+	if (cause == ENOENT && !strchr(child->name, '/') &&
+	    !access(child->name, X_OK))
+		error_add_line(err,
+			       "For the program in this folder, write ./%s",
+			       child->name);
+	return err;
 }
 
 void child_cancel(struct child *child)

@@ -27,6 +27,7 @@ static struct thread *add_thread(struct tracker *tracker, struct task_id id,
 	thread->process = leader->process;
 	thread->process->threads++;
 	thread->looked_ns = time_ns;
+	thread->is_newborn = is_new;
 	ledger_init(&thread->ledger, &tracker->books, time_ns, is_new);
 	entry_of(tracker, id.tid)->thread = thread;
 	vec_push(&tracker->threads, thread);
@@ -212,6 +213,9 @@ static void on_sample(struct tracker *tracker, struct thread *thread,
 	struct unwind_request request = notice->sample.request;
 	struct place place = { 0 };
 
+	if (thread->is_newborn)
+		fact_add(tracker_facts(tracker), FACT_SAMPLED_BIRTHS, 1);
+	thread->is_newborn = false;
 	request.space = &thread->process->space;
 
 	// In the midst of an exec, the registers are still the old program's.

@@ -18,6 +18,8 @@ struct thread {
 	struct process *process;
 	struct ledger ledger;
 	uint64_t looked_ns;
+	// It began during the run, and has had no sample yet.
+	bool is_newborn;
 	// Whether its counters are worth reading: it has woken since.
 	bool woken;
 	// Records were lost, so none is believed until /proc has been read.

@@ -78,6 +78,8 @@ void health_tick(struct health *health, struct thread *thread, uint64_t time_ns,
 	const uint64_t last_ns = thread->tick_ns;
 	const uint64_t last_gap_ns = thread->tick_gap_ns;
 
+	health->sampled_births += thread->is_newborn;
+	thread->is_newborn = false;
 	thread->tick_ns = time_ns;
 	if (!last_ns || time_ns <= last_ns || !period_ns)
 		return;
@@ -153,5 +155,8 @@ void health_report(struct health *health, struct facts *facts_out)
 	fact_set(facts_out, FACT_THROTTLED_NS, health->throttled_ns);
 	fact_set(facts_out, FACT_STARTUP_KERNEL_SAMPLES,
 		 health->startup_kernel_samples);
+	if (health->sampled_births)
+		fact_set(facts_out, FACT_SAMPLED_BIRTHS,
+			 health->sampled_births);
 	report_pace(health, facts_out);
 }

@@ -33,7 +33,7 @@ struct health {
 	unsigned thinning;
 	VEC(struct tick) ticks;
 
-	uint64_t startup_kernel_samples;
+	uint64_t startup_kernel_samples, sampled_births;
 };
 
 void health_clear(struct health *health);

@@ -120,7 +120,8 @@ static void play_fork(struct replay *replay, const struct item *item,
 	end_thread(replay, thread, since_start(replay, item));
 	*thread = (struct thread){ .tid = ids.tid,
 				   .process = thread->process,
-				   .name = name };
+				   .name = name,
+				   .is_newborn = true };
 	if (ids.pid != ids.parent_pid)
 		tasks_fork(tasks, ids.pid, ids.parent_pid);
 	if (follows_switches(replay, item))

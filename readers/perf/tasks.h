@@ -48,6 +48,8 @@ struct thread {
 	// Its name, and its label, which is zero until it is needed.
 	str_id name, label;
 	bool was_counted;
+	// It began during the recording, and its clock has not ticked yet.
+	bool is_newborn;
 	// The context of its last sample, and what that was made from.
 	uint32_t context, context_attr;
 	enum unwind context_unwind;

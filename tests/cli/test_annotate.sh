@@ -118,3 +118,22 @@ test_every_column_holds_its_value() {
 	exits 2 profkit annotate --total
 	has err 'needs --function'
 }
+
+test_output_never_replaces_a_source_that_was_read() {
+	program -g
+	cp src/prog.c before
+	exits 2 profkit annotate -o src/prog.c
+	has err 'this is an input'
+	exits 2 profkit export --to html -o src/prog.c
+	exits 2 profkit audit -o src/prog.c
+	cmp before src/prog.c
+}
+
+test_table_by_line_says_when_there_are_no_lines() {
+	program
+	exits 0 profkit flat --by line
+	has err 'built with -g'
+	program -g
+	exits 0 profkit flat --by line
+	lacks err 'built with -g'
+}

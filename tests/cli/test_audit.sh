@@ -158,3 +158,43 @@ test_rate_gives_seconds_to_what_a_filter_took_out() {
 	printf 'kept 300\ndropped 100\n' | profkit filter --focus kept | profkit cat --rate 100 >out
 	has out 'filtered_samples=100 filtered_weight=1000000000'
 }
+
+# births FORMAT EVENT THREADS WALL_SECONDS: 5 s of CPU, sampled every 5 ms.
+births() {
+	echo "# run r format=$1 cpu_ns=5000000000 wall_ns=${4}000000000 sampled_births=$3"
+	echo "1000 5000000000 0 $2,ns running r - - f"
+}
+
+test_many_short_threads_are_a_bias_unless_waiting_dwarfs_them() {
+	same "$(births perf.data cpu-clock 101 5 | severity short-runs)" warning
+	same "$(births perf.data cpu-clock 99 5 | severity short-runs)" ''
+	same "$(births recording wall 200 30 | severity short-runs)" ''
+	births recording wall 200 5 | exits 1 profkit audit
+	has out 'Totals can be trusted; shares may mislead (short-runs).'
+	has out 'up to 20% of'
+	has out 'profkit record -F 2000 -- PROGRAM'
+}
+
+test_time_with_no_counted_caller_is_pointed_out() {
+	cat >in <<-END
+		# run r format=gmon
+		0 0 1 cpu,ns - r - - - - - start;main
+		0 0 1 cpu,ns - r - - - - - main;work
+		200 - 0 cpu,ns,10000000 - r - - work
+	END
+	exits 0 profkit flat --total in
+	lacks err 'no counted caller'
+	echo '800 - 0 cpu,ns,10000000 - r - - memcpy' >>in
+	exits 0 profkit flat --total in
+	has err 'no counted caller'
+	exits 0 profkit audit --format tsv in
+	has out '80% of the time is in or under functions with no counted caller, such as memcpy'
+}
+
+test_advice_can_be_typed_as_it_stands() {
+	cp "$REPORTS/reflowed.txt" ./-old.txt
+	exits 1 profkit audit --wall 7.9 --cpu 7.5+400ms -- -old.txt
+	has out 'profkit flat --rate 1000 ./-old.txt'
+	exits 2 profkit audit --cpu 7.5+ ./-old.txt
+	has err 'is not a time'
+}

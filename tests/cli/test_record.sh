@@ -312,3 +312,43 @@ test_thread_is_followed_through_a_new_name_and_its_own_exec() {
 	between "$(awk '/\trenamed:.*nanosleep/ { print $1 }' out)" 0.3 60
 	between "$(awk '/\tsleep:.*nanosleep/ { print $1 }' out)" 0.3 60
 }
+
+test_threads_too_short_for_the_rate_are_warned_of() {
+	need_full_access
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include "burn.h"
+		void *work(void *arg) { burn(0.012); return arg; }
+		int main(void) {
+			pthread_t t;
+			for (int i = 0; i < 40; i++) pthread_create(&t, 0, work, 0), pthread_join(t, 0);
+		}
+	END
+	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
+	exits 0 profkit record -- ./prog
+	has err 'too short for this sampling rate'
+	exits 0 profkit record -F 3000 -- ./prog
+	lacks err 'too short'
+	need perf
+	perf record -N -q -e cpu-clock:u -F 200 ./prog 2>/dev/null || skip "perf cannot record here"
+	same "$(severity short-runs perf.data)" warning
+}
+
+test_brief_threads_are_no_idle_pool() {
+	local thread
+	echo '80 400000000 0 wall,ns running r t:9 - work' | tee brief >long
+	for thread in 1 2 3 4 5; do
+		echo "1 4000000 0 wall,ns blocked r t:$thread - wait" >>brief
+		echo "80 400000000 0 wall,ns blocked r t:$thread - wait" >>long
+	done
+	exits 0 profkit flat long
+	has err idle
+	exits 0 profkit flat brief
+	lacks err idle
+}
+
+test_program_in_this_folder_needs_its_path() {
+	cp "$(type -P true)" only-here
+	exits 2 profkit record only-here
+	has err 'write ./only-here'
+}

@@ -106,3 +106,24 @@ test_frozen_file_of_version_1_opens_whole() {
 	lacks again missing_
 	lacks again bad_lines
 }
+
+test_function_is_one_row_across_formats_unless_it_has_a_twin() {
+	echo 'static int one(int x) { return x * x; } static int twin(int x) { return x * x; } int a(void) { return one(twin(1)); }' >a.c
+	echo 'static int twin(int x) { return x * x; } int main(void) { return twin(0); }' >b.c
+	gcc -pg a.c b.c -o prog
+	plant prog "$(at prog one 8):50" "$(at prog twin 8 1):7" "$(at prog twin 8 2):3"
+	cat >named <<-END
+		# run text format=gprof-report
+		40 - 0 cpu,ns,10000000 - text - - one
+		5 - 0 cpu,ns,10000000 - text - - twin
+	END
+	local wanted='90,one,prog 7,twin,prog 5,twin,- 3,twin,prog'
+	same "$(rows samples,function,module gmon.out named)" "$wanted"
+	same "$(profkit cat named gmon.out | rows samples,function,module)" "$wanted"
+}
+
+test_gmon_files_joined_end_to_end_are_refused_with_the_cause() {
+	profile_short
+	cat gmon.out gmon.out | exits 2 profkit flat
+	has err 'another gmon.out begins here'
+}

@@ -1,0 +1,10 @@
+// One function in profiles of several formats. A gprof report gives no module,
+// and no text says which file a static function is from, so what they name
+// would otherwise stand beside the same function of a binary.
+#pragma once
+
+#include "core/profile.h"
+
+// Takes each function that is known only by name for the one that is known
+// better, if just one fits. The profile must be symbolized.
+void namesakes_join(struct profile *prof);
