@@ -5,6 +5,7 @@
 
 #include "cli/escape.h"
 #include "cli/say.h"
+#include "core/together.h"
 
 enum {
 	// A longer text pushes its row's later cells along, not every row's.
@@ -12,6 +13,8 @@ enum {
 	FLUSH_BYTES = 1 << 16,
 	MOST_PLACES = 9,
 	LOOK_AHEAD_ROWS = 4,
+	// With fewer, a second thread would cost more than it saves.
+	ROWS_TO_SHARE = 2000,
 };
 
 static const uint64_t powers_of_ten[MOST_PLACES + 1] = {
@@ -218,9 +221,12 @@ static void print_json(struct printer *p)
 	fputs("\n]\n", p->out);
 }
 
-// Every cell's text. The last of a row needs no padding if it is a name.
+// The text of the cells of some rows, and how wide their columns are.
 struct layout {
-	size_t padded_columns;
+	const struct printer *printer;
+	const uint32_t *rows;
+	size_t count;
+
 	size_t *widths;
 	struct buffer text;
 	uint32_t *lengths;
@@ -238,43 +244,44 @@ static const struct column *shown_column(const struct printer *p, size_t i)
 	return &p->grid->columns[p->columns.at[i]];
 }
 
-static struct layout lay_out(struct printer *p)
+static void lay_out(void *context)
 {
-	struct layout layout = {
-		.padded_columns = p->columns.len -
-				  shown_column(p, p->columns.len - 1)->is_text,
-		.widths = xcalloc(p->columns.len, sizeof(size_t)),
-		.lengths =
-			xcalloc(p->rows.len, p->columns.len * sizeof(uint32_t)),
-	};
-	uint32_t *length = layout.lengths;
+	struct layout layout = *(struct layout *)context;
+	const struct printer *p = layout.printer;
+	// The last of a row needs no padding if it is a name.
+	const size_t padded_columns =
+		p->columns.len - shown_column(p, p->columns.len - 1)->is_text;
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	uint32_t *length =
+		xcalloc(layout.count, p->columns.len * sizeof(*length));
 
-	for (size_t i = 0; i < layout.padded_columns && !p->opts->rows_only;
-	     i++)
+	layout.lengths = length;
+	layout.widths = xcalloc(p->columns.len, sizeof(size_t));
+	for (size_t i = 0; i < padded_columns && !p->opts->rows_only; i++)
 		layout.widths[i] = strlen(shown_column(p, i)->name) +
 				   (i ? 0 : strlen("# "));
-	vec_each (row, &p->rows) {
-		look_ahead(p, row);
+	for (size_t row = 0; row < layout.count; row++) {
+		look_ahead(p, &layout.rows[row]);
 		for (size_t i = 0; i < p->columns.len; i++) {
-			const struct cell cell =
-				cell_at(p, *row, p->columns.at[i]);
+			const struct cell cell = p->grid->cell(
+				p->grid->context, layout.rows[row],
+				p->columns.at[i], &scratch);
 			const size_t start = layout.text.len;
-			const bool is_padded = i < layout.padded_columns;
+			const bool is_padded = i < padded_columns;
 
 			put_cell(&layout.text, &cell,
 				 is_padded ? escape_as_word
 					   : escape_for_terminal);
 
 			const size_t len = layout.text.len - start;
+			const size_t width = MIN(len, (size_t)WIDEST_PADDING);
 
 			*length++ = (uint32_t)len;
-			if (is_padded)
-				layout.widths[i] =
-					MAX(layout.widths[i],
-					    MIN(len, (size_t)WIDEST_PADDING));
+			if (is_padded && width > layout.widths[i])
+				layout.widths[i] = width;
 		}
 	}
-	return layout;
+	*(struct layout *)context = layout;
 }
 
 static void put_padded(struct printer *p, const struct layout *layout, size_t i,
@@ -319,24 +326,21 @@ static void print_heading(struct printer *p, uint32_t row)
 	end_line(p);
 }
 
-static void print_text(struct printer *p)
+static void print_text_rows(struct printer *p, const struct layout *layout)
 {
-	SCOPED(layout_clear) struct layout layout = lay_out(p);
-	struct span text = buffer_span(&layout.text);
+	struct span text = buffer_span(&layout->text);
 	size_t cell = 0;
 
-	if (!p->opts->rows_only)
-		print_text_header(p, &layout);
-	vec_each (row, &p->rows) {
+	for (size_t row = 0; row < layout->count; row++) {
 		if (p->grid->heading && !p->opts->rows_only)
-			print_heading(p, *row);
+			print_heading(p, layout->rows[row]);
 
 		const size_t start = p->pending.len;
 
 		for (size_t i = 0; i < p->columns.len; i++, cell++) {
-			put_padded(p, &layout, i,
-				   span_first(text, layout.lengths[cell]));
-			text = span_after(text, layout.lengths[cell]);
+			put_padded(p, layout, i,
+				   span_first(text, layout->lengths[cell]));
+			text = span_after(text, layout->lengths[cell]);
 		}
 		// A row must not pass for a comment.
 		if (p->pending.at[start] == '#') {
@@ -348,6 +352,32 @@ static void print_text(struct printer *p)
 		}
 		end_line(p);
 	}
+}
+
+static void print_text(struct printer *p)
+{
+	const size_t half = p->rows.len < ROWS_TO_SHARE ? 0 : p->rows.len / 2;
+	SCOPED(layout_clear)
+	struct layout top = { .printer = p,
+			      .rows = p->rows.at,
+			      .count = p->rows.len - half };
+	SCOPED(layout_clear)
+	struct layout bottom = { .printer = p, .count = half };
+
+	if (half) {
+		bottom.rows = p->rows.at + top.count;
+		run_together((struct task){ lay_out, &top },
+			     (struct task){ lay_out, &bottom });
+		for (size_t i = 0; i < p->columns.len; i++)
+			top.widths[i] = bottom.widths[i] =
+				MAX(top.widths[i], bottom.widths[i]);
+	} else {
+		lay_out(&top);
+	}
+	if (!p->opts->rows_only)
+		print_text_header(p, &top);
+	print_text_rows(p, &top);
+	print_text_rows(p, &bottom);
 }
 
 void grid_print(const struct grid *grid, const struct options *opts, FILE *out)

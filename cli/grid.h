@@ -64,7 +64,7 @@ struct grid {
 	// The columns to show, joined by commas, unless --columns names others.
 	const char *usual_columns;
 	size_t rows;
-	// A cell's text may lie in `scratch`.
+	// A cell's text may lie in `scratch`. Two threads may ask at once.
 	struct cell (*cell)(const void *context, size_t row, uint32_t column,
 			    struct buffer *scratch);
 	const void *context;

@@ -143,3 +143,10 @@ test_remarks_in_the_same_file_split_no_row() {
 	profkit flat in >both 2>&1
 	cat out err | cmp - both
 }
+
+test_long_table_is_aligned_throughout() {
+	{ seq -f '9 - 0 cpu,ns,1 - r - - f%g m' 3000 && echo '1 - 0 cpu,ns,1 - r - - last a-longer-module'; } >in
+	exits 0 profkit flat -q -H --columns samples,module,function in
+	same "$(awk '{ print length($0) - length($3) }' out | uniq -c | xargs)" '3001 20'
+	same "$(awk '{ print $3 }' out | sort -u | wc -l)" 3001
+}
