@@ -135,14 +135,20 @@ static uint32_t call_window(const struct gmon_file *file, uint64_t low)
 		       : (uint32_t)step;
 }
 
-// Finds or adds the rows of at most TABLE_BATCH arcs, with no calls yet.
-static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
-			  const struct gmon_arc *arcs, size_t count,
-			  uint32_t *rows_out)
+// An arc whose caller is in the profile.
+struct placed_arc {
+	uint64_t self;
+	// The caller's stack, and the arc's number in its file.
+	uint32_t caller, number;
+};
+
+// Each of these two takes at most TABLE_BATCH arcs.
+static void place_arcs(struct profile *prof, const struct arc_origin *origin,
+		       const struct gmon_arc *arcs, size_t count,
+		       struct placed_arc *placed_out)
 {
 	struct location places[TABLE_BATCH];
 	struct stack stacks[TABLE_BATCH];
-	struct row rows[TABLE_BATCH];
 	uint32_t found[TABLE_BATCH];
 
 	// The call's last byte is one before its return address.
@@ -158,15 +164,34 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 	for (size_t i = 0; i < count; i++)
 		stacks[i] = (struct stack){ 0, found[i] };
 	table_intern_many(&prof->stacks, stacks, count, found);
-	for (size_t i = 0; i < count; i++) {
-		stacks[i].caller = found[i];
-		places[i] = (struct location){ .addr = arcs[i].self,
-					       .module = origin->module,
-					       .kind = LOCATION_POINT };
-	}
-	table_intern_many_before(&prof->locations, places, count, frame, found);
 	for (size_t i = 0; i < count; i++)
-		stacks[i].location = found[i];
+		placed_out[i] = (struct placed_arc){ .self = arcs[i].self,
+						     .caller = found[i] };
+}
+
+// Finds or adds their rows, with no calls yet.
+static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
+			  const struct placed_arc *arcs, size_t count,
+			  uint32_t *rows_out)
+{
+	struct stack stacks[TABLE_BATCH];
+	struct row rows[TABLE_BATCH];
+	uint32_t found[TABLE_BATCH];
+	struct location callees[TABLE_BATCH];
+	size_t distinct = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!i || arcs[i].self != arcs[i - 1].self)
+			callees[distinct++] =
+				(struct location){ .addr = arcs[i].self,
+						   .module = origin->module,
+						   .kind = LOCATION_POINT };
+	table_intern_many_before(&prof->locations, callees, distinct, frame,
+				 found);
+	for (size_t i = 0, callee = 0; i < count; i++) {
+		callee += i && arcs[i].self != arcs[i - 1].self;
+		stacks[i] = (struct stack){ arcs[i].caller, found[callee] };
+	}
 	table_intern_many(&prof->stacks, stacks, count, found);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = (struct row){ .time_ns = TIME_UNKNOWN,
@@ -175,10 +200,42 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
 }
 
-// The same, through the memo.
-static void recall_arc_rows(struct profile *prof, struct gmon_memo *memo,
-			    const struct gmon_arc *arcs, size_t count,
-			    uint32_t *rows_out)
+// A file lists its arcs by caller. Their rows are made by callee, so that later
+// passes read the symbols, the code and the profile's tables in order.
+static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
+			   const struct arc_origin *origin)
+{
+	const size_t total = file->arcs.len;
+	AUTO_VEC VEC(struct placed_arc) placed = { 0 };
+
+	table_reserve(&prof->locations, total + total / 2);
+	table_reserve(&prof->stacks, 2 * total);
+	table_reserve(&prof->rows, total);
+	vec_extend(&placed, total);
+	for (size_t first = 0; first < total; first += TABLE_BATCH)
+		place_arcs(prof, origin, file->arcs.at + first,
+			   MIN(total - first, TABLE_BATCH), placed.at + first);
+	for (uint32_t i = 0; i < total; i++)
+		placed.at[i].number = i;
+	vec_sort_by(&placed, self);
+	for (size_t first = 0; first < total; first += TABLE_BATCH) {
+		const struct placed_arc *arcs = placed.at + first;
+		const size_t count = MIN(total - first, TABLE_BATCH);
+		uint32_t rows[TABLE_BATCH];
+
+		find_arc_rows(prof, origin, arcs, count, rows);
+		for (size_t i = 0; i < count; i++)
+			profile_add_to(
+				prof, rows[i],
+				&(struct cost){
+					.calls = file->arcs.at[arcs[i].number]
+							 .count });
+	}
+}
+
+// At most TABLE_BATCH arcs of a later file, through the memo.
+static void add_known_arcs(struct profile *prof, struct gmon_memo *memo,
+			   const struct gmon_arc *arcs, size_t count)
 {
 	struct known_arc wanted[TABLE_BATCH];
 	uint32_t found[TABLE_BATCH];
@@ -190,9 +247,14 @@ static void recall_arc_rows(struct profile *prof, struct gmon_memo *memo,
 	for (size_t i = 0; i < count; i++) {
 		uint32_t *row = &memo->arcs.at[found[i]].row;
 
-		if (*row == TABLE_NONE)
-			find_arc_rows(prof, &memo->origin, &arcs[i], 1, row);
-		rows_out[i] = *row;
+		if (*row == TABLE_NONE) {
+			struct placed_arc placed;
+
+			place_arcs(prof, &memo->origin, &arcs[i], 1, &placed);
+			find_arc_rows(prof, &memo->origin, &placed, 1, row);
+		}
+		profile_add_to(prof, *row,
+			       &(struct cost){ .calls = arcs[i].count });
 	}
 }
 
@@ -201,33 +263,19 @@ static void add_arcs(struct profile *prof, struct gmon_memo *memo,
 		     const struct arc_origin *origin)
 {
 	const size_t total = file->arcs.len;
-	const bool is_repeat = !memcmp(origin, &memo->origin, sizeof(*origin));
 
-	if (!is_repeat) {
+	if (memcmp(origin, &memo->origin, sizeof(*origin)) != 0) {
 		table_clear(&memo->arcs);
 		memo->origin = *origin;
-		table_reserve(&prof->locations, total + total / 2);
-		table_reserve(&prof->stacks, 2 * total);
-		table_reserve(&prof->rows, total);
-	} else if (!memo->arcs.len) {
-		// With room to spare, nearly every search ends at its first
-		// try.
+		add_first_arcs(prof, file, origin);
+		return;
+	}
+	// With room to spare, nearly every search ends at its first try.
+	if (!memo->arcs.len)
 		table_reserve(&memo->arcs, 4 * total);
-	}
-	for (size_t first = 0; first < total; first += TABLE_BATCH) {
-		const struct gmon_arc *arcs = file->arcs.at + first;
-		const size_t count = MIN(total - first, TABLE_BATCH);
-		uint32_t rows[TABLE_BATCH];
-
-		if (is_repeat)
-			recall_arc_rows(prof, memo, arcs, count, rows);
-		else
-			find_arc_rows(prof, origin, arcs, count, rows);
-		for (size_t i = 0; i < count; i++)
-			profile_add_to(
-				prof, rows[i],
-				&(struct cost){ .calls = arcs[i].count });
-	}
+	for (size_t first = 0; first < total; first += TABLE_BATCH)
+		add_known_arcs(prof, memo, file->arcs.at + first,
+			       MIN(total - first, TABLE_BATCH));
 }
 
 static void add_file(struct profile *prof, struct gmon_memo *memo,
