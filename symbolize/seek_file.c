@@ -62,9 +62,9 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 		     enum lead lead, bool force)
 {
 	AUTO(object_free)
-	struct object *obj =
-		lead == LEAD_NEARBY ? search_open(path)
-				    : source_open_object(sym, module, path);
+	struct object *obj = lead == LEAD_NEARBY
+				     ? search_open(path)
+				     : source_open_object(sym, module, path);
 
 	if (!obj)
 		return false;
