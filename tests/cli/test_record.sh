@@ -262,7 +262,7 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 	cat >prog.c <<-END
 		#include <stdio.h>
 		#include <unistd.h>
-		void rest(void) { usleep(500000); }
+		void rest(void) { sleep(3); }
 		int main(void) {
 			int there[2], back[2];
 			char c = 0;
@@ -290,7 +290,8 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 	touch freed
 	wait $!
 	[[ $(severity lost-samples profkit.samples) =~ note|warning|error ]] || die 'the loss went unsaid'
-	between "$(elapsed_in rest)" 0.35 60
+	# It may spend some of the wait on the records that had piled up.
+	between "$(elapsed_in rest)" 0.5 60
 }
 
 test_thread_is_followed_through_a_new_name_and_its_own_exec() {
