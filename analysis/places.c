@@ -50,7 +50,7 @@ static int longest_first(const void *left, const void *right, void *context)
 
 	(void)context;
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns)
-			      : memcmp(a, b, offsetof(struct place_time, ns));
+			      : memcmp(a, b, sizeof(*a));
 }
 
 void places_rank(struct profile *prof, uint32_t event,

@@ -244,6 +244,7 @@ static const struct column *shown_column(const struct printer *p, size_t i)
 	return &p->grid->columns[p->columns.at[i]];
 }
 
+// It works on a copy, since the two halves' layouts may share a cache line.
 static void lay_out(void *context)
 {
 	struct layout layout = *(struct layout *)context;

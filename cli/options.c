@@ -17,19 +17,27 @@ void options_clear(struct options *opts)
 			vec_clear((text_vec *)member_of(opts, spec));
 }
 
+// The audit asks for USER+SYS, which may be typed as it stands.
+static bool parse_sum(struct span text, uint64_t *ns_out)
+{
+	uint64_t part_ns = 0;
+
+	if (span_ends(text, "+"))
+		return false;
+	*ns_out = 0;
+	do {
+		if (!duration_parse(span_cut(&text, '+'), &part_ns))
+			return false;
+		*ns_out = MIN(*ns_out + part_ns, (uint64_t)INT64_MAX);
+	} while (text.len);
+	return true;
+}
+
 struct error *options_duration(const char *name, const char *text,
 			       uint64_t *ns_out)
 {
-	struct span rest = span_of(text);
-	uint64_t part_ns = 0;
-
-	// The audit asks for USER+SYS, which may be typed as it stands.
-	for (*ns_out = 0; !span_ends(rest, "+") &&
-			  duration_parse(span_cut(&rest, '+'), &part_ns);) {
-		*ns_out = MIN(*ns_out + part_ns, (uint64_t)INT64_MAX);
-		if (!rest.len)
-			return NULL;
-	}
+	if (parse_sum(span_of(text), ns_out))
+		return NULL;
 	return error_new("--%s: '%s' is not a time; write it as 8, 8.2s, "
 			 "250ms, 1m31s or 1:31",
 			 name, text);

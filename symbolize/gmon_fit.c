@@ -9,8 +9,6 @@
 enum {
 	// mcount rounds its range outward to this.
 	RANGE_STEP = 4,
-	SMALLEST_PAGE = 4096,
-	LARGEST_PAGE = 65536,
 };
 
 void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,

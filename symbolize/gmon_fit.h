@@ -4,6 +4,11 @@
 #include "core/profile.h"
 #include "symbolize/object.h"
 
+enum {
+	SMALLEST_PAGE = 4096,
+	LARGEST_PAGE = 65536,
+};
+
 // What a gmon.out shows of its program.
 struct gmon_clues {
 	uint64_t low, high;

@@ -1,8 +1,7 @@
 // Gives each location its frame.
 #include "symbolize/functions.h"
+#include "symbolize/gmon_fit.h"
 #include "symbolize/state.h"
-
-#define LARGEST_PAGE_BYTES 65536
 
 struct naming {
 	struct symbolizer *sym;
@@ -129,7 +128,7 @@ static bool is_beyond_program(struct symbolizer *sym, uint32_t module,
 	return binary && module_at(sym, module)->kind == MODULE_GMON &&
 	       link_addr > MAX(object_info(binary->object)->text_end,
 			       module_at(sym, module)->high) +
-				   LARGEST_PAGE_BYTES;
+				   LARGEST_PAGE;
 }
 
 static uint32_t look_up(struct naming *naming, const struct location *at)

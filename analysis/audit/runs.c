@@ -29,8 +29,10 @@ static bool check_short_threads(const struct survey *survey)
 		return false;
 
 	const double share = MIN(unseen_ns / cpu_ns, 1.0);
+	const bool is_live = survey_has(survey, FORMAT_LIVE);
 	const double enough_hz =
-		share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns;
+		ceil(share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns / 1000) *
+		1000;
 	struct finding *found =
 		audit_report(survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING,
 			     (double)threads,
@@ -45,12 +47,10 @@ static bool check_short_threads(const struct survey *survey)
 		"they all do first is missed, and what follows gets its time.",
 		DURATION(round_to_u64(period_ns)));
 	finding_fix(found, "Sample faster: %s record -F %.0f -- PROGRAM",
-		    survey_has(survey, FORMAT_LIVE) ? "profkit" : "perf",
-		    survey_has(survey, FORMAT_LIVE)
-			    ? MIN(ceil(enough_hz / 1000) * 1000, 10000.0)
-			    : ceil(enough_hz / 1000) * 1000);
+		    is_live ? "profkit" : "perf",
+		    is_live ? MIN(enough_hz, 10000.0) : enough_hz);
 	// The recorder measures how long each thread ran.
-	if (survey_has(survey, FORMAT_LIVE))
+	if (is_live)
 		found->harms = HARMS_SHARES;
 	return true;
 }
