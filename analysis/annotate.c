@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/tally.h"
-#include "core/file.h"
+#include "base/file.h"
 
 #define TAB_STOP 8
 // Generated code can hold a whole program on one line.

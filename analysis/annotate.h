@@ -1,8 +1,8 @@
 // Source text with the cost of each line, for the hottest functions.
 #pragma once
 
-#include "core/buffer.h"
-#include "core/profile.h"
+#include "base/buffer.h"
+#include "model/profile.h"
 
 // Whether a listing has its text and, if not, why.
 enum listing_status {

@@ -1,7 +1,7 @@
 // The strongly connected components of a directed graph.
 #pragma once
 
-#include "core/vec.h"
+#include "base/vec.h"
 
 // Node n has edges to targets[first[n]] up to targets[first[n + 1]].
 struct digraph {

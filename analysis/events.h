@@ -1,7 +1,7 @@
 // A profile's events: what each holds, which one to show, and its rate.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 struct event_summary {
 	struct cost total;

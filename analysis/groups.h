@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/pattern.h"
-#include "core/claims.h"
+#include "model/claims.h"
 
 // The group of the code that no rule takes.
 #define OTHER_GROUP "[other]"

@@ -1,8 +1,8 @@
 // What a table can be grouped by, and each key's value for a sample.
 #pragma once
 
-#include "core/buffer.h"
-#include "core/profile.h"
+#include "base/buffer.h"
+#include "model/profile.h"
 
 enum key {
 	// These are a frame's.

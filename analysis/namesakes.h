@@ -3,7 +3,7 @@
 // would otherwise stand beside the same function of a binary.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 // Takes each function that is known only by name for the one that is known
 // better, if just one fits. The profile must be symbolized.

@@ -3,7 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 // The steps of backtracking that one name may cost.
 #define MATCH_LIMIT 5000000

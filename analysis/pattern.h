@@ -1,7 +1,7 @@
 // Regular expressions over a profile's names. PCRE2 stays behind this.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 struct pattern;
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/vec.h"
+#include "base/vec.h"
 
 // From this variance on, a normal curve stands in for the exact sum.
 #define LARGE_VARIANCE 1e4

@@ -1,7 +1,7 @@
 // Elapsed time by thread, and the idle pools that would bury the rest of it.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 struct thread_time {
 	str_id thread;

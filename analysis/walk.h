@@ -2,7 +2,7 @@
 // callers costs as much as the tree and not samples times depth.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 struct stack_tree;
 

@@ -1,7 +1,7 @@
 // What each command supplies. cli/commands.c lists them.
 #pragma once
 
-#include "cli/grid.h"
+#include "writers/table/grid.h"
 
 enum status {
 	STATUS_DONE,

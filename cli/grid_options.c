@@ -1,5 +1,5 @@
 // What the options ask of a table.
-#include "cli/grid.h"
+#include "writers/table/grid.h"
 
 static const char *const format_words[] = {
 	[GRID_TEXT] = "text",

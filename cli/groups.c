@@ -2,9 +2,9 @@
 
 #include <glob.h>
 
+#include "base/file.h"
 #include "cli/say.h"
-#include "core/file.h"
-#include "symbolize/origins.h"
+#include "symbolize/object/origins.h"
 
 #define FOLDER_DEPTH 16
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/keys.h"
-#include "cli/grid.h"
+#include "writers/table/grid.h"
 
 // The entries for the keys in a list of columns, in the order of enum key.
 #define KEY_COLUMNS                                                            \

@@ -1,7 +1,7 @@
+#include "base/file.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/say.h"
-#include "core/file.h"
 
 static const struct command *find_command(const char *name)
 {

@@ -2,7 +2,7 @@
 // could break a script. Names are matched whole here.
 #include "cli/options.h"
 
-#include "core/duration.h"
+#include "base/duration.h"
 
 static void *member_of(struct options *opts, const struct option_spec *spec)
 {

@@ -1,8 +1,8 @@
 // Every option of every command: one table for parsing, help and completion.
 #pragma once
 
-#include "core/error.h"
-#include "core/vec.h"
+#include "base/error.h"
+#include "base/vec.h"
 
 // Strings are borrowed from the command line. Null or zero is "not given".
 struct options {

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "core/file.h"
+#include "base/file.h"
 
 // A signal handler has no other way to learn of the draft.
 static const char *volatile pending_draft;

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/escape.h"
+#include "base/escape.h"
 
 // The line must not wrap, or it could not be drawn over.
 enum {

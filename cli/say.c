@@ -1,6 +1,6 @@
 #include "cli/say.h"
 
-#include "cli/escape.h"
+#include "base/escape.h"
 #include "cli/output.h"
 
 enum {

@@ -5,13 +5,13 @@
 #include "analysis/events.h"
 #include "analysis/keys.h"
 #include "analysis/namesakes.h"
+#include "base/file.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/say.h"
-#include "core/file.h"
 #include "readers/reader.h"
 #include "readers/times.h"
-#include "symbolize/sources.h"
+#include "symbolize/find/sources.h"
 
 #define USUAL_TIME_STEP_NS (100 * NS_PER_MS)
 

@@ -1,6 +1,6 @@
 #include "analysis/audit/audit.h"
 #include "analysis/keys.h"
-#include "core/embed.h"
+#include "base/embed.h"
 #include "packaging/generate.h"
 
 EMBED(bash_driver, "packaging/driver.bash");

@@ -1,7 +1,7 @@
 #include "readers/named.h"
 
-#include "core/clones.h"
-#include "core/limits.h"
+#include "base/limits.h"
+#include "model/clones.h"
 
 struct error *named_frame(struct profile *prof, uint32_t module,
 			  struct span symbol, str_id scope, enum reason reason,

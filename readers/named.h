@@ -1,7 +1,7 @@
 // Frames for the formats that give names where others give addresses.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 // A frame in the function that `symbol` is a clone of, still to be interned.
 // An empty symbol or UNKNOWN_NAME gives a frame without a name, for `reason`.

@@ -1,7 +1,7 @@
 #include "readers/reader.h"
 
-#include "core/file.h"
-#include "core/limits.h"
+#include "base/file.h"
+#include "base/limits.h"
 #include "readers/folded/folded.h"
 #include "readers/gmon/ahead.h"
 #include "readers/gmon/gmon.h"

@@ -1,8 +1,8 @@
 // Reads a profile of any format into the model. Formats go by content.
 #pragma once
 
-#include "core/profile.h"
-#include "core/unwinder.h"
+#include "model/profile.h"
+#include "model/unwinder.h"
 #include "readers/source.h"
 
 // What lasts from one input to the next. Set the public members; the rest

@@ -8,10 +8,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/buffer.h"
-#include "core/file.h"
-#include "core/limits.h"
-#include "core/table.h"
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/table.h"
 
 enum {
 	// Enough to tell most formats by.

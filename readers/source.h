@@ -6,8 +6,8 @@
 
 #include <sys/stat.h>
 
-#include "core/error.h"
-#include "core/span.h"
+#include "base/error.h"
+#include "base/span.h"
 
 struct source;
 

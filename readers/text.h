@@ -1,7 +1,7 @@
 // What the readers of other tools' text have in common.
 #pragma once
 
-#include "core/evidence.h"
+#include "model/evidence.h"
 #include "readers/source.h"
 
 // The next line of the text that a reader is asked to recognise, taken from the

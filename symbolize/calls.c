@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 
 bool calls_are_known(const struct object *obj)
 {

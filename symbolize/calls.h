@@ -1,7 +1,7 @@
 // Recognises call instructions by where they end, on x86 and aarch64.
 #pragma once
 
-#include "symbolize/object.h"
+#include "symbolize/object/object.h"
 
 enum call_kind {
 	CALL_NONE,

@@ -1,10 +1,10 @@
-// First, since core/base.h gives other meanings to some of its names.
+// First, since base/base.h gives other meanings to some of its names.
 #include <libiberty/demangle.h>
 
 #include <setjmp.h>
 
-#include "core/buffer.h"
-#include "symbolize/object.h"
+#include "base/buffer.h"
+#include "symbolize/object/object.h"
 
 // A short name can refer back to its own parts until it fills the memory.
 #define LONGEST_NAME ((size_t)64 * 1024)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/clones.h"
+#include "model/clones.h"
 
 void namer_clear(struct namer *namer)
 {

@@ -2,8 +2,8 @@
 // scope that tells static functions of one name apart.
 #pragma once
 
-#include "core/profile.h"
-#include "symbolize/symtab.h"
+#include "model/profile.h"
+#include "symbolize/object/symtab.h"
 
 struct named_symbol {
 	struct digest name;

@@ -1,9 +1,9 @@
 // Names for code that was made at run time, from a perf map or a jitdump file.
 #include <inttypes.h>
 
-#include "core/cursor.h"
-#include "core/file.h"
-#include "symbolize/search.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "symbolize/find/search.h"
 #include "symbolize/state.h"
 
 enum {

@@ -1,9 +1,9 @@
 // Kernel symbols, from vmlinux or kallsyms, if they are the recorded kernel's.
 #include <elf.h>
 
-#include "core/cursor.h"
-#include "core/file.h"
-#include "symbolize/search.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "symbolize/find/search.h"
 #include "symbolize/state.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"

@@ -1,7 +1,7 @@
 // Keeps track of each module's source of names, and of the search for it.
 #include "symbolize/state.h"
 
-#include "core/file.h"
+#include "base/file.h"
 
 void source_accept(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status)

@@ -1,6 +1,6 @@
 // Gives each location its frame.
+#include "symbolize/find/gmon_fit.h"
 #include "symbolize/functions.h"
-#include "symbolize/gmon_fit.h"
 #include "symbolize/state.h"
 
 struct naming {

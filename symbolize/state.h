@@ -1,8 +1,8 @@
 // What the symbolizer's parts share. Nothing outside symbolize/ includes this.
 #pragma once
 
-#include "core/buffer.h"
-#include "symbolize/binary.h"
+#include "base/buffer.h"
+#include "symbolize/find/binary.h"
 
 // Where a module's names come from.
 struct source_of_names {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/file.h"
-#include "symbolize/search.h"
+#include "base/file.h"
+#include "symbolize/find/search.h"
 #include "symbolize/state.h"
 #include "symbolize/unwind/unwind.h"
 

@@ -1,7 +1,7 @@
 // Gives every location of a profile a frame: a name, or the reason for none.
 #pragma once
 
-#include "core/unwinder.h"
+#include "model/unwinder.h"
 
 struct symbolizer;
 

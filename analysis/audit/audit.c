@@ -1,6 +1,6 @@
 // The codes, the findings' upkeep and the verdict.
 #include "analysis/audit/survey.h"
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 #define HARMS_BOTH (HARMS_TOTALS | HARMS_SHARES)
 

@@ -1,7 +1,7 @@
 // How far a profile's numbers can be trusted. Rules are functions of the model.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 // What the user knows of the run; zero where nothing was said. With several
 // files, the times are those of all their runs together.

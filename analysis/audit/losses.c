@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/audit/survey.h"
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 enum {
 	// 100%, as FACT_REPORTED_SHARE counts.

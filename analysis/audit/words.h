@@ -1,7 +1,7 @@
 // Numbers as a message says them.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 struct words {
 	char text[64];

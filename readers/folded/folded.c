@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/named.h"
 #include "readers/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "readers/reader.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Turns a gmon.out's records into rows.
 #include "readers/gmon/gmon.h"
 
-#include "core/file.h"
+#include "base/file.h"
 
 // Thousands of files of one program name the same few arcs. Remembering each
 // arc's row saves interning its two locations and two stacks every time.

@@ -1,7 +1,7 @@
 #include "readers/gmon/input.h"
 
-#include "core/file.h"
-#include "core/table.h"
+#include "base/file.h"
+#include "base/table.h"
 
 void gmon_input_clear(struct gmon_input *input)
 {

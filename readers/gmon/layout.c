@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 
 enum {
 	GNU_HEADER_BYTES = 20,

@@ -1,9 +1,9 @@
 // The records of a gmon.out, whatever its layout.
 #pragma once
 
-#include "core/error.h"
-#include "core/span.h"
-#include "core/vec.h"
+#include "base/error.h"
+#include "base/span.h"
+#include "base/vec.h"
 
 enum gmon_layout {
 	GMON_GNU,

@@ -1,7 +1,7 @@
 // Recovers samples from a report's rounded times, and weighs its percentages.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 #include "readers/gprof/listing.h"
 
 // How a report's times become costs.

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/gprof/clock.h"
 #include "readers/named.h"
 #include "readers/text.h"

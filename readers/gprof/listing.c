@@ -1,6 +1,6 @@
 #include "readers/gprof/listing.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/gprof/gprof.h"
 #include "readers/text.h"
 

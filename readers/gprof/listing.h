@@ -1,9 +1,9 @@
 // Finds gprof's tables in a text that may hold several, among other things.
 #pragma once
 
-#include "core/error.h"
-#include "core/evidence.h"
-#include "core/strings.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "model/evidence.h"
 #include "readers/gprof/pieces.h"
 
 // What tells a function from others in a report, as far as its name can.

@@ -5,7 +5,7 @@
 // page or a mailer has run them together.
 #pragma once
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 enum piece_kind {
 	PIECE_PROSE,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 enum {
 	// The default of the sysctl kernel.perf_event_max_stack.

@@ -1,8 +1,8 @@
 // The events of a recording: how each lays out its records, and what it is.
 #pragma once
 
-#include "core/cursor.h"
-#include "core/profile.h"
+#include "base/cursor.h"
+#include "model/profile.h"
 #include "readers/perf/format.h"
 
 // What an event's samples tell about elapsed time.

@@ -1,6 +1,6 @@
 #include "readers/perf/features.h"
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 static struct span read_string(struct cursor *in)
 {

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "core/file.h"
-#include "core/limits.h"
+#include "base/file.h"
+#include "base/limits.h"
 #include "readers/perf/decode.h"
 #include "readers/perf/relay.h"
 

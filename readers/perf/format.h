@@ -2,7 +2,7 @@
 // may be newer than this machine's kernel headers, or from another machine.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #define BIT(n) (UINT64_C(1) << (n))
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/perf/features.h"
 
 enum {

@@ -2,7 +2,7 @@
 // share of start-up. This is the audit's evidence.
 #pragma once
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 #include "readers/perf/item.h"
 #include "readers/perf/tasks.h"
 

@@ -1,7 +1,7 @@
 // A record with a place in time, as it waits to be put in order.
 #pragma once
 
-#include "core/span.h"
+#include "base/span.h"
 #include "readers/perf/format.h"
 
 struct item {

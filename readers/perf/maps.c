@@ -1,6 +1,6 @@
 #include "readers/perf/maps.h"
 
-#include "readers/mapped.h"
+#include "model/mapped.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 

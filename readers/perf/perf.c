@@ -1,6 +1,6 @@
 #include "readers/perf/perf.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "readers/perf/feed.h"
 
 static struct origin find_origin(struct profile *prof, const struct source *src,

@@ -4,7 +4,7 @@
 // stretches. They are merged as they stand.
 #pragma once
 
-#include "core/vec.h"
+#include "base/vec.h"
 #include "readers/perf/item.h"
 
 struct stretch {

@@ -1,7 +1,7 @@
 // A sample's registers, renumbered for the unwinder.
 #pragma once
 
-#include "core/unwinder.h"
+#include "model/unwinder.h"
 #include "readers/perf/header.h"
 #include "readers/perf/item.h"
 

@@ -1,6 +1,6 @@
 #include "readers/perf/replay.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/perf/play.h"
 
 #define LEAD ((size_t)8)

@@ -2,7 +2,7 @@
 // unwound.
 #pragma once
 
-#include "core/unwinder.h"
+#include "model/unwinder.h"
 #include "readers/perf/chains.h"
 
 struct stacks {

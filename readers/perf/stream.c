@@ -1,6 +1,6 @@
 #include "readers/perf/stream.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 enum {
 	UNPACK_BYTES = 128 * 1024

@@ -3,8 +3,8 @@
 
 #include <zstd.h>
 
-#include "core/buffer.h"
-#include "core/cursor.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
 #include "readers/perf/format.h"
 #include "readers/source.h"
 

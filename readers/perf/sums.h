@@ -5,7 +5,7 @@
 // look-ups are made in batches.
 #pragma once
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 // A stack whose leaf is not yet in the profile, and how it was got. All zeros
 // is an unknown stack.

@@ -1,6 +1,6 @@
 #include "readers/perf/tasks.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 static struct space *space_new(struct tasks *tasks)
 {

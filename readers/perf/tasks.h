@@ -1,8 +1,8 @@
 // The processes and threads of a recording, as they are at one moment.
 #pragma once
 
-#include "core/address_space.h"
-#include "core/buffer.h"
+#include "base/buffer.h"
+#include "model/address_space.h"
 #include "readers/perf/sums.h"
 
 // An address space, shared after a fork until one side changes it.

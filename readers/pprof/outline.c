@@ -1,6 +1,6 @@
 #include "readers/pprof/outline.h"
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 #include "readers/pprof/profile.pb-c.h"
 
 enum {

@@ -1,7 +1,7 @@
 // The format has no magic number, so a profile is told by its outermost fields.
 #pragma once
 
-#include "core/span.h"
+#include "base/span.h"
 
 struct pprof_outline {
 	// The whole fields that the bytes begin with, and where they end.

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/named.h"
 #include "readers/pprof/outline.h"
 #include "readers/pprof/profile.pb-c.h"

@@ -1,8 +1,8 @@
 // The sample format's fields, turned into the model's entries.
 #pragma once
 
-#include "core/limits.h"
-#include "readers/samples/syntax.h"
+#include "base/limits.h"
+#include "model/sample_syntax.h"
 
 // Set `prof` and `beside`; the rest starts as zeros.
 struct parser {

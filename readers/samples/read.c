@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "readers/samples/parse.h"
 #include "readers/samples/samples.h"
 #include "readers/text.h"

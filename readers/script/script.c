@@ -1,6 +1,6 @@
 #include "readers/script/script.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "readers/named.h"
 #include "readers/script/syntax.h"
 #include "readers/script/timing.h"

@@ -5,7 +5,7 @@
 // of which any field may be missing. Its stack may follow, a frame to a line.
 #pragma once
 
-#include "core/span.h"
+#include "base/span.h"
 
 // What marks the first line of each sample, throughout a file.
 enum script_style {

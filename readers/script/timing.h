@@ -1,8 +1,8 @@
 // What the times of perf script's samples show about the run.
 #pragma once
 
-#include "core/evidence.h"
-#include "core/table.h"
+#include "base/table.h"
+#include "model/evidence.h"
 
 struct thread_timing {
 	int64_t tid;

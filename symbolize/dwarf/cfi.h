@@ -1,8 +1,8 @@
 // Call frame information: where, at each address, the caller's registers are.
 #pragma once
 
-#include "core/unwinder.h"
-#include "symbolize/object.h"
+#include "model/unwinder.h"
+#include "symbolize/object/object.h"
 
 struct cfi;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "symbolize/dwarf/entry.h"
-#include "symbolize/lines.h"
+#include "symbolize/dwarf/lines.h"
 
 struct companions {
 	struct debug_file *main;

@@ -5,8 +5,8 @@
 #include <dwarf.h>
 #include <libdwarf.h>
 
-#include "core/cursor.h"
-#include "symbolize/object.h"
+#include "base/cursor.h"
+#include "symbolize/object/object.h"
 
 // Which of an object's sections libdwarf gets to see.
 enum debug_part {

@@ -1,7 +1,7 @@
 // DWARF's integers of variable length. Bits past the 64th are dropped.
 #pragma once
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 
 static inline uint64_t cursor_leb128(struct cursor *in, bool is_signed)
 {

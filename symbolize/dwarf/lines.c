@@ -1,6 +1,6 @@
 // Finds the unit that holds an address, and reads each part of a unit only
 // when it is first asked for.
-#include "symbolize/lines.h"
+#include "symbolize/dwarf/lines.h"
 
 #include "symbolize/dwarf/companions.h"
 #include "symbolize/dwarf/inlines.h"

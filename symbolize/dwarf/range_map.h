@@ -1,7 +1,7 @@
 // Ranges of addresses that may nest, each with a number.
 #pragma once
 
-#include "core/vec.h"
+#include "base/vec.h"
 
 #define RANGE_NONE UINT32_MAX
 

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "core/span.h"
+#include "base/span.h"
 
 // A program built on Windows has paths such as "C:/src".
 static bool is_absolute(const char *path)

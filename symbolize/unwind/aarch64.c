@@ -1,6 +1,6 @@
 #include <elf.h>
 
-#include "core/cursor.h"
+#include "base/cursor.h"
 #include "symbolize/unwind/processor.h"
 
 enum {

@@ -1,7 +1,7 @@
 // What a program's instructions say about its stack, where the CFI does not.
 #pragma once
 
-#include "symbolize/object.h"
+#include "symbolize/object/object.h"
 #include "symbolize/unwind/processor.h"
 
 // How far the stack pointer is, at some point in a function, below...

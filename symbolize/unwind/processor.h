@@ -1,7 +1,7 @@
 // All that unwinding needs to know of a processor.
 #pragma once
 
-#include "core/unwinder.h"
+#include "model/unwinder.h"
 
 // The size of an address, on every processor here.
 enum {

@@ -2,8 +2,8 @@
 // expressions over them.
 #pragma once
 
-#include "core/cursor.h"
-#include "core/unwinder.h"
+#include "base/cursor.h"
+#include "model/unwinder.h"
 
 struct registers {
 	uint64_t values[UNWIND_REGISTERS];

@@ -1,6 +1,6 @@
 #include "symbolize/unwind/unwind.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "symbolize/unwind/guess.h"
 
 static const struct processor *const processors[] = {

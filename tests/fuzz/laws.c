@@ -2,8 +2,8 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/tally.h"
-#include "readers/samples/samples.h"
 #include "symbolize/symbolizer.h"
+#include "writers/samples/write.h"
 
 void law_broken(const char *claim)
 {

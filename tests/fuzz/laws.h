@@ -2,7 +2,7 @@
 // which is how a fuzzer learns of it.
 #pragma once
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "readers/reader.h"
 
 _Noreturn void law_broken(const char *claim);

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/unwinder.h"
 #include "tests/support/perf_data.h"

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "symbolize/symbolizer.h"
 #include "symbolize/unwind/code.h"
 #include "symbolize/unwind/state.h"

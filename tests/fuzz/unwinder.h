@@ -1,7 +1,7 @@
 // The unwinder's target, which unwinds through the program that it is part of.
 #pragma once
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "tests/fuzz/targets.h"
 
 void unwinder_target(const struct target *target, struct span input);

@@ -1,7 +1,7 @@
 // Builds binary inputs in code, in either byte order.
 #pragma once
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 struct bytes {
 	struct buffer buf;

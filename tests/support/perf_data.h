@@ -2,7 +2,7 @@
 // reader's headers, so that a mistake there cannot hide.
 #pragma once
 
-#include "core/vec.h"
+#include "base/vec.h"
 #include "tests/support/bytes.h"
 
 enum {

@@ -1,7 +1,7 @@
 // A small pprof profile, for a test to change before it is packed.
 #pragma once
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "readers/pprof/profile.pb-c.h"
 
 enum pprof_name {

@@ -1,6 +1,6 @@
 #include "tests/support/rows.h"
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 struct profile *profile_of_text(const char *text)
 {

@@ -1,8 +1,8 @@
 #include "tests/support/check.h"
 
-#include "core/address_space.h"
-#include "core/clones.h"
-#include "core/cursor.h"
+#include "base/cursor.h"
+#include "model/address_space.h"
+#include "model/clones.h"
 
 TEST(cursor_yields_zeros_and_keeps_the_first_bad_offset)
 {

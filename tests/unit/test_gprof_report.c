@@ -1,4 +1,4 @@
-#include "core/file.h"
+#include "base/file.h"
 #include "tests/support/rows.h"
 
 #define PERIOD "Each sample counts as 0.01 seconds.\n"

@@ -1,5 +1,5 @@
 // The recorder's arithmetic, on made-up timelines. Times are in milliseconds.
-#include "readers/live/ledger.h"
+#include "record/ledger.h"
 #include "tests/support/check.h"
 
 #define MS(n) ((uint64_t)(n)*NS_PER_MS)

@@ -1,4 +1,4 @@
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "tests/support/rows.h"
 
 #define FIRST_LINE "mill 4102 310.250000: 1000000 cpu-clock:u: \n"

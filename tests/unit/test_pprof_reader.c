@@ -1,4 +1,4 @@
-#include "core/limits.h"
+#include "base/limits.h"
 #include "tests/support/pprof_sample.h"
 #include "tests/support/rows.h"
 

@@ -1,7 +1,7 @@
 // What holds for any input, tried on the fuzzer's seeds and on what it found.
 #include "tests/support/check.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/seeds.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/rows.h"
 
-#include "readers/samples/samples.h"
+#include "writers/samples/write.h"
 
 #define HEAD "# profkit-samples 1\n"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/file.h"
-#include "symbolize/sources.h"
+#include "base/file.h"
+#include "symbolize/find/sources.h"
 
 #define BUILT 1000000
 

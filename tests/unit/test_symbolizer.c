@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/file.h"
-#include "symbolize/binary.h"
+#include "base/file.h"
+#include "symbolize/find/binary.h"
 #include "tests/support/bytes.h"
 
 #define KERNEL_BASE UINT64_C(0xffffffff81000000)

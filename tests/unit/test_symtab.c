@@ -1,9 +1,9 @@
 // Symbol tables, and the functions that their symbols stand for.
 #include "tests/support/check.h"
 
-#include "core/buffer.h"
+#include "base/buffer.h"
+#include "symbolize/find/search.h"
 #include "symbolize/functions.h"
-#include "symbolize/search.h"
 
 #define TEXT_END 0x1000
 #define FUNCTION(name, addr, size, binding)                  \

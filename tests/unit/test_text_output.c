@@ -1,7 +1,7 @@
 #include "tests/support/check.h"
 
-#include "cli/escape.h"
-#include "core/duration.h"
+#include "base/duration.h"
+#include "base/escape.h"
 
 static void assert_escaped(void (*escape)(struct buffer *, const char *),
 			   const char *text, const char *expected)

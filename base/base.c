@@ -1,0 +1,106 @@
+#include "base/base.h"
+
+#include <malloc.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
+void *xcheck(void *allocated)
+{
+	if (!allocated) {
+		fputs("profkit: out of memory\n", stderr);
+		exit(2);
+	}
+	return allocated;
+}
+
+void free_indirect(void *pointer_to_pointer)
+{
+	void *pointer = NULL;
+
+	memcpy(&pointer, pointer_to_pointer, sizeof(pointer));
+	free(pointer);
+}
+
+// Large blocks are mostly tables that are read at random. Huge pages spare them
+// many faults and misses of the TLB. It is only advice, so it may fail.
+static void *with_huge_pages(void *block, size_t bytes)
+{
+	if (bytes >= HUGE_PAGE_BYTES) {
+		const size_t before = (uintptr_t)block % (size_t)getpagesize();
+
+		// All of the mapping, or realloc could no longer move it.
+		madvise((char *)block - before,
+			before + malloc_usable_size(block), MADV_HUGEPAGE);
+	}
+	return block;
+}
+
+// A run that takes milliseconds spends a fifth of them on first touches of
+// small pages. So the heap grows in long steps, serves all but the largest
+// blocks, and has huge pages in its first step, past what a small run needs.
+void heap_prepare(void)
+{
+	const size_t step = 16 * HUGE_PAGE_BYTES;
+	const size_t plain = HUGE_PAGE_BYTES / 2;
+
+	// What a reading thread frees must serve the work that follows.
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_TOP_PAD, (int)step);
+	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));
+	mallopt(M_MMAP_THRESHOLD, (int)(step / 8));
+
+	AUTO_FREE char *first = xrealloc(NULL, plain, 1);
+	char *const after = first + plain;
+
+	madvise(after - (uintptr_t)after % (size_t)getpagesize(), step,
+		MADV_HUGEPAGE);
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return with_huge_pages(xcheck(calloc(count ? count : 1, size)),
+			       count * size);
+}
+
+void *xcalloc_dense(size_t count, size_t size)
+{
+	const size_t bytes =
+		(size_t)MIN(multiply_saturating(count, size), PTRDIFF_MAX);
+	void *block = memalign(bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES
+						       : HUGE_PAGE_BYTES,
+			       bytes);
+
+	return memset(with_huge_pages(xcheck(block), bytes), 0, bytes);
+}
+
+void *xrealloc(void *old, size_t count, size_t size)
+{
+	return with_huge_pages(
+		xcheck(reallocarray(old, count ? count : 1, size)),
+		count * size);
+}
+
+char *xstrdup(const char *text)
+{
+	return xcheck(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t len)
+{
+	return xcheck(strndup(text, len));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text = NULL;
+
+	va_start(args, format);
+	int len = vasprintf(&text, format, args);
+	va_end(args);
+	return xcheck(len < 0 ? NULL : text);
+}

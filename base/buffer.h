@@ -1,0 +1,55 @@
+// Growing text or bytes. All zeros is an empty buffer.
+#pragma once
+
+#include <stdarg.h>
+
+#include "base/span.h"
+
+struct buffer {
+	char *at;
+	size_t len, cap;
+};
+
+void buffer_clear(struct buffer *buf);
+
+// Room for `more` bytes and a NUL at the end; the caller then adds to len.
+NEVER_NULL char *buffer_room(struct buffer *buf, size_t more);
+
+static inline void buffer_append(struct buffer *buf, const void *data,
+				 size_t len)
+{
+	if (!len)
+		return;
+	memcpy(buf->cap - buf->len > len ? buf->at + buf->len
+					 : buffer_room(buf, len),
+	       data, len);
+	buf->len += len;
+}
+
+static inline void buffer_putc(struct buffer *buf, char c)
+{
+	buffer_append(buf, &c, 1);
+}
+
+static inline void buffer_puts(struct buffer *buf, const char *text)
+{
+	buffer_append(buf, text, strlen(text));
+}
+
+void buffer_repeat(struct buffer *buf, char c, size_t count);
+void buffer_put_u64(struct buffer *buf, uint64_t value);
+// Two lower-case digits for each byte, as build ids are written.
+void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len);
+void buffer_printf(struct buffer *buf, const char *format, ...) PRINTF(2, 3);
+void buffer_vprintf(struct buffer *buf, const char *format, va_list args)
+	PRINTF(2, 0);
+
+// The contents with a NUL after them, good until the buffer next changes.
+NEVER_NULL char *buffer_text(struct buffer *buf);
+// The same, for the caller to free; the buffer is left empty.
+NEVER_NULL char *buffer_take(struct buffer *buf);
+
+static inline struct span buffer_span(const struct buffer *buf)
+{
+	return (struct span){ buf->at ? buf->at : "", buf->len };
+}

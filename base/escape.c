@@ -1,0 +1,95 @@
+#include "base/escape.h"
+
+#include "base/utf8.h"
+
+enum {
+	ESCAPE_CONTROLS = 1,
+	ESCAPE_BLANKS = 2,
+};
+
+static void escape(struct buffer *out, const char *text, unsigned what)
+{
+	const uint8_t *at = (const uint8_t *)text;
+
+	while (*at) {
+		const uint8_t *plain = at;
+		uint32_t code = 0;
+
+		while (*at > ' ' && *at < 0x7f)
+			at++;
+		buffer_append(out, plain, (size_t)(at - plain));
+		if (!*at)
+			break;
+
+		const size_t len = utf8_decode(at, &code);
+
+		if (len && !(what & ESCAPE_CONTROLS && utf8_is_control(code)) &&
+		    !(what & ESCAPE_BLANKS && code == ' ')) {
+			buffer_append(out, at, len);
+			at += len;
+		} else {
+			buffer_printf(out, "\\x%02x", *at++);
+		}
+	}
+}
+
+void escape_for_terminal(struct buffer *out, const char *text)
+{
+	escape(out, text, ESCAPE_CONTROLS);
+}
+
+void escape_as_word(struct buffer *out, const char *text)
+{
+	escape(out, text, ESCAPE_CONTROLS | ESCAPE_BLANKS);
+}
+
+void escape_to_utf8(struct buffer *out, const char *text)
+{
+	escape(out, text, 0);
+}
+
+void escape_for_csv(struct buffer *out, const char *text)
+{
+	SCOPED(buffer_clear) struct buffer field = { 0 };
+	const char first = text[strspn(text, " ")];
+	// Where the decimal mark is a comma, spreadsheets split at semicolons.
+	const bool needs_quotes = strpbrk(text, "\",;");
+
+	if (first && strchr("=+-@", first))
+		buffer_putc(&field, '\'');
+	escape_for_terminal(&field, text);
+	buffer_repeat(out, '"', needs_quotes);
+	for (size_t i = 0; i < field.len; i++)
+		buffer_repeat(out, field.at[i], field.at[i] == '"' ? 2 : 1);
+	buffer_repeat(out, '"', needs_quotes);
+}
+
+size_t text_width(struct span text)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < text.len; i++)
+		width += (text.at[i] & 0xc0) != 0x80;
+	return width;
+}
+
+void escape_path_for_shell(struct buffer *out, const char *path)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
+				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ+,-./:=@_";
+
+	// It must not pass for an option.
+	if (*path == '-')
+		buffer_puts(out, "./");
+	if (*path && !path[strspn(path, plain)]) {
+		buffer_puts(out, path);
+		return;
+	}
+	buffer_putc(out, '\'');
+	for (; *path; path++) {
+		if (*path == '\'')
+			buffer_puts(out, "'\\'");
+		buffer_putc(out, *path);
+	}
+	buffer_putc(out, '\'');
+}

@@ -1,0 +1,107 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+
+int file_open_regular(const char *path, struct stat *status_out)
+{
+	if (stat(path, status_out))
+		return -1;
+
+	// Opening a device can act on it. The second look closes the race.
+	int fd = S_ISREG(status_out->st_mode)
+			 ? open(path,
+				O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+			 : -1;
+
+	if (fd >= 0 && (fstat(fd, status_out) || !S_ISREG(status_out->st_mode)))
+		file_close(&fd);
+	if (!S_ISREG(status_out->st_mode))
+		errno = S_ISDIR(status_out->st_mode) ? EISDIR : EINVAL;
+	return fd;
+}
+
+void file_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+bool file_is_regular(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+bool file_is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool file_read(const char *path, struct buffer *contents_out)
+{
+	enum {
+		STEP = 64 * 1024
+	};
+	struct stat status;
+	SCOPED(file_close) int fd = file_open_regular(path, &status);
+
+	if (fd < 0 || (uint64_t)status.st_size > LIMIT_WHOLE_FILE_BYTES)
+		return false;
+	// Files in /proc have no size until they are read.
+	while (contents_out->len <= LIMIT_WHOLE_FILE_BYTES) {
+		const ssize_t got =
+			read(fd, buffer_room(contents_out, STEP), STEP);
+
+		if (got <= 0)
+			return got == 0;
+		contents_out->len += (size_t)got;
+	}
+	return false;
+}
+
+uint64_t file_mtime_ns(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
+	       (uint64_t)status->st_mtim.tv_nsec;
+}
+
+char *path_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return xstrdup(".");
+	return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+void file_walk(const char *folder, unsigned depth,
+	       void (*visit)(const char *path, void *context), void *context)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	const int count = scandir(folder, &entries, NULL, alphasort);
+	const char *slash = span_ends(span_of(folder), "/") ? "" : "/";
+
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE struct dirent *entry = entries[i];
+		AUTO_FREE char *path =
+			xasprintf("%s%s%s", folder, slash, entry->d_name);
+		struct stat status;
+
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+			continue;
+		if (entry->d_type == DT_REG || file_is_regular(path))
+			visit(path, context);
+		else if (depth && !lstat(path, &status) &&
+			 S_ISDIR(status.st_mode))
+			file_walk(path, depth - 1, visit, context);
+	}
+}

@@ -1,0 +1,25 @@
+// Opening files whose names come from a profile, and so cannot be trusted.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+
+// A descriptor for reading, or -1 with errno set. Anything but a regular file
+// is refused unopened, so that a FIFO or a device cannot hang us.
+int file_open_regular(const char *path, struct stat *status_out);
+// Closes a descriptor that is not -1; for SCOPED.
+void file_close(int *fd);
+bool file_is_regular(const char *path);
+bool file_is_folder(const char *path);
+// Appends a regular file's bytes. Fails past LIMIT_WHOLE_FILE_BYTES.
+MUST_CHECK bool file_read(const char *path, struct buffer *contents_out);
+// The modification time, in nanoseconds since 1970.
+uint64_t file_mtime_ns(const struct stat *status);
+// The folder that holds a path, for the caller to free.
+char *path_folder(const char *path);
+
+// Calls `visit` on each regular file in a folder, by name order, and on those
+// up to `depth` levels below it. Links to folders are not followed.
+void file_walk(const char *folder, unsigned depth,
+	       void (*visit)(const char *path, void *context), void *context);

@@ -1,0 +1,29 @@
+#include "base/limits.h"
+
+#include <inttypes.h>
+
+struct error *limit_error(enum limit limit)
+{
+	static const struct {
+		const char *name;
+		uint64_t amount;
+		const char *unit;
+	} limits[] = {
+		[LIMIT_LINE] = { "line length", LIMIT_LINE_BYTES / MIB, "MiB" },
+		[LIMIT_NAME] = { "name length", LIMIT_NAME_BYTES / MIB, "MiB" },
+		[LIMIT_DEPTH] = { "stack depth", LIMIT_STACK_DEPTH, "frames" },
+		[LIMIT_WHOLE_FILE] = { "file size",
+				       LIMIT_WHOLE_FILE_BYTES / MIB,
+				       "MiB for this format" },
+		[LIMIT_DECOMPRESSED] = { "decompressed size",
+					 LIMIT_DECOMPRESSED_BYTES >> 30,
+					 "GiB" },
+		[LIMIT_INHERITED] = { "inherited map", LIMIT_INHERITED_MAPS,
+				      "maps" },
+		[LIMIT_TOTAL] = { "total count", INT64_MAX, "in all" },
+	};
+
+	return error_new("past the %s limit of %" PRIu64 " %s",
+			 limits[limit].name, limits[limit].amount,
+			 limits[limit].unit);
+}

@@ -1,0 +1,138 @@
+#include "base/span.h"
+
+size_t span_find(struct span s, const char *text)
+{
+	const char *found =
+		s.len ? memmem(s.at, s.len, text, strlen(text)) : NULL;
+
+	return found ? (size_t)(found - s.at) : SPAN_NOT_FOUND;
+}
+
+size_t span_find_last(struct span s, char c)
+{
+	const char *found = s.len ? memrchr(s.at, c, s.len) : NULL;
+
+	return found ? (size_t)(found - s.at) : SPAN_NOT_FOUND;
+}
+
+static struct span skip_blanks(struct span s)
+{
+	while (s.len && is_blank(s.at[0]))
+		s = span_after(s, 1);
+	return s;
+}
+
+struct span span_trim(struct span s)
+{
+	while (s.len && is_blank(s.at[s.len - 1]))
+		s.len--;
+	return skip_blanks(s);
+}
+
+struct span span_cut(struct span *rest, char separator)
+{
+	const char *end =
+		rest->len ? memchr(rest->at, separator, rest->len) : NULL;
+	const struct span piece = { rest->at, end ? (size_t)(end - rest->at)
+						  : rest->len };
+
+	*rest = span_after(*rest, piece.len + (end != NULL));
+	return piece;
+}
+
+// Whether any of eight bytes is a space or below: only those borrow here.
+static bool may_hold_blank(const char *at)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t bytes = 0;
+
+	memcpy(&bytes, at, sizeof(bytes));
+	return (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+}
+
+struct span span_word(struct span *rest)
+{
+	const struct span text = skip_blanks(*rest);
+	size_t len = 0;
+
+	while (text.len - len >= sizeof(uint64_t) &&
+	       !may_hold_blank(text.at + len))
+		len += sizeof(uint64_t);
+	while (len < text.len && !is_blank(text.at[len]))
+		len++;
+	*rest = span_after(text, len);
+	return span_first(text, len);
+}
+
+static unsigned digit_value(char c)
+{
+	const int lower = c | 0x20;
+
+	if (is_digit(c))
+		return (unsigned)(c - '0');
+	return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
+}
+
+static bool to_integer(struct span s, unsigned base, uint64_t *value_out)
+{
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < s.len; i++) {
+		const unsigned digit = digit_value(s.at[i]);
+
+		if (digit >= base ||
+		    __builtin_mul_overflow(value, base, &value) ||
+		    __builtin_add_overflow(value, digit, &value))
+			return false;
+	}
+	if (s.len)
+		*value_out = value;
+	return s.len > 0;
+}
+
+bool span_to_u64(struct span s, uint64_t *value_out)
+{
+	return to_integer(s, 10, value_out);
+}
+
+bool span_to_hex(struct span s, uint64_t *value_out)
+{
+	return to_integer(span_starts(s, "0x") ? span_after(s, 2) : s, 16,
+			  value_out);
+}
+
+bool span_to_decimal(struct span s, double *value_out)
+{
+	char copy[64] = "";
+	size_t points = 0;
+
+	if (s.len >= sizeof(copy))
+		return false;
+	for (size_t i = 0; i < s.len; i++) {
+		const bool point = s.at[i] == '.' || s.at[i] == ',';
+
+		if (!point && !is_digit(s.at[i]))
+			return false;
+		points += point;
+		copy[i] = (char)(point ? '.' : s.at[i]);
+	}
+	if (points > 1 || points == s.len)
+		return false;
+	*value_out = strtod(copy, NULL);
+	return true;
+}
+
+int span_index(struct span s, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (names[i] && span_is(s, names[i]))
+			return (int)i;
+	return -1;
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,47 @@
+#include "base/strings.h"
+
+enum {
+	CHUNK_BYTES = 64 * 1024
+};
+
+void strings_clear(struct strings *strings)
+{
+	vec_each (chunk, &strings->chunks)
+		free(*chunk);
+	vec_clear(&strings->chunks);
+	table_clear(&strings->table);
+	*strings = (struct strings){ 0 };
+}
+
+static const char *store(struct strings *strings, struct span text)
+{
+	if (text.len >= strings->room_left) {
+		strings->room_left = MAX(text.len + 1, (size_t)CHUNK_BYTES);
+		strings->room = xrealloc(NULL, strings->room_left, 1);
+		vec_push(&strings->chunks, strings->room);
+	}
+
+	char *copy = memcpy(strings->room, text.at, text.len);
+
+	copy[text.len] = '\0';
+	strings->room += text.len + 1;
+	strings->room_left -= text.len + 1;
+	return copy;
+}
+
+str_id strings_intern(struct strings *strings, struct span text)
+{
+	text = span_cut(&text, '\0');
+	if (!text.len)
+		return 0;
+
+	const struct interned wanted = { .digest = digest_bytes(text.at,
+								text.len, 0) };
+	const uint32_t index =
+		table_intern_before(&strings->table, &wanted, text);
+	struct span *stored = &strings->table.at[index].text;
+
+	if (!stored->at)
+		*stored = (struct span){ store(strings, text), text.len };
+	return index + 1;
+}

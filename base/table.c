@@ -1,0 +1,245 @@
+#include "base/table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct table_slot {
+	uint32_t hash;
+	// The item's index plus one; zero is a free slot.
+	uint32_t item;
+};
+
+typedef TABLE(char) __attribute__((may_alias)) any_table;
+
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+uint64_t hash_bytes(const void *data, size_t len, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(data, len, seed);
+}
+
+struct digest digest_bytes(const void *data, size_t len, uint64_t seed)
+{
+	const XXH128_hash_t hash = XXH3_128bits(data, len);
+
+	return (struct digest){ hash.low64 ^ seed, hash.high64 };
+}
+
+void table_drop_index(void *table)
+{
+	any_table *t = table;
+
+	free(t->index.slots);
+	t->index = (struct table_index){ 0 };
+}
+
+void table_clear(void *table)
+{
+	any_table *t = table;
+
+	table_drop_index(t);
+	vec_clear(t);
+}
+
+static size_t capacity_of(size_t mask)
+{
+	return mask / 8 * 5;
+}
+
+static void grow_index(struct table_index *index, size_t wanted)
+{
+	size_t mask = 15;
+
+	while (capacity_of(mask) < wanted)
+		mask = mask * 2 + 1;
+
+	struct table_slot *slots = xcalloc_dense(mask + 1, sizeof(*slots));
+
+	for (size_t i = 0; index->slots && i <= index->mask; i++) {
+		size_t at = index->slots[i].hash & mask;
+
+		if (!index->slots[i].item)
+			continue;
+		while (slots[at].item)
+			at = (at + 1) & mask;
+		slots[at] = index->slots[i];
+	}
+	free(index->slots);
+	*index = (struct table_index){ slots, mask };
+}
+
+SPECIALIZED uint32_t hash_key(const void *item, size_t key_size)
+{
+	return (uint32_t)XXH3_64bits(item, key_size);
+}
+
+SPECIALIZED struct table_slot *probe(const any_table *t, const void *item,
+				     size_t key_size, size_t item_size,
+				     uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct table_slot *slot = &t->index.slots[at & t->index.mask];
+
+		if (!slot->item ||
+		    (slot->hash == hash &&
+		     !memcmp(t->at + (slot->item - 1) * item_size, item,
+			     key_size)))
+			return slot;
+	}
+}
+
+SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
+			  size_t item_size)
+{
+	return probe(t, item, key_size, item_size, hash_key(item, key_size))
+		       ->item -
+	       1;
+}
+
+static inline void make_room(any_table *t, size_t more)
+{
+	if (t->len + more > capacity_of(t->index.mask))
+		grow_index(&t->index, t->len + more);
+}
+
+void table_reserve_(void *table, size_t more, size_t item_size)
+{
+	any_table *t = table;
+
+	make_room(t, more);
+	t->at = vec_grow_(t->at, &t->cap, t->len + more, item_size);
+}
+
+static void append(any_table *t, const void *item, size_t item_size)
+{
+	// Indexes are 32 bits wide; memory runs out long before.
+	if (t->len == TABLE_NONE - 1)
+		xcheck(NULL);
+	if (t->len == t->cap)
+		t->at = vec_grow_(t->at, &t->cap, t->len + 1, item_size);
+	memcpy(t->at + t->len++ * item_size, item, item_size);
+}
+
+SPECIALIZED uint32_t intern_hashed(size_t key_size, any_table *t,
+				   const void *item, size_t item_size,
+				   uint32_t hash)
+{
+	struct table_slot *slot = probe(t, item, key_size, item_size, hash);
+
+	if (!slot->item) {
+		append(t, item, item_size);
+		*slot = (struct table_slot){ hash, (uint32_t)t->len };
+	}
+	return slot->item - 1;
+}
+
+SPECIALIZED uint32_t intern(size_t key_size, any_table *t, const void *item,
+			    size_t item_size)
+{
+	return intern_hashed(key_size, t, item, item_size,
+			     hash_key(item, key_size));
+}
+
+// Asks for the item that a probe will first compare, if there is one.
+static inline void prefetch_item(const any_table *t, size_t item_size,
+				 uint32_t hash)
+{
+	const struct table_slot *slot = &t->index.slots[hash & t->index.mask];
+
+	for (size_t at = hash; slot->item && slot->hash != hash;)
+		slot = &t->index.slots[++at & t->index.mask];
+	if (slot->item) {
+		__builtin_prefetch(t->at + (slot->item - 1) * item_size);
+		__builtin_prefetch(t->at + slot->item * item_size - 1);
+	}
+}
+
+// Each item passes three stages, some items apart: its slot is asked for, then
+// the item that the slot names, and then it is interned. Until then its place
+// among the indexes holds its hash.
+SPECIALIZED void intern_many(size_t key_size, any_table *t, const char *items,
+			     size_t count, size_t item_size, uint32_t *indexes)
+{
+	const size_t lead = 12;
+
+	for (size_t i = 0; i < count + 2 * lead; i++) {
+		const size_t second = i - lead;
+		const size_t third = second - lead;
+
+		if (i < count) {
+			indexes[i] = hash_key(items + i * item_size, key_size);
+			__builtin_prefetch(
+				&t->index.slots[indexes[i] & t->index.mask]);
+		}
+		if (second < count)
+			prefetch_item(t, item_size, indexes[second]);
+		if (third < count)
+			indexes[third] = intern_hashed(
+				key_size, t, items + third * item_size,
+				item_size, indexes[third]);
+	}
+}
+
+// The hash and the comparison are a few instructions for a constant size.
+#define BY_KEY_SIZE(function, key_size, ...)            \
+	((key_size) == 4    ? function(4, __VA_ARGS__)  \
+	 : (key_size) == 8  ? function(8, __VA_ARGS__)  \
+	 : (key_size) == 16 ? function(16, __VA_ARGS__) \
+	 : (key_size) == 28 ? function(28, __VA_ARGS__) \
+			    : function((key_size), __VA_ARGS__))
+
+uint32_t table_find_(const void *table, const void *item, size_t key_size,
+		     size_t item_size)
+{
+	const any_table *t = table;
+
+	return t->len ? BY_KEY_SIZE(find, key_size, t, item, item_size)
+		      : TABLE_NONE;
+}
+
+uint32_t table_intern_(void *table, const void *item, size_t key_size,
+		       size_t item_size)
+{
+	make_room(table, 1);
+	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
+}
+
+void table_intern_many_(void *table, const void *items, size_t count,
+			size_t key_size, size_t item_size,
+			uint32_t *indexes_out)
+{
+	make_room(table, count);
+	BY_KEY_SIZE(intern_many, key_size, table, items, count, item_size,
+		    indexes_out);
+}
+
+// Closes the gap, so that no later slot is cut off from where its probe starts.
+static void free_slot(struct table_index *index, size_t gap)
+{
+	for (size_t at = gap + 1; index->slots[at & index->mask].item; at++) {
+		const struct table_slot slot = index->slots[at & index->mask];
+
+		if (((at - slot.hash) & index->mask) >= at - gap) {
+			index->slots[gap & index->mask] = slot;
+			gap = at;
+		}
+	}
+	index->slots[gap & index->mask] = (struct table_slot){ 0 };
+}
+
+void table_remove_(void *table, uint32_t index, size_t key_size,
+		   size_t item_size)
+{
+	any_table *t = table;
+	char *item = t->at + index * item_size;
+	const char *last = t->at + --t->len * item_size;
+	const struct table_slot *slot =
+		probe(t, item, key_size, item_size, hash_key(item, key_size));
+
+	free_slot(&t->index, (size_t)(slot - t->index.slots));
+	if (item == last)
+		return;
+	probe(t, last, key_size, item_size, hash_key(last, key_size))->item =
+		index + 1;
+	memcpy(item, last, item_size);
+}

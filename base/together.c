@@ -1,0 +1,25 @@
+#include "base/together.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+static void *run_aside(void *context)
+{
+	const struct task *task = context;
+
+	task->run(task->context);
+	return NULL;
+}
+
+void run_together(struct task here, struct task aside)
+{
+	pthread_t thread;
+	const bool has_thread =
+		!pthread_create(&thread, NULL, run_aside, &aside);
+
+	here.run(here.context);
+	if (has_thread)
+		pthread_join(thread, NULL);
+	else
+		aside.run(aside.context);
+}

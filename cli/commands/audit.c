@@ -1,0 +1,378 @@
+// profkit audit: the findings as a report or a table, and an exit status.
+#include <assert.h>
+#include <math.h>
+
+#include "base/embed.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/say.h"
+#include "writers/findings.h"
+
+EMBED(audit_manual, "docs/audit.md");
+
+enum {
+	COLUMN_SEVERITY,
+	COLUMN_CODE,
+	COLUMN_VALUE,
+	COLUMN_MESSAGE,
+	COLUMN_FIX,
+	COLUMN_FILE,
+};
+
+static const struct column columns[] = {
+	{ "severity", "error, warning, note, skipped or ok", true },
+	{ "code", "the check; --explain describes it", true },
+	{ "value", "the one number behind the finding", false },
+	{ "message", "what happened, and whether totals and shares survive it",
+	  true },
+	{ "fix", "what to do", true },
+	{ "file", "with --each, the file that was judged", true },
+	{ 0 },
+};
+
+struct judged {
+	// Null for the sum of all inputs.
+	char *path;
+	struct audit *audit;
+};
+
+struct line {
+	const char *path;
+	const struct finding *finding;
+};
+
+struct report {
+	const struct options *opts;
+	// Findings graver than this fail.
+	enum severity tolerated;
+	bool is_allowed[AUDIT_CODE_COUNT];
+	VEC(struct judged) files;
+	VEC(struct line) lines;
+};
+
+static void report_clear(struct report *report)
+{
+	vec_each (file, &report->files) {
+		free(file->path);
+		audit_free(file->audit);
+	}
+	vec_clear(&report->files);
+	vec_clear(&report->lines);
+}
+
+static struct error *code_of(const char *option, const char *name,
+			     enum audit_code *code_out)
+{
+	SCOPED(buffer_clear) struct buffer known = { 0 };
+
+	if (audit_code_named(name, code_out))
+		return NULL;
+	for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++)
+		buffer_printf(&known, " %s", audit_code_name(code));
+	return error_add_line(
+		error_new("%s: there is no code '%s'", option, name),
+		"the codes are:%s", buffer_text(&known));
+}
+
+static struct error *read_policy(struct report *report)
+{
+	static const char *const levels[] = { "never", "error", "warning",
+					      "note" };
+	const struct options *opts = report->opts;
+	const int level = SPAN_INDEX(
+		span_of(opts->fail_on ? opts->fail_on : "warning"), levels);
+
+	if (level < 0)
+		return error_new("--fail-on: '%s' is not error, warning, note "
+				 "or never",
+				 opts->fail_on);
+	report->tolerated = (enum severity)level;
+	vec_each (list, &opts->allowed) {
+		for (struct span rest = span_of(*list); rest.len;) {
+			const struct span word =
+				span_trim(span_cut(&rest, ','));
+			AUTO_FREE char *name = xstrndup(word.at, word.len);
+			enum audit_code code = 0;
+
+			TRY(code_of("--allow", name, &code));
+			report->is_allowed[code] = true;
+		}
+	}
+	return NULL;
+}
+
+static struct error *judge(const struct options *opts,
+			   const text_vec *arguments, struct audit **audit_out)
+{
+	SCOPED(session_clear) struct session session = { 0 };
+	struct needs needs = { 0 };
+
+	findings_add_needs(&needs);
+	TRY(session_load(opts, arguments, &needs, &session));
+	return findings_of(&session, audit_out);
+}
+
+static void add_path(const char *path, void *context)
+{
+	struct report *report = context;
+
+	if (!symbolizer_is_program(path))
+		vec_push(&report->files,
+			 (struct judged){ .path = xstrdup(path) });
+}
+
+static bool is_folder_of_profiles(const char *path)
+{
+	AUTO_FREE char *perf_header = xasprintf("%s/data", path);
+
+	return file_is_folder(path) && !file_is_regular(perf_header);
+}
+
+static struct error *judge_each(struct report *report)
+{
+	const struct options *opts = report->opts;
+	AUTO_VEC text_vec arguments = { 0 };
+
+	vec_each (path, &opts->arguments) {
+		if (is_folder_of_profiles(*path))
+			file_walk(*path, 0, add_path, report);
+		else if (symbolizer_is_program(*path))
+			vec_push(&arguments, *path);
+		else
+			add_path(*path, report);
+	}
+	if (!report->files.len)
+		return error_new("--each: no profiles were named");
+	TRY(session_check_options(opts));
+	vec_each (file, &report->files) {
+		vec_push(&arguments, file->path);
+
+		AUTO(error_free)
+		struct error *err = judge(opts, &arguments, &file->audit);
+
+		if (err)
+			file->audit = audit_of_unreadable(err->message);
+		arguments.len--;
+	}
+	return NULL;
+}
+
+// Applies --allow, lists the findings, and returns the exit status.
+static int settle(struct report *report)
+{
+	int status = STATUS_DONE;
+
+	vec_each (file, &report->files) {
+		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++)
+			if (report->is_allowed[code])
+				audit_allow(file->audit, code);
+		vec_each (finding, &file->audit->findings) {
+			vec_push(&report->lines,
+				 (struct line){ file->path, finding });
+			if (finding->severity < report->tolerated &&
+			    !report->is_allowed[finding->code])
+				status = STATUS_FINDINGS;
+		}
+	}
+	return status;
+}
+
+static struct cell cell_of(const void *context, size_t row, uint32_t column,
+			   struct buffer *scratch)
+{
+	const struct line *line =
+		&((const struct report *)context)->lines.at[row];
+	const struct finding *finding = line->finding;
+
+	(void)scratch;
+	switch (column) {
+	case COLUMN_SEVERITY:
+		return cell_text(severity_names[finding->severity]);
+	case COLUMN_CODE:
+		return cell_text(audit_code_name(finding->code));
+	case COLUMN_VALUE:
+		return isfinite(finding->value)
+			       ? cell_decimal(finding->value, finding->places)
+			       : NO_CELL;
+	case COLUMN_MESSAGE:
+		return cell_text(finding->message);
+	case COLUMN_FIX:
+		return cell_text(finding->fix);
+	default:
+		return cell_text(line->path);
+	}
+}
+
+static void print_file(const struct judged *file, FILE *out)
+{
+	AUTO_FREE char *verdict = audit_verdict(file->audit);
+	SCOPED(buffer_clear) struct buffer path = { 0 };
+
+	escape_for_terminal(&path, file->path);
+	say_comment(out, "%s: %s", file->path, verdict);
+	vec_each (finding, &file->audit->findings) {
+		AUTO_FREE char *headline =
+			xstrndup(finding->message, finding->headline_len);
+
+		if (finding->severity > SEVERITY_NOTE)
+			continue;
+		fprintf(out, "%-7s %-17s %s\n",
+			severity_names[finding->severity],
+			audit_code_name(finding->code), buffer_text(&path));
+		if (finding_is_alarm(finding))
+			say_wrapped(out, "#   ", "#   ", headline);
+	}
+	fputs("#\n", out);
+}
+
+// Among the rows if they take comments, and otherwise on standard error.
+static void print_count_line(const struct report *report, const char *text,
+			     FILE *out)
+{
+	if (grid_takes_comments(report->opts))
+		say_comment(out, "%s", text);
+	else
+		say_remark(report->opts, "%s", text);
+}
+
+static void print_counts(const struct report *report, FILE *out)
+{
+	size_t counts[SEVERITY_COUNT][AUDIT_CODE_COUNT] = { 0 };
+	size_t alarming = 0;
+
+	vec_each (file, &report->files) {
+		const struct finding *first = file->audit->findings.at;
+
+		alarming += first && finding_is_alarm(first);
+		vec_each (finding, &file->audit->findings)
+			counts[finding->severity][finding->code] +=
+				finding == first ||
+				finding->code != finding[-1].code ||
+				finding->severity != finding[-1].severity;
+	}
+
+	AUTO_FREE char *title = xasprintf(
+		"Files: %zu, of which %zu with a warning or an error.",
+		report->files.len, alarming);
+
+	print_count_line(report, title, out);
+	for (enum severity severity = 0; severity <= SEVERITY_NOTE;
+	     severity++) {
+		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT;
+		     code++) {
+			AUTO_FREE char *text = xasprintf(
+				"%6zu %-7s %s", counts[severity][code],
+				severity_names[severity],
+				audit_code_name(code));
+
+			if (counts[severity][code])
+				print_count_line(report, text, out);
+		}
+	}
+}
+
+static void print_report(const struct report *report, FILE *out)
+{
+	const struct options *opts = report->opts;
+	const struct grid grid = {
+		columns,
+		opts->each ? "severity,code,value,file,message,fix"
+			   : "severity,code,value,message,fix",
+		report->lines.len, cell_of, .context = report
+	};
+
+	if (grid_takes_comments(opts) && !opts->each)
+		findings_print_verdict(report->files.at->audit, out);
+	if (!grid_takes_comments(opts) || opts->columns || opts->sort ||
+	    opts->limit)
+		grid_print(&grid, opts, out);
+	else if (!opts->each)
+		findings_print_all(report->files.at->audit, out);
+	else
+		vec_each (file, &report->files)
+			print_file(file, out);
+	if (opts->each)
+		print_counts(report, out);
+}
+
+static struct error *explain(const char *name, FILE *out)
+{
+	enum audit_code code = 0;
+
+	TRY(code_of("--explain", name, &code));
+
+	AUTO_FREE char *heading = xasprintf("\n### %s\n", name);
+	const char *start = strstr(audit_manual, heading);
+
+	assert(start);
+
+	const struct span rest = span_of(start + strlen("\n### "));
+	const struct span entry =
+		span_trim(span_first(rest, span_find(rest, "\n#")));
+
+	fprintf(out, "%.*s\n", (int)entry.len, entry.at);
+	// The manual explains its letters once, above the entries.
+	if (span_find(entry, " C ") != SPAN_NOT_FOUND ||
+	    span_find(entry, " C,") != SPAN_NOT_FOUND ||
+	    span_find(entry, " C;") != SPAN_NOT_FOUND)
+		fputs("\nT is the profile's total, C the run's CPU time, and W "
+		      "its wall time.\n",
+		      out);
+	return NULL;
+}
+
+static struct error *run_audit(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	SCOPED(report_clear) struct report report = { .opts = opts };
+
+	if (opts->explain)
+		return explain(opts->explain, call->out);
+	TRY(read_policy(&report));
+	if (opts->each) {
+		TRY(judge_each(&report));
+	} else {
+		vec_push(&report.files, (struct judged){ 0 });
+		TRY(judge(opts, &opts->arguments, &report.files.at->audit));
+	}
+	call->status = settle(&report);
+	print_report(&report, call->out);
+	return NULL;
+}
+
+static const struct example examples[] = {
+	{ "see whether a profile can be trusted",
+	  "profkit audit ./prog gmon.out" },
+	{ "check its total against a run that took 8 s on one thread",
+	  "profkit audit --wall 8 --threads 1 gmon.out" },
+	{ "the same from what `time` printed",
+	  "profkit audit --times time.txt gmon.out" },
+	{ "in CI, on a machine that is often busy",
+	  "profkit audit --allow blocked-time perf.data" },
+	{ "judge old profiles one by one", "profkit audit --each old/" },
+	{ "read up on a finding", "profkit audit --explain inflated-total" },
+	{ 0 },
+};
+
+const struct command audit_command = {
+	.name = "audit",
+	.arguments = "[PROGRAM] [PROFILE...]",
+	.summary = "say how far a profile can be trusted",
+	.description =
+		"Checks a profile for the faults that make numbers wrong or "
+		"misleading. It\n"
+		"gives a verdict, then each finding with its fix. The exit "
+		"status is 1 if\n"
+		"there is a warning or an error.\n"
+		"\n"
+		"A gmon.out does not say how long its run took, so totals are "
+		"checked only\n"
+		"with --wall and --cpu, or --times. For several files these "
+		"are the times of\n"
+		"all their runs together; with --each, they are each file's.",
+	.sets = READING_SETS | SET_BIT(SET_AUDIT) | SET_BIT(SET_TABLE),
+	.columns = columns,
+	.examples = examples,
+	.run = run_audit,
+};

@@ -1,0 +1,62 @@
+#include "cli/command.h"
+#include "cli/groups.h"
+#include "cli/say.h"
+#include "writers/table/cells.h"
+#include "writers/table/flat_table.h"
+
+static struct error *run_flat(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	SCOPED(session_clear) struct session session = { 0 };
+	SCOPED(flat_table_clear) struct flat_table table = { 0 };
+	SCOPED(groups_clear) struct groups groups = { 0 };
+	struct needs needs;
+
+	TRY(flat_table_plan(opts, &table, &needs));
+	TRY(session_load(opts, &opts->arguments, &needs, &session));
+	TRY(groups_resolve(&session, &groups));
+	flat_table_fill(&table, &session, groups.group_of_frame);
+	if (grid_takes_comments(opts) && table.tally->request.event) {
+		AUTO_FREE char *about =
+			describe_event(table.tally, session.event);
+
+		say_comment(call->out, "%s", about);
+	}
+	flat_table_print(&table, opts, call->out);
+	groups_remark(&session, &groups, NULL);
+	session_remark(&session);
+	return NULL;
+}
+
+const struct command flat_command = {
+	.name = "flat",
+	.arguments = "[PROGRAM] [FILE...]",
+	.summary = "a table of time by function, line, thread or other keys",
+	.description = "Sums the profiles and prints a row for each function, "
+		       "the heaviest first. The\n"
+		       "rows add up to the total. With 95% confidence, a row's "
+		       "true share lies between\n"
+		       "`low` and `high`. Every column from `function` on is "
+		       "also a key for --by, and\n"
+		       "naming one in --columns splits the rows by it.",
+	.sets = READING_SETS | SET_BIT(SET_TABLE) | SET_BIT(SET_KEYS) |
+		SET_BIT(SET_FLAT),
+	.columns = flat_columns,
+	.examples =
+		(const struct example[]){
+			{ "the ten hottest functions",
+			  "profkit flat -n 10 gmon.out" },
+			{ "the hottest source lines",
+			  "profkit flat --by line ./prog gmon.out" },
+			{ "each function's time with that of its callees",
+			  "profkit flat --total run.samples" },
+			{ "a spreadsheet of each thread's time",
+			  "profkit flat --by thread,state --format csv -o "
+			  "threads.csv run.samples" },
+			{ "the program against its library, in each run",
+			  "profkit flat --by run --group app=app.o --group "
+			  "lib=libpar.a ./ranks rank.*" },
+			{ 0 },
+		},
+	.run = run_flat,
+};

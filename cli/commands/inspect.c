@@ -1,0 +1,157 @@
+#include "cli/command.h"
+#include "cli/commands/raw.h"
+#include "cli/say.h"
+#include "writers/elapsed.h"
+#include "writers/findings.h"
+#include "writers/table/cells.h"
+#include "writers/table/flat_table.h"
+
+enum {
+	USUAL_ROWS = 10
+};
+
+static void describe_files(const struct profile *prof, FILE *out)
+{
+	const size_t runs = prof->runs.len - 1;
+
+	if (!runs)
+		return;
+
+	const struct run *first = &prof->runs.at[1];
+	const char *about = profile_text(prof, first->about);
+	const char *name = profile_text(prof, first->name);
+
+	if (runs > 1)
+		say_comment(out, "%zu runs summed, from %s to %s", runs, name,
+			    profile_text(prof, prof->runs.at[runs].name));
+	else
+		say_comment(out, "%s: %s%s%s", name,
+			    format_names[first->format], *about ? ", " : "",
+			    about);
+}
+
+// A gmon.out does not name its program, so the reader is told which was taken.
+static void describe_programs(const struct profile *prof, FILE *out)
+{
+	static const char *const proofs[BINARY_STATUS_COUNT] = {
+		[BINARY_FORCED] = "used by --force, though it does not fit",
+		[BINARY_UNVERIFIED] = "unverified",
+		[BINARY_FITS] = "its code fits the profile's address range",
+		[BINARY_PROVED] = "proved by its build id",
+	};
+
+	vec_each (module, &prof->modules)
+		if (module_is_gmon(module) && module->binary &&
+		    binary_was_used(module->status))
+			say_comment(out, "program: %s (%s)",
+				    profile_text(prof, module->binary),
+				    proofs[module->status]);
+}
+
+static void describe_samples(const struct session *session,
+			     const struct tally *tally, FILE *out)
+{
+	const struct event_summary *event = &tally->events[session->event];
+	AUTO_FREE char *about = describe_event(tally, session->event);
+
+	if (event->is_clock && !event->uncounted && event->total.samples &&
+	    !event_is_wall(session->prof, session->event))
+		say_comment(out, "%s; a sample stands for %.3g ms", about,
+			    (double)event->total.weight /
+				    (double)event->total.samples /
+				    (double)NS_PER_MS);
+	else
+		say_comment(out, "%s", about);
+
+	AUTO_FREE char *threads =
+		elapsed_explain(session->prof, session->event);
+
+	if (threads)
+		say_wrapped(out, "# ", "# ", threads);
+}
+
+static void print_hottest(struct flat_table *table, const struct options *opts,
+			  FILE *out)
+{
+	const struct tally *tally = table->tally;
+	const size_t rows = table->order.len;
+	const size_t limit = opts->limit ? (size_t)opts->limit : USUAL_ROWS;
+	struct options limited = *opts;
+	double rest = 0;
+
+	limited.limit = limit;
+	if (!opts->sort)
+		table->order.len = MIN(rows, limit);
+	flat_table_print(table, &limited, out);
+	for (size_t i = table->order.len; i < rows; i++) {
+		const struct tally_entry *entry =
+			&tally->entries.at[table->order.at[i]];
+
+		rest += tally_share(tally, entry, entry->self.weight);
+	}
+	if (table->order.len < rows && grid_takes_comments(opts))
+		say_comment(out,
+			    "and %zu more, with %.2f%% in all; 'profkit flat' "
+			    "lists them",
+			    rows - table->order.len, 100 * rest);
+}
+
+static struct error *run_inspect(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	SCOPED(session_clear) struct session session = { 0 };
+	SCOPED(flat_table_clear) struct flat_table table = { 0 };
+	AUTO(audit_free) struct audit *audit = NULL;
+	struct needs needs;
+
+	if (opts->raw)
+		return raw_dump(opts, call->out);
+	TRY(flat_table_plan(opts, &table, &needs));
+	findings_add_needs(&needs);
+	TRY(session_load(opts, &opts->arguments, &needs, &session));
+	flat_table_fill(&table, &session, NULL);
+	if (!grid_takes_comments(opts)) {
+		print_hottest(&table, opts, call->out);
+		session_remark(&session);
+		return NULL;
+	}
+	TRY(findings_of(&session, &audit));
+	describe_files(session.prof, call->out);
+	describe_programs(session.prof, call->out);
+	describe_samples(&session, table.tally, call->out);
+	fputs("#\n", call->out);
+	print_hottest(&table, opts, call->out);
+	fputs("#\n", call->out);
+	findings_print_brief(&session, audit, call->out);
+	return NULL;
+}
+
+const struct command inspect_command = {
+	.name = "inspect",
+	.arguments = "[PROGRAM] [FILE...]",
+	.summary = "one screen: the file, its hottest functions, and a verdict",
+	.description = "Says what a profile is, shows its hottest functions, "
+		       "and explains anything that\n"
+		       "makes its numbers doubtful. `gmon-inspect` is the same "
+		       "command. With 95%\n"
+		       "confidence, a function's true share lies between `low` "
+		       "and `high`.\n"
+		       "\n"
+		       "A gmon.out's program is looked for beside it and in "
+		       "this folder. With no FILE,\n"
+		       "it reads a pipe, or the newest of gmon.out, perf.data "
+		       "and profkit.samples.",
+	.sets = READING_SETS | SET_BIT(SET_TABLE) | SET_BIT(SET_INSPECT),
+	.columns = flat_columns,
+	.examples =
+		(const struct example[]){
+			{ "look at a profile", "gmon-inspect gmon.out" },
+			{ "name the program, and check the total against a run "
+			  "of 8 seconds",
+			  "gmon-inspect ./prog gmon.out --wall 8" },
+			{ "see the bins and arcs as the file holds them",
+			  "gmon-inspect --raw gmon.out" },
+			{ 0 },
+		},
+	.run = run_inspect,
+};

@@ -1,8 +1,0 @@
-// What the commands say of elapsed time that is summed over threads.
-#pragma once
-
-#include "core/profile.h"
-
-// Two sentences, for the caller to free. Null unless the event is the elapsed
-// time of several threads.
-char *elapsed_explain(const struct profile *prof, uint32_t event);

@@ -1,0 +1,11 @@
+// What the kernel's name for a mapping says, in /proc and in perf records.
+#pragma once
+
+#include "base/span.h"
+
+bool mapped_has_no_file(struct span path);
+bool mapped_is_vdso(struct span path);
+// Without the mark of a file that was deleted.
+struct span mapped_file(struct span path);
+// Where a process names the code that it generates, for the caller to free.
+char *mapped_perf_map(int32_t pid);

@@ -1,0 +1,347 @@
+#include "model/profile.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+
+// Keys are compared as bytes, so they must have no padding.
+_Static_assert(offsetof(struct module, late_build_id) == 36, "padding");
+_Static_assert(offsetof(struct location, frame) == 28, "padding");
+_Static_assert(sizeof(struct context) == 40, "padding");
+
+const char *const module_kind_names[MODULE_KIND_COUNT] = {
+	[MODULE_NAMED] = "named",
+	[MODULE_FILE] = "file",
+	[MODULE_GMON] = "gmon",
+	[MODULE_GMON_SHARED] = "gmon-shared",
+	[MODULE_KERNEL] = "kernel",
+	[MODULE_KERNEL_MODULE] = "kernel-module",
+	[MODULE_VDSO] = "vdso",
+	[MODULE_JIT] = "jit",
+	[MODULE_UNMAPPED] = "unmapped",
+};
+
+const char *const reason_names[REASON_COUNT] = {
+	[REASON_NO_MAPPING] = "no-mapping",
+	[REASON_JIT_CODE] = "jit-code",
+	[REASON_BINARY_MISSING] = "binary-missing",
+	[REASON_BINARY_MISMATCH] = "binary-mismatch",
+	[REASON_NO_SYMBOL] = "no-symbol",
+	[REASON_KERNEL_HIDDEN] = "kernel-hidden",
+	[REASON_NO_STACK] = "no-stack",
+};
+
+const char *const format_names[FORMAT_COUNT] = {
+	[FORMAT_SAMPLES] = "samples",
+	[FORMAT_GMON] = "gmon",
+	[FORMAT_PERF] = "perf.data",
+	[FORMAT_GPROF] = "gprof-report",
+	[FORMAT_PERF_SCRIPT] = "perf-script",
+	[FORMAT_FOLDED] = "folded",
+	[FORMAT_PPROF] = "pprof",
+	[FORMAT_LIVE] = "recording",
+};
+
+const char *const state_names[STATE_COUNT] = {
+	[STATE_RUNNING] = "running",
+	[STATE_RUNNABLE] = "runnable",
+	[STATE_BLOCKED] = "blocked",
+};
+
+const char *const unwind_names[UNWIND_COUNT] = {
+	[UNWIND_UNJUDGED] = "unjudged",
+	[UNWIND_WHOLE] = "whole",
+	[UNWIND_GUESSED] = "guessed",
+	[UNWIND_CUT] = "cut",
+	[UNWIND_CUT_DEPTH_LIMIT] = "cut:depth-limit",
+	[UNWIND_CUT_NO_ROOT] = "cut:no-root",
+	[UNWIND_CUT_STACK_COPY] = "cut:stack-copy",
+	[UNWIND_CUT_NO_BINARY] = "cut:no-binary",
+	[UNWIND_CUT_NO_CFI] = "cut:no-cfi",
+	[UNWIND_CUT_REGISTER] = "cut:register",
+	[UNWIND_CUT_BAD_FRAME] = "cut:bad-frame",
+};
+
+struct profile *profile_new(struct detail detail)
+{
+	struct profile *prof = xcalloc(1, sizeof(*prof));
+
+	prof->detail = detail;
+	profile_module(prof, &(struct module){ 0 });
+	profile_function(prof, &(struct function){ 0 });
+	profile_frame(prof, &(struct frame){ 0 });
+	profile_location(prof, &(struct location){ 0 });
+	profile_stack(prof, 0, 0);
+	profile_event(prof, span_of(""), span_of(""));
+	profile_context(prof, &(struct context){ 0 });
+	vec_extend(&prof->runs, 1);
+	return prof;
+}
+
+void profile_free(struct profile *prof)
+{
+	if (!prof)
+		return;
+	strings_clear(&prof->strings);
+	table_clear(&prof->modules);
+	table_clear(&prof->functions);
+	table_clear(&prof->frames);
+	table_clear(&prof->locations);
+	table_clear(&prof->stacks);
+	table_clear(&prof->events);
+	table_clear(&prof->contexts);
+	table_clear(&prof->rows);
+	table_clear(&prof->sources);
+	vec_clear(&prof->runs);
+	vec_clear(&prof->run_name_uses);
+	free(prof);
+}
+
+uint32_t profile_module(struct profile *prof, const struct module *module)
+{
+	return table_intern_before(&prof->modules, module, late_build_id);
+}
+
+uint32_t profile_function(struct profile *prof, const struct function *function)
+{
+	return table_intern(&prof->functions, function);
+}
+
+uint32_t profile_frame(struct profile *prof, const struct frame *frame)
+{
+	return table_intern(&prof->frames, frame);
+}
+
+uint32_t profile_location(struct profile *prof, const struct location *location)
+{
+	struct location fresh = *location;
+
+	fresh.frame = fresh.given;
+	return table_intern_before(&prof->locations, &fresh, frame);
+}
+
+uint32_t profile_stack(struct profile *prof, uint32_t caller, uint32_t location)
+{
+	const struct stack stack = { caller, location };
+
+	return table_intern(&prof->stacks, &stack);
+}
+
+uint32_t profile_event(struct profile *prof, struct span name, struct span unit)
+{
+	const struct event event = { .name = profile_intern(prof, name),
+				     .unit = profile_intern(prof, unit) };
+
+	return table_intern_before(&prof->events, &event, filtered);
+}
+
+uint32_t profile_context(struct profile *prof, const struct context *context)
+{
+	return table_intern(&prof->contexts, context);
+}
+
+uint32_t profile_point(struct profile *prof, uint32_t module, uint64_t addr)
+{
+	return profile_location(prof,
+				&(struct location){ .addr = addr,
+						    .module = module,
+						    .kind = LOCATION_POINT });
+}
+
+uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame)
+{
+	return profile_location(
+		prof, &(struct location){ .module = module, .given = frame });
+}
+
+uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
+			       enum reason reason)
+{
+	const struct function unknown = {
+		.name = profile_string(prof, UNKNOWN_NAME),
+		.module = profile_module_name(prof, module)
+	};
+
+	return profile_frame(
+		prof,
+		&(struct frame){ .function = profile_function(prof, &unknown),
+				 .reason = reason });
+}
+
+uint32_t profile_no_stack(struct profile *prof)
+{
+	const uint32_t frame = profile_unknown_frame(prof, 0, REASON_NO_STACK);
+
+	return profile_stack(prof, 0, profile_named(prof, 0, frame));
+}
+
+str_id profile_module_name(struct profile *prof, uint32_t module)
+{
+	const struct module *m = &prof->modules.at[module];
+
+	switch (m->kind) {
+	case MODULE_KERNEL:
+		return profile_string(prof, "[kernel]");
+	case MODULE_VDSO:
+		return profile_string(prof, "[vdso]");
+	case MODULE_JIT:
+		return profile_string(prof, "[jit]");
+	case MODULE_UNMAPPED:
+		return 0;
+	default:
+		// A gmon.out names no file, so its module is called after the
+		// binary that was found for it.
+		if (!m->path && binary_was_used(m->status))
+			return profile_string(
+				prof, path_base(profile_text(prof, m->binary)));
+		return profile_string(prof,
+				      path_base(profile_text(prof, m->path)));
+	}
+}
+
+str_id profile_thread(struct profile *prof, struct span name, int64_t tid)
+{
+	AUTO_FREE char *label = xasprintf("%.*s:%" PRId64, SPAN_ARG(name), tid);
+
+	return profile_string(prof, label);
+}
+
+struct span profile_thread_name(const struct profile *prof, str_id thread)
+{
+	const struct span label = strings_get(&prof->strings, thread);
+
+	return span_first(label, span_find_last(label, ':'));
+}
+
+// "name#2" gives "name", so that merging in stages numbers runs as merging at
+// once does.
+static struct span without_run_number(struct span name)
+{
+	const size_t mark = span_find_last(name, '#');
+	uint64_t number = 0;
+
+	if (mark != SPAN_NOT_FOUND && mark &&
+	    span_to_u64(span_after(name, mark + 1), &number))
+		return span_first(name, mark);
+	return name;
+}
+
+static bool claim_run_name(struct profile *prof, str_id name)
+{
+	vec_extend(&prof->run_name_uses, (size_t)name + 1);
+	return prof->run_name_uses.at[name]++ == 0;
+}
+
+uint32_t profile_add_run(struct profile *prof, const char *name,
+			 enum format format)
+{
+	const str_id stem =
+		profile_intern(prof, without_run_number(span_of(name)));
+	str_id unique = profile_string(prof, name);
+
+	while (!claim_run_name(prof, unique)) {
+		if (unique != stem)
+			claim_run_name(prof, stem);
+
+		AUTO_FREE char *numbered =
+			xasprintf("%s#%" PRIu32, profile_text(prof, stem),
+				  prof->run_name_uses.at[stem]);
+
+		unique = profile_string(prof, numbered);
+	}
+	vec_push(&prof->runs, (struct run){ .name = unique, .format = format });
+	return (uint32_t)prof->runs.len - 1;
+}
+
+static struct row key_of(const struct profile *prof, const struct row *row)
+{
+	return (struct row){ .time_ns = profile_round_time(prof, row->time_ns),
+			     .stack = row->stack,
+			     .context = row->context };
+}
+
+uint32_t profile_add(struct profile *prof, const struct row *row)
+{
+	const struct row key = key_of(prof, row);
+	const uint32_t index = table_intern_before(&prof->rows, &key, cost);
+
+	profile_add_to(prof, index, &row->cost);
+	return index;
+}
+
+void profile_add_many(struct profile *prof, const struct row *rows,
+		      size_t count)
+{
+	struct row keys[TABLE_BATCH];
+	uint32_t indexes[TABLE_BATCH];
+
+	for (size_t first = 0; first < count; first += TABLE_BATCH) {
+		const size_t len = MIN(count - first, TABLE_BATCH);
+
+		for (size_t i = 0; i < len; i++)
+			keys[i] = key_of(prof, &rows[first + i]);
+		table_intern_many_before(&prof->rows, keys, len, cost, indexes);
+		for (size_t i = 0; i < len; i++)
+			profile_add_to(prof, indexes[i], &rows[first + i].cost);
+	}
+}
+
+row_table profile_take_rows(struct profile *prof)
+{
+	const row_table rows = prof->rows;
+
+	prof->rows = (row_table){ 0 };
+	prof->total = (struct cost){ 0 };
+	return rows;
+}
+
+struct row profile_take_row(struct profile *prof, uint32_t row)
+{
+	const struct row taken = prof->rows.at[row];
+
+	prof->total.samples -= taken.cost.samples;
+	prof->total.weight -= taken.cost.weight;
+	prof->total.calls -= taken.cost.calls;
+	table_remove_before(&prof->rows, row, cost);
+	return taken;
+}
+
+struct error *profile_check(const struct profile *prof)
+{
+	const struct cost *total = &prof->total;
+
+	if ((total->samples | total->weight | total->calls) > INT64_MAX)
+		return limit_error(LIMIT_TOTAL);
+	return NULL;
+}
+
+const struct source_file *profile_source(const struct profile *prof,
+					 str_id path)
+{
+	const struct source_file key = { .path = path };
+	const uint32_t index = table_find_before(&prof->sources, &key, status);
+
+	return index == TABLE_NONE ? NULL : &prof->sources.at[index];
+}
+
+bool event_is_clock(const struct profile *prof, uint32_t event)
+{
+	return !strcmp(profile_text(prof, prof->events.at[event].unit),
+		       UNIT_NS);
+}
+
+bool event_is_wall(const struct profile *prof, uint32_t event)
+{
+	return !strcmp(profile_text(prof, prof->events.at[event].name),
+		       EVENT_WALL);
+}
+
+void profile_stack_frames(const struct profile *prof, uint32_t stack,
+			  u32_vec *frames_out)
+{
+	frames_out->len = 0;
+	for (; stack; stack = prof->stacks.at[stack].caller)
+		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			vec_push(frames_out, frame);
+}

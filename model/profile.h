@@ -1,0 +1,306 @@
+// The profile: the one model between every reader and every report.
+//
+// It is a set of rows, each a stack in a context with a cost, and the evidence
+// that the audit needs. Entries refer to each other by index, since tables move
+// as they grow. Index 0 is "none" in every table but `rows`.
+#pragma once
+
+#include "base/error.h"
+#include "model/code.h"
+
+struct cost {
+	uint64_t samples;
+	// The sum of the samples' periods, in the event's unit.
+	uint64_t weight;
+	uint64_t calls;
+};
+
+// The unit of a clock; only such an event has seconds.
+#define UNIT_NS "ns"
+// The unit where a weight only counts occurrences.
+#define UNIT_COUNT "count"
+// The tick of gmon.out and gprof, and the CPU time of a pprof profile.
+#define EVENT_CPU "cpu"
+// Elapsed time, whose rows have a state.
+#define EVENT_WALL "wall"
+// Samples of something unnamed, as in folded stacks.
+#define EVENT_SAMPLES "samples"
+
+struct event {
+	str_id name, unit;
+
+	// Not part of the key: what `filter` took out, and what a stream's own
+	// totals say is missing from its rows, or is more than they should
+	// hold.
+	struct cost filtered, missing, surplus;
+};
+
+enum format {
+	FORMAT_SAMPLES,
+	FORMAT_GMON,
+	FORMAT_PERF,
+	FORMAT_GPROF,
+	FORMAT_PERF_SCRIPT,
+	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_LIVE,
+	FORMAT_COUNT,
+};
+
+// One execution of a program: a file, or one of several that a file holds.
+struct run {
+	// Unique in the profile: a name met again gets "#2", "#3" and so on.
+	str_id name;
+	// The format that it was first read from.
+	enum format format;
+	// A few words on the file, such as "GNU layout, 64-bit little-endian".
+	str_id about;
+	struct facts facts;
+};
+
+enum state {
+	// The event does not tell; a CPU clock's samples are all running.
+	STATE_NONE,
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_BLOCKED,
+	STATE_COUNT,
+};
+
+// How a stack was got.
+enum unwind {
+	// There is no stack, or nothing is known of it.
+	UNWIND_NONE,
+	// Read as the recorder gave it. Once it has names, it is judged by
+	// whether it reaches a root.
+	UNWIND_UNJUDGED,
+	UNWIND_WHOLE,
+	UNWIND_GUESSED,
+	// From here on it is cut, at its outermost frame, for the cause named.
+	UNWIND_CUT,
+	UNWIND_CUT_DEPTH_LIMIT,
+	UNWIND_CUT_NO_ROOT,
+	UNWIND_CUT_STACK_COPY,
+	UNWIND_CUT_NO_BINARY,
+	UNWIND_CUT_NO_CFI,
+	UNWIND_CUT_REGISTER,
+	UNWIND_CUT_BAD_FRAME,
+	UNWIND_COUNT,
+};
+
+// Everything about a sample but its place and its time.
+struct context {
+	// The period that the event claims; zero where it varies or is unknown.
+	uint64_t period;
+	uint32_t event;
+	// Zero where runs were not kept apart.
+	uint32_t run;
+	// From profile_thread.
+	str_id thread;
+	str_id syscall;
+	enum state state;
+	enum unwind unwind;
+	// 1 if the number of samples is unknown; the rows then hold zero.
+	uint32_t uncounted;
+	// 1 if the rows are arcs: calls from a stack's caller to its leaf. An
+	// arc of one frame has an unknown caller. Arcs hold no samples.
+	uint32_t arcs;
+};
+
+#define TIME_UNKNOWN UINT64_MAX
+
+struct row {
+	// Since the start of the run.
+	uint64_t time_ns;
+	// Never the empty stack.
+	uint32_t stack;
+	uint32_t context;
+
+	// Not part of the key.
+	struct cost cost;
+};
+
+// How much a command needs. Readers may leave out the rest, to save its cost.
+struct detail {
+	// Callers as well as the leaf. Arcs always keep theirs.
+	bool stacks;
+	// Which run a sample came from, and which an arc came from.
+	bool runs, runs_of_arcs;
+	// Timestamps, rounded down to a multiple of this; zero for none.
+	uint64_t time_step_ns;
+	// Threads need not be told apart, except in EVENT_WALL.
+	bool pools_threads;
+};
+
+typedef TABLE(struct row) row_table;
+
+struct profile {
+	struct detail detail;
+	struct strings strings;
+	TABLE(struct module) modules;
+	TABLE(struct function) functions;
+	TABLE(struct frame) frames;
+	TABLE(struct location) locations;
+	TABLE(struct stack) stacks;
+	TABLE(struct event) events;
+	TABLE(struct context) contexts;
+	VEC(struct run) runs;
+	row_table rows;
+	// Empty unless sources were sought. It has no entry for "none".
+	TABLE(struct source_file) sources;
+
+	// The sum of all that was added. While it fits in 63 bits no sum of
+	// rows can overflow; see profile_check.
+	struct cost total;
+	// For each string, how many runs have it as their name.
+	u32_vec run_name_uses;
+};
+
+extern const char *const format_names[FORMAT_COUNT];
+// STATE_NONE and UNWIND_NONE have no names. A cut with a cause is "cut:CAUSE".
+extern const char *const state_names[STATE_COUNT];
+extern const char *const unwind_names[UNWIND_COUNT];
+
+struct profile *profile_new(struct detail detail);
+void profile_free(struct profile *prof);
+DEFINE_AUTO(struct profile, profile_free)
+
+static inline str_id profile_intern(struct profile *prof, struct span text)
+{
+	return strings_intern(&prof->strings, text);
+}
+
+static inline str_id profile_string(struct profile *prof, const char *text)
+{
+	return profile_intern(prof, span_of(text));
+}
+
+// Good for the life of the profile.
+static inline const char *profile_text(const struct profile *prof, str_id id)
+{
+	return strings_get(&prof->strings, id).at;
+}
+
+// Each returns the index of the entry, which it adds if it is new.
+uint32_t profile_module(struct profile *prof, const struct module *module);
+uint32_t profile_function(struct profile *prof,
+			  const struct function *function);
+uint32_t profile_frame(struct profile *prof, const struct frame *frame);
+uint32_t profile_location(struct profile *prof,
+			  const struct location *location);
+uint32_t profile_stack(struct profile *prof, uint32_t caller,
+		       uint32_t location);
+uint32_t profile_event(struct profile *prof, struct span name,
+		       struct span unit);
+uint32_t profile_context(struct profile *prof, const struct context *context);
+
+// The location of one instruction, still to be named.
+uint32_t profile_point(struct profile *prof, uint32_t module, uint64_t addr);
+// A location with a name and no address; `module` may be 0.
+uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame);
+// A frame in UNKNOWN_NAME; `module` may be 0.
+uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
+			       enum reason reason);
+// The stack of a sample that came with none: one frame, for REASON_NO_STACK.
+uint32_t profile_no_stack(struct profile *prof);
+// The name that a table shows for a module, such as "libc.so.6" or "[kernel]".
+str_id profile_module_name(struct profile *prof, uint32_t module);
+// A thread's label, "NAME:TID".
+str_id profile_thread(struct profile *prof, struct span name, int64_t tid);
+// The NAME of such a label.
+struct span profile_thread_name(const struct profile *prof, str_id thread);
+
+// Starts a new run, even if the name is in use.
+uint32_t profile_add_run(struct profile *prof, const char *name,
+			 enum format format);
+
+static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
+{
+	return &prof->runs.at[run].facts;
+}
+
+// Adds a cost to the row with that key, and returns the row's index. The time
+// is dropped or rounded as the profile's detail says.
+uint32_t profile_add(struct profile *prof, const struct row *row);
+
+// The same for many rows, and faster.
+void profile_add_many(struct profile *prof, const struct row *rows,
+		      size_t count);
+
+// A time as the profile keeps it.
+static inline uint64_t profile_round_time(const struct profile *prof,
+					  uint64_t time_ns)
+{
+	const uint64_t step_ns = prof->detail.time_step_ns;
+
+	if (!step_ns || time_ns == TIME_UNKNOWN)
+		return TIME_UNKNOWN;
+	return time_ns - time_ns % step_ns;
+}
+
+static inline void cost_add(struct cost *sum, const struct cost *cost)
+{
+	sum->samples = add_saturating(sum->samples, cost->samples);
+	sum->weight = add_saturating(sum->weight, cost->weight);
+	sum->calls = add_saturating(sum->calls, cost->calls);
+}
+
+// The same for a row whose index is known.
+static inline void profile_add_to(struct profile *prof, uint32_t row,
+				  const struct cost *cost)
+{
+	cost_add(&prof->rows.at[row].cost, cost);
+	cost_add(&prof->total, cost);
+}
+
+// Takes all rows out, for a pass that adds them back changed. The caller
+// clears the table.
+row_table profile_take_rows(struct profile *prof);
+// Takes one row out, for a pass that changes few. The last row takes its index.
+struct row profile_take_row(struct profile *prof, uint32_t row);
+// Fails if the totals have outgrown 63 bits. Called after each input.
+MUST_CHECK struct error *profile_check(const struct profile *prof);
+
+static inline const struct context *row_context(const struct profile *prof,
+						const struct row *row)
+{
+	return &prof->contexts.at[row->context];
+}
+
+static inline const struct location *stack_location(const struct profile *prof,
+						    uint32_t stack)
+{
+	return &prof->locations.at[prof->stacks.at[stack].location];
+}
+
+// The innermost frame of a stack's leaf.
+static inline const struct frame *stack_frame(const struct profile *prof,
+					      uint32_t stack)
+{
+	return &prof->frames.at[stack_location(prof, stack)->frame];
+}
+
+static inline const char *function_name(const struct profile *prof,
+					uint32_t function)
+{
+	return profile_text(prof, prof->functions.at[function].name);
+}
+
+static inline str_id frame_symbol(const struct profile *prof,
+				  const struct frame *frame)
+{
+	return frame->symbol ? frame->symbol
+			     : prof->functions.at[frame->function].name;
+}
+
+// What is known of the file that frames name so; null if it was not sought.
+const struct source_file *profile_source(const struct profile *prof,
+					 str_id path);
+
+bool event_is_clock(const struct profile *prof, uint32_t event);
+bool event_is_wall(const struct profile *prof, uint32_t event);
+
+// Replaces the vector's contents with a stack's frames, leaf first, inlined
+// ones included.
+void profile_stack_frames(const struct profile *prof, uint32_t stack,
+			  u32_vec *frames_out);

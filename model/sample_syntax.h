@@ -1,0 +1,70 @@
+// What the sample format's reader and writer agree on.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/profile.h"
+
+#define SAMPLES_SIGNATURE "profkit-samples"
+#define SAMPLES_VERSION "1"
+
+// New ones are only ever added at the end.
+enum field {
+	FIELD_SAMPLES,
+	FIELD_WEIGHT,
+	FIELD_CALLS,
+	FIELD_EVENT,
+	FIELD_STATE,
+	FIELD_RUN,
+	FIELD_THREAD,
+	FIELD_TIME,
+	FIELD_FUNCTION,
+	// A row may leave out the rest.
+	FIELD_MODULE,
+	FIELD_LINE,
+	FIELD_STACK,
+	FIELD_ADDRESSES,
+	FIELD_REASON,
+	FIELD_UNWIND,
+	FIELD_SYSCALL,
+	FIELD_FRAMES,
+	FIELD_COUNT,
+};
+
+// The parts of an item of FIELD_FRAMES after its line number. An empty or
+// missing one is the same as in the item before.
+enum part {
+	PART_FILE,
+	PART_OBJECT,
+	PART_MODULE,
+	PART_SCOPE,
+	PART_SYMBOL,
+	PART_REASON,
+	PART_COUNT,
+};
+
+// As an object: the frame's file. As an address: inlined into the frame before.
+#define SAME_AS_FILE "="
+#define INLINED "^"
+
+// The sums of an `# event` line are these prefixes before each name of a cost.
+enum account {
+	ACCOUNT_ROWS,
+	ACCOUNT_FILTERED,
+	ACCOUNT_MISSING,
+	ACCOUNT_SURPLUS,
+	ACCOUNT_COUNT,
+};
+
+extern const char *const account_prefixes[ACCOUNT_COUNT];
+
+static inline bool is_none(struct span field)
+{
+	return !field.len || span_is(field, "-");
+}
+
+// Appends a name as a field, or with `as_part` as one of several that commas
+// join. Null and empty text are "-".
+void syntax_escape(struct buffer *out, const char *text, bool as_part);
+// The name that a field stands for, which may lie in `scratch`. A % that starts
+// no escape is itself.
+struct span syntax_unescape(struct span field, struct buffer *scratch);

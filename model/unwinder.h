@@ -1,0 +1,44 @@
+// How a reader asks for a stack to be unwound. The symbolizer does the work,
+// and the command hands it to the reader.
+#pragma once
+
+#include "model/address_space.h"
+#include "model/profile.h"
+
+enum machine {
+	MACHINE_OTHER,
+	MACHINE_X86_64,
+	MACHINE_AARCH64,
+};
+
+// Registers go by their DWARF numbers.
+enum {
+	X86_64_BP = 6,
+	X86_64_SP = 7,
+	AARCH64_FP = 29,
+	AARCH64_LR = 30,
+	AARCH64_SP = 31,
+	UNWIND_REGISTERS = 32,
+};
+
+struct unwind_request {
+	enum machine machine;
+	uint64_t pc;
+	uint64_t registers[UNWIND_REGISTERS];
+	// A bit for each register that is known. Only the stack pointer must
+	// be.
+	uint32_t known;
+	// A copy of the stack, from the stack pointer up.
+	struct span stack;
+	const struct address_space *space;
+};
+
+struct unwinder {
+	// Replaces the vector's contents with run-time addresses, leaf first.
+	// Each lies in its instruction: one is already taken from a return
+	// address. There is always the pc. Returns how the stack ended.
+	enum unwind (*unwind)(void *context,
+			      const struct unwind_request *request,
+			      u64_vec *run_addrs_out);
+	void *context;
+};

@@ -1,0 +1,165 @@
+#include "record/child.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NS_PER_US 1000
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static sigset_t held_signals(void)
+{
+	static const int numbers[] = { SIGCHLD, SIGINT,	 SIGQUIT, SIGTERM,
+				       SIGHUP,	SIGUSR1, SIGUSR2 };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
+		sigaddset(&set, numbers[i]);
+	return set;
+}
+
+void child_hold_signals(sigset_t *old_mask_out)
+{
+	sigset_t held = held_signals();
+
+	// A file that outgrows its limit is then an error like a full disk.
+	sigaddset(&held, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &held, old_mask_out);
+}
+
+static _Noreturn void become(char *const *argv, char *setting, int gate)
+{
+	char go = 0;
+
+	if (read(gate, &go, 1) == 1) {
+		if (setting)
+			putenv(setting);
+		execvp(argv[0], argv);
+
+		const int cause = errno;
+
+		send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+struct error *child_fork(char *const *argv, char *setting,
+			 struct child *child_out)
+{
+	int ends[2];
+	sigset_t old_mask;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno("cannot run %s", argv[0]);
+	child_hold_signals(&old_mask);
+
+	// If SIGCHLD stayed ignored, the command's status would be thrown away.
+	const sighandler_t old_action = signal(SIGCHLD, SIG_DFL);
+	const pid_t pid = fork();
+
+	if (!pid) {
+		close(ends[0]);
+		signal(SIGCHLD, old_action);
+		sigprocmask(SIG_SETMASK, &old_mask, NULL);
+		become(argv, setting, ends[1]);
+	}
+
+	struct error *err =
+		pid < 0 ? error_errno("cannot run %s", argv[0]) : NULL;
+
+	close(ends[1]);
+	if (err)
+		close(ends[0]);
+	else
+		*child_out = (struct child){ pid, argv[0], ends[0] };
+	return err;
+}
+
+struct error *child_release(struct child *child)
+{
+	int cause = 0;
+
+	send(child->gate, "", 1, MSG_NOSIGNAL);
+	if (read(child->gate, &cause, sizeof(cause)) != sizeof(cause)) {
+		close(child->gate);
+		return NULL;
+	}
+	child_cancel(child);
+	errno = cause;
+
+	struct error *err = error_errno("cannot run %s", child->name);
+
+	if (cause == ENOENT && !strchr(child->name, '/') &&
+	    !access(child->name, X_OK))
+		error_add_line(err,
+			       "For the program in this folder, write ./%s",
+			       child->name);
+	return err;
+}
+
+void child_cancel(struct child *child)
+{
+	close(child->gate);
+	waitpid(child->pid, NULL, 0);
+}
+
+// It is left a zombie, so that its last totals can still be read.
+static bool has_ended(const struct child *child)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)child->pid, &info,
+		      WEXITED | WNOHANG | WNOWAIT) ||
+	       info.si_pid;
+}
+
+bool child_sleep(const struct child *child, uint64_t ns)
+{
+	const sigset_t held = held_signals();
+	const struct timespec limit = { (time_t)(ns / NS_PER_SECOND),
+					(long)(ns % NS_PER_SECOND) };
+	siginfo_t info;
+	const int number =
+		sigtimedwait(&held, &info, ns == CHILD_FOREVER ? NULL : &limit);
+
+	if (number < 0)
+		return true;
+	if (!child->pid)
+		return number == SIGCHLD;
+	if (number == SIGCHLD)
+		return !has_ended(child);
+	// What the terminal sends, or the command sends to its own process
+	// group, has reached the command already.
+	if (info.si_code != SI_KERNEL && info.si_pid != child->pid)
+		kill(child->pid, number);
+	return true;
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND +
+	       (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+struct child_result child_reap(const struct child *child)
+{
+	struct child_result result = { 0 };
+	struct rusage usage = { 0 };
+
+	while (!has_ended(child))
+		child_sleep(child, CHILD_FOREVER);
+	wait4(child->pid, &result.status, 0, &usage);
+	result.cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+	return result;
+}

@@ -1,0 +1,196 @@
+#include "record/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+	PATH_BYTES = 64,
+	// The one-line files fit in this, and are given whole by one read.
+	LINE_BYTES = 1024,
+	READ_BYTES = 16384,
+	// PF_EXITING, among the flags in `stat`.
+	FLAG_EXITING = 0x4,
+	FIELDS_FROM_STATE_TO_FLAGS = 5,
+};
+
+static int open_task_file(struct task_id id, const char *name)
+{
+	char path[PATH_BYTES];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", id.pid, id.tid,
+		 name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+// Empty on failure, with errno set.
+static struct span read_line(struct task_id id, const char *name,
+			     char line[LINE_BYTES])
+{
+	SCOPED(file_close) int fd = open_task_file(id, name);
+	const ssize_t len = fd < 0 ? 0 : read(fd, line, LINE_BYTES);
+
+	return (struct span){ line, len > 0 ? (size_t)len : 0 };
+}
+
+static bool read_whole(struct task_id id, const char *name,
+		       struct buffer *text_out)
+{
+	SCOPED(file_close) int fd = open_task_file(id, name);
+	ssize_t len = 0;
+
+	text_out->len = 0;
+	while (fd >= 0 && (len = read(fd, buffer_room(text_out, READ_BYTES),
+				      READ_BYTES)) > 0)
+		text_out->len += (size_t)len;
+	return text_out->len > 0;
+}
+
+static enum peek peek_failure(void)
+{
+	return errno == EACCES || errno == EPERM || errno == ENOSYS
+		       ? PEEK_REFUSED
+		       : PEEK_MISSED;
+}
+
+bool proc_schedstat(struct task_id id, struct schedstat *counters_out)
+{
+	char line[LINE_BYTES];
+	struct span rest = read_line(id, "schedstat", line);
+
+	return span_to_u64(span_word(&rest), &counters_out->run_ns) &&
+	       span_to_u64(span_word(&rest), &counters_out->delay_ns) &&
+	       span_to_u64(span_word(&rest), &counters_out->turns);
+}
+
+bool proc_status(struct task_id id, struct task_status *status_out)
+{
+	char line[LINE_BYTES];
+	struct span rest = read_line(id, "stat", line);
+	uint64_t flags = 0;
+
+	span_cut(&rest, '(');
+
+	// The name may itself hold parentheses.
+	const size_t name_len = span_find_last(rest, ')');
+
+	if (name_len == SPAN_NOT_FOUND)
+		return false;
+	snprintf(status_out->name, sizeof(status_out->name), "%.*s",
+		 (int)name_len, rest.at);
+	rest = span_after(rest, name_len + 1);
+	status_out->blocked = !span_is(span_word(&rest), "R");
+	for (int i = 0; i < FIELDS_FROM_STATE_TO_FLAGS; i++)
+		span_word(&rest);
+	return span_to_u64(span_word(&rest), &flags) && !(flags & FLAG_EXITING);
+}
+
+enum peek proc_call(struct task_id id, struct task_call *call_out)
+{
+	char line[LINE_BYTES];
+	struct span rest = read_line(id, "syscall", line);
+
+	if (!rest.len)
+		return peek_failure();
+
+	// "running", or "-1 SP PC", or "NUMBER ARGUMENT... SP PC".
+	*call_out = (struct task_call){ 0 };
+	call_out->in_syscall = span_to_u64(span_word(&rest), &call_out->number);
+	for (int i = 0; call_out->in_syscall && i < SYSCALL_ARGUMENTS; i++)
+		span_to_hex(span_word(&rest), &call_out->arguments[i]);
+	if (!span_to_hex(span_word(&rest), &call_out->sp) ||
+	    !span_to_hex(span_word(&rest), &call_out->pc) || !call_out->pc)
+		return PEEK_MISSED;
+	return PEEK_DONE;
+}
+
+enum peek proc_memory(struct task_id id, uint64_t run_addr, size_t most,
+		      struct buffer *bytes_out)
+{
+	bytes_out->len = 0;
+
+	const struct iovec to = { buffer_room(bytes_out, most), most };
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address
+	const struct iovec from = { (void *)(uintptr_t)run_addr, most };
+	const ssize_t len = process_vm_readv(id.tid, &to, 1, &from, 1, 0);
+
+	if (len < 0)
+		return peek_failure();
+	bytes_out->len = (size_t)len;
+	return PEEK_DONE;
+}
+
+static void push_id(struct span word, u32_vec *ids_out)
+{
+	uint64_t id = 0;
+
+	if (span_to_u64(word, &id))
+		vec_push(ids_out, (uint32_t)id);
+}
+
+void proc_threads(pid_t pid, u32_vec *tids_out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		push_id(span_of(entry->d_name), tids_out);
+	closedir(folder);
+}
+
+void proc_children(struct task_id id, u32_vec *pids_out)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	read_whole(id, "children", &text);
+	for (struct span rest = buffer_span(&text); rest.len;)
+		push_id(span_word(&rest), pids_out);
+}
+
+pid_t proc_process_of(pid_t tid)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	uint64_t pid = 0;
+
+	read_whole((struct task_id){ tid, tid }, "status", &text);
+
+	struct span rest = buffer_span(&text);
+
+	rest = span_after(rest, span_find(rest, "\nTgid:"));
+	span_word(&rest);
+	return span_to_u64(span_word(&rest), &pid) ? (pid_t)pid : 0;
+}
+
+bool proc_maps(struct task_id id, struct buffer *text_out)
+{
+	return read_whole(id, "maps", text_out);
+}
+
+bool proc_next_code_map(struct span *text, struct code_map *map_out)
+{
+	while (text->len) {
+		struct span line = span_cut(text, '\n');
+		const struct span start = span_cut(&line, '-');
+		const struct span end = span_word(&line);
+		const struct span access = span_word(&line);
+		const struct span file_off = span_word(&line);
+
+		span_word(&line); // the device
+		if (span_starts(span_after(access, 2), "x") &&
+		    span_to_hex(start, &map_out->start) &&
+		    span_to_hex(end, &map_out->end) &&
+		    span_to_hex(file_off, &map_out->file_off) &&
+		    span_to_u64(span_word(&line), &map_out->inode)) {
+			map_out->path = span_trim(line);
+			return true;
+		}
+	}
+	return false;
+}

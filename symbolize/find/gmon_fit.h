@@ -1,0 +1,36 @@
+// Whether a binary is the one that wrote a gmon.out, which does not name it.
+#pragma once
+
+#include "model/profile.h"
+#include "symbolize/object/object.h"
+
+enum {
+	SMALLEST_PAGE = 4096,
+	LARGEST_PAGE = 65536,
+};
+
+// What a gmon.out shows of its program.
+struct gmon_clues {
+	uint64_t low, high;
+	bool from_ld_profile;
+	// Where each arc enters its callee: just after a call to mcount.
+	u64_vec entries;
+};
+
+struct gmon_fit {
+	// BINARY_MISMATCH, BINARY_UNVERIFIED or BINARY_FITS.
+	enum binary_status status;
+	// What an old PIE profile adds to link addresses.
+	uint64_t bias;
+	// For a mismatch, the cause in words.
+	char why[200];
+};
+
+void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,
+		     uint32_t module);
+void gmon_clues_clear(struct gmon_clues *clues);
+
+// A file that the user named gets a closer look, which reads its symbols, and
+// the benefit of the doubt where the range proves nothing.
+struct gmon_fit gmon_fit(const struct gmon_clues *clues, struct object *obj,
+			 bool was_named);

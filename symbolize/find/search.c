@@ -1,0 +1,250 @@
+#include "symbolize/find/search.h"
+
+#include "base/file.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+enum {
+	SYMBOL_PATH_DEPTH = 32,
+	// perf keeps 20 bytes of a build id, and old versions pad to that.
+	PERF_ID_DIGITS = 40,
+};
+
+struct indexed_file {
+	char *path, *build_id;
+	bool has_code;
+};
+
+struct search {
+	const struct symbolizer_options *options;
+	// The programs and debug files below the symbol paths.
+	VEC(struct indexed_file) index;
+	bool is_indexed;
+};
+
+void paths_clear(struct paths *paths)
+{
+	vec_each (path, &paths->list)
+		free(*path);
+	vec_clear(&paths->list);
+}
+
+void paths_add(struct paths *paths, const char *format, ...)
+{
+	struct buffer path = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(&path, format, args);
+	va_end(args);
+	vec_push(&paths->list, buffer_take(&path));
+}
+
+struct search *search_new(const struct symbolizer_options *options)
+{
+	struct search *search = xcalloc(1, sizeof(*search));
+
+	search->options = options;
+	return search;
+}
+
+void search_free(struct search *search)
+{
+	if (!search)
+		return;
+	vec_each (file, &search->index) {
+		free(file->path);
+		free(file->build_id);
+	}
+	vec_clear(&search->index);
+	free(search);
+}
+
+struct object *search_open(const char *path)
+{
+	struct object *obj = NULL;
+
+	error_free(object_open(path, &obj));
+	return obj;
+}
+
+bool build_id_fits(const char *recorded, const char *actual)
+{
+	const size_t len = MIN(strlen(actual), (size_t)PERF_ID_DIGITS);
+
+	if (!len || strncmp(recorded, actual, len) != 0)
+		return false;
+	return !strcmp(recorded, actual) ||
+	       (strlen(recorded) == PERF_ID_DIGITS &&
+		len + strspn(recorded + len, "0") == PERF_ID_DIGITS);
+}
+
+static void index_file(const char *path, void *context)
+{
+	struct search *search = context;
+	AUTO(object_free) struct object *obj = search_open(path);
+
+	if (obj)
+		vec_push(&search->index,
+			 (struct indexed_file){
+				 xstrdup(path),
+				 xstrdup(object_info(obj)->build_id),
+				 object_info(obj)->has_code });
+}
+
+static void build_index(struct search *search)
+{
+	if (search->is_indexed)
+		return;
+	search->is_indexed = true;
+	vec_each (folder, &search->options->symbol_paths)
+		file_walk(*folder, SYMBOL_PATH_DEPTH, index_file, search);
+}
+
+// An id from a profile becomes part of a path only if it is one.
+static bool is_build_id(const char *text)
+{
+	return strlen(text) > 2 && !text[strspn(text, "0123456789abcdef")];
+}
+
+void search_perf_cache(const char *build_id, const char *name,
+		       struct paths *paths_out)
+{
+	const char *folder = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+
+	if (is_build_id(build_id) && (folder || home))
+		paths_add(paths_out, "%s%s/.build-id/%.2s/%s%s%s",
+			  folder ? folder : home, folder ? "" : "/.debug",
+			  build_id, build_id + 2, *name ? "/" : "", name);
+}
+
+static void add_indexed(const struct search *search, const char *build_id,
+			bool has_code, struct paths *paths)
+{
+	vec_each (file, &search->index)
+		if (file->has_code == has_code &&
+		    build_id_fits(build_id, file->build_id))
+			paths_add(paths, "%s", file->path);
+}
+
+void search_by_build_id(struct search *search, const char *build_id,
+			struct paths *paths_out)
+{
+	const char *const roots[] = { search->options->sysroot, "" };
+
+	if (!is_build_id(build_id))
+		return;
+	build_index(search);
+	add_indexed(search, build_id, true, paths_out);
+	search_perf_cache(build_id, "elf", paths_out);
+	// In old caches the link leads to the file itself.
+	search_perf_cache(build_id, "", paths_out);
+	add_indexed(search, build_id, false, paths_out);
+	search_perf_cache(build_id, "debug", paths_out);
+	for (size_t i = 0; i < ARRAY_LEN(roots); i++)
+		if (roots[i])
+			paths_add(paths_out,
+				  "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
+				  roots[i], build_id, build_id + 2);
+}
+
+void search_by_name(struct search *search, const char *name,
+		    struct paths *paths_out)
+{
+	build_index(search);
+	vec_each (file, &search->index)
+		if (!name || !strcmp(path_base(file->path), name))
+			paths_add(paths_out, "%s", file->path);
+}
+
+static void add_debuglink_paths(struct search *search,
+				const struct object_info *info,
+				struct paths *paths)
+{
+	const char *sysroot = search->options->sysroot;
+	const char *name = path_base(info->debuglink);
+	AUTO_FREE char *real = realpath(info->path, NULL);
+	AUTO_FREE char *real_root = sysroot ? realpath(sysroot, NULL) : NULL;
+	AUTO_FREE char *folder = path_folder(real ? real : info->path);
+
+	paths_add(paths, "%s/%s", folder, name);
+	paths_add(paths, "%s/.debug/%s", folder, name);
+	paths_add(paths, DEBUG_FOLDER "%s/%s", folder, name);
+	if (real_root && span_starts(span_of(folder), real_root))
+		paths_add(paths, "%s" DEBUG_FOLDER "/%s/%s", sysroot,
+			  folder + strlen(real_root), name);
+	search_by_name(search, name, paths);
+}
+
+static bool is_debug_file_of(const struct object *debug,
+			     const struct object_info *info)
+{
+	if (*info->build_id && *object_info(debug)->build_id)
+		return !strcmp(info->build_id, object_info(debug)->build_id);
+	return info->debuglink && object_crc(debug) == info->debuglink_crc;
+}
+
+// 2 for debug information, 1 for a symbol table alone.
+static int debug_worth(const struct object *obj)
+{
+	return object_has_section(obj, ".debug_info") ? 2
+						      : object_has_symbols(obj);
+}
+
+struct object *search_debug_file(struct search *search,
+				 const struct object *obj)
+{
+	const struct object_info *info = object_info(obj);
+	SCOPED(paths_clear) struct paths paths = { 0 };
+	struct object *best = NULL;
+	// `strip -x` leaves a symbol table, so another's may still be better.
+	int best_worth = 0;
+
+	vec_each (named, &search->options->binaries)
+		paths_add(&paths, "%s", *named);
+	search_by_build_id(search, info->build_id, &paths);
+	if (info->debuglink)
+		add_debuglink_paths(search, info, &paths);
+	vec_each (path, &paths.list) {
+		AUTO(object_free) struct object *debug = search_open(*path);
+
+		if (!debug || debug_worth(debug) <= best_worth ||
+		    (debug_worth(debug) <= debug_worth(obj) &&
+		     object_info(debug)->has_code) ||
+		    !is_debug_file_of(debug, info))
+			continue;
+		object_free(best);
+		best_worth = debug_worth(debug);
+		best = TAKE(debug);
+	}
+	return best;
+}
+
+struct object *search_related_file(struct search *search,
+				   const struct object *obj, const char *path,
+				   const char *build_id)
+{
+	const char *sysroot = search->options->sysroot;
+	AUTO_FREE char *real = realpath(object_info(obj)->path, NULL);
+	AUTO_FREE char *folder = path_folder(real ? real : ".");
+	SCOPED(paths_clear) struct paths paths = { 0 };
+
+	if (path[0] != '/')
+		paths_add(&paths, "%s/%s", folder, path);
+	else if (sysroot)
+		paths_add(&paths, "%s%s", sysroot, path);
+	paths_add(&paths, "%s", path);
+	paths_add(&paths, "%s/%s", folder, path_base(path));
+	search_by_build_id(search, build_id, &paths);
+	search_by_name(search, path_base(path), &paths);
+	vec_each (candidate, &paths.list) {
+		AUTO(object_free)
+		struct object *found = search_open(*candidate);
+
+		if (found && (!*build_id ||
+			      !strcmp(build_id, object_info(found)->build_id)))
+			return TAKE(found);
+	}
+	return NULL;
+}

@@ -1,0 +1,305 @@
+// Finds the binary of a mapped file or of the vdso, and proves that it ran.
+#include <link.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "symbolize/find/search.h"
+#include "symbolize/state.h"
+
+// How a file came to be tried, which decides what counts against it.
+enum lead {
+	// The user named it, or the folder that holds it. It may be a copy.
+	LEAD_NAMED,
+	// It lies at the recorded path.
+	LEAD_RECORDED,
+	// It only has the right name, so it needs proof and is no mismatch.
+	LEAD_NEARBY,
+};
+
+static enum binary_status judge_by_id(struct symbolizer *sym, uint32_t module,
+				      const struct object_info *info,
+				      enum lead lead)
+{
+	const char *recorded = module_id_text(sym, module);
+
+	if (build_id_fits(recorded, info->build_id))
+		return BINARY_PROVED;
+	if (lead != LEAD_NEARBY)
+		source_refuse(sym, module, info->path, BINARY_MISMATCH,
+			      "its build id is %s, but the profile's is %s",
+			      *info->build_id ? info->build_id : "missing",
+			      recorded);
+	return BINARY_MISMATCH;
+}
+
+static enum binary_status judge_by_inode(struct symbolizer *sym,
+					 uint32_t module,
+					 const struct object_info *info,
+					 enum lead lead)
+{
+	const struct module *m = module_at(sym, module);
+	const bool is_newer = m->recorded_ns && info->mtime_ns > m->recorded_ns;
+	const bool is_same = m->inode == info->inode;
+	AUTO_FREE char *real = realpath(info->path, NULL);
+
+	// Naming the file at the recorded path does not make it a copy.
+	if (real && !strcmp(real, module_path(sym, module)))
+		lead = LEAD_RECORDED;
+	if (lead == LEAD_NAMED ||
+	    (!is_newer && (is_same || (!m->inode && lead == LEAD_RECORDED))))
+		return BINARY_UNVERIFIED;
+	if (lead == LEAD_RECORDED)
+		source_refuse(sym, module, info->path, BINARY_CHANGED, "%s",
+			      is_newer ? "it was modified after the profile "
+					 "was written"
+				       : "its inode is not that of the file "
+					 "that ran");
+	return BINARY_CHANGED;
+}
+
+static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
+		     enum lead lead, bool force)
+{
+	AUTO(object_free)
+	struct object *obj = lead == LEAD_NEARBY
+				     ? search_open(path)
+				     : source_open_object(sym, module, path);
+
+	if (!obj)
+		return false;
+
+	const enum binary_status status =
+		module_build_id(module_at(sym, module))
+			? judge_by_id(sym, module, object_info(obj), lead)
+			: judge_by_inode(sym, module, object_info(obj), lead);
+
+	if (!binary_was_used(status) && !force)
+		return false;
+	source_accept_object(sym, module, TAKE(obj),
+			     binary_was_used(status) ? status : BINARY_FORCED);
+	return true;
+}
+
+static bool try_each(struct symbolizer *sym, uint32_t module,
+		     const struct paths *paths, enum lead lead, bool force)
+{
+	vec_each (path, &paths->list)
+		if (try_file(sym, module, *path, lead, force))
+			return true;
+	return false;
+}
+
+static struct object *first_with_id(const struct paths *paths,
+				    const char *build_id)
+{
+	struct object *debug_only = NULL;
+
+	vec_each (path, &paths->list) {
+		AUTO(object_free) struct object *obj = search_open(*path);
+
+		if (!obj ||
+		    !build_id_fits(build_id, object_info(obj)->build_id))
+			continue;
+		if (object_info(obj)->has_code) {
+			object_free(debug_only);
+			return TAKE(obj);
+		}
+		if (!debug_only)
+			debug_only = TAKE(obj);
+	}
+	return debug_only;
+}
+
+struct object *open_by_build_id(struct symbolizer *sym, uint32_t module)
+{
+	const struct module *m = module_at(sym, module);
+	const char *build_id = module_id_text(sym, module);
+	const char *name = path_base(module_path(sym, module));
+	SCOPED(paths_clear) struct paths paths = { 0 };
+
+	if (!*build_id)
+		return NULL;
+	vec_each (named, &sym->options.binaries)
+		paths_add(&paths, "%s", *named);
+	if (m->kind == MODULE_VDSO)
+		search_perf_cache(build_id, "vdso", &paths);
+	if (m->beside)
+		paths_add(&paths, "%s/%s", profile_text(sym->prof, m->beside),
+			  name);
+	paths_add(&paths, "./%s", name);
+	search_by_build_id(sym->search, build_id, &paths);
+	return first_with_id(&paths, build_id);
+}
+
+static bool is_library(const char *path)
+{
+	const struct span name = span_of(path_base(path));
+
+	return span_ends(name, ".so") ||
+	       span_find(name, ".so.") != SPAN_NOT_FOUND;
+}
+
+// A program that was named under another name than any in the profile stands
+// for the profile's program, if there is only one.
+static bool stands_for(const struct symbolizer *sym, const char *named,
+		       uint32_t module)
+{
+	const struct profile *prof = sym->prof;
+	const str_id path = module_at(sym, module)->path;
+
+	if (is_library(named) || is_library(module_path(sym, module)) ||
+	    span_starts(span_of(path_base(named)), "vmlinux"))
+		return false;
+	vec_each (other, &prof->modules)
+		if (module_is_gmon(other) ||
+		    (other->kind == MODULE_FILE && other->path != path &&
+		     !is_library(profile_text(prof, other->path))))
+			return false;
+	return true;
+}
+
+// The files that the user named for a module, by its name and by another.
+static void list_named(const struct symbolizer *sym, uint32_t module,
+		       struct paths *same_out, struct paths *renamed_out)
+{
+	const char *name = path_base(module_path(sym, module));
+
+	vec_each (named, &sym->options.binaries)
+		if (!strcmp(path_base(*named), name))
+			paths_add(same_out, "%s", *named);
+		else if (stands_for(sym, *named, module))
+			paths_add(renamed_out, "%s", *named);
+}
+
+static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
+{
+	const char *path = module_path(sym, module);
+
+	if (sym->options.sysroot) {
+		AUTO_FREE char *rooted =
+			xasprintf("%s%s", sym->options.sysroot, path);
+
+		if (try_file(sym, module, rooted, LEAD_NAMED, force))
+			return true;
+	}
+	// Under a sysroot, this machine's own file is a stranger.
+	return sym->options.sysroot
+		       ? !force &&
+				 try_file(sym, module, path, LEAD_NEARBY, false)
+		       : try_file(sym, module, path, LEAD_RECORDED, force);
+}
+
+static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
+{
+	const struct module *m = module_at(sym, module);
+	const char *name = path_base(module_path(sym, module));
+	struct object *obj = open_by_build_id(sym, module);
+	SCOPED(paths_clear) struct paths found = { 0 };
+	SCOPED(paths_clear) struct paths nearby = { 0 };
+
+	if (obj) {
+		source_accept_object(sym, module, obj, BINARY_PROVED);
+		return true;
+	}
+	search_by_name(sym->search, name, &found);
+	if (m->beside)
+		paths_add(&nearby, "%s/%s", profile_text(sym->prof, m->beside),
+			  name);
+	// A file that was moved keeps its inode, which tells it from others.
+	return try_each(sym, module, &found, LEAD_NEARBY, false) ||
+	       try_each(sym, module, &nearby, LEAD_NEARBY, false) ||
+	       try_each(sym, module, &found, LEAD_NAMED, sym->options.force);
+}
+
+void seek_file(struct symbolizer *sym, uint32_t module)
+{
+	const bool force = sym->options.force;
+	SCOPED(paths_clear) struct paths same = { 0 };
+	SCOPED(paths_clear) struct paths renamed = { 0 };
+
+	list_named(sym, module, &same, &renamed);
+	if (try_each(sym, module, &same, LEAD_NAMED, false))
+		return;
+	if (force && (try_each(sym, module, &same, LEAD_NAMED, true) ||
+		      try_each(sym, module, &renamed, LEAD_NAMED, true)))
+		return;
+	if (try_recorded(sym, module, false) || try_elsewhere(sym, module) ||
+	    try_each(sym, module, &renamed, LEAD_NAMED, false))
+		return;
+	if (force)
+		try_recorded(sym, module, true);
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+bool recorded_in_this_boot(const struct symbolizer *sym, uint32_t module)
+{
+	const uint64_t recorded_ns = module_at(sym, module)->recorded_ns;
+	struct stat status;
+
+	if (recorded_ns &&
+	    recorded_ns < clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME))
+		return false;
+	// A profile that was copied here is new too, but its inodes are alien.
+	vec_each (m, &sym->prof->modules)
+		if (m->kind == MODULE_FILE && m->inode &&
+		    !stat(profile_text(sym->prof, m->path), &status) &&
+		    status.st_ino == m->inode)
+			return true;
+	return false;
+}
+
+static struct object *open_own_vdso(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's interface
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct object *obj = NULL;
+
+	if (!header)
+		return NULL;
+
+	// The section headers come last in the image.
+	const struct span image = {
+		(const char *)header,
+		header->e_shoff + (size_t)header->e_shnum * header->e_shentsize
+	};
+
+	error_free(object_open_bytes("[vdso]", image, &obj));
+	return obj;
+}
+
+char *symbolizer_build_id(const char *path)
+{
+	AUTO(object_free)
+	struct object *obj =
+		strcmp(path, "[vdso]") ? search_open(path) : open_own_vdso();
+
+	return xstrdup(obj ? object_info(obj)->build_id : "");
+}
+
+void seek_vdso(struct symbolizer *sym, uint32_t module)
+{
+	const char *build_id = module_id_text(sym, module);
+	AUTO(object_free) struct object *own = open_own_vdso();
+
+	if (own && build_id_fits(build_id, object_info(own)->build_id)) {
+		source_accept_object(sym, module, TAKE(own), BINARY_PROVED);
+		return;
+	}
+	if (own && !*build_id && recorded_in_this_boot(sym, module)) {
+		source_accept_object(sym, module, TAKE(own), BINARY_UNVERIFIED);
+		return;
+	}
+
+	struct object *saved = open_by_build_id(sym, module);
+
+	if (saved)
+		source_accept_object(sym, module, saved, BINARY_PROVED);
+}

@@ -1,0 +1,234 @@
+// Gathers what shows which functions ran, then rewrites the rows of ranges.
+#include "symbolize/gmon/ranges.h"
+
+// A prologue is no longer than this before it calls mcount.
+#define PROLOGUE_BYTES 160
+
+struct overlap activity_overlap(const struct activity *activity,
+				const struct location *range)
+{
+	const struct symtab *symtab = activity->symtab;
+	struct overlap overlap = { .start = range->addr - activity->bias };
+
+	overlap.end = add_saturating(overlap.start, MAX(range->width, 1U));
+	overlap.first = symtab_from(symtab, overlap.start);
+
+	const size_t left = symtab->symbols.len -
+			    (size_t)(overlap.first - symtab->symbols.at);
+
+	while (overlap.count < left &&
+	       overlap.first[overlap.count].start < overlap.end)
+		if (++overlap.count > MOST_IN_RANGE) {
+			overlap.count = 0;
+			break;
+		}
+	return overlap;
+}
+
+uint64_t activity_entry(const struct activity *activity,
+			const struct symbol *symbol)
+{
+	const uint64_t len = MIN(symbol->end - symbol->start, PROLOGUE_BYTES);
+
+	if (!activity->mcount.target)
+		return 0;
+	for (uint64_t off = 4; off <= len; off++) {
+		const struct call call = call_before(activity->binary->object,
+						     symbol->start + off);
+
+		if (call.kind == activity->mcount.kind &&
+		    call.target == activity->mcount.target)
+			return symbol->start + off;
+	}
+	return 0;
+}
+
+static bool is_in_one_symbol(const struct overlap *overlap)
+{
+	return overlap->count == 1 && overlap->first->start <= overlap->start &&
+	       overlap->first->end >= overlap->end;
+}
+
+struct resolver {
+	struct symbolizer *sym;
+	// By module; without a symbol table where no range is to be resolved.
+	struct activity *activities;
+	size_t module_count;
+};
+
+static void resolver_clear(struct resolver *resolver)
+{
+	for (size_t i = 0; i < resolver->module_count; i++)
+		free(resolver->activities[i].ran);
+	free(resolver->activities);
+}
+
+// Whether a location is a range whose function is still to be chosen.
+static bool is_open(const struct symbolizer *sym, const struct location *at)
+{
+	const bool afresh = sym->options.again || sym->options.force;
+
+	if (at->kind == LOCATION_SHARED)
+		return afresh;
+	return at->kind == LOCATION_RANGE &&
+	       (afresh || !frame_is_named(sym->prof, at->given));
+}
+
+// Returns whether there is anything to resolve.
+static bool find_binaries(struct resolver *resolver)
+{
+	struct symbolizer *sym = resolver->sym;
+	bool any = false;
+
+	vec_each (at, &sym->prof->locations) {
+		struct activity *activity = &resolver->activities[at->module];
+
+		if (activity->symtab || !is_open(sym, at) ||
+		    !module_is_gmon(module_at(sym, at->module)))
+			continue;
+
+		struct source_of_names *source = source_of(sym, at->module);
+		const struct symtab *symtab = source_symtab(source);
+
+		if (!symtab->symbols.len)
+			continue;
+		*activity = (struct activity){
+			.binary = source->binary,
+			.symtab = symtab,
+			.bias = source->bias,
+			.ran = xcalloc(symtab->symbols.len, sizeof(bool)),
+		};
+		any = true;
+	}
+	return any;
+}
+
+static void note_entry(struct activity *activity, const struct location *at)
+{
+	const uint64_t entry = at->addr - activity->bias;
+	const struct symbol *callee = symtab_find(activity->symtab, entry);
+
+	if (!callee)
+		return;
+	*activity_ran(activity, callee) = true;
+	if (!activity->mcount.target && entry != callee->start)
+		activity->mcount = call_before(activity->binary->object, entry);
+}
+
+// Marks the functions that ran, and the locations that lie in just one.
+static void gather_evidence(struct resolver *resolver, bool *is_plain_out)
+{
+	const struct profile *prof = resolver->sym->prof;
+
+	for (size_t i = 0; i < prof->locations.len; i++) {
+		const struct location *at = &prof->locations.at[i];
+		struct activity *activity = &resolver->activities[at->module];
+
+		if (!activity->symtab)
+			continue;
+		if (at->kind == LOCATION_POINT)
+			note_entry(activity, at);
+		if (at->kind != LOCATION_RANGE)
+			continue;
+
+		const struct overlap overlap = activity_overlap(activity, at);
+
+		if (is_in_one_symbol(&overlap)) {
+			*activity_ran(activity, overlap.first) = true;
+			is_plain_out[i] = !at->pick;
+		}
+	}
+}
+
+// The range as the reader first made it, or null if it is to stay as it is.
+static const struct activity *reopen(const struct resolver *resolver,
+				     uint32_t stack, struct location *range_out)
+{
+	const struct location *at = stack_location(resolver->sym->prof, stack);
+	const struct activity *activity = &resolver->activities[at->module];
+
+	*range_out = (struct location){ at->addr, at->module, LOCATION_RANGE,
+					.width = at->width };
+	return activity->symtab && is_open(resolver->sym, at) ? activity : NULL;
+}
+
+static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
+{
+	struct profile *prof = resolver->sym->prof;
+	const struct stack arc = prof->stacks.at[stack];
+	struct location window;
+	const struct activity *activity = reopen(resolver, arc.caller, &window);
+
+	if (!activity)
+		return stack;
+	window = pick_caller(activity, window,
+			     prof->locations.at[arc.location].addr);
+	return profile_stack(
+		prof, profile_stack(prof, 0, profile_location(prof, &window)),
+		arc.location);
+}
+
+// Thousands of runs may each have a row for one arc, which is decided once.
+static void resolve_arcs(const struct resolver *resolver, struct row *arcs,
+			 size_t count)
+{
+	struct profile *prof = resolver->sym->prof;
+	AUTO_FREE uint32_t *resolved =
+		xcalloc(prof->stacks.len, sizeof(*resolved));
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *stack = &resolved[arcs[i].stack];
+
+		if (!*stack)
+			*stack = resolve_arc(resolver, arcs[i].stack);
+		arcs[i].stack = *stack;
+	}
+	profile_add_many(prof, arcs, count);
+}
+
+// Most ranges lie in one function, and their rows stay where they are.
+static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
+{
+	struct profile *prof = resolver->sym->prof;
+	const bool wants_call_lines =
+		resolver->sym->options.lines && prof->detail.stacks;
+	AUTO_VEC VEC(struct row) arcs = { 0 };
+	AUTO_VEC bin_row_vec bins = { 0 };
+
+	for (uint32_t i = (uint32_t)prof->rows.len; i-- > 0;) {
+		const struct row *row = &prof->rows.at[i];
+		const struct stack leaf = prof->stacks.at[row->stack];
+		struct location bin;
+
+		if (row_context(prof, row)->arcs) {
+			if (wants_call_lines ||
+			    !is_plain[prof->stacks.at[leaf.caller].location])
+				vec_push(&arcs, profile_take_row(prof, i));
+		} else if (!is_plain[leaf.location] &&
+			   reopen(resolver, row->stack, &bin)) {
+			vec_push(&bins,
+				 (struct bin_row){ bin,
+						   profile_take_row(prof, i) });
+		}
+	}
+	resolve_arcs(resolver, arcs.at, arcs.len);
+	share_bins(prof, resolver->activities, &bins);
+}
+
+void resolve_ranges(struct symbolizer *sym)
+{
+	const struct profile *prof = sym->prof;
+	SCOPED(resolver_clear)
+	struct resolver resolver = {
+		sym, xcalloc(prof->modules.len, sizeof(struct activity)),
+		prof->modules.len
+	};
+
+	if (!find_binaries(&resolver))
+		return;
+
+	AUTO_FREE bool *is_plain = xcalloc(prof->locations.len, sizeof(bool));
+
+	gather_evidence(&resolver, is_plain);
+	rewrite_rows(&resolver, is_plain);
+}

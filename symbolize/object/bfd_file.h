@@ -1,0 +1,33 @@
+// What the parts of the libbfd wrapper share. Nothing else includes this.
+#pragma once
+
+// bfd.h refuses to compile without it.
+#define PACKAGE "profkit"
+#include <bfd.h>
+
+#include "symbolize/object/object.h"
+
+struct object {
+	bfd *file;
+	// The whole file; empty for a member of an archive.
+	struct span bytes;
+	bool is_mapped;
+	struct object_info info;
+	// By section index, the contents that had to be read or decompressed.
+	VEC(bfd_byte *) contents;
+	// The section that object_code last found.
+	asection *last_code;
+	// The made-up symbols of the stubs, which hold their names.
+	asymbol *stubs;
+	long stub_count;
+};
+
+static inline bool section_is_code(const asection *section)
+{
+	return (section->flags & (SEC_CODE | SEC_ALLOC)) ==
+	       (SEC_CODE | SEC_ALLOC);
+}
+
+// Fills in the machine and the segments. libbfd's installed header offers
+// neither for a foreign file.
+void object_read_elf_headers(struct object *obj);

@@ -1,0 +1,80 @@
+// What each export format supplies, and what it is given. cli/commands/export.c
+// lists them.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "cli/session.h"
+
+struct export_job {
+	const struct session *session;
+	const struct profile *prof;
+	// The one event that is exported; zero if the profile has none.
+	uint32_t event;
+	struct cost total;
+	bool has_stacks, has_arcs;
+	// Some rows do not say how many samples they stand for.
+	bool uncounted;
+	// The weight of a sample, which divides every row's. Zero if samples
+	// differ, or are not counted.
+	uint64_t period;
+	// Null unless the format shows it.
+	const struct audit *audit;
+	FILE *out;
+};
+
+struct export_format {
+	const char *name;
+	// Whether it shows source lines, whether it shows the audit, and
+	// whether it has a place for calls that were counted without stacks.
+	bool lines, audit, arcs;
+	// Whether it has no use for threads.
+	bool pools_threads;
+	bool is_binary;
+	struct error *(*write)(const struct export_job *job);
+};
+
+extern const struct export_format folded_format, pprof_format,
+	speedscope_format, callgrind_format, dot_format, gprof_format,
+	svg_format, html_format;
+
+struct export_job export_job_of(const struct session *session, FILE *out);
+
+// Whether a row holds weight of the event.
+static inline bool export_takes(const struct export_job *job,
+				const struct row *row)
+{
+	return row->cost.weight &&
+	       row_context(job->prof, row)->event == job->event;
+}
+
+// Rows whose event does not tell are running.
+static inline enum state export_state(const struct export_job *job,
+				      const struct row *row)
+{
+	return MAX(row_context(job->prof, row)->state, STATE_RUNNING);
+}
+
+// These are as the input gave them, so they need escaping.
+const char *export_event_name(const struct export_job *job);
+const char *export_unit(const struct export_job *job);
+// What a weight counts: the unit, or the event where that is a mere count.
+const char *export_noun(const struct export_job *job);
+// Appends the main program's name, or else that of the first input, escaped.
+void export_put_title(struct buffer *out, const struct export_job *job);
+// Appends "1.25 s" for a clock, else "1250 cycles", escaped.
+void export_put_amount(struct buffer *out, const struct export_job *job,
+		       uint64_t weight);
+// A weight as a percentage of the event's.
+double export_percent(const struct export_job *job, uint64_t weight);
+
+// Whether UTF-8 text may be cut before this byte.
+static inline bool export_starts_character(char byte)
+{
+	return (byte & 0xc0) != 0x80;
+}
+
+// "[blocked]" or "[runnable]", the frame that stands for waiting where a format
+// has no place for a state. Null for any other state.
+const char *export_waiting_frame(enum state state);

@@ -1,0 +1,96 @@
+// Folded stacks: "root;callee;leaf COUNT", as flame graph tools read them.
+#include "cli/say.h"
+#include "writers/export/paths.h"
+
+#define FLUSH_BYTES 65536
+
+struct folding {
+	const struct export_job *job;
+	struct labels labels;
+	// The current path, and its length at each depth.
+	struct buffer path;
+	VEC(size_t) path_ends;
+	struct buffer lines;
+};
+
+static void folding_clear(struct folding *folding)
+{
+	labels_clear(&folding->labels);
+	buffer_clear(&folding->path);
+	vec_clear(&folding->path_ends);
+	buffer_clear(&folding->lines);
+}
+
+static void flush_lines(struct folding *folding)
+{
+	if (folding->lines.len)
+		fwrite(folding->lines.at, 1, folding->lines.len,
+		       folding->job->out);
+	folding->lines.len = 0;
+}
+
+// Waiting is marked at the root, so that every function keeps its own time.
+static void put_line(struct folding *folding, enum state state, uint64_t weight)
+{
+	struct buffer *lines = &folding->lines;
+	const char *root = export_waiting_frame(state);
+
+	if (root)
+		buffer_printf(lines, "%s;", root);
+	buffer_append(lines, folding->path.at, folding->path.len);
+	buffer_putc(lines, ' ');
+	buffer_put_u64(lines, weight / MAX(folding->job->period, 1U));
+	buffer_putc(lines, '\n');
+	if (lines->len >= FLUSH_BYTES)
+		flush_lines(folding);
+}
+
+static void fold_path(void *context, const struct path_step *step)
+{
+	struct folding *folding = context;
+	const struct profile *prof = folding->job->prof;
+	const struct label *label = &folding->labels.list.at[step->label];
+	uint64_t weights[STATE_COUNT] = { 0 };
+
+	folding->path_ends.len = step->depth;
+	folding->path.len =
+		step->depth ? folding->path_ends.at[step->depth - 1] : 0;
+	if (step->depth)
+		buffer_putc(&folding->path, ';');
+	buffer_append(&folding->path, label->text, label->len);
+	vec_push(&folding->path_ends, folding->path.len);
+
+	vec_each (index, step->rows) {
+		const struct row *row = &prof->rows.at[*index];
+
+		weights[export_state(folding->job, row)] += row->cost.weight;
+	}
+	for (enum state state = STATE_RUNNING; state < STATE_COUNT; state++)
+		if (weights[state])
+			put_line(folding, state, weights[state]);
+}
+
+static struct error *write_folded(const struct export_job *job)
+{
+	SCOPED(folding_clear)
+	struct folding folding = { job, .labels = labels_of(job->prof,
+							    NAMING_BARE) };
+
+	// The format has no escape for its separator.
+	vec_each (label, &folding.labels.list)
+		for (char *c = label->text; (c = strchr(c, ';'));)
+			*c = ':';
+	paths_walk(job, &folding.labels, fold_path, &folding);
+	flush_lines(&folding);
+	if (!job->period && job->total.weight)
+		say_remark(job->session->opts,
+			   "the counts are %s of %s, not numbers of samples",
+			   event_is_clock(job->prof, job->event) ? "nanoseconds"
+								 : "sums",
+			   export_event_name(job));
+	return NULL;
+}
+
+const struct export_format folded_format = { .name = "folded",
+					     .pools_threads = true,
+					     .write = write_folded };

@@ -1,0 +1,116 @@
+#include <inttypes.h>
+
+#include "analysis/events.h"
+#include "base/escape.h"
+#include "writers/export/export.h"
+
+// The least weight that a sample has. perf now and then gives one sample
+// several periods, which still leaves whole numbers.
+static uint64_t common_period(const struct export_job *job)
+{
+	uint64_t period = 0;
+
+	if (job->uncounted)
+		return 0;
+	vec_each (row, &job->prof->rows) {
+		if (!export_takes(job, row))
+			continue;
+
+		const uint64_t each =
+			row->cost.weight / MAX(row->cost.samples, 1U);
+
+		period = period ? MIN(period, each) : each;
+	}
+	vec_each (row, &job->prof->rows)
+		if (period && export_takes(job, row) &&
+		    row->cost.weight % period)
+			return 0;
+	// Or it is a divisor by chance, such as 1.
+	return period && job->total.weight / period <=
+				       job->total.samples +
+					       job->total.samples / 100
+		       ? period
+		       : 0;
+}
+
+struct export_job export_job_of(const struct session *session, FILE *out)
+{
+	AUTO_FREE struct event_summary *events =
+		events_summarize(session->prof);
+	const struct event_summary *event = &events[session->event];
+	struct export_job job = { .session = session,
+				  .prof = session->prof,
+				  .event = session->event,
+				  .total = event->total,
+				  .has_stacks = event->has_stacks,
+				  .has_arcs = event->has_arcs,
+				  .uncounted = event->uncounted,
+				  .out = out };
+
+	job.period = common_period(&job);
+	return job;
+}
+
+const char *export_event_name(const struct export_job *job)
+{
+	return job->event ? profile_text(job->prof,
+					 job->prof->events.at[job->event].name)
+			  : EVENT_SAMPLES;
+}
+
+const char *export_unit(const struct export_job *job)
+{
+	return job->event ? profile_text(job->prof,
+					 job->prof->events.at[job->event].unit)
+			  : UNIT_COUNT;
+}
+
+const char *export_noun(const struct export_job *job)
+{
+	return strcmp(export_unit(job), UNIT_COUNT) != 0
+		       ? export_unit(job)
+		       : export_event_name(job);
+}
+
+void export_put_title(struct buffer *out, const struct export_job *job)
+{
+	const struct session *session = job->session;
+	const struct profile *prof = job->prof;
+	const char *path = session->programs.len ? session->programs.at[0]
+			   : prof->runs.len > 1
+				   ? profile_text(prof, prof->runs.at[1].name)
+				   : "";
+
+	escape_for_terminal(out, strlen(path) && strcmp(path, "-") != 0
+					 ? path_base(path)
+					 : "profile");
+}
+
+void export_put_amount(struct buffer *out, const struct export_job *job,
+		       uint64_t weight)
+{
+	const double ms = (double)weight / (double)NS_PER_MS;
+
+	if (!event_is_clock(job->prof, job->event)) {
+		buffer_printf(out, "%" PRIu64 " ", weight);
+		escape_for_terminal(out, export_noun(job));
+	} else if (ms >= 100 || !weight) {
+		buffer_printf(out, "%.2f s", ms / 1000);
+	} else {
+		buffer_printf(out, "%.3g ms", ms);
+	}
+}
+
+double export_percent(const struct export_job *job, uint64_t weight)
+{
+	return job->total.weight
+		       ? 100 * (double)weight / (double)job->total.weight
+		       : 0;
+}
+
+const char *export_waiting_frame(enum state state)
+{
+	return state == STATE_BLOCKED	 ? "[blocked]"
+	       : state == STATE_RUNNABLE ? "[runnable]"
+					 : NULL;
+}

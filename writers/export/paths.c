@@ -1,0 +1,188 @@
+// The merged tree is never built. The walk holds the stacks that make up one
+// path, sorts their callees by label, and goes on with each run of equals.
+#include "writers/export/paths.h"
+
+#define NO_LABEL UINT32_MAX
+
+// The lists that run through the rows hold an index plus one. A stack's callees
+// are together in `all_callees`, and end where those of the next stack begin.
+struct links {
+	uint32_t first_callee, first_row;
+};
+
+struct callee {
+	uint32_t stack, label;
+	size_t place;
+};
+
+// One of a stack's frames: `place` is its index in `chains`.
+struct stack_part {
+	uint64_t label;
+	uint32_t depth, stack;
+	size_t place;
+};
+
+struct walk {
+	const struct profile *prof;
+	struct links *links;
+	uint32_t *next_row;
+	struct callee *all_callees;
+	// For each location, the labels of its frames, outermost first, and
+	// then NO_LABEL.
+	u32_vec chains;
+	size_t *chain_of_location;
+	// What is left to visit, last first.
+	VEC(struct stack_part) pending, callees;
+	u32_vec rows;
+};
+
+static void walk_clear(struct walk *walk)
+{
+	free(walk->links);
+	free(walk->next_row);
+	free(walk->all_callees);
+	free(walk->chain_of_location);
+	vec_clear(&walk->chains);
+	vec_clear(&walk->pending);
+	vec_clear(&walk->callees);
+	vec_clear(&walk->rows);
+}
+
+static void link_rows(struct walk *walk, const struct export_job *job)
+{
+	const struct profile *prof = walk->prof;
+	struct links *links = xcalloc(prof->stacks.len + 1, sizeof(*links));
+
+	walk->links = links;
+	walk->next_row = xcalloc(prof->rows.len + 1, sizeof(uint32_t));
+	for (uint32_t i = 0; i < prof->rows.len; i++) {
+		const struct row *row = &prof->rows.at[i];
+
+		if (!export_takes(job, row))
+			continue;
+		walk->next_row[i] = links[row->stack].first_row;
+		links[row->stack].first_row = i + 1;
+	}
+}
+
+// Lists only the stacks that lead to a row of the event.
+static void list_callees(struct walk *walk)
+{
+	const struct profile *prof = walk->prof;
+	struct links *links = walk->links;
+	AUTO_VEC u32_vec listed = { 0 };
+
+	// Each stack's callees are counted, then its list's end is found, and
+	// filling the list backwards leaves its start.
+	for (uint32_t i = (uint32_t)prof->stacks.len - 1; i; i--) {
+		if (!links[i].first_row && !links[i].first_callee)
+			continue;
+		links[prof->stacks.at[i].caller].first_callee++;
+		vec_push(&listed, i);
+	}
+	for (size_t i = 0; i < prof->stacks.len; i++)
+		links[i + 1].first_callee += links[i].first_callee;
+	walk->all_callees = xcalloc(listed.len, sizeof(*walk->all_callees));
+	vec_each (index, &listed) {
+		const struct stack stack = prof->stacks.at[*index];
+		const size_t place = walk->chain_of_location[stack.location];
+
+		walk->all_callees[--links[stack.caller].first_callee] =
+			(struct callee){ *index, walk->chains.at[place],
+					 place };
+	}
+}
+
+static void chain_locations(struct walk *walk, const struct labels *labels)
+{
+	const struct profile *prof = walk->prof;
+	AUTO_VEC u32_vec inward = { 0 };
+
+	walk->chain_of_location = xcalloc(prof->locations.len, sizeof(size_t));
+	// Location 0 has no frames.
+	vec_push(&walk->chains, NO_LABEL);
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		for (uint32_t frame = prof->locations.at[i].frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			vec_push(&inward, label_of_frame(labels, prof, frame));
+		walk->chain_of_location[i] = walk->chains.len;
+		while (inward.len)
+			vec_push(&walk->chains, inward.at[--inward.len]);
+		vec_push(&walk->chains, NO_LABEL);
+	}
+}
+
+static void add_callee(struct walk *walk, uint32_t depth, uint32_t stack,
+		       size_t place)
+{
+	vec_push(&walk->callees, (struct stack_part){ walk->chains.at[place],
+						      depth, stack, place });
+}
+
+static void add_callees_of(struct walk *walk, uint32_t depth, uint32_t stack)
+{
+	for (uint32_t i = walk->links[stack].first_callee;
+	     i < walk->links[stack + 1].first_callee; i++) {
+		const struct callee *callee = &walk->all_callees[i];
+
+		__builtin_prefetch(&walk->links[callee->stack]);
+		__builtin_prefetch(&walk->chains.at[callee->place + 1]);
+		vec_push(&walk->callees,
+			 (struct stack_part){ callee->label, depth,
+					      callee->stack, callee->place });
+	}
+}
+
+static void schedule_callees(struct walk *walk)
+{
+	if (walk->callees.len > 1)
+		vec_sort_by(&walk->callees, label);
+	while (walk->callees.len)
+		vec_push(&walk->pending, walk->callees.at[--walk->callees.len]);
+}
+
+// Takes the next path's stacks off the pending ones, and gathers their rows and
+// their callees.
+static struct path_step take_path(struct walk *walk)
+{
+	const struct stack_part first = walk->pending.at[walk->pending.len - 1];
+
+	walk->rows.len = 0;
+	for (; walk->pending.len; walk->pending.len--) {
+		const struct stack_part *at =
+			&walk->pending.at[walk->pending.len - 1];
+
+		if (at->label != first.label || at->depth != first.depth)
+			break;
+		if (walk->chains.at[at->place + 1] != NO_LABEL) {
+			add_callee(walk, at->depth + 1, at->stack,
+				   at->place + 1);
+			continue;
+		}
+		add_callees_of(walk, at->depth + 1, at->stack);
+		for (uint32_t row = walk->links[at->stack].first_row; row;
+		     row = walk->next_row[row - 1])
+			vec_push(&walk->rows, row - 1);
+	}
+	return (struct path_step){ first.depth, (uint32_t)first.label,
+				   &walk->rows };
+}
+
+void paths_walk(const struct export_job *job, const struct labels *labels,
+		void (*visit)(void *context, const struct path_step *step),
+		void *context)
+{
+	SCOPED(walk_clear) struct walk walk = { .prof = job->prof };
+
+	link_rows(&walk, job);
+	chain_locations(&walk, labels);
+	list_callees(&walk);
+	add_callees_of(&walk, 0, 0);
+	schedule_callees(&walk);
+	while (walk.pending.len) {
+		const struct path_step step = take_path(&walk);
+
+		schedule_callees(&walk);
+		visit(context, &step);
+	}
+}

@@ -1,0 +1,197 @@
+// speedscope's JSON: a profile of all threads, then one of each.
+#include <jansson.h>
+
+#include "base/escape.h"
+#include "writers/export/paths.h"
+
+#define SCHEMA "https://www.speedscope.app/file-format-schema.json"
+#define ALL_THREADS UINT32_MAX
+
+struct view {
+	// A thread's label, or ALL_THREADS.
+	uint64_t thread;
+
+	// Not part of the key. `on_path` is not yet in `total` or the arrays.
+	uint64_t total, on_path;
+	json_t *samples, *weights;
+};
+
+struct document {
+	const struct export_job *job;
+	struct labels labels;
+	json_t *frames;
+	// For each label and then each state, its frame's index once it has
+	// one. Stacks share these values.
+	json_t **indexes;
+	TABLE(struct view) views;
+	// The current path's labels, and the views that have weight on it.
+	u32_vec path, touched;
+};
+
+static void document_clear(struct document *doc)
+{
+	for (size_t i = 0; i < doc->labels.list.len + STATE_COUNT; i++)
+		json_decref(doc->indexes[i]);
+	free(doc->indexes);
+	labels_clear(&doc->labels);
+	json_decref(doc->frames);
+	vec_each (view, &doc->views) {
+		json_decref(view->samples);
+		json_decref(view->weights);
+	}
+	table_clear(&doc->views);
+	vec_clear(&doc->path);
+	vec_clear(&doc->touched);
+}
+
+static json_t *frame_index(struct document *doc, size_t slot, const char *name)
+{
+	if (!doc->indexes[slot]) {
+		doc->indexes[slot] =
+			json_integer((json_int_t)json_array_size(doc->frames));
+		json_array_append_new(doc->frames,
+				      json_pack("{s:s}", "name", name));
+	}
+	return doc->indexes[slot];
+}
+
+static json_t *stack_of_path(struct document *doc, enum state state)
+{
+	json_t *stack = json_array();
+	const char *root = export_waiting_frame(state);
+
+	if (root)
+		json_array_append(
+			stack,
+			frame_index(doc, doc->labels.list.len + state, root));
+	vec_each (label, &doc->path)
+		json_array_append(
+			stack, frame_index(doc, *label,
+					   doc->labels.list.at[*label].text));
+	return stack;
+}
+
+static uint32_t view_of(struct document *doc, uint32_t thread)
+{
+	const uint32_t index = table_intern_before(
+		&doc->views, &(struct view){ .thread = thread }, total);
+	struct view *view = &doc->views.at[index];
+
+	if (!view->samples) {
+		view->samples = json_array();
+		view->weights = json_array();
+	}
+	return index;
+}
+
+static void add_weight(struct document *doc, uint32_t thread, uint64_t weight)
+{
+	const uint32_t index = view_of(doc, thread);
+	struct view *view = &doc->views.at[index];
+
+	if (!view->on_path)
+		vec_push(&doc->touched, index);
+	view->on_path += weight;
+}
+
+static void add_samples(struct document *doc, const u32_vec *rows,
+			enum state state)
+{
+	const struct profile *prof = doc->job->prof;
+
+	doc->touched.len = 0;
+	vec_each (index, rows) {
+		const struct row *row = &prof->rows.at[*index];
+		const struct context *context = row_context(prof, row);
+
+		if (export_state(doc->job, row) != state)
+			continue;
+		add_weight(doc, ALL_THREADS, row->cost.weight);
+		if (context->thread)
+			add_weight(doc, context->thread, row->cost.weight);
+	}
+	if (!doc->touched.len)
+		return;
+
+	json_auto_t *stack = stack_of_path(doc, state);
+
+	vec_each (index, &doc->touched) {
+		struct view *view = &doc->views.at[*index];
+
+		json_array_append(view->samples, stack);
+		json_array_append_new(view->weights,
+				      json_integer((json_int_t)view->on_path));
+		view->total += view->on_path;
+		view->on_path = 0;
+	}
+}
+
+static void add_path(void *context, const struct path_step *step)
+{
+	struct document *doc = context;
+
+	doc->path.len = step->depth;
+	vec_push(&doc->path, step->label);
+	for (enum state state = STATE_RUNNING; state < STATE_COUNT; state++)
+		add_samples(doc, step->rows, state);
+}
+
+static json_t *profile_of_view(const struct export_job *job,
+			       const struct view *view)
+{
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+	const char *unit = event_is_clock(job->prof, job->event) ? "nanoseconds"
+			   : strcmp(export_unit(job), "bytes") != 0 ? "none"
+								    : "bytes";
+
+	escape_for_terminal(
+		&name, view->thread == ALL_THREADS
+			       ? export_event_name(job)
+			       : profile_text(job->prof, (str_id)view->thread));
+	return json_pack("{s:s, s:s, s:s, s:i, s:I, s:O, s:O}", "type",
+			 "sampled", "name", buffer_text(&name), "unit", unit,
+			 "startValue", 0, "endValue", (json_int_t)view->total,
+			 "samples", view->samples, "weights", view->weights);
+}
+
+static int heaviest_first(const void *a, const void *b, void *context)
+{
+	const struct view *x = a, *y = b;
+
+	(void)context;
+	return x->total != y->total ? COMPARE(y->total, x->total)
+				    : COMPARE(y->thread, x->thread);
+}
+
+static struct error *write_speedscope(const struct export_job *job)
+{
+	SCOPED(document_clear)
+	struct document doc = { job, labels_of(job->prof, NAMING_DISTINCT),
+				.frames = json_array() };
+	SCOPED(buffer_clear) struct buffer title = { 0 };
+	json_t *profiles = json_array();
+
+	doc.indexes = xcalloc(doc.labels.list.len + STATE_COUNT,
+			      sizeof(*doc.indexes));
+	view_of(&doc, ALL_THREADS);
+	paths_walk(job, &doc.labels, add_path, &doc);
+	vec_sort(&doc.views, heaviest_first, NULL);
+	// A lone thread's profile would only repeat the first.
+	vec_each (view, &doc.views)
+		if (view == doc.views.at || view->total < job->total.weight)
+			json_array_append_new(profiles,
+					      profile_of_view(job, view));
+	export_put_title(&title, job);
+
+	json_auto_t *file = xcheck(json_pack(
+		"{s:s, s:s, s:s, s:{s:O}, s:o}", "$schema", SCHEMA, "name",
+		buffer_text(&title), "exporter", "profkit@" PROFKIT_VERSION,
+		"shared", "frames", doc.frames, "profiles", profiles));
+
+	json_dumpf(file, job->out, JSON_COMPACT);
+	fputc('\n', job->out);
+	return NULL;
+}
+
+const struct export_format speedscope_format = { .name = "speedscope",
+						 .write = write_speedscope };

@@ -1,0 +1,106 @@
+#include "writers/table/cells.h"
+
+#include <inttypes.h>
+
+struct cell samples_cell(const struct tally *tally, uint32_t event,
+			 const struct cost *cost)
+{
+	return tally->events[event].uncounted ? NO_CELL
+					      : cell_integer(cost->samples);
+}
+
+struct cell seconds_cell(const struct tally *tally, uint32_t event,
+			 const struct cost *cost)
+{
+	const struct event_summary *whole = &tally->events[event];
+
+	if (!whole->is_clock)
+		return NO_CELL;
+	return cell_seconds(cost->weight, whole->total.weight,
+			    whole->uncounted ? 0 : whole->total.samples);
+}
+
+struct cell percent_cell(const struct tally *tally, uint32_t event,
+			 const struct cost *cost)
+{
+	const uint64_t whole = tally->events[event].total.weight;
+
+	return whole ? cell_percent((double)cost->weight / (double)whole)
+		     : NO_CELL;
+}
+
+struct cell calls_cell(const struct cost *cost)
+{
+	return cost->calls ? cell_integer(cost->calls) : NO_CELL;
+}
+
+struct cell basis_cell(const struct tally *tally)
+{
+	static const char *const words[] = {
+		[TOTALS_MEASURED] = "measured", [TOTALS_ESTIMATED] = "estimated"
+	};
+
+	return cell_text(words[tally->totals]);
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+char *describe_event(const struct tally *tally, uint32_t event)
+{
+	const struct profile *prof = tally->prof;
+	const struct event_summary *summary = &tally->events[event];
+	const struct cost *total = &summary->total;
+	const char *name = profile_text(prof, prof->events.at[event].name);
+	const char *unit = profile_text(prof, prof->events.at[event].unit);
+	const double seconds = (double)total->weight / (double)NS_PER_SECOND;
+	const uint64_t filtered = prof->events.at[event].filtered.weight;
+	struct buffer text = { 0 };
+
+	if (summary->uncounted)
+		buffer_puts(&text, "an unknown number of samples");
+	else
+		buffer_printf(&text, "%" PRIu64 " sample%s", total->samples,
+			      plural(total->samples));
+	if (*name && strcmp(name, EVENT_SAMPLES) != 0)
+		buffer_printf(&text, " of %s", name);
+	if (summary->is_clock)
+		buffer_printf(&text, seconds < 1 ? ", %.3g s" : ", %.2f s",
+			      seconds);
+	else if (total->weight != total->samples)
+		buffer_printf(&text, ", weighing %" PRIu64 " %s", total->weight,
+			      strcmp(unit, UNIT_COUNT) ? unit : "in all");
+	if (total->calls)
+		buffer_printf(&text, ", %" PRIu64 " call%s", total->calls,
+			      plural(total->calls));
+	if (filtered)
+		buffer_printf(
+			&text, "; %.2f%% of the profile before it was filtered",
+			100 * (double)total->weight /
+				((double)total->weight + (double)filtered));
+	return buffer_take(&text);
+}
+
+const char *totals_caveat(const struct tally *tally)
+{
+	if (tally->totals == TOTALS_MEASURED)
+		return NULL;
+	if (tally->totals == TOTALS_ESTIMATED &&
+	    tally->uncalled_weight >
+		    tally->events[tally->request.event].total.weight / 20)
+		return "totals are estimates: a function's time is split among "
+		       "its callers as if every call cost the same, and some "
+		       "has no counted caller at all; "
+		       "'profkit audit' says how much";
+	if (tally->totals == TOTALS_ESTIMATED)
+		return "totals are estimates: a function's time is split among "
+		       "its callers as if every call cost the same";
+	if (tally->events[tally->request.event].has_arcs)
+		return "totals are unknown: this profile has no stacks, and "
+		       "they can be estimated only for whole functions whose "
+		       "callers were counted";
+	return "totals are unknown: this profile has no stacks; 'profkit "
+	       "record' and 'perf record -g' take them";
+}

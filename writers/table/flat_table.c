@@ -1,0 +1,199 @@
+#include "writers/table/flat_table.h"
+
+#include "analysis/callgraph.h"
+#include "cli/say.h"
+#include "writers/table/cells.h"
+
+enum flat_column {
+	COLUMN_SAMPLES,
+	COLUMN_WEIGHT,
+	COLUMN_SECONDS,
+	COLUMN_PERCENT,
+	COLUMN_LOW,
+	COLUMN_HIGH,
+	COLUMN_CALLS,
+	COLUMN_TOTAL_SAMPLES,
+	COLUMN_TOTAL_SECONDS,
+	COLUMN_TOTAL_PERCENT,
+	COLUMN_BASIS,
+	COLUMN_FIRST_KEY,
+};
+
+const struct column flat_columns[] = {
+	{ "samples", "the samples in the row's own code", false },
+	{ "weight", "the sum of their periods, in the event's unit", false },
+	{ "seconds", "the same in seconds, where the event is a clock", false },
+	{ "percent", "the share of the weight", false },
+	{ "low", "the low end of the share's 95% interval", false },
+	{ "high", "its high end", false },
+	{ "calls", "how often it was called, where that was counted", false },
+	{ "total_samples", "the samples with those of its callees", false },
+	{ "total_seconds", "the same in seconds", false },
+	{ "total_percent", "the same as a share", false },
+	{ "basis", "whether totals are measured or estimated", true },
+	KEY_COLUMNS,
+	{ 0 },
+};
+
+void flat_table_clear(struct flat_table *table)
+{
+	table_keys_clear(&table->keys);
+	tally_free(table->tally);
+	vec_clear(&table->order);
+}
+
+struct error *flat_table_plan(const struct options *opts,
+			      struct flat_table *table_out,
+			      struct needs *needs_out)
+{
+	const uint64_t total_columns =
+		(1U << COLUMN_FIRST_KEY) - (1U << COLUMN_TOTAL_SAMPLES);
+
+	TRY(table_keys_choose(opts, flat_columns, COLUMN_FIRST_KEY,
+			      &table_out->keys));
+	table_out->totals =
+		opts->total ||
+		grid_named_columns(flat_columns, opts) & total_columns;
+	*needs_out = needs_of_keys(table_out->keys.keys);
+	needs_out->detail.stacks |= table_out->totals;
+	return NULL;
+}
+
+void flat_table_fill(struct flat_table *table, const struct session *session,
+		     const str_id *group_of_frame)
+{
+	const bool lists_events =
+		table->keys.keys & KEY_BIT(KEY_EVENT) && !session->opts->event;
+	const struct tally_request request = {
+		.by = { table->keys.keys, group_of_frame },
+		.event = lists_events ? 0 : session->event,
+		.totals = table->totals,
+	};
+
+	table->tally = tally_new(session->prof, &request);
+	if (table->totals)
+		callgraph_estimate_totals(table->tally);
+	tally_rank(table->tally, session->opts->total, &table->order);
+}
+
+static struct cell interval_cell(const struct tally *tally,
+				 const struct tally_entry *entry, bool is_high)
+{
+	struct interval interval;
+
+	if (!tally_interval(tally, entry, &interval))
+		return NO_CELL;
+	return cell_percent(is_high ? interval.high : interval.low);
+}
+
+static struct cell flat_cell(const void *context, size_t row, uint32_t column,
+			     struct buffer *scratch)
+{
+	const struct flat_table *table = context;
+	const struct tally *tally = table->tally;
+	const struct tally_entry *entry =
+		&tally->entries.at[table->order.at[row]];
+	const uint32_t event = tally_event(tally, entry);
+	const bool is_total =
+		column >= COLUMN_TOTAL_SAMPLES && column < COLUMN_FIRST_KEY;
+	const struct cost *cost = is_total ? &entry->total : &entry->self;
+
+	if (is_total && tally->totals == TOTALS_UNKNOWN)
+		return NO_CELL;
+	switch (column) {
+	case COLUMN_SAMPLES:
+	case COLUMN_TOTAL_SAMPLES:
+		return samples_cell(tally, event, cost);
+	case COLUMN_WEIGHT:
+		return cell_integer(cost->weight);
+	case COLUMN_SECONDS:
+	case COLUMN_TOTAL_SECONDS:
+		return seconds_cell(tally, event, cost);
+	case COLUMN_PERCENT:
+	case COLUMN_TOTAL_PERCENT:
+		return percent_cell(tally, event, cost);
+	case COLUMN_LOW:
+	case COLUMN_HIGH:
+		return interval_cell(tally, entry, column == COLUMN_HIGH);
+	case COLUMN_CALLS:
+		return calls_cell(cost);
+	case COLUMN_BASIS:
+		return basis_cell(tally);
+	default:
+		return cell_text(tally_text(
+			tally, entry, column - COLUMN_FIRST_KEY, scratch));
+	}
+}
+
+// Among the first rows, which are the ones that people read.
+static void remark_on_twins(const struct flat_table *table,
+			    const struct options *opts)
+{
+	const struct tally_entry *entries = table->tally->entries.at;
+	const uint32_t *order = table->order.at;
+	const size_t rows = MIN(table->order.len, (size_t)20);
+
+	if (table->keys.keys != (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_MODULE)))
+		return;
+	for (size_t i = 0; i < rows; i++)
+		for (size_t j = 0; j < i; j++)
+			if (entries[order[i]].function ==
+				    entries[order[j]].function &&
+			    entries[order[i]].module ==
+				    entries[order[j]].module) {
+				say_remark(opts,
+					   "several static functions are "
+					   "called %s; 'profkit flat --by "
+					   "function,object' shows their files",
+					   entries[order[i]].function);
+				return;
+			}
+}
+
+static void remark_on_no_lines(const struct flat_table *table,
+			       const struct options *opts)
+{
+	const struct tally *tally = table->tally;
+
+	if (!(table->keys.keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE))) ||
+	    !table->order.len)
+		return;
+	vec_each (entry, &tally->entries)
+		if (tally->prof->frames.at[entry->frame].file)
+			return;
+	say_remark(opts, "no source line is known: that takes a profile with "
+			 "addresses, and a program built with -g");
+}
+
+static void expect_row(const void *context, size_t row)
+{
+	const struct flat_table *table = context;
+
+	__builtin_prefetch(
+		table->tally->entries.at[table->order.at[row]].function);
+}
+
+void flat_table_print(const struct flat_table *table,
+		      const struct options *opts, FILE *out)
+{
+	const struct tally *tally = table->tally;
+	const bool is_clock = tally->events[tally->request.event].is_clock;
+	const char *totals = is_clock ? "total_seconds,total_percent,"
+				      : "total_samples,total_percent,";
+	AUTO_FREE char *usual = xasprintf(
+		"samples,%s,percent,low,high,calls,%s%.*s",
+		is_clock ? "seconds" : "weight", table->totals ? totals : "",
+		(int)table->keys.names.len, table->keys.names.at);
+	const struct grid grid = { .columns = flat_columns,
+				   .usual_columns = usual,
+				   .rows = table->order.len,
+				   .cell = flat_cell,
+				   .context = table,
+				   .expect = expect_row };
+
+	grid_print(&grid, opts, out);
+	remark_on_twins(table, opts);
+	remark_on_no_lines(table, opts);
+	if (table->totals && totals_caveat(tally))
+		say_remark(opts, "%s", totals_caveat(tally));
+}
