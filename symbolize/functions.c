@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/clones.h"
+#include "model/demangle.h"
 
 void namer_clear(struct namer *namer)
 {
@@ -156,7 +157,7 @@ static str_id readable(struct namer *namer, struct span name)
 		return profile_intern(namer->prof, name);
 
 	AUTO_FREE char *mangled = xstrndup(name.at, name.len);
-	AUTO_FREE char *plain = object_demangle(mangled);
+	AUTO_FREE char *plain = demangle(mangled);
 
 	return profile_string(namer->prof, plain ? plain : mangled);
 }

@@ -115,7 +115,3 @@ bool object_has_symbols(const struct object *obj);
 // Appends a table's symbols in the file's order, less data and mapping symbols.
 void object_symbols(struct object *obj, enum symbol_table table,
 		    object_symbol_vec *symbols_out);
-
-// A C++, Rust or D name as people read it, for the caller to free; null if the
-// name is not mangled.
-char *object_demangle(const char *name);

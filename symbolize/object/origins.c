@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "model/demangle.h"
 #include "symbolize/find/binary.h"
 
 // A frame of the profile, with its symbol where the binary is at hand.
@@ -232,7 +233,7 @@ static void visit_object(struct object *member, void *context)
 			continue;
 
 		AUTO_FREE char *readable = visit->origins->has_readable_names
-						   ? object_demangle(own->name)
+						   ? demangle(own->name)
 						   : NULL;
 
 		claim_sites(visit, own, own->name);

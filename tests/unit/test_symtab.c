@@ -1,4 +1,5 @@
 // Symbol tables, and the functions that their symbols stand for.
+#include "model/demangle.h"
 #include "tests/support/check.h"
 
 #include "base/buffer.h"
@@ -167,7 +168,7 @@ TEST(name_that_would_demangle_to_gigabytes_stays_mangled)
 	     id++) {
 		buffer_printf(&name, "S_IS%c_S%c_E", *id, *id);
 
-		AUTO_FREE char *plain = object_demangle(buffer_text(&name));
+		AUTO_FREE char *plain = demangle(buffer_text(&name));
 
 		if (*id == '0')
 			assert_string_equal(

@@ -4,7 +4,7 @@
 #include <setjmp.h>
 
 #include "base/buffer.h"
-#include "symbolize/object/object.h"
+#include "model/demangle.h"
 
 // A short name can refer back to its own parts until it fills the memory.
 #define LONGEST_NAME ((size_t)64 * 1024)
@@ -24,7 +24,7 @@ static void append(const char *part, size_t len, void *context)
 	buffer_append(&out->text, part, len);
 }
 
-static bool demangle(const char *name, struct demangling *out)
+static bool demangle_bare(const char *name, struct demangling *out)
 {
 	if (name[1] == 'D') {
 		AUTO_FREE char *plain = dlang_demangle(name, STYLE);
@@ -41,7 +41,7 @@ static bool demangle(const char *name, struct demangling *out)
 	return cplus_demangle_v3_callback(name, STYLE, append, out);
 }
 
-char *object_demangle(const char *name)
+char *demangle(const char *name)
 {
 	if (name[0] != '_' || !name[1] || !strchr("ZRD", name[1]))
 		return NULL;
@@ -51,7 +51,7 @@ char *object_demangle(const char *name)
 	AUTO_FREE char *bare = xstrndup(name, len);
 	struct demangling out = { .text = { 0 } };
 
-	if (!demangle(bare, &out)) {
+	if (!demangle_bare(bare, &out)) {
 		buffer_clear(&out.text);
 		return NULL;
 	}

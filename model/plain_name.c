@@ -1,0 +1,197 @@
+#include "model/plain_name.h"
+
+#include <ctype.h>
+
+#include "model/clones.h"
+#include "model/demangle.h"
+#include "model/signature.h"
+
+static bool is_identifier(struct span text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!isalnum((unsigned char)text.at[i]) && text.at[i] != '_')
+			return false;
+	return text.len;
+}
+
+static struct span before(struct span text, const char *mark)
+{
+	return span_first(text, span_find(text, mark));
+}
+
+// gcc calls a region f._omp_fn.0, and clang f.omp_outlined. Before version 17
+// clang leaves out the f. Returns whether there was such a suffix.
+static bool cut_region(struct span *symbol)
+{
+	const size_t len = symbol->len;
+
+	*symbol = before(before(*symbol, "._omp_fn."), ".omp_outlined");
+	*symbol = before(*symbol, ".omp_task_entry");
+	if (span_ends(*symbol, " [clone "))
+		symbol->len -= strlen(" [clone ");
+	return symbol->len < len;
+}
+
+// The marks of async-profiler and FlameGraph: _[j], _[i], _[k], _[0].
+static struct span without_tier(struct span symbol)
+{
+	return symbol.len > 4 && span_ends(symbol, "]") &&
+			       span_starts(span_after(symbol, symbol.len - 4),
+					   "_[")
+		       ? span_first(symbol, symbol.len - 4)
+		       : symbol;
+}
+
+// Rust ends a path in "::h" and 16 hex digits.
+static struct span without_hash(struct span symbol)
+{
+	uint64_t hash = 0;
+
+	if (symbol.len > 19 &&
+	    span_starts(span_after(symbol, symbol.len - 19), "::h") &&
+	    span_to_hex(span_after(symbol, symbol.len - 16), &hash))
+		symbol.len -= 19;
+	return symbol;
+}
+
+// A tool that knows only C++ leaves Rust's escapes in a name: _$LT$a..B$GT$.
+static void put_unescaped(struct span text, struct buffer *out)
+{
+	static const char *const codes[] = { "LT", "GT", "RF", "BP",
+					     "LP", "RP", "C" };
+
+	for (bool escaped = false; text.len; escaped = !escaped) {
+		struct span piece = span_cut(&text, '$');
+		const int code = SPAN_INDEX(piece, codes);
+		uint64_t byte = 0;
+
+		if (escaped && code >= 0) {
+			buffer_putc(out, "<>&*(),"[code]);
+		} else if (escaped && span_starts(piece, "u") &&
+			   span_to_hex(span_after(piece, 1), &byte) &&
+			   byte >= ' ' && byte <= '~') {
+			buffer_putc(out, (char)byte);
+		} else {
+			if (span_is(piece, "_") || span_ends(piece, "::_"))
+				piece.len--;
+			for (size_t i = 0; i < piece.len; i++)
+				buffer_append(out,
+					      piece.at[i] == '.' ? ":"
+								 : piece.at + i,
+					      1);
+		}
+	}
+}
+
+static void put_scoped(struct span scope, struct span name, struct buffer *out)
+{
+	buffer_append(out, scope.at, scope.len);
+	buffer_puts(out, "::");
+	buffer_append(out, name.at, name.len);
+}
+
+// flang writes _QM module P procedure, with F for a host procedure and S for a
+// submodule. The names themselves are in lower case.
+static bool put_flang(struct span symbol, struct buffer *out)
+{
+	if (!span_starts(symbol, "_QM") && !span_starts(symbol, "_QP") &&
+	    !span_starts(symbol, "_QF"))
+		return false;
+	for (size_t i = 3; i < symbol.len; i++)
+		if (!isupper((unsigned char)symbol.at[i]))
+			buffer_putc(out, symbol.at[i]);
+		else if (out->len)
+			buffer_puts(out, "::");
+	return true;
+}
+
+// A module's procedure is __m_MOD_p to gfortran, and m_mp_p_ to Intel's.
+static bool put_fortran(struct span symbol, struct buffer *out)
+{
+	const struct span gnu = before(symbol, "_MOD_");
+	const struct span intel = before(symbol, "_mp_");
+
+	if (span_starts(gnu, "__") && gnu.len > 2 && gnu.len + 5 < symbol.len)
+		put_scoped(span_after(gnu, 2), span_after(symbol, gnu.len + 5),
+			   out);
+	else if (!is_identifier(symbol))
+		return false;
+	else if (span_ends(symbol, "_") && intel.len &&
+		 intel.len + 5 < symbol.len)
+		put_scoped(intel,
+			   span_after(span_first(symbol, symbol.len - 1),
+				      intel.len + 4),
+			   out);
+	else
+		return put_flang(symbol, out);
+	return true;
+}
+
+// Go's package.Function[type arguments], or package.(*Type[...]).Method.
+static bool put_go(struct span symbol, struct buffer *out)
+{
+	const struct span head = before(symbol, "[");
+	size_t depth = 0;
+
+	if (head.len == symbol.len || span_find(head, ".") == SPAN_NOT_FOUND ||
+	    span_find(head, " ") != SPAN_NOT_FOUND ||
+	    span_find(head, "::") != SPAN_NOT_FOUND ||
+	    !is_identifier(span_after(head, head.len - 1)))
+		return false;
+	for (size_t i = 0; i < symbol.len; i++)
+		if (symbol.at[i] == '[')
+			depth++;
+		else if (depth)
+			depth -= symbol.at[i] == ']';
+		else
+			buffer_putc(out, symbol.at[i]);
+	return true;
+}
+
+// A nested function of C or Fortran has a number: "inner.3".
+static struct span without_number(struct span symbol)
+{
+	struct span number = symbol;
+	const struct span name = span_cut(&number, '.');
+	uint64_t value = 0;
+
+	return is_identifier(name) && !is_digit(name.at[0]) &&
+			       span_to_u64(number, &value)
+		       ? name
+		       : symbol;
+}
+
+static void put_name(struct span symbol, struct buffer *out)
+{
+	SCOPED(buffer_clear) struct buffer unescaped = { 0 };
+	// Mach-O puts an underscore before every symbol.
+	const size_t lead = span_starts(symbol, "__Z");
+	AUTO_FREE char *raw = xstrndup(symbol.at + lead, symbol.len - lead);
+	AUTO_FREE char *demangled = demangle(raw);
+
+	if (demangled)
+		symbol = clone_origin(span_of(demangled));
+	symbol = without_number(without_hash(symbol));
+	if (span_find(symbol, "$LT$") != SPAN_NOT_FOUND ||
+	    span_find(symbol, "$u7b$") != SPAN_NOT_FOUND) {
+		put_unescaped(symbol, &unescaped);
+		symbol = buffer_span(&unescaped);
+	}
+	if (!put_fortran(symbol, out) && !put_go(symbol, out))
+		signature_name(symbol, out);
+}
+
+void plain_name(struct span symbol, struct buffer *name_out)
+{
+	struct span function = without_tier(symbol);
+	const bool is_region = cut_region(&function);
+
+	name_out->len = 0;
+	if (function.len)
+		put_name(clone_origin(function), name_out);
+	if (is_region)
+		buffer_puts(name_out,
+			    name_out->len ? " " OPENMP_REGION : OPENMP_REGION);
+	if (!name_out->len)
+		buffer_append(name_out, symbol.at, symbol.len);
+}

@@ -1,0 +1,59 @@
+// The one list of runtime code: what the system and the toolchain add to a
+// program. Own code, which is all the rest, is judged in model/own_code.h.
+#pragma once
+
+#include "base/span.h"
+
+enum runtime_module {
+	RUNTIME_NONE,
+	RUNTIME_KERNEL,
+	// The dynamic loader.
+	RUNTIME_LOADER,
+	// The libraries that call main and start threads: C's and C++'s.
+	RUNTIME_LIBC,
+	RUNTIME_OPENMP,
+	RUNTIME_MPI,
+	// The vdso, libm, libgfortran, a JVM, a sanitizer.
+	RUNTIME_OTHER,
+};
+
+// Takes a module's path or short name. A library must be named as one is, so
+// programs called "ld-new" or "libc-test" are RUNTIME_NONE.
+enum runtime_module runtime_module(const char *path);
+// Whether a module is a runtime's, or any library in the system's folders. A
+// program is not, wherever it is installed.
+bool runtime_is_system_module(const char *path);
+// Whether a source file is the system's or the toolchain's, or belongs to a
+// library that a package manager installed.
+bool runtime_is_system_source(const char *path);
+
+// What a function's name says of it. A name may have several roles.
+enum runtime_role {
+	// Only a runtime or a well-known library has such a name: std::sort,
+	// __memcpy_avx, runtime.mallocgc, java.util.HashMap.get.
+	ROLE_RESERVED = 1 << 0,
+	// The C library has a function of this name, but so may a program.
+	ROLE_LIBC_NAME = 1 << 1,
+	// A stack that holds it is whole. `main` is one.
+	ROLE_ROOT = 1 << 2,
+	// It only leads to main or to a thread's function: _start, clone3.
+	ROLE_ENTRY = 1 << 3,
+	// All that it calls is the kernel's.
+	ROLE_KERNEL_ENTRY = 1 << 4,
+	// Its own time is that of starting or ending the process.
+	ROLE_STARTUP_WORK = 1 << 5,
+	// The loader's, but called as the program works.
+	ROLE_LOADER_SERVICE = 1 << 6,
+	// It counts calls for -pg or -finstrument-functions.
+	ROLE_PROFILER = 1 << 7,
+	// It runs once or never, but precedes symbols that gprof drops.
+	ROLE_RUNS_ONCE = 1 << 8,
+	ROLE_UNBLOCKS_SIGNALS = 1 << 9,
+	// It keeps a CPU busy while it waits for another thread, or rank.
+	ROLE_OPENMP_SPIN = 1 << 10,
+	ROLE_MPI_SPIN = 1 << 11,
+};
+
+// Whether a name has any of these roles. For the roles that functions outside C
+// have too, give the name as plain_name does.
+bool runtime_has_role(struct span name, unsigned roles);

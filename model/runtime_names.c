@@ -1,0 +1,175 @@
+// Runtime code by the names of its functions.
+#include "model/runtime.h"
+
+struct name_list {
+	unsigned roles;
+	// Plain names, with blanks between them. One that ends in * is a
+	// prefix, and one that starts with ~ may follow underscores and dots.
+	const char *names;
+};
+
+static const struct name_list lists[] = {
+	{ ROLE_ROOT, "main MAIN__" },
+	{ ROLE_ROOT | ROLE_ENTRY | ROLE_RESERVED,
+	  // A program's start.
+	  "_start _start_main __libc_init __libc_start_main "
+	  "__libc_start_main_impl __libc_start_call_main "
+	  "libc_start_main_stage2 _dl_start_user mainCRTStartup "
+	  // A thread's or a coroutine's.
+	  "start_thread _pthread_start __pthread_start(void*) __start_thread "
+	  "__clone "
+	  "__GI___clone clone3 __clone3 __GI___clone3 "
+	  "execute_native_thread_routine gomp_thread_start __start_context "
+	  "make_fcontext RtlUserThreadStart "
+	  "runtime.goexit runtime.main runtime.mstart runtime.mstart0 "
+	  "runtime.rt0_go" },
+	{ ROLE_ROOT | ROLE_ENTRY | ROLE_LIBC_NAME, "clone thread_start" },
+	{ ROLE_ROOT | ROLE_RESERVED,
+	  "_dl_start __run_exit_handlers runtime.mcall runtime.morestack "
+	  "runtime.systemstack" },
+	{ ROLE_ROOT | ROLE_KERNEL_ENTRY | ROLE_RESERVED,
+	  "ret_from_fork kthread cpu_startup_entry start_kernel" },
+	{ ROLE_ENTRY | ROLE_RESERVED,
+	  "__tmainCRTStartup BaseThreadInitThunk __kmp_launch_worker "
+	  "__kmp_launch_thread __kmp_invoke_task_func __kmp_invoke_microtask "
+	  "std::thread::_State_impl::* std::thread::_Invoker::* std::__invoke* "
+	  "std::__1::__thread_proxy std::__1::__thread_execute "
+	  "std::rt::lang_start* std::panicking::try* std::panic::catch_unwind "
+	  "std::sys::backtrace::__rust_begin* std::sys_common::backtrace::* "
+	  "core::ops::function::* std::thread::Builder::spawn* "
+	  "java.lang.Thread.run java/lang/Thread.run" },
+	{ ROLE_KERNEL_ENTRY | ROLE_RESERVED,
+	  "entry_SYSCALL* do_syscall_64 system_call_fastpath tracesys "
+	  "asm_exc_* asm_sysvec_* asm_common_interrupt apic_timer_interrupt "
+	  "ret_from_intr async_page_fault el0_sync el0t_64_*" },
+	{ ROLE_STARTUP_WORK,
+	  "~libc_start_main ~libc_start_main_impl ~libc_early_init "
+	  "~libc_init_first ~libc_setup_tls ~tunables_init ~dl_aux_init "
+	  "~dl_non_dynamic_init ~dl_relocate_static_pie ~init_cacheinfo "
+	  "~handle_intel ~intel_check_word ~handle_amd ~init_cpu_features "
+	  "~run_exit_handlers ~cxa_finalize ~exit" },
+	{ ROLE_LOADER_SERVICE | ROLE_RESERVED,
+	  "~tls_get_addr ~tls_get_addr_slow ~dl_tlsdesc_return "
+	  "~dl_tlsdesc_dynamic ~dl_find_object" },
+	{ ROLE_PROFILER | ROLE_RESERVED,
+	  "~mcount ~mcount_internal ~mcount_private ~gnu_mcount_nc "
+	  "~gprof_mcount ~fentry__ ~moncount ~mcleanup ~profil_count "
+	  "~profil_counter ~cyg_profile_func_enter ~cyg_profile_func_exit" },
+	{ ROLE_RUNS_ONCE | ROLE_RESERVED,
+	  "~frame_dummy ~_init ~_fini ~etext ~data_start ~libc_csu_init "
+	  "~libc_csu_fini ~register_tm_clones ~deregister_tm_clones "
+	  "~do_global_dtors_aux ~do_global_ctors_aux ~call_gmon_start "
+	  "~gmon_start__ ~dl_relocate_static_pie ~stack_chk_fail_local" },
+	{ ROLE_UNBLOCKS_SIGNALS | ROLE_RESERVED,
+	  "~sigprocmask ~pthread_sigmask ~sigsetmask ~sigrelse "
+	  "~thread_sigsetmask ~runtime.rtsigprocmask" },
+	{ ROLE_OPENMP_SPIN | ROLE_RESERVED,
+	  "gomp_barrier_wait* gomp_team_barrier_wait* "
+	  "gomp_simple_barrier_wait* "
+	  "gomp_mutex_lock_slow gomp_sem_wait_slow gomp_ptrlock_get_slow "
+	  "kmp_flag_* __kmp_wait* __kmp_hardware_timestamp __kmp_yield "
+	  "__kmp_x86_pause __kmp_barrier __kmp_fork_barrier __kmp_join_barrier "
+	  "__kmp_hyper_barrier_* __kmp_linear_barrier_* __kmp_tree_barrier_* "
+	  "__kmp_execute_tasks* __kmp_acquire_*" },
+	{ ROLE_MPI_SPIN | ROLE_RESERVED,
+	  "opal_progress* ompi_request_default_wait* ompi_request_wait_* "
+	  "ompi_sync_wait_mt sync_wait_st mca_btl_vader_component_progress "
+	  "mca_btl_vader_check_fboxes mca_btl_sm_component_progress "
+	  "mca_pml_ob1_progress ompi_coll_libnbc_progress opal_timer_linux_* "
+	  "MPIDI_CH3I_Progress* MPID_Progress_* MPIDI_Progress_* MPIR_Wait* "
+	  "MPIDI_progress_test MPIDI_POSIX_progress MPIDI_SHM_progress "
+	  "MPIDI_OFI_progress MPID_nem_mpich_blocking_recv ucp_worker_progress "
+	  "uct_mm_iface_progress psm2_poll" },
+	{ ROLE_RESERVED,
+	  // C and C++, with the libraries that are all in headers.
+	  "__* _IO_* _dl_* _int_* _itoa* _nl_* _Unwind_* _mm_* _mm256_* "
+	  "_mm512_* pthread_* std::* boost::* Eigen::* nlohmann::* absl::* "
+	  "fmt::* tbb::* "
+	  // The C library's insides, as a static program shows them.
+	  "sysmalloc malloc_consolidate unlink_chunk tcache_get tcache_put "
+	  "tcache_init munmap_chunk msort_with_tmp printf_positional "
+	  "str_to_mpn round_and_return new_do_write futex_wait futex_wake "
+	  // Fortran, OpenMP and MPI.
+	  "_gfortran* _Fortran* for__* GOMP_* gomp_* omp_get_* omp_set_* "
+	  "MPI_* PMPI_* MPIR_* MPID* MPIC_* ompi_* opal_* mca_* pmpi_* "
+	  // Rust.
+	  "hashbrown::* compiler_builtins::* alloc::alloc::* alloc::vec::* "
+	  "alloc::raw_vec::* alloc::string::* alloc::str::* alloc::slice::* "
+	  "alloc::collections::* alloc::boxed::* alloc::sync::* alloc::rc::* "
+	  "alloc::fmt::* core::ops::* core::ptr::* core::iter::* "
+	  "core::slice::* "
+	  "core::str::* core::fmt::* core::num::* core::cmp::* core::hash::* "
+	  "core::mem::* core::option::* core::result::* core::intrinsics::* "
+	  "core::sync::* core::cell::* core::char::* core::array::* "
+	  "core::convert::* core::clone::* core::hint::* core::panic::* "
+	  "core::future::* core::core_arch::* core::f32::* core::f64::* "
+	  // Go.
+	  "runtime.* runtime/* internal/* syscall.* sync.* sync/* os.* os/* "
+	  "io.* io/* bufio.* bytes.* strings.* strconv.* sort.* slices.* "
+	  "maps.* "
+	  "fmt.* math.* math/* time.* reflect.* regexp.* regexp/* unicode.* "
+	  "unicode/* net.* net/* encoding/* crypto/* compress/* hash/* "
+	  "container/* context.* errors.* log.* testing.* text/* path/* "
+	  "database/sql* golang.org/x/* vendor/golang.org/* type..* type:.* "
+	  "aeshashbody memeqbody cmpbody indexbytebody "
+	  // Virtual machines.
+	  "java.* java/* Ljava/* javax.* javax/* jdk.* jdk/* Ljdk/* sun.* "
+	  "sun/* "
+	  "Lsun/* com.sun.* com/sun/* kotlin.* kotlin/* scala.* scala/* "
+	  "Interpreter call_stub StubRoutines* JavaCalls::* JavaThread::* "
+	  "JavaMain JVM_* Java_java_* Java_sun_* jni_* thread_native_entry "
+	  "v8::* node::* Builtins_* Builtin:* BytecodeHandler:*" },
+	{ ROLE_LIBC_NAME,
+	  "malloc calloc realloc free cfree memalign posix_memalign memcpy "
+	  "memmove memset memcmp memchr strlen strcmp strncmp strcpy strncpy "
+	  "strcat strchr strrchr strstr strdup strtol strtoul strtod strtok "
+	  "atoi atof qsort qsort_r bsearch rand random random_r printf fprintf "
+	  "sprintf snprintf vfprintf vsnprintf scanf fscanf sscanf puts fputs "
+	  "fputc putc putchar fgets fgetc getc getchar getline getdelim fopen "
+	  "fclose fread fwrite fflush fseek exp expf log logf log2 log10 pow "
+	  "powf sin sinf cos cosf sincos tan tanh atan atan2 sqrt cbrt fmod "
+	  "open open64 openat close read write pread pwrite pread64 pwrite64 "
+	  "readv writev lseek fsync fdatasync flock fcntl ioctl stat fstat "
+	  "mmap mmap64 munmap madvise brk sbrk accept accept4 connect recv "
+	  "recvfrom recvmsg send sendto sendmsg select pselect poll ppoll "
+	  "epoll_wait epoll_pwait sleep usleep nanosleep clock_nanosleep pause "
+	  "sigsuspend sigwait sigtimedwait sched_yield sem_wait sem_timedwait "
+	  "fork wait wait4 waitpid waitid system syscall exit _exit "
+	  "clock_gettime gettimeofday getaddrinfo" },
+};
+
+static bool matches(struct span name, struct span pattern)
+{
+	if (pattern.at[pattern.len - 1] == '*')
+		return span_equal(span_first(name, pattern.len - 1),
+				  span_first(pattern, pattern.len - 1));
+	if (pattern.at[0] != '~')
+		return span_equal(name, pattern);
+	while (name.len >= pattern.len && (*name.at == '_' || *name.at == '.'))
+		name = span_after(name, 1);
+	return span_equal(name, span_after(pattern, 1));
+}
+
+static bool is_listed(struct span name, const char *names)
+{
+	for (struct span rest = span_of(names); rest.len;) {
+		const struct span pattern = span_cut(&rest, ' ');
+
+		if ((*pattern.at == *name.at || *pattern.at == '~') &&
+		    matches(name, pattern))
+			return true;
+	}
+	return false;
+}
+
+bool runtime_has_role(struct span name, unsigned roles)
+{
+	// Neither a symbol's version nor Go's calling convention matters.
+	name = span_cut(&name, '@');
+	if (span_ends(name, ".abi0"))
+		name.len -= strlen(".abi0");
+	for (size_t i = 0; name.len && i < ARRAY_LEN(lists); i++)
+		if ((lists[i].roles & roles) && is_listed(name, lists[i].names))
+			return true;
+	return false;
+}

@@ -1,0 +1,154 @@
+// The list of runtime code, and what it leaves to the user.
+#include "model/own_code.h"
+#include "model/runtime.h"
+#include "tests/support/check.h"
+
+TEST(programs_are_not_taken_for_libraries)
+{
+	assert_int_equal(runtime_module("/home/a/ld-new"), RUNTIME_NONE);
+	assert_int_equal(runtime_module("libc-test"), RUNTIME_NONE);
+	assert_int_equal(runtime_module("libc-client.so.2"), RUNTIME_NONE);
+	assert_int_equal(runtime_module("/usr/bin/ld.gold"), RUNTIME_NONE);
+	assert_int_equal(runtime_module("libc-2.17.so"), RUNTIME_LIBC);
+	assert_int_equal(runtime_module("ld-2.31.so"), RUNTIME_LOADER);
+	assert_int_equal(runtime_module("ld-linux-x86-64.so.2"),
+			 RUNTIME_LOADER);
+	assert_int_equal(runtime_module("libgomp-a34b3233.so.1"),
+			 RUNTIME_OPENMP);
+	assert_true(runtime_is_system_module("/usr/lib64/libz.so.1"));
+	assert_false(runtime_is_system_module("/home/a/libz.so.1"));
+	assert_false(runtime_is_system_module(
+		"/usr/lib/postgresql/15/bin/postgres"));
+}
+
+static enum code_kind kind_in(const char *text, const char *function)
+{
+	AUTO(profile_free) struct profile *prof = profile_of(span_of(text));
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		if (!strcmp(function_name(prof, i), function))
+			return kinds[i];
+	fail_msg("there is no %s", function);
+	return CODE_SYSTEM;
+}
+
+static enum code_kind kind_by_name(const char *function)
+{
+	AUTO_FREE char *text = xasprintf("main;%s 1\n", function);
+
+	return kind_in(text, function);
+}
+
+TEST(names_alone_tell_the_runtime)
+{
+	static const char *const own[] = {
+		"main",
+		"lock",
+		"_bt_compare",
+		"__parlib_MOD_smooth",
+		"main.work",
+		"std::vector<int> shop::top<int>()",
+		"core::Engine::run()",
+		"read(Config&)",
+		"sort._omp_fn.0",
+		"com/shop/Cart.add_[j]",
+		"<app::Row as core::fmt::Debug>::fmt",
+	};
+	static const char *const system[] = {
+		"void std::sort<shop::Row*>(shop::Row*)",
+		"_ZNSt6vectorIiE5clearEv",
+		"__memmove_avx_unaligned",
+		"malloc",
+		"operator new(unsigned long)",
+		"runtime.mallocgc",
+		"encoding/json.Marshal",
+		"java/util/HashMap.get",
+		"<alloc::vec::Vec<app::Row> as core::ops::Drop>::drop",
+		"_gfortran_matmul_r8",
+		"work@plt",
+		"tcp_ack_[k]",
+		"[unknown]",
+		"loads (/usr/lib/python3.11/json/__init__.py:3)",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(own); i++)
+		if (kind_by_name(own[i]) != CODE_OWN)
+			fail_msg("%s is not the user's", own[i]);
+	for (size_t i = 0; i < ARRAY_LEN(system); i++)
+		if (kind_by_name(system[i]) != CODE_SYSTEM)
+			fail_msg("%s is not the system's", system[i]);
+	assert_int_equal(kind_by_name("__libc_start_main@@GLIBC_2.34"),
+			 CODE_ENTRY);
+	assert_int_equal(kind_by_name("gomp_team_barrier_wait_end"),
+			 CODE_OPENMP_SPIN);
+	assert_int_equal(kind_by_name("opal_progress"), CODE_MPI_SPIN);
+	assert_int_equal(kind_in("main;do_syscall_64;vfs_read 1\n", "vfs_read"),
+			 CODE_SYSTEM);
+}
+
+TEST(modules_outrank_names)
+{
+	static const char script[] = "app 1 1.0: 1 cycles:\n"
+				     "\t1 deflate (/usr/lib/libz.so.1)\n"
+				     "\t2 fgets (/usr/lib/libc.so.6)\n"
+				     "\t3 select (/usr/bin/app)\n"
+				     "\t4 [unknown] (/usr/bin/app)\n\n";
+
+	assert_int_equal(kind_in(script, "deflate"), CODE_SYSTEM);
+	assert_int_equal(kind_in(script, "select"), CODE_OWN);
+	assert_int_equal(kind_in(script, "[unknown]"), CODE_OWN);
+}
+
+static uint32_t add_frame(struct profile *prof, const char *name,
+			  const char *file, uint32_t outer)
+{
+	const struct function function = { .name = profile_string(prof, name) };
+	const struct frame frame = {
+		.function = profile_function(prof, &function),
+		.file = profile_string(prof, file),
+		.outer = outer,
+	};
+
+	return profile_frame(prof, &frame);
+}
+
+TEST(an_inlined_header_is_not_the_users)
+{
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+	const uint32_t outer = add_frame(prof, "main", "/src/a.c", 0);
+	const uint32_t own = add_frame(prof, "free", "/src/pool.h", outer);
+	const uint32_t leaf =
+		add_frame(prof, "gsl_get", "/usr/include/gsl.h", own);
+	const uint32_t stack =
+		profile_stack(prof, 0, profile_named(prof, 0, leaf));
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+	assert_int_equal(innermost_own_frame(prof, kinds, stack), own);
+}
+
+TEST(without_inlined_frames_a_headers_line_proves_little)
+{
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+	const char *header = "/usr/include/rapidjson/reader.h";
+	const uint32_t own = add_frame(prof, "shop::load()", header, 0);
+	const uint32_t other = add_frame(prof, "rapidjson::Parse()", header, 0);
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+	assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
+	assert_int_equal(frame_kind(prof, kinds, other), CODE_SYSTEM);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(programs_are_not_taken_for_libraries),
+		cmocka_unit_test(names_alone_tell_the_runtime),
+		cmocka_unit_test(modules_outrank_names),
+		cmocka_unit_test(an_inlined_header_is_not_the_users),
+		cmocka_unit_test(
+			without_inlined_frames_a_headers_line_proves_little),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
