@@ -2,6 +2,7 @@
 
 #include "analysis/events.h"
 #include "analysis/threads.h"
+#include "model/labels.h"
 
 // What the filter makes of a location, or of a stack.
 struct verdict {
@@ -178,7 +179,9 @@ static bool row_passes(const struct pass *pass, const struct row *row)
 			      prof->functions.at[function].module);
 	passes &= !thread_is_idle(&pass->threads, context->thread);
 	passes &= name_passes(pass, FILTER_THREAD, context->thread);
-	passes &= name_passes(pass, FILTER_SYSCALL, context->syscall);
+	passes &=
+		name_passes(pass, FILTER_SYSCALL,
+			    label_value(prof, context->labels, LABEL_SYSCALL));
 	passes &=
 		name_passes(pass, FILTER_RUN, prof->runs.at[context->run].name);
 	return passes;

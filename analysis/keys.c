@@ -1,13 +1,31 @@
 #include "analysis/keys.h"
 
-const char *const key_names[KEY_COUNT] = {
-	[KEY_FUNCTION] = "function", [KEY_SYMBOL] = "symbol",
-	[KEY_LINE] = "line",	     [KEY_FILE] = "file",
-	[KEY_MODULE] = "module",     [KEY_OBJECT] = "object",
-	[KEY_GROUP] = "group",	     [KEY_REASON] = "reason",
-	[KEY_THREAD] = "thread",     [KEY_STATE] = "state",
-	[KEY_SYSCALL] = "syscall",   [KEY_EVENT] = "event",
-	[KEY_RUN] = "run",	     [KEY_UNWIND] = "unwind",
+#include <inttypes.h>
+
+#include "model/labels.h"
+
+const char *const key_names[KEY_LABEL] = {
+	[KEY_FUNCTION] = "function",
+	[KEY_SYMBOL] = "symbol",
+	[KEY_LINE] = "line",
+	[KEY_FILE] = "file",
+	[KEY_MODULE] = "module",
+	[KEY_OBJECT] = "object",
+	[KEY_GROUP] = "group",
+	[KEY_REASON] = "reason",
+	[KEY_THREAD] = "thread",
+	[KEY_STATE] = "state",
+	[KEY_SYSCALL] = LABEL_SYSCALL,
+	[KEY_EVENT] = "event",
+	[KEY_RUN] = "run",
+	[KEY_UNWIND] = "unwind",
+	[KEY_PROCESS] = LABEL_PROCESS,
+	[KEY_PROGRAM] = "program",
+	[KEY_COMMAND] = LABEL_COMMAND,
+	[KEY_WAITS_ON] = LABEL_WAITS_ON,
+	[KEY_HOLDER] = LABEL_HOLDER,
+	[KEY_HOLDER_FUNCTION] = LABEL_HOLDER_FUNCTION,
+	[KEY_TIME] = "time",
 };
 
 // A table says that a stack is cut; the audit says why.
@@ -43,35 +61,17 @@ struct key_values key_values_of_frame(const struct profile *prof,
 	return values;
 }
 
-struct key_values key_values_of_context(const struct profile *prof,
-					const struct keying *by,
-					uint32_t context)
-{
-	const struct context *c = &prof->contexts.at[context];
-
-	// Events are never summed, whether or not they are a key.
-	return (struct key_values){ {
-		c->event,
-		keying_has(by, KEY_THREAD) ? c->thread : 0,
-		keying_has(by, KEY_STATE) ? c->state : 0,
-		keying_has(by, KEY_SYSCALL) ? c->syscall : 0,
-		keying_has(by, KEY_RUN) ? c->run : 0,
-		keying_has(by, KEY_UNWIND) ? plain_unwind(c->unwind) : 0,
-	} };
-}
-
 static const char *or_empty(const char *text)
 {
 	return text ? text : "";
 }
 
 // For a line, only its file. Empty where it is unknown.
-static const char *stored_text(const struct profile *prof,
-			       const struct keying *by, enum key key,
-			       uint32_t frame, uint32_t context)
+static const char *frame_text(const struct profile *prof,
+			      const struct keying *by, enum key key,
+			      uint32_t frame)
 {
 	const struct frame *f = &prof->frames.at[frame];
-	const struct context *c = &prof->contexts.at[context];
 
 	switch (key) {
 	case KEY_FUNCTION:
@@ -91,42 +91,112 @@ static const char *stored_text(const struct profile *prof,
 		return profile_text(prof, by->group_of_frame
 						  ? by->group_of_frame[frame]
 						  : 0);
-	case KEY_REASON:
-		return or_empty(reason_names[f->reason]);
-	case KEY_THREAD:
-		return profile_text(prof, c->thread);
-	case KEY_STATE:
-		return or_empty(state_names[c->state]);
-	case KEY_SYSCALL:
-		return profile_text(prof, c->syscall);
-	case KEY_EVENT:
-		return profile_text(prof, prof->events.at[c->event].name);
-	case KEY_RUN:
-		return profile_text(prof, prof->runs.at[c->run].name);
 	default:
-		return or_empty(unwind_names[plain_unwind(c->unwind)]);
+		return or_empty(reason_names[f->reason]);
 	}
+}
+
+static struct span program_of(const struct profile *prof,
+			      const struct context *context)
+{
+	const str_id given =
+		label_value(prof, context->labels, key_names[KEY_PROGRAM]);
+
+	return given ? strings_get(&prof->strings, given)
+		     : profile_thread_name(prof,
+					   label_value(prof, context->labels,
+						       LABEL_PROCESS));
+}
+
+// Empty where it is unknown, and for a time.
+static struct span context_text(const struct profile *prof,
+				const struct keying *by, enum key key,
+				uint32_t context)
+{
+	const struct context *c = &prof->contexts.at[context];
+
+	switch (key) {
+	case KEY_THREAD:
+		return strings_get(&prof->strings, c->thread);
+	case KEY_STATE:
+		return span_of(or_empty(state_names[c->state]));
+	case KEY_EVENT:
+		return strings_get(&prof->strings,
+				   prof->events.at[c->event].name);
+	case KEY_RUN:
+		return strings_get(&prof->strings, prof->runs.at[c->run].name);
+	case KEY_UNWIND:
+		return span_of(or_empty(unwind_names[plain_unwind(c->unwind)]));
+	case KEY_PROGRAM:
+		return program_of(prof, c);
+	case KEY_TIME:
+		return span_of("");
+	default:
+		return span_of(context_label(
+			prof, c,
+			key < KEY_LABEL
+				? key_names[key]
+				: or_empty(by->labels[key - KEY_LABEL])));
+	}
+}
+
+struct digest key_digest_of_context(const struct profile *prof,
+				    const struct keying *by, uint32_t context)
+{
+	const struct context *c = &prof->contexts.at[context];
+	// Events are never summed, whether or not they are a key.
+	struct digest parts[KEY_COUNT] = {
+		{ c->event, keying_has(by, KEY_TIME) ? c->step : 0 }
+	};
+	size_t count = 1;
+
+	for (enum key key = KEY_THREAD; key < KEY_COUNT; key++)
+		if (keying_has(by, key)) {
+			const struct span text =
+				context_text(prof, by, key, context);
+
+			parts[count++] = digest_bytes(text.at, text.len, 0);
+		}
+	return digest_bytes(parts, count * sizeof(*parts), 0);
+}
+
+static void put_seconds(struct buffer *out, uint64_t time_ns)
+{
+	buffer_printf(out, "%" PRIu64 ".%09" PRIu64, time_ns / NS_PER_SECOND,
+		      time_ns % NS_PER_SECOND);
+	for (int places = 9; places > 3 && out->at[out->len - 1] == '0';
+	     places--)
+		out->len--;
 }
 
 const char *key_text(const struct profile *prof, const struct keying *by,
 		     enum key key, uint32_t frame, uint32_t context,
 		     struct buffer *scratch)
 {
-	const char *text = stored_text(prof, by, key, frame, context);
+	const uint64_t step = prof->contexts.at[context].step;
 
-	if (!*text)
-		return NULL;
-	if (key != KEY_LINE)
-		return text;
 	scratch->len = 0;
-	buffer_puts(scratch, text);
-	buffer_putc(scratch, ':');
-	buffer_put_u64(scratch, prof->frames.at[frame].line);
+	if (key < KEY_THREAD) {
+		const char *text = frame_text(prof, by, key, frame);
+
+		if (key != KEY_LINE || !*text)
+			return *text ? text : NULL;
+		buffer_puts(scratch, text);
+		buffer_putc(scratch, ':');
+		buffer_put_u64(scratch, prof->frames.at[frame].line);
+	} else if (key == KEY_TIME && step) {
+		put_seconds(scratch, step - 1);
+	} else {
+		const struct span text = context_text(prof, by, key, context);
+
+		if (!text.len || !text.at[text.len])
+			return text.len ? text.at : NULL;
+		buffer_append(scratch, text.at, text.len);
+	}
 	return buffer_text(scratch);
 }
 
-static int compare_namesakes(const struct profile *prof,
-			     const uint32_t frames[2])
+static int compare_scopes(const struct profile *prof, const uint32_t frames[2])
 {
 	const struct function *a =
 		&prof->functions.at[prof->frames.at[frames[0]].function];
@@ -140,26 +210,45 @@ static int compare_namesakes(const struct profile *prof,
 			      profile_text(prof, b->scope));
 }
 
+static int compare_frames(const struct profile *prof, const struct keying *by,
+			  enum key key, const uint32_t frames[2])
+{
+	const char *first = frame_text(prof, by, key, frames[0]);
+	const char *second = frame_text(prof, by, key, frames[1]);
+	const int order = first == second ? 0 : strcmp(first, second);
+
+	if (order)
+		return order;
+	if (key == KEY_LINE && *first)
+		return COMPARE(prof->frames.at[frames[0]].line,
+			       prof->frames.at[frames[1]].line);
+	return key <= KEY_SYMBOL ? compare_scopes(prof, frames) : 0;
+}
+
+static int compare_contexts(const struct profile *prof, const struct keying *by,
+			    enum key key, const uint32_t contexts[2])
+{
+	if (key == KEY_TIME)
+		return COMPARE(prof->contexts.at[contexts[0]].step,
+			       prof->contexts.at[contexts[1]].step);
+
+	const struct span first = context_text(prof, by, key, contexts[0]);
+	const struct span second = context_text(prof, by, key, contexts[1]);
+
+	return memcmp(first.at, second.at, MIN(first.len, second.len))
+		       ?: COMPARE(first.len, second.len);
+}
+
 int keys_compare(const struct profile *prof, const struct keying *by,
 		 const uint32_t frames[2], const uint32_t contexts[2])
 {
-	for (enum key key = 0; key < KEY_COUNT; key++) {
-		if (!keying_has(by, key))
-			continue;
+	int order = 0;
 
-		const char *first =
-			stored_text(prof, by, key, frames[0], contexts[0]);
-		const char *second =
-			stored_text(prof, by, key, frames[1], contexts[1]);
-		int order = first == second ? 0 : strcmp(first, second);
-
-		if (!order && key == KEY_LINE && *first)
-			order = COMPARE(prof->frames.at[frames[0]].line,
-					prof->frames.at[frames[1]].line);
-		if (!order && key <= KEY_SYMBOL)
-			order = compare_namesakes(prof, frames);
-		if (order)
-			return order;
-	}
-	return 0;
+	for (enum key key = 0; key < KEY_COUNT && !order; key++)
+		if (keying_has(by, key))
+			order = key < KEY_THREAD
+					? compare_frames(prof, by, key, frames)
+					: compare_contexts(prof, by, key,
+							   contexts);
+	return order;
 }

@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "model/profile.h"
 
+#define MOST_LABEL_KEYS 6
+
 enum key {
 	// These are a frame's.
 	KEY_FUNCTION,
@@ -21,19 +23,37 @@ enum key {
 	KEY_EVENT,
 	KEY_RUN,
 	KEY_UNWIND,
-	KEY_COUNT,
+	KEY_PROCESS,
+	KEY_PROGRAM,
+	KEY_COMMAND,
+	KEY_WAITS_ON,
+	KEY_HOLDER,
+	KEY_HOLDER_FUNCTION,
+	KEY_TIME,
+	// The first of the labels that a request names.
+	KEY_LABEL,
+	KEY_COUNT = KEY_LABEL + MOST_LABEL_KEYS,
 };
 
 #define KEY_BIT(key) (UINT32_C(1) << (key))
 #define FRAME_KEYS (KEY_BIT(KEY_THREAD) - 1)
+// Those that need threads and processes to be told apart.
+#define THREAD_KEYS                                                          \
+	(KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_PROGRAM) | \
+	 KEY_BIT(KEY_LABEL))
 
-extern const char *const key_names[KEY_COUNT];
+// What stands before a label's name, to make it a key.
+#define LABEL_KEY_PREFIX "label:"
+
+extern const char *const key_names[KEY_LABEL];
 
 struct keying {
 	// A KEY_BIT for each key.
 	uint32_t keys;
 	// For KEY_GROUP: each frame's group, by its name. Borrowed.
 	const str_id *group_of_frame;
+	// The label that each key from KEY_LABEL on stands for. Borrowed.
+	const char *labels[MOST_LABEL_KEYS];
 };
 
 static inline bool keying_has(const struct keying *by, enum key key)
@@ -41,16 +61,16 @@ static inline bool keying_has(const struct keying *by, enum key key)
 	return by->keys & KEY_BIT(key);
 }
 
-// Frames, or contexts, are in one row of a table if these are equal.
+// Frames that agree in these share a table row, and so do contexts that agree
+// in their digests.
 struct key_values {
 	uint32_t value[KEY_THREAD];
 };
 
 struct key_values key_values_of_frame(const struct profile *prof,
 				      const struct keying *by, uint32_t frame);
-struct key_values key_values_of_context(const struct profile *prof,
-					const struct keying *by,
-					uint32_t context);
+struct digest key_digest_of_context(const struct profile *prof,
+				    const struct keying *by, uint32_t context);
 
 // Null where it is unknown. The text may lie in `scratch`, which is
 // overwritten.

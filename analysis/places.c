@@ -1,5 +1,7 @@
 #include "analysis/places.h"
 
+#include "model/labels.h"
+
 static bool is_runtime_module(const char *name)
 {
 	static const char *const prefixes[] = {
@@ -66,7 +68,9 @@ void places_rank(struct profile *prof, uint32_t event,
 			continue;
 		profile_stack_frames(prof, row->stack, &frames);
 
-		const uint32_t own = own_frame(prof, &frames, context->syscall);
+		const str_id syscall =
+			label_value(prof, context->labels, LABEL_SYSCALL);
+		const uint32_t own = own_frame(prof, &frames, syscall);
 		const struct place_time key = {
 			.function = prof->frames.at[own].function,
 			.who = name_of(prof, own)
@@ -75,9 +79,8 @@ void places_rank(struct profile *prof, uint32_t event,
 						  profile_thread_name(
 							  prof,
 							  context->thread)),
-			.syscall = context->syscall,
-			.state = context->syscall ? STATE_BLOCKED
-						  : context->state,
+			.syscall = syscall,
+			.state = syscall ? STATE_BLOCKED : context->state,
 			.idle = thread_is_idle(threads, context->thread)
 		};
 

@@ -4,7 +4,7 @@
 struct ranked {
 	// Each is inverted, so that the greatest comes first.
 	uint64_t total, weight, samples, calls;
-	uint64_t event_rank;
+	uint64_t step, event_rank;
 	uint32_t entry;
 };
 
@@ -56,6 +56,15 @@ static int compare_keys(const void *a, const void *b, void *context)
 			    (const uint32_t[]){ x->context, y->context });
 }
 
+// A table by time is in the order of time.
+static uint64_t step_of(const struct tally *tally,
+			const struct tally_entry *entry)
+{
+	return keying_has(&tally->request.by, KEY_TIME)
+		       ? tally->prof->contexts.at[entry->context].step
+		       : 0;
+}
+
 static bool is_tie(const struct ranked *a, const struct ranked *b)
 {
 	return !memcmp(a, b, offsetof(struct ranked, entry));
@@ -75,6 +84,7 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 			 (struct ranked){
 				 by_total ? ~entry->total.weight : 0,
 				 ~self->weight, ~self->samples, ~self->calls,
+				 step_of(tally, entry),
 				 event_ranks[tally_event(tally, entry)], i });
 	}
 	// The sort keeps the order of equals, so the last key decides most.
@@ -82,6 +92,7 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 	vec_sort_by(&ranked, samples);
 	vec_sort_by(&ranked, weight);
 	vec_sort_by(&ranked, total);
+	vec_sort_by(&ranked, step);
 	vec_sort_by(&ranked, event_rank);
 	order_out->len = 0;
 	for (size_t i = 0, first = 0; i < ranked.len; i++) {

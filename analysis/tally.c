@@ -2,26 +2,26 @@
 
 #include "analysis/walk.h"
 
-// Frames with equal keys are one place, and contexts one setting. An entry is a
-// place in a setting.
-struct place {
+// Frames that agree in every requested key form a class, and so do contexts. An
+// entry, which is a table's row, is a class of frames in a class of contexts.
+struct frame_class {
 	struct key_values values;
-	// Not part of the key: the first setting that it was met in, from 1,
-	// and its entry there. Most tallies have no other.
-	uint32_t setting, entry;
+	// Not part of the key: the first class of contexts that it was met in,
+	// from 1, and its entry there. Most tallies have no other.
+	uint32_t context_class, entry;
 };
 
 struct pairing {
-	uint32_t place, setting;
+	uint32_t frame_class, context_class;
 	// Not part of the key.
 	uint32_t entry;
 };
 
 struct tally_index {
 	// Each holds one more than an index, or zero before it is looked up.
-	uint32_t *place_of_frame, *setting_of_context;
-	TABLE(struct place) places;
-	TABLE(struct key_values) settings;
+	uint32_t *class_of_frame, *class_of_context;
+	TABLE(struct frame_class) frame_classes;
+	TABLE(struct digest) context_classes;
 	TABLE(struct pairing) pairings;
 };
 
@@ -29,10 +29,10 @@ void tally_free(struct tally *tally)
 {
 	if (!tally)
 		return;
-	free(tally->index->place_of_frame);
-	free(tally->index->setting_of_context);
-	table_clear(&tally->index->places);
-	table_clear(&tally->index->settings);
+	free(tally->index->class_of_frame);
+	free(tally->index->class_of_context);
+	table_clear(&tally->index->frame_classes);
+	table_clear(&tally->index->context_classes);
 	table_clear(&tally->index->pairings);
 	free(tally->index);
 	vec_clear(&tally->entries);
@@ -41,18 +41,18 @@ void tally_free(struct tally *tally)
 	free(tally);
 }
 
-static uint32_t setting_of(struct tally *tally, uint32_t context)
+static uint32_t context_class_of(struct tally *tally, uint32_t context)
 {
 	struct tally_index *index = tally->index;
 
-	if (!index->setting_of_context[context]) {
-		const struct key_values values = key_values_of_context(
+	if (!index->class_of_context[context]) {
+		const struct digest values = key_digest_of_context(
 			tally->prof, &tally->request.by, context);
 
-		index->setting_of_context[context] =
-			1 + table_intern(&index->settings, &values);
+		index->class_of_context[context] =
+			1 + table_intern(&index->context_classes, &values);
 	}
-	return index->setting_of_context[context];
+	return index->class_of_context[context];
 }
 
 static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
@@ -75,30 +75,32 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 
 	while (tally->request.outermost && tally->prof->frames.at[frame].outer)
 		frame = tally->prof->frames.at[frame].outer;
-	if (!index->place_of_frame[frame]) {
-		const struct place place = {
+	if (!index->class_of_frame[frame]) {
+		const struct frame_class frame_class = {
 			.values = key_values_of_frame(tally->prof,
 						      &tally->request.by, frame)
 		};
 
-		index->place_of_frame[frame] =
-			1 +
-			table_intern_before(&index->places, &place, setting);
+		index->class_of_frame[frame] =
+			1 + table_intern_before(&index->frame_classes,
+						&frame_class, context_class);
 	}
 
 	const uint32_t fresh = (uint32_t)tally->entries.len;
-	const struct pairing pairing = { index->place_of_frame[frame],
-					 setting_of(tally, context), fresh };
-	struct place *place = &index->places.at[pairing.place - 1];
+	const struct pairing pairing = { index->class_of_frame[frame],
+					 context_class_of(tally, context),
+					 fresh };
+	struct frame_class *frame_class =
+		&index->frame_classes.at[pairing.frame_class - 1];
 
-	if (!place->setting) {
-		place->setting = pairing.setting;
-		place->entry = fresh;
+	if (!frame_class->context_class) {
+		frame_class->context_class = pairing.context_class;
+		frame_class->entry = fresh;
 	}
 
 	const uint32_t entry =
-		place->setting == pairing.setting
-			? place->entry
+		frame_class->context_class == pairing.context_class
+			? frame_class->entry
 			: table_entry_before(&index->pairings, &pairing, entry)
 				  ->entry;
 
@@ -275,17 +277,17 @@ static void leave_frame(void *context, uint32_t frame)
 	walk->on_path.at[walk->path.at[--walk->path.len]]--;
 }
 
-struct row_in_setting {
-	uint64_t setting;
+struct classed_row {
+	uint64_t context_class;
 	const struct row *row;
 };
 
-// Each setting's stacks are a tree of their own.
+// The stacks of each class of contexts are a tree of their own.
 static void sum_totals(struct tally *tally)
 {
 	AUTO(stack_tree_free)
 	struct stack_tree *tree = stack_tree_new(tally->prof);
-	AUTO_VEC VEC(struct row_in_setting) rows = { 0 };
+	AUTO_VEC VEC(struct classed_row) rows = { 0 };
 	struct total_walk walk = { .tally = tally };
 	const struct stack_visitor visitor = { enter_frame, leave_frame,
 					       &walk };
@@ -293,17 +295,18 @@ static void sum_totals(struct tally *tally)
 	vec_each (row, &tally->prof->rows)
 		if (tally_takes(tally, row) &&
 		    !row_context(tally->prof, row)->arcs)
-			vec_push(&rows, (struct row_in_setting){
-						setting_of(tally, row->context),
-						row });
-	if (tally->index->settings.len > 1)
-		vec_sort_by(&rows, setting);
+			vec_push(&rows,
+				 (struct classed_row){
+					 context_class_of(tally, row->context),
+					 row });
+	if (tally->index->context_classes.len > 1)
+		vec_sort_by(&rows, context_class);
 	for (size_t i = 0; i < rows.len; i++) {
 		const struct row *row = rows.at[i].row;
 
 		stack_tree_add(tree, row->stack, &row->cost);
 		if (i + 1 == rows.len ||
-		    rows.at[i + 1].setting != rows.at[i].setting) {
+		    rows.at[i + 1].context_class != rows.at[i].context_class) {
 			walk.context = row->context;
 			stack_tree_walk(tree, &visitor);
 		}
@@ -331,11 +334,11 @@ struct tally *tally_new(const struct profile *prof,
 	tally->request = *request;
 	tally->events = events_summarize(prof);
 	tally->index = xcalloc(1, sizeof(*tally->index));
-	tally->index->place_of_frame =
+	tally->index->class_of_frame =
 		xcalloc(prof->frames.len, sizeof(uint32_t));
-	tally->index->setting_of_context =
+	tally->index->class_of_context =
 		xcalloc(prof->contexts.len, sizeof(uint32_t));
-	table_reserve(&tally->index->places, prof->functions.len);
+	table_reserve(&tally->index->frame_classes, prof->functions.len);
 	vec_reserve(&tally->entries, prof->functions.len);
 	sum_rows(tally);
 	count_effective_samples(tally);

@@ -12,6 +12,8 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_LINE] = { "line length", LIMIT_LINE_BYTES / MIB, "MiB" },
 		[LIMIT_NAME] = { "name length", LIMIT_NAME_BYTES / MIB, "MiB" },
 		[LIMIT_DEPTH] = { "stack depth", LIMIT_STACK_DEPTH, "frames" },
+		[LIMIT_LABELS] = { "label", LIMIT_SAMPLE_LABELS,
+				   "for a sample" },
 		[LIMIT_WHOLE_FILE] = { "file size",
 				       LIMIT_WHOLE_FILE_BYTES / MIB,
 				       "MiB for this format" },

@@ -8,6 +8,7 @@
 #define LIMIT_LINE_BYTES (64 * MIB)
 #define LIMIT_NAME_BYTES (1 * MIB)
 #define LIMIT_STACK_DEPTH ((size_t)100000)
+#define LIMIT_SAMPLE_LABELS ((size_t)100)
 // For the formats that are read whole: gmon.out, pprof, gprof reports.
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
 #define LIMIT_DECOMPRESSED_BYTES (UINT64_C(32) << 30)
@@ -19,6 +20,7 @@ enum limit {
 	LIMIT_LINE,
 	LIMIT_NAME,
 	LIMIT_DEPTH,
+	LIMIT_LABELS,
 	LIMIT_WHOLE_FILE,
 	LIMIT_DECOMPRESSED,
 	LIMIT_INHERITED,

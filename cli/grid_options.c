@@ -16,19 +16,46 @@ int grid_find_column(const struct column *columns, struct span name)
 	return -1;
 }
 
+// A column such as "label:NAME" stands for all names that begin as it does.
+static bool stands_for(const struct column *column, struct span name)
+{
+	const size_t colon = span_find(span_of(column->name), ":");
+
+	if (colon == SPAN_NOT_FOUND)
+		return span_is(name, column->name);
+	return name.len > colon + 1 &&
+	       !memcmp(name.at, column->name, colon + 1);
+}
+
 static struct error *check_column(const struct column *columns,
 				  const char *option, struct span name)
 {
 	SCOPED(buffer_clear) struct buffer known = { 0 };
 
-	if (grid_find_column(columns, name) >= 0)
-		return NULL;
-	for (; columns->name; columns++)
+	for (; columns->name; columns++) {
+		if (stands_for(columns, span_trim(name)))
+			return NULL;
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
 			      columns->name);
+	}
 	return error_add_line(error_new("%s: there is no column '%.*s'", option,
 					SPAN_ARG(name)),
 			      "The columns are %s.", buffer_text(&known));
+}
+
+// The list may be null.
+static struct error *check_columns(const struct column *columns,
+				   const char *option, const char *list)
+{
+	if (!list)
+		return NULL;
+
+	struct span names = span_of(list);
+
+	do
+		TRY(check_column(columns, option, span_cut(&names, ',')));
+	while (names.len);
+	return NULL;
 }
 
 struct error *grid_check_options(const struct column *columns,
@@ -38,17 +65,8 @@ struct error *grid_check_options(const struct column *columns,
 		return error_new("--format: there is no format '%s'; use text, "
 				 "tsv, csv or json",
 				 opts->format);
-	if (opts->sort)
-		TRY(check_column(columns, "--sort", span_of(opts->sort)));
-	if (!opts->columns)
-		return NULL;
-
-	struct span names = span_of(opts->columns);
-
-	do
-		TRY(check_column(columns, "--columns", span_cut(&names, ',')));
-	while (names.len);
-	return NULL;
+	TRY(check_columns(columns, "--sort", opts->sort));
+	return check_columns(columns, "--columns", opts->columns);
 }
 
 enum grid_format grid_format(const struct options *opts)

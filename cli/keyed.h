@@ -21,8 +21,21 @@
 		{ "syscall", "the system call that it waited in", true },      \
 		{ "event", "what was sampled", true },                         \
 		{ "run", "the file, or the run in it", true },                 \
+		{ "unwind", "how the stack was got: whole, guessed or cut",    \
+		  true },                                                      \
+		{ "process", "name:id of the process", true },                 \
+		{ "program", "its name alone", true },                         \
+		{ "command", "its command line, in a recording", true },       \
+		{ "waits_on", "the lock, file, peer, thread, child or timer",  \
+		  true },                                                      \
+		{ "holder", "the thread that kept it waiting", true },         \
+		{ "holder_function", "what that thread was in meanwhile",      \
+		  true },                                                      \
+		{ "time", "the start of a step of --time-step, in seconds",    \
+		  false },                                                     \
 	{                                                                      \
-		"unwind", "how the stack was got: whole, guessed or cut", true \
+		LABEL_KEY_PREFIX "NAME", "any other label that the input has", \
+			true                                                   \
 	}
 
 struct table_keys {
@@ -30,11 +43,18 @@ struct table_keys {
 	uint32_t keys;
 	// The keys' columns in the order to show them, joined by commas.
 	struct buffer names;
+	// The table's columns, with one for each label that is a key.
+	VEC(struct column) columns;
+	// "label:NAME" for each of those.
+	char *labels[MOST_LABEL_KEYS];
 };
 
 void table_keys_clear(struct table_keys *keys);
-// `first_key` is the index in `columns` at which KEY_COLUMNS stands.
+// `first_key` is the index in `columns` at which KEY_COLUMNS stands, last.
 MUST_CHECK struct error *table_keys_choose(const struct options *opts,
 					   const struct column *columns,
 					   uint32_t first_key,
 					   struct table_keys *keys_out);
+// `group_of_frame` may be null.
+struct keying table_keys_keying(const struct table_keys *keys,
+				const str_id *group_of_frame);

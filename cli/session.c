@@ -226,6 +226,9 @@ struct error *session_load(const struct options *opts,
 	AUTO(meter_free) struct meter *meter = meter_new(opts);
 	struct profile *prof = profile_new(needs->detail);
 
+	if (needs->by_time)
+		prof->detail.time_step_ns =
+			opts->time_step_ns ?: USUAL_TIME_STEP_NS;
 	session_out->prof = prof;
 	meter_stage(meter, "opening binaries");
 	TRY(session_start_symbolizer(session_out, needs));
@@ -237,6 +240,8 @@ struct error *session_load(const struct options *opts,
 	symbolizer_run(session_out->sym);
 	if (!needs->is_stream)
 		namesakes_join(prof);
+	if (needs->by_time)
+		profile_mark_steps(prof, prof->detail.time_step_ns);
 	vec_each (module, &prof->modules)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, module->binary)));
@@ -293,9 +298,10 @@ struct needs needs_of_keys(uint32_t keys)
 		.detail = { .stacks = keys & KEY_BIT(KEY_UNWIND),
 			    .runs = runs,
 			    .runs_of_arcs = runs,
-			    .pools_threads = !(keys & KEY_BIT(KEY_THREAD)) },
+			    .pools_threads = !(keys & THREAD_KEYS) },
 		.lines = keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE) |
 				 KEY_BIT(KEY_GROUP)),
+		.by_time = keys & KEY_BIT(KEY_TIME),
 		.objects = keys & (KEY_BIT(KEY_OBJECT) | KEY_BIT(KEY_GROUP)),
 	};
 }

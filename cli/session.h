@@ -12,6 +12,8 @@ struct needs {
 	bool lines, objects, again, beside_first;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
+	// It has the key `time`.
+	bool by_time;
 };
 
 // All zeros is an empty one.

@@ -7,7 +7,7 @@
 // Keys are compared as bytes, so they must have no padding.
 _Static_assert(offsetof(struct module, late_build_id) == 36, "padding");
 _Static_assert(offsetof(struct location, frame) == 28, "padding");
-_Static_assert(sizeof(struct context) == 40, "padding");
+_Static_assert(sizeof(struct context) == 48, "padding");
 
 const char *const module_kind_names[MODULE_KIND_COUNT] = {
 	[MODULE_NAMED] = "named",
@@ -73,6 +73,7 @@ struct profile *profile_new(struct detail detail)
 	profile_location(prof, &(struct location){ 0 });
 	profile_stack(prof, 0, 0);
 	profile_event(prof, span_of(""), span_of(""));
+	table_intern(&prof->label_sets, &(struct label_set){ 0 });
 	profile_context(prof, &(struct context){ 0 });
 	vec_extend(&prof->runs, 1);
 	return prof;
@@ -89,6 +90,7 @@ void profile_free(struct profile *prof)
 	table_clear(&prof->locations);
 	table_clear(&prof->stacks);
 	table_clear(&prof->events);
+	table_clear(&prof->label_sets);
 	table_clear(&prof->contexts);
 	table_clear(&prof->rows);
 	table_clear(&prof->sources);
@@ -304,6 +306,21 @@ struct row profile_take_row(struct profile *prof, uint32_t row)
 	prof->total.calls -= taken.cost.calls;
 	table_remove_before(&prof->rows, row, cost);
 	return taken;
+}
+
+void profile_mark_steps(struct profile *prof, uint64_t step_ns)
+{
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+
+	vec_each (row, &rows) {
+		struct context context = *row_context(prof, row);
+
+		if (row->time_ns != TIME_UNKNOWN)
+			context.step =
+				1 + row->time_ns - row->time_ns % step_ns;
+		row->context = profile_context(prof, &context);
+		profile_add(prof, row);
+	}
 }
 
 struct error *profile_check(const struct profile *prof)

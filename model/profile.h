@@ -88,16 +88,26 @@ enum unwind {
 	UNWIND_COUNT,
 };
 
-// Everything about a sample but its place and its time.
+// A set of labels: the one with the least key, and the set of the others. See
+// model/labels.h.
+struct label_set {
+	str_id key, value;
+	uint32_t rest;
+};
+
+// Everything about a sample but its stack and its time.
 struct context {
 	// The period that the event claims; zero where it varies or is unknown.
 	uint64_t period;
+	// For tables by time: one more than the start of the samples' time
+	// step, in nanoseconds. Otherwise zero.
+	uint64_t step;
 	uint32_t event;
 	// Zero where runs were not kept apart.
 	uint32_t run;
 	// From profile_thread.
 	str_id thread;
-	str_id syscall;
+	uint32_t labels;
 	enum state state;
 	enum unwind unwind;
 	// 1 if the number of samples is unknown; the rows then hold zero.
@@ -128,7 +138,7 @@ struct detail {
 	bool runs, runs_of_arcs;
 	// Timestamps, rounded down to a multiple of this; zero for none.
 	uint64_t time_step_ns;
-	// Threads need not be told apart, except in EVENT_WALL.
+	// Threads and processes need not be told apart, except in EVENT_WALL.
 	bool pools_threads;
 };
 
@@ -143,6 +153,7 @@ struct profile {
 	TABLE(struct location) locations;
 	TABLE(struct stack) stacks;
 	TABLE(struct event) events;
+	TABLE(struct label_set) label_sets;
 	TABLE(struct context) contexts;
 	VEC(struct run) runs;
 	row_table rows;
@@ -205,9 +216,9 @@ uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
 uint32_t profile_no_stack(struct profile *prof);
 // The name that a table shows for a module, such as "libc.so.6" or "[kernel]".
 str_id profile_module_name(struct profile *prof, uint32_t module);
-// A thread's label, "NAME:TID".
+// What a thread or a process is called: "NAME:ID".
 str_id profile_thread(struct profile *prof, struct span name, int64_t tid);
-// The NAME of such a label.
+// The NAME of such a one.
 struct span profile_thread_name(const struct profile *prof, str_id thread);
 
 // Starts a new run, even if the name is in use.
@@ -258,6 +269,9 @@ static inline void profile_add_to(struct profile *prof, uint32_t row,
 row_table profile_take_rows(struct profile *prof);
 // Takes one row out, for a pass that changes few. The last row takes its index.
 struct row profile_take_row(struct profile *prof, uint32_t row);
+// Gives each row with a timestamp a context that tells its time step, for
+// tables by time. It is the last step of loading.
+void profile_mark_steps(struct profile *prof, uint64_t step_ns);
 // Fails if the totals have outgrown 63 bits. Called after each input.
 MUST_CHECK struct error *profile_check(const struct profile *prof);
 

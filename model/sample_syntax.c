@@ -9,7 +9,7 @@ const char *const account_prefixes[ACCOUNT_COUNT] = {
 	[ACCOUNT_SURPLUS] = "surplus_",
 };
 
-void syntax_escape(struct buffer *out, const char *text, bool as_part)
+void syntax_escape(struct buffer *out, const char *text, const char *separators)
 {
 	const uint8_t *at = (const uint8_t *)text;
 
@@ -23,8 +23,8 @@ void syntax_escape(struct buffer *out, const char *text, bool as_part)
 		uint32_t code = 0;
 		const size_t len = utf8_decode(at, &code);
 
-		if (!len || utf8_is_control(code) ||
-		    strchr(as_part ? " %;\\," : " %;\\", *at)) {
+		if (!len || utf8_is_control(code) || strchr(" %;\\", *at) ||
+		    strchr(separators, *at)) {
 			buffer_printf(out, "%%%02X", *at++);
 		} else {
 			buffer_append(out, at, len);

@@ -5,7 +5,7 @@
 #include "model/profile.h"
 
 #define SAMPLES_SIGNATURE "profkit-samples"
-#define SAMPLES_VERSION "1"
+#define SAMPLES_VERSION "2"
 
 // New ones are only ever added at the end.
 enum field {
@@ -27,6 +27,8 @@ enum field {
 	FIELD_UNWIND,
 	FIELD_SYSCALL,
 	FIELD_FRAMES,
+	// From version 2.
+	FIELD_LABELS,
 	FIELD_COUNT,
 };
 
@@ -62,9 +64,10 @@ static inline bool is_none(struct span field)
 	return !field.len || span_is(field, "-");
 }
 
-// Appends a name as a field, or with `as_part` as one of several that commas
-// join. Null and empty text are "-".
-void syntax_escape(struct buffer *out, const char *text, bool as_part);
+// Appends a name as a field, or as a part of one that has these separators.
+// Null and empty text are "-".
+void syntax_escape(struct buffer *out, const char *text,
+		   const char *separators);
 // The name that a field stands for, which may lie in `scratch`. A % that starts
 // no escape is itself.
 struct span syntax_unescape(struct span field, struct buffer *scratch);

@@ -63,14 +63,14 @@ static enum offer offer_for(const struct command *command,
 	if (span_is(value, "FILE") || span_is(value, "DIR"))
 		return span_is(value, "FILE") ? OFFER_FILE : OFFER_FOLDER;
 	if (span_is(value, "KEYS"))
-		for (enum key key = 0; key < KEY_COUNT; key++)
+		for (enum key key = 0; key < KEY_LABEL; key++)
 			add_word(words_out, span_of(key_names[key]));
 	else if (span_is(value, "CODE"))
 		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++)
 			add_word(words_out, span_of(audit_code_name(code)));
 	else if (SPAN_INDEX(value, chosen) >= 0)
 		add_choices(words_out, spec->help);
-	else if (span_is(value, "COLUMN") || span_is(value, "A,B"))
+	else if (span_is(value, "A,B"))
 		for (const struct column *column = command->columns;
 		     column && column->name; column++)
 			add_word(words_out, span_of(column->name));

@@ -1,5 +1,7 @@
 #include "record/charge.h"
 
+#include "model/labels.h"
+
 #define KERNEL_NAME "[kernel]"
 
 enum {
@@ -41,7 +43,9 @@ static void add_row(struct ledger *ledger, enum state state, struct place place,
 	const struct context context = { .event = books->event,
 					 .run = books->run,
 					 .thread = ledger->thread,
-					 .syscall = place.syscall,
+					 .labels = label_set_with(
+						 books->prof, ledger->labels,
+						 LABEL_SYSCALL, place.syscall),
 					 .state = state,
 					 .unwind = place.unwind };
 	const struct row row = {

@@ -38,8 +38,9 @@ struct claim {
 
 struct ledger {
 	struct books *books;
-	// The label that new rows get.
+	// The thread and the labels that new rows get.
 	str_id thread;
+	uint32_t labels;
 	// Whether switch records are coming.
 	bool exact;
 	// A thread that is woken counts as blocked until it runs.

@@ -1,5 +1,7 @@
 #include "record/tracker.h"
 
+#include "model/labels.h"
+
 // The pointer is good until the next call.
 static struct task_entry *entry_of(struct tracker *tracker, pid_t id)
 {
@@ -11,8 +13,15 @@ static struct task_entry *entry_of(struct tracker *tracker, pid_t id)
 void tracker_rename(struct tracker *tracker, struct thread *thread,
 		    struct span name)
 {
-	thread->ledger.thread =
-		profile_thread(tracker->books.prof, name, thread->id.tid);
+	struct profile *prof = tracker->books.prof;
+
+	thread->ledger.thread = profile_thread(prof, name, thread->id.tid);
+	if (thread->id.tid == thread->id.pid || !thread->process->name)
+		thread->process->name =
+			profile_thread(prof, name, thread->id.pid);
+	thread->ledger.labels =
+		label_set_with(prof, thread->ledger.labels, LABEL_PROCESS,
+			       thread->process->name);
 }
 
 static struct thread *add_thread(struct tracker *tracker, struct task_id id,

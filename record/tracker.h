@@ -11,6 +11,8 @@ struct process {
 	// The round of looks in which its threads were last listed.
 	uint64_t listed_round;
 	unsigned threads;
+	// "NAME:PID", after its first thread.
+	str_id name;
 };
 
 struct thread {

@@ -166,7 +166,8 @@ static struct error *load_sides(struct comparison *c)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct session *session = &c->sessions[side];
 		const struct tally_request request = {
-			.by = { c->keys.keys, c->groups[side].group_of_frame },
+			.by = table_keys_keying(&c->keys,
+						c->groups[side].group_of_frame),
 			.event = session->event,
 			.totals = opts->total
 		};

@@ -40,7 +40,7 @@ const struct command flat_command = {
 		       "also a key for --by, and\n"
 		       "naming one in --columns splits the rows by it.",
 	.sets = READING_SETS | SET_BIT(SET_TABLE) | SET_BIT(SET_KEYS) |
-		SET_BIT(SET_FLAT),
+		SET_BIT(SET_FLAT) | SET_BIT(SET_STREAM),
 	.columns = flat_columns,
 	.examples =
 		(const struct example[]){

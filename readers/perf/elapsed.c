@@ -41,13 +41,12 @@ static uint32_t context_of(struct elapsed *elapsed, struct thread *thread,
 		elapsed->event = profile_event(prof, span_of(EVENT_WALL),
 					       span_of(UNIT_NS));
 
-	const struct context context = { .event = elapsed->event,
-					 .run = elapsed->run,
-					 .thread = thread_label(elapsed->tasks,
-								thread),
-					 .state = state,
-					 .unwind = unwind };
+	struct context context = { .event = elapsed->event,
+				   .run = elapsed->run,
+				   .state = state,
+				   .unwind = unwind };
 
+	thread_identify(elapsed->tasks, thread, &context);
 	return profile_context(prof, &context);
 }
 

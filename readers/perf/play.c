@@ -15,16 +15,15 @@ static uint32_t context_of(struct replay *replay, struct thread *thread,
 	count_thread(replay, thread);
 	replay->saw_whole_cpus |= !thread->tid;
 
-	const struct context context = {
-		.period = attr->role == ROLE_OFF_CPU ? 0 : attr->period,
-		.event = attr->event,
-		.run = replay->elapsed.run,
-		.thread = replay->prof->detail.pools_threads
-				  ? 0
-				  : thread_label(&replay->tasks, thread),
-		.unwind = unwind
-	};
+	struct context context = { .period = attr->role == ROLE_OFF_CPU
+						     ? 0
+						     : attr->period,
+				   .event = attr->event,
+				   .run = replay->elapsed.run,
+				   .unwind = unwind };
 
+	if (!replay->prof->detail.pools_threads)
+		thread_identify(&replay->tasks, thread, &context);
 	thread->context_attr = sample->attr;
 	thread->context_unwind = unwind;
 	thread->context = profile_context(replay->prof, &context);

@@ -1,6 +1,7 @@
 #include "readers/perf/tasks.h"
 
 #include "base/limits.h"
+#include "model/labels.h"
 
 static struct space *space_new(struct tasks *tasks)
 {
@@ -56,31 +57,44 @@ struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 void thread_rename(struct thread *thread, str_id name)
 {
 	thread->name = name;
-	thread->label = thread->context = 0;
+	thread->full_name = thread->context = 0;
 }
 
-// A thread that no record names goes by the name of its process.
-static const char *name_of(const struct tasks *tasks,
-			   const struct thread *thread)
+// That of its first thread; zero if no record gave one.
+static str_id process_name(const struct tasks *tasks, int32_t pid)
 {
-	const struct thread key = { .tid = thread_process(tasks, thread)->pid };
+	const struct thread key = { .tid = pid };
 	const uint32_t first =
 		table_find_before(&tasks->threads, &key, process);
 
-	if (thread->name)
-		return profile_text(tasks->prof, thread->name);
-	if (first != TABLE_NONE && tasks->threads.at[first].name)
-		return profile_text(tasks->prof, tasks->threads.at[first].name);
-	return thread->tid ? UNKNOWN_NAME : "swapper";
+	return first == TABLE_NONE ? 0 : tasks->threads.at[first].name;
 }
 
-str_id thread_label(struct tasks *tasks, struct thread *thread)
+static str_id full_name(struct profile *prof, str_id name, int32_t id)
 {
-	if (!thread->label)
-		thread->label = profile_thread(tasks->prof,
-					       span_of(name_of(tasks, thread)),
-					       thread->tid);
-	return thread->label;
+	const char *unnamed = id ? UNKNOWN_NAME : "swapper";
+
+	return profile_thread(
+		prof, span_of(name ? profile_text(prof, name) : unnamed), id);
+}
+
+void thread_identify(struct tasks *tasks, struct thread *thread,
+		     struct context *context)
+{
+	struct profile *prof = tasks->prof;
+
+	if (!thread->full_name) {
+		const int32_t pid = thread_process(tasks, thread)->pid;
+		const str_id program = process_name(tasks, pid);
+
+		// A thread that no record names goes by its process's name.
+		thread->full_name =
+			full_name(prof, thread->name ?: program, thread->tid);
+		thread->labels = label_set_with(prof, 0, LABEL_PROCESS,
+						full_name(prof, program, pid));
+	}
+	context->thread = thread->full_name;
+	context->labels = thread->labels;
 }
 
 void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid)

@@ -45,8 +45,10 @@ struct thread {
 	int32_t tid;
 
 	uint32_t process;
-	// Its name, and its label, which is zero until it is needed.
-	str_id name, label;
+	str_id name;
+	// "NAME:TID", and its process as a set of labels; zero until needed.
+	str_id full_name;
+	uint32_t labels;
 	bool was_counted;
 	// It began during the recording, and its clock has not ticked yet.
 	bool is_newborn;
@@ -103,7 +105,9 @@ static inline struct thread *tasks_thread(struct tasks *tasks, int32_t pid,
 }
 
 void thread_rename(struct thread *thread, str_id name);
-str_id thread_label(struct tasks *tasks, struct thread *thread);
+// Fills in the context's thread and process.
+void thread_identify(struct tasks *tasks, struct thread *thread,
+		     struct context *context);
 
 // Makes `pid` a new process with the maps that `parent_pid` has now.
 void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/buffer.h"
 #include "base/limits.h"
+#include "model/labels.h"
 #include "readers/named.h"
 #include "readers/pprof/outline.h"
 #include "readers/pprof/profile.pb-c.h"
@@ -282,25 +284,59 @@ static struct error *read_measures(struct decoding *dec)
 	return NULL;
 }
 
+// A number is kept as text, with its unit. A key that comes again, as pprof
+// allows, has its values joined by commas.
+static struct error *label_text(const struct decoding *dec,
+				const Pprof__Label *label, str_id earlier,
+				str_id *value_out)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	struct span unit = { 0 };
+
+	TRY(string_id(dec, label->str, value_out));
+	TRY(string_at(dec, label->num_unit, &unit));
+	if (*value_out && !earlier)
+		return NULL;
+	if (earlier)
+		buffer_printf(&text, "%s,", profile_text(dec->prof, earlier));
+	if (*value_out)
+		buffer_puts(&text, profile_text(dec->prof, *value_out));
+	else if (label->num || unit.len)
+		buffer_printf(&text, "%" PRId64 "%s%s", label->num,
+			      unit.len ? " " : "", unit.at);
+	if (text.len > LIMIT_NAME_BYTES)
+		return limit_error(LIMIT_NAME);
+	*value_out = profile_intern(dec->prof, buffer_span(&text));
+	return NULL;
+}
+
 static struct error *read_labels(const struct decoding *dec,
 				 const Pprof__Sample *sample,
 				 struct context *context)
 {
+	struct profile *prof = dec->prof;
+
+	if (sample->n_label > LIMIT_SAMPLE_LABELS)
+		return limit_error(LIMIT_LABELS);
 	for (size_t i = 0; i < sample->n_label; i++) {
 		struct span key = { 0 };
-		struct span value = { 0 };
+		str_id value = 0;
 
 		TRY(string_at(dec, sample->label[i]->key, &key));
-		TRY(string_at(dec, sample->label[i]->str, &value));
+		TRY(label_text(dec, sample->label[i],
+			       label_value(prof, context->labels, key.at),
+			       &value));
+
+		const int state = SPAN_INDEX(strings_get(&prof->strings, value),
+					     state_names);
+
 		if (span_is(key, "thread"))
-			TRY(string_id(dec, sample->label[i]->str,
-				      &context->thread));
-		if (span_is(key, "syscall"))
-			TRY(string_id(dec, sample->label[i]->str,
-				      &context->syscall));
-		if (span_is(key, "state"))
-			context->state = (enum state)MAX(
-				SPAN_INDEX(value, state_names), STATE_NONE);
+			context->thread = value;
+		else if (span_is(key, "state") && state >= 0)
+			context->state = (enum state)state;
+		else
+			context->labels = label_set_with(prof, context->labels,
+							 key.at, value);
 	}
 	return NULL;
 }
@@ -351,7 +387,7 @@ static void add_measure(const struct decoding *dec,
 	// sampled.
 	context.uncounted |= !cost.samples && !labels->state;
 	context.thread = labels->thread;
-	context.syscall = labels->syscall;
+	context.labels = labels->labels;
 	context.state = labels->state;
 	profile_add(prof,
 		    &(struct row){ TIME_UNKNOWN, stack,

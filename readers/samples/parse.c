@@ -1,5 +1,7 @@
 #include "readers/samples/parse.h"
 
+#include "model/labels.h"
+
 struct known_module {
 	struct digest text;
 	// Not part of the key.
@@ -41,6 +43,32 @@ uint32_t parse_event(struct parser *parser, struct span *field)
 	return profile_event(
 		prof, span_of(name ? profile_text(prof, name) : EVENT_SAMPLES),
 		span_of(unit ? profile_text(prof, unit) : UNIT_COUNT));
+}
+
+bool parse_labels(struct parser *parser, const struct span *fields,
+		  uint32_t *set_out)
+{
+	struct profile *prof = parser->prof;
+	struct span pairs = fields[FIELD_LABELS];
+
+	*set_out = 0;
+	if (is_none(pairs))
+		pairs.len = 0;
+	for (size_t count = 1; pairs.len; count++) {
+		struct span value = span_cut(&pairs, ',');
+		const str_id key = parse_name(parser, span_cut(&value, '='));
+
+		if (count > LIMIT_SAMPLE_LABELS)
+			return parser_refuse(parser, LIMIT_LABELS);
+		*set_out =
+			label_set_with(prof, *set_out, profile_text(prof, key),
+				       parse_name(parser, value));
+	}
+	if (!is_none(fields[FIELD_SYSCALL]))
+		*set_out = label_set_with(
+			prof, *set_out, LABEL_SYSCALL,
+			parse_name(parser, fields[FIELD_SYSCALL]));
+	return true;
 }
 
 static bool parse_new_module(struct parser *parser, struct span field,

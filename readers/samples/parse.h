@@ -28,6 +28,9 @@ bool parser_refuse(struct parser *parser, enum limit limit);
 str_id parse_name(struct parser *parser, struct span field);
 // Takes a name and a unit from the front, and leaves the period.
 uint32_t parse_event(struct parser *parser, struct span *field);
+// From a row's system call and its other labels.
+bool parse_labels(struct parser *parser, const struct span *fields,
+		  uint32_t *set_out);
 bool parse_module(struct parser *parser, struct span field,
 		  uint32_t *module_out);
 // From a row's fields. Unless `with_callers`, the stack is only the leaf.

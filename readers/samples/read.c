@@ -28,6 +28,8 @@ struct stream {
 	TABLE(struct named_run) runs;
 	VEC(struct balance) balances;
 	bool is_signed, has_begun, is_cut;
+	// That of the version which signed it.
+	enum field last_field;
 	uint64_t bad_lines, first_bad_line;
 };
 
@@ -177,7 +179,11 @@ static bool read_note(struct stream *stream, struct span line)
 	const struct span subject = span_word(&line);
 	struct span pairs = line;
 
-	stream->is_signed |= span_is(word, SAMPLES_SIGNATURE);
+	if (span_is(word, SAMPLES_SIGNATURE)) {
+		stream->is_signed = true;
+		stream->last_field =
+			span_is(subject, "1") ? FIELD_FRAMES : FIELD_COUNT - 1;
+	}
 	if (span_find(span_word(&line), "=") == SPAN_NOT_FOUND)
 		return true;
 	if (span_is(word, "event"))
@@ -265,12 +271,12 @@ static void add_row(struct stream *stream, struct row row,
 	profile_add(prof, &row);
 }
 
-// profkit ends every line, so one of its own that has no end and lacks some of
-// its last field was cut.
+// profkit ends every line, so one of its own that has no end and lacks a field,
+// or some of its frames, was cut.
 static bool was_cut(const struct stream *stream, const struct span *fields)
 {
 	return stream->is_signed && !source_line_was_ended(stream->src) &&
-	       (!fields[FIELD_FRAMES].len ||
+	       (!fields[stream->last_field].len ||
 		count_items(fields[FIELD_FRAMES]) !=
 			count_items(fields[FIELD_STACK]));
 }
@@ -284,6 +290,7 @@ static bool read_row(struct stream *stream, struct span line)
 
 	if (!split_row(line, fields, &row, &context) ||
 	    was_cut(stream, fields) ||
+	    !parse_labels(parser, fields, &context.labels) ||
 	    !parse_stack(parser, fields,
 			 parser->prof->detail.stacks || row.cost.calls,
 			 &row.stack))
@@ -296,7 +303,6 @@ static bool read_row(struct stream *stream, struct span line)
 		row.cost.weight = multiply_saturating(row.cost.samples,
 						      MAX(context.period, 1U));
 	context.thread = parse_name(parser, fields[FIELD_THREAD]);
-	context.syscall = parse_name(parser, fields[FIELD_SYSCALL]);
 	context.unwind = unwind_named(fields[FIELD_UNWIND]);
 	add_row(stream, row, context, run_named(stream, fields[FIELD_RUN]));
 	return true;

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "readers/named.h"
+#include "readers/script/processes.h"
 #include "readers/script/syntax.h"
 #include "readers/script/timing.h"
 #include "readers/text.h"
@@ -24,8 +25,9 @@ struct script {
 	struct profile *prof;
 	struct source *src;
 	enum script_style style;
-	uint32_t run;
+	uint32_t run, first_row;
 	struct timing timing;
+	struct script_processes processes;
 	TABLE(struct known_frame) known;
 	bool has_samples, has_modules, after_blank;
 
@@ -41,6 +43,7 @@ struct script {
 static void script_clear(struct script *script)
 {
 	timing_clear(&script->timing);
+	script_processes_clear(&script->processes);
 	table_clear(&script->known);
 	vec_clear(&script->frames);
 }
@@ -201,6 +204,9 @@ static struct error *begin_sample(struct script *script,
 							 line->tid)
 					: profile_intern(prof, line->command),
 	};
+	if (line->has_pid)
+		script->context.labels =
+			script_process_labels(&script->processes, prof, line);
 	script->row = (struct row){
 		.time_ns = line->has_time ? timing_add_time(&script->timing,
 							    line->time_ns)
@@ -265,12 +271,16 @@ static void end_run(struct script *script)
 	end_sample(script);
 	timing_to_facts(&script->timing, run_facts(script));
 	timing_clear(&script->timing);
+	script_processes_settle(&script->processes, script->prof,
+				script->first_row);
+	script_processes_clear(&script->processes);
 }
 
 static void begin_run(struct script *script)
 {
 	script->run = profile_add_run(script->prof, source_name(script->src),
 				      FORMAT_PERF_SCRIPT);
+	script->first_row = (uint32_t)script->prof->rows.len;
 	script->has_samples = false;
 	fact_set(run_facts(script), FACT_SAMPLES, 0);
 }

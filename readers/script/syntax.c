@@ -129,6 +129,12 @@ static void parse_task(const struct field *fields, size_t count,
 	count -= count && is_cpu(fields[count - 1].word);
 	line->has_tid = count && to_tid(fields[count - 1].word, &line->tid);
 	count -= line->has_tid;
+	if (line->has_tid) {
+		struct span ids = fields[count].word;
+
+		line->has_pid =
+			to_task(span_cut(&ids, '/'), &line->pid) && ids.len;
+	}
 	if (count) {
 		const struct span last = fields[count - 1].word;
 

@@ -32,8 +32,8 @@ enum script_line_kind {
 struct script_line {
 	enum script_line_kind kind;
 	struct span command, event;
-	bool has_tid, has_time, has_period;
-	int64_t tid;
+	bool has_pid, has_tid, has_time, has_period;
+	int64_t pid, tid;
 	uint64_t time_ns, period;
 	// A frame, from its address on; it is empty for a sample with none on
 	// its first line. Of a record, what follows its name.

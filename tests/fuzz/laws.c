@@ -104,7 +104,7 @@ static void symbolize(struct profile *prof)
 static void check_table(const struct profile *prof, uint32_t keys)
 {
 	const struct tally_request request = {
-		{ keys | KEY_BIT(KEY_EVENT), NULL }, .totals = true
+		{ .keys = keys | KEY_BIT(KEY_EVENT) }, .totals = true
 	};
 	AUTO(tally_free) struct tally *tally = tally_new(prof, &request);
 	struct cost sum = { 0 };

@@ -59,7 +59,8 @@ TEST(every_field_is_written_as_it_was_read)
 		"h:9\tmain;f;leaf\t"
 		"file,/p%20q,ab12,0,0,7@1f;file,/libc.so,-@2e/"
 		"4.3;^\t-\tcut:no-cfi\tread\t"
-		"3,a.c,=,p%20q;7,b.c,,libc.so,b.c,f.cold;9,b.h,b.c,,-,-\n";
+		"3,a.c,=,p%20q;7,b.c,,libc.so,b.c,f.cold;9,b.h,b.c,,-,-\t"
+		"a%3Db=c%2Cd,process=p:1,route=/a%20b=c\n";
 	READ(row);
 	AUTO_FREE char *text = text_of(prof);
 	const struct location *leaf =
@@ -108,7 +109,8 @@ TEST(amounts_on_several_run_lines_add_up)
 TEST(what_a_later_version_adds_is_passed_over)
 {
 	READ("# profkit-samples 7\n# run r colour=blue\n# novelty x y=z\n"
-	     "1 1 0 - - r - - f - - f - - cut:new-cause - 0 more fields\n");
+	     "1 1 0 - - r - - f - - f - - cut:new-cause - 0 - - - - more "
+	     "fields\n");
 
 	assert_int_equal(cost_in(prof, "f").samples, 1);
 	assert_int_equal(first_context(prof)->unwind, UNWIND_CUT);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/escape.h"
+#include "model/labels.h"
 #include "readers/pprof/profile.pb-c.h"
 #include "writers/export/captions.h"
 #include "writers/export/export.h"
@@ -112,28 +113,37 @@ static void put_header(struct writer *w)
 	put_part(w, &header);
 }
 
+typedef VEC(Pprof__Label) pprof_label_vec;
+
+static void add_label(struct writer *w, pprof_label_vec *labels,
+		      const char *key, const char *value)
+{
+	Pprof__Label label = PPROF__LABEL__INIT;
+
+	if (!value || !*value)
+		return;
+	label.key = string_of(w, key);
+	label.str = string_of(w, value);
+	vec_push(labels, label);
+}
+
 static void put_sample(struct writer *w, const struct row *row, u64_vec *ids)
 {
 	const struct profile *prof = w->prof;
 	const struct context *context = row_context(prof, row);
-	const char *const texts[][2] = {
-		{ "thread", profile_text(prof, context->thread) },
-		{ "state", context->state ? state_names[context->state] : "" },
-		{ "syscall", profile_text(prof, context->syscall) },
-	};
-	Pprof__Label labels[ARRAY_LEN(texts)], *listed[ARRAY_LEN(texts)];
+	AUTO_VEC pprof_label_vec labels = { 0 };
+	AUTO_VEC VEC(Pprof__Label *) listed = { 0 };
 	int64_t values[] = { (int64_t)row->cost.samples,
 			     (int64_t)row->cost.weight };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
-	for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
-		if (!*texts[i][1])
-			continue;
-		pprof__label__init(&labels[i]);
-		labels[i].key = string_of(w, texts[i][0]);
-		labels[i].str = string_of(w, texts[i][1]);
-		listed[sample.n_label++] = &labels[i];
-	}
+	add_label(w, &labels, "thread", profile_text(prof, context->thread));
+	add_label(w, &labels, "state", state_names[context->state]);
+	label_each (label, prof, context->labels)
+		add_label(w, &labels, profile_text(prof, label->key),
+			  profile_text(prof, label->value));
+	vec_each (label, &labels)
+		vec_push(&listed, label);
 	ids->len = 0;
 	for (uint32_t i = row->stack; i; i = prof->stacks.at[i].caller) {
 		const uint32_t location = prof->stacks.at[i].location;
@@ -141,7 +151,8 @@ static void put_sample(struct writer *w, const struct row *row, u64_vec *ids)
 		w->location_is_used[location] = true;
 		vec_push(ids, location);
 	}
-	sample.label = listed;
+	sample.n_label = listed.len;
+	sample.label = listed.at;
 	sample.n_location_id = ids->len;
 	sample.location_id = ids->at;
 	sample.n_value = w->counts ? 2 : 1;

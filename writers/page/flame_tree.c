@@ -1,6 +1,7 @@
 #include "writers/page/flame_tree.h"
 
 #include "base/escape.h"
+#include "model/labels.h"
 #include "writers/export/paths.h"
 
 // A way of waiting.
@@ -59,7 +60,10 @@ static void add_wait(struct builder *b, uint32_t parent,
 		     const struct label *label, const struct row *row)
 {
 	const struct context *context = row_context(b->job->prof, row);
-	const struct wait key = { context->state, .syscall = context->syscall };
+	const struct wait key = { context->state,
+				  .syscall = label_value(b->job->prof,
+							 context->labels,
+							 LABEL_SYSCALL) };
 	struct wait *wait = table_entry_before(&b->waits, &key, name);
 
 	if (!wait->name)

@@ -1,5 +1,7 @@
 #include "writers/samples/spell.h"
 
+#include "model/labels.h"
+
 // A range of `spelt`; empty until it is first needed.
 struct spelling {
 	size_t start, len;
@@ -26,7 +28,8 @@ static void put_string(struct speller *speller, struct buffer *out,
 	if (!known->len) {
 		known->start = speller->spelt.len;
 		syntax_escape(&speller->spelt,
-			      profile_text(speller->prof, name), as_part);
+			      profile_text(speller->prof, name),
+			      as_part ? "," : "");
 		known->len = speller->spelt.len - known->start;
 	}
 	buffer_append(out, speller->spelt.at + known->start, known->len);
@@ -42,6 +45,23 @@ static void spell_part(struct speller *speller, struct buffer *out, str_id name)
 {
 	vec_extend(&speller->parts, (size_t)name + 1);
 	put_string(speller, out, &speller->parts.at[name], name, true);
+}
+
+void spell_labels(struct speller *speller, struct buffer *out, uint32_t set)
+{
+	const size_t start = out->len;
+
+	label_each (label, speller->prof, set) {
+		const char *key = profile_text(speller->prof, label->key);
+
+		if (!strcmp(key, LABEL_SYSCALL))
+			continue;
+		buffer_repeat(out, ',', out->len > start);
+		syntax_escape(out, key, ",=");
+		buffer_putc(out, '=');
+		spell_part(speller, out, label->value);
+	}
+	buffer_repeat(out, '-', out->len == start);
 }
 
 // printf would take most of the time that a stream takes to write.
@@ -60,9 +80,9 @@ static void put_module(const struct profile *prof, struct buffer *out,
 		       const struct module *module)
 {
 	buffer_printf(out, "%s,", module_kind_names[module->kind]);
-	syntax_escape(out, profile_text(prof, module->path), true);
+	syntax_escape(out, profile_text(prof, module->path), ",");
 	buffer_putc(out, ',');
-	syntax_escape(out, profile_text(prof, module_build_id(module)), true);
+	syntax_escape(out, profile_text(prof, module_build_id(module)), ",");
 	if (module->low || module->high || module->inode) {
 		buffer_putc(out, ',');
 		put_hex(out, module->low);
@@ -178,7 +198,7 @@ static void spell_frame(struct speller *speller, uint32_t index)
 			buffer_putc(&text->frames, ',');
 		if (part == PART_REASON)
 			syntax_escape(&text->frames,
-				      reason_names[frame->reason], true);
+				      reason_names[frame->reason], ",");
 		else if (parts[part] == OBJECT_IS_FILE)
 			buffer_puts(&text->frames, SAME_AS_FILE);
 		else

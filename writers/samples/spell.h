@@ -28,6 +28,8 @@ void spell_name(struct speller *speller, struct buffer *out, str_id name);
 void spell_module(struct speller *speller, struct buffer *out, uint32_t module);
 // Its name and unit.
 void spell_event(struct speller *speller, struct buffer *out, uint32_t event);
+// All but the system call, which has a field of its own.
+void spell_labels(struct speller *speller, struct buffer *out, uint32_t set);
 
 // Empties `stack`, and adds a location's frames to it, outermost first.
 void spell_new_stack(struct speller *speller);

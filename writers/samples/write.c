@@ -2,6 +2,7 @@
 // the same samples always give the same bytes.
 #include <inttypes.h>
 
+#include "model/labels.h"
 #include "writers/samples/spell.h"
 #include "writers/samples/write.h"
 
@@ -84,6 +85,17 @@ static void put_setting(struct writer *w, const struct context *context)
 	put_name(w, context->thread);
 }
 
+static void put_syscall(struct writer *w, const struct context *context)
+{
+	put_name(w, label_value(w->prof, context->labels, LABEL_SYSCALL));
+}
+
+static void put_labels(struct writer *w, const struct context *context)
+{
+	buffer_putc(&w->line, '\t');
+	spell_labels(&w->speller, &w->line, context->labels);
+}
+
 static void put_stack(struct writer *w)
 {
 	struct stack_text *text = &w->speller.stack;
@@ -112,9 +124,11 @@ static struct digest context_digest(struct writer *w, uint32_t index)
 
 	if (!is_known(w->contexts[index])) {
 		put_setting(w, context);
-		put_name(w, context->syscall);
+		put_syscall(w, context);
 		put_number(w, context->unwind);
 		put_number(w, context->uncounted);
+		if (context->labels)
+			put_labels(w, context);
 		w->contexts[index] = take_digest(w, context->arcs);
 	}
 	return w->contexts[index];
@@ -223,8 +237,9 @@ static void write_row(struct writer *w, const struct row *row)
 	put_stack(w);
 	put_word(w, reason_names[leaf->reason]);
 	put_word(w, unwind_names[context->unwind]);
-	put_name(w, context->syscall);
+	put_syscall(w, context);
 	put_list(w, &w->speller.stack.frames, w->speller.stack.has_names);
+	put_labels(w, context);
 	end_line(w);
 }
 
@@ -378,7 +393,7 @@ static void write_notes(struct writer *w)
 	}
 	fputs("# fields samples weight calls event state run thread time "
 	      "function module line stack addresses reason unwind syscall "
-	      "frames\n",
+	      "frames labels\n",
 	      w->out);
 }
 

@@ -34,6 +34,21 @@ struct cell calls_cell(const struct cost *cost)
 	return cost->calls ? cell_integer(cost->calls) : NO_CELL;
 }
 
+struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
+		     enum key key, struct buffer *scratch)
+{
+	const char *text = tally_text(tally, entry, key, scratch);
+
+	if (key != KEY_TIME || !text)
+		return cell_text(text);
+
+	struct cell cell = cell_decimal(strtod(text, NULL),
+					(int)strlen(strchr(text, '.') + 1));
+
+	cell.ascends = true;
+	return cell;
+}
+
 struct cell basis_cell(const struct tally *tally)
 {
 	static const char *const words[] = {

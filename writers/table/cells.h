@@ -12,6 +12,8 @@ struct cell percent_cell(const struct tally *tally, uint32_t event,
 			 const struct cost *cost);
 // None were counted where code was built without -pg, so zero is unknown.
 struct cell calls_cell(const struct cost *cost);
+struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
+		     enum key key, struct buffer *scratch);
 // "measured" or "estimated".
 struct cell basis_cell(const struct tally *tally);
 

@@ -49,10 +49,15 @@ struct error *diff_table_keys(const struct options *opts,
 	return NULL;
 }
 
+static enum side naming_side(const struct diff_row *row)
+{
+	return row->pair.entry[SIDE_NEW] ? SIDE_NEW : SIDE_OLD;
+}
+
 const char *diff_row_text(const struct diff *diff, const struct diff_row *row,
 			  enum key key, struct buffer *scratch)
 {
-	const enum side side = row->pair.entry[SIDE_NEW] ? SIDE_NEW : SIDE_OLD;
+	const enum side side = naming_side(row);
 
 	return tally_text(diff->tallies[side], row->pair.entry[side], key,
 			  scratch);
@@ -97,8 +102,9 @@ static struct cell diff_cell(const void *context, size_t index, uint32_t column,
 	const uint32_t which = column % 2;
 
 	if (column >= COLUMN_FIRST_KEY)
-		return cell_text(diff_row_text(
-			diff, row, column - COLUMN_FIRST_KEY, scratch));
+		return key_cell(diff->tallies[naming_side(row)],
+				row->pair.entry[naming_side(row)],
+				column - COLUMN_FIRST_KEY, scratch);
 	if (column < COLUMN_GROWTH)
 		return side_cell(diff->tallies[which], &row->cost[which],
 				 column - which);
@@ -124,7 +130,7 @@ void diff_table_print(const struct diff *diff, const struct table_keys *keys,
 	AUTO_FREE char *usual = xasprintf(
 		"old_percent,new_percent,change,%s%.*s", cost_columns(diff),
 		(int)keys->names.len, keys->names.at);
-	const struct grid grid = { .columns = diff_columns,
+	const struct grid grid = { .columns = keys->columns.at,
 				   .usual_columns = usual,
 				   .rows = diff->rows.len,
 				   .cell = diff_cell,

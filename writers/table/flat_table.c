@@ -65,7 +65,7 @@ void flat_table_fill(struct flat_table *table, const struct session *session,
 	const bool lists_events =
 		table->keys.keys & KEY_BIT(KEY_EVENT) && !session->opts->event;
 	const struct tally_request request = {
-		.by = { table->keys.keys, group_of_frame },
+		.by = table_keys_keying(&table->keys, group_of_frame),
 		.event = lists_events ? 0 : session->event,
 		.totals = table->totals,
 	};
@@ -120,8 +120,8 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 	case COLUMN_BASIS:
 		return basis_cell(tally);
 	default:
-		return cell_text(tally_text(
-			tally, entry, column - COLUMN_FIRST_KEY, scratch));
+		return key_cell(tally, entry, column - COLUMN_FIRST_KEY,
+				scratch);
 	}
 }
 
@@ -184,7 +184,7 @@ void flat_table_print(const struct flat_table *table,
 		"samples,%s,percent,low,high,calls,%s%.*s",
 		is_clock ? "seconds" : "weight", table->totals ? totals : "",
 		(int)table->keys.names.len, table->keys.names.at);
-	const struct grid grid = { .columns = flat_columns,
+	const struct grid grid = { .columns = table->keys.columns.at,
 				   .usual_columns = usual,
 				   .rows = table->order.len,
 				   .cell = flat_cell,

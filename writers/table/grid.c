@@ -124,37 +124,61 @@ static double number_of(const struct cell *cell)
 					  : cell->decimal;
 }
 
-static int compare_rows(const void *a, const void *b, void *context)
+// Each is a row's cell in the column that is sorted by.
+struct sorted_cell {
+	struct cell cell;
+	uint32_t row, position;
+};
+
+static int compare_cells(const void *a, const void *b, void *context)
 {
-	const uint32_t first = *(const uint32_t *)a;
-	const uint32_t second = *(const uint32_t *)b;
-	const struct cell *x = (const struct cell *)context + first;
-	const struct cell *y = (const struct cell *)context + second;
+	const struct sorted_cell *first = a, *second = b;
+	const struct cell *x = &first->cell, *y = &second->cell;
 	int order = 0;
 
+	(void)context;
 	if (x->kind == CELL_TEXT && y->kind == CELL_TEXT)
 		order = strverscmp(x->text, y->text);
 	else if (x->kind == CELL_UNKNOWN || y->kind == CELL_UNKNOWN ||
 		 x->kind == CELL_TEXT || y->kind == CELL_TEXT)
 		order = COMPARE(y->kind, x->kind);
+	else if (x->ascends)
+		order = COMPARE(number_of(x), number_of(y));
 	else
 		order = COMPARE(number_of(y), number_of(x));
-	return order ? order : COMPARE(first, second);
+	return order ? order : COMPARE(first->position, second->position);
 }
 
-static void sort_rows(struct printer *p, uint32_t column)
+// Rows that are equal in the column keep their order.
+static void sort_by_column(struct printer *p, uint32_t column)
 {
-	AUTO_FREE struct cell *cells = xcalloc(p->rows.len, sizeof(*cells));
+	AUTO_VEC VEC(struct sorted_cell) cells = { 0 };
 
 	vec_each (row, &p->rows) {
-		cells[*row] = cell_at(p, *row, column);
-		if (cells[*row].kind == CELL_TEXT)
-			cells[*row].text = xstrdup(cells[*row].text);
+		struct cell cell = cell_at(p, *row, column);
+
+		if (cell.kind == CELL_TEXT)
+			cell.text = xstrdup(cell.text);
+		vec_push(&cells, (struct sorted_cell){ cell, *row,
+						       (uint32_t)cells.len });
 	}
-	vec_sort(&p->rows, compare_rows, cells);
-	vec_each (row, &p->rows)
-		if (cells[*row].kind == CELL_TEXT)
-			free((char *)cells[*row].text);
+	vec_sort(&cells, compare_cells, NULL);
+	for (size_t i = 0; i < cells.len; i++) {
+		p->rows.at[i] = cells.at[i].row;
+		if (cells.at[i].cell.kind == CELL_TEXT)
+			free((char *)cells.at[i].cell.text);
+	}
+}
+
+// The first of the columns decides most, so it is sorted by last.
+static void sort_rows(struct printer *p, struct span names)
+{
+	const int column =
+		grid_find_column(p->grid->columns, span_cut(&names, ','));
+
+	if (names.len)
+		sort_rows(p, names);
+	sort_by_column(p, (uint32_t)column);
 }
 
 static void print_separated(struct printer *p, char separator,
@@ -396,8 +420,7 @@ void grid_print(const struct grid *grid, const struct options *opts, FILE *out)
 	for (uint32_t row = 0; row < grid->rows; row++)
 		vec_push(&p.rows, row);
 	if (opts->sort)
-		sort_rows(&p, (uint32_t)grid_find_column(grid->columns,
-							 span_of(opts->sort)));
+		sort_rows(&p, span_of(opts->sort));
 	if (opts->limit)
 		p.rows.len = (size_t)MIN(p.rows.len, opts->limit);
 	switch (grid_format(opts)) {

@@ -22,6 +22,8 @@ struct cell {
 	enum cell_kind kind;
 	// The digits that a decimal has after its point.
 	int places;
+	// A number that is a position, such as a time, sorts from the least.
+	bool ascends;
 	union {
 		uint64_t integer;
 		double decimal;
