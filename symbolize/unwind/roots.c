@@ -1,15 +1,16 @@
 // Judges stacks that a recorder walked itself, by whether they reach a root.
+#include "model/runtime.h"
 #include "symbolize/state.h"
 
 enum role {
-	ROLE_KNOWN = 1,
-	ROLE_ROOT = 2,
-	ROLE_UNNAMED = 4,
-	ROLE_IN_LIBC = 8,
+	IS_KNOWN = 1,
+	IS_ROOT = 2,
+	IS_UNNAMED = 4,
+	IS_IN_LIBC = 8,
 	// In the kernel or the loader, whose own entries are many.
-	ROLE_SYSTEM = 16,
+	IS_SYSTEM = 16,
 	// The outermost function of some stack that reaches a root.
-	ROLE_ABOVE_ROOT = 32,
+	IS_ABOVE_ROOT = 32,
 };
 
 struct judge {
@@ -29,71 +30,20 @@ static void judge_clear(struct judge *judge)
 	free(judge->outermost);
 }
 
-static bool is_root_name(struct span name)
+static unsigned role_of(const struct profile *prof, uint32_t function)
 {
-	static const char *const roots[] = {
-		// A program's start and end.
-		"main",
-		"MAIN__",
-		"_start",
-		"_start_main",
-		"__libc_init",
-		"__libc_start_main",
-		"__libc_start_main_impl",
-		"__libc_start_call_main",
-		"libc_start_main_stage2",
-		"_dl_start",
-		"_dl_start_user",
-		"__run_exit_handlers",
-		"mainCRTStartup",
-		// A thread's or a coroutine's.
-		"start_thread",
-		"thread_start",
-		"_pthread_start",
-		"__pthread_start(void*)",
-		"__start_thread",
-		"clone",
-		"__clone",
-		"__GI___clone",
-		"clone3",
-		"__clone3",
-		"__GI___clone3",
-		"execute_native_thread_routine",
-		"gomp_thread_start",
-		"__start_context",
-		"make_fcontext",
-		"RtlUserThreadStart",
-		// Go's.
-		"runtime.goexit",
-		"runtime.main",
-		"runtime.mstart",
-		"runtime.mstart0",
-		"runtime.mcall",
-		"runtime.morestack",
-		"runtime.systemstack",
-		"runtime.rt0_go",
-		// The kernel's.
-		"ret_from_fork",
-		"kthread",
-		"cpu_startup_entry",
-		"start_kernel",
-	};
+	const struct span name = span_of(function_name(prof, function));
+	const enum runtime_module runtime = runtime_module(
+		profile_text(prof, prof->functions.at[function].module));
 
-	if (span_ends(name, ".abi0"))
-		name.len -= strlen(".abi0");
-	return SPAN_INDEX(span_cut(&name, '@'), roots) >= 0;
-}
-
-static unsigned role_of_module(struct span name)
-{
-	if (span_starts(name, "[kernel") || span_starts(name, "ld-") ||
-	    span_starts(name, "ld.so") || span_starts(name, "ld64.so"))
-		return ROLE_SYSTEM;
-	if (span_starts(name, "libc.so") || span_starts(name, "libc-") ||
-	    span_starts(name, "libpthread") || span_starts(name, "libgomp.") ||
-	    span_starts(name, "libstdc++."))
-		return ROLE_IN_LIBC;
-	return 0;
+	return IS_KNOWN | (runtime_has_role(name, ROLE_ROOT) ? IS_ROOT : 0) |
+	       (span_is(name, UNKNOWN_NAME) ? IS_UNNAMED : 0) |
+	       (runtime == RUNTIME_KERNEL || runtime == RUNTIME_LOADER
+			? IS_SYSTEM
+			: 0) |
+	       (runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP
+			? IS_IN_LIBC
+			: 0);
 }
 
 // The role of the function that a location's code belongs to.
@@ -106,17 +56,10 @@ static uint8_t *role_at(const struct judge *judge, uint32_t location)
 	while (frame->outer)
 		frame = &prof->frames.at[frame->outer];
 
-	const struct function *function = &prof->functions.at[frame->function];
-	const struct span name = strings_get(&prof->strings, function->name);
 	uint8_t *role = &judge->roles[frame->function];
 
 	if (!*role)
-		*role = (uint8_t)(ROLE_KNOWN |
-				  (is_root_name(name) ? ROLE_ROOT : 0) |
-				  (span_is(name, UNKNOWN_NAME) ? ROLE_UNNAMED
-							       : 0) |
-				  role_of_module(strings_get(
-					  &prof->strings, function->module)));
+		*role = (uint8_t)role_of(prof, frame->function);
 	return role;
 }
 
@@ -124,8 +67,8 @@ static uint8_t *role_at(const struct judge *judge, uint32_t location)
 // C library, but little else there calls out of it.
 static bool is_called_by_libc(uint8_t role, uint8_t caller_role)
 {
-	return (caller_role & ROLE_UNNAMED) && (caller_role & ROLE_IN_LIBC) &&
-	       !(role & (ROLE_IN_LIBC | ROLE_SYSTEM));
+	return (caller_role & IS_UNNAMED) && (caller_role & IS_IN_LIBC) &&
+	       !(role & (IS_IN_LIBC | IS_SYSTEM));
 }
 
 static void find_roots(struct judge *judge)
@@ -145,11 +88,11 @@ static void find_roots(struct judge *judge)
 		const uint8_t role = *role_at(judge, stack.location);
 		const uint32_t caller = prof->stacks.at[stack.caller].location;
 
-		if (!(role & ROLE_ROOT) &&
+		if (!(role & IS_ROOT) &&
 		    !is_called_by_libc(role, *role_at(judge, caller)))
 			continue;
 		judge->rooted[i] = judge->any_rooted = true;
-		*role_at(judge, judge->outermost[i]) |= ROLE_ABOVE_ROOT;
+		*role_at(judge, judge->outermost[i]) |= IS_ABOVE_ROOT;
 	}
 }
 
@@ -168,12 +111,12 @@ static enum unwind verdict(const struct judge *judge, uint32_t stack)
 	const enum reason reason = prof->frames.at[last->frame].reason;
 	const uint8_t role = *role_at(judge, judge->outermost[stack]);
 
-	if ((role & ROLE_SYSTEM) || module_is_kernel(module))
+	if ((role & IS_SYSTEM) || module_is_kernel(module))
 		return UNWIND_WHOLE;
 	// Text may come from any language, with roots of its own, and may put
 	// a process's name above them.
 	if (module->kind == MODULE_NAMED) {
-		if ((role & ROLE_ABOVE_ROOT) && !(role & ROLE_UNNAMED))
+		if ((role & IS_ABOVE_ROOT) && !(role & IS_UNNAMED))
 			return UNWIND_WHOLE;
 		return judge->any_rooted ? UNWIND_CUT_NO_ROOT : UNWIND_NONE;
 	}
