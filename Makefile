@@ -21,7 +21,7 @@ ALL_CFLAGS := $(ALL_CPPFLAGS) $(WARNINGS) -pthread $(CFLAGS)
 LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
 	-lm -ldl
 
-LAYERS := base model readers record symbolize analysis writers cli
+LAYERS := base model readers record symbolize analysis load writers cli
 SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
 SCHEMAS := $(shell find $(LAYERS) -name '*.proto')
 GENERATED := $(SCHEMAS:%.proto=$(BUILD)/gen/%.pb-c.c)

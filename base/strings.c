@@ -4,10 +4,29 @@ enum {
 	CHUNK_BYTES = 64 * 1024
 };
 
+struct text_chunk {
+	// The sets that have strings here.
+	size_t users;
+	char text[];
+};
+
+struct strings strings_share(const struct strings *strings)
+{
+	struct strings copy = { 0 };
+
+	table_share(&copy.table, &strings->table);
+	vec_each (chunk, &strings->chunks) {
+		(*chunk)->users++;
+		vec_push(&copy.chunks, *chunk);
+	}
+	return copy;
+}
+
 void strings_clear(struct strings *strings)
 {
 	vec_each (chunk, &strings->chunks)
-		free(*chunk);
+		if (!--(*chunk)->users)
+			free(*chunk);
 	vec_clear(&strings->chunks);
 	table_clear(&strings->table);
 	*strings = (struct strings){ 0 };
@@ -17,8 +36,13 @@ static const char *store(struct strings *strings, struct span text)
 {
 	if (text.len >= strings->room_left) {
 		strings->room_left = MAX(text.len + 1, (size_t)CHUNK_BYTES);
-		strings->room = xrealloc(NULL, strings->room_left, 1);
-		vec_push(&strings->chunks, strings->room);
+
+		struct text_chunk *chunk =
+			xrealloc(NULL, sizeof(*chunk) + strings->room_left, 1);
+
+		chunk->users = 1;
+		strings->room = chunk->text;
+		vec_push(&strings->chunks, chunk);
 	}
 
 	char *copy = memcpy(strings->room, text.at, text.len);

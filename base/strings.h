@@ -15,12 +15,15 @@ struct interned {
 // All zeros is an empty set.
 struct strings {
 	TABLE(struct interned) table;
-	VEC(char *) chunks;
+	VEC(struct text_chunk *) chunks;
 	char *room;
 	size_t room_left;
 };
 
 void strings_clear(struct strings *strings);
+// A set with the same ids, made without copying the text. Each may then grow,
+// or be cleared, by itself.
+struct strings strings_share(const struct strings *strings);
 // A NUL in the text ends it.
 str_id strings_intern(struct strings *strings, struct span text);
 

@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+#include <assert.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -25,10 +27,54 @@ struct digest digest_bytes(const void *data, size_t len, uint64_t seed)
 	return (struct digest){ hash.low64 ^ seed, hash.high64 };
 }
 
+// The count of sharers is no part of a table's value.
+void table_share(void *copy, const void *table)
+{
+	any_table *t = (any_table *)table;
+
+	if (!t->index.sharers) {
+		t->index.sharers = xcalloc(1, sizeof(*t->index.sharers));
+		*t->index.sharers = 1;
+	}
+	++*t->index.sharers;
+	*(any_table *)copy = *t;
+}
+
+// Returns whether another table still holds the items.
+static bool stop_sharing(any_table *t)
+{
+	size_t *sharers = TAKE(t->index.sharers);
+
+	if (sharers && --*sharers)
+		return true;
+	free(sharers);
+	return false;
+}
+
+static void make_own(any_table *t, size_t item_size)
+{
+	const any_table shared = *t;
+
+	if (!stop_sharing(t))
+		return;
+	*t = (any_table){ 0 };
+	if (!shared.len)
+		return;
+	t->at = vec_grow_(NULL, &t->cap, shared.len, item_size);
+	t->len = shared.len;
+	memcpy(t->at, shared.at, shared.len * item_size);
+	t->index.mask = shared.index.mask;
+	t->index.slots =
+		xcalloc_dense(t->index.mask + 1, sizeof(struct table_slot));
+	memcpy(t->index.slots, shared.index.slots,
+	       (t->index.mask + 1) * sizeof(struct table_slot));
+}
+
 void table_drop_index(void *table)
 {
 	any_table *t = table;
 
+	assert(!t->index.sharers);
 	free(t->index.slots);
 	t->index = (struct table_index){ 0 };
 }
@@ -37,6 +83,8 @@ void table_clear(void *table)
 {
 	any_table *t = table;
 
+	if (stop_sharing(t))
+		*t = (any_table){ 0 };
 	table_drop_index(t);
 	vec_clear(t);
 }
@@ -65,7 +113,7 @@ static void grow_index(struct table_index *index, size_t wanted)
 		slots[at] = index->slots[i];
 	}
 	free(index->slots);
-	*index = (struct table_index){ slots, mask };
+	*index = (struct table_index){ .slots = slots, .mask = mask };
 }
 
 SPECIALIZED uint32_t hash_key(const void *item, size_t key_size)
@@ -96,8 +144,10 @@ SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
 	       1;
 }
 
-static inline void make_room(any_table *t, size_t more)
+static inline void make_room(any_table *t, size_t more, size_t item_size)
 {
+	if (t->index.sharers)
+		make_own(t, item_size);
 	if (t->len + more > capacity_of(t->index.mask))
 		grow_index(&t->index, t->len + more);
 }
@@ -106,7 +156,7 @@ void table_reserve_(void *table, size_t more, size_t item_size)
 {
 	any_table *t = table;
 
-	make_room(t, more);
+	make_room(t, more, item_size);
 	t->at = vec_grow_(t->at, &t->cap, t->len + more, item_size);
 }
 
@@ -200,7 +250,7 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 uint32_t table_intern_(void *table, const void *item, size_t key_size,
 		       size_t item_size)
 {
-	make_room(table, 1);
+	make_room(table, 1, item_size);
 	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
 }
 
@@ -208,7 +258,7 @@ void table_intern_many_(void *table, const void *items, size_t count,
 			size_t key_size, size_t item_size,
 			uint32_t *indexes_out)
 {
-	make_room(table, count);
+	make_room(table, count, item_size);
 	BY_KEY_SIZE(intern_many, key_size, table, items, count, item_size,
 		    indexes_out);
 }
@@ -231,6 +281,9 @@ void table_remove_(void *table, uint32_t index, size_t key_size,
 		   size_t item_size)
 {
 	any_table *t = table;
+
+	make_own(t, item_size);
+
 	char *item = t->at + index * item_size;
 	const char *last = t->at + --t->len * item_size;
 	const struct table_slot *slot =

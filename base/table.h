@@ -9,6 +9,8 @@
 struct table_index {
 	struct table_slot *slots;
 	size_t mask;
+	// How many tables hold these items and slots; null if never shared.
+	size_t *sharers;
 };
 
 #define TABLE(type)                       \
@@ -32,6 +34,10 @@ void table_intern_many_(void *table, const void *items, size_t count,
 void table_remove_(void *table, uint32_t index, size_t key_size,
 		   size_t item_size);
 void table_reserve_(void *table, size_t more, size_t item_size);
+// Makes `copy`, a TABLE of the same type that owns nothing, hold the same items
+// in constant time. They are copied when either table is next interned into.
+// Until then neither's items may be changed in place.
+void table_share(void *copy, const void *table);
 // Frees what finds the items. They can then only be read, and cleared.
 void table_drop_index(void *table);
 // Takes the address of any TABLE.

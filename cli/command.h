@@ -1,7 +1,7 @@
 // What each command supplies. cli/commands.c lists them.
 #pragma once
 
-#include "writers/table/grid.h"
+#include "cli/grid_options.h"
 
 enum status {
 	STATUS_DONE,

@@ -1,5 +1,6 @@
-// What the options ask of a table.
-#include "writers/table/grid.h"
+#include "cli/grid_options.h"
+
+#include "cli/say.h"
 
 static const char *const format_words[] = {
 	[GRID_TEXT] = "text",
@@ -7,14 +8,6 @@ static const char *const format_words[] = {
 	[GRID_CSV] = "csv",
 	[GRID_JSON] = "json",
 };
-
-int grid_find_column(const struct column *columns, struct span name)
-{
-	for (int i = 0; columns[i].name; i++)
-		if (span_is(span_trim(name), columns[i].name))
-			return i;
-	return -1;
-}
 
 // A column such as "label:NAME" stands for all names that begin as it does.
 static bool stands_for(const struct column *column, struct span name)
@@ -69,34 +62,39 @@ struct error *grid_check_options(const struct column *columns,
 	return check_columns(columns, "--columns", opts->columns);
 }
 
-enum grid_format grid_format(const struct options *opts)
+struct grid_request grid_request_of(const struct options *opts)
 {
-	return opts->format ? (enum grid_format)SPAN_INDEX(
-				      span_of(opts->format), format_words)
-			    : GRID_TEXT;
+	const int format =
+		opts->format ? SPAN_INDEX(span_of(opts->format), format_words)
+			     : GRID_TEXT;
+
+	return (struct grid_request){ .format = (enum grid_format)format,
+				      .columns = opts->columns,
+				      .sort = opts->sort,
+				      .limit = opts->limit,
+				      .rows_only = opts->rows_only };
+}
+
+struct table_request table_request_of(const struct options *opts)
+{
+	return (struct table_request){ .grid = grid_request_of(opts),
+				       .by = opts->by,
+				       .has_groups = opts->groups.len,
+				       .by_total = opts->total,
+				       .one_event = opts->event,
+				       .remarks = remarks_of(opts) };
 }
 
 bool grid_takes_comments(const struct options *opts)
 {
-	return grid_format(opts) == GRID_TEXT && !opts->rows_only;
+	const struct grid_request request = grid_request_of(opts);
+
+	return grid_has_comments(&request);
 }
 
-static uint64_t bits_of(const struct column *columns, const char *list)
+void grid_print(const struct grid *grid, const struct options *opts, FILE *out)
 {
-	uint64_t bits = 0;
+	const struct grid_request request = grid_request_of(opts);
 
-	for (struct span names = span_of(list ? list : ""); names.len;) {
-		const int column =
-			grid_find_column(columns, span_cut(&names, ','));
-
-		if (column >= 0)
-			bits |= UINT64_C(1) << column;
-	}
-	return bits;
-}
-
-uint64_t grid_named_columns(const struct column *columns,
-			    const struct options *opts)
-{
-	return bits_of(columns, opts->columns) | bits_of(columns, opts->sort);
+	grid_write(grid, &request, out);
 }

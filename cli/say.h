@@ -1,18 +1,12 @@
-// Words for people. Everything here is escaped for the terminal.
+// Messages on standard error, escaped for the terminal.
 #pragma once
 
-#include <stdio.h>
-
+#include "base/remarks.h"
 #include "cli/options.h"
+#include "writers/comments.h"
 
-// "profkit: ..." on standard error.
+// "profkit: ...", and the error's further lines.
 void say_error(const struct error *err);
-// A line of the same form, unless -q was given.
-void say_remark(const struct options *opts, const char *format, ...)
-	PRINTF(2, 3);
-// A "# ..." line, among a table's rows.
-void say_comment(FILE *out, const char *format, ...) PRINTF(2, 3);
-// A paragraph within 80 columns where its words allow: `first` starts its first
-// line and `rest` the others.
-void say_wrapped(FILE *out, const char *first, const char *rest,
-		 const char *text);
+// Takes remarks as lines of the same form. It is null if -q was given.
+const struct remarks *remarks_of(const struct options *opts);
+#define say_remark(opts, ...) remarks_add(remarks_of(opts), __VA_ARGS__)

@@ -3,18 +3,8 @@
 
 #include "analysis/audit/audit.h"
 #include "cli/options.h"
+#include "load/needs.h"
 #include "symbolize/symbolizer.h"
-
-// What a command will show, and so must pay for.
-struct needs {
-	struct detail detail;
-	// As in struct symbolizer_options.
-	bool lines, objects, again, beside_first;
-	// It is written as a stream, so each input's names stay its own.
-	bool is_stream;
-	// It has the key `time`.
-	bool by_time;
-};
 
 // All zeros is an empty one.
 struct session {
@@ -55,8 +45,6 @@ MUST_CHECK struct error *session_find_sources(const struct session *session);
 // Fails if a file or folder that the options name would fail every load.
 MUST_CHECK struct error *session_check_options(const struct options *opts);
 
-// What a table of keys needs; `keys` has a KEY_BIT for each.
-struct needs needs_of_keys(uint32_t keys);
 // What a command that writes the sample format needs: everything.
 struct needs needs_of_stream(const struct options *opts);
 

@@ -12,6 +12,7 @@ static const char *const measure_names[MEASURE_COUNT] = { "share", "cost" };
 
 struct comparison {
 	const struct options *opts;
+	struct table_request request;
 	struct table_keys keys;
 	// A share of the old total.
 	double threshold;
@@ -122,7 +123,8 @@ static struct error *plan(struct comparison *c)
 	c->measure = (enum measure)measure;
 	TRY(check_binaries("old", &opts->old_binaries));
 	TRY(check_binaries("new", &opts->new_binaries));
-	TRY(diff_table_keys(opts, &c->keys));
+	c->request = table_request_of(opts);
+	TRY(diff_table_keys(&c->request, &c->keys));
 	return find_inputs(c);
 }
 
@@ -314,7 +316,7 @@ static struct error *run_diff(struct invocation *call)
 	diff_rank(c.diff, c.measure);
 	if (grid_takes_comments(opts))
 		print_heading(&c, call->out);
-	diff_table_print(c.diff, &c.keys, opts, call->out);
+	diff_table_print(c.diff, &c.keys, &c.request, call->out);
 	remark(&c);
 	if (opts->fail_on_regression)
 		call->status = (int)gate(&c);

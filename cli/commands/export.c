@@ -6,6 +6,7 @@
 #include "analysis/events.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/session.h"
 #include "writers/findings.h"
 
 static const struct export_format *const formats[] = {
@@ -32,9 +33,9 @@ static struct error *choose_format(const char *name,
 
 // Says what the profile has and the export lacks.
 static void remark_on_losses(const struct export_job *job,
-			     const struct export_format *format)
+			     const struct export_format *format,
+			     const struct options *opts)
 {
-	const struct options *opts = job->session->opts;
 	AUTO_FREE struct event_summary *events = events_summarize(job->prof);
 	size_t with_weight = 0;
 
@@ -76,11 +77,19 @@ static struct error *run_export(struct invocation *call)
 	if (format->audit)
 		TRY(findings_of(&session, &audit));
 
-	struct export_job job = export_job_of(&session, call->out);
+	struct export_job job = {
+		.prof = session.prof,
+		.event = session.event,
+		.program = session.programs.len ? session.programs.at[0] : NULL,
+		.wall_ns = session.times.wall_ns,
+		.audit = audit,
+		.remarks = remarks_of(opts),
+		.out = call->out,
+	};
 
-	job.audit = audit;
+	export_job_prepare(&job);
 	TRY(format->write(&job));
-	remark_on_losses(&job, format);
+	remark_on_losses(&job, format, opts);
 	session_remark(&session);
 	return NULL;
 }

@@ -10,19 +10,21 @@ static struct error *run_flat(struct invocation *call)
 	SCOPED(session_clear) struct session session = { 0 };
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
 	SCOPED(groups_clear) struct groups groups = { 0 };
+	const struct table_request request = table_request_of(opts);
 	struct needs needs;
 
-	TRY(flat_table_plan(opts, &table, &needs));
+	TRY(flat_table_plan(&request, &table, &needs));
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 	TRY(groups_resolve(&session, &groups));
-	flat_table_fill(&table, &session, groups.group_of_frame);
+	flat_table_fill(&table, session.prof, session.event,
+			groups.group_of_frame);
 	if (grid_takes_comments(opts) && table.tally->request.event) {
 		AUTO_FREE char *about =
 			describe_event(table.tally, session.event);
 
 		say_comment(call->out, "%s", about);
 	}
-	flat_table_print(&table, opts, call->out);
+	flat_table_print(&table, call->out);
 	groups_remark(&session, &groups, NULL);
 	session_remark(&session);
 	return NULL;

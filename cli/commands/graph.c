@@ -264,7 +264,8 @@ static void print_graph(const struct callgraph *graph,
 	AUTO_FREE uint32_t *ranks = rank_entries(tally);
 	const bool is_clock = tally->events[tally->request.event].is_clock;
 	struct view view = { .graph = graph,
-			     .in_blocks = grid_format(opts) == GRID_TEXT &&
+			     .in_blocks = grid_request_of(opts).format ==
+						  GRID_TEXT &&
 					  !opts->columns && !opts->sort };
 	struct grid grid = { .columns = arc_columns,
 			     .usual_columns =

@@ -76,13 +76,12 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 	const struct tally *tally = table->tally;
 	const size_t rows = table->order.len;
 	const size_t limit = opts->limit ? (size_t)opts->limit : USUAL_ROWS;
-	struct options limited = *opts;
 	double rest = 0;
 
-	limited.limit = limit;
+	table->request.grid.limit = limit;
 	if (!opts->sort)
 		table->order.len = MIN(rows, limit);
-	flat_table_print(table, &limited, out);
+	flat_table_print(table, out);
 	for (size_t i = table->order.len; i < rows; i++) {
 		const struct tally_entry *entry =
 			&tally->entries.at[table->order.at[i]];
@@ -102,14 +101,15 @@ static struct error *run_inspect(struct invocation *call)
 	SCOPED(session_clear) struct session session = { 0 };
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
 	AUTO(audit_free) struct audit *audit = NULL;
+	const struct table_request request = table_request_of(opts);
 	struct needs needs;
 
 	if (opts->raw)
 		return raw_dump(opts, call->out);
-	TRY(flat_table_plan(opts, &table, &needs));
+	TRY(flat_table_plan(&request, &table, &needs));
 	findings_add_needs(&needs);
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	flat_table_fill(&table, &session, NULL);
+	flat_table_fill(&table, session.prof, session.event, NULL);
 	if (!grid_takes_comments(opts)) {
 		print_hottest(&table, opts, call->out);
 		session_remark(&session);

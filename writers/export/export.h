@@ -4,14 +4,24 @@
 
 #include <stdio.h>
 
+#include "analysis/audit/audit.h"
 #include "base/buffer.h"
-#include "cli/session.h"
+#include "base/remarks.h"
 
 struct export_job {
-	const struct session *session;
 	const struct profile *prof;
 	// The one event that is exported; zero if the profile has none.
 	uint32_t event;
+	// The main program's path, or null.
+	const char *program;
+	// How long the runs took, where the profile is not to be asked.
+	uint64_t wall_ns;
+	// Null unless the format shows it.
+	const struct audit *audit;
+	const struct remarks *remarks;
+	FILE *out;
+
+	// The rest is left by export_job_prepare.
 	struct cost total;
 	bool has_stacks, has_arcs;
 	// Some rows do not say how many samples they stand for.
@@ -19,9 +29,6 @@ struct export_job {
 	// The weight of a sample, which divides every row's. Zero if samples
 	// differ, or are not counted.
 	uint64_t period;
-	// Null unless the format shows it.
-	const struct audit *audit;
-	FILE *out;
 };
 
 struct export_format {
@@ -39,7 +46,7 @@ extern const struct export_format folded_format, pprof_format,
 	speedscope_format, callgrind_format, dot_format, gprof_format,
 	svg_format, html_format;
 
-struct export_job export_job_of(const struct session *session, FILE *out);
+void export_job_prepare(struct export_job *job);
 
 // Whether a row holds weight of the event.
 static inline bool export_takes(const struct export_job *job,

@@ -1,5 +1,4 @@
 // Folded stacks: "root;callee;leaf COUNT", as flame graph tools read them.
-#include "cli/say.h"
 #include "writers/export/paths.h"
 
 #define FLUSH_BYTES 65536
@@ -83,11 +82,12 @@ static struct error *write_folded(const struct export_job *job)
 	paths_walk(job, &folding.labels, fold_path, &folding);
 	flush_lines(&folding);
 	if (!job->period && job->total.weight)
-		say_remark(job->session->opts,
-			   "the counts are %s of %s, not numbers of samples",
-			   event_is_clock(job->prof, job->event) ? "nanoseconds"
-								 : "sums",
-			   export_event_name(job));
+		remarks_add(job->remarks,
+			    "the counts are %s of %s, not numbers of samples",
+			    event_is_clock(job->prof, job->event)
+				    ? "nanoseconds"
+				    : "sums",
+			    export_event_name(job));
 	return NULL;
 }
 

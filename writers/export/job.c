@@ -33,22 +33,16 @@ static uint64_t common_period(const struct export_job *job)
 		       : 0;
 }
 
-struct export_job export_job_of(const struct session *session, FILE *out)
+void export_job_prepare(struct export_job *job)
 {
-	AUTO_FREE struct event_summary *events =
-		events_summarize(session->prof);
-	const struct event_summary *event = &events[session->event];
-	struct export_job job = { .session = session,
-				  .prof = session->prof,
-				  .event = session->event,
-				  .total = event->total,
-				  .has_stacks = event->has_stacks,
-				  .has_arcs = event->has_arcs,
-				  .uncounted = event->uncounted,
-				  .out = out };
+	AUTO_FREE struct event_summary *events = events_summarize(job->prof);
+	const struct event_summary *event = &events[job->event];
 
-	job.period = common_period(&job);
-	return job;
+	job->total = event->total;
+	job->has_stacks = event->has_stacks;
+	job->has_arcs = event->has_arcs;
+	job->uncounted = event->uncounted;
+	job->period = common_period(job);
 }
 
 const char *export_event_name(const struct export_job *job)
@@ -74,9 +68,8 @@ const char *export_noun(const struct export_job *job)
 
 void export_put_title(struct buffer *out, const struct export_job *job)
 {
-	const struct session *session = job->session;
 	const struct profile *prof = job->prof;
-	const char *path = session->programs.len ? session->programs.at[0]
+	const char *path = job->program ? job->program
 			   : prof->runs.len > 1
 				   ? profile_text(prof, prof->runs.at[1].name)
 				   : "";

@@ -90,8 +90,8 @@ static Pprof__ValueType value_type(struct writer *w, const char *type,
 // The run's wall time; zero unless there is one run and it is known.
 static uint64_t duration_ns(const struct export_job *job)
 {
-	if (job->session->times.wall_ns || job->prof->runs.len != 2)
-		return job->session->times.wall_ns;
+	if (job->wall_ns || job->prof->runs.len != 2)
+		return job->wall_ns;
 	return fact_get(&job->prof->runs.at[1].facts, FACT_WALL_NS);
 }
 

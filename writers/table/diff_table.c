@@ -38,10 +38,11 @@ const struct column diff_columns[] = {
 	{ 0 },
 };
 
-struct error *diff_table_keys(const struct options *opts,
+struct error *diff_table_keys(const struct table_request *request,
 			      struct table_keys *keys_out)
 {
-	TRY(table_keys_choose(opts, diff_columns, COLUMN_FIRST_KEY, keys_out));
+	TRY(table_keys_choose(request, diff_columns, COLUMN_FIRST_KEY,
+			      keys_out));
 	if (keys_out->keys & KEY_BIT(KEY_RUN))
 		return error_new(
 			"diff cannot match by run, since each side has its own "
@@ -125,7 +126,7 @@ static const char *cost_columns(const struct diff *diff)
 }
 
 void diff_table_print(const struct diff *diff, const struct table_keys *keys,
-		      const struct options *opts, FILE *out)
+		      const struct table_request *request, FILE *out)
 {
 	AUTO_FREE char *usual = xasprintf(
 		"old_percent,new_percent,change,%s%.*s", cost_columns(diff),
@@ -136,5 +137,5 @@ void diff_table_print(const struct diff *diff, const struct table_keys *keys,
 				   .cell = diff_cell,
 				   .context = diff };
 
-	grid_print(&grid, opts, out);
+	grid_write(&grid, &request->grid, out);
 }

@@ -1,7 +1,6 @@
 #include "writers/table/flat_table.h"
 
 #include "analysis/callgraph.h"
-#include "cli/say.h"
 #include "writers/table/cells.h"
 
 enum flat_column {
@@ -42,38 +41,39 @@ void flat_table_clear(struct flat_table *table)
 	vec_clear(&table->order);
 }
 
-struct error *flat_table_plan(const struct options *opts,
+struct error *flat_table_plan(const struct table_request *request,
 			      struct flat_table *table_out,
 			      struct needs *needs_out)
 {
 	const uint64_t total_columns =
 		(1U << COLUMN_FIRST_KEY) - (1U << COLUMN_TOTAL_SAMPLES);
 
-	TRY(table_keys_choose(opts, flat_columns, COLUMN_FIRST_KEY,
+	TRY(table_keys_choose(request, flat_columns, COLUMN_FIRST_KEY,
 			      &table_out->keys));
-	table_out->totals =
-		opts->total ||
-		grid_named_columns(flat_columns, opts) & total_columns;
+	table_out->request = *request;
+	table_out->totals = request->by_total ||
+			    grid_named_columns(flat_columns, &request->grid) &
+				    total_columns;
 	*needs_out = needs_of_keys(table_out->keys.keys);
 	needs_out->detail.stacks |= table_out->totals;
 	return NULL;
 }
 
-void flat_table_fill(struct flat_table *table, const struct session *session,
-		     const str_id *group_of_frame)
+void flat_table_fill(struct flat_table *table, const struct profile *prof,
+		     uint32_t event, const str_id *group_of_frame)
 {
-	const bool lists_events =
-		table->keys.keys & KEY_BIT(KEY_EVENT) && !session->opts->event;
+	const bool lists_events = table->keys.keys & KEY_BIT(KEY_EVENT) &&
+				  !table->request.one_event;
 	const struct tally_request request = {
 		.by = table_keys_keying(&table->keys, group_of_frame),
-		.event = lists_events ? 0 : session->event,
+		.event = lists_events ? 0 : event,
 		.totals = table->totals,
 	};
 
-	table->tally = tally_new(session->prof, &request);
+	table->tally = tally_new(prof, &request);
 	if (table->totals)
 		callgraph_estimate_totals(table->tally);
-	tally_rank(table->tally, session->opts->total, &table->order);
+	tally_rank(table->tally, table->request.by_total, &table->order);
 }
 
 static struct cell interval_cell(const struct tally *tally,
@@ -126,8 +126,7 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 }
 
 // Among the first rows, which are the ones that people read.
-static void remark_on_twins(const struct flat_table *table,
-			    const struct options *opts)
+static void remark_on_twins(const struct flat_table *table)
 {
 	const struct tally_entry *entries = table->tally->entries.at;
 	const uint32_t *order = table->order.at;
@@ -141,17 +140,17 @@ static void remark_on_twins(const struct flat_table *table,
 				    entries[order[j]].function &&
 			    entries[order[i]].module ==
 				    entries[order[j]].module) {
-				say_remark(opts,
-					   "several static functions are "
-					   "called %s; 'profkit flat --by "
-					   "function,object' shows their files",
-					   entries[order[i]].function);
+				remarks_add(
+					table->request.remarks,
+					"several static functions are "
+					"called %s; 'profkit flat --by "
+					"function,object' shows their files",
+					entries[order[i]].function);
 				return;
 			}
 }
 
-static void remark_on_no_lines(const struct flat_table *table,
-			       const struct options *opts)
+static void remark_on_no_lines(const struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
 
@@ -161,8 +160,9 @@ static void remark_on_no_lines(const struct flat_table *table,
 	vec_each (entry, &tally->entries)
 		if (tally->prof->frames.at[entry->frame].file)
 			return;
-	say_remark(opts, "no source line is known: that takes a profile with "
-			 "addresses, and a program built with -g");
+	remarks_add(table->request.remarks,
+		    "no source line is known: that takes a profile with "
+		    "addresses, and a program built with -g");
 }
 
 static void expect_row(const void *context, size_t row)
@@ -173,8 +173,7 @@ static void expect_row(const void *context, size_t row)
 		table->tally->entries.at[table->order.at[row]].function);
 }
 
-void flat_table_print(const struct flat_table *table,
-		      const struct options *opts, FILE *out)
+void flat_table_print(const struct flat_table *table, FILE *out)
 {
 	const struct tally *tally = table->tally;
 	const bool is_clock = tally->events[tally->request.event].is_clock;
@@ -191,9 +190,9 @@ void flat_table_print(const struct flat_table *table,
 				   .context = table,
 				   .expect = expect_row };
 
-	grid_print(&grid, opts, out);
-	remark_on_twins(table, opts);
-	remark_on_no_lines(table, opts);
+	grid_write(&grid, &table->request.grid, out);
+	remark_on_twins(table);
+	remark_on_no_lines(table);
 	if (table->totals && totals_caveat(tally))
-		say_remark(opts, "%s", totals_caveat(tally));
+		remarks_add(table->request.remarks, "%s", totals_caveat(tally));
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/tally.h"
-#include "cli/keyed.h"
-#include "cli/session.h"
+#include "load/needs.h"
+#include "writers/table/keyed.h"
 
 extern const struct column flat_columns[];
 
 // All zeros is an empty one.
 struct flat_table {
+	struct table_request request;
 	struct table_keys keys;
 	bool totals;
 	struct tally *tally;
@@ -17,12 +18,11 @@ struct flat_table {
 
 void flat_table_clear(struct flat_table *table);
 
-// The three steps: what the options ask for and what that needs; the sums; the
+// The three steps: what the request asks for and what that needs; the sums; the
 // rows. `group_of_frame` may be null.
-MUST_CHECK struct error *flat_table_plan(const struct options *opts,
+MUST_CHECK struct error *flat_table_plan(const struct table_request *request,
 					 struct flat_table *table_out,
 					 struct needs *needs_out);
-void flat_table_fill(struct flat_table *table, const struct session *session,
-		     const str_id *group_of_frame);
-void flat_table_print(const struct flat_table *table,
-		      const struct options *opts, FILE *out);
+void flat_table_fill(struct flat_table *table, const struct profile *prof,
+		     uint32_t event, const str_id *group_of_frame);
+void flat_table_print(const struct flat_table *table, FILE *out);

@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "base/together.h"
-#include "cli/say.h"
+#include "writers/comments.h"
 
 enum {
 	// A longer text pushes its row's later cells along, not every row's.
@@ -77,9 +77,38 @@ static void put_cell(struct buffer *out, const struct cell *cell,
 	}
 }
 
+int grid_find_column(const struct column *columns, struct span name)
+{
+	for (int i = 0; columns[i].name; i++)
+		if (span_is(span_trim(name), columns[i].name))
+			return i;
+	return -1;
+}
+
+static uint64_t bits_of(const struct column *columns, const char *list)
+{
+	uint64_t bits = 0;
+
+	for (struct span names = span_of(list ? list : ""); names.len;) {
+		const int column =
+			grid_find_column(columns, span_cut(&names, ','));
+
+		if (column >= 0)
+			bits |= UINT64_C(1) << column;
+	}
+	return bits;
+}
+
+uint64_t grid_named_columns(const struct column *columns,
+			    const struct grid_request *request)
+{
+	return bits_of(columns, request->columns) |
+	       bits_of(columns, request->sort);
+}
+
 struct printer {
 	const struct grid *grid;
-	const struct options *opts;
+	const struct grid_request *request;
 	FILE *out;
 	u32_vec rows, columns;
 	struct buffer pending, scratch;
@@ -184,7 +213,7 @@ static void sort_rows(struct printer *p, struct span names)
 static void print_separated(struct printer *p, char separator,
 			    void (*escape)(struct buffer *, const char *))
 {
-	if (!p->opts->rows_only) {
+	if (!p->request->rows_only) {
 		for (size_t i = 0; i < p->columns.len; i++) {
 			buffer_repeat(&p->pending, separator, i > 0);
 			buffer_puts(&p->pending,
@@ -282,7 +311,7 @@ static void lay_out(void *context)
 
 	layout.lengths = length;
 	layout.widths = xcalloc(p->columns.len, sizeof(size_t));
-	for (size_t i = 0; i < padded_columns && !p->opts->rows_only; i++)
+	for (size_t i = 0; i < padded_columns && !p->request->rows_only; i++)
 		layout.widths[i] = strlen(shown_column(p, i)->name) +
 				   (i ? 0 : strlen("# "));
 	for (size_t row = 0; row < layout.count; row++) {
@@ -357,7 +386,7 @@ static void print_text_rows(struct printer *p, const struct layout *layout)
 	size_t cell = 0;
 
 	for (size_t row = 0; row < layout->count; row++) {
-		if (p->grid->heading && !p->opts->rows_only)
+		if (p->grid->heading && !p->request->rows_only)
 			print_heading(p, layout->rows[row]);
 
 		const size_t start = p->pending.len;
@@ -399,18 +428,19 @@ static void print_text(struct printer *p)
 	} else {
 		lay_out(&top);
 	}
-	if (!p->opts->rows_only)
+	if (!p->request->rows_only)
 		print_text_header(p, &top);
 	print_text_rows(p, &top);
 	print_text_rows(p, &bottom);
 }
 
-void grid_print(const struct grid *grid, const struct options *opts, FILE *out)
+void grid_write(const struct grid *grid, const struct grid_request *request,
+		FILE *out)
 {
 	SCOPED(printer_clear)
-	struct printer p = { .grid = grid, .opts = opts, .out = out };
-	struct span names =
-		span_of(opts->columns ? opts->columns : grid->usual_columns);
+	struct printer p = { .grid = grid, .request = request, .out = out };
+	struct span names = span_of(request->columns ? request->columns
+						     : grid->usual_columns);
 
 	do
 		vec_push(&p.columns,
@@ -419,11 +449,11 @@ void grid_print(const struct grid *grid, const struct options *opts, FILE *out)
 	while (names.len);
 	for (uint32_t row = 0; row < grid->rows; row++)
 		vec_push(&p.rows, row);
-	if (opts->sort)
-		sort_rows(&p, span_of(opts->sort));
-	if (opts->limit)
-		p.rows.len = (size_t)MIN(p.rows.len, opts->limit);
-	switch (grid_format(opts)) {
+	if (request->sort)
+		sort_rows(&p, span_of(request->sort));
+	if (request->limit)
+		p.rows.len = (size_t)MIN(p.rows.len, request->limit);
+	switch (request->format) {
 	case GRID_TEXT:
 		print_text(&p);
 		break;
@@ -438,6 +468,6 @@ void grid_print(const struct grid *grid, const struct options *opts, FILE *out)
 		break;
 	}
 	flush(&p);
-	if (p.rows.len < grid->rows && grid_takes_comments(opts))
+	if (p.rows.len < grid->rows && grid_has_comments(request))
 		say_comment(out, "and %zu more", grid->rows - p.rows.len);
 }

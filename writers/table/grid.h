@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "cli/options.h"
+#include "base/vec.h"
 
 struct column {
 	const char *name, *help;
@@ -63,7 +63,8 @@ struct cell cell_seconds(uint64_t weight_ns, uint64_t event_weight_ns,
 struct grid {
 	// The list ends with a null name.
 	const struct column *columns;
-	// The columns to show, joined by commas, unless --columns names others.
+	// The columns to show, joined by commas, unless the request names
+	// others.
 	const char *usual_columns;
 	size_t rows;
 	// A cell's text may lie in `scratch`. Two threads may ask at once.
@@ -86,18 +87,28 @@ enum grid_format {
 	GRID_JSON,
 };
 
-// Checks --format, --columns and --sort. main does so before a command runs.
-MUST_CHECK struct error *grid_check_options(const struct column *columns,
-					    const struct options *opts);
-enum grid_format grid_format(const struct options *opts);
-// Whether `#` lines may go with the rows: it is text, and -H was not given.
-bool grid_takes_comments(const struct options *opts);
-// A bit for each column that --columns or --sort names.
-uint64_t grid_named_columns(const struct column *columns,
-			    const struct options *opts);
+// How a table is to be shown. All zeros is the usual columns as text.
+struct grid_request {
+	enum grid_format format;
+	// Names of the grid's columns, joined by commas; null for the usual
+	// ones, and for the rows' own order.
+	const char *columns, *sort;
+	// The most rows, or zero for all.
+	uint64_t limit;
+	bool rows_only;
+};
 
+// Whether `#` lines may go with the rows.
+static inline bool grid_has_comments(const struct grid_request *request)
+{
+	return request->format == GRID_TEXT && !request->rows_only;
+}
+
+// A bit for each column that the request shows by name, or sorts by.
+uint64_t grid_named_columns(const struct column *columns,
+			    const struct grid_request *request);
 // The index of the column with that name, or -1.
 int grid_find_column(const struct column *columns, struct span name);
 
-// Prints the rows in their order or that of --sort, as the options say.
-void grid_print(const struct grid *grid, const struct options *opts, FILE *out);
+void grid_write(const struct grid *grid, const struct grid_request *request,
+		FILE *out);

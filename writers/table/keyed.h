@@ -1,7 +1,8 @@
-// The keys that a table is grouped by, from --by, --group and --columns.
+// The keys that a table is grouped by.
 #pragma once
 
 #include "analysis/keys.h"
+#include "base/remarks.h"
 #include "writers/table/grid.h"
 
 // The entries for the keys in a list of columns, in the order of enum key.
@@ -38,8 +39,22 @@
 			true                                                   \
 	}
 
+// What is asked of a table whose rows are sums by keys.
+struct table_request {
+	struct grid_request grid;
+	// Keys, joined by commas, or null.
+	const char *by;
+	// Groups are defined, which makes `group` a key.
+	bool has_groups;
+	// Rank rows by their cost with that of their callees.
+	bool by_total;
+	// Show the chosen event alone, even if `event` is a key.
+	bool one_event;
+	const struct remarks *remarks;
+};
+
 struct table_keys {
-	// A KEY_BIT for each: --by's, and those that --columns or --sort name.
+	// A KEY_BIT for each: those of `by`, and those named as columns.
 	uint32_t keys;
 	// The keys' columns in the order to show them, joined by commas.
 	struct buffer names;
@@ -51,7 +66,7 @@ struct table_keys {
 
 void table_keys_clear(struct table_keys *keys);
 // `first_key` is the index in `columns` at which KEY_COLUMNS stands, last.
-MUST_CHECK struct error *table_keys_choose(const struct options *opts,
+MUST_CHECK struct error *table_keys_choose(const struct table_request *request,
 					   const struct column *columns,
 					   uint32_t first_key,
 					   struct table_keys *keys_out);

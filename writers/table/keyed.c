@@ -1,4 +1,4 @@
-#include "cli/keyed.h"
+#include "writers/table/keyed.h"
 
 void table_keys_clear(struct table_keys *keys)
 {
@@ -100,19 +100,21 @@ static void put_name_last(struct table_keys *keys)
 			add_key(keys, key);
 }
 
-struct error *table_keys_choose(const struct options *opts,
+struct error *table_keys_choose(const struct table_request *request,
 				const struct column *columns,
 				uint32_t first_key, struct table_keys *keys_out)
 {
-	TRY(define_labels(keys_out, opts->by));
-	TRY(define_labels(keys_out, opts->columns));
-	TRY(define_labels(keys_out, opts->sort));
+	TRY(define_labels(keys_out, request->by));
+	TRY(define_labels(keys_out, request->grid.columns));
+	TRY(define_labels(keys_out, request->grid.sort));
 	list_columns(keys_out, columns, first_key);
 
 	const uint64_t named =
-		grid_named_columns(keys_out->columns.at, opts) >> first_key;
+		grid_named_columns(keys_out->columns.at, &request->grid) >>
+		first_key;
 
-	for (struct span left = span_of(opts->by ? opts->by : ""); left.len;) {
+	for (struct span left = span_of(request->by ? request->by : "");
+	     left.len;) {
 		const struct span name = span_trim(span_cut(&left, ','));
 		const int key = find_key(keys_out, name);
 
@@ -120,16 +122,16 @@ struct error *table_keys_choose(const struct options *opts,
 			return unknown_key(name);
 		add_key(keys_out, (enum key)key);
 	}
-	if (opts->groups.len)
+	if (request->has_groups)
 		add_key(keys_out, KEY_GROUP);
-	if (!keys_out->keys && !opts->columns)
+	if (!keys_out->keys && !request->grid.columns)
 		add_key(keys_out, KEY_FUNCTION);
 	for (enum key key = 0; key < KEY_COUNT; key++)
 		if (named & KEY_BIT(key))
 			add_key(keys_out, key);
 	if (!keys_out->keys)
 		add_key(keys_out, KEY_FUNCTION);
-	if (keys_out->keys & KEY_BIT(KEY_GROUP) && !opts->groups.len)
+	if (keys_out->keys & KEY_BIT(KEY_GROUP) && !request->has_groups)
 		return error_new("there are no groups yet; define each with "
 				 "--group NAME=WHAT");
 	put_name_last(keys_out);

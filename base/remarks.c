@@ -1,0 +1,16 @@
+#include "base/remarks.h"
+
+#include "base/buffer.h"
+
+void remarks_add(const struct remarks *to, const char *format, ...)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	va_list args;
+
+	if (!to)
+		return;
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	to->take(buffer_text(&text));
+}
