@@ -43,6 +43,7 @@ int main(int argc, char **argv)
 	struct error *err = argc == 2 ? write_all(argv[1])
 				      : error_new("usage: generate FOLDER");
 
-	say_error(err);
+	if (err)
+		say_error(err);
 	return err ? STATUS_FAILED : STATUS_DONE;
 }
