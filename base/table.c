@@ -282,6 +282,7 @@ void table_remove_(void *table, uint32_t index, size_t key_size,
 {
 	any_table *t = table;
 
+	assert(index < t->len);
 	make_own(t, item_size);
 
 	char *item = t->at + index * item_size;
