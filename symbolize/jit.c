@@ -12,13 +12,13 @@ enum {
 	JITDUMP_RECORD_HEADER_BYTES = 16,
 };
 
-struct code {
+struct jit_code {
 	uint64_t start, size;
 	const char *name;
 };
 
 // In the order in which the code was made.
-typedef VEC(struct code) code_vec;
+typedef VEC(struct jit_code) code_vec;
 
 // Lines of "START SIZE NAME". Each name gets a NUL after it, in place.
 static void read_map(struct span text, code_vec *codes)
@@ -27,7 +27,7 @@ static void read_map(struct span text, code_vec *codes)
 		text = span_after(text, 3);
 	while (text.len) {
 		struct span line = span_cut(&text, '\n');
-		struct code code = { 0 };
+		struct jit_code code = { 0 };
 
 		if (!span_to_hex(span_word(&line), &code.start) ||
 		    !span_to_hex(span_word(&line), &code.size))
@@ -63,7 +63,7 @@ static void read_jitdump(struct cursor in, code_vec *codes)
 			return;
 
 		struct cursor record = cursor_sub(&in, size - 8);
-		struct code code = { 0 };
+		struct jit_code code = { 0 };
 
 		// The time, pid, tid and mapping, and a move's old address.
 		cursor_skip(&record, kind == JITDUMP_MOVE ? 32 : 24);
@@ -116,7 +116,7 @@ static void name_samples(const struct profile *prof, uint32_t module,
 	for (uint32_t i = 0; i <= count; i++)
 		next[i] = i;
 	for (size_t age = codes->len; age-- > 0;) {
-		const struct code *code = &codes->at[age];
+		const struct jit_code *code = &codes->at[age];
 		size_t i = vec_count_up_to(&table->symbols, end, code->start);
 
 		while ((i = next_unnamed(next, i)) < count &&
@@ -158,7 +158,7 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path)
 }
 
 static void add_places(const struct symbolizer *sym, uint32_t module,
-		       const char *path, struct paths *paths)
+		       const char *path, struct path_list *paths)
 {
 	const str_id beside = module_at(sym, module)->beside;
 
@@ -177,7 +177,7 @@ void seek_jit(struct symbolizer *sym, uint32_t module)
 	const char *path = module_path(sym, module);
 	AUTO_FREE char *map = xasprintf("/tmp/perf-%" PRIu64 ".map",
 					module_at(sym, module)->low);
-	SCOPED(paths_clear) struct paths paths = { 0 };
+	SCOPED(paths_clear) struct path_list paths = { 0 };
 
 	// A profile must not make us quote just any file.
 	if (span_ends(span_of(path), ".dump") ||

@@ -108,27 +108,27 @@ static bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
 }
 
 // What is known of a kallsyms file before it is read.
-enum trust {
-	TRUST_SAME_BUILD,
+enum kallsyms_origin {
+	KALLSYMS_SAME_BUILD,
 	// The user named it.
-	TRUST_NAMED,
+	KALLSYMS_NAMED,
 	// It is the running kernel's, and the profile has no build id.
-	TRUST_SAME_BOOT,
+	KALLSYMS_SAME_BOOT,
 };
 
 static enum binary_status judge_kallsyms(const struct module *module,
 					 const struct kallsyms *kallsyms,
-					 enum trust trust)
+					 enum kallsyms_origin origin)
 {
 	const uint64_t shift = module->low - kallsyms->reference;
 
-	if (trust == TRUST_NAMED && !module->low)
+	if (origin == KALLSYMS_NAMED && !module->low)
 		return BINARY_UNVERIFIED;
 	// KASLR moves a kernel by whole pages.
 	if (!kallsyms->reference || shift % PAGE_BYTES ||
-	    (shift && trust == TRUST_SAME_BOOT))
+	    (shift && origin == KALLSYMS_SAME_BOOT))
 		return BINARY_MISMATCH;
-	if (trust == TRUST_SAME_BUILD)
+	if (origin == KALLSYMS_SAME_BUILD)
 		return BINARY_PROVED;
 	return shift ? BINARY_UNVERIFIED : BINARY_FITS;
 }
@@ -136,7 +136,7 @@ static enum binary_status judge_kallsyms(const struct module *module,
 static void adopt(struct symbolizer *sym, uint32_t module,
 		  struct kallsyms *kallsyms)
 {
-	struct source_of_names *source = &sym->sources.at[module];
+	struct name_source *source = &sym->sources.at[module];
 	const uint64_t low = module_at(sym, module)->low;
 
 	source->bias =
@@ -151,7 +151,7 @@ static void adopt(struct symbolizer *sym, uint32_t module,
 }
 
 static bool try_kallsyms(struct symbolizer *sym, uint32_t module,
-			 const char *path, enum trust trust)
+			 const char *path, enum kallsyms_origin origin)
 {
 	const char *reference = reference_name(sym, module);
 	SCOPED(kallsyms_clear) struct kallsyms kallsyms = { 0 };
@@ -166,14 +166,15 @@ static bool try_kallsyms(struct symbolizer *sym, uint32_t module,
 	}
 
 	enum binary_status status =
-		judge_kallsyms(module_at(sym, module), &kallsyms, trust);
+		judge_kallsyms(module_at(sym, module), &kallsyms, origin);
 
 	if (status == BINARY_MISMATCH) {
 		source_refuse(sym, module, path,
-			      trust == TRUST_NAMED ? status : BINARY_MISSING,
+			      origin == KALLSYMS_NAMED ? status
+						       : BINARY_MISSING,
 			      "its %s is not where the profile's kernel had it",
 			      reference);
-		if (!sym->options.force || trust != TRUST_NAMED)
+		if (!sym->options.force || origin != KALLSYMS_NAMED)
 			return false;
 		status = BINARY_FORCED;
 	}
@@ -253,20 +254,20 @@ static bool try_named_vmlinux(struct symbolizer *sym, uint32_t module)
 static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 {
 	const char *build_id = module_id_text(sym, module);
-	SCOPED(paths_clear) struct paths paths = { 0 };
+	SCOPED(paths_clear) struct path_list paths = { 0 };
 
 	// Without KASLR all kernels start at one address, so that alone does
 	// not show the running one to be the same.
 	if (!*build_id)
 		return recorded_in_this_boot(sym, module) &&
 		       try_kallsyms(sym, module, LIVE_KALLSYMS,
-				    TRUST_SAME_BOOT);
+				    KALLSYMS_SAME_BOOT);
 	search_perf_cache(build_id, "kallsyms", &paths);
 	search_perf_cache(build_id, "", &paths);
 	if (is_running_kernel(build_id))
 		paths_add(&paths, LIVE_KALLSYMS);
 	vec_each (path, &paths.list)
-		if (try_kallsyms(sym, module, *path, TRUST_SAME_BUILD))
+		if (try_kallsyms(sym, module, *path, KALLSYMS_SAME_BUILD))
 			return true;
 	return false;
 }
@@ -284,7 +285,8 @@ void seek_kernel(struct symbolizer *sym, uint32_t module)
 	const struct module *m = module_at(sym, module);
 
 	if (sym->options.kallsyms) {
-		try_kallsyms(sym, module, sym->options.kallsyms, TRUST_NAMED);
+		try_kallsyms(sym, module, sym->options.kallsyms,
+			     KALLSYMS_NAMED);
 		return;
 	}
 	if (!m->low) {
@@ -343,7 +345,7 @@ void seek_kernel_module(struct symbolizer *sym, uint32_t module)
 	const uint32_t kernel = seek_host_kernel(sym, module);
 	const struct kernel_modules *all = sym->kernel_modules;
 	const uint64_t low = module_at(sym, module)->low;
-	struct source_of_names *source = &sym->sources.at[module];
+	struct name_source *source = &sym->sources.at[module];
 	AUTO_FREE char *name = bracketed_name(module_path(sym, module));
 
 	source->hidden = !low || sym->sources.at[kernel].hidden;

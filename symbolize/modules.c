@@ -80,11 +80,11 @@ static void seek(struct symbolizer *sym, uint32_t module)
 		*m = given;
 }
 
-struct source_of_names *source_of(struct symbolizer *sym, uint32_t module)
+struct name_source *source_of(struct symbolizer *sym, uint32_t module)
 {
 	vec_extend(&sym->sources, sym->prof->modules.len);
 
-	struct source_of_names *source = &sym->sources.at[module];
+	struct name_source *source = &sym->sources.at[module];
 	struct module *m = module_at(sym, module);
 
 	if (source->sought && source->sought_id == module_build_id(m))
@@ -92,13 +92,13 @@ struct source_of_names *source_of(struct symbolizer *sym, uint32_t module)
 	if (source->sought)
 		m->status = BINARY_NOT_SOUGHT;
 	symtab_clear(&source->listed);
-	*source = (struct source_of_names){ .sought = true,
-					    .sought_id = module_build_id(m) };
+	*source = (struct name_source){ .sought = true,
+					.sought_id = module_build_id(m) };
 	seek(sym, module);
 	return source;
 }
 
-const struct symtab *source_symtab(struct source_of_names *source)
+const struct symtab *source_symtab(struct name_source *source)
 {
 	return source->binary ? binary_symtab(source->binary) : &source->listed;
 }

@@ -3,7 +3,7 @@
 #include "symbolize/functions.h"
 #include "symbolize/state.h"
 
-struct naming {
+struct location_namer {
 	struct symbolizer *sym;
 	// By module; without a profile until the module is first needed.
 	struct namer *namers;
@@ -11,7 +11,7 @@ struct naming {
 	source_frame_vec source_frames;
 };
 
-static void naming_clear(struct naming *naming)
+static void naming_clear(struct location_namer *naming)
 {
 	for (size_t i = 0; i < naming->module_count; i++)
 		namer_clear(&naming->namers[i]);
@@ -34,7 +34,7 @@ static bool needs_lookup(const struct symbolizer *sym,
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
 
-static struct namer *namer_of(struct naming *naming, uint32_t module)
+static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 {
 	struct symbolizer *sym = naming->sym;
 	struct namer *namer = &naming->namers[module];
@@ -42,7 +42,7 @@ static struct namer *namer_of(struct naming *naming, uint32_t module)
 	if (namer->prof)
 		return namer;
 
-	struct source_of_names *source = source_of(sym, module);
+	struct name_source *source = source_of(sym, module);
 
 	*namer = (struct namer){
 		.prof = sym->prof,
@@ -58,7 +58,7 @@ static struct namer *namer_of(struct naming *naming, uint32_t module)
 static enum reason reason_in(struct symbolizer *sym, uint32_t module)
 {
 	const struct module *m = module_at(sym, module);
-	const struct source_of_names *source = source_of(sym, module);
+	const struct name_source *source = source_of(sym, module);
 
 	if (!module || m->kind == MODULE_UNMAPPED)
 		return REASON_NO_MAPPING;
@@ -83,7 +83,7 @@ static void set_line(struct profile *prof, struct frame *frame,
 
 // The physical function's frame with its object and line, or the innermost of
 // the frames that were inlined there.
-static uint32_t add_source(struct naming *naming, uint32_t module,
+static uint32_t add_source(struct location_namer *naming, uint32_t module,
 			   const struct symbol *symbol, uint64_t link_addr,
 			   uint32_t physical)
 {
@@ -131,7 +131,8 @@ static bool is_beyond_program(struct symbolizer *sym, uint32_t module,
 				   LARGEST_PAGE;
 }
 
-static uint32_t look_up(struct naming *naming, const struct location *at)
+static uint32_t look_up(struct location_namer *naming,
+			const struct location *at)
 {
 	struct symbolizer *sym = naming->sym;
 	struct namer *namer = namer_of(naming, at->module);
@@ -178,7 +179,7 @@ void name_locations(struct symbolizer *sym)
 {
 	struct profile *prof = sym->prof;
 	SCOPED(naming_clear)
-	struct naming naming = {
+	struct location_namer naming = {
 		.sym = sym,
 		.namers = xcalloc(prof->modules.len, sizeof(struct namer)),
 		.module_count = prof->modules.len,

@@ -5,7 +5,7 @@
 #include "symbolize/find/binary.h"
 
 // Where a module's names come from.
-struct source_of_names {
+struct name_source {
 	struct binary *binary;
 	// Without a binary: the symbols of kallsyms or of a JIT's map.
 	struct symtab listed;
@@ -29,10 +29,10 @@ struct opened_binary {
 struct symbolizer {
 	struct profile *prof;
 	struct symbolizer_options options;
-	struct search *search;
+	struct file_search *search;
 	struct unwind_cache *unwind_cache;
 	// By module.
-	VEC(struct source_of_names) sources;
+	VEC(struct name_source) sources;
 	TABLE(struct opened_binary) binaries;
 	// The text of the files that `listed` symbols point into.
 	VEC(char *) texts;
@@ -59,9 +59,9 @@ static inline const char *module_id_text(const struct symbolizer *sym,
 }
 
 // Seeks the module's names, once. Good until the profile gains a module.
-struct source_of_names *source_of(struct symbolizer *sym, uint32_t module);
+struct name_source *source_of(struct symbolizer *sym, uint32_t module);
 // Empty where nothing was found.
-const struct symtab *source_symtab(struct source_of_names *source);
+const struct symtab *source_symtab(struct name_source *source);
 
 // Records the file that a module's names come from.
 void source_accept(struct symbolizer *sym, uint32_t module, const char *path,

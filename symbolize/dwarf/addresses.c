@@ -20,17 +20,17 @@ static uint64_t indexed_address(const struct address_bases *bases,
 }
 
 static uint64_t address_of(const struct address_bases *bases,
-			   struct value value)
+			   struct dwarf_value value)
 {
 	return value.kind == VALUE_INDEX ? indexed_address(bases, value.number)
 					 : value.number;
 }
 
 struct address_bases addresses_of_unit(const struct unit_header *header,
-				       struct entry root)
+				       struct dwarf_entry root)
 {
 	const bool is_v5 = header->version >= 5;
-	const struct value table = entry_value(
+	const struct dwarf_value table = entry_value(
 		root, is_v5 ? DW_AT_addr_base : DW_AT_GNU_addr_base);
 	struct address_bases bases = {
 		.version = header->version,
@@ -50,7 +50,7 @@ struct address_bases addresses_of_unit(const struct unit_header *header,
 }
 
 struct address_bases addresses_of_split(const struct address_bases *bases,
-					struct entry skeleton,
+					struct dwarf_entry skeleton,
 					const struct debug_file *split_file,
 					uint64_t lists_offset)
 {
@@ -143,7 +143,7 @@ static void add_list_v5(const struct address_bases *bases, struct cursor in,
 }
 
 static struct cursor list_of(const struct address_bases *bases,
-			     struct value list)
+			     struct dwarf_value list)
 {
 	if (list.kind != VALUE_INDEX)
 		return advanced(bases->lists, list.number);
@@ -157,10 +157,10 @@ static struct cursor list_of(const struct address_bases *bases,
 				    : advanced(bases->list_offsets, offset);
 }
 
-bool addresses_add(const struct address_bases *bases, struct entry entry,
+bool addresses_add(const struct address_bases *bases, struct dwarf_entry entry,
 		   uint32_t value, struct range_map *map)
 {
-	const struct value high = entry_value(entry, DW_AT_high_pc);
+	const struct dwarf_value high = entry_value(entry, DW_AT_high_pc);
 
 	if (high.kind) {
 		const uint64_t start =
@@ -174,7 +174,7 @@ bool addresses_add(const struct address_bases *bases, struct entry entry,
 		return true;
 	}
 
-	const struct value list = entry_value(entry, DW_AT_ranges);
+	const struct dwarf_value list = entry_value(entry, DW_AT_ranges);
 
 	if (!list.kind)
 		return false;

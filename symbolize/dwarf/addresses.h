@@ -22,14 +22,14 @@ struct address_bases {
 
 // For a unit, skeleton or whole, in the main file.
 struct address_bases addresses_of_unit(const struct unit_header *header,
-				       struct entry root);
+				       struct dwarf_entry root);
 // For a skeleton's split unit, whose range lists in DWARF 5 start at that
 // offset of its own file's section.
 struct address_bases addresses_of_split(const struct address_bases *bases,
-					struct entry skeleton,
+					struct dwarf_entry skeleton,
 					const struct debug_file *split_file,
 					uint64_t lists_offset);
 
 // Adds the entry's ranges to a map. False if it claims no addresses at all.
-bool addresses_add(const struct address_bases *bases, struct entry entry,
+bool addresses_add(const struct address_bases *bases, struct dwarf_entry entry,
 		   uint32_t value, struct range_map *map);

@@ -92,38 +92,38 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
-static struct rule register_rule(const Dwarf_Regtable_Entry3 *given)
+static struct cfi_rule register_rule(const Dwarf_Regtable_Entry3 *given)
 {
 	const uint8_t type = given->dw_value_type;
 
 	if (type == DW_EXPR_EXPRESSION || type == DW_EXPR_VAL_EXPRESSION)
-		return (struct rule){
+		return (struct cfi_rule){
 			.kind = type == DW_EXPR_EXPRESSION ? RULE_AT_EXPRESSION
 							   : RULE_IS_EXPRESSION,
 			.expression = debug_rule_expression(given),
 		};
 	if (type == DW_EXPR_VAL_OFFSET || given->dw_offset_relevant)
-		return (struct rule){
+		return (struct cfi_rule){
 			.kind = type == DW_EXPR_VAL_OFFSET ? RULE_IS_OFFSET
 							   : RULE_AT_OFFSET,
 			.offset = debug_rule_offset(given),
 		};
 	if (given->dw_regnum < UNWIND_REGISTERS)
-		return (struct rule){ .kind = RULE_REGISTER,
-				      .source = given->dw_regnum };
-	return (struct rule){ .kind = given->dw_regnum == DW_FRAME_SAME_VAL
-					      ? RULE_UNCHANGED
-					      : RULE_UNDEFINED };
+		return (struct cfi_rule){ .kind = RULE_REGISTER,
+					  .source = given->dw_regnum };
+	return (struct cfi_rule){ .kind = given->dw_regnum == DW_FRAME_SAME_VAL
+						  ? RULE_UNCHANGED
+						  : RULE_UNDEFINED };
 }
 
-static struct rule cfa_rule(const Dwarf_Regtable_Entry3 *given)
+static struct cfi_rule cfa_rule(const Dwarf_Regtable_Entry3 *given)
 {
 	if (given->dw_value_type == DW_EXPR_EXPRESSION)
-		return (struct rule){
+		return (struct cfi_rule){
 			.kind = RULE_IS_EXPRESSION,
 			.expression = debug_rule_expression(given),
 		};
-	return (struct rule){
+	return (struct cfi_rule){
 		.kind = given->dw_regnum < UNWIND_REGISTERS ? RULE_REGISTER
 							    : RULE_UNDEFINED,
 		.source = given->dw_regnum,
@@ -150,22 +150,23 @@ static bool read_common(struct debug_file *file, Dwarf_Fde fde,
 	return *return_register_out < UNWIND_REGISTERS;
 }
 
-static void fill_recipe(const Dwarf_Regtable3 *table,
-			Dwarf_Half return_register, struct recipe *recipe_out)
+static void fill_rules(const Dwarf_Regtable3 *table, Dwarf_Half return_register,
+		       struct frame_rules *rules_out)
 {
-	recipe_out->cfa = cfa_rule(&table->rt3_cfa_rule);
-	recipe_out->return_address =
+	rules_out->cfa = cfa_rule(&table->rt3_cfa_rule);
+	rules_out->return_address =
 		register_rule(&table->rt3_rules[return_register]);
-	if (recipe_out->return_address.kind == RULE_UNCHANGED)
-		recipe_out->return_address =
-			(struct rule){ .kind = RULE_REGISTER,
-				       .source = return_register };
-	recipe_out->saved_count = 0;
+	if (rules_out->return_address.kind == RULE_UNCHANGED)
+		rules_out->return_address =
+			(struct cfi_rule){ .kind = RULE_REGISTER,
+					   .source = return_register };
+	rules_out->saved_count = 0;
 	for (size_t i = 0; i < UNWIND_REGISTERS; i++) {
-		const struct rule rule = register_rule(&table->rt3_rules[i]);
+		const struct cfi_rule rule =
+			register_rule(&table->rt3_rules[i]);
 
 		if (rule.kind != RULE_UNCHANGED && i != return_register)
-			recipe_out->saved[recipe_out->saved_count++] =
+			rules_out->saved[rules_out->saved_count++] =
 				(struct saved_register){ i, rule };
 	}
 }
@@ -193,6 +194,6 @@ bool cfi_row_at(struct cfi *cfi, uint64_t link_addr, struct cfi_row *row_out)
 							     &table, &row_start,
 							     &file->error)))
 		return false;
-	fill_recipe(&table, return_register, &row_out->recipe);
-	return row_out->recipe.cfa.kind != RULE_UNDEFINED;
+	fill_rules(&table, return_register, &row_out->rules);
+	return row_out->rules.cfa.kind != RULE_UNDEFINED;
 }

@@ -21,7 +21,7 @@ enum rule_kind {
 };
 
 // It has no padding, so that rules can be compared as bytes.
-struct rule {
+struct cfi_rule {
 	enum rule_kind kind;
 	uint32_t source;
 	// In two's complement.
@@ -33,12 +33,12 @@ struct rule {
 // A register that a function has moved or saved.
 struct saved_register {
 	uint64_t number;
-	struct rule rule;
+	struct cfi_rule rule;
 };
 
 // The way from a frame to its caller's. Other registers are unchanged.
-struct recipe {
-	struct rule cfa, return_address;
+struct frame_rules {
+	struct cfi_rule cfa, return_address;
 	size_t saved_count;
 	struct saved_register saved[UNWIND_REGISTERS];
 };
@@ -48,7 +48,7 @@ struct cfi_row {
 	uint64_t start, end;
 	// The "caller" was interrupted, so its address is no return address.
 	bool is_signal_frame;
-	struct recipe recipe;
+	struct frame_rules rules;
 };
 
 enum cfi_section {

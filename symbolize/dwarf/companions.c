@@ -69,7 +69,7 @@ void companions_clear(struct companions *companions)
 static struct split_unit unit_in_file(struct debug_file *file, Dwarf_Sig8 id)
 {
 	struct unit_header header;
-	struct entry root;
+	struct dwarf_entry root;
 
 	while (file && entry_next_unit(file, &header, &root)) {
 		if (root.die && memcmp(&header.id, &id, sizeof(id)) == 0)
@@ -114,7 +114,7 @@ static struct split_unit unit_in_package(struct companions *companions,
 
 struct split_unit companions_split_unit(struct companions *companions,
 					const struct unit_header *header,
-					struct entry skeleton)
+					struct dwarf_entry skeleton)
 {
 	const char *name = entry_string(skeleton, DW_AT_dwo_name);
 

@@ -22,7 +22,7 @@ void companions_clear(struct companions *companions);
 
 struct split_unit {
 	// For the caller to clear.
-	struct entry root;
+	struct dwarf_entry root;
 	// Where its part of .debug_rnglists.dwo starts.
 	uint64_t lists_offset;
 };
@@ -31,4 +31,4 @@ struct split_unit {
 // whole, or if no file has a unit with the skeleton's id.
 struct split_unit companions_split_unit(struct companions *companions,
 					const struct unit_header *header,
-					struct entry skeleton);
+					struct dwarf_entry skeleton);

@@ -215,7 +215,8 @@ static struct section_feed *feed_new(struct object *obj, enum debug_part part,
 		if (!object_section(obj, section.name, &section.contents))
 			continue;
 		if (slices && wanted[i].slice) {
-			const struct slice slice = slices->of[wanted[i].slice];
+			const struct section_slice slice =
+				slices->of[wanted[i].slice];
 
 			*bytes = span_first(span_after(*bytes, slice.offset),
 					    slice.size);

@@ -27,13 +27,13 @@ struct debug_file {
 	struct section_feed *feed;
 };
 
-struct slice {
+struct section_slice {
 	uint64_t offset, size;
 };
 
 // Where one unit lies in each section of a .dwp file, by DW_SECT_ number.
 struct unit_slices {
-	struct slice of[DW_SECT_RNGLISTS + 1];
+	struct section_slice of[DW_SECT_RNGLISTS + 1];
 };
 
 // Null if the object lacks that part, or it is damaged. The object is borrowed.

@@ -1,20 +1,21 @@
 #include "symbolize/dwarf/entry.h"
 
-void entry_clear(struct entry *entry)
+void entry_clear(struct dwarf_entry *entry)
 {
 	if (entry->die)
 		dwarf_dealloc_die(entry->die);
-	*entry = (struct entry){ 0 };
+	*entry = (struct dwarf_entry){ 0 };
 }
 
-static struct entry entry_if(struct debug_file *file, int status, Dwarf_Die die)
+static struct dwarf_entry entry_if(struct debug_file *file, int status,
+				   Dwarf_Die die)
 {
-	return debug_ok(file, status) ? (struct entry){ file, die }
-				      : (struct entry){ 0 };
+	return debug_ok(file, status) ? (struct dwarf_entry){ file, die }
+				      : (struct dwarf_entry){ 0 };
 }
 
 // With no entry before it, the sibling is the current unit's root.
-static struct entry sibling_of(struct debug_file *file, Dwarf_Die before)
+static struct dwarf_entry sibling_of(struct debug_file *file, Dwarf_Die before)
 {
 	Dwarf_Die die = NULL;
 	const int status = dwarf_siblingof_b(file->dwarf, before, true, &die,
@@ -24,7 +25,7 @@ static struct entry sibling_of(struct debug_file *file, Dwarf_Die before)
 }
 
 bool entry_next_unit(struct debug_file *file, struct unit_header *header_out,
-		     struct entry *root_out)
+		     struct dwarf_entry *root_out)
 {
 	Dwarf_Unsigned length = 0, type_offset = 0, next = 0;
 	Dwarf_Off abbreviations = 0;
@@ -43,10 +44,10 @@ bool entry_next_unit(struct debug_file *file, struct unit_header *header_out,
 	return true;
 }
 
-struct entry entry_at(struct entry_ref ref)
+struct dwarf_entry entry_at(struct entry_ref ref)
 {
 	if (!ref.file)
-		return (struct entry){ 0 };
+		return (struct dwarf_entry){ 0 };
 
 	Dwarf_Die die = NULL;
 	const int status = dwarf_offdie_b(ref.file->dwarf, ref.offset, true,
@@ -55,7 +56,7 @@ struct entry entry_at(struct entry_ref ref)
 	return entry_if(ref.file, status, die);
 }
 
-struct entry entry_child(struct entry parent)
+struct dwarf_entry entry_child(struct dwarf_entry parent)
 {
 	Dwarf_Die die = NULL;
 	const int status = dwarf_child(parent.die, &die, &parent.file->error);
@@ -63,7 +64,7 @@ struct entry entry_child(struct entry parent)
 	return entry_if(parent.file, status, die);
 }
 
-uint64_t entry_offset(struct entry entry)
+uint64_t entry_offset(struct dwarf_entry entry)
 {
 	Dwarf_Off offset = 0;
 
@@ -72,15 +73,15 @@ uint64_t entry_offset(struct entry entry)
 	return offset;
 }
 
-void entry_advance(struct entry *entry)
+void entry_advance(struct dwarf_entry *entry)
 {
-	const struct entry next = sibling_of(entry->file, entry->die);
+	const struct dwarf_entry next = sibling_of(entry->file, entry->die);
 
 	entry_clear(entry);
 	*entry = next;
 }
 
-unsigned entry_tag(struct entry entry)
+unsigned entry_tag(struct dwarf_entry entry)
 {
 	Dwarf_Half tag = 0;
 
@@ -88,22 +89,23 @@ unsigned entry_tag(struct entry entry)
 	return tag;
 }
 
-struct attribute {
+struct dwarf_attribute {
 	Dwarf_Attribute handle;
 	// Zero if the attribute is absent.
 	Dwarf_Half form;
 };
 
-static void attribute_clear(struct attribute *attr)
+static void attribute_clear(struct dwarf_attribute *attr)
 {
 	if (attr->handle)
 		dwarf_dealloc_attribute(attr->handle);
 }
 
-static struct attribute attribute_of(struct entry entry, Dwarf_Half name)
+static struct dwarf_attribute attribute_of(struct dwarf_entry entry,
+					   Dwarf_Half name)
 {
 	struct debug_file *file = entry.file;
-	struct attribute attr = { 0 };
+	struct dwarf_attribute attr = { 0 };
 
 	if (entry.die && debug_ok(file, dwarf_attr(entry.die, name,
 						   &attr.handle, &file->error)))
@@ -112,13 +114,13 @@ static struct attribute attribute_of(struct entry entry, Dwarf_Half name)
 	return attr;
 }
 
-struct value entry_value(struct entry entry, Dwarf_Half attribute)
+struct dwarf_value entry_value(struct dwarf_entry entry, Dwarf_Half attribute)
 {
 	SCOPED(attribute_clear)
-	struct attribute attr = attribute_of(entry, attribute);
+	struct dwarf_attribute attr = attribute_of(entry, attribute);
 
 	if (!attr.form)
-		return (struct value){ 0 };
+		return (struct dwarf_value){ 0 };
 
 	Dwarf_Error *error = &entry.file->error;
 	enum value_kind kind = VALUE_NUMBER;
@@ -155,13 +157,15 @@ struct value entry_value(struct entry entry, Dwarf_Half attribute)
 			kind = VALUE_INDEX;
 		status = dwarf_formudata(attr.handle, &number, error);
 	}
-	return debug_ok(entry.file, status) ? (struct value){ kind, number }
-					    : (struct value){ 0 };
+	return debug_ok(entry.file, status)
+		       ? (struct dwarf_value){ kind, number }
+		       : (struct dwarf_value){ 0 };
 }
 
 // An offset into the file that dwz shares. libdwarf reads only GNU's forms of
 // them, so the attribute's own bytes are read instead.
-static struct entry_ref shared_offset(struct entry entry, struct attribute attr)
+static struct entry_ref shared_offset(struct dwarf_entry entry,
+				      struct dwarf_attribute attr)
 {
 	struct debug_file *file = entry.file;
 	Dwarf_Half version = 0, size = 0;
@@ -182,10 +186,10 @@ static struct entry_ref shared_offset(struct entry entry, struct attribute attr)
 				   offset };
 }
 
-const char *entry_string(struct entry entry, Dwarf_Half attribute)
+const char *entry_string(struct dwarf_entry entry, Dwarf_Half attribute)
 {
 	SCOPED(attribute_clear)
-	struct attribute attr = attribute_of(entry, attribute);
+	struct dwarf_attribute attr = attribute_of(entry, attribute);
 	struct debug_file *file = entry.file;
 	char *text = NULL;
 
@@ -201,10 +205,10 @@ const char *entry_string(struct entry entry, Dwarf_Half attribute)
 	return NULL;
 }
 
-struct entry_ref entry_reference(struct entry entry, Dwarf_Half attribute)
+struct entry_ref entry_reference(struct dwarf_entry entry, Dwarf_Half attribute)
 {
 	SCOPED(attribute_clear)
-	struct attribute attr = attribute_of(entry, attribute);
+	struct dwarf_attribute attr = attribute_of(entry, attribute);
 	struct debug_file *file = entry.file;
 	Dwarf_Off offset = 0;
 

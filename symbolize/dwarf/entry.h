@@ -5,7 +5,7 @@
 #include "symbolize/dwarf/debug_file.h"
 
 // All zeros is no entry.
-struct entry {
+struct dwarf_entry {
 	struct debug_file *file;
 	Dwarf_Die die;
 };
@@ -22,20 +22,20 @@ struct unit_header {
 	Dwarf_Sig8 id;
 };
 
-void entry_clear(struct entry *entry);
+void entry_clear(struct dwarf_entry *entry);
 
 // Steps to a file's next unit; false after the last. The caller clears the
 // root, which is no entry if it cannot be read.
 bool entry_next_unit(struct debug_file *file, struct unit_header *header_out,
-		     struct entry *root_out);
-struct entry entry_at(struct entry_ref ref);
-struct entry entry_child(struct entry parent);
+		     struct dwarf_entry *root_out);
+struct dwarf_entry entry_at(struct entry_ref ref);
+struct dwarf_entry entry_child(struct dwarf_entry parent);
 // Replaces an entry with its next sibling, or with none.
-void entry_advance(struct entry *entry);
+void entry_advance(struct dwarf_entry *entry);
 
-uint64_t entry_offset(struct entry entry);
+uint64_t entry_offset(struct dwarf_entry entry);
 // A DW_TAG_ value, or zero.
-unsigned entry_tag(struct entry entry);
+unsigned entry_tag(struct dwarf_entry entry);
 
 enum value_kind {
 	VALUE_ABSENT,
@@ -47,12 +47,13 @@ enum value_kind {
 };
 
 // An absent value's number is zero.
-struct value {
+struct dwarf_value {
 	enum value_kind kind;
 	uint64_t number;
 };
 
-struct value entry_value(struct entry entry, Dwarf_Half attribute);
+struct dwarf_value entry_value(struct dwarf_entry entry, Dwarf_Half attribute);
 // Good for the life of the file's object; null if absent.
-const char *entry_string(struct entry entry, Dwarf_Half attribute);
-struct entry_ref entry_reference(struct entry entry, Dwarf_Half attribute);
+const char *entry_string(struct dwarf_entry entry, Dwarf_Half attribute);
+struct entry_ref entry_reference(struct dwarf_entry entry,
+				 Dwarf_Half attribute);

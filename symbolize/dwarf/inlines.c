@@ -7,7 +7,7 @@ enum {
 	MOST_NAME_HOPS = 8,
 };
 
-struct walk {
+struct inline_walk {
 	struct inlines *inlines;
 	const struct address_bases *bases;
 	// Of the latest entry visited.
@@ -17,11 +17,12 @@ struct walk {
 };
 
 // Returns the call's index.
-static uint32_t add_call(struct walk *walk, struct entry entry, uint32_t outer)
+static uint32_t add_call(struct inline_walk *walk, struct dwarf_entry entry,
+			 uint32_t outer)
 {
 	struct inlines *inlines = walk->inlines;
 	const uint32_t index = (uint32_t)inlines->calls.len;
-	const struct value file = entry_value(entry, DW_AT_call_file);
+	const struct dwarf_value file = entry_value(entry, DW_AT_call_file);
 	const struct inlined_call call = {
 		.place = { file.kind ? (uint32_t)file.number : UINT32_MAX,
 			   (uint32_t)entry_value(entry, DW_AT_call_line)
@@ -37,20 +38,20 @@ static uint32_t add_call(struct walk *walk, struct entry entry, uint32_t outer)
 
 // The calls in a function that the linker dropped keep their distance from
 // address 0, where they could cover real code.
-static bool is_dropped(struct walk *walk, struct entry function)
+static bool is_dropped(struct inline_walk *walk, struct dwarf_entry function)
 {
 	walk->function.ranges.len = 0;
 	return addresses_add(walk->bases, function, 0, &walk->function) &&
 	       !walk->function.ranges.len;
 }
 
-static void visit_children(struct walk *walk, struct entry parent,
+static void visit_children(struct inline_walk *walk, struct dwarf_entry parent,
 			   uint32_t call, unsigned depth)
 {
 	if (depth > MOST_NESTING)
 		return;
 
-	SCOPED(entry_clear) struct entry entry = entry_child(parent);
+	SCOPED(entry_clear) struct dwarf_entry entry = entry_child(parent);
 
 	for (; entry.die; entry_advance(&entry)) {
 		const uint64_t offset = entry_offset(entry);
@@ -88,10 +89,10 @@ static void visit_children(struct walk *walk, struct entry parent,
 	}
 }
 
-void inlines_init(struct inlines *inlines, struct entry root,
+void inlines_init(struct inlines *inlines, struct dwarf_entry root,
 		  const struct address_bases *bases)
 {
-	struct walk walk = { .inlines = inlines, .bases = bases };
+	struct inline_walk walk = { .inlines = inlines, .bases = bases };
 
 	*inlines = (struct inlines){ 0 };
 	visit_children(&walk, root, RANGE_NONE, 0);
@@ -109,7 +110,8 @@ const char *inlined_call_name(struct inlined_call *call)
 {
 	// A definition leaves its names to the declaration that it completes.
 	for (int hops = 0; call->origin.file && hops < MOST_NAME_HOPS; hops++) {
-		SCOPED(entry_clear) struct entry entry = entry_at(call->origin);
+		SCOPED(entry_clear)
+		struct dwarf_entry entry = entry_at(call->origin);
 		const char *linkage = entry_string(entry, DW_AT_linkage_name);
 
 		if (!linkage)

@@ -21,7 +21,7 @@ struct inlines {
 	struct range_map map;
 };
 
-void inlines_init(struct inlines *inlines, struct entry root,
+void inlines_init(struct inlines *inlines, struct dwarf_entry root,
 		  const struct address_bases *bases);
 void inlines_clear(struct inlines *inlines);
 

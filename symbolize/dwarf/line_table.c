@@ -23,7 +23,7 @@ struct line_row {
 };
 
 // A run of rows in order of address.
-struct sequence {
+struct line_sequence {
 	size_t first, count;
 };
 
@@ -31,7 +31,7 @@ struct line_table {
 	const char *work_folder;
 	file_name_vec folders, files;
 	VEC(struct line_row) rows;
-	VEC(struct sequence) sequences;
+	VEC(struct line_sequence) sequences;
 	struct range_map sequence_map;
 };
 
@@ -213,8 +213,9 @@ static void add_row(struct line_table *table, const struct line_state *state)
 
 static void end_sequence(struct line_table *table, struct line_state *state)
 {
-	const struct sequence sequence = { state->first,
-					   table->rows.len - state->first };
+	const struct line_sequence sequence = {
+		state->first, table->rows.len - state->first
+	};
 
 	if (sequence.count) {
 		range_map_add(&table->sequence_map,
@@ -335,7 +336,7 @@ bool line_table_find(const struct line_table *table, uint64_t link_addr,
 	if (found == RANGE_NONE)
 		return false;
 
-	const struct sequence *sequence = &table->sequences.at[found];
+	const struct line_sequence *sequence = &table->sequences.at[found];
 	const struct {
 		const struct line_row *at;
 		size_t len;

@@ -6,9 +6,9 @@
 #include "symbolize/dwarf/inlines.h"
 #include "symbolize/dwarf/source_path.h"
 
-struct unit {
+struct dwarf_unit {
 	struct unit_header header;
-	struct entry root;
+	struct dwarf_entry root;
 	struct address_bases bases;
 
 	struct line_table *table;
@@ -21,14 +21,14 @@ struct unit {
 struct lines {
 	struct debug_file *file;
 	struct companions companions;
-	VEC(struct unit) units;
+	VEC(struct dwarf_unit) units;
 	struct range_map unit_map;
 };
 
 // The units' own ranges are indexed, since clang writes no .debug_aranges.
 static void index_units(struct lines *lines)
 {
-	struct unit unit = { 0 };
+	struct dwarf_unit unit = { 0 };
 
 	while (entry_next_unit(lines->file, &unit.header, &unit.root)) {
 		if (!unit.root.die)
@@ -79,17 +79,17 @@ void lines_free(struct lines *lines)
 	free(lines);
 }
 
-static struct unit *unit_at(struct lines *lines, uint64_t link_addr)
+static struct dwarf_unit *unit_at(struct lines *lines, uint64_t link_addr)
 {
 	const uint32_t found = range_map_find(&lines->unit_map, link_addr);
 
 	return found == RANGE_NONE ? NULL : &lines->units.at[found];
 }
 
-static struct line_table *table_of(struct unit *unit)
+static struct line_table *table_of(struct dwarf_unit *unit)
 {
 	if (!unit->table) {
-		const struct value offset =
+		const struct dwarf_value offset =
 			entry_value(unit->root, DW_AT_stmt_list);
 
 		unit->table = line_table_new(
@@ -101,7 +101,8 @@ static struct line_table *table_of(struct unit *unit)
 }
 
 // The root of the unit's entries, which a skeleton leaves to another file.
-static struct entry full_root(struct lines *lines, struct unit *unit)
+static struct dwarf_entry full_root(struct lines *lines,
+				    struct dwarf_unit *unit)
 {
 	if (!unit->sought_split) {
 		unit->split = companions_split_unit(&lines->companions,
@@ -111,12 +112,12 @@ static struct entry full_root(struct lines *lines, struct unit *unit)
 	return unit->split.root.die ? unit->split.root : unit->root;
 }
 
-static struct inlines *inlines_of(struct lines *lines, struct unit *unit)
+static struct inlines *inlines_of(struct lines *lines, struct dwarf_unit *unit)
 {
 	if (unit->has_read_inlines)
 		return &unit->inlines;
 
-	const struct entry root = full_root(lines, unit);
+	const struct dwarf_entry root = full_root(lines, unit);
 	struct address_bases bases = unit->bases;
 
 	if (unit->split.root.die)
@@ -127,7 +128,7 @@ static struct inlines *inlines_of(struct lines *lines, struct unit *unit)
 	return &unit->inlines;
 }
 
-static struct source_frame frame_at(struct unit *unit,
+static struct source_frame frame_at(struct dwarf_unit *unit,
 				    struct source_place place)
 {
 	const char *file = line_table_path(table_of(unit), place.file);
@@ -138,7 +139,7 @@ static struct source_frame frame_at(struct unit *unit,
 void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 	      source_frame_vec *frames_out)
 {
-	struct unit *unit = unit_at(lines, link_addr);
+	struct dwarf_unit *unit = unit_at(lines, link_addr);
 	struct source_place place = { 0 };
 
 	frames_out->len = 0;
@@ -166,7 +167,7 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 
 const char *lines_unit_at(struct lines *lines, uint64_t link_addr)
 {
-	struct unit *unit = unit_at(lines, link_addr);
+	struct dwarf_unit *unit = unit_at(lines, link_addr);
 
 	if (!unit || unit->path)
 		return unit ? unit->path : NULL;

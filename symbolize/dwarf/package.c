@@ -63,7 +63,7 @@ bool package_find(struct object *package, Dwarf_Sig8 id,
 		const uint64_t cell = (row - 1) * column_count + column;
 
 		if (section < ARRAY_LEN(slices_out->of))
-			slices_out->of[section] = (struct slice){
+			slices_out->of[section] = (struct section_slice){
 				item_at(offsets, cell, CELL_SIZE),
 				item_at(sizes, cell, CELL_SIZE),
 			};

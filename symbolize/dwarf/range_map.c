@@ -11,8 +11,8 @@ void range_map_add(struct range_map *map, uint64_t start, uint64_t end,
 	// Linkers move dropped code to address 0, or to -1, where its end
 	// wraps.
 	if (start && start < end)
-		vec_push(&map->ranges,
-			 (struct range){ start, end, value, RANGE_NONE });
+		vec_push(&map->ranges, (struct mapped_range){ start, end, value,
+							      RANGE_NONE });
 }
 
 // The last range, up to the one given, that ends after the address.

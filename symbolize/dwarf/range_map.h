@@ -5,7 +5,7 @@
 
 #define RANGE_NONE UINT32_MAX
 
-struct range {
+struct mapped_range {
 	uint64_t start, end;
 	uint32_t value;
 	// The nearest range before this one that ends after it.
@@ -14,7 +14,7 @@ struct range {
 
 // All zeros is an empty map.
 struct range_map {
-	VEC(struct range) ranges;
+	VEC(struct mapped_range) ranges;
 };
 
 void range_map_clear(struct range_map *map);

@@ -2,7 +2,7 @@
 
 #include "symbolize/find/search.h"
 
-struct binary *binary_new(struct object *obj, struct search *search)
+struct binary *binary_new(struct object *obj, struct file_search *search)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 	struct object *debug = object_has_section(obj, ".debug_info")

@@ -5,7 +5,7 @@
 #include "symbolize/object/symtab.h"
 #include "symbolize/symbolizer.h"
 
-struct search;
+struct file_search;
 
 struct binary {
 	// The file that ran or, if only that was found, its debug file.
@@ -14,7 +14,7 @@ struct binary {
 	struct object *debug;
 
 	// The rest is filled on first use: ask the functions below.
-	struct search *search;
+	struct file_search *search;
 	struct symtab symtab;
 	struct lines *lines;
 	uint32_t traits;
@@ -22,7 +22,7 @@ struct binary {
 };
 
 // Takes the object, and looks for its debug file.
-struct binary *binary_new(struct object *obj, struct search *search);
+struct binary *binary_new(struct object *obj, struct file_search *search);
 void binary_free(struct binary *binary);
 DEFINE_AUTO(struct binary, binary_free)
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "symbolize/calls.h"
+#include "symbolize/code/calls.h"
 #include "symbolize/object/symtab.h"
 
 enum {
@@ -11,12 +11,12 @@ enum {
 	RANGE_STEP = 4,
 };
 
-void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,
-		     uint32_t module)
+void gmon_evidence_init(struct gmon_evidence *evidence,
+			const struct profile *prof, uint32_t module)
 {
 	const struct module *m = &prof->modules.at[module];
 
-	*clues = (struct gmon_clues){
+	*evidence = (struct gmon_evidence){
 		m->low, m->high, m->kind == MODULE_GMON_SHARED, { 0 }
 	};
 	// A shared library that was built with -pg counts its calls here too,
@@ -26,12 +26,12 @@ void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,
 		    location->kind == LOCATION_POINT &&
 		    (!m->high ||
 		     (location->addr >= m->low && location->addr < m->high)))
-			vec_push(&clues->entries, location->addr);
+			vec_push(&evidence->entries, location->addr);
 }
 
-void gmon_clues_clear(struct gmon_clues *clues)
+void gmon_evidence_clear(struct gmon_evidence *evidence)
 {
-	vec_clear(&clues->entries);
+	vec_clear(&evidence->entries);
 }
 
 static uint64_t round_down(uint64_t addr, uint64_t step)
@@ -71,33 +71,33 @@ static bool is_usual_start(const struct object_info *info, uint64_t low)
 	       low == round_down(info->text_start, RANGE_STEP);
 }
 
-static bool ends_at(const struct gmon_clues *clues,
+static bool ends_at(const struct gmon_evidence *evidence,
 		    const struct object_info *info, uint64_t etext,
 		    uint64_t *bias_out)
 {
-	const uint64_t bias = clues->high - round_up(etext, RANGE_STEP);
+	const uint64_t bias = evidence->high - round_up(etext, RANGE_STEP);
 	const bool may_move =
-		info->is_pe || (info->is_dynamic && bias < clues->high);
+		info->is_pe || (info->is_dynamic && bias < evidence->high);
 
 	// Windows' profiles hold run-time addresses, as a PIE's did before
 	// glibc 2.27.
 	if (bias &&
 	    !(may_move &&
 	      bias % (info->is_pe ? LARGEST_PAGE : SMALLEST_PAGE) == 0 &&
-	      is_usual_start(info, clues->low - bias)))
+	      is_usual_start(info, evidence->low - bias)))
 		return false;
 	*bias_out = bias;
 	return true;
 }
 
-static bool fits_ld_profile(const struct gmon_clues *clues,
+static bool fits_ld_profile(const struct gmon_evidence *evidence,
 			    const struct object_info *info)
 {
 	const struct segment code = code_extent(info);
 
 	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4)
-		if (clues->low == round_down(code.link_addr, page) &&
-		    clues->high ==
+		if (evidence->low == round_down(code.link_addr, page) &&
+		    evidence->high ==
 			    round_up(code.link_addr + code.file_size, page))
 			return true;
 	return false;
@@ -105,36 +105,37 @@ static bool fits_ld_profile(const struct gmon_clues *clues,
 
 // GNU ld and lld put `etext` after the last section of code, and gold after its
 // segment, so a stripped ELF file can be judged too.
-static bool range_fits(const struct gmon_clues *clues, struct object *obj,
+static bool range_fits(const struct gmon_evidence *evidence, struct object *obj,
 		       bool was_named, uint64_t *bias_out)
 {
 	const struct object_info *info = object_info(obj);
 	const struct segment code = code_extent(info);
 	AUTO_VEC object_symbol_vec symbols = { 0 };
 
-	if (clues->from_ld_profile)
-		return fits_ld_profile(clues, info);
-	if (ends_at(clues, info, info->text_end, bias_out) ||
-	    ends_at(clues, info, code.link_addr + code.file_size, bias_out))
+	if (evidence->from_ld_profile)
+		return fits_ld_profile(evidence, info);
+	if (ends_at(evidence, info, info->text_end, bias_out) ||
+	    ends_at(evidence, info, code.link_addr + code.file_size, bias_out))
 		return true;
 	if (was_named || info->is_pe)
 		object_symbols(obj, SYMBOLS_FULL, &symbols);
 	vec_each (symbol, &symbols)
 		if (!strcmp(symbol->name + strspn(symbol->name, "_"),
 			    "etext") &&
-		    ends_at(clues, info, symbol->link_addr, bias_out))
+		    ends_at(evidence, info, symbol->link_addr, bias_out))
 			return true;
 	return false;
 }
 
 // A range that the program chose itself, with monstartup, or none at all.
-static bool range_proves_nothing(const struct gmon_clues *clues,
+static bool range_proves_nothing(const struct gmon_evidence *evidence,
 				 const struct object_info *info)
 {
-	return !clues->high ||
-	       (!clues->from_ld_profile && !is_usual_start(info, clues->low) &&
-		clues->low >= info->text_start &&
-		clues->high <= round_up(info->text_end, RANGE_STEP));
+	return !evidence->high ||
+	       (!evidence->from_ld_profile &&
+		!is_usual_start(info, evidence->low) &&
+		evidence->low >= info->text_start &&
+		evidence->high <= round_up(info->text_end, RANGE_STEP));
 }
 
 struct entry_counts {
@@ -159,46 +160,49 @@ static size_t count_starts(const u64_vec *addrs, struct object *obj)
 	return count;
 }
 
-static struct entry_counts count_entries(const struct gmon_clues *clues,
+static struct entry_counts count_entries(const struct gmon_evidence *evidence,
 					 struct object *obj, uint64_t bias)
 {
 	AUTO_VEC u64_vec others = { 0 };
 	struct entry_counts counts = { 0 };
 
-	if (clues->from_ld_profile || !calls_are_known(obj))
+	if (evidence->from_ld_profile)
 		return counts;
-	vec_each (entry, &clues->entries)
-		if (call_before(obj, *entry - bias).kind != CALL_NONE)
-			counts.after_call++;
-		else
+	vec_each (entry, &evidence->entries) {
+		const struct call call = call_before(obj, *entry - bias);
+
+		counts.after_call += call_was_found(call);
+		if (call.kind == CALL_NONE)
 			vec_push(&others, *entry - bias);
+	}
 	if (others.len)
 		counts.astray = others.len - count_starts(&others, obj);
 	return counts;
 }
 
-struct gmon_fit gmon_fit(const struct gmon_clues *clues, struct object *obj,
-			 bool was_named)
+struct gmon_fit gmon_fit(const struct gmon_evidence *evidence,
+			 struct object *obj, bool was_named)
 {
 	const struct object_info *info = object_info(obj);
 	struct gmon_fit fit = { .status = BINARY_FITS };
 
-	if (!clues->high || !range_fits(clues, obj, was_named, &fit.bias))
-		fit.status = was_named && range_proves_nothing(clues, info)
+	if (!evidence->high || !range_fits(evidence, obj, was_named, &fit.bias))
+		fit.status = was_named && range_proves_nothing(evidence, info)
 				     ? BINARY_UNVERIFIED
 				     : BINARY_MISMATCH;
 	if (fit.status == BINARY_MISMATCH) {
 		snprintf(fit.why, sizeof(fit.why),
 			 "its code ends at 0x%" PRIx64
 			 ", but the profile covers 0x%" PRIx64 " to 0x%" PRIx64,
-			 info->text_end, clues->low, clues->high);
+			 info->text_end, evidence->low, evidence->high);
 		return fit;
 	}
 
 	// An edit that alignment absorbs leaves the range as it was, but moves
 	// some calls to mcount. If no entry at all follows one, the profile may
 	// be another writer's, and only the range speaks.
-	const struct entry_counts counts = count_entries(clues, obj, fit.bias);
+	const struct entry_counts counts =
+		count_entries(evidence, obj, fit.bias);
 
 	if (counts.astray &&
 	    (counts.after_call || fit.status == BINARY_UNVERIFIED)) {
@@ -206,7 +210,7 @@ struct gmon_fit gmon_fit(const struct gmon_clues *clues, struct object *obj,
 		snprintf(fit.why, sizeof(fit.why),
 			 "it has no call to mcount at %zu of the %zu places "
 			 "where the profile counted calls",
-			 counts.astray, clues->entries.len);
+			 counts.astray, evidence->entries.len);
 	}
 	return fit;
 }

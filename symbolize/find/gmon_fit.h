@@ -10,7 +10,7 @@ enum {
 };
 
 // What a gmon.out shows of its program.
-struct gmon_clues {
+struct gmon_evidence {
 	uint64_t low, high;
 	bool from_ld_profile;
 	// Where each arc enters its callee: just after a call to mcount.
@@ -26,11 +26,11 @@ struct gmon_fit {
 	char why[200];
 };
 
-void gmon_clues_init(struct gmon_clues *clues, const struct profile *prof,
-		     uint32_t module);
-void gmon_clues_clear(struct gmon_clues *clues);
+void gmon_evidence_init(struct gmon_evidence *evidence,
+			const struct profile *prof, uint32_t module);
+void gmon_evidence_clear(struct gmon_evidence *evidence);
 
 // A file that the user named gets a closer look, which reads its symbols, and
 // the benefit of the doubt where the range proves nothing.
-struct gmon_fit gmon_fit(const struct gmon_clues *clues, struct object *obj,
-			 bool was_named);
+struct gmon_fit gmon_fit(const struct gmon_evidence *evidence,
+			 struct object *obj, bool was_named);

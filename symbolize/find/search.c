@@ -15,21 +15,21 @@ struct indexed_file {
 	bool has_code;
 };
 
-struct search {
+struct file_search {
 	const struct symbolizer_options *options;
 	// The programs and debug files below the symbol paths.
 	VEC(struct indexed_file) index;
 	bool is_indexed;
 };
 
-void paths_clear(struct paths *paths)
+void paths_clear(struct path_list *paths)
 {
 	vec_each (path, &paths->list)
 		free(*path);
 	vec_clear(&paths->list);
 }
 
-void paths_add(struct paths *paths, const char *format, ...)
+void paths_add(struct path_list *paths, const char *format, ...)
 {
 	struct buffer path = { 0 };
 	va_list args;
@@ -40,15 +40,15 @@ void paths_add(struct paths *paths, const char *format, ...)
 	vec_push(&paths->list, buffer_take(&path));
 }
 
-struct search *search_new(const struct symbolizer_options *options)
+struct file_search *search_new(const struct symbolizer_options *options)
 {
-	struct search *search = xcalloc(1, sizeof(*search));
+	struct file_search *search = xcalloc(1, sizeof(*search));
 
 	search->options = options;
 	return search;
 }
 
-void search_free(struct search *search)
+void search_free(struct file_search *search)
 {
 	if (!search)
 		return;
@@ -81,7 +81,7 @@ bool build_id_fits(const char *recorded, const char *actual)
 
 static void index_file(const char *path, void *context)
 {
-	struct search *search = context;
+	struct file_search *search = context;
 	AUTO(object_free) struct object *obj = search_open(path);
 
 	if (obj)
@@ -92,7 +92,7 @@ static void index_file(const char *path, void *context)
 				 object_info(obj)->has_code });
 }
 
-static void build_index(struct search *search)
+static void build_index(struct file_search *search)
 {
 	if (search->is_indexed)
 		return;
@@ -108,7 +108,7 @@ static bool is_build_id(const char *text)
 }
 
 void search_perf_cache(const char *build_id, const char *name,
-		       struct paths *paths_out)
+		       struct path_list *paths_out)
 {
 	const char *folder = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
@@ -119,8 +119,8 @@ void search_perf_cache(const char *build_id, const char *name,
 			  build_id, build_id + 2, *name ? "/" : "", name);
 }
 
-static void add_indexed(const struct search *search, const char *build_id,
-			bool has_code, struct paths *paths)
+static void add_indexed(const struct file_search *search, const char *build_id,
+			bool has_code, struct path_list *paths)
 {
 	vec_each (file, &search->index)
 		if (file->has_code == has_code &&
@@ -128,8 +128,8 @@ static void add_indexed(const struct search *search, const char *build_id,
 			paths_add(paths, "%s", file->path);
 }
 
-void search_by_build_id(struct search *search, const char *build_id,
-			struct paths *paths_out)
+void search_by_build_id(struct file_search *search, const char *build_id,
+			struct path_list *paths_out)
 {
 	const char *const roots[] = { search->options->sysroot, "" };
 
@@ -149,8 +149,8 @@ void search_by_build_id(struct search *search, const char *build_id,
 				  roots[i], build_id, build_id + 2);
 }
 
-void search_by_name(struct search *search, const char *name,
-		    struct paths *paths_out)
+void search_by_name(struct file_search *search, const char *name,
+		    struct path_list *paths_out)
 {
 	build_index(search);
 	vec_each (file, &search->index)
@@ -158,9 +158,9 @@ void search_by_name(struct search *search, const char *name,
 			paths_add(paths_out, "%s", file->path);
 }
 
-static void add_debuglink_paths(struct search *search,
+static void add_debuglink_paths(struct file_search *search,
 				const struct object_info *info,
-				struct paths *paths)
+				struct path_list *paths)
 {
 	const char *sysroot = search->options->sysroot;
 	const char *name = path_base(info->debuglink);
@@ -186,20 +186,20 @@ static bool is_debug_file_of(const struct object *debug,
 }
 
 // 2 for debug information, 1 for a symbol table alone.
-static int debug_worth(const struct object *obj)
+static int debug_detail(const struct object *obj)
 {
 	return object_has_section(obj, ".debug_info") ? 2
 						      : object_has_symbols(obj);
 }
 
-struct object *search_debug_file(struct search *search,
+struct object *search_debug_file(struct file_search *search,
 				 const struct object *obj)
 {
 	const struct object_info *info = object_info(obj);
-	SCOPED(paths_clear) struct paths paths = { 0 };
+	SCOPED(paths_clear) struct path_list paths = { 0 };
 	struct object *best = NULL;
 	// `strip -x` leaves a symbol table, so another's may still be better.
-	int best_worth = 0;
+	int best_detail = 0;
 
 	vec_each (named, &search->options->binaries)
 		paths_add(&paths, "%s", *named);
@@ -209,26 +209,26 @@ struct object *search_debug_file(struct search *search,
 	vec_each (path, &paths.list) {
 		AUTO(object_free) struct object *debug = search_open(*path);
 
-		if (!debug || debug_worth(debug) <= best_worth ||
-		    (debug_worth(debug) <= debug_worth(obj) &&
+		if (!debug || debug_detail(debug) <= best_detail ||
+		    (debug_detail(debug) <= debug_detail(obj) &&
 		     object_info(debug)->has_code) ||
 		    !is_debug_file_of(debug, info))
 			continue;
 		object_free(best);
-		best_worth = debug_worth(debug);
+		best_detail = debug_detail(debug);
 		best = TAKE(debug);
 	}
 	return best;
 }
 
-struct object *search_related_file(struct search *search,
+struct object *search_related_file(struct file_search *search,
 				   const struct object *obj, const char *path,
 				   const char *build_id)
 {
 	const char *sysroot = search->options->sysroot;
 	AUTO_FREE char *real = realpath(object_info(obj)->path, NULL);
 	AUTO_FREE char *folder = path_folder(real ? real : ".");
-	SCOPED(paths_clear) struct paths paths = { 0 };
+	SCOPED(paths_clear) struct path_list paths = { 0 };
 
 	if (path[0] != '/')
 		paths_add(&paths, "%s/%s", folder, path);

@@ -4,19 +4,19 @@
 #include "symbolize/object/object.h"
 #include "symbolize/symbolizer.h"
 
-struct search;
+struct file_search;
 
 // Paths that the list owns.
-struct paths {
+struct path_list {
 	VEC(char *) list;
 };
 
-void paths_clear(struct paths *paths);
-void paths_add(struct paths *paths, const char *format, ...) PRINTF(2, 3);
+void paths_clear(struct path_list *paths);
+void paths_add(struct path_list *paths, const char *format, ...) PRINTF(2, 3);
 
 // It borrows the options.
-struct search *search_new(const struct symbolizer_options *options);
-void search_free(struct search *search);
+struct file_search *search_new(const struct symbolizer_options *options);
+void search_free(struct file_search *search);
 
 // Null if the file cannot be used, for whatever cause.
 struct object *search_open(const char *path);
@@ -26,19 +26,19 @@ bool build_id_fits(const char *recorded, const char *actual);
 // Each of these appends paths to try, which need not exist or fit.
 // The file of that name among those that perf saved for a build id.
 void search_perf_cache(const char *build_id, const char *name,
-		       struct paths *paths_out);
+		       struct path_list *paths_out);
 // The files of that build in the symbol paths, perf's cache and the system's
 // debug folders: those that hold code, then debug files.
-void search_by_build_id(struct search *search, const char *build_id,
-			struct paths *paths_out);
+void search_by_build_id(struct file_search *search, const char *build_id,
+			struct path_list *paths_out);
 // The programs in the symbol paths: those of that name, or all for null.
-void search_by_name(struct search *search, const char *name,
-		    struct paths *paths_out);
+void search_by_name(struct file_search *search, const char *name,
+		    struct path_list *paths_out);
 
 // An object's separate debug file, by its build id or its debuglink, or null.
-struct object *search_debug_file(struct search *search,
+struct object *search_debug_file(struct file_search *search,
 				 const struct object *obj);
 // A file that an object's debug information names, or null.
-struct object *search_related_file(struct search *search,
+struct object *search_related_file(struct file_search *search,
 				   const struct object *obj, const char *path,
 				   const char *build_id);

@@ -8,24 +8,24 @@
 #include "symbolize/state.h"
 
 // How a file came to be tried, which decides what counts against it.
-enum lead {
+enum candidate_origin {
 	// The user named it, or the folder that holds it. It may be a copy.
-	LEAD_NAMED,
+	ORIGIN_NAMED,
 	// It lies at the recorded path.
-	LEAD_RECORDED,
+	ORIGIN_RECORDED,
 	// It only has the right name, so it needs proof and is no mismatch.
-	LEAD_NEARBY,
+	ORIGIN_NEARBY,
 };
 
 static enum binary_status judge_by_id(struct symbolizer *sym, uint32_t module,
 				      const struct object_info *info,
-				      enum lead lead)
+				      enum candidate_origin origin)
 {
 	const char *recorded = module_id_text(sym, module);
 
 	if (build_id_fits(recorded, info->build_id))
 		return BINARY_PROVED;
-	if (lead != LEAD_NEARBY)
+	if (origin != ORIGIN_NEARBY)
 		source_refuse(sym, module, info->path, BINARY_MISMATCH,
 			      "its build id is %s, but the profile's is %s",
 			      *info->build_id ? info->build_id : "missing",
@@ -36,7 +36,7 @@ static enum binary_status judge_by_id(struct symbolizer *sym, uint32_t module,
 static enum binary_status judge_by_inode(struct symbolizer *sym,
 					 uint32_t module,
 					 const struct object_info *info,
-					 enum lead lead)
+					 enum candidate_origin origin)
 {
 	const struct module *m = module_at(sym, module);
 	const bool is_newer = m->recorded_ns && info->mtime_ns > m->recorded_ns;
@@ -45,11 +45,12 @@ static enum binary_status judge_by_inode(struct symbolizer *sym,
 
 	// Naming the file at the recorded path does not make it a copy.
 	if (real && !strcmp(real, module_path(sym, module)))
-		lead = LEAD_RECORDED;
-	if (lead == LEAD_NAMED ||
-	    (!is_newer && (is_same || (!m->inode && lead == LEAD_RECORDED))))
+		origin = ORIGIN_RECORDED;
+	if (origin == ORIGIN_NAMED ||
+	    (!is_newer &&
+	     (is_same || (!m->inode && origin == ORIGIN_RECORDED))))
 		return BINARY_UNVERIFIED;
-	if (lead == LEAD_RECORDED)
+	if (origin == ORIGIN_RECORDED)
 		source_refuse(sym, module, info->path, BINARY_CHANGED, "%s",
 			      is_newer ? "it was modified after the profile "
 					 "was written"
@@ -59,10 +60,10 @@ static enum binary_status judge_by_inode(struct symbolizer *sym,
 }
 
 static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
-		     enum lead lead, bool force)
+		     enum candidate_origin origin, bool force)
 {
 	AUTO(object_free)
-	struct object *obj = lead == LEAD_NEARBY
+	struct object *obj = origin == ORIGIN_NEARBY
 				     ? search_open(path)
 				     : source_open_object(sym, module, path);
 
@@ -71,8 +72,8 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 
 	const enum binary_status status =
 		module_build_id(module_at(sym, module))
-			? judge_by_id(sym, module, object_info(obj), lead)
-			: judge_by_inode(sym, module, object_info(obj), lead);
+			? judge_by_id(sym, module, object_info(obj), origin)
+			: judge_by_inode(sym, module, object_info(obj), origin);
 
 	if (!binary_was_used(status) && !force)
 		return false;
@@ -82,15 +83,16 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 }
 
 static bool try_each(struct symbolizer *sym, uint32_t module,
-		     const struct paths *paths, enum lead lead, bool force)
+		     const struct path_list *paths,
+		     enum candidate_origin origin, bool force)
 {
 	vec_each (path, &paths->list)
-		if (try_file(sym, module, *path, lead, force))
+		if (try_file(sym, module, *path, origin, force))
 			return true;
 	return false;
 }
 
-static struct object *first_with_id(const struct paths *paths,
+static struct object *first_with_id(const struct path_list *paths,
 				    const char *build_id)
 {
 	struct object *debug_only = NULL;
@@ -116,7 +118,7 @@ struct object *open_by_build_id(struct symbolizer *sym, uint32_t module)
 	const struct module *m = module_at(sym, module);
 	const char *build_id = module_id_text(sym, module);
 	const char *name = path_base(module_path(sym, module));
-	SCOPED(paths_clear) struct paths paths = { 0 };
+	SCOPED(paths_clear) struct path_list paths = { 0 };
 
 	if (!*build_id)
 		return NULL;
@@ -161,7 +163,8 @@ static bool stands_for(const struct symbolizer *sym, const char *named,
 
 // The files that the user named for a module, by its name and by another.
 static void list_named(const struct symbolizer *sym, uint32_t module,
-		       struct paths *same_out, struct paths *renamed_out)
+		       struct path_list *same_out,
+		       struct path_list *renamed_out)
 {
 	const char *name = path_base(module_path(sym, module));
 
@@ -180,14 +183,14 @@ static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
 		AUTO_FREE char *rooted =
 			xasprintf("%s%s", sym->options.sysroot, path);
 
-		if (try_file(sym, module, rooted, LEAD_NAMED, force))
+		if (try_file(sym, module, rooted, ORIGIN_NAMED, force))
 			return true;
 	}
-	// Under a sysroot, this machine's own file is a stranger.
+	// Under a sysroot, this machine's own file is unrelated.
 	return sym->options.sysroot
-		       ? !force &&
-				 try_file(sym, module, path, LEAD_NEARBY, false)
-		       : try_file(sym, module, path, LEAD_RECORDED, force);
+		       ? !force && try_file(sym, module, path, ORIGIN_NEARBY,
+					    false)
+		       : try_file(sym, module, path, ORIGIN_RECORDED, force);
 }
 
 static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
@@ -195,8 +198,8 @@ static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 	const struct module *m = module_at(sym, module);
 	const char *name = path_base(module_path(sym, module));
 	struct object *obj = open_by_build_id(sym, module);
-	SCOPED(paths_clear) struct paths found = { 0 };
-	SCOPED(paths_clear) struct paths nearby = { 0 };
+	SCOPED(paths_clear) struct path_list found = { 0 };
+	SCOPED(paths_clear) struct path_list nearby = { 0 };
 
 	if (obj) {
 		source_accept_object(sym, module, obj, BINARY_PROVED);
@@ -207,25 +210,25 @@ static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 		paths_add(&nearby, "%s/%s", profile_text(sym->prof, m->beside),
 			  name);
 	// A file that was moved keeps its inode, which tells it from others.
-	return try_each(sym, module, &found, LEAD_NEARBY, false) ||
-	       try_each(sym, module, &nearby, LEAD_NEARBY, false) ||
-	       try_each(sym, module, &found, LEAD_NAMED, sym->options.force);
+	return try_each(sym, module, &found, ORIGIN_NEARBY, false) ||
+	       try_each(sym, module, &nearby, ORIGIN_NEARBY, false) ||
+	       try_each(sym, module, &found, ORIGIN_NAMED, sym->options.force);
 }
 
 void seek_file(struct symbolizer *sym, uint32_t module)
 {
 	const bool force = sym->options.force;
-	SCOPED(paths_clear) struct paths same = { 0 };
-	SCOPED(paths_clear) struct paths renamed = { 0 };
+	SCOPED(paths_clear) struct path_list same = { 0 };
+	SCOPED(paths_clear) struct path_list renamed = { 0 };
 
 	list_named(sym, module, &same, &renamed);
-	if (try_each(sym, module, &same, LEAD_NAMED, false))
+	if (try_each(sym, module, &same, ORIGIN_NAMED, false))
 		return;
-	if (force && (try_each(sym, module, &same, LEAD_NAMED, true) ||
-		      try_each(sym, module, &renamed, LEAD_NAMED, true)))
+	if (force && (try_each(sym, module, &same, ORIGIN_NAMED, true) ||
+		      try_each(sym, module, &renamed, ORIGIN_NAMED, true)))
 		return;
 	if (try_recorded(sym, module, false) || try_elsewhere(sym, module) ||
-	    try_each(sym, module, &renamed, LEAD_NAMED, false))
+	    try_each(sym, module, &renamed, ORIGIN_NAMED, false))
 		return;
 	if (force)
 		try_recorded(sym, module, true);

@@ -6,7 +6,7 @@
 #define BUILT_UNKNOWN UINT64_MAX
 
 // The search for the profile's source of the same index.
-struct quest {
+struct source_request {
 	// Its path, without "." and ".." and with forward slashes.
 	char *plain;
 	// The oldest binary that was built from it, and when that was.
@@ -17,34 +17,34 @@ struct quest {
 	// folders has, and that file's full path.
 	unsigned best_fit;
 	char *best;
-	// One more than the index of the next unsettled quest of this base
+	// One more than the index of the next unsettled request of this base
 	// name.
 	uint32_t next;
 };
 
 struct base_name {
 	uint64_t hash;
-	// One more than the index of its first quest.
+	// One more than the index of its first request.
 	uint32_t first;
 };
 
-struct hunt {
+struct source_search {
 	struct profile *prof;
-	VEC(struct quest) quests;
+	VEC(struct source_request) requests;
 	TABLE(struct base_name) bases;
 	// The folder being walked, as it was given and in full.
 	const char *folder, *full_folder;
 };
 
-static void hunt_clear(struct hunt *hunt)
+static void search_clear(struct source_search *search)
 {
-	vec_each (quest, &hunt->quests) {
-		free(quest->plain);
-		free(quest->best);
-		buffer_clear(&quest->tried);
+	vec_each (request, &search->requests) {
+		free(request->plain);
+		free(request->best);
+		buffer_clear(&request->tried);
 	}
-	vec_clear(&hunt->quests);
-	table_clear(&hunt->bases);
+	vec_clear(&search->requests);
+	table_clear(&search->bases);
 }
 
 // Only the text is looked at: the folders that it names may be gone.
@@ -122,23 +122,25 @@ static uint64_t build_time(const struct profile *prof,
 					 : BUILT_UNKNOWN;
 }
 
-static struct quest *quest_for(struct hunt *hunt, str_id path)
+static struct source_request *request_for(struct source_search *search,
+					  str_id path)
 {
-	struct profile *prof = hunt->prof;
+	struct profile *prof = search->prof;
 	const struct source_file source = { .path = path };
 	const uint32_t i = table_intern_before(&prof->sources, &source, status);
 
-	if (i == hunt->quests.len)
-		vec_push(&hunt->quests,
-			 (struct quest){ .plain = plain_path(strings_get(
-						 &prof->strings, path)),
-					 .built_ns = BUILT_UNKNOWN });
-	return &hunt->quests.at[i];
+	if (i == search->requests.len)
+		vec_push(&search->requests,
+			 (struct source_request){
+				 .plain = plain_path(
+					 strings_get(&prof->strings, path)),
+				 .built_ns = BUILT_UNKNOWN });
+	return &search->requests.at[i];
 }
 
-static void start_quests(struct hunt *hunt)
+static void start_requests(struct source_search *search)
 {
-	const struct profile *prof = hunt->prof;
+	const struct profile *prof = search->prof;
 	AUTO_FREE uint64_t *built_ns =
 		xcalloc(prof->modules.len, sizeof(*built_ns));
 
@@ -155,36 +157,39 @@ static void start_quests(struct hunt *hunt)
 			if (!frame->file)
 				continue;
 
-			struct quest *quest = quest_for(hunt, frame->file);
+			struct source_request *request =
+				request_for(search, frame->file);
 
-			if (built_ns[location->module] < quest->built_ns) {
-				quest->built_ns = built_ns[location->module];
-				quest->binary =
+			if (built_ns[location->module] < request->built_ns) {
+				request->built_ns = built_ns[location->module];
+				request->binary =
 					profile_text(prof, module->binary);
 			}
 		}
 	}
 }
 
-static void note_tried(struct quest *quest, const char *how, const char *place)
+static void note_tried(struct source_request *request, const char *how,
+		       const char *place)
 {
-	buffer_printf(&quest->tried, "%s%s%s", quest->tried.len ? ", " : "",
+	buffer_printf(&request->tried, "%s%s%s", request->tried.len ? ", " : "",
 		      how, place);
 }
 
-static bool try_path(struct hunt *hunt, size_t index, const char *path)
+static bool try_path(struct source_search *search, size_t index,
+		     const char *path)
 {
-	struct source_file *source = &hunt->prof->sources.at[index];
-	struct quest *quest = &hunt->quests.at[index];
+	struct source_file *source = &search->prof->sources.at[index];
+	struct source_request *request = &search->requests.at[index];
 	struct stat status;
 	SCOPED(file_close) int fd = file_open_regular(path, &status);
 
 	if (fd < 0) {
-		note_tried(quest, "", path);
+		note_tried(request, "", path);
 		return false;
 	}
-	source->found = profile_string(hunt->prof, path);
-	source->status = file_mtime_ns(&status) > quest->built_ns
+	source->found = profile_string(search->prof, path);
+	source->status = file_mtime_ns(&status) > request->built_ns
 				 ? SOURCE_CHANGED
 				 : SOURCE_FOUND;
 	return true;
@@ -212,25 +217,26 @@ static char *mapped_path(const char *map, const char *plain)
 
 // Returns whether the matter is settled. A file at its own path that has been
 // edited gives way to one below the folders.
-static bool try_known_places(struct hunt *hunt, size_t index,
+static bool try_known_places(struct source_search *search, size_t index,
 			     const text_vec *maps)
 {
-	const struct source_file *source = &hunt->prof->sources.at[index];
-	const struct quest *quest = &hunt->quests.at[index];
-	const char *own = profile_text(hunt->prof, source->path);
+	const struct source_file *source = &search->prof->sources.at[index];
+	const struct source_request *request = &search->requests.at[index];
+	const char *own = profile_text(search->prof, source->path);
 
 	vec_each (map, maps) {
-		AUTO_FREE char *path = mapped_path(*map, quest->plain);
+		AUTO_FREE char *path = mapped_path(*map, request->plain);
 
-		if (path && try_path(hunt, index, path))
+		if (path && try_path(search, index, path))
 			return true;
 	}
-	if (!try_path(hunt, index, own) && *own != '/' && quest->binary) {
-		AUTO_FREE char *folder = path_folder(quest->binary);
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, quest->plain);
+	if (!try_path(search, index, own) && *own != '/' && request->binary) {
+		AUTO_FREE char *folder = path_folder(request->binary);
+		AUTO_FREE char *path =
+			xasprintf("%s/%s", folder, request->plain);
 
 		if (strcmp(folder, ".") != 0)
-			try_path(hunt, index, path);
+			try_path(search, index, path);
 	}
 	return source->status == SOURCE_FOUND;
 }
@@ -242,20 +248,20 @@ static struct base_name base_name_of(const char *path)
 	return (struct base_name){ .hash = hash_bytes(base, strlen(base), 0) };
 }
 
-static void offer(struct hunt *hunt, size_t index, unsigned fit,
+static void offer(struct source_search *search, size_t index, unsigned fit,
 		  const char *path, const char *full_path)
 {
-	struct source_file *source = &hunt->prof->sources.at[index];
-	struct quest *quest = &hunt->quests.at[index];
+	struct source_file *source = &search->prof->sources.at[index];
+	struct source_request *request = &search->requests.at[index];
 
-	if (fit > quest->best_fit && try_path(hunt, index, path)) {
-		free(quest->best);
-		quest->best = xstrdup(full_path);
-		quest->best_fit = fit;
+	if (fit > request->best_fit && try_path(search, index, path)) {
+		free(request->best);
+		request->best = xstrdup(full_path);
+		request->best_fit = fit;
 		source->rival = 0;
-	} else if (fit == quest->best_fit && !source->rival &&
-		   strcmp(quest->best, full_path) != 0) {
-		source->rival = profile_string(hunt->prof, path);
+	} else if (fit == request->best_fit && !source->rival &&
+		   strcmp(request->best, full_path) != 0) {
+		source->rival = profile_string(search->prof, path);
 	}
 }
 
@@ -263,64 +269,65 @@ static void offer(struct hunt *hunt, size_t index, unsigned fit,
 // stand in for a missing b/util.c.
 static void visit_file(const char *path, void *context)
 {
-	struct hunt *hunt = context;
+	struct source_search *search = context;
 	const struct base_name key = base_name_of(path);
-	const uint32_t base = table_find_before(&hunt->bases, &key, first);
+	const uint32_t base = table_find_before(&search->bases, &key, first);
 
 	if (base == TABLE_NONE)
 		return;
 
-	AUTO_FREE char *joined = xasprintf("%s/%s", hunt->full_folder,
-					   path + strlen(hunt->folder));
+	AUTO_FREE char *joined = xasprintf("%s/%s", search->full_folder,
+					   path + strlen(search->folder));
 	AUTO_FREE char *full = plain_path(span_of(joined));
-	const struct quest *quests = hunt->quests.at;
-	const uint32_t first = hunt->bases.at[base].first;
+	const struct source_request *requests = search->requests.at;
+	const uint32_t first = search->bases.at[base].first;
 	unsigned fit = 0;
 
-	for (uint32_t i = first; i; i = quests[i - 1].next)
-		fit = MAX(fit, common_suffix(quests[i - 1].plain, full));
-	for (uint32_t i = first; i && fit; i = quests[i - 1].next)
-		if (common_suffix(quests[i - 1].plain, full) == fit)
-			offer(hunt, i - 1, fit, path, full);
+	for (uint32_t i = first; i; i = requests[i - 1].next)
+		fit = MAX(fit, common_suffix(requests[i - 1].plain, full));
+	for (uint32_t i = first; i && fit; i = requests[i - 1].next)
+		if (common_suffix(requests[i - 1].plain, full) == fit)
+			offer(search, i - 1, fit, path, full);
 }
 
-static void search_folder(struct hunt *hunt, const char *folder)
+static void search_folder(struct source_search *search, const char *folder)
 {
 	AUTO_FREE char *full = realpath(folder, NULL);
 
-	hunt->folder = folder;
-	hunt->full_folder = full ? full : folder;
-	file_walk(folder, SEARCH_DEPTH, visit_file, hunt);
-	vec_each (quest, &hunt->quests)
-		note_tried(quest, "below ", folder);
+	search->folder = folder;
+	search->full_folder = full ? full : folder;
+	file_walk(folder, SEARCH_DEPTH, visit_file, search);
+	vec_each (request, &search->requests)
+		note_tried(request, "below ", folder);
 }
 
 struct error *sources_find(struct profile *prof, const text_vec *folders,
 			   const text_vec *maps)
 {
-	SCOPED(hunt_clear) struct hunt hunt = { .prof = prof };
+	SCOPED(search_clear) struct source_search search = { .prof = prof };
 
 	TRY(check_options(folders, maps));
 	table_clear(&prof->sources);
-	start_quests(&hunt);
-	for (uint32_t i = 0; i < hunt.quests.len; i++) {
-		if (try_known_places(&hunt, i, maps))
+	start_requests(&search);
+	for (uint32_t i = 0; i < search.requests.len; i++) {
+		if (try_known_places(&search, i, maps))
 			continue;
 
 		const struct base_name key =
-			base_name_of(hunt.quests.at[i].plain);
+			base_name_of(search.requests.at[i].plain);
 		struct base_name *base =
-			table_entry_before(&hunt.bases, &key, first);
+			table_entry_before(&search.bases, &key, first);
 
-		hunt.quests.at[i].next = base->first;
+		search.requests.at[i].next = base->first;
 		base->first = i + 1;
 	}
-	if (hunt.bases.len)
+	if (search.bases.len)
 		vec_each (folder, folders)
-			search_folder(&hunt, *folder);
-	for (size_t i = 0; i < hunt.quests.len; i++)
+			search_folder(&search, *folder);
+	for (size_t i = 0; i < search.requests.len; i++)
 		if (prof->sources.at[i].status == SOURCE_MISSING)
 			prof->sources.at[i].tried = profile_intern(
-				prof, buffer_span(&hunt.quests.at[i].tried));
+				prof,
+				buffer_span(&search.requests.at[i].tried));
 	return NULL;
 }

@@ -8,44 +8,44 @@ enum {
 	USUAL_ALIGNMENT = 16,
 };
 
-struct piece {
+struct bin_part {
 	// As in struct location.
 	uint32_t pick;
-	uint64_t bytes, claim;
-	// The samples still to be dealt to it.
+	uint64_t bytes, weight;
+	// The samples still to be given to it.
 	uint64_t left;
 };
 
-typedef VEC(struct piece) piece_vec;
+typedef VEC(struct bin_part) part_vec;
 
-// amount * part / whole, to the nearest; zero if there is no whole.
-static uint64_t portion(uint64_t amount, uint64_t part, uint64_t whole)
+// amount * share / whole, to the nearest; zero if there is no whole.
+static uint64_t portion(uint64_t amount, uint64_t share, uint64_t whole)
 {
-	if (part == whole)
+	if (share == whole)
 		return whole ? amount : 0;
-	return MIN(round_to_u64((double)amount * (double)part / (double)whole),
+	return MIN(round_to_u64((double)amount * (double)share / (double)whole),
 		   amount);
 }
 
-static uint64_t likelihood(const struct activity *activity,
+static uint64_t likelihood(const struct gmon_functions *functions,
 			   const struct symbol *symbol)
 {
-	if (*activity_ran(activity, symbol))
+	if (*gmon_ran(functions, symbol))
 		return RAN_FACTOR;
 	// It would have counted a call to itself.
-	return activity_entry(activity, symbol) ? 0 : 1;
+	return gmon_body_start(functions, symbol) ? 0 : 1;
 }
 
 // Whether the gap before a symbol holds code that was stripped of its name,
 // rather than padding.
-static bool is_code_before(const struct activity *activity,
+static bool is_code_before(const struct gmon_functions *functions,
 			   const struct symbol *symbol)
 {
-	const struct symtab *symtab = activity->symtab;
+	const struct symtab *symtab = functions->symtab;
 
 	if (symbol == symtab->symbols.at ||
 	    symbol == symtab->symbols.at + symtab->symbols.len ||
-	    !(binary_traits(activity->binary) >> TRAIT_STRIPPED & 1))
+	    !(binary_traits(functions->binary) >> TRAIT_STRIPPED & 1))
 		return false;
 
 	const uint64_t alignment = symbol->start & -symbol->start;
@@ -54,53 +54,53 @@ static bool is_code_before(const struct activity *activity,
 	       MAX(alignment, USUAL_ALIGNMENT);
 }
 
-static void add_piece(piece_vec *pieces, const struct overlap *bin,
-		      uint64_t start, uint64_t end, uint64_t factor)
+static void add_part(part_vec *parts, const struct symbol_overlap *bin,
+		     uint64_t start, uint64_t end, uint64_t factor)
 {
 	if (start < end)
-		vec_push(pieces,
-			 (struct piece){ .pick = (uint32_t)(end - bin->start),
-					 .bytes = end - start,
-					 .claim = (end - start) * factor });
+		vec_push(parts, (struct bin_part){
+					.pick = (uint32_t)(end - bin->start),
+					.bytes = end - start,
+					.weight = (end - start) * factor });
 }
 
-static void list_pieces(const struct activity *activity,
-			const struct location *location, piece_vec *pieces_out)
+static void list_parts(const struct gmon_functions *functions,
+		       const struct location *location, part_vec *parts_out)
 {
-	const struct overlap bin = activity_overlap(activity, location);
+	const struct symbol_overlap bin = gmon_overlap(functions, location);
 	uint64_t reached = bin.start;
 
-	pieces_out->len = 0;
+	parts_out->len = 0;
 	for (size_t i = 0; i < bin.count; i++) {
 		const struct symbol *symbol = &bin.first[i];
 		const uint64_t start = MAX(symbol->start, bin.start);
 
-		if (is_code_before(activity, symbol))
-			add_piece(pieces_out, &bin, reached, start, 1);
+		if (is_code_before(functions, symbol))
+			add_part(parts_out, &bin, reached, start, 1);
 		reached = MIN(symbol->end, bin.end);
-		add_piece(pieces_out, &bin, start, reached,
-			  likelihood(activity, symbol));
+		add_part(parts_out, &bin, start, reached,
+			 likelihood(functions, symbol));
 	}
-	if (bin.count && is_code_before(activity, &bin.first[bin.count]))
-		add_piece(pieces_out, &bin, reached, bin.end, 1);
+	if (bin.count && is_code_before(functions, &bin.first[bin.count]))
+		add_part(parts_out, &bin, reached, bin.end, 1);
 }
 
-static void set_quotas(piece_vec *pieces, uint64_t samples)
+static void set_quotas(part_vec *parts, uint64_t samples)
 {
-	uint64_t claims = 0;
+	uint64_t total_weight = 0;
 
-	vec_each (piece, pieces)
-		claims += piece->claim;
+	vec_each (part, parts)
+		total_weight += part->weight;
 	// One of them ran after all: a library or a signal called it.
-	if (!claims)
-		vec_each (piece, pieces) {
-			piece->claim = piece->bytes;
-			claims += piece->bytes;
+	if (!total_weight)
+		vec_each (part, parts) {
+			part->weight = part->bytes;
+			total_weight += part->bytes;
 		}
-	vec_each (piece, pieces) {
-		piece->left = portion(samples, piece->claim, claims);
-		samples -= piece->left;
-		claims -= piece->claim;
+	vec_each (part, parts) {
+		part->left = portion(samples, part->weight, total_weight);
+		samples -= part->left;
+		total_weight -= part->weight;
 	}
 }
 
@@ -118,29 +118,30 @@ static void add_at(struct profile *prof, const struct bin_row *from,
 	profile_add(prof, &row);
 }
 
-// Gives each piece its part of one row, in proportion to what it is still due.
-static void deal(struct profile *prof, const struct bin_row *from,
-		 piece_vec *pieces)
+// Gives each part its share of one row, in proportion to what it is still due.
+static void distribute(struct profile *prof, const struct bin_row *from,
+		       part_vec *parts)
 {
 	struct cost rest = from->row.cost;
 	uint64_t due = 0;
 
-	vec_each (piece, pieces)
-		due += piece->left;
-	vec_each (piece, pieces) {
-		const uint64_t due_after = due - piece->left;
+	vec_each (part, parts)
+		due += part->left;
+	vec_each (part, parts) {
+		const uint64_t due_after = due - part->left;
 		const uint64_t least =
 			rest.samples - MIN(rest.samples, due_after);
-		const uint64_t fair = portion(rest.samples, piece->left, due);
-		struct cost part = { MAX(least, MIN(fair, piece->left)), 0, 0 };
+		const uint64_t fair = portion(rest.samples, part->left, due);
+		struct cost share = { MAX(least, MIN(fair, part->left)), 0, 0 };
 
-		part.weight = portion(rest.weight, part.samples, rest.samples);
-		if (piece == &pieces->at[pieces->len - 1])
-			part = rest;
-		add_at(prof, from, LOCATION_SHARED, piece->pick, part);
-		piece->left -= part.samples;
-		rest.samples -= part.samples;
-		rest.weight -= part.weight;
+		share.weight =
+			portion(rest.weight, share.samples, rest.samples);
+		if (part == &parts->at[parts->len - 1])
+			share = rest;
+		add_at(prof, from, LOCATION_SHARED, part->pick, share);
+		part->left -= share.samples;
+		rest.samples -= share.samples;
+		rest.weight -= share.weight;
 		due = due_after;
 	}
 }
@@ -183,8 +184,8 @@ static int compare_rows(const void *left, const void *right, void *prof)
 	return order ? order : COMPARE(a->row.context, b->row.context);
 }
 
-// Joins the pieces that an earlier pass made of one row.
-static void merge_pieces(const struct profile *prof, bin_row_vec *rows)
+// Joins the parts that an earlier pass made of one row.
+static void merge_parts(const struct profile *prof, bin_row_vec *rows)
 {
 	size_t kept = 0;
 
@@ -205,14 +206,14 @@ static void merge_pieces(const struct profile *prof, bin_row_vec *rows)
 
 // The quotas are set for all runs of a bin together, so that a function's total
 // is the same whether or not the runs are kept apart.
-void share_bins(struct profile *prof, const struct activity *activities,
+void share_bins(struct profile *prof, const struct gmon_functions *by_module,
 		bin_row_vec *rows)
 {
-	AUTO_VEC piece_vec pieces = { 0 };
+	AUTO_VEC part_vec parts = { 0 };
 	size_t end = 0;
 
 	vec_sort(rows, compare_rows, prof);
-	merge_pieces(prof, rows);
+	merge_parts(prof, rows);
 	for (size_t i = 0; i < rows->len;) {
 		const struct bin_row *first = &rows->at[i];
 		uint64_t samples = 0;
@@ -220,15 +221,14 @@ void share_bins(struct profile *prof, const struct activity *activities,
 		while (end < rows->len &&
 		       !compare_bins(prof, first, &rows->at[end]))
 			samples += rows->at[end++].row.cost.samples;
-		list_pieces(&activities[first->bin.module], &first->bin,
-			    &pieces);
-		set_quotas(&pieces, samples);
+		list_parts(&by_module[first->bin.module], &first->bin, &parts);
+		set_quotas(&parts, samples);
 		for (; i < end; i++)
-			if (pieces.len > 1)
-				deal(prof, &rows->at[i], &pieces);
+			if (parts.len > 1)
+				distribute(prof, &rows->at[i], &parts);
 			else
 				add_at(prof, &rows->at[i], LOCATION_RANGE,
-				       pieces.len ? pieces.at[0].pick : 0,
+				       parts.len ? parts.at[0].pick : 0,
 				       rows->at[i].row.cost);
 	}
 }

@@ -4,8 +4,8 @@
 // No mcount rounds a return address further; a wider window is not decoded.
 #define WIDEST_WINDOW 64
 
-// What speaks for a byte as the call's last, the weightiest first.
-struct claim {
+// The evidence that a byte is the last of the call, strongest first.
+struct caller_evidence {
 	// It lies past the function's own call to mcount.
 	bool is_in_body;
 	bool calls_callee;
@@ -16,7 +16,8 @@ struct claim {
 	uint64_t overlap;
 };
 
-static int compare_claims(const struct claim *a, const struct claim *b)
+static int compare_evidence(const struct caller_evidence *a,
+			    const struct caller_evidence *b)
 {
 	const int order[] = {
 		COMPARE(a->is_in_body, b->is_in_body),
@@ -32,78 +33,79 @@ static int compare_claims(const struct claim *a, const struct claim *b)
 	return COMPARE(a->overlap, b->overlap);
 }
 
-struct contest {
-	const struct activity *activity;
+struct caller_choice {
+	const struct gmon_functions *functions;
 	const struct symbol *callee;
-	struct overlap window;
-	struct claim best;
+	struct symbol_overlap window;
+	struct caller_evidence best;
 	uint64_t best_addr;
 };
 
-static void hear_claims(struct contest *contest, const struct symbol *symbol)
+static void weigh_bytes(struct caller_choice *choice,
+			const struct symbol *symbol)
 {
-	const struct activity *activity = contest->activity;
-	const uint64_t start = MAX(symbol->start, contest->window.start);
-	const uint64_t end = MIN(symbol->end, contest->window.end);
+	const struct gmon_functions *functions = choice->functions;
+	const uint64_t start = MAX(symbol->start, choice->window.start);
+	const uint64_t end = MIN(symbol->end, choice->window.end);
 	// Only a function that starts in the window can have its entry there
-	// and a rival before it.
-	const uint64_t entry = symbol->start > contest->window.start
-				       ? activity_entry(activity, symbol)
+	// and another function before it.
+	const uint64_t entry = symbol->start > choice->window.start
+				       ? gmon_body_start(functions, symbol)
 				       : 0;
 
 	for (uint64_t addr = start; addr < end; addr++) {
 		const struct call call =
-			call_before(activity->binary->object, addr + 1);
-		const struct claim claim = {
+			call_before(functions->binary->object, addr + 1);
+		const struct caller_evidence evidence = {
 			.is_in_body = addr >= entry,
-			.calls_callee = call.kind == CALL_DIRECT &&
-					contest->callee &&
-					call.target == contest->callee->start,
-			.is_call = call.kind != CALL_NONE &&
+			.calls_callee = call.kind >= CALL_STUB &&
+					choice->callee &&
+					call.target == choice->callee->start,
+			.is_call = call_was_found(call) &&
 				   (!call.target ||
-				    call.target != activity->mcount.target),
-			.ran = *activity_ran(activity, symbol),
+				    call.target != functions->mcount.target),
+			.ran = *gmon_ran(functions, symbol),
 			.overlap = end - start,
 		};
 
-		if (compare_claims(&claim, &contest->best) > 0) {
-			contest->best = claim;
-			contest->best_addr = addr;
+		if (compare_evidence(&evidence, &choice->best) > 0) {
+			choice->best = evidence;
+			choice->best_addr = addr;
 		}
 	}
 }
 
-static bool starts_function(const struct activity *activity, uint64_t link_addr)
+static bool starts_function(const struct gmon_functions *functions,
+			    uint64_t link_addr)
 {
-	const struct symbol *symbol = symtab_find(activity->symtab, link_addr);
+	const struct symbol *symbol = symtab_find(functions->symtab, link_addr);
 
 	return symbol && symbol->start == link_addr;
 }
 
-struct location pick_caller(const struct activity *activity,
+struct location pick_caller(const struct gmon_functions *functions,
 			    struct location window, uint64_t callee_addr)
 {
-	const uint64_t entry = callee_addr - activity->bias;
-	struct contest contest = {
-		.activity = activity,
-		.callee = symtab_find(activity->symtab, entry),
-		.window = activity_overlap(activity, &window),
+	const uint64_t entry = callee_addr - functions->bias;
+	struct caller_choice choice = {
+		.functions = functions,
+		.callee = symtab_find(functions->symtab, entry),
+		.window = gmon_overlap(functions, &window),
 	};
 
 	// gprof -s writes the starts of both functions, not return addresses.
-	if (contest.callee && contest.callee->start == entry &&
-	    starts_function(activity, contest.window.start + 1)) {
+	if (choice.callee && choice.callee->start == entry &&
+	    starts_function(functions, choice.window.start + 1)) {
 		window.addr += window.width == 1;
 		window.pick = window.width == 1 ? 1 : 2;
 		return window;
 	}
 	if (window.width > WIDEST_WINDOW)
 		return window;
-	for (size_t i = 0; i < contest.window.count; i++)
-		hear_claims(&contest, &contest.window.first[i]);
-	if (contest.best.overlap)
+	for (size_t i = 0; i < choice.window.count; i++)
+		weigh_bytes(&choice, &choice.window.first[i]);
+	if (choice.best.overlap)
 		window.pick =
-			(uint32_t)(contest.best_addr - contest.window.start) +
-			1;
+			(uint32_t)(choice.best_addr - choice.window.start) + 1;
 	return window;
 }

@@ -4,11 +4,12 @@
 // A prologue is no longer than this before it calls mcount.
 #define PROLOGUE_BYTES 160
 
-struct overlap activity_overlap(const struct activity *activity,
-				const struct location *range)
+struct symbol_overlap gmon_overlap(const struct gmon_functions *functions,
+				   const struct location *range)
 {
-	const struct symtab *symtab = activity->symtab;
-	struct overlap overlap = { .start = range->addr - activity->bias };
+	const struct symtab *symtab = functions->symtab;
+	struct symbol_overlap overlap = { .start = range->addr -
+						   functions->bias };
 
 	overlap.end = add_saturating(overlap.start, MAX(range->width, 1U));
 	overlap.first = symtab_from(symtab, overlap.start);
@@ -25,42 +26,42 @@ struct overlap activity_overlap(const struct activity *activity,
 	return overlap;
 }
 
-uint64_t activity_entry(const struct activity *activity,
-			const struct symbol *symbol)
+uint64_t gmon_body_start(const struct gmon_functions *functions,
+			 const struct symbol *symbol)
 {
 	const uint64_t len = MIN(symbol->end - symbol->start, PROLOGUE_BYTES);
 
-	if (!activity->mcount.target)
+	if (!functions->mcount.target)
 		return 0;
 	for (uint64_t off = 4; off <= len; off++) {
-		const struct call call = call_before(activity->binary->object,
+		const struct call call = call_before(functions->binary->object,
 						     symbol->start + off);
 
-		if (call.kind == activity->mcount.kind &&
-		    call.target == activity->mcount.target)
+		if (call.kind == functions->mcount.kind &&
+		    call.target == functions->mcount.target)
 			return symbol->start + off;
 	}
 	return 0;
 }
 
-static bool is_in_one_symbol(const struct overlap *overlap)
+static bool is_in_one_symbol(const struct symbol_overlap *overlap)
 {
 	return overlap->count == 1 && overlap->first->start <= overlap->start &&
 	       overlap->first->end >= overlap->end;
 }
 
-struct resolver {
+struct range_resolver {
 	struct symbolizer *sym;
 	// By module; without a symbol table where no range is to be resolved.
-	struct activity *activities;
+	struct gmon_functions *by_module;
 	size_t module_count;
 };
 
-static void resolver_clear(struct resolver *resolver)
+static void resolver_clear(struct range_resolver *resolver)
 {
 	for (size_t i = 0; i < resolver->module_count; i++)
-		free(resolver->activities[i].ran);
-	free(resolver->activities);
+		free(resolver->by_module[i].ran);
+	free(resolver->by_module);
 }
 
 // Whether a location is a range whose function is still to be chosen.
@@ -75,24 +76,25 @@ static bool is_open(const struct symbolizer *sym, const struct location *at)
 }
 
 // Returns whether there is anything to resolve.
-static bool find_binaries(struct resolver *resolver)
+static bool find_binaries(struct range_resolver *resolver)
 {
 	struct symbolizer *sym = resolver->sym;
 	bool any = false;
 
 	vec_each (at, &sym->prof->locations) {
-		struct activity *activity = &resolver->activities[at->module];
+		struct gmon_functions *functions =
+			&resolver->by_module[at->module];
 
-		if (activity->symtab || !is_open(sym, at) ||
+		if (functions->symtab || !is_open(sym, at) ||
 		    !module_is_gmon(module_at(sym, at->module)))
 			continue;
 
-		struct source_of_names *source = source_of(sym, at->module);
+		struct name_source *source = source_of(sym, at->module);
 		const struct symtab *symtab = source_symtab(source);
 
 		if (!symtab->symbols.len)
 			continue;
-		*activity = (struct activity){
+		*functions = (struct gmon_functions){
 			.binary = source->binary,
 			.symtab = symtab,
 			.bias = source->bias,
@@ -103,65 +105,74 @@ static bool find_binaries(struct resolver *resolver)
 	return any;
 }
 
-static void note_entry(struct activity *activity, const struct location *at)
+static void note_entry(struct gmon_functions *functions,
+		       const struct location *at)
 {
-	const uint64_t entry = at->addr - activity->bias;
-	const struct symbol *callee = symtab_find(activity->symtab, entry);
+	const uint64_t entry = at->addr - functions->bias;
+	const struct symbol *callee = symtab_find(functions->symtab, entry);
 
 	if (!callee)
 		return;
-	*activity_ran(activity, callee) = true;
-	if (!activity->mcount.target && entry != callee->start)
-		activity->mcount = call_before(activity->binary->object, entry);
+	*gmon_ran(functions, callee) = true;
+	if (!functions->mcount.target && entry != callee->start)
+		functions->mcount =
+			call_before(functions->binary->object, entry);
 }
 
 // Marks the functions that ran, and the locations that lie in just one.
-static void gather_evidence(struct resolver *resolver, bool *is_plain_out)
+static void gather_evidence(struct range_resolver *resolver, bool *is_plain_out)
 {
 	const struct profile *prof = resolver->sym->prof;
 
 	for (size_t i = 0; i < prof->locations.len; i++) {
 		const struct location *at = &prof->locations.at[i];
-		struct activity *activity = &resolver->activities[at->module];
+		struct gmon_functions *functions =
+			&resolver->by_module[at->module];
 
-		if (!activity->symtab)
+		if (!functions->symtab)
 			continue;
 		if (at->kind == LOCATION_POINT)
-			note_entry(activity, at);
+			note_entry(functions, at);
 		if (at->kind != LOCATION_RANGE)
 			continue;
 
-		const struct overlap overlap = activity_overlap(activity, at);
+		const struct symbol_overlap overlap =
+			gmon_overlap(functions, at);
 
 		if (is_in_one_symbol(&overlap)) {
-			*activity_ran(activity, overlap.first) = true;
+			*gmon_ran(functions, overlap.first) = true;
 			is_plain_out[i] = !at->pick;
 		}
 	}
 }
 
 // The range as the reader first made it, or null if it is to stay as it is.
-static const struct activity *reopen(const struct resolver *resolver,
-				     uint32_t stack, struct location *range_out)
+static const struct gmon_functions *
+reopen(const struct range_resolver *resolver, uint32_t stack,
+       struct location *range_out)
 {
 	const struct location *at = stack_location(resolver->sym->prof, stack);
-	const struct activity *activity = &resolver->activities[at->module];
+	const struct gmon_functions *functions =
+		&resolver->by_module[at->module];
 
 	*range_out = (struct location){ at->addr, at->module, LOCATION_RANGE,
 					.width = at->width };
-	return activity->symtab && is_open(resolver->sym, at) ? activity : NULL;
+	return functions->symtab && is_open(resolver->sym, at) ? functions
+							       : NULL;
 }
 
-static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
+static uint32_t resolve_arc(const struct range_resolver *resolver,
+			    uint32_t stack)
 {
 	struct profile *prof = resolver->sym->prof;
 	const struct stack arc = prof->stacks.at[stack];
 	struct location window;
-	const struct activity *activity = reopen(resolver, arc.caller, &window);
+	const struct gmon_functions *functions =
+		reopen(resolver, arc.caller, &window);
 
-	if (!activity)
+	if (!functions)
 		return stack;
-	window = pick_caller(activity, window,
+	window = pick_caller(functions, window,
 			     prof->locations.at[arc.location].addr);
 	return profile_stack(
 		prof, profile_stack(prof, 0, profile_location(prof, &window)),
@@ -169,8 +180,8 @@ static uint32_t resolve_arc(const struct resolver *resolver, uint32_t stack)
 }
 
 // Thousands of runs may each have a row for one arc, which is decided once.
-static void resolve_arcs(const struct resolver *resolver, struct row *arcs,
-			 size_t count)
+static void resolve_arcs(const struct range_resolver *resolver,
+			 struct row *arcs, size_t count)
 {
 	struct profile *prof = resolver->sym->prof;
 	AUTO_FREE uint32_t *resolved =
@@ -187,7 +198,8 @@ static void resolve_arcs(const struct resolver *resolver, struct row *arcs,
 }
 
 // Most ranges lie in one function, and their rows stay where they are.
-static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
+static void rewrite_rows(const struct range_resolver *resolver,
+			 const bool *is_plain)
 {
 	struct profile *prof = resolver->sym->prof;
 	const bool wants_call_lines =
@@ -212,15 +224,15 @@ static void rewrite_rows(const struct resolver *resolver, const bool *is_plain)
 		}
 	}
 	resolve_arcs(resolver, arcs.at, arcs.len);
-	share_bins(prof, resolver->activities, &bins);
+	share_bins(prof, resolver->by_module, &bins);
 }
 
 void resolve_ranges(struct symbolizer *sym)
 {
 	const struct profile *prof = sym->prof;
 	SCOPED(resolver_clear)
-	struct resolver resolver = {
-		sym, xcalloc(prof->modules.len, sizeof(struct activity)),
+	struct range_resolver resolver = {
+		sym, xcalloc(prof->modules.len, sizeof(struct gmon_functions)),
 		prof->modules.len
 	};
 

@@ -2,13 +2,13 @@
 // is what is known of a module's functions, to choose among those in a range.
 #pragma once
 
-#include "symbolize/calls.h"
+#include "symbolize/code/calls.h"
 #include "symbolize/state.h"
 
 // No real bin or window covers more functions; one that does stays unnamed.
 #define MOST_IN_RANGE 1024
 
-struct activity {
+struct gmon_functions {
 	struct binary *binary;
 	const struct symtab *symtab;
 	uint64_t bias;
@@ -19,27 +19,27 @@ struct activity {
 };
 
 // The symbols that overlap a range: `count` of them from `first`.
-struct overlap {
+struct symbol_overlap {
 	uint64_t start, end;
 	const struct symbol *first;
 	size_t count;
 };
 
-struct overlap activity_overlap(const struct activity *activity,
-				const struct location *range);
+struct symbol_overlap gmon_overlap(const struct gmon_functions *functions,
+				   const struct location *range);
 
-static inline bool *activity_ran(const struct activity *activity,
-				 const struct symbol *symbol)
+static inline bool *gmon_ran(const struct gmon_functions *functions,
+			     const struct symbol *symbol)
 {
-	return &activity->ran[symbol - activity->symtab->symbols.at];
+	return &functions->ran[symbol - functions->symtab->symbols.at];
 }
 
 // The address just after a function's own call to mcount; zero if it has none.
-uint64_t activity_entry(const struct activity *activity,
-			const struct symbol *symbol);
+uint64_t gmon_body_start(const struct gmon_functions *functions,
+			 const struct symbol *symbol);
 
 // The window of an arc into `callee_addr`, with the call's byte picked.
-struct location pick_caller(const struct activity *activity,
+struct location pick_caller(const struct gmon_functions *functions,
 			    struct location window, uint64_t callee_addr);
 
 // A row whose leaf is a bin that is not all one function's.
@@ -51,6 +51,6 @@ struct bin_row {
 typedef VEC(struct bin_row) bin_row_vec;
 
 // Adds the rows to the profile, with each bin given to its function or shared
-// out among several. `activities` goes by module.
-void share_bins(struct profile *prof, const struct activity *activities,
+// out among several. `by_module` goes by module.
+void share_bins(struct profile *prof, const struct gmon_functions *by_module,
 		bin_row_vec *rows);

@@ -11,7 +11,7 @@ struct file_uses {
 void symtab_clear(struct symtab *table)
 {
 	vec_clear(&table->symbols);
-	vec_clear(&table->stretches);
+	vec_clear(&table->buckets);
 }
 
 void symtab_add_all(struct symtab *table, const object_symbol_vec *symbols)
@@ -86,28 +86,28 @@ static void merge_alias(struct symbol *kept, const struct symbol *alias)
 		kept->end = end;
 }
 
-static void index_stretches(struct symtab *table)
+static void index_buckets(struct symtab *table)
 {
 	const struct symbol *symbols = table->symbols.at;
 	const size_t count = table->symbols.len;
 	uint32_t before = 0;
 
-	table->stretches.len = 0;
+	table->buckets.len = 0;
 	if (!count)
 		return;
 
 	const uint64_t last_off = symbols[count - 1].end - 1 - symbols[0].start;
 
-	table->stretch_bits = 0;
-	while (last_off >> table->stretch_bits > count)
-		table->stretch_bits++;
-	for (uint64_t i = 0; i <= last_off >> table->stretch_bits; i++) {
+	table->bucket_bits = 0;
+	while (last_off >> table->bucket_bits > count)
+		table->bucket_bits++;
+	for (uint64_t i = 0; i <= last_off >> table->bucket_bits; i++) {
 		while (symbols[before].end - symbols[0].start <=
-		       i << table->stretch_bits)
+		       i << table->bucket_bits)
 			before++;
-		vec_push(&table->stretches, before);
+		vec_push(&table->buckets, before);
 	}
-	vec_push(&table->stretches, (uint32_t)count);
+	vec_push(&table->buckets, (uint32_t)count);
 }
 
 void symtab_seal(struct symtab *table)
@@ -130,7 +130,7 @@ void symtab_seal(struct symtab *table)
 	}
 	table->symbols.len =
 		kept ? (size_t)(kept - table->symbols.at) + !!kept->name[0] : 0;
-	index_stretches(table);
+	index_buckets(table);
 }
 
 // How many symbols end at or before the address.
@@ -141,13 +141,12 @@ static size_t count_before(const struct symtab *table, uint64_t addr)
 	if (!table->symbols.len || addr < symbols[0].start)
 		return 0;
 
-	const uint64_t stretch =
-		(addr - symbols[0].start) >> table->stretch_bits;
+	const uint64_t bucket = (addr - symbols[0].start) >> table->bucket_bits;
 
-	if (stretch >= table->stretches.len - 1)
+	if (bucket >= table->buckets.len - 1)
 		return table->symbols.len;
 
-	const uint32_t *bounds = &table->stretches.at[stretch];
+	const uint32_t *bounds = &table->buckets.at[bucket];
 	const struct {
 		const struct symbol *at;
 		size_t len;

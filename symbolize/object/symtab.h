@@ -20,10 +20,10 @@ struct symbol {
 // All zeros is an empty table.
 struct symtab {
 	VEC(struct symbol) symbols;
-	// For each stretch of 1 << stretch_bits addresses from the first symbol
+	// For each bucket of 1 << bucket_bits addresses from the first symbol
 	// on, how many symbols end before it: look-ups start there.
-	u32_vec stretches;
-	unsigned stretch_bits;
+	u32_vec buckets;
+	unsigned bucket_bits;
 };
 
 void symtab_clear(struct symtab *table);

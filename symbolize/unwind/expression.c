@@ -1,7 +1,7 @@
 #include <dwarf.h>
 
+#include "symbolize/code/processor.h"
 #include "symbolize/dwarf/leb128.h"
-#include "symbolize/unwind/processor.h"
 #include "symbolize/unwind/state.h"
 
 // Compilers use a handful of each.
@@ -10,7 +10,7 @@ enum {
 	MOST_OPERATIONS = 256
 };
 
-struct evaluation {
+struct expression_state {
 	struct span code;
 	struct cursor in;
 	uint64_t values[MOST_VALUES];
@@ -19,13 +19,13 @@ struct evaluation {
 	enum unwind cut;
 };
 
-static void fail(struct evaluation *eval, enum unwind cut)
+static void fail(struct expression_state *eval, enum unwind cut)
 {
 	if (!eval->cut)
 		eval->cut = cut;
 }
 
-static void push(struct evaluation *eval, uint64_t value)
+static void push(struct expression_state *eval, uint64_t value)
 {
 	if (eval->count < MOST_VALUES)
 		eval->values[eval->count++] = value;
@@ -33,14 +33,14 @@ static void push(struct evaluation *eval, uint64_t value)
 		fail(eval, UNWIND_CUT_NO_CFI);
 }
 
-static void push_outcome(struct evaluation *eval, struct outcome outcome,
-			 uint64_t offset)
+static void push_outcome(struct expression_state *eval,
+			 struct unwind_value outcome, uint64_t offset)
 {
 	fail(eval, outcome.cut);
 	push(eval, outcome.value + offset);
 }
 
-static uint64_t peek(struct evaluation *eval, size_t depth)
+static uint64_t peek(struct expression_state *eval, size_t depth)
 {
 	if (depth < eval->count)
 		return eval->values[eval->count - 1 - depth];
@@ -48,7 +48,7 @@ static uint64_t peek(struct evaluation *eval, size_t depth)
 	return 0;
 }
 
-static uint64_t pop(struct evaluation *eval)
+static uint64_t pop(struct expression_state *eval)
 {
 	const uint64_t value = peek(eval, 0);
 
@@ -57,7 +57,7 @@ static uint64_t pop(struct evaluation *eval)
 }
 
 // Moves the top value under the others of the top `count`.
-static void rotate(struct evaluation *eval, size_t count)
+static void rotate(struct expression_state *eval, size_t count)
 {
 	const uint64_t top = peek(eval, 0);
 
@@ -71,7 +71,7 @@ static void rotate(struct evaluation *eval, size_t count)
 	*first = top;
 }
 
-static void jump_if(struct evaluation *eval, bool is_taken)
+static void jump_if(struct expression_state *eval, bool is_taken)
 {
 	const int64_t distance = sign_extended(cursor_u16(&eval->in), 16);
 	const uint64_t target = cursor_offset(&eval->in) + (uint64_t)distance;
@@ -83,7 +83,7 @@ static void jump_if(struct evaluation *eval, bool is_taken)
 }
 
 // Any operation that is not known fails here.
-static uint64_t combined(struct evaluation *eval, uint8_t operation)
+static uint64_t combined(struct expression_state *eval, uint8_t operation)
 {
 	const uint64_t b = pop(eval), a = pop(eval);
 	const int order = COMPARE((int64_t)a, (int64_t)b);
@@ -136,7 +136,7 @@ static uint64_t read_constant(struct cursor *in, uint8_t operation)
 }
 
 // An operation that needs nothing of the thread.
-static void compute(struct evaluation *eval, uint8_t operation)
+static void compute(struct expression_state *eval, uint8_t operation)
 {
 	switch (operation) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -183,7 +183,7 @@ static void compute(struct evaluation *eval, uint8_t operation)
 	}
 }
 
-static void run_operation(struct evaluation *eval,
+static void run_operation(struct expression_state *eval,
 			  const struct registers *registers,
 			  const struct stack_copy *stack)
 {
@@ -214,13 +214,14 @@ static void run_operation(struct evaluation *eval,
 	}
 }
 
-struct outcome expression_evaluate(struct span expression,
-				   const struct registers *registers,
-				   const struct stack_copy *stack,
-				   const uint64_t *first)
+struct unwind_value expression_evaluate(struct span expression,
+					const struct registers *registers,
+					const struct stack_copy *stack,
+					const uint64_t *first)
 {
-	struct evaluation eval = { .code = expression,
-				   .in = cursor_over(expression, 0, false) };
+	struct expression_state eval = {
+		.code = expression, .in = cursor_over(expression, 0, false)
+	};
 
 	if (first)
 		push(&eval, *first);
@@ -232,5 +233,5 @@ struct outcome expression_evaluate(struct span expression,
 
 	const uint64_t value = pop(&eval);
 
-	return (struct outcome){ value, eval.cut };
+	return (struct unwind_value){ value, eval.cut };
 }

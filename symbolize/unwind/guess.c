@@ -14,37 +14,44 @@ enum {
 static uint64_t offset_in_target(const struct walk_frame *caller,
 				 const struct walk_frame *callee)
 {
-	return callee->run_addr -
-	       (caller->run_addr + 1 + caller->site->call.distance);
+	const uint64_t load_bias = caller->run_addr - caller->site->link_addr;
+
+	return callee->run_addr - (load_bias + caller->site->call.target);
+}
+
+static bool has_known_target(const struct walk_frame *caller)
+{
+	return caller->site->call.kind >= CALL_STUB;
 }
 
 static bool calls_directly(const struct walk_frame *caller,
 			   const struct walk_frame *callee)
 {
-	return caller->site->call.distance &&
+	return has_known_target(caller) &&
 	       offset_in_target(caller, callee) ==
 		       callee->site->function_offset;
 }
 
 // The search of one frame for the place where its caller's begins.
-struct scan {
-	const struct walk *walk;
+struct frame_scan {
+	const struct unwind_walk *walk;
 	const struct walk_frame *callee;
 	unsigned steps_left;
 	// A place that was passed over may have been the true one.
 	bool has_doubt;
 };
 
-enum verdict {
-	VERDICT_PASS_OVER,
-	VERDICT_CALLER,
-	VERDICT_GIVE_UP,
+enum scan_result {
+	SCAN_PASS_OVER,
+	SCAN_CALLER,
+	SCAN_GIVE_UP,
 };
 
 // Follows the stack up from a call that does not name the callee. The calls
 // that its caller made earlier left frames that lead into the live ones, so the
 // true caller may be met on the way, and then replaces the candidate.
-static enum verdict judge(struct scan *scan, struct walk_frame *candidate)
+static enum scan_result check_candidate(struct frame_scan *scan,
+					struct walk_frame *candidate)
 {
 	const uint64_t callee_start =
 		scan->callee->run_addr - scan->callee->site->function_offset;
@@ -56,13 +63,13 @@ static enum verdict judge(struct scan *scan, struct walk_frame *candidate)
 	for (; scan->steps_left; scan->steps_left--) {
 		is_recursive |= frame.run_addr - callee_start <
 				scan->callee->site->function_size;
-		end = walk_surely(scan->walk, &frame);
+		end = walk_by_cfi(scan->walk, &frame);
 		if (end)
 			break;
 		steps++;
 		if (!is_recursive && calls_directly(&frame, scan->callee)) {
 			*candidate = frame;
-			return VERDICT_CALLER;
+			return SCAN_CALLER;
 		}
 		if (!first_indirect && frame.site->call.kind != CALL_DIRECT)
 			first_indirect = steps;
@@ -70,24 +77,27 @@ static enum verdict judge(struct scan *scan, struct walk_frame *candidate)
 	if (end != UNWIND_WHOLE) {
 		scan->has_doubt |= end != UNWIND_CUT_BAD_FRAME &&
 				   end != UNWIND_CUT_STACK_COPY;
-		return VERDICT_PASS_OVER;
+		return SCAN_PASS_OVER;
 	}
+
+	const enum call_kind kind = candidate->site->call.kind;
+
 	// A call through a pointer could be of any function, so it is believed
-	// only if there is no rival, those that start every thread aside.
-	if (scan->has_doubt || candidate->site->call.kind != CALL_INDIRECT ||
+	// only if there is no other, those that start every thread aside.
+	if (scan->has_doubt || (kind != CALL_INDIRECT && kind != CALL_STUB) ||
 	    (first_indirect && first_indirect + STARTUP_FRAMES <= steps))
-		return VERDICT_GIVE_UP;
-	return VERDICT_CALLER;
+		return SCAN_GIVE_UP;
+	return SCAN_CALLER;
 }
 
-bool guess_by_scan(const struct walk *walk, struct walk_frame *frame)
+bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame)
 {
 	if (!registers_get(&frame->registers, walk->cpu->fp).cut)
 		return false;
 
 	const uint64_t first = walk_sp(walk, frame) +
 			       site_shape(frame->site, walk->cpu)->below_fp;
-	struct scan scan = { walk, frame, MOST_TRIAL_STEPS, false };
+	struct frame_scan scan = { walk, frame, MOST_TRIAL_STEPS, false };
 
 	for (uint64_t fp = first;
 	     fp - first < MOST_SCANNED_BYTES &&
@@ -102,24 +112,25 @@ bool guess_by_scan(const struct walk *walk, struct walk_frame *frame)
 		if (end)
 			continue;
 
-		const enum verdict verdict = calls_directly(&caller, frame)
-						     ? VERDICT_CALLER
-						     : judge(&scan, &caller);
+		const enum scan_result result =
+			calls_directly(&caller, frame)
+				? SCAN_CALLER
+				: check_candidate(&scan, &caller);
 
-		if (verdict == VERDICT_CALLER)
+		if (result == SCAN_CALLER)
 			*frame = caller;
-		if (verdict != VERDICT_PASS_OVER)
-			return verdict == VERDICT_CALLER;
+		if (result != SCAN_PASS_OVER)
+			return result == SCAN_CALLER;
 	}
 	return false;
 }
 
 // The stack pointer is `depth` bytes below where it was on entry.
-static bool step_by_depth(const struct walk *walk, uint64_t depth,
+static bool step_by_depth(const struct unwind_walk *walk, uint64_t depth,
 			  struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
-	struct recipe recipe = {
+	struct frame_rules rules = {
 		.cfa = { .kind = RULE_REGISTER,
 			 .source = cpu->sp,
 			 .offset = depth + cpu->call_push },
@@ -130,25 +141,25 @@ static bool step_by_depth(const struct walk *walk, uint64_t depth,
 	if (!cpu->call_push) {
 		if (depth)
 			return false;
-		recipe.return_address =
-			(struct rule){ .kind = RULE_REGISTER,
-				       .source = cpu->return_register };
+		rules.return_address =
+			(struct cfi_rule){ .kind = RULE_REGISTER,
+					   .source = cpu->return_register };
 	}
 	// It may have saved and changed any register.
 	if (depth)
 		frame->registers.known = 1U << cpu->sp;
-	return !walk_by_recipe(walk, &recipe, frame);
+	return !walk_by_rules(walk, &rules, frame);
 }
 
 // The frame pointer points at the caller's, which the return address follows.
-static bool step_by_fp(const struct walk *walk, struct walk_frame *frame)
+static bool step_by_fp(const struct unwind_walk *walk, struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
 	const uint64_t record_size = 2 * (uint64_t)WORD_SIZE;
 	const struct saved_register fp = {
 		cpu->fp, { .kind = RULE_AT_OFFSET, .offset = -record_size }
 	};
-	const struct recipe recipe = {
+	const struct frame_rules rules = {
 		.cfa = { .kind = RULE_REGISTER,
 			 .source = cpu->fp,
 			 .offset = record_size },
@@ -159,10 +170,11 @@ static bool step_by_fp(const struct walk *walk, struct walk_frame *frame)
 	};
 
 	frame->registers.known &= 1U << cpu->sp | 1U << cpu->fp;
-	return !walk_by_recipe(walk, &recipe, frame);
+	return !walk_by_rules(walk, &rules, frame);
 }
 
-static bool guess_by_depth(const struct walk *walk, struct walk_frame *frame)
+static bool guess_by_depth(const struct unwind_walk *walk,
+			   struct walk_frame *frame)
 {
 	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
 	const bool is_nameless = !frame->site->function_size;
@@ -173,7 +185,7 @@ static bool guess_by_depth(const struct walk *walk, struct walk_frame *frame)
 		return false;
 	if (!step_by_depth(walk, shape->below_entry, &caller))
 		return false;
-	if (is_nameless && (!caller.site->call.distance ||
+	if (is_nameless && (!has_known_target(&caller) ||
 			    offset_in_target(&caller, frame) >= NAMELESS_REACH))
 		return false;
 	// The depth may hold here all the same, as it does in clone's parent.
@@ -183,7 +195,8 @@ static bool guess_by_depth(const struct walk *walk, struct walk_frame *frame)
 	return true;
 }
 
-static bool guess_by_fp(const struct walk *walk, struct walk_frame *frame)
+static bool guess_by_fp(const struct unwind_walk *walk,
+			struct walk_frame *frame)
 {
 	struct walk_frame caller = *frame;
 
@@ -203,7 +216,7 @@ static bool guess_by_fp(const struct walk *walk, struct walk_frame *frame)
 	return !is_of_another;
 }
 
-bool guess_without_cfi(const struct walk *walk, struct walk_frame *frame)
+bool guess_without_cfi(const struct unwind_walk *walk, struct walk_frame *frame)
 {
 	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
 

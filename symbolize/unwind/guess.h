@@ -7,6 +7,7 @@
 // Each replaces the frame with its likely caller's, or returns false.
 
 // For a frame of varying size whose frame pointer is unknown.
-bool guess_by_scan(const struct walk *walk, struct walk_frame *frame);
+bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame);
 // For code with no CFI.
-bool guess_without_cfi(const struct walk *walk, struct walk_frame *frame);
+bool guess_without_cfi(const struct unwind_walk *walk,
+		       struct walk_frame *frame);

@@ -12,7 +12,7 @@ struct cached_site {
 	uint32_t module, elf_machine;
 
 	// Not part of the key.
-	struct site *site;
+	struct unwind_site *site;
 };
 
 struct cached_cfi {
@@ -23,20 +23,20 @@ struct cached_cfi {
 	bool has_read_eh_frame, has_read_debug_frame;
 };
 
-// A program has few distinct recipes, and shared ones stay in the processor's
-// cache.
-struct cached_recipe {
+// A program has few distinct sets of rules, and shared ones stay in the
+// processor's cache.
+struct cached_rules {
 	struct digest digest;
 
 	// Not part of the key.
-	struct recipe *recipe;
+	struct frame_rules *rules;
 };
 
 struct unwind_cache {
 	struct symbolizer *sym;
 	TABLE(struct cached_site) sites;
 	TABLE(struct cached_cfi) cfis;
-	TABLE(struct cached_recipe) recipes;
+	TABLE(struct cached_rules) rule_sets;
 };
 
 struct unwind_cache *unwind_cache_new(struct symbolizer *sym)
@@ -57,9 +57,9 @@ void unwind_cache_free(struct unwind_cache *cache)
 		cfi_free(cached->eh_frame);
 		cfi_free(cached->debug_frame);
 	}
-	vec_each (cached, &cache->recipes)
-		free(cached->recipe);
-	table_clear(&cache->recipes);
+	vec_each (cached, &cache->rule_sets)
+		free(cached->rules);
+	table_clear(&cache->rule_sets);
 	table_clear(&cache->sites);
 	table_clear(&cache->cfis);
 	free(cache);
@@ -83,10 +83,12 @@ static bool find_row(struct unwind_cache *cache, const struct binary *binary,
 	return cfi_row_at(cfi->debug_frame, link_addr, row_out);
 }
 
-static struct rule signal_slot(const struct signal_layout *signal, size_t index)
+static struct cfi_rule signal_slot(const struct signal_layout *signal,
+				   size_t index)
 {
-	return (struct rule){ .kind = RULE_AT_OFFSET,
-			      .offset = signal->offset + index * WORD_SIZE };
+	return (struct cfi_rule){ .kind = RULE_AT_OFFSET,
+				  .offset =
+					  signal->offset + index * WORD_SIZE };
 }
 
 // The code that signal handlers return to has no CFI in musl, nor in the vdso
@@ -104,44 +106,43 @@ static bool find_signal_row(const struct processor *cpu, struct object *obj,
 		.start = link_addr,
 		.end = link_addr + signal->code.len,
 		.is_signal_frame = true,
-		.recipe.cfa = { .kind = RULE_REGISTER, .source = cpu->sp },
-		.recipe.return_address = signal_slot(signal, signal->count),
-		.recipe.saved_count = signal->count,
+		.rules.cfa = { .kind = RULE_REGISTER, .source = cpu->sp },
+		.rules.return_address = signal_slot(signal, signal->count),
+		.rules.saved_count = signal->count,
 	};
 	for (size_t i = 0; i < signal->count; i++)
-		row_out->recipe.saved[i] =
+		row_out->rules.saved[i] =
 			(struct saved_register){ signal->order[i],
 						 signal_slot(signal, i) };
 	return true;
 }
 
-static const struct recipe *shared_recipe(struct unwind_cache *cache,
-					  const struct recipe *recipe)
+static const struct frame_rules *shared_rules(struct unwind_cache *cache,
+					      const struct frame_rules *rules)
 {
-	const size_t size = offsetof(struct recipe, saved) +
-			    recipe->saved_count * sizeof(*recipe->saved);
-	const struct cached_recipe key = { digest_bytes(recipe, size, 0),
-					   NULL };
-	struct cached_recipe *cached =
-		table_entry_before(&cache->recipes, &key, recipe);
+	const size_t size = offsetof(struct frame_rules, saved) +
+			    rules->saved_count * sizeof(*rules->saved);
+	const struct cached_rules key = { digest_bytes(rules, size, 0), NULL };
+	struct cached_rules *cached =
+		table_entry_before(&cache->rule_sets, &key, rules);
 
-	if (!cached->recipe)
-		cached->recipe =
-			memcpy(xcalloc(1, sizeof(*recipe)), recipe, size);
-	return cached->recipe;
+	if (!cached->rules)
+		cached->rules = memcpy(xcalloc(1, sizeof(*rules)), rules, size);
+	return cached->rules;
 }
 
-static struct site *site_copy(const struct site *known, enum site_kind kind)
+static struct unwind_site *site_copy(const struct unwind_site *known,
+				     enum site_kind kind)
 {
-	struct site *site = xcalloc(1, sizeof(*site));
+	struct unwind_site *site = xcalloc(1, sizeof(*site));
 
 	*site = *known;
 	site->kind = kind;
 	return site;
 }
 
-static struct site *site_without_cfi(struct unwind_cache *cache,
-				     struct site *known)
+static struct unwind_site *site_without_cfi(struct unwind_cache *cache,
+					    struct unwind_site *known)
 {
 	struct binary *binary = known->binary;
 	const uint64_t entry = object_info(binary->object)->entry;
@@ -162,38 +163,38 @@ static struct site *site_without_cfi(struct unwind_cache *cache,
 	return site_copy(known, SITE_NO_CFI);
 }
 
-static struct site *site_in_binary(struct unwind_cache *cache,
-				   const struct processor *cpu,
-				   struct site *known)
+static struct unwind_site *site_in_binary(struct unwind_cache *cache,
+					  const struct processor *cpu,
+					  struct unwind_site *known)
 {
 	struct object *obj = known->binary->object;
 	const uint64_t addr = known->link_addr;
 	struct cfi_row row;
 
-	known->call = code_call_before(cpu, obj, addr + 1);
+	known->call = call_before(obj, addr + 1);
 	if (!find_signal_row(cpu, obj, addr + 1, &row) &&
 	    !find_signal_row(cpu, obj, addr, &row) &&
 	    !find_row(cache, known->binary, addr, &row))
 		return site_without_cfi(cache, known);
 	known->function_offset = addr - row.start;
 	known->function_size = row.end - row.start;
-	known->recipe = shared_recipe(cache, &row.recipe);
-	if (row.recipe.return_address.kind == RULE_UNDEFINED)
+	known->rules = shared_rules(cache, &row.rules);
+	if (row.rules.return_address.kind == RULE_UNDEFINED)
 		return site_copy(known, SITE_ROOT);
 	return site_copy(known,
 			 row.is_signal_frame ? SITE_SIGNAL : SITE_CALLED);
 }
 
-static struct site *site_new(struct unwind_cache *cache,
-			     const struct processor *cpu, uint32_t module,
-			     uint64_t module_addr)
+static struct unwind_site *site_new(struct unwind_cache *cache,
+				    const struct processor *cpu,
+				    uint32_t module, uint64_t module_addr)
 {
 	struct binary *binary = symbolizer_binary(cache->sym, module);
 	const struct object_info *info =
 		binary ? object_info(binary->object) : NULL;
 	const bool is_generated =
 		module_at(cache->sym, module)->kind == MODULE_JIT;
-	struct site known = { .call.kind = CALL_UNSEEN };
+	struct unwind_site known = { .call.kind = CALL_UNKNOWN };
 
 	if (!info || !info->has_code || info->machine != cpu->elf_machine ||
 	    info->word_size != WORD_SIZE)
@@ -201,13 +202,14 @@ static struct site *site_new(struct unwind_cache *cache,
 				 is_generated ? SITE_NO_CFI : SITE_NO_BINARY);
 	if (!symbolizer_link_addr(cache->sym, module, module_addr,
 				  &known.link_addr))
-		return site_copy(&(struct site){ 0 }, SITE_NO_CFI);
+		return site_copy(&(struct unwind_site){ 0 }, SITE_NO_CFI);
 	known.binary = binary;
 	return site_in_binary(cache, cpu, &known);
 }
 
-struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
-		     const struct mapping *mapping, uint64_t run_addr)
+struct unwind_site *site_at(struct unwind_cache *cache,
+			    const struct processor *cpu,
+			    const struct mapping *mapping, uint64_t run_addr)
 {
 	const struct cached_site key = { mapping_module_addr(mapping, run_addr),
 					 mapping->module, cpu->elf_machine,
@@ -221,10 +223,11 @@ struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
 	return cached->site;
 }
 
-struct site *site_of_caller(struct unwind_cache *cache,
-			    const struct processor *cpu,
-			    const struct mapping *mapping, uint64_t run_addr,
-			    struct site *callee)
+struct unwind_site *site_of_caller(struct unwind_cache *cache,
+				   const struct processor *cpu,
+				   const struct mapping *mapping,
+				   uint64_t run_addr,
+				   struct unwind_site *callee)
 {
 	const uint64_t module_addr = mapping_module_addr(mapping, run_addr);
 
@@ -237,7 +240,7 @@ struct site *site_of_caller(struct unwind_cache *cache,
 	return callee->caller;
 }
 
-const struct frame_shape *site_shape(struct site *site,
+const struct frame_shape *site_shape(struct unwind_site *site,
 				     const struct processor *cpu)
 {
 	if (!site->has_shape && site->binary) {
@@ -245,7 +248,7 @@ const struct frame_shape *site_shape(struct site *site,
 			object_code(site->binary->object,
 				    site->link_addr - site->function_offset);
 
-		site->shape = code_frame_shape(
+		site->shape = frame_shape_at(
 			cpu, span_first(code, site->function_size),
 			site->function_offset);
 	}
@@ -253,7 +256,7 @@ const struct frame_shape *site_shape(struct site *site,
 	return &site->shape;
 }
 
-bool site_is_planted_root(const struct site *site)
+bool site_is_fake_return(const struct unwind_site *site)
 {
 	static const char *const names[] = { "__start_context",
 					     "__startcontext", "runtime.goexit",

@@ -2,12 +2,13 @@
 // few addresses make up most stacks.
 #pragma once
 
+#include "symbolize/code/calls.h"
+#include "symbolize/code/frame_shape.h"
 #include "symbolize/dwarf/cfi.h"
-#include "symbolize/unwind/code.h"
 #include "symbolize/unwind/unwind.h"
 
 enum site_kind {
-	// It has a recipe.
+	// It has unwind rules.
 	SITE_CALLED,
 	// The same, but its "caller" was interrupted by a signal.
 	SITE_SIGNAL,
@@ -17,15 +18,15 @@ enum site_kind {
 	SITE_NO_BINARY,
 };
 
-struct site {
+struct unwind_site {
 	enum site_kind kind;
 	// The caller that it last had, and will mostly have again.
 	uint32_t caller_module;
 	uint64_t caller_module_addr;
-	struct site *caller;
+	struct unwind_site *caller;
 	// The call that ends at this byte.
 	struct call call;
-	const struct recipe *recipe;
+	const struct frame_rules *rules;
 	// The function, or its piece: how far into it this byte is, and its
 	// size, which is zero if unknown.
 	uint64_t function_offset, function_size;
@@ -40,15 +41,17 @@ struct site {
 
 // The address is in the mapping. The site belongs to the cache and does not
 // move.
-struct site *site_at(struct unwind_cache *cache, const struct processor *cpu,
-		     const struct mapping *mapping, uint64_t run_addr);
-// The same, and faster, for where the function of `callee` was called.
-struct site *site_of_caller(struct unwind_cache *cache,
+struct unwind_site *site_at(struct unwind_cache *cache,
 			    const struct processor *cpu,
-			    const struct mapping *mapping, uint64_t run_addr,
-			    struct site *callee);
-const struct frame_shape *site_shape(struct site *site,
+			    const struct mapping *mapping, uint64_t run_addr);
+// The same, and faster, for where the function of `callee` was called.
+struct unwind_site *site_of_caller(struct unwind_cache *cache,
+				   const struct processor *cpu,
+				   const struct mapping *mapping,
+				   uint64_t run_addr,
+				   struct unwind_site *callee);
+const struct frame_shape *site_shape(struct unwind_site *site,
 				     const struct processor *cpu);
 // Whether the next byte is where makecontext or Go make a stack's first
 // function return to, though no call is there.
-bool site_is_planted_root(const struct site *site);
+bool site_is_fake_return(const struct unwind_site *site);

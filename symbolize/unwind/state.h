@@ -17,29 +17,29 @@ struct stack_copy {
 };
 
 // A value or, where `cut` is not UNWIND_NONE, why it cannot be had.
-struct outcome {
+struct unwind_value {
 	uint64_t value;
 	enum unwind cut;
 };
 
-static inline struct outcome registers_get(const struct registers *registers,
-					   uint64_t number)
+static inline struct unwind_value
+registers_get(const struct registers *registers, uint64_t number)
 {
 	if (number >= UNWIND_REGISTERS || !(registers->known >> number & 1))
-		return (struct outcome){ 0, UNWIND_CUT_REGISTER };
-	return (struct outcome){ registers->values[number], UNWIND_NONE };
+		return (struct unwind_value){ 0, UNWIND_CUT_REGISTER };
+	return (struct unwind_value){ registers->values[number], UNWIND_NONE };
 }
 
 static inline void registers_set(struct registers *registers, unsigned number,
-				 struct outcome outcome)
+				 struct unwind_value outcome)
 {
 	registers->values[number] = outcome.value;
 	registers->known &= ~(1U << number);
 	registers->known |= (uint32_t)!outcome.cut << number;
 }
 
-static inline struct outcome stack_copy_read(const struct stack_copy *stack,
-					     uint64_t run_addr, size_t size)
+static inline struct unwind_value
+stack_copy_read(const struct stack_copy *stack, uint64_t run_addr, size_t size)
 {
 	struct cursor in = cursor_over(stack->bytes, 0, false);
 
@@ -47,14 +47,14 @@ static inline struct outcome stack_copy_read(const struct stack_copy *stack,
 
 	const uint64_t value = cursor_uint(&in, size);
 
-	return (struct outcome){ value, cursor_failed(&in)
-						? UNWIND_CUT_STACK_COPY
-						: UNWIND_NONE };
+	return (struct unwind_value){ value, cursor_failed(&in)
+						     ? UNWIND_CUT_STACK_COPY
+						     : UNWIND_NONE };
 }
 
 // Runs an expression of the CFI, with `*first` on its stack unless that is
 // null.
-struct outcome expression_evaluate(struct span expression,
-				   const struct registers *registers,
-				   const struct stack_copy *stack,
-				   const uint64_t *first);
+struct unwind_value expression_evaluate(struct span expression,
+					const struct registers *registers,
+					const struct stack_copy *stack,
+					const uint64_t *first);

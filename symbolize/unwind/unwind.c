@@ -8,9 +8,10 @@ static const struct processor *const processors[] = {
 	[MACHINE_AARCH64] = &processor_aarch64,
 };
 
-static enum unwind step(const struct walk *walk, struct walk_frame *frame)
+static enum unwind step(const struct unwind_walk *walk,
+			struct walk_frame *frame)
 {
-	const enum unwind end = walk_surely(walk, frame);
+	const enum unwind end = walk_by_cfi(walk, frame);
 
 	if ((end == UNWIND_CUT_REGISTER && guess_by_scan(walk, frame)) ||
 	    (frame->site->kind == SITE_NO_CFI && end &&
@@ -33,11 +34,11 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 	if (!(request->known >> cpu->sp & 1))
 		return UNWIND_CUT_REGISTER;
 
-	const struct walk walk = { cache,
-				   cpu,
-				   request->space,
-				   { request->registers[cpu->sp],
-				     request->stack } };
+	const struct unwind_walk walk = { cache,
+					  cpu,
+					  request->space,
+					  { request->registers[cpu->sp],
+					    request->stack } };
 	struct walk_frame frame = {
 		.run_addr = request->pc,
 		.mapping = address_space_find(request->space, request->pc),
@@ -52,7 +53,7 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 	       sizeof(request->registers));
 	if (cpu->call_push)
 		registers_set(&frame.registers, cpu->return_register,
-			      (struct outcome){ .value = request->pc });
+			      (struct unwind_value){ .value = request->pc });
 	// Room is left under the limit for the kernel's frames.
 	while (run_addrs_out->len < LIMIT_STACK_DEPTH / 2) {
 		const enum unwind end = step(&walk, &frame);

@@ -1,17 +1,18 @@
 #include "symbolize/unwind/walk.h"
 
-static struct outcome apply(const struct walk *walk, const struct rule *rule,
-			    const struct registers *registers,
-			    const uint64_t *cfa)
+static struct unwind_value apply(const struct unwind_walk *walk,
+				 const struct cfi_rule *rule,
+				 const struct registers *registers,
+				 const uint64_t *cfa)
 {
 	const uint64_t sum = (cfa ? *cfa : 0) + rule->offset;
-	struct outcome got = { 0, UNWIND_CUT_REGISTER };
+	struct unwind_value got = { 0, UNWIND_CUT_REGISTER };
 
 	switch (rule->kind) {
 	case RULE_AT_OFFSET:
 		return stack_copy_read(&walk->stack, sum, WORD_SIZE);
 	case RULE_IS_OFFSET:
-		return (struct outcome){ sum, UNWIND_NONE };
+		return (struct unwind_value){ sum, UNWIND_NONE };
 	case RULE_REGISTER:
 		got = registers_get(registers, rule->source);
 		got.value += rule->offset;
@@ -28,16 +29,16 @@ static struct outcome apply(const struct walk *walk, const struct rule *rule,
 	}
 }
 
-static void restore_registers(const struct walk *walk,
-			      const struct recipe *recipe, uint64_t cfa,
+static void restore_registers(const struct unwind_walk *walk,
+			      const struct frame_rules *rules, uint64_t cfa,
 			      struct walk_frame *frame)
 {
 	struct registers *registers = &frame->registers;
 	const uint64_t sp = walk_sp(walk, frame);
-	struct outcome values[UNWIND_REGISTERS];
+	struct unwind_value values[UNWIND_REGISTERS];
 
-	for (size_t i = 0; i < recipe->saved_count; i++) {
-		const struct saved_register *saved = &recipe->saved[i];
+	for (size_t i = 0; i < rules->saved_count; i++) {
+		const struct saved_register *saved = &rules->saved[i];
 		// In an epilogue, the CFI goes on naming the slots of registers
 		// that have been popped.
 		const bool is_popped = saved->rule.kind == RULE_AT_OFFSET &&
@@ -49,21 +50,22 @@ static void restore_registers(const struct walk *walk,
 	}
 	registers->known &= walk->cpu->preserved;
 	registers_set(registers, walk->cpu->sp,
-		      (struct outcome){ .value = cfa });
-	for (size_t i = 0; i < recipe->saved_count; i++) {
-		const unsigned number = (unsigned)recipe->saved[i].number;
+		      (struct unwind_value){ .value = cfa });
+	for (size_t i = 0; i < rules->saved_count; i++) {
+		const unsigned number = (unsigned)rules->saved[i].number;
 
 		if (number != walk->cpu->sp || !values[i].cut)
 			registers_set(registers, number, values[i]);
 	}
 }
 
-enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
-			   struct walk_frame *frame)
+enum unwind walk_by_rules(const struct unwind_walk *walk,
+			  const struct frame_rules *rules,
+			  struct walk_frame *frame)
 {
 	const bool is_signal = frame->site->kind == SITE_SIGNAL;
-	const struct outcome cfa =
-		apply(walk, &recipe->cfa, &frame->registers, NULL);
+	const struct unwind_value cfa =
+		apply(walk, &rules->cfa, &frame->registers, NULL);
 
 	if (cfa.cut)
 		return cfa.cut;
@@ -72,8 +74,8 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	    cfa.value < walk_sp(walk, frame) + !frame->is_interrupted)
 		return UNWIND_CUT_BAD_FRAME;
 
-	const struct outcome next = apply(walk, &recipe->return_address,
-					  &frame->registers, &cfa.value);
+	const struct unwind_value next = apply(walk, &rules->return_address,
+					       &frame->registers, &cfa.value);
 
 	if (next.cut)
 		return next.cut;
@@ -83,7 +85,7 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	const struct mapping *mapping = frame->mapping;
 
 	// Recursion leaves its return addresses on the stack.
-	if (recipe->return_address.kind == RULE_REGISTER &&
+	if (rules->return_address.kind == RULE_REGISTER &&
 	    !frame->is_interrupted && run_addr == frame->run_addr)
 		return UNWIND_CUT_BAD_FRAME;
 	if (run_addr < mapping->start || run_addr >= mapping->end)
@@ -91,17 +93,17 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	if (!mapping)
 		return UNWIND_CUT_BAD_FRAME;
 
-	struct site *site = site_of_caller(walk->cache, walk->cpu, mapping,
-					   run_addr, frame->site);
+	struct unwind_site *site = site_of_caller(
+		walk->cache, walk->cpu, mapping, run_addr, frame->site);
 
 	if (!is_signal && site->call.kind == CALL_NONE &&
 	    site->kind != SITE_SIGNAL)
-		return site_is_planted_root(site) ? UNWIND_WHOLE
-						  : UNWIND_CUT_BAD_FRAME;
-	restore_registers(walk, recipe, cfa.value, frame);
+		return site_is_fake_return(site) ? UNWIND_WHOLE
+						 : UNWIND_CUT_BAD_FRAME;
+	restore_registers(walk, rules, cfa.value, frame);
 	if (walk->cpu->call_push)
 		registers_set(&frame->registers, walk->cpu->return_register,
-			      (struct outcome){ .value = pc });
+			      (struct unwind_value){ .value = pc });
 	// A handler returns to the very start of the signal's code.
 	frame->run_addr = site->kind == SITE_SIGNAL ? pc : run_addr;
 	frame->site = site;
@@ -110,25 +112,25 @@ enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
 	return UNWIND_NONE;
 }
 
-enum unwind walk_with_fp(const struct walk *walk, uint64_t fp,
+enum unwind walk_with_fp(const struct unwind_walk *walk, uint64_t fp,
 			 struct walk_frame *frame)
 {
 	struct walk_frame trial = *frame;
 
 	registers_set(&trial.registers, walk->cpu->fp,
-		      (struct outcome){ .value = fp });
+		      (struct unwind_value){ .value = fp });
 
-	const enum unwind end =
-		walk_by_recipe(walk, frame->site->recipe, &trial);
+	const enum unwind end = walk_by_rules(walk, frame->site->rules, &trial);
 
 	if (!end)
 		*frame = trial;
 	return end;
 }
 
-enum unwind walk_surely(const struct walk *walk, struct walk_frame *frame)
+enum unwind walk_by_cfi(const struct unwind_walk *walk,
+			struct walk_frame *frame)
 {
-	struct site *site = frame->site;
+	struct unwind_site *site = frame->site;
 
 	if (site->kind == SITE_ROOT)
 		return UNWIND_WHOLE;
@@ -137,7 +139,7 @@ enum unwind walk_surely(const struct walk *walk, struct walk_frame *frame)
 	if (site->kind == SITE_NO_BINARY)
 		return UNWIND_CUT_NO_BINARY;
 
-	const enum unwind end = walk_by_recipe(walk, site->recipe, frame);
+	const enum unwind end = walk_by_rules(walk, site->rules, frame);
 
 	if (end != UNWIND_CUT_REGISTER ||
 	    !registers_get(&frame->registers, walk->cpu->fp).cut)

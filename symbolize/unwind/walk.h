@@ -5,7 +5,7 @@
 #include "symbolize/unwind/state.h"
 
 // What stays the same along one stack.
-struct walk {
+struct unwind_walk {
 	struct unwind_cache *cache;
 	const struct processor *cpu;
 	const struct address_space *space;
@@ -15,7 +15,7 @@ struct walk {
 struct walk_frame {
 	// Within the instruction; `site` is what is known of it.
 	uint64_t run_addr;
-	struct site *site;
+	struct unwind_site *site;
 	const struct mapping *mapping;
 	// The stack pointer is always among them.
 	struct registers registers;
@@ -25,7 +25,7 @@ struct walk_frame {
 	bool is_guessed;
 };
 
-static inline uint64_t walk_sp(const struct walk *walk,
+static inline uint64_t walk_sp(const struct unwind_walk *walk,
 			       const struct walk_frame *frame)
 {
 	return frame->registers.values[walk->cpu->sp];
@@ -34,11 +34,13 @@ static inline uint64_t walk_sp(const struct walk *walk,
 // Each replaces the frame with its caller's and returns UNWIND_NONE, or leaves
 // it as it was and returns why the stack ends there.
 
-// By a recipe, whose result must be a place that a call returns to.
-enum unwind walk_by_recipe(const struct walk *walk, const struct recipe *recipe,
-			   struct walk_frame *frame);
+// By unwind rules, whose result must be a place that a call returns to.
+enum unwind walk_by_rules(const struct unwind_walk *walk,
+			  const struct frame_rules *rules,
+			  struct walk_frame *frame);
 // By the CFI, with the function's code to make up for an unknown frame pointer.
-enum unwind walk_surely(const struct walk *walk, struct walk_frame *frame);
+enum unwind walk_by_cfi(const struct unwind_walk *walk,
+			struct walk_frame *frame);
 // The same, supposing that the frame pointer has this value.
-enum unwind walk_with_fp(const struct walk *walk, uint64_t fp,
+enum unwind walk_with_fp(const struct unwind_walk *walk, uint64_t fp,
 			 struct walk_frame *frame);

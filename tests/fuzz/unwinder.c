@@ -4,8 +4,8 @@
 #include <execinfo.h>
 
 #include "base/limits.h"
+#include "symbolize/code/frame_shape.h"
 #include "symbolize/symbolizer.h"
-#include "symbolize/unwind/code.h"
 #include "symbolize/unwind/state.h"
 #include "tests/fuzz/laws.h"
 
@@ -44,8 +44,8 @@ static void run_as_code(const struct unwind_request *request)
 	expression_evaluate(code, &registers, &stack, NULL);
 	if (!code.len)
 		return;
-	code_frame_shape(&processor_x86_64, code, request->pc % code.len);
-	code_frame_shape(&processor_aarch64, code, request->pc % code.len);
+	frame_shape_at(&processor_x86_64, code, request->pc % code.len);
+	frame_shape_at(&processor_aarch64, code, request->pc % code.len);
 }
 
 // An input is the machine, the pc, which registers are known, their values, and

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "symbolize/unwind/code.h"
+#include "symbolize/code/frame_shape.h"
 #include "symbolize/unwind/state.h"
 
 #define BYTES(...)                                                      \
@@ -16,19 +16,21 @@ enum {
 	PC_REGISTER = 16
 };
 
-static struct outcome evaluate(struct span expression, uint64_t pc)
+static struct unwind_value evaluate(struct span expression, uint64_t pc)
 {
 	const struct stack_copy stack = { SP, BYTES(1, 2, 0, 0, 0, 0, 0, 0) };
 	struct registers registers = { 0 };
 
-	registers_set(&registers, X86_64_SP, (struct outcome){ .value = SP });
-	registers_set(&registers, PC_REGISTER, (struct outcome){ .value = pc });
+	registers_set(&registers, X86_64_SP,
+		      (struct unwind_value){ .value = SP });
+	registers_set(&registers, PC_REGISTER,
+		      (struct unwind_value){ .value = pc });
 	return expression_evaluate(expression, &registers, &stack, NULL);
 }
 
 static void assert_value(struct span expression, uint64_t value)
 {
-	const struct outcome got = evaluate(expression, 0);
+	const struct unwind_value got = evaluate(expression, 0);
 
 	assert_int_equal(got.cut, UNWIND_NONE);
 	assert_int_equal(got.value, value);
@@ -141,7 +143,7 @@ TEST(x86_instructions_have_their_sizes)
 // At the function's last byte.
 static struct frame_shape x86_shape(struct span code)
 {
-	return code_frame_shape(&processor_x86_64, code, code.len - 1);
+	return frame_shape_at(&processor_x86_64, code, code.len - 1);
 }
 
 TEST(frame_counts_pushed_arguments)
@@ -183,7 +185,7 @@ TEST(aarch64_frame_is_measured)
 		     "\xff\x07\x40\xd1" // sub sp, sp, #4096
 		     "\x00\x00\x00\x94"); // bl
 	const struct frame_shape shape =
-		code_frame_shape(&processor_aarch64, code, code.len - 1);
+		frame_shape_at(&processor_aarch64, code, code.len - 1);
 
 	assert_true(shape.is_exact && shape.has_fp);
 	assert_int_equal(shape.below_fp, 4096);

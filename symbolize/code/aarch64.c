@@ -1,7 +1,7 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "symbolize/unwind/processor.h"
+#include "symbolize/code/processor.h"
 
 enum {
 	INSTRUCTION_SIZE = 4
@@ -13,9 +13,9 @@ static uint32_t field(uint32_t word, unsigned shift, unsigned bits)
 }
 
 // The instructions whose amount is one signed field, times a scale.
-static const struct pattern {
+static const struct aarch64_pattern {
 	uint32_t mask, match;
-	enum effect effect;
+	enum instruction_effect effect;
 	uint8_t shift, bits, scale;
 } patterns[] = {
 	{ 0xfc000000, 0x94000000, EFFECT_CALL, 0, 26, 4 }, // bl
@@ -44,7 +44,7 @@ static struct instruction decode_add(uint32_t word)
 	const uint32_t to = field(word, 0, 5), from = field(word, 5, 5);
 	const int64_t size = (int64_t)field(word, 10, 12)
 			     << (12 * field(word, 22, 1));
-	enum effect effect = EFFECT_NONE;
+	enum instruction_effect effect = EFFECT_NONE;
 
 	if (to == AARCH64_SP)
 		effect = from == AARCH64_SP   ? EFFECT_MOVE_SP
@@ -52,8 +52,10 @@ static struct instruction decode_add(uint32_t word)
 					      : EFFECT_LOSE_SP;
 	else if (to == AARCH64_FP && from == AARCH64_SP)
 		effect = EFFECT_FP_FROM_SP;
-	return (struct instruction){ INSTRUCTION_SIZE, effect,
-				     field(word, 30, 1) ? -size : size };
+	return (struct instruction){ .size = INSTRUCTION_SIZE,
+				     .effect = effect,
+				     .amount = field(word, 30, 1) ? -size
+								  : size };
 }
 
 static struct instruction decode(struct span code)
@@ -66,13 +68,15 @@ static struct instruction decode(struct span code)
 	if ((word & 0xbf800000) == 0x91000000)
 		return decode_add(word);
 	for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
-		const struct pattern *p = &patterns[i];
+		const struct aarch64_pattern *p = &patterns[i];
 
 		if ((word & p->mask) == p->match)
 			return (struct instruction){
-				INSTRUCTION_SIZE, p->effect,
-				sign_extended(word >> p->shift, p->bits) *
-					p->scale
+				.size = INSTRUCTION_SIZE,
+				.effect = p->effect,
+				.amount = sign_extended(word >> p->shift,
+							p->bits) *
+					  p->scale
 			};
 	}
 	return (struct instruction){ .size = INSTRUCTION_SIZE };
@@ -85,6 +89,7 @@ const struct processor processor_aarch64 = {
 	.return_register = AARCH64_LR,
 	.preserved = 0x3ff80000, // x19 to x29
 	.address_mask = (UINT64_C(1) << 48) - 1,
+	.alignment = INSTRUCTION_SIZE,
 	.call_sizes = { INSTRUCTION_SIZE },
 	.signal = {
 		// mov x8, #139; svc #0

@@ -1,7 +1,7 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "symbolize/unwind/processor.h"
+#include "symbolize/code/processor.h"
 
 enum {
 	MOST_INSTRUCTION_SIZE = 15,
@@ -57,9 +57,9 @@ static const char operand_kinds[] = "mmmmbzxxmmmmbzxx"
 				    "mmmmmmmmmmmmmmmm"
 				    "mmmmmmmmmmmmmmmm";
 
-struct parts {
+struct x86_encoding {
 	unsigned opcode, rex;
-	bool is_16_bit;
+	bool is_16_bit, is_pc_relative;
 	// Of ModRM: its register, or the three bits that extend the opcode; and
 	// its other operand, a register or else memory at `base` plus the
 	// displacement.
@@ -88,7 +88,7 @@ static char read_vector_opcode(struct cursor *in, unsigned prefix)
 }
 
 // Returns the kind of its operands.
-static char read_opcode(struct cursor *in, struct parts *parts)
+static char read_opcode(struct cursor *in, struct x86_encoding *parts)
 {
 	unsigned byte = cursor_u8(in);
 
@@ -111,7 +111,7 @@ static char read_opcode(struct cursor *in, struct parts *parts)
 	return operand_kinds[parts->opcode];
 }
 
-static void read_modrm(struct cursor *in, struct parts *parts)
+static void read_modrm(struct cursor *in, struct x86_encoding *parts)
 {
 	const unsigned modrm = cursor_u8(in), mode = modrm >> 6;
 	const unsigned high = parts->rex & REX_B ? 8 : 0;
@@ -124,6 +124,7 @@ static void read_modrm(struct cursor *in, struct parts *parts)
 		parts->operand = low + high;
 		return;
 	}
+	parts->is_pc_relative = !mode && low == RBP;
 	if (low == RSP) {
 		const unsigned sib = cursor_u8(in);
 
@@ -139,7 +140,7 @@ static void read_modrm(struct cursor *in, struct parts *parts)
 		read_signed(in, mode == 2 || !has_base ? 4 : mode);
 }
 
-static unsigned immediate_size(char kind, const struct parts *parts)
+static unsigned immediate_size(char kind, const struct x86_encoding *parts)
 {
 	// Of the groups f6 and f7, only `test` has one.
 	if ((parts->opcode | 1) == 0xf7 && parts->extension < 2)
@@ -164,7 +165,7 @@ static unsigned immediate_size(char kind, const struct parts *parts)
 	}
 }
 
-static struct instruction effect(enum effect kind, int64_t amount)
+static struct instruction effect(enum instruction_effect kind, int64_t amount)
 {
 	return (struct instruction){ .effect = kind, .amount = amount };
 }
@@ -182,7 +183,7 @@ static struct instruction assignment(unsigned to, unsigned from, int64_t amount)
 		      amount);
 }
 
-static struct instruction arithmetic_effect(const struct parts *p)
+static struct instruction arithmetic_effect(const struct x86_encoding *p)
 {
 	enum {
 		ADD = 0,
@@ -210,7 +211,7 @@ static struct instruction arithmetic_effect(const struct parts *p)
 	return effect(EFFECT_NONE, 0);
 }
 
-static struct instruction effect_of(const struct parts *p, int64_t size)
+static struct instruction effect_of(const struct x86_encoding *p, int64_t size)
 {
 	switch (p->opcode) {
 	case 0x50 ... 0x57: // push
@@ -239,9 +240,10 @@ static struct instruction effect_of(const struct parts *p, int64_t size)
 	case 0xff:
 		if (p->extension == 6) // push
 			return effect(EFFECT_MOVE_SP, -WORD_SIZE);
-		return effect(p->extension == 2	  ? EFFECT_INDIRECT_CALL
-			      : p->extension == 4 ? EFFECT_INDIRECT_JUMP
-						  : EFFECT_NONE,
+		if (p->extension == 2)
+			return effect(EFFECT_INDIRECT_CALL, p->displacement);
+		return effect(p->extension == 4 ? EFFECT_INDIRECT_JUMP
+						: EFFECT_NONE,
 			      0);
 	default:
 		return arithmetic_effect(p);
@@ -252,7 +254,8 @@ static struct instruction decode(struct span code)
 {
 	struct cursor in =
 		cursor_over(span_first(code, MOST_INSTRUCTION_SIZE), 0, false);
-	struct parts parts = { .operand = NO_REGISTER, .base = NO_REGISTER };
+	struct x86_encoding parts = { .operand = NO_REGISTER,
+				      .base = NO_REGISTER };
 	const char kind = read_opcode(&in, &parts);
 
 	if (kind == 'm' || kind == 'B' || kind == 'Z')
@@ -265,6 +268,7 @@ static struct instruction decode(struct span code)
 	struct instruction instruction = effect_of(&parts, (int64_t)size);
 
 	instruction.size = size;
+	instruction.is_pc_relative = parts.is_pc_relative;
 	return instruction;
 }
 
@@ -276,7 +280,8 @@ const struct processor processor_x86_64 = {
 	.preserved = 0xf048, // rbx, rbp, r12 to r15
 	.call_push = WORD_SIZE,
 	.address_mask = UINT64_MAX,
-	.call_sizes = { 5, 2, 3, 6, 4, 7 },
+	.alignment = 1,
+	.call_sizes = { 5, 6, 2, 3, 4, 7 },
 	.signal = {
 		// mov $15, %rax; syscall
 		.code = { "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9 },

@@ -1,31 +1,29 @@
-#include "symbolize/unwind/code.h"
+#include "symbolize/code/frame_shape.h"
 
 enum {
 	MOST_FUNCTION_SIZE = 1 << 20,
-	// The most instructions in a stub of the PLT.
-	STUB_INSTRUCTIONS = 5,
 };
 
 // Where the stack and frame pointers are, in bytes below the entry's sp.
-struct depths {
+struct stack_depths {
 	int64_t sp, fp;
 	bool is_reached, has_fp;
 };
 
 // One pass over a function, in order of address. Compilers keep the stack the
 // same on every path to an instruction, so any one path tells its depth.
-struct sweep {
+struct code_sweep {
 	// For each byte, the depths of a path known to lead there.
-	struct depths *at;
+	struct stack_depths *at;
 	size_t size;
-	struct depths now;
+	struct stack_depths now;
 	// At the latest jump within the function. They stand in for code that
 	// only a table or a later jump leads to.
-	struct depths body;
+	struct stack_depths body;
 	bool is_exact;
 };
 
-static void note_jump(struct sweep *sweep, uint64_t from, uint64_t to)
+static void note_jump(struct code_sweep *sweep, uint64_t from, uint64_t to)
 {
 	if (to >= sweep->size)
 		return;
@@ -37,10 +35,10 @@ static void note_jump(struct sweep *sweep, uint64_t from, uint64_t to)
 		sweep->is_exact = false;
 }
 
-static void follow(struct sweep *sweep, uint64_t offset,
+static void follow(struct code_sweep *sweep, uint64_t offset,
 		   struct instruction instruction)
 {
-	struct depths *now = &sweep->now;
+	struct stack_depths *now = &sweep->now;
 
 	switch (instruction.effect) {
 	case EFFECT_MOVE_SP:
@@ -79,19 +77,19 @@ static void follow(struct sweep *sweep, uint64_t offset,
 	}
 }
 
-struct frame_shape code_frame_shape(const struct processor *cpu,
-				    struct span function, uint64_t offset)
+struct frame_shape frame_shape_at(const struct processor *cpu,
+				  struct span function, uint64_t offset)
 {
 	if (offset >= function.len || function.len > MOST_FUNCTION_SIZE)
 		return (struct frame_shape){ 0 };
 
-	AUTO_FREE struct depths *at = xcalloc(function.len, sizeof(*at));
-	struct sweep sweep = { .at = at,
-			       .size = function.len,
-			       .now.is_reached = true,
-			       .body.is_reached = true,
-			       .is_exact = true };
-	struct depths found = { 0 };
+	AUTO_FREE struct stack_depths *at = xcalloc(function.len, sizeof(*at));
+	struct code_sweep sweep = { .at = at,
+				    .size = function.len,
+				    .now.is_reached = true,
+				    .body.is_reached = true,
+				    .is_exact = true };
+	struct stack_depths found = { 0 };
 
 	for (size_t next = 0; next < function.len;) {
 		const struct instruction instruction =
@@ -118,44 +116,4 @@ struct frame_shape code_frame_shape(const struct processor *cpu,
 		.has_fp = has_fp,
 		.is_exact = sweep.is_exact && found.is_reached && found.sp >= 0,
 	};
-}
-
-// Whether the code does nothing but pass a call on.
-static bool is_stub(const struct processor *cpu, struct span code)
-{
-	for (int i = 0; i < STUB_INSTRUCTIONS; i++) {
-		const struct instruction instruction = cpu->decode(code);
-
-		if (!instruction.size || instruction.effect != EFFECT_NONE)
-			return instruction.effect == EFFECT_INDIRECT_JUMP;
-		code = span_after(code, instruction.size);
-	}
-	return false;
-}
-
-struct call code_call_before(const struct processor *cpu, struct object *obj,
-			     uint64_t return_addr)
-{
-	for (const uint8_t *size = cpu->call_sizes; *size; size++) {
-		const uint64_t start = return_addr - *size;
-		const struct instruction call =
-			cpu->decode(span_first(object_code(obj, start), *size));
-
-		if (call.size != *size)
-			continue;
-		if (call.effect == EFFECT_INDIRECT_CALL)
-			return (struct call){ CALL_INDIRECT, 0 };
-		if (call.effect != EFFECT_CALL)
-			continue;
-
-		const uint64_t target = start + (uint64_t)call.amount;
-		const struct span callee = object_code(obj, target);
-
-		if (callee.len)
-			return (struct call){ is_stub(cpu, callee)
-						      ? CALL_INDIRECT
-						      : CALL_DIRECT,
-					      target - return_addr };
-	}
-	return (struct call){ CALL_NONE, 0 };
 }

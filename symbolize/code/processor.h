@@ -1,4 +1,4 @@
-// All that unwinding needs to know of a processor.
+// What is known of a processor: its calling convention and its instructions.
 #pragma once
 
 #include "model/unwinder.h"
@@ -10,7 +10,7 @@ enum {
 
 // What an instruction does to the stack or to the flow of control. "sp" is the
 // stack pointer and "fp" the frame pointer.
-enum effect {
+enum instruction_effect {
 	EFFECT_NONE,
 	// sp += amount
 	EFFECT_MOVE_SP,
@@ -25,6 +25,7 @@ enum effect {
 	EFFECT_JUMP,
 	EFFECT_CALL,
 	EFFECT_INDIRECT_JUMP,
+	// `amount` is the constant in the address of its pointer, if any.
 	EFFECT_INDIRECT_CALL,
 	EFFECT_RETURN,
 };
@@ -32,8 +33,10 @@ enum effect {
 struct instruction {
 	// Zero if the bytes are no instruction.
 	size_t size;
-	enum effect effect;
+	enum instruction_effect effect;
 	int64_t amount;
+	// Its operand in memory counts from the next instruction.
+	bool is_pc_relative;
 };
 
 // How Linux returns from a signal handler.
@@ -59,6 +62,8 @@ struct processor {
 	uint64_t call_push;
 	// The bits of a return address that are not its signature.
 	uint64_t address_mask;
+	// Instructions start at multiples of this.
+	uint8_t alignment;
 	// The sizes that a call can have, likeliest first and ended by zero.
 	uint8_t call_sizes[7];
 	struct signal_layout signal;
@@ -66,6 +71,9 @@ struct processor {
 };
 
 extern const struct processor processor_x86_64, processor_aarch64;
+
+// Null for any but those two.
+const struct processor *processor_of(uint16_t elf_machine);
 
 // The low `bits` of a value, as a signed number.
 static inline int64_t sign_extended(uint64_t value, unsigned bits)
