@@ -6,8 +6,10 @@ DATA=$ROOT/testdata
 set -E
 trap 'echo "line $LINENO: status $? from: $BASH_COMMAND" >&2' ERR
 
+# It fails the test even from inside $(...) or a pipeline, whose status is lost.
 die() {
 	echo "$*" >&2
+	touch "$FAILURE_MARK"
 	exit 1
 }
 
@@ -51,18 +53,21 @@ exits() {
 	[ "$status" = "$wanted" ] || die "status $status, not $wanted, from $*: $(head -c 2000 err)"
 }
 
+# table COMMAND COLUMNS ARGUMENT...: the command's rows, with tabs and no header.
+table() {
+	profkit "$1" -q -H --format tsv --columns "${@:2}" || die "status $? from profkit $*"
+}
+
 # rows COLUMNS ARGUMENT...: flat's rows on one line, as "a,b c,d".
 rows() {
-	local columns=$1
-	shift
-	profkit flat -q -H --format tsv --columns "$columns" "$@" | tr '\t' , | paste -sd ' '
+	table flat "$@" | tr '\t' , | paste -sd ' '
 }
 
 # cell COLUMN KEY=VALUE ARGUMENT...: the column's sum over the rows with that key.
 cell() {
 	local columns=$1,${2%%=*} value=${2#*=}
 	shift 2
-	profkit flat -q -H --format tsv --columns "$columns" "$@" |
+	table flat "$columns" "$@" |
 		value=$value awk -F '\t' '$2 == ENVIRON["value"] { n += $1 } END { printf "%.15g\n", n }'
 }
 
@@ -70,7 +75,7 @@ cell() {
 severity() {
 	local code=$1
 	shift
-	profkit audit -H --format tsv --columns code,severity --fail-on never "$@" |
+	table audit code,severity --fail-on never "$@" |
 		awk -v code="$code" '$1 == code && !seen++ { print $2 }'
 }
 

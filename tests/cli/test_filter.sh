@@ -95,8 +95,10 @@ test_calls_go_with_the_function_that_was_called() {
 test_an_inlined_frame_can_be_hidden() {
 	build rebuilt -O1 -g -pg
 	./rebuilt
-	same "$(rows function -n 1 --inline gmon.out)" spin
-	same "$(profkit filter -q --inline --hide '^(spin|burn)$' gmon.out | rows function -n 1)" parse
+	between "$(cell percent function=spin --inline gmon.out)" 1 100
+	profkit filter -q --inline --hide '^(spin|burn|clock_s|cpu_s)$' gmon.out >hidden
+	same "$(cell samples function=spin hidden)" 0
+	same "$(cell samples function=parse hidden)" "$(cell samples function=parse gmon.out)"
 }
 
 test_a_bad_pattern_is_marked_at_its_fault() {
