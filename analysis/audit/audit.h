@@ -1,6 +1,7 @@
 // How far a profile's numbers can be trusted. Rules are functions of the model.
 #pragma once
 
+#include "base/buffer.h"
 #include "model/profile.h"
 
 // What the user knows of the run; zero where nothing was said. With several
@@ -15,16 +16,19 @@ enum audit_code {
 	AUDIT_FEW_SAMPLES,
 	AUDIT_SHORT_RUNS,
 	AUDIT_UNEVEN_RUNS,
+	AUDIT_UNEVEN_THREADS,
 	AUDIT_CLOSE_RANKING,
 	AUDIT_BELOW_TICK,
 	AUDIT_SHARED_BINS,
 	AUDIT_BAD_RATE,
 	AUDIT_PERIOD_MISMATCH,
 	AUDIT_ASSUMED_COUNTS,
-
+	AUDIT_UNKNOWN_WEIGHTS,
 	AUDIT_INFLATED_TOTAL,
+	AUDIT_SLOW_TICK,
 	AUDIT_UNSAMPLED_CPU,
 	AUDIT_BLOCKED_TIME,
+	AUDIT_CPU_STARVED,
 	AUDIT_DUPLICATE_SAMPLES,
 	AUDIT_COUNTER_WRAP,
 	AUDIT_PERCENT_OVER_100,
@@ -38,12 +42,15 @@ enum audit_code {
 	AUDIT_KERNEL_EXCLUDED,
 
 	AUDIT_UNATTRIBUTED,
+	AUDIT_UNPLACED_TIME,
 	AUDIT_WRONG_BINARY,
 	AUDIT_UNVERIFIED_BINARY,
+	AUDIT_AMBIGUOUS_NAMES,
 	AUDIT_STARTUP_ONLY,
 	AUDIT_SUSPECT_SYMBOL,
 	AUDIT_SIGNAL_MASKED,
 	AUDIT_BROKEN_STACKS,
+	AUDIT_SKIPPED_CALLERS,
 	AUDIT_ESTIMATED_CALLERS,
 	AUDIT_NO_CALL_COUNTS,
 	AUDIT_NO_LINE_INFO,
@@ -53,6 +60,7 @@ enum audit_code {
 	// No rule's: it stands for a file that could not be read at all.
 	AUDIT_UNREADABLE,
 	AUDIT_CODE_COUNT,
+	AUDIT_NO_CODE = AUDIT_CODE_COUNT,
 };
 
 // Gravest first.
@@ -72,7 +80,7 @@ extern const char *const severity_names[SEVERITY_COUNT];
 const char *audit_code_name(enum audit_code code);
 bool audit_code_named(const char *name, enum audit_code *code_out);
 
-// What a warning or an error casts doubt on, as bits.
+// The parts of the verdict, as bits.
 enum harm {
 	HARMS_TOTALS = 1,
 	HARMS_SHARES = 2,
@@ -80,20 +88,66 @@ enum harm {
 	HARMS_CALLERS = 4,
 };
 
+// What may be wrong with a part of a profile. verdict.c says what each kind
+// harms, and how much of it makes a warning.
+enum doubt {
+	DOUBT_NONE,
+	// The samples' code has no name.
+	DOUBT_UNNAMED,
+	// They have a name, but may belong to another function.
+	DOUBT_AMBIGUOUS,
+	// They were shared out between neighbouring functions, by an estimate.
+	DOUBT_SPLIT,
+	// Time was measured, but not where it went.
+	DOUBT_UNPLACED,
+	// The samples need not weigh the same, and their weights are unknown.
+	DOUBT_UNKNOWN_WEIGHT,
+	// There are too few samples.
+	DOUBT_NOISE,
+	// Part of the run is in no row.
+	DOUBT_LEFT_OUT,
+	// The rows hold more than the program did: repeats, or the profiler.
+	DOUBT_EXTRA,
+	// All seconds are off by one factor.
+	DOUBT_SCALE,
+	// The seconds are right, but tell of waits or of a busy machine.
+	DOUBT_WAITING,
+	// The shares are right, but not of the program's work.
+	DOUBT_STARTUP,
+	// Stacks lack their outer callers.
+	DOUBT_CUT,
+	// Stacks have a caller that was guessed, or skip one.
+	DOUBT_GUESSED,
+	DOUBT_COUNT,
+};
+
 // Its text may quote an input, so it is escaped when printed.
 struct finding {
 	enum audit_code code;
 	enum severity severity;
+	enum doubt doubt;
+	// How much of the profile is in doubt, from 0 to 1: the larger of its
+	// shares of all time and of running time.
+	double weight;
+	// What it harms, if it is a warning or an error, or was allowed.
 	uint32_t harms;
 	// The one number behind it, or NAN, and the decimals that it deserves.
 	double value;
 	int places;
-	// What happened, in whole sentences. The first `headline_len` bytes are
-	// the first sentence, which can stand alone.
-	char *message;
-	size_t headline_len;
-	// What to do. Null only for a note or a check that passed.
-	char *fix;
+	// The finding of which this one is an effect, or AUDIT_NO_CODE.
+	enum audit_code cause;
+	// The module that it is about, or zero.
+	uint32_t module;
+	// It comes before graver findings, which cannot be acted on without it.
+	bool leads;
+	// It is told beside a table, even as a note.
+	bool is_remarked;
+
+	// What happened, in a sentence that can stand alone, and then in more.
+	char *headline, *detail;
+	// What to do, and a command that does it. Only a warning, an error or a
+	// skipped check is sure to have the first.
+	char *fix, *command;
 };
 
 // Where the run's time went. Zero is unknown, or none that is beyond doubt.
@@ -110,6 +164,8 @@ struct audit_request {
 	const struct profile *prof;
 	// The event on show; zero if the profile has none.
 	uint32_t event;
+	// The user chose it.
+	bool event_was_named;
 	struct run_times times;
 	// The rate that replaced the files' own, or zero.
 	double rate_hz;
@@ -120,10 +176,12 @@ struct audit_request {
 };
 
 struct audit {
-	// By severity, then by harm and code. A check that does not apply to
-	// this kind of profile leaves none.
+	// The gravest first, and a cause before its effects. A check that does
+	// not apply to this kind of profile leaves none.
 	VEC(struct finding) findings;
 	struct time_budget budget;
+	// What stands for the files in a command.
+	char *inputs;
 	// It is a gmon.out of a program that was linked with shared libraries.
 	bool omits_libraries;
 };
@@ -142,6 +200,19 @@ static inline bool finding_is_alarm(const struct finding *finding)
 	return finding->severity <= SEVERITY_WARNING;
 }
 
-// One line on whether totals can be trusted, and whether shares can, for the
-// caller to free.
+// Whether it is a flaw too small to deserve words of its own.
+static inline bool finding_is_minor(const struct finding *finding)
+{
+	return finding->doubt && !finding->harms && finding->weight < 0.01;
+}
+
+// The headline with the detail, and the fix with the command. Both are good
+// until `scratch` next changes; the second is null if there is no fix.
+const char *finding_message(const struct finding *finding,
+			    struct buffer *scratch);
+const char *finding_advice(const struct finding *finding,
+			   struct buffer *scratch);
+
+// One line on whether totals, shares and callers can be trusted, for the caller
+// to free.
 char *audit_verdict(const struct audit *audit);

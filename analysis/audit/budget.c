@@ -21,7 +21,7 @@ bool budget_cpu_is_sampled(const struct survey *survey)
 	       survey_fact(survey, FACT_CPU_IS_SAMPLED, NULL);
 }
 
-void audit_budget(struct survey *survey)
+void budget_init(const struct survey *survey)
 {
 	const struct run_times *given = &survey->request->times;
 
@@ -42,7 +42,7 @@ double budget_noise_ns(const struct survey *survey, double true_ns)
 	       period_ns * (double)survey->runs.len + TIMING_ERROR_NS;
 }
 
-bool budget_may_be_crowded(const struct survey *survey)
+bool ticks_may_be_skewed_by_load(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 
@@ -50,9 +50,31 @@ bool budget_may_be_crowded(const struct survey *survey)
 	       (double)budget->cpu_ns < UNSAMPLED * (double)budget->wall_ns;
 }
 
-bool budget_timestamps_vouch(const struct survey *survey)
+bool total_is_comparable(const struct survey *survey)
+{
+	if (survey_is_reshaped(survey)) {
+		report_skip(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);
+		return false;
+	}
+	if (survey->is_clock)
+		return true;
+
+	const char *why = "this event's samples have no length in seconds";
+
+	if (survey_is_gprof(survey))
+		report_skip(survey, why, "Give the tick rate with --rate.");
+	else
+		finding_command(
+			report_skip(
+				survey, why,
+				"Choose a clock with --event, or record one"),
+			"perf record -e cpu-clock PROGRAM");
+	return false;
+}
+
+bool timestamps_confirm_total(const struct survey *survey)
 {
 	return budget_cpu_is_sampled(survey) &&
 	       budget_fact(survey, FACT_GAP_NS) &&
-	       !audit_alarms_of(survey->audit, AUDIT_PERIOD_MISMATCH);
+	       !survey_alarmed(survey, AUDIT_PERIOD_MISMATCH);
 }

@@ -1,48 +1,48 @@
 // Whether stacks and call counts tell who called whom.
-#include "analysis/audit/survey.h"
+#include "analysis/audit/rules.h"
 #include "analysis/callgraph.h"
 
 #define FRAME_POINTERS                                                      \
 	"Build everything with -fno-omit-frame-pointer, or unwind without " \
-	"frame pointers: perf record --call-graph dwarf PROGRAM"
+	"frame pointers",                                                   \
+		"perf record --call-graph dwarf PROGRAM"
 
 static const struct {
-	const char *cause, *fix;
+	const char *cause, *fix, *command;
 } cuts[UNWIND_COUNT] = {
 	[UNWIND_CUT] = { "They were marked as cut.", FRAME_POINTERS },
 	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's "
 				     "limit.",
 				     "Raise the limit as root, and record "
-				     "again: sysctl "
+				     "again",
+				     "sysctl "
 				     "kernel.perf_event_max_stack=1024" },
 	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's "
-				 "entry, "
-				 "as happens in code without frame pointers.",
+				 "entry, as happens in code without frame "
+				 "pointers.",
 				 FRAME_POINTERS },
 	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the "
-				    "stack "
-				    "that was copied.",
-				    "Copy more of it: perf record --call-graph "
-				    "dwarf,65528 PROGRAM" },
+				    "stack that was copied.",
+				    "Copy more of it",
+				    "perf record --call-graph dwarf,65528 "
+				    "PROGRAM" },
 	[UNWIND_CUT_NO_BINARY] = { "The binary that is needed to go on is "
-				   "missing "
-				   "or does not fit.",
+				   "missing or does not fit.",
 				   "Say where the binaries that ran are, with "
-				   "--symbol-path or "
-				   "--sysroot." },
+				   "--symbol-path or --sysroot." },
 	[UNWIND_CUT_NO_CFI] = { "That code has no unwinding tables.",
 				"Build it with -fasynchronous-unwind-tables." },
 	[UNWIND_CUT_REGISTER] = { "Going on needs a register that was not "
 				  "recorded.",
 				  "Build that code with -O2 "
-				  "-fomit-frame-pointer, whose frames "
-				  "need only the stack pointer." },
+				  "-fomit-frame-pointer, whose frames need "
+				  "only the stack pointer." },
 	[UNWIND_CUT_BAD_FRAME] = { "The next frame makes no sense, as on a "
 				   "switched stack or with wrong unwinding "
 				   "tables.",
 				   "Build with -fno-omit-frame-pointer, and "
-				   "follow those: perf "
-				   "record -g PROGRAM" },
+				   "follow those",
+				   "perf record -g PROGRAM" },
 };
 
 static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
@@ -79,37 +79,35 @@ static const struct function *usual_stop(const struct survey *survey)
 	return &prof->functions.at[most];
 }
 
-static void check_stacks(const struct survey *survey)
+void check_broken_stacks(const struct survey *survey)
 {
-	const uint64_t *weights = survey->weight_by_unwind;
+	const struct weight_sum *weights = survey->weight_by_unwind;
 	enum unwind usual = UNWIND_CUT;
-	uint64_t cut = 0;
+	struct weight_sum cut = { 0 };
 
 	for (enum unwind how = UNWIND_CUT; how < UNWIND_COUNT; how++) {
-		cut += weights[how];
-		if (weights[how] > weights[usual])
+		cut.all += weights[how].all;
+		cut.running += weights[how].running;
+		if (weights[how].all > weights[usual].all)
 			usual = how;
 	}
-
-	const uint64_t judged =
-		cut + weights[UNWIND_WHOLE] + weights[UNWIND_GUESSED];
-
-	if (!judged)
+	if (!cut.all && !weights[UNWIND_WHOLE].all &&
+	    !weights[UNWIND_GUESSED].all)
 		return;
 
-	const double share = (double)cut / (double)judged;
+	const struct extent extent = survey_extent(survey, cut);
+	const double share = extent.share;
 
-	if (share < 0.2) {
-		audit_report(survey->audit, AUDIT_BROKEN_STACKS, SEVERITY_OK,
-			     100 * share, "%s of the stacks reach their root.",
-			     PERCENT(1 - share));
+	if (MAX(share, extent.running) < 0.01) {
+		report_pass(survey, 100 * share,
+			    "%s of the stacks reach their root.",
+			    PERCENT(1 - share));
 		return;
 	}
 
 	const struct function *stop = usual_stop(survey);
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_BROKEN_STACKS, SEVERITY_WARNING,
-		100 * share,
+	struct finding *found = report_doubt(
+		survey, DOUBT_CUT, extent,
 		"%s of the stacks stop short, most often at " NAME "%s%s.",
 		PERCENT(share), profile_text(survey->prof, stop->name),
 		stop->module ? " in " : "",
@@ -121,17 +119,20 @@ static void check_stacks(const struct survey *survey)
 		return;
 	}
 	finding_explain(found,
-			"%s Self times stand, but the outer callers' "
-			"totals are too low.",
+			"%s Self times stand, but the outer callers' totals "
+			"are too low.",
 			cuts[usual].cause);
-	if (usual == UNWIND_CUT_STACK_COPY && survey_has(survey, FORMAT_LIVE))
+	if (usual == UNWIND_CUT_STACK_COPY && survey_has(survey, FORMAT_LIVE)) {
 		finding_fix(found,
 			    "Keep large arrays off the stack, or read only "
-			    "self times. For CPU "
-			    "time alone, build with -fno-omit-frame-pointer "
-			    "and follow those: perf record -g PROGRAM");
-	else
-		finding_fix(found, "%s", cuts[usual].fix);
+			    "self times. For CPU time alone, build with "
+			    "-fno-omit-frame-pointer and follow those");
+		finding_command(found, "perf record -g PROGRAM");
+		return;
+	}
+	finding_fix(found, "%s", cuts[usual].fix);
+	if (cuts[usual].command)
+		finding_command(found, "%s", cuts[usual].command);
 }
 
 static void check_uncalled(const struct survey *survey,
@@ -142,22 +143,25 @@ static void check_uncalled(const struct survey *survey,
 	if (share < NOTABLE_SHARE)
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_ESTIMATED_CALLERS, SEVERITY_NOTE,
-		100 * share,
+	struct finding *found = report_note(
+		survey, 100 * share,
 		"%s of the time is in or under functions with no counted "
 		"caller, such as " NAME ", so it is not in main's total.",
 		PERCENT(share),
 		tally->entries.at[tally->most_uncalled].function);
 
 	finding_explain(found, "That is so for a thread's entry, and for code "
-			       "that was compiled without -pg, "
-			       "as a static C library is. Self times stand.");
-	finding_fix(found, "Measure it with stacks: profkit record -- PROGRAM");
+			       "that was compiled without -pg, as a static C "
+			       "library is. Self times stand.");
+	finding_fix(found, "Measure it with stacks");
+	finding_command(found, "profkit record -- PROGRAM");
 }
 
-static void check_estimates(const struct survey *survey)
+void check_estimated_callers(const struct survey *survey)
 {
+	if (!survey->has_arcs)
+		return;
+
 	AUTO(callgraph_free)
 	struct callgraph *graph = callgraph_new(
 		survey->prof, survey->request->event, KEY_FUNCTION);
@@ -187,11 +191,10 @@ static void check_estimates(const struct survey *survey)
 		return;
 
 	const double share = survey_share(survey, most->total.weight);
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_ESTIMATED_CALLERS, SEVERITY_NOTE,
-		100 * share,
-		"The %s in and under " NAME " is split among its %s as if "
-		"every call cost the same.",
+	struct finding *found = report_note(
+		survey, 100 * share,
+		"The %s in and under " NAME
+		" is split among its %s as if every call cost the same.",
 		PERCENT(share),
 		function_name(survey->prof,
 			      survey->prof->frames.at[most->frame].function),
@@ -199,44 +202,36 @@ static void check_estimates(const struct survey *survey)
 
 	finding_explain(found, "If some calls do more work than others, the "
 			       "callers' totals are wrong. Self times stand.");
-	finding_fix(found, "Measure it with stacks: profkit record -- PROGRAM");
+	finding_fix(found, "Measure it with stacks");
+	finding_command(found, "profkit record -- PROGRAM");
 }
 
-static void check_call_counts(const struct survey *survey)
+void check_no_call_counts(const struct survey *survey)
 {
-	if (!survey->has_arcs && survey->total.weight &&
-	    !survey_is_reshaped(survey))
+	if (!survey->has_arcs && !survey_is_reshaped(survey))
 		finding_fix(
-			audit_report(survey->audit, AUDIT_NO_CALL_COUNTS,
-				     SEVERITY_NOTE, 0,
-				     "No calls were counted, so there is no "
-				     "call graph; the times stand."),
+			report_note(survey, 0,
+				    "No calls were counted, so there is no "
+				    "call graph; the times stand."),
 			"Compile every file with -pg, as well as linking with "
 			"it. Calls that were inlined, or that come from a "
 			"library as a thread's start does, are never counted.");
+}
+
+void check_racy_calls(const struct survey *survey)
+{
 	if (!survey_program_has(survey, TRAIT_CREATES_THREADS))
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_RACY_CALLS, SEVERITY_NOTE, NO_VALUE,
-		"The program can create threads, so its call counts may be too "
-		"low.");
+	struct finding *found =
+		report_note(survey, NO_VALUE,
+			    "The program can create threads, so its call "
+			    "counts may be too low.");
 
-	finding_explain(found,
-			"A call is not counted while another thread's is "
-			"being counted. The ticks cover all threads, but "
-			"do not tell them apart.");
-	finding_fix(found, "Run with one thread for exact counts. To see each "
-			   "thread: profkit record -- PROGRAM");
-}
-
-void audit_callers(struct survey *survey)
-{
-	if (survey->prof->detail.stacks)
-		check_stacks(survey);
-	if (survey->request->alarms_only || !survey_is_gprof(survey))
-		return;
-	check_call_counts(survey);
-	if (survey->has_arcs)
-		check_estimates(survey);
+	finding_explain(found, "A call is not counted while another thread's "
+			       "is being counted. The ticks cover all threads, "
+			       "but do not tell them apart.");
+	finding_fix(found,
+		    "Run with one thread for exact counts. To see each thread");
+	finding_command(found, "profkit record -- PROGRAM");
 }

@@ -1,5 +1,5 @@
 // Samples that are counted more than once: copies, and forked children.
-#include "analysis/audit/survey.h"
+#include "analysis/audit/rules.h"
 
 enum {
 	// Among so few files, a match is reported however likely it was.
@@ -21,7 +21,7 @@ struct repeats {
 	const struct run *example, *original;
 };
 
-struct search {
+struct repeat_search {
 	const struct survey *survey;
 	bool program_forks;
 	// Indexed by run.
@@ -29,18 +29,19 @@ struct search {
 	struct repeats found[REPEAT_COUNT];
 };
 
-static const struct facts *facts_of(const struct search *search, uint32_t run)
+static const struct facts *facts_of(const struct repeat_search *search,
+				    uint32_t run)
 {
 	return &search->survey->prof->runs.at[run].facts;
 }
 
-static uint64_t samples_of(const struct search *search, uint32_t run)
+static uint64_t samples_of(const struct repeat_search *search, uint32_t run)
 {
 	return fact_get(facts_of(search, run), FACT_SAMPLES);
 }
 
-static void add_repeat(struct search *search, enum repeat how, uint32_t run,
-		       uint32_t original, uint64_t pairs)
+static void add_repeat(struct repeat_search *search, enum repeat how,
+		       uint32_t run, uint32_t original, uint64_t pairs)
 {
 	const struct run *runs = search->survey->prof->runs.at;
 	struct repeats *found = &search->found[how];
@@ -70,20 +71,20 @@ static uint64_t path_hash(const struct survey *survey, const struct run *run)
 	return hash_bytes(path.at, path.len, 0);
 }
 
-struct twins {
+struct equal_runs {
 	uint64_t digest, calls_digest, path_hash;
 	// Not part of the key.
 	uint32_t first, count;
 };
 
-static void find_twins(struct search *search, enum repeat how)
+static void find_equal_runs(struct repeat_search *search, enum repeat how)
 {
 	const struct survey *survey = search->survey;
-	AUTO_TABLE TABLE(struct twins) seen = { 0 };
+	AUTO_TABLE TABLE(struct equal_runs) seen = { 0 };
 
 	vec_each (index, &survey->runs) {
 		const struct run *run = &survey->prof->runs.at[*index];
-		const struct twins key = {
+		const struct equal_runs key = {
 			fact_get(&run->facts, FACT_DIGEST),
 			how == REPEAT_FORK
 				? 0
@@ -98,52 +99,56 @@ static void find_twins(struct search *search, enum repeat how)
 		     samples_of(search, *index) < MEANINGFUL_SAMPLES))
 			continue;
 
-		struct twins *twins = table_entry_before(&seen, &key, first);
+		struct equal_runs *equal =
+			table_entry_before(&seen, &key, first);
 
-		if (twins->count)
-			add_repeat(search, how, *index, twins->first,
-				   twins->count);
-		twins->count++;
+		if (equal->count)
+			add_repeat(search, how, *index, equal->first,
+				   equal->count);
+		equal->count++;
 	}
 }
 
 // A histogram bin of one run. A bin that functions share is whole again here.
-struct bin {
+struct run_bin {
 	uint64_t addr, run;
 	// Not part of the key.
 	uint64_t samples;
 };
 
 // The run with the most samples in all, of those with this count in this bin.
-struct holder {
+struct bin_owner {
 	uint64_t addr, samples;
 	// Not part of the key.
 	uint32_t run;
 };
 
 struct histograms {
-	TABLE(struct bin) bins;
-	TABLE(struct holder) holders;
+	TABLE(struct run_bin) bins;
+	TABLE(struct bin_owner) owners;
 	// The bins again, in the order of their runs.
-	VEC(struct bin) by_run;
+	VEC(struct run_bin) by_run;
 };
 
 static void histograms_clear(struct histograms *all)
 {
 	table_clear(&all->bins);
-	table_clear(&all->holders);
+	table_clear(&all->owners);
 	vec_clear(&all->by_run);
 }
 
-static void histograms_fill(struct histograms *all, const struct search *search)
+static void histograms_fill(struct histograms *all,
+			    const struct repeat_search *search)
 {
 	const struct profile *prof = search->survey->prof;
 
 	vec_each (row, &prof->rows) {
 		const struct location *location =
 			stack_location(prof, row->stack);
-		const struct bin key = { .addr = location->addr,
-					 .run = row_context(prof, row)->run };
+		const struct run_bin key = {
+			.addr = location->addr,
+			.run = row_context(prof, row)->run
+		};
 
 		if (row->cost.samples && survey_takes(search->survey, row) &&
 		    module_is_gmon(&prof->modules.at[location->module]))
@@ -151,14 +156,14 @@ static void histograms_fill(struct histograms *all, const struct search *search)
 				->samples += row->cost.samples;
 	}
 	vec_each (bin, &all->bins) {
-		const struct holder key = { bin->addr, bin->samples,
-					    (uint32_t)bin->run };
-		struct holder *holder =
-			table_entry_before(&all->holders, &key, run);
+		const struct bin_owner key = { bin->addr, bin->samples,
+					       (uint32_t)bin->run };
+		struct bin_owner *owner =
+			table_entry_before(&all->owners, &key, run);
 
 		if (samples_of(search, key.run) >
-		    samples_of(search, holder->run))
-			holder->run = key.run;
+		    samples_of(search, owner->run))
+			owner->run = key.run;
 		vec_push(&all->by_run, *bin);
 	}
 	vec_sort_by(&all->by_run, run);
@@ -166,14 +171,15 @@ static void histograms_fill(struct histograms *all, const struct search *search)
 
 // Whether the other run has all of these bins' samples, and nearly all of them
 // in bins that it never added to.
-static bool is_contained(const struct histograms *all, const struct bin *bins,
-			 size_t count, uint32_t other)
+static bool is_contained(const struct histograms *all,
+			 const struct run_bin *bins, size_t count,
+			 uint32_t other)
 {
 	double samples = 0;
 	double equal = 0;
 
-	for (const struct bin *bin = bins; bin < bins + count; bin++) {
-		const struct bin key = { .addr = bin->addr, .run = other };
+	for (const struct run_bin *bin = bins; bin < bins + count; bin++) {
+		const struct run_bin key = { .addr = bin->addr, .run = other };
 		const uint32_t index =
 			table_find_before(&all->bins, &key, samples);
 
@@ -188,16 +194,17 @@ static bool is_contained(const struct histograms *all, const struct bin *bins,
 }
 
 // A parent and its child make different calls; two runs of one job do not.
-static bool may_be_kin(const struct search *search, uint32_t run,
-		       uint32_t other)
+static bool may_be_parent(const struct repeat_search *search, uint32_t run,
+			  uint32_t other)
 {
 	return samples_of(search, other) > samples_of(search, run) &&
 	       fact_get(facts_of(search, run), FACT_CALLS_DIGEST) !=
 		       fact_get(facts_of(search, other), FACT_CALLS_DIGEST);
 }
 
-static void find_container(struct search *search, const struct histograms *all,
-			   const struct bin *bins, size_t count)
+static void find_container(struct repeat_search *search,
+			   const struct histograms *all,
+			   const struct run_bin *bins, size_t count)
 {
 	const uint32_t run = (uint32_t)bins->run;
 	uint32_t last = 0;
@@ -207,14 +214,14 @@ static void find_container(struct search *search, const struct histograms *all,
 		return;
 	for (size_t i = 0, tried = 0; i < count && tried < MOST_CANDIDATES;
 	     i++) {
-		const struct holder key = { .addr = bins[i].addr,
-					    .samples = bins[i].samples };
+		const struct bin_owner key = { .addr = bins[i].addr,
+					       .samples = bins[i].samples };
 		const uint32_t other =
-			all->holders
-				.at[table_find_before(&all->holders, &key, run)]
+			all->owners
+				.at[table_find_before(&all->owners, &key, run)]
 				.run;
 
-		if (other == last || !may_be_kin(search, run, other))
+		if (other == last || !may_be_parent(search, run, other))
 			continue;
 		last = other;
 		tried++;
@@ -225,11 +232,11 @@ static void find_container(struct search *search, const struct histograms *all,
 	}
 }
 
-static void find_forks(struct search *search)
+static void find_forks(struct repeat_search *search)
 {
 	SCOPED(histograms_clear) struct histograms all = { 0 };
 
-	find_twins(search, REPEAT_FORK);
+	find_equal_runs(search, REPEAT_FORK);
 	if (!search->survey->prof->detail.runs ||
 	    survey_is_reshaped(search->survey))
 		return;
@@ -304,13 +311,14 @@ static void explain_extent(const struct survey *survey, struct finding *found,
 static void report_same_file(const struct survey *survey,
 			     const struct repeats *repeats)
 {
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_DUPLICATE_SAMPLES, SEVERITY_ERROR,
-		(double)repeats->samples,
-		"%s was read more than once, so its time and calls count "
-		"double or more.",
-		run_name(survey, repeats->original));
+	struct finding *found =
+		report_doubt(survey, DOUBT_EXTRA, WHOLE_PROFILE,
+			     "%s was read more than once, so its time and "
+			     "calls count double or more.",
+			     run_name(survey, repeats->original));
 
+	found->value = (double)repeats->samples;
+	finding_is_certain(found);
 	explain_extent(survey, found, repeats);
 	finding_explain(found, "The intervals are too narrow, and the shares "
 			       "lean towards that file.");
@@ -318,21 +326,21 @@ static void report_same_file(const struct survey *survey,
 			   "overlap, such as `gmon.out gmon.*`.");
 }
 
-static void report_copies(const struct search *search,
+static void report_copies(const struct repeat_search *search,
 			  const struct repeats *repeats)
 {
 	const struct survey *survey = search->survey;
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_DUPLICATE_SAMPLES, SEVERITY_WARNING,
-		(double)repeats->samples,
-		"%s holds exactly the same samples as %s, so one is probably "
-		"a copy%s.",
+	struct finding *found = report_doubt(
+		survey, DOUBT_EXTRA, WHOLE_PROFILE,
+		"%s holds exactly the same samples as %s, so one is probably a "
+		"copy%s.",
 		run_name(survey, repeats->example),
 		run_name(survey, repeats->original),
 		search->program_forks ? ", or both are forked children that "
 					"carry their parent's"
 				      : "");
 
+	found->value = (double)repeats->samples;
 	explain_extent(survey, found, repeats);
 	finding_explain(found, "If so, the total is too high and the intervals "
 			       "are too narrow.");
@@ -344,19 +352,20 @@ static void report_copies(const struct search *search,
 static void report_forks(const struct survey *survey,
 			 const struct repeats *repeats)
 {
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_DUPLICATE_SAMPLES, SEVERITY_WARNING,
-		(double)repeats->samples,
-		"The samples of %s are all in %s too: a forked child starts "
-		"with a copy of its parent's.",
-		run_name(survey, repeats->example),
-		run_name(survey, repeats->original));
+	struct finding *found =
+		report_doubt(survey, DOUBT_EXTRA, WHOLE_PROFILE,
+			     "The samples of %s are all in %s too: a forked "
+			     "child starts with a copy of its parent's.",
+			     run_name(survey, repeats->example),
+			     run_name(survey, repeats->original));
 
+	found->value = (double)repeats->samples;
 	explain_extent(survey, found, repeats);
 	finding_explain(found, "A child also loses the timer, so its own work "
 			       "is missing. Neither totals nor shares stand.");
-	finding_fix(found, "Read the parent's file alone, or follow the "
-			   "children: profkit record -- PROGRAM");
+	finding_fix(found,
+		    "Read the parent's file alone, or follow the children");
+	finding_command(found, "profkit record -- PROGRAM");
 }
 
 static void check_surplus(const struct survey *survey)
@@ -367,15 +376,16 @@ static void check_surplus(const struct survey *survey)
 	if (!surplus->weight)
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_DUPLICATE_SAMPLES, SEVERITY_WARNING,
-		(double)surplus->samples,
+	struct finding *found = report_doubt(
+		survey, DOUBT_EXTRA, WHOLE_PROFILE,
 		"The rows hold more than the stream's own total: %s of their "
 		"weight is extra.",
 		PERCENT(MIN(survey_share(survey, surplus->weight), 1)));
 
-	finding_explain(found, "Rows were repeated, added or edited after it "
-			       "was written.");
+	found->value = (double)surplus->samples;
+	finding_explain(
+		found,
+		"Rows were repeated, added or edited after it was written.");
 	finding_fix(found, "Join streams with `profkit cat`. If the change is "
 			   "meant, drop the totals: grep -v '^#'");
 }
@@ -392,13 +402,13 @@ static void compare_runs(const struct survey *survey)
 {
 	AUTO_FREE bool *is_repeat =
 		xcalloc(survey->prof->runs.len, sizeof(bool));
-	struct search search = { survey,
-				 survey_program_has(survey, TRAIT_FORKS),
-				 .is_repeat = is_repeat };
+	struct repeat_search search = { survey,
+					survey_program_has(survey, TRAIT_FORKS),
+					.is_repeat = is_repeat };
 	const struct repeats *found = search.found;
 
-	find_twins(&search, REPEAT_SAME_FILE);
-	find_twins(&search, REPEAT_COPY);
+	find_equal_runs(&search, REPEAT_SAME_FILE);
+	find_equal_runs(&search, REPEAT_COPY);
 	if (search.program_forks)
 		find_forks(&search);
 
@@ -422,15 +432,14 @@ static void compare_runs(const struct survey *survey)
 	} else if (is_beyond_chance(&found[REPEAT_COPY], by_chance)) {
 		report_copies(&search, &found[REPEAT_COPY]);
 	}
-	if (!audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES))
-		audit_report(survey->audit, AUDIT_DUPLICATE_SAMPLES,
-			     SEVERITY_OK, 0,
-			     "None of the %zu runs repeats another, beyond "
-			     "what chance allows.",
-			     survey->runs.len);
+	if (!survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES))
+		report_pass(survey, 0,
+			    "None of the %zu runs repeats another, beyond what "
+			    "chance allows.",
+			    survey->runs.len);
 }
 
-void audit_duplicates(struct survey *survey)
+void check_duplicate_samples(const struct survey *survey)
 {
 	check_surplus(survey);
 	if (survey->runs.len > 1)

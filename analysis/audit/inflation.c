@@ -39,43 +39,44 @@ static void blame_the_rate(const struct survey *survey, struct finding *found,
 	const double true_hz = stated_hz * found->value;
 
 	if (stated_hz > 0)
-		finding_explain(found,
-				"%s came about %s times a second, not the %s "
-				"that %s.",
-				condition, NUMBER(true_hz), NUMBER(stated_hz),
-				survey->request->rate_hz > 0
-					? "--rate says"
-					: "the profile states");
+		finding_explain(
+			found,
+			"%s came about %s times a second, not the %s that %s.",
+			condition, NUMBER(true_hz), NUMBER(stated_hz),
+			survey->request->rate_hz > 0 ? "--rate says"
+						     : "the profile states");
 	else
 		finding_explain(found,
-				"%s came that much faster than was "
-				"assumed.",
+				"%s came that much faster than was assumed.",
 				condition);
-	finding_explain(found, "Many short calls are not the cause: calls are "
-			       "never rounded up to a tick. Every function is "
-			       "scaled alike, so the shares and the ratios "
-			       "between them still stand.");
-	if (stated_hz > 0 && survey_is_gprof(survey))
-		finding_fix(found,
-			    "%s the seconds%s: profkit flat --rate %s %s",
+	finding_explain(
+		found,
+		"Many short calls are not the cause: calls are never rounded "
+		"up to a tick. Every function is scaled alike, so the shares "
+		"and the ratios between them still stand.");
+	if (stated_hz > 0 && survey_is_gprof(survey)) {
+		finding_fix(found, "%s the seconds%s",
 			    found->fix ? "If not, correct" : "Correct",
 			    fabs(usual_rate(true_hz) - true_hz) > 1
 				    ? " with the nearest usual tick rate"
-				    : "",
-			    NUMBER(usual_rate(true_hz)), survey->inputs);
-	else
+				    : "");
+		finding_command(found, "profkit flat --rate %s %s",
+				NUMBER(usual_rate(true_hz)), survey->inputs);
+	} else {
 		finding_fix(found, "%s the seconds by %s.",
 			    found->fix ? "If not, divide" : "Divide",
 			    NUMBER(found->value));
+	}
 }
 
 static void explain_inflation(const struct survey *survey,
 			      struct finding *found, const char *condition)
 {
-	if (audit_alarms_of(survey->audit, AUDIT_DUPLICATE_SAMPLES)) {
+	if (survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES)) {
 		finding_explain(found, "Samples that are counted twice may be "
 				       "the whole cause.");
-		finding_fix(found, "Mend duplicate-samples first.");
+		finding_fix(found, "Fix duplicate-samples first.");
+		found->cause = AUDIT_DUPLICATE_SAMPLES;
 		return;
 	}
 	blame_the_rate(survey, found, condition);
@@ -88,7 +89,7 @@ static void explain_inflation(const struct survey *survey,
 
 static void blame_the_load(struct finding *found)
 {
-	found->severity = SEVERITY_NOTE;
+
 	finding_explain(
 		found,
 		"The run was often off the CPU, and the kernel then charges it "
@@ -104,21 +105,25 @@ static void compare_with_cpu(const struct survey *survey)
 
 	if (!exceeds(survey, (double)budget->sampled_ns,
 		     (double)budget->cpu_ns)) {
-		audit_report(
-			survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			factor, "The profile's %s fit in the run's %s of CPU.",
-			DURATION(budget->sampled_ns), DURATION(budget->cpu_ns));
+		report_pass(survey, factor,
+			    "The profile's %s fit in the run's %s of CPU.",
+			    DURATION(budget->sampled_ns),
+			    DURATION(budget->cpu_ns));
 		return;
 	}
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_ERROR, factor,
+	const bool is_load = factor < INFLATED_BY_LOAD &&
+			     ticks_may_be_skewed_by_load(survey);
+	struct finding *found = report_doubt(
+		survey, is_load ? DOUBT_NONE : DOUBT_SCALE, WHOLE_PROFILE,
 		"The profile adds up to %s, %s times the %s of CPU that the "
 		"run used.",
 		DURATION(budget->sampled_ns), NUMBER(factor),
 		DURATION(budget->cpu_ns));
 
-	if (factor < INFLATED_BY_LOAD && budget_may_be_crowded(survey))
+	found->value = factor;
+	finding_is_certain(found);
+	if (is_load)
 		blame_the_load(found);
 	else
 		explain_inflation(survey, found, "Ticks");
@@ -135,20 +140,19 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	struct finding *found = NULL;
 
 	if (!exceeds(survey, sampled_ns, limit_ns)) {
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			     factor, "The profile's %s fit in %s on %s.",
-			     DURATION(sampled_ns), DURATION(budget->wall_ns),
-			     COUNT(busy, "thread"));
+		report_pass(survey, factor, "The profile's %s fit in %s on %s.",
+			    DURATION(sampled_ns), DURATION(budget->wall_ns),
+			    COUNT(busy, "thread"));
 		return;
 	}
-	found = audit_report(survey->audit, AUDIT_INFLATED_TOTAL,
-			     threads ? SEVERITY_ERROR : SEVERITY_WARNING,
-			     factor,
+	found = report_doubt(survey, DOUBT_SCALE, WHOLE_PROFILE,
 			     "The profile adds up to %s, %s times what %s can "
 			     "compute in the run's %s.",
 			     DURATION(sampled_ns), NUMBER(factor),
 			     COUNT(busy, "thread"), DURATION(budget->wall_ns));
+	found->value = factor;
 	if (threads) {
+		finding_is_certain(found);
 		explain_inflation(survey, found, "Ticks");
 		return;
 	}
@@ -161,7 +165,7 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	explain_inflation(survey, found, "If it had no such threads, ticks");
 }
 
-void audit_inflation(const struct survey *survey)
+void check_inflated_total(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const struct run_times *given = &survey->request->times;
@@ -173,16 +177,16 @@ void audit_inflation(const struct survey *survey)
 	const bool wall_tells =
 		given->wall_ns || given->threads || survey_is_gprof(survey);
 
+	if (!total_is_comparable(survey))
+		return;
 	if (budget->cpu_ns && !budget_cpu_is_sampled(survey))
 		compare_with_cpu(survey);
 	else if (budget->wall_ns && wall_tells)
 		compare_with_wall(survey, threads);
-	else if (budget_timestamps_vouch(survey))
-		audit_report(survey->audit, AUDIT_INFLATED_TOTAL, SEVERITY_OK,
-			     NO_VALUE,
-			     "The timestamps bear out the total of %s.",
-			     DURATION(budget->sampled_ns));
+	else if (timestamps_confirm_total(survey))
+		report_pass(survey, NO_VALUE,
+			    "The timestamps bear out the total of %s.",
+			    DURATION(budget->sampled_ns));
 	else
-		audit_skip(survey->audit, AUDIT_INFLATED_TOTAL, NO_CPU_TIME,
-			   GIVE_TIMES);
+		report_skip(survey, NO_CPU_TIME, GIVE_TIMES);
 }

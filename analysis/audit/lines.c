@@ -1,7 +1,7 @@
 // Whether time can be shown beside the source text.
-#include "analysis/audit/survey.h"
+#include "analysis/audit/rules.h"
 
-static void check_line_info(const struct survey *survey)
+void check_no_line_info(const struct survey *survey)
 {
 	for (size_t i = 1; i < survey->prof->modules.len; i++) {
 		const struct module *module = &survey->prof->modules.at[i];
@@ -12,28 +12,27 @@ static void check_line_info(const struct survey *survey)
 		    module_is_kernel(module) || module->kind == MODULE_VDSO ||
 		    (share < NOTABLE_SHARE && !module_is_gmon(module)))
 			continue;
-		finding_fix(audit_report(survey->audit, AUDIT_NO_LINE_INFO,
-					 SEVERITY_NOTE, 100 * share,
-					 "%s has no line information, so its "
-					 "time cannot be shown by source line.",
-					 module_label(survey, module)),
+		finding_fix(report_note(survey, 100 * share,
+					"%s has no line information, so its "
+					"time cannot be shown by source line.",
+					module_label(survey, module)),
 			    "Build it with -g, which does not slow it down, or "
 			    "install its debug package.");
 	}
 }
 
 // The source files of one status that hold samples.
-struct sources {
+struct source_sum {
 	size_t count;
 	uint64_t weight, most_weight;
 	const struct source_file *heaviest;
 };
 
-static struct sources sources_that_are(const struct survey *survey,
-				       const uint64_t *weight_by_path,
-				       enum source_status status)
+static struct source_sum sources_that_are(const struct survey *survey,
+					  const uint64_t *weight_by_path,
+					  enum source_status status)
 {
-	struct sources found = { 0 };
+	struct source_sum found = { 0 };
 
 	vec_each (source, &survey->prof->sources) {
 		const uint64_t weight = weight_by_path[source->path];
@@ -51,7 +50,7 @@ static struct sources sources_that_are(const struct survey *survey,
 }
 
 static void report_sources(const struct survey *survey,
-			   const struct sources *sources)
+			   const struct source_sum *sources)
 {
 	const double share = survey_share(survey, sources->weight);
 
@@ -59,10 +58,8 @@ static void report_sources(const struct survey *survey,
 		return;
 
 	const bool is_missing = sources->heaviest->status == SOURCE_MISSING;
-	struct finding *found = audit_report(
-		survey->audit,
-		is_missing ? AUDIT_SOURCE_MISSING : AUDIT_SOURCE_CHANGED,
-		SEVERITY_NOTE, (double)sources->count,
+	struct finding *found = report_note(
+		survey, (double)sources->count,
 		is_missing ? "The source file %s was not found."
 			   : "The source file %s is newer than the binary, so "
 			     "its lines may have moved.",
@@ -76,23 +73,21 @@ static void report_sources(const struct survey *survey,
 			"That touches %s of the profile, and only where "
 			"`annotate` shows source text: all numbers stand.",
 			PERCENT(share));
-	finding_fix(found,
-		    "Say where the sources of that build are: profkit annotate "
-		    "--source-path FOLDER %s",
-		    survey->inputs);
+	finding_fix(found, "Say where the sources of that build are");
+	finding_command(found, "profkit annotate --source-path FOLDER %s",
+			survey->inputs);
 }
 
 // Nobody expects the sources of the system's own code to be at hand.
-static bool is_the_systems(const struct survey *survey,
+static bool is_system_code(const struct survey *survey,
 			   const struct module *module)
 {
-	const struct span path = span_of(survey_text(survey, module->path));
-
-	return module_is_kernel(module) || span_starts(path, "/lib") ||
-	       span_starts(path, "/usr/lib");
+	return module_is_kernel(module) ||
+	       runtime_is_system_module(survey_text(survey, module->path));
 }
 
-static void check_sources(const struct survey *survey)
+static void check_sources(const struct survey *survey,
+			  enum source_status status)
 {
 	const struct profile *prof = survey->prof;
 
@@ -105,21 +100,24 @@ static void check_sources(const struct survey *survey)
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const struct location *location = &prof->locations.at[i];
 
-		if (!is_the_systems(survey,
+		if (!is_system_code(survey,
 				    &prof->modules.at[location->module]))
 			weight_by_path[prof->frames.at[location->frame].file] +=
 				survey->by_location[i].weight;
 	}
-	for (enum source_status status = 0; status < SOURCE_FOUND; status++) {
-		const struct sources sources =
-			sources_that_are(survey, weight_by_path, status);
 
-		report_sources(survey, &sources);
-	}
+	const struct source_sum sources =
+		sources_that_are(survey, weight_by_path, status);
+
+	report_sources(survey, &sources);
 }
 
-void audit_lines(struct survey *survey)
+void check_source_missing(const struct survey *survey)
 {
-	check_line_info(survey);
-	check_sources(survey);
+	check_sources(survey, SOURCE_MISSING);
+}
+
+void check_source_changed(const struct survey *survey)
+{
+	check_sources(survey, SOURCE_CHANGED);
 }

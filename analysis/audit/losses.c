@@ -1,7 +1,7 @@
 // What the file itself says is missing from it, or is kept apart.
 #include <inttypes.h>
 
-#include "analysis/audit/survey.h"
+#include "analysis/audit/rules.h"
 #include "base/buffer.h"
 
 enum {
@@ -43,39 +43,45 @@ static double reported_percent(const struct run *run)
 	return (double)fact_get(&run->facts, FACT_REPORTED_SHARE) / 100;
 }
 
-static void check_report_shares(const struct survey *survey)
+void check_percent_over_100(const struct survey *survey)
 {
 	size_t count = 0;
 	const struct run *run = report_that_departs(survey, 1, &count);
 	struct finding *found = NULL;
 
 	if (run) {
-		found = audit_report(survey->audit, AUDIT_PERCENT_OVER_100,
-				     SEVERITY_NOTE, reported_percent(run),
-				     "The shares in %s add up to %.2f%%.",
-				     run_name(survey, run),
-				     reported_percent(run));
+		found = report_note(survey, reported_percent(run),
+				    "The shares in %s add up to %.2f%%.",
+				    run_name(survey, run),
+				    reported_percent(run));
 		explain_others(found, count);
-		finding_explain(found, "gprof misjudges the width of its bins "
-				       "and scales the rows up alike. The "
-				       "shares here are worked out afresh, and "
-				       "stand.");
+		finding_explain(found,
+				"gprof misjudges the width of its bins and "
+				"scales the rows up alike. The shares here are "
+				"worked out afresh, and stand.");
 	}
-	run = report_that_departs(survey, -1, &count);
+}
+
+static void check_report_shares(const struct survey *survey)
+{
+	size_t count = 0;
+	const struct run *run = report_that_departs(survey, -1, &count);
+
 	if (!run)
 		return;
-	found = audit_report(
-		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
-		reported_percent(run),
-		"The rows in %s add up to only %.2f%% of its "
-		"time: the rest was cut off, or gprof left it out.",
+
+	struct finding *found = report_doubt(
+		survey, DOUBT_LEFT_OUT, SHARE(1 - reported_percent(run) / 100),
+		"The rows in %s add up to only %.2f%% of its time: the rest "
+		"was cut off, or gprof left it out.",
 		run_name(survey, run), reported_percent(run));
+	found->value = reported_percent(run);
 	explain_others(found, count);
 	finding_explain(found,
-			"Each row's seconds stand, but the total is too "
-			"low, and shares are of the rows that are left.");
-	finding_fix(found, "Use the whole report or, better, its gmon.out: "
-			   "gmon-inspect PROGRAM gmon.out");
+			"Each row's seconds stand, but the total is too low, "
+			"and shares are of the rows that are left.");
+	finding_fix(found, "Use the whole report or, better, its gmon.out");
+	finding_command(found, "gmon-inspect PROGRAM gmon.out");
 }
 
 static void check_stream(const struct survey *survey)
@@ -88,27 +94,26 @@ static void check_stream(const struct survey *survey)
 	struct finding *found = NULL;
 
 	if (event->missing.weight) {
-		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
-				     SEVERITY_WARNING, 100 * kept / whole,
+		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 				     "Rows are missing from the stream: %s of "
 				     "the profile remains.",
 				     PERCENT(kept / whole));
+		found->value = 100 * kept / whole;
 		finding_fix(found, "If the cut is meant, make it with `profkit "
 				   "filter` or add --allow partial-profile; "
 				   "otherwise use the whole stream.");
 	} else if (event->filtered.weight) {
-		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
-				     SEVERITY_NOTE, 100 * kept / whole,
-				     "This is a filtered profile: %s of the "
-				     "whole remains.",
-				     PERCENT(kept / whole));
+		found = report_note(
+			survey, 100 * kept / whole,
+			"This is a filtered profile: %s of the whole remains.",
+			PERCENT(kept / whole));
 	} else if (event->missing.calls) {
-		found = audit_report(survey->audit, AUDIT_PARTIAL_PROFILE,
-				     SEVERITY_WARNING, NO_VALUE,
+		found = report_doubt(survey, DOUBT_CUT, WHOLE_PROFILE,
 				     "Rows that held %s are missing from the "
 				     "stream, though no samples are.",
 				     COUNT(event->missing.calls, "call"));
-		found->harms = HARMS_CALLERS;
+		found->value = NO_VALUE;
+
 		finding_fix(found, "Use the whole stream for call counts and "
 				   "the call graph.");
 		return;
@@ -127,37 +132,45 @@ static void check_unreadable_parts(const struct survey *survey)
 		const uint64_t line =
 			fact_get(&run->facts, FACT_FIRST_BAD_LINE);
 
-		found = audit_report(
-			survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
-			NO_VALUE,
+		found = report_doubt(
+			survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 			"%s of %s could not be read, starting at line %" PRIu64
 			".",
 			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
 			run_name(survey, run), line);
+		found->value = NO_VALUE;
 		explain_others(found, count);
 		finding_explain(found, "Any samples there are missing from the "
 				       "total and the shares.");
 		finding_fix(found,
-			    "Look at line %" PRIu64 ", and mend or delete it.",
+			    "Look at line %" PRIu64 ", and fix or delete it.",
 			    line);
 	}
 	run = survey_run_with(survey, FACT_BAD_RECORDS, &count);
 	if (!run)
 		return;
-	found = audit_report(
-		survey->audit, AUDIT_PARTIAL_PROFILE, SEVERITY_WARNING,
-		NO_VALUE,
+	found = report_doubt(
+		survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 		"%s of %s had to be left out, as damaged or of no known event.",
 		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
 		run_name(survey, run));
+	found->value = NO_VALUE;
 	explain_others(found, count);
-	finding_explain(found, "Any samples there are missing from the total "
-			       "and the shares.");
+	finding_explain(
+		found,
+		"Any samples there are missing from the total and the shares.");
 	finding_fix(found, "Copy the file again in binary mode, or record "
 			   "again with standard error kept out of it.");
 }
 
-static void check_truncation(const struct survey *survey)
+void check_partial_profile(const struct survey *survey)
+{
+	check_report_shares(survey);
+	check_stream(survey);
+	check_unreadable_parts(survey);
+}
+
+void check_truncated_file(const struct survey *survey)
 {
 	size_t count = 0;
 	const struct run *run =
@@ -165,11 +178,11 @@ static void check_truncation(const struct survey *survey)
 	struct finding *found = NULL;
 
 	if (run) {
-		found = audit_report(survey->audit, AUDIT_TRUNCATED_FILE,
-				     SEVERITY_WARNING, NO_VALUE,
+		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 				     "%s was never finished: its recorder was "
 				     "killed, or is still running.",
 				     run_name(survey, run));
+		found->value = NO_VALUE;
 		finding_fix(found, "Record again, and stop the recorder with "
 				   "Ctrl-C, not with kill -9.");
 	} else {
@@ -180,10 +193,10 @@ static void check_truncation(const struct survey *survey)
 		const uint64_t offset =
 			fact_get(&run->facts, FACT_TRUNCATED_AT);
 
-		found = audit_report(survey->audit, AUDIT_TRUNCATED_FILE,
-				     SEVERITY_WARNING, (double)offset,
+		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 				     "%s is cut short, at byte %" PRIu64 ".",
 				     run_name(survey, run), offset);
+		found->value = (double)offset;
 		finding_fix(found, "Copy the file again; if it was written "
 				   "that way, free some disk space and rerun.");
 	}
@@ -192,7 +205,7 @@ static void check_truncation(const struct survey *survey)
 			       "may be too low, and shares are of that part.");
 }
 
-static void check_lost(const struct survey *survey)
+void check_lost_samples(const struct survey *survey)
 {
 	size_t knowing = 0;
 	const uint64_t lost = survey_fact(survey, FACT_LOST, &knowing);
@@ -201,29 +214,29 @@ static void check_lost(const struct survey *survey)
 
 	if (!lost) {
 		if (knowing || survey_has(survey, FORMAT_PERF))
-			audit_report(survey->audit, AUDIT_LOST_SAMPLES,
-				     SEVERITY_OK, 0,
-				     "The kernel reported no loss.");
+			report_pass(survey, 0, "The kernel reported no loss.");
 		return;
 	}
 
 	const double share = (double)lost / ((double)lost + kept);
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_LOST_SAMPLES,
-		share >= 0.01 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
-		"The kernel dropped %s, %s of all, because they came faster "
-		"than they were saved.",
-		COUNT(lost, "sample"), PERCENT(share));
+	struct finding *found =
+		report_doubt(survey, DOUBT_LEFT_OUT, SHARE(share),
+			     "The kernel dropped %s, %s of all, because they "
+			     "came faster than they were saved.",
+			     COUNT(lost, "sample"), PERCENT(share));
 
-	finding_explain(found, "The total may be low by that much. Losses come "
-			       "in bursts, so one function may bear them all.");
-	finding_fix(found, survey_has(survey, FORMAT_LIVE)
-				   ? "Record at a lower rate, with -F."
-				   : "Record with a larger buffer or a lower "
-				     "rate: perf record -m 16M -F 499 PROGRAM");
+	finding_explain(found,
+			"The total may be low by that much. Losses come in "
+			"bursts, so one function may have lost them all.");
+	if (survey_has(survey, FORMAT_LIVE)) {
+		finding_fix(found, "Record at a lower rate, with -F.");
+		return;
+	}
+	finding_fix(found, "Record with a larger buffer or a lower rate");
+	finding_command(found, "perf record -m 16M -F 499 PROGRAM");
 }
 
-static void check_throttled(const struct survey *survey)
+void check_throttled(const struct survey *survey)
 {
 	const uint64_t times = survey_fact(survey, FACT_THROTTLES, NULL);
 	const uint64_t held_ns = survey_fact(survey, FACT_THROTTLED_NS, NULL);
@@ -237,12 +250,12 @@ static void check_throttled(const struct survey *survey)
 	if (!times)
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_THROTTLED,
-		share >= 0.01 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
+	struct finding *found = report_doubt(
+		survey, DOUBT_LEFT_OUT, SHARE(isnan(share) ? 0 : share),
 		"The kernel paused sampling %s, because it was too fast.",
 		COUNT(times, "time"));
 
+	found->value = 100 * share;
 	if (!isnan(share))
 		finding_explain(found, "The pauses come to %s, %s of the run.",
 				DURATION(held_ns), PERCENT(share));
@@ -252,7 +265,7 @@ static void check_throttled(const struct survey *survey)
 			   "setting kernel.perf_event_max_sample_rate.");
 }
 
-static void check_events(const struct survey *survey)
+void check_mixed_events(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	const struct event *events = prof->events.at;
@@ -270,30 +283,27 @@ static void check_events(const struct survey *survey)
 	if (!count)
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_MIXED_EVENTS, SEVERITY_NOTE,
-		(double)count + 1,
+	struct finding *found = report_note(
+		survey, (double)count + 1,
 		"Only the event " NAME " is shown; there %s also %s%s.",
 		profile_text(prof, events[shown].name),
 		count > 1 ? "are" : "is", buffer_text(&others),
 		count > LISTED_EVENTS ? " and more" : "");
 
+	found->is_remarked = !survey->request->event_was_named;
 	finding_explain(found, "Different events are never added together.");
-	finding_fix(found,
-		    "Choose one with --event; to list them: profkit flat --by "
-		    "event %s",
-		    survey->inputs);
+	finding_fix(found, "Choose one with --event; to list them");
+	finding_command(found, "profkit flat --by event %s", survey->inputs);
 }
 
-static void check_kernel_excluded(const struct survey *survey)
+void check_kernel_excluded(const struct survey *survey)
 {
 	if (!survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
 		return;
 	if (survey_has(survey, FORMAT_LIVE))
 		finding_fix(
-			audit_report(
-				survey->audit, AUDIT_KERNEL_EXCLUDED,
-				SEVERITY_NOTE, NO_VALUE,
+			report_note(
+				survey, NO_VALUE,
 				"Only user code was sampled: the time in "
 				"[kernel] is measured, but its callers are "
 				"guessed from nearby samples, or left out."),
@@ -302,22 +312,9 @@ static void check_kernel_excluded(const struct survey *survey)
 	// Elapsed time has the kernel's part in rows of its own.
 	if (survey->is_wall)
 		return;
-	finding_fix(audit_report(survey->audit, AUDIT_KERNEL_EXCLUDED,
-				 SEVERITY_NOTE, NO_VALUE,
-				 "Only user code was sampled: the time of "
-				 "system calls and page faults is in no row."),
+	finding_fix(report_note(survey, NO_VALUE,
+				"Only user code was sampled: the time of "
+				"system calls and page faults is in no row."),
 		    "Record without \":u\", as root or with "
 		    "kernel.perf_event_paranoid at 1 or less.");
-}
-
-void audit_losses(struct survey *survey)
-{
-	check_report_shares(survey);
-	check_stream(survey);
-	check_unreadable_parts(survey);
-	check_truncation(survey);
-	check_lost(survey);
-	check_throttled(survey);
-	check_events(survey);
-	check_kernel_excluded(survey);
 }

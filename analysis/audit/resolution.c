@@ -1,9 +1,8 @@
 // Whether there are samples enough, and fine enough, for what a table says.
-#include "analysis/audit/survey.h"
+#include "analysis/audit/rules.h"
 #include "analysis/statistics.h"
 
 enum {
-	ENOUGH_SAMPLES = 100,
 	// With this many, no 95% interval is wider than 5 points either way.
 	SAMPLES_FOR_5_POINTS = 385,
 	RANKED_FUNCTIONS = 3,
@@ -33,8 +32,8 @@ static void explain_silence(const struct survey *survey, struct finding *found)
 				"all the work was in code that is not sampled, "
 				"such as shared libraries under gprof.",
 				DURATION(budget->cpu_ns));
-		finding_fix(found, "Measure it another way: profkit record -- "
-				   "PROGRAM");
+		finding_fix(found, "Measure it another way");
+		finding_command(found, "profkit record -- PROGRAM");
 		return;
 	}
 	if (longest_ns && (double)longest_ns <= enough_ns)
@@ -50,23 +49,30 @@ static void explain_silence(const struct survey *survey, struct finding *found)
 	if (survey->total.calls)
 		finding_explain(found, "The counts of its %s stand.",
 				COUNT(survey->total.calls, "call"));
-	finding_fix(found, "Give the program some seconds of work. If it "
-			   "mostly waits: profkit record -- PROGRAM");
+	finding_fix(
+		found,
+		"Give the program some seconds of work. If it mostly waits");
+	finding_command(found, "profkit record -- PROGRAM");
 }
 
-static void check_no_samples(const struct survey *survey)
+void check_no_samples(const struct survey *survey)
 {
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_NO_SAMPLES, SEVERITY_ERROR, 0,
-		"There are no samples, so nothing can be said of where the "
-		"time went.");
+	if (survey->total.samples || survey->total.weight)
+		return;
 
+	struct finding *found =
+		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
+			     "There are no samples, so nothing can be said of "
+			     "where the time went.");
+
+	found->value = 0;
+	finding_is_certain(found);
 	if (!survey_is_reshaped(survey)) {
 		explain_silence(survey, found);
 		return;
 	}
-	finding_explain(found, "The profile had some, but all were filtered "
-			       "out.");
+	finding_explain(found,
+			"The profile had some, but all were filtered out.");
 	finding_fix(found, "Loosen the filter; `profkit flat` on the whole "
 			   "profile shows the names that it can match.");
 }
@@ -78,16 +84,17 @@ static void report_few_samples(const struct survey *survey)
 		ceil((double)SAMPLES_FOR_5_POINTS / (double)samples);
 	const double period_ns = survey_period_ns(survey);
 	const struct interval half = share_interval(0.5, (double)samples);
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_WARNING,
-		(double)samples,
-		"With only %s, a share shown as 50%% could be anything from %s "
-		"to %s.",
-		COUNT(samples, "sample"), PERCENT(half.low),
-		PERCENT(half.high));
+	struct finding *found =
+		report_doubt(survey, DOUBT_NOISE, WHOLE_PROFILE,
+			     "With only %s, a share shown as 50%% could be "
+			     "anything from %s to %s.",
+			     COUNT(samples, "sample"), PERCENT(half.low),
+			     PERCENT(half.high));
 
-	finding_explain(found, "Functions with few or no samples may be "
-			       "ranked in any order.");
+	found->value = (double)samples;
+	finding_explain(
+		found,
+		"Functions with few or no samples may be ranked in any order.");
 	if (period_ns > 0 && !survey->is_wall)
 		finding_fix(found,
 			    "For shares good to 5 points, give the program %s "
@@ -95,31 +102,29 @@ static void report_few_samples(const struct survey *survey)
 			    NUMBER(longer),
 			    DURATION(period_ns * SAMPLES_FOR_5_POINTS));
 	else
-		finding_fix(found,
-			    "For shares good to 5 points, run %s times as "
-			    "long.",
-			    NUMBER(longer));
+		finding_fix(
+			found,
+			"For shares good to 5 points, run %s times as long.",
+			NUMBER(longer));
 	if (survey_has(survey, FORMAT_PERF) || survey_has(survey, FORMAT_LIVE))
 		finding_fix(found, "Or record at a higher rate, with -F.");
 }
 
-static void check_sample_count(const struct survey *survey)
+void check_few_samples(const struct survey *survey)
 {
 	const uint64_t samples = survey->total.samples;
 
-	if (!samples && !survey->total.weight)
-		check_no_samples(survey);
-	else if (survey->uncounted || !samples)
-		audit_skip(survey->audit, AUDIT_FEW_SAMPLES,
-			   "the file does not say how many samples its "
-			   "figures stand for",
-			   "Use the recording that the file was made from.");
+	if (survey->uncounted || !samples)
+		report_skip(survey,
+			    "the file does not say how many samples its "
+			    "figures stand for",
+			    "Use the recording that the file was made from.");
 	else if (samples < ENOUGH_SAMPLES)
 		report_few_samples(survey);
 	else
-		audit_report(
-			survey->audit, AUDIT_FEW_SAMPLES, SEVERITY_OK,
-			(double)samples, "%s put every share within %s points.",
+		report_pass(
+			survey, (double)samples,
+			"%s put every share within %s points.",
 			COUNT(samples, "sample"),
 			NUMBER(ceil(1000 *
 				    (share_interval(0.5, (double)samples).high -
@@ -133,22 +138,28 @@ static char *name_beside(const struct profile *prof, uint32_t function,
 {
 	const struct function *f = &prof->functions.at[function];
 	const str_id place = f->scope ? f->scope : f->module;
-	const bool is_twin = place && f->name == prof->functions.at[other].name;
+	const bool is_same_name =
+		place && f->name == prof->functions.at[other].name;
 
 	return xasprintf("%s%s%s", function_name(prof, function),
-			 is_twin ? " in " : "",
-			 profile_text(prof, is_twin ? place : 0));
+			 is_same_name ? " in " : "",
+			 profile_text(prof, is_same_name ? place : 0));
 }
 
-static void check_close_ranking(const struct survey *survey, const u32_vec *top)
+void check_close_ranking(const struct survey *survey)
 {
 	const double samples = (double)survey->total.samples;
+	AUTO_VEC u32_vec top = { 0 };
 
-	for (size_t i = 1; i < top->len; i++) {
+	// Elapsed time is mostly measured, not sampled.
+	if (survey->is_wall)
+		return;
+	survey_top(survey, RANKED_FUNCTIONS, &top);
+	for (size_t i = 1; i < top.len; i++) {
 		const double a = survey_share(
-			survey, survey->by_function[top->at[i - 1]].weight);
+			survey, survey->by_function[top.at[i - 1]].weight);
 		const double b = survey_share(
-			survey, survey->by_function[top->at[i]].weight);
+			survey, survey->by_function[top.at[i]].weight);
 		const double error =
 			sqrt((a + b - (a - b) * (a - b)) / samples);
 
@@ -156,25 +167,29 @@ static void check_close_ranking(const struct survey *survey, const u32_vec *top)
 			continue;
 
 		AUTO_FREE char *first =
-			name_beside(survey->prof, top->at[i - 1], top->at[i]);
+			name_beside(survey->prof, top.at[i - 1], top.at[i]);
 		AUTO_FREE char *second =
-			name_beside(survey->prof, top->at[i], top->at[i - 1]);
+			name_beside(survey->prof, top.at[i], top.at[i - 1]);
 
-		finding_fix(audit_report(survey->audit, AUDIT_CLOSE_RANKING,
-					 SEVERITY_NOTE, 100 * (a - b),
-					 NAME " (%s) and " NAME " (%s) are too "
-					      "close to say which costs more.",
-					 first, PERCENT(a), second, PERCENT(b)),
-			    "Treat them as equal, or take more samples.");
+		finding_fix(
+			report_note(
+				survey, 100 * (a - b),
+				NAME
+				" (%s) and " NAME
+				" (%s) are too close to say which costs more.",
+				first, PERCENT(a), second, PERCENT(b)),
+			"Treat them as equal, or take more samples.");
 		return;
 	}
 }
 
-static void check_below_tick(const struct survey *survey, const u32_vec *top)
+void check_below_tick(const struct survey *survey)
 {
 	const double period_ns = survey_period_ns(survey);
+	AUTO_VEC u32_vec top = { 0 };
 
-	vec_each (function, top) {
+	survey_top(survey, RANKED_FUNCTIONS, &top);
+	vec_each (function, &top) {
 		const struct cost *cost = &survey->by_function[*function];
 		const double call_ns =
 			(double)cost->weight / (double)MAX(cost->calls, 1U);
@@ -183,13 +198,12 @@ static void check_below_tick(const struct survey *survey, const u32_vec *top)
 		    survey_share(survey, cost->weight) < 0.1)
 			continue;
 		finding_explain(
-			audit_report(survey->audit, AUDIT_BELOW_TICK,
-				     SEVERITY_NOTE, call_ns,
-				     "A call of " NAME " takes about %s, far "
-				     "less than the %s tick, and that does not "
-				     "inflate its time.",
-				     function_name(survey->prof, *function),
-				     DURATION(call_ns), DURATION(period_ns)),
+			report_note(survey, call_ns,
+				    "A call of " NAME
+				    " takes about %s, far less than the %s "
+				    "tick, and that does not inflate its time.",
+				    function_name(survey->prof, *function),
+				    DURATION(call_ns), DURATION(period_ns)),
 			"Calls are not rounded up to a tick: each tick goes to "
 			"whatever runs at that instant, so over %s it evens "
 			"out.",
@@ -198,7 +212,7 @@ static void check_below_tick(const struct survey *survey, const u32_vec *top)
 	}
 }
 
-static void check_shared_bins(const struct survey *survey)
+void check_shared_bins(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	uint64_t weight = 0;
@@ -217,9 +231,8 @@ static void check_shared_bins(const struct survey *survey)
 
 	const double share = survey_share(survey, weight);
 	const uint32_t frame = prof->locations.at[heaviest].frame;
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_SHARED_BINS,
-		share >= 0.25 ? SEVERITY_WARNING : SEVERITY_NOTE, 100 * share,
+	struct finding *found = report_doubt(
+		survey, DOUBT_SPLIT, SHARE(share),
 		"%s of the samples fell where two functions meet, as at the "
 		"edge of " NAME ", and could be either's.",
 		PERCENT(share),
@@ -262,8 +275,22 @@ static struct rates gather_rates(const struct survey *survey)
 	return rates;
 }
 
-static void check_rate(const struct survey *survey)
+// Embedded writers count cycles, at a "rate" that means nothing.
+static bool counts_ticks(const struct survey *survey)
 {
+	const struct profile *prof = survey->prof;
+	const uint32_t event = survey->request->event;
+
+	return !event ||
+	       !strcmp(profile_text(prof, prof->events.at[event].name),
+		       EVENT_CPU);
+}
+
+void check_bad_rate(const struct survey *survey)
+{
+	if (!counts_ticks(survey))
+		return;
+
 	const struct rates rates = gather_rates(survey);
 	struct finding *found = NULL;
 
@@ -272,44 +299,40 @@ static void check_rate(const struct survey *survey)
 							FACT_RATE_MILLIHZ) /
 				       1000;
 
-		found = audit_report(
-			survey->audit, AUDIT_BAD_RATE, SEVERITY_ERROR, rate_hz,
-			"%s claims %s ticks a second, which "
-			"cannot be, so its seconds mean nothing.",
-			run_name(survey, rates.absurd), NUMBER(rate_hz));
+		found = report_doubt(survey, DOUBT_SCALE, WHOLE_PROFILE,
+				     "%s claims %s ticks a second, which "
+				     "cannot be, so its seconds mean nothing.",
+				     run_name(survey, rates.absurd),
+				     NUMBER(rate_hz));
+		found->value = rate_hz;
+		finding_is_certain(found);
 	} else if (rates.missing) {
-		found = audit_report(survey->audit, AUDIT_BAD_RATE,
-				     SEVERITY_NOTE, NO_VALUE,
-				     "%s does not state its tick rate, which "
-				     "links samples to seconds.",
-				     run_name(survey, rates.missing));
+		found = report_note(survey, NO_VALUE,
+				    "%s does not state its tick rate, which "
+				    "links samples to seconds.",
+				    run_name(survey, rates.missing));
 	} else if (rates.most_hz > 1.001 * rates.least_hz) {
-		finding_explain(
-			audit_report(survey->audit, AUDIT_BAD_RATE,
-				     SEVERITY_NOTE, rates.most_hz,
-				     "The files state different tick rates, "
-				     "from %s to %s Hz.",
-				     NUMBER(rates.least_hz),
-				     NUMBER(rates.most_hz)),
-			"Each is summed at its own, so seconds and shares "
-			"stand if the headers are true.");
+		finding_explain(report_note(survey, rates.most_hz,
+					    "The files state different tick "
+					    "rates, from %s to %s Hz.",
+					    NUMBER(rates.least_hz),
+					    NUMBER(rates.most_hz)),
+				"Each is summed at its own, so seconds and "
+				"shares stand if the headers are true.");
 	} else if (rates.stated) {
-		audit_report(survey->audit, AUDIT_BAD_RATE, SEVERITY_OK,
-			     rates.most_hz, "The stated rate is %s Hz.",
-			     NUMBER(rates.most_hz));
+		report_pass(survey, rates.most_hz, "The stated rate is %s Hz.",
+			    NUMBER(rates.most_hz));
 	}
 	if (!found)
 		return;
 	finding_explain(found, "Shares do not depend on it.");
-	if (survey->uncounted)
+	if (survey->uncounted) {
 		finding_fix(found, "Keep the report's line \"Each sample "
 				   "counts as\", or read its gmon.out.");
-	else
-		finding_fix(found,
-			    "Give the true rate, which on Linux is 100: "
-			    "profkit flat "
-			    "--rate 100 %s",
-			    survey->inputs);
+		return;
+	}
+	finding_fix(found, "Give the true rate, which on Linux is 100");
+	finding_command(found, "profkit flat --rate 100 %s", survey->inputs);
 }
 
 static void report_period(const struct survey *survey, const struct run *run)
@@ -318,23 +341,25 @@ static void report_period(const struct survey *survey, const struct run *run)
 	const uint64_t claimed_ns =
 		fact_get(&run->facts, FACT_CLAIMED_PERIOD_NS);
 	const double factor = (double)gap_ns / (double)claimed_ns;
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_PERIOD_MISMATCH, SEVERITY_ERROR, factor,
+	struct finding *found = report_doubt(
+		survey, DOUBT_SCALE, WHOLE_PROFILE,
 		"Each sample of %s claims %s, but they came %s apart, so its "
 		"seconds are %s times too %s.",
 		run_name(survey, run), DURATION(claimed_ns), DURATION(gap_ns),
 		NUMBER(MAX(factor, 1 / factor)), factor > 1 ? "low" : "high");
 
+	found->value = factor;
+	finding_is_certain(found);
 	if (claimed_ns < TIMER_FLOOR_NS)
 		finding_explain(found, "The kernel's timer cannot fire more "
 				       "often than every 10 us.");
-	finding_explain(found, "Every function is scaled alike, so the shares "
-			       "stand.");
-	finding_fix(found, "Record at a rate that the timer can keep: perf "
-			   "record -e cpu-clock -F 997 PROGRAM");
+	finding_explain(found,
+			"Every function is scaled alike, so the shares stand.");
+	finding_fix(found, "Record at a rate that the timer can keep");
+	finding_command(found, "perf record -e cpu-clock -F 997 PROGRAM");
 }
 
-static void check_period(const struct survey *survey)
+void check_period_mismatch(const struct survey *survey)
 {
 	double factor = 0;
 
@@ -353,55 +378,22 @@ static void check_period(const struct survey *survey)
 		}
 	}
 	if (factor > 0)
-		audit_report(survey->audit, AUDIT_PERIOD_MISMATCH, SEVERITY_OK,
-			     factor, "Samples came as often as they claim.");
+		report_pass(survey, factor,
+			    "Samples came as often as they claim.");
 }
 
-static void check_assumed_counts(const struct survey *survey)
+void check_assumed_counts(const struct survey *survey)
 {
 	if (!survey_fact(survey, FACT_COUNTS_ASSUMED, NULL))
 		return;
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_ASSUMED_COUNTS, SEVERITY_NOTE,
-		(double)survey->total.samples,
+	struct finding *found = report_note(
+		survey, (double)survey->total.samples,
 		"The intervals take each count for one sample; if the counts "
 		"are sums of periods or of time, they are too narrow.");
 
+	found->is_remarked = true;
 	finding_explain(found, "The shares hold either way.");
 	finding_fix(found, "For true intervals, read the recording that the "
 			   "file was made from.");
-}
-
-// Embedded writers count cycles, at a "rate" that means nothing.
-static bool counts_ticks(const struct survey *survey)
-{
-	const struct profile *prof = survey->prof;
-	const uint32_t event = survey->request->event;
-
-	return !event ||
-	       !strcmp(profile_text(prof, prof->events.at[event].name),
-		       EVENT_CPU);
-}
-
-void audit_resolution(struct survey *survey)
-{
-	AUTO_VEC u32_vec top = { 0 };
-
-	check_sample_count(survey);
-	check_shared_bins(survey);
-	if (counts_ticks(survey))
-		check_rate(survey);
-	if (survey->is_clock)
-		check_period(survey);
-	check_assumed_counts(survey);
-	// With few samples every order is in doubt, and that has been said.
-	if (survey->request->alarms_only || survey->uncounted ||
-	    survey->total.samples < ENOUGH_SAMPLES)
-		return;
-	survey_top(survey, RANKED_FUNCTIONS, &top);
-	// Elapsed time is mostly measured, not sampled.
-	if (!survey->is_wall)
-		check_close_ranking(survey, &top);
-	check_below_tick(survey, &top);
 }

@@ -29,37 +29,39 @@ static bool check_short_threads(const struct survey *survey)
 		return false;
 
 	const double share = MIN(unseen_ns / cpu_ns, 1.0);
+	// The recorder measures how long each thread ran, so its total stands.
 	const bool is_live = survey_has(survey, FORMAT_LIVE);
 	const double enough_hz =
 		ceil(share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns / 1000) *
 		1000;
-	struct finding *found =
-		audit_report(survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING,
-			     (double)threads,
-			     "%s threads or processes are too short for this "
-			     "sampling rate: up to "
-			     "%s of the CPU time is in the wrong function.",
-			     NUMBER((double)threads), PERCENT(share));
+	struct finding *found = report_doubt(
+		survey, is_live ? DOUBT_AMBIGUOUS : DOUBT_LEFT_OUT,
+		SHARE(share),
+		"%s threads or processes are too short for this sampling rate: "
+		"up to %s of the CPU time is in the wrong function.",
+		NUMBER((double)threads), PERCENT(share));
 
+	found->value = (double)threads;
 	finding_explain(
 		found,
 		"Each one's first sample comes %s after its start, so what "
 		"they all do first is missed, and what follows gets its time.",
 		DURATION(round_to_u64(period_ns)));
-	finding_fix(found, "Sample faster: %s record -F %.0f -- PROGRAM",
-		    is_live ? "profkit" : "perf",
-		    is_live ? MIN(enough_hz, 10000.0) : enough_hz);
-	// The recorder measures how long each thread ran.
-	if (is_live)
-		found->harms = HARMS_SHARES;
+	finding_fix(found, "Sample faster");
+	finding_command(found, "%s record -F %.0f -- PROGRAM",
+			is_live ? "profkit" : "perf",
+			is_live ? MIN(enough_hz, 10000.0) : enough_hz);
+
 	return true;
 }
 
-static void check_short_runs(const struct survey *survey)
+void check_short_runs(const struct survey *survey)
 {
 	size_t counted = 0;
 	size_t brief = 0;
 
+	if (check_short_threads(survey))
+		return;
 	vec_each (run, &survey->runs) {
 		const struct facts *facts = &survey->prof->runs.at[*run].facts;
 
@@ -71,26 +73,26 @@ static void check_short_runs(const struct survey *survey)
 	if (counted < MANY_RUNS || survey->uncounted)
 		return;
 	if (2 * brief <= counted) {
-		audit_report(survey->audit, AUDIT_SHORT_RUNS, SEVERITY_OK,
-			     (double)brief,
-			     "Most of the %zu runs have 10 samples or more.",
-			     counted);
+		report_pass(survey, (double)brief,
+			    "Most of the %zu runs have 10 samples or more.",
+			    counted);
 		return;
 	}
 
-	struct finding *found = audit_report(
-		survey->audit, AUDIT_SHORT_RUNS, SEVERITY_WARNING,
-		(double)brief,
-		"%zu of the %zu runs have under 10 samples, so their sum is "
-		"biased, not just noisy.",
-		brief, counted);
+	struct finding *found =
+		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
+			     "%zu of the %zu runs have under 10 samples, so "
+			     "their sum is biased, not just noisy.",
+			     brief, counted);
 
-	finding_explain(found, "Each run's first sample comes a whole period "
-			       "after its start, so the same parts of every "
-			       "run are missed. More runs do not mend the "
-			       "total or the shares.");
+	found->value = (double)brief;
+	finding_explain(found,
+			"Each run's first sample comes a whole period after "
+			"its start, so the same parts of every run are missed. "
+			"More runs do not correct the total or the shares.");
 	finding_fix(found, "Repeat the work in a loop inside one process, or "
-			   "sample faster: perf record -F 10000 PROGRAM");
+			   "sample faster");
+	finding_command(found, "perf record -F 10000 PROGRAM");
 }
 
 // One run's cost in all, and its weight in each of the top functions.
@@ -100,20 +102,20 @@ struct run_cost {
 };
 
 // The runs with samples enough to compare.
-struct comparison {
+struct run_comparison {
 	const struct survey *survey;
 	struct run_cost *costs;
 	u32_vec runs, top;
 };
 
-static void comparison_clear(struct comparison *cmp)
+static void comparison_clear(struct run_comparison *cmp)
 {
 	free(cmp->costs);
 	vec_clear(&cmp->runs);
 	vec_clear(&cmp->top);
 }
 
-static void comparison_fill(struct comparison *cmp)
+static void comparison_fill(struct run_comparison *cmp)
 {
 	const struct profile *prof = cmp->survey->prof;
 
@@ -138,12 +140,12 @@ static void comparison_fill(struct comparison *cmp)
 }
 
 // How one quantity varies over the runs.
-struct spread {
+struct run_spread {
 	double chi_square, least, most;
 	uint32_t least_run, most_run;
 };
 
-static void spread_add(struct spread *spread, uint32_t run, double value,
+static void spread_add(struct run_spread *spread, uint32_t run, double value,
 		       double mean, double variance)
 {
 	if (variance > 0)
@@ -160,7 +162,7 @@ static void spread_add(struct spread *spread, uint32_t run, double value,
 }
 
 // By Wilson and Hilferty's approximation of the chi-square distribution.
-static bool is_beyond_chance(const struct spread *spread, size_t runs)
+static bool is_beyond_chance(const struct run_spread *spread, size_t runs)
 {
 	const double freedom = (double)runs - 1;
 	const double variance = 2 / (9 * freedom);
@@ -169,14 +171,14 @@ static bool is_beyond_chance(const struct spread *spread, size_t runs)
 	       1 - variance + Z_RARE * sqrt(variance);
 }
 
-static const char *name_of(const struct comparison *cmp, uint32_t run)
+static const char *name_of(const struct run_comparison *cmp, uint32_t run)
 {
 	return run_name(cmp->survey, &cmp->survey->prof->runs.at[run]);
 }
 
-static struct finding *compare_totals(const struct comparison *cmp)
+static struct finding *compare_totals(const struct run_comparison *cmp)
 {
-	struct spread spread = { 0 };
+	struct run_spread spread = { 0 };
 	double mean = 0;
 
 	vec_each (run, &cmp->runs)
@@ -193,21 +195,21 @@ static struct finding *compare_totals(const struct comparison *cmp)
 
 	if (factor < 1.15 || !is_beyond_chance(&spread, cmp->runs.len))
 		return NULL;
-	return audit_report(cmp->survey->audit, AUDIT_UNEVEN_RUNS,
-			    SEVERITY_NOTE, factor,
-			    "The runs differ by more than sampling error: %s "
-			    "did %s times the work of %s.",
-			    name_of(cmp, spread.most_run), NUMBER(factor),
-			    name_of(cmp, spread.least_run));
+	return report_note(cmp->survey, factor,
+			   "The runs differ by more than sampling error: %s "
+			   "did %s times the work of %s.",
+			   name_of(cmp, spread.most_run), NUMBER(factor),
+			   name_of(cmp, spread.least_run));
 }
 
-static struct finding *compare_shares(const struct comparison *cmp, size_t rank)
+static struct finding *compare_shares(const struct run_comparison *cmp,
+				      size_t rank)
 {
 	const struct survey *survey = cmp->survey;
 	const uint32_t function = cmp->top.at[rank];
 	const double mean =
 		survey_share(survey, survey->by_function[function].weight);
-	struct spread spread = { 0 };
+	struct run_spread spread = { 0 };
 
 	vec_each (run, &cmp->runs) {
 		const struct run_cost *cost = &cmp->costs[*run];
@@ -224,19 +226,19 @@ static struct finding *compare_shares(const struct comparison *cmp, size_t rank)
 	if (spread.most - spread.least < 0.05 ||
 	    !is_beyond_chance(&spread, cmp->runs.len))
 		return NULL;
-	return audit_report(survey->audit, AUDIT_UNEVEN_RUNS, SEVERITY_NOTE,
-			    100 * (spread.most - spread.least),
-			    "The runs differ by more than sampling error: " NAME
-			    " has %s of %s, but %s of %s.",
-			    function_name(survey->prof, function),
-			    PERCENT(spread.most), name_of(cmp, spread.most_run),
-			    PERCENT(spread.least),
-			    name_of(cmp, spread.least_run));
+	return report_note(survey, 100 * (spread.most - spread.least),
+			   "The runs differ by more than sampling error: " NAME
+			   " has %s of %s, but %s of %s.",
+			   function_name(survey->prof, function),
+			   PERCENT(spread.most), name_of(cmp, spread.most_run),
+			   PERCENT(spread.least),
+			   name_of(cmp, spread.least_run));
 }
 
-static void check_uneven_runs(const struct survey *survey)
+void check_uneven_runs(const struct survey *survey)
 {
-	SCOPED(comparison_clear) struct comparison cmp = { .survey = survey };
+	SCOPED(comparison_clear)
+	struct run_comparison cmp = { .survey = survey };
 
 	comparison_fill(&cmp);
 	if (cmp.runs.len < 2)
@@ -247,20 +249,13 @@ static void check_uneven_runs(const struct survey *survey)
 	for (size_t rank = 0; !found && rank < cmp.top.len; rank++)
 		found = compare_shares(&cmp, rank);
 	if (!found) {
-		audit_report(survey->audit, AUDIT_UNEVEN_RUNS, SEVERITY_OK,
-			     NO_VALUE, "%zu runs agree within sampling error.",
-			     cmp.runs.len);
+		report_pass(survey, NO_VALUE,
+			    "%zu runs agree within sampling error.",
+			    cmp.runs.len);
 		return;
 	}
 	finding_explain(found, "Their sum is right, but describes no one run.");
-	finding_fix(found, "See them apart: profkit flat --by run,function %s",
-		    survey->inputs);
-}
-
-void audit_runs(struct survey *survey)
-{
-	if (!check_short_threads(survey))
-		check_short_runs(survey);
-	if (!survey->request->alarms_only && survey->runs.len > 1)
-		check_uneven_runs(survey);
+	finding_fix(found, "See them apart");
+	finding_command(found, "profkit flat --by run,function %s",
+			survey->inputs);
 }

@@ -13,8 +13,9 @@ static void add_unnamed(struct survey *survey, const struct row *row)
 		.module = stack_location(prof, row->stack)->module,
 	};
 
-	table_entry_before(&survey->unnamed, &key, module)->weight +=
-		row->cost.weight;
+	survey_add_weight(
+		survey, row,
+		&table_entry_before(&survey->unnamed, &key, module)->weight);
 }
 
 static void add_row(struct survey *survey, const struct row *row)
@@ -30,9 +31,13 @@ static void add_row(struct survey *survey, const struct row *row)
 		return;
 	}
 	survey->uncounted |= context->uncounted && row->cost.weight;
-	survey->weight_by_unwind[context->unwind] += row->cost.weight;
-	if (context->state <= STATE_RUNNING)
+	survey_add_weight(survey, row,
+			  &survey->weight_by_unwind[context->unwind]);
+	if (context->state <= STATE_RUNNING) {
 		cost_add(&survey->running, &row->cost);
+		survey->running_by_module[stack_location(prof, row->stack)
+						  ->module] += row->cost.weight;
+	}
 	if (row->cost.weight && stack_frame(prof, row->stack)->reason)
 		add_unnamed(survey, row);
 }
@@ -90,6 +95,8 @@ void survey_init(struct survey *survey, const struct audit_request *request,
 		.by_function =
 			xcalloc(prof->functions.len, sizeof(struct cost)),
 		.by_module = xcalloc(prof->modules.len, sizeof(struct cost)),
+		.running_by_module =
+			xcalloc(prof->modules.len, sizeof(uint64_t)),
 		.samples_by_event = xcalloc(prof->events.len, sizeof(uint64_t)),
 	};
 	vec_each (row, &prof->rows) {
@@ -109,6 +116,7 @@ void survey_clear(struct survey *survey)
 	free(survey->by_location);
 	free(survey->by_function);
 	free(survey->by_module);
+	free(survey->running_by_module);
 	free(survey->samples_by_event);
 	table_clear(&survey->unnamed);
 	vec_clear(&survey->runs);
@@ -126,6 +134,14 @@ bool survey_takes(const struct survey *survey, const struct row *row)
 	const struct context *context = row_context(survey->prof, row);
 
 	return context->event == survey->request->event && !context->arcs;
+}
+
+void survey_add_weight(const struct survey *survey, const struct row *row,
+		       struct weight_sum *sum)
+{
+	sum->all += row->cost.weight;
+	if (row_context(survey->prof, row)->state <= STATE_RUNNING)
+		sum->running += row->cost.weight;
 }
 
 uint64_t survey_fact(const struct survey *survey, enum fact fact,
@@ -187,17 +203,7 @@ bool survey_program_has(const struct survey *survey, enum trait trait)
 	return false;
 }
 
-static bool is_listed(const char *name, const char *const *names)
-{
-	do {
-		for (const char *const *known = names; *known; known++)
-			if (**known == *name && !strcmp(*known, name))
-				return true;
-	} while (*name && strchr("._", *name++));
-	return false;
-}
-
-uint64_t survey_weight_in(const struct survey *survey, const char *const *names,
+uint64_t survey_weight_in(const struct survey *survey, enum runtime_role role,
 			  uint32_t *heaviest_out)
 {
 	uint64_t sum = 0;
@@ -207,7 +213,8 @@ uint64_t survey_weight_in(const struct survey *survey, const char *const *names,
 		const uint64_t weight = survey->by_function[i].weight;
 
 		if (!weight ||
-		    !is_listed(function_name(survey->prof, i), names))
+		    !runtime_has_role(span_of(function_name(survey->prof, i)),
+				      role))
 			continue;
 		sum += weight;
 		if (weight > most) {

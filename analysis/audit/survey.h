@@ -1,18 +1,26 @@
-// What the rules share: the profile summed in one pass, and the way to report.
+// What the rules share: the profile, summed in one pass.
 #pragma once
 
 #include <math.h>
 
 #include "analysis/audit/audit.h"
 #include "analysis/audit/words.h"
+#include "model/runtime.h"
 
 #define NO_VALUE ((double)NAN)
 // From this share, what is missing about some code is worth telling.
 #define NOTABLE_SHARE 0.05
 
-// Fewer samples than this say nothing of a run.
 enum {
-	MEANINGFUL_SAMPLES = 10
+	// Fewer samples than this say nothing of a run.
+	MEANINGFUL_SAMPLES = 10,
+	// Fewer than this say little of shares.
+	ENOUGH_SAMPLES = 100,
+};
+
+// The weight of some rows, and of those among them that are not waiting.
+struct weight_sum {
+	uint64_t all, running;
 };
 
 // The code without a name, for one reason in one module.
@@ -25,7 +33,7 @@ struct unnamed {
 
 	// Not part of the key: the first module of that name, and the weight.
 	uint32_t module;
-	uint64_t weight;
+	struct weight_sum weight;
 };
 
 // All sums are of the event on show.
@@ -33,6 +41,8 @@ struct survey {
 	const struct audit_request *request;
 	const struct profile *prof;
 	struct audit *audit;
+	// The rule that is running.
+	enum audit_code code;
 	// What stands for the files in a fix's command.
 	const char *inputs;
 
@@ -40,9 +50,10 @@ struct survey {
 	bool is_clock, is_wall, uncounted, has_arcs;
 	// The cost of the rows that are not waiting.
 	struct cost running;
-	uint64_t weight_by_unwind[UNWIND_COUNT];
+	struct weight_sum weight_by_unwind[UNWIND_COUNT];
 	// Self cost. Calls count for the callee.
 	struct cost *by_location, *by_function, *by_module;
+	uint64_t *running_by_module;
 	TABLE(struct unnamed) unnamed;
 	// Indexed by event: the samples, or 1 for rows that are not counted.
 	uint64_t *samples_by_event;
@@ -61,6 +72,8 @@ void survey_clear(struct survey *survey);
 double survey_share(const struct survey *survey, uint64_t weight);
 // Whether a row holds samples of the event.
 bool survey_takes(const struct survey *survey, const struct row *row);
+void survey_add_weight(const struct survey *survey, const struct row *row,
+		       struct weight_sum *sum);
 // The sum of a fact over the event's runs, and how many of them know it.
 uint64_t survey_fact(const struct survey *survey, enum fact fact,
 		     size_t *knowing_out);
@@ -74,9 +87,8 @@ double survey_period_ns(const struct survey *survey);
 bool survey_is_reshaped(const struct survey *survey);
 // Whether the binary of a gmon.out has the trait.
 bool survey_program_has(const struct survey *survey, enum trait trait);
-// The weight of the functions of these names, whatever underscores and dots
-// lead them, and the heaviest of them. The list ends with a null.
-uint64_t survey_weight_in(const struct survey *survey, const char *const *names,
+// The weight of the runtime's functions with that role, and the heaviest.
+uint64_t survey_weight_in(const struct survey *survey, enum runtime_role role,
 			  uint32_t *heaviest_out);
 // Replaces the vector's contents with the heaviest named functions, in order.
 void survey_top(const struct survey *survey, size_t most, u32_vec *top_out);
@@ -112,33 +124,3 @@ static inline const char *survey_text(const struct survey *survey, str_id id)
 // What a message calls a module.
 const char *module_label(const struct survey *survey,
 			 const struct module *module);
-
-// Adds a finding with its headline, a whole sentence. The pointer is good until
-// the next one is added.
-struct finding *audit_report(struct audit *audit, enum audit_code code,
-			     enum severity severity, double value,
-			     const char *format, ...) PRINTF(5, 6);
-// Adds sentences to the message.
-void finding_explain(struct finding *finding, const char *format, ...)
-	PRINTF(2, 3);
-void finding_fix(struct finding *finding, const char *format, ...) PRINTF(2, 3);
-void audit_skip(struct audit *audit, enum audit_code code, const char *why,
-		const char *fix);
-bool audit_alarms_of(const struct audit *audit, enum audit_code code);
-
-// Fills in what is known of the budget, before any rule runs.
-void audit_budget(struct survey *survey);
-
-// The families of rules. Later ones may look at what earlier ones found.
-void audit_resolution(struct survey *survey);
-void audit_runs(struct survey *survey);
-void audit_duplicates(struct survey *survey);
-void audit_losses(struct survey *survey);
-void audit_totals(struct survey *survey);
-void audit_naming(struct survey *survey);
-void audit_lines(struct survey *survey);
-void audit_distortions(struct survey *survey);
-void audit_callers(struct survey *survey);
-
-// Explains a finding by FACT_PROC_REFUSED, and gives the fix for that.
-void finding_blame_proc(struct finding *found);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/session_audit.h"
 #include "writers/findings.h"
 
 EMBED(audit_manual, "docs/audit.md");
@@ -31,27 +32,27 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-struct judged {
+struct audited_file {
 	// Null for the sum of all inputs.
 	char *path;
 	struct audit *audit;
 };
 
-struct line {
+struct audit_row {
 	const char *path;
 	const struct finding *finding;
 };
 
-struct report {
+struct audit_report {
 	const struct options *opts;
 	// Findings graver than this fail.
 	enum severity tolerated;
 	bool is_allowed[AUDIT_CODE_COUNT];
-	VEC(struct judged) files;
-	VEC(struct line) lines;
+	VEC(struct audited_file) files;
+	VEC(struct audit_row) lines;
 };
 
-static void report_clear(struct report *report)
+static void report_clear(struct audit_report *report)
 {
 	vec_each (file, &report->files) {
 		free(file->path);
@@ -75,7 +76,7 @@ static struct error *code_of(const char *option, const char *name,
 		"the codes are:%s", buffer_text(&known));
 }
 
-static struct error *read_policy(struct report *report)
+static struct error *read_policy(struct audit_report *report)
 {
 	static const char *const levels[] = { "never", "error", "warning",
 					      "note" };
@@ -115,11 +116,11 @@ static struct error *judge(const struct options *opts,
 
 static void add_path(const char *path, void *context)
 {
-	struct report *report = context;
+	struct audit_report *report = context;
 
 	if (!symbolizer_is_program(path))
 		vec_push(&report->files,
-			 (struct judged){ .path = xstrdup(path) });
+			 (struct audited_file){ .path = xstrdup(path) });
 }
 
 static bool is_folder_of_profiles(const char *path)
@@ -129,7 +130,7 @@ static bool is_folder_of_profiles(const char *path)
 	return file_is_folder(path) && !file_is_regular(perf_header);
 }
 
-static struct error *judge_each(struct report *report)
+static struct error *judge_each(struct audit_report *report)
 {
 	const struct options *opts = report->opts;
 	AUTO_VEC text_vec arguments = { 0 };
@@ -159,7 +160,7 @@ static struct error *judge_each(struct report *report)
 }
 
 // Applies --allow, lists the findings, and returns the exit status.
-static int settle(struct report *report)
+static int settle(struct audit_report *report)
 {
 	int status = STATUS_DONE;
 
@@ -169,7 +170,7 @@ static int settle(struct report *report)
 				audit_allow(file->audit, code);
 		vec_each (finding, &file->audit->findings) {
 			vec_push(&report->lines,
-				 (struct line){ file->path, finding });
+				 (struct audit_row){ file->path, finding });
 			if (finding->severity < report->tolerated &&
 			    !report->is_allowed[finding->code])
 				status = STATUS_FINDINGS;
@@ -181,11 +182,10 @@ static int settle(struct report *report)
 static struct cell cell_of(const void *context, size_t row, uint32_t column,
 			   struct buffer *scratch)
 {
-	const struct line *line =
-		&((const struct report *)context)->lines.at[row];
+	const struct audit_row *line =
+		&((const struct audit_report *)context)->lines.at[row];
 	const struct finding *finding = line->finding;
 
-	(void)scratch;
 	switch (column) {
 	case COLUMN_SEVERITY:
 		return cell_text(severity_names[finding->severity]);
@@ -196,15 +196,15 @@ static struct cell cell_of(const void *context, size_t row, uint32_t column,
 			       ? cell_decimal(finding->value, finding->places)
 			       : NO_CELL;
 	case COLUMN_MESSAGE:
-		return cell_text(finding->message);
+		return cell_text(finding_message(finding, scratch));
 	case COLUMN_FIX:
-		return cell_text(finding->fix);
+		return cell_text(finding_advice(finding, scratch));
 	default:
 		return cell_text(line->path);
 	}
 }
 
-static void print_file(const struct judged *file, FILE *out)
+static void print_file(const struct audited_file *file, FILE *out)
 {
 	AUTO_FREE char *verdict = audit_verdict(file->audit);
 	SCOPED(buffer_clear) struct buffer path = { 0 };
@@ -212,23 +212,20 @@ static void print_file(const struct judged *file, FILE *out)
 	escape_for_terminal(&path, file->path);
 	say_comment(out, "%s: %s", file->path, verdict);
 	vec_each (finding, &file->audit->findings) {
-		AUTO_FREE char *headline =
-			xstrndup(finding->message, finding->headline_len);
-
 		if (finding->severity > SEVERITY_NOTE)
 			continue;
 		fprintf(out, "%-7s %-17s %s\n",
 			severity_names[finding->severity],
 			audit_code_name(finding->code), buffer_text(&path));
 		if (finding_is_alarm(finding))
-			say_wrapped(out, "#   ", "#   ", headline);
+			say_wrapped(out, "#   ", "#   ", finding->headline);
 	}
 	fputs("#\n", out);
 }
 
 // Among the rows if they take comments, and otherwise on standard error.
-static void print_count_line(const struct report *report, const char *text,
-			     FILE *out)
+static void print_count_line(const struct audit_report *report,
+			     const char *text, FILE *out)
 {
 	if (grid_takes_comments(report->opts))
 		say_comment(out, "%s", text);
@@ -236,7 +233,7 @@ static void print_count_line(const struct report *report, const char *text,
 		say_remark(report->opts, "%s", text);
 }
 
-static void print_counts(const struct report *report, FILE *out)
+static void print_counts(const struct audit_report *report, FILE *out)
 {
 	size_t counts[SEVERITY_COUNT][AUDIT_CODE_COUNT] = { 0 };
 	size_t alarming = 0;
@@ -272,7 +269,7 @@ static void print_counts(const struct report *report, FILE *out)
 	}
 }
 
-static void print_report(const struct report *report, FILE *out)
+static void print_report(const struct audit_report *report, FILE *out)
 {
 	const struct options *opts = report->opts;
 	const struct grid grid = {
@@ -325,7 +322,7 @@ static struct error *explain(const char *name, FILE *out)
 static struct error *run_audit(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	SCOPED(report_clear) struct report report = { .opts = opts };
+	SCOPED(report_clear) struct audit_report report = { .opts = opts };
 
 	if (opts->explain)
 		return explain(opts->explain, call->out);
@@ -333,7 +330,7 @@ static struct error *run_audit(struct invocation *call)
 	if (opts->each) {
 		TRY(judge_each(&report));
 	} else {
-		vec_push(&report.files, (struct judged){ 0 });
+		vec_push(&report.files, (struct audited_file){ 0 });
 		TRY(judge(opts, &opts->arguments, &report.files.at->audit));
 	}
 	call->status = settle(&report);

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
-#include "writers/findings.h"
+#include "cli/session_audit.h"
 
 static const struct export_format *const formats[] = {
 	&html_format,	    &svg_format,       &folded_format, &pprof_format,

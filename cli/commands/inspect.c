@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/commands/raw.h"
 #include "cli/say.h"
+#include "cli/session_audit.h"
 #include "writers/elapsed.h"
 #include "writers/findings.h"
 #include "writers/table/cells.h"
@@ -122,7 +123,7 @@ static struct error *run_inspect(struct invocation *call)
 	fputs("#\n", call->out);
 	print_hottest(&table, opts, call->out);
 	fputs("#\n", call->out);
-	findings_print_brief(&session, audit, call->out);
+	findings_print_brief(audit, call->out);
 	return NULL;
 }
 

@@ -7,8 +7,8 @@
 #include "base/escape.h"
 #include "cli/commands/record.h"
 #include "cli/say.h"
+#include "cli/session_audit.h"
 #include "writers/elapsed.h"
-#include "writers/findings.h"
 
 enum {
 	FOREGROUND_PLACES = 5,
@@ -127,8 +127,8 @@ static void say_bias(const struct session *session)
 			continue;
 
 		AUTO_FREE char *text =
-			xasprintf("%.*s %s", (int)finding->headline_len,
-				  finding->message, finding->fix);
+			xasprintf("%s %s: %s", finding->headline, finding->fix,
+				  finding->command);
 
 		say_indented(text);
 	}

@@ -9,11 +9,15 @@ static void assert_says(struct scene *scene, enum audit_code code,
 			const char *part)
 {
 	const struct finding *found = scene_finding(scene, code);
+	SCOPED(buffer_clear) struct buffer message = { 0 };
+	SCOPED(buffer_clear) struct buffer advice = { 0 };
 
-	if (!found || !(strstr(found->message, part) ||
-			(found->fix && strstr(found->fix, part))))
+	if (!found ||
+	    !(strstr(finding_message(found, &message), part) ||
+	      (found->fix && strstr(finding_advice(found, &advice), part))))
 		fail_msg("no '%s' in: %s", part,
-			 found ? found->message : "no finding");
+			 found ? finding_message(found, &message)
+			       : "no finding");
 }
 
 static void assert_verdict(const struct audit *audit, const char *expected)

@@ -1,20 +1,16 @@
 // The page's word on how far to trust it.
-#include "writers/findings.h"
+#include "analysis/audit/audit.h"
 #include "writers/page/kinds.h"
 #include "writers/page/markup.h"
 #include "writers/page/page.h"
 
-static void put_fix(FILE *out, const char *fix)
+static void put_fix(FILE *out, const struct finding *finding)
 {
-	const char *command = findings_command_in(fix);
-	AUTO_FREE char *words =
-		xstrndup(fix, command ? (size_t)(command - fix) : strlen(fix));
-
 	fputs("<p class=\"fix\">", out);
-	markup_put_raw(out, words);
-	if (command) {
-		fputs("<code>", out);
-		markup_put_raw(out, command);
+	markup_put_raw(out, finding->fix);
+	if (finding->command) {
+		fputs(": <code>", out);
+		markup_put_raw(out, finding->command);
 		fputs("</code>", out);
 	}
 	fputs("</p>", out);
@@ -23,19 +19,17 @@ static void put_fix(FILE *out, const char *fix)
 static void put_finding(FILE *out, const struct finding *finding)
 {
 	const char *severity = severity_names[finding->severity];
-	AUTO_FREE char *headline =
-		xstrndup(finding->message, finding->headline_len);
 
 	fprintf(out,
 		"<li class=\"%s\"><span class=\"badge\">%s</span><div><p>"
 		"<strong>",
 		severity, severity);
-	markup_put_raw(out, headline);
-	fputs("</strong>", out);
-	markup_put_raw(out, finding->message + finding->headline_len);
+	markup_put_raw(out, finding->headline);
+	fputs("</strong> ", out);
+	markup_put_raw(out, finding->detail ? finding->detail : "");
 	fprintf(out, " <small>%s</small></p>", audit_code_name(finding->code));
 	if (finding->fix)
-		put_fix(out, finding->fix);
+		put_fix(out, finding);
 	fputs("</div></li>\n", out);
 }
 

@@ -1,0 +1,9 @@
+// The one place where doubt is weighed.
+#pragma once
+
+#include "analysis/audit/audit.h"
+
+// Gives a new finding the severity that its own doubt and weight earn.
+void verdict_weigh(struct finding *finding);
+// When all rules have run: warns where small doubts add up.
+void verdict_weigh_together(struct audit *audit);

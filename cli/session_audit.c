@@ -1,0 +1,97 @@
+#include "cli/session_audit.h"
+
+#include "base/escape.h"
+#include "cli/say.h"
+#include "writers/elapsed.h"
+
+enum {
+	// More arguments than this are not repeated in a command.
+	QUOTED_ARGUMENTS = 3,
+	// More findings than this are not told beside a table.
+	REMARKS = 6,
+};
+
+// The session's inputs as they would be typed, for the caller to free.
+static char *typed_inputs(const struct session *session)
+{
+	const text_vec *lists[] = { &session->programs, &session->profiles };
+	struct buffer typed = { 0 };
+
+	if (lists[0]->len + lists[1]->len > QUOTED_ARGUMENTS)
+		return xstrdup("FILE...");
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		vec_each (path, lists[i]) {
+			if (typed.len)
+				buffer_putc(&typed, ' ');
+			escape_path_for_shell(
+				&typed, strcmp(*path, "-") ? *path : "FILE");
+		}
+	}
+	return buffer_take(&typed);
+}
+
+static struct audit *audit_session(const struct session *session,
+				   bool alarms_only)
+{
+	AUTO_FREE char *inputs = typed_inputs(session);
+
+	return audit_new(&(struct audit_request){
+		.prof = session->prof,
+		.event = session->event,
+		.times = session->times,
+		.rate_hz = session->opts->rate_hz,
+		.inputs = inputs,
+		.event_was_named = session->opts->event != NULL,
+		.alarms_only = alarms_only,
+	});
+}
+
+struct audit *findings_alarms_of(const struct session *session)
+{
+	return audit_session(session, true);
+}
+
+void findings_add_needs(struct needs *needs)
+{
+	needs->detail.stacks = true;
+	needs->detail.runs = true;
+	needs->lines = true;
+}
+
+struct error *findings_of(const struct session *session,
+			  struct audit **audit_out)
+{
+	TRY(session_find_sources(session));
+	*audit_out = audit_session(session, false);
+	return NULL;
+}
+
+void session_remark(const struct session *session)
+{
+	const struct options *opts = session->opts;
+	size_t count = 0;
+
+	if (opts->quiet)
+		return;
+
+	AUTO_FREE char *threads =
+		elapsed_explain(session->prof, session->event);
+
+	if (threads)
+		say_remark(opts, "%s", threads);
+
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
+
+	vec_each (finding, &audit->findings)
+		if ((finding_is_alarm(finding) || finding->is_remarked) &&
+		    ++count <= REMARKS)
+			say_remark(opts, "%s%s: %s: %s",
+				   session->label ? session->label : "",
+				   severity_names[finding->severity],
+				   audit_code_name(finding->code),
+				   finding->headline);
+	if (audit->findings.len && finding_is_alarm(audit->findings.at))
+		say_remark(opts, "`profkit audit` %s what to do",
+			   count > REMARKS ? "lists the rest, and says"
+					   : "says");
+}

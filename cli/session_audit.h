@@ -1,0 +1,12 @@
+// The audit of a session's profile.
+#pragma once
+
+#include "cli/session.h"
+
+// Adds what the whole audit needs.
+void findings_add_needs(struct needs *needs);
+// Seeks the sources and runs every check.
+MUST_CHECK struct error *findings_of(const struct session *session,
+				     struct audit **audit_out);
+// Only the checks that can warn, which is quicker.
+struct audit *findings_alarms_of(const struct session *session);
