@@ -69,3 +69,13 @@ str_id strings_intern(struct strings *strings, struct span text)
 		*stored = (struct span){ store(strings, text), text.len };
 	return index + 1;
 }
+
+str_id strings_find(const struct strings *strings, struct span text)
+{
+	const struct interned wanted = { .digest = digest_bytes(text.at,
+								text.len, 0) };
+	const uint32_t index =
+		table_find_before(&strings->table, &wanted, text);
+
+	return index == TABLE_NONE ? 0 : index + 1;
+}

@@ -26,6 +26,8 @@ void strings_clear(struct strings *strings);
 struct strings strings_share(const struct strings *strings);
 // A NUL in the text ends it.
 str_id strings_intern(struct strings *strings, struct span text);
+// Zero if the text is not there.
+str_id strings_find(const struct strings *strings, struct span text);
 
 // The text, which is followed by a NUL.
 static inline struct span strings_get(const struct strings *strings, str_id id)

@@ -1,0 +1,230 @@
+#include "model/short_names.h"
+
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "model/plain_name.h"
+
+struct candidate {
+	str_id id;
+	struct span whole;
+	// Its short form, if no other name has the same.
+	str_id wish;
+};
+
+struct chooser {
+	struct short_names *names;
+	enum shortening how;
+	size_t width;
+	VEC(struct candidate) candidates;
+	struct strings wishes;
+	// By id in `chosen`: how many later names wanted it too.
+	u32_vec rivals;
+	struct buffer plain, suffix, text;
+};
+
+static void chooser_clear(struct chooser *c)
+{
+	vec_clear(&c->candidates);
+	strings_clear(&c->wishes);
+	vec_clear(&c->rivals);
+	buffer_clear(&c->plain);
+	buffer_clear(&c->suffix);
+	buffer_clear(&c->text);
+}
+
+void short_names_clear(struct short_names *names)
+{
+	strings_clear(&names->whole);
+	strings_clear(&names->chosen);
+	vec_clear(&names->choices);
+}
+
+void short_names_add(struct short_names *names, const char *name)
+{
+	strings_intern(&names->whole, span_of(name));
+}
+
+const char *short_name(const struct short_names *names, const char *name)
+{
+	const str_id id = strings_find(&names->whole, span_of(name));
+
+	return id && id < names->choices.len
+		       ? strings_get(&names->chosen, names->choices.at[id]).at
+		       : name;
+}
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+// The bytes of the first so many characters.
+static size_t bytes_of(struct span text, size_t characters)
+{
+	size_t len = 0;
+
+	for (; len < text.len; len++)
+		if (!continues_character(text.at[len]) && !characters--)
+			break;
+	return len;
+}
+
+// Sets the text to a name and the suffix. If they are too wide the name loses
+// its middle: its end says what it is, and its start whose.
+static struct span fit(struct chooser *c, struct span name)
+{
+	const size_t room = c->width - text_width(buffer_span(&c->suffix));
+	const size_t width = text_width(name);
+
+	c->text.len = 0;
+	if (width > room) {
+		const size_t head = (room - 1) / 3, tail = room - 1 - head;
+
+		buffer_append(&c->text, name.at, bytes_of(name, head));
+		buffer_puts(&c->text, CUT_MARK);
+		name = span_after(name, bytes_of(name, width - tail));
+	}
+	buffer_append(&c->text, name.at, name.len);
+	buffer_append(&c->text, c->suffix.at, c->suffix.len);
+	return buffer_span(&c->text);
+}
+
+static bool fits(const struct chooser *c, struct span name)
+{
+	return text_width(name) <= c->width;
+}
+
+static struct span wish_of(struct chooser *c, struct span whole)
+{
+	if (c->how == SHORTEN_LONG && fits(c, whole))
+		return whole;
+	plain_name(whole, &c->plain);
+	c->suffix.len = 0;
+	if (c->how == SHORTEN_LONG &&
+	    !span_equal(buffer_span(&c->plain), whole))
+		buffer_puts(&c->suffix, "(" CUT_MARK ")");
+	return fit(c, buffer_span(&c->plain));
+}
+
+static size_t common_length(struct span a, struct span b)
+{
+	size_t len = 0;
+
+	while (len < a.len && len < b.len && a.at[len] == b.at[len])
+		len++;
+	return len;
+}
+
+static bool is_in_word(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || (c & 0x80);
+}
+
+// The word in which a name differs from its rivals at that byte, or the next
+// one. A qualified name gives its last part, where there is no room for all.
+static struct span telling_word(struct span name, size_t at, size_t room)
+{
+	size_t start = at, end = 0;
+
+	if (at < name.len && is_in_word(name.at[at]))
+		while (start && at - start < room / 2 &&
+		       is_in_word(name.at[start - 1]))
+			start--;
+	while (start < name.len && (!is_in_word(name.at[start]) ||
+				    continues_character(name.at[start])))
+		start++;
+	for (end = start; end < name.len &&
+			  (is_in_word(name.at[end]) || name.at[end] == ':');)
+		end++;
+
+	struct span word = { name.at + start, end - start };
+
+	if (word.len > room && span_find_last(word, ':') < word.len - 1)
+		word = span_after(word, span_find_last(word, ':') + 1);
+	return span_first(word, bytes_of(word, room));
+}
+
+// `differs` is the first byte that no rival shares.
+static struct span told_apart(struct chooser *c, struct span whole,
+			      size_t differs)
+{
+	if (fits(c, whole))
+		return whole;
+
+	const struct span word = telling_word(whole, differs, c->width / 3);
+
+	plain_name(whole, &c->plain);
+	c->suffix.len = 0;
+	buffer_printf(&c->suffix, "(" CUT_MARK "%.*s%s)", (int)word.len,
+		      word.at, word.len ? CUT_MARK : "");
+	return fit(c, buffer_span(&c->plain));
+}
+
+// Gives a name that text or, if it is taken, the text with a number.
+static void settle(struct chooser *c, str_id id, struct span text)
+{
+	struct strings *chosen = &c->names->chosen;
+	const str_id taken = strings_find(chosen, text);
+	AUTO_FREE char *base = xstrndup(text.at, text.len);
+
+	vec_extend(&c->rivals, (size_t)taken + 1);
+	while (strings_find(chosen, text)) {
+		c->suffix.len = 0;
+		buffer_printf(&c->suffix, "#%u", ++c->rivals.at[taken] + 1);
+		text = fit(c, span_of(base));
+	}
+	c->names->choices.at[id] = strings_intern(chosen, text);
+}
+
+static int by_wish(const void *left, const void *right, void *wishes)
+{
+	const struct candidate *a = left, *b = right;
+
+	return a->wish == b->wish ? strcmp(a->whole.at, b->whole.at)
+				  : strcmp(strings_get(wishes, a->wish).at,
+					   strings_get(wishes, b->wish).at);
+}
+
+static void choose_for(struct chooser *c, size_t index)
+{
+	const struct candidate *all = c->candidates.at, *own = &all[index];
+	bool has_rival = false;
+	size_t differs = 0;
+
+	// Sorted, its closest rivals are its neighbours.
+	for (size_t i = index ? index - 1 : 1;
+	     i <= index + 1 && i < c->candidates.len; i += 2)
+		if (all[i].wish == own->wish) {
+			has_rival = true;
+			differs = MAX(differs,
+				      common_length(own->whole, all[i].whole));
+		}
+	settle(c, own->id,
+	       has_rival ? told_apart(c, own->whole, differs)
+			 : strings_get(&c->wishes, own->wish));
+}
+
+void short_names_choose(struct short_names *names, enum shortening how,
+			size_t width)
+{
+	SCOPED(chooser_clear)
+	struct chooser c = { .names = names,
+			     .how = how,
+			     .width = MAX(width, SHORT_NAME_LEAST_WIDTH) };
+
+	strings_clear(&names->chosen);
+	vec_extend(&names->choices, strings_count(&names->whole));
+	for (str_id id = 1; id < strings_count(&names->whole); id++) {
+		const struct span whole = strings_get(&names->whole, id);
+
+		vec_push(&c.candidates,
+			 (struct candidate){
+				 id, whole,
+				 strings_intern(&c.wishes,
+						wish_of(&c, whole)) });
+	}
+	vec_sort(&c.candidates, by_wish, &c.wishes);
+	for (size_t i = 0; i < c.candidates.len; i++)
+		choose_for(&c, i);
+}
