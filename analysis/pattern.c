@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #include "base/limits.h"
+#include "model/plain_name.h"
 
 // The steps of backtracking that one name may cost.
 #define MATCH_LIMIT 5000000
@@ -12,6 +13,8 @@
 enum answer {
 	ANSWER_NOT_TRIED,
 	ANSWER_NO,
+	// Only if it is a function's name: its plain name matches.
+	ANSWER_AS_FUNCTION,
 	ANSWER_YES,
 };
 
@@ -27,6 +30,7 @@ struct pattern {
 	// PCRE2's code for a match that it gave up, and the name.
 	int failure;
 	struct span failed_on;
+	struct buffer plain;
 };
 
 struct cause {
@@ -94,6 +98,7 @@ void pattern_free(struct pattern *pattern)
 	pcre2_match_data_free(pattern->match);
 	pcre2_code_free(pattern->code);
 	vec_clear(&pattern->answers);
+	buffer_clear(&pattern->plain);
 	free(pattern->text);
 	free(pattern);
 }
@@ -126,40 +131,65 @@ static struct span without_parameters(struct span name)
 }
 
 // People copy a name from a table, or leave off its parameters.
-static enum answer try_name(struct pattern *pattern, struct span name)
+static bool try_name(struct pattern *pattern, struct span name)
 {
 	const struct span bare =
 		span_ends(name, ")") || span_ends(name, ") const")
 			? without_parameters(name)
 			: span_first(name, 0);
-	const bool matches = span_is(name, pattern->text) ||
-			     try_text(pattern, name) ||
-			     (bare.len && try_text(pattern, bare));
 
-	pattern->ever_matched |= matches;
-	return matches ? ANSWER_YES : ANSWER_NO;
+	return span_is(name, pattern->text) || try_text(pattern, name) ||
+	       (bare.len && try_text(pattern, bare));
+}
+
+// An OpenMP region is a part of the function that holds it.
+static bool try_plain_name(struct pattern *pattern, struct span name)
+{
+	plain_name(name, &pattern->plain);
+
+	const struct span plain = buffer_span(&pattern->plain);
+	const struct span holder =
+		span_first(plain, span_find(plain, " " OPENMP_REGION));
+
+	return !span_equal(plain, name) &&
+	       (try_name(pattern, plain) ||
+		(holder.len < plain.len && try_name(pattern, holder)));
+}
+
+static bool matches_as(struct pattern *pattern, const struct profile *prof,
+		       str_id name, enum answer least)
+{
+	if (!name || pattern->failure)
+		return false;
+	vec_extend(&pattern->answers, (size_t)name + 1);
+
+	const struct span text = strings_get(&prof->strings, name);
+	uint8_t *answer = &pattern->answers.at[name];
+
+	if (*answer == ANSWER_NOT_TRIED)
+		*answer = try_name(pattern, text) ? ANSWER_YES
+			  : !pattern->failure && try_plain_name(pattern, text)
+				  ? ANSWER_AS_FUNCTION
+				  : ANSWER_NO;
+	pattern->ever_matched |= *answer >= least;
+	return *answer >= least;
 }
 
 bool pattern_matches(struct pattern *pattern, const struct profile *prof,
 		     str_id name)
 {
-	if (!name || pattern->failure)
-		return false;
-	vec_extend(&pattern->answers, (size_t)name + 1);
-	if (pattern->answers.at[name] == ANSWER_NOT_TRIED)
-		pattern->answers.at[name] = (uint8_t)try_name(
-			pattern, strings_get(&prof->strings, name));
-	return pattern->answers.at[name] == ANSWER_YES;
+	return matches_as(pattern, prof, name, ANSWER_YES);
 }
 
 bool pattern_matches_frame(struct pattern *pattern, const struct profile *prof,
 			   uint32_t frame)
 {
 	const struct frame *f = &prof->frames.at[frame];
+	const struct function *function = &prof->functions.at[f->function];
 
-	return pattern_matches(pattern, prof,
-			       prof->functions.at[f->function].name) ||
-	       pattern_matches(pattern, prof, f->symbol);
+	return matches_as(pattern, prof, function->name, ANSWER_AS_FUNCTION) ||
+	       matches_as(pattern, prof, f->symbol, ANSWER_AS_FUNCTION) ||
+	       (f->reason && pattern_matches(pattern, prof, function->scope));
 }
 
 bool pattern_ever_matched(const struct pattern *pattern)

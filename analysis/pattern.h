@@ -16,7 +16,7 @@ DEFINE_AUTO(struct pattern, pattern_free)
 // unknown name never matches; nor does any, once a match has been given up.
 bool pattern_matches(struct pattern *pattern, const struct profile *prof,
 		     str_id name);
-// The same for a frame's function or its symbol.
+// The same for a frame's function, its symbol or its plain name.
 bool pattern_matches_frame(struct pattern *pattern, const struct profile *prof,
 			   uint32_t frame);
 bool pattern_ever_matched(const struct pattern *pattern);

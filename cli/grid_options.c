@@ -1,6 +1,12 @@
 #include "cli/grid_options.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "cli/say.h"
+
+// For --short, and for a terminal that does not tell its width.
+#define USUAL_LINE_WIDTH 120
 
 static const char *const format_words[] = {
 	[GRID_TEXT] = "text",
@@ -62,6 +68,16 @@ struct error *grid_check_options(const struct column *columns,
 	return check_columns(columns, "--columns", opts->columns);
 }
 
+static size_t line_width(const struct options *opts, int format)
+{
+	struct winsize screen = { 0 };
+
+	if (format == GRID_TEXT && !opts->output &&
+	    !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
+		return screen.ws_col ?: USUAL_LINE_WIDTH;
+	return opts->short_names ? USUAL_LINE_WIDTH : 0;
+}
+
 struct grid_request grid_request_of(const struct options *opts)
 {
 	const int format =
@@ -72,6 +88,7 @@ struct grid_request grid_request_of(const struct options *opts)
 				      .columns = opts->columns,
 				      .sort = opts->sort,
 				      .limit = opts->limit,
+				      .line_width = line_width(opts, format),
 				      .rows_only = opts->rows_only };
 }
 

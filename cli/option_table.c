@@ -138,6 +138,8 @@ const struct option_spec option_specs[] = {
 	{ SET_TABLE, "limit", 'n', VALUE("N", WHOLE, limit),
 	  "show only the first N rows" },
 	{ SET_TABLE, "no-header", 'H', FLAG(rows_only), "print rows only" },
+	{ SET_TABLE, "short", 0, FLAG(short_names),
+	  "shorten long names, as at a terminal; … marks what is left out" },
 
 	{ SET_OUTPUT, "output", 'o', VALUE("FILE", TEXT, output),
 	  "write to FILE, whole or not at all" },

@@ -23,7 +23,7 @@ struct options {
 
 	const char *format, *columns, *sort;
 	uint64_t limit;
-	bool rows_only;
+	bool rows_only, short_names;
 
 	const char *output;
 	bool quiet;

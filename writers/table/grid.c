@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/together.h"
 #include "writers/comments.h"
+#include "writers/table/short_grid.h"
 
 enum {
 	// A longer text pushes its row's later cells along, not every row's.
@@ -434,11 +435,26 @@ static void print_text(struct printer *p)
 	print_text_rows(p, &bottom);
 }
 
+// From here on the printer shows the view.
+static void shorten_names(struct printer *p, struct short_grid *view)
+{
+	SCOPED(layout_clear)
+	struct layout whole = { .printer = p,
+				.rows = p->rows.at,
+				.count = p->rows.len };
+
+	lay_out(&whole);
+	short_grid_init(view, p->grid, &p->rows, &p->columns, whole.widths,
+			p->request->line_width);
+	p->grid = &view->grid;
+}
+
 void grid_write(const struct grid *grid, const struct grid_request *request,
 		FILE *out)
 {
 	SCOPED(printer_clear)
 	struct printer p = { .grid = grid, .request = request, .out = out };
+	SCOPED(short_grid_clear) struct short_grid view = { 0 };
 	struct span names = span_of(request->columns ? request->columns
 						     : grid->usual_columns);
 
@@ -453,6 +469,8 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 		sort_rows(&p, span_of(request->sort));
 	if (request->limit)
 		p.rows.len = (size_t)MIN(p.rows.len, request->limit);
+	if (request->line_width)
+		shorten_names(&p, &view);
 	switch (request->format) {
 	case GRID_TEXT:
 		print_text(&p);

@@ -96,6 +96,9 @@ struct grid_request {
 	// The most rows, or zero for all.
 	uint64_t limit;
 	bool rows_only;
+	// Functions' names are shortened to suit a line of so many characters;
+	// zero leaves them whole.
+	size_t line_width;
 };
 
 // Whether `#` lines may go with the rows.

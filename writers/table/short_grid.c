@@ -1,0 +1,106 @@
+#include "writers/table/short_grid.h"
+
+enum {
+	COLUMN_GAP = 2,
+	// Names that are narrower say too little. It is better to wrap.
+	LEAST_NAME_WIDTH = 32,
+};
+
+static bool names_functions(const struct column *column)
+{
+	static const char *const names[] = {
+		"function", "symbol", "name",
+		"caller",   "callee", "holder_function",
+	};
+
+	return SPAN_INDEX(span_of(column->name), names) >= 0;
+}
+
+// Trees and graphs indent their names.
+static size_t indent_of(const char *text)
+{
+	return strspn(text, " ");
+}
+
+static struct cell short_cell(const void *context, size_t row, uint32_t column,
+			      struct buffer *scratch)
+{
+	const struct short_grid *view = context;
+	const struct cell cell =
+		view->whole->cell(view->whole->context, row, column, scratch);
+
+	if (cell.kind != CELL_TEXT || !(view->name_columns >> column & 1))
+		return cell;
+
+	const size_t indent = indent_of(cell.text);
+	const char *name = short_name(&view->names, cell.text + indent);
+
+	if (name == cell.text + indent)
+		return cell;
+	scratch->len = 0;
+	buffer_repeat(scratch, ' ', indent);
+	buffer_puts(scratch, name);
+	return cell_text(buffer_text(scratch));
+}
+
+static const char *same_heading(const void *context, size_t row,
+				struct buffer *scratch)
+{
+	const struct grid *whole = ((const struct short_grid *)context)->whole;
+
+	return whole->heading(whole->context, row, scratch);
+}
+
+// Returns the deepest indent.
+static size_t add_names(struct short_grid *view, const u32_vec *rows,
+			uint32_t column)
+{
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	size_t deepest = 0;
+
+	vec_each (row, rows) {
+		const struct cell cell = view->whole->cell(
+			view->whole->context, *row, column, &scratch);
+
+		if (cell.kind != CELL_TEXT)
+			continue;
+		deepest = MAX(deepest, indent_of(cell.text));
+		short_names_add(&view->names, cell.text + indent_of(cell.text));
+	}
+	return deepest;
+}
+
+void short_grid_init(struct short_grid *view, const struct grid *whole,
+		     const u32_vec *rows, const u32_vec *columns,
+		     const size_t *widths, size_t line_width)
+{
+	size_t taken = COLUMN_GAP * (columns->len - 1), shares = 0;
+
+	*view = (struct short_grid){ .grid = *whole, .whole = whole };
+	view->grid.context = view;
+	view->grid.cell = short_cell;
+	view->grid.heading = whole->heading ? same_heading : NULL;
+	view->grid.expect = NULL;
+	for (size_t i = 0; i < columns->len; i++) {
+		const uint32_t column = columns->at[i];
+
+		if (!names_functions(&whole->columns[column])) {
+			taken += widths[i];
+			continue;
+		}
+		view->name_columns |= UINT64_C(1) << column;
+		taken += add_names(view, rows, column);
+		shares++;
+	}
+
+	const size_t room =
+		(line_width - MIN(taken, line_width)) / (shares ?: 1);
+
+	short_names_choose(&view->names, SHORTEN_LONG,
+			   MAX(room, (size_t)LEAST_NAME_WIDTH));
+}
+
+void short_grid_clear(struct short_grid *view)
+{
+	short_names_clear(&view->names);
+}
