@@ -329,7 +329,7 @@ static bool keeps_functions_whole(const struct tally *tally)
 	const struct keying *by = &tally->request.by;
 
 	if (keying_has(by, KEY_LINE) || keying_has(by, KEY_FILE) ||
-	    !(keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL)))
+	    keying_has(by, KEY_ADDRESS) || !(by->keys & FUNCTION_KEYS))
 		return false;
 	vec_each (entry, &tally->entries)
 		if (tally->prof->frames.at[entry->frame].outer)

@@ -3,10 +3,13 @@
 #include <inttypes.h>
 
 #include "model/labels.h"
+#include "model/plain_name.h"
 
 const char *const key_names[KEY_LABEL] = {
 	[KEY_FUNCTION] = "function",
 	[KEY_SYMBOL] = "symbol",
+	[KEY_NAME] = "name",
+	[KEY_ADDRESS] = "address",
 	[KEY_LINE] = "line",
 	[KEY_FILE] = "file",
 	[KEY_MODULE] = "module",
@@ -35,16 +38,40 @@ static enum unwind plain_unwind(enum unwind unwind)
 					 : MIN(unwind, UNWIND_CUT);
 }
 
+static const char *name_text(const struct profile *prof, uint32_t function,
+			     struct buffer *scratch)
+{
+	plain_name(span_of(function_name(prof, function)), scratch);
+	return buffer_text(scratch);
+}
+
+static void digest_name(const struct profile *prof, uint32_t function,
+			struct key_values *values)
+{
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+
+	name_text(prof, function, &name);
+
+	const struct digest digest = digest_bytes(name.at, name.len, 0);
+
+	values->value[KEY_NAME] = (uint32_t)digest.high;
+	memcpy(values->more_of_name, &digest.low, sizeof(digest.low));
+}
+
 struct key_values key_values_of_frame(const struct profile *prof,
 				      const struct keying *by, uint32_t frame)
 {
 	const struct frame *f = &prof->frames.at[frame];
-	struct key_values values = { { 0 } };
+	struct key_values values = { .value = { 0 } };
 
 	if (keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL))
 		values.value[KEY_FUNCTION] = f->function;
 	if (keying_has(by, KEY_SYMBOL))
 		values.value[KEY_SYMBOL] = frame_symbol(prof, f);
+	if (keying_has(by, KEY_NAME))
+		digest_name(prof, f->function, &values);
+	if (keying_has(by, KEY_ADDRESS))
+		values.value[KEY_ADDRESS] = f->address;
 	if (keying_has(by, KEY_LINE) && f->file)
 		values.value[KEY_LINE] = f->line;
 	if (keying_has(by, KEY_FILE) || values.value[KEY_LINE])
@@ -69,7 +96,7 @@ static const char *or_empty(const char *text)
 // For a line, only its file. Empty where it is unknown.
 static const char *frame_text(const struct profile *prof,
 			      const struct keying *by, enum key key,
-			      uint32_t frame)
+			      uint32_t frame, struct buffer *scratch)
 {
 	const struct frame *f = &prof->frames.at[frame];
 
@@ -78,6 +105,10 @@ static const char *frame_text(const struct profile *prof,
 		return function_name(prof, f->function);
 	case KEY_SYMBOL:
 		return profile_text(prof, frame_symbol(prof, f));
+	case KEY_NAME:
+		return name_text(prof, f->function, scratch);
+	case KEY_ADDRESS:
+		return profile_text(prof, f->address);
 	case KEY_LINE:
 		return profile_text(prof, f->line ? f->file : 0);
 	case KEY_FILE:
@@ -177,7 +208,7 @@ const char *key_text(const struct profile *prof, const struct keying *by,
 
 	scratch->len = 0;
 	if (key < KEY_THREAD) {
-		const char *text = frame_text(prof, by, key, frame);
+		const char *text = frame_text(prof, by, key, frame, scratch);
 
 		if (key != KEY_LINE || !*text)
 			return *text ? text : NULL;
@@ -213,8 +244,10 @@ static int compare_scopes(const struct profile *prof, const uint32_t frames[2])
 static int compare_frames(const struct profile *prof, const struct keying *by,
 			  enum key key, const uint32_t frames[2])
 {
-	const char *first = frame_text(prof, by, key, frames[0]);
-	const char *second = frame_text(prof, by, key, frames[1]);
+	SCOPED(buffer_clear) struct buffer one = { 0 };
+	SCOPED(buffer_clear) struct buffer other = { 0 };
+	const char *first = frame_text(prof, by, key, frames[0], &one);
+	const char *second = frame_text(prof, by, key, frames[1], &other);
 	const int order = first == second ? 0 : strcmp(first, second);
 
 	if (order)

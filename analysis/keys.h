@@ -10,6 +10,8 @@ enum key {
 	// These are a frame's.
 	KEY_FUNCTION,
 	KEY_SYMBOL,
+	KEY_NAME,
+	KEY_ADDRESS,
 	KEY_LINE,
 	KEY_FILE,
 	KEY_MODULE,
@@ -37,6 +39,9 @@ enum key {
 
 #define KEY_BIT(key) (UINT32_C(1) << (key))
 #define FRAME_KEYS (KEY_BIT(KEY_THREAD) - 1)
+// Those by which a row is a function.
+#define FUNCTION_KEYS \
+	(KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_SYMBOL) | KEY_BIT(KEY_NAME))
 // Those that need threads and processes to be told apart.
 #define THREAD_KEYS                                                          \
 	(KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_PROGRAM) | \
@@ -65,6 +70,8 @@ static inline bool keying_has(const struct keying *by, enum key key)
 // in their digests.
 struct key_values {
 	uint32_t value[KEY_THREAD];
+	// With value[KEY_NAME], a digest of the name.
+	uint32_t more_of_name[2];
 };
 
 struct key_values key_values_of_frame(const struct profile *prof,

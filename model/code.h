@@ -119,6 +119,8 @@ struct frame {
 	// The frame that this one was inlined into.
 	uint32_t outer;
 	enum reason reason;
+	// The instruction's link address in hex; only where a report needs it.
+	str_id address;
 };
 
 enum location_kind {

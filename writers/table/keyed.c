@@ -80,8 +80,7 @@ static struct error *unknown_key(struct span name)
 // A name may hold blanks, so it stands last, and its module before it.
 static void put_name_last(struct table_keys *keys)
 {
-	const uint32_t names =
-		keys->keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_SYMBOL));
+	const uint32_t names = keys->keys & FUNCTION_KEYS;
 	SCOPED(buffer_clear) struct buffer given = keys->names;
 
 	keys->names = (struct buffer){ 0 };
@@ -95,7 +94,7 @@ static void put_name_last(struct table_keys *keys)
 	}
 	if (names)
 		add_key(keys, KEY_MODULE);
-	for (enum key key = KEY_FUNCTION; key <= KEY_SYMBOL; key++)
+	for (enum key key = KEY_FUNCTION; key <= KEY_NAME; key++)
 		if (names & KEY_BIT(key))
 			add_key(keys, key);
 }
@@ -129,7 +128,9 @@ struct error *table_keys_choose(const struct table_request *request,
 	for (enum key key = 0; key < KEY_COUNT; key++)
 		if (named & KEY_BIT(key))
 			add_key(keys_out, key);
-	if (!keys_out->keys)
+	// An address means little without its function and module.
+	if (!keys_out->keys || (keys_out->keys & KEY_BIT(KEY_ADDRESS) &&
+				!(keys_out->keys & FUNCTION_KEYS)))
 		add_key(keys_out, KEY_FUNCTION);
 	if (keys_out->keys & KEY_BIT(KEY_GROUP) && !request->has_groups)
 		return error_new("there are no groups yet; define each with "

@@ -9,6 +9,9 @@
 #define KEY_COLUMNS                                                            \
 	{ "function", "the function, with its compiler-made clones", true },   \
 		{ "symbol", "the symbol, which keeps clones apart", true },    \
+		{ "name", "the function without its types and parameters",     \
+		  true },                                                      \
+		{ "address", "the instruction, as objdump numbers it", true }, \
 		{ "line", "file:number", true },                               \
 		{ "file", "the source file of the line", true },               \
 		{ "module", "the executable or library", true },               \
