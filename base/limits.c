@@ -20,6 +20,10 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_DECOMPRESSED] = { "decompressed size",
 					 LIMIT_DECOMPRESSED_BYTES >> 30,
 					 "GiB" },
+		[LIMIT_RECORD_COUNT] = { "record count", LIMIT_RECORDS,
+					 "records or lines" },
+		[LIMIT_RECORD_SIZE] = { "record size", LIMIT_RECORD_BYTES / MIB,
+					"MiB" },
 		[LIMIT_INHERITED] = { "inherited map", LIMIT_INHERITED_MAPS,
 				      "maps" },
 		[LIMIT_TOTAL] = { "total count", INT64_MAX, "in all" },
@@ -28,4 +32,17 @@ struct error *limit_error(enum limit limit)
 	return error_new("past the %s limit of %" PRIu64 " %s",
 			 limits[limit].name, limits[limit].amount,
 			 limits[limit].unit);
+}
+
+struct error *limit_check_expansion(uint64_t in_bytes, uint64_t out_bytes,
+				    unsigned most_times)
+{
+	if (out_bytes > LIMIT_DECOMPRESSED_BYTES)
+		return limit_error(LIMIT_DECOMPRESSED);
+	if (out_bytes > LIMIT_EXPANSION_FROM_BYTES &&
+	    out_bytes / most_times > in_bytes)
+		return error_new("past the expansion limit of %u times the "
+				 "compressed size",
+				 most_times);
+	return NULL;
 }

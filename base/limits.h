@@ -12,6 +12,18 @@
 // For the formats that are read whole: gmon.out, pprof, gprof reports.
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
 #define LIMIT_DECOMPRESSED_BYTES (UINT64_C(32) << 30)
+// How many times its size compressed data may grow, once it has passed
+// LIMIT_EXPANSION_FROM_BYTES. perf's records hold copies of stacks, which may
+// all be alike.
+#define LIMIT_EXPANSION 500U
+#define LIMIT_PERF_EXPANSION 5000U
+#define LIMIT_EXPANSION_FROM_BYTES (64 * MIB)
+// How far back zstd or xz data may refer. It is a power of two.
+#define LIMIT_WINDOW_BYTES (128 * MIB)
+// The records of a pprof profile, or the lines of a gprof report.
+#define LIMIT_RECORDS ((size_t)10000000)
+// The memory that one record of a pprof profile takes once it is decoded.
+#define LIMIT_RECORD_BYTES (32 * MIB)
 
 // What forked processes inherit and then change, so that it must be copied.
 #define LIMIT_INHERITED_MAPS ((size_t)16000000)
@@ -23,9 +35,15 @@ enum limit {
 	LIMIT_LABELS,
 	LIMIT_WHOLE_FILE,
 	LIMIT_DECOMPRESSED,
+	LIMIT_RECORD_COUNT,
+	LIMIT_RECORD_SIZE,
 	LIMIT_INHERITED,
 	LIMIT_TOTAL,
 };
 
 // The refusal for an input past a limit, which it names. The caller adds where.
 struct error *limit_error(enum limit limit);
+// The refusal for compressed data that has grown too much, or null.
+MUST_CHECK struct error *limit_check_expansion(uint64_t in_bytes,
+					       uint64_t out_bytes,
+					       unsigned most_times);

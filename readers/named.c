@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/clones.h"
+#include "model/jit_tiers.h"
 
 struct error *named_frame(struct profile *prof, uint32_t module,
 			  struct span symbol, str_id scope, enum reason reason,
@@ -12,7 +13,7 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 	// A NUL ends an interned string, so it must end the name here too.
 	symbol = span_cut(&symbol, '\0');
 
-	const struct span origin = clone_origin(symbol);
+	const struct span origin = clone_origin(jit_method(symbol));
 
 	if (!origin.len || span_is(origin, UNKNOWN_NAME)) {
 		const uint32_t unknown =

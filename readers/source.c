@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/buffer.h"
+#include "base/decompress.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/table.h"
@@ -27,8 +27,8 @@ struct window {
 	bool ended;
 };
 
-// Bytes pass from the file through gzip and iconv, where those are in use.
-// `ahead` is always the output of the last stage.
+// Bytes pass from the file through a decompressor and iconv, where those are in
+// use. `ahead` is always the output of the last stage.
 struct source {
 	char *name;
 	int fd;
@@ -37,9 +37,8 @@ struct source {
 	const struct progress *progress;
 	uint64_t file_bytes;
 
-	z_stream *gzip;
+	struct decompressor *decompressor;
 	struct window compressed;
-	bool between_members;
 	iconv_t *utf16;
 	struct window encoded;
 
@@ -99,47 +98,35 @@ static void fill_from_file(struct source *src, struct window *w)
 			src->is_regular ? (uint64_t)src->status.st_size : 0);
 }
 
-static void fill_from_gzip(struct source *src, struct window *w)
+static void fill_from_compressed(struct source *src, struct window *w)
 {
 	struct window *in = &src->compressed;
-	z_stream *z = src->gzip;
+	const struct span input = window_span(in);
+	struct span rest = input;
 
-	if (!window_span(in).len && !in->ended)
-		fill_from_file(src, in);
+	window_room(w, CHUNK_BYTES);
 
-	const struct span input = span_first(window_span(in), CHUNK_BYTES);
+	const size_t had = w->bytes.len;
+	struct error *err =
+		decompress(src->decompressor, &rest, CHUNK_BYTES, &w->bytes);
 
-	z->next_in = (Bytef *)input.at;
-	z->avail_in = (uInt)input.len;
-	z->next_out = (Bytef *)window_room(w, CHUNK_BYTES);
-	z->avail_out = CHUNK_BYTES;
-
-	const int result = inflate(z, Z_NO_FLUSH);
-
-	in->start += input.len - z->avail_in;
-	w->bytes.len += CHUNK_BYTES - z->avail_out;
-	if (result == Z_OK || result == Z_STREAM_END) {
-		src->between_members = result == Z_STREAM_END;
-		if (src->between_members)
-			inflateReset(z);
-	} else if (result != Z_BUF_ERROR) {
-		fail(src, w,
-		     error_new("the gzip data is damaged near byte %" PRIu64
-			       ": %s",
-			       src->file_bytes - window_span(in).len,
-			       z->msg ? z->msg : "no memory"));
+	in->start += input.len - rest.len;
+	if (err) {
+		fail(src, w, err);
+	} else if (rest.len < input.len || w->bytes.len > had) {
+		return;
 	} else if (in->ended) {
-		src->was_cut = !src->between_members;
+		src->was_cut = decompressor_is_midway(src->decompressor);
 		w->ended = true;
+	} else {
+		fill_from_file(src, in);
 	}
-	if (src->produced > LIMIT_DECOMPRESSED_BYTES)
-		fail(src, w, limit_error(LIMIT_DECOMPRESSED));
 }
 
 static void fill_bytes(struct source *src, struct window *w)
 {
-	if (src->gzip)
-		fill_from_gzip(src, w);
+	if (src->decompressor)
+		fill_from_compressed(src, w);
 	else
 		fill_from_file(src, w);
 }
@@ -210,16 +197,12 @@ static void add_stage(struct source *src, struct window *input_out)
 
 static struct source *start(struct source *src)
 {
-	enum {
-		GZIP_ONLY = 16
-	};
+	struct decompressor *decompressor =
+		decompressor_new(source_peek(src, DECOMPRESS_MAGIC_BYTES));
 
-	if (span_starts(source_peek(src, 2), "\x1f\x8b")) {
+	if (decompressor)
 		add_stage(src, &src->compressed);
-		src->gzip = xcalloc(1, sizeof(*src->gzip));
-		if (inflateInit2(src->gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
-			xcheck(NULL);
-	}
+	src->decompressor = decompressor;
 	return src;
 }
 
@@ -257,11 +240,9 @@ struct source *source_from_memory(const char *name, struct span bytes)
 	return start(src);
 }
 
-static void end_gzip(struct source *src)
+static void end_decompression(struct source *src)
 {
-	if (src->gzip)
-		inflateEnd(src->gzip);
-	free(TAKE(src->gzip));
+	decompressor_free(TAKE(src->decompressor));
 	buffer_clear(&src->compressed.bytes);
 }
 
@@ -269,7 +250,7 @@ void source_free(struct source *src)
 {
 	if (!src)
 		return;
-	end_gzip(src);
+	end_decompression(src);
 	if (src->utf16)
 		iconv_close(*src->utf16);
 	free(src->utf16);
@@ -345,7 +326,7 @@ static struct error *spool(struct source *src)
 		if (src->offset > LIMIT_DECOMPRESSED_BYTES)
 			return limit_error(LIMIT_DECOMPRESSED);
 	}
-	end_gzip(src);
+	end_decompression(src);
 	file_close(&src->fd);
 	src->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (src->fd < 0)
@@ -355,7 +336,7 @@ static struct error *spool(struct source *src)
 
 struct error *source_make_seekable(struct source *src, uint64_t *size_out)
 {
-	if (src->gzip || (src->fd >= 0 && !src->is_regular)) {
+	if (src->decompressor || (src->fd >= 0 && !src->is_regular)) {
 		TRY(spool(src));
 		*size_out = src->offset;
 		source_seek(src, 0);

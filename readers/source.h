@@ -1,4 +1,4 @@
-// An input as a stream of bytes or lines, with gzip already taken off.
+// An input as a stream of bytes or lines, with gzip, zstd or xz taken off.
 //
 // A failure to read is remembered and looks like the end of the input; whoever
 // opened the source asks for it with source_finish.
@@ -48,7 +48,7 @@ MUST_CHECK struct error *source_whole(struct source *src,
 				      struct span *bytes_out);
 
 // Readies the source for source_seek, before anything is consumed, and gives
-// its size. A pipe or a gzipped file is copied to a temporary file.
+// its size. A pipe or a compressed file is copied to a temporary file.
 MUST_CHECK struct error *source_make_seekable(struct source *src,
 					      uint64_t *size_out);
 void source_seek(struct source *src, uint64_t file_off);

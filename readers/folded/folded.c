@@ -1,78 +1,41 @@
 #include "readers/folded/folded.h"
 
-#include <math.h>
-
 #include "base/limits.h"
+#include "readers/folded/counts.h"
 #include "readers/named.h"
 #include "readers/text.h"
-
-// Fractional counts are scaled alike in every file, so that files add up.
-#define MILLION UINT64_C(1000000)
-#define UNIT_MILLIONTHS "millionths"
 
 enum {
 	// How many lines decide whether a text is of this format.
 	TRIAL_LINES = 200
 };
 
-struct count {
-	uint64_t whole, millionths;
-};
-
-struct counted_stack {
-	uint64_t stack;
-	// Not part of the key.
-	struct count count;
-};
-
-struct folding {
+struct folded_input {
 	struct profile *prof;
-	// No row can be added until it is known whether any count is
-	// fractional.
-	TABLE(struct counted_stack) stacks;
+	struct source *src;
+	struct facts *facts;
+	// No row can be added until it is known what the counts are.
+	struct folded_counts counts;
 	// By the id of a frame's text, its location; 0 until it is first met.
 	u32_vec locations;
-	bool fractional;
 	uint64_t lines, lines_with_two_counts;
 };
 
-static void folding_clear(struct folding *folding)
+static void folded_input_clear(struct folded_input *in)
 {
-	table_clear(&folding->stacks);
-	vec_clear(&folding->locations);
-}
-
-static bool parse_count(struct span word, struct count *count_out)
-{
-	const size_t comma = span_find_last(word, ',');
-	double value = 0;
-
-	*count_out = (struct count){ 0 };
-	if (span_to_u64(word, &count_out->whole))
-		return true;
-	// 1,234 may be a thousand or one.
-	if ((comma != SPAN_NOT_FOUND && word.len - comma == 4) ||
-	    !text_to_number(word, &value))
-		return false;
-
-	const uint64_t fraction =
-		round_to_u64((value - floor(value)) * (double)MILLION);
-
-	count_out->whole =
-		add_saturating(round_to_u64(floor(value)), fraction / MILLION);
-	count_out->millionths = fraction % MILLION;
-	return true;
+	folded_counts_clear(&in->counts);
+	vec_clear(&in->locations);
 }
 
 // Takes the count off the end of a trimmed line. A name may hold blanks and end
 // in a number, so only the last word is the count.
-static bool take_count(struct span *line, struct count *count_out)
+static bool take_count(struct span *line, struct folded_count *count_out)
 {
 	size_t start = line->len;
 
 	while (start && !is_blank(line->at[start - 1]))
 		start--;
-	if (!start || !parse_count(span_after(*line, start), count_out))
+	if (!start || !folded_parse_count(span_after(*line, start), count_out))
 		return false;
 	*line = span_trim(span_first(*line, start));
 	return true;
@@ -80,7 +43,7 @@ static bool take_count(struct span *line, struct count *count_out)
 
 static bool has_count(struct span line)
 {
-	struct count count;
+	struct folded_count count;
 
 	return take_count(&line, &count);
 }
@@ -122,34 +85,33 @@ static struct span take_frame(struct span *stack)
 	return span_trim(frame);
 }
 
-static struct error *locate(struct folding *folding, struct span name,
+static struct error *locate(struct folded_input *in, struct span name,
 			    uint32_t *location_out)
 {
-	struct profile *prof = folding->prof;
+	struct profile *prof = in->prof;
 	const str_id id = profile_intern(prof, name);
 	struct frame frame;
 
-	vec_extend(&folding->locations, (size_t)id + 1);
-	if (!folding->locations.at[id]) {
+	vec_extend(&in->locations, (size_t)id + 1);
+	if (!in->locations.at[id]) {
 		TRY(named_frame(prof, 0, name, 0, REASON_NO_SYMBOL, &frame));
-		folding->locations.at[id] =
+		in->locations.at[id] =
 			profile_named(prof, 0, profile_frame(prof, &frame));
 	}
-	*location_out = folding->locations.at[id];
+	*location_out = in->locations.at[id];
 	return NULL;
 }
 
-static struct error *add_stack(struct folding *folding, struct span text,
-			       struct count count)
+static struct error *add_stack(struct folded_input *in, struct span text,
+			       struct folded_count count)
 {
-	struct profile *prof = folding->prof;
+	struct profile *prof = in->prof;
 	uint32_t stack = 0;
 	struct span leaf = span_of("");
 	uint32_t location = 0;
 
-	folding->lines++;
-	folding->lines_with_two_counts += has_count(text);
-	folding->fractional |= count.millionths > 0;
+	in->lines++;
+	in->lines_with_two_counts += has_count(text);
 	for (size_t depth = 0; text.len;) {
 		const struct span name = take_frame(&text);
 
@@ -160,59 +122,31 @@ static struct error *add_stack(struct folding *folding, struct span text,
 		if (name.len > LIMIT_NAME_BYTES)
 			return limit_error(LIMIT_NAME);
 		if (leaf.len && prof->detail.stacks) {
-			TRY(locate(folding, leaf, &location));
+			TRY(locate(in, leaf, &location));
 			stack = profile_stack(prof, stack, location);
 		}
 		leaf = name;
 	}
-	TRY(locate(folding, leaf, &location));
-
-	const struct counted_stack key = { .stack = profile_stack(prof, stack,
-								  location) };
-	struct count *sum =
-		&table_entry_before(&folding->stacks, &key, count)->count;
-
-	sum->whole = add_saturating(sum->whole, count.whole);
-	sum->millionths = add_saturating(sum->millionths, count.millionths);
+	TRY(locate(in, leaf, &location));
+	folded_counts_add(&in->counts, profile_stack(prof, stack, location),
+			  count);
 	return NULL;
 }
 
-static void add_rows(const struct folding *folding, uint32_t run)
+// A sample without frames is folded to a blank and its count.
+static bool is_lone_count(struct span line, struct folded_count *count_out)
 {
-	struct profile *prof = folding->prof;
-	struct facts *facts = profile_facts(prof, run);
-	const bool fractional = folding->fractional;
-	const struct context context = {
-		.period = !fractional,
-		.event = profile_event(
-			prof, span_of(EVENT_SAMPLES),
-			span_of(fractional ? UNIT_MILLIONTHS : UNIT_COUNT)),
-		.run = prof->detail.runs ? run : 0,
-		.unwind = UNWIND_UNJUDGED,
-		.uncounted = fractional,
-	};
-	struct row row = { .time_ns = TIME_UNKNOWN,
-			   .context = profile_context(prof, &context) };
+	return line.len && is_blank(line.at[0]) &&
+	       folded_parse_count(span_trim(line), count_out);
+}
 
-	vec_each (entry, &folding->stacks) {
-		const struct count *count = &entry->count;
-
-		row.stack = (uint32_t)entry->stack;
-		row.cost.samples = fractional ? 0 : count->whole;
-		row.cost.weight = add_saturating(
-			multiply_saturating(count->whole,
-					    fractional ? MILLION : 1),
-			count->millionths);
-		if (row.cost.weight)
-			profile_add(prof, &row);
-		fact_add(facts, FACT_SAMPLES, row.cost.samples);
-	}
-	if (!fractional)
-		fact_set(facts, FACT_COUNTS_ASSUMED, 1);
+static void note_bad_line(struct folded_input *in)
+{
+	text_note_bad_lines(in->facts, source_line_number(in->src), 1);
 }
 
 // What may stand above the stacks.
-struct title {
+struct folded_title {
 	// The first line, or all up to the last blank one, before the first
 	// stack with callers. Zero if there is no such stack.
 	uint64_t lines;
@@ -221,24 +155,24 @@ struct title {
 	str_id root;
 };
 
-static struct title find_title(struct profile *prof, struct span head)
+static struct folded_title find_title(struct profile *prof, struct span head)
 {
-	struct title title = { .lines = 1 };
+	struct folded_title title = { .lines = 1 };
 	struct span line;
 
 	for (uint64_t n = 1; n <= TRIAL_LINES && text_head_line(&head, &line);
 	     n++) {
 		line = span_trim(line);
 		if (!line.len) {
-			title = (struct title){ .lines = n,
-						.is_set_off = true };
+			title = (struct folded_title){ .lines = n,
+						       .is_set_off = true };
 		} else if (has_callers(line) && has_count(line)) {
 			title.lines = MIN(title.lines, n - 1);
 			title.root = profile_intern(prof, take_frame(&line));
 			return title;
 		}
 	}
-	return (struct title){ 0 };
+	return (struct folded_title){ 0 };
 }
 
 // "Profile of run 2" would pass for a stack, but no name is made of plain words
@@ -252,8 +186,8 @@ static bool is_phrase(struct span name)
 }
 
 // "Profile 2026" is one too, with a blank line after it.
-static bool is_title(const struct profile *prof, const struct title *title,
-		     struct span name)
+static bool is_title(const struct profile *prof,
+		     const struct folded_title *title, struct span name)
 {
 	const bool is_word =
 		name.len > 1 && name.at[0] >= 'A' && name.at[0] <= 'Z' &&
@@ -264,44 +198,55 @@ static bool is_title(const struct profile *prof, const struct title *title,
 	       (is_phrase(name) || (is_word && title->is_set_off));
 }
 
+static struct error *add_line(struct folded_input *in,
+			      const struct folded_title *title,
+			      struct span line)
+{
+	const bool may_be_title = source_line_number(in->src) <= title->lines;
+	struct folded_count count;
+
+	if (is_ignored(line))
+		return NULL;
+	if (take_count(&line, &count)) {
+		if (!may_be_title || !is_title(in->prof, title, line))
+			return add_stack(in, line, count);
+		note_bad_line(in);
+	} else if (!source_line_was_ended(in->src) && has_callers(line)) {
+		fact_set(in->facts, FACT_TRUNCATED_AT, source_offset(in->src));
+	} else if (in->lines || (!may_be_title && has_callers(line))) {
+		note_bad_line(in);
+	}
+	return NULL;
+}
+
 static struct error *read_folded(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
-	SCOPED(folding_clear) struct folding folding = { .prof = prof };
 	const uint32_t run =
 		profile_add_run(prof, source_name(src), FORMAT_FOLDED);
-	struct facts *facts = profile_facts(prof, run);
-	const struct title title = find_title(prof, source_peek(src, 0));
+	SCOPED(folded_input_clear)
+	struct folded_input in = { .prof = prof,
+				   .src = src,
+				   .facts = profile_facts(prof, run) };
+	const struct folded_title title = find_title(prof, source_peek(src, 0));
 	struct span line;
-	struct count count;
+	struct folded_count count;
 
 	while (source_line(src, &line)) {
-		const uint64_t number = source_line_number(src);
-
-		line = span_trim(line);
-		if (is_ignored(line))
-			continue;
-		if (take_count(&line, &count)) {
-			if (number <= title.lines &&
-			    is_title(prof, &title, line))
-				text_note_bad_lines(facts, number, 1);
-			else
-				TRY(text_error_here(
-					src, add_stack(&folding, line, count)));
-		} else if (!source_line_was_ended(src) && has_callers(line)) {
-			fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
-		} else if (folding.lines ||
-			   (number > title.lines && has_callers(line))) {
-			text_note_bad_lines(facts, number, 1);
-		}
+		if (is_lone_count(line, &count))
+			folded_counts_add(&in.counts, profile_no_stack(prof),
+					  count);
+		else
+			TRY(text_error_here(
+				src, add_line(&in, &title, span_trim(line))));
 	}
-	if (folding.lines > 1 && folding.lines_with_two_counts == folding.lines)
+	if (in.lines > 1 && in.lines_with_two_counts == in.lines)
 		return error_add_line(
 			error_new("every line ends in two counts, so these are "
 				  "the folded stacks of two profiles"),
 			"Give each profile in a file of its own to `profkit "
 			"diff OLD NEW`.");
-	add_rows(&folding, run);
+	folded_counts_to_rows(&in.counts, prof, run);
 	return NULL;
 }
 
@@ -315,9 +260,11 @@ static bool is_folded(struct span head)
 	bool titled = false;
 	bool named = false;
 	struct span line;
-	struct count count;
+	struct folded_count count;
 
 	while (good + bad < TRIAL_LINES && text_head_line(&head, &line)) {
+		if (is_lone_count(line, &count))
+			continue;
 		line = span_trim(line);
 		if (is_ignored(line))
 			continue;

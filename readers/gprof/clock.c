@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// Times, and the share of one sample, are printed with two decimals.
+// The total, and the share of one sample, are printed with two decimals.
 #define STEP 0.01
 #define HALF_STEP (STEP / 2)
 // gprof's own arithmetic credits a few bins by half, so the shares of a whole
@@ -51,27 +51,68 @@ static double period_from_share(const struct preamble *preamble)
 	return found;
 }
 
+// The margin is for the error of floating point.
+static struct bounds around(double printed, double step)
+{
+	const double half = step * 0.5001;
+
+	return (struct bounds){ fmax(printed - half, 0), printed + half };
+}
+
+static struct bounds overlap(struct bounds a, struct bounds b)
+{
+	return (struct bounds){ fmax(a.low, b.low), fmin(a.high, b.high) };
+}
+
+static bool is_empty(struct bounds bounds)
+{
+	return bounds.low > bounds.high;
+}
+
+// The total of which that time is that percentage.
+static struct bounds total_of(struct bounds time, struct bounds percent)
+{
+	return (struct bounds){ 100 * time.low / percent.high,
+				percent.low > 0 ? 100 * time.high / percent.low
+						: INFINITY };
+}
+
 struct sums {
 	double percent, rounding, self, cumulative;
+	struct bounds total;
 	// No row is missing above the last, and none with time below it.
 	bool is_gapless, reaches_zero;
 };
 
 static struct sums sum_up(const struct listing *listing)
 {
-	struct sums sums = { .is_gapless = !listing->is_graph };
+	struct sums sums = { .total = { 0, INFINITY },
+			     .is_gapless = !listing->is_graph };
 
 	vec_each (row, &listing->functions) {
 		sums.percent += row->percent;
 		sums.self += row->self;
 		if (row->self > 0 || row->percent > 0)
 			sums.rounding += listing->is_graph
-						 ? HALF_STEP
+						 ? row->time_step / 2
 						 : row->percent_step / 2;
 		sums.is_gapless &= fabs(row->cumulative - sums.cumulative -
 					row->self) < 2 * STEP;
 		sums.cumulative = row->cumulative;
 		sums.reaches_zero = row->percent == 0;
+		if (!listing->is_graph)
+			sums.total = overlap(
+				sums.total,
+				total_of(around(row->self, row->time_step),
+					 around(row->percent,
+						row->percent_step)));
+		if (sums.is_gapless && sums.percent > 0)
+			sums.total =
+				overlap(sums.total,
+					total_of(around(row->cumulative,
+							row->time_step),
+						 around(sums.percent,
+							2 * sums.rounding)));
 	}
 	return sums;
 }
@@ -100,15 +141,26 @@ static void note_shares(const struct listing *times, struct sums sums,
 		 round_to_u64(ceil(100 * sums.rounding)));
 }
 
+// gprof prints six digits of the period, so 0.000976562 s is 1024 Hz.
+static double rate_of(double period, double ns_per_unit)
+{
+	const double rate_hz = 1e9 / (period * ns_per_unit);
+	const double digits = pow(10, 5 - floor(log10(period)));
+	const double printed = period * digits;
+	const double if_whole = 1e9 / (round(rate_hz) * ns_per_unit) * digits;
+
+	return fabs(printed - round(printed)) < 1e-6 &&
+			       fabs(printed - if_whole) < 0.51
+		       ? round(rate_hz)
+		       : rate_hz;
+}
+
 static struct clock time_clock(struct profile *prof, double ns_per_unit,
 			       double period, bool is_stated,
 			       struct facts *facts)
 {
-	double rate_hz = period > 0 ? 1e9 / (period * ns_per_unit) : 0;
+	const double rate_hz = period > 0 ? rate_of(period, ns_per_unit) : 0;
 
-	// The period has six digits: 0.000976562 is 1024 Hz.
-	if (fabs(rate_hz - round(rate_hz)) < rate_hz * 1e-5)
-		rate_hz = round(rate_hz);
 	if (is_stated || period > 0)
 		fact_set(facts, FACT_RATE_MILLIHZ,
 			 round_to_u64(rate_hz * 1000));
@@ -162,29 +214,93 @@ struct clock gprof_clock(struct profile *prof, const struct document *doc,
 						  stated->has_period, facts)
 				     : counter_clock(prof, unit, scale, period);
 
-	if (sums.is_gapless && sums.percent > 0 && clock.period > 0 &&
-	    clock.period < STEP * 0.99)
+	clock.total = sums.total;
+	if (sums.is_gapless && sums.percent > 0)
 		clock.per_percent = sums.cumulative / sums.percent;
+	clock.is_gapless = sums.is_gapless;
 	note_shares(times, sums, graded->total, facts);
 	return clock;
 }
 
-struct cost gprof_cost(const struct clock *clock, const struct listed *function)
+// A row's time as far as its seconds and its percentage tell.
+static struct bounds time_of(const struct clock *clock,
+			     const struct listed *row)
 {
-	double self = function->self;
+	const struct bounds printed = around(row->self, row->time_step);
+	const struct bounds percent = around(row->percent, row->percent_step);
 
-	if (clock->period <= 0)
+	if (is_empty(clock->total) || isinf(clock->total.high))
+		return printed;
+	return overlap(
+		printed,
+		(struct bounds){ percent.low * clock->total.low / 100,
+				 percent.high * clock->total.high / 100 });
+}
+
+// Narrows a row's time to what keeps the sum in step with the cumulative
+// column, so that the roundings of many rows do not add up.
+static struct bounds keep_in_step(const struct clock *clock,
+				  const struct listed *row, struct bounds time)
+{
+	const double above = (double)clock->half_samples / 2 * clock->period;
+	const struct bounds due =
+		around(row->cumulative - above, row->time_step);
+
+	if (!clock->is_gapless)
+		return time;
+	return (struct bounds){ fmin(fmax(due.low, time.low), time.high),
+				fmax(fmin(due.high, time.high), time.low) };
+}
+
+// The multiple of `step` within the bounds that is nearest to `wanted`; failing
+// that, one next to them.
+static double nearest_multiple(struct bounds bounds, double wanted, double step)
+{
+	const double first = ceil(bounds.low / step);
+	const double last = floor(bounds.high / step);
+
+	if (first > last)
+		return round((bounds.low + bounds.high) / 2 / step) * step;
+	return fmin(fmax(round(wanted / step), first), last) * step;
+}
+
+// gprof splits a bin between two functions, so a row may hold half a sample. It
+// is given one only where no whole number fits what was printed.
+static uint64_t half_samples_of(const struct clock *clock,
+				const struct listed *row)
+{
+	const struct bounds own = time_of(clock, row);
+	const struct bounds time = keep_in_step(clock, row, own);
+	const bool percent_is_finer =
+		clock->per_percent > 0 &&
+		clock->per_percent * row->percent_step < row->time_step;
+	const double likeliest = percent_is_finer
+					 ? row->percent * clock->per_percent
+					 : row->self;
+	double self = nearest_multiple(time, likeliest, clock->period);
+
+	if (self < time.low || self > time.high)
+		self = nearest_multiple(time, likeliest, clock->period / 2);
+	return round_to_u64(2 * self / clock->period);
+}
+
+struct cost gprof_cost(struct clock *clock, const struct listed *function)
+{
+	if (clock->period <= 0 ||
+	    (function->self <= 0 && function->percent <= 0))
 		return (struct cost){ .weight = round_to_u64(
-					      self * clock->weight_per_unit) };
-	if (clock->per_percent > 0 &&
-	    clock->per_percent * function->percent_step < STEP)
-		self = fmin(fmax(function->percent * clock->per_percent,
-				 self - HALF_STEP),
-			    self + HALF_STEP);
+					      function->self *
+					      clock->weight_per_unit) };
 
-	const uint64_t samples = round_to_u64(self / clock->period);
+	const uint64_t halves = half_samples_of(clock, function);
+	const uint64_t period = clock->context.period;
+	// Two halves are one sample, which the first of them gets.
+	const uint64_t samples =
+		halves / 2 + (halves % 2 && clock->half_samples % 2 == 0);
 
-	return (struct cost){
-		samples, multiply_saturating(samples, clock->context.period), 0
-	};
+	clock->half_samples = add_saturating(clock->half_samples, halves);
+	return (struct cost){ .samples = samples,
+			      .weight = add_saturating(
+				      multiply_saturating(halves / 2, period),
+				      halves % 2 * (period / 2)) };
 }

@@ -4,6 +4,11 @@
 #include "model/profile.h"
 #include "readers/gprof/listing.h"
 
+// What a rounded number may have been.
+struct bounds {
+	double low, high;
+};
+
 // How a report's times become costs.
 struct clock {
 	// Its event, its period and whether it is uncounted.
@@ -12,8 +17,15 @@ struct clock {
 	double weight_per_unit;
 	// One sample, as times are printed; 0 if that is unknown.
 	double period;
-	// What 1% stands for, where percentages are finer than times; or 0.
+	// The time that the percentages are shares of. It is empty where the
+	// rows disagree about it.
+	struct bounds total;
+	// What 1% stands for, going by the cumulative column; or 0.
 	double per_percent;
+	// Whether the cumulative column is the sum of the rows above.
+	bool is_gapless;
+	// What the rows so far have been given.
+	uint64_t half_samples;
 };
 
 // `times` is the listing whose times are used. `other` is the report's second
@@ -21,5 +33,5 @@ struct clock {
 struct clock gprof_clock(struct profile *prof, const struct document *doc,
 			 const struct listing *times,
 			 const struct listing *other, struct facts *facts);
-struct cost gprof_cost(const struct clock *clock,
-		       const struct listed *function);
+// To be called for each function of `times`, in order.
+struct cost gprof_cost(struct clock *clock, const struct listed *function);

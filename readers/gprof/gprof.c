@@ -216,8 +216,7 @@ static void add_calls(struct profile *prof, struct report *report,
 }
 
 static void add_times(struct profile *prof, const struct report *report,
-		      bool by_flat, const struct clock *clock,
-		      struct facts *facts)
+		      bool by_flat, struct clock *clock, struct facts *facts)
 {
 	fact_set(facts, FACT_SAMPLES, 0);
 	vec_each (symbol, &report->symbols) {
@@ -304,6 +303,8 @@ static struct error *read_gprof(struct reading *reading, struct source *src)
 	while (source_line(src, &line)) {
 		if (source_offset(src) > LIMIT_WHOLE_FILE_BYTES)
 			return limit_error(LIMIT_WHOLE_FILE);
+		if (source_line_number(src) > LIMIT_RECORDS)
+			return limit_error(LIMIT_RECORD_COUNT);
 		TRY(text_error_here(src, document_add_line(&doc, line)));
 	}
 	document_finish(&doc);

@@ -71,6 +71,7 @@ static struct listed to_listed(struct document *doc, const struct piece *piece)
 		.line = label->line,
 		.percent = piece->percent,
 		.percent_step = piece->percent_step,
+		.time_step = piece->time_step,
 		.cumulative = piece->cumulative,
 		.self = piece->self,
 		.calls = piece->calls,

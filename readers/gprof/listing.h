@@ -20,7 +20,7 @@ struct listed {
 	struct symbol_key key;
 	str_id file;
 	uint32_t line;
-	double percent, percent_step, cumulative, self;
+	double percent, percent_step, time_step, cumulative, self;
 	uint64_t calls;
 	// False for a function that only other functions' entries mention.
 	bool has_entry;

@@ -226,15 +226,23 @@ static struct span name_alone(struct span text, bool reflowed)
 	return name;
 }
 
+// The value of the last digit of the word at that position, from 0.
+static double step_of_word(struct span text, size_t position)
+{
+	while (position--)
+		span_word(&text);
+	return pow(10, -(double)decimal_places(peek_word(text)));
+}
+
 static bool take_row(struct span *rest, bool is_first, struct piece *row)
 {
-	const size_t places = decimal_places(peek_word(*rest));
 	double amounts[3];
 
+	row->percent_step = step_of_word(*rest, 0);
+	row->time_step = step_of_word(*rest, 2);
 	if (!take_amounts(rest, 3, amounts))
 		return false;
 	row->percent = amounts[0];
-	row->percent_step = pow(10, -(double)places);
 	row->cumulative = amounts[1];
 	row->self = amounts[2];
 	if (take_calls(rest, &row->calls))
@@ -278,6 +286,7 @@ static bool take_entry(struct span *rest, struct piece *entry)
 	double amounts[3] = { 0 };
 
 	span_word(rest);
+	entry->time_step = step_of_word(*rest, 1);
 	take_amounts(rest, 3, amounts);
 	entry->percent = amounts[0];
 	entry->self = amounts[1];

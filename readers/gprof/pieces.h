@@ -37,8 +37,8 @@ struct piece {
 	enum piece_kind kind;
 	struct span text;
 	double percent, cumulative, self;
-	// The value of the percentage's last digit.
-	double percent_step;
+	// The value of the last digit of the percentage, and of the times.
+	double percent_step, time_step;
 	// Without those from itself, except on an arc.
 	uint64_t calls;
 	// Whether a row has the columns of time per call.

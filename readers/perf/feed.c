@@ -169,8 +169,7 @@ static bool take_turn(struct feed *feed, struct part *part)
 
 static struct error *end_part(struct feed *feed, struct part *part)
 {
-	if (part->stream.past_limit)
-		return limit_error(LIMIT_DECOMPRESSED);
+	TRY(TAKE(part->stream.refusal));
 	if (part->owned)
 		TRY(error_prefix(source_finish(part->owned), "%s",
 				 path_base(source_name(part->owned))));

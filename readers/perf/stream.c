@@ -22,6 +22,7 @@ void stream_clear(struct stream *stream)
 {
 	ZSTD_freeDStream(TAKE(stream->zstd));
 	buffer_clear(&stream->unpacked);
+	error_free(TAKE(stream->refusal));
 }
 
 static bool cut_at(struct stream *stream, uint64_t file_off)
@@ -149,8 +150,10 @@ static bool unpack(struct stream *stream)
 	stream->zstd_has_more =
 		stream->packed.pos < stream->packed.size || out.pos == out.size;
 	stream->unpacked_bytes += out.pos;
-	stream->past_limit = stream->unpacked_bytes > LIMIT_DECOMPRESSED_BYTES;
-	return !ZSTD_isError(result) && !stream->past_limit;
+	stream->refusal = limit_check_expansion(cursor_offset(&stream->ahead),
+						stream->unpacked_bytes,
+						LIMIT_PERF_EXPANSION);
+	return !ZSTD_isError(result) && !stream->refusal;
 }
 
 bool stream_next(struct stream *stream, struct record *record_out)

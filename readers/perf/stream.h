@@ -35,7 +35,8 @@ struct stream {
 	// The records stop short: at `cut_off`, nothing more could be read.
 	bool is_cut;
 	uint64_t cut_off;
-	bool past_limit;
+	// The limit that stopped them, if one did.
+	struct error *refusal;
 };
 
 // Reads from where the source is to `end_off`. The source is borrowed.

@@ -344,9 +344,19 @@ static bool is_script(struct span head)
 {
 	enum script_style style;
 
+	return script_find_style(head, &style) && style != STYLE_BARE;
+}
+
+static bool is_bare_script(struct span head)
+{
+	enum script_style style;
+
 	return script_find_style(head, &style);
 }
 
 const struct reader script_reader = { .is_text = true,
 				      .recognises = is_script,
 				      .read = read_script };
+const struct reader bare_script_reader = { .is_text = true,
+					   .recognises = is_bare_script,
+					   .read = read_script };

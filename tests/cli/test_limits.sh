@@ -62,3 +62,24 @@ test_counts_meet_the_total_limit_before_they_wrap() {
 	refused 'total count' printf 'main;f 9223372036854775807\nmain;g 1\n'
 	refused 'total count' printf 'main;f 18446744073709551615\nmain;f 9\n'
 }
+
+blank_lines() {
+	printf '%b' "$1"
+	yes ''
+}
+
+test_compressed_data_meets_the_expansion_limit() {
+	local tool
+	for tool in gzip zstd xz; do
+		need $tool
+		# A few hundred kilobytes hold a gigabyte.
+		printf '#%4000000s\n' x | $tool >comment
+		printf 'main;f 1\nmain;g 2\n' | $tool >bomb
+		for _ in {1..250}; do cat comment; done >>bomb
+		refused expansion cat bomb
+	done
+}
+
+test_a_report_meets_the_record_count_limit() {
+	refused 'record count' blank_lines "${COLUMNS_OF_GPROF}100.00 1.00 1.00 f\n"
+}

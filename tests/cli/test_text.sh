@@ -102,3 +102,30 @@ test_line_ends_titles_and_blank_lines_change_nothing() {
 		[[ $(severity partial-profile saved) != warning ]] || die "$file: lines were unreadable"
 	done
 }
+
+test_our_gprof_export_reads_back_exactly() {
+	awk 'BEGIN { print "main;hot 2000"; for (i = 0; i < 1900; i++) print "main;f" i, 1 + i % 3 }' >stacks
+	local rate columns=samples,weight,function
+	for rate in 100 997 1000 1024 4000 99999.9; do
+		profkit export --to gprof --rate $rate stacks -o report
+		same "$(rows $columns report)" "$(rows $columns --rate $rate stacks)"
+	done
+	# Measured time has no period.
+	printf '%s 0 wall,ns - - - - %s\n' '3 1234567891' f '1 7' g >measured
+	same "$(profkit export --to gprof measured | rows weight,function)" '1234567891,f 7,g'
+}
+
+test_compression_changes_nothing() {
+	local tool file=$DATA/stack-text/plain.perf
+	for tool in gzip zstd xz; do
+		need $tool
+		$tool <"$file" >small
+		same "$(rows weight,function small)" "$(rows weight,function "$file")"
+		same "$(cat small small | rows weight,function)" "$(cat "$file" "$file" | rows weight,function)"
+		head -c -3 small | cat small - >short
+		[[ $(severity truncated-file short) =~ error|warning|note ]] || die "$tool: the cut is not reported"
+		echo 'and some more text' >>small
+		exits 2 profkit flat small
+		has err "the $tool data is damaged"
+	done
+}

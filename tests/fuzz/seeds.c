@@ -1,6 +1,8 @@
 #include "tests/fuzz/seeds.h"
 
+#include <lzma.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include "base/file.h"
 #include "tests/fuzz/laws.h"
@@ -168,6 +170,22 @@ static void add_gzipped(seed_vec *seeds, struct span bytes)
 	deflateEnd(&z);
 }
 
+static void add_zstd_and_xz(seed_vec *seeds, struct span bytes)
+{
+	uint8_t packed[4096];
+	size_t len =
+		ZSTD_compress(packed, sizeof(packed), bytes.at, bytes.len, 1);
+
+	law(!ZSTD_isError(len), "a seed is compressed");
+	add_seed(seeds, "any", (struct span){ (char *)packed, len });
+	len = 0;
+	law(lzma_easy_buffer_encode(0, LZMA_CHECK_NONE, NULL,
+				    (const uint8_t *)bytes.at, bytes.len,
+				    packed, &len, sizeof(packed)) == LZMA_OK,
+	    "a seed is compressed");
+	add_seed(seeds, "any", (struct span){ (char *)packed, len });
+}
+
 static void add_pprof(seed_vec *seeds)
 {
 	SCOPED(buffer_clear) struct buffer bytes = { 0 };
@@ -177,6 +195,7 @@ static void add_pprof(seed_vec *seeds)
 	pprof_sample_pack(&sample, &bytes);
 	add_seed(seeds, "pprof", buffer_span(&bytes));
 	add_gzipped(seeds, buffer_span(&bytes));
+	add_zstd_and_xz(seeds, buffer_span(&bytes));
 	bytes.len = 0;
 	sample.locations[1].n_line = 0;
 	sample.types[0].type = NAME_GRIND;

@@ -36,7 +36,7 @@ const struct target *target_named(struct span name)
 		{ "perf", reader_target, &perf_reader },
 		{ "samples", reader_target, &samples_reader },
 		{ "gprof", reader_target, &gprof_reader },
-		{ "script", reader_target, &script_reader },
+		{ "script", reader_target, &bare_script_reader },
 		{ "folded", reader_target, &folded_reader },
 		{ "pprof", reader_target, &pprof_reader },
 		// Also gzip, UTF-16, the old BSD layout, and what nothing

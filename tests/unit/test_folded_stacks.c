@@ -89,6 +89,54 @@ TEST(lists_of_numbers_and_sentences_are_refused)
 	assert_error(error_from(span_of("See you at 5\n")), "not a profile");
 }
 
+TEST(a_count_without_a_stack_is_kept)
+{
+	READ(" 300\nmain;f 60\n 40\n");
+
+	assert_int_equal(cost_in(prof, UNKNOWN_NAME).samples, 340);
+	assert_false(has_fact(prof, FACT_BAD_LINES));
+}
+
+TEST(sums_of_one_period_give_their_samples)
+{
+	READ("main;f 1500000\nmain;g 750000\nmain;h 250000\n");
+
+	assert_int_equal(cost_in(prof, "f").samples, 6);
+	assert_int_equal(cost_in(prof, "f").weight, 1500000);
+	assert_false(has_fact(prof, FACT_COUNTS_ASSUMED));
+}
+
+TEST(sums_of_uneven_periods_are_uncounted)
+{
+	READ("perf;exec 1\nmain;f 1500013\nmain;g 750007\n");
+
+	assert_true(first_context(prof)->uncounted);
+	assert_int_equal(prof->total.weight, 2250021);
+}
+
+TEST(one_large_count_among_small_ones_is_samples)
+{
+	READ("main;f 1500013\nmain;g 3\n");
+
+	assert_int_equal(prof->total.samples, 1500016);
+}
+
+TEST(tiers_of_a_method_are_one_function)
+{
+	READ("a;App.hot_[j] 1\na;App.hot_[i] 2\na;App.hot_[0] 4\n"
+	     "a;JS:*f a.js:1:2 1\na;LazyCompile:~f a.js:1:2 2\n"
+	     "a;^f a.js:1:2 4\na;JS:+'f a.js:1:2 8\n"
+	     "a;A::B()[QuickJitted] 1\na;A::B()[OptimizedTier1] 2\n"
+	     "a;~Mill 1\na;JS::Call 2\na;read_[k] 4\n");
+
+	assert_int_equal(cost_in(prof, "App.hot").samples, 7);
+	assert_int_equal(cost_in(prof, "f a.js:1:2").samples, 15);
+	assert_int_equal(cost_in(prof, "A::B()").samples, 3);
+	assert_int_equal(cost_in(prof, "~Mill").samples, 1);
+	assert_int_equal(cost_in(prof, "JS::Call").samples, 2);
+	assert_int_equal(cost_in(prof, "read_[k]").samples, 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +151,11 @@ int main(void)
 		cmocka_unit_test(a_last_line_without_its_count_was_cut),
 		cmocka_unit_test(two_counts_a_line_point_to_diff),
 		cmocka_unit_test(lists_of_numbers_and_sentences_are_refused),
+		cmocka_unit_test(a_count_without_a_stack_is_kept),
+		cmocka_unit_test(sums_of_one_period_give_their_samples),
+		cmocka_unit_test(sums_of_uneven_periods_are_uncounted),
+		cmocka_unit_test(one_large_count_among_small_ones_is_samples),
+		cmocka_unit_test(tiers_of_a_method_are_one_function),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -178,6 +178,27 @@ TEST(percentages_recover_what_rounded_times_lose)
 	assert_int_equal(cost_in(prof, "main").samples, 1);
 }
 
+TEST(half_samples_do_not_inflate_the_total)
+{
+	READ(PERIOD COLUMNS "98.00 0.98 0.98 sift\n0.50 0.99 0.01 a\n"
+			    "0.50 0.99 0.01 b\n0.50 1.00 0.01 c\n"
+			    "0.50 1.00 0.01 d\n");
+
+	assert_int_equal(cost_in(prof, "a").weight, 5 * NS_PER_MS);
+	assert_int_equal(prof->total.weight, NS_PER_SECOND);
+	assert_int_equal(prof->total.samples, 100);
+}
+
+TEST(the_cumulative_column_shows_half_samples_that_percentages_hide)
+{
+	READ(PERIOD COLUMNS "100.00 900.00 900.00 sift\n0.00 900.01 0.01 a\n"
+			    "0.00 900.01 0.01 b\n0.00 900.02 0.01 c\n"
+			    "0.00 900.02 0.01 d\n0.00 900.02 0.00 e\n");
+
+	assert_in_range(prof->total.weight / NS_PER_MS, 900010, 900030);
+	assert_int_equal(cost_in(prof, "e").weight, 0);
+}
+
 TEST(cycles_are_no_seconds)
 {
 	READ("    cumulative self cycles cycles\n"
@@ -248,6 +269,9 @@ int main(void)
 		cmocka_unit_test(namesakes_keep_their_own_callers),
 		cmocka_unit_test(clones_and_lines_fold_into_their_function),
 		cmocka_unit_test(percentages_recover_what_rounded_times_lose),
+		cmocka_unit_test(half_samples_do_not_inflate_the_total),
+		cmocka_unit_test(
+			the_cumulative_column_shows_half_samples_that_percentages_hide),
 		cmocka_unit_test(cycles_are_no_seconds),
 		cmocka_unit_test(a_stated_period_counts_samples_of_any_unit),
 		cmocka_unit_test(unreadable_rows_are_counted),

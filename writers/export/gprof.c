@@ -114,19 +114,23 @@ static void sum_units(struct report *report)
 	}
 }
 
-// Enough decimals to tell one sample from none.
-static int places_of(const struct export_job *job)
+// Enough decimals for every function's own time to be read back exactly. Where
+// the period is stated, it is enough to tell the number of samples.
+static int places_of(const struct report *report)
 {
-	const uint64_t sample = job->period	     ? job->period
-				: job->total.samples ? 1000
-						     : 0;
+	const struct export_job *job = report->job;
+	uint64_t step = 10 * NS_PER_MS;
 	int places = 2;
 
 	if (!event_is_clock(job->prof, job->event))
 		return places;
-	for (uint64_t step = 10 * NS_PER_MS; sample % step && places < 6;
-	     step /= 10)
-		places++;
+	vec_each (node, &report->graph.order) {
+		const uint64_t time =
+			job->period ?: report->functions[*node].self;
+
+		for (; time % step && step > job->period / 1000; step /= 10)
+			places++;
+	}
 	return places;
 }
 
@@ -326,14 +330,14 @@ static struct error *write_gprof(const struct export_job *job)
 	struct report report = { job, job->out, graph_of(job),
 				 .scale = event_is_clock(job->prof, job->event)
 						  ? (double)NS_PER_SECOND
-						  : 1,
-				 .places = places_of(job) };
+						  : 1 };
 	const struct callgraph *calls = report.graph.calls;
 
 	report.functions =
 		xcalloc(calls->tally->entries.len + 1, sizeof(struct unit));
 	report.cycles = xcalloc(calls->cycles + 1, sizeof(struct unit));
 	sum_units(&report);
+	report.places = places_of(&report);
 	put_flat_profile(&report);
 	put_call_graph(&report);
 	return NULL;
