@@ -3,11 +3,12 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "model/spans.h"
 
 // Keys are compared as bytes, so they must have no padding.
 _Static_assert(offsetof(struct module, late_build_id) == 36, "padding");
 _Static_assert(offsetof(struct location, frame) == 28, "padding");
-_Static_assert(sizeof(struct context) == 48, "padding");
+_Static_assert(sizeof(struct context) == 56, "padding");
 
 const char *const module_kind_names[MODULE_KIND_COUNT] = {
 	[MODULE_NAMED] = "named",
@@ -308,19 +309,23 @@ struct row profile_take_row(struct profile *prof, uint32_t row)
 	return taken;
 }
 
+static void add_with_step(void *prof, const struct row *part)
+{
+	struct context context = *row_context(prof, part);
+	struct row row = *part;
+
+	if (row.time_ns != TIME_UNKNOWN)
+		context.step = 1 + row.time_ns;
+	row.context = profile_context(prof, &context);
+	profile_add(prof, &row);
+}
+
 void profile_mark_steps(struct profile *prof, uint64_t step_ns)
 {
 	AUTO_TABLE row_table rows = profile_take_rows(prof);
 
-	vec_each (row, &rows) {
-		struct context context = *row_context(prof, row);
-
-		if (row->time_ns != TIME_UNKNOWN)
-			context.step =
-				1 + row->time_ns - row->time_ns % step_ns;
-		row->context = profile_context(prof, &context);
-		profile_add(prof, row);
-	}
+	vec_each (row, &rows)
+		row_divide(prof, row, step_ns, add_with_step, prof);
 }
 
 struct error *profile_check(const struct profile *prof)

@@ -102,6 +102,9 @@ struct context {
 	// For tables by time: one more than the start of the samples' time
 	// step, in nanoseconds. Otherwise zero.
 	uint64_t step;
+	// How long its rows last from their time on; zero for rows that lie
+	// within a time step. See model/spans.h.
+	uint64_t span_ns;
 	uint32_t event;
 	// Zero where runs were not kept apart.
 	uint32_t run;

@@ -29,6 +29,7 @@ enum field {
 	FIELD_FRAMES,
 	// From version 2.
 	FIELD_LABELS,
+	FIELD_SPAN,
 	FIELD_COUNT,
 };
 

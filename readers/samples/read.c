@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "model/spans.h"
 #include "readers/samples/parse.h"
 #include "readers/samples/samples.h"
 #include "readers/text.h"
@@ -220,6 +221,7 @@ static bool split_row(struct span line, struct span *fields, struct row *row,
 	       number_or_none(fields[FIELD_WEIGHT], &row->cost.weight) &&
 	       number_or_none(fields[FIELD_CALLS], &row->cost.calls) &&
 	       number_or_none(fields[FIELD_TIME], &row->time_ns) &&
+	       number_or_none(fields[FIELD_SPAN], &context->span_ns) &&
 	       !(context->uncounted && is_none(fields[FIELD_WEIGHT]) &&
 		 is_none(fields[FIELD_CALLS]));
 }
@@ -259,6 +261,7 @@ static void add_row(struct stream *stream, struct row row,
 		    struct context context, uint32_t run)
 {
 	struct profile *prof = stream->parser.prof;
+	const uint64_t span_ns = context.span_ns;
 
 	cost_add(&balance_of(stream, context.event)->found, &row.cost);
 	if (row.cost.calls)
@@ -266,9 +269,10 @@ static void add_row(struct stream *stream, struct row row,
 	if (row.cost.calls && !row.cost.samples && !row.cost.weight)
 		return;
 	context.run = prof->detail.runs ? run : 0;
+	context.span_ns = 0;
 	row.context = profile_context(prof, &context);
 	row.cost.calls = 0;
-	profile_add(prof, &row);
+	profile_add_span(prof, &row, span_ns);
 }
 
 // profkit ends every line, so one of its own that has no end and lacks a field,

@@ -129,6 +129,8 @@ static struct digest context_digest(struct writer *w, uint32_t index)
 		put_number(w, context->uncounted);
 		if (context->labels)
 			put_labels(w, context);
+		if (context->span_ns)
+			put_number(w, context->span_ns);
 		w->contexts[index] = take_digest(w, context->arcs);
 	}
 	return w->contexts[index];
@@ -240,6 +242,10 @@ static void write_row(struct writer *w, const struct row *row)
 	put_syscall(w, context);
 	put_list(w, &w->speller.stack.frames, w->speller.stack.has_names);
 	put_labels(w, context);
+	if (context->span_ns)
+		put_number(w, context->span_ns);
+	else
+		put_word(w, NULL);
 	end_line(w);
 }
 
@@ -393,7 +399,7 @@ static void write_notes(struct writer *w)
 	}
 	fputs("# fields samples weight calls event state run thread time "
 	      "function module line stack addresses reason unwind syscall "
-	      "frames labels\n",
+	      "frames labels span\n",
 	      w->out);
 }
 
