@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/say.h"
+#include "model/spans.h"
 #include "readers/reader.h"
 #include "readers/times.h"
 #include "symbolize/find/sources.h"
@@ -240,8 +241,10 @@ struct error *session_load(const struct options *opts,
 	symbolizer_run(session_out->sym);
 	if (!needs->is_stream)
 		namesakes_join(prof);
-	if (needs->by_time)
+	if (needs->by_time) {
+		TRY(spans_check_step(prof, prof->detail.time_step_ns));
 		profile_mark_steps(prof, prof->detail.time_step_ns);
+	}
 	vec_each (module, &prof->modules)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, module->binary)));
