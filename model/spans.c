@@ -116,7 +116,8 @@ void row_divide(struct profile *prof, const struct row *row, uint64_t step_ns,
 	while (part.time_ns < whole.time_ns + span_ns) {
 		const uint64_t next_ns = add_saturating(part.time_ns, step_ns);
 
-		part.cost = cost_between(&whole, span_ns, part.time_ns, next_ns);
+		part.cost =
+			cost_between(&whole, span_ns, part.time_ns, next_ns);
 		if (part.cost.samples || part.cost.weight)
 			visit(context, &part);
 		part.time_ns = next_ns;
@@ -166,8 +167,8 @@ void profile_join_spans(struct profile *prof)
 	}
 	vec_sort_by(&stretches, order);
 	vec_each (each, &stretches)
-		each->order = (uint64_t)each->row.context << 32 |
-			      each->row.stack;
+		each->order =
+			(uint64_t)each->row.context << 32 | each->row.stack;
 	vec_sort_by(&stretches, order);
 	for (size_t i = 0; i < stretches.len;) {
 		struct row row = stretches.at[i++].row;
