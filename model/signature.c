@@ -115,11 +115,17 @@ static void put_lambda(struct scan *scan, struct span number)
 }
 
 // GNU writes {lambda(int)#1} or <lambda(int)>, and LLVM 'lambda0'(int) or $_0.
+// One that is known from debug information alone is {lambda:LINE}.
 static bool scan_lambda(struct scan *scan)
 {
 	struct span *rest = &scan->rest;
 	struct span number = { 0 };
 
+	if (span_starts(*rest, "{lambda:")) {
+		copy(scan, group_length(*rest));
+		skip(rest, "::operator()");
+		return true;
+	}
 	if (span_starts(*rest, "{lambda") || span_starts(*rest, "<lambda(")) {
 		const struct span inside = take_group(rest);
 

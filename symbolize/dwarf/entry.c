@@ -73,6 +73,17 @@ uint64_t entry_offset(struct dwarf_entry entry)
 	return offset;
 }
 
+uint64_t entry_unit_offset(struct dwarf_entry entry)
+{
+	Dwarf_Off offset = 0;
+
+	if (entry.die)
+		debug_ok(entry.file,
+			 dwarf_CU_dieoffset_given_die(entry.die, &offset,
+						      &entry.file->error));
+	return offset;
+}
+
 void entry_advance(struct dwarf_entry *entry)
 {
 	const struct dwarf_entry next = sibling_of(entry->file, entry->die);

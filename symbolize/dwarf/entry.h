@@ -34,6 +34,8 @@ struct dwarf_entry entry_child(struct dwarf_entry parent);
 void entry_advance(struct dwarf_entry *entry);
 
 uint64_t entry_offset(struct dwarf_entry entry);
+// That of the root of its unit, or zero.
+uint64_t entry_unit_offset(struct dwarf_entry entry);
 // A DW_TAG_ value, or zero.
 unsigned entry_tag(struct dwarf_entry entry);
 

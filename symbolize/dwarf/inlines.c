@@ -1,10 +1,9 @@
 #include "symbolize/dwarf/inlines.h"
 
 enum {
-	// Far beyond real code; they stop a damaged file from overflowing the
-	// stack or going round for ever.
+	// Far beyond real code; it stops a damaged file from overflowing the
+	// stack.
 	MOST_NESTING = 1024,
-	MOST_NAME_HOPS = 8,
 };
 
 struct inline_walk {
@@ -104,29 +103,15 @@ void inlines_clear(struct inlines *inlines)
 {
 	vec_clear(&inlines->calls);
 	range_map_clear(&inlines->map);
+	scopes_clear(&inlines->scopes);
 }
 
-const char *inlined_call_name(struct inlined_call *call)
+const char *inlined_call_name(struct inlines *inlines,
+			      struct inlined_call *call)
 {
-	// A definition leaves its names to the declaration that it completes.
-	for (int hops = 0; call->origin.file && hops < MOST_NAME_HOPS; hops++) {
-		SCOPED(entry_clear)
-		struct dwarf_entry entry = entry_at(call->origin);
-		const char *linkage = entry_string(entry, DW_AT_linkage_name);
-
-		if (!linkage)
-			linkage = entry_string(entry, DW_AT_MIPS_linkage_name);
-		if (linkage) {
-			call->name = linkage;
-			break;
-		}
-		if (!call->name)
-			call->name = entry_string(entry, DW_AT_name);
-		call->origin = entry_reference(entry, DW_AT_abstract_origin);
-		if (!call->origin.file)
-			call->origin =
-				entry_reference(entry, DW_AT_specification);
-	}
+	if (call->origin.file)
+		call->name =
+			scopes_function_name(&inlines->scopes, call->origin);
 	call->origin.file = NULL;
 	return call->name;
 }

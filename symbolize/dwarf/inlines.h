@@ -3,6 +3,7 @@
 
 #include "symbolize/dwarf/addresses.h"
 #include "symbolize/dwarf/line_table.h"
+#include "symbolize/dwarf/scopes.h"
 
 struct inlined_call {
 	// Where the call is written.
@@ -19,11 +20,13 @@ struct inlines {
 	VEC(struct inlined_call) calls;
 	// From an address to the innermost call there.
 	struct range_map map;
+	struct scopes scopes;
 };
 
 void inlines_init(struct inlines *inlines, struct dwarf_entry root,
 		  const struct address_bases *bases);
 void inlines_clear(struct inlines *inlines);
 
-// The function's linkage name, else its plain one; null if it cannot be found.
-const char *inlined_call_name(struct inlined_call *call);
+// As scopes_function_name gives it.
+const char *inlined_call_name(struct inlines *inlines,
+			      struct inlined_call *call);

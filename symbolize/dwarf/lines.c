@@ -155,7 +155,7 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 		struct inlined_call *call = &found->calls.at[index];
 
 		// A function without a name counts as part of its caller.
-		frame.function = inlined_call_name(call);
+		frame.function = inlined_call_name(found, call);
 		if (frame.function) {
 			vec_push(frames_out, frame);
 			frame = frame_at(unit, call->place);
