@@ -30,6 +30,11 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_PROC_REFUSED] = "proc_refused",
 	[FACT_STARTUP_KERNEL_SAMPLES] = "startup_kernel_samples",
 	[FACT_SAMPLED_BIRTHS] = "sampled_births",
+	[FACT_FIRST_THREAD] = "first_thread",
+	[FACT_TIMER_TICK_NS] = "timer_tick_ns",
+	[FACT_PERF_OBSTACLE] = "perf_obstacle",
+	[FACT_TIMER_OBSTACLE] = "timer_obstacle",
+	[FACT_LEFT_RUNNING] = "left_running",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {

@@ -58,6 +58,15 @@ enum fact {
 	FACT_STARTUP_KERNEL_SAMPLES,
 	// The threads that began during the run and have a sample of a clock.
 	FACT_SAMPLED_BIRTHS,
+	// The id of the thread that the recording began with.
+	FACT_FIRST_THREAD,
+	// The kernel's tick, where CPU timers sampled running code at it.
+	FACT_TIMER_TICK_NS,
+	// An enum obstacle for each method that the recorder tried in vain.
+	FACT_PERF_OBSTACLE,
+	FACT_TIMER_OBSTACLE,
+	// The processes that were still running when the command had ended.
+	FACT_LEFT_RUNNING,
 	FACT_COUNT,
 };
 

@@ -2,6 +2,18 @@
 #pragma once
 
 #include "base/span.h"
+#include "base/vec.h"
+
+// A mapped file that a recorder holds open, since its path may lead elsewhere:
+// in another mount namespace, or once it is replaced.
+struct held_file {
+	// As in its module.
+	char *path, *build_id;
+	uint64_t inode;
+	int fd;
+};
+
+typedef VEC(struct held_file) held_file_vec;
 
 bool mapped_has_no_file(struct span path);
 bool mapped_is_vdso(struct span path);

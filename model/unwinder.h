@@ -21,6 +21,14 @@ enum {
 	UNWIND_REGISTERS = 32,
 };
 
+// Reads a stack past the end of its copy, from a program that is still alive.
+struct stack_reader {
+	// Empty if that many bytes cannot be read. They are good until the next
+	// call.
+	struct span (*read)(void *context, uint64_t run_addr, size_t size);
+	void *context;
+};
+
 struct unwind_request {
 	enum machine machine;
 	uint64_t pc;
@@ -31,6 +39,8 @@ struct unwind_request {
 	// A copy of the stack, from the stack pointer up.
 	struct span stack;
 	const struct address_space *space;
+	// May be null.
+	const struct stack_reader *beyond;
 };
 
 struct unwinder {

@@ -1,6 +1,7 @@
 // Gives every location of a profile a frame: a name, or the reason for none.
 #pragma once
 
+#include "model/mapped.h"
 #include "model/unwinder.h"
 
 struct symbolizer;
@@ -26,6 +27,8 @@ struct symbolizer_options {
 	// A program that lies beside a gmon.out and fits it has no rival in the
 	// current folder, where another build is expected.
 	bool beside_first;
+	// May be null, and may grow.
+	const held_file_vec *held_files;
 };
 
 // Fails if a file or folder that the options name cannot be used.

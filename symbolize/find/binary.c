@@ -21,6 +21,7 @@ void binary_free(struct binary *binary)
 		return;
 	lines_free(binary->lines);
 	symtab_clear(&binary->symtab);
+	symtab_clear(&binary->variables);
 	if (binary->debug != binary->object)
 		object_free(binary->debug);
 	object_free(binary->object);

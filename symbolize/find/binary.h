@@ -15,10 +15,10 @@ struct binary {
 
 	// The rest is filled on first use: ask the functions below.
 	struct file_search *search;
-	struct symtab symtab;
+	struct symtab symtab, variables;
 	struct lines *lines;
 	uint32_t traits;
-	bool read_symbols, read_lines;
+	bool read_symbols, read_variables, read_lines;
 };
 
 // Takes the object, and looks for its debug file.

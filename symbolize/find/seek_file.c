@@ -193,6 +193,28 @@ static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
 		       : try_file(sym, module, path, ORIGIN_RECORDED, force);
 }
 
+static bool try_held(struct symbolizer *sym, uint32_t module)
+{
+	struct module *m = module_at(sym, module);
+
+	if (!sym->options.held_files)
+		return false;
+	vec_each (held, sym->options.held_files) {
+		if (strcmp(held->path, module_path(sym, module)) != 0 ||
+		    strcmp(held->build_id, module_id_text(sym, module)) != 0 ||
+		    held->inode != m->inode)
+			continue;
+
+		AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", held->fd);
+
+		if (try_file(sym, module, path, ORIGIN_NAMED, false)) {
+			m->binary = m->path;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 {
 	const struct module *m = module_at(sym, module);
@@ -227,7 +249,8 @@ void seek_file(struct symbolizer *sym, uint32_t module)
 	if (force && (try_each(sym, module, &same, ORIGIN_NAMED, true) ||
 		      try_each(sym, module, &renamed, ORIGIN_NAMED, true)))
 		return;
-	if (try_recorded(sym, module, false) || try_elsewhere(sym, module) ||
+	if (try_recorded(sym, module, false) || try_held(sym, module) ||
+	    try_elsewhere(sym, module) ||
 	    try_each(sym, module, &renamed, ORIGIN_NAMED, false))
 		return;
 	if (force)

@@ -164,3 +164,27 @@ void object_symbols(struct object *obj, enum symbol_table table,
 		add_symbol(obj, symbols.at[i], symbols_out);
 	free(symbols.at);
 }
+
+void object_variables(struct object *obj, object_symbol_vec *symbols_out)
+{
+	if (bfd_get_flavour(obj->file) != bfd_target_elf_flavour)
+		return;
+
+	const struct bfd_table symbols =
+		read_table(obj->file, !object_has_symbols(obj));
+
+	for (size_t i = 0; i < symbols.len; i++) {
+		const asymbol *generic = symbols.at[i];
+
+		if (!(generic->flags & BSF_OBJECT) || !generic->name ||
+		    !generic->section || bfd_is_und_section(generic->section))
+			continue;
+
+		struct object_symbol symbol = place_symbol(generic);
+
+		add_elf_fields(obj, generic, &symbol);
+		if (symbol.size)
+			vec_push(symbols_out, symbol);
+	}
+	free(symbols.at);
+}

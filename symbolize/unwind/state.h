@@ -14,6 +14,7 @@ struct registers {
 struct stack_copy {
 	uint64_t run_addr;
 	struct span bytes;
+	const struct stack_reader *beyond;
 };
 
 // A value or, where `cut` is not UNWIND_NONE, why it cannot be had.
@@ -43,7 +44,13 @@ stack_copy_read(const struct stack_copy *stack, uint64_t run_addr, size_t size)
 {
 	struct cursor in = cursor_over(stack->bytes, 0, false);
 
-	cursor_skip(&in, run_addr - stack->run_addr);
+	if (stack->beyond && run_addr >= stack->run_addr &&
+	    run_addr - stack->run_addr + size > stack->bytes.len)
+		in = cursor_over(stack->beyond->read(stack->beyond->context,
+						     run_addr, size),
+				 0, false);
+	else
+		cursor_skip(&in, run_addr - stack->run_addr);
 
 	const uint64_t value = cursor_uint(&in, size);
 

@@ -38,7 +38,7 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 					  cpu,
 					  request->space,
 					  { request->registers[cpu->sp],
-					    request->stack } };
+					    request->stack, request->beyond } };
 	struct walk_frame frame = {
 		.run_addr = request->pc,
 		.mapping = address_space_find(request->space, request->pc),

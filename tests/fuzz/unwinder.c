@@ -37,7 +37,7 @@ static struct symbolizer *open_self(struct address_space *space)
 static void run_as_code(const struct unwind_request *request)
 {
 	const struct span code = request->stack;
-	const struct stack_copy stack = { STACK_ADDR, code };
+	const struct stack_copy stack = { STACK_ADDR, code, NULL };
 	struct registers registers = { .known = request->known };
 
 	memcpy(registers.values, request->registers, sizeof(registers.values));

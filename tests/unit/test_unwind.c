@@ -18,7 +18,8 @@ enum {
 
 static struct unwind_value evaluate(struct span expression, uint64_t pc)
 {
-	const struct stack_copy stack = { SP, BYTES(1, 2, 0, 0, 0, 0, 0, 0) };
+	const struct stack_copy stack = { SP, BYTES(1, 2, 0, 0, 0, 0, 0, 0),
+					  NULL };
 	struct registers registers = { 0 };
 
 	registers_set(&registers, X86_64_SP,

@@ -1,0 +1,61 @@
+#include "model/obstacles.h"
+
+static const struct obstacle_words words[OBSTACLE_COUNT] = {
+	[OBSTACLE_PARANOID] = { "kernel.perf_event_paranoid is above 2, as it "
+				"is on stock Debian and Ubuntu",
+				"Record as root, or set "
+				"kernel.perf_event_paranoid to 2." },
+	[OBSTACLE_FILTER] = { "a seccomp filter or a security module forbids "
+			      "the call, as Docker does by default",
+			      "In Docker, add --cap-add PERFMON." },
+	[OBSTACLE_LOCKED_MEMORY] = { "this user's locked memory is used up, "
+				     "perhaps by other profilers",
+				     "End those, or raise ulimit -l or "
+				     "kernel.perf_event_mlock_kb." },
+	[OBSTACLE_DESCRIPTORS] = { "no file descriptors are left",
+				   "Raise ulimit -n." },
+	[OBSTACLE_NO_PERF] = { "this kernel has no perf events, or a sandbox "
+			       "hides them",
+			       "Record outside the sandbox, or on another "
+			       "kernel." },
+	[OBSTACLE_BAD_ATTRIBUTE] = { "the kernel rejects the event's "
+				     "attributes",
+				     "They need Linux 4.3 or later; on such a "
+				     "kernel, this is a bug in profkit." },
+	[OBSTACLE_NOT_PERMITTED] = { "the process belongs to another user, or "
+				     "has forbidden tracing",
+				     "Record as its user or as root." },
+	[OBSTACLE_RUNNING_ALREADY] = { "a library cannot be preloaded into a "
+				       "process that is already running",
+				       "Start the program with 'profkit record "
+				       "-- COMMAND'." },
+	[OBSTACLE_STATIC] = { "the program is linked statically, as Go "
+			      "programs usually are, so no library can be "
+			      "preloaded",
+			      "Link it dynamically." },
+	[OBSTACLE_PRIVILEGED] = { "the program is set-user-ID or set-group-ID, "
+				  "so no library can be preloaded",
+				  "Record a copy without that bit." },
+	[OBSTACLE_FOREIGN_PROGRAM] = { "the program is built for another "
+				       "processor or another C library than "
+				       "glibc",
+				       "Build it as profkit was built." },
+	[OBSTACLE_OLD_KERNEL] = { "on this kernel their signal could interrupt "
+				  "the program's system calls",
+				  "They need Linux 5.10 on x86-64, or 5.16 on "
+				  "aarch64." },
+	[OBSTACLE_NO_FOLDER] = { "no temporary folder can hold a library that "
+				 "may be executed",
+				 "Set TMPDIR to a writable folder that is not "
+				 "mounted noexec." },
+	[OBSTACLE_OTHER] = { "the system refused for a reason that profkit "
+			     "does not know",
+			     "'profkit record --method perf' or '--method "
+			     "timer' gives the system's own words." },
+};
+
+const struct obstacle_words *obstacle_words(uint64_t obstacle)
+{
+	return &words[obstacle && obstacle < OBSTACLE_COUNT ? obstacle
+							    : OBSTACLE_OTHER];
+}

@@ -1,0 +1,55 @@
+#include "symbolize/live.h"
+
+const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
+				   uint64_t addr)
+{
+	struct binary *binary = symbolizer_binary(sym, module);
+	uint64_t link_addr = 0;
+
+	if (!binary || !symbolizer_link_addr(sym, module, addr, &link_addr))
+		return NULL;
+
+	const struct symbol *symbol =
+		symtab_find(binary_symtab(binary), link_addr);
+
+	return symbol ? symbol->name : NULL;
+}
+
+static const struct symtab *variables_of(struct binary *binary)
+{
+	AUTO_VEC object_symbol_vec symbols = { 0 };
+
+	if (binary->read_variables)
+		return &binary->variables;
+	binary->read_variables = true;
+	object_variables(object_has_symbols(binary->object) ? binary->object
+							    : binary->debug,
+			 &symbols);
+	vec_each (from, &symbols)
+		vec_push(&binary->variables.symbols,
+			 (struct symbol){ .start = from->link_addr,
+					  .end = add_saturating(from->link_addr,
+								from->size),
+					  .name = from->name,
+					  .binding = from->binding });
+	symtab_seal(&binary->variables);
+	return &binary->variables;
+}
+
+const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
+					    uint32_t module, uint64_t addr,
+					    uint64_t distance,
+					    uint64_t *offset_out)
+{
+	struct binary *binary = symbolizer_binary(sym, module);
+	uint64_t link_addr = 0;
+
+	if (!binary || !symbolizer_link_addr(sym, module, addr, &link_addr))
+		return NULL;
+
+	const struct symbol *symbol =
+		symtab_find(variables_of(binary), link_addr + distance);
+
+	*offset_out = symbol ? link_addr + distance - symbol->start : 0;
+	return symbol;
+}

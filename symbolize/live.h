@@ -1,0 +1,15 @@
+// Symbols for a recorder, which must name what a thread waits for while the
+// program is still running.
+#pragma once
+
+#include "symbolize/find/binary.h"
+
+// The symbol of the function at one of a module's addresses; null if none.
+const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
+				   uint64_t addr);
+// The variable that lies so many bytes after one of a module's addresses, and
+// the offset there; null if none.
+const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
+					    uint32_t module, uint64_t addr,
+					    uint64_t distance,
+					    uint64_t *offset_out);
