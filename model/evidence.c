@@ -35,6 +35,11 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_PERF_OBSTACLE] = "perf_obstacle",
 	[FACT_TIMER_OBSTACLE] = "timer_obstacle",
 	[FACT_LEFT_RUNNING] = "left_running",
+	[FACT_WEIGHTS_UNKNOWN] = "weights_unknown",
+	[FACT_NO_HISTOGRAM] = "no_histogram",
+	[FACT_CPUS] = "cpus",
+	[FACT_OTHER_MACHINE] = "other_machine",
+	[FACT_NOT_LINUX] = "not_linux",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {

@@ -67,6 +67,16 @@ enum fact {
 	FACT_TIMER_OBSTACLE,
 	// The processes that were still running when the command had ended.
 	FACT_LEFT_RUNNING,
+	// 1 if samples of a counted event came without their periods.
+	FACT_WEIGHTS_UNKNOWN,
+	// 1 if a gmon.out has no histogram record.
+	FACT_NO_HISTOGRAM,
+	// The CPUs that the recording machine had online.
+	FACT_CPUS,
+	// 1 if it was recorded on another machine than the one that named it.
+	FACT_OTHER_MACHINE,
+	// 1 if the program ran on another system, such as Windows, or on none.
+	FACT_NOT_LINUX,
 	FACT_COUNT,
 };
 

@@ -52,6 +52,14 @@ enum runtime_role {
 	// It keeps a CPU busy while it waits for another thread, or rank.
 	ROLE_OPENMP_SPIN = 1 << 10,
 	ROLE_MPI_SPIN = 1 << 11,
+	// It lets the kernel's interrupts in again, a CPU clock's among them.
+	ROLE_UNBLOCKS_INTERRUPTS = 1 << 12,
+	// A system call of Go on macOS, which draws other threads' ticks.
+	ROLE_DRAWS_TICKS = 1 << 13,
+	// Go's profiler gives it the time of code that it cannot see into.
+	ROLE_STANDS_FOR_C = 1 << 14,
+	// Only a program for Windows or macOS has it.
+	ROLE_NOT_LINUX = 1 << 15,
 };
 
 // Whether a name has any of these roles. For the roles that functions outside C

@@ -63,6 +63,16 @@ static const struct name_list lists[] = {
 	{ ROLE_UNBLOCKS_SIGNALS | ROLE_RESERVED,
 	  "~sigprocmask ~pthread_sigmask ~sigsetmask ~sigrelse "
 	  "~thread_sigsetmask ~runtime.rtsigprocmask" },
+	{ ROLE_RUNS_ONCE, "std::ctype<char>::do_widen*" },
+	{ ROLE_UNBLOCKS_INTERRUPTS,
+	  "finish_task_switch* _raw_spin_unlock_irq* __lock_text_start* "
+	  "arch_local_irq_restore* arch_local_irq_enable*" },
+	{ ROLE_DRAWS_TICKS | ROLE_NOT_LINUX,
+	  "runtime.pthread_cond_* runtime.pthread_kill runtime.kevent" },
+	{ ROLE_STANDS_FOR_C, "runtime.cgocall runtime._ExternalCode "
+			     "runtime._LostExternalCode runtime._System" },
+	{ ROLE_NOT_LINUX, "~mcount_private ~chkstk_ms __mingw_* mainCRTStartup "
+			  "__tmainCRTStartup runtime.stdcall*" },
 	{ ROLE_OPENMP_SPIN | ROLE_RESERVED,
 	  "gomp_barrier_wait* gomp_team_barrier_wait* "
 	  "gomp_simple_barrier_wait* "
