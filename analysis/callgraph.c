@@ -187,8 +187,9 @@ struct unit {
 
 static struct cost rounded(double samples, double weight, uint64_t calls)
 {
-	return (struct cost){ round_to_u64(samples), round_to_u64(weight),
-			      calls };
+	return (struct cost){ .samples = round_to_u64(samples),
+			      .weight = round_to_u64(weight),
+			      .calls = calls };
 }
 
 // Gives an arc its part of the callee's unit, and adds that to the sum.

@@ -89,8 +89,8 @@ static double test_cost(const struct diff *diff, const struct diff_row *row)
 		const struct cost *typical = own->samples && own->weight
 						     ? own
 						     : &diff->whole.cost[side];
-		const double each =
-			(double)typical->weight / (double)typical->samples;
+		const double each = (double)typical->weight /
+				    cost_effective_samples(typical);
 
 		weight[side] = cautious_weight(diff, row, side, grew);
 		seen[side] =

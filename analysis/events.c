@@ -86,6 +86,7 @@ static bool counts_ticks(const struct profile *prof, uint32_t event)
 static void retime(struct cost *cost, uint64_t period_ns)
 {
 	cost->weight = multiply_saturating(cost->samples, period_ns);
+	cost->squares = cost_even_squares(cost);
 }
 
 static void retime_left_out(struct profile *prof, uint32_t clock,

@@ -224,29 +224,15 @@ static void sum_rows(struct tally *tally)
 	}
 }
 
-// Kish's formula, taking the samples of one entry to weigh the same.
 static void count_effective_samples(struct tally *tally)
 {
 	const size_t events = tally->prof->events.len;
-	AUTO_FREE double *squares = xcalloc(events, sizeof(*squares));
 
-	vec_each (entry, &tally->entries) {
-		const double weight = (double)entry->self.weight;
-
-		if (entry->self.samples)
-			squares[tally_event(tally, entry)] +=
-				weight * weight / (double)entry->self.samples;
-	}
 	tally->effective_samples = xcalloc(events, sizeof(double));
-	for (size_t i = 0; i < events; i++) {
-		const struct cost *total = &tally->events[i].total;
-		const double weight = (double)total->weight;
-
-		if (squares[i] > 0)
+	for (size_t i = 0; i < events; i++)
+		if (tally->events[i].total.weight)
 			tally->effective_samples[i] =
-				MIN(weight * weight / squares[i],
-				    (double)total->samples);
-	}
+				cost_effective_samples(&tally->events[i].total);
 }
 
 struct total_walk {

@@ -1,7 +1,7 @@
 #include "analysis/walk.h"
 
 struct node {
-	uint64_t samples, weight;
+	struct cost cost;
 	uint32_t first_child, next_sibling;
 };
 
@@ -40,8 +40,7 @@ void stack_tree_add(struct stack_tree *tree, uint32_t stack,
 {
 	const size_t first_new = tree->members.len;
 
-	tree->nodes[stack].samples += cost->samples;
-	tree->nodes[stack].weight += cost->weight;
+	cost_add(&tree->nodes[stack].cost, cost);
 	for (; stack && !tree->is_member[stack];
 	     stack = tree->prof->stacks.at[stack].caller) {
 		tree->is_member[stack] = true;
@@ -64,8 +63,7 @@ static void link_and_sum(struct stack_tree *tree)
 		struct node *caller =
 			&tree->nodes[tree->prof->stacks.at[stack].caller];
 
-		caller->samples += node->samples;
-		caller->weight += node->weight;
+		cost_add(&caller->cost, &node->cost);
 		node->next_sibling = caller->first_child;
 		caller->first_child = stack;
 		tree->is_member[stack] = false;
@@ -75,15 +73,13 @@ static void link_and_sum(struct stack_tree *tree)
 static void enter(struct stack_tree *tree, uint32_t stack,
 		  const struct stack_visitor *visitor)
 {
-	const struct cost total = { tree->nodes[stack].samples,
-				    tree->nodes[stack].weight, 0 };
-
 	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
 	     frame = tree->prof->frames.at[frame].outer)
 		vec_push(&tree->inlined, frame);
 	while (tree->inlined.len)
 		visitor->enter(visitor->context,
-			       tree->inlined.at[--tree->inlined.len], &total);
+			       tree->inlined.at[--tree->inlined.len],
+			       &tree->nodes[stack].cost);
 }
 
 // Returns the next stack that has the same caller, or 0.

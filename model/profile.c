@@ -305,6 +305,7 @@ struct row profile_take_row(struct profile *prof, uint32_t row)
 	prof->total.samples -= taken.cost.samples;
 	prof->total.weight -= taken.cost.weight;
 	prof->total.calls -= taken.cost.calls;
+	prof->total.squares -= taken.cost.squares;
 	table_remove_before(&prof->rows, row, cost);
 	return taken;
 }

@@ -13,6 +13,10 @@ struct cost {
 	// The sum of the samples' periods, in the event's unit.
 	uint64_t weight;
 	uint64_t calls;
+	// The sum of the squares of those periods, from which sampling error
+	// follows. Zero in a cost that is added to a profile means that its
+	// samples weigh the same.
+	double squares;
 };
 
 // The unit of a clock; only such an event has seconds.
@@ -257,14 +261,37 @@ static inline void cost_add(struct cost *sum, const struct cost *cost)
 	sum->samples = add_saturating(sum->samples, cost->samples);
 	sum->weight = add_saturating(sum->weight, cost->weight);
 	sum->calls = add_saturating(sum->calls, cost->calls);
+	sum->squares += cost->squares;
+}
+
+// What `squares` is if the samples weigh the same.
+static inline double cost_even_squares(const struct cost *cost)
+{
+	const double weight = (double)cost->weight;
+
+	return cost->samples ? weight * weight / (double)cost->samples : 0;
+}
+
+// Kish's number: how many samples of equal weight would tell as much.
+static inline double cost_effective_samples(const struct cost *cost)
+{
+	const double weight = (double)cost->weight;
+
+	return cost->squares > 0 ? MIN(weight * weight / cost->squares,
+				       (double)cost->samples)
+				 : (double)cost->samples;
 }
 
 // The same for a row whose index is known.
 static inline void profile_add_to(struct profile *prof, uint32_t row,
 				  const struct cost *cost)
 {
-	cost_add(&prof->rows.at[row].cost, cost);
-	cost_add(&prof->total, cost);
+	struct cost whole = *cost;
+
+	if (whole.squares <= 0)
+		whole.squares = cost_even_squares(cost);
+	cost_add(&prof->rows.at[row].cost, &whole);
+	cost_add(&prof->total, &whole);
 }
 
 // Takes all rows out, for a pass that adds them back changed. The caller

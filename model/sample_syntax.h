@@ -30,6 +30,7 @@ enum field {
 	// From version 2.
 	FIELD_LABELS,
 	FIELD_SPAN,
+	FIELD_SQUARES,
 	FIELD_COUNT,
 };
 

@@ -43,6 +43,9 @@ static struct cost cost_between(const struct row *row, uint64_t span_ns,
 		       amount_before(row->cost.samples, start_ns, span_ns);
 	part.weight = amount_before(row->cost.weight, end_ns, span_ns) -
 		      amount_before(row->cost.weight, start_ns, span_ns);
+	if (part.samples && part.weight)
+		part.squares = row->cost.squares *
+			       ((double)part.weight / (double)row->cost.weight);
 	return part;
 }
 

@@ -99,11 +99,13 @@ static void move_sums(struct sums *sums)
 			batch[i] = sums->entries.at[order[first + i]];
 		add_leaves(sums->prof, batch, len);
 		for (size_t i = 0; i < len; i++)
-			rows[i] = (struct row){ batch[i].time_ns,
-						batch[i].callers,
-						batch[i].context,
-						{ .samples = batch[i].samples,
-						  .weight = batch[i].weight } };
+			rows[i] =
+				(struct row){ batch[i].time_ns,
+					      batch[i].callers,
+					      batch[i].context,
+					      { .samples = batch[i].samples,
+						.weight = batch[i].weight,
+						.squares = batch[i].squares } };
 		profile_add_many(sums->prof, rows, len);
 	}
 	table_clear(&sums->entries);
@@ -121,6 +123,8 @@ void sums_take_batch(struct sums *sums)
 
 		sum->samples++;
 		sum->weight = add_saturating(sum->weight, sums->weights[i]);
+		sum->squares +=
+			(double)sums->weights[i] * (double)sums->weights[i];
 	}
 	sums->samples += (uint32_t)sums->batch_len;
 	sums->batch_len = 0;

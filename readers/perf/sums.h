@@ -26,6 +26,7 @@ struct sample_sum {
 
 	uint32_t samples;
 	uint64_t weight;
+	double squares;
 };
 
 // Set `prof`; the rest starts as zeros.

@@ -285,6 +285,19 @@ static bool was_cut(const struct stream *stream, const struct span *fields)
 			count_items(fields[FIELD_STACK]));
 }
 
+// A script may have changed the weight, so only a possible sum is believed.
+static bool read_squares(struct span field, struct cost *cost)
+{
+	const double weight = (double)cost->weight;
+
+	if (is_none(field))
+		return true;
+	if (!span_to_decimal(field, &cost->squares))
+		return false;
+	cost->squares = cost->samples ? MIN(cost->squares, weight * weight) : 0;
+	return true;
+}
+
 static bool read_row(struct stream *stream, struct span line)
 {
 	struct parser *parser = &stream->parser;
@@ -306,6 +319,8 @@ static bool read_row(struct stream *stream, struct span line)
 	if (is_none(fields[FIELD_WEIGHT]))
 		row.cost.weight = multiply_saturating(row.cost.samples,
 						      MAX(context.period, 1U));
+	if (!read_squares(fields[FIELD_SQUARES], &row.cost))
+		return false;
 	context.thread = parse_name(parser, fields[FIELD_THREAD]);
 	context.unwind = unwind_named(fields[FIELD_UNWIND]);
 	add_row(stream, row, context, run_named(stream, fields[FIELD_RUN]));
@@ -344,9 +359,10 @@ static void read_line(struct stream *stream, struct span line)
 
 static struct cost excess(const struct cost *a, const struct cost *b)
 {
-	return (struct cost){ a->samples - MIN(a->samples, b->samples),
-			      a->weight - MIN(a->weight, b->weight),
-			      a->calls - MIN(a->calls, b->calls) };
+	return (struct cost){ .samples =
+				      a->samples - MIN(a->samples, b->samples),
+			      .weight = a->weight - MIN(a->weight, b->weight),
+			      .calls = a->calls - MIN(a->calls, b->calls) };
 }
 
 static void close_accounts(struct stream *stream)

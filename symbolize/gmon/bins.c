@@ -122,7 +122,8 @@ static void add_at(struct profile *prof, const struct bin_row *from,
 static void distribute(struct profile *prof, const struct bin_row *from,
 		       part_vec *parts)
 {
-	struct cost rest = from->row.cost;
+	struct cost rest = { .samples = from->row.cost.samples,
+			     .weight = from->row.cost.weight };
 	uint64_t due = 0;
 
 	vec_each (part, parts)
@@ -132,7 +133,8 @@ static void distribute(struct profile *prof, const struct bin_row *from,
 		const uint64_t least =
 			rest.samples - MIN(rest.samples, due_after);
 		const uint64_t fair = portion(rest.samples, part->left, due);
-		struct cost share = { MAX(least, MIN(fair, part->left)), 0, 0 };
+		struct cost share = { .samples = MAX(least,
+						     MIN(fair, part->left)) };
 
 		share.weight =
 			portion(rest.weight, share.samples, rest.samples);

@@ -154,3 +154,13 @@ test_comparison_that_cannot_be_made_is_refused() {
 	exits 2 profkit diff --judge cost counts seconds
 	has err 'do not weigh the same'
 }
+
+test_a_few_heavy_samples_make_no_change_certain() {
+	local row='0 faults - - - - f - - - - - - - - - -'
+	echo "505 5500 $row 5000500" >old
+	echo "508 8500 $row 8000500" >new
+	same "$(table diff cost_change old new)" noise
+	cut -d ' ' -f 1-9 old >even_old
+	cut -d ' ' -f 1-9 new >even_new
+	same "$(table diff cost_change even_old even_new)" up
+}

@@ -107,6 +107,49 @@ test_frozen_file_of_version_1_opens_whole() {
 	lacks again bad_lines
 }
 
+# Kish's number is 4 s squared over (200 of 10 ms, squared, and 8000 of 0.25 ms).
+test_interval_follows_single_samples_through_a_stream() {
+	cat >in <<-END
+		60 - 0 cpu,ns,10000000 - - - - parse
+		140 - 0 cpu,ns,10000000 - - - - emit
+		2400 - 0 cpu,ns,250000 - - - - parse
+		5600 - 0 cpu,ns,250000 - - - - emit
+	END
+	same "$(rows low,high,function in)" '66.69,73.11,emit 26.89,33.31,parse'
+	awk '{ print $1, $1 * substr($4, 8), 0, "cpu,ns - - - -", $9 }' in | profkit cat >merged
+	same "$(grep -vc '^#' merged)" 2
+	same "$(rows low,high,function merged)" '66.69,73.11,emit 26.89,33.31,parse'
+}
+
+test_labels_survive_cat_and_pprof_and_are_keys() {
+	cat >in <<-END
+		3 - 0 cpu,ns,1000 - - - - f - - - - - - - - route=/a%20b,process=cc1:40
+		2 - 0 cpu,ns,1000 - - - - f - - - - - - read - process=cc1:41,a%3Db=c%2Cd
+		1 - 0 cpu,ns,1000 - - - - f
+	END
+	profkit cat in >text
+	profkit export --to pprof in -o pprof
+	for file in in text pprof; do
+		same "$(rows samples,label:route,label:a=b,syscall $file)" '3,/a b,-,- 2,-,c,d,read 1,-,-,-'
+		same "$(rows samples,process $file)" '3,cc1:40 2,cc1:41 1,-'
+		same "$(rows samples,program $file)" '5,cc1 1,-'
+	done
+	exits 2 profkit flat --by "$(seq -f label:%g -s , 7)" in
+	has err 'at most 6 labels'
+}
+
+test_process_is_named_after_its_first_thread_however_late_it_is_sampled() {
+	printf '%s %s 1.00%s: 1000 cpu-clock: 401000 f (/app)\n' gc 40/41 1 java 40/40 2 gc 40/41 3 lone 50/51 4 >in
+	same "$(rows samples,process in)" '3,java:40 1,lone:50'
+}
+
+test_table_by_time_is_in_order_and_sorts_by_several_columns() {
+	printf '%s - 0 cpu,ns,1000 - - - %s %s\n' 1 0 b 2 400000000 a 9 1000000000 b 5 10000000000 a >in
+	same "$(rows time,samples --time-step 1s in)" '0.000,3 1.000,9 10.000,5'
+	same "$(rows function,time --time-step 1s --sort function,time in)" 'a,0.000 a,10.000 b,0.000 b,1.000'
+	same "$(rows function,samples,time --sort function,samples in)" 'a,5,10.000 a,2,0.400 b,9,1.000 b,1,0.000'
+}
+
 test_function_is_one_row_across_formats_unless_it_has_a_twin() {
 	echo 'static int one(int x) { return x * x; } static int twin(int x) { return x * x; } int a(void) { return one(twin(1)); }' >a.c
 	echo 'static int twin(int x) { return x * x; } int main(void) { return twin(0); }' >b.c

@@ -85,12 +85,13 @@ void scene_samples_at(struct scene *scene, uint32_t frame, uint64_t addr,
 	struct facts *facts = current_facts(scene);
 	const uint64_t record[] = { addr, samples };
 
-	profile_add(scene->prof,
-		    &(struct row){
-			    TIME_UNKNOWN,
-			    stack_at(scene, 0, frame, addr),
-			    profile_context(scene->prof, &scene->context),
-			    { samples, samples * scene->context.period, 0 } });
+	profile_add(
+		scene->prof,
+		&(struct row){ TIME_UNKNOWN,
+			       stack_at(scene, 0, frame, addr),
+			       profile_context(scene->prof, &scene->context),
+			       { .samples = samples,
+				 .weight = samples * scene->context.period } });
 	fact_add(facts, FACT_SAMPLES, samples);
 	fact_set(facts, FACT_DIGEST,
 		 hash_bytes(record, sizeof(record),

@@ -152,7 +152,8 @@ TEST(a_filtered_profile_is_not_held_against_the_run)
 	SCENE(FORMAT_GMON);
 
 	scene_samples(&scene, "work", 100);
-	scene.prof->events.at[1].filtered = (struct cost){ 300, SECONDS(3), 0 };
+	scene.prof->events.at[1].filtered =
+		(struct cost){ .samples = 300, .weight = SECONDS(3) };
 	scene.times.cpu_ns = SECONDS(4);
 	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_SKIPPED);
 	assert_severity(AUDIT_PARTIAL_PROFILE, SEVERITY_NOTE);

@@ -60,7 +60,7 @@ TEST(every_field_is_written_as_it_was_read)
 		"file,/p%20q,ab12,0,0,7@1f;file,/libc.so,-@2e/"
 		"4.3;^\t-\tcut:no-cfi\tread\t"
 		"3,a.c,=,p%20q;7,b.c,,libc.so,b.c,f.cold;9,b.h,b.c,,-,-\t"
-		"a%3Db=c%2Cd,process=p:1,route=/a%20b=c\t40\n";
+		"a%3Db=c%2Cd,process=p:1,route=/a%20b=c\t40\t700\n";
 	READ(row);
 	AUTO_FREE char *text = text_of(prof);
 	const struct location *leaf =

@@ -1,6 +1,7 @@
 // Rows are merged and ordered by what they say, never by their indexes, so that
 // the same samples always give the same bytes.
 #include <inttypes.h>
+#include <math.h>
 
 #include "model/labels.h"
 #include "writers/samples/spell.h"
@@ -94,6 +95,19 @@ static void put_labels(struct writer *w, const struct context *context)
 {
 	buffer_putc(&w->line, '\t');
 	spell_labels(&w->speller, &w->line, context->labels);
+}
+
+// Most rows' samples weigh the same, and their sum of squares goes unsaid.
+static void put_squares(struct writer *w, const struct cost *cost)
+{
+	const double weight = (double)cost->weight;
+	const double squares = round(MIN(cost->squares, weight * weight));
+	const double even = cost_even_squares(cost);
+
+	if (squares < 1 || fabs(squares - even) < 1 + even * 1e-9)
+		put_word(w, NULL);
+	else
+		buffer_printf(&w->line, "\t%.0f", squares);
 }
 
 static void put_stack(struct writer *w)
@@ -246,6 +260,7 @@ static void write_row(struct writer *w, const struct row *row)
 		put_number(w, context->span_ns);
 	else
 		put_word(w, NULL);
+	put_squares(w, &row->cost);
 	end_line(w);
 }
 
@@ -399,7 +414,7 @@ static void write_notes(struct writer *w)
 	}
 	fputs("# fields samples weight calls event state run thread time "
 	      "function module line stack addresses reason unwind syscall "
-	      "frames labels span\n",
+	      "frames labels span squares\n",
 	      w->out);
 }
 
