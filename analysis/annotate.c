@@ -4,6 +4,7 @@
 
 #include "analysis/tally.h"
 #include "base/file.h"
+#include "model/view.h"
 
 #define TAB_STOP 8
 // Generated code can hold a whole program on one line.
@@ -395,25 +396,22 @@ static uint32_t end_at_wanted(struct profile *prof, uint32_t stack,
 			     profile_named(prof, leaf.module, frame));
 }
 
-bool annotate_charge_callees(struct profile *prof, const bool *wanted)
+static bool cut_row(void *cuts, struct profile *view, struct row *row)
 {
-	const size_t stacks = prof->stacks.len;
-	AUTO_FREE uint32_t *cut = xcalloc(stacks, sizeof(*cut));
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
-	bool has_callers = false;
+	if (!row_context(view, row)->arcs)
+		row->stack = ((uint32_t *)cuts)[row->stack] ?: row->stack;
+	return true;
+}
 
-	for (uint32_t stack = 1; stack < stacks; stack++) {
-		cut[stack] = end_at_wanted(prof, stack, wanted);
-		if (!cut[stack])
-			cut[stack] = cut[prof->stacks.at[stack].caller];
-	}
-	vec_each (row, &rows) {
-		if (!row_context(prof, row)->arcs) {
-			has_callers |= prof->stacks.at[row->stack].caller != 0;
-			row->stack =
-				cut[row->stack] ? cut[row->stack] : row->stack;
-		}
-		profile_add(prof, row);
-	}
-	return has_callers;
+struct profile *annotate_charge_callees(const struct profile *base,
+					const bool *wanted)
+{
+	struct profile *view = view_without_rows(base);
+	AUTO_FREE uint32_t *cuts = xcalloc(base->stacks.len, sizeof(*cuts));
+
+	for (uint32_t stack = 1; stack < base->stacks.len; stack++)
+		cuts[stack] = end_at_wanted(view, stack, wanted)
+				      ?: cuts[base->stacks.at[stack].caller];
+	view_add_rows(view, base, cut_row, cuts);
+	return view;
 }

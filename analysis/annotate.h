@@ -67,9 +67,10 @@ struct annotation {
 	bool uncounted;
 };
 
-// Cuts each stack at the innermost wanted function, so that its callees' cost
-// falls on the line that calls them. Returns whether any stack has a caller.
-bool annotate_charge_callees(struct profile *prof, const bool *wanted);
+// A view, for the caller to free, in which each stack is cut at the innermost
+// wanted function, so that its callees' cost falls on the line that calls them.
+struct profile *annotate_charge_callees(const struct profile *base,
+					const bool *wanted);
 
 // The profile must be symbolized with lines, and its sources sought.
 struct annotation *annotation_new(const struct profile *prof,

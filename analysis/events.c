@@ -1,5 +1,7 @@
 #include "analysis/events.h"
 
+#include "model/view.h"
+
 struct event_summary *events_summarize(const struct profile *prof)
 {
 	struct event_summary *events =
@@ -154,15 +156,18 @@ bool events_set_rate(struct profile *prof, double rate_hz)
 	return true;
 }
 
-void events_keep_only(struct profile *prof, uint32_t event)
+static bool is_of_event(void *event, struct profile *view, struct row *row)
 {
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
+	return row_context(view, row)->event == *(uint32_t *)event;
+}
 
-	vec_each (row, &rows)
-		if (row_context(prof, row)->event == event)
-			profile_add(prof, row);
-	vec_each (other, &prof->events)
-		if (other != &prof->events.at[event])
+struct profile *events_keep_only(const struct profile *base, uint32_t event)
+{
+	struct profile *view = view_reshaped(base, is_of_event, &event);
+
+	vec_each (other, &view->events)
+		if (other != &view->events.at[event])
 			*other = (struct event){ .name = other->name,
 						 .unit = other->unit };
+	return view;
 }

@@ -23,5 +23,5 @@ uint32_t events_choose(const struct profile *prof, const char *name);
 // lasts 1/rate. False if there are no such samples, or their number is unknown.
 bool events_set_rate(struct profile *prof, double rate_hz);
 
-// Forgets every other event.
-void events_keep_only(struct profile *prof, uint32_t event);
+// A view that has forgotten every other event, for the caller to free.
+struct profile *events_keep_only(const struct profile *base, uint32_t event);

@@ -1,220 +1,256 @@
 #include "analysis/filter.h"
 
 #include "analysis/events.h"
+#include "analysis/reshape.h"
 #include "analysis/threads.h"
 #include "model/labels.h"
+#include "model/spans.h"
 
-// What the filter makes of a location, or of a stack.
-struct verdict {
-	// The same without its hidden frames; zero if none is left.
-	uint32_t shown;
-	bool focused, ignored;
-};
-
-struct pass {
-	const struct filter *filter;
-	struct profile *prof;
-	// Indexed as the profile's tables were before the pass added to them.
-	struct verdict *locations, *stacks;
-	// The frames of a location that are not hidden, innermost first.
-	u32_vec kept;
-	struct thread_times threads;
-};
-
-static void pass_clear(struct pass *pass)
-{
-	free(pass->locations);
-	free(pass->stacks);
-	vec_clear(&pass->kept);
-	thread_times_clear(&pass->threads);
-}
+#define KIND_BIT(kind) ((uint8_t)(1U << (kind)))
 
 void filter_clear(struct filter *filter)
 {
-	for (size_t test = 0; test < FILTER_TEST_COUNT; test++) {
-		vec_each (pattern, &filter->patterns[test])
-			pattern_free(*pattern);
-		vec_clear(&filter->patterns[test]);
+	vec_each (test, &filter->tests) {
+		free(test->key);
+		pattern_free(test->pattern);
+		free(test->words);
 	}
+	vec_clear(&filter->tests);
 }
 
-// Here and below, every pattern is tried, so that each knows if it was of use.
-static bool frame_matches(const struct pass *pass, enum filter_test test,
-			  uint32_t frame)
+static uint8_t kinds_of(const struct filter *filter)
 {
-	bool matches = false;
+	uint8_t kinds = 0;
 
-	vec_each (pattern, &pass->filter->patterns[test])
-		matches |= pattern_matches_frame(*pattern, pass->prof, frame);
-	return matches;
+	vec_each (test, &filter->tests)
+		kinds |= KIND_BIT(test->kind);
+	return kinds;
 }
 
-static bool name_passes(const struct pass *pass, enum filter_test test,
-			str_id name)
+bool filter_matches_functions(const struct filter *filter)
 {
-	bool passes = !pass->filter->patterns[test].len;
-
-	vec_each (pattern, &pass->filter->patterns[test])
-		passes |= pattern_matches(*pattern, pass->prof, name);
-	return passes;
+	return kinds_of(filter) & (KIND_BIT(FILTER_MODULE) - 1);
 }
 
-static uint32_t with_kept_frames(struct pass *pass, struct location location)
+// KEY_LABEL for a name that is no key of a context.
+static enum key key_of(const struct filter_test *test)
 {
-	location.given = 0;
-	for (size_t i = pass->kept.len; i-- > 0;) {
-		struct frame frame = pass->prof->frames.at[pass->kept.at[i]];
+	const int key = SPAN_INDEX(span_of(test->key), key_names);
 
-		frame.outer = location.given;
-		location.given = profile_frame(pass->prof, &frame);
+	return key < KEY_THREAD || key == KEY_TIME ? KEY_LABEL : (enum key)key;
+}
+
+uint32_t filter_keys(const struct filter *filter)
+{
+	uint32_t keys = 0;
+
+	vec_each (test, &filter->tests)
+		if (test->kind == FILTER_KEY)
+			keys |= KEY_BIT(key_of(test));
+	return keys;
+}
+
+// What the tests make of a profile's parts. Every pattern is tried on every
+// part, so that each knows if it was of use.
+struct matches {
+	const struct filter *filter;
+	// KIND_BITs: the kinds that the filter has, and those that match each
+	// frame, any frame of each location, and any frame of each stack.
+	uint8_t asked, *frames, *locations, *stacks;
+	// Whether each context passes.
+	bool *contexts;
+};
+
+static void matches_clear(struct matches *m)
+{
+	free(m->frames);
+	free(m->locations);
+	free(m->stacks);
+	free(m->contexts);
+}
+
+static bool matches_frame(const struct filter_test *test,
+			  const struct profile *prof, uint32_t frame)
+{
+	const uint32_t function = prof->frames.at[frame].function;
+
+	if (test->kind == FILTER_MODULE)
+		return pattern_matches(test->pattern, prof,
+				       prof->functions.at[function].module);
+	return test->kind != FILTER_KEY &&
+	       pattern_matches_frame(test->pattern, prof, frame);
+}
+
+static void match_stacks(struct matches *m, const struct profile *prof)
+{
+	m->frames = xcalloc(prof->frames.len, sizeof(uint8_t));
+	m->locations = xcalloc(prof->locations.len, sizeof(uint8_t));
+	m->stacks = xcalloc(prof->stacks.len, sizeof(uint8_t));
+	if (!(m->asked & ~KIND_BIT(FILTER_KEY)))
+		return;
+	for (uint32_t i = 1; i < prof->locations.len; i++)
+		for (uint32_t frame = prof->locations.at[i].frame; frame;
+		     frame = prof->frames.at[frame].outer) {
+			vec_each (test, &m->filter->tests)
+				if (matches_frame(test, prof, frame))
+					m->frames[frame] |=
+						KIND_BIT(test->kind);
+			m->locations[i] |= m->frames[frame];
+		}
+	// A stack comes after its caller, so one sweep does them all.
+	for (uint32_t i = 1; i < prof->stacks.len; i++)
+		m->stacks[i] = m->stacks[prof->stacks.at[i].caller] |
+			       m->locations[prof->stacks.at[i].location];
+}
+
+// An input's own label comes before a key of the same name.
+static bool matches_context(const struct filter_test *test,
+			    struct profile *view, uint32_t context)
+{
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	str_id value =
+		label_value(view, view->contexts.at[context].labels, test->key);
+
+	if (!value && key_of(test) != KEY_LABEL)
+		value = profile_string(
+			view, key_text(view, &(struct keying){ 0 },
+				       key_of(test), 0, context, &scratch)
+				      ?: "");
+	return pattern_matches(test->pattern, view, value);
+}
+
+static bool passes_keys(const struct filter *filter, struct profile *view,
+			uint32_t context)
+{
+	bool passes_all = true;
+
+	vec_each (test, &filter->tests) {
+		bool passes = test->kind != FILTER_KEY;
+
+		vec_each (other, &filter->tests)
+			if (test->key && other->key &&
+			    !strcmp(other->key, test->key))
+				passes |= matches_context(other, view, context);
+		passes_all &= passes;
 	}
-	return location.given ? profile_location(pass->prof, &location) : 0;
+	return passes_all;
 }
 
-static struct verdict judge_location(struct pass *pass, uint32_t index)
+static void match_contexts(struct matches *m, const struct profile *base,
+			   struct profile *view)
 {
-	const struct location location = pass->prof->locations.at[index];
-	struct verdict verdict = { .shown = index };
-	bool hides = false;
-
-	pass->kept.len = 0;
-	for (uint32_t frame = location.frame; frame;
-	     frame = pass->prof->frames.at[frame].outer) {
-		verdict.focused |= frame_matches(pass, FILTER_FOCUS, frame);
-		verdict.ignored |= frame_matches(pass, FILTER_IGNORE, frame);
-		if (frame_matches(pass, FILTER_HIDE, frame))
-			hides = true;
-		else
-			vec_push(&pass->kept, frame);
-	}
-	if (hides)
-		verdict.shown = with_kept_frames(pass, location);
-	return verdict;
-}
-
-// A stack comes after its caller, so one sweep judges them all.
-static void judge_stacks(struct pass *pass)
-{
-	struct profile *prof = pass->prof;
-	const size_t locations = prof->locations.len, stacks = prof->stacks.len;
-
-	pass->locations = xcalloc(locations, sizeof(struct verdict));
-	pass->stacks = xcalloc(stacks, sizeof(struct verdict));
-	for (uint32_t i = 1; i < locations; i++)
-		pass->locations[i] = judge_location(pass, i);
-	for (uint32_t i = 1; i < stacks; i++) {
-		const struct stack stack = prof->stacks.at[i];
-		const struct verdict leaf = pass->locations[stack.location];
-		struct verdict verdict = pass->stacks[stack.caller];
-
-		verdict.focused |= leaf.focused;
-		verdict.ignored |= leaf.ignored;
-		if (leaf.shown == stack.location &&
-		    verdict.shown == stack.caller)
-			verdict.shown = i;
-		else if (leaf.shown)
-			verdict.shown =
-				profile_stack(prof, verdict.shown, leaf.shown);
-		pass->stacks[i] = verdict;
-	}
-}
-
-static bool is_wanted(const struct pass *pass, const struct verdict *verdict)
-{
-	return !verdict->ignored &&
-	       (verdict->focused || !pass->filter->patterns[FILTER_FOCUS].len);
-}
-
-static uint32_t hidden_stack(struct profile *prof)
-{
-	const struct function hidden = { .name = profile_string(prof,
-								HIDDEN_NAME) };
-	const struct frame frame = { .function =
-					     profile_function(prof, &hidden) };
-
-	return profile_stack(
-		prof, 0, profile_named(prof, 0, profile_frame(prof, &frame)));
-}
-
-// These two give the stack that a row goes on with, or zero to take it out.
-static uint32_t stack_of_samples(struct pass *pass, uint32_t stack)
-{
-	const struct verdict *verdict = &pass->stacks[stack];
-
-	if (!is_wanted(pass, verdict))
-		return 0;
-	return verdict->shown ? verdict->shown : hidden_stack(pass->prof);
-}
-
-static uint32_t stack_of_arc(struct pass *pass, uint32_t stack)
-{
-	const struct stack arc = pass->prof->stacks.at[stack];
-	const struct verdict *callee = &pass->locations[arc.location];
-	const struct verdict *caller = &pass->stacks[arc.caller];
-
-	if (!is_wanted(pass, callee) || !callee->shown)
-		return 0;
-	return profile_stack(pass->prof, caller->ignored ? 0 : caller->shown,
-			     callee->shown);
-}
-
-static bool is_in_time(const struct filter *filter, uint64_t time_ns)
-{
-	return !filter_is_timed(filter) ||
-	       (time_ns != TIME_UNKNOWN && time_ns >= filter->from_ns &&
-		(!filter->until_ns || time_ns < filter->until_ns));
-}
-
-static bool row_passes(const struct pass *pass, const struct row *row)
-{
-	const struct filter *filter = pass->filter;
-	const struct profile *prof = pass->prof;
-	const struct context *context = row_context(prof, row);
-	const uint32_t function = stack_frame(prof, row->stack)->function;
-	const enum state state = MAX(context->state, STATE_RUNNING);
-	bool passes = is_in_time(filter, row->time_ns) &&
-		      (!filter->states || filter->states >> state & 1);
-
-	passes &= name_passes(pass, FILTER_MODULE,
-			      prof->functions.at[function].module);
-	passes &= !thread_is_idle(&pass->threads, context->thread);
-	passes &= name_passes(pass, FILTER_THREAD, context->thread);
-	passes &=
-		name_passes(pass, FILTER_SYSCALL,
-			    label_value(prof, context->labels, LABEL_SYSCALL));
-	passes &=
-		name_passes(pass, FILTER_RUN, prof->runs.at[context->run].name);
-	return passes;
-}
-
-struct error *filter_apply(const struct filter *filter, struct profile *prof)
-{
-	SCOPED(pass_clear) struct pass pass = { filter, .prof = prof };
+	const struct filter *filter = m->filter;
+	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
 
 	if (filter->busy)
-		thread_times_sum(prof, events_choose(prof, EVENT_WALL),
-				 &pass.threads);
+		thread_times_sum(base, events_choose(base, EVENT_WALL),
+				 &threads);
+	m->contexts = xcalloc(base->contexts.len, sizeof(bool));
+	for (uint32_t i = 1; i < base->contexts.len; i++) {
+		const struct context *context = &base->contexts.at[i];
+		const enum state state = MAX(context->state, STATE_RUNNING);
 
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
-
-	judge_stacks(&pass);
-	vec_each (row, &rows) {
-		const struct context *context = row_context(prof, row);
-
-		if (!row_passes(&pass, row))
-			row->stack = 0;
-		else if (context->arcs)
-			row->stack = stack_of_arc(&pass, row->stack);
-		else
-			row->stack = stack_of_samples(&pass, row->stack);
-		if (row->stack)
-			profile_add(prof, row);
-		else
-			cost_add(&prof->events.at[context->event].filtered,
-				 &row->cost);
+		m->contexts[i] =
+			passes_keys(filter, view, i) &&
+			(!filter->states || filter->states >> state & 1) &&
+			!thread_is_idle(&threads, context->thread);
 	}
-	for (size_t test = 0; test < FILTER_TEST_COUNT; test++)
-		vec_each (pattern, &filter->patterns[test])
-			TRY(pattern_check(*pattern));
+}
+
+static bool keep_row(void *context, struct profile *view, struct row *row)
+{
+	const struct matches *m = context;
+
+	if (!m->contexts[row->context])
+		return false;
+
+	const struct stack stack = view->stacks.at[row->stack];
+	const bool is_arc = row_context(view, row)->arcs;
+	const uint8_t found =
+		is_arc ? m->locations[stack.location] : m->stacks[row->stack];
+
+	if (found & KIND_BIT(FILTER_IGNORE) ||
+	    m->asked & ~found & KIND_BIT(FILTER_FOCUS) ||
+	    m->asked & ~m->locations[stack.location] & KIND_BIT(FILTER_MODULE))
+		return false;
+	if (is_arc && m->stacks[stack.caller] & KIND_BIT(FILTER_IGNORE))
+		row->stack = profile_stack(view, 0, stack.location);
+	return true;
+}
+
+static struct profile *apply_tests(const struct filter *filter,
+				   const struct profile *base)
+{
+	if (!filter->tests.len && !filter->states && !filter->busy)
+		return view_of(base);
+
+	SCOPED(matches_clear)
+	struct matches m = { .filter = filter, .asked = kinds_of(filter) };
+	struct profile *view = view_without_rows(base);
+
+	match_stacks(&m, base);
+	match_contexts(&m, base, view);
+	view_add_rows(view, base, keep_row, &m);
+	if (m.asked & KIND_BIT(FILTER_HIDE)) {
+		AUTO_FREE bool *hidden =
+			xcalloc(base->frames.len, sizeof(*hidden));
+
+		for (size_t i = 0; i < base->frames.len; i++)
+			hidden[i] = m.frames[i] & KIND_BIT(FILTER_HIDE);
+		view_replace(&view, reshape_hide(view, hidden));
+	}
+	return view;
+}
+
+// A long wait that straddles a cut is divided there.
+static struct profile *keep_times(const struct filter *filter,
+				  const struct profile *base)
+{
+	struct profile *view = view_without_rows(base);
+
+	vec_each (row, &base->rows) {
+		struct cost left_out = row->cost;
+		const struct cost kept =
+			profile_add_between(view, row, filter->from_ns,
+					    filter->until_ns ?: TIME_UNKNOWN);
+
+		cost_subtract(&left_out, &kept);
+		cost_add(&view->events.at[row_context(base, row)->event]
+				  .filtered,
+			 &left_out);
+	}
+	return view;
+}
+
+struct profile *filter_apply(const struct filter *filter,
+			     const struct profile *base)
+{
+	struct profile *view = apply_tests(filter, base);
+
+	if (filter_is_timed(filter))
+		view_replace(&view, keep_times(filter, view));
+	return view;
+}
+
+struct error *filter_check(const struct filter *filter,
+			   const struct remarks *remarks)
+{
+	vec_each (test, &filter->tests)
+		TRY(pattern_check(test->pattern));
+	vec_each (test, &filter->tests) {
+		const bool is_label = test->key && key_of(test) == KEY_LABEL;
+		const char *key = test->kind == FILTER_MODULE
+					  ? key_names[KEY_MODULE]
+					  : test->key ?: key_names[KEY_FUNCTION];
+
+		if (!pattern_ever_matched(test->pattern))
+			remarks_add(remarks,
+				    "%s matches no %s; 'profkit flat --by "
+				    "%s%s%s' lists them",
+				    test->words, key,
+				    is_label ? LABEL_KEY_PREFIX : "", key,
+				    test->kind < FILTER_MODULE ? " --total"
+							       : "");
+	}
 	return NULL;
 }

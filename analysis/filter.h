@@ -1,28 +1,34 @@
 // Takes rows out of a profile, and frames out of its stacks.
 #pragma once
 
+#include "analysis/keys.h"
 #include "analysis/pattern.h"
+#include "base/remarks.h"
 
-// The function of a stack that is left with no frames.
-#define HIDDEN_NAME "[hidden]"
-
-enum filter_test {
+enum filter_kind {
 	// Some frame's function matches; none does; such frames are taken out.
 	FILTER_FOCUS,
 	FILTER_IGNORE,
 	FILTER_HIDE,
-	// The module of the sampled instruction.
+	// The module of the sampled instruction matches.
 	FILTER_MODULE,
-	FILTER_THREAD,
-	FILTER_SYSCALL,
-	FILTER_RUN,
-	FILTER_TEST_COUNT,
+	// The value of a context's key, or of a label, matches.
+	FILTER_KEY,
 };
 
-// A row stays if it passes every test. All zeros lets everything through.
+struct filter_test {
+	enum filter_kind kind;
+	// For FILTER_KEY: the name of the key or the label.
+	char *key;
+	struct pattern *pattern;
+	// How the user put it, for a remark.
+	char *words;
+};
+
+// All zeros lets everything through.
 struct filter {
-	// Owned. For each test, one match is enough.
-	VEC(struct pattern *) patterns[FILTER_TEST_COUNT];
+	// Owned. Of the tests of one kind and key, a row must pass one.
+	VEC(struct filter_test) tests;
 	// A bit for each enum state. A sample without one counts as running.
 	uint32_t states;
 	// Leave out the threads that analysis/threads.h finds idle.
@@ -38,8 +44,15 @@ static inline bool filter_is_timed(const struct filter *filter)
 	return filter->from_ns || filter->until_ns;
 }
 
-// Adds what it takes out to each event's `filtered`. Counted calls go with the
-// function that was called, and a caller that is taken out becomes unknown. The
-// profile must be symbolized.
-MUST_CHECK struct error *filter_apply(const struct filter *filter,
-				      struct profile *prof);
+bool filter_matches_functions(const struct filter *filter);
+// A KEY_BIT for each key that the tests look at.
+uint32_t filter_keys(const struct filter *filter);
+
+// A view of a symbolized profile, for the caller to free. Counted calls go with
+// the function that was called, and a caller that is taken out becomes unknown.
+struct profile *filter_apply(const struct filter *filter,
+			     const struct profile *base);
+// Afterwards: fails if a match was given up, and remarks on each pattern that
+// matched nothing.
+MUST_CHECK struct error *filter_check(const struct filter *filter,
+				      const struct remarks *remarks);

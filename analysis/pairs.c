@@ -1,5 +1,7 @@
 #include "analysis/pairs.h"
 
+#include "model/view.h"
+
 // Linux cuts a thread's name to this.
 #define THREAD_NAME_BYTES 15
 
@@ -267,15 +269,18 @@ void pairs_match(const struct tally *const tallies[SIDE_COUNT],
 				 (struct pair){ { &olds[*old], NULL } });
 }
 
-void pairs_drop_thread_ids(struct profile *prof)
+static bool drop_thread_id(void *unused, struct profile *view, struct row *row)
 {
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
+	struct context context = *row_context(view, row);
 
-	vec_each (row, &rows) {
-		struct context context = *row_context(prof, row);
-		context.thread = profile_intern(
-			prof, profile_thread_name(prof, context.thread));
-		row->context = profile_context(prof, &context);
-		profile_add(prof, row);
-	}
+	(void)unused;
+	context.thread =
+		profile_intern(view, profile_thread_name(view, context.thread));
+	row->context = profile_context(view, &context);
+	return true;
+}
+
+struct profile *pairs_drop_thread_ids(const struct profile *base)
+{
+	return view_reshaped(base, drop_thread_id, NULL);
 }

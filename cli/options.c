@@ -103,14 +103,17 @@ static struct error *unknown_option(const struct parser *parser,
 {
 	struct error *err = error_new("%s has no option %s%.*s",
 				      parser->command, dashes, SPAN_ARG(name));
+	const char *nearest = NULL;
 
 	for (const struct option_spec *spec = option_specs;
 	     spec->name && name.len > 2; spec++)
 		if (parser->sets & SET_BIT(spec->set) &&
 		    (!strncmp(spec->name, name.at, name.len) ||
-		     span_starts(name, spec->name)))
-			return error_add_line(err, "Did you mean --%s?",
-					      spec->name);
+		     span_starts(name, spec->name)) &&
+		    (!nearest || strlen(spec->name) < strlen(nearest)))
+			nearest = spec->name;
+	if (nearest)
+		return error_add_line(err, "Did you mean --%s?", nearest);
 	return error_add_line(err, "'profkit %s --help' lists its options.",
 			      parser->command);
 }

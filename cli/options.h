@@ -44,8 +44,9 @@ struct options {
 	bool each;
 
 	text_vec focus, ignore, hide, thread, module, state, syscall, run;
+	text_vec labels;
 	const char *from, *until;
-	bool busy;
+	bool busy, collapse_recursion;
 
 	bool fail_on_regression;
 	const char *threshold, *judge;
@@ -65,11 +66,11 @@ enum option_set {
 	SET_ANNOTATE,
 	SET_AUDIT,
 	SET_DIFF,
-	SET_FILTER,
 	SET_EXPORT,
 	SET_RECORD,
 	SET_KEYS,
 	SET_STREAM,
+	SET_SELECT,
 	SET_SYMBOLS,
 	SET_SOURCES,
 	SET_RUN,
@@ -83,7 +84,7 @@ enum option_set {
 // The options of every command that reads profiles.
 #define READING_SETS                                                      \
 	(SET_BIT(SET_SYMBOLS) | SET_BIT(SET_SOURCES) | SET_BIT(SET_RUN) | \
-	 SET_BIT(SET_CLOCK) | SET_BIT(SET_OUTPUT))
+	 SET_BIT(SET_CLOCK) | SET_BIT(SET_SELECT) | SET_BIT(SET_OUTPUT))
 
 // What an option's value is, and so the type of its member.
 enum option_kind {

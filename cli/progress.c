@@ -68,6 +68,23 @@ static void *keep_drawing(void *context)
 	return NULL;
 }
 
+PRINTF(2, 3)
+static void meter_stage(struct meter *meter, const char *format, ...)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	pthread_mutex_lock(&meter->lock);
+	meter->stage.len = 0;
+	escape_for_terminal(&meter->stage, buffer_text(&text));
+	meter->done = 0;
+	meter->size = 0;
+	pthread_mutex_unlock(&meter->lock);
+}
+
 static void begin(void *meter, const char *path, size_t index, size_t count)
 {
 	if (count > 1)
@@ -120,22 +137,9 @@ void meter_free(struct meter *meter)
 	free(meter);
 }
 
-void meter_stage(struct meter *meter, const char *format, ...)
+void meter_begin_stage(void *meter, const char *stage)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
-
-	if (!meter)
-		return;
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	pthread_mutex_lock(&meter->lock);
-	meter->stage.len = 0;
-	escape_for_terminal(&meter->stage, buffer_text(&text));
-	meter->done = 0;
-	meter->size = 0;
-	pthread_mutex_unlock(&meter->lock);
+	meter_stage(meter, "%s", stage);
 }
 
 const struct progress *meter_progress(struct meter *meter)

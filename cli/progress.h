@@ -13,6 +13,7 @@ struct meter *meter_new(const struct options *opts);
 void meter_free(struct meter *meter);
 DEFINE_AUTO(struct meter, meter_free)
 
-void meter_stage(struct meter *meter, const char *format, ...) PRINTF(2, 3);
+// For a load, with the meter as its context.
+void meter_begin_stage(void *meter, const char *stage);
 // For a source, which adds how much of it has been read to the stage.
 const struct progress *meter_progress(struct meter *meter);

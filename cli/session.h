@@ -1,16 +1,17 @@
 // From a command's arguments to a symbolized profile.
 #pragma once
 
-#include "analysis/audit/audit.h"
 #include "cli/options.h"
-#include "load/needs.h"
-#include "symbolize/symbolizer.h"
+#include "load/group_files.h"
+#include "load/load.h"
+#include "model/view.h"
 
 // All zeros is an empty one.
 struct session {
 	const struct options *opts;
+	struct loaded loaded;
+	// The view of it that the options select.
 	struct profile *prof;
-	struct symbolizer *sym;
 	// The one that --event names, else the usual one; zero if there is
 	// none.
 	uint32_t event;
@@ -25,7 +26,7 @@ struct session {
 void session_clear(struct session *session);
 
 // Reads and sums the arguments (with none: standard input, or the usual files
-// in this folder), applies --rate, and symbolizes.
+// in this folder), and selects what the options say.
 MUST_CHECK struct error *session_load(const struct options *opts,
 				      const text_vec *arguments,
 				      const struct needs *needs,
@@ -35,18 +36,22 @@ MUST_CHECK struct error *session_load(const struct options *opts,
 MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 					     const text_vec *arguments,
 					     struct session *session_out);
-// A symbolizer as the options and the session's programs say, for its profile.
-MUST_CHECK struct error *session_start_symbolizer(struct session *session,
-						  const struct needs *needs);
 
+// What the options say of any load. It has no paths and no needs.
+struct load_request load_request_of(const struct options *opts);
+// Fills a session that has only its `opts`, with all that the request loads.
+MUST_CHECK struct error *session_load_as(const struct load_request *request,
+					 struct session *session);
+
+// Assigns the frames to the groups of --group, if any. The session must have
+// been loaded for KEY_GROUP.
+MUST_CHECK struct error *session_groups(struct session *session,
+					struct groups *groups);
 // Seeks the loaded profile's source files. Fails if -o would replace one.
 MUST_CHECK struct error *session_find_sources(const struct session *session);
 
 // Fails if a file or folder that the options name would fail every load.
 MUST_CHECK struct error *session_check_options(const struct options *opts);
-
-// What a command that writes the sample format needs: everything.
-struct needs needs_of_stream(const struct options *opts);
 
 // Before the profile is written as a stream: keeps only the event that --event
 // names, and stores the run's times, which it refuses for several runs.

@@ -6,12 +6,18 @@
 struct needs {
 	struct detail detail;
 	// As in struct symbolizer_options.
-	bool lines, objects, again, beside_first;
+	bool lines, objects, inlines, again, beside_first;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
 	// It has the key `time`.
 	bool by_time;
 };
 
+#define USUAL_TIME_STEP_NS (100 * NS_PER_MS)
+
+// What writing the sample format needs: everything. A step of zero is the usual
+// one.
+struct needs needs_of_stream(uint64_t time_step_ns);
 // What a table of keys needs; `keys` has a KEY_BIT for each.
 struct needs needs_of_keys(uint32_t keys);
+void needs_add_keys(struct needs *needs, uint32_t keys);

@@ -80,21 +80,15 @@ struct profile *profile_new(struct detail detail)
 	return prof;
 }
 
+#define CLEAR(table) table_clear(&prof->table);
+
 void profile_free(struct profile *prof)
 {
 	if (!prof)
 		return;
 	strings_clear(&prof->strings);
-	table_clear(&prof->modules);
-	table_clear(&prof->functions);
-	table_clear(&prof->frames);
-	table_clear(&prof->locations);
-	table_clear(&prof->stacks);
-	table_clear(&prof->events);
-	table_clear(&prof->label_sets);
-	table_clear(&prof->contexts);
+	PROFILE_TABLES(CLEAR)
 	table_clear(&prof->rows);
-	table_clear(&prof->sources);
 	vec_clear(&prof->runs);
 	vec_clear(&prof->run_name_uses);
 	free(prof);
@@ -302,31 +296,9 @@ struct row profile_take_row(struct profile *prof, uint32_t row)
 {
 	const struct row taken = prof->rows.at[row];
 
-	prof->total.samples -= taken.cost.samples;
-	prof->total.weight -= taken.cost.weight;
-	prof->total.calls -= taken.cost.calls;
-	prof->total.squares -= taken.cost.squares;
+	cost_subtract(&prof->total, &taken.cost);
 	table_remove_before(&prof->rows, row, cost);
 	return taken;
-}
-
-static void add_with_step(void *prof, const struct row *part)
-{
-	struct context context = *row_context(prof, part);
-	struct row row = *part;
-
-	if (row.time_ns != TIME_UNKNOWN)
-		context.step = 1 + row.time_ns;
-	row.context = profile_context(prof, &context);
-	profile_add(prof, &row);
-}
-
-void profile_mark_steps(struct profile *prof, uint64_t step_ns)
-{
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
-
-	vec_each (row, &rows)
-		row_divide(prof, row, step_ns, add_with_step, prof);
 }
 
 struct error *profile_check(const struct profile *prof)

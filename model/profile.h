@@ -167,12 +167,21 @@ struct profile {
 	// Empty unless sources were sought. It has no entry for "none".
 	TABLE(struct source_file) sources;
 
+	// What was done to select these rows, in the user's words; zero if
+	// nothing.
+	str_id selection;
 	// The sum of all that was added. While it fits in 63 bits no sum of
 	// rows can overflow; see profile_check.
 	struct cost total;
 	// For each string, how many runs have it as their name.
 	u32_vec run_name_uses;
 };
+
+// Every table but the rows.
+#define PROFILE_TABLES(X)                                                     \
+	X(modules)                                                            \
+	X(functions) X(frames) X(locations) X(stacks) X(events) X(label_sets) \
+		X(contexts) X(sources)
 
 extern const char *const format_names[FORMAT_COUNT];
 // STATE_NONE and UNWIND_NONE have no names. A cut with a cause is "cut:CAUSE".
@@ -282,7 +291,16 @@ static inline double cost_effective_samples(const struct cost *cost)
 				 : (double)cost->samples;
 }
 
-// The same for a row whose index is known.
+// Takes a part out of a sum.
+static inline void cost_subtract(struct cost *sum, const struct cost *part)
+{
+	sum->samples -= part->samples;
+	sum->weight -= part->weight;
+	sum->calls -= part->calls;
+	sum->squares -= part->squares;
+}
+
+// Adds a cost to a row whose index is known.
 static inline void profile_add_to(struct profile *prof, uint32_t row,
 				  const struct cost *cost)
 {
@@ -294,14 +312,11 @@ static inline void profile_add_to(struct profile *prof, uint32_t row,
 	cost_add(&prof->total, &whole);
 }
 
-// Takes all rows out, for a pass that adds them back changed. The caller
-// clears the table.
+// Takes all rows out, for a step of loading that adds them back changed. The
+// caller clears the table. A loaded profile has views instead: model/view.h.
 row_table profile_take_rows(struct profile *prof);
 // Takes one row out, for a pass that changes few. The last row takes its index.
 struct row profile_take_row(struct profile *prof, uint32_t row);
-// Gives each row with a timestamp a context that tells its time step, for
-// tables by time. It is the last step of loading.
-void profile_mark_steps(struct profile *prof, uint64_t step_ns);
 // Fails if the totals have outgrown 63 bits. Called after each input.
 MUST_CHECK struct error *profile_check(const struct profile *prof);
 

@@ -278,6 +278,19 @@ static struct error *mark_functions(const struct session *session,
 	return pattern_check(pattern);
 }
 
+static void charge_callees(struct session *session, const bool *wanted)
+{
+	AUTO_FREE struct event_summary *events =
+		events_summarize(session->prof);
+
+	if (!events[session->event].has_stacks)
+		say_remark(
+			session->opts,
+			"--total changes nothing: this profile has no stacks");
+	view_replace(&session->prof,
+		     annotate_charge_callees(session->prof, wanted));
+}
+
 static struct error *plan(const struct options *opts,
 			  struct annotate_request *request_out)
 {
@@ -316,10 +329,8 @@ static struct error *run_annotate(struct invocation *call)
 
 	vec_each (text, &opts->functions)
 		TRY(mark_functions(&session, *text, wanted));
-	if (opts->total && !annotate_charge_callees(session.prof, wanted))
-		say_remark(
-			opts,
-			"--total changes nothing: this profile has no stacks");
+	if (opts->total)
+		charge_callees(&session, wanted);
 	TRY(session_find_sources(&session));
 	request.wanted = opts->functions.len ? wanted : NULL;
 	request.event = session.event;

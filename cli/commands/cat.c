@@ -1,4 +1,5 @@
-// cat and symbolize, which differ in whether a stream's own names are kept.
+// The commands that write a stream. filter is cat under the name of its use,
+// and symbolize does not keep a stream's own names.
 #include "cli/command.h"
 #include "cli/session.h"
 #include "writers/samples/write.h"
@@ -7,7 +8,7 @@ static struct error *write_stream(struct invocation *call, bool again)
 {
 	const struct options *opts = call->opts;
 	SCOPED(session_clear) struct session session = { 0 };
-	struct needs needs = needs_of_stream(opts);
+	struct needs needs = needs_of_stream(opts->time_step_ns);
 
 	needs.again = again;
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
@@ -79,4 +80,37 @@ const struct command symbolize_command = {
 			{ 0 },
 		},
 	.run = run_symbolize,
+};
+
+const struct command filter_command = {
+	.name = "filter",
+	.arguments = "[PROGRAM] [FILE...]",
+	.summary = "keep some of the samples, or hide some of the frames",
+	.description = "Writes the samples that pass every option given, in "
+		       "profkit's sample format.\n"
+		       "An option that is repeated passes what any of its "
+		       "values matches. The stream\n"
+		       "records what was taken out, so later commands say what "
+		       "share remains.\n"
+		       "\n"
+		       "RE is a Perl-style regular expression. It matches "
+		       "anywhere in a name: ^ and $\n"
+		       "tie it to the ends, and (?i) ignores case. T is 8, "
+		       "8.2s, 250ms, 1m31s or 1:31.",
+	.sets = READING_SETS | SET_BIT(SET_STREAM),
+	.examples =
+		(const struct example[]){
+			{ "what is spent in and below one function",
+			  "profkit filter --focus '^parse$' run.samples | "
+			  "profkit flat" },
+			{ "charge unnamed code and the C library's copying to "
+			  "their callers",
+			  "profkit filter --hide 'unknown|memcpy|memmove' "
+			  "run.samples | profkit flat" },
+			{ "CPU time alone, without the first 100 ms",
+			  "profkit filter --state running --from 100ms "
+			  "run.samples | profkit flat" },
+			{ 0 },
+		},
+	.run = run_cat,
 };

@@ -1,6 +1,7 @@
 #include "cli/command.h"
-#include "cli/groups.h"
 #include "cli/say.h"
+#include "cli/session.h"
+#include "load/inputs.h"
 #include "writers/table/cells.h"
 #include "writers/table/diff_table.h"
 
@@ -37,21 +38,16 @@ static void comparison_clear(struct comparison *c)
 	table_keys_clear(&c->keys);
 }
 
-static bool is_program(const char *path)
-{
-	return strcmp(path, "-") != 0 && symbolizer_is_program(path);
-}
-
 // A program goes with the profile after it, or with the one before it if the
 // words start with a profile. The only program serves both sides.
 static void deal_arguments(struct comparison *c, size_t programs)
 {
 	const text_vec *words = &c->opts->arguments;
-	const bool programs_lead = is_program(words->at[0]);
+	const bool programs_lead = inputs_is_program(words->at[0]);
 	size_t profiles = 0;
 
 	vec_each (word, words) {
-		if (!is_program(*word)) {
+		if (!inputs_is_program(*word)) {
 			vec_push(&c->inputs[profiles > 0], *word);
 			profiles++;
 		} else if (programs > 1) {
@@ -69,7 +65,7 @@ static struct error *find_inputs(struct comparison *c)
 	size_t programs = 0, piped = 0;
 
 	vec_each (word, &opts->arguments) {
-		programs += is_program(*word);
+		programs += inputs_is_program(*word);
 		piped += !strcmp(*word, "-");
 	}
 	if (opts->arguments.len - programs != SIDE_COUNT)
@@ -92,7 +88,7 @@ static struct error *find_inputs(struct comparison *c)
 static struct error *check_binaries(const char *side, const text_vec *paths)
 {
 	vec_each (path, paths)
-		if (!is_program(*path))
+		if (!inputs_is_program(*path))
 			return error_new(
 				"--%s-binary %s: there is no program there",
 				side, *path);
@@ -160,9 +156,11 @@ static struct error *load_sides(struct comparison *c)
 				 &c->sessions[side]));
 		c->sessions[side].label = side_labels[side];
 		if (c->keys.keys & KEY_BIT(KEY_THREAD))
-			pairs_drop_thread_ids(c->sessions[side].prof);
+			view_replace(
+				&c->sessions[side].prof,
+				pairs_drop_thread_ids(c->sessions[side].prof));
 		c->groups[side].takes_misfits = true;
-		TRY(groups_resolve(&c->sessions[side], &c->groups[side]));
+		TRY(session_groups(&c->sessions[side], &c->groups[side]));
 	}
 	agree_on_event(c->sessions);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -296,8 +294,8 @@ static void remark(const struct comparison *c)
 			   "only shares are compared",
 			   event_name(&c->sessions[SIDE_OLD]),
 			   event_name(&c->sessions[SIDE_NEW]));
-	groups_remark(&c->sessions[SIDE_NEW], &c->groups[SIDE_NEW],
-		      &c->groups[SIDE_OLD]);
+	groups_remark(c->sessions[SIDE_NEW].prof, remarks_of(c->opts),
+		      &c->groups[SIDE_NEW], &c->groups[SIDE_OLD]);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		session_remark(&c->sessions[side]);
 }

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/groups.h"
 #include "cli/say.h"
+#include "cli/session.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 
@@ -15,7 +15,7 @@ static struct error *run_flat(struct invocation *call)
 
 	TRY(flat_table_plan(&request, &table, &needs));
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	TRY(groups_resolve(&session, &groups));
+	TRY(session_groups(&session, &groups));
 	flat_table_fill(&table, session.prof, session.event,
 			groups.group_of_frame);
 	if (grid_takes_comments(opts) && table.tally->request.event) {
@@ -25,7 +25,7 @@ static struct error *run_flat(struct invocation *call)
 		say_comment(call->out, "%s", about);
 	}
 	flat_table_print(&table, call->out);
-	groups_remark(&session, &groups, NULL);
+	groups_remark(session.prof, remarks_of(opts), &groups, NULL);
 	session_remark(&session);
 	return NULL;
 }

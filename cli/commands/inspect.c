@@ -1,9 +1,10 @@
 #include "cli/command.h"
-#include "cli/commands/raw.h"
 #include "cli/say.h"
+#include "cli/selection_options.h"
 #include "cli/session_audit.h"
 #include "writers/elapsed.h"
 #include "writers/findings.h"
+#include "writers/raw.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 
@@ -96,6 +97,26 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 			    rows - table->order.len, 100 * rest);
 }
 
+static struct error *dump_files(const struct options *opts, FILE *out)
+{
+	SCOPED(session_clear) struct session session = { 0 };
+	SCOPED(selection_clear) struct selection selection = { 0 };
+
+	TRY(selection_of(opts, &selection));
+	if (selection.words)
+		return error_new("--raw shows files as they are, so it cannot "
+				 "go with %s",
+				 selection.words);
+	TRY(session_find_inputs(opts, &opts->arguments, &session));
+	vec_each (path, &session.profiles) {
+		SCOPED(raw_file_clear) struct raw_file raw = { 0 };
+
+		TRY(load_raw(*path, &raw));
+		raw_write(&raw, out);
+	}
+	return NULL;
+}
+
 static struct error *run_inspect(struct invocation *call)
 {
 	const struct options *opts = call->opts;
@@ -106,7 +127,7 @@ static struct error *run_inspect(struct invocation *call)
 	struct needs needs;
 
 	if (opts->raw)
-		return raw_dump(opts, call->out);
+		return dump_files(opts, call->out);
 	TRY(flat_table_plan(&request, &table, &needs));
 	findings_add_needs(&needs);
 	TRY(session_load(opts, &opts->arguments, &needs, &session));

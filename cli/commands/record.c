@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "load/gmon_run.h"
 #include "record/live.h"
 #include "writers/samples/write.h"
 
@@ -61,6 +62,20 @@ static struct error *store(const struct profile *prof, const char *path)
 	return output_commit(&out);
 }
 
+static struct error *record_gmon(struct record_job *job,
+				 struct session *session)
+{
+	struct load_request request = load_request_of(job->opts);
+	struct gmon_run run = { .argv = job->argv };
+
+	request.needs = needs_of_stream(0);
+	TRY(gmon_run_load(&run, request, &session->loaded));
+	job->status = run.status;
+	session->prof = view_of(session->loaded.prof);
+	gmon_run_note_build_ids(session->prof);
+	return NULL;
+}
+
 static struct error *run_record(struct invocation *call)
 {
 	const struct options *opts = call->opts;
@@ -72,8 +87,6 @@ static struct error *run_record(struct invocation *call)
 						       : DEFAULT_PATH };
 
 	TRY(check_options(opts));
-	vec_each (binary, &opts->binaries)
-		vec_push(&session.programs, *binary);
 	for (size_t i = 0; i < opts->arguments.len; i++)
 		argv[i] = (char *)opts->arguments.at[i];
 	TRY(check_output(&job));

@@ -15,11 +15,9 @@ struct record_job {
 	int status;
 };
 
-// Each runs the command, and leaves its symbolized profile in an empty session.
+// Runs the command, and leaves its symbolized profile in an empty session.
 MUST_CHECK struct error *record_elapsed(struct record_job *job,
 					struct session *session);
-MUST_CHECK struct error *record_gmon(struct record_job *job,
-				     struct session *session);
 
 // Says on standard error where the time went, and what to run next.
 void record_summarize(const struct record_job *job,

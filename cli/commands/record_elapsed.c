@@ -5,7 +5,6 @@
 #include "analysis/events.h"
 #include "base/file.h"
 #include "cli/commands/record.h"
-#include "readers/reader.h"
 #include "record/live.h"
 
 // The rows as they come. It is the output file itself where that is a regular
@@ -54,10 +53,11 @@ static struct error *fill_journal(struct record_job *job,
 				  struct journal *journal)
 {
 	const struct options *opts = job->opts;
-	SCOPED(session_clear)
-	struct session live = { .opts = opts, .prof = profile_new(kept) };
+	const struct load_request request = load_request_of(opts);
+	AUTO(profile_free) struct profile *prof = profile_new(kept);
+	AUTO(symbolizer_free) struct symbolizer *sym = NULL;
 
-	TRY(session_start_symbolizer(&live, &(struct needs){ 0 }));
+	TRY(symbolizer_new(prof, &request.symbols, &sym));
 
 	const struct live_options options = {
 		.argv = job->argv,
@@ -65,12 +65,11 @@ static struct error *fill_journal(struct record_job *job,
 		.duration_ns = opts->duration_ns,
 		.hz = opts->frequency_hz > 0 ? opts->frequency_hz
 					     : LIVE_DEFAULT_HZ,
-		.symbols = { symbolizer_unwinder(live.sym),
-			     symbolizer_build_id }
+		.symbols = { symbolizer_unwinder(sym), symbolizer_build_id }
 	};
 	AUTO(live_free) struct recording *rec = NULL;
 
-	TRY(live_start(live.prof, &options, &rec));
+	TRY(live_start(prof, &options, &rec));
 	journal->unused = NULL;
 
 	const bool emptied = !ftruncate(fileno(journal->file), 0);
@@ -92,18 +91,13 @@ struct error *record_elapsed(struct record_job *job, struct session *session)
 	// By its descriptor, since the command may have removed the name.
 	AUTO_FREE char *path =
 		xasprintf("/proc/self/fd/%d", fileno(journal.file));
+	struct load_request request = load_request_of(job->opts);
 
-	session->prof = profile_new(kept);
-
-	SCOPED(reading_clear)
-	struct reading reading = { .prof = session->prof };
-
-	TRY(session_start_symbolizer(
-		session, &(struct needs){ .lines = true, .objects = true }));
-	TRY(read_path(&reading, path));
+	request.paths = (text_vec){ (const char *[]){ path }, .len = 1 };
+	request.needs = needs_of_stream(kept.time_step_ns);
+	TRY(session_load_as(&request, session));
 	vec_each (run, &session->prof->runs)
 		fact_forget(&run->facts, FACT_UNFINISHED);
 	session->event = events_choose(session->prof, EVENT_WALL);
-	symbolizer_run(session->sym);
 	return NULL;
 }

@@ -77,6 +77,10 @@ void export_put_title(struct buffer *out, const struct export_job *job)
 	escape_for_terminal(out, strlen(path) && strcmp(path, "-") != 0
 					 ? path_base(path)
 					 : "profile");
+	if (prof->selection) {
+		buffer_puts(out, " with ");
+		escape_for_terminal(out, profile_text(prof, prof->selection));
+	}
 }
 
 void export_put_amount(struct buffer *out, const struct export_job *job,

@@ -90,6 +90,9 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	if (total->calls)
 		buffer_printf(&text, ", %" PRIu64 " call%s", total->calls,
 			      plural(total->calls));
+	if (prof->selection)
+		buffer_printf(&text, "; with %s",
+			      profile_text(prof, prof->selection));
 	if (filtered)
 		buffer_printf(
 			&text, "; %.2f%% of the profile before it was filtered",

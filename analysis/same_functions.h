@@ -7,4 +7,4 @@
 
 // Takes each function that is known only by name for the one that is known
 // better, if just one fits. The profile must be symbolized.
-void namesakes_join(struct profile *prof);
+void same_functions_join(struct profile *prof);

@@ -1,15 +1,15 @@
-#include "cli/groups.h"
+#include "load/group_files.h"
 
 #include <glob.h>
 
 #include "base/file.h"
-#include "cli/say.h"
 #include "symbolize/object/origins.h"
 
 #define FOLDER_DEPTH 16
 
 struct resolver {
-	struct session *session;
+	const struct profile *prof;
+	struct symbolizer *sym;
 	// Made on first use.
 	struct origins *origins;
 	struct group_rule *rule;
@@ -31,14 +31,13 @@ static bool has_object_suffix(const char *path)
 
 static struct error *add_objects(struct resolver *resolver, const char *path)
 {
-	const struct session *session = resolver->session;
 	struct group_rule *rule = resolver->rule;
 
 	if (!resolver->origins)
-		resolver->origins = origins_new(session->prof, session->sym);
+		resolver->origins = origins_new(resolver->prof, resolver->sym);
 	if (!rule->claims)
 		rule->claims =
-			xcalloc(session->prof->frames.len, sizeof(claim_t));
+			xcalloc(resolver->prof->frames.len, sizeof(claim_t));
 	return origins_claim(resolver->origins, path, rule->claims);
 }
 
@@ -84,7 +83,7 @@ static bool source_lies_in(const struct profile *prof, str_id path,
 
 static void add_sources(struct resolver *resolver, const char *what)
 {
-	const struct profile *prof = resolver->session->prof;
+	const struct profile *prof = resolver->prof;
 	const size_t strings = strings_count(&prof->strings);
 	struct group_rule *rule = resolver->rule;
 	AUTO_FREE char *full = realpath(what, NULL);
@@ -136,8 +135,7 @@ static struct error *resolve_rule(struct resolver *resolver)
 	struct group_rule *rule = resolver->rule;
 	SCOPED(globfree) glob_t paths = { 0 };
 	AUTO_FREE char *full = realpath(rule->what, NULL);
-	const char *module =
-		module_named_by(resolver->session->prof, rule->what, full);
+	const char *module = module_named_by(resolver->prof, rule->what, full);
 
 	if (module)
 		rule->module = xstrdup(module);
@@ -152,25 +150,18 @@ static struct error *resolve_rule(struct resolver *resolver)
 	return NULL;
 }
 
-struct error *groups_resolve(struct session *session, struct groups *groups)
+struct error *groups_resolve(struct groups *groups, struct profile *prof,
+			     struct symbolizer *sym)
 {
-	const struct options *opts = session->opts;
 	SCOPED(resolver_clear)
-	struct resolver resolver = { .session = session };
+	struct resolver resolver = { .prof = prof, .sym = sym };
 
-	if (!opts->groups.len)
-		return NULL;
-	vec_each (text, &opts->groups)
-		TRY(error_prefix(groups_parse(groups, session->prof, *text),
-				 "--group %s", *text));
-	if (!session->prof->sources.len)
-		TRY(session_find_sources(session));
 	vec_each (rule, &groups->rules) {
 		resolver.rule = rule;
 		if (!rule->pattern)
-			TRY(error_prefix(resolve_rule(&resolver), "--group"));
+			TRY(resolve_rule(&resolver));
 	}
-	return groups_assign(groups, session->prof);
+	return groups_assign(groups, prof);
 }
 
 static const char *why_nothing(const struct profile *prof,
@@ -211,46 +202,46 @@ static const char *name_in(const struct profile *prof, uint32_t frame)
 	return function_name(prof, prof->frames.at[frame].function);
 }
 
-static void remark_on_rule(const struct session *session,
+static void remark_on_rule(const struct profile *prof,
+			   const struct remarks *remarks,
 			   const struct group_rule *rule,
 			   const struct group_rule *twin)
 {
-	const struct options *opts = session->opts;
-	const struct profile *prof = session->prof;
 	AUTO_FREE char *label = xasprintf(
 		"--group %s=%s", profile_text(prof, rule->group), rule->what);
 
 	if (rule->misfit && has_object_suffix(rule->what))
-		say_remark(opts,
-			   "%s: its function '%s' differs from the one that "
-			   "ran, which was left out; was it rebuilt since?",
-			   label, name_in(prof, rule->misfit));
+		remarks_add(remarks,
+			    "%s: its function '%s' differs from the one that "
+			    "ran, which was left out; was it rebuilt since?",
+			    label, name_in(prof, rule->misfit));
 	else if (!rule->covers && !twin->covers)
-		say_remark(opts, "%s matches nothing: %s", label,
-			   why_nothing(prof, rule));
+		remarks_add(remarks, "%s matches nothing: %s", label,
+			    why_nothing(prof, rule));
 	else if (!rule->was_given && !twin->was_given)
-		say_remark(opts,
-			   "%s adds nothing: all of its code went to a WHAT "
-			   "before it",
-			   label);
+		remarks_add(remarks,
+			    "%s adds nothing: all of its code went to a WHAT "
+			    "before it",
+			    label);
 	if (rule->contested)
-		say_remark(
-			opts,
+		remarks_add(
+			remarks,
 			"%s got '%s' for coming first: another group's files "
 			"hold it too, and without a binary built with -g "
 			"nothing tells them apart",
 			label, name_in(prof, rule->contested));
 	if (covers_only_statics(prof, rule))
-		say_remark(opts,
-			   "%s has only the file's static functions, as it was "
-			   "built without -g; name its object file instead",
-			   label);
+		remarks_add(
+			remarks,
+			"%s has only the file's static functions, as it was "
+			"built without -g; name its object file instead",
+			label);
 }
 
-void groups_remark(const struct session *session, const struct groups *groups,
-		   const struct groups *other)
+void groups_remark(const struct profile *prof, const struct remarks *remarks,
+		   const struct groups *groups, const struct groups *other)
 {
 	for (size_t i = 0; i < groups->rules.len; i++)
-		remark_on_rule(session, &groups->rules.at[i],
+		remark_on_rule(prof, remarks, &groups->rules.at[i],
 			       &(other ? other : groups)->rules.at[i]);
 }

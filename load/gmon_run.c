@@ -1,39 +1,38 @@
-// Runs a -pg program, and gathers its gmon files with the run's times.
+#include "load/gmon_run.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/commands/record.h"
-#include "readers/reader.h"
 #include "record/child.h"
 #include "symbolize/object/object.h"
 
 // A temporary folder in which each process leaves a file.
-struct harvest {
+struct gmon_files {
 	char *folder;
-	VEC(char *) files;
+	VEC(char *) paths;
 };
 
-static void harvest_clear(struct harvest *harvest)
+static void gmon_files_clear(struct gmon_files *files)
 {
-	vec_each (file, &harvest->files) {
+	vec_each (file, &files->paths) {
 		unlink(*file);
 		free(*file);
 	}
-	if (harvest->folder)
-		rmdir(harvest->folder);
-	vec_clear(&harvest->files);
-	free(harvest->folder);
+	if (files->folder)
+		rmdir(files->folder);
+	vec_clear(&files->paths);
+	free(files->folder);
 }
 
 static void gather(const char *path, void *context)
 {
-	struct harvest *harvest = context;
+	struct gmon_files *files = context;
 
-	vec_push(&harvest->files, xstrdup(path));
+	vec_push(&files->paths, xstrdup(path));
 }
 
-static struct error *harvest_init(struct harvest *harvest)
+static struct error *gmon_files_init(struct gmon_files *files)
 {
 	const char *parent = getenv("TMPDIR");
 	AUTO_FREE char *pattern =
@@ -42,7 +41,7 @@ static struct error *harvest_init(struct harvest *harvest)
 
 	if (!mkdtemp(pattern))
 		return error_errno("cannot make the folder %s", pattern);
-	harvest->folder = TAKE(pattern);
+	files->folder = TAKE(pattern);
 	return NULL;
 }
 
@@ -94,7 +93,7 @@ static enum instrumentation instrumentation_of(const char *path)
 	return found;
 }
 
-static struct error *explain_no_file(const struct record_job *job,
+static struct error *explain_no_file(const struct gmon_run *job,
 				     const char *program)
 {
 	const char *name = job->argv[0];
@@ -131,11 +130,11 @@ static struct error *explain_no_file(const struct record_job *job,
 		"_mcleanup; without --gmon, record has neither limit");
 }
 
-static struct error *run(struct record_job *job, struct harvest *harvest,
+static struct error *run(struct gmon_run *job, struct gmon_files *files,
 			 struct run_times *times_out)
 {
 	AUTO_FREE char *setting =
-		xasprintf("GMON_OUT_PREFIX=%s/gmon", harvest->folder);
+		xasprintf("GMON_OUT_PREFIX=%s/gmon", files->folder);
 	struct child child;
 
 	TRY(child_fork(job->argv, setting, &child));
@@ -149,7 +148,7 @@ static struct error *run(struct record_job *job, struct harvest *harvest,
 	times_out->wall_ns = monotonic_ns() - start_ns;
 	times_out->cpu_ns = result.cpu_ns;
 	job->status = result.status;
-	file_walk(harvest->folder, 0, gather, harvest);
+	file_walk(files->folder, 0, gather, files);
 	return NULL;
 }
 
@@ -180,7 +179,22 @@ static void suggest_binary(struct profile *prof, const char *program)
 	}
 }
 
-static void note_build_ids(struct profile *prof)
+struct known_of_run {
+	struct run_times times;
+	// Null if it was not found.
+	const char *program;
+};
+
+static void add_known(struct profile *prof, const void *context)
+{
+	const struct known_of_run *known = context;
+
+	describe_runs(prof, &known->times);
+	if (known->program)
+		suggest_binary(prof, known->program);
+}
+
+void gmon_run_note_build_ids(struct profile *prof)
 {
 	vec_each (module, &prof->modules) {
 		if (!binary_was_used(module->status))
@@ -193,30 +207,20 @@ static void note_build_ids(struct profile *prof)
 	}
 }
 
-struct error *record_gmon(struct record_job *job, struct session *session)
+struct error *gmon_run_load(struct gmon_run *job, struct load_request request,
+			    struct loaded *loaded_out)
 {
-	SCOPED(harvest_clear) struct harvest harvest = { 0 };
+	SCOPED(gmon_files_clear) struct gmon_files files = { 0 };
 	AUTO_FREE char *program = find_program(job->argv[0]);
-	const struct needs needs = needs_of_stream(job->opts);
-	struct run_times times = { 0 };
+	struct known_of_run known = { .program = program };
 
-	TRY(harvest_init(&harvest));
-	TRY(run(job, &harvest, &times));
-	if (!harvest.files.len)
+	TRY(gmon_files_init(&files));
+	TRY(run(job, &files, &known.times));
+	if (!files.paths.len)
 		return explain_no_file(job, program);
-
-	session->prof = profile_new(needs.detail);
-
-	SCOPED(reading_clear)
-	struct reading reading = { .prof = session->prof };
-
-	TRY(session_start_symbolizer(session, &needs));
-	vec_each (file, &harvest.files)
-		TRY(read_path(&reading, *file));
-	describe_runs(session->prof, &times);
-	if (program)
-		suggest_binary(session->prof, program);
-	symbolizer_run(session->sym);
-	note_build_ids(session->prof);
-	return NULL;
+	request.paths = (text_vec){ (const char **)files.paths.at,
+				    .len = files.paths.len };
+	request.amend = add_known;
+	request.amend_context = &known;
+	return load(&request, loaded_out);
 }

@@ -1,4 +1,4 @@
-#include "analysis/namesakes.h"
+#include "analysis/same_functions.h"
 
 enum knowledge {
 	KNOWN_NOT,
@@ -8,7 +8,7 @@ enum knowledge {
 };
 
 // The best known functions of a name, in one module or, for zero, in any.
-struct bearers {
+struct best_known {
 	str_id name, module;
 
 	// Not part of the key.
@@ -20,14 +20,14 @@ struct joining {
 	struct profile *prof;
 	// By function.
 	enum knowledge *knowledge;
-	TABLE(struct bearers) bearers;
+	TABLE(struct best_known) best;
 	u32_vec inlined;
 };
 
 static void joining_clear(struct joining *j)
 {
 	free(j->knowledge);
-	table_clear(&j->bearers);
+	table_clear(&j->best);
 	vec_clear(&j->inlined);
 }
 
@@ -59,17 +59,18 @@ static void grade_functions(struct joining *j)
 	}
 }
 
-static struct bearers *bearers_of(struct joining *j, str_id name, str_id module)
+static struct best_known *best_known_of(struct joining *j, str_id name,
+					str_id module)
 {
-	const struct bearers key = { .name = name, .module = module };
+	const struct best_known key = { .name = name, .module = module };
 
-	return table_entry_before(&j->bearers, &key, knowledge);
+	return table_entry_before(&j->best, &key, knowledge);
 }
 
-static void enlist(struct joining *j, uint32_t function, str_id module)
+static void consider(struct joining *j, uint32_t function, str_id module)
 {
-	struct bearers *best =
-		bearers_of(j, j->prof->functions.at[function].name, module);
+	struct best_known *best =
+		best_known_of(j, j->prof->functions.at[function].name, module);
 
 	if (j->knowledge[function] > best->knowledge) {
 		best->knowledge = j->knowledge[function];
@@ -82,8 +83,8 @@ static void enlist(struct joining *j, uint32_t function, str_id module)
 static uint32_t better_known(struct joining *j, uint32_t index)
 {
 	const struct function *function = &j->prof->functions.at[index];
-	const struct bearers *best =
-		bearers_of(j, function->name, function->module);
+	const struct best_known *best =
+		best_known_of(j, function->name, function->module);
 
 	// A scope tells it from a twin in its own input.
 	return j->knowledge[index] && !function->scope && best->count == 1 &&
@@ -110,7 +111,7 @@ static uint32_t joined_frame(struct joining *j, uint32_t index)
 	return joined;
 }
 
-void namesakes_join(struct profile *prof)
+void same_functions_join(struct profile *prof)
 {
 	if (!mixes_formats(prof))
 		return;
@@ -122,9 +123,9 @@ void namesakes_join(struct profile *prof)
 
 	grade_functions(&j);
 	for (uint32_t i = 1; i < prof->functions.len; i++) {
-		enlist(&j, i, 0);
+		consider(&j, i, 0);
 		if (prof->functions.at[i].module)
-			enlist(&j, i, prof->functions.at[i].module);
+			consider(&j, i, prof->functions.at[i].module);
 	}
 	vec_each (at, &prof->locations)
 		if (at->kind == LOCATION_NAMED)

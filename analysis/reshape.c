@@ -1,0 +1,231 @@
+#include "analysis/reshape.h"
+
+#include "model/spans.h"
+
+// The work of a reshaping that takes frames out of stacks.
+struct pruning {
+	const struct profile *base;
+	struct profile *view;
+	// What each of the base's locations and stacks becomes; zero if no
+	// frame of it is left.
+	uint32_t *locations, *stacks;
+	bool is_mine;
+};
+
+static void pruning_clear(struct pruning *pruning)
+{
+	free(pruning->locations);
+	free(pruning->stacks);
+}
+
+// The location with only these frames, which come innermost first.
+static uint32_t with_frames(struct profile *view, struct location location,
+			    const u32_vec *frames)
+{
+	location.given = 0;
+	for (size_t i = frames->len; i-- > 0;) {
+		struct frame frame = view->frames.at[frames->at[i]];
+
+		frame.outer = location.given;
+		location.given = profile_frame(view, &frame);
+	}
+	return location.given ? profile_location(view, &location) : 0;
+}
+
+// Code without a name may be many functions.
+static bool is_same_function(const struct profile *prof, uint32_t a, uint32_t b)
+{
+	return prof->frames.at[a].function == prof->frames.at[b].function &&
+	       !prof->frames.at[a].reason;
+}
+
+// Starts the view, and takes frames out of its locations: the hidden ones or,
+// with a null for those, each that its own function was inlined into.
+static struct pruning prune_locations(const struct profile *base,
+				      const bool *hidden)
+{
+	struct pruning pruning = {
+		.base = base,
+		.view = view_without_rows(base),
+		.locations = xcalloc(base->locations.len, sizeof(uint32_t)),
+		.stacks = xcalloc(base->stacks.len, sizeof(uint32_t)),
+	};
+	AUTO_VEC u32_vec kept = { 0 };
+
+	for (uint32_t i = 1; i < base->locations.len; i++) {
+		const struct location *at = &base->locations.at[i];
+		size_t count = 0;
+
+		kept.len = 0;
+		for (uint32_t frame = at->frame, inner = 0; frame;
+		     inner = frame, frame = base->frames.at[frame].outer) {
+			count++;
+			if (hidden ? !hidden[frame]
+				   : !is_same_function(base, inner, frame))
+				vec_push(&kept, frame);
+		}
+		pruning.locations[i] =
+			kept.len == count
+				? i
+				: with_frames(pruning.view, *at, &kept);
+	}
+	return pruning;
+}
+
+// What stack `index` of the base becomes, given what its two parts became.
+static uint32_t join(struct pruning *pruning, uint32_t index, uint32_t caller,
+		     uint32_t location)
+{
+	const struct stack *old = &pruning->base->stacks.at[index];
+
+	if (caller == old->caller && location == old->location)
+		return index;
+	return location ? profile_stack(pruning->view, caller, location)
+			: caller;
+}
+
+static uint32_t stand_in(const struct pruning *pruning, uint32_t stack)
+{
+	struct profile *view = pruning->view;
+	const uint32_t sampled = stack_frame(view, stack)->function;
+	struct function function = { 0 };
+	uint32_t module = 0;
+
+	function.name = profile_string(view, pruning->is_mine ? NOT_MINE_NAME
+							      : HIDDEN_NAME);
+	if (pruning->is_mine) {
+		function.module = view->functions.at[sampled].module;
+		module = stack_location(view, stack)->module;
+	}
+
+	const struct frame frame = { .function = profile_function(view,
+								  &function) };
+
+	return profile_stack(
+		view, 0,
+		profile_named(view, module, profile_frame(view, &frame)));
+}
+
+static bool hide_in_row(void *context, struct profile *view, struct row *row)
+{
+	const struct pruning *pruning = context;
+
+	if (row_context(view, row)->arcs &&
+	    !pruning->locations[view->stacks.at[row->stack].location])
+		return false;
+	row->stack =
+		pruning->stacks[row->stack] ?: stand_in(pruning, row->stack);
+	return true;
+}
+
+static struct profile *hide(const struct profile *base, const bool *hidden,
+			    bool is_mine)
+{
+	SCOPED(pruning_clear)
+	struct pruning pruning = prune_locations(base, hidden);
+
+	pruning.is_mine = is_mine;
+	// A stack comes after its caller, so one sweep does them all.
+	for (uint32_t i = 1; i < base->stacks.len; i++) {
+		const struct stack *stack = &base->stacks.at[i];
+
+		pruning.stacks[i] =
+			join(&pruning, i, pruning.stacks[stack->caller],
+			     pruning.locations[stack->location]);
+	}
+	view_add_rows(pruning.view, base, hide_in_row, &pruning);
+	return pruning.view;
+}
+
+struct profile *reshape_hide(const struct profile *base, const bool *hidden)
+{
+	return hide(base, hidden, false);
+}
+
+struct profile *reshape_mine(const struct profile *base, const bool *hidden)
+{
+	return hide(base, hidden, true);
+}
+
+// Whether a stack ends in the function that holds the location.
+static bool recurses(const struct profile *prof, uint32_t caller,
+		     uint32_t location)
+{
+	uint32_t outermost = prof->locations.at[location].frame;
+
+	while (prof->frames.at[outermost].outer)
+		outermost = prof->frames.at[outermost].outer;
+	return caller && is_same_function(prof, outermost,
+					  stack_location(prof, caller)->frame);
+}
+
+static uint32_t without_innermost_frame(struct profile *view, uint32_t stack)
+{
+	const uint32_t caller = view->stacks.at[stack].caller;
+	struct location location = *stack_location(view, stack);
+
+	location.given = view->frames.at[location.frame].outer;
+	return location.given ? profile_stack(view, caller,
+					      profile_location(view, &location))
+			      : caller;
+}
+
+static bool collapse_row(void *context, struct profile *view, struct row *row)
+{
+	const struct pruning *pruning = context;
+	const struct stack *stack = &view->stacks.at[row->stack];
+
+	if (row_context(view, row)->arcs)
+		return !recurses(view, stack->caller, stack->location);
+	row->stack = pruning->stacks[row->stack];
+	return true;
+}
+
+struct profile *reshape_collapse_recursion(const struct profile *base)
+{
+	SCOPED(pruning_clear)
+	struct pruning pruning = prune_locations(base, NULL);
+
+	for (uint32_t i = 1; i < base->stacks.len; i++) {
+		const struct stack *stack = &base->stacks.at[i];
+		const uint32_t location = pruning.locations[stack->location];
+		uint32_t caller = pruning.stacks[stack->caller];
+
+		if (recurses(pruning.view, caller, location))
+			caller = without_innermost_frame(pruning.view, caller);
+		pruning.stacks[i] = join(&pruning, i, caller, location);
+	}
+	view_add_rows(pruning.view, base, collapse_row, &pruning);
+	return pruning.view;
+}
+
+struct profile *reshape_time_step(const struct profile *base, uint64_t step_ns)
+{
+	struct profile *view = view_without_rows(base);
+
+	view->detail.time_step_ns = step_ns;
+	vec_each (row, &base->rows)
+		profile_add_span(view, row, row_span_ns(base, row));
+	return view;
+}
+
+static void add_with_step(void *view, const struct row *part)
+{
+	struct context context = *row_context(view, part);
+	struct row row = *part;
+
+	if (row.time_ns != TIME_UNKNOWN)
+		context.step = 1 + row.time_ns;
+	row.context = profile_context(view, &context);
+	profile_add(view, &row);
+}
+
+struct profile *reshape_mark_steps(const struct profile *base)
+{
+	struct profile *view = view_without_rows(base);
+
+	vec_each (row, &base->rows)
+		row_divide(view, row, base->detail.time_step_ns, add_with_step,
+			   view);
+	return view;
+}

@@ -1,0 +1,27 @@
+// Views of a symbolized profile with the same cost in other stacks or contexts.
+// Each is for the caller to free.
+#pragma once
+
+#include "model/view.h"
+
+// The function of a stack that is left with no frames.
+#define HIDDEN_NAME "[hidden]"
+#define NOT_MINE_NAME "[not mine]"
+
+// Without the frames that are marked in `hidden`, which is indexed by frame, so
+// that their callers get their time. Counted calls to such a frame are left
+// out, and those from one have an unknown caller.
+struct profile *reshape_hide(const struct profile *base, const bool *hidden);
+// The same, where a stack with no frame left is NOT_MINE_NAME in the module
+// that was sampled.
+struct profile *reshape_mine(const struct profile *base, const bool *hidden);
+
+// Where a function calls itself, only its innermost frame stays. Counted calls
+// of a function by itself are left out.
+struct profile *reshape_collapse_recursion(const struct profile *base);
+
+// With timestamps rounded down to a step, or dropped for a step of zero.
+struct profile *reshape_time_step(const struct profile *base, uint64_t step_ns);
+// Each row with a timestamp has a context that tells its time step, as the key
+// `time` needs. Call spans_check_step first.
+struct profile *reshape_mark_steps(const struct profile *base);

@@ -1,0 +1,144 @@
+#include "cli/selection_options.h"
+
+#include "base/escape.h"
+#include "model/labels.h"
+
+static struct error *parse_states(const char *text, struct filter *filter)
+{
+	struct span rest = span_of(text);
+
+	do {
+		const struct span name = span_cut(&rest, ',');
+		const int state = SPAN_INDEX(name, state_names);
+
+		if (state < 0)
+			return error_new("--state: there is no state '%.*s'; "
+					 "use running, runnable or blocked",
+					 SPAN_ARG(name));
+		filter->states |= UINT32_C(1) << state;
+	} while (rest.len);
+	return NULL;
+}
+
+// Appends an option as it would be typed. The value may be null.
+static void put_option(struct buffer *words, const char *name,
+		       const char *value)
+{
+	buffer_printf(words, "%s--%s%s", words->len ? " " : "", name,
+		      value ? " " : "");
+	if (value)
+		escape_path_for_shell(words, value);
+}
+
+// Null if no option of the set was given.
+static char *words_of(const struct options *opts)
+{
+	struct buffer words = { 0 };
+
+	for (const struct option_spec *spec = option_specs; spec->name;
+	     spec++) {
+		const void *member = (const char *)opts + spec->member_off;
+
+		if (spec->set != SET_SELECT)
+			continue;
+		if (spec->kind == OPTION_LIST)
+			vec_each (value, (const text_vec *)member)
+				put_option(&words, spec->name, *value);
+		else if (spec->kind == OPTION_FLAG && *(const bool *)member)
+			put_option(&words, spec->name, NULL);
+		else if (spec->kind == OPTION_TEXT && *(char *const *)member)
+			put_option(&words, spec->name, *(char *const *)member);
+	}
+	return words.len ? buffer_take(&words) : NULL;
+}
+
+// `value` is the option's, of which `text` is the pattern.
+static struct error *add_test(struct filter *filter, enum filter_kind kind,
+			      struct span key, const char *option,
+			      const char *value, struct span text)
+{
+	struct pattern *pattern = NULL;
+
+	TRY(error_prefix(pattern_new(text, &pattern), "--%s", option));
+	vec_push(&filter->tests,
+		 (struct filter_test){
+			 .kind = kind,
+			 .key = key.len ? xstrndup(key.at, key.len) : NULL,
+			 .pattern = pattern,
+			 .words = xasprintf("--%s '%s'", option, value) });
+	return NULL;
+}
+
+static struct error *add_label_test(struct filter *filter, const char *value)
+{
+	struct span text = span_of(value);
+	struct span key = span_cut(&text, '=');
+
+	if (span_starts(key, LABEL_KEY_PREFIX))
+		key = span_after(key, strlen(LABEL_KEY_PREFIX));
+	if (!key.len || !strchr(value, '='))
+		return error_new("--label needs KEY=RE, such as process=cc1, "
+				 "not '%s'",
+				 value);
+	return add_test(filter, FILTER_KEY, key, "label", value, text);
+}
+
+static struct error *add_tests(const struct options *opts,
+			       struct filter *filter)
+{
+	// The options of FILTER_KEY are named after their keys.
+	const struct {
+		const char *option;
+		enum filter_kind kind;
+		const text_vec *values;
+	} lists[] = {
+		{ "focus", FILTER_FOCUS, &opts->focus },
+		{ "ignore", FILTER_IGNORE, &opts->ignore },
+		{ "hide", FILTER_HIDE, &opts->hide },
+		{ "module", FILTER_MODULE, &opts->module },
+		{ "thread", FILTER_KEY, &opts->thread },
+		{ LABEL_SYSCALL, FILTER_KEY, &opts->syscall },
+		{ "run", FILTER_KEY, &opts->run },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		const char *key =
+			lists[i].kind == FILTER_KEY ? lists[i].option : "";
+
+		vec_each (value, lists[i].values)
+			TRY(add_test(filter, lists[i].kind, span_of(key),
+				     lists[i].option, *value, span_of(*value)));
+	}
+	vec_each (value, &opts->labels)
+		TRY(add_label_test(filter, *value));
+	return NULL;
+}
+
+static struct error *parse_times(const struct options *opts,
+				 struct filter *filter)
+{
+	if (opts->from)
+		TRY(options_duration("from", opts->from, &filter->from_ns));
+	if (!opts->until)
+		return NULL;
+	TRY(options_duration("until", opts->until, &filter->until_ns));
+	if (filter->until_ns <= filter->from_ns)
+		return error_new(
+			"--until %s leaves no time: it must be later than %s",
+			opts->until, opts->from ? "--from" : "the start");
+	return NULL;
+}
+
+struct error *selection_of(const struct options *opts,
+			   struct selection *selection_out)
+{
+	struct filter *filter = &selection_out->filter;
+
+	selection_out->words = words_of(opts);
+	selection_out->collapse_recursion = opts->collapse_recursion;
+	filter->busy = opts->busy;
+	TRY(add_tests(opts, filter));
+	vec_each (text, &opts->state)
+		TRY(parse_states(*text, filter));
+	return parse_times(opts, filter);
+}

@@ -1,0 +1,109 @@
+#include "load/load.h"
+
+#include "analysis/events.h"
+#include "analysis/same_functions.h"
+#include "readers/reader.h"
+#include "readers/times.h"
+
+void loaded_clear(struct loaded *loaded)
+{
+	symbolizer_free(loaded->sym);
+	profile_free((struct profile *)loaded->prof);
+	*loaded = (struct loaded){ 0 };
+}
+
+static void begin_stage(const struct load_request *request, const char *stage)
+{
+	if (request->progress && request->begin_stage)
+		request->begin_stage(request->progress->context, stage);
+}
+
+static struct error *start_symbolizer(const struct load_request *request,
+				      struct profile *prof,
+				      struct symbolizer **sym_out)
+{
+	struct symbolizer_options options = request->symbols;
+
+	options.lines = request->needs.lines;
+	options.objects = request->needs.objects;
+	options.inlines |= request->needs.inlines;
+	options.again = request->needs.again;
+	options.beside_first = request->needs.beside_first;
+	return symbolizer_new(prof, &options, sym_out);
+}
+
+static struct error *read_profiles(const struct load_request *request,
+				   struct profile *prof, struct symbolizer *sym)
+{
+	const struct unwinder unwinder = symbolizer_unwinder(sym);
+	SCOPED(reading_clear)
+	struct reading reading = { .prof = prof,
+				   .unwinder = &unwinder,
+				   .progress = request->progress };
+
+	return read_paths(&reading, &request->paths);
+}
+
+static struct error *read_timings(const char *path, struct timings *timings_out)
+{
+	AUTO(source_free) struct source *src = NULL;
+
+	if (!path)
+		return NULL;
+	TRY(source_open(path, NULL, &src));
+	return times_read(src, timings_out);
+}
+
+static struct error *check_timings(const char *path,
+				   const struct timings *timings, size_t runs)
+{
+	if (timings->count <= 1 || timings->count == runs)
+		return NULL;
+	return error_add_line(
+		error_new("--times: %s holds %zu timings, but the profile has "
+			  "%zu run%s",
+			  path, timings->count, runs, runs == 1 ? "" : "s"),
+		"Keep one timing for the whole job, or one for each run.");
+}
+
+static struct error *correct_rate(struct profile *prof, double rate_hz)
+{
+	if (rate_hz <= 0)
+		return NULL;
+	if (events_set_rate(prof, rate_hz))
+		return profile_check(prof);
+	return error_add_line(error_new("--rate: this profile has no count of "
+					"clock ticks for it to correct"),
+			      "It applies to a gmon.out, a gprof report that "
+			      "states its period, and whole folded counts.");
+}
+
+struct error *load(const struct load_request *request,
+		   struct loaded *loaded_out)
+{
+	struct profile *prof = profile_new(request->needs.detail);
+	struct timings timings = { 0 };
+
+	loaded_out->prof = prof;
+	TRY(error_prefix(read_timings(request->times_path, &timings),
+			 "--times"));
+	loaded_out->times = (struct run_times){
+		.wall_ns = request->times.wall_ns ?: timings.wall_ns,
+		.cpu_ns = request->times.cpu_ns ?: timings.cpu_ns,
+		.threads = request->times.threads,
+	};
+	begin_stage(request, "opening binaries");
+	TRY(start_symbolizer(request, prof, &loaded_out->sym));
+	if (!request->paths.len)
+		return NULL;
+	TRY(read_profiles(request, prof, loaded_out->sym));
+	TRY(check_timings(request->times_path, &timings, prof->runs.len - 1));
+	TRY(correct_rate(prof, request->rate_hz));
+	if (request->amend)
+		request->amend(prof, request->amend_context);
+	begin_stage(request, "looking up names");
+	symbolizer_run(loaded_out->sym);
+	if (!request->needs.is_stream)
+		same_functions_join(prof);
+	return NULL;
+}

@@ -1,0 +1,138 @@
+#include "load/selection.h"
+
+#include <inttypes.h>
+
+#include "analysis/events.h"
+#include "analysis/reshape.h"
+#include "model/spans.h"
+
+#define FINEST_CUT_NS NS_PER_MS
+
+void selection_clear(struct selection *selection)
+{
+	filter_clear(&selection->filter);
+	free(TAKE(selection->words));
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+// The coarsest step that leaves the cuts exact, and a stream's own step seen.
+static uint64_t step_for_cuts(const struct filter *filter)
+{
+	const uint64_t step_ns = common_divisor(
+		common_divisor(filter->from_ns, filter->until_ns),
+		USUAL_TIME_STEP_NS);
+
+	return step_ns % FINEST_CUT_NS ? FINEST_CUT_NS : step_ns;
+}
+
+void selection_add_needs(const struct selection *selection, struct needs *needs)
+{
+	const struct filter *filter = &selection->filter;
+
+	needs_add_keys(needs, filter_keys(filter));
+	needs->detail.stacks |=
+		filter_matches_functions(filter) || filter->busy;
+	if (filter_is_timed(filter))
+		needs->detail.time_step_ns = common_divisor(
+			needs->detail.time_step_ns, step_for_cuts(filter));
+}
+
+// A stream's timestamps were rounded when it was written, which can be seen
+// only in what they have in common.
+static struct error *check_times(const struct filter *filter,
+				 const struct profile *prof,
+				 const struct remarks *remarks)
+{
+	uint64_t step_ns = 0;
+	bool any = !prof->rows.len;
+
+	vec_each (row, &prof->rows)
+		if (row->time_ns != TIME_UNKNOWN) {
+			step_ns = common_divisor(row->time_ns, step_ns);
+			any = true;
+		}
+	if (!any)
+		return error_add_line(
+			error_new("--from and --until need timestamps, and "
+				  "this profile has none"),
+			"A perf.data has them, as does what 'profkit record' "
+			"writes.");
+	if (step_ns > FINEST_CUT_NS &&
+	    (filter->from_ns % step_ns || filter->until_ns % step_ns))
+		remarks_add(remarks,
+			    "the timestamps are in steps of %" PRIu64
+			    " ms, so the cut is only that exact",
+			    step_ns / NS_PER_MS);
+	return NULL;
+}
+
+static void remark_on_limits(const struct selection *selection,
+			     const struct profile *prof,
+			     const struct remarks *remarks)
+{
+	const struct filter *filter = &selection->filter;
+	AUTO_FREE struct event_summary *events = events_summarize(prof);
+	const uint32_t event = events_choose(prof, NULL);
+
+	if (!events[event].total.weight)
+		return;
+	if (!events[event].has_stacks && filter_matches_functions(filter))
+		remarks_add(remarks,
+			    "this profile has no stacks, so only a function's "
+			    "own time goes with it, not that of its callees");
+	if (filter->states & ~(UINT32_C(1) << STATE_RUNNING) &&
+	    !event_is_wall(prof, event))
+		remarks_add(remarks, "this profile sees only running time; "
+				     "'profkit record' also sees waiting");
+}
+
+// Selections that were made one after the other are all named.
+static void note_words(struct profile *view, const char *words)
+{
+	AUTO_FREE char *all =
+		xasprintf("%s%s%s", profile_text(view, view->selection),
+			  view->selection ? ", then " : "", words);
+
+	view->selection = profile_string(view, all);
+}
+
+static struct error *choose(const struct selection *selection,
+			    const struct remarks *remarks,
+			    struct profile **view)
+{
+	const struct filter *filter = &selection->filter;
+
+	if (filter_is_timed(filter))
+		TRY(check_times(filter, *view, remarks));
+	remark_on_limits(selection, *view, remarks);
+	view_replace(view, filter_apply(filter, *view));
+	TRY(filter_check(filter, remarks));
+	if (selection->collapse_recursion)
+		view_replace(view, reshape_collapse_recursion(*view));
+	note_words(*view, selection->words);
+	return NULL;
+}
+
+struct error *selection_apply(const struct selection *selection,
+			      const struct loaded *loaded,
+			      const struct needs *needs,
+			      const struct remarks *remarks,
+			      struct profile **view_out)
+{
+	const uint64_t step_ns = needs->detail.time_step_ns;
+
+	*view_out = view_of(loaded->prof);
+	if (selection->words)
+		TRY(choose(selection, remarks, view_out));
+	if (step_ns != (*view_out)->detail.time_step_ns)
+		view_replace(view_out, reshape_time_step(*view_out, step_ns));
+	if (needs->by_time) {
+		TRY(spans_check_step(*view_out, step_ns));
+		view_replace(view_out, reshape_mark_steps(*view_out));
+	}
+	return NULL;
+}

@@ -1,0 +1,28 @@
+// Every way to choose and reshape samples, applied in their one order.
+#pragma once
+
+#include "analysis/filter.h"
+#include "base/remarks.h"
+#include "load/load.h"
+
+// All zeros selects everything. Its patterns serve one profile.
+struct selection {
+	struct filter filter;
+	bool collapse_recursion;
+	// Owned. How the user put it, for headings; null if nothing was asked.
+	char *words;
+};
+
+void selection_clear(struct selection *selection);
+
+// Adds what must be loaded for the selection to be made.
+void selection_add_needs(const struct selection *selection,
+			 struct needs *needs);
+
+// Makes the selected view, with timestamps as `needs` has them, which are the
+// report's own. The caller frees it even after an error.
+MUST_CHECK struct error *selection_apply(const struct selection *selection,
+					 const struct loaded *loaded,
+					 const struct needs *needs,
+					 const struct remarks *remarks,
+					 struct profile **view_out);

@@ -1,0 +1,57 @@
+#include "model/view.h"
+
+#define SHARE(table) table_share(&view->table, &base->table);
+
+struct profile *view_without_rows(const struct profile *base)
+{
+	struct profile *view = xcalloc(1, sizeof(*view));
+
+	view->detail = base->detail;
+	view->selection = base->selection;
+	view->strings = strings_share(&base->strings);
+	PROFILE_TABLES(SHARE)
+	// These are few, and are changed in place, so they are copied at once.
+	table_reserve(&view->modules, 0);
+	table_reserve(&view->events, 0);
+	vec_each (run, &base->runs)
+		vec_push(&view->runs, *run);
+	return view;
+}
+
+struct profile *view_of(const struct profile *base)
+{
+	struct profile *view = view_without_rows(base);
+
+	SHARE(rows)
+	view->total = base->total;
+	return view;
+}
+
+void view_add_rows(struct profile *view, const struct profile *base,
+		   row_change *change, void *context)
+{
+	struct row batch[TABLE_BATCH];
+	size_t count = 0;
+
+	vec_each (row, &base->rows) {
+		const uint32_t event = row_context(base, row)->event;
+
+		batch[count] = *row;
+		if (!change(context, view, &batch[count])) {
+			cost_add(&view->events.at[event].filtered, &row->cost);
+		} else if (++count == TABLE_BATCH) {
+			profile_add_many(view, batch, count);
+			count = 0;
+		}
+	}
+	profile_add_many(view, batch, count);
+}
+
+struct profile *view_reshaped(const struct profile *base, row_change *change,
+			      void *context)
+{
+	struct profile *view = view_without_rows(base);
+
+	view_add_rows(view, base, change, context);
+	return view;
+}
