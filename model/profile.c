@@ -80,14 +80,14 @@ struct profile *profile_new(struct detail detail)
 	return prof;
 }
 
-#define CLEAR(table) table_clear(&prof->table);
+#define CLEAR(table) table_clear(&prof->table)
 
 void profile_free(struct profile *prof)
 {
 	if (!prof)
 		return;
 	strings_clear(&prof->strings);
-	PROFILE_TABLES(CLEAR)
+	PROFILE_TABLES(CLEAR);
 	table_clear(&prof->rows);
 	vec_clear(&prof->runs);
 	vec_clear(&prof->run_name_uses);

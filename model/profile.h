@@ -178,10 +178,16 @@ struct profile {
 };
 
 // Every table but the rows.
-#define PROFILE_TABLES(X)                                                     \
-	X(modules)                                                            \
-	X(functions) X(frames) X(locations) X(stacks) X(events) X(label_sets) \
-		X(contexts) X(sources)
+#define PROFILE_TABLES(X) \
+	X(modules);       \
+	X(functions);     \
+	X(frames);        \
+	X(locations);     \
+	X(stacks);        \
+	X(events);        \
+	X(label_sets);    \
+	X(contexts);      \
+	X(sources)
 
 extern const char *const format_names[FORMAT_COUNT];
 // STATE_NONE and UNWIND_NONE have no names. A cut with a cause is "cut:CAUSE".

@@ -1,6 +1,6 @@
 #include "model/view.h"
 
-#define SHARE(table) table_share(&view->table, &base->table);
+#define SHARE(table) table_share(&view->table, &base->table)
 
 struct profile *view_without_rows(const struct profile *base)
 {
@@ -9,7 +9,7 @@ struct profile *view_without_rows(const struct profile *base)
 	view->detail = base->detail;
 	view->selection = base->selection;
 	view->strings = strings_share(&base->strings);
-	PROFILE_TABLES(SHARE)
+	PROFILE_TABLES(SHARE);
 	// These are few, and are changed in place, so they are copied at once.
 	table_reserve(&view->modules, 0);
 	table_reserve(&view->events, 0);
@@ -22,7 +22,7 @@ struct profile *view_of(const struct profile *base)
 {
 	struct profile *view = view_without_rows(base);
 
-	SHARE(rows)
+	SHARE(rows);
 	view->total = base->total;
 	return view;
 }
