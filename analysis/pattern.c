@@ -149,7 +149,7 @@ static bool try_plain_name(struct pattern *pattern, struct span name)
 
 	const struct span plain = buffer_span(&pattern->plain);
 	const struct span holder =
-		span_first(plain, span_find(plain, " " OPENMP_REGION));
+		span_first(plain, span_find(plain, OPENMP_REGION));
 
 	return !span_equal(plain, name) &&
 	       (try_name(pattern, plain) ||

@@ -190,8 +190,7 @@ void plain_name(struct span symbol, struct buffer *name_out)
 	if (function.len)
 		put_name(clone_origin(function), name_out);
 	if (is_region)
-		buffer_puts(name_out,
-			    name_out->len ? " " OPENMP_REGION : OPENMP_REGION);
+		buffer_puts(name_out, OPENMP_REGION);
 	if (!name_out->len)
 		buffer_append(name_out, symbol.at, symbol.len);
 }

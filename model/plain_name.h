@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 // Ends the name of the code that a compiler made of an OpenMP region.
-#define OPENMP_REGION "[OpenMP region]"
+#define OPENMP_REGION "[OpenMP-region]"
 
 // Replaces the buffer's contents with a symbol's qualified name, without return
 // type, template arguments or parameters. The symbol may be mangled, cut short
@@ -16,5 +16,5 @@
 //   <alloc::vec::Vec<T> as Drop>::drop        alloc::vec::Vec::drop
 //   main.Map[go.shape.int]                    main.Map
 //   __parlib_MOD_smooth                       parlib::smooth
-//   forces._omp_fn.0                          forces [OpenMP region]
+//   forces._omp_fn.0                          forces[OpenMP-region]
 void plain_name(struct span symbol, struct buffer *name_out);

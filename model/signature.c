@@ -152,7 +152,12 @@ static bool scan_lambda(struct scan *scan)
 
 static void scan_operator(struct scan *scan)
 {
-	const size_t symbols = operator_length(scan->rest);
+	// LLVM writes operator<<T> for the template operator< <T>.
+	const size_t symbols =
+		span_starts(scan->rest, "<<") &&
+				word_length(span_after(scan->rest, 2))
+			? 1
+			: operator_length(scan->rest);
 
 	scan->start = scan->word;
 	if (symbols) {

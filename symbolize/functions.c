@@ -4,6 +4,7 @@
 
 #include "model/clones.h"
 #include "model/demangle.h"
+#include "symbolize/regions.h"
 
 void namer_clear(struct namer *namer)
 {
@@ -183,13 +184,33 @@ static char *name_of_stub(const struct namer *namer, struct span name)
 			: NULL;
 }
 
+// ".omp_outlined..3" becomes "f.omp_outlined.3", as later clangs call it.
+static str_id name_of_region(struct namer *namer, const struct symbol *symbol)
+{
+	const char *holder = namer->binary && is_outlined_region(symbol->name)
+				     ? region_holder(namer->binary, symbol)
+				     : NULL;
+
+	if (!holder)
+		return 0;
+
+	const struct span origin = clone_origin(span_of(holder));
+	const char *number = strrchr(symbol->name, '.');
+	AUTO_FREE char *name =
+		xasprintf("%.*s.omp_outlined%s", (int)origin.len, origin.at,
+			  is_digit(number[1]) ? number : "");
+
+	return readable(namer, span_of(name));
+}
+
 static uint32_t make_frame(struct namer *namer, const struct symbol *symbol)
 {
 	AUTO_FREE char *stub = name_of_stub(namer, span_of(symbol->name));
 	const struct span name = without_version(stub ? stub : symbol->name);
 	const struct span origin = clone_origin(name);
+	const str_id region = name_of_region(namer, symbol);
 	const struct function function = {
-		.name = readable(namer, origin),
+		.name = region ?: readable(namer, origin),
 		.module = namer->module_name,
 		.scope = scope_of(namer, symbol, name, origin),
 	};
@@ -198,8 +219,9 @@ static uint32_t make_frame(struct namer *namer, const struct symbol *symbol)
 		namer->prof,
 		&(struct frame){
 			.function = profile_function(namer->prof, &function),
-			.symbol = origin.len < name.len ? readable(namer, name)
-							: 0,
+			.symbol = region || origin.len < name.len
+					  ? readable(namer, name)
+					  : 0,
 		});
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/profile.h"
-#include "symbolize/object/symtab.h"
+#include "symbolize/find/binary.h"
 
 struct named_symbol {
 	struct digest name;
@@ -12,11 +12,13 @@ struct named_symbol {
 	uint32_t first;
 };
 
-// Names the symbols of one module. Set the first four members; the rest start
+// Names the symbols of one module. Set the first five members; the rest start
 // as zeros.
 struct namer {
 	struct profile *prof;
 	const struct symtab *symtab;
+	// Null where the symbols come from a list.
+	struct binary *binary;
 	str_id module_name;
 	bool keep_mangled;
 

@@ -1,6 +1,8 @@
 // Gives each location its frame.
+#include "model/runtime.h"
 #include "symbolize/find/gmon_fit.h"
 #include "symbolize/functions.h"
+#include "symbolize/regions.h"
 #include "symbolize/state.h"
 
 struct location_namer {
@@ -28,8 +30,8 @@ static bool needs_lookup(const struct symbolizer *sym,
 	if (at->kind == LOCATION_NAMED)
 		return false;
 	return !frame_is_named(sym->prof, at->given) || options->again ||
-	       options->inlines || options->force || options->keep_mangled ||
-	       (options->objects && !given->object) ||
+	       options->inlines || options->own_lines || options->force ||
+	       options->keep_mangled || (options->objects && !given->object) ||
 	       (options->lines && !given->line &&
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
@@ -47,6 +49,7 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 	*namer = (struct namer){
 		.prof = sym->prof,
 		.symtab = source_symtab(source),
+		.binary = source->binary,
 		.module_name = profile_module_name(sym->prof, module),
 		.keep_mangled = sym->options.keep_mangled,
 	};
@@ -81,6 +84,32 @@ static void set_line(struct profile *prof, struct frame *frame,
 	frame->line = from->line;
 }
 
+static bool is_own_source(struct symbolizer *sym, const char *file)
+{
+	const str_id id = strings_intern(&sym->files, span_of(file ?: ""));
+
+	if (id && id > sym->own_files.len)
+		vec_push(&sym->own_files, !runtime_is_system_source(file));
+	return id && sym->own_files.at[id - 1];
+}
+
+void own_line_at(struct symbolizer *sym, struct lines *lines,
+		 uint64_t link_addr, source_frame_vec *frames_out)
+{
+	size_t own = 0;
+
+	lines_at(lines, link_addr, false, frames_out);
+	if (!frames_out->len || is_own_source(sym, frames_out->at[0].file))
+		return;
+	lines_at(lines, link_addr, true, frames_out);
+	while (own + 1 < frames_out->len &&
+	       !is_own_source(sym, frames_out->at[own].file))
+		own++;
+	frames_out->at[0] = frames_out->at[own];
+	frames_out->at[0].function = NULL;
+	frames_out->len = 1;
+}
+
 // The physical function's frame with its object and line, or the innermost of
 // the frames that were inlined there.
 static uint32_t add_source(struct location_namer *naming, uint32_t module,
@@ -100,12 +129,16 @@ static uint32_t add_source(struct location_namer *naming, uint32_t module,
 	struct frame frame = prof->frames.at[physical];
 
 	found->len = 0;
-	if (lines && options->lines)
+	if (lines && options->own_lines && !options->inlines)
+		own_line_at(sym, lines, link_addr, found);
+	else if (lines && options->lines)
 		lines_at(lines, link_addr, options->inlines, found);
 	if (object && options->objects)
 		frame.object = profile_string(prof, object);
 	for (size_t i = found->len; i-- > 0;) {
-		if (found->at[i].function)
+		// With -g, clang inlines a region's body into a wrapper.
+		if (found->at[i].function &&
+		    !is_outlined_region(found->at[i].function))
 			frame = (struct frame){
 				.function = namer_inlined(
 					&naming->namers[module],

@@ -38,6 +38,9 @@ struct symbolizer {
 	VEC(char *) texts;
 	// Every symbol of the kallsyms in use that belongs to a kernel module.
 	struct kernel_modules *kernel_modules;
+	// The source files met so far, and whether each is the user's own.
+	struct strings files;
+	VEC(bool) own_files;
 };
 
 static inline struct module *module_at(const struct symbolizer *sym,
@@ -98,7 +101,13 @@ static inline bool frame_is_named(const struct profile *prof, uint32_t frame)
 	return frame && prof->frames.at[frame].reason == REASON_NONE;
 }
 
+// As lines_at without inlined frames, but the line is the innermost one that is
+// the user's own or, if none is, that of the function which holds the code.
+void own_line_at(struct symbolizer *sym, struct lines *lines,
+		 uint64_t link_addr, source_frame_vec *frames_out);
+
 // The passes of symbolizer_run, in their order.
 void resolve_ranges(struct symbolizer *sym);
 void name_locations(struct symbolizer *sym);
+void address_frames(struct symbolizer *sym);
 void judge_stacks(struct profile *prof);

@@ -68,6 +68,8 @@ void symbolizer_free(struct symbolizer *sym)
 	vec_each (text, &sym->texts)
 		free(*text);
 	vec_clear(&sym->texts);
+	strings_clear(&sym->files);
+	vec_clear(&sym->own_files);
 	kernel_modules_free(sym->kernel_modules);
 	search_free(sym->search);
 	free(sym);
@@ -82,6 +84,8 @@ void symbolizer_run(struct symbolizer *sym)
 {
 	resolve_ranges(sym);
 	name_locations(sym);
+	if (sym->options.addresses)
+		address_frames(sym);
 	judge_stacks(sym->prof);
 }
 

@@ -1,6 +1,7 @@
 // Gives every location of a profile a frame: a name, or the reason for none.
 #pragma once
 
+#include "model/disassembly.h"
 #include "model/mapped.h"
 #include "model/unwinder.h"
 
@@ -18,6 +19,11 @@ struct symbolizer_options {
 	bool lines, objects;
 	// Inlined functions become frames; this implies `lines`.
 	bool inlines;
+	// Without `inlines`: code that was inlined from the system's headers
+	// gets the line that calls it.
+	bool own_lines;
+	// Frames get the addresses of their instructions.
+	bool addresses;
 	bool keep_mangled;
 	// Use a binary that does not fit.
 	bool force;
@@ -45,6 +51,9 @@ struct unwinder symbolizer_unwinder(struct symbolizer *sym);
 // several functions, picks each arc's caller, judges UNWIND_UNJUDGED stacks and
 // leaves each module's status and traits. A missing binary is no failure.
 void symbolizer_run(struct symbolizer *sym);
+
+// For after symbolizer_run. What it gives lasts as long as the symbolizer.
+struct code_reader symbolizer_code_reader(struct symbolizer *sym);
 
 // Whether a file is a program rather than a profile.
 bool symbolizer_is_program(const char *path);

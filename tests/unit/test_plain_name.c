@@ -107,11 +107,11 @@ TEST(go_fortran_and_openmp)
 		     { "parlib_mp_smooth_", "parlib::smooth" },
 		     { "_QMparlibFsmoothPinner", "parlib::smooth::inner" },
 		     { "inner.3", "inner" }, { "dgemm_" },
-		     { "forces._omp_fn.0", "forces [OpenMP region]" },
-		     { "__m_MOD_p._omp_fn.1", "m::p [OpenMP region]" },
-		     { "a::f(int) [clone ._omp_fn.2]", "a::f [OpenMP region]" },
-		     { "_Z1fi.omp_outlined_debug__", "f [OpenMP region]" },
-		     { ".omp_outlined..3", "[OpenMP region]" });
+		     { "forces._omp_fn.0", "forces[OpenMP-region]" },
+		     { "__m_MOD_p._omp_fn.1", "m::p[OpenMP-region]" },
+		     { "a::f(int) [clone ._omp_fn.2]", "a::f[OpenMP-region]" },
+		     { "_Z1fi.omp_outlined_debug__", "f[OpenMP-region]" },
+		     { ".omp_outlined..3", "[OpenMP-region]" });
 }
 
 TEST(other_text_stays_as_it_is)
