@@ -4,6 +4,7 @@
 
 #include "model/clones.h"
 #include "model/demangle.h"
+#include "model/jit_tiers.h"
 #include "model/signature.h"
 
 static bool is_identifier(struct span text)
@@ -32,14 +33,12 @@ static bool cut_region(struct span *symbol)
 	return symbol->len < len;
 }
 
-// The marks of async-profiler and FlameGraph: _[j], _[i], _[k], _[0].
-static struct span without_tier(struct span symbol)
+// FlameGraph's scripts mark the kernel's functions.
+static struct span without_marks(struct span symbol)
 {
-	return symbol.len > 4 && span_ends(symbol, "]") &&
-			       span_starts(span_after(symbol, symbol.len - 4),
-					   "_[")
-		       ? span_first(symbol, symbol.len - 4)
-		       : symbol;
+	if (span_ends(symbol, "_[k]"))
+		symbol.len -= strlen("_[k]");
+	return jit_method(symbol);
 }
 
 // Rust ends a path in "::h" and 16 hex digits.
@@ -183,7 +182,7 @@ static void put_name(struct span symbol, struct buffer *out)
 
 void plain_name(struct span symbol, struct buffer *name_out)
 {
-	struct span function = without_tier(symbol);
+	struct span function = without_marks(symbol);
 	const bool is_region = cut_region(&function);
 
 	name_out->len = 0;

@@ -41,17 +41,18 @@ static void start_zydis(struct disassembler *dis)
 		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
 	};
 	const bool is_64_bit = dis->machine == EM_X86_64;
+	__auto_type init_decoder = LOADED(dis, ZydisDecoderInit);
+	__auto_type init_formatter = LOADED(dis, ZydisFormatterInit);
+	__auto_type set_property = LOADED(dis, ZydisFormatterSetProperty);
 
-	LOADED(dis, ZydisDecoderInit)
-	(&dis->decoder,
-	 is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-	 is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	LOADED(dis, ZydisFormatterInit)
-	(&dis->formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	init_decoder(&dis->decoder,
+		     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64
+			       : ZYDIS_MACHINE_MODE_LEGACY_32,
+		     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	init_formatter(&dis->formatter, ZYDIS_FORMATTER_STYLE_ATT);
 	for (size_t i = 0; i < ARRAY_LEN(style); i++)
-		LOADED(dis, ZydisFormatterSetProperty)
-		(&dis->formatter, style[i].property,
-		 (ZyanUPointer)style[i].value);
+		set_property(&dis->formatter, style[i].property,
+			     (ZyanUPointer)style[i].value);
 	dis->decode_x86 = LOADED(dis, ZydisDecoderDecodeFull);
 	dis->format_x86 = LOADED(dis, ZydisFormatterFormatInstruction);
 }

@@ -49,6 +49,7 @@ TEST(operators_keep_their_symbols)
 {
 	ASSERT_NAMES(
 		{ "bool geo::operator< <P>(P, P)", "geo::operator<" },
+		{ "bool std::operator<<T>(T, T)", "std::operator<" },
 		{ "S& operator<< <char>(S&, char)", "operator<<" },
 		{ "L<int>::operator()(int) const", "L::operator()" },
 		{ "P<int>::operator->() const", "P::operator->" },
@@ -118,8 +119,7 @@ TEST(other_text_stays_as_it_is)
 {
 	ASSERT_NAMES({ "parse_row" }, { "[unknown]" }, { "name with blanks" },
 		     { "<module> (run.py:3)" }, { "-[View draw:in:]" },
-		     { "JS:*fib /app/a.js:1:13" },
-		     { "java.lang.String.<init>" },
+		     { "fib /app/a.js:1:13" }, { "java.lang.String.<init>" },
 		     { "Ljava/io/File;::<init>" }, { "(" }, { "" },
 		     { "java/util/Map.get_[j]", "java/util/Map.get" },
 		     { "int a.B.hash(int[])", "a.B.hash" });
