@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/anonymous.h"
 #include "model/labels.h"
 #include "model/plain_name.h"
 
@@ -41,7 +42,7 @@ static enum unwind plain_unwind(enum unwind unwind)
 static const char *name_text(const struct profile *prof, uint32_t function,
 			     struct buffer *scratch)
 {
-	plain_name(span_of(function_name(prof, function)), scratch);
+	plain_name(span_of(function_shown_name(prof, function)), scratch);
 	return buffer_text(scratch);
 }
 
@@ -58,6 +59,15 @@ static void digest_name(const struct profile *prof, uint32_t function,
 	memcpy(values->more_of_name, &digest.low, sizeof(digest.low));
 }
 
+// All of a module's code without a name is one row.
+static uint32_t function_value(const struct profile *prof,
+			       const struct frame *frame)
+{
+	return frame->reason
+		       ? UINT32_MAX - prof->functions.at[frame->function].module
+		       : frame->function;
+}
+
 struct key_values key_values_of_frame(const struct profile *prof,
 				      const struct keying *by, uint32_t frame)
 {
@@ -65,7 +75,7 @@ struct key_values key_values_of_frame(const struct profile *prof,
 	struct key_values values = { .value = { 0 } };
 
 	if (keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL))
-		values.value[KEY_FUNCTION] = f->function;
+		values.value[KEY_FUNCTION] = function_value(prof, f);
 	if (keying_has(by, KEY_SYMBOL))
 		values.value[KEY_SYMBOL] = frame_symbol(prof, f);
 	if (keying_has(by, KEY_NAME))

@@ -55,6 +55,9 @@ struct module {
 	// refused.
 	enum binary_status status;
 	str_id binary, refusal;
+	// The distribution's package that holds the binary, where that is
+	// known.
+	str_id package;
 	// A bit for each enum trait.
 	uint32_t traits;
 };
@@ -104,7 +107,7 @@ struct function {
 	// The module's short name.
 	str_id module;
 	// What tells a static function from others of its name, such as its
-	// file.
+	// file. For UNKNOWN_NAME, where the function starts: "postgres+0x1140".
 	str_id scope;
 };
 

@@ -43,6 +43,9 @@ enum part {
 	PART_SCOPE,
 	PART_SYMBOL,
 	PART_REASON,
+	// From version 2.
+	PART_OTHER_NAMES,
+	PART_SKIPS_CALLER,
 	PART_COUNT,
 };
 

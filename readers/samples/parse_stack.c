@@ -78,6 +78,7 @@ static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 		*name = fields[FIELD_FUNCTION];
 		lists->parts[PART_SYMBOL] = span_of("");
 		lists->parts[PART_SCOPE] = span_of("");
+		lists->parts[PART_OTHER_NAMES] = span_of("");
 	}
 	if (!is_none(fields[FIELD_MODULE]))
 		lists->parts[PART_MODULE] = fields[FIELD_MODULE];
@@ -102,10 +103,14 @@ static uint32_t add_frame(struct parser *parser, const struct lists *lists,
 		parse_name(parser, parts[PART_MODULE]),
 		parse_name(parser, parts[PART_SCOPE])
 	};
-	struct frame frame = { .symbol = parse_name(parser, parts[PART_SYMBOL]),
-			       .file = parse_name(parser, parts[PART_FILE]),
-			       .line = lists->line,
-			       .outer = outer };
+	struct frame frame = {
+		.symbol = parse_name(parser, parts[PART_SYMBOL]),
+		.file = parse_name(parser, parts[PART_FILE]),
+		.line = lists->line,
+		.outer = outer,
+		.other_names = parse_name(parser, parts[PART_OTHER_NAMES]),
+		.skips_caller = span_is(parts[PART_SKIPS_CALLER], "1")
+	};
 
 	if (!function.name)
 		return outer;

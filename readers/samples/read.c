@@ -156,6 +156,8 @@ static bool read_module_note(struct stream *stream, struct span subject,
 			said.binary = parse_name(&stream->parser, value);
 		if (span_is(key, "refusal"))
 			said.refusal = parse_name(&stream->parser, value);
+		if (span_is(key, "package"))
+			said.package = parse_name(&stream->parser, value);
 		if (trait >= 0 && span_is(value, "1"))
 			said.traits |= 1U << trait;
 	}
@@ -169,6 +171,7 @@ static bool read_module_note(struct stream *stream, struct span subject,
 		module->binary = said.binary;
 		module->refusal = said.refusal;
 		module->traits = said.traits;
+		module->package = said.package;
 	}
 	return true;
 }

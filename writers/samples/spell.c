@@ -182,6 +182,8 @@ static void spell_frame(struct speller *speller, uint32_t index)
 		[PART_SCOPE] = function->scope,
 		[PART_SYMBOL] = frame->symbol,
 		[PART_REASON] = frame->reason,
+		[PART_OTHER_NAMES] = frame->other_names,
+		[PART_SKIPS_CALLER] = frame->skips_caller,
 	};
 	struct stack_text *text = &speller->stack;
 	size_t commas = 0;
@@ -199,6 +201,8 @@ static void spell_frame(struct speller *speller, uint32_t index)
 		if (part == PART_REASON)
 			syntax_escape(&text->frames,
 				      reason_names[frame->reason], ",");
+		else if (part == PART_SKIPS_CALLER)
+			buffer_putc(&text->frames, parts[part] ? '1' : '-');
 		else if (parts[part] == OBJECT_IS_FILE)
 			buffer_puts(&text->frames, SAME_AS_FILE);
 		else

@@ -385,6 +385,7 @@ static void list_modules(struct writer *w, line_vec *lines)
 			      binary_status_names[module->status]);
 		put_pair(w, "binary", module->binary);
 		put_pair(w, "refusal", module->refusal);
+		put_pair(w, "package", module->package);
 		for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
 			if (module_has(module, trait))
 				buffer_printf(&w->line, " %s=1",
