@@ -122,6 +122,12 @@ struct frame {
 	// The frame that this one was inlined into.
 	uint32_t outer;
 	enum reason reason;
+	// Unrelated names that fit this code as well as its function's does, a
+	// line for each: the linker merged them, or a JIT reused the address.
+	str_id other_names;
+	// 1 if the function has set no frame pointer here, so that a stack of
+	// UNWIND_SKIPPED_CALLER lacks its caller.
+	uint32_t skips_caller;
 	// The instruction's link address in hex; only where a report needs it.
 	str_id address;
 };
