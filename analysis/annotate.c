@@ -2,23 +2,9 @@
 
 #include <inttypes.h>
 
+#include "analysis/source_text.h"
 #include "analysis/tally.h"
-#include "base/file.h"
 #include "model/view.h"
-
-#define TAB_STOP 8
-// Generated code can hold a whole program on one line.
-#define LINE_BYTES 1000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-// A file's text, read once however many functions lie in it.
-struct text {
-	str_id path;
-
-	// Not part of the key. No lines if it could not be read as text.
-	struct buffer bytes;
-	VEC(struct span) lines;
-};
 
 // The cost of one line of one function.
 struct spot {
@@ -27,7 +13,7 @@ struct spot {
 	struct cost cost;
 };
 
-struct work {
+struct annotate_work {
 	const struct profile *prof;
 	const struct annotate_request *request;
 	struct annotation *out;
@@ -38,47 +24,48 @@ struct work {
 		uint32_t rank, module;
 	} * functions;
 	VEC(struct spot) spots;
-	TABLE(struct text) texts;
+	struct source_texts texts;
 };
 
-static void work_clear(struct work *work)
+static void work_clear(struct annotate_work *work)
 {
 	free(work->functions);
 	vec_clear(&work->spots);
-	vec_each (text, &work->texts) {
-		buffer_clear(&text->bytes);
-		vec_clear(&text->lines);
-	}
-	table_clear(&work->texts);
+	source_texts_clear(&work->texts);
+}
+
+void listing_clear(struct listing *listing)
+{
+	vec_each (line, &listing->lines)
+		free(line->text);
+	vec_clear(&listing->lines);
+	free(listing->remark);
 }
 
 void annotation_free(struct annotation *annotation)
 {
 	if (!annotation)
 		return;
-	vec_each (listing, &annotation->listings) {
-		vec_each (line, &listing->lines)
-			free(line->text);
-		vec_clear(&listing->lines);
-		free(listing->remark);
-	}
+	vec_each (listing, &annotation->listings)
+		listing_clear(listing);
 	vec_clear(&annotation->listings);
 	free(annotation);
 }
 
-static struct tally *tally_by(const struct work *work, uint32_t keys)
+static struct tally *tally_by(const struct annotate_work *work, uint32_t keys)
 {
 	return tally_new(work->prof, &(struct tally_request){
 					     .by.keys = keys,
 					     .event = work->request->event });
 }
 
-static struct function_notes *notes_of(const struct work *work, uint32_t frame)
+static struct function_notes *notes_of(const struct annotate_work *work,
+				       uint32_t frame)
 {
 	return &work->functions[work->prof->frames.at[frame].function];
 }
 
-static void choose_functions(struct work *work)
+static void choose_functions(struct annotate_work *work)
 {
 	const struct annotate_request *request = work->request;
 	AUTO(tally_free) struct tally *tally = NULL;
@@ -112,7 +99,7 @@ static void choose_functions(struct work *work)
 }
 
 // Makes a listing for each file of each chosen function, and notes its lines.
-static void gather_spots(struct work *work)
+static void gather_spots(struct annotate_work *work)
 {
 	struct listing_key {
 		uint32_t function;
@@ -149,64 +136,30 @@ static void gather_spots(struct work *work)
 	vec_sort_by(&work->spots, order);
 }
 
-static const struct text *text_of(struct work *work, str_id path)
-{
-	const size_t known = work->texts.len;
-	const struct text key = { .path = path };
-	struct text *text = table_entry_before(&work->texts, &key, bytes);
-
-	if (work->texts.len == known ||
-	    !file_read(profile_text(work->prof, path), &text->bytes))
-		return text;
-
-	struct span rest = buffer_span(&text->bytes);
-
-	if (memchr(rest.at, 0, rest.len))
-		return text;
-	if (span_starts(rest, BYTE_ORDER_MARK))
-		rest = span_after(rest, strlen(BYTE_ORDER_MARK));
-	while (rest.len)
-		vec_push(&text->lines, span_cut(&rest, '\n'));
-	return text;
-}
-
-static char *tidy_line(struct span line)
-{
-	SCOPED(buffer_clear) struct buffer out = { 0 };
-
-	while (line.len && is_blank(line.at[line.len - 1]))
-		line.len--;
-	for (size_t i = 0; i < MIN(line.len, (size_t)LINE_BYTES); i++)
-		if (line.at[i] == '\t')
-			buffer_repeat(&out, ' ', TAB_STOP - out.len % TAB_STOP);
-		else
-			buffer_putc(&out, line.at[i]);
-	if (line.len > LINE_BYTES)
-		buffer_puts(&out, " [...]");
-	return buffer_take(&out);
-}
-
-static void add_line(struct listing *listing, const struct text *text,
+static void add_line(struct listing *listing, const struct source_text *text,
 		     uint32_t number, struct cost cost)
 {
-	const bool has_text = text && number && number <= text->lines.len;
+	const uint32_t last =
+		listing->lines.len
+			? listing->lines.at[listing->lines.len - 1].number
+			: 0;
+	struct listing_line line = { .number = number,
+				     .cost = cost,
+				     .text = source_text_line(text, number) };
 
-	vec_push(&listing->lines,
-		 (struct listing_line){
-			 number, cost,
-			 has_text ? tidy_line(text->lines.at[number - 1])
-				  : NULL });
+	line.follows_gap = line.text && last && last + 1 < number;
+	vec_push(&listing->lines, line);
 }
 
 // Adds the lines from `first` up to `end` that the file has.
-static void add_context(struct listing *listing, const struct text *text,
+static void add_context(struct listing *listing, const struct source_text *text,
 			uint64_t first, uint64_t end)
 {
 	for (uint64_t n = first; text && n < end && n <= text->lines.len; n++)
 		add_line(listing, text, (uint32_t)n, (struct cost){ 0 });
 }
 
-static void add_lines(struct listing *listing, const struct text *text,
+static void add_lines(struct listing *listing, const struct source_text *text,
 		      const struct spot *spots, size_t count, uint64_t reach)
 {
 	// The first line that is not yet in the listing.
@@ -235,7 +188,8 @@ static void explain(struct listing *listing, enum listing_status status,
 	listing->remark = remark;
 }
 
-static void explain_no_lines(const struct work *work, struct listing *listing)
+static void explain_no_lines(const struct annotate_work *work,
+			     struct listing *listing)
 {
 	const struct profile *prof = work->prof;
 	const struct module *module =
@@ -278,9 +232,10 @@ static void explain_no_lines(const struct work *work, struct listing *listing)
 				  binary));
 }
 
-static void explain_doubts(const struct work *work, struct listing *listing,
+static void explain_doubts(const struct annotate_work *work,
+			   struct listing *listing,
 			   const struct source_file *source,
-			   const struct text *text, uint32_t last_line)
+			   const struct source_text *text, uint32_t last_line)
 {
 	SCOPED(buffer_clear) struct buffer remark = { 0 };
 
@@ -309,8 +264,9 @@ static void explain_doubts(const struct work *work, struct listing *listing,
 }
 
 // Sets the listing's status, and returns its file's text or null.
-static const struct text *find_text(struct work *work, struct listing *listing,
-				    uint32_t last_line)
+static const struct source_text *find_text(struct annotate_work *work,
+					   struct listing *listing,
+					   uint32_t last_line)
 {
 	const struct profile *prof = work->prof;
 	const str_id file = prof->frames.at[listing->frame].file;
@@ -329,7 +285,8 @@ static const struct text *find_text(struct work *work, struct listing *listing,
 		return NULL;
 	}
 
-	const struct text *text = text_of(work, source->found);
+	const struct source_text *text =
+		source_text_of(&work->texts, prof, source->found);
 
 	listing->path = profile_text(prof, source->found);
 	if (!text->lines.len) {
@@ -344,7 +301,7 @@ static const struct text *find_text(struct work *work, struct listing *listing,
 
 static int by_heat(const void *first, const void *second, void *context)
 {
-	const struct work *work = context;
+	const struct annotate_work *work = context;
 	const struct profile *prof = work->prof;
 	const struct listing *a = first, *b = second;
 	const int order = COMPARE(notes_of(work, a->frame)->rank,
@@ -359,7 +316,8 @@ static int by_heat(const void *first, const void *second, void *context)
 struct annotation *annotation_new(const struct profile *prof,
 				  const struct annotate_request *request)
 {
-	SCOPED(work_clear) struct work work = { prof, .request = request };
+	SCOPED(work_clear)
+	struct annotate_work work = { prof, .request = request };
 
 	work.out = xcalloc(1, sizeof(*work.out));
 	work.functions = xcalloc(prof->functions.len, sizeof(*work.functions));

@@ -18,6 +18,8 @@ enum listing_status {
 	LISTING_NO_BINARY,
 	// The input gave names alone, or the code is the kernel's or a JIT's.
 	LISTING_NAMES_ONLY,
+	// Instructions were asked for, and cannot be shown.
+	LISTING_NO_CODE,
 };
 
 struct listing_line {
@@ -28,6 +30,14 @@ struct listing_line {
 	// With tabs expanded and no line end. Null where there is no text. It
 	// comes from a file, so it is escaped when printed.
 	char *text;
+	// Lines were left out before it.
+	bool follows_gap;
+
+	// In a listing of instructions: the line's file, and whether it is an
+	// instruction, one that a jump leads to, and where.
+	const char *file;
+	bool is_instruction, is_target;
+	uint64_t link_addr;
 };
 
 // A function's lines in one file. Code inlined from a header gets its own.
@@ -45,6 +55,13 @@ struct listing {
 	// By number. Lines far from any sample are left out, so numbers jump.
 	VEC(struct listing_line) lines;
 };
+
+void listing_clear(struct listing *listing);
+
+static inline bool has_samples(const struct cost *cost)
+{
+	return cost->samples || cost->weight;
+}
 
 struct annotate_request {
 	uint32_t event;
@@ -65,6 +82,9 @@ struct annotation {
 	size_t functions_left_out;
 	// Some rows do not say how many samples they stand for.
 	bool uncounted;
+	// Some listings are of instructions; some of their samples are those
+	// of a histogram's bins.
+	bool has_instructions, has_bins;
 };
 
 // A view, for the caller to free, in which each stack is cut at the innermost

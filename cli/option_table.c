@@ -25,8 +25,11 @@ const struct option_spec option_specs[] = {
 	{ SET_ANNOTATE, "total", 0, FLAG(total),
 	  "with --function, add the callees' time to the lines that call "
 	  "them" },
+	{ SET_ANNOTATE, "asm", 0, FLAG(instructions),
+	  "show instructions among the lines; with --function, all of them" },
 	{ SET_ANNOTATE, "context", 0, VALUE("N", TEXT, context),
-	  "the lines to show around one with samples; the default is 3" },
+	  "the lines to show around one with samples; the default is 3, or 12 "
+	  "instructions" },
 
 	{ SET_AUDIT, "explain", 0, VALUE("CODE", TEXT, explain),
 	  "print the manual's entry for a finding" },
@@ -144,7 +147,7 @@ const struct option_spec option_specs[] = {
 	  "show only the first N rows" },
 	{ SET_TABLE, "no-header", 'H', FLAG(rows_only), "print rows only" },
 	{ SET_TABLE, "short", 0, FLAG(short_names),
-	  "shorten long names, as at a terminal; … marks what is left out" },
+	  "shorten long names, as at a terminal" },
 
 	{ SET_OUTPUT, "output", 'o', VALUE("FILE", TEXT, output),
 	  "write to FILE, whole or not at all" },

@@ -36,6 +36,7 @@ struct options {
 
 	text_vec functions;
 	const char *context;
+	bool instructions;
 
 	uint64_t time_step_ns;
 

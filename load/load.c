@@ -25,6 +25,8 @@ static struct error *start_symbolizer(const struct load_request *request,
 	struct symbolizer_options options = request->symbols;
 
 	options.lines = request->needs.lines;
+	options.own_lines = request->needs.own_lines;
+	options.addresses = request->needs.addresses;
 	options.objects = request->needs.objects;
 	options.inlines |= request->needs.inlines;
 	options.again = request->needs.again;

@@ -13,6 +13,7 @@ struct needs needs_of_keys(uint32_t keys)
 			    .pools_threads = !(keys & THREAD_KEYS) },
 		.lines = keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE) |
 				 KEY_BIT(KEY_GROUP)),
+		.addresses = keys & KEY_BIT(KEY_ADDRESS),
 		.by_time = keys & KEY_BIT(KEY_TIME),
 		.objects = keys & (KEY_BIT(KEY_OBJECT) | KEY_BIT(KEY_GROUP)),
 	};
@@ -26,6 +27,7 @@ void needs_add_keys(struct needs *needs, uint32_t keys)
 	needs->detail.runs_of_arcs |= more.detail.runs_of_arcs;
 	needs->detail.pools_threads &= more.detail.pools_threads;
 	needs->lines |= more.lines;
+	needs->addresses |= more.addresses;
 	needs->objects |= more.objects;
 }
 

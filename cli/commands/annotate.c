@@ -1,269 +1,14 @@
-#include "analysis/annotate.h"
-
-#include <inttypes.h>
-
-#include "analysis/groups.h"
+#include "analysis/annotate_asm.h"
+#include "analysis/events.h"
+#include "analysis/pattern.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
-#include "writers/table/cells.h"
+#include "writers/table/annotation_table.h"
 
 #define USUAL_CONTEXT 3
+#define USUAL_INSTRUCTIONS 12
 #define USUAL_LEAST_SHARE 0.01
-
-enum annotate_column {
-	COLUMN_SAMPLES,
-	COLUMN_SECONDS,
-	COLUMN_PERCENT,
-	COLUMN_OF_FUNCTION,
-	COLUMN_NUMBER,
-	COLUMN_LINE,
-	COLUMN_MODULE,
-	COLUMN_FUNCTION,
-	COLUMN_TEXT,
-};
-
-static const struct column annotate_columns[] = {
-	{ "samples", "the samples on the line", false },
-	{ "seconds", "their time, where the event is a clock", false },
-	{ "percent", "their share of the whole profile", false },
-	{ "of_function", "their share of the function", false },
-	{ "number", "the line's number", false },
-	{ "line", "file:number", true },
-	{ "module", "the executable or library", true },
-	{ "function", "the function", true },
-	{ "text", "the source text", true },
-	{ 0 },
-};
-
-// What stands in for a remark that has been made.
-static const char *const reminders[] = {
-	[LISTING_SHOWN] = "one of two files that fit",
-	[LISTING_CHANGED] = "perhaps edited since the build",
-	[LISTING_MOVED] = "moved",
-	[LISTING_NOT_TEXT] = "not text",
-	[LISTING_NO_LINES] = "built without -g",
-	[LISTING_STRIPPED] = "stripped",
-	[LISTING_NO_BINARY] = "no binary",
-	[LISTING_NAMES_ONLY] = "no lines",
-};
-
-struct shown_line {
-	const struct listing *listing;
-	const struct listing_line *line;
-	// Lines of the file were left out before it.
-	bool follows_gap;
-};
-
-struct sheet {
-	const struct tally *tally;
-	VEC(struct shown_line) rows;
-	// Each listing is a table of its own, below a title.
-	bool is_titled;
-};
-
-static void sheet_clear(struct sheet *sheet)
-{
-	vec_clear(&sheet->rows);
-}
-
-static bool has_cost(const struct cost *cost)
-{
-	return cost->samples || cost->weight;
-}
-
-static struct cell cost_cell(const struct sheet *sheet,
-			     const struct shown_line *row, uint32_t column)
-{
-	const uint32_t event = sheet->tally->request.event;
-	const struct cost *cost = &row->line->cost;
-	const uint64_t whole = row->listing->function_cost.weight;
-
-	// Zeros beside every line would bury the lines that matter.
-	if (sheet->is_titled && !has_cost(cost))
-		return NO_CELL;
-	switch (column) {
-	case COLUMN_SAMPLES:
-		return samples_cell(sheet->tally, event, cost);
-	case COLUMN_SECONDS:
-		return seconds_cell(sheet->tally, event, cost);
-	case COLUMN_PERCENT:
-		return percent_cell(sheet->tally, event, cost);
-	default:
-		return whole ? cell_percent((double)cost->weight /
-					    (double)whole)
-			     : NO_CELL;
-	}
-}
-
-static struct cell annotate_cell(const void *context, size_t index,
-				 uint32_t column, struct buffer *scratch)
-{
-	const struct sheet *sheet = context;
-	const struct profile *prof = sheet->tally->prof;
-	const struct shown_line *row = &sheet->rows.at[index];
-	const struct frame *frame = &prof->frames.at[row->listing->frame];
-	const uint32_t number = row->line->number;
-
-	switch (column) {
-	case COLUMN_NUMBER:
-		return number ? cell_integer(number) : NO_CELL;
-	case COLUMN_LINE:
-		scratch->len = 0;
-		buffer_printf(scratch, "%s:%" PRIu32,
-			      profile_text(prof, frame->file), number);
-		return number ? cell_text(buffer_text(scratch)) : NO_CELL;
-	case COLUMN_MODULE:
-		return cell_text(profile_text(
-			prof, prof->functions.at[frame->function].module));
-	case COLUMN_FUNCTION:
-		return cell_text(frame->function
-					 ? function_name(prof, frame->function)
-					 : OTHER_GROUP);
-	case COLUMN_TEXT:
-		return cell_text(row->line->text);
-	default:
-		return cost_cell(sheet, row, column);
-	}
-}
-
-static const char *gap_heading(const void *context, size_t row,
-			       struct buffer *scratch)
-{
-	const struct sheet *sheet = context;
-
-	(void)scratch;
-	return sheet->rows.at[row].follows_gap ? "..." : NULL;
-}
-
-// No cell may be empty, so blank lines are left out; the numbers show them.
-static void add_rows(struct sheet *sheet, const struct listing *listing)
-{
-	bool follows_gap = false;
-
-	vec_each (line, &listing->lines) {
-		follows_gap |= line != listing->lines.at && line->text &&
-			       line[-1].number &&
-			       line[-1].number + 1 < line->number;
-		if (!has_cost(&line->cost) && (!line->text || !*line->text))
-			continue;
-		vec_push(&sheet->rows,
-			 (struct shown_line){ listing, line, follows_gap });
-		follows_gap = false;
-	}
-}
-
-static void print_sheet(const struct sheet *sheet,
-			const struct invocation *call)
-{
-	struct options opts = *call->opts;
-	const struct grid grid = {
-		.columns = annotate_columns,
-		.usual_columns = sheet->is_titled
-					 ? "samples,percent,number,text"
-					 : "samples,percent,function,line,text",
-		.rows = sheet->rows.len,
-		.cell = annotate_cell,
-		.heading = sheet->is_titled ? gap_heading : NULL,
-		.context = sheet,
-	};
-
-	// Unless the lines are sorted, -n has counted functions.
-	opts.limit = opts.sort ? opts.limit : 0;
-	grid_print(&grid, &opts, call->out);
-}
-
-static double percent_of(const struct annotation *notes,
-			 const struct cost *cost)
-{
-	return notes->total.weight ? 100 * (double)cost->weight /
-					     (double)notes->total.weight
-				   : 0;
-}
-
-// Shares come first, since a C++ name can fill the screen.
-static void print_title(const struct profile *prof,
-			const struct annotation *notes,
-			const struct listing *listing, FILE *out)
-{
-	const struct frame *frame = &prof->frames.at[listing->frame];
-	const str_id module = prof->functions.at[frame->function].module;
-	const char *place =
-		listing->path ? listing->path
-			      : profile_text(prof, frame->file ? frame->file
-							       : module);
-
-	say_comment(out, "%s", "");
-	if (listing == notes->listings.at ||
-	    prof->frames.at[listing[-1].frame].function != frame->function)
-		say_comment(out, "%.2f%% %s",
-			    percent_of(notes, &listing->function_cost),
-			    function_name(prof, frame->function));
-	if (listing->cost.weight != listing->function_cost.weight)
-		say_comment(out, "  %.2f%% in %s",
-			    percent_of(notes, &listing->cost),
-			    frame->file ? place : "code without lines");
-	else if (*place)
-		say_comment(out, "  in %s", place);
-}
-
-// Whether a remark is new. Many functions share a file or a binary.
-static bool is_news(struct strings *said, const char *remark)
-{
-	const size_t known = strings_count(said);
-
-	return remark && strings_intern(said, span_of(remark)) >= known;
-}
-
-static void print_titled(struct sheet *sheet, const struct annotation *notes,
-			 const struct invocation *call)
-{
-	SCOPED(strings_clear) struct strings said = { 0 };
-	AUTO_FREE char *about =
-		describe_event(sheet->tally, sheet->tally->request.event);
-
-	say_comment(call->out, "%s", about);
-	vec_each (listing, &notes->listings) {
-		print_title(sheet->tally->prof, notes, listing, call->out);
-		if (is_news(&said, listing->remark))
-			say_wrapped(call->out, "#   ", "#   ", listing->remark);
-		else if (listing->remark)
-			say_comment(call->out, "  (%s; see above)",
-				    reminders[listing->status]);
-		sheet->rows.len = 0;
-		add_rows(sheet, listing);
-		print_sheet(sheet, call);
-	}
-	if (!notes->functions_left_out)
-		return;
-	say_comment(call->out, "%s", "");
-	say_comment(call->out,
-		    "and %.2f%% in %zu more function%s; -n N or --function RE "
-		    "shows others",
-		    percent_of(notes, &notes->left_out),
-		    notes->functions_left_out,
-		    notes->functions_left_out == 1 ? "" : "s");
-}
-
-// One table. Unless functions were picked, a last row makes up the total.
-static void print_plain(struct sheet *sheet, const struct annotation *notes,
-			const struct invocation *call)
-{
-	const struct options *opts = call->opts;
-	SCOPED(strings_clear) struct strings said = { 0 };
-	const struct listing rest = { 0 };
-	const struct listing_line rest_line = { .cost = notes->left_out };
-
-	vec_each (listing, &notes->listings) {
-		if (is_news(&said, listing->remark))
-			say_remark(opts, "%s", listing->remark);
-		add_rows(sheet, listing);
-	}
-	if (notes->functions_left_out && !opts->limit && !opts->functions.len)
-		vec_push(&sheet->rows,
-			 (struct shown_line){ &rest, &rest_line, false });
-	print_sheet(sheet, call);
-}
 
 static struct error *mark_functions(const struct session *session,
 				    const char *text, bool *wanted)
@@ -313,15 +58,43 @@ static struct error *plan(const struct options *opts,
 	return NULL;
 }
 
+// A function that was asked for is shown whole.
+static uint32_t instructions_around(const struct options *opts,
+				    const struct annotate_request *request)
+{
+	if (opts->context)
+		return request->context_lines;
+	return opts->functions.len ? UINT32_MAX : USUAL_INSTRUCTIONS;
+}
+
+static void print(const struct session *session, const struct annotation *notes,
+		  FILE *out)
+{
+	const struct options *opts = session->opts;
+	struct annotation_style style = {
+		.grid = grid_request_of(opts),
+		.event = session->event,
+		.adds_up = !opts->limit && !opts->functions.len,
+		.remarks = remarks_of(opts),
+	};
+
+	// Unless the lines are sorted, -n has counted functions.
+	if (!opts->sort)
+		style.grid.limit = 0;
+	annotation_write(session->prof, notes, &style, out);
+}
+
 static struct error *run_annotate(struct invocation *call)
 {
 	const struct options *opts = call->opts;
 	struct needs needs = needs_of_keys(KEY_BIT(KEY_LINE));
 	SCOPED(session_clear) struct session session = { 0 };
-	struct annotate_request request;
+	struct annotate_request request = { 0 };
 
 	TRY(plan(opts, &request));
 	needs.detail.stacks = opts->total;
+	needs.own_lines = true;
+	needs.addresses = opts->instructions;
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 
 	AUTO_FREE bool *wanted =
@@ -337,19 +110,13 @@ static struct error *run_annotate(struct invocation *call)
 
 	AUTO(annotation_free)
 	struct annotation *notes = annotation_new(session.prof, &request);
-	AUTO(tally_free)
-	struct tally *tally =
-		tally_new(session.prof,
-			  &(struct tally_request){ .event = session.event });
-	SCOPED(sheet_clear)
-	struct sheet sheet = { .tally = tally,
-			       .is_titled = grid_takes_comments(opts) &&
-					    !opts->sort };
 
-	if (sheet.is_titled)
-		print_titled(&sheet, notes, call);
-	else
-		print_plain(&sheet, notes, call);
+	if (opts->instructions)
+		annotate_instructions(
+			notes, session.prof, session.event,
+			symbolizer_code_reader(session.loaded.sym),
+			instructions_around(opts, &request));
+	print(&session, notes, call->out);
 	if (request.wanted && !notes->listings.len)
 		say_remark(opts,
 			   "--function matches no function that has "
@@ -372,7 +139,10 @@ const struct command annotate_command = {
 		"given. The program\n"
 		"must have been built with -g. Where there is no source to "
 		"show, it says whether\n"
-		"the binary is stripped or lacks -g, or the files have moved.",
+		"the binary is stripped or lacks -g, or the files have moved. "
+		"Code that was\n"
+		"inlined from the system's headers counts for the line that "
+		"calls it.",
 	.sets = READING_SETS | SET_BIT(SET_TABLE) | SET_BIT(SET_ANNOTATE),
 	.columns = annotate_columns,
 	.examples =
@@ -383,6 +153,9 @@ const struct command annotate_command = {
 			  "they were built",
 			  "profkit annotate --function '^parse$' --source-path "
 			  "src gmon.out" },
+			{ "the instructions of one function, among its lines",
+			  "profkit annotate --asm --function '^parse$' "
+			  "gmon.out" },
 			{ "the five hottest lines with their text",
 			  "profkit annotate --sort samples -n 5 gmon.out" },
 			{ 0 },

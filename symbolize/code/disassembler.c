@@ -18,6 +18,7 @@ struct disassembler {
 	ZydisFormatter formatter;
 	__typeof__(&ZydisDecoderDecodeFull) decode_x86;
 	__typeof__(&ZydisFormatterFormatInstruction) format_x86;
+	__typeof__(&ZydisMnemonicGetString) mnemonic_x86;
 
 	csh capstone;
 	cs_insn *scratch;
@@ -54,6 +55,7 @@ static void start_zydis(struct disassembler *dis)
 		set_property(&dis->formatter, style[i].property,
 			     (ZyanUPointer)style[i].value);
 	dis->decode_x86 = LOADED(dis, ZydisDecoderDecodeFull);
+	dis->mnemonic_x86 = LOADED(dis, ZydisMnemonicGetString);
 	dis->format_x86 = LOADED(dis, ZydisFormatterFormatInstruction);
 }
 
@@ -107,6 +109,68 @@ void disassembler_free(struct disassembler *dis)
 	free(dis);
 }
 
+// Zydis has Intel's other names for some conditions: jnbe for ja.
+static void put_mnemonic(struct span mnemonic, struct buffer *text)
+{
+	static const char *const stems[] = { "j", "set", "cmov" };
+	static const char *const theirs[] = { "z",   "nz", "nb",
+					      "nbe", "nl", "nle" };
+	static const char *const usual[] = { "e", "ne", "ae", "a", "ge", "g" };
+
+	for (size_t i = 0; i < ARRAY_LEN(stems); i++) {
+		const int condition = SPAN_INDEX(
+			span_after(mnemonic, strlen(stems[i])), theirs);
+
+		if (span_starts(mnemonic, stems[i]) && condition >= 0) {
+			buffer_printf(text, "%s%s", stems[i], usual[condition]);
+			return;
+		}
+	}
+	buffer_append(text, mnemonic.at, mnemonic.len);
+}
+
+// Whether the size of its operand in memory shows only in a suffix.
+static bool needs_suffix(const ZydisDecodedInstruction *instruction,
+			 const ZydisDecodedOperand *operands)
+{
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOVZX ||
+	    instruction->mnemonic == ZYDIS_MNEMONIC_MOVSX)
+		return true;
+	for (size_t i = 0; i < instruction->operand_count_visible; i++)
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER)
+			return false;
+	return true;
+}
+
+// Brings Zydis's text to the spelling that people know from objdump and perf.
+static void put_respelled(const struct disassembler *dis,
+			  const ZydisDecodedInstruction *instruction,
+			  const ZydisDecodedOperand *operands,
+			  struct span words, struct buffer *text)
+{
+	const char *mnemonic = dis->mnemonic_x86(instruction->mnemonic);
+	const size_t prefixes = span_find(words, mnemonic);
+	const bool is_indirect =
+		(instruction->mnemonic == ZYDIS_MNEMONIC_CALL ||
+		 instruction->mnemonic == ZYDIS_MNEMONIC_JMP) &&
+		operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+
+	buffer_append(text, words.at, MIN(prefixes, words.len));
+	if (prefixes == SPAN_NOT_FOUND)
+		return;
+	words = span_after(words, prefixes + strlen(mnemonic));
+	put_mnemonic(span_of(mnemonic), text);
+
+	const struct span suffix = span_cut(&words, ' ');
+
+	if (!is_indirect && needs_suffix(instruction, operands))
+		buffer_append(text, suffix.at, suffix.len);
+	if (words.len && instruction->mnemonic != ZYDIS_MNEMONIC_NOP)
+		buffer_printf(text, " %s%.*s",
+			      is_indirect && words.at[0] != '*' ? "*" : "",
+			      (int)words.len, words.at);
+}
+
 static size_t put_x86(struct disassembler *dis, struct span code,
 		      uint64_t link_addr, struct buffer *text)
 {
@@ -123,7 +187,7 @@ static size_t put_x86(struct disassembler *dis, struct span code,
 		buffer_printf(text, ".byte 0x%02x", (uint8_t)code.at[0]);
 		return 1;
 	}
-	buffer_puts(text, words);
+	put_respelled(dis, &instruction, operands, span_of(words), text);
 	return instruction.length;
 }
 

@@ -137,3 +137,87 @@ test_table_by_line_says_when_there_are_no_lines() {
 	exits 0 profkit flat --by line
 	lacks err 'built with -g'
 }
+
+test_code_from_a_header_counts_for_the_line_that_calls_it() {
+	need g++
+	cat >sum.cc <<-'END'
+		#include <numeric>
+		extern "C" __attribute__((noinline)) double sum(double *at, long n) {
+		    return std::accumulate(at, at + n, 0.0);
+		}
+		int main() { return sum(0, 0); }
+	END
+	g++ -O2 -g -pg sum.cc -o sum
+	local add
+	add=0x$(objdump -d --disassemble=sum sum | awk '/addsd/ { print $1; exit }' | tr -d :)
+	plant sum "$((add + 1)):50"
+	rows line ./sum gmon.out >out
+	has out stl_numeric.h
+	same "$(table annotate samples,line --context 0 ./sum gmon.out)" "50	$PWD/sum.cc:3"
+}
+
+# listing OBJDUMP PROGRAM FUNCTION: the addresses of its instructions.
+listing() {
+	"$1" -d --no-show-raw-insn --disassemble="$3" "$2" | awk -F: '/:\t/ { gsub(" ", "", $1); print "0x" $1 }'
+}
+
+# looping_program COMPILER ASSEMBLY
+looping_program() {
+	cat >loop.c <<-'END'
+		int other(int x) { return x + 1; }
+		int hot(int n) {
+		    int sum = 0;
+		    while (n--)
+		        sum += other(n);
+		    __asm__(STRANGE);
+		    return sum;
+		}
+		int main(void) { return hot(0); }
+	END
+	touch -d '1 minute ago' loop.c
+	"$1" -g -pg -DSTRANGE="\"$2\"" loop.c -o loop
+}
+
+test_instructions_are_objdumps_with_lines_and_targets() {
+	looping_program gcc 'vpcmpeqb (%rax), %zmm1, %k1; kmovd %k1, %eax; call *8(%rax)'
+	plant loop "$(at loop hot 40):70" "$(at loop other 12):30"
+	same "$(table annotate address --asm --function '^hot$' | grep -vx -- -)" "$(listing objdump loop hot)"
+	same "$(table annotate samples --asm | awk '{ n += $1 } END { print n }')" 100
+	same "$(table annotate samples,address --asm | awk '$1' | tr '\t' , | paste -sd ' ')" "$(rows samples,address)"
+	exits 0 profkit annotate --asm --function '^hot$'
+	has out 'loop.c:5  sum += other(n);'
+	has out "call $(printf %#x "$(at loop other)") <other>"
+	has out 'vpcmpeqb (%rax), %zmm1, %k1'
+	has out 'call *0x8(%rax)'
+	has out 'bins can span several'
+	has out 'may land just after'
+
+	local target
+	target=$(awk '$4 == "jne" { print $5 }' out)
+	grep -Eq " $target +> " out || die "$target is not marked as a target"
+}
+
+test_unknown_bytes_are_shown_as_bytes() {
+	looping_program gcc '.byte 0x06'
+	plant loop "$(at loop hot 40):70"
+	table annotate text --asm --function hot >out
+	has out '.byte 0x06'
+	same "$(tail -n 1 out)" ret
+}
+
+test_aarch64_instructions_are_objdumps() {
+	need aarch64-linux-gnu-gcc
+	looping_program aarch64-linux-gnu-gcc '.inst 0xffffffff'
+	plant loop "$(at loop hot 40):70"
+	same "$(table annotate address --asm --function '^hot$' | grep -vx -- -)" "$(listing aarch64-linux-gnu-objdump loop hot)"
+	table annotate text --asm --function hot >out
+	has out '<other>'
+	has out '.byte 0xff, 0xff, 0xff, 0xff'
+}
+
+test_names_alone_have_no_instructions() {
+	echo 'main;work 7' >in.folded
+	exits 0 profkit annotate --asm in.folded
+	has out 'No instructions are shown'
+	same "$(table annotate samples --asm in.folded)" 7
+}
