@@ -166,7 +166,9 @@ static void put_name(struct span symbol, struct buffer *out)
 	// Mach-O puts an underscore before every symbol.
 	const size_t lead = span_starts(symbol, "__Z");
 	AUTO_FREE char *raw = xstrndup(symbol.at + lead, symbol.len - lead);
-	AUTO_FREE char *demangled = demangle(raw);
+	// Nothing bounds the time that D's demangler takes.
+	AUTO_FREE char *demangled =
+		span_starts(span_of(raw), "_D") ? NULL : demangle(raw);
 
 	if (demangled)
 		symbol = clone_origin(span_of(demangled));

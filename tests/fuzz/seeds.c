@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "tests/fuzz/laws.h"
+#include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
 #include "tests/support/perf_data.h"
 #include "tests/support/pprof_sample.h"
@@ -248,6 +249,7 @@ seed_vec seeds_make(void)
 	add_pprof(&seeds);
 	add_samples(&seeds);
 	add_times(&seeds);
+	add_seed(&seeds, "names", span_of(names_seed));
 	unwinder_seed(&stack);
 	add_seed(&seeds, "unwinder", buffer_span(&stack));
 	return seeds;

@@ -9,6 +9,7 @@
 #include "readers/script/script.h"
 #include "readers/times.h"
 #include "tests/fuzz/laws.h"
+#include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
 
 static void reader_target(const struct target *target, struct span input)
@@ -42,6 +43,7 @@ const struct target *target_named(struct span name)
 		// Also gzip, UTF-16, the old BSD layout, and what nothing
 		// reads.
 		{ "any", reader_target, NULL },
+		{ "names", names_target, NULL },
 		{ "times", times_target, NULL },
 		{ "unwinder", unwinder_target, NULL },
 	};
