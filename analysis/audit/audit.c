@@ -118,6 +118,17 @@ void finding_is_certain(struct finding *finding)
 		finding->severity = SEVERITY_ERROR;
 }
 
+void finding_leaves_unchecked(struct finding *finding, uint32_t parts)
+{
+	finding->unchecked |= parts;
+}
+
+void finding_caveat(struct finding *finding, uint32_t parts, const char *words)
+{
+	finding->caveat_on = parts;
+	finding->caveat = words;
+}
+
 void finding_explain(struct finding *finding, const char *format, ...)
 {
 	APPEND_ARGUMENTS(&finding->detail);
@@ -192,10 +203,7 @@ struct audit *audit_new(const struct audit_request *request)
 
 	survey_init(&survey, request, audit);
 	audit->inputs = xstrdup(survey.inputs);
-	vec_each (module, &request->prof->modules)
-		audit->omits_libraries |= module->kind == MODULE_GMON &&
-					  binary_was_used(module->status) &&
-					  !module_has(module, TRAIT_STATIC);
+	audit->has_stacks = survey.has_stacks && request->prof->detail.stacks;
 	rules_apply(&survey);
 	verdict_weigh_together(audit);
 	vec_sort(&audit->findings, compare_findings, NULL);

@@ -96,7 +96,7 @@ enum doubt {
 	DOUBT_UNNAMED,
 	// They have a name, but may belong to another function.
 	DOUBT_AMBIGUOUS,
-	// They were shared out between neighbouring functions, by an estimate.
+	// They belong to that function or to its neighbours.
 	DOUBT_SPLIT,
 	// Time was measured, but not where it went.
 	DOUBT_UNPLACED,
@@ -106,6 +106,8 @@ enum doubt {
 	DOUBT_NOISE,
 	// Part of the run is in no row.
 	DOUBT_LEFT_OUT,
+	// The same for CPU time that was never sampled, as far as `time` tells.
+	DOUBT_UNSAMPLED,
 	// The rows hold more than the program did: repeats, or the profiler.
 	DOUBT_EXTRA,
 	// All seconds are off by one factor.
@@ -131,6 +133,10 @@ struct finding {
 	double weight;
 	// What it harms, if it is a warning or an error, or was allowed.
 	uint32_t harms;
+	// The parts of the verdict that it leaves unchecked, and those that it
+	// lets be trusted only with a caveat, which is a static string.
+	uint32_t unchecked, caveat_on;
+	const char *caveat;
 	// The one number behind it, or NAN, and the decimals that it deserves.
 	double value;
 	int places;
@@ -164,8 +170,9 @@ struct audit_request {
 	const struct profile *prof;
 	// The event on show; zero if the profile has none.
 	uint32_t event;
-	// The user chose it.
+	// The user chose it, and so knows of the others.
 	bool event_was_named;
+
 	struct run_times times;
 	// The rate that replaced the files' own, or zero.
 	double rate_hz;
@@ -182,8 +189,11 @@ struct audit {
 	struct time_budget budget;
 	// What stands for the files in a command.
 	char *inputs;
-	// It is a gmon.out of a program that was linked with shared libraries.
-	bool omits_libraries;
+	// The verdict speaks for callers too.
+	bool has_stacks;
+	// The share of the run that is known to be in no row, and so could be
+	// any row's.
+	double left_out;
 };
 
 struct audit *audit_new(const struct audit_request *request);

@@ -1,5 +1,7 @@
 #include "analysis/audit/budget.h"
 
+#include "analysis/audit/advice.h"
+
 // `time` cuts user and system time to hundredths of a second each.
 #define TIMING_ERROR_NS 2e7
 
@@ -50,10 +52,50 @@ bool ticks_may_be_skewed_by_load(const struct survey *survey)
 	       (double)budget->cpu_ns < UNSAMPLED * (double)budget->wall_ns;
 }
 
+bool rows_are_missing(const struct survey *survey)
+{
+	return survey_alarmed(survey, AUDIT_PARTIAL_PROFILE) ||
+	       survey_alarmed(survey, AUDIT_TRUNCATED_FILE);
+}
+
+struct finding *skip_total(const struct survey *survey, const char *why,
+			   const char *fix)
+{
+	struct finding *found = report_skip(survey, why, fix);
+
+	finding_leaves_unchecked(found, HARMS_TOTALS);
+	return found;
+}
+
+bool skip_short_run(const struct survey *survey, double true_ns, double error)
+{
+	if (MAX(error, TIMING_ERROR_NS / true_ns) <= 1 - UNSAMPLED)
+		return false;
+	skip_total(survey, TOO_SHORT, GIVE_WORK);
+	return true;
+}
+
+double budget_stated_rate(const struct survey *survey)
+{
+	const double period_ns = survey_period_ns(survey);
+
+	return period_ns > 0 ? 1e9 / period_ns : 0;
+}
+
+double kernel_tick_near(double rate_hz)
+{
+	static const double usual[] = { 100, 250, 300, 1000 };
+
+	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
+		if (fabs(rate_hz / usual[i] - 1) < 0.1)
+			return usual[i];
+	return 0;
+}
+
 bool total_is_comparable(const struct survey *survey)
 {
 	if (survey_is_reshaped(survey)) {
-		report_skip(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);
+		skip_total(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);
 		return false;
 	}
 	if (survey->is_clock)
@@ -62,10 +104,18 @@ bool total_is_comparable(const struct survey *survey)
 	const char *why = "this event's samples have no length in seconds";
 
 	if (survey_is_gprof(survey))
-		report_skip(survey, why, "Give the tick rate with --rate.");
+		skip_total(survey, why, "Give the tick rate with --rate.");
+	else if (!survey_is_from_perf(survey))
+		skip_total(survey, why,
+			   survey_has(survey, FORMAT_FOLDED) &&
+					   !survey->uncounted
+				   ? "If the counts are samples, give their "
+				     "rate with --rate."
+				   : "Choose a clock with --event, if the file "
+				     "has one.");
 	else
 		finding_command(
-			report_skip(
+			skip_total(
 				survey, why,
 				"Choose a clock with --event, or record one"),
 			"perf record -e cpu-clock PROGRAM");

@@ -5,9 +5,13 @@
 
 // A time under this part of another falls short of it.
 #define UNSAMPLED 0.85
+// A call of glibc 2.36's mcount on x86-64.
+#define MCOUNT_NS 8.0
 
 #define NOT_THE_WHOLE_RUN "the rows are no longer those of the whole run"
 #define AUDIT_UNFILTERED "Audit the profile before it is filtered."
+#define TOO_SHORT "the run is too short to compare with its samples"
+#define GIVE_WORK "Give the program some seconds of work."
 #define NO_CPU_TIME "the run's true CPU time is not known"
 #define GIVE_TIMES                                                           \
 	"Run the program under `time`, then add --wall REAL --cpu USER+SYS " \
@@ -27,5 +31,17 @@ bool ticks_may_be_skewed_by_load(const struct survey *survey);
 // With no CPU time of its own, a recording still has its timestamps.
 bool timestamps_confirm_total(const struct survey *survey);
 
+// Whether rows are known to be missing, so that the total is only a floor.
+bool rows_are_missing(const struct survey *survey);
+// Reports that the total is unchecked, and why.
+struct finding *skip_total(const struct survey *survey, const char *why,
+			   const char *fix);
+// The same, if the total is further from a true time than it should be, but no
+// further than chance allows; or if that time is too short to be exact.
+bool skip_short_run(const struct survey *survey, double true_ns, double error);
+// The rate that the profile's seconds are based on; 0 if it is not known.
+double budget_stated_rate(const struct survey *survey);
+// The rate that kernels are built with, if this one is near it; otherwise 0.
+double kernel_tick_near(double rate_hz);
 // Whether the total can be held against the run. If not, the check is skipped.
 bool total_is_comparable(const struct survey *survey);

@@ -1,139 +1,6 @@
-// Whether stacks and call counts tell who called whom.
-#include "analysis/audit/rules.h"
+// Whether call counts tell who called whom.
+#include "analysis/audit/advice.h"
 #include "analysis/callgraph.h"
-
-#define FRAME_POINTERS                                                      \
-	"Build everything with -fno-omit-frame-pointer, or unwind without " \
-	"frame pointers",                                                   \
-		"perf record --call-graph dwarf PROGRAM"
-
-static const struct {
-	const char *cause, *fix, *command;
-} cuts[UNWIND_COUNT] = {
-	[UNWIND_CUT] = { "They were marked as cut.", FRAME_POINTERS },
-	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's "
-				     "limit.",
-				     "Raise the limit as root, and record "
-				     "again",
-				     "sysctl "
-				     "kernel.perf_event_max_stack=1024" },
-	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's "
-				 "entry, as happens in code without frame "
-				 "pointers.",
-				 FRAME_POINTERS },
-	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the "
-				    "stack that was copied.",
-				    "Copy more of it",
-				    "perf record --call-graph dwarf,65528 "
-				    "PROGRAM" },
-	[UNWIND_CUT_NO_BINARY] = { "The binary that is needed to go on is "
-				   "missing or does not fit.",
-				   "Say where the binaries that ran are, with "
-				   "--symbol-path or --sysroot." },
-	[UNWIND_CUT_NO_CFI] = { "That code has no unwinding tables.",
-				"Build it with -fasynchronous-unwind-tables." },
-	[UNWIND_CUT_REGISTER] = { "Going on needs a register that was not "
-				  "recorded.",
-				  "Build that code with -O2 "
-				  "-fomit-frame-pointer, whose frames need "
-				  "only the stack pointer." },
-	[UNWIND_CUT_BAD_FRAME] = { "The next frame makes no sense, as on a "
-				   "switched stack or with wrong unwinding "
-				   "tables.",
-				   "Build with -fno-omit-frame-pointer, and "
-				   "follow those",
-				   "perf record -g PROGRAM" },
-};
-
-static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
-{
-	const struct frame *frame = stack_frame(prof, stack);
-
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
-	return frame->function;
-}
-
-// The function in which most of the cut stacks stop.
-static const struct function *usual_stop(const struct survey *survey)
-{
-	const struct profile *prof = survey->prof;
-	AUTO_FREE uint32_t *root = xcalloc(prof->stacks.len, sizeof(*root));
-	AUTO_FREE uint64_t *weight =
-		xcalloc(prof->functions.len, sizeof(*weight));
-	uint32_t most = 0;
-
-	for (uint32_t i = 1; i < prof->stacks.len; i++) {
-		const uint32_t caller = prof->stacks.at[i].caller;
-
-		root[i] = caller ? root[caller] : outermost_function(prof, i);
-	}
-	vec_each (row, &prof->rows) {
-		if (!survey_takes(survey, row) ||
-		    row_context(prof, row)->unwind < UNWIND_CUT)
-			continue;
-		weight[root[row->stack]] += row->cost.weight;
-		if (weight[root[row->stack]] > weight[most])
-			most = root[row->stack];
-	}
-	return &prof->functions.at[most];
-}
-
-void check_broken_stacks(const struct survey *survey)
-{
-	const struct weight_sum *weights = survey->weight_by_unwind;
-	enum unwind usual = UNWIND_CUT;
-	struct weight_sum cut = { 0 };
-
-	for (enum unwind how = UNWIND_CUT; how < UNWIND_COUNT; how++) {
-		cut.all += weights[how].all;
-		cut.running += weights[how].running;
-		if (weights[how].all > weights[usual].all)
-			usual = how;
-	}
-	if (!cut.all && !weights[UNWIND_WHOLE].all &&
-	    !weights[UNWIND_GUESSED].all)
-		return;
-
-	const struct extent extent = survey_extent(survey, cut);
-	const double share = extent.share;
-
-	if (MAX(share, extent.running) < 0.01) {
-		report_pass(survey, 100 * share,
-			    "%s of the stacks reach their root.",
-			    PERCENT(1 - share));
-		return;
-	}
-
-	const struct function *stop = usual_stop(survey);
-	struct finding *found = report_doubt(
-		survey, DOUBT_CUT, extent,
-		"%s of the stacks stop short, most often at " NAME "%s%s.",
-		PERCENT(share), profile_text(survey->prof, stop->name),
-		stop->module ? " in " : "",
-		profile_text(survey->prof, stop->module));
-
-	if (usual == UNWIND_CUT_STACK_COPY &&
-	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
-		finding_blame_proc(found);
-		return;
-	}
-	finding_explain(found,
-			"%s Self times stand, but the outer callers' totals "
-			"are too low.",
-			cuts[usual].cause);
-	if (usual == UNWIND_CUT_STACK_COPY && survey_has(survey, FORMAT_LIVE)) {
-		finding_fix(found,
-			    "Keep large arrays off the stack, or read only "
-			    "self times. For CPU time alone, build with "
-			    "-fno-omit-frame-pointer and follow those");
-		finding_command(found, "perf record -g PROGRAM");
-		return;
-	}
-	finding_fix(found, "%s", cuts[usual].fix);
-	if (cuts[usual].command)
-		finding_command(found, "%s", cuts[usual].command);
-}
 
 static void check_uncalled(const struct survey *survey,
 			   const struct tally *tally)
@@ -153,8 +20,7 @@ static void check_uncalled(const struct survey *survey,
 	finding_explain(found, "That is so for a thread's entry, and for code "
 			       "that was compiled without -pg, as a static C "
 			       "library is. Self times stand.");
-	finding_fix(found, "Measure it with stacks");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(survey, found, "Measure it with stacks");
 }
 
 void check_estimated_callers(const struct survey *survey)
@@ -202,8 +68,7 @@ void check_estimated_callers(const struct survey *survey)
 
 	finding_explain(found, "If some calls do more work than others, the "
 			       "callers' totals are wrong. Self times stand.");
-	finding_fix(found, "Measure it with stacks");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(survey, found, "Measure it with stacks");
 }
 
 void check_no_call_counts(const struct survey *survey)
@@ -231,7 +96,7 @@ void check_racy_calls(const struct survey *survey)
 	finding_explain(found, "A call is not counted while another thread's "
 			       "is being counted. The ticks cover all threads, "
 			       "but do not tell them apart.");
-	finding_fix(found,
-		    "Run with one thread for exact counts. To see each thread");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(
+		survey, found,
+		"Run with one thread for exact counts, or see each thread");
 }

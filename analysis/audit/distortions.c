@@ -1,76 +1,115 @@
 // Time in functions that betray a fault of the measurement, not of the program.
-#include "analysis/audit/rules.h"
+#include "analysis/audit/advice.h"
+#include "analysis/audit/budget.h"
+
+// The share of the functions with that role, and the name of the heaviest.
+static double share_in(const struct survey *survey, enum runtime_role role,
+		       const char **name_out)
+{
+	uint32_t function = 0;
+	const uint64_t weight = survey_weight_in(survey, role, &function);
+
+	*name_out = function_name(survey->prof, function);
+	return survey_share(survey, weight);
+}
+
+// In a shared libc, or in a report that hides its rows, mcount is not seen.
+static void estimate_overhead(const struct survey *survey)
+{
+	const double ns = MCOUNT_NS * (double)survey->total.calls;
+	const double share = ns / (ns + (double)survey->total.weight);
+
+	if (!survey_is_gprof(survey) || !survey->is_clock || share < 0.25)
+		return;
+
+	struct finding *found = report_note(
+		survey, 100 * share,
+		"Counting %s may have taken another %s, which is in no row.",
+		COUNT(survey->total.calls, "call"), DURATION(ns));
+
+	finding_explain(found, "A normal build does not spend that, and at -O2 "
+			       "may not make most of the calls.");
+	advise_recording(survey, found,
+			 "Build without -pg, and sample instead");
+}
 
 void check_profiler_overhead(const struct survey *survey)
 {
-	uint32_t function = 0;
-	const double share = survey_share(
-		survey, survey_weight_in(survey, ROLE_PROFILER, &function));
+	const char *name = NULL;
+	const double share = share_in(survey, ROLE_PROFILER, &name);
 
-	if (share < 0.1)
+	if (share <= 0)
+		estimate_overhead(survey);
+	if (share < NOTABLE_SHARE)
 		return;
 
-	struct finding *found = report_doubt(
-		survey, DOUBT_EXTRA, SHARE(share),
-		"%s of the time is the profiler's own, in " NAME
-		" and its kin, which count the calls.",
-		PERCENT(share), function_name(survey->prof, function));
+	struct finding *found =
+		report_doubt(survey, DOUBT_EXTRA, SHARE(share),
+			     "%s of the time is the profiler's own, in " NAME
+			     " and the like, which count the calls.",
+			     PERCENT(share), name);
 
 	finding_explain(found, "A normal build does not spend it. The total is "
 			       "too high, and small functions that are called "
 			       "often look costlier than they are.");
-	finding_fix(found, "Build without -pg, and sample instead");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(survey, found,
+			 "Build without -pg, and sample instead");
 }
 
-void check_suspect_symbol(const struct survey *survey)
-{
-	uint32_t function = 0;
-	const double share = survey_share(
-		survey, survey_weight_in(survey, ROLE_RUNS_ONCE, &function));
-
-	if (share < 0.05 || !survey_has(survey, FORMAT_GPROF))
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_AMBIGUOUS, SHARE(share),
-		"%s of the time is charged to " NAME
-		" or its like, which run once and cannot have used it.",
-		PERCENT(share), function_name(survey->prof, function));
-
-	finding_explain(found, "It belongs to code just after them whose name "
-			       "gprof dropped, such as a static function or a "
-			       "compiler's clone. The total stands.");
-	finding_fix(found, "Read the gmon.out itself");
-	finding_command(found, "gmon-inspect PROGRAM gmon.out");
-}
+static const struct tick_trap {
+	enum runtime_role role;
+	enum doubt doubt;
+	// Whether it catches a timer's signals, or else its interrupts.
+	bool is_of_signals;
+	const char *owner, *detail, *fix;
+} tick_traps[] = {
+	{ ROLE_UNBLOCKS_SIGNALS, DOUBT_AMBIGUOUS, true,
+	  "the code that ran while signals were blocked",
+	  "A tick is a signal, so it waits until signals are let in again. "
+	  "That code's share is too low.",
+	  "Leave SIGPROF unblocked, or sample without signals" },
+	{ ROLE_DRAWS_TICKS, DOUBT_AMBIGUOUS, true,
+	  "code that ran in other threads",
+	  "macOS tends to give a tick to a thread that is in a system call, "
+	  "not to the one that used the CPU.",
+	  "Check the result on Linux, or measure it again" },
+	{ ROLE_UNBLOCKS_INTERRUPTS, DOUBT_SPLIT, false,
+	  "kernel code that ran just before, with interrupts off",
+	  "A clock's tick is an interrupt, so it waits until they are let in "
+	  "again. The kernel's total stands, and so do those of your own "
+	  "functions.",
+	  "Read callers' totals, or record the event cycles on a machine that "
+	  "has it." },
+};
 
 void check_signal_masked(const struct survey *survey)
 {
-	if (!survey_is_gprof(survey) && !survey_has(survey, FORMAT_PPROF))
-		return;
+	const bool uses_signals =
+		survey_is_gprof(survey) || survey_has(survey, FORMAT_PPROF);
 
-	uint32_t function = 0;
-	const double share = survey_share(
-		survey,
-		survey_weight_in(survey, ROLE_UNBLOCKS_SIGNALS, &function));
+	for (size_t i = 0; i < ARRAY_LEN(tick_traps); i++) {
+		const struct tick_trap *trap = &tick_traps[i];
+		const char *name = NULL;
+		const double share =
+			trap->is_of_signals == uses_signals
+				? share_in(survey, trap->role, &name)
+				: 0;
 
-	if (share < 0.1)
-		return;
+		if (share < 0.1)
+			continue;
 
-	struct finding *found = report_doubt(
-		survey, DOUBT_AMBIGUOUS, SHARE(share),
-		"%s of the ticks are in " NAME
-		", and most likely belong to the code that ran while signals "
-		"were blocked.",
-		PERCENT(share), function_name(survey->prof, function));
+		struct finding *found = report_doubt(
+			survey, trap->doubt, SHARE(share),
+			"%s of the ticks are in " NAME
+			" and the like, and most likely belong to %s.",
+			PERCENT(share), name, trap->owner);
 
-	finding_explain(found,
-			"A tick is a signal, so it waits until signals are let "
-			"in again. That code's share is too low.");
-	finding_fix(found,
-		    "Leave SIGPROF unblocked, or sample without signals");
-	finding_command(found, "profkit record -- PROGRAM");
+		finding_explain(found, "%s", trap->detail);
+		if (trap->is_of_signals)
+			advise_recording(survey, found, trap->fix);
+		else
+			finding_fix(found, "%s", trap->fix);
+	}
 }
 
 static double startup_share(const struct survey *survey)

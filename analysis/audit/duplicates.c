@@ -1,5 +1,5 @@
 // Samples that are counted more than once: copies, and forked children.
-#include "analysis/audit/rules.h"
+#include "analysis/audit/advice.h"
 
 enum {
 	// Among so few files, a match is reported however likely it was.
@@ -71,6 +71,16 @@ static uint64_t path_hash(const struct survey *survey, const struct run *run)
 	return hash_bytes(path.at, path.len, 0);
 }
 
+// Whether it has samples enough for a match with another to mean something.
+static bool is_comparable(const struct survey *survey, uint32_t run)
+{
+	const struct facts *facts = &survey->prof->runs.at[run].facts;
+
+	return fact_known(facts, FACT_DIGEST) &&
+	       (survey->uncounted ||
+		fact_get(facts, FACT_SAMPLES) >= MEANINGFUL_SAMPLES);
+}
+
 struct equal_runs {
 	uint64_t digest, calls_digest, path_hash;
 	// Not part of the key.
@@ -95,8 +105,7 @@ static void find_equal_runs(struct repeat_search *search, enum repeat how)
 
 		if (search->is_repeat[*index] ||
 		    !fact_known(&run->facts, FACT_DIGEST) ||
-		    (how != REPEAT_SAME_FILE && !survey->uncounted &&
-		     samples_of(search, *index) < MEANINGFUL_SAMPLES))
+		    (how != REPEAT_SAME_FILE && !is_comparable(survey, *index)))
 			continue;
 
 		struct equal_runs *equal =
@@ -363,9 +372,9 @@ static void report_forks(const struct survey *survey,
 	explain_extent(survey, found, repeats);
 	finding_explain(found, "A child also loses the timer, so its own work "
 			       "is missing. Neither totals nor shares stand.");
-	finding_fix(found,
-		    "Read the parent's file alone, or follow the children");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(
+		survey, found,
+		"Read the parent's file alone, or follow the children");
 }
 
 static void check_surplus(const struct survey *survey)
@@ -396,6 +405,15 @@ static bool is_beyond_chance(const struct repeats *repeats, double by_chance)
 	       (by_chance < 0.01 ||
 		(double)repeats->pairs >
 			2 * by_chance + 4 * sqrt(by_chance) + 1);
+}
+
+static size_t comparable_runs(const struct survey *survey)
+{
+	size_t count = 0;
+
+	vec_each (run, &survey->runs)
+		count += is_comparable(survey, *run);
+	return count;
 }
 
 static void compare_runs(const struct survey *survey)
@@ -432,7 +450,12 @@ static void compare_runs(const struct survey *survey)
 	} else if (is_beyond_chance(&found[REPEAT_COPY], by_chance)) {
 		report_copies(&search, &found[REPEAT_COPY]);
 	}
-	if (!survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES))
+	if (survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES))
+		return;
+	if (comparable_runs(survey) < 2)
+		report_skip(survey, RUNS_TOO_SHORT,
+			    "Make sure that no file is a copy of another.");
+	else
 		report_pass(survey, 0,
 			    "None of the %zu runs repeats another, beyond what "
 			    "chance allows.",

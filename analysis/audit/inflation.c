@@ -6,6 +6,8 @@
 // only a part. At a load of 6 a CPU, healthy runs came to 1.02 to 1.20 times
 // their CPU time.
 #define INFLATED_BY_LOAD 1.35
+// Few programs keep more than these busy throughout.
+#define USUAL_CPUS 64
 
 static bool exceeds(const struct survey *survey, double sampled_ns,
 		    double limit_ns)
@@ -14,28 +16,17 @@ static bool exceeds(const struct survey *survey, double sampled_ns,
 	       sampled_ns - limit_ns > budget_noise_ns(survey, limit_ns);
 }
 
-// The rate that kernels are built with, if the measured one is near it.
 static double usual_rate(double rate_hz)
 {
-	static const double usual[] = { 100, 250, 300, 1000 };
-
-	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
-		if (fabs(rate_hz / usual[i] - 1) < 0.1)
-			return usual[i];
+	if (kernel_tick_near(rate_hz) > 0)
+		return kernel_tick_near(rate_hz);
 	return rate_hz >= 10 ? round(rate_hz) : rate_hz;
-}
-
-static double stated_rate(const struct survey *survey)
-{
-	const double period_ns = survey_period_ns(survey);
-
-	return period_ns > 0 ? 1e9 / period_ns : 0;
 }
 
 static void blame_the_rate(const struct survey *survey, struct finding *found,
 			   const char *condition)
 {
-	const double stated_hz = stated_rate(survey);
+	const double stated_hz = budget_stated_rate(survey);
 	const double true_hz = stated_hz * found->value;
 
 	if (stated_hz > 0)
@@ -105,10 +96,12 @@ static void compare_with_cpu(const struct survey *survey)
 
 	if (!exceeds(survey, (double)budget->sampled_ns,
 		     (double)budget->cpu_ns)) {
-		report_pass(survey, factor,
-			    "The profile's %s fit in the run's %s of CPU.",
-			    DURATION(budget->sampled_ns),
-			    DURATION(budget->cpu_ns));
+		if (!skip_short_run(survey, (double)budget->cpu_ns, factor - 1))
+			report_pass(
+				survey, factor,
+				"The profile's %s fit in the run's %s of CPU.",
+				DURATION(budget->sampled_ns),
+				DURATION(budget->cpu_ns));
 		return;
 	}
 
@@ -140,9 +133,12 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	struct finding *found = NULL;
 
 	if (!exceeds(survey, sampled_ns, limit_ns)) {
-		report_pass(survey, factor, "The profile's %s fit in %s on %s.",
-			    DURATION(sampled_ns), DURATION(budget->wall_ns),
-			    COUNT(busy, "thread"));
+		if (!skip_short_run(survey, limit_ns, factor - 1))
+			report_pass(survey, factor,
+				    "The profile's %s fit in %s on %s.",
+				    DURATION(sampled_ns),
+				    DURATION(budget->wall_ns),
+				    COUNT(busy, "thread"));
 		return;
 	}
 	found = report_doubt(survey, DOUBT_SCALE, WHOLE_PROFILE,
@@ -165,6 +161,60 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	explain_inflation(survey, found, "If it had no such threads, ticks");
 }
 
+// The time under main, or Go's main goroutine, which is all one thread's.
+static double main_thread_ns(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_FREE bool *is_under = xcalloc(prof->stacks.len, sizeof(bool));
+	double sum_ns = 0;
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const char *name =
+			function_name(prof, stack_frame(prof, i)->function);
+
+		is_under[i] = is_under[prof->stacks.at[i].caller] ||
+			      !strcmp(name, "main") ||
+			      !strcmp(name, "runtime.main");
+	}
+	vec_each (row, &prof->rows)
+		if (is_under[row->stack] && survey_takes(survey, row))
+			sum_ns += (double)row->cost.weight;
+	return sum_ns;
+}
+
+// A pprof file states its duration, but not how many threads ran.
+static void compare_with_duration(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double wall_ns = (double)budget->wall_ns;
+	const double main_ns = main_thread_ns(survey);
+	const bool is_impossible = exceeds(survey, main_ns, wall_ns);
+	const double ns = is_impossible ? main_ns : (double)budget->sampled_ns;
+	const double factor = ns / wall_ns;
+	struct finding *found = report_doubt(
+		survey,
+		is_impossible || factor > USUAL_CPUS ? DOUBT_SCALE : DOUBT_NONE,
+		WHOLE_PROFILE,
+		"%s adds up to %s, %s times the file's own duration of %s.",
+		is_impossible ? "The main thread alone" : "The profile",
+		DURATION(ns), NUMBER(factor), DURATION(wall_ns));
+
+	found->value = factor;
+	if (is_impossible) {
+		finding_is_certain(found);
+		explain_inflation(survey, found,
+				  "Unless it holds several processes, ticks");
+		return;
+	}
+	finding_leaves_unchecked(found, HARMS_TOTALS);
+	finding_explain(found,
+			"That takes %s busy all the time; with fewer CPUs, the "
+			"seconds are too high.",
+			COUNT(round_to_u64(ceil(factor)), "thread"));
+	finding_fix(found, "Say how many could run at once with --threads, or "
+			   "give --cpu.");
+}
+
 void check_inflated_total(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
@@ -183,10 +233,14 @@ void check_inflated_total(const struct survey *survey)
 		compare_with_cpu(survey);
 	else if (budget->wall_ns && wall_tells)
 		compare_with_wall(survey, threads);
+	else if (survey_has(survey, FORMAT_PPROF) && budget->wall_ns &&
+		 exceeds(survey, (double)budget->sampled_ns,
+			 (double)budget->wall_ns))
+		compare_with_duration(survey);
 	else if (timestamps_confirm_total(survey))
 		report_pass(survey, NO_VALUE,
 			    "The timestamps bear out the total of %s.",
 			    DURATION(budget->sampled_ns));
 	else
-		report_skip(survey, NO_CPU_TIME, GIVE_TIMES);
+		skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
 }

@@ -16,8 +16,10 @@ void check_no_line_info(const struct survey *survey)
 					"%s has no line information, so its "
 					"time cannot be shown by source line.",
 					module_label(survey, module)),
-			    "Build it with -g, which does not slow it down, or "
-			    "install its debug package.");
+			    module_is_installed(survey, module)
+				    ? "Install its debug package."
+				    : "Build it with -g, which does not slow "
+				      "it down.");
 	}
 }
 
@@ -78,14 +80,6 @@ static void report_sources(const struct survey *survey,
 			survey->inputs);
 }
 
-// Nobody expects the sources of the system's own code to be at hand.
-static bool is_system_code(const struct survey *survey,
-			   const struct module *module)
-{
-	return module_is_kernel(module) ||
-	       runtime_is_system_module(survey_text(survey, module->path));
-}
-
 static void check_sources(const struct survey *survey,
 			  enum source_status status)
 {
@@ -100,8 +94,11 @@ static void check_sources(const struct survey *survey,
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const struct location *location = &prof->locations.at[i];
 
-		if (!is_system_code(survey,
-				    &prof->modules.at[location->module]))
+		// Nobody expects the system's own sources to be at hand.
+		if (!module_is_installed(survey,
+					 &prof->modules.at[location->module]) &&
+		    !runtime_is_system_source(survey_text(
+			    survey, prof->frames.at[location->frame].file)))
 			weight_by_path[prof->frames.at[location->frame].file] +=
 				survey->by_location[i].weight;
 	}

@@ -1,7 +1,7 @@
 // What the file itself says is missing from it, or is kept apart.
 #include <inttypes.h>
 
-#include "analysis/audit/rules.h"
+#include "analysis/audit/advice.h"
 #include "base/buffer.h"
 
 enum {
@@ -94,10 +94,12 @@ static void check_stream(const struct survey *survey)
 	struct finding *found = NULL;
 
 	if (event->missing.weight) {
-		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-				     "Rows are missing from the stream: %s of "
-				     "the profile remains.",
-				     PERCENT(kept / whole));
+		found = report_doubt(
+			survey, DOUBT_LEFT_OUT,
+			SHARE((double)event->missing.weight / whole),
+			"Rows are missing from the stream: %s of "
+			"the profile remains.",
+			PERCENT(kept / whole));
 		found->value = 100 * kept / whole;
 		finding_fix(found, "If the cut is meant, make it with `profkit "
 				   "filter` or add --allow partial-profile; "
@@ -122,6 +124,17 @@ static void check_stream(const struct survey *survey)
 		finding_explain(found, "Totals and shares are of that part.");
 }
 
+// Where a line or a record is one sample at most, the loss has a bound.
+static struct extent extent_of_bad(const struct survey *survey, enum fact fact)
+{
+	const double bad = (double)survey_fact(survey, fact, NULL);
+
+	if (bad <= 0 ||
+	    survey->formats & ~(1U << FORMAT_PERF | 1U << FORMAT_PERF_SCRIPT))
+		return WHOLE_PROFILE;
+	return SHARE(bad / (bad + (double)survey->total.samples));
+}
+
 static void check_unreadable_parts(const struct survey *survey)
 {
 	size_t count = 0;
@@ -133,7 +146,8 @@ static void check_unreadable_parts(const struct survey *survey)
 			fact_get(&run->facts, FACT_FIRST_BAD_LINE);
 
 		found = report_doubt(
-			survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
+			survey, DOUBT_LEFT_OUT,
+			extent_of_bad(survey, FACT_BAD_LINES),
 			"%s of %s could not be read, starting at line %" PRIu64
 			".",
 			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
@@ -150,7 +164,7 @@ static void check_unreadable_parts(const struct survey *survey)
 	if (!run)
 		return;
 	found = report_doubt(
-		survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
+		survey, DOUBT_LEFT_OUT, extent_of_bad(survey, FACT_BAD_RECORDS),
 		"%s of %s had to be left out, as damaged or of no known event.",
 		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
 		run_name(survey, run));
@@ -205,6 +219,16 @@ void check_truncated_file(const struct survey *survey)
 			       "may be too low, and shares are of that part.");
 }
 
+static void skip_losses(const struct survey *survey)
+{
+	struct finding *found = report_skip(
+		survey, "perf script leaves lost samples out of its text",
+		"Read the perf.data itself, or print them");
+
+	finding_command(found, "perf script --show-lost-events");
+	finding_caveat(found, HARMS_SHARES, "omit any lost samples");
+}
+
 void check_lost_samples(const struct survey *survey)
 {
 	size_t knowing = 0;
@@ -213,7 +237,10 @@ void check_lost_samples(const struct survey *survey)
 					survey->total.samples);
 
 	if (!lost) {
-		if (knowing || survey_has(survey, FORMAT_PERF))
+		if (survey_has(survey, FORMAT_PERF_SCRIPT) &&
+		    knowing < survey->runs.len)
+			skip_losses(survey);
+		else if (knowing || survey_has(survey, FORMAT_PERF))
 			report_pass(survey, 0, "The kernel reported no loss.");
 		return;
 	}
@@ -239,7 +266,9 @@ void check_lost_samples(const struct survey *survey)
 void check_throttled(const struct survey *survey)
 {
 	const uint64_t times = survey_fact(survey, FACT_THROTTLES, NULL);
-	const uint64_t held_ns = survey_fact(survey, FACT_THROTTLED_NS, NULL);
+	size_t is_measured = 0;
+	const uint64_t held_ns =
+		survey_fact(survey, FACT_THROTTLED_NS, &is_measured);
 	const struct time_budget *budget = &survey->audit->budget;
 	const uint64_t whole_ns =
 		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
@@ -256,13 +285,25 @@ void check_throttled(const struct survey *survey)
 		COUNT(times, "time"));
 
 	found->value = 100 * share;
-	if (!isnan(share))
-		finding_explain(found, "The pauses come to %s, %s of the run.",
-				DURATION(held_ns), PERCENT(share));
-	finding_explain(found, "What ran in them is missing from the total, "
-			       "and the busiest code loses most.");
-	finding_fix(found, "Record at a lower rate, such as -F 997, below the "
-			   "setting kernel.perf_event_max_sample_rate.");
+	if (!is_measured) {
+		finding_explain(found, "The recording does not show how much "
+				       "ran in the pauses.");
+		finding_leaves_unchecked(found, HARMS_TOTALS);
+	} else if (!held_ns) {
+		finding_explain(found,
+				"No thread went unsampled because of it.");
+		return;
+	} else {
+		finding_explain(
+			found,
+			"The pauses come to %s. What ran in them is missing "
+			"from the total, and the busiest code loses most.",
+			DURATION(held_ns));
+	}
+	advise_rate(survey, found,
+		    "Record at a rate below the setting "
+		    "kernel.perf_event_max_sample_rate",
+		    997);
 }
 
 void check_mixed_events(const struct survey *survey)
@@ -312,9 +353,18 @@ void check_kernel_excluded(const struct survey *survey)
 	// Elapsed time has the kernel's part in rows of its own.
 	if (survey->is_wall)
 		return;
-	finding_fix(report_note(survey, NO_VALUE,
-				"Only user code was sampled: the time of "
-				"system calls and page faults is in no row."),
-		    "Record without \":u\", as root or with "
-		    "kernel.perf_event_paranoid at 1 or less.");
+
+	const struct finding *unsampled =
+		survey_finding(survey, AUDIT_UNSAMPLED_CPU);
+	const bool is_measured =
+		unsampled && unsampled->severity != SEVERITY_SKIPPED;
+	struct finding *found =
+		report_note(survey, NO_VALUE,
+			    "Only user code was sampled: the time of system "
+			    "calls and page faults is in no row.");
+
+	if (!is_measured)
+		finding_caveat(found, HARMS_SHARES, "omit the kernel");
+	finding_fix(found, "Record without \":u\", as root or with "
+			   "kernel.perf_event_paranoid at 1 or less.");
 }

@@ -1,5 +1,5 @@
 // Whether there are samples enough, and fine enough, for what a table says.
-#include "analysis/audit/rules.h"
+#include "analysis/audit/advice.h"
 #include "analysis/statistics.h"
 
 enum {
@@ -10,91 +10,26 @@ enum {
 
 // No signal-driven sampler ticks faster.
 #define ABSURD_RATE_HZ 1e6
-#define USUAL_TICK_NS 1e7
 // The kernel's clocks do not fire more often than this.
 #define TIMER_FLOOR_NS 10000
 
-static void explain_silence(const struct survey *survey, struct finding *found)
+// Samples that weigh very differently tell less than their number suggests.
+static const char *words_for_samples(const struct survey *survey,
+				     double effective, struct buffer *scratch)
 {
-	const struct time_budget *budget = &survey->audit->budget;
-	const double period_ns = survey_period_ns(survey) > 0
-					 ? survey_period_ns(survey)
-					 : USUAL_TICK_NS;
-	const double enough_ns =
-		5 * period_ns * (double)MAX(survey->runs.len, 1U);
-	const uint64_t longest_ns =
-		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
-
-	if ((double)budget->cpu_ns > enough_ns) {
-		finding_explain(found,
-				"The run was long enough, with %s of CPU: the "
-				"timer was stopped or its signal blocked, or "
-				"all the work was in code that is not sampled, "
-				"such as shared libraries under gprof.",
-				DURATION(budget->cpu_ns));
-		finding_fix(found, "Measure it another way");
-		finding_command(found, "profkit record -- PROGRAM");
-		return;
-	}
-	if (longest_ns && (double)longest_ns <= enough_ns)
-		finding_explain(found,
-				"The run was too short: it computed for %s at "
-				"most, and a sample is taken every %s.",
-				DURATION(longest_ns), DURATION(period_ns));
-	else
-		finding_explain(found,
-				"Most likely the program computed for less "
-				"than one sampling period, but a stopped timer "
-				"looks the same; --cpu tells them apart.");
-	if (survey->total.calls)
-		finding_explain(found, "The counts of its %s stand.",
-				COUNT(survey->total.calls, "call"));
-	finding_fix(
-		found,
-		"Give the program some seconds of work. If it mostly waits");
-	finding_command(found, "profkit record -- PROGRAM");
+	buffer_puts(scratch, COUNT(survey->total.samples, "sample"));
+	if (effective < 0.8 * (double)survey->total.samples)
+		buffer_printf(scratch, ", so uneven that they count as %.0f",
+			      effective);
+	return buffer_text(scratch);
 }
 
-void check_no_samples(const struct survey *survey)
+static void advise_on_few_samples(const struct survey *survey,
+				  struct finding *found, double samples)
 {
-	if (survey->total.samples || survey->total.weight)
-		return;
-
-	struct finding *found =
-		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-			     "There are no samples, so nothing can be said of "
-			     "where the time went.");
-
-	found->value = 0;
-	finding_is_certain(found);
-	if (!survey_is_reshaped(survey)) {
-		explain_silence(survey, found);
-		return;
-	}
-	finding_explain(found,
-			"The profile had some, but all were filtered out.");
-	finding_fix(found, "Loosen the filter; `profkit flat` on the whole "
-			   "profile shows the names that it can match.");
-}
-
-static void report_few_samples(const struct survey *survey)
-{
-	const uint64_t samples = survey->total.samples;
-	const double longer =
-		ceil((double)SAMPLES_FOR_5_POINTS / (double)samples);
+	const double longer = ceil(SAMPLES_FOR_5_POINTS / samples);
 	const double period_ns = survey_period_ns(survey);
-	const struct interval half = share_interval(0.5, (double)samples);
-	struct finding *found =
-		report_doubt(survey, DOUBT_NOISE, WHOLE_PROFILE,
-			     "With only %s, a share shown as 50%% could be "
-			     "anything from %s to %s.",
-			     COUNT(samples, "sample"), PERCENT(half.low),
-			     PERCENT(half.high));
 
-	found->value = (double)samples;
-	finding_explain(
-		found,
-		"Functions with few or no samples may be ranked in any order.");
 	if (period_ns > 0 && !survey->is_wall)
 		finding_fix(found,
 			    "For shares good to 5 points, give the program %s "
@@ -106,30 +41,89 @@ static void report_few_samples(const struct survey *survey)
 			found,
 			"For shares good to 5 points, run %s times as long.",
 			NUMBER(longer));
-	if (survey_has(survey, FORMAT_PERF) || survey_has(survey, FORMAT_LIVE))
+	if (survey_is_from_perf(survey) || survey_has(survey, FORMAT_LIVE))
 		finding_fix(found, "Or record at a higher rate, with -F.");
 }
 
 void check_few_samples(const struct survey *survey)
 {
-	const uint64_t samples = survey->total.samples;
+	static const enum audit_code causes[] = { AUDIT_UNSAMPLED_CPU,
+						  AUDIT_COUNTER_WRAP,
+						  AUDIT_BLOCKED_TIME };
 
-	if (survey->uncounted || !samples)
-		report_skip(survey,
-			    "the file does not say how many samples its "
-			    "figures stand for",
-			    "Use the recording that the file was made from.");
-	else if (samples < ENOUGH_SAMPLES)
-		report_few_samples(survey);
-	else
-		report_pass(
-			survey, (double)samples,
-			"%s put every share within %s points.",
-			COUNT(samples, "sample"),
-			NUMBER(ceil(1000 *
-				    (share_interval(0.5, (double)samples).high -
-				     0.5)) /
-			       10));
+	if (survey->uncounted || !survey->total.samples) {
+		finding_leaves_unchecked(
+			report_skip(survey,
+				    "the file does not say how many samples "
+				    "its figures stand for",
+				    "Use the recording that the file was made "
+				    "from."),
+			HARMS_SHARES);
+		return;
+	}
+
+	// The lengths of waits are measured, so their spread is no error.
+	const double samples =
+		survey->is_wall
+			? (double)survey->total.samples
+			: MAX(round(cost_effective_samples(&survey->total)), 1);
+	const struct interval half = share_interval(0.5, samples);
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	const char *words = words_for_samples(survey, samples, &scratch);
+
+	if (samples >= ENOUGH_SAMPLES) {
+		report_pass(survey, samples,
+			    "Shares are good to %s points, with %s.",
+			    NUMBER(ceil(1000 * (half.high - 0.5)) / 10), words);
+		return;
+	}
+
+	struct finding *found =
+		report_doubt(survey, DOUBT_NOISE, WHOLE_PROFILE,
+			     "With only %s, a share shown as 50%% could be "
+			     "anything from %s to %s.",
+			     words, PERCENT(half.low), PERCENT(half.high));
+
+	found->value = samples;
+	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
+		if (survey_alarmed(survey, causes[i]))
+			found->cause = causes[i];
+	finding_explain(
+		found,
+		"Functions with few or no samples may be ranked in any order.");
+	advise_on_few_samples(survey, found, samples);
+}
+
+void check_unknown_weights(const struct survey *survey)
+{
+	struct finding *found = NULL;
+
+	if (survey_fact(survey, FACT_WEIGHTS_UNKNOWN, NULL)) {
+		found = report_doubt(survey, DOUBT_UNKNOWN_WEIGHT,
+				     WHOLE_PROFILE,
+				     "The samples come without their periods, "
+				     "so each is counted as 1.");
+		finding_explain(found,
+				"perf varies the period to keep its rate, so "
+				"one sample may stand for thousands of times "
+				"as many events as another. The shares are "
+				"right only if it was fixed, with -c.");
+		finding_fix(found,
+			    "Read the perf.data itself, or print the periods");
+		finding_command(found, "perf script -F +period");
+	} else if (survey->uncounted && survey_has(survey, FORMAT_FOLDED)) {
+		found = report_note(
+			survey, NO_VALUE,
+			"The counts are amounts, such as sums of periods, so "
+			"the number of samples is unknown.");
+		found->is_remarked = true;
+		finding_leaves_unchecked(found, HARMS_SHARES);
+		finding_explain(found, "The shares are those of the recording, "
+				       "but could rest on ten samples or on a "
+				       "million, and have no intervals.");
+		finding_fix(found,
+			    "Read the recording that the file was made from.");
+	}
 }
 
 // A function's name, with its file or module if the other has the same one.
@@ -148,7 +142,7 @@ static char *name_beside(const struct profile *prof, uint32_t function,
 
 void check_close_ranking(const struct survey *survey)
 {
-	const double samples = (double)survey->total.samples;
+	const double samples = cost_effective_samples(&survey->total);
 	AUTO_VEC u32_vec top = { 0 };
 
 	// Elapsed time is mostly measured, not sampled.
@@ -355,8 +349,8 @@ static void report_period(const struct survey *survey, const struct run *run)
 				       "often than every 10 us.");
 	finding_explain(found,
 			"Every function is scaled alike, so the shares stand.");
-	finding_fix(found, "Record at a rate that the timer can keep");
-	finding_command(found, "perf record -e cpu-clock -F 997 PROGRAM");
+	advise_rate(survey, found, "Record at a rate that the timer can keep",
+		    997);
 }
 
 void check_period_mismatch(const struct survey *survey)
@@ -393,6 +387,7 @@ void check_assumed_counts(const struct survey *survey)
 		"are sums of periods or of time, they are too narrow.");
 
 	found->is_remarked = true;
+	finding_caveat(found, HARMS_SHARES, "assume that counts are samples");
 	finding_explain(found, "The shares hold either way.");
 	finding_fix(found, "For true intervals, read the recording that the "
 			   "file was made from.");

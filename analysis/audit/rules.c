@@ -37,7 +37,10 @@ static const struct audit_rule {
 	[AUDIT_NO_SAMPLES] = { "no-samples", check_no_samples, .places = 0,
 			       .after = CODE(AUDIT_TRUNCATED_FILE) },
 	[AUDIT_FEW_SAMPLES] = { "few-samples", check_few_samples, .places = 0,
-				.needs = NEEDS_SAMPLES },
+				.needs = NEEDS_SAMPLES,
+				.after = CODE(AUDIT_UNSAMPLED_CPU) |
+					 CODE(AUDIT_COUNTER_WRAP) |
+					 CODE(AUDIT_BLOCKED_TIME) },
 	[AUDIT_SHORT_RUNS] = { "short-runs", check_short_runs, .places = 0 },
 	[AUDIT_UNEVEN_RUNS] = { "uneven-runs", check_uneven_runs, .places = 2,
 				.needs = NEEDS_RUNS | NEEDS_NOTES },
@@ -54,14 +57,16 @@ static const struct audit_rule {
 				    .places = 2, .needs = NEEDS_CLOCK },
 	[AUDIT_ASSUMED_COUNTS] = { "assumed-counts", check_assumed_counts,
 				   .places = 0 },
-	[AUDIT_UNKNOWN_WEIGHTS] = { "unknown-weights", NULL, .places = 0,
-				    .needs = NEEDS_SAMPLES },
+	[AUDIT_UNKNOWN_WEIGHTS] = { "unknown-weights", check_unknown_weights,
+				    .places = 0, .needs = NEEDS_SAMPLES },
 	[AUDIT_INFLATED_TOTAL] = { "inflated-total", check_inflated_total,
 				   .places = 2,
 				   .after = CODE(AUDIT_DUPLICATE_SAMPLES) |
 					    CODE(AUDIT_PERIOD_MISMATCH) },
-	[AUDIT_SLOW_TICK] = { "slow-tick", NULL, .places = 2,
-			      .needs = NEEDS_CLOCK },
+	[AUDIT_SLOW_TICK] = { "slow-tick", check_slow_tick, .places = 2,
+			      .needs = NEEDS_CLOCK,
+			      .after = CODE(AUDIT_PARTIAL_PROFILE) |
+				       CODE(AUDIT_TRUNCATED_FILE) },
 	[AUDIT_UNSAMPLED_CPU] = { "unsampled-cpu", check_unsampled_cpu,
 				  .places = 2,
 				  .after = CODE(AUDIT_PERIOD_MISMATCH) |
@@ -105,11 +110,10 @@ static const struct audit_rule {
 	[AUDIT_MIXED_EVENTS] = { "mixed-events", check_mixed_events,
 				 .places = 0 },
 	[AUDIT_KERNEL_EXCLUDED] = { "kernel-excluded", check_kernel_excluded,
-				    .places = 0 },
+				    .places = 0,
+				    .after = CODE(AUDIT_UNSAMPLED_CPU) },
 	[AUDIT_UNATTRIBUTED] = { "unattributed", check_unattributed,
-				 .places = 2,
-				 .after = CODE(AUDIT_WRONG_BINARY) |
-					  CODE(AUDIT_UNVERIFIED_BINARY) },
+				 .places = 2 },
 	[AUDIT_UNPLACED_TIME] = { "unplaced-time", NULL, .places = 2,
 				  .needs = NEEDS_SAMPLES },
 	[AUDIT_WRONG_BINARY] = { "wrong-binary", check_wrong_binary,
@@ -125,7 +129,11 @@ static const struct audit_rule {
 	[AUDIT_SIGNAL_MASKED] = { "signal-masked", check_signal_masked,
 				  .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_BROKEN_STACKS] = { "broken-stacks", check_broken_stacks,
-				  .places = 2, .needs = NEEDS_STACKS },
+				  .places = 2, .needs = NEEDS_STACKS,
+				  .after = CODE(AUDIT_UNATTRIBUTED) |
+					   CODE(AUDIT_WRONG_BINARY) |
+					   CODE(AUDIT_UNVERIFIED_BINARY) |
+					   CODE(AUDIT_SKIPPED_CALLERS) },
 	[AUDIT_SKIPPED_CALLERS] = { "skipped-callers", NULL, .places = 2,
 				    .needs = NEEDS_STACKS },
 	[AUDIT_ESTIMATED_CALLERS] = { "estimated-callers",
@@ -188,8 +196,8 @@ bool survey_alarmed(const struct survey *survey, enum audit_code code)
 static uint32_t needs_met(const struct survey *survey)
 {
 	const struct cost *total = &survey->total;
-	const bool can_rank =
-		!survey->uncounted && total->samples >= ENOUGH_SAMPLES;
+	const bool can_rank = !survey->uncounted &&
+			      cost_effective_samples(total) >= ENOUGH_SAMPLES;
 
 	return (total->samples || total->weight ? NEEDS_SAMPLES : 0U) |
 	       (can_rank ? NEEDS_RANKING : 0U) |

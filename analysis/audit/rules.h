@@ -46,6 +46,15 @@ void finding_command(struct finding *finding, const char *format, ...)
 // Explains a finding by FACT_PROC_REFUSED, and gives the fix for that.
 void finding_blame_proc(struct finding *found);
 
+// Keeps the verdict from clearing these parts, as bits of enum harm.
+void finding_leaves_unchecked(struct finding *finding, uint32_t parts);
+// Lets it clear them only with words that continue "can be trusted but".
+void finding_caveat(struct finding *finding, uint32_t parts, const char *words);
+
+// Whether a module's binary is known or feared to be another build, in a way
+// that deserves a finding of its own.
+bool module_is_misfit(const struct survey *survey, const struct module *module);
+
 // The gravest finding of a rule that the running one depends on, or null; and
 // whether that is a warning or an error.
 const struct finding *survey_finding(const struct survey *survey,

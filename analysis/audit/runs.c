@@ -1,4 +1,5 @@
 // Whether several runs or threads can be summed, and whether they agree.
+#include "analysis/audit/advice.h"
 #include "analysis/audit/budget.h"
 
 enum {
@@ -47,10 +48,7 @@ static bool check_short_threads(const struct survey *survey)
 		"Each one's first sample comes %s after its start, so what "
 		"they all do first is missed, and what follows gets its time.",
 		DURATION(round_to_u64(period_ns)));
-	finding_fix(found, "Sample faster");
-	finding_command(found, "%s record -F %.0f -- PROGRAM",
-			is_live ? "profkit" : "perf",
-			is_live ? MIN(enough_hz, 10000.0) : enough_hz);
+	advise_rate(survey, found, "Sample faster", enough_hz);
 
 	return true;
 }
@@ -90,9 +88,10 @@ void check_short_runs(const struct survey *survey)
 			"Each run's first sample comes a whole period after "
 			"its start, so the same parts of every run are missed. "
 			"More runs do not correct the total or the shares.");
-	finding_fix(found, "Repeat the work in a loop inside one process, or "
-			   "sample faster");
-	finding_command(found, "perf record -F 10000 PROGRAM");
+	advise_rate(survey, found,
+		    "Repeat the work in a loop inside one process, or sample "
+		    "faster",
+		    10000);
 }
 
 // One run's cost in all, and its weight in each of the top functions.
@@ -241,8 +240,11 @@ void check_uneven_runs(const struct survey *survey)
 	struct run_comparison cmp = { .survey = survey };
 
 	comparison_fill(&cmp);
-	if (cmp.runs.len < 2)
+	if (cmp.runs.len < 2) {
+		report_skip(survey, RUNS_TOO_SHORT,
+			    "Give each run some seconds of work.");
 		return;
+	}
 
 	struct finding *found = compare_totals(&cmp);
 

@@ -30,6 +30,7 @@ static void add_row(struct survey *survey, const struct row *row)
 		survey->has_arcs = true;
 		return;
 	}
+	survey->has_stacks |= stack->caller || context->unwind != UNWIND_NONE;
 	survey->uncounted |= context->uncounted && row->cost.weight;
 	survey_add_weight(survey, row,
 			  &survey->weight_by_unwind[context->unwind]);
@@ -244,6 +245,20 @@ void survey_top(const struct survey *survey, size_t most, u32_vec *top_out)
 		}
 		top_out->len = MIN(top_out->len, most);
 	}
+}
+
+bool module_is_installed(const struct survey *survey,
+			 const struct module *module)
+{
+	const char *path = survey_text(survey, module->path);
+	const struct span start = span_of(path);
+
+	return module_is_kernel(module) || module->kind == MODULE_VDSO ||
+	       runtime_is_system_module(path) ||
+	       span_starts(start, "/usr/bin/") ||
+	       span_starts(start, "/usr/sbin/") ||
+	       span_starts(start, "/usr/lib") || span_starts(start, "/bin/") ||
+	       span_starts(start, "/sbin/");
 }
 
 const char *module_label(const struct survey *survey,

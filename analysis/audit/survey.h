@@ -10,6 +10,7 @@
 #define NO_VALUE ((double)NAN)
 // From this share, what is missing about some code is worth telling.
 #define NOTABLE_SHARE 0.05
+#define RUNS_TOO_SHORT "the runs have too few samples to be compared"
 
 enum {
 	// Fewer samples than this say nothing of a run.
@@ -47,7 +48,7 @@ struct survey {
 	const char *inputs;
 
 	struct cost total;
-	bool is_clock, is_wall, uncounted, has_arcs;
+	bool is_clock, is_wall, uncounted, has_arcs, has_stacks;
 	// The cost of the rows that are not waiting.
 	struct cost running;
 	struct weight_sum weight_by_unwind[UNWIND_COUNT];
@@ -121,6 +122,10 @@ static inline const char *survey_text(const struct survey *survey, str_id id)
 	return profile_text(survey->prof, id);
 }
 
+// Whether a module came with the system or from a package, not from the user's
+// own build.
+bool module_is_installed(const struct survey *survey,
+			 const struct module *module);
 // What a message calls a module.
 const char *module_label(const struct survey *survey,
 			 const struct module *module);

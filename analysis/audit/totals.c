@@ -1,18 +1,35 @@
 // The part of the run's CPU and wall time that is in no row.
+#include "analysis/audit/advice.h"
 #include "analysis/audit/budget.h"
 
 #define BLOCKED 0.7
 // Starting any program can involve this much waiting.
 #define TRIVIAL_WAIT_NS 5e7
 #define WRAP_TICKS 65536.0
-// A call of glibc 2.36's mcount on x86-64.
-#define MCOUNT_NS 8.0
+#define WRAP_CALLS 0x1p32
 
-// Whether rows are known to be missing, so that the total is only a floor.
-static bool is_incomplete(const struct survey *survey)
+// A gmon.out counts each arc's calls in 32 bits.
+static void check_call_wrap(const struct survey *survey)
 {
-	return survey_alarmed(survey, AUDIT_PARTIAL_PROFILE) ||
-	       survey_alarmed(survey, AUDIT_TRUNCATED_FILE);
+	const struct profile *prof = survey->prof;
+
+	if (survey->runs.len > 1 || !survey_has(survey, FORMAT_GMON) ||
+	    (double)survey->total.calls < WRAP_CALLS / 2)
+		return;
+	vec_each (row, &prof->rows) {
+		if ((double)row->cost.calls < WRAP_CALLS / 2)
+			continue;
+		finding_fix(
+			report_note(survey, NO_VALUE,
+				    "The calls of " NAME
+				    " are so near the file's limit of 2^32 "
+				    "that some counts may have overflowed.",
+				    function_name(prof,
+						  stack_frame(prof, row->stack)
+							  ->function)),
+			"For exact calls, sum several shorter runs.");
+		return;
+	}
 }
 
 void check_counter_wrap(const struct survey *survey)
@@ -20,8 +37,9 @@ void check_counter_wrap(const struct survey *survey)
 	const struct time_budget *budget = &survey->audit->budget;
 	const double period_ns = survey_period_ns(survey);
 
+	check_call_wrap(survey);
 	if (period_ns <= 0 || survey_is_reshaped(survey) ||
-	    is_incomplete(survey))
+	    rows_are_missing(survey))
 		return;
 	if (!budget->cpu_ns) {
 		report_skip(survey, NO_CPU_TIME, GIVE_TIMES);
@@ -54,10 +72,8 @@ void check_counter_wrap(const struct survey *survey)
 	finding_explain(found, "gmon.out's counters have 16 bits, so the very "
 			       "hottest spot starts again from zero and may "
 			       "look cold. Neither totals nor shares stand.");
-	finding_fix(found,
-		    "Keep each run under %s of CPU and sum the files, or use",
+	finding_fix(found, "Keep each run under %s of CPU, and sum the files.",
 		    DURATION(WRAP_TICKS * period_ns));
-	finding_command(found, "profkit record -- PROGRAM");
 }
 
 static void explain_gprof_gap(const struct survey *survey,
@@ -80,11 +96,10 @@ static void explain_gprof_gap(const struct survey *survey,
 	if (ticks_may_be_skewed_by_load(survey))
 		finding_explain(found, "It can also miss work done in short "
 				       "spurts between waits.");
-	finding_fix(found, "%s",
-		    is_static ? "Sample all of it"
-			      : "Link with -static to see libraries, or sample "
-				"all of it");
-	finding_command(found, "profkit record -- PROGRAM");
+	advise_recording(survey, found,
+			 is_static ? "Sample all of it"
+				   : "Link with -static to see libraries, or "
+				     "sample all of it");
 }
 
 static void report_unsampled(const struct survey *survey)
@@ -96,61 +111,88 @@ static void report_unsampled(const struct survey *survey)
 	const double share =
 		(double)budget->unsampled_ns / (double)budget->cpu_ns;
 	struct finding *found =
-		report_doubt(survey, DOUBT_LEFT_OUT, SHARE(share),
+		report_doubt(survey, DOUBT_UNSAMPLED, SHARE(share),
 			     "The run used %s of CPU, but the profile holds "
 			     "only %s: %s of it is in no row.",
 			     DURATION(budget->cpu_ns),
 			     DURATION(budget->sampled_ns), PERCENT(share));
 
+	finding_caveat(found, HARMS_TOTALS | HARMS_SHARES,
+		       "omit some CPU time");
+	if (survey_alarmed(survey, AUDIT_LOST_SAMPLES))
+		found->cause = AUDIT_LOST_SAMPLES;
+	else if (survey_alarmed(survey, AUDIT_THROTTLED))
+		found->cause = AUDIT_THROTTLED;
 	if (survey_is_gprof(survey)) {
 		explain_gprof_gap(survey, found);
 	} else if (survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL)) {
 		finding_explain(found, "Most likely it was spent in the "
 				       "kernel, which was not sampled.");
-		finding_fix(found, "Record as root and without \":u\", or use");
-		finding_command(found, "profkit record -- PROGRAM");
+		advise_recording(survey, found,
+				 "Record as root and without \":u\", or "
+				 "measure all of it");
 	} else {
 		finding_explain(
 			found,
 			"Samples were lost, some processes were not followed, "
 			"or the CPU time includes the profiler's own.");
-		finding_fix(found, "Time the program alone, or use");
-		finding_command(found, "profkit record -- PROGRAM");
+		advise_recording(
+			survey, found,
+			"Time the program alone, or measure all of it");
 	}
 	finding_explain(found, "Shares are of the sampled part only, so the "
 			       "real hot spot may be absent.");
 }
 
+// Only the run's CPU time could show how much shared libraries took.
+static void skip_unsampled(const struct survey *survey)
+{
+	struct finding *found = skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
+
+	if (survey_is_gprof(survey) &&
+	    !survey_program_has(survey, TRAIT_STATIC))
+		finding_caveat(found, HARMS_SHARES, "omit libraries");
+}
+
+// With no CPU time of its own, a recording can show that nothing went missing.
+static bool shows_no_gap(const struct survey *survey)
+{
+	const struct finding *lost = survey_finding(survey, AUDIT_LOST_SAMPLES);
+
+	return timestamps_confirm_total(survey) && !rows_are_missing(survey) &&
+	       !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL) &&
+	       !(lost && (finding_is_alarm(lost) ||
+			  lost->severity == SEVERITY_SKIPPED)) &&
+	       !survey_alarmed(survey, AUDIT_THROTTLED);
+}
+
 void check_unsampled_cpu(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
+	const struct finding *slow = survey_finding(survey, AUDIT_SLOW_TICK);
 	const double cpu_ns = (double)budget->cpu_ns;
-	const double sampled_ns = (double)budget->sampled_ns;
+	const double gap_ns = cpu_ns - (double)budget->sampled_ns;
 
 	if (!total_is_comparable(survey) ||
-	    survey_alarmed(survey, AUDIT_COUNTER_WRAP))
+	    survey_alarmed(survey, AUDIT_COUNTER_WRAP) ||
+	    (slow && slow->severity == SEVERITY_ERROR))
 		return;
-	if (timestamps_confirm_total(survey) && !is_incomplete(survey) &&
-	    !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL) &&
-	    !survey_alarmed(survey, AUDIT_LOST_SAMPLES) &&
-	    !survey_alarmed(survey, AUDIT_THROTTLED)) {
+	if (shows_no_gap(survey))
 		report_pass(survey, NO_VALUE,
 			    "User and kernel time were sampled evenly.");
-	} else if (!budget->cpu_ns || budget_cpu_is_sampled(survey)) {
-		report_skip(survey, NO_CPU_TIME, GIVE_TIMES);
-
-	} else if (is_incomplete(survey)) {
-		report_skip(survey,
-			    "rows are missing, so the total is too low anyway",
-			    "Audit the whole file.");
-	} else if (sampled_ns < UNSAMPLED * cpu_ns &&
-		   cpu_ns - sampled_ns > budget_noise_ns(survey, cpu_ns)) {
+	else if (!budget->cpu_ns || budget_cpu_is_sampled(survey))
+		skip_unsampled(survey);
+	else if (rows_are_missing(survey))
+		skip_total(survey,
+			   "rows are missing, so the total is too low anyway",
+			   "Audit the whole file.");
+	else if (gap_ns >= NOTABLE_SHARE * cpu_ns &&
+		 gap_ns > budget_noise_ns(survey, cpu_ns))
 		report_unsampled(survey);
-	} else {
-		report_pass(survey, 100 * MAX(1 - sampled_ns / cpu_ns, 0),
+	else if (!skip_short_run(survey, cpu_ns, gap_ns / cpu_ns))
+		report_pass(survey, 100 * MAX(gap_ns / cpu_ns, 0),
 			    "The profile holds %s for the run's %s of CPU.",
-			    DURATION(sampled_ns), DURATION(cpu_ns));
-	}
+			    DURATION(budget->sampled_ns), DURATION(cpu_ns));
 }
 
 static bool has_wall_event(const struct survey *survey)
@@ -189,14 +231,15 @@ static void report_waiting(const struct survey *survey, uint64_t busy_ns,
 			is_exact ? ""
 				 : "; some may also be CPU time that was not "
 				   "sampled, which --cpu would tell");
+	if (!is_exact && survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+		finding_explain(found, "Time in the kernel is such time here.");
+
 	if (can_see) {
 		finding_fix(found, "See the waiting");
 		finding_command(found, "profkit flat --event wall --total %s",
 				survey->inputs);
 	} else {
-		finding_fix(found, "Measure elapsed time");
-		finding_command(found, "profkit record -- PROGRAM; profkit "
-				       "flat --total profkit.samples");
+		advise_recording(survey, found, "Measure elapsed time");
 	}
 }
 
@@ -210,12 +253,14 @@ static void check_waiting(const struct survey *survey)
 	const double waiting_ns = wall_ns - (double)busy_ns;
 	const bool has_true_samples =
 		(budget->cpu_ns || survey->is_clock) &&
-		!is_incomplete(survey) &&
+		!rows_are_missing(survey) &&
 		!survey_alarmed(survey, AUDIT_PERIOD_MISMATCH) &&
 		!survey_alarmed(survey, AUDIT_BAD_RATE) &&
 		!survey_alarmed(survey, AUDIT_INFLATED_TOTAL);
 
-	if (!budget->wall_ns || !(is_exact || has_true_samples))
+	if (!is_exact && survey_alarmed(survey, AUDIT_SLOW_TICK))
+		report_skip(survey, "the tick rate is in doubt", GIVE_TIMES);
+	else if (!budget->wall_ns || !(is_exact || has_true_samples))
 		report_skip(survey,
 			    budget->wall_ns
 				    ? NO_CPU_TIME
@@ -227,6 +272,8 @@ static void check_waiting(const struct survey *survey)
 				 (is_exact ? 0
 					   : budget_noise_ns(survey, wall_ns)))
 		report_waiting(survey, busy_ns, is_exact);
+	else if ((double)busy_ns < BLOCKED * wall_ns)
+		report_skip(survey, TOO_SHORT, GIVE_WORK);
 	else
 		report_pass(survey, 100 * MAX(waiting_ns / wall_ns, 0),
 			    "The run computed for %s in its %s.",
@@ -235,7 +282,8 @@ static void check_waiting(const struct survey *survey)
 
 void check_blocked_time(const struct survey *survey)
 {
-	if (survey->is_wall || survey_fact(survey, FACT_SYSTEM_WIDE, NULL))
+	if (survey->is_wall || survey_fact(survey, FACT_SYSTEM_WIDE, NULL) ||
+	    (!survey->is_clock && survey_has(survey, FORMAT_PPROF)))
 		return;
 	if (survey_is_reshaped(survey))
 		report_skip(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);

@@ -12,12 +12,14 @@ static const struct {
 	[DOUBT_NONE] = { 0, INFINITY },
 	[DOUBT_UNNAMED] = { HARMS_SHARES, 0.05 },
 	[DOUBT_AMBIGUOUS] = { HARMS_SHARES, 0.05 },
-	// The estimate is usually right, and the intervals allow for it.
+	// Mostly the samples are where they belong.
 	[DOUBT_SPLIT] = { HARMS_SHARES, 0.25 },
 	[DOUBT_UNPLACED] = { HARMS_SHARES, 0.05 },
 	[DOUBT_UNKNOWN_WEIGHT] = { HARMS_SHARES, 0.05 },
 	[DOUBT_NOISE] = { HARMS_SHARES, 0.05 },
 	[DOUBT_LEFT_OUT] = { HARMS_BOTH, 0.05 },
+	// Some of the gap is always that of the two clocks, or the profiler's.
+	[DOUBT_UNSAMPLED] = { HARMS_BOTH, 0.15 },
 	[DOUBT_EXTRA] = { HARMS_BOTH, 0.1 },
 	[DOUBT_SCALE] = { HARMS_TOTALS, 0.1 },
 	[DOUBT_WAITING] = { HARMS_TOTALS, 0.3 },
@@ -70,28 +72,36 @@ static void add_up(struct audit *audit, enum harm harm)
 			PERCENT(weight));
 }
 
+// A loss of unknown size has the whole weight, and cannot be allowed for.
+static double share_left_out(const struct audit *audit)
+{
+	double kept = 1;
+
+	vec_each (finding, &audit->findings)
+		if ((finding->doubt == DOUBT_LEFT_OUT ||
+		     finding->doubt == DOUBT_UNSAMPLED) &&
+		    finding->weight < 1 && finding->cause == AUDIT_NO_CODE)
+			kept *= 1 - finding->weight;
+	return 1 - kept;
+}
+
 void verdict_weigh_together(struct audit *audit)
 {
+	audit->left_out = share_left_out(audit);
 	add_up(audit, HARMS_SHARES);
 	add_up(audit, HARMS_TOTALS);
 	add_up(audit, HARMS_CALLERS);
 }
 
-static const struct finding *gravest(const struct audit *audit, enum harm harm)
+static const struct finding *gravest(const struct audit *audit, enum harm part)
 {
-	vec_each (finding, &audit->findings)
-		if (finding->harms & harm)
-			return finding;
-	return NULL;
-}
+	const struct finding *found = NULL;
 
-static bool was_skipped(const struct audit *audit, enum audit_code code)
-{
 	vec_each (finding, &audit->findings)
-		if (finding->severity == SEVERITY_SKIPPED &&
-		    finding->code == code)
-			return true;
-	return false;
+		if (finding->harms & part &&
+		    (!found || finding->severity < found->severity))
+			found = finding;
+	return found;
 }
 
 static void put_doubt(struct buffer *out, const struct finding *finding)
@@ -102,44 +112,62 @@ static void put_doubt(struct buffer *out, const struct finding *finding)
 		      audit_code_name(finding->code));
 }
 
-static const char *words_for_undoubted_shares(const struct audit *audit)
+static void put_judgement(struct buffer *out, const struct audit *audit,
+			  enum harm part)
 {
-	if (was_skipped(audit, AUDIT_FEW_SAMPLES))
-		return "are unchecked";
-	// Only the run's CPU time could show how much the libraries took.
-	if (audit->omits_libraries && was_skipped(audit, AUDIT_UNSAMPLED_CPU))
-		return "can be trusted but omit libraries";
-	return "can be trusted";
+	const char *glue = "but";
+
+	if (gravest(audit, part)) {
+		put_doubt(out, gravest(audit, part));
+		return;
+	}
+	vec_each (finding, &audit->findings) {
+		if (!(finding->unchecked & part))
+			continue;
+		buffer_puts(out, "are unchecked");
+		// A skipped check explains itself; a note must be pointed to.
+		if (finding->severity == SEVERITY_NOTE)
+			buffer_printf(out, " (%s)",
+				      audit_code_name(finding->code));
+		return;
+	}
+	buffer_puts(out, "can be trusted");
+	vec_each (finding, &audit->findings) {
+		if (finding->caveat_on & part) {
+			buffer_printf(out, " %s %s", glue, finding->caveat);
+			glue = "and";
+		}
+	}
+}
+
+// Callers' totals are sums of shares, so they are no better than those.
+static bool speaks_for_callers(const struct audit *audit)
+{
+	bool shares_hold = true;
+
+	vec_each (finding, &audit->findings)
+		shares_hold &=
+			!((finding->harms | finding->unchecked) & HARMS_SHARES);
+	return gravest(audit, HARMS_CALLERS) ||
+	       (audit->has_stacks && shares_hold);
 }
 
 char *audit_verdict(const struct audit *audit)
 {
 	const struct finding *totals = gravest(audit, HARMS_TOTALS);
-	const struct finding *shares = gravest(audit, HARMS_SHARES);
-	const struct finding *callers = gravest(audit, HARMS_CALLERS);
 	struct buffer out = { 0 };
 
 	buffer_puts(&out, "Totals ");
-	if (totals && totals == shares) {
+	if (totals && totals == gravest(audit, HARMS_SHARES)) {
 		buffer_puts(&out, "and shares ");
-		put_doubt(&out, totals);
 	} else {
-		if (totals)
-			put_doubt(&out, totals);
-		else
-			buffer_puts(&out,
-				    was_skipped(audit, AUDIT_UNSAMPLED_CPU)
-					    ? "are unchecked"
-					    : "can be trusted");
+		put_judgement(&out, audit, HARMS_TOTALS);
 		buffer_puts(&out, "; shares ");
-		if (shares)
-			put_doubt(&out, shares);
-		else
-			buffer_puts(&out, words_for_undoubted_shares(audit));
 	}
-	if (callers) {
+	put_judgement(&out, audit, HARMS_SHARES);
+	if (speaks_for_callers(audit)) {
 		buffer_puts(&out, "; callers ");
-		put_doubt(&out, callers);
+		put_judgement(&out, audit, HARMS_CALLERS);
 	}
 	buffer_putc(&out, '.');
 	return buffer_take(&out);

@@ -5,5 +5,6 @@
 
 // Gives a new finding the severity that its own doubt and weight earn.
 void verdict_weigh(struct finding *finding);
-// When all rules have run: warns where small doubts add up.
+// When all rules have run: warns where small doubts add up, and sums what
+// the intervals must allow for.
 void verdict_weigh_together(struct audit *audit);

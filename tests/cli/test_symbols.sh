@@ -265,7 +265,7 @@ test_verdict_says_when_shares_omit_libraries() {
 	exits 0 profkit audit prog gmon.out --wall 5 --cpu 5
 	has out 'shares can be trusted.'
 	echo 'main 0.25' | exits 0 profkit audit
-	has out 'shares are unchecked.'
+	has out 'shares are unchecked (unknown-weights).'
 }
 
 test_named_binary_that_is_cut_gives_unnamed_samples_and_the_cause() {

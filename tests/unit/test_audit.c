@@ -43,7 +43,7 @@ TEST(total_of_87_s_in_8_is_explained)
 	scene.times.threads = 1;
 	assert_verdict(scene_audit(&scene),
 		       "Totals cannot be trusted (inflated-total); shares can "
-		       "be trusted.");
+		       "be trusted but omit libraries.");
 	scene.times.threads = 11;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
 }
@@ -63,16 +63,19 @@ TEST(totals_are_skipped_without_times)
 		       "Totals can be trusted; shares can be trusted.");
 }
 
-TEST(a_tick_or_two_in_a_short_run_is_no_alarm)
+TEST(a_short_run_is_neither_an_alarm_nor_cleared)
 {
 	SCENE(FORMAT_GMON);
 
 	scene_samples(&scene, "work", 4);
 	scene.times = (struct run_times){ SECONDS(0.06), SECONDS(0.02), 0 };
-	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
-	assert_severity(AUDIT_BLOCKED_TIME, SEVERITY_OK);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+	assert_severity(AUDIT_BLOCKED_TIME, SEVERITY_SKIPPED);
 	scene.times.cpu_ns = SECONDS(0.06);
-	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_OK);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "too short to compare");
+	assert_verdict(
+		scene.audit,
+		"Totals are unchecked; shares may mislead (few-samples).");
 }
 
 TEST(a_busy_machine_is_not_a_wrong_rate)
@@ -105,12 +108,13 @@ TEST(a_recordings_own_duration_allows_for_threads)
 
 	scene_samples(&scene, "work", 4000);
 	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
-	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_NOTE);
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "4 threads busy");
 	scene.times.threads = 2;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_ERROR);
 }
 
-TEST(timestamps_vouch_for_a_total_unless_samples_were_lost)
+TEST(timestamps_confirm_a_total_unless_samples_were_lost)
 {
 	SCENE(FORMAT_PERF);
 
@@ -178,7 +182,7 @@ TEST(one_file_twice_is_an_error_however_small)
 	scene_samples(&scene, "work", 3);
 	scene_run(&scene, "second");
 	scene_samples(&scene, "work", 3);
-	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
+	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_SKIPPED);
 	scene_run(&scene, "./first");
 	scene_samples(&scene, "work", 3);
 	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_ERROR);
@@ -317,12 +321,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(total_of_87_s_in_8_is_explained),
 		cmocka_unit_test(totals_are_skipped_without_times),
-		cmocka_unit_test(a_tick_or_two_in_a_short_run_is_no_alarm),
+		cmocka_unit_test(a_short_run_is_neither_an_alarm_nor_cleared),
 		cmocka_unit_test(a_busy_machine_is_not_a_wrong_rate),
 		cmocka_unit_test(ranks_may_run_side_by_side),
 		cmocka_unit_test(a_recordings_own_duration_allows_for_threads),
 		cmocka_unit_test(
-			timestamps_vouch_for_a_total_unless_samples_were_lost),
+			timestamps_confirm_a_total_unless_samples_were_lost),
 		cmocka_unit_test(one_runs_times_are_not_held_against_two),
 		cmocka_unit_test(the_budget_holds_what_no_row_does),
 		cmocka_unit_test(

@@ -76,6 +76,18 @@ static void assumed_counts(struct scene *scene, bool faulty)
 	scene_fact(scene, FACT_COUNTS_ASSUMED, faulty);
 }
 
+static void unknown_weights(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 100);
+	scene_fact(scene, FACT_WEIGHTS_UNKNOWN, faulty);
+}
+
+static void slow_tick(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "work", 1000);
+	scene->times.cpu_ns = SECONDS(faulty ? 100 : 70);
+}
+
 static void inflated_total(struct scene *scene, bool faulty)
 {
 	scene_samples(scene, "work", faulty ? 1200 : 1140);
@@ -84,7 +96,7 @@ static void inflated_total(struct scene *scene, bool faulty)
 
 static void unsampled_cpu(struct scene *scene, bool faulty)
 {
-	scene_samples(scene, "work", faulty ? 800 : 860);
+	scene_samples(scene, "work", faulty ? 800 : 960);
 	scene->times.cpu_ns = SECONDS(10);
 }
 
@@ -140,7 +152,7 @@ static void throttled(struct scene *scene, bool faulty)
 static void profiler_overhead(struct scene *scene, bool faulty)
 {
 	scene_samples(scene, "my_mcount", 89);
-	scene_samples(scene, "_mcount", 5);
+	scene_samples(scene, "_mcount", faulty ? 5 : 0);
 	scene_samples(scene, "__mcount_internal", faulty ? 6 : 4);
 }
 
@@ -217,7 +229,7 @@ static void broken_stacks(struct scene *scene, bool faulty)
 	scene->context.unwind = UNWIND_WHOLE;
 	scene_samples(scene, "main", faulty ? 94 : 199);
 	scene->context.unwind = UNWIND_CUT_NO_ROOT;
-	scene_samples(scene, "work", faulty ? 6 : 1);
+	scene_samples(scene, "work", faulty ? 6 : 0);
 }
 
 static void estimated_callers(struct scene *scene, bool faulty)
@@ -271,6 +283,9 @@ static const struct code_case {
 				    SEVERITY_ERROR, 10 },
 	[AUDIT_ASSUMED_COUNTS] = { assumed_counts, FORMAT_FOLDED, SEVERITY_NOTE,
 				   100 },
+	[AUDIT_UNKNOWN_WEIGHTS] = { unknown_weights, FORMAT_PERF_SCRIPT,
+				    SEVERITY_WARNING, 100 },
+	[AUDIT_SLOW_TICK] = { slow_tick, FORMAT_GMON, SEVERITY_WARNING, 10 },
 	[AUDIT_INFLATED_TOTAL] = { inflated_total, FORMAT_GMON, SEVERITY_ERROR,
 				   1.2 },
 	[AUDIT_UNSAMPLED_CPU] = { unsampled_cpu, FORMAT_GMON, SEVERITY_WARNING,

@@ -1,0 +1,83 @@
+#include "analysis/audit/advice.h"
+
+// The most that `profkit record -F` takes.
+#define FASTEST_RECORDING_HZ 10000.0
+
+bool survey_is_from_linux(const struct survey *survey)
+{
+	if (survey_fact(survey, FACT_NOT_LINUX, NULL))
+		return false;
+	if (survey_is_from_perf(survey) || survey_has(survey, FORMAT_LIVE))
+		return true;
+	for (uint32_t i = 1; i < survey->prof->functions.len; i++)
+		if (runtime_has_role(span_of(function_name(survey->prof, i)),
+				     ROLE_NOT_LINUX))
+			return false;
+	return true;
+}
+
+bool survey_is_from_perf(const struct survey *survey)
+{
+	return survey_has(survey, FORMAT_PERF) ||
+	       survey_has(survey, FORMAT_PERF_SCRIPT);
+}
+
+void advise_recording(const struct survey *survey, struct finding *found,
+		      const char *words)
+{
+	if (!survey_is_from_linux(survey)) {
+		finding_fix(found, "%s, with a profiler made for that system.",
+			    words);
+		return;
+	}
+	finding_fix(found, "%s", words);
+	finding_command(found, "profkit record -- PROGRAM");
+}
+
+void advise_rate(const struct survey *survey, struct finding *found,
+		 const char *words, double rate_hz)
+{
+	if (survey_has(survey, FORMAT_LIVE)) {
+		finding_fix(found, "%s", words);
+		finding_command(found, "profkit record -F %.0f -- PROGRAM",
+				MIN(rate_hz, FASTEST_RECORDING_HZ));
+	} else if (survey_is_from_linux(survey)) {
+		finding_fix(found, "%s", words);
+		finding_command(found, "perf record -F %.0f -- PROGRAM",
+				rate_hz);
+	} else {
+		advise_recording(survey, found, words);
+	}
+}
+
+static void advise_on_system_file(const struct survey *survey,
+				  struct finding *found,
+				  const struct module *module)
+{
+	finding_fix(found, "It is the system's. Install its debug package, or "
+			   "give --sysroot a copy of the system that ran it.");
+	if (module_build_id(module))
+		finding_fix(found, "Its build id is %s.",
+			    survey_text(survey, module_build_id(module)));
+}
+
+void advise_on_binary(const struct survey *survey, struct finding *found,
+		      const struct module *module)
+{
+	if (module_is_gmon(module)) {
+		finding_fix(found, "Name the very build that wrote the file, "
+				   "or run the new build again");
+		finding_command(found,
+				"gmon-inspect --binary PROGRAM gmon.out");
+	} else if (module_is_kernel(module)) {
+		finding_fix(found,
+			    "Record and read as root, or give --kallsyms a "
+			    "copy of the recording machine's /proc/kallsyms.");
+	} else if (module_is_installed(survey, module)) {
+		advise_on_system_file(survey, found, module);
+	} else {
+		finding_fix(found, "Say which folder has the build that ran");
+		finding_command(found, "profkit flat --symbol-path FOLDER %s",
+				survey->inputs);
+	}
+}

@@ -1,0 +1,188 @@
+// Whether stacks tell who called whom.
+#include "analysis/audit/advice.h"
+
+#define FRAME_POINTERS "Build everything with -fno-omit-frame-pointer"
+
+static const struct cut_advice {
+	const char *cause, *fix;
+	// What can be done instead if perf made the recording.
+	const char *perf_fix, *perf_command;
+} cuts[UNWIND_COUNT] = {
+	[UNWIND_CUT] = { "They were marked as cut.", FRAME_POINTERS ".",
+			 FRAME_POINTERS ", or unwind without frame pointers",
+			 "perf record --call-graph dwarf PROGRAM" },
+	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's "
+				     "limit.",
+				     "Read totals only for the inner "
+				     "functions, or raise the recorder's limit "
+				     "where it has a setting.",
+				     "Raise the limit as root, and record "
+				     "again",
+				     "sysctl "
+				     "kernel.perf_event_max_stack=1024" },
+	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's "
+				 "entry, as happens in code without frame "
+				 "pointers.",
+				 FRAME_POINTERS ".",
+				 FRAME_POINTERS
+				 ", or unwind without frame pointers",
+				 "perf record --call-graph dwarf PROGRAM" },
+	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the "
+				    "stack that was copied.",
+				    "Keep large arrays off the stack, or read "
+				    "totals only for the inner functions.",
+				    "Copy more of it",
+				    "perf record --call-graph dwarf,65528 "
+				    "PROGRAM" },
+	[UNWIND_CUT_NO_BINARY] = { .cause = "The binary that is needed to go "
+					    "on is missing or does not fit.",
+				   .fix = "Say where the binaries that ran "
+					  "are, with --symbol-path or "
+					  "--sysroot." },
+	[UNWIND_CUT_NO_CFI] = { .cause = "That code has no unwinding tables.",
+				.fix = "Build it with "
+				       "-fasynchronous-unwind-tables." },
+	[UNWIND_CUT_REGISTER] = { .cause = "Going on needs a register that was "
+					   "not recorded.",
+				  .fix = "Build that code with -O2 "
+					 "-fomit-frame-pointer, whose frames "
+					 "need only the stack pointer." },
+	[UNWIND_CUT_BAD_FRAME] = { "The next frame makes no sense, as on a "
+				   "switched stack or with wrong unwinding "
+				   "tables.",
+				   "Read totals only for the inner functions.",
+				   FRAME_POINTERS ", and follow those",
+				   "perf record -g PROGRAM" },
+};
+
+static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
+{
+	const struct frame *frame = stack_frame(prof, stack);
+
+	while (frame->outer)
+		frame = &prof->frames.at[frame->outer];
+	return frame->function;
+}
+
+// The last function with a name that most of the cut stacks reach.
+static const struct function *usual_stop(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_FREE uint32_t *root = xcalloc(prof->stacks.len, sizeof(*root));
+	AUTO_FREE uint64_t *weight =
+		xcalloc(prof->functions.len, sizeof(*weight));
+	uint32_t most = 0;
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t caller = prof->stacks.at[i].caller;
+
+		root[i] = root[caller];
+		if (!caller ||
+		    !strcmp(function_name(prof, root[i]), UNKNOWN_NAME))
+			root[i] = outermost_function(prof, i);
+	}
+	vec_each (row, &prof->rows) {
+		if (!survey_takes(survey, row) ||
+		    row_context(prof, row)->unwind < UNWIND_CUT)
+			continue;
+		weight[root[row->stack]] += row->cost.weight;
+		if (weight[root[row->stack]] > weight[most])
+			most = root[row->stack];
+	}
+	return &prof->functions.at[most];
+}
+
+static void advise_on_cut(const struct survey *survey, struct finding *found,
+			  enum unwind how)
+{
+	static const enum audit_code causes[] = { AUDIT_UNVERIFIED_BINARY,
+						  AUDIT_WRONG_BINARY,
+						  AUDIT_UNATTRIBUTED };
+	const struct cut_advice *advice = &cuts[how];
+
+	if (how == UNWIND_CUT_STACK_COPY &&
+	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
+		finding_blame_proc(found);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
+		if (how == UNWIND_CUT_NO_BINARY &&
+		    survey_alarmed(survey, causes[i]))
+			found->cause = causes[i];
+	finding_explain(found,
+			"%s Self times stand, but the outer callers' totals "
+			"are too low; total_low and total_high allow for it.",
+			advice->cause);
+	if (advice->perf_fix && survey_is_from_perf(survey)) {
+		finding_fix(found, "%s", advice->perf_fix);
+		finding_command(found, "%s", advice->perf_command);
+	} else {
+		finding_fix(found, "%s", advice->fix);
+	}
+}
+
+static void report_cut(const struct survey *survey, struct extent extent,
+		       enum unwind usual)
+{
+	const struct function *stop = usual_stop(survey);
+
+	advise_on_cut(
+		survey,
+		report_doubt(survey, DOUBT_CUT, extent,
+			     "%s of the stacks stop short, most often at " NAME
+			     "%s%s.",
+			     PERCENT(extent.share),
+			     survey_text(survey, stop->name),
+			     stop->module ? " in " : "",
+			     survey_text(survey, stop->module)),
+		usual);
+}
+
+// The unwinder checks its guesses, and most are right.
+static void check_guesses(const struct survey *survey)
+{
+	const double share = survey_share(
+		survey, survey->weight_by_unwind[UNWIND_GUESSED].all);
+
+	if (share < NOTABLE_SHARE ||
+	    survey_alarmed(survey, AUDIT_SKIPPED_CALLERS))
+		return;
+
+	struct finding *found =
+		report_note(survey, 100 * share,
+			    "%s of the stacks have a caller that was guessed, "
+			    "or are taken from a moment nearby.",
+			    PERCENT(share));
+
+	finding_caveat(found, HARMS_CALLERS, "include guesses");
+	finding_explain(
+		found,
+		"total_low and total_high allow for callers that they lack.");
+}
+
+void check_broken_stacks(const struct survey *survey)
+{
+	const struct weight_sum *weights = survey->weight_by_unwind;
+	enum unwind usual = UNWIND_CUT;
+	struct weight_sum cut = { 0 };
+
+	for (enum unwind how = UNWIND_CUT; how < UNWIND_COUNT; how++) {
+		cut.all += weights[how].all;
+		cut.running += weights[how].running;
+		if (weights[how].all > weights[usual].all)
+			usual = how;
+	}
+	if (cut.all)
+		report_cut(survey, survey_extent(survey, cut), usual);
+	else if (weights[UNWIND_WHOLE].all || weights[UNWIND_GUESSED].all)
+		report_pass(survey, 0, "Every stack reaches its root.");
+	else if (survey->has_stacks)
+		finding_leaves_unchecked(
+			report_skip(survey,
+				    "nothing shows whether the stacks reach "
+				    "their roots",
+				    "Read the recording itself, with its "
+				    "binaries."),
+			HARMS_CALLERS);
+	check_guesses(survey);
+}

@@ -1,0 +1,427 @@
+// Code without a name: one finding for each cause.
+#include "analysis/audit/advice.h"
+
+enum gap_cause {
+	GAP_OTHER_MACHINE,
+	GAP_NO_BINARY,
+	GAP_KERNEL,
+	GAP_STRIPPED,
+	GAP_STRIPPED_BY_SYSTEM,
+	GAP_VDSO,
+	GAP_BETWEEN_SYMBOLS,
+	GAP_LEFT_BY_WRITER,
+	GAP_JIT,
+	GAP_NO_MAPPING,
+	// Time without a stack has one for each state.
+	GAP_NO_STACK,
+	// A finding about its binary says it all.
+	GAP_OF_MISFIT = GAP_NO_STACK + STATE_COUNT,
+	GAP_COUNT,
+};
+
+// All the unnamed code of one cause.
+struct name_gap {
+	struct weight_sum weight;
+	size_t modules;
+	const struct unnamed *heaviest;
+	// Its module; or the heaviest one of the user's own, if there is one.
+	const struct module *module;
+	uint64_t own_weight;
+};
+
+static enum gap_cause cause_of_no_symbol(const struct survey *survey,
+					 const struct module *module)
+{
+	if (module->kind == MODULE_NAMED)
+		return GAP_LEFT_BY_WRITER;
+	if (module->kind == MODULE_VDSO)
+		return GAP_VDSO;
+	if (!module_has(module, TRAIT_STRIPPED))
+		return GAP_BETWEEN_SYMBOLS;
+	return module_is_installed(survey, module) ? GAP_STRIPPED_BY_SYSTEM
+						   : GAP_STRIPPED;
+}
+
+static enum gap_cause cause_of(const struct survey *survey,
+			       const struct unnamed *unnamed)
+{
+	const struct module *module =
+		&survey->prof->modules.at[unnamed->module];
+
+	switch (unnamed->reason) {
+	case REASON_NO_STACK:
+		return GAP_NO_STACK + unnamed->state;
+	case REASON_NO_MAPPING:
+		return GAP_NO_MAPPING;
+	case REASON_JIT_CODE:
+		return GAP_JIT;
+	case REASON_NO_SYMBOL:
+		return cause_of_no_symbol(survey, module);
+	default:
+		break;
+	}
+	if (module_is_misfit(survey, module))
+		return GAP_OF_MISFIT;
+	if (survey_fact(survey, FACT_OTHER_MACHINE, NULL) &&
+	    !module_is_gmon(module))
+		return GAP_OTHER_MACHINE;
+	return module_is_kernel(module) ||
+			       unnamed->reason == REASON_KERNEL_HIDDEN
+		       ? GAP_KERNEL
+		       : GAP_NO_BINARY;
+}
+
+static void gap_add(const struct survey *survey, struct name_gap *gap,
+		    const struct unnamed *unnamed)
+{
+	const struct module *module =
+		&survey->prof->modules.at[unnamed->module];
+	const uint64_t weight = unnamed->weight.all;
+
+	gap->weight.all += weight;
+	gap->weight.running += unnamed->weight.running;
+	gap->modules++;
+	if (!module_is_installed(survey, module) && weight > gap->own_weight &&
+	    survey_share(survey, weight) >= NOTABLE_SHARE) {
+		gap->own_weight = weight;
+		gap->module = module;
+	}
+	if (gap->heaviest && weight <= gap->heaviest->weight.all)
+		return;
+	gap->heaviest = unnamed;
+	if (!gap->own_weight)
+		gap->module = module;
+}
+
+static struct finding *report_gap(const struct survey *survey,
+				  const struct name_gap *gap, const char *what)
+{
+	const struct extent extent = survey_extent(survey, gap->weight);
+	const enum reason reason = gap->heaviest->reason;
+
+	return report_doubt(
+		survey,
+		reason == REASON_NO_STACK ? DOUBT_UNPLACED : DOUBT_UNNAMED,
+		extent, "%s of the profile %s.", PERCENT(extent.share), what);
+}
+
+// The gap's modules stand between `before` and `after`.
+static struct finding *report_modules(const struct survey *survey,
+				      const struct name_gap *gap,
+				      const char *before, const char *after)
+{
+	AUTO_FREE char *what = xasprintf(
+		"%s %s%s%s%s", before, module_label(survey, gap->module),
+		gap->modules > 1 ? " and " : "",
+		gap->modules > 1 ? COUNT(gap->modules - 1, "other module") : "",
+		after);
+	struct finding *found = report_gap(survey, gap, what);
+
+	found->module = (uint32_t)(gap->module - survey->prof->modules.at);
+	return found;
+}
+
+static void explain_refusal(const struct survey *survey, struct finding *found,
+			    const struct module *module)
+{
+	if (module->refusal && module->binary)
+		finding_explain(found, "%s was tried, but %s.",
+				survey_text(survey, module->binary),
+				survey_text(survey, module->refusal));
+	else if (module->refusal)
+		finding_explain(found, "The cause: %s.",
+				survey_text(survey, module->refusal));
+}
+
+static void report_other_machine(const struct survey *survey,
+				 const struct name_gap *gap)
+{
+	const struct extent extent = survey_extent(survey, gap->weight);
+	const char *label = module_label(survey, gap->module);
+	struct finding *found = report_doubt(
+		survey, DOUBT_UNNAMED, extent,
+		"It was recorded on another machine, and %s of it has no names "
+		"without files from there, above all %s%s.",
+		PERCENT(extent.share),
+		module_is_kernel(gap->module) ? "/proc/kallsyms" : label,
+		gap->own_weight ? ", your program" : "");
+
+	found->leads = true;
+	finding_fix(found,
+		    "Bring that, for %s. Or name everything there, and bring "
+		    "the one file that this writes",
+		    module_is_kernel(gap->module) ? "--kallsyms"
+						  : "--symbol-path");
+	finding_command(found, "profkit cat %s -o named.samples",
+			survey->inputs);
+}
+
+static const char *words_for_absence(const struct module *module)
+{
+	switch (module->status) {
+	case BINARY_UNREADABLE:
+		return "cannot be read";
+	case BINARY_AMBIGUOUS:
+		return "could be any of several files";
+	default:
+		return "was not found";
+	}
+}
+
+static void report_no_binary(const struct survey *survey,
+			     const struct name_gap *gap)
+{
+	AUTO_FREE char *after =
+		xasprintf(", whose binary %s", words_for_absence(gap->module));
+	struct finding *found = report_modules(
+		survey, gap, "is in",
+		gap->modules > 1 ? ", whose binaries are not at hand" : after);
+
+	found->leads = gap->own_weight > 0;
+	explain_refusal(survey, found, gap->module);
+	advise_on_binary(survey, found, gap->module);
+}
+
+static void report_kernel(const struct survey *survey,
+			  const struct name_gap *gap)
+{
+	struct finding *found = report_gap(
+		survey, gap, "is in the kernel, whose names are not at hand");
+
+	explain_refusal(survey, found, gap->module);
+	advise_on_binary(survey, found,
+			 &(struct module){ .kind = MODULE_KERNEL });
+}
+
+static void report_stripped(const struct survey *survey,
+			    const struct name_gap *gap)
+{
+	struct finding *found = report_modules(survey, gap, "is in parts of",
+					       " that no symbol covers");
+
+	finding_explain(found,
+			"The file is stripped: its functions' names were "
+			"removed. No source code is needed, only those names.");
+	if (module_is_installed(survey, gap->module)) {
+		advise_on_binary(survey, found, gap->module);
+		return;
+	}
+	finding_fix(found, "Link without -s and do not strip, or say where its "
+			   "debug file is");
+	finding_command(found, "profkit flat --symbol-path FOLDER %s",
+			survey->inputs);
+}
+
+static void report_vdso(const struct survey *survey, const struct name_gap *gap)
+{
+	struct finding *found = report_modules(survey, gap, "is in parts of",
+					       " that no symbol covers");
+
+	finding_explain(found, "That is the kernel's code for reading clocks, "
+			       "as clock_gettime does.");
+	finding_fix(found, "Its callers say who reads the clock; see them with "
+			   "`profkit graph`.");
+}
+
+static void report_between_symbols(const struct survey *survey,
+				   const struct name_gap *gap)
+{
+	struct finding *found = report_modules(survey, gap, "is in parts of",
+					       " that no symbol covers");
+
+	finding_explain(found, "Such code is usually the linker's stubs, or "
+			       "assembly without .size.");
+	finding_fix(found, "See the addresses");
+	finding_command(found, "profkit cat %s", survey->inputs);
+}
+
+static void report_left_by_writer(const struct survey *survey,
+				  const struct name_gap *gap)
+{
+	const char *after = " that the file's writer could not name";
+	AUTO_FREE char *nowhere = xasprintf("is in code%s", after);
+	struct finding *found =
+		gap->module->path
+			? report_modules(survey, gap, "is in code of", after)
+			: report_gap(survey, gap, nowhere);
+
+	finding_fix(found,
+		    "Give profkit the recording that the file was made from, "
+		    "on a machine that has the binaries' symbols.");
+}
+
+static void report_jit(const struct survey *survey, const struct name_gap *gap)
+{
+	struct finding *found = report_gap(survey, gap,
+					   "is in code that was made at run "
+					   "time, with no map of its names");
+
+	explain_refusal(survey, found, gap->module);
+	finding_fix(found, "Have the runtime write /tmp/perf-PID.map (node "
+			   "--perf-basic-prof, python -X perf, java "
+			   "-XX:+DumpPerfMapAtExit), and keep it.");
+}
+
+static void report_no_mapping(const struct survey *survey,
+			      const struct name_gap *gap)
+{
+	struct finding *found = report_gap(
+		survey, gap, "is at addresses outside any known module");
+
+	if (survey_has(survey, FORMAT_PPROF)) {
+		finding_explain(found,
+				"The file has neither names nor a list of "
+				"modules, as older versions of Go wrote it.");
+		finding_fix(found, "Have pprof add the names");
+		finding_command(found,
+				"go tool pprof -proto PROGRAM %s > named.pb.gz",
+				survey->inputs);
+		return;
+	}
+	finding_explain(
+		found,
+		"No record says what was loaded there: it was lost, or the "
+		"process was just starting. Source code would not help.");
+	finding_fix(found, "Start the program under the recorder, and give it "
+			   "some seconds of work.");
+}
+
+void finding_blame_proc(struct finding *found)
+{
+	finding_explain(found, "The system refused to show the stacks of "
+			       "blocked threads in /proc.");
+	finding_fix(
+		found,
+		"Record as root, or in a container with --cap-add SYS_PTRACE; "
+		"a setuid program needs root. Otherwise, as root");
+	finding_command(found, "sysctl kernel.yama.ptrace_scope=0");
+}
+
+static void report_no_stack(const struct survey *survey,
+			    const struct name_gap *gap)
+{
+	const enum state state = gap->heaviest->state;
+	struct finding *found = report_gap(
+		survey, gap,
+		state == STATE_BLOCKED ? "is waiting, in no known function"
+		: state == STATE_RUNNABLE
+			? "is waiting for a CPU, in no known function"
+			: "was measured without its place in the code");
+
+	if (state != STATE_BLOCKED &&
+	    survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
+		finding_explain(found, "The system refused perf events, which "
+				       "show where running threads are.");
+		finding_fix(found,
+			    "In a container, allow perf_event_open (Docker: "
+			    "--cap-add PERFMON). Otherwise, as root");
+		finding_command(found, "sysctl kernel.perf_event_paranoid=2");
+	} else if (state == STATE_BLOCKED &&
+		   survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
+		finding_blame_proc(found);
+	} else if (survey_has(survey, FORMAT_LIVE) &&
+		   survey_fact(survey, FACT_LOST, NULL)) {
+		finding_explain(
+			found,
+			"The recorder fell behind, and records were dropped.");
+		finding_fix(found, "Record at a lower rate, with -F.");
+	} else if (survey_has(survey, FORMAT_LIVE)) {
+		finding_explain(found, "It passed between two looks at the "
+				       "thread, as in a very short process.");
+		finding_fix(found, "Record faster, with -F.");
+	} else if (state > STATE_RUNNING) {
+		finding_explain(found, "The recording has the times of the "
+				       "waits, but not their stacks.");
+		advise_recording(survey, found, "Record both");
+	} else {
+		finding_explain(found, "The samples carry no address.");
+		finding_fix(found, "See whose they are");
+		finding_command(found, "profkit flat --by thread,reason %s",
+				survey->inputs);
+	}
+}
+
+static void (*const reporters[GAP_NO_STACK])(const struct survey *,
+					     const struct name_gap *) = {
+	[GAP_OTHER_MACHINE] = report_other_machine,
+	[GAP_NO_BINARY] = report_no_binary,
+	[GAP_KERNEL] = report_kernel,
+	[GAP_STRIPPED] = report_stripped,
+	[GAP_STRIPPED_BY_SYSTEM] = report_stripped,
+	[GAP_VDSO] = report_vdso,
+	[GAP_BETWEEN_SYMBOLS] = report_between_symbols,
+	[GAP_LEFT_BY_WRITER] = report_left_by_writer,
+	[GAP_JIT] = report_jit,
+	[GAP_NO_MAPPING] = report_no_mapping,
+};
+
+// With no samples, a gmon.out's calls are all that it has to show.
+static void check_unnamed_calls(const struct survey *survey)
+{
+	for (uint32_t i = 1; i < survey->prof->modules.len; i++) {
+		const struct module *module = &survey->prof->modules.at[i];
+
+		if (!survey->by_module[i].calls || !module_is_gmon(module) ||
+		    module->status == BINARY_NOT_SOUGHT ||
+		    module->status >= BINARY_MISMATCH)
+			continue;
+
+		struct finding *found =
+			report_doubt(survey, DOUBT_UNNAMED, WHOLE_PROFILE,
+				     "The program's binary %s, so its %s "
+				     "cannot be given names.",
+				     words_for_absence(module),
+				     COUNT(survey->total.calls, "call"));
+
+		found->module = i;
+		found->leads = true;
+		explain_refusal(survey, found, module);
+		advise_on_binary(survey, found, module);
+		return;
+	}
+}
+
+static bool check_time_in_c(const struct survey *survey)
+{
+	uint32_t function = 0;
+	const double share = survey_share(
+		survey, survey_weight_in(survey, ROLE_STANDS_FOR_C, &function));
+
+	if (share <= 0)
+		return false;
+
+	struct finding *found = report_doubt(
+		survey, DOUBT_UNNAMED, SHARE(share),
+		"%s of the profile is in " NAME
+		", which stands for C code or system calls that Go's profiler "
+		"cannot see into.",
+		PERCENT(share), function_name(survey->prof, function));
+
+	finding_explain(found, "Its callers' totals stand.");
+	advise_recording(survey, found, "See that code's own functions");
+	return true;
+}
+
+void check_unattributed(const struct survey *survey)
+{
+	struct name_gap gaps[GAP_COUNT] = { 0 };
+
+	if (!survey->total.weight) {
+		check_unnamed_calls(survey);
+		return;
+	}
+	vec_each (unnamed, &survey->unnamed)
+		gap_add(survey, &gaps[cause_of(survey, unnamed)], unnamed);
+	for (enum gap_cause cause = 0; cause < GAP_OF_MISFIT; cause++) {
+		if (!gaps[cause].modules)
+			continue;
+		if (cause < GAP_NO_STACK)
+			reporters[cause](survey, &gaps[cause]);
+		else
+			report_no_stack(survey, &gaps[cause]);
+	}
+	if (survey_has(survey, FORMAT_PPROF) && check_time_in_c(survey))
+		return;
+	if (!survey->unnamed.len)
+		report_pass(survey, 0, "Every sample has a function's name.");
+}
