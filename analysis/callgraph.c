@@ -57,44 +57,30 @@ static bool add_counted_arcs(struct callgraph *graph)
 	return has_callers;
 }
 
-struct step {
-	uint32_t entry, arc;
-};
-
 struct arc_walk {
 	struct callgraph *graph;
 	uint32_t context;
-	VEC(struct step) path;
-	// For each arc, how often it is on the path from the root.
-	u32_vec on_path;
 };
 
-static void enter_frame(void *context, uint32_t frame, const struct cost *total)
+static uint32_t identify_arc(void *context, uint32_t caller, uint32_t frame)
 {
-	struct arc_walk *walk = context;
-	struct step step = { tally_entry_of(walk->graph->tally, frame,
-					    walk->context),
-			     TABLE_NONE };
+	const struct arc_walk *walk = context;
+	struct tally *tally = walk->graph->tally;
 
-	if (walk->path.len) {
-		step.arc = arc_between(walk->graph,
-				       walk->path.at[walk->path.len - 1].entry,
-				       step.entry);
-		vec_extend(&walk->on_path, (size_t)step.arc + 1);
-		if (!walk->on_path.at[step.arc]++)
-			cost_add(&walk->graph->arcs.at[step.arc].cost, total);
-	}
-	vec_push(&walk->path, step);
+	if (!caller)
+		return TABLE_NONE;
+	return arc_between(walk->graph,
+			   tally_entry_of(tally, caller, walk->context),
+			   tally_entry_of(tally, frame, walk->context));
 }
 
-static void leave_frame(void *context, uint32_t frame)
+static void add_to_arc(void *context, uint32_t arc, uint32_t caller,
+		       const struct cost *total)
 {
-	struct arc_walk *walk = context;
-	const uint32_t arc = walk->path.at[--walk->path.len].arc;
+	const struct arc_walk *walk = context;
 
-	(void)frame;
-	if (arc != TABLE_NONE)
-		walk->on_path.at[arc]--;
+	(void)caller;
+	cost_add(&walk->graph->arcs.at[arc].cost, total);
 }
 
 static void add_sampled_arcs(struct callgraph *graph)
@@ -110,19 +96,17 @@ static void add_sampled_arcs(struct callgraph *graph)
 		stack_tree_add(tree, row->stack, &row->cost);
 		walk.context = row->context;
 	}
-	stack_tree_walk(tree, &(struct stack_visitor){ enter_frame, leave_frame,
+	stack_tree_walk(tree, &(struct stack_visitor){ identify_arc, add_to_arc,
 						       &walk });
-	vec_clear(&walk.path);
-	vec_clear(&walk.on_path);
 }
 
 // The arcs by caller, and the entries by strongly connected component.
-struct shape {
+struct graph_shape {
 	uint32_t *first, *arcs, *component;
 	u32_vec callees_first;
 };
 
-static void shape_clear(struct shape *shape)
+static void shape_clear(struct graph_shape *shape)
 {
 	free(shape->first);
 	free(shape->arcs);
@@ -130,12 +114,12 @@ static void shape_clear(struct shape *shape)
 	vec_clear(&shape->callees_first);
 }
 
-static struct shape find_shape(const struct callgraph *graph)
+static struct graph_shape find_shape(const struct callgraph *graph)
 {
 	const uint32_t nodes = (uint32_t)graph->tally->entries.len;
 	AUTO_FREE uint32_t *targets =
 		xcalloc(graph->arcs.len, sizeof(*targets));
-	struct shape shape = {
+	struct graph_shape shape = {
 		.first = xcalloc((size_t)nodes + 1, sizeof(uint32_t)),
 		.arcs = xcalloc(graph->arcs.len, sizeof(uint32_t)),
 		.component = xcalloc(nodes, sizeof(uint32_t)),
@@ -163,7 +147,8 @@ static struct shape find_shape(const struct callgraph *graph)
 }
 
 // Callers' cycles get the lower numbers.
-static void number_cycles(struct callgraph *graph, const struct shape *shape)
+static void number_cycles(struct callgraph *graph,
+			  const struct graph_shape *shape)
 {
 	const u32_vec *order = &shape->callees_first;
 
@@ -181,7 +166,7 @@ static void number_cycles(struct callgraph *graph, const struct shape *shape)
 }
 
 // A function, or a cycle taken as one.
-struct unit {
+struct call_unit {
 	double samples, weight, calls_in;
 };
 
@@ -193,8 +178,8 @@ static struct cost rounded(double samples, double weight, uint64_t calls)
 }
 
 // Gives an arc its part of the callee's unit, and adds that to the sum.
-static void charge_arc(struct call_arc *arc, const struct unit *callee,
-		       struct unit *sum)
+static void charge_arc(struct call_arc *arc, const struct call_unit *callee,
+		       struct call_unit *sum)
 {
 	const double part = callee->calls_in > 0
 				    ? (double)arc->cost.calls / callee->calls_in
@@ -208,7 +193,7 @@ static void charge_arc(struct call_arc *arc, const struct unit *callee,
 
 // In a static program, main's own caller is counted too.
 static bool starts_program(const struct callgraph *graph,
-			   const struct shape *shape, uint32_t node)
+			   const struct graph_shape *shape, uint32_t node)
 {
 	const struct tally_entry *entries = graph->tally->entries.at;
 	bool found = !strcmp(entries[node].function, "main");
@@ -220,8 +205,9 @@ static bool starts_program(const struct callgraph *graph,
 	return found;
 }
 
-static void sum_uncalled(struct callgraph *graph, const struct shape *shape,
-			 const struct unit *units)
+static void sum_uncalled(struct callgraph *graph,
+			 const struct graph_shape *shape,
+			 const struct call_unit *units)
 {
 	struct tally *tally = graph->tally;
 	uint64_t most = 0;
@@ -243,12 +229,12 @@ static void sum_uncalled(struct callgraph *graph, const struct shape *shape,
 	}
 }
 
-static void propagate(struct callgraph *graph, const struct shape *shape)
+static void propagate(struct callgraph *graph, const struct graph_shape *shape)
 {
 	const uint32_t *component = shape->component;
-	AUTO_FREE struct unit *units =
+	AUTO_FREE struct call_unit *units =
 		xcalloc(shape->callees_first.len, sizeof(*units));
-	struct unit from_outside = { 0 };
+	struct call_unit from_outside = { 0 };
 
 	vec_each (arc, &graph->arcs)
 		if (arc->caller == CALLER_UNKNOWN ||
@@ -257,8 +243,8 @@ static void propagate(struct callgraph *graph, const struct shape *shape)
 				(double)arc->cost.calls;
 	vec_each (node, &shape->callees_first) {
 		struct tally_entry *entry = &graph->tally->entries.at[*node];
-		struct unit sum = { (double)entry->self.samples,
-				    (double)entry->self.weight, 0 };
+		struct call_unit sum = { (double)entry->self.samples,
+					 (double)entry->self.weight, 0 };
 
 		for (uint32_t i = shape->first[*node];
 		     i < shape->first[*node + 1]; i++) {
@@ -287,7 +273,7 @@ static void link_entries(struct callgraph *graph)
 	if (graph->tally->totals == TOTALS_MEASURED)
 		add_sampled_arcs(graph);
 
-	SCOPED(shape_clear) struct shape shape = find_shape(graph);
+	SCOPED(shape_clear) struct graph_shape shape = find_shape(graph);
 
 	number_cycles(graph, &shape);
 	if (graph->tally->totals == TOTALS_UNKNOWN && has_callers)
@@ -318,11 +304,8 @@ bool callgraph_arc_has_time(const struct callgraph *graph,
 	if (graph->tally->totals != TOTALS_ESTIMATED)
 		return graph->tally->totals == TOTALS_MEASURED &&
 		       arc->caller != CALLER_UNKNOWN;
-	if (arc->caller == CALLER_UNKNOWN)
-		return true;
 	return arc->caller != arc->callee &&
-	       (!graph->cycle[arc->caller] ||
-		graph->cycle[arc->caller] != graph->cycle[arc->callee]);
+	       !callgraph_arc_is_in_cycle(graph, arc);
 }
 
 static bool keeps_functions_whole(const struct tally *tally)

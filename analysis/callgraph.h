@@ -32,6 +32,13 @@ struct callgraph *callgraph_new(const struct profile *prof, uint32_t event,
 void callgraph_free(struct callgraph *graph);
 DEFINE_AUTO(struct callgraph, callgraph_free)
 
+static inline bool callgraph_arc_is_in_cycle(const struct callgraph *graph,
+					     const struct call_arc *arc)
+{
+	return arc->caller != CALLER_UNKNOWN && graph->cycle[arc->caller] &&
+	       graph->cycle[arc->caller] == graph->cycle[arc->callee];
+}
+
 // Whether the arc's time is known: it is not, for an estimate inside a cycle.
 bool callgraph_arc_has_time(const struct callgraph *graph,
 			    const struct call_arc *arc);

@@ -27,6 +27,36 @@ struct event_summary *events_summarize(const struct profile *prof)
 	return events;
 }
 
+// The least weight that a sample has. perf now and then gives one sample
+// several periods, which still leaves whole numbers.
+uint64_t events_common_period(const struct profile *prof, uint32_t event,
+			      const struct event_summary *summary)
+{
+	uint64_t period = 0;
+
+	if (summary->uncounted)
+		return 0;
+	vec_each (row, &prof->rows) {
+		if (!row_weighs_in(prof, row, event))
+			continue;
+
+		const uint64_t each =
+			row->cost.weight / MAX(row->cost.samples, 1U);
+
+		period = period ? MIN(period, each) : each;
+	}
+	vec_each (row, &prof->rows)
+		if (period && row_weighs_in(prof, row, event) &&
+		    row->cost.weight % period)
+			return 0;
+	// Or it is a divisor by chance, such as 1.
+	return period && summary->total.weight / period <=
+				       summary->total.samples +
+					       summary->total.samples / 100
+		       ? period
+		       : 0;
+}
+
 // Above zero if the first is the better one to show.
 static int compare_events(const struct profile *prof,
 			  const struct event_summary *events, uint32_t a,

@@ -15,6 +15,24 @@ struct event_summary {
 // An array indexed by event, for the caller to free.
 struct event_summary *events_summarize(const struct profile *prof);
 
+// The weight of one of the event's samples, which divides every row's. Zero if
+// samples differ, or are not counted.
+uint64_t events_common_period(const struct profile *prof, uint32_t event,
+			      const struct event_summary *summary);
+
+static inline bool row_weighs_in(const struct profile *prof,
+				 const struct row *row, uint32_t event)
+{
+	return row->cost.weight && row_context(prof, row)->event == event;
+}
+
+// Rows whose event does not tell are running.
+static inline enum state row_state(const struct profile *prof,
+				   const struct row *row)
+{
+	return MAX(row_context(prof, row)->state, STATE_RUNNING);
+}
+
 // The event of that name with the most samples. With a null name: `wall` if
 // there is one, else the one with the most samples. Zero if there is none.
 uint32_t events_choose(const struct profile *prof, const char *name);

@@ -2,8 +2,8 @@
 
 #include "model/spans.h"
 
-// The work of a reshaping that takes frames out of stacks.
-struct pruning {
+// The work of a reshaping that changes the frames of stacks.
+struct restacking {
 	const struct profile *base;
 	struct profile *view;
 	// What each of the base's locations and stacks becomes; zero if no
@@ -12,10 +12,21 @@ struct pruning {
 	bool is_mine;
 };
 
-static void pruning_clear(struct pruning *pruning)
+// Its view is the caller's to free.
+static struct restacking restacking_of(const struct profile *base)
 {
-	free(pruning->locations);
-	free(pruning->stacks);
+	return (struct restacking){
+		.base = base,
+		.view = view_without_rows(base),
+		.locations = xcalloc(base->locations.len, sizeof(uint32_t)),
+		.stacks = xcalloc(base->stacks.len, sizeof(uint32_t)),
+	};
+}
+
+static void restacking_clear(struct restacking *restacking)
+{
+	free(restacking->locations);
+	free(restacking->stacks);
 }
 
 // The location with only these frames, which come innermost first.
@@ -41,15 +52,10 @@ static bool is_same_function(const struct profile *prof, uint32_t a, uint32_t b)
 
 // Starts the view, and takes frames out of its locations: the hidden ones or,
 // with a null for those, each that its own function was inlined into.
-static struct pruning prune_locations(const struct profile *base,
-				      const bool *hidden)
+static struct restacking prune_locations(const struct profile *base,
+					 const bool *hidden)
 {
-	struct pruning pruning = {
-		.base = base,
-		.view = view_without_rows(base),
-		.locations = xcalloc(base->locations.len, sizeof(uint32_t)),
-		.stacks = xcalloc(base->stacks.len, sizeof(uint32_t)),
-	};
+	struct restacking restacking = restacking_of(base);
 	AUTO_VEC u32_vec kept = { 0 };
 
 	for (uint32_t i = 1; i < base->locations.len; i++) {
@@ -64,36 +70,36 @@ static struct pruning prune_locations(const struct profile *base,
 				   : !is_same_function(base, inner, frame))
 				vec_push(&kept, frame);
 		}
-		pruning.locations[i] =
+		restacking.locations[i] =
 			kept.len == count
 				? i
-				: with_frames(pruning.view, *at, &kept);
+				: with_frames(restacking.view, *at, &kept);
 	}
-	return pruning;
+	return restacking;
 }
 
 // What stack `index` of the base becomes, given what its two parts became.
-static uint32_t join(struct pruning *pruning, uint32_t index, uint32_t caller,
-		     uint32_t location)
+static uint32_t join(struct restacking *restacking, uint32_t index,
+		     uint32_t caller, uint32_t location)
 {
-	const struct stack *old = &pruning->base->stacks.at[index];
+	const struct stack *old = &restacking->base->stacks.at[index];
 
 	if (caller == old->caller && location == old->location)
 		return index;
-	return location ? profile_stack(pruning->view, caller, location)
+	return location ? profile_stack(restacking->view, caller, location)
 			: caller;
 }
 
-static uint32_t stand_in(const struct pruning *pruning, uint32_t stack)
+static uint32_t stand_in(const struct restacking *restacking, uint32_t stack)
 {
-	struct profile *view = pruning->view;
+	struct profile *view = restacking->view;
 	const uint32_t sampled = stack_frame(view, stack)->function;
 	struct function function = { 0 };
 	uint32_t module = 0;
 
-	function.name = profile_string(view, pruning->is_mine ? NOT_MINE_NAME
-							      : HIDDEN_NAME);
-	if (pruning->is_mine) {
+	function.name = profile_string(view, restacking->is_mine ? NOT_MINE_NAME
+								 : HIDDEN_NAME);
+	if (restacking->is_mine) {
 		function.module = view->functions.at[sampled].module;
 		module = stack_location(view, stack)->module;
 	}
@@ -108,33 +114,33 @@ static uint32_t stand_in(const struct pruning *pruning, uint32_t stack)
 
 static bool hide_in_row(void *context, struct profile *view, struct row *row)
 {
-	const struct pruning *pruning = context;
+	const struct restacking *restacking = context;
 
 	if (row_context(view, row)->arcs &&
-	    !pruning->locations[view->stacks.at[row->stack].location])
+	    !restacking->locations[view->stacks.at[row->stack].location])
 		return false;
-	row->stack =
-		pruning->stacks[row->stack] ?: stand_in(pruning, row->stack);
+	row->stack = restacking->stacks[row->stack]
+			     ?: stand_in(restacking, row->stack);
 	return true;
 }
 
 static struct profile *hide(const struct profile *base, const bool *hidden,
 			    bool is_mine)
 {
-	SCOPED(pruning_clear)
-	struct pruning pruning = prune_locations(base, hidden);
+	SCOPED(restacking_clear)
+	struct restacking restacking = prune_locations(base, hidden);
 
-	pruning.is_mine = is_mine;
+	restacking.is_mine = is_mine;
 	// A stack comes after its caller, so one sweep does them all.
 	for (uint32_t i = 1; i < base->stacks.len; i++) {
 		const struct stack *stack = &base->stacks.at[i];
 
-		pruning.stacks[i] =
-			join(&pruning, i, pruning.stacks[stack->caller],
-			     pruning.locations[stack->location]);
+		restacking.stacks[i] =
+			join(&restacking, i, restacking.stacks[stack->caller],
+			     restacking.locations[stack->location]);
 	}
-	view_add_rows(pruning.view, base, hide_in_row, &pruning);
-	return pruning.view;
+	view_add_rows(restacking.view, base, hide_in_row, &restacking);
+	return restacking.view;
 }
 
 struct profile *reshape_hide(const struct profile *base, const bool *hidden)
@@ -172,31 +178,32 @@ static uint32_t without_innermost_frame(struct profile *view, uint32_t stack)
 
 static bool collapse_row(void *context, struct profile *view, struct row *row)
 {
-	const struct pruning *pruning = context;
+	const struct restacking *restacking = context;
 	const struct stack *stack = &view->stacks.at[row->stack];
 
 	if (row_context(view, row)->arcs)
 		return !recurses(view, stack->caller, stack->location);
-	row->stack = pruning->stacks[row->stack];
+	row->stack = restacking->stacks[row->stack];
 	return true;
 }
 
 struct profile *reshape_collapse_recursion(const struct profile *base)
 {
-	SCOPED(pruning_clear)
-	struct pruning pruning = prune_locations(base, NULL);
+	SCOPED(restacking_clear)
+	struct restacking restacking = prune_locations(base, NULL);
 
 	for (uint32_t i = 1; i < base->stacks.len; i++) {
 		const struct stack *stack = &base->stacks.at[i];
-		const uint32_t location = pruning.locations[stack->location];
-		uint32_t caller = pruning.stacks[stack->caller];
+		const uint32_t location = restacking.locations[stack->location];
+		uint32_t caller = restacking.stacks[stack->caller];
 
-		if (recurses(pruning.view, caller, location))
-			caller = without_innermost_frame(pruning.view, caller);
-		pruning.stacks[i] = join(&pruning, i, caller, location);
+		if (recurses(restacking.view, caller, location))
+			caller = without_innermost_frame(restacking.view,
+							 caller);
+		restacking.stacks[i] = join(&restacking, i, caller, location);
 	}
-	view_add_rows(pruning.view, base, collapse_row, &pruning);
-	return pruning.view;
+	view_add_rows(restacking.view, base, collapse_row, &restacking);
+	return restacking.view;
 }
 
 struct profile *reshape_time_step(const struct profile *base, uint64_t step_ns)
@@ -228,4 +235,86 @@ struct profile *reshape_mark_steps(const struct profile *base)
 		row_divide(view, row, base->detail.time_step_ns, add_with_step,
 			   view);
 	return view;
+}
+
+static bool invert_row(void *context, struct profile *view, struct row *row)
+{
+	const struct restacking *restacking = context;
+	uint32_t *inverted = &restacking->stacks[row->stack];
+
+	if (row_context(view, row)->arcs)
+		return false;
+	for (uint32_t stack = *inverted ? 0 : row->stack; stack;
+	     stack = view->stacks.at[stack].caller)
+		*inverted = profile_stack(
+			view, *inverted,
+			restacking->locations[view->stacks.at[stack].location]);
+	row->stack = *inverted;
+	return true;
+}
+
+struct profile *reshape_invert(const struct profile *base)
+{
+	SCOPED(restacking_clear)
+	struct restacking restacking = restacking_of(base);
+	AUTO_VEC u32_vec frames = { 0 };
+
+	for (uint32_t i = 1; i < base->locations.len; i++) {
+		size_t count = 0;
+
+		for (uint32_t frame = base->locations.at[i].frame; frame;
+		     frame = base->frames.at[frame].outer)
+			count++;
+		vec_extend(&frames, count);
+		frames.len = count;
+		for (uint32_t frame = base->locations.at[i].frame; frame;
+		     frame = base->frames.at[frame].outer)
+			frames.at[--count] = frame;
+		restacking.locations[i] =
+			frames.len == 1
+				? i
+				: with_frames(restacking.view,
+					      base->locations.at[i], &frames);
+	}
+	view_add_rows(restacking.view, base, invert_row, &restacking);
+	return restacking.view;
+}
+
+static bool start_row(void *context, struct profile *view, struct row *row)
+{
+	row->stack = ((const struct restacking *)context)->stacks[row->stack];
+	return row->stack && !row_context(view, row)->arcs;
+}
+
+struct profile *reshape_start_at(const struct profile *base, const bool *wanted)
+{
+	SCOPED(restacking_clear)
+	struct restacking restacking = restacking_of(base);
+	AUTO_VEC u32_vec frames = { 0 };
+
+	for (uint32_t i = 1; i < base->locations.len; i++) {
+		size_t kept = 0;
+
+		frames.len = 0;
+		for (uint32_t frame = base->locations.at[i].frame; frame;
+		     frame = base->frames.at[frame].outer) {
+			vec_push(&frames, frame);
+			if (wanted[base->frames.at[frame].function])
+				kept = frames.len;
+		}
+		frames.len = kept;
+		restacking.locations[i] = with_frames(
+			restacking.view, base->locations.at[i], &frames);
+	}
+	for (uint32_t i = 1; i < base->stacks.len; i++) {
+		const struct stack *stack = &base->stacks.at[i];
+		const uint32_t caller = restacking.stacks[stack->caller];
+
+		restacking.stacks[i] =
+			join(&restacking, i, caller,
+			     caller ? stack->location
+				    : restacking.locations[stack->location]);
+	}
+	view_add_rows(restacking.view, base, start_row, &restacking);
+	return restacking.view;
 }

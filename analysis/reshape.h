@@ -1,4 +1,4 @@
-// Views of a symbolized profile with the same cost in other stacks or contexts.
+// Views of a symbolized profile whose rows have other stacks or contexts.
 // Each is for the caller to free.
 #pragma once
 
@@ -25,3 +25,11 @@ struct profile *reshape_time_step(const struct profile *base, uint64_t step_ns);
 // Each row with a timestamp has a context that tells its time step, as the key
 // `time` needs. Call spans_check_step first.
 struct profile *reshape_mark_steps(const struct profile *base);
+
+// Each stack from its leaf to its root, inlined frames too. Counted calls are
+// left out.
+struct profile *reshape_invert(const struct profile *base);
+// Each stack from its outermost frame in a wanted function on; `wanted` is
+// indexed by function. Stacks without one, and counted calls, are left out.
+struct profile *reshape_start_at(const struct profile *base,
+				 const bool *wanted);

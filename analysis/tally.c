@@ -238,29 +238,23 @@ static void count_effective_samples(struct tally *tally)
 struct total_walk {
 	struct tally *tally;
 	uint32_t context;
-	// For each entry, how often it is on the path from the root.
-	u32_vec on_path;
-	u32_vec path;
 };
 
-static void enter_frame(void *context, uint32_t frame, const struct cost *total)
+static uint32_t identify_entry(void *context, uint32_t caller, uint32_t frame)
 {
-	struct total_walk *walk = context;
-	const uint32_t entry =
-		tally_entry_of(walk->tally, frame, walk->context);
+	const struct total_walk *walk = context;
 
-	vec_extend(&walk->on_path, (size_t)entry + 1);
-	vec_push(&walk->path, entry);
-	if (!walk->on_path.at[entry]++)
-		cost_add(&walk->tally->entries.at[entry].total, total);
+	(void)caller;
+	return tally_entry_of(walk->tally, frame, walk->context);
 }
 
-static void leave_frame(void *context, uint32_t frame)
+static void add_to_total(void *context, uint32_t entry, uint32_t caller,
+			 const struct cost *total)
 {
-	struct total_walk *walk = context;
+	const struct total_walk *walk = context;
 
-	(void)frame;
-	walk->on_path.at[walk->path.at[--walk->path.len]]--;
+	(void)caller;
+	cost_add(&walk->tally->entries.at[entry].total, total);
 }
 
 struct classed_row {
@@ -275,7 +269,7 @@ static void sum_totals(struct tally *tally)
 	struct stack_tree *tree = stack_tree_new(tally->prof);
 	AUTO_VEC VEC(struct classed_row) rows = { 0 };
 	struct total_walk walk = { .tally = tally };
-	const struct stack_visitor visitor = { enter_frame, leave_frame,
+	const struct stack_visitor visitor = { identify_entry, add_to_total,
 					       &walk };
 
 	vec_each (row, &tally->prof->rows)
@@ -297,8 +291,6 @@ static void sum_totals(struct tally *tally)
 			stack_tree_walk(tree, &visitor);
 		}
 	}
-	vec_clear(&walk.on_path);
-	vec_clear(&walk.path);
 	tally->totals = TOTALS_MEASURED;
 }
 

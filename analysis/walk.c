@@ -1,6 +1,6 @@
 #include "analysis/walk.h"
 
-struct node {
+struct stack_node {
 	struct cost cost;
 	uint32_t first_child, next_sibling;
 };
@@ -8,10 +8,13 @@ struct node {
 struct stack_tree {
 	const struct profile *prof;
 	// Both are indexed by stack.
-	struct node *nodes;
+	struct stack_node *nodes;
 	bool *is_member;
 	u32_vec members;
 	u32_vec inlined;
+	// What the frames from the root on stand for, and how often each index
+	// is among them.
+	u32_vec path, times_on_path;
 };
 
 struct stack_tree *stack_tree_new(const struct profile *prof)
@@ -32,6 +35,8 @@ void stack_tree_free(struct stack_tree *tree)
 	free(tree->is_member);
 	vec_clear(&tree->members);
 	vec_clear(&tree->inlined);
+	vec_clear(&tree->path);
+	vec_clear(&tree->times_on_path);
 	free(tree);
 }
 
@@ -59,8 +64,8 @@ static void link_and_sum(struct stack_tree *tree)
 {
 	while (tree->members.len) {
 		const uint32_t stack = tree->members.at[--tree->members.len];
-		struct node *node = &tree->nodes[stack];
-		struct node *caller =
+		struct stack_node *node = &tree->nodes[stack];
+		struct stack_node *caller =
 			&tree->nodes[tree->prof->stacks.at[stack].caller];
 
 		cost_add(&caller->cost, &node->cost);
@@ -73,25 +78,42 @@ static void link_and_sum(struct stack_tree *tree)
 static void enter(struct stack_tree *tree, uint32_t stack,
 		  const struct stack_visitor *visitor)
 {
-	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
-	     frame = tree->prof->frames.at[frame].outer)
+	const struct profile *prof = tree->prof;
+	uint32_t caller =
+		stack_location(prof, prof->stacks.at[stack].caller)->frame;
+
+	for (uint32_t frame = stack_location(prof, stack)->frame; frame;
+	     frame = prof->frames.at[frame].outer)
 		vec_push(&tree->inlined, frame);
-	while (tree->inlined.len)
-		visitor->enter(visitor->context,
-			       tree->inlined.at[--tree->inlined.len],
-			       &tree->nodes[stack].cost);
+	while (tree->inlined.len) {
+		const uint32_t frame = tree->inlined.at[--tree->inlined.len];
+		const uint32_t index =
+			visitor->identify(visitor->context, caller, frame);
+
+		vec_push(&tree->path, index);
+		if (index != TABLE_NONE) {
+			vec_extend(&tree->times_on_path, (size_t)index + 1);
+			if (!tree->times_on_path.at[index]++)
+				visitor->add(visitor->context, index, caller,
+					     &tree->nodes[stack].cost);
+		}
+		caller = frame;
+	}
 }
 
 // Returns the next stack that has the same caller, or 0.
-static uint32_t leave(struct stack_tree *tree, uint32_t stack,
-		      const struct stack_visitor *visitor)
+static uint32_t leave(struct stack_tree *tree, uint32_t stack)
 {
 	const uint32_t sibling = tree->nodes[stack].next_sibling;
 
 	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
-	     frame = tree->prof->frames.at[frame].outer)
-		visitor->leave(visitor->context, frame);
-	tree->nodes[stack] = (struct node){ 0 };
+	     frame = tree->prof->frames.at[frame].outer) {
+		const uint32_t index = tree->path.at[--tree->path.len];
+
+		if (index != TABLE_NONE)
+			tree->times_on_path.at[index]--;
+	}
+	tree->nodes[stack] = (struct stack_node){ 0 };
 	return sibling;
 }
 
@@ -109,9 +131,9 @@ void stack_tree_walk(struct stack_tree *tree,
 			enter(tree, stack, visitor);
 			next = tree->nodes[stack].first_child;
 		} else {
-			next = leave(tree, stack, visitor);
+			next = leave(tree, stack);
 			stack = tree->prof->stacks.at[stack].caller;
 		}
 	}
-	tree->nodes[0] = (struct node){ 0 };
+	tree->nodes[0] = (struct stack_node){ 0 };
 }

@@ -6,11 +6,15 @@
 
 struct stack_tree;
 
+// Sums something that a frame stands for, such as its function or the call that
+// led to it, once for each stack that holds it, however often it recurs there.
+// Inlined frames are visited too, and a root's caller is 0.
 struct stack_visitor {
-	// Inlined frames are visited too. `total` is the cost of all stacks
-	// that pass through the frame at this place in the tree.
-	void (*enter)(void *context, uint32_t frame, const struct cost *total);
-	void (*leave)(void *context, uint32_t frame);
+	// A small index for that thing, or TABLE_NONE.
+	uint32_t (*identify)(void *context, uint32_t caller, uint32_t frame);
+	// `total` is the cost of all stacks that pass through the frame here.
+	void (*add)(void *context, uint32_t index, uint32_t caller,
+		    const struct cost *total);
 	void *context;
 };
 

@@ -68,11 +68,16 @@ struct error *grid_check_options(const struct column *columns,
 	return check_columns(columns, "--columns", opts->columns);
 }
 
+static bool is_at_terminal(const struct options *opts, int format)
+{
+	return format == GRID_TEXT && !opts->output && isatty(STDOUT_FILENO);
+}
+
 static size_t line_width(const struct options *opts, int format)
 {
 	struct winsize screen = { 0 };
 
-	if (format == GRID_TEXT && !opts->output &&
+	if (is_at_terminal(opts, format) &&
 	    !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
 		return screen.ws_col ?: USUAL_LINE_WIDTH;
 	return opts->short_names ? USUAL_LINE_WIDTH : 0;
@@ -94,11 +99,15 @@ struct grid_request grid_request_of(const struct options *opts)
 
 struct table_request table_request_of(const struct options *opts)
 {
-	return (struct table_request){ .grid = grid_request_of(opts),
+	const struct grid_request grid = grid_request_of(opts);
+
+	return (struct table_request){ .grid = grid,
 				       .by = opts->by,
 				       .has_groups = opts->groups.len,
 				       .by_total = opts->total,
 				       .one_event = opts->event,
+				       .at_terminal = is_at_terminal(
+					       opts, (int)grid.format),
 				       .remarks = remarks_of(opts) };
 }
 

@@ -20,6 +20,15 @@ const struct option_spec option_specs[] = {
 	{ SET_FLAT, "total", 0, FLAG(total),
 	  "also show each row's cost with its callees, and sort by that" },
 
+	{ SET_ROOTS, "function", 0, VALUE("RE", LIST, functions),
+	  "start from the functions that match" },
+
+	{ SET_TREE, "min", 0, VALUE("P", TEXT, least_percent),
+	  "gather branches under P% of the profile into [other]; 0 shows all" },
+
+	{ SET_INVERTED, "inverted", 0, FLAG(inverted),
+	  "start from the sampled functions, and go on to their callers" },
+
 	{ SET_ANNOTATE, "function", 0, VALUE("RE", LIST, functions),
 	  "show the functions that match, however small" },
 	{ SET_ANNOTATE, "total", 0, FLAG(total),

@@ -34,6 +34,9 @@ struct options {
 
 	bool raw;
 
+	const char *least_percent;
+	bool inverted;
+
 	text_vec functions;
 	const char *context;
 	bool instructions;
@@ -64,6 +67,9 @@ struct options {
 enum option_set {
 	SET_INSPECT,
 	SET_FLAT,
+	SET_ROOTS,
+	SET_TREE,
+	SET_INVERTED,
 	SET_ANNOTATE,
 	SET_AUDIT,
 	SET_DIFF,

@@ -154,6 +154,36 @@ struct error *session_groups(struct session *session, struct groups *groups)
 		"--group");
 }
 
+struct error *session_wanted_functions(const struct session *session,
+				       bool **wanted_out)
+{
+	const struct options *opts = session->opts;
+	const struct profile *prof = session->prof;
+
+	if (!opts->functions.len)
+		return NULL;
+
+	bool *wanted = xcalloc(prof->functions.len, sizeof(*wanted));
+
+	*wanted_out = wanted;
+	vec_each (text, &opts->functions) {
+		AUTO(pattern_free) struct pattern *pattern = NULL;
+
+		TRY(error_prefix(pattern_new(span_of(*text), &pattern),
+				 "--function"));
+		for (uint32_t frame = 1; frame < prof->frames.len; frame++)
+			wanted[prof->frames.at[frame].function] |=
+				pattern_matches_frame(pattern, prof, frame);
+		TRY(pattern_check(pattern));
+		if (!pattern_ever_matched(pattern))
+			say_remark(opts,
+				   "--function '%s' matches no function; "
+				   "'profkit flat --total' lists them",
+				   *text);
+	}
+	return NULL;
+}
+
 struct error *session_prepare_stream(struct session *session)
 {
 	if (session->opts->event)

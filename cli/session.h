@@ -47,6 +47,11 @@ MUST_CHECK struct error *session_load_as(const struct load_request *request,
 // been loaded for KEY_GROUP.
 MUST_CHECK struct error *session_groups(struct session *session,
 					struct groups *groups);
+// For each function, whether --function matches it, for the caller to free even
+// after an error. It is null without that option.
+MUST_CHECK struct error *session_wanted_functions(const struct session *session,
+						  bool **wanted_out);
+
 // Seeks the loaded profile's source files. Fails if -o would replace one.
 MUST_CHECK struct error *session_find_sources(const struct session *session);
 

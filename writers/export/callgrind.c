@@ -3,15 +3,16 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "analysis/graph.h"
 #include "analysis/walk.h"
 #include "base/escape.h"
-#include "writers/export/graph.h"
+#include "writers/export/export.h"
 
 #define NO_CALLEE UINT32_MAX
 #define NO_NAME "???"
 
 // A line of a function with its own cost, or with that of its calls to another.
-struct site {
+struct costed_line {
 	// Nodes of the graph.
 	uint32_t function, callee;
 	str_id file;
@@ -21,35 +22,23 @@ struct site {
 	uint64_t weights[STATE_COUNT], calls;
 };
 
-// How often an arc is on the stack being walked.
-struct open_arc {
-	uint32_t caller, callee;
-	uint32_t depth;
-};
-
-struct open_frame {
-	uint32_t frame, node, arc;
-};
-
-struct writer {
+struct callgrind_writer {
 	const struct export_job *job;
 	const struct profile *prof;
 	struct graph graph;
-	TABLE(struct site) sites;
+	TABLE(struct costed_line) sites;
 	// For each node, its heaviest site with a file, or null.
-	const struct site **homes;
+	const struct costed_line **homes;
 	// Whether each of callgrind's names was spelled out yet.
 	bool *file_is_named, *module_is_named, *node_is_named;
 	bool by_state;
 	struct buffer scratch;
 
-	// The walk: the state of its stacks, and where it is.
+	// That of the stacks being walked.
 	enum state state;
-	VEC(struct open_frame) path;
-	TABLE(struct open_arc) open_arcs;
 };
 
-static void writer_clear(struct writer *w)
+static void writer_clear(struct callgrind_writer *w)
 {
 	graph_clear(&w->graph);
 	table_clear(&w->sites);
@@ -58,62 +47,51 @@ static void writer_clear(struct writer *w)
 	free(w->module_is_named);
 	free(w->node_is_named);
 	buffer_clear(&w->scratch);
-	vec_clear(&w->path);
-	table_clear(&w->open_arcs);
 }
 
-static struct site *site_of(struct writer *w, uint32_t frame, uint32_t callee)
+static struct costed_line *site_of(struct callgrind_writer *w, uint32_t frame,
+				   uint32_t callee)
 {
 	const struct frame *at = &w->prof->frames.at[frame];
-	const struct site key = { graph_node_of(&w->graph, frame), callee,
-				  at->file, .line = at->line };
+	const struct costed_line key = { graph_node_of(&w->graph, frame),
+					 callee, at->file, .line = at->line };
 
 	return table_entry_before(&w->sites, &key, weights);
 }
 
-// As in the call graph, an arc counts once however often a stack takes it.
-static void enter_frame(void *context, uint32_t frame, const struct cost *total)
+// The index of the graph's arc, or TABLE_NONE.
+static uint32_t identify_arc(void *context, uint32_t caller, uint32_t frame)
 {
-	struct writer *w = context;
-	struct open_frame open = { frame, graph_node_of(&w->graph, frame),
-				   TABLE_NONE };
+	const struct graph *graph =
+		&((struct callgrind_writer *)context)->graph;
+	const struct call_arc key = { graph_node_of(graph, caller),
+				      .callee = graph_node_of(graph, frame) };
 
-	if (w->path.len) {
-		const struct open_frame *caller = &w->path.at[w->path.len - 1];
-		const struct open_arc arc = { caller->node, open.node, 0 };
-
-		open.arc = table_intern_before(&w->open_arcs, &arc, depth);
-		if (!w->open_arcs.at[open.arc].depth++) {
-			struct site *site =
-				site_of(w, caller->frame, open.node);
-
-			site->weights[w->state] += total->weight;
-			site->calls += MAX(total->samples, 1U);
-		}
-	}
-	vec_push(&w->path, open);
+	return caller ? table_find_before(&graph->calls->arcs, &key, cost)
+		      : TABLE_NONE;
 }
 
-static void leave_frame(void *context, uint32_t frame)
+static void add_call(void *context, uint32_t arc, uint32_t caller,
+		     const struct cost *total)
 {
-	struct writer *w = context;
-	const uint32_t arc = w->path.at[--w->path.len].arc;
+	struct callgrind_writer *w = context;
+	struct costed_line *site =
+		site_of(w, caller, w->graph.calls->arcs.at[arc].callee);
 
-	(void)frame;
-	if (arc != TABLE_NONE)
-		w->open_arcs.at[arc].depth--;
+	site->weights[w->state] += total->weight;
+	site->calls += MAX(total->samples, 1U);
 }
 
-static void add_stacks(struct writer *w)
+static void add_stacks(struct callgrind_writer *w)
 {
 	const struct profile *prof = w->prof;
 	AUTO(stack_tree_free) struct stack_tree *tree = stack_tree_new(prof);
-	const struct stack_visitor visitor = { enter_frame, leave_frame, w };
+	const struct stack_visitor visitor = { identify_arc, add_call, w };
 
 	for (w->state = STATE_RUNNING; w->state < STATE_COUNT; w->state++) {
 		vec_each (row, &prof->rows) {
 			if (!export_takes(w->job, row) ||
-			    export_state(w->job, row) != w->state)
+			    row_state(w->job->prof, row) != w->state)
 				continue;
 			site_of(w, stack_location(prof, row->stack)->frame,
 				NO_CALLEE)
@@ -126,7 +104,7 @@ static void add_stacks(struct writer *w)
 }
 
 // An arc's estimate is shared among its call sites by their calls.
-static void add_counted_calls(struct writer *w)
+static void add_counted_calls(struct callgrind_writer *w)
 {
 	const struct profile *prof = w->prof;
 	const struct callgraph *calls = w->graph.calls;
@@ -142,17 +120,14 @@ static void add_counted_calls(struct writer *w)
 		const uint32_t entered =
 			stack_location(prof, row->stack)->frame;
 		const uint32_t frame = stack_location(prof, from)->frame;
-		const struct call_arc key = { graph_node_of(&w->graph, frame),
-					      .callee = graph_node_of(
-						      &w->graph, entered) };
-		const uint32_t index =
-			table_find_before(&calls->arcs, &key, cost);
+		const uint32_t index = identify_arc(w, frame, entered);
 
 		if (index == TABLE_NONE || !row->cost.calls)
 			continue;
 
 		const struct cost *whole = &calls->arcs.at[index].cost;
-		struct site *site = site_of(w, frame, key.callee);
+		struct costed_line *site =
+			site_of(w, frame, calls->arcs.at[index].callee);
 
 		site->calls += row->cost.calls;
 		site->weights[STATE_RUNNING] = round_to_u64(
@@ -161,7 +136,7 @@ static void add_counted_calls(struct writer *w)
 	}
 }
 
-static uint64_t site_weight(const struct site *site)
+static uint64_t site_weight(const struct costed_line *site)
 {
 	return site->weights[STATE_RUNNING] + site->weights[STATE_RUNNABLE] +
 	       site->weights[STATE_BLOCKED];
@@ -170,7 +145,7 @@ static uint64_t site_weight(const struct site *site)
 static int compare_sites(const void *a, const void *b, void *context)
 {
 	const struct graph_node *nodes = context;
-	const struct site *x = a, *y = b;
+	const struct costed_line *x = a, *y = b;
 
 	if (x->function != y->function)
 		return COMPARE(nodes[x->function].rank,
@@ -181,10 +156,10 @@ static int compare_sites(const void *a, const void *b, void *context)
 				  : COMPARE(y->callee, x->callee);
 }
 
-static void find_homes(struct writer *w)
+static void find_homes(struct callgrind_writer *w)
 {
 	vec_each (site, &w->sites) {
-		const struct site **home = &w->homes[site->function];
+		const struct costed_line **home = &w->homes[site->function];
 
 		if (site->file &&
 		    (!*home || site_weight(site) > site_weight(*home)))
@@ -194,15 +169,15 @@ static void find_homes(struct writer *w)
 
 // "key=(id) name" at first and "key=(id)" from then on, which also keeps a name
 // that starts with a bracket from being taken for an id.
-static void put_name(const struct writer *w, const char *key, uint32_t id,
-		     bool *is_named, const char *name)
+static void put_name(const struct callgrind_writer *w, const char *key,
+		     uint32_t id, bool *is_named, const char *name)
 {
 	fprintf(w->job->out, "%s=(%" PRIu32 ")%s%s\n", key, id + 1,
 		is_named[id] ? "" : " ", is_named[id] ? "" : name);
 	is_named[id] = true;
 }
 
-static void put_string(struct writer *w, const char *key, str_id id,
+static void put_string(struct callgrind_writer *w, const char *key, str_id id,
 		       bool *is_named)
 {
 	w->scratch.len = 0;
@@ -212,12 +187,13 @@ static void put_string(struct writer *w, const char *key, str_id id,
 	put_name(w, key, id, is_named, buffer_text(&w->scratch));
 }
 
-static str_id home_file(const struct writer *w, uint32_t node)
+static str_id home_file(const struct callgrind_writer *w, uint32_t node)
 {
 	return w->homes[node] ? w->homes[node]->file : 0;
 }
 
-static void put_function(struct writer *w, uint32_t node, bool is_callee)
+static void put_function(struct callgrind_writer *w, uint32_t node,
+			 bool is_callee)
 {
 	const struct profile *prof = w->prof;
 	const uint32_t frame = w->graph.nodes[node].entry->frame;
@@ -228,10 +204,11 @@ static void put_function(struct writer *w, uint32_t node, bool is_callee)
 	put_string(w, is_callee ? "cfi" : "fl", home_file(w, node),
 		   w->file_is_named);
 	put_name(w, is_callee ? "cfn" : "fn", node, w->node_is_named,
-		 w->graph.nodes[node].label);
+		 w->graph.nodes[node].caption);
 }
 
-static void put_weights(const struct writer *w, const struct site *site)
+static void put_weights(const struct callgrind_writer *w,
+			const struct costed_line *site)
 {
 	FILE *out = w->job->out;
 
@@ -242,7 +219,7 @@ static void put_weights(const struct writer *w, const struct site *site)
 	fputc('\n', out);
 }
 
-static void put_sites(struct writer *w)
+static void put_sites(struct callgrind_writer *w)
 {
 	FILE *out = w->job->out;
 	uint32_t function = NO_CALLEE;
@@ -271,11 +248,11 @@ static void put_sites(struct writer *w)
 	}
 }
 
-static void put_header(struct writer *w)
+static void put_header(struct callgrind_writer *w)
 {
 	const struct export_job *job = w->job;
 	const char *suffix = event_is_clock(w->prof, job->event) ? "_ns" : "";
-	struct site sum = { 0 };
+	struct costed_line sum = { 0 };
 
 	w->scratch.len = 0;
 	export_put_title(&w->scratch, job);
@@ -298,7 +275,8 @@ static void put_header(struct writer *w)
 		fprintf(job->out, " %s%s", state_names[state], suffix);
 	vec_each (row, &w->prof->rows)
 		if (export_takes(job, row))
-			sum.weights[export_state(job, row)] += row->cost.weight;
+			sum.weights[row_state(job->prof, row)] +=
+				row->cost.weight;
 	fputs("\nsummary:", job->out);
 	put_weights(w, &sum);
 }
@@ -307,12 +285,14 @@ static struct error *write_callgrind(const struct export_job *job)
 {
 	const size_t strings = strings_count(&job->prof->strings);
 	SCOPED(writer_clear)
-	struct writer w = { job,
-			    job->prof,
-			    graph_of(job),
-			    .file_is_named = xcalloc(strings, sizeof(bool)),
-			    .module_is_named = xcalloc(strings, sizeof(bool)),
-			    .by_state = event_is_wall(job->prof, job->event) };
+	struct callgrind_writer w = {
+		job,
+		job->prof,
+		graph_of(job->prof, job->event, NAMING_DISTINCT),
+		.file_is_named = xcalloc(strings, sizeof(bool)),
+		.module_is_named = xcalloc(strings, sizeof(bool)),
+		.by_state = event_is_wall(job->prof, job->event)
+	};
 	const size_t nodes = w.graph.calls->tally->entries.len + 1;
 
 	w.homes = xcalloc(nodes, sizeof(*w.homes));

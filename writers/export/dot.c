@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "writers/export/graph.h"
+#include "analysis/graph.h"
+#include "writers/export/export.h"
 
 // Graphviz takes minutes over a few hundred nodes, and nobody reads them.
 #define MOST_NODES 80
@@ -16,7 +17,7 @@ struct drawing {
 	struct graph graph;
 	bool *is_drawn;
 	size_t nodes;
-	struct arc_list edges;
+	VEC(const struct call_arc *) edges;
 	struct buffer text;
 };
 
@@ -77,13 +78,12 @@ static void choose_edges(struct drawing *drawing)
 {
 	const struct graph *graph = &drawing->graph;
 
-	vec_each (node, &graph->order)
-		vec_each (arc, &graph->nodes[*node].callees)
-			if (drawing->is_drawn[*node] &&
-			    drawing->is_drawn[(*arc)->callee])
-				vec_push(&drawing->edges, *arc);
-	graph_sort_arcs(graph, &drawing->edges);
-	drawing->edges.len = MIN(drawing->edges.len, (size_t)MOST_EDGES);
+	vec_each (arc, &graph->arcs)
+		if (drawing->edges.len < MOST_EDGES &&
+		    (*arc)->caller != CALLER_UNKNOWN &&
+		    drawing->is_drawn[(*arc)->caller] &&
+		    drawing->is_drawn[(*arc)->callee])
+			vec_push(&drawing->edges, *arc);
 }
 
 static void put_heading(struct drawing *drawing)
@@ -131,7 +131,7 @@ static void put_node(const struct drawing *drawing,
 	const double self = export_percent(job, node->entry->self.weight);
 
 	fprintf(job->out, "\tn%" PRIu32 " [label=\"", node->rank);
-	put_text(job->out, node->label);
+	put_text(job->out, node->caption);
 	fprintf(job->out, "self %.2f%%\\n", self);
 	if (graph_total(node) > node->entry->self.weight)
 		fprintf(job->out, "total %s%.2f%%\\n",
@@ -160,7 +160,8 @@ static void put_edge(const struct drawing *drawing, const struct call_arc *arc)
 static struct error *write_dot(const struct export_job *job)
 {
 	SCOPED(drawing_clear)
-	struct drawing drawing = { job, .graph = graph_of(job) };
+	struct drawing drawing = { job, .graph = graph_of(job->prof, job->event,
+							  NAMING_DISTINCT) };
 	const struct graph *graph = &drawing.graph;
 
 	drawing.is_drawn =

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/audit/audit.h"
+#include "analysis/events.h"
 #include "base/buffer.h"
 #include "base/remarks.h"
 
@@ -26,8 +27,7 @@ struct export_job {
 	bool has_stacks, has_arcs;
 	// Some rows do not say how many samples they stand for.
 	bool uncounted;
-	// The weight of a sample, which divides every row's. Zero if samples
-	// differ, or are not counted.
+	// From events_common_period.
 	uint64_t period;
 };
 
@@ -52,15 +52,7 @@ void export_job_prepare(struct export_job *job);
 static inline bool export_takes(const struct export_job *job,
 				const struct row *row)
 {
-	return row->cost.weight &&
-	       row_context(job->prof, row)->event == job->event;
-}
-
-// Rows whose event does not tell are running.
-static inline enum state export_state(const struct export_job *job,
-				      const struct row *row)
-{
-	return MAX(row_context(job->prof, row)->state, STATE_RUNNING);
+	return row_weighs_in(job->prof, row, job->event);
 }
 
 // These are as the input gave them, so they need escaping.

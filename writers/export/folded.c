@@ -1,11 +1,12 @@
 // Folded stacks: "root;callee;leaf COUNT", as flame graph tools read them.
-#include "writers/export/paths.h"
+#include "analysis/paths.h"
+#include "writers/export/export.h"
 
 #define FLUSH_BYTES 65536
 
 struct folding {
 	const struct export_job *job;
-	struct labels labels;
+	struct captions captions;
 	// The current path, and its length at each depth.
 	struct buffer path;
 	VEC(size_t) path_ends;
@@ -14,7 +15,7 @@ struct folding {
 
 static void folding_clear(struct folding *folding)
 {
-	labels_clear(&folding->labels);
+	captions_clear(&folding->captions);
 	buffer_clear(&folding->path);
 	vec_clear(&folding->path_ends);
 	buffer_clear(&folding->lines);
@@ -48,7 +49,8 @@ static void fold_path(void *context, const struct path_step *step)
 {
 	struct folding *folding = context;
 	const struct profile *prof = folding->job->prof;
-	const struct label *label = &folding->labels.list.at[step->label];
+	const struct caption *caption =
+		&folding->captions.list.at[step->caption];
 	uint64_t weights[STATE_COUNT] = { 0 };
 
 	folding->path_ends.len = step->depth;
@@ -56,13 +58,13 @@ static void fold_path(void *context, const struct path_step *step)
 		step->depth ? folding->path_ends.at[step->depth - 1] : 0;
 	if (step->depth)
 		buffer_putc(&folding->path, ';');
-	buffer_append(&folding->path, label->text, label->len);
+	buffer_append(&folding->path, caption->text, caption->len);
 	vec_push(&folding->path_ends, folding->path.len);
 
 	vec_each (index, step->rows) {
 		const struct row *row = &prof->rows.at[*index];
 
-		weights[export_state(folding->job, row)] += row->cost.weight;
+		weights[row_state(folding->job->prof, row)] += row->cost.weight;
 	}
 	for (enum state state = STATE_RUNNING; state < STATE_COUNT; state++)
 		if (weights[state])
@@ -72,14 +74,15 @@ static void fold_path(void *context, const struct path_step *step)
 static struct error *write_folded(const struct export_job *job)
 {
 	SCOPED(folding_clear)
-	struct folding folding = { job, .labels = labels_of(job->prof,
-							    NAMING_BARE) };
+	struct folding folding = { job, .captions = captions_sorted(
+						job->prof, NAMING_BARE) };
 
 	// The format has no escape for its separator.
-	vec_each (label, &folding.labels.list)
-		for (char *c = label->text; (c = strchr(c, ';'));)
+	vec_each (caption, &folding.captions.list)
+		for (char *c = caption->text; (c = strchr(c, ';'));)
 			*c = ':';
-	paths_walk(job, &folding.labels, fold_path, &folding);
+	paths_walk(job->prof, job->event, &folding.captions, fold_path,
+		   &folding);
 	flush_lines(&folding);
 	if (!job->period && job->total.weight)
 		remarks_add(job->remarks,

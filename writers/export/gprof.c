@@ -2,9 +2,10 @@
 // read them. Its headings are part of that format.
 #include <inttypes.h>
 
+#include "analysis/graph.h"
 #include "base/escape.h"
 #include "readers/gprof/gprof.h"
-#include "writers/export/graph.h"
+#include "writers/export/export.h"
 
 #define RULE "-----------------------------------------------\n"
 
@@ -168,7 +169,7 @@ static void put_flat_row(const struct report *report, uint32_t index,
 			(double)(unit->self + unit->children) / per_call);
 	else
 		fprintf(report->out, "%27s", "");
-	fprintf(report->out, "  %s\n", node->label);
+	fprintf(report->out, "  %s\n", node->caption);
 }
 
 static void put_flat_profile(const struct report *report)
@@ -203,7 +204,7 @@ static void put_flat_profile(const struct report *report)
 
 static void put_name(const struct report *report, uint32_t node)
 {
-	fputs(report->graph.nodes[node].label, report->out);
+	fputs(report->graph.nodes[node].caption, report->out);
 	if (cycle_of(report, node))
 		fprintf(report->out, " <cycle %" PRIu32 ">",
 			cycle_of(report, node));
@@ -327,10 +328,12 @@ static void put_call_graph(const struct report *report)
 static struct error *write_gprof(const struct export_job *job)
 {
 	SCOPED(report_clear)
-	struct report report = { job, job->out, graph_of(job),
-				 .scale = event_is_clock(job->prof, job->event)
-						  ? (double)NS_PER_SECOND
-						  : 1 };
+	struct report report = {
+		job, job->out, graph_of(job->prof, job->event, NAMING_DISTINCT),
+		.scale = event_is_clock(job->prof, job->event)
+				 ? (double)NS_PER_SECOND
+				 : 1
+	};
 	const struct callgraph *calls = report.graph.calls;
 
 	report.functions =

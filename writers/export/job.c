@@ -4,35 +4,6 @@
 #include "base/escape.h"
 #include "writers/export/export.h"
 
-// The least weight that a sample has. perf now and then gives one sample
-// several periods, which still leaves whole numbers.
-static uint64_t common_period(const struct export_job *job)
-{
-	uint64_t period = 0;
-
-	if (job->uncounted)
-		return 0;
-	vec_each (row, &job->prof->rows) {
-		if (!export_takes(job, row))
-			continue;
-
-		const uint64_t each =
-			row->cost.weight / MAX(row->cost.samples, 1U);
-
-		period = period ? MIN(period, each) : each;
-	}
-	vec_each (row, &job->prof->rows)
-		if (period && export_takes(job, row) &&
-		    row->cost.weight % period)
-			return 0;
-	// Or it is a divisor by chance, such as 1.
-	return period && job->total.weight / period <=
-				       job->total.samples +
-					       job->total.samples / 100
-		       ? period
-		       : 0;
-}
-
 void export_job_prepare(struct export_job *job)
 {
 	AUTO_FREE struct event_summary *events = events_summarize(job->prof);
@@ -42,7 +13,7 @@ void export_job_prepare(struct export_job *job)
 	job->has_stacks = event->has_stacks;
 	job->has_arcs = event->has_arcs;
 	job->uncounted = event->uncounted;
-	job->period = common_period(job);
+	job->period = events_common_period(job->prof, job->event, event);
 }
 
 const char *export_event_name(const struct export_job *job)

@@ -5,10 +5,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "analysis/captions.h"
 #include "base/escape.h"
 #include "model/labels.h"
 #include "readers/pprof/profile.pb-c.h"
-#include "writers/export/captions.h"
 #include "writers/export/export.h"
 
 // pprof wants modules apart in one address space; each gets this many bits.
@@ -23,7 +23,7 @@ struct writer {
 	const struct export_job *job;
 	const struct profile *prof;
 	gzFile gzip;
-	struct labels labels;
+	struct captions captions;
 	// An id here is an index into the file's string table.
 	struct strings strings;
 	TABLE(struct pprof_function) functions;
@@ -35,7 +35,7 @@ struct writer {
 
 static void writer_clear(struct writer *w)
 {
-	labels_clear(&w->labels);
+	captions_clear(&w->captions);
 	strings_clear(&w->strings);
 	table_clear(&w->functions);
 	free(w->location_is_used);
@@ -164,7 +164,8 @@ static uint32_t function_id(struct writer *w, uint32_t index)
 {
 	const struct frame *frame = &w->prof->frames.at[index];
 	const struct pprof_function key = {
-		string_of(w, label_text_of_frame(&w->labels, w->prof, index)),
+		string_of(w,
+			  caption_text_of_frame(&w->captions, w->prof, index)),
 		string_of_id(w, frame->symbol), string_of_id(w, frame->file)
 	};
 
@@ -287,7 +288,7 @@ static struct error *write_pprof(const struct export_job *job)
 		job,
 		prof,
 		gzdopen(dup(fileno(job->out)), "wb"),
-		labels_of(prof, NAMING_IN_MODULE),
+		captions_sorted(prof, NAMING_IN_MODULE),
 		.location_is_used = xcalloc(prof->locations.len, sizeof(bool)),
 		.module_is_used = xcalloc(prof->modules.len, sizeof(bool)),
 	};

@@ -1,13 +1,14 @@
 // speedscope's JSON: a profile of all threads, then one of each.
 #include <jansson.h>
 
+#include "analysis/paths.h"
 #include "base/escape.h"
-#include "writers/export/paths.h"
+#include "writers/export/export.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 #define ALL_THREADS UINT32_MAX
 
-struct view {
+struct thread_view {
 	// A thread's label, or ALL_THREADS.
 	uint64_t thread;
 
@@ -18,22 +19,22 @@ struct view {
 
 struct document {
 	const struct export_job *job;
-	struct labels labels;
+	struct captions captions;
 	json_t *frames;
-	// For each label and then each state, its frame's index once it has
+	// For each caption and then each state, its frame's index once it has
 	// one. Stacks share these values.
 	json_t **indexes;
-	TABLE(struct view) views;
-	// The current path's labels, and the views that have weight on it.
+	TABLE(struct thread_view) views;
+	// The current path's captions, and the views that have weight on it.
 	u32_vec path, touched;
 };
 
 static void document_clear(struct document *doc)
 {
-	for (size_t i = 0; i < doc->labels.list.len + STATE_COUNT; i++)
+	for (size_t i = 0; i < doc->captions.list.len + STATE_COUNT; i++)
 		json_decref(doc->indexes[i]);
 	free(doc->indexes);
-	labels_clear(&doc->labels);
+	captions_clear(&doc->captions);
 	json_decref(doc->frames);
 	vec_each (view, &doc->views) {
 		json_decref(view->samples);
@@ -63,19 +64,20 @@ static json_t *stack_of_path(struct document *doc, enum state state)
 	if (root)
 		json_array_append(
 			stack,
-			frame_index(doc, doc->labels.list.len + state, root));
-	vec_each (label, &doc->path)
+			frame_index(doc, doc->captions.list.len + state, root));
+	vec_each (caption, &doc->path)
 		json_array_append(
-			stack, frame_index(doc, *label,
-					   doc->labels.list.at[*label].text));
+			stack,
+			frame_index(doc, *caption,
+				    doc->captions.list.at[*caption].text));
 	return stack;
 }
 
-static uint32_t view_of(struct document *doc, uint32_t thread)
+static uint32_t thread_view_of(struct document *doc, uint32_t thread)
 {
 	const uint32_t index = table_intern_before(
-		&doc->views, &(struct view){ .thread = thread }, total);
-	struct view *view = &doc->views.at[index];
+		&doc->views, &(struct thread_view){ .thread = thread }, total);
+	struct thread_view *view = &doc->views.at[index];
 
 	if (!view->samples) {
 		view->samples = json_array();
@@ -86,8 +88,8 @@ static uint32_t view_of(struct document *doc, uint32_t thread)
 
 static void add_weight(struct document *doc, uint32_t thread, uint64_t weight)
 {
-	const uint32_t index = view_of(doc, thread);
-	struct view *view = &doc->views.at[index];
+	const uint32_t index = thread_view_of(doc, thread);
+	struct thread_view *view = &doc->views.at[index];
 
 	if (!view->on_path)
 		vec_push(&doc->touched, index);
@@ -104,7 +106,7 @@ static void add_samples(struct document *doc, const u32_vec *rows,
 		const struct row *row = &prof->rows.at[*index];
 		const struct context *context = row_context(prof, row);
 
-		if (export_state(doc->job, row) != state)
+		if (row_state(doc->job->prof, row) != state)
 			continue;
 		add_weight(doc, ALL_THREADS, row->cost.weight);
 		if (context->thread)
@@ -116,7 +118,7 @@ static void add_samples(struct document *doc, const u32_vec *rows,
 	json_auto_t *stack = stack_of_path(doc, state);
 
 	vec_each (index, &doc->touched) {
-		struct view *view = &doc->views.at[*index];
+		struct thread_view *view = &doc->views.at[*index];
 
 		json_array_append(view->samples, stack);
 		json_array_append_new(view->weights,
@@ -131,13 +133,13 @@ static void add_path(void *context, const struct path_step *step)
 	struct document *doc = context;
 
 	doc->path.len = step->depth;
-	vec_push(&doc->path, step->label);
+	vec_push(&doc->path, step->caption);
 	for (enum state state = STATE_RUNNING; state < STATE_COUNT; state++)
 		add_samples(doc, step->rows, state);
 }
 
 static json_t *profile_of_view(const struct export_job *job,
-			       const struct view *view)
+			       const struct thread_view *view)
 {
 	SCOPED(buffer_clear) struct buffer name = { 0 };
 	const char *unit = event_is_clock(job->prof, job->event) ? "nanoseconds"
@@ -156,7 +158,7 @@ static json_t *profile_of_view(const struct export_job *job,
 
 static int heaviest_first(const void *a, const void *b, void *context)
 {
-	const struct view *x = a, *y = b;
+	const struct thread_view *x = a, *y = b;
 
 	(void)context;
 	return x->total != y->total ? COMPARE(y->total, x->total)
@@ -166,15 +168,16 @@ static int heaviest_first(const void *a, const void *b, void *context)
 static struct error *write_speedscope(const struct export_job *job)
 {
 	SCOPED(document_clear)
-	struct document doc = { job, labels_of(job->prof, NAMING_DISTINCT),
+	struct document doc = { job,
+				captions_sorted(job->prof, NAMING_DISTINCT),
 				.frames = json_array() };
 	SCOPED(buffer_clear) struct buffer title = { 0 };
 	json_t *profiles = json_array();
 
-	doc.indexes = xcalloc(doc.labels.list.len + STATE_COUNT,
+	doc.indexes = xcalloc(doc.captions.list.len + STATE_COUNT,
 			      sizeof(*doc.indexes));
-	view_of(&doc, ALL_THREADS);
-	paths_walk(job, &doc.labels, add_path, &doc);
+	thread_view_of(&doc, ALL_THREADS);
+	paths_walk(job->prof, job->event, &doc.captions, add_path, &doc);
 	vec_sort(&doc.views, heaviest_first, NULL);
 	// A lone thread's profile would only repeat the first.
 	vec_each (view, &doc.views)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/embed.h"
+#include "writers/page/kinds.h"
 #include "writers/page/markup.h"
 
 EMBED(flame_style, "writers/page/flame.css");
@@ -155,11 +156,13 @@ static void put_graph(const struct export_job *job,
 	fputs("</svg>\n", job->out);
 }
 
-void flame_put_element(const struct export_job *job,
-		       const struct labels *labels)
+void flame_put_element(const struct export_job *job)
 {
+	SCOPED(captions_clear)
+	struct captions captions = captions_sorted(job->prof, NAMING_DISTINCT);
 	SCOPED(flame_tree_clear)
-	struct flame_tree tree = flame_tree_of(job, labels);
+	struct flame_tree tree =
+		flame_tree_of(job->prof, job->event, job->period, &captions);
 
 	put_graph(job, &tree, 0);
 }
@@ -190,10 +193,11 @@ static void put_heading(const struct export_job *job,
 
 static struct error *write_svg(const struct export_job *job)
 {
-	SCOPED(labels_clear)
-	struct labels labels = labels_of(job->prof, NAMING_DISTINCT);
+	SCOPED(captions_clear)
+	struct captions captions = captions_sorted(job->prof, NAMING_DISTINCT);
 	SCOPED(flame_tree_clear)
-	struct flame_tree tree = flame_tree_of(job, &labels);
+	struct flame_tree tree =
+		flame_tree_of(job->prof, job->event, job->period, &captions);
 
 	fprintf(job->out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -50,22 +50,23 @@ static void put_header(const struct export_job *job)
 
 static struct error *write_html(const struct export_job *job)
 {
-	SCOPED(graph_clear) struct graph graph = graph_of(job);
+	SCOPED(graph_clear)
+	struct graph graph = graph_of(job->prof, job->event, NAMING_DISTINCT);
 
 	put_head(job);
 	put_header(job);
 	page_put_findings(job);
-	page_put_budget(job, &graph.labels);
+	page_put_budget(job, &graph.captions);
 	if (graph.order.len)
 		page_put_functions(job, &graph, graph.is_estimated);
 	if (job->has_stacks && job->total.weight) {
 		fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
 		      "<div class=\"scroll\">\n",
 		      job->out);
-		flame_put_element(job, &graph.labels);
+		flame_put_element(job);
 		fputs("</div>\n</section>\n", job->out);
 	}
-	page_put_sources(job, &graph.labels);
+	page_put_sources(job, &graph.captions);
 	fputs("<footer>Made by profkit " PROFKIT_VERSION "</footer>\n",
 	      job->out);
 	markup_put_script(job->out, report_script);

@@ -11,12 +11,3 @@ const struct time_kind_names time_kinds[TIME_KIND_COUNT] = {
 	[TIME_UNSAMPLED] = { "unsampled", "unsampled CPU time" },
 	[TIME_UNSEEN_WAIT] = { "unseen-wait", "waiting, not sampled" },
 };
-
-enum time_kind time_kind_of(const struct label *label, enum state state)
-{
-	if (state > STATE_RUNNING)
-		return state == STATE_BLOCKED ? TIME_BLOCKED : TIME_RUNNABLE;
-	if (label->is_kernel)
-		return label->is_unnamed ? TIME_HIDDEN_KERNEL : TIME_KERNEL;
-	return label->is_unnamed ? TIME_UNNAMED : TIME_NAMED;
-}

@@ -1,21 +1,7 @@
-// The kinds of time that pictures tell apart by colour.
+// What a page calls each kind of time.
 #pragma once
 
-#include "writers/export/captions.h"
-
-enum time_kind {
-	TIME_NAMED,
-	TIME_KERNEL,
-	TIME_HIDDEN_KERNEL,
-	TIME_UNNAMED,
-	TIME_RUNNABLE,
-	TIME_BLOCKED,
-	// These are in no row.
-	TIME_FILTERED,
-	TIME_UNSAMPLED,
-	TIME_UNSEEN_WAIT,
-	TIME_KIND_COUNT,
-};
+#include "analysis/time_kinds.h"
 
 struct time_kind_names {
 	// Its class in flame.css, and its words in a legend.
@@ -23,5 +9,3 @@ struct time_kind_names {
 };
 
 extern const struct time_kind_names time_kinds[TIME_KIND_COUNT];
-
-enum time_kind time_kind_of(const struct label *label, enum state state);

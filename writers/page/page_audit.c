@@ -81,8 +81,8 @@ void page_put_findings(const struct export_job *job)
 	fputs("</section>\n", out);
 }
 
-static void sum_kinds(const struct export_job *job, const struct labels *labels,
-		      uint64_t *weights_out)
+static void sum_kinds(const struct export_job *job,
+		      const struct captions *captions, uint64_t *weights_out)
 {
 	const struct profile *prof = job->prof;
 
@@ -90,11 +90,12 @@ static void sum_kinds(const struct export_job *job, const struct labels *labels,
 		if (!export_takes(job, row))
 			continue;
 
-		const uint32_t label = label_of_frame(
-			labels, prof, stack_location(prof, row->stack)->frame);
+		const uint32_t caption = caption_of_frame(
+			captions, prof,
+			stack_location(prof, row->stack)->frame);
 
-		weights_out[time_kind_of(&labels->list.at[label],
-					 export_state(job, row))] +=
+		weights_out[time_kind_of(&captions->list.at[caption],
+					 row_state(job->prof, row))] +=
 			row->cost.weight;
 	}
 	weights_out[TIME_FILTERED] =
@@ -122,14 +123,15 @@ static const char *blind_spot(const struct export_job *job)
 	return NULL;
 }
 
-void page_put_budget(const struct export_job *job, const struct labels *labels)
+void page_put_budget(const struct export_job *job,
+		     const struct captions *captions)
 {
 	uint64_t weights[TIME_KIND_COUNT] = { 0 };
 	const char *caveat = blind_spot(job);
 	double whole = 0;
 	FILE *out = job->out;
 
-	sum_kinds(job, labels, weights);
+	sum_kinds(job, captions, weights);
 	for (size_t i = 0; i < TIME_KIND_COUNT; i++)
 		whole += (double)weights[i];
 	if (whole <= 0)

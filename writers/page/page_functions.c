@@ -49,8 +49,9 @@ static json_t *function_of(const struct export_job *job,
 	const struct profile *prof = job->prof;
 	const struct graph_node *node = &graph->nodes[index];
 	const struct tally_entry *entry = node->entry;
-	const struct label *label = &graph->labels.list.at[label_of_frame(
-		&graph->labels, prof, entry->frame)];
+	const struct caption *caption =
+		&graph->captions.list.at[caption_of_frame(&graph->captions,
+							  prof, entry->frame)];
 	const struct function *function =
 		&prof->functions.at[prof->frames.at[entry->frame].function];
 	SCOPED(buffer_clear) struct buffer module = { 0 };
@@ -60,9 +61,9 @@ static json_t *function_of(const struct export_job *job,
 
 	escape_for_terminal(&module, profile_text(prof, function->module));
 	return json_pack(
-		"[s s s I I I I I I i o? o?]", node->label,
+		"[s s s I I I I I I i o? o?]", node->caption,
 		buffer_text(&module),
-		time_kinds[time_kind_of(label, STATE_RUNNING)].css,
+		time_kinds[time_kind_of(caption, STATE_RUNNING)].css,
 		(json_int_t)entry->self.samples, (json_int_t)entry->self.weight,
 		(json_int_t)graph_total(node), (json_int_t)waiting.self,
 		(json_int_t)waiting.total, (json_int_t)entry->self.calls,
@@ -130,7 +131,7 @@ static void put_plain_rows(const struct export_job *job,
 
 		fprintf(job->out, "%6.2f%%  ",
 			export_percent(job, node->entry->self.weight));
-		markup_put(job->out, span_of(node->label));
+		markup_put(job->out, span_of(node->caption));
 		fputc('\n', job->out);
 	}
 	fputs("</pre></noscript>\n", job->out);

@@ -55,17 +55,17 @@ static void put_lines(const struct export_job *job,
 }
 
 static void put_function(const struct export_job *job,
-			 const struct labels *labels,
+			 const struct captions *captions,
 			 const struct listing *listing)
 {
 	fputs("<code>", job->out);
-	markup_put(job->out, span_of(label_text_of_frame(labels, job->prof,
-							 listing->frame)));
+	markup_put(job->out, span_of(caption_text_of_frame(captions, job->prof,
+							   listing->frame)));
 	fputs("</code>", job->out);
 }
 
 static void put_listing(const struct export_job *job,
-			const struct labels *labels,
+			const struct captions *captions,
 			const struct listing *listing, bool is_open)
 {
 	const struct profile *prof = job->prof;
@@ -76,7 +76,7 @@ static void put_listing(const struct export_job *job,
 	fprintf(out, "<details%s><summary><b>%.2f%%</b> ",
 		is_open ? " open" : "",
 		export_percent(job, listing->cost.weight));
-	put_function(job, labels, listing);
+	put_function(job, captions, listing);
 	fputs(" <small>", out);
 	markup_put_raw(out, path_base(file));
 	fputs(listing->status > LISTING_CHANGED ? " (no source)" : "", out);
@@ -92,7 +92,7 @@ static void put_listing(const struct export_job *job,
 
 // A listing with no lines has only a remark, which it may share with others.
 static void put_absences(const struct export_job *job,
-			 const struct labels *labels,
+			 const struct captions *captions,
 			 const struct annotation *annotation)
 {
 	SCOPED(strings_clear) struct strings remarks = { 0 };
@@ -110,7 +110,7 @@ static void put_absences(const struct export_job *job,
 			    strcmp(listing->remark, remark) != 0)
 				continue;
 			fputs(named++ ? ", " : " ", job->out);
-			put_function(job, labels, listing);
+			put_function(job, captions, listing);
 		}
 		fputs(". ", job->out);
 		markup_put_raw(job->out, remark);
@@ -118,7 +118,8 @@ static void put_absences(const struct export_job *job,
 	}
 }
 
-void page_put_sources(const struct export_job *job, const struct labels *labels)
+void page_put_sources(const struct export_job *job,
+		      const struct captions *captions)
 {
 	const struct annotate_request request = { job->event, MOST_FUNCTIONS,
 						  LEAST_SHARE,
@@ -135,9 +136,9 @@ void page_put_sources(const struct export_job *job, const struct labels *labels)
 	      job->out);
 	vec_each (listing, &annotation->listings)
 		if (listing->status < LISTING_NO_LINES)
-			put_listing(job, labels, listing,
+			put_listing(job, captions, listing,
 				    listing->status <= LISTING_CHANGED &&
 					    shown++ < OPEN_LISTINGS);
-	put_absences(job, labels, annotation);
+	put_absences(job, captions, annotation);
 	fputs("</section>\n", job->out);
 }

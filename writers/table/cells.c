@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "writers/comments.h"
+
 struct cell samples_cell(const struct tally *tally, uint32_t event,
 			 const struct cost *cost)
 {
@@ -121,4 +123,19 @@ const char *totals_caveat(const struct tally *tally)
 		       "callers were counted";
 	return "totals are unknown: this profile has no stacks; 'profkit "
 	       "record' and 'perf record -g' take them";
+}
+
+void print_totals_heading(const struct tally *tally,
+			  const struct table_request *request, FILE *out)
+{
+	AUTO_FREE char *about = describe_event(tally, tally->request.event);
+	const char *caveat = totals_caveat(tally);
+
+	if (grid_has_comments(&request->grid)) {
+		say_comment(out, "%s", about);
+		if (caveat)
+			say_wrapped(out, "# ", "# ", caveat);
+	} else if (caveat) {
+		remarks_add(request->remarks, "%s", caveat);
+	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/tally.h"
-#include "writers/table/grid.h"
+#include "writers/table/keyed.h"
 
 struct cell samples_cell(const struct tally *tally, uint32_t event,
 			 const struct cost *cost);
@@ -21,3 +21,7 @@ struct cell basis_cell(const struct tally *tally);
 char *describe_event(const struct tally *tally, uint32_t event);
 // What a reader must know about totals that were not measured; else null.
 const char *totals_caveat(const struct tally *tally);
+// Both of those above a table of totals, or the caveat as a remark where the
+// table takes no comments.
+void print_totals_heading(const struct tally *tally,
+			  const struct table_request *request, FILE *out);

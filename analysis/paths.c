@@ -1,34 +1,36 @@
 // The merged tree is never built. The walk holds the stacks that make up one
-// path, sorts their callees by label, and goes on with each run of equals.
-#include "writers/export/paths.h"
+// path, sorts their callees by caption, and goes on with each run of equals.
+#include "analysis/paths.h"
 
-#define NO_LABEL UINT32_MAX
+#include "analysis/events.h"
+
+#define NO_CAPTION UINT32_MAX
 
 // The lists that run through the rows hold an index plus one. A stack's callees
 // are together in `all_callees`, and end where those of the next stack begin.
-struct links {
+struct stack_links {
 	uint32_t first_callee, first_row;
 };
 
-struct callee {
-	uint32_t stack, label;
-	size_t place;
+struct listed_callee {
+	uint32_t stack, caption;
+	size_t link;
 };
 
-// One of a stack's frames: `place` is its index in `chains`.
+// One of a stack's frames: `link` is its index in `chains`.
 struct stack_part {
-	uint64_t label;
+	uint64_t caption;
 	uint32_t depth, stack;
-	size_t place;
+	size_t link;
 };
 
-struct walk {
+struct path_walk {
 	const struct profile *prof;
-	struct links *links;
+	struct stack_links *links;
 	uint32_t *next_row;
-	struct callee *all_callees;
-	// For each location, the labels of its frames, outermost first, and
-	// then NO_LABEL.
+	struct listed_callee *all_callees;
+	// For each location, the captions of its frames, outermost first, and
+	// then NO_CAPTION.
 	u32_vec chains;
 	size_t *chain_of_location;
 	// What is left to visit, last first.
@@ -36,7 +38,7 @@ struct walk {
 	u32_vec rows;
 };
 
-static void walk_clear(struct walk *walk)
+static void walk_clear(struct path_walk *walk)
 {
 	free(walk->links);
 	free(walk->next_row);
@@ -48,17 +50,18 @@ static void walk_clear(struct walk *walk)
 	vec_clear(&walk->rows);
 }
 
-static void link_rows(struct walk *walk, const struct export_job *job)
+static void link_rows(struct path_walk *walk, uint32_t event)
 {
 	const struct profile *prof = walk->prof;
-	struct links *links = xcalloc(prof->stacks.len + 1, sizeof(*links));
+	struct stack_links *links =
+		xcalloc(prof->stacks.len + 1, sizeof(*links));
 
 	walk->links = links;
 	walk->next_row = xcalloc(prof->rows.len + 1, sizeof(uint32_t));
 	for (uint32_t i = 0; i < prof->rows.len; i++) {
 		const struct row *row = &prof->rows.at[i];
 
-		if (!export_takes(job, row))
+		if (!row_weighs_in(prof, row, event))
 			continue;
 		walk->next_row[i] = links[row->stack].first_row;
 		links[row->stack].first_row = i + 1;
@@ -66,10 +69,10 @@ static void link_rows(struct walk *walk, const struct export_job *job)
 }
 
 // Lists only the stacks that lead to a row of the event.
-static void list_callees(struct walk *walk)
+static void list_callees(struct path_walk *walk)
 {
 	const struct profile *prof = walk->prof;
-	struct links *links = walk->links;
+	struct stack_links *links = walk->links;
 	AUTO_VEC u32_vec listed = { 0 };
 
 	// Each stack's callees are counted, then its list's end is found, and
@@ -85,65 +88,68 @@ static void list_callees(struct walk *walk)
 	walk->all_callees = xcalloc(listed.len, sizeof(*walk->all_callees));
 	vec_each (index, &listed) {
 		const struct stack stack = prof->stacks.at[*index];
-		const size_t place = walk->chain_of_location[stack.location];
+		const size_t link = walk->chain_of_location[stack.location];
 
 		walk->all_callees[--links[stack.caller].first_callee] =
-			(struct callee){ *index, walk->chains.at[place],
-					 place };
+			(struct listed_callee){ *index, walk->chains.at[link],
+						link };
 	}
 }
 
-static void chain_locations(struct walk *walk, const struct labels *labels)
+static void chain_locations(struct path_walk *walk,
+			    const struct captions *captions)
 {
 	const struct profile *prof = walk->prof;
 	AUTO_VEC u32_vec inward = { 0 };
 
 	walk->chain_of_location = xcalloc(prof->locations.len, sizeof(size_t));
 	// Location 0 has no frames.
-	vec_push(&walk->chains, NO_LABEL);
+	vec_push(&walk->chains, NO_CAPTION);
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		for (uint32_t frame = prof->locations.at[i].frame; frame;
 		     frame = prof->frames.at[frame].outer)
-			vec_push(&inward, label_of_frame(labels, prof, frame));
+			vec_push(&inward,
+				 caption_of_frame(captions, prof, frame));
 		walk->chain_of_location[i] = walk->chains.len;
 		while (inward.len)
 			vec_push(&walk->chains, inward.at[--inward.len]);
-		vec_push(&walk->chains, NO_LABEL);
+		vec_push(&walk->chains, NO_CAPTION);
 	}
 }
 
-static void add_callee(struct walk *walk, uint32_t depth, uint32_t stack,
-		       size_t place)
+static void add_callee(struct path_walk *walk, uint32_t depth, uint32_t stack,
+		       size_t link)
 {
-	vec_push(&walk->callees, (struct stack_part){ walk->chains.at[place],
-						      depth, stack, place });
+	vec_push(&walk->callees, (struct stack_part){ walk->chains.at[link],
+						      depth, stack, link });
 }
 
-static void add_callees_of(struct walk *walk, uint32_t depth, uint32_t stack)
+static void add_callees_of(struct path_walk *walk, uint32_t depth,
+			   uint32_t stack)
 {
 	for (uint32_t i = walk->links[stack].first_callee;
 	     i < walk->links[stack + 1].first_callee; i++) {
-		const struct callee *callee = &walk->all_callees[i];
+		const struct listed_callee *callee = &walk->all_callees[i];
 
 		__builtin_prefetch(&walk->links[callee->stack]);
-		__builtin_prefetch(&walk->chains.at[callee->place + 1]);
+		__builtin_prefetch(&walk->chains.at[callee->link + 1]);
 		vec_push(&walk->callees,
-			 (struct stack_part){ callee->label, depth,
-					      callee->stack, callee->place });
+			 (struct stack_part){ callee->caption, depth,
+					      callee->stack, callee->link });
 	}
 }
 
-static void schedule_callees(struct walk *walk)
+static void schedule_callees(struct path_walk *walk)
 {
 	if (walk->callees.len > 1)
-		vec_sort_by(&walk->callees, label);
+		vec_sort_by(&walk->callees, caption);
 	while (walk->callees.len)
 		vec_push(&walk->pending, walk->callees.at[--walk->callees.len]);
 }
 
 // Takes the next path's stacks off the pending ones, and gathers their rows and
 // their callees.
-static struct path_step take_path(struct walk *walk)
+static struct path_step take_path(struct path_walk *walk)
 {
 	const struct stack_part first = walk->pending.at[walk->pending.len - 1];
 
@@ -152,11 +158,11 @@ static struct path_step take_path(struct walk *walk)
 		const struct stack_part *at =
 			&walk->pending.at[walk->pending.len - 1];
 
-		if (at->label != first.label || at->depth != first.depth)
+		if (at->caption != first.caption || at->depth != first.depth)
 			break;
-		if (walk->chains.at[at->place + 1] != NO_LABEL) {
+		if (walk->chains.at[at->link + 1] != NO_CAPTION) {
 			add_callee(walk, at->depth + 1, at->stack,
-				   at->place + 1);
+				   at->link + 1);
 			continue;
 		}
 		add_callees_of(walk, at->depth + 1, at->stack);
@@ -164,18 +170,19 @@ static struct path_step take_path(struct walk *walk)
 		     row = walk->next_row[row - 1])
 			vec_push(&walk->rows, row - 1);
 	}
-	return (struct path_step){ first.depth, (uint32_t)first.label,
+	return (struct path_step){ first.depth, (uint32_t)first.caption,
 				   &walk->rows };
 }
 
-void paths_walk(const struct export_job *job, const struct labels *labels,
+void paths_walk(const struct profile *prof, uint32_t event,
+		const struct captions *captions,
 		void (*visit)(void *context, const struct path_step *step),
 		void *context)
 {
-	SCOPED(walk_clear) struct walk walk = { .prof = job->prof };
+	SCOPED(walk_clear) struct path_walk walk = { .prof = prof };
 
-	link_rows(&walk, job);
-	chain_locations(&walk, labels);
+	link_rows(&walk, event);
+	chain_locations(&walk, captions);
 	list_callees(&walk);
 	add_callees_of(&walk, 0, 0);
 	schedule_callees(&walk);

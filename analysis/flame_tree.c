@@ -1,11 +1,12 @@
-#include "writers/page/flame_tree.h"
+#include "analysis/flame_tree.h"
 
+#include "analysis/events.h"
+#include "analysis/paths.h"
 #include "base/escape.h"
 #include "model/labels.h"
-#include "writers/export/paths.h"
 
 // A way of waiting.
-struct wait {
+struct wait_box {
 	enum state state;
 	str_id syscall;
 
@@ -13,13 +14,13 @@ struct wait {
 	uint32_t name, box;
 };
 
-struct builder {
-	const struct export_job *job;
-	const struct labels *labels;
+struct flame_builder {
+	const struct profile *prof;
+	const struct captions *captions;
 	struct flame_tree *tree;
-	// Zero until a label is used.
-	uint32_t *name_of_label;
-	TABLE(struct wait) waits;
+	// Zero until a caption is used.
+	uint32_t *name_of_caption;
+	TABLE(struct wait_box) waits;
 	// The boxes of the current path, from the first box on.
 	u32_vec path;
 };
@@ -39,35 +40,36 @@ static uint32_t add_box(struct flame_tree *tree, uint32_t parent, uint32_t name)
 	return (uint32_t)tree->boxes.len - 1;
 }
 
-static uint32_t name_of_wait(struct builder *b, const struct label *label,
-			     const struct wait *wait)
+static uint32_t name_of_wait(struct flame_builder *b,
+			     const struct caption *caption,
+			     const struct wait_box *wait)
 {
 	struct strings *strings = &b->tree->strings;
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	buffer_printf(&text, "[%s%s", state_names[wait->state],
 		      wait->syscall ? " in " : "");
-	escape_for_terminal(&text, profile_text(b->job->prof, wait->syscall));
+	escape_for_terminal(&text, profile_text(b->prof, wait->syscall));
 	buffer_putc(&text, ']');
 
 	const str_id id = strings_intern(strings, buffer_span(&text));
 
 	return add_name(b->tree, strings_get(strings, id).at,
-			time_kind_of(label, wait->state));
+			time_kind_of(caption, wait->state));
 }
 
-static void add_wait(struct builder *b, uint32_t parent,
-		     const struct label *label, const struct row *row)
+static void add_wait(struct flame_builder *b, uint32_t parent,
+		     const struct caption *caption, const struct row *row)
 {
-	const struct context *context = row_context(b->job->prof, row);
-	const struct wait key = { context->state,
-				  .syscall = label_value(b->job->prof,
-							 context->labels,
-							 LABEL_SYSCALL) };
-	struct wait *wait = table_entry_before(&b->waits, &key, name);
+	const struct context *context = row_context(b->prof, row);
+	const struct wait_box key = {
+		context->state,
+		.syscall = label_value(b->prof, context->labels, LABEL_SYSCALL)
+	};
+	struct wait_box *wait = table_entry_before(&b->waits, &key, name);
 
 	if (!wait->name)
-		wait->name = name_of_wait(b, label, wait);
+		wait->name = name_of_wait(b, caption, wait);
 	if (wait->box <= parent)
 		wait->box = add_box(b->tree, parent, wait->name);
 
@@ -79,26 +81,26 @@ static void add_wait(struct builder *b, uint32_t parent,
 
 static void add_path(void *context, const struct path_step *step)
 {
-	struct builder *b = context;
-	const struct label *label = &b->labels->list.at[step->label];
-	uint32_t *name = &b->name_of_label[step->label];
+	struct flame_builder *b = context;
+	const struct caption *caption = &b->captions->list.at[step->caption];
+	uint32_t *name = &b->name_of_caption[step->caption];
 
 	if (!*name)
-		*name = add_name(b->tree, label->text,
-				 time_kind_of(label, STATE_RUNNING));
+		*name = add_name(b->tree, caption->text,
+				 time_kind_of(caption, STATE_RUNNING));
 
 	const uint32_t box = add_box(b->tree, b->path.at[step->depth], *name);
 
 	b->path.len = step->depth + 1;
 	vec_push(&b->path, box);
 	vec_each (index, step->rows) {
-		const struct row *row = &b->job->prof->rows.at[*index];
+		const struct row *row = &b->prof->rows.at[*index];
 
-		if (export_state(b->job, row) == STATE_RUNNING)
+		if (row_state(b->prof, row) == STATE_RUNNING)
 			b->tree->boxes.at[box].total +=
 				row->cost.weight / b->tree->unit;
 		else
-			add_wait(b, box, label, row);
+			add_wait(b, box, caption, row);
 	}
 }
 
@@ -138,19 +140,20 @@ static void place_boxes(struct flame_tree *tree)
 	}
 }
 
-struct flame_tree flame_tree_of(const struct export_job *job,
-				const struct labels *labels)
+struct flame_tree flame_tree_of(const struct profile *prof, uint32_t event,
+				uint64_t period,
+				const struct captions *captions)
 {
-	struct flame_tree tree = { .unit = MAX(job->period, 1U) };
-	AUTO_FREE uint32_t *name_of_label =
-		xcalloc(labels->list.len + 1, sizeof(uint32_t));
-	struct builder b = { job, labels, &tree,
-			     .name_of_label = name_of_label };
+	struct flame_tree tree = { .unit = MAX(period, 1U) };
+	AUTO_FREE uint32_t *name_of_caption =
+		xcalloc(captions->list.len + 1, sizeof(uint32_t));
+	struct flame_builder b = { prof, captions, &tree,
+				   .name_of_caption = name_of_caption };
 
 	add_name(&tree, "all", TIME_NAMED);
 	vec_extend(&tree.boxes, 1);
 	vec_push(&b.path, 0);
-	paths_walk(job, labels, add_path, &b);
+	paths_walk(prof, event, captions, add_path, &b);
 	table_clear(&b.waits);
 	vec_clear(&b.path);
 	for (size_t i = tree.boxes.len - 1; i; i--) {

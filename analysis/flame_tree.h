@@ -1,8 +1,7 @@
 // The boxes of a flame graph and their places.
 #pragma once
 
-#include "writers/export/export.h"
-#include "writers/page/kinds.h"
+#include "analysis/time_kinds.h"
 
 // Its amounts are in the tree's unit.
 struct flame_box {
@@ -25,11 +24,12 @@ struct flame_tree {
 	VEC(struct flame_name) names;
 	// The weight of an amount of 1.
 	uint64_t unit;
-	// The text of the names that are not labels.
+	// The text of the names that are not captions.
 	struct strings strings;
 };
 
-// The tree borrows the labels' text.
-struct flame_tree flame_tree_of(const struct export_job *job,
-				const struct labels *labels);
+// The tree borrows the captions' text. `period` is from events_common_period.
+struct flame_tree flame_tree_of(const struct profile *prof, uint32_t event,
+				uint64_t period,
+				const struct captions *captions);
 void flame_tree_clear(struct flame_tree *tree);
