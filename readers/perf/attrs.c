@@ -199,6 +199,30 @@ static void write_name(const struct attrs *attrs, const struct attr *attr,
 	}
 }
 
+// On a hybrid processor, the high half of a standard event's config is the
+// number of the PMU of one kind of core.
+static uint32_t core_pmu(const struct attr *attr)
+{
+	return attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE
+		       ? (uint32_t)(attr->config >> 32)
+		       : 0;
+}
+
+// Where the file does not say which core an event is of, "cycles:u" becomes
+// "cpu_pmu4/cycles/u".
+static void name_core(const struct attr *attr, struct buffer *name)
+{
+	if (!core_pmu(attr) || strchr(buffer_text(name), '/'))
+		return;
+
+	AUTO_FREE char *plain = buffer_take(name);
+	struct span modifiers = span_of(plain);
+	const struct span counter = span_cut(&modifiers, ':');
+
+	buffer_printf(name, "cpu_pmu%" PRIu32 "/%.*s/%.*s", core_pmu(attr),
+		      SPAN_ARG(counter), SPAN_ARG(modifiers));
+}
+
 void attrs_make_event(struct attrs *attrs, struct attr *attr,
 		      struct profile *prof)
 {
@@ -207,6 +231,7 @@ void attrs_make_event(struct attrs *attrs, struct attr *attr,
 		attr_is_clock(attr) || attr->role == ROLE_OFF_CPU;
 
 	write_name(attrs, attr, &name);
+	name_core(attr, &name);
 
 	const str_id id = strings_intern(&attrs->names, buffer_span(&name));
 

@@ -1,35 +1,27 @@
 #include "readers/perf/elapsed.h"
 
-enum {
-	MOST_PIECES = 64
-};
-
-// A record may come out of order, so a difference of times may be negative.
-static uint64_t time_since(const struct timeline *line, uint64_t time_ns)
-{
-	return time_ns > line->since_ns ? time_ns - line->since_ns : 0;
-}
+#include "model/spans.h"
 
 // The idle task is no thread, and -1 is one that is being torn down.
 static bool is_followed(const struct thread *thread)
 {
-	return thread->tid > 0 && !thread->timeline.has_ended;
+	return thread->tid > 0 && !thread->time.has_ended;
 }
 
 void elapsed_see(struct thread *thread, uint64_t time_ns)
 {
-	if (thread->timeline.state == STATE_NONE && is_followed(thread)) {
-		thread->timeline.state = STATE_RUNNING;
-		thread->timeline.since_ns = time_ns;
-	}
+	if (thread->time.line.state == STATE_NONE && is_followed(thread))
+		thread->time.line = (struct timeline){ STATE_RUNNING, time_ns };
 }
 
 uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns)
 {
-	const struct timeline *line = &thread->timeline;
+	const struct timeline *line = &thread->time.line;
 
-	return line->cpu_ns +
-	       (line->state == STATE_RUNNING ? time_since(line, time_ns) : 0);
+	return thread->time.cpu_ns +
+	       (line->state == STATE_RUNNING
+			? timeline_pending_ns(line, time_ns)
+			: 0);
 }
 
 static uint32_t context_of(struct elapsed *elapsed, struct thread *thread,
@@ -59,7 +51,7 @@ void elapsed_add_sample(struct elapsed *elapsed, struct thread *thread,
 	sums_add(elapsed->sums, trace,
 		 context_of(elapsed, thread, STATE_RUNNING, trace->unwind),
 		 time_ns, length_ns);
-	thread->timeline.charged_ns += length_ns;
+	thread->time.charged_ns += length_ns;
 }
 
 // A measured span counts as the samples that the clock would have taken in it,
@@ -68,22 +60,7 @@ static uint64_t ticks_in(const struct elapsed *elapsed, uint64_t length_ns)
 {
 	const uint64_t period_ns = elapsed->attrs->clock_period_ns ?: NS_PER_MS;
 
-	return length_ns ? MAX(add_saturating(length_ns, period_ns / 2) /
-				       period_ns,
-			       1U)
-			 : 0;
-}
-
-// Where the profile keeps times, a long span is cut at multiples of this.
-static uint64_t piece_length(const struct profile *prof, uint64_t time_ns,
-			     uint64_t length_ns)
-{
-	const uint64_t step_ns = prof->detail.time_step_ns;
-
-	if (!step_ns || time_ns == TIME_UNKNOWN)
-		return UINT64_MAX;
-	return multiply_saturating(length_ns / MOST_PIECES / step_ns + 1,
-				   step_ns);
+	return MAX(add_saturating(length_ns, period_ns / 2) / period_ns, 1U);
 }
 
 void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
@@ -94,72 +71,86 @@ void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
 		return;
 
 	struct profile *prof = elapsed->tasks->prof;
-	const uint64_t piece_ns = piece_length(prof, time_ns, length_ns);
-	struct row row = { .time_ns = time_ns,
-			   .stack = trace_stack(prof, trace),
-			   .context = context_of(elapsed, thread, state,
-						 trace->unwind) };
+	const struct row row = {
+		.time_ns = time_ns,
+		.stack = trace_stack(prof, trace),
+		.context = context_of(elapsed, thread, state, trace->unwind),
+		.cost = { .samples = ticks_in(elapsed, length_ns),
+			  .weight = length_ns }
+	};
 
-	for (uint64_t done_ns = 0; done_ns < length_ns;
-	     done_ns += row.cost.weight) {
-		const uint64_t room_ns =
-			piece_ns == UINT64_MAX
-				? piece_ns
-				: piece_ns - row.time_ns % piece_ns;
-
-		row.cost.weight = MIN(length_ns - done_ns, room_ns);
-		row.cost.samples =
-			ticks_in(elapsed, done_ns + row.cost.weight) -
-			ticks_in(elapsed, done_ns);
-		profile_add(prof, &row);
-		row.time_ns += row.cost.weight;
-	}
+	profile_add_span(prof, &row, length_ns);
 }
 
-static void end_stretch(struct elapsed *elapsed, struct thread *thread,
-			uint64_t time_ns)
+// Assigns the time since the thread's last switch.
+static void end_state(struct elapsed *elapsed, struct thread *thread,
+		      uint64_t time_ns)
 {
-	struct timeline *line = &thread->timeline;
+	struct thread_time *time = &thread->time;
+	struct deferred_wait wait = { .cookie = time->wait_cookie,
+				      .start_ns = time->line.since_ns,
+				      .state = time->line.state };
 
-	line->cpu_ns = elapsed_cpu_ns(thread, time_ns);
-	if (line->state == STATE_NONE || line->state == STATE_RUNNING)
-		return;
+	wait.length_ns = timeline_advance(&time->line, time_ns);
+	if (wait.state == STATE_RUNNING)
+		time->cpu_ns += wait.length_ns;
 	// Off-CPU samples account for the same waits, and have stacks.
-	if (!elapsed->attrs->has_off_cpu)
-		elapsed_add_span(elapsed, thread, line->state, &line->wait,
-				 line->since_ns, time_since(line, time_ns));
-	line->wait = (struct trace){ 0 };
+	if (wait.state == STATE_NONE || wait.state == STATE_RUNNING ||
+	    elapsed->attrs->has_off_cpu)
+		return;
+	if (wait.cookie)
+		vec_push(&thread->deferred_waits, wait);
+	else
+		elapsed_add_span(elapsed, thread, wait.state, &time->wait,
+				 wait.start_ns, wait.length_ns);
+	time->wait = (struct trace){ 0 };
+	time->wait_cookie = 0;
+}
+
+void elapsed_place_waits(struct elapsed *elapsed, struct thread *thread,
+			 uint64_t cookie, const struct trace *trace)
+{
+	const struct trace unknown = { 0 };
+
+	vec_each (wait, &thread->deferred_waits)
+		elapsed_add_span(elapsed, thread, wait->state,
+				 wait->cookie == cookie ? trace : &unknown,
+				 wait->start_ns, wait->length_ns);
+	vec_clear(&thread->deferred_waits);
+	if (thread->time.wait_cookie)
+		thread->time.wait =
+			thread->time.wait_cookie == cookie ? *trace : unknown;
+	thread->time.wait_cookie = 0;
 }
 
 void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
 		    uint64_t time_ns, enum state state)
 {
-	struct timeline *line = &thread->timeline;
+	struct timeline *line = &thread->time.line;
 
 	if (!is_followed(thread))
 		return;
 	// Two switches one way mean that one between them was lost, and nothing
 	// says how that stretch was spent.
 	if ((line->state == STATE_RUNNING) != (state == STATE_RUNNING))
-		end_stretch(elapsed, thread, time_ns);
-	line->state = state;
-	line->since_ns = time_ns;
+		end_state(elapsed, thread, time_ns);
+	*line = (struct timeline){ state, time_ns };
 }
 
 void elapsed_end(struct elapsed *elapsed, struct thread *thread,
 		 uint64_t time_ns)
 {
-	struct timeline *line = &thread->timeline;
+	struct thread_time *time = &thread->time;
 
 	if (!is_followed(thread))
 		return;
-	end_stretch(elapsed, thread, time_ns);
+	end_state(elapsed, thread, time_ns);
 	// It ran for longer than its samples say: in the kernel, for instance,
 	// where only user code was sampled.
-	if (line->cpu_ns > line->charged_ns)
+	if (time->cpu_ns > time->charged_ns)
 		elapsed_add_span(elapsed, thread, STATE_RUNNING,
 				 &(struct trace){ 0 }, TIME_UNKNOWN,
-				 line->cpu_ns - line->charged_ns);
-	elapsed->cpu_ns = add_saturating(elapsed->cpu_ns, line->cpu_ns);
-	*line = (struct timeline){ .has_ended = true };
+				 time->cpu_ns - time->charged_ns);
+	elapsed->cpu_ns = add_saturating(elapsed->cpu_ns, time->cpu_ns);
+	*time = (struct thread_time){ .has_ended = true };
 }

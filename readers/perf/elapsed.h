@@ -26,6 +26,9 @@ void elapsed_see(struct thread *thread, uint64_t time_ns);
 // It starts to run, or to wait.
 void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
 		    uint64_t time_ns, enum state state);
+// Adds the waits that were deferred. Those with the cookie get the stack.
+void elapsed_place_waits(struct elapsed *elapsed, struct thread *thread,
+			 uint64_t cookie, const struct trace *trace);
 // Settles its time, at its exit or at the end of the recording.
 void elapsed_end(struct elapsed *elapsed, struct thread *thread,
 		 uint64_t time_ns);

@@ -86,6 +86,17 @@ static void read_arch(struct header *header, struct cursor *in)
 	header->arch = strings_intern(&header->strings, read_string(in));
 }
 
+// Those that are available, then those that are online.
+static void read_cpus(struct header *header, struct cursor *in)
+{
+	cursor_skip(in, sizeof(uint32_t));
+
+	const uint32_t online = cursor_u32(in);
+
+	if (online)
+		fact_set(&header->facts, FACT_CPUS, online);
+}
+
 static void read_event_names(struct header *header, struct cursor *in)
 {
 	const uint32_t count = cursor_u32(in);
@@ -141,6 +152,7 @@ static void (*const feature_readers[FEATURE_COUNT])(struct header *,
 	[FEATURE_BUILD_ID] = read_build_ids,
 	[FEATURE_VERSION] = read_version,
 	[FEATURE_ARCH] = read_arch,
+	[FEATURE_CPUS] = read_cpus,
 	[FEATURE_EVENT_DESC] = read_event_names,
 	[FEATURE_SIMPLEPERF_META] = read_simpleperf_meta,
 };

@@ -1,20 +1,10 @@
-// How well a recording went: losses, throttling, the clock's true pace, and the
-// share of start-up. This is the audit's evidence.
+// How well a recording went: its losses, and the share of start-up. This is the
+// audit's evidence.
 #pragma once
 
 #include "base/cursor.h"
 #include "readers/perf/item.h"
 #include "readers/perf/tasks.h"
-
-struct tick {
-	uint64_t gap_ns, period_ns;
-};
-
-struct throttle {
-	uint64_t stream_id;
-	// Zero while it is not held back.
-	uint64_t since_ns;
-};
 
 // All zeros is a start.
 struct health {
@@ -24,28 +14,12 @@ struct health {
 	// Missed ticks that a later sample's period made up for.
 	uint64_t made_up_ticks;
 
-	TABLE(struct throttle) throttles;
-	uint64_t throttle_count, throttled_ns;
-
-	// Every gap between ticks is counted, but only those of a thread that
-	// seems to have run throughout are used, and of those every 2^thinning.
-	uint64_t gaps_seen, gaps_usable;
-	unsigned thinning;
-	VEC(struct tick) ticks;
-
 	uint64_t startup_kernel_samples, sampled_births;
 };
 
-void health_clear(struct health *health);
-// Each reads a notice's body.
+// Reads a notice's body.
 void health_read_loss(struct health *health, const struct item *item,
 		      struct cursor *in);
-void health_read_throttle(struct health *health, const struct item *item,
-			  struct cursor *in);
-// A sample of the clock. `is_cpu_time` says that `time_ns` stands still while
-// the thread does not run.
-void health_tick(struct health *health, struct thread *thread, uint64_t time_ns,
-		 bool is_cpu_time, uint64_t period_ns);
 
 // A process begins a program, is seen in its loader, or ends.
 void health_exec(struct process *process);
@@ -53,4 +27,4 @@ void health_loading(struct health *health, struct process *process);
 void health_exit(struct health *health, struct process *process,
 		 uint64_t time_ns);
 
-void health_report(struct health *health, struct facts *facts_out);
+void health_report(const struct health *health, struct facts *facts_out);

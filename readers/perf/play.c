@@ -59,12 +59,14 @@ static void watch_clock(struct replay *replay, struct thread *thread,
 	// All CPUs share the idle task's id, so its gaps mean nothing.
 	if (thread->tid <= 0 || !(attr->sample_type & SAMPLE_TIME))
 		return;
-	health_tick(&replay->health, thread,
-		    is_cpu_time
-			    ? elapsed_cpu_ns(thread,
+	replay->health.sampled_births += thread->is_newborn;
+	thread->is_newborn = false;
+	tick_gaps_add(
+		&replay->tick_gaps, &thread->last_tick,
+		is_cpu_time ? elapsed_cpu_ns(thread,
 					     since_start(replay, &sample->item))
 			    : sample->item.time_ns,
-		    is_cpu_time, sample->period);
+		is_cpu_time, sample->period);
 }
 
 // A clock's sample stands for its period. One of cycles stands for the time
@@ -77,7 +79,7 @@ static uint64_t running_ns(const struct thread *thread, const struct attr *attr,
 
 	const uint64_t cpu_ns = elapsed_cpu_ns(thread, time_ns);
 
-	return cpu_ns - MIN(cpu_ns, thread->timeline.charged_ns);
+	return cpu_ns - MIN(cpu_ns, thread->time.charged_ns);
 }
 
 static void add_to_wall(struct replay *replay, struct thread *thread,
@@ -153,6 +155,9 @@ static struct sample *join_chains(const struct sample *sample,
 static void add_deferred(struct replay *replay, struct thread *thread,
 			 uint64_t cookie, struct cursor user_chain)
 {
+	const struct attr *attrs = replay->header->attrs.list.at;
+	struct trace wait = { 0 };
+
 	for (size_t at = 0; at < thread->deferred.len;) {
 		const struct sample *sample =
 			(const struct sample *)(thread->deferred.at + at);
@@ -166,8 +171,14 @@ static void add_deferred(struct replay *replay, struct thread *thread,
 			stacks_prepare(&replay->stacks, joined ?: sample,
 				       &callers);
 		add_rows(replay, thread, joined ?: sample, &callers);
+		if (joined && attrs[sample->attr].role == ROLE_SWITCH)
+			stacks_of_user(
+				&replay->stacks,
+				thread_process(&replay->tasks, thread)->space,
+				joined, &callers, &wait);
 		at += sample->item.size;
 	}
+	elapsed_place_waits(&replay->elapsed, thread, cookie, &wait);
 	buffer_clear(&thread->deferred);
 }
 
@@ -200,11 +211,15 @@ void play_sample(struct replay *replay, const struct sample *sample,
 	struct process *process = thread_process(&replay->tasks, thread);
 
 	replay->samples++;
+	if (thread->throttle)
+		throttles_see_sample(&replay->throttles, attrs, thread, sample);
 	if (attr->role != ROLE_OFF_CPU && follows_switches(replay, item)) {
 		elapsed_see(thread, since_start(replay, item));
-		if (attr->role == ROLE_SWITCH)
+		if (attr->role == ROLE_SWITCH) {
 			stacks_of_user(&replay->stacks, process->space, sample,
-				       callers, &thread->timeline.wait);
+				       callers, &thread->time.wait);
+			thread->time.wait_cookie = cookie_of(sample);
+		}
 	}
 	if (attr->role == ROLE_RUNNING || attrs->list.len == 1)
 		watch_startup(replay, process, sample);

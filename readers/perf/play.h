@@ -4,6 +4,7 @@
 #include "readers/perf/elapsed.h"
 #include "readers/perf/health.h"
 #include "readers/perf/stacks.h"
+#include "readers/perf/throttles.h"
 
 struct replay {
 	struct profile *prof;
@@ -15,6 +16,8 @@ struct replay {
 	struct sums sums;
 	struct elapsed elapsed;
 	struct health health;
+	struct throttles throttles;
+	struct tick_gaps tick_gaps;
 
 	// The first and the latest real time stamp.
 	uint64_t start_ns, now_ns;

@@ -36,7 +36,8 @@ void replay_free(struct replay *replay)
 	sums_clear(&replay->sums);
 	maps_clear(&replay->maps);
 	tasks_clear(&replay->tasks);
-	health_clear(&replay->health);
+	throttles_clear(&replay->throttles);
+	tick_gaps_clear(&replay->tick_gaps);
 	free(replay);
 }
 
@@ -75,7 +76,7 @@ static void play_comm(struct replay *replay, const struct item *item,
 	tasks_exec(&replay->tasks, process);
 	health_exec(process);
 	// Another thread may have taken over the id of one that has ended.
-	thread->timeline.has_ended = false;
+	thread->time.has_ended = false;
 	if (follows_switches(replay, item))
 		elapsed_see(thread, since_start(replay, item));
 }
@@ -150,10 +151,6 @@ static void play_exit(struct replay *replay, const struct item *item,
 static void play_switch(struct replay *replay, const struct item *item,
 			struct cursor *in)
 {
-	const enum state waiting = item->misc & MISC_SWITCH_PREEMPTED
-					   ? STATE_RUNNABLE
-					   : STATE_BLOCKED;
-
 	// The other task of a CPU-wide switch has a record of its own.
 	if (item->type == RECORD_SWITCH_CPU_WIDE) {
 		cursor_skip(in, 2 * sizeof(int32_t));
@@ -166,8 +163,10 @@ static void play_switch(struct replay *replay, const struct item *item,
 		tasks_thread(&replay->tasks, item->pid, item->tid);
 
 	count_thread(replay, thread);
+	if (thread->throttle)
+		throttles_see_switch(&replay->throttles, thread, item->time_ns);
 	elapsed_switch(&replay->elapsed, thread, since_start(replay, item),
-		       item->misc & MISC_SWITCH_OUT ? waiting : STATE_RUNNING);
+		       state_after_switch(item->misc));
 }
 
 static void play_loss(struct replay *replay, const struct item *item,
@@ -179,7 +178,9 @@ static void play_loss(struct replay *replay, const struct item *item,
 static void play_throttle(struct replay *replay, const struct item *item,
 			  struct cursor *in)
 {
-	health_read_throttle(&replay->health, item, in);
+	throttles_read(&replay->throttles, &replay->header->attrs,
+		       tasks_thread(&replay->tasks, item->pid, item->tid), item,
+		       in);
 }
 
 // Each leaves its cursor failed if the record is too short.
@@ -288,6 +289,8 @@ struct error *replay_finish(struct replay *replay)
 		attrs_make_event(attrs, attrs->list.at, replay->prof);
 	report_clocks(replay, facts);
 	health_report(&replay->health, facts);
+	throttles_report(&replay->throttles, facts);
+	tick_gaps_report(&replay->tick_gaps, facts);
 	fact_set(facts, FACT_SAMPLES, replay->samples);
 	if (replay->threads)
 		fact_set(facts, FACT_THREADS, replay->threads);

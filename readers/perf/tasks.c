@@ -24,8 +24,10 @@ void tasks_clear(struct tasks *tasks)
 {
 	vec_each (process, &tasks->processes)
 		space_leave(process->space);
-	vec_each (thread, &tasks->threads)
+	vec_each (thread, &tasks->threads) {
 		buffer_clear(&thread->deferred);
+		vec_clear(&thread->deferred_waits);
+	}
 	table_clear(&tasks->processes);
 	table_clear(&tasks->threads);
 }

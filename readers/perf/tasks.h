@@ -3,7 +3,9 @@
 
 #include "base/buffer.h"
 #include "model/address_space.h"
+#include "model/timeline.h"
 #include "readers/perf/sums.h"
+#include "readers/ticks.h"
 
 // An address space, shared after a fork until one side changes it.
 struct space {
@@ -29,16 +31,24 @@ struct process {
 	uint64_t kernel_samples, kernel_since_ns;
 };
 
-// A thread's part in elapsed time.
-struct timeline {
-	// STATE_NONE before it is first seen, and after it has ended.
+// A wait that has ended, and whose stack is still to come.
+struct deferred_wait {
+	uint64_t cookie, start_ns, length_ns;
 	enum state state;
+};
+
+// A thread's part in elapsed time.
+struct thread_time {
+	// Its state is STATE_NONE again after the thread has ended.
+	struct timeline line;
 	bool has_ended;
-	uint64_t since_ns;
-	// Its time on a CPU up to `since_ns`, and how much of that has a row.
+	// Its time on a CPU that the timeline has passed, and how much of that
+	// has a row.
 	uint64_t cpu_ns, charged_ns;
-	// Where it was last seen leaving the CPU, if that is known.
+	// Where it was last seen leaving the CPU, if that is known, or else the
+	// cookie of the deferred callchain that will tell.
 	struct trace wait;
+	uint64_t wait_cookie;
 };
 
 struct thread {
@@ -55,12 +65,14 @@ struct thread {
 	// The context of its last sample, and what that was made from.
 	uint32_t context, context_attr;
 	enum unwind context_unwind;
-	// When its clock last ticked, and how long that was after the tick
-	// before.
-	uint64_t tick_ns, tick_gap_ns;
-	struct timeline timeline;
-	// Samples that await the user's part of their callchain.
+	struct last_tick last_tick;
+	// One more than the index of the counter that was throttled under it,
+	// or 0.
+	uint32_t throttle;
+	struct thread_time time;
+	// Samples and waits that await the user's part of their callchain.
 	struct buffer deferred;
+	VEC(struct deferred_wait) deferred_waits;
 };
 
 // Set `prof`; the rest starts as zeros.

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "readers/named.h"
+#include "readers/script/event_name.h"
 #include "readers/script/processes.h"
 #include "readers/script/syntax.h"
 #include "readers/script/timing.h"
@@ -161,29 +162,12 @@ static struct error *add_frame(struct script *script, struct span text)
 	return NULL;
 }
 
-// "cycles:uP" and "cpu/cycles/u" leave the kernel out; "sched:sched_wakeup" has
-// no modifiers.
-static bool excludes_kernel(struct span event)
-{
-	bool user = false;
-
-	for (size_t i = event.len; i-- > 0;) {
-		if (event.at[i] == ':' || event.at[i] == '/')
-			return user;
-		if (!strchr("uhpPGHSDIWe", event.at[i]))
-			break;
-		user |= event.at[i] == 'u';
-	}
-	return false;
-}
-
 static struct error *begin_sample(struct script *script,
 				  const struct script_line *line)
 {
 	struct profile *prof = script->prof;
 	const bool is_clock =
-		line->has_period && (span_starts(line->event, "cpu-clock") ||
-				     span_starts(line->event, "task-clock"));
+		line->has_period && script_event_is_clock(line->event);
 	const uint32_t event = profile_event(
 		prof, line->event.len ? line->event : span_of(EVENT_SAMPLES),
 		span_of(is_clock ? UNIT_NS : UNIT_COUNT));
@@ -218,7 +202,9 @@ static struct error *begin_sample(struct script *script,
 	if (is_clock)
 		timing_add_tick(&script->timing, event, line->tid,
 				line->time_ns, line->period);
-	if (excludes_kernel(line->event))
+	if (!line->has_period && script_event_period_varies(line->event))
+		fact_set(run_facts(script), FACT_WEIGHTS_UNKNOWN, 1);
+	if (script_event_excludes_kernel(line->event))
 		fact_set(run_facts(script), FACT_KERNEL_EXCLUDED, 1);
 	return line->frame.len ? add_frame(script, line->frame) : NULL;
 }
@@ -285,6 +271,22 @@ static void begin_run(struct script *script)
 	fact_set(run_facts(script), FACT_SAMPLES, 0);
 }
 
+// The lines of --header.
+static void add_comment(struct script *script, struct span text)
+{
+	static const char online[] = "# nrcpus online :";
+	uint64_t cpus = 0;
+
+	if (span_starts(text, "# captured on") &&
+	    (script->has_samples || script->in_sample)) {
+		end_run(script);
+		begin_run(script);
+	}
+	if (span_starts(text, online) &&
+	    span_to_u64(span_trim(span_after(text, strlen(online))), &cpus))
+		fact_set(run_facts(script), FACT_CPUS, cpus);
+}
+
 // Whether the input stops in the middle of this line.
 static bool is_cut(const struct script *script, const struct script_line *line)
 {
@@ -317,10 +319,8 @@ static struct error *add_line(struct script *script, struct span text)
 			end_sample(script);
 		if (script->has_samples || script->in_sample)
 			note_bad_line(script);
-	} else if (span_starts(text, "# captured on") &&
-		   (script->has_samples || script->in_sample)) {
-		end_run(script);
-		begin_run(script);
+	} else if (line.kind == LINE_COMMENT) {
+		add_comment(script, text);
 	}
 	script->after_blank = line.kind == LINE_BLANK;
 	return NULL;

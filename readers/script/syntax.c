@@ -5,6 +5,7 @@
 enum {
 	// A command has 15 bytes, so at most 8 words; other fields add 4.
 	LEADING_WORDS = 16,
+	COMMAND_BYTES = 15,
 	// The widths of fields, which tell them apart where nothing else does.
 	ADDRESS_WIDTH = 16,
 	PERIOD_WIDTH = 10,
@@ -203,6 +204,43 @@ static bool is_anchor(struct field field, enum script_style style,
 	       span_starts(field.word, RECORD_PREFIX);
 }
 
+// Whether the last of the fields is one that follows a command.
+static bool follows_task(const struct field *fields, size_t count)
+{
+	int64_t tid = 0;
+
+	if (count > 1 && is_flags(fields[count - 1].word))
+		count--;
+	return count && (is_cpu(fields[count - 1].word) ||
+			 to_tid(fields[count - 1].word, &tid));
+}
+
+// A thread may call itself "v 1.5: x" or "sshd: me". So an anchor that a
+// command has room for gives way to a later one that follows a thread's id,
+// unless it is an event that follows one too.
+static bool is_in_command(const struct field *fields, size_t anchor,
+			  struct span rest, enum script_style style)
+{
+	const struct span word = fields[anchor].word;
+	struct field later[LEADING_WORDS];
+	struct script_line line = { 0 };
+
+	if (style == STYLE_BARE ||
+	    word.at + word.len - fields[0].word.at > COMMAND_BYTES ||
+	    (style == STYLE_EVENT && follows_task(fields, anchor)))
+		return false;
+	// perf's times have six decimals or nine, so this line may have none.
+	if (!follows_task(fields, anchor) && word.len < strlen("0.000000:"))
+		style = STYLE_EVENT;
+	for (size_t count = 0; count < LEADING_WORDS; count++) {
+		later[count] = next_field(&rest);
+		if (is_anchor(later[count], style, &line) &&
+		    follows_task(later, count))
+			return true;
+	}
+	return false;
+}
+
 static bool parse_sample(struct span text, enum script_style style,
 			 struct script_line *line)
 {
@@ -215,13 +253,23 @@ static bool parse_sample(struct span text, enum script_style style,
 		if (!fields[count].word.len && style != STYLE_BARE)
 			break;
 		if (!fields[count].word.len ||
-		    is_anchor(fields[count], style, line)) {
+		    (is_anchor(fields[count], style, line) &&
+		     !is_in_command(fields, count, text, style))) {
 			parse_task(fields, count, line);
 			parse_event(line->has_time ? text : before, line);
 			return true;
 		}
 	}
 	return false;
+}
+
+// Whether it is a sample however the line begins: a thread's name may be empty,
+// or look like a comment or an address.
+static bool is_surely_sample(const struct script_line *line, struct span text)
+{
+	return line->kind == LINE_SAMPLE && line->has_tid &&
+	       line->command.len <= COMMAND_BYTES &&
+	       (line->has_time || line->frame.len || span_ends(text, ":"));
 }
 
 // "mill.c:41", "??:0", or "libstone.so[1a2b]" where there are no lines.
@@ -271,16 +319,23 @@ struct script_line script_parse_line(struct span text, enum script_style style)
 		return (struct script_line){ .kind = LINE_BLANK };
 	if (memchr(text.at, '\0', text.len))
 		return (struct script_line){ .kind = LINE_UNKNOWN };
+	if (may_be_frame && text.at[0] == '\t')
+		return line;
+	text.len = (size_t)(trimmed.at - text.at) + trimmed.len;
+
+	const bool is_sample =
+		style != STYLE_BARE && parse_sample(text, style, &sample);
+
+	if (is_sample && is_surely_sample(&sample, text))
+		return sample;
 	if (text.at[0] == '#' && (text.len == 1 || is_blank(text.at[1])))
 		return (struct script_line){ .kind = LINE_COMMENT };
-	// A frame starts with a tab, which an editor may have turned to blanks.
-	if (may_be_frame &&
-	    (text.at[0] == '\t' || first.width > ADDRESS_WIDTH + 1))
+	// An editor may have turned a frame's tab to blanks.
+	if (may_be_frame && first.width > ADDRESS_WIDTH + 1)
 		return line;
 	if (is_detail(trimmed))
 		return (struct script_line){ .kind = LINE_DETAIL };
-	text.len = (size_t)(trimmed.at - text.at) + trimmed.len;
-	if (style != STYLE_BARE && parse_sample(text, style, &sample))
+	if (is_sample)
 		return sample;
 	if (may_be_frame && style != STYLE_BARE &&
 	    (span_ends(trimmed, ")") || is_blank(text.at[0])))

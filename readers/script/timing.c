@@ -1,14 +1,9 @@
 #include "readers/script/timing.h"
 
-enum {
-	FEWEST_GAPS = 20,
-	MOST_GAPS = 1 << 16
-};
-
 void timing_clear(struct timing *timing)
 {
 	table_clear(&timing->threads);
-	vec_clear(&timing->gaps_ns);
+	tick_gaps_clear(&timing->gaps);
 	*timing = (struct timing){ 0 };
 }
 
@@ -26,7 +21,7 @@ static struct thread_timing *thread_of(struct timing *timing, int64_t tid)
 {
 	const struct thread_timing thread = { .tid = tid };
 
-	return table_entry_before(&timing->threads, &thread, last_ns);
+	return table_entry_before(&timing->threads, &thread, last_tick);
 }
 
 void timing_add_thread(struct timing *timing, int64_t tid)
@@ -44,31 +39,9 @@ void timing_add_tick(struct timing *timing, uint32_t event, int64_t tid,
 	timing->clock_ns = add_saturating(timing->clock_ns, period_ns);
 	timing->period_ns = period_ns;
 	// Thread 0 is idle on every CPU at once.
-	if (tid <= 0 || !time_ns)
-		return;
-
-	struct thread_timing *thread = thread_of(timing, tid);
-
-	if (thread->last_ns && time_ns > thread->last_ns &&
-	    timing->gaps_ns.len < MOST_GAPS)
-		vec_push(&timing->gaps_ns, time_ns - thread->last_ns);
-	thread->last_ns = time_ns;
-}
-
-// The text does not say when a thread was off its CPU, which lengthens gaps,
-// but unevenly. Only gaps that agree show the timer's own period.
-static void note_gap(struct timing *timing, struct facts *facts)
-{
-	const uint64_t *gaps = timing->gaps_ns.at;
-	const size_t count = timing->gaps_ns.len;
-
-	if (count < FEWEST_GAPS)
-		return;
-	sort_by_u64_(timing->gaps_ns.at, count, sizeof(*gaps), 0);
-	if (gaps[count * 3 / 4] - gaps[count / 20] > gaps[count / 2] / 20)
-		return;
-	fact_set(facts, FACT_GAP_NS, gaps[count / 2]);
-	fact_set(facts, FACT_CLAIMED_PERIOD_NS, timing->period_ns);
+	if (tid > 0)
+		tick_gaps_add(&timing->gaps, &thread_of(timing, tid)->last_tick,
+			      time_ns, false, period_ns);
 }
 
 void timing_to_facts(struct timing *timing, struct facts *facts)
@@ -84,5 +57,5 @@ void timing_to_facts(struct timing *timing, struct facts *facts)
 		fact_set(facts, FACT_CPU_NS, timing->clock_ns);
 		fact_set(facts, FACT_CPU_IS_SAMPLED, 1);
 	}
-	note_gap(timing, facts);
+	tick_gaps_report(&timing->gaps, facts);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/table.h"
-#include "model/evidence.h"
+#include "readers/ticks.h"
 
 struct thread_timing {
 	int64_t tid;
-	// Not part of the key: its last sample of the clock, or 0.
-	uint64_t last_ns;
+	// Not part of the key.
+	struct last_tick last_tick;
 };
 
 // All zeros is a run with no samples yet.
@@ -18,7 +18,7 @@ struct timing {
 	// The first event that is a CPU clock, and what its samples add up to.
 	uint32_t clock;
 	uint64_t clock_ns, period_ns;
-	u64_vec gaps_ns;
+	struct tick_gaps gaps;
 };
 
 void timing_clear(struct timing *timing);

@@ -194,6 +194,66 @@ TEST(lists_and_logs_are_not_perf_script)
 		     "not a profile");
 }
 
+TEST(a_thread_may_have_any_name)
+{
+	static const char *const names[] = {
+		"",  "v 1.5: x",	"a 1 2.000000:", "sshd: me", "# 1",
+		"#", "|pipe",		"0x1/0x2",	 "12",	     "dead",
+		":", "a b c d e f g h", "[001]"
+	};
+	static const char *const fields[] = { "3.250000: 7 cycles:",
+					      "[002] 3.250000: cycles:",
+					      "         7 cycles:" };
+
+	for (size_t i = 0; i < ARRAY_LEN(names) * ARRAY_LEN(fields) * 2; i++) {
+		const char *name = names[i / 2 % ARRAY_LEN(names)];
+		const char *after = fields[i / 2 / ARRAY_LEN(names)];
+
+		// With no time to tell by, this is a thread's id and an event.
+		if (!strchr(after, '.') && name == names[2])
+			continue;
+
+		AUTO_FREE char *text = xasprintf(
+			"mill    40 %s\n" STACK "%*s    41 %s\n" STACK, after,
+			i % 2 ? 16 : 0, name, after);
+		AUTO_FREE char *thread = xasprintf("%s:41", name);
+
+		READ(text);
+		assert_int_equal(prof->rows.len, 2);
+		assert_string_equal(
+			profile_text(
+				prof,
+				row_context(prof, &prof->rows.at[1])->thread),
+			thread);
+		assert_int_equal(cost_of_stack(prof, "main;grind").samples, 2);
+	}
+}
+
+TEST(a_counted_event_without_its_period_has_unknown_weights)
+{
+	static const struct {
+		const char *event;
+		bool is_unknown;
+	} cases[] = {
+		{ "cycles:uP:", true },
+		{ "page-faults:", true },
+		{ "", true },
+		{ "7 cycles:", false },
+		{ "cpu-clock:u:", false },
+		{ "sched:sched_wakeup:", false },
+		{ "cpu/cycles,period=9/u:", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		AUTO_FREE char *text = xasprintf("mill 42 3.250000: %s\n" STACK,
+						 cases[i].event);
+
+		READ(text);
+		assert_int_equal(has_fact(prof, FACT_WEIGHTS_UNKNOWN),
+				 cases[i].is_unknown);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -209,6 +269,9 @@ int main(void)
 		cmocka_unit_test(only_even_gaps_show_the_real_period),
 		cmocka_unit_test(each_header_starts_a_run),
 		cmocka_unit_test(lists_and_logs_are_not_perf_script),
+		cmocka_unit_test(a_thread_may_have_any_name),
+		cmocka_unit_test(
+			a_counted_event_without_its_period_has_unknown_weights),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

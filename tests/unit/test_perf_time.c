@@ -230,6 +230,54 @@ TEST(only_kernel_samples_of_exec_loading_and_exit_are_start_up)
 	assert_fact(prof, FACT_STARTUP_KERNEL_SAMPLES, 3);
 }
 
+TEST(a_throttled_thread_that_is_sampled_elsewhere_loses_nothing)
+{
+	RECORDING(PERF_CLOCK);
+	perf_notice(&data, 5, 0, 1000, WORDS(1000, 1, 11));
+	for (uint64_t i = 1; i < 100; i++)
+		perf_sample(&data, PERF_USER, i * 1000 + 1, 0x10, 1000,
+			    NO_WORDS);
+	perf_notice(&data, 6, 0, 100000, WORDS(100000, 1, 11));
+	READ_RECORDING();
+	assert_fact(prof, FACT_THROTTLES, 1);
+	assert_fact(prof, FACT_THROTTLED_NS, 0);
+}
+
+TEST(a_sleep_in_a_throttle_costs_what_other_pauses_do)
+{
+	RECORDING(0);
+	for (uint64_t start = 1000; start <= 3000; start += 1000) {
+		const uint64_t end =
+			start + (start == 3000 ? NS_PER_SECOND : 500);
+
+		perf_notice(&data, 5, 0, start, WORDS(start, 1, 11));
+		perf_sample(&data, PERF_USER, start + 1, 0x10, 1, NO_WORDS);
+		perf_notice(&data, 6, 0, end, WORDS(end, 1, 11));
+	}
+	READ_RECORDING();
+	assert_fact(prof, FACT_THROTTLED_NS, 1500);
+}
+
+TEST(a_wait_gets_the_stack_that_comes_after_it)
+{
+	RECORDING(.type = 1, .config = 3, .fields = PERF_WITH_CHAIN,
+		  .flags = PERF_FLAG_SWITCHES);
+	// Two waits in one system call, and one whose stack never comes.
+	for (uint64_t i = 1; i <= 3; i++) {
+		perf_sample(&data, PERF_KERNEL, 1000 * i, 1, 1,
+			    WORDS(4, PERF_KERNEL_MARK, 1, (uint64_t)-640,
+				  7 + i / 3));
+		perf_notice(&data, 14, 1 << 13, 1000 * i, NO_WORDS);
+		perf_notice(&data, 14, 0, 1000 * i + 1000, NO_WORDS);
+		if (i == 2)
+			perf_notice(&data, 22, 0, 3000,
+				    WORDS(7, 2, 0x10, 0x20));
+	}
+	READ_RECORDING();
+	assert_stacks(prof, "wall",
+		      "+1f;+10=2000/blocked [unknown]=1000/blocked");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +305,11 @@ int main(void)
 			the_gaps_of_a_thread_that_sleeps_say_nothing_of_the_timer),
 		cmocka_unit_test(
 			only_kernel_samples_of_exec_loading_and_exit_are_start_up),
+		cmocka_unit_test(
+			a_throttled_thread_that_is_sampled_elsewhere_loses_nothing),
+		cmocka_unit_test(
+			a_sleep_in_a_throttle_costs_what_other_pauses_do),
+		cmocka_unit_test(a_wait_gets_the_stack_that_comes_after_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
