@@ -1,0 +1,103 @@
+#include "analysis/call_tree.h"
+
+#include "analysis/paths.h"
+#include "analysis/reshape.h"
+#include "analysis/tree_estimate.h"
+#include "analysis/tree_prune.h"
+#include "model/own_code.h"
+
+void call_tree_clear(struct call_tree *tree)
+{
+	vec_clear(&tree->nodes);
+	graph_clear(&tree->graph);
+	tally_free(TAKE(tree->own_tally));
+	captions_clear(&tree->captions);
+}
+
+// Start-up frames stay where they were sampled, or asked for.
+static struct profile *without_startup(const struct profile *prof,
+				       const uint8_t *kinds, const bool *wanted)
+{
+	AUTO_FREE bool *hidden = xcalloc(prof->frames.len, sizeof(*hidden));
+
+	for (uint32_t i = 1; i < prof->frames.len; i++)
+		hidden[i] = frame_kind(prof, kinds, i) == CODE_ENTRY &&
+			    !(wanted && wanted[prof->frames.at[i].function]);
+	vec_each (row, &prof->rows)
+		hidden[stack_location(prof, row->stack)->frame] = false;
+	return reshape_hide(prof, hidden);
+}
+
+struct tree_builder {
+	const struct profile *prof;
+	struct call_tree *tree;
+	// The nodes of the current path, from the top one on.
+	u32_vec path;
+};
+
+static void add_path(void *context, const struct path_step *step)
+{
+	struct tree_builder *b = context;
+	const struct caption *caption =
+		&b->tree->captions.list.at[step->caption];
+	struct call_node node = { .caption = caption->text,
+				  .function = caption->function,
+				  .parent = b->path.at[step->depth] };
+
+	vec_each (row, step->rows)
+		cost_add(&node.self, &b->prof->rows.at[*row].cost);
+	node.total = node.self;
+	b->path.len = step->depth + 1;
+	vec_push(&b->path, (uint32_t)b->tree->nodes.len);
+	vec_push(&b->tree->nodes, node);
+}
+
+static void measure(struct call_tree *tree, const struct profile *prof,
+		    const uint8_t *kinds,
+		    const struct call_tree_request *request)
+{
+	AUTO(profile_free)
+	struct profile *view = without_startup(prof, kinds, request->wanted);
+
+	if (request->inverted)
+		view_replace(&view, reshape_invert(view));
+	if (request->wanted)
+		view_replace(&view, reshape_start_at(view, request->wanted));
+
+	struct tree_builder b = { view, .tree = tree };
+
+	tree->captions = captions_sorted(view, NAMING_DISTINCT);
+	vec_push(&b.path, 0);
+	paths_walk(view, request->event, &tree->captions, add_path, &b);
+	vec_clear(&b.path);
+	for (size_t i = tree->nodes.len - 1; i; i--)
+		cost_add(&tree->nodes.at[tree->nodes.at[i].parent].total,
+			 &tree->nodes.at[i].total);
+}
+
+struct call_tree call_tree_of(const struct profile *prof,
+			      const struct call_tree_request *request)
+{
+	struct call_tree tree = { 0 };
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+	tree.own_tally = tally_new(
+		prof, &(struct tally_request){ .event = request->event });
+	tree.tally = tree.own_tally;
+
+	const struct event_summary *event = &tree.tally->events[request->event];
+
+	if (event->has_stacks) {
+		tree.own_tally->totals = TOTALS_MEASURED;
+	} else {
+		tree.graph = graph_of(prof, request->event, NAMING_DISTINCT);
+		tree.tally = tree.graph.calls->tally;
+	}
+	vec_extend(&tree.nodes, 1);
+	if (tree.graph.is_estimated)
+		tree_estimate(&tree.graph, request, &tree.nodes);
+	else
+		measure(&tree, prof, kinds, request);
+	tree_prune(&tree, kinds, request);
+	return tree;
+}

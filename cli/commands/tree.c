@@ -1,0 +1,87 @@
+#include "cli/command.h"
+#include "cli/session.h"
+#include "writers/table/tree_table.h"
+
+#define BRANCHES_ON_A_SCREEN 30
+
+static struct error *plan(const struct options *opts,
+			  struct call_tree_request *request_out)
+{
+	const bool fits_screen = grid_request_of(opts).format == GRID_TEXT &&
+				 !opts->least_percent;
+
+	request_out->inverted = opts->inverted;
+	if (!opts->sort)
+		request_out->most_nodes = opts->limit
+						  ?: fits_screen
+						     ? BRANCHES_ON_A_SCREEN
+						     : 0;
+	if (!opts->least_percent)
+		return NULL;
+
+	struct span percent = span_of(opts->least_percent);
+
+	percent.len -= span_ends(percent, "%");
+	if (!span_to_decimal(percent, &request_out->least_share) ||
+	    request_out->least_share > 100)
+		return error_new("--min needs a percentage from 0 to 100, such "
+				 "as 2.5, not '%s'",
+				 opts->least_percent);
+	request_out->least_share /= 100;
+	return NULL;
+}
+
+static struct error *run_tree(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	const struct table_request shown = table_request_of(opts);
+	struct call_tree_request request = { 0 };
+	SCOPED(session_clear) struct session session = { 0 };
+	AUTO_FREE bool *wanted = NULL;
+
+	TRY(plan(opts, &request));
+	TRY(session_load(opts, &opts->arguments,
+			 &(struct needs){ .detail = { .stacks = true,
+						      .pools_threads = true } },
+			 &session));
+	TRY(session_wanted_functions(&session, &wanted));
+	request.event = session.event;
+	request.wanted = wanted;
+
+	SCOPED(call_tree_clear)
+	struct call_tree tree = call_tree_of(session.prof, &request);
+
+	tree_table_print(&tree, opts->inverted, &shown, call->out);
+	session_remark(&session);
+	return NULL;
+}
+
+static const struct example examples[] = {
+	{ "where the time goes, from main down", "profkit tree run.samples" },
+	{ "the hottest functions, each with its callers",
+	  "profkit tree --inverted run.samples" },
+	{ "one function's branches of 1% or more, in your own code",
+	  "profkit tree --function '^parse$' --min 1 --mine run.samples" },
+	{ 0 },
+};
+
+const struct command tree_command = {
+	.name = "tree",
+	.arguments = "[PROGRAM] [FILE...]",
+	.summary = "the call tree, from the top or from the hot functions",
+	.description =
+		"Prints each function below the one that called it, the "
+		"heaviest branch first,\n"
+		"without the start-up frames above main. As text it shows the "
+		"30 heaviest\n"
+		"branches, unless -n or --min says otherwise; other formats "
+		"show all.\n"
+		"\n"
+		"A gmon.out only counts calls, so its tree is an estimate, "
+		"and says so.",
+	.sets = READING_SETS | SET_BIT(SET_TABLE) | SET_BIT(SET_ROOTS) |
+		SET_BIT(SET_TREE) | SET_BIT(SET_INVERTED),
+	.columns = tree_columns,
+	.examples = examples,
+	.run = run_tree,
+};
