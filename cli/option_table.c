@@ -70,6 +70,9 @@ const struct option_spec option_specs[] = {
 	  "watch a running process instead" },
 	{ SET_RECORD, "duration", 0, VALUE("T", DURATION, duration_ns),
 	  "stop recording after this long" },
+	{ SET_RECORD, "method", 0, VALUE("HOW", TEXT, method),
+	  "sample running code by perf events or by CPU timers: perf, timer "
+	  "or, by default, auto" },
 	{ SET_RECORD, "gmon", 0, FLAG(gmon),
 	  "run a -pg program, and store its gmon files with the run's times" },
 

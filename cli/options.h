@@ -60,6 +60,7 @@ struct options {
 
 	double frequency_hz;
 	uint64_t pid, duration_ns;
+	const char *method;
 	bool gmon;
 };
 

@@ -45,25 +45,6 @@ static struct error *gmon_files_init(struct gmon_files *files)
 	return NULL;
 }
 
-// The file that the shell would run, for the caller to free; null if none.
-static char *find_program(const char *name)
-{
-	const char *folders = getenv("PATH");
-
-	if (strchr(name, '/'))
-		return realpath(name, NULL);
-	for (struct span rest = span_of(folders ? folders : ""); rest.len;) {
-		const struct span folder = span_cut(&rest, ':');
-		AUTO_FREE char *path =
-			xasprintf("%.*s%s%s", (int)folder.len, folder.at,
-				  folder.len ? "/" : "", name);
-
-		if (file_is_regular(path) && !access(path, X_OK))
-			return realpath(path, NULL);
-	}
-	return NULL;
-}
-
 enum instrumentation {
 	PG_NONE,
 	PG_COMPILED,
@@ -137,7 +118,7 @@ static struct error *run(struct gmon_run *job, struct gmon_files *files,
 		xasprintf("GMON_OUT_PREFIX=%s/gmon", files->folder);
 	struct child child;
 
-	TRY(child_fork(job->argv, setting, &child));
+	TRY(child_fork(job->argv, (char *[]){ setting, NULL }, &child));
 
 	const uint64_t start_ns = monotonic_ns();
 
@@ -211,7 +192,7 @@ struct error *gmon_run_load(struct gmon_run *job, struct load_request request,
 			    struct loaded *loaded_out)
 {
 	SCOPED(gmon_files_clear) struct gmon_files files = { 0 };
-	AUTO_FREE char *program = find_program(job->argv[0]);
+	AUTO_FREE char *program = child_find_program(job->argv[0]);
 	struct known_of_run known = { .program = program };
 
 	TRY(gmon_files_init(&files));

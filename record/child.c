@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 #define NS_PER_US 1000
 
 uint64_t monotonic_ns(void)
@@ -29,22 +31,77 @@ static sigset_t held_signals(void)
 	return set;
 }
 
-void child_hold_signals(sigset_t *old_mask_out)
+// What the process had before it first held signals. Like the settings
+// themselves, there is one for the whole process.
+static struct {
+	bool is_saved;
+	sigset_t mask;
+	sighandler_t on_child;
+	struct rlimit descriptors;
+} original;
+
+void child_hold_signals(void)
 {
 	sigset_t held = held_signals();
 
 	// A file that outgrows its limit is then an error like a full disk.
 	sigaddset(&held, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &held, old_mask_out);
+	sigprocmask(SIG_BLOCK, &held,
+		    original.is_saved ? NULL : &original.mask);
+	if (original.is_saved)
+		return;
+	original.is_saved = true;
+	// If SIGCHLD stayed ignored, the command's status would be thrown away.
+	original.on_child = signal(SIGCHLD, SIG_DFL);
+	// Each thread that is there at the start takes a descriptor per
+	// processor.
+	getrlimit(RLIMIT_NOFILE, &original.descriptors);
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){ original.descriptors.rlim_max,
+				    original.descriptors.rlim_max });
 }
 
-static _Noreturn void become(char *const *argv, char *setting, int gate)
+void child_release_signals(void)
+{
+	const sigset_t held = held_signals();
+	sigset_t mask = original.mask;
+
+	if (!original.is_saved)
+		return;
+	while (sigtimedwait(&held, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	sigaddset(&mask, SIGXFSZ);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+char *child_find_program(const char *name)
+{
+	const char *folders = getenv("PATH");
+
+	if (strchr(name, '/'))
+		return realpath(name, NULL);
+	for (struct span rest = span_of(folders ? folders : ""); rest.len;) {
+		const struct span folder = span_cut(&rest, ':');
+		AUTO_FREE char *path =
+			xasprintf("%.*s%s%s", (int)folder.len, folder.at,
+				  folder.len ? "/" : "", name);
+
+		if (file_is_regular(path) && !access(path, X_OK))
+			return realpath(path, NULL);
+	}
+	return NULL;
+}
+
+static _Noreturn void become(char *const *argv, char *const *settings, int gate)
 {
 	char go = 0;
 
+	signal(SIGCHLD, original.on_child);
+	sigprocmask(SIG_SETMASK, &original.mask, NULL);
+	setrlimit(RLIMIT_NOFILE, &original.descriptors);
 	if (read(gate, &go, 1) == 1) {
-		if (setting)
-			putenv(setting);
+		for (; settings && *settings; settings++)
+			putenv(*settings);
 		execvp(argv[0], argv);
 
 		const int cause = errno;
@@ -54,25 +111,20 @@ static _Noreturn void become(char *const *argv, char *setting, int gate)
 	_exit(EXIT_FAILURE);
 }
 
-struct error *child_fork(char *const *argv, char *setting,
+struct error *child_fork(char *const *argv, char *const *settings,
 			 struct child *child_out)
 {
 	int ends[2];
-	sigset_t old_mask;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot run %s", argv[0]);
-	child_hold_signals(&old_mask);
+	child_hold_signals();
 
-	// If SIGCHLD stayed ignored, the command's status would be thrown away.
-	const sighandler_t old_action = signal(SIGCHLD, SIG_DFL);
 	const pid_t pid = fork();
 
 	if (!pid) {
 		close(ends[0]);
-		signal(SIGCHLD, old_action);
-		sigprocmask(SIG_SETMASK, &old_mask, NULL);
-		become(argv, setting, ends[1]);
+		become(argv, settings, ends[1]);
 	}
 
 	struct error *err =
@@ -114,14 +166,20 @@ void child_cancel(struct child *child)
 	waitpid(child->pid, NULL, 0);
 }
 
-// It is left a zombie, so that its last totals can still be read.
+// It is left a zombie, so that its last counters can still be read. Orphans
+// that have come to the recorder are reaped as init would reap them.
 static bool has_ended(const struct child *child)
 {
-	siginfo_t info = { 0 };
+	for (;;) {
+		siginfo_t info = { 0 };
 
-	return waitid(P_PID, (id_t)child->pid, &info,
-		      WEXITED | WNOHANG | WNOWAIT) ||
-	       info.si_pid;
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) ||
+		    info.si_pid == child->pid)
+			return true;
+		if (!info.si_pid)
+			return false;
+		waitpid(info.si_pid, NULL, 0);
+	}
 }
 
 bool child_sleep(const struct child *child, uint64_t ns)
@@ -139,10 +197,16 @@ bool child_sleep(const struct child *child, uint64_t ns)
 		return number == SIGCHLD;
 	if (number == SIGCHLD)
 		return !has_ended(child);
-	// What the terminal sends, or the command sends to its own process
-	// group, has reached the command already.
-	if (info.si_code != SI_KERNEL && info.si_pid != child->pid)
+	// A terminal that closes tells only the leader of its session. Whatever
+	// else it sends, or the command sends to its own process group, has
+	// reached the command already.
+	if (number == SIGHUP && info.si_code == SI_KERNEL &&
+	    getsid(0) == getpid()) {
+		kill(child->pid, SIGHUP);
+		kill(child->pid, SIGCONT);
+	} else if (info.si_code != SI_KERNEL && info.si_pid != child->pid) {
 		kill(child->pid, number);
+	}
 	return true;
 }
 

@@ -27,12 +27,19 @@ struct child_result {
 
 uint64_t monotonic_ns(void);
 
-// Keeps the signals that would end the recorder for child_sleep, from now until
-// the recorder exits. child_fork does this itself.
-void child_hold_signals(sigset_t *old_mask_out);
-// Forks the command, which waits for child_release or child_cancel. `setting`
-// is "NAME=VALUE" for its environment, or null.
-MUST_CHECK struct error *child_fork(char *const *argv, char *setting,
+// Keeps the signals that would end the recorder for child_sleep, and lets it
+// open as many files as it may. child_fork does this itself, and the command
+// gets the settings from before.
+void child_hold_signals(void);
+// Lets signals end the recorder again. Those that came so far are dropped: they
+// were meant for the command.
+void child_release_signals(void);
+
+// The file that the shell would run, for the caller to free; null if none.
+char *child_find_program(const char *name);
+// Forks the command, which waits for child_release or child_cancel. `settings`
+// are "NAME=VALUE" for its environment and end in a null; it may be null.
+MUST_CHECK struct error *child_fork(char *const *argv, char *const *settings,
 				    struct child *child_out);
 // Returns once the command runs, or could not be run.
 MUST_CHECK struct error *child_release(struct child *child);

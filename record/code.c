@@ -1,36 +1,95 @@
 #include "record/code.h"
 
-#include <sys/stat.h>
+#include <inttypes.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "model/mapped.h"
 
-void code_clear(struct code *code)
+enum {
+	MOST_HELD_FILES = 500,
+	// So much of a live stack is read at a time.
+	WINDOW_BYTES = 4096,
+};
+
+void live_code_clear(struct live_code *code)
 {
 	table_clear(&code->files);
 	vec_clear(&code->run_addrs);
 	buffer_clear(&code->text);
 }
 
-// The build id is read now, while the file is still the one that was mapped.
-static uint32_t new_file_module(struct code *code, str_id path, uint64_t inode)
+// The mapped file itself, or -1. Its path may lead to another file, or to none:
+// it may have been replaced, or lie in another mount namespace.
+static int open_mapped_file(struct task_id id, const struct code_map *map,
+			    const char *path)
 {
-	const char *name = profile_text(code->prof, path);
-	const bool is_vdso = mapped_is_vdso(span_of(name));
-	struct module module = { .kind = is_vdso ? MODULE_VDSO : MODULE_FILE,
-				 .path = path };
-	struct stat status;
+	AUTO_FREE char *rooted = proc_path(id, "root%s", path);
+	AUTO_FREE char *program = proc_path(id, "exe");
+	// Only root may follow this one.
+	AUTO_FREE char *mapped = proc_path(id, "map_files/%" PRIx64 "-%" PRIx64,
+					   map->start, map->end);
+	const char *const ways[] = { rooted, path, program, mapped };
 
-	if (is_vdso || (!stat(name, &status) && status.st_ino == inode)) {
-		AUTO_FREE char *build_id = code->symbols->build_id(name);
+	for (size_t i = 0; i < ARRAY_LEN(ways); i++) {
+		struct stat status;
+		const int fd = file_open_regular(ways[i], &status);
 
-		module.build_id = profile_string(code->prof, build_id);
+		if (fd >= 0 &&
+		    (status.st_ino == map->inode || ways[i] == mapped))
+			return fd;
+		if (fd >= 0)
+			close(fd);
 	}
-	if (!module.build_id)
-		module.inode = inode;
+	return -1;
+}
+
+// The file is held open from now on, since it may be gone by the end.
+static void hold_file(struct live_code *code, struct task_id id,
+		      const struct code_map *map, struct module *module)
+{
+	const char *path = profile_text(code->prof, module->path);
+	held_file_vec *held = code->symbols->held_files;
+	const int fd = open_mapped_file(id, map, path);
+
+	if (fd < 0)
+		return;
+
+	AUTO_FREE char *by_fd = xasprintf("/proc/self/fd/%d", fd);
+	AUTO_FREE char *build_id = code->symbols->build_id(by_fd);
+
+	module->build_id = profile_string(code->prof, build_id);
+	if (module->build_id)
+		module->inode = 0;
+	if (held->len >= MOST_HELD_FILES)
+		close(fd);
+	else
+		vec_push(held,
+			 (struct held_file){ xstrdup(path), TAKE(build_id),
+					     module->inode, fd });
+}
+
+static uint32_t new_file_module(struct live_code *code, struct task_id id,
+				const struct code_map *map, str_id path)
+{
+	struct module module = { .kind = MODULE_FILE,
+				 .path = path,
+				 .inode = map->inode };
+
+	if (mapped_is_vdso(map->path)) {
+		AUTO_FREE char *build_id =
+			code->symbols->build_id(profile_text(code->prof, path));
+
+		module.kind = MODULE_VDSO;
+		module.build_id = profile_string(code->prof, build_id);
+	} else {
+		hold_file(code, id, map, &module);
+	}
 	return profile_module(code->prof, &module);
 }
 
-static uint32_t file_module(struct code *code, const struct code_map *map)
+static uint32_t file_module(struct live_code *code, struct task_id id,
+			    const struct code_map *map)
 {
 	const struct known_file key = {
 		.inode = map->inode,
@@ -40,71 +99,108 @@ static uint32_t file_module(struct code *code, const struct code_map *map)
 		table_entry_before(&code->files, &key, module);
 
 	if (!file->module)
-		file->module = new_file_module(code, key.path, key.inode);
+		file->module = new_file_module(code, id, map, key.path);
 	return file->module;
 }
 
-void code_map(struct code *code, struct address_space *space, pid_t pid,
-	      const struct code_map *map)
+void live_code_map(struct live_code *code, struct address_space *space,
+		   struct task_id id, const struct code_map *map)
 {
 	struct profile *prof = code->prof;
 	struct mapping mapping = { .start = map->start, .end = map->end };
 
 	if (mapped_is_vdso(map->path)) {
-		mapping.module = file_module(code, map);
+		mapping.module = file_module(code, id, map);
 	} else if (map->inode && !mapped_has_no_file(map->path)) {
-		mapping.module = file_module(code, map);
+		mapping.module = file_module(code, id, map);
 		mapping.module_addr = map->file_off;
 	} else {
-		AUTO_FREE char *path = mapped_perf_map(pid);
+		AUTO_FREE char *path = mapped_perf_map(id.pid);
 
 		mapping.module = profile_module(
 			prof,
 			&(struct module){ .kind = MODULE_JIT,
 					  .path = profile_string(prof, path),
-					  .low = (uint64_t)pid });
+					  .low = (uint64_t)id.pid });
 		mapping.module_addr = map->start;
 	}
 	address_space_map(space, &mapping);
 }
 
-void code_read_maps(struct code *code, struct address_space *space,
-		    struct task_id id)
+void live_code_read_maps(struct live_code *code, struct address_space *space,
+			 struct task_id id)
 {
 	struct code_map map;
 
-	if (!proc_maps(id, &code->text))
+	if (!proc_file(id, "maps", &code->text))
 		return;
 	address_space_clear(space);
 	for (struct span rest = buffer_span(&code->text);
 	     proc_next_code_map(&rest, &map);)
-		code_map(code, space, id.pid, &map);
+		live_code_map(code, space, id, &map);
 }
 
-static enum unwind unwind(struct code *code,
-			  const struct unwind_request *request)
+// The part of a thread's stack that was last read from it.
+struct stack_window {
+	struct task_id id;
+	uint64_t run_addr;
+	struct buffer *bytes;
+	uint64_t hash;
+};
+
+static struct span read_live_stack(void *context, uint64_t run_addr,
+				   size_t size)
+{
+	struct stack_window *window = context;
+
+	if (run_addr < window->run_addr ||
+	    run_addr - window->run_addr + size > window->bytes->len) {
+		window->run_addr = run_addr;
+		proc_memory(window->id, run_addr, WINDOW_BYTES, window->bytes);
+	}
+
+	const struct span bytes =
+		span_first(span_after(buffer_span(window->bytes),
+				      run_addr - window->run_addr),
+			   size);
+
+	if (bytes.len)
+		window->hash =
+			hash_bytes(bytes.at, bytes.len, window->hash) | 1;
+	return bytes;
+}
+
+static struct unwound_stack unwind(struct live_code *code, struct task_id id,
+				   struct unwind_request request)
 {
 	const struct unwinder *unwinder = &code->symbols->unwinder;
+	struct stack_window window = { .id = id, .bytes = &code->text };
+	const struct stack_reader reader = { read_live_stack, &window };
+	struct unwound_stack found = { .unwind = UNWIND_CUT,
+				       .all_mapped = true };
 
-	if (request->machine != MACHINE_OTHER)
-		return unwinder->unwind(unwinder->context, request,
-					&code->run_addrs);
+	code->text.len = 0;
 	code->run_addrs.len = 0;
-	vec_push(&code->run_addrs, request->pc);
-	return UNWIND_CUT;
+	request.beyond = &reader;
+	if (request.machine == MACHINE_OTHER)
+		vec_push(&code->run_addrs, request.pc);
+	else
+		found.unwind = unwinder->unwind(unwinder->context, &request,
+						&code->run_addrs);
+	found.read_later = window.hash;
+	return found;
 }
 
-bool code_place(struct code *code, const struct unwind_request *request,
-		struct place *place_out)
+struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
+				      struct unwind_request request)
 {
 	struct profile *prof = code->prof;
-	bool all_mapped = true;
+	struct unwound_stack found = unwind(code, id, request);
 
-	*place_out = (struct place){ .unwind = unwind(code, request) };
 	for (size_t i = code->run_addrs.len; i-- > 0;) {
 		uint64_t addr = code->run_addrs.at[i];
 		const struct mapping *mapping =
-			address_space_find(request->space, addr);
+			address_space_find(request.space, addr);
 		uint32_t module = 0;
 
 		if (mapping) {
@@ -114,11 +210,13 @@ bool code_place(struct code *code, const struct unwind_request *request,
 			module = profile_module(
 				prof,
 				&(struct module){ .kind = MODULE_UNMAPPED });
-			all_mapped = false;
+			found.all_mapped = false;
 		}
-		place_out->stack =
-			profile_stack(prof, place_out->stack,
-				      profile_point(prof, module, addr));
+		if (!code->preloaded ||
+		    prof->modules.at[module].path != code->preloaded)
+			found.stack = profile_stack(
+				prof, found.stack,
+				profile_point(prof, module, addr));
 	}
-	return all_mapped;
+	return found;
 }

@@ -1,7 +1,7 @@
 // The code that recorded processes have mapped, and stacks in terms of it.
 #pragma once
 
-#include "record/ledger.h"
+#include "record/account.h"
 #include "record/live.h"
 
 struct known_file {
@@ -13,23 +13,33 @@ struct known_file {
 };
 
 // Set the first two members; the rest start as zeros.
-struct code {
+struct live_code {
 	struct profile *prof;
 	const struct live_symbols *symbols;
 
+	// The path of the preloaded library, whose frames are left out.
+	str_id preloaded;
 	TABLE(struct known_file) files;
 	u64_vec run_addrs;
 	struct buffer text;
 };
 
-void code_clear(struct code *code);
+struct unwound_stack {
+	uint32_t stack;
+	enum unwind unwind;
+	bool all_mapped;
+	// A hash of what had to be read from the live stack, past the end of
+	// the copy; zero if nothing.
+	uint64_t read_later;
+};
 
-void code_map(struct code *code, struct address_space *space, pid_t pid,
-	      const struct code_map *map);
+void live_code_clear(struct live_code *code);
+
+void live_code_map(struct live_code *code, struct address_space *space,
+		   struct task_id id, const struct code_map *map);
 // Replaces the space with what /proc says, if it says anything.
-void code_read_maps(struct code *code, struct address_space *space,
-		    struct task_id id);
+void live_code_read_maps(struct live_code *code, struct address_space *space,
+			 struct task_id id);
 
-// Unwinds a stack. Tells whether every frame lay in a mapping.
-bool code_place(struct code *code, const struct unwind_request *request,
-		struct place *place_out);
+struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
+				      struct unwind_request request);

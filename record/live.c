@@ -1,13 +1,14 @@
 #include "record/live.h"
 
-#include <errno.h>
-#include <sys/resource.h>
+#include <inttypes.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
-#include "record/look.h"
+#include "record/polling.h"
 #include "writers/samples/write.h"
 
-#define SHORTEST_TICK_NS NS_PER_MS
-#define LONGEST_TICK_NS (10 * NS_PER_MS)
+#define SHORTEST_POLL_NS NS_PER_MS
+#define LONGEST_POLL_NS (10 * NS_PER_MS)
 #define FIRST_SLICE_NS (100 * NS_PER_MS)
 #define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 // Keeps a round rate out of step with the kernel's tick and programs' timers.
@@ -16,8 +17,10 @@
 enum {
 	// Slices double after so many, to keep a long run's file small.
 	SLICES_BEFORE_DOUBLING = 600,
-	// After a round of looks, the recorder rests this many times as long.
+	// After a round of polls, the recorder rests this many times as long.
 	REST_FACTOR = 2,
+	// Of the processes that are left running.
+	MOST_NAMED = 4,
 };
 
 struct recording {
@@ -26,16 +29,22 @@ struct recording {
 	struct child child;
 	FILE *out;
 	struct tracker tracker;
+	// Children that the recorder had before the command.
+	u32_vec strangers;
+	uint64_t slice_start_ns;
 	// What the stream holds so far.
 	uint64_t written_wall_ns, written_cpu_ns;
 	unsigned short random_state[3];
 };
+
+const char *const live_method_names[METHOD_COUNT] = { "auto", "perf", "timer" };
 
 void live_free(struct recording *rec)
 {
 	if (!rec)
 		return;
 	tracker_clear(&rec->tracker);
+	vec_clear(&rec->strangers);
 	free(rec);
 }
 
@@ -49,110 +58,216 @@ static uint64_t slice_length_ns(uint64_t elapsed_ns)
 	return slice_ns;
 }
 
-static void open_books(struct recording *rec, struct profile *prof,
-		       const char *name)
+static void begin_run(struct recording *rec, struct profile *prof,
+		      const char *name)
 {
-	const uint64_t period_ns =
-		round_to_u64(PERIOD_SKEW * NS_PER_SECOND / rec->options->hz);
+	const struct live_options *options = rec->options;
+	const uint64_t period_ns = round_to_u64(
+		PERIOD_SKEW * NS_PER_SECOND / (options->hz ?: LIVE_DEFAULT_HZ));
 
-	rec->tracker.code = (struct code){ .prof = prof,
-					   .symbols = &rec->options->symbols };
-	rec->tracker.books =
-		(struct books){ .prof = prof,
-				.event =
-					profile_event(prof, span_of(EVENT_WALL),
-						      span_of(UNIT_NS)),
-				.run = profile_add_run(prof, name, FORMAT_LIVE),
-				.period_ns = period_ns,
-				.tick_ns = MIN(MAX(period_ns, SHORTEST_TICK_NS),
-					       LONGEST_TICK_NS) };
+	prof->detail.time_step_ns = options->time_step_ns ?: FIRST_SLICE_NS;
+	rec->tracker.code = (struct live_code){ .prof = prof,
+						.symbols = &options->symbols };
+	rec->tracker.run = (struct run_account){
+		.prof = prof,
+		.event = profile_event(prof, span_of(EVENT_WALL),
+				       span_of(UNIT_NS)),
+		.run = profile_add_run(prof, name, FORMAT_LIVE),
+		.period_ns = period_ns,
+		.poll_ns =
+			MIN(MAX(period_ns, SHORTEST_POLL_NS), LONGEST_POLL_NS)
+	};
 	fact_set(tracker_facts(&rec->tracker), FACT_UNFINISHED, 1);
 }
 
-// Each thread that is there at the start takes a descriptor per processor.
-static void allow_many_descriptors(void)
+// A method that the user asked for must work. Otherwise the obstacle is noted.
+static struct error *note_obstacle(struct recording *rec,
+				   enum live_method method,
+				   enum obstacle obstacle)
 {
-	struct rlimit limit;
+	struct facts *facts = tracker_facts(&rec->tracker);
+	const char *what = method == METHOD_PERF ? "perf events" : "CPU timers";
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	if (!obstacle)
+		return NULL;
+	if (rec->options->method == method && obstacle == OBSTACLE_OTHER)
+		return error_errno("cannot use %s", what);
+	if (rec->options->method == method)
+		return error_add_line(
+			error_new("cannot use %s, because %s", what,
+				  obstacle_words(obstacle)->cause),
+			"%s", obstacle_words(obstacle)->fix);
+	if (method == METHOD_PERF)
+		fact_set(facts, FACT_PERF_REFUSED, 1);
+	fact_set(facts,
+		 method == METHOD_PERF ? FACT_PERF_OBSTACLE
+				       : FACT_TIMER_OBSTACLE,
+		 obstacle);
+	return NULL;
 }
 
-static struct error *start_watching(struct recording *rec)
+static struct error *start_perf(struct recording *rec, pid_t tid)
 {
-	const pid_t pid = rec->pid;
 	struct tracker *tracker = &rec->tracker;
+
+	TRY(note_obstacle(rec, METHOD_PERF,
+			  perf_sampler_new(tid, tracker->run.period_ns,
+					   rec->child.pid != 0,
+					   &tracker->perf)));
+	if (!tracker->perf)
+		return NULL;
+	tracker->run.sampling = SAMPLING_PERF;
+	if (perf_sampler_sees_kernel(tracker->perf))
+		return NULL;
+	tracker->run.sampling = SAMPLING_PERF_USER_ONLY;
+	fact_set(tracker_facts(tracker), FACT_KERNEL_EXCLUDED, 1);
+	return NULL;
+}
+
+static struct error *start_timers(struct recording *rec)
+{
+	struct tracker *tracker = &rec->tracker;
+	AUTO_FREE char *program = child_find_program(rec->options->argv[0]);
+	const enum obstacle obstacle =
+		program ? timer_obstacle_in(program) : OBSTACLE_NONE;
+	const uint64_t period_ns = MAX(tracker->run.period_ns, timer_tick_ns());
+
+	TRY(note_obstacle(rec, METHOD_TIMER, obstacle));
+	// A static program takes no harm, and may start others that are not.
+	if (obstacle && obstacle != OBSTACLE_STATIC)
+		return NULL;
+	TRY(note_obstacle(rec, METHOD_TIMER,
+			  timer_sampler_new(period_ns, &tracker->timer)));
+	if (!tracker->timer)
+		return NULL;
+	tracker->run.sampling = SAMPLING_TIMER;
+	tracker->run.period_ns = period_ns;
+	tracker->code.preloaded = profile_string(
+		tracker->run.prof, timer_sampler_library(tracker->timer));
+	fact_set(tracker_facts(tracker), FACT_TIMER_TICK_NS, timer_tick_ns());
+	return NULL;
+}
+
+static struct error *adopt_first(struct recording *rec)
+{
+	struct tracker *tracker = &rec->tracker;
+
+	tracker->run.start_ns = monotonic_ns();
+	tracker_adopt(tracker, rec->pid);
+	if (!tracker->threads.len)
+		return error_new("process %d is not in /proc", rec->pid);
+	fact_set(tracker_facts(tracker), FACT_FIRST_THREAD,
+		 (uint64_t)tracker->threads.at[0]->id.tid);
+	return NULL;
+}
+
+static struct error *check_counters(const struct recording *rec)
+{
 	struct schedstat counters;
 
-	tracker->start_ns = monotonic_ns();
-	tracker_adopt(tracker, pid);
-	if (!tracker->threads.len)
-		return error_new("process %d is not in /proc", pid);
+	if (rec->tracker.perf ||
+	    proc_schedstat(rec->tracker.threads.at[0]->id, &counters))
+		return NULL;
+	return error_new("nothing can be measured here: there are no perf "
+			 "events, and no /proc/%d/schedstat",
+			 rec->pid);
+}
 
-	const struct task_id first = tracker->threads.at[0]->id;
+// Perf events need the process to exist, and timers need to be in its
+// environment from the start. So it is forked anew for the second method.
+static struct error *fork_command(struct recording *rec)
+{
+	struct tracker *tracker = &rec->tracker;
+	char *const *argv = rec->options->argv;
 
-	allow_many_descriptors();
-	tracker->events = events_new(first.tid, tracker->books.period_ns,
-				     rec->child.pid != 0);
-	if (!tracker->events) {
-		fact_set(tracker_facts(tracker), FACT_PERF_REFUSED, 1);
-		return proc_schedstat(first, &counters)
-			       ? NULL
-			       : error_new("nothing can be measured here: perf "
-					   "events are refused, and there is "
-					   "no /proc/%d/schedstat",
-					   pid);
+	if (rec->options->method != METHOD_TIMER) {
+		TRY(child_fork(argv, NULL, &rec->child));
+		TRY(start_perf(rec, rec->child.pid));
+		if (tracker->perf)
+			return NULL;
+		child_cancel(&rec->child);
+		rec->child.pid = 0;
 	}
-	tracker->books.sees_kernel = events_see_kernel(tracker->events);
-	if (!tracker->books.sees_kernel)
-		fact_set(tracker_facts(tracker), FACT_KERNEL_EXCLUDED, 1);
-	for (size_t i = 1; i < tracker->threads.len; i++)
-		if (!events_follow(tracker->events,
-				   tracker->threads.at[i]->id.tid) &&
-		    errno != ESRCH)
-			fact_set(tracker_facts(tracker), FACT_PERF_REFUSED, 1);
-	return NULL;
+	TRY(start_timers(rec));
+	return child_fork(
+		argv,
+		tracker->timer ? timer_sampler_settings(tracker->timer) : NULL,
+		&rec->child);
+}
+
+static struct task_id recorder_id(void)
+{
+	return (struct task_id){ getpid(), getpid() };
 }
 
 static struct error *start_command(struct recording *rec)
 {
 	struct tracker *tracker = &rec->tracker;
 
-	TRY(child_fork(rec->options->argv, NULL, &rec->child));
+	// Orphans then come to the recorder, where a daemon can be found.
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	proc_children(recorder_id(), &rec->strangers);
+
+	struct error *err = fork_command(rec);
+
 	rec->pid = rec->child.pid;
-
-	struct error *err = start_watching(rec);
-
-	if (err) {
+	err = err ?: adopt_first(rec) ?: check_counters(rec);
+	if (err && rec->child.pid)
 		child_cancel(&rec->child);
+	if (err)
 		return err;
-	}
 
-	// The run begins only now that the events are set up.
-	struct ledger *ledger = &tracker->threads.at[0]->ledger;
+	// The run begins only now that all is set up.
+	struct live_thread *first = tracker->threads.at[0];
 
-	tracker->start_ns = ledger->since_ns = monotonic_ns();
+	tracker->run.start_ns = first->polled_ns = monotonic_ns();
+	first->account.born_ns = first->account.line.since_ns =
+		first->account.counted_ns = tracker->run.start_ns;
 	return child_release(&rec->child);
 }
 
 static struct error *start_process(struct recording *rec)
 {
+	struct tracker *tracker = &rec->tracker;
 	struct task_call call;
 
 	rec->pid = proc_process_of(rec->options->pid);
 	if (!rec->pid)
 		return error_new("there is no process %d", rec->options->pid);
-	child_hold_signals(NULL);
-	TRY(start_watching(rec));
-	if (rec->tracker.events ||
-	    proc_call(rec->tracker.threads.at[0]->id, &call) != PEEK_REFUSED)
+	TRY(adopt_first(rec));
+	if (rec->options->method != METHOD_TIMER)
+		TRY(start_perf(rec, tracker->threads.at[0]->id.tid));
+	for (size_t i = 1; tracker->perf && i < tracker->threads.len; i++)
+		TRY(note_obstacle(
+			rec, METHOD_PERF,
+			perf_sampler_follow(tracker->perf,
+					    tracker->threads.at[i]->id.tid)));
+	if (tracker->perf)
 		return NULL;
+	TRY(note_obstacle(rec, METHOD_TIMER, OBSTACLE_RUNNING_ALREADY));
+	if (proc_call(tracker->threads.at[0]->id, &call) != PROC_REFUSED)
+		return check_counters(rec);
 	return error_add_line(
 		error_new("not permitted to watch process %d", rec->pid),
 		"run profkit as its user or as root, or start the program with "
 		"`profkit record -- COMMAND`");
+}
+
+// The command's descendants whose parents have ended.
+static void list_orphans(const struct recording *rec, u32_vec *pids_out)
+{
+	AUTO_VEC u32_vec children = { 0 };
+
+	if (rec->child.pid)
+		proc_children(recorder_id(), &children);
+	vec_each (pid, &children) {
+		bool is_orphan = *pid != (uint32_t)rec->child.pid;
+
+		vec_each (stranger, &rec->strangers)
+			is_orphan &= *stranger != *pid;
+		if (is_orphan)
+			vec_push(pids_out, *pid);
+	}
 }
 
 // Appends the rows so far, and the facts of amount since the last time.
@@ -161,15 +276,15 @@ static void flush(struct recording *rec, uint64_t now_ns, uint64_t cpu_ns)
 	struct tracker *tracker = &rec->tracker;
 	struct facts *facts = tracker_facts(tracker);
 	const uint64_t wall_ns =
-		MAX(now_ns - tracker->start_ns, rec->written_wall_ns);
+		MAX(now_ns - tracker->run.start_ns, rec->written_wall_ns);
 
 	fact_set(facts, FACT_WALL_NS, wall_ns - rec->written_wall_ns);
 	fact_set(facts, FACT_CPU_NS, cpu_ns - rec->written_cpu_ns);
 	fact_set(facts, FACT_THREADS, tracker->threads_seen);
-	samples_write(tracker->books.prof, rec->out);
+	samples_write(tracker->run.prof, rec->out);
 	fflush(rec->out);
 
-	row_table rows = profile_take_rows(tracker->books.prof);
+	row_table rows = profile_take_rows(tracker->run.prof);
 
 	table_clear(&rows);
 	fact_forget(facts, FACT_LOST);
@@ -181,36 +296,43 @@ static void flush(struct recording *rec, uint64_t now_ns, uint64_t cpu_ns)
 static void end_slice_if_due(struct recording *rec)
 {
 	struct tracker *tracker = &rec->tracker;
-	struct books *books = &tracker->books;
 	const uint64_t now_ns = monotonic_ns();
-	const uint64_t elapsed_ns = now_ns - tracker->start_ns;
-	const uint64_t start_ns =
-		elapsed_ns - elapsed_ns % slice_length_ns(elapsed_ns);
+	const uint64_t elapsed_ns = now_ns - tracker->run.start_ns;
+	const uint64_t slice_ns = slice_length_ns(elapsed_ns);
+	const uint64_t start_ns = elapsed_ns - elapsed_ns % slice_ns;
+	AUTO_VEC u32_vec orphans = { 0 };
 
-	if (start_ns <= books->slice_start_ns)
+	if (start_ns <= rec->slice_start_ns)
 		return;
 	tracker_catch_up(tracker, now_ns);
 	tracker_sweep(tracker);
 	vec_each (each, &tracker->threads) {
-		struct thread *thread = *each;
+		struct thread_account *account = &(*each)->account;
 
-		ledger_settle(&thread->ledger,
-			      thread->ledger.exact ? now_ns
-						   : thread->ledger.counted_ns);
+		account_settle(account,
+			       account->exact ? now_ns : account->counted_ns);
 	}
-	flush(rec, now_ns, books->running_ns);
-	books->slice_start_ns = start_ns;
+	flush(rec, now_ns, tracker->run.running_ns);
+	rec->slice_start_ns = start_ns;
+	tracker->run.prof->detail.time_step_ns =
+		rec->options->time_step_ns ?: slice_ns;
+	// Without perf records, a double fork may lie between two polls.
+	if (!tracker->perf)
+		list_orphans(rec, &orphans);
+	vec_each (pid, &orphans)
+		if (!tracker_process(tracker, (pid_t)*pid))
+			tracker_adopt(tracker, (pid_t)*pid);
 }
 
-// From half a tick to one and a half, so that no rhythm of the program's can
-// keep step with the looks.
+// From half the interval to one and a half, so that no rhythm of the program's
+// can keep step with the polls.
 static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 {
-	const double tick_ns = (double)rec->tracker.books.tick_ns;
+	const double poll_ns = (double)rec->tracker.run.poll_ns;
 	const uint64_t rest_ns =
-		round_to_u64(tick_ns * (0.5 + erand48(rec->random_state)));
+		round_to_u64(poll_ns * (0.5 + erand48(rec->random_state)));
 
-	return MAX(rest_ns, MIN(REST_FACTOR * worked_ns, LONGEST_TICK_NS));
+	return MAX(rest_ns, MIN(REST_FACTOR * worked_ns, LONGEST_POLL_NS));
 }
 
 // Tells whether it was the time limit that ended it.
@@ -219,20 +341,20 @@ static bool watch(struct recording *rec)
 	struct tracker *tracker = &rec->tracker;
 	const uint64_t limit_ns = rec->options->duration_ns;
 	const uint64_t end_ns =
-		limit_ns ? add_saturating(tracker->start_ns, limit_ns)
+		limit_ns ? add_saturating(tracker->run.start_ns, limit_ns)
 			 : UINT64_MAX;
 
 	for (;;) {
 		const uint64_t before_ns = monotonic_ns();
 
-		look_at_threads(tracker, false);
+		poll_threads(tracker, false);
 		end_slice_if_due(rec);
 
 		const uint64_t now_ns = monotonic_ns();
 
 		if (now_ns >= end_ns)
 			return true;
-		if (!rec->child.pid && !tracker_has_process(tracker, rec->pid))
+		if (!rec->child.pid && !tracker_process(tracker, rec->pid))
 			return false;
 		if (!child_sleep(&rec->child,
 				 MIN(next_rest_ns(rec, now_ns - before_ns),
@@ -242,39 +364,71 @@ static bool watch(struct recording *rec)
 }
 
 // Returns the time at which the run ended.
-static uint64_t close_books(struct tracker *tracker)
+static uint64_t stop(struct tracker *tracker)
 {
-	look_at_threads(tracker, true);
+	poll_threads(tracker, true);
 
 	const uint64_t now_ns = monotonic_ns();
 
 	tracker_catch_up(tracker, now_ns);
-	vec_each (thread, &tracker->threads)
-		tracker_end_thread(tracker, *thread, now_ns);
-	events_free(TAKE(tracker->events));
+	tracker_close(tracker, now_ns);
+	perf_sampler_free(TAKE(tracker->perf));
+	if (tracker->timer)
+		timer_sampler_stop(tracker->timer);
 	return tracker->last_end_ns;
 }
 
-int live_run(struct recording *rec, FILE *out)
+static char *name_left_running(struct recording *rec)
+{
+	AUTO_VEC u32_vec orphans = { 0 };
+	SCOPED(buffer_clear) struct buffer names = { 0 };
+	struct task_status status;
+	uint64_t count = 0;
+
+	list_orphans(rec, &orphans);
+	vec_each (pid, &orphans) {
+		if (!proc_status((struct task_id){ (pid_t)*pid, (pid_t)*pid },
+				 &status))
+			continue;
+		if (count < MOST_NAMED)
+			buffer_printf(&names, "%s%s:%u", count ? ", " : "",
+				      status.name, *pid);
+		count++;
+	}
+	if (!count)
+		return NULL;
+	if (count > MOST_NAMED)
+		buffer_printf(&names, " and %" PRIu64 " more",
+			      count - MOST_NAMED);
+	fact_set(tracker_facts(&rec->tracker), FACT_LEFT_RUNNING, count);
+	if (rec->tracker.timer)
+		timer_sampler_leave_library(rec->tracker.timer);
+	return buffer_take(&names);
+}
+
+struct live_result live_run(struct recording *rec, FILE *out)
 {
 	struct tracker *tracker = &rec->tracker;
-	const bool saw_all = tracker->events != NULL;
+	const bool saw_all = tracker->perf != NULL;
 
 	rec->out = out;
 
 	const bool cut_short = watch(rec);
-	const uint64_t end_ns = close_books(tracker);
+	const uint64_t end_ns = stop(tracker);
 
-	flush(rec, end_ns, tracker->books.running_ns);
+	flush(rec, end_ns, tracker->run.running_ns);
 	if (!rec->child.pid)
-		return 0;
+		return (struct live_result){ 0 };
 
-	const struct child_result result = child_reap(&rec->child);
+	const struct child_result child = child_reap(&rec->child);
+	const struct live_result result = { child.status,
+					    name_left_running(rec) };
 
-	// Looks alone miss the processes that live between two of them.
-	if (!saw_all && !cut_short && result.cpu_ns > rec->written_cpu_ns)
-		flush(rec, end_ns, result.cpu_ns);
-	return result.status;
+	// Polls alone miss the processes that live between two of them.
+	flush(rec, end_ns,
+	      MAX(saw_all || cut_short ? 0 : child.cpu_ns,
+		  rec->written_cpu_ns));
+	return result;
 }
 
 struct error *live_start(struct profile *prof,
@@ -288,7 +442,8 @@ struct error *live_start(struct profile *prof,
 
 	rec->options = options;
 	rec->random_state[2] = (unsigned short)monotonic_ns();
-	open_books(rec, prof, name);
+	begin_run(rec, prof, name);
+	child_hold_signals();
 	TRY(options->argv ? start_command(rec) : start_process(rec));
 	*recording_out = TAKE(rec);
 	return NULL;

@@ -1,12 +1,13 @@
 // The recorder: the elapsed time of a running program, as a sample stream.
 //
-// It never stops a thread and sends no signal of its own. Blocked stacks come
-// from /proc and running ones from perf events; where either is refused, the
-// time is still measured and a fact says what is missing.
+// It never stops a thread. Blocked stacks come from /proc, and running ones
+// from perf events or from CPU timers; where they are refused, the time is
+// still measured and a fact says what is missing.
 #pragma once
 
 #include <stdio.h>
 
+#include "model/mapped.h"
 #include "model/unwinder.h"
 #include "record/child.h"
 
@@ -15,11 +16,36 @@ enum {
 	LIVE_MOST_HZ = 10000,
 };
 
+// How running code is to be sampled.
+enum live_method {
+	// With perf events, else with timers, else not at all.
+	METHOD_AUTO,
+	METHOD_PERF,
+	METHOD_TIMER,
+	METHOD_COUNT,
+};
+
+extern const char *const live_method_names[METHOD_COUNT];
+
+// A null name is none.
+struct live_variable {
+	const char *name;
+	uint64_t size, offset;
+};
+
 // What the recorder needs from the symbolizer.
 struct live_symbols {
 	struct unwinder unwinder;
 	// A file's build id in hex, for the caller to free; empty if none.
 	char *(*build_id)(const char *path);
+	// As in symbolize/live.h.
+	const char *(*function_at)(void *context, uint32_t module,
+				   uint64_t addr);
+	struct live_variable (*variable_at)(void *context, uint32_t module,
+					    uint64_t addr, uint64_t distance);
+	void *context;
+	// The recorder adds each binary that it meets.
+	held_file_vec *held_files;
 };
 
 struct live_options {
@@ -28,14 +54,25 @@ struct live_options {
 	pid_t pid;
 	// Zero for no limit. A command runs on after its recording has ended.
 	uint64_t duration_ns;
+	// Zero for the usual rate, and for a step that grows with the run.
 	double hz;
+	uint64_t time_step_ns;
+	enum live_method method;
 	struct live_symbols symbols;
+};
+
+struct live_result {
+	// The command's, as from wait(); zero with no command.
+	int status;
+	// The processes that it left running, as "NAME:PID, ..." for the caller
+	// to free; null if none.
+	char *left_running;
 };
 
 struct recording;
 
 // Starts the command, or attaches to the process. The profile must be the
-// unwinder's and keep stacks, runs and times. The options are borrowed.
+// unwinder's and keep stacks and runs. The options are borrowed.
 MUST_CHECK struct error *live_start(struct profile *prof,
 				    const struct live_options *options,
 				    struct recording **recording_out);
@@ -44,5 +81,5 @@ DEFINE_AUTO(struct recording, live_free)
 
 // Records to the end. It appends rows with addresses, a slice of time after
 // another, in a run marked FACT_UNFINISHED; the caller checks the file for
-// errors. Returns the command's status as from wait(), or zero with no command.
-int live_run(struct recording *rec, FILE *out);
+// errors.
+struct live_result live_run(struct recording *rec, FILE *out);

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -16,7 +17,10 @@ enum {
 	READ_BYTES = 16384,
 	// PF_EXITING, among the flags in `stat`.
 	FLAG_EXITING = 0x4,
-	FIELDS_FROM_STATE_TO_FLAGS = 5,
+	// Fields of `stat`, counted from the state.
+	STAT_PARENT = 1,
+	STAT_FLAGS = 6,
+	STAT_START_STACK = 25,
 };
 
 static int open_task_file(struct task_id id, const char *name)
@@ -38,8 +42,7 @@ static struct span read_line(struct task_id id, const char *name,
 	return (struct span){ line, len > 0 ? (size_t)len : 0 };
 }
 
-static bool read_whole(struct task_id id, const char *name,
-		       struct buffer *text_out)
+bool proc_file(struct task_id id, const char *name, struct buffer *text_out)
 {
 	SCOPED(file_close) int fd = open_task_file(id, name);
 	ssize_t len = 0;
@@ -51,11 +54,11 @@ static bool read_whole(struct task_id id, const char *name,
 	return text_out->len > 0;
 }
 
-static enum peek peek_failure(void)
+static enum proc_result failure_of_errno(void)
 {
 	return errno == EACCES || errno == EPERM || errno == ENOSYS
-		       ? PEEK_REFUSED
-		       : PEEK_MISSED;
+		       ? PROC_REFUSED
+		       : PROC_MISSED;
 }
 
 bool proc_schedstat(struct task_id id, struct schedstat *counters_out)
@@ -72,7 +75,7 @@ bool proc_status(struct task_id id, struct task_status *status_out)
 {
 	char line[LINE_BYTES];
 	struct span rest = read_line(id, "stat", line);
-	uint64_t flags = 0;
+	uint64_t fields[STAT_START_STACK + 1] = { [STAT_FLAGS] = FLAG_EXITING };
 
 	span_cut(&rest, '(');
 
@@ -85,18 +88,20 @@ bool proc_status(struct task_id id, struct task_status *status_out)
 		 (int)name_len, rest.at);
 	rest = span_after(rest, name_len + 1);
 	status_out->blocked = !span_is(span_word(&rest), "R");
-	for (int i = 0; i < FIELDS_FROM_STATE_TO_FLAGS; i++)
-		span_word(&rest);
-	return span_to_u64(span_word(&rest), &flags) && !(flags & FLAG_EXITING);
+	for (size_t i = 1; i < ARRAY_LEN(fields); i++)
+		span_to_u64(span_word(&rest), &fields[i]);
+	status_out->parent = (pid_t)fields[STAT_PARENT];
+	status_out->start_stack = fields[STAT_START_STACK];
+	return !(fields[STAT_FLAGS] & FLAG_EXITING);
 }
 
-enum peek proc_call(struct task_id id, struct task_call *call_out)
+enum proc_result proc_call(struct task_id id, struct task_call *call_out)
 {
 	char line[LINE_BYTES];
 	struct span rest = read_line(id, "syscall", line);
 
 	if (!rest.len)
-		return peek_failure();
+		return failure_of_errno();
 
 	// "running", or "-1 SP PC", or "NUMBER ARGUMENT... SP PC".
 	*call_out = (struct task_call){ 0 };
@@ -105,24 +110,99 @@ enum peek proc_call(struct task_id id, struct task_call *call_out)
 		span_to_hex(span_word(&rest), &call_out->arguments[i]);
 	if (!span_to_hex(span_word(&rest), &call_out->sp) ||
 	    !span_to_hex(span_word(&rest), &call_out->pc) || !call_out->pc)
-		return PEEK_MISSED;
-	return PEEK_DONE;
+		return PROC_MISSED;
+	return PROC_DONE;
 }
 
-enum peek proc_memory(struct task_id id, uint64_t run_addr, size_t most,
-		      struct buffer *bytes_out)
+static ssize_t read_memory(struct task_id id, uint64_t run_addr, void *to,
+			   size_t len)
+{
+	const struct iovec local = { to, len };
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address
+	const struct iovec remote = { (void *)(uintptr_t)run_addr, len };
+
+	return process_vm_readv(id.tid, &local, 1, &remote, 1, 0);
+}
+
+enum proc_result proc_memory(struct task_id id, uint64_t run_addr, size_t most,
+			     struct buffer *bytes_out)
 {
 	bytes_out->len = 0;
 
-	const struct iovec to = { buffer_room(bytes_out, most), most };
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address
-	const struct iovec from = { (void *)(uintptr_t)run_addr, most };
-	const ssize_t len = process_vm_readv(id.tid, &to, 1, &from, 1, 0);
+	const ssize_t len =
+		read_memory(id, run_addr, buffer_room(bytes_out, most), most);
 
 	if (len < 0)
-		return peek_failure();
+		return failure_of_errno();
 	bytes_out->len = (size_t)len;
-	return PEEK_DONE;
+	return PROC_DONE;
+}
+
+bool proc_copy(struct task_id id, uint64_t run_addr, void *to, size_t len)
+{
+	return read_memory(id, run_addr, to, len) == (ssize_t)len;
+}
+
+struct span proc_field(struct span text, const char *key)
+{
+	while (text.len) {
+		const struct span line = span_cut(&text, '\n');
+
+		if (span_starts(line, key))
+			return span_trim(span_after(line, strlen(key)));
+	}
+	return text;
+}
+
+char *proc_path(struct task_id id, const char *format, ...)
+{
+	SCOPED(buffer_clear) struct buffer path = { 0 };
+	va_list args;
+
+	buffer_printf(&path, "/proc/%d/", id.tid);
+	va_start(args, format);
+	buffer_vprintf(&path, format, args);
+	va_end(args);
+	return buffer_take(&path);
+}
+
+bool proc_link(const char *path, struct buffer *target_out)
+{
+	target_out->len = 0;
+
+	const ssize_t len =
+		readlink(path, buffer_room(target_out, PATH_MAX), PATH_MAX);
+
+	target_out->len = len > 0 ? (size_t)len : 0;
+	return len > 0;
+}
+
+bool proc_command(struct task_id id, struct buffer *text_out)
+{
+	proc_file(id, "cmdline", text_out);
+	for (size_t i = 0; i < text_out->len; i++)
+		if (!text_out->at[i])
+			text_out->at[i] = ' ';
+	while (text_out->len && text_out->at[text_out->len - 1] == ' ')
+		text_out->len--;
+	return text_out->len > 0;
+}
+
+// The last number on a line of `status`; zero if there is none.
+static pid_t id_in_status(struct task_id id, const char *key)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	uint64_t found = 0;
+
+	proc_file(id, "status", &text);
+	for (struct span ids = proc_field(buffer_span(&text), key); ids.len;)
+		span_to_u64(span_word(&ids), &found);
+	return (pid_t)found;
+}
+
+pid_t proc_inner_id(struct task_id id)
+{
+	return id_in_status(id, "NSpid:") ?: id.tid;
 }
 
 static void push_id(struct span word, u32_vec *ids_out)
@@ -149,28 +229,14 @@ void proc_children(struct task_id id, u32_vec *pids_out)
 {
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
-	read_whole(id, "children", &text);
+	proc_file(id, "children", &text);
 	for (struct span rest = buffer_span(&text); rest.len;)
 		push_id(span_word(&rest), pids_out);
 }
 
 pid_t proc_process_of(pid_t tid)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	uint64_t pid = 0;
-
-	read_whole((struct task_id){ tid, tid }, "status", &text);
-
-	struct span rest = buffer_span(&text);
-
-	rest = span_after(rest, span_find(rest, "\nTgid:"));
-	span_word(&rest);
-	return span_to_u64(span_word(&rest), &pid) ? (pid_t)pid : 0;
-}
-
-bool proc_maps(struct task_id id, struct buffer *text_out)
-{
-	return read_whole(id, "maps", text_out);
+	return id_in_status((struct task_id){ tid, tid }, "Tgid:");
 }
 
 bool proc_next_code_map(struct span *text, struct code_map *map_out)

@@ -11,8 +11,8 @@ struct task_id {
 	pid_t pid, tid;
 };
 
-// The scheduler's totals. They are exact while the thread is blocked; else the
-// first lags by up to a kernel tick, and the second by the present delay.
+// The scheduler's counters. They are exact while the thread is blocked; else
+// the first lags by up to a kernel tick, and the second by the present delay.
 struct schedstat {
 	uint64_t run_ns, delay_ns, turns;
 };
@@ -24,6 +24,9 @@ enum {
 struct task_status {
 	char name[TASK_NAME_BYTES];
 	bool blocked;
+	pid_t parent;
+	// It changes with each exec; zero where it is hidden.
+	uint64_t start_stack;
 };
 
 // Where a blocked thread stands.
@@ -34,11 +37,11 @@ struct task_call {
 	uint64_t sp, pc;
 };
 
-enum peek {
-	PEEK_DONE,
+enum proc_result {
+	PROC_DONE,
 	// The thread is not blocked, or is gone.
-	PEEK_MISSED,
-	PEEK_REFUSED,
+	PROC_MISSED,
+	PROC_REFUSED,
 };
 
 // Executable memory, from a line of `maps` or from a perf record.
@@ -50,10 +53,27 @@ struct code_map {
 bool proc_schedstat(struct task_id id, struct schedstat *counters_out);
 // Fails once the thread has begun to exit.
 bool proc_status(struct task_id id, struct task_status *status_out);
-enum peek proc_call(struct task_id id, struct task_call *call_out);
+enum proc_result proc_call(struct task_id id, struct task_call *call_out);
 // Replaces the buffer's contents with up to `most` bytes, as far as mapped.
-enum peek proc_memory(struct task_id id, uint64_t run_addr, size_t most,
-		      struct buffer *bytes_out);
+enum proc_result proc_memory(struct task_id id, uint64_t run_addr, size_t most,
+			     struct buffer *bytes_out);
+
+// Reads exactly so many bytes of the process's memory.
+bool proc_copy(struct task_id id, uint64_t run_addr, void *to, size_t len);
+
+// Replaces the buffer's contents with one of the thread's files, such as
+// "maps".
+bool proc_file(struct task_id id, const char *name, struct buffer *text_out);
+// The rest of the first line that starts with the key, in such a file's text.
+struct span proc_field(struct span text, const char *key);
+// The path that leads to one of the thread's files, for the caller to free.
+char *proc_path(struct task_id id, const char *format, ...) PRINTF(2, 3);
+// Replaces the buffer's contents with what a link leads to.
+bool proc_link(const char *path, struct buffer *target_out);
+// The same with the command line, its words joined by blanks.
+bool proc_command(struct task_id id, struct buffer *text_out);
+// The thread's id in its own PID namespace, which is how it knows itself.
+pid_t proc_inner_id(struct task_id id);
 
 // Each appends ids: a process's threads, or the processes that a thread forked.
 void proc_threads(pid_t pid, u32_vec *tids_out);
@@ -61,7 +81,6 @@ void proc_children(struct task_id id, u32_vec *pids_out);
 // The process that a thread belongs to, or 0 if there is no such thread.
 pid_t proc_process_of(pid_t tid);
 
-// Replaces the buffer's contents with the text of `maps`.
-bool proc_maps(struct task_id id, struct buffer *text_out);
-// Takes lines off that text up to the next executable one; false at the end.
+// Takes lines off the text of `maps` up to the next executable one; false at
+// the end.
 bool proc_next_code_map(struct span *text, struct code_map *map_out);

@@ -1,6 +1,13 @@
 #include "record/tracker.h"
 
-#include "model/labels.h"
+// Without perf records, mappings are trusted for this long.
+#define MAPS_LIFE_NS (50 * NS_PER_MS)
+#define COMMAND_SETTLES_NS (30 * NS_PER_MS)
+
+enum {
+	// Each row holds the command line, so a longer one loses its middle.
+	MOST_COMMAND_BYTES = 1000
+};
 
 // The pointer is good until the next call.
 static struct task_entry *entry_of(struct tracker *tracker, pid_t id)
@@ -10,61 +17,245 @@ static struct task_entry *entry_of(struct tracker *tracker, pid_t id)
 	return table_entry_before(&tracker->by_id, &key, thread);
 }
 
-void tracker_rename(struct tracker *tracker, struct thread *thread,
-		    struct span name)
+static struct task_entry find_entry(const struct tracker *tracker, pid_t id)
 {
-	struct profile *prof = tracker->books.prof;
+	const struct task_entry key = { .id = id };
+	const uint32_t index = table_find_before(&tracker->by_id, &key, thread);
 
-	thread->ledger.thread = profile_thread(prof, name, thread->id.tid);
-	if (thread->id.tid == thread->id.pid || !thread->process->name)
-		thread->process->name =
-			profile_thread(prof, name, thread->id.pid);
-	thread->ledger.labels =
-		label_set_with(prof, thread->ledger.labels, LABEL_PROCESS,
-			       thread->process->name);
+	return index == TABLE_NONE ? key : tracker->by_id.at[index];
 }
 
-static struct thread *add_thread(struct tracker *tracker, struct task_id id,
-				 uint64_t time_ns, bool is_new)
+struct live_thread *tracker_thread(const struct tracker *tracker, pid_t tid)
 {
-	struct thread *thread = xcalloc(1, sizeof(*thread));
-	struct task_entry *leader = entry_of(tracker, id.pid);
+	return find_entry(tracker, tid).thread;
+}
 
-	if (!leader->process)
-		leader->process = xcalloc(1, sizeof(*leader->process));
+struct live_process *tracker_process(const struct tracker *tracker, pid_t pid)
+{
+	return find_entry(tracker, pid).process;
+}
+
+static void relabel(struct tracker *tracker, struct live_thread *thread,
+		    str_id name)
+{
+	struct profile *prof = tracker->run.prof;
+	const struct live_process *process = thread->process;
+	const uint32_t labels =
+		label_set_with(prof, 0, LABEL_PROCESS, process->name);
+
+	account_relabel(
+		&thread->account, name,
+		label_set_with(prof, labels, LABEL_COMMAND, process->command));
+}
+
+static void relabel_process(struct tracker *tracker, struct live_thread *thread)
+{
+	relabel(tracker, thread, thread->account.thread);
+	for (size_t i = 0;
+	     thread->process->listed > 1 && i < tracker->threads.len; i++) {
+		struct live_thread *other = tracker->threads.at[i];
+
+		if (other->process == thread->process)
+			relabel(tracker, other, other->account.thread);
+	}
+}
+
+void tracker_rename(struct tracker *tracker, struct live_thread *thread,
+		    struct span name)
+{
+	struct profile *prof = tracker->run.prof;
+	struct live_process *process = thread->process;
+
+	if (thread->account.thread &&
+	    span_equal(name, profile_thread_name(prof, thread->account.thread)))
+		return;
+
+	const bool names_process =
+		thread->id.tid == thread->id.pid || !process->name;
+
+	if (names_process)
+		process->name = profile_thread(prof, name, thread->id.pid);
+	relabel(tracker, thread, profile_thread(prof, name, thread->id.tid));
+	if (names_process)
+		relabel_process(tracker, thread);
+}
+
+static str_id intern_command(struct profile *prof, struct span line)
+{
+	const int half = MOST_COMMAND_BYTES / 2;
+
+	if (line.len <= MOST_COMMAND_BYTES)
+		return profile_intern(prof, line);
+
+	AUTO_FREE char *cut = xasprintf("%.*s ... %.*s", half, line.at, half,
+					line.at + line.len - half);
+
+	return profile_string(prof, cut);
+}
+
+void tracker_follow_command(struct tracker *tracker, struct live_thread *thread,
+			    uint64_t time_ns)
+{
+	struct live_process *process = thread->process;
+
+	if (!process->command_fixed_ns ||
+	    !proc_command(thread->id, &tracker->text))
+		return;
+	if (time_ns >= process->command_fixed_ns)
+		process->command_fixed_ns = 0;
+
+	const str_id command =
+		intern_command(tracker->run.prof, buffer_span(&tracker->text));
+
+	if (command == process->command)
+		return;
+	process->command = command;
+	relabel_process(tracker, thread);
+}
+
+void tracker_exec(struct tracker *tracker, struct live_thread *thread,
+		  struct span name, uint64_t time_ns)
+{
+	struct live_process *process = thread->process;
+
+	process->maps_read_ns = 0;
+	// A process that is gone before its command line is read has its name.
+	process->command = profile_intern(tracker->run.prof, name);
+	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;
+	thread->account.last_sample = (struct observation){ 0 };
+	tracker_rename(tracker, thread, name);
+	relabel_process(tracker, thread);
+	tracker_follow_command(tracker, thread, time_ns);
+}
+
+struct unwound_stack tracker_unwind(struct tracker *tracker,
+				    struct live_thread *thread,
+				    struct unwind_request request,
+				    uint64_t time_ns)
+{
+	struct live_process *process = thread->process;
+	struct unwound_stack found = { 0 };
+
+	request.space = &process->space;
+	if (thread->account.exact ||
+	    time_ns < process->maps_read_ns + MAPS_LIFE_NS)
+		found = live_code_unwind(&tracker->code, thread->id, request);
+	// A library that was loaded since also shows as a frame that is false.
+	if (thread->account.exact ||
+	    (found.all_mapped &&
+	     (found.unwind < UNWIND_CUT ||
+	      time_ns <= process->maps_read_ns + MAPS_LIFE_NS / 4)))
+		return found;
+	process->maps_read_ns = time_ns;
+	live_code_read_maps(&tracker->code, &process->space, thread->id);
+	return live_code_unwind(&tracker->code, thread->id, request);
+}
+
+static struct live_process *add_process(struct tracker *tracker, pid_t pid,
+					pid_t parent, uint64_t time_ns)
+{
+	struct live_process *process = xcalloc(1, sizeof(*process));
+	struct live_process *above = tracker_process(tracker, parent);
+
+	if (above) {
+		process->parent = parent;
+		above->children++;
+	}
+	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;
+	entry_of(tracker, pid)->process = process;
+	return process;
+}
+
+static struct live_thread *add_thread(struct tracker *tracker,
+				      struct task_id id, pid_t parent,
+				      uint64_t time_ns, bool is_new)
+{
+	struct live_thread *thread = xcalloc(1, sizeof(*thread));
+
 	thread->id = id;
-	thread->process = leader->process;
+	thread->process =
+		tracker_process(tracker, id.pid)
+			?: add_process(tracker, id.pid, parent, time_ns);
+	thread->process->listed++;
 	thread->process->threads++;
-	thread->looked_ns = time_ns;
+	thread->polled_ns = time_ns;
 	thread->is_newborn = is_new;
-	ledger_init(&thread->ledger, &tracker->books, time_ns, is_new);
+	account_init(&thread->account, &tracker->run, time_ns, is_new);
 	entry_of(tracker, id.tid)->thread = thread;
 	vec_push(&tracker->threads, thread);
 	tracker->threads_seen++;
 	return thread;
 }
 
-void tracker_end_thread(struct tracker *tracker, struct thread *thread,
-			uint64_t time_ns)
+void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
+		  struct task_id id, uint64_t time_ns)
 {
-	if (thread->ended)
+	struct live_thread *thread =
+		add_thread(tracker, id, parent->id.pid, time_ns, true);
+
+	if (thread->process != parent->process) {
+		thread->process->command = parent->process->command;
+		address_space_copy(&thread->process->space,
+				   &parent->process->space);
+	}
+	tracker_rename(
+		tracker, thread,
+		profile_thread_name(tracker->run.prof, parent->account.thread));
+	account_switch(&thread->account, time_ns, STATE_RUNNABLE);
+}
+
+static void tell_parent(struct tracker *tracker,
+			const struct live_process *child, uint64_t alive_ns,
+			uint64_t gone_ns)
+{
+	struct live_process *parent = tracker_process(tracker, child->parent);
+
+	if (!parent || !parent->children)
 		return;
+	parent->children--;
+	vec_each (each, &tracker->threads)
+		if ((*each)->process == parent && !(*each)->ended)
+			account_child_exit(&(*each)->account, child->name,
+					   alive_ns, gone_ns);
+}
+
+static void close_thread(struct tracker *tracker, struct live_thread *thread,
+			 uint64_t time_ns)
+{
 	thread->ended = true;
-	ledger_close(&thread->ledger, time_ns);
+	thread->process->threads--;
+	account_close(&thread->account, time_ns);
 	entry_of(tracker, thread->id.tid)->thread = NULL;
 	tracker->last_end_ns = MAX(tracker->last_end_ns, time_ns);
 }
 
-static void free_thread(struct tracker *tracker, struct thread *thread)
+void tracker_end_thread(struct tracker *tracker, struct live_thread *thread,
+			uint64_t alive_ns, uint64_t gone_ns)
 {
-	struct process *process = thread->process;
+	if (thread->ended)
+		return;
+	close_thread(tracker, thread, (alive_ns + gone_ns) / 2);
+	if (!thread->process->threads)
+		tell_parent(tracker, thread->process, alive_ns, gone_ns);
+}
 
-	if (!--process->threads) {
+void tracker_close(struct tracker *tracker, uint64_t time_ns)
+{
+	vec_each (each, &tracker->threads)
+		if (!(*each)->ended)
+			close_thread(tracker, *each, time_ns);
+}
+
+static void free_thread(struct tracker *tracker, struct live_thread *thread)
+{
+	struct live_process *process = thread->process;
+
+	if (!--process->listed) {
 		entry_of(tracker, thread->id.pid)->process = NULL;
 		address_space_clear(&process->space);
 		free(process);
 	}
-	ledger_clear(&thread->ledger);
+	account_clear(&thread->account);
 	free(thread);
 }
 
@@ -81,11 +272,6 @@ void tracker_sweep(struct tracker *tracker)
 	tracker->threads.len = kept;
 }
 
-bool tracker_has_process(struct tracker *tracker, pid_t pid)
-{
-	return entry_of(tracker, pid)->process != NULL;
-}
-
 void tracker_clear(struct tracker *tracker)
 {
 	vec_each (thread, &tracker->threads)
@@ -93,14 +279,18 @@ void tracker_clear(struct tracker *tracker)
 	vec_clear(&tracker->threads);
 	table_clear(&tracker->by_id);
 	buffer_clear(&tracker->stack_copy);
-	code_clear(&tracker->code);
-	events_free(TAKE(tracker->events));
+	buffer_clear(&tracker->text);
+	wait_cache_clear(&tracker->waits);
+	live_code_clear(&tracker->code);
+	run_account_clear(&tracker->run);
+	perf_sampler_free(TAKE(tracker->perf));
+	timer_sampler_free(TAKE(tracker->timer));
 }
 
-// Null if the thread is gone.
-static struct thread *adopt_thread(struct tracker *tracker, struct task_id id)
+struct live_thread *tracker_adopt_thread(struct tracker *tracker,
+					 struct task_id id)
 {
-	struct thread *thread = entry_of(tracker, id.tid)->thread;
+	struct live_thread *thread = tracker_thread(tracker, id.tid);
 	struct task_status status;
 	struct schedstat counters = { 0 };
 
@@ -109,19 +299,24 @@ static struct thread *adopt_thread(struct tracker *tracker, struct task_id id)
 	proc_schedstat(id, &counters);
 
 	// One that has appeared during the run is at least as old as its
-	// totals say.
+	// counters say.
 	const uint64_t now_ns = monotonic_ns();
 	const uint64_t age_ns = counters.run_ns + counters.delay_ns;
 	const bool is_new =
-		tracker->round && age_ns <= now_ns - tracker->start_ns;
+		tracker->round && age_ns <= now_ns - tracker->run.start_ns;
 
-	thread = add_thread(tracker, id, is_new ? now_ns - age_ns : now_ns,
-			    is_new);
+	thread = add_thread(tracker, id, status.parent,
+			    is_new ? now_ns - age_ns : now_ns, is_new);
+	thread->polled_ns = now_ns;
 	if (!is_new)
-		ledger_count(&thread->ledger, now_ns, &counters, false);
+		account_counters(&thread->account, now_ns, &counters, false);
 	tracker_rename(tracker, thread, span_of(status.name));
-	if (!thread->process->space.mappings.len)
-		code_read_maps(&tracker->code, &thread->process->space, id);
+	if (thread->process->listed == 1) {
+		thread->process->start_stack = status.start_stack;
+		tracker_follow_command(tracker, thread, 0);
+		live_code_read_maps(&tracker->code, &thread->process->space,
+				    id);
+	}
 	return thread;
 }
 
@@ -138,8 +333,8 @@ static void adopt_all(struct tracker *tracker, u32_vec *pids)
 		vec_each (tid, &tids) {
 			const struct task_id id = { pid, (pid_t)*tid };
 
-			if (!entry_of(tracker, id.tid)->thread &&
-			    adopt_thread(tracker, id))
+			if (!tracker_thread(tracker, id.tid) &&
+			    tracker_adopt_thread(tracker, id))
 				proc_children(id, pids);
 		}
 	}
@@ -153,164 +348,18 @@ void tracker_adopt(struct tracker *tracker, pid_t pid)
 	adopt_all(tracker, &pids);
 }
 
-void tracker_adopt_kin(struct tracker *tracker, const struct thread *thread)
+void tracker_adopt_kin(struct tracker *tracker,
+		       const struct live_thread *thread)
 {
 	AUTO_VEC u32_vec children = { 0 };
 
 	proc_children(thread->id, &children);
 	vec_each (pid, &children) {
-		if (!entry_of(tracker, (pid_t)*pid)->process)
+		if (!tracker_process(tracker, (pid_t)*pid))
 			tracker_adopt(tracker, (pid_t)*pid);
 	}
 	if (thread->process->listed_round != tracker->round) {
 		thread->process->listed_round = tracker->round;
 		tracker_adopt(tracker, thread->id.pid);
 	}
-}
-
-static void on_fork(struct tracker *tracker, const struct notice *notice)
-{
-	const struct thread *parent =
-		entry_of(tracker, notice->parent.tid)->thread;
-
-	if (!parent || entry_of(tracker, notice->id.tid)->thread)
-		return;
-
-	struct thread *thread =
-		add_thread(tracker, notice->id, notice->time_ns, true);
-
-	tracker_rename(tracker, thread,
-		       profile_thread_name(tracker->books.prof,
-					   parent->ledger.thread));
-	ledger_switch(&thread->ledger, notice->time_ns, STATE_RUNNABLE);
-	if (thread->process != parent->process)
-		address_space_copy(&thread->process->space,
-				   &parent->process->space);
-}
-
-static void on_exit_notice(struct tracker *tracker, struct thread *thread,
-			   uint64_t time_ns)
-{
-	struct task_status status;
-
-	// The kernel also drops the events when a set-user-ID program starts.
-	if (thread->id.tid == thread->id.pid && thread->process->threads == 1 &&
-	    proc_status(thread->id, &status))
-		ledger_lose_switches(&thread->ledger, time_ns);
-	else
-		tracker_end_thread(tracker, thread, time_ns);
-}
-
-static void on_exec(struct tracker *tracker, struct thread *thread,
-		    const struct notice *notice)
-{
-	// A thread that is not the first takes the first one's id as it execs.
-	for (size_t i = 0;
-	     thread->process->threads > 1 && i < tracker->threads.len; i++) {
-		struct thread *other = tracker->threads.at[i];
-
-		if (other != thread && other->process == thread->process)
-			tracker_end_thread(tracker, other, notice->time_ns);
-	}
-	address_space_clear(&thread->process->space);
-	tracker_rename(tracker, thread, notice->name);
-}
-
-static void on_sample(struct tracker *tracker, struct thread *thread,
-		      const struct notice *notice)
-{
-	struct unwind_request request = notice->sample.request;
-	struct place place = { 0 };
-
-	if (thread->is_newborn)
-		fact_add(tracker_facts(tracker), FACT_SAMPLED_BIRTHS, 1);
-	thread->is_newborn = false;
-	request.space = &thread->process->space;
-
-	// In the midst of an exec, the registers are still the old program's.
-	if (request.pc && (!notice->sample.in_kernel ||
-			   address_space_find(request.space, request.pc)))
-		code_place(&tracker->code, &request, &place);
-	ledger_sample(&thread->ledger, notice->time_ns, place,
-		      notice->sample.in_kernel);
-}
-
-// Any kind of record may have been lost, so /proc takes over each thread until
-// its records come again.
-static void on_loss(struct tracker *tracker, const struct notice *notice)
-{
-	if (notice->lost)
-		fact_add(tracker_facts(tracker), FACT_LOST, notice->lost);
-	vec_each (each, &tracker->threads) {
-		struct thread *thread = *each;
-
-		if (thread->ended)
-			continue;
-		ledger_lose_switches(&thread->ledger, notice->time_ns);
-		thread->blind = true;
-		if (thread->id.tid == thread->id.pid)
-			code_read_maps(&tracker->code, &thread->process->space,
-				       thread->id);
-	}
-}
-
-static void on_thread_notice(struct tracker *tracker, struct thread *thread,
-			     const struct notice *notice)
-{
-	if (thread->blind &&
-	    (notice->kind == NOTICE_SAMPLE || notice->kind == NOTICE_SWITCH))
-		return;
-	switch (notice->kind) {
-	case NOTICE_SAMPLE:
-		on_sample(tracker, thread, notice);
-		break;
-	case NOTICE_SWITCH:
-		thread->woken |= thread->ledger.state == STATE_BLOCKED;
-		ledger_switch(&thread->ledger, notice->time_ns, notice->state);
-		break;
-	case NOTICE_EXIT:
-		on_exit_notice(tracker, thread, notice->time_ns);
-		break;
-	case NOTICE_EXEC:
-		if (!thread->blind)
-			ledger_sighting(&thread->ledger, notice->time_ns);
-		on_exec(tracker, thread, notice);
-		break;
-	case NOTICE_RENAME:
-		tracker_rename(tracker, thread, notice->name);
-		break;
-	case NOTICE_MAP:
-		code_map(&tracker->code, &thread->process->space,
-			 thread->id.pid, &notice->map);
-		break;
-	default:
-		break;
-	}
-}
-
-static void on_notice(void *context, const struct notice *notice)
-{
-	struct tracker *tracker = context;
-
-	if (notice->kind == NOTICE_LOSS) {
-		on_loss(tracker, notice);
-	} else if (notice->kind == NOTICE_THROTTLE) {
-		fact_add(tracker_facts(tracker), FACT_THROTTLES, 1);
-	} else if (notice->kind == NOTICE_FORK) {
-		on_fork(tracker, notice);
-	} else {
-		struct thread *thread =
-			entry_of(tracker, notice->id.tid)->thread;
-
-		if (!thread && notice->kind != NOTICE_EXIT)
-			thread = adopt_thread(tracker, notice->id);
-		if (thread)
-			on_thread_notice(tracker, thread, notice);
-	}
-}
-
-void tracker_catch_up(struct tracker *tracker, uint64_t until_ns)
-{
-	if (tracker->events)
-		events_drain(tracker->events, until_ns, on_notice, tracker);
 }

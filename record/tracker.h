@@ -1,31 +1,49 @@
-// The threads and processes under watch, kept up from perf events and /proc.
+// The threads and processes that are being recorded, kept up from a sampler's
+// events and from /proc.
 #pragma once
 
 #include "record/code.h"
-#include "record/events.h"
+#include "record/perf_sampler.h"
+#include "record/timer/sampler.h"
+#include "record/waits/target.h"
 
-struct process {
+struct live_process {
+	pid_t parent;
+	// Its threads that are in the list, those of them that have not ended,
+	// and its child processes that have not.
+	unsigned listed, threads, children;
+	// "NAME:PID" after its first thread, and its command line.
+	str_id name, command;
+	// Up to this time the command line is read at each poll, since a
+	// server's child soon rewrites its own.
+	uint64_t command_fixed_ns;
+
 	struct address_space space;
 	// When `space` was last read from /proc; zero if it is due.
 	uint64_t maps_read_ns;
-	// The round of looks in which its threads were last listed.
+	// Without perf records, a change in either is the sign of an exec.
+	uint64_t start_stack, image;
+	// The round of polls in which its threads were last listed.
 	uint64_t listed_round;
-	unsigned threads;
-	// "NAME:PID", after its first thread.
-	str_id name;
 };
 
-struct thread {
+struct live_thread {
 	struct task_id id;
-	struct process *process;
-	struct ledger ledger;
-	uint64_t looked_ns;
+	// Its id in its own PID namespace; zero until that is needed.
+	pid_t inner_tid;
+	struct live_process *process;
+	struct thread_account account;
+	// What the account's present wait is for, if a poll has seen it.
+	struct wait_target target;
+	uint64_t polled_ns;
+	// As in struct unwound_stack, for its last sample.
+	uint64_t read_later;
 	// It began during the run, and has had no sample yet.
 	bool is_newborn;
 	// Whether its counters are worth reading: it has woken since.
 	bool woken;
 	// Records were lost, so none is believed until /proc has been read.
-	bool blind;
+	bool out_of_date;
 	// It stays in the list until the end of the round.
 	bool ended;
 };
@@ -35,43 +53,74 @@ struct task_entry {
 	intptr_t id;
 
 	// Not part of the key.
-	struct thread *thread;
-	struct process *process;
+	struct live_thread *thread;
+	struct live_process *process;
 };
 
-// Set `books`, `code` and `start_ns`; the rest start as zeros.
+// Set `run` and `code`; the rest start as zeros.
 struct tracker {
-	struct books books;
-	struct code code;
-	uint64_t start_ns;
-	// Null where perf events were refused.
-	struct events *events;
+	struct run_account run;
+	struct live_code code;
+	// At most one of them is set.
+	struct perf_sampler *perf;
+	struct timer_sampler *timer;
 
-	VEC(struct thread *) threads;
+	VEC(struct live_thread *) threads;
 	TABLE(struct task_entry) by_id;
 	uint64_t round, threads_seen;
+	// The time up to which the sampler's events have been applied.
+	uint64_t current_ns;
 	// When the last thread to end did so.
 	uint64_t last_end_ns;
-	struct buffer stack_copy;
+	struct buffer stack_copy, text;
+	struct wait_cache waits;
 };
 
 void tracker_clear(struct tracker *tracker);
 
+// Each is null if nothing that is recorded has that id.
+struct live_thread *tracker_thread(const struct tracker *tracker, pid_t tid);
+struct live_process *tracker_process(const struct tracker *tracker, pid_t pid);
+
+// Adds a thread that has just been created.
+void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
+		  struct task_id id, uint64_t time_ns);
+// Takes on one thread from /proc; null if it is gone.
+struct live_thread *tracker_adopt_thread(struct tracker *tracker,
+					 struct task_id id);
 // Takes on a process's threads, as /proc lists them, and its descendants.
 void tracker_adopt(struct tracker *tracker, pid_t pid);
 // Takes on the children and siblings of a thread that are not yet known.
-void tracker_adopt_kin(struct tracker *tracker, const struct thread *thread);
-void tracker_rename(struct tracker *tracker, struct thread *thread,
+void tracker_adopt_kin(struct tracker *tracker,
+		       const struct live_thread *thread);
+
+void tracker_rename(struct tracker *tracker, struct live_thread *thread,
 		    struct span name);
-void tracker_end_thread(struct tracker *tracker, struct thread *thread,
-			uint64_t time_ns);
-// Applies the perf records up to that time. Threads may be added and ended.
-void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
+// The thread has begun to run another program, of that name.
+void tracker_exec(struct tracker *tracker, struct live_thread *thread,
+		  struct span name, uint64_t time_ns);
+// Reads the process's command line again, if it may still change.
+void tracker_follow_command(struct tracker *tracker, struct live_thread *thread,
+			    uint64_t time_ns);
+// Unwinds a thread's stack, and reads its mappings again if they may be stale.
+struct unwound_stack tracker_unwind(struct tracker *tracker,
+				    struct live_thread *thread,
+				    struct unwind_request request,
+				    uint64_t time_ns);
+
+// The thread has ended between the two times.
+void tracker_end_thread(struct tracker *tracker, struct live_thread *thread,
+			uint64_t alive_ns, uint64_t gone_ns);
+// Ends the recording of all threads, which may well live on.
+void tracker_close(struct tracker *tracker, uint64_t time_ns);
 // Drops the threads that have ended.
 void tracker_sweep(struct tracker *tracker);
-bool tracker_has_process(struct tracker *tracker, pid_t pid);
+
+// Applies the sampler's events up to that time. Threads may be added and ended.
+void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
+void tracker_apply(struct tracker *tracker, const struct live_event *event);
 
 static inline struct facts *tracker_facts(const struct tracker *tracker)
 {
-	return profile_facts(tracker->books.prof, tracker->books.run);
+	return profile_facts(tracker->run.prof, tracker->run.run);
 }

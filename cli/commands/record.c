@@ -4,13 +4,12 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "analysis/events.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/say.h"
 #include "load/gmon_run.h"
-#include "record/live.h"
 #include "writers/samples/write.h"
-
-#define DEFAULT_PATH "profkit.samples"
 
 enum {
 	// As shells report a command that a signal ended.
@@ -27,11 +26,17 @@ static struct error *check_options(const struct options *opts)
 		return error_new("record takes a command or --pid, not both");
 	if (opts->pid > INT_MAX)
 		return error_new("--pid is too large to be a process's id");
-	if (opts->gmon &&
-	    (opts->pid || opts->duration_ns || opts->frequency_hz > 0))
+	if (opts->gmon && (opts->pid || opts->duration_ns || opts->method ||
+			   opts->frequency_hz > 0))
 		return error_new("--gmon runs a program to its end, at the C "
 				 "library's own rate: leave out --pid, "
-				 "--duration and -F");
+				 "--duration, --method and -F");
+	if (opts->method &&
+	    SPAN_INDEX(span_of(opts->method), live_method_names) < 0)
+		return error_new("--method is auto, perf or timer, not '%s'",
+				 opts->method);
+	if (opts->time_step_ns && opts->time_step_ns < NS_PER_MS)
+		return error_new("--time-step must be 1ms or more here");
 	if (opts->frequency_hz > 0 &&
 	    (opts->frequency_hz < 1 || opts->frequency_hz > LIVE_MOST_HZ))
 		return error_new("-F must be from 1 to %d samples a second",
@@ -40,26 +45,41 @@ static struct error *check_options(const struct options *opts)
 }
 
 // Fails before the run, which may be long, if its result could not be kept.
-static struct error *check_output(const struct record_job *job)
+static struct error *open_output(struct record_job *job)
 {
 	SCOPED(output_clear) struct output trial = { 0 };
 	struct stat status;
 
+	TRY(journal_open(job->opts->output, &job->journal));
+
+	const char *path = job->journal.path;
+
+	if (job->journal.gave_way)
+		say_remark(job->opts,
+			   "another profkit is recording to the usual file, so "
+			   "this one writes %s",
+			   path);
 	if (job->argv)
-		TRY(output_spare(job->path, job->argv[0]));
+		TRY(output_spare(path, job->argv[0]));
 	// Opening and closing a FIFO would end its reader's input.
-	if (!stat(job->path, &status) && S_ISFIFO(status.st_mode))
+	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
 		return NULL;
-	return output_open(job->path, &trial);
+	return output_open(path, &trial);
 }
 
-static struct error *store(const struct profile *prof, const char *path)
+static struct error *store(struct record_job *job, const struct profile *prof)
 {
 	SCOPED(output_clear) struct output out = { 0 };
 
-	TRY(output_open(path, &out));
+	// A pipe may block for ever, whereas a file is worth finishing.
+	if (job->journal.is_temporary)
+		child_release_signals();
+	TRY(output_open(job->journal.path, &out));
 	samples_write(prof, out.file);
-	return output_commit(&out);
+	TRY(output_commit(&out));
+	job->journal.is_unused = false;
+	child_release_signals();
+	return NULL;
 }
 
 static struct error *record_gmon(struct record_job *job,
@@ -70,34 +90,63 @@ static struct error *record_gmon(struct record_job *job,
 
 	request.needs = needs_of_stream(0);
 	TRY(gmon_run_load(&run, request, &session->loaded));
-	job->status = run.status;
+	job->recorded.result.status = run.status;
 	session->prof = view_of(session->loaded.prof);
 	gmon_run_note_build_ids(session->prof);
 	return NULL;
 }
 
+static struct error *record_elapsed(struct record_job *job,
+				    struct session *session)
+{
+	const struct options *opts = job->opts;
+	const struct live_options options = {
+		.argv = job->argv,
+		.pid = (pid_t)opts->pid,
+		.duration_ns = opts->duration_ns,
+		.hz = opts->frequency_hz,
+		.time_step_ns = opts->time_step_ns,
+		.method = opts->method ? (enum live_method)SPAN_INDEX(
+						 span_of(opts->method),
+						 live_method_names)
+				       : METHOD_AUTO,
+	};
+
+	TRY(recording_load(options, &job->journal, load_request_of(opts),
+			   &job->recorded, &session->loaded, &session->prof));
+	session->event = events_choose(session->prof, EVENT_WALL);
+	return NULL;
+}
+
+static void record_job_clear(struct record_job *job)
+{
+	journal_clear(&job->journal);
+	recorded_clear(&job->recorded);
+}
+
 static struct error *run_record(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	SCOPED(session_clear) struct session session = { .opts = opts };
 	AUTO_FREE char **argv = xcalloc(opts->arguments.len + 1, sizeof(*argv));
+	SCOPED(record_job_clear)
 	struct record_job job = { .opts = opts,
-				  .argv = opts->arguments.len ? argv : NULL,
-				  .path = opts->output ? opts->output
-						       : DEFAULT_PATH };
+				  .argv = opts->arguments.len ? argv : NULL };
+	SCOPED(session_clear) struct session session = { .opts = opts };
 
 	TRY(check_options(opts));
 	for (size_t i = 0; i < opts->arguments.len; i++)
 		argv[i] = (char *)opts->arguments.at[i];
-	TRY(check_output(&job));
+	TRY(open_output(&job));
 	TRY(opts->gmon ? record_gmon(&job, &session)
 		       : record_elapsed(&job, &session));
-	TRY(store(session.prof, job.path));
+	TRY(store(&job, session.prof));
 	if (!opts->quiet)
 		record_summarize(&job, &session);
-	call->status = WIFSIGNALED(job.status)
-			       ? STATUS_OF_SIGNAL + WTERMSIG(job.status)
-			       : WEXITSTATUS(job.status);
+
+	const int status = job.recorded.result.status;
+
+	call->status = WIFSIGNALED(status) ? STATUS_OF_SIGNAL + WTERMSIG(status)
+					   : WEXITSTATUS(status);
 	return NULL;
 }
 
@@ -126,8 +175,8 @@ const struct command record_command = {
 		       "\n"
 		       "The command keeps its standard streams, and its exit "
 		       "status is passed on.",
-	.sets = SET_BIT(SET_RECORD) | SET_BIT(SET_SYMBOLS) |
-		SET_BIT(SET_OUTPUT),
+	.sets = SET_BIT(SET_RECORD) | SET_BIT(SET_STREAM) |
+		SET_BIT(SET_SYMBOLS) | SET_BIT(SET_OUTPUT),
 	.examples = examples,
 	.runs_a_program = true,
 	.run = run_record,

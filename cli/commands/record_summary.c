@@ -44,10 +44,10 @@ static void say_times(const struct record_job *job, const struct profile *prof,
 		buffer_printf(&line, ", %s blocked, %s waiting for a CPU",
 			      DURATION(threads->state_ns[STATE_BLOCKED]),
 			      DURATION(threads->state_ns[STATE_RUNNABLE]));
-	if (WIFSIGNALED(job->status))
+	if (WIFSIGNALED(job->recorded.result.status))
 		say_remark(job->opts, "%s was ended by signal %d (%s)",
-			   job->argv[0], WTERMSIG(job->status),
-			   strsignal(WTERMSIG(job->status)));
+			   job->argv[0], WTERMSIG(job->recorded.result.status),
+			   strsignal(WTERMSIG(job->recorded.result.status)));
 	say_remark(job->opts, "%s", buffer_text(&line));
 }
 
@@ -168,7 +168,7 @@ void record_summarize(const struct record_job *job,
 {
 	SCOPED(buffer_clear) struct buffer typed = { 0 };
 
-	escape_path_for_shell(&typed, job->path);
+	escape_path_for_shell(&typed, job->journal.path);
 
 	const char *path = buffer_text(&typed);
 

@@ -1,0 +1,85 @@
+#include "load/recording.h"
+
+#include <unistd.h>
+
+#include "record/finish.h"
+#include "symbolize/live.h"
+
+void recorded_clear(struct recorded *recorded)
+{
+	vec_each (held, &recorded->held_files) {
+		free(held->path);
+		free(held->build_id);
+		close(held->fd);
+	}
+	vec_clear(&recorded->held_files);
+	free(TAKE(recorded->result.left_running));
+}
+
+static const char *function_at(void *sym, uint32_t module, uint64_t addr)
+{
+	return symbolizer_function_at(sym, module, addr);
+}
+
+static struct live_variable variable_at(void *sym, uint32_t module,
+					uint64_t addr, uint64_t distance)
+{
+	uint64_t offset = 0;
+	const struct symbol *symbol =
+		symbolizer_variable_at(sym, module, addr, distance, &offset);
+
+	if (!symbol)
+		return (struct live_variable){ 0 };
+	return (struct live_variable){ symbol->name,
+				       symbol->end - symbol->start, offset };
+}
+
+static struct error *fill_journal(struct live_options options,
+				  struct journal *journal,
+				  const struct symbolizer_options *symbols,
+				  struct recorded *recorded)
+{
+	AUTO(profile_free)
+	struct profile *prof =
+		profile_new((struct detail){ .stacks = true, .runs = true });
+	AUTO(symbolizer_free) struct symbolizer *sym = NULL;
+	AUTO(live_free) struct recording *rec = NULL;
+
+	TRY(symbolizer_new(prof, symbols, &sym));
+	options.symbols =
+		(struct live_symbols){ .unwinder = symbolizer_unwinder(sym),
+				       .build_id = symbolizer_build_id,
+				       .function_at = function_at,
+				       .variable_at = variable_at,
+				       .context = sym,
+				       .held_files = &recorded->held_files };
+	TRY(live_start(prof, &options, &rec));
+
+	const bool emptied = journal_begin(journal);
+
+	recorded->result = live_run(rec, journal->file);
+	if (!emptied || ferror(journal->file))
+		return error_new("cannot write all of %s: is the disk full?",
+				 journal->path);
+	return NULL;
+}
+
+struct error *
+recording_load(struct live_options options, struct journal *journal,
+	       struct load_request request, struct recorded *recorded_out,
+	       struct loaded *loaded_out, struct profile **view_out)
+{
+	request.symbols.held_files = &recorded_out->held_files;
+	TRY(fill_journal(options, journal, &request.symbols, recorded_out));
+
+	// By its descriptor, since the command may have removed the name.
+	AUTO_FREE char *path =
+		xasprintf("/proc/self/fd/%d", fileno(journal->file));
+
+	request.paths = (text_vec){ (const char *[]){ path }, .len = 1 };
+	// The recorder has rounded the times already.
+	request.needs = needs_of_stream(1);
+	TRY(load(&request, loaded_out));
+	*view_out = recording_finished(loaded_out->prof);
+	return NULL;
+}

@@ -1,0 +1,357 @@
+#include "record/account.h"
+
+#include "record/attribution.h"
+
+// Well beyond the longest pause between polls of an idle thread.
+#define UNWATCHED_NS (250 * NS_PER_MS)
+
+enum {
+	// Polls are at most 1.5 intervals apart, so a wait this long is seen
+	// unless the recorder is held up.
+	LONG_WAIT_POLLS = 2,
+	// A wait that goes on is written each time it has grown by this part.
+	WAIT_GROWTH = 4,
+};
+
+void run_account_clear(struct run_account *run)
+{
+	vec_clear(&run->critical_stacks);
+	vec_clear(&run->defined_stacks);
+}
+
+void run_account_critical_stack(struct run_account *run, str_id lock,
+				uint32_t stack)
+{
+	vec_extend(&run->critical_stacks, (size_t)lock + 1);
+	run->critical_stacks.at[lock] = stack;
+}
+
+void account_init(struct thread_account *account, struct run_account *run,
+		  uint64_t time_ns, bool is_new)
+{
+	*account = (struct thread_account){ .run = run,
+					    .line = { STATE_RUNNABLE, time_ns },
+					    .born_ns = time_ns,
+					    .counted_ns = time_ns,
+					    .has_counters = is_new };
+	// Threads round differently, so that many short ones add up.
+	account->rounding_ns = run->period_ns - 1 - run->rounding_ns;
+	run->rounding_ns = (run->rounding_ns + run->period_ns * 618 / 1000) %
+			   run->period_ns;
+}
+
+void account_clear(struct thread_account *account)
+{
+	vec_clear(&account->long_waits);
+	vec_clear(&account->short_waits);
+}
+
+void account_relabel(struct thread_account *account, str_id thread,
+		     uint32_t labels)
+{
+	if (thread == account->thread && labels == account->labels)
+		return;
+	attribute_waits(account, false);
+	account->thread = thread;
+	account->labels = labels;
+}
+
+static bool wait_is_long(const struct thread_account *account, uint64_t time_ns)
+{
+	const uint64_t polls =
+		account->wait.is_seen ? LONG_WAIT_POLLS : OVERDUE_POLLS;
+
+	return time_ns >=
+	       account->wait.start_ns + polls * account->run->poll_ns;
+}
+
+static struct past_wait take_wait(struct thread_account *account,
+				  uint64_t time_ns)
+{
+	const uint64_t start_ns = account->line.since_ns;
+
+	return (struct past_wait){
+		.seen = account->wait.seen,
+		.start_ns = start_ns,
+		.end_ns = start_ns + timeline_advance(&account->line, time_ns),
+		.polls = MAX(account->wait.polls, 1)
+	};
+}
+
+// Ends a part of a long wait, which goes on.
+static void cut_wait(struct thread_account *account, uint64_t time_ns)
+{
+	if (time_ns > account->line.since_ns)
+		vec_push(&account->long_waits, take_wait(account, time_ns));
+}
+
+static void end_wait(struct thread_account *account, uint64_t time_ns)
+{
+	struct past_wait wait = take_wait(account, time_ns);
+
+	wait.ends_in_wake_up = true;
+	account->woken_ns = wait.end_ns;
+	if (wait_is_long(account, wait.end_ns)) {
+		vec_push(&account->long_waits, wait);
+		return;
+	}
+	account->unassigned_ns[STATE_BLOCKED] += wait.end_ns - wait.start_ns;
+	if (account->wait.is_seen)
+		vec_push(&account->short_waits, wait);
+}
+
+// For a thread that is running or preempted.
+static void measure_until(struct thread_account *account, uint64_t time_ns)
+{
+	const uint64_t ns = timeline_advance(&account->line, time_ns);
+
+	account->unassigned_ns[account->line.state] += ns;
+	if (account->line.state == STATE_RUNNABLE)
+		account->delay_owed_ns -= (int64_t)ns;
+	else
+		account->run_owed_ns -= (int64_t)ns;
+}
+
+static void leave_state(struct thread_account *account, uint64_t time_ns)
+{
+	if (account->line.state == STATE_BLOCKED)
+		end_wait(account, time_ns);
+	else
+		measure_until(account, time_ns);
+}
+
+static void enter(struct thread_account *account, enum state state)
+{
+	account->line.state = state;
+	memset(&account->wait, 0, sizeof(account->wait));
+	account->wait.start_ns = account->line.since_ns;
+}
+
+void account_switch(struct thread_account *account, uint64_t time_ns,
+		    enum state state)
+{
+	leave_state(account, time_ns);
+	enter(account, state);
+	account->exact = true;
+}
+
+void account_seen_running(struct thread_account *account, uint64_t time_ns)
+{
+	if (!account->exact && account->line.state != STATE_BLOCKED)
+		account->line.state = STATE_RUNNING;
+	account_switch(account, time_ns, STATE_RUNNING);
+}
+
+void account_lose_switches(struct thread_account *account, uint64_t time_ns)
+{
+	if (account->exact && account->line.state != STATE_BLOCKED)
+		account_switch(account, time_ns, STATE_RUNNING);
+	if (account->exact)
+		account->counted_ns = time_ns;
+	account->exact = false;
+}
+
+bool account_has_run(const struct thread_account *account,
+		     const struct schedstat *counters)
+{
+	return !account->has_counters ||
+	       counters->turns != account->counters.turns ||
+	       counters->run_ns != account->counters.run_ns;
+}
+
+// With no switch records, the time that the counters leave over was blocked.
+static void infer_switches(struct thread_account *account, uint64_t time_ns,
+			   bool blocked)
+{
+	const uint64_t run_ns =
+		payable(account->run_owed_ns,
+			timeline_pending_ns(&account->line, time_ns));
+	const uint64_t off_ns =
+		timeline_pending_ns(&account->line, time_ns) - run_ns;
+
+	if (account->line.state == STATE_BLOCKED) {
+		const uint64_t sure_ns =
+			MIN(timeline_pending_ns(&account->line,
+						account->counted_ns),
+			    off_ns);
+
+		// Between two waits, either is as likely to have had the rest.
+		end_wait(account,
+			 account->line.since_ns +
+				 (blocked ? (sure_ns + off_ns) / 2 : off_ns));
+	} else {
+		account->line.state = STATE_RUNNABLE;
+		measure_until(account,
+			      account->line.since_ns +
+				      payable(account->delay_owed_ns, off_ns));
+	}
+	account->line.state = STATE_RUNNING;
+	measure_until(account, account->line.since_ns + run_ns);
+	enter(account, blocked ? STATE_BLOCKED : STATE_RUNNING);
+}
+
+// The recorder was held up, and the thread may have waited anywhere meanwhile.
+static void infer_unwatched_time(struct thread_account *account,
+				 uint64_t time_ns, bool blocked)
+{
+	if (account->line.state == STATE_BLOCKED)
+		end_wait(account, account->counted_ns);
+	enter(account, STATE_RUNNING);
+	infer_switches(account, time_ns, false);
+	cut_wait(account, time_ns);
+	enter(account, blocked ? STATE_BLOCKED : STATE_RUNNING);
+}
+
+void account_counters(struct thread_account *account, uint64_t time_ns,
+		      const struct schedstat *counters, bool blocked)
+{
+	const bool has_run = account_has_run(account, counters);
+	const struct schedstat *before = &account->counters;
+
+	// The counters fall back when another thread execs and takes the id.
+	if (account->has_counters && counters->run_ns >= before->run_ns &&
+	    counters->delay_ns >= before->delay_ns) {
+		account->run_owed_ns +=
+			(int64_t)(counters->run_ns - before->run_ns);
+		account->delay_owed_ns +=
+			(int64_t)(counters->delay_ns - before->delay_ns);
+	}
+	account->counters = *counters;
+	account->has_counters = true;
+	if (!account->exact && has_run &&
+	    time_ns > account->counted_ns + UNWATCHED_NS)
+		infer_unwatched_time(account, time_ns, blocked);
+	else if (!account->exact &&
+		 (has_run || (blocked && account->line.state != STATE_BLOCKED)))
+		infer_switches(account, time_ns, blocked);
+	account->counted_ns = time_ns;
+}
+
+void account_perf_sample(struct thread_account *account, uint64_t time_ns,
+			 struct observation seen, bool in_kernel)
+{
+	account_seen_running(account, time_ns);
+	attribute_perf_sample(account, time_ns, seen, in_kernel);
+}
+
+void account_timer_sample(struct thread_account *account, uint64_t time_ns,
+			  uint64_t cpu_ns, struct observation seen,
+			  bool in_kernel)
+{
+	struct schedstat counters = account->counters;
+
+	// The thread's CPU clock is the first of the scheduler's counters.
+	if (account->has_counters && time_ns > account->counted_ns &&
+	    cpu_ns > counters.run_ns) {
+		counters.run_ns = cpu_ns;
+		account_counters(account, time_ns, &counters, false);
+	}
+	attribute_timer_sample(account, time_ns, seen, in_kernel);
+}
+
+void account_wait_seen(struct thread_account *account, struct observation seen)
+{
+	account->wait.is_seen = true;
+	account->wait.seen = seen;
+}
+
+void account_holder(struct thread_account *account, uint64_t time_ns,
+		    str_id holder, uint32_t stack)
+{
+	struct observation *seen = &account->wait.seen;
+	const bool is_same = holder == seen->holder;
+
+	if (is_same && (!stack || stack == seen->holder_stack))
+		return;
+	if ((!is_same || seen->holder_stack) && wait_is_long(account, time_ns))
+		cut_wait(account, time_ns);
+	seen->holder = holder;
+	seen->holder_stack = stack;
+}
+
+static bool give_to_child(struct observation *seen, str_id child)
+{
+	if (!seen->awaits_child || seen->holder)
+		return false;
+	seen->holder = child;
+	return true;
+}
+
+static bool give_last_to_child(past_wait_vec *waits, str_id child,
+			       uint64_t alive_ns)
+{
+	struct past_wait *last = waits->len ? &waits->at[waits->len - 1] : NULL;
+
+	return last && last->ends_in_wake_up && last->end_ns >= alive_ns &&
+	       give_to_child(&last->seen, child);
+}
+
+void account_child_exit(struct thread_account *account, str_id child,
+			uint64_t alive_ns, uint64_t gone_ns)
+{
+	const uint64_t early_ns =
+		alive_ns - MIN(alive_ns, account->run->poll_ns);
+
+	// Without switch records, the parent may be seen to wake first.
+	if (!account->exact &&
+	    (give_last_to_child(&account->long_waits, child, early_ns) ||
+	     give_last_to_child(&account->short_waits, child, early_ns)))
+		return;
+	if (account->line.state != STATE_BLOCKED ||
+	    account->wait.start_ns > alive_ns ||
+	    !give_to_child(&account->wait.seen, child) ||
+	    !wait_is_long(account, gone_ns))
+		return;
+	cut_wait(account, account->exact ? gone_ns : account->counted_ns);
+	account->wait.seen.holder = 0;
+}
+
+void account_polled(struct thread_account *account)
+{
+	account->wait.polls += account->wait.is_seen;
+}
+
+// A recorder that is killed should leave most of a wait that was still going
+// on. The parts end with a time step, so that they can be joined again.
+static void write_present_wait(struct thread_account *account, uint64_t time_ns)
+{
+	const struct run_account *run = account->run;
+	const struct observation *seen = &account->wait.seen;
+	const uint64_t step_ns = run->prof->detail.time_step_ns;
+	const uint64_t until_ns = time_ns - (time_ns - run->start_ns) % step_ns;
+	const uint64_t written_ns =
+		account->line.since_ns - account->wait.start_ns;
+
+	if (wait_is_long(account, until_ns) &&
+	    (seen->holder || !seen->awaits_child) &&
+	    timeline_pending_ns(&account->line, until_ns) >=
+		    written_ns / WAIT_GROWTH)
+		cut_wait(account, until_ns);
+}
+
+void account_settle(struct thread_account *account, uint64_t time_ns)
+{
+	if (account->line.state == STATE_BLOCKED)
+		write_present_wait(account, time_ns);
+	else if (account->exact)
+		measure_until(account, time_ns);
+	attribute_waits(account, false);
+	attribute_unsampled(account, false);
+}
+
+void account_close(struct thread_account *account, uint64_t time_ns)
+{
+	if (!account->exact && account->line.state != STATE_BLOCKED) {
+		// The counters were last read about a poll ago. What they left
+		// unexplained before that was waits that no poll saw.
+		measure_until(
+			account,
+			MIN(time_ns,
+			    account->line.since_ns +
+				    LONG_WAIT_POLLS * account->run->poll_ns));
+		enter(account, STATE_BLOCKED);
+	}
+	leave_state(account, time_ns);
+	attribute_waits(account, true);
+	attribute_unsampled(account, true);
+}

@@ -1,0 +1,150 @@
+// Turns what is seen of one thread into rows that add up to its lifetime.
+//
+// How long the thread was in each state is measured: by switch records, or else
+// by the scheduler's counters. Only where it was is sampled. A long wait that a
+// poll saw gets its own length. Running time, time spent preempted and short
+// waits are each added up, and then assigned to the stacks sampled from them.
+#pragma once
+
+#include "model/timeline.h"
+#include "model/waits.h"
+#include "record/proc.h"
+
+// Where a thread was, and what it waited for. All zeros is "not known".
+struct observation {
+	uint32_t stack;
+	enum unwind unwind;
+	str_id syscall, waits_on;
+	enum wait_kind kind;
+	// The thread that kept it waiting, and where that one was meanwhile.
+	str_id holder;
+	uint32_t holder_stack;
+	// The holder is whichever child exits next.
+	bool awaits_child;
+};
+
+// How running code is sampled.
+enum sampling {
+	SAMPLING_NONE,
+	SAMPLING_PERF,
+	// Samples that fall in the kernel are dropped.
+	SAMPLING_PERF_USER_ONLY,
+	// A sample that falls in a system call comes when the call returns.
+	SAMPLING_TIMER,
+};
+
+// What the accounts of a run's threads share.
+struct run_account {
+	struct profile *prof;
+	uint32_t event, run;
+	// By CLOCK_MONOTONIC, as all times here are.
+	uint64_t start_ns;
+	// The CPU time between samples, and the mean time between polls.
+	uint64_t period_ns, poll_ns;
+	enum sampling sampling;
+	// The sum of the running rows.
+	uint64_t running_ns;
+	uint64_t rounding_ns;
+	// By a lock's name: where a thread was last sampled while it held it.
+	u32_vec critical_stacks;
+	// By stack: whether a row defines it as a holder's.
+	VEC(bool) defined_stacks;
+};
+
+// A wait that is over, or a part of one whose holder has since changed.
+struct past_wait {
+	struct observation seen;
+	uint64_t start_ns, end_ns;
+	// For a short wait, how many polls saw it.
+	uint64_t polls;
+	bool ends_in_wake_up;
+};
+
+typedef VEC(struct past_wait) past_wait_vec;
+
+struct thread_account {
+	struct run_account *run;
+	// The thread and the labels that new rows get.
+	str_id thread;
+	uint32_t labels;
+	// Whether switch records are coming.
+	bool exact;
+	// Time before its `since_ns` is in a row, a past wait or
+	// `unassigned_ns`.
+	struct timeline line;
+	uint64_t born_ns, woken_ns;
+	// The present wait.
+	struct {
+		uint64_t start_ns, polls;
+		bool is_seen;
+		struct observation seen;
+	} wait;
+
+	// By state. The blocked time is that of short waits.
+	uint64_t unassigned_ns[STATE_COUNT];
+	past_wait_vec long_waits, short_waits;
+	struct observation last_sample, last_short_wait;
+	uint64_t last_sample_ns;
+	// CPU time that samples stood for before it had been measured.
+	uint64_t credit_ns;
+
+	bool has_counters;
+	struct schedstat counters;
+	uint64_t counted_ns;
+	// The scheduler's run and delay times, less what is accounted for.
+	// Delay that no preemption explains came after a wake-up.
+	int64_t run_owed_ns, delay_owed_ns;
+	uint64_t assigned_ns[STATE_COUNT], rounding_ns;
+};
+
+void run_account_clear(struct run_account *run);
+// Notes where a thread was sampled while it held a lock. That stands for the
+// holder's place in the waits for the lock that no sample falls in.
+void run_account_critical_stack(struct run_account *run, str_id lock,
+				uint32_t stack);
+
+// A new thread's counters start from zero; another's from their next reading.
+void account_init(struct thread_account *account, struct run_account *run,
+		  uint64_t time_ns, bool is_new);
+void account_clear(struct thread_account *account);
+// Waits that are over keep the old ones.
+void account_relabel(struct thread_account *account, str_id thread,
+		     uint32_t labels);
+
+// A switch record. The account is exact from here on.
+void account_switch(struct thread_account *account, uint64_t time_ns,
+		    enum state state);
+// Another record that only a running thread can cause.
+void account_seen_running(struct thread_account *account, uint64_t time_ns);
+// Switch records have been lost, or will come no more.
+void account_lose_switches(struct thread_account *account, uint64_t time_ns);
+// Whether the thread has run since the counters were last given.
+bool account_has_run(const struct thread_account *account,
+		     const struct schedstat *counters);
+// A reading of the scheduler's counters, and whether the thread was blocked.
+void account_counters(struct thread_account *account, uint64_t time_ns,
+		      const struct schedstat *counters, bool blocked);
+
+// A sample of the running thread. One from a timer comes with the thread's CPU
+// clock, and is `in_kernel` if it came as a system call returned.
+void account_perf_sample(struct thread_account *account, uint64_t time_ns,
+			 struct observation seen, bool in_kernel);
+void account_timer_sample(struct thread_account *account, uint64_t time_ns,
+			  uint64_t cpu_ns, struct observation seen,
+			  bool in_kernel);
+
+// Where the present wait is.
+void account_wait_seen(struct thread_account *account, struct observation seen);
+// Its holder from that time on. A stack of zero keeps what was known of it.
+void account_holder(struct thread_account *account, uint64_t time_ns,
+		    str_id holder, uint32_t stack);
+// A child process has exited between the two times.
+void account_child_exit(struct thread_account *account, str_id child,
+			uint64_t alive_ns, uint64_t gone_ns);
+// Called after each round of polls.
+void account_polled(struct thread_account *account);
+
+// Makes rows of what can be assigned by now.
+void account_settle(struct thread_account *account, uint64_t time_ns);
+// Makes rows of all that is left.
+void account_close(struct thread_account *account, uint64_t time_ns);

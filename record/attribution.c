@@ -1,0 +1,346 @@
+#include "record/attribution.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "model/spans.h"
+
+#define KERNEL_NAME "[kernel]"
+// A longer wait is no likelier to end in a long wait for a CPU.
+#define LONGEST_DELAY_SHARE_NS (100 * NS_PER_MS)
+
+enum {
+	// A stack that has to stand for more than this is marked as a guess.
+	THIN_EVIDENCE_POLLS = 8,
+	MOST_CREDIT_PERIODS = 4,
+	// So much CPU time may lie between two samples by chance.
+	USUAL_GAP_PERIODS = 3,
+	// A timer's sample comes only when a system call returns.
+	LONGEST_CALL_PERIODS = 2000,
+};
+
+static struct observation guessed(struct observation seen)
+{
+	if (seen.unwind != UNWIND_NONE && seen.unwind < UNWIND_CUT)
+		seen.unwind = UNWIND_GUESSED;
+	return seen;
+}
+
+static struct observation under_kernel(struct profile *prof,
+				       struct observation seen)
+{
+	const str_id name = profile_string(prof, KERNEL_NAME);
+	const uint32_t module = profile_module(
+		prof, &(struct module){ .kind = MODULE_NAMED, .path = name });
+	const uint32_t function = profile_function(
+		prof, &(struct function){ .name = name, .module = name });
+	const uint32_t frame =
+		profile_frame(prof, &(struct frame){ .function = function });
+
+	seen.stack = profile_stack(prof, seen.stack,
+				   profile_named(prof, module, frame));
+	return seen;
+}
+
+static str_id define_stack(struct run_account *run, uint32_t stack)
+{
+	char text[sizeof("4294967295")];
+
+	snprintf(text, sizeof(text), "%" PRIu32, stack);
+
+	const str_id number = profile_string(run->prof, text);
+
+	vec_extend(&run->defined_stacks, (size_t)stack + 1);
+	if (run->defined_stacks.at[stack])
+		return number;
+	run->defined_stacks.at[stack] = true;
+
+	const struct context context = { .event = run->event,
+					 .run = run->run,
+					 .labels = label_set_with(
+						 run->prof, 0,
+						 LABEL_STACK_NUMBER, number) };
+
+	profile_add(run->prof, &(struct row){ .stack = stack,
+					      .context = profile_context(
+						      run->prof, &context) });
+	return number;
+}
+
+static uint32_t with_wait_labels(struct run_account *run, uint32_t labels,
+				 const struct observation *seen)
+{
+	struct profile *prof = run->prof;
+	uint32_t stack = seen->holder_stack;
+	// Whatever it watched, it was the child's exit that it wanted.
+	const bool is_child = seen->awaits_child && seen->holder && !stack &&
+			      seen->kind != WAIT_CHILD;
+	const char *kind = wait_kind_names[is_child ? WAIT_CHILD : seen->kind];
+
+	if (seen->holder && !stack && seen->waits_on < run->critical_stacks.len)
+		stack = run->critical_stacks.at[seen->waits_on];
+	labels = label_set_with(prof, labels, LABEL_WAITS_ON,
+				is_child ? profile_string(prof, kind)
+					 : seen->waits_on);
+	labels = label_set_with(prof, labels, LABEL_WAIT_KIND,
+				kind ? profile_string(prof, kind) : 0);
+	labels = label_set_with(prof, labels, LABEL_HOLDER, seen->holder);
+	return label_set_with(prof, labels, LABEL_HOLDER_STACK,
+			      stack ? define_stack(run, stack) : 0);
+}
+
+// The stretch of time over which a cost is spread.
+struct time_range {
+	uint64_t start_ns, end_ns;
+};
+
+static struct time_range range_before(const struct thread_account *account,
+				      uint64_t end_ns, uint64_t ns)
+{
+	const uint64_t born_ns = account->born_ns;
+
+	end_ns = MAX(end_ns, born_ns);
+	return (struct time_range){ end_ns - MIN(ns, end_ns - born_ns),
+				    end_ns };
+}
+
+static void add_row(struct thread_account *account, enum state state,
+		    const struct observation *seen, struct time_range when,
+		    struct cost cost)
+{
+	struct run_account *run = account->run;
+	const uint32_t labels = label_set_with(run->prof, account->labels,
+					       LABEL_SYSCALL, seen->syscall);
+	const struct context context = {
+		.event = run->event,
+		.run = run->run,
+		.thread = account->thread,
+		.labels = state == STATE_BLOCKED
+				  ? with_wait_labels(run, labels, seen)
+				  : labels,
+		.state = state,
+		.unwind = seen->unwind
+	};
+	const struct row row = {
+		.time_ns = when.start_ns - MIN(when.start_ns, run->start_ns),
+		.stack = seen->stack ?: profile_no_stack(run->prof),
+		.context = profile_context(run->prof, &context),
+		.cost = cost
+	};
+
+	profile_add_span(run->prof, &row, when.end_ns - when.start_ns);
+	if (state == STATE_RUNNING)
+		run->running_ns += cost.weight;
+}
+
+// Measured time counts as the samples that would have fallen in it.
+static void add_measured(struct thread_account *account, enum state state,
+			 struct observation seen, struct time_range when,
+			 uint64_t ns)
+{
+	const uint64_t period_ns = account->run->period_ns;
+	const uint64_t before_ns =
+		account->assigned_ns[state] + account->rounding_ns;
+
+	if (!ns)
+		return;
+	account->assigned_ns[state] += ns;
+	add_row(account, state, &seen, when,
+		(struct cost){ .samples = (before_ns + ns) / period_ns -
+					  before_ns / period_ns,
+			       .weight = ns });
+}
+
+static uint64_t share_of(uint64_t whole, uint64_t part, uint64_t parts)
+{
+	return part == parts
+		       ? whole
+		       : MIN(whole, round_to_u64((double)whole * (double)part /
+						 (double)parts));
+}
+
+// Assigns some running time, with its share of the time spent preempted.
+static void assign_running(struct thread_account *account, uint64_t time_ns,
+			   struct observation seen, uint64_t ns, bool is_sample)
+{
+	uint64_t *running_ns = &account->unassigned_ns[STATE_RUNNING];
+	uint64_t *runnable_ns = &account->unassigned_ns[STATE_RUNNABLE];
+	const uint64_t preempted_ns = share_of(*runnable_ns, ns, *running_ns);
+	const struct time_range when =
+		range_before(account, time_ns, ns + preempted_ns);
+
+	if (is_sample)
+		add_row(account, STATE_RUNNING, &seen, when,
+			(struct cost){ .samples = 1, .weight = ns });
+	else
+		add_measured(account, STATE_RUNNING, seen, when, ns);
+	add_measured(account, STATE_RUNNABLE, guessed(seen), when,
+		     preempted_ns);
+	*running_ns -= ns;
+	*runnable_ns -= preempted_ns;
+}
+
+static void assign_sample(struct thread_account *account, uint64_t time_ns,
+			  struct observation seen, bool in_kernel, uint64_t ns)
+{
+	account->last_sample =
+		in_kernel ? under_kernel(account->run->prof, seen) : seen;
+	account->last_sample_ns = time_ns;
+	assign_running(account, time_ns, account->last_sample, ns, true);
+}
+
+// Nothing near a gap in the samples tells whose system calls it was: code that
+// is nearly all kernel leaves no sample of its own.
+static void assign_kernel_gap(struct thread_account *account, uint64_t time_ns,
+			      uint64_t ns)
+{
+	assign_running(
+		account, time_ns,
+		under_kernel(account->run->prof, (struct observation){ 0 }), ns,
+		false);
+}
+
+// Where only user code is sampled, a sample stands for one period, and a longer
+// gap means that the timer fired in the kernel. Each processor has its own
+// timer, so a thread that moves gets some samples early: hence the credit.
+static void assign_time_in_kernel(struct thread_account *account,
+				  uint64_t time_ns)
+{
+	const uint64_t period_ns = account->run->period_ns;
+	const uint64_t running_ns = account->unassigned_ns[STATE_RUNNING];
+	const uint64_t user_ns =
+		MIN(running_ns, account->credit_ns + period_ns);
+
+	account->credit_ns = MIN(account->credit_ns + period_ns - user_ns,
+				 MOST_CREDIT_PERIODS * period_ns);
+	if (running_ns - user_ns >= period_ns / 2)
+		assign_kernel_gap(account, time_ns - MIN(time_ns, user_ns),
+				  running_ns - user_ns);
+}
+
+void attribute_perf_sample(struct thread_account *account, uint64_t time_ns,
+			   struct observation seen, bool in_kernel)
+{
+	if (account->run->sampling == SAMPLING_PERF_USER_ONLY)
+		assign_time_in_kernel(account, time_ns);
+	assign_sample(account, time_ns, seen, in_kernel,
+		      account->unassigned_ns[STATE_RUNNING]);
+}
+
+// A sample in user code stands for one period, however soon it follows one that
+// a system call held up. The call gets the rest, so a period is kept in hand.
+void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
+			    struct observation seen, bool in_kernel)
+{
+	const uint64_t period_ns = account->run->period_ns;
+	const uint64_t running_ns = account->unassigned_ns[STATE_RUNNING];
+	const uint64_t spare_ns = running_ns - MIN(running_ns, period_ns);
+	const bool is_late = running_ns > USUAL_GAP_PERIODS * period_ns;
+	uint64_t ns = MIN(running_ns, period_ns);
+
+	if (in_kernel)
+		ns = MAX(spare_ns, ns / 4);
+	else if (is_late && account->last_sample.stack)
+		ns = spare_ns;
+	else if (is_late) // the program was being loaded, and had no timer yet
+		assign_running(account, time_ns - MIN(time_ns, period_ns),
+			       (struct observation){ 0 }, spare_ns, false);
+	assign_sample(account, time_ns, seen, in_kernel, ns);
+}
+
+// Lengthens the short waits that were seen, to stand for all of them.
+static void share_short_waits(struct thread_account *account, bool closing)
+{
+	const uint64_t poll_ns = account->run->poll_ns;
+	uint64_t *blocked_ns = &account->unassigned_ns[STATE_BLOCKED];
+	uint64_t polls = 0;
+
+	if (!account->short_waits.len && *blocked_ns &&
+	    (closing || *blocked_ns >= OVERDUE_POLLS * poll_ns))
+		vec_push(&account->short_waits,
+			 (struct past_wait){
+				 .seen = guessed(account->last_short_wait),
+				 .end_ns = account->line.since_ns,
+				 .polls = 1,
+				 .ends_in_wake_up = true });
+	vec_each (wait, &account->short_waits)
+		polls += wait->polls;
+
+	const bool thin = *blocked_ns > polls * THIN_EVIDENCE_POLLS * poll_ns;
+
+	vec_each (wait, &account->short_waits) {
+		const uint64_t ns = share_of(*blocked_ns, wait->polls, polls);
+
+		account->last_short_wait = wait->seen;
+		account->last_short_wait.holder = 0;
+		account->last_short_wait.holder_stack = 0;
+		if (thin)
+			wait->seen = guessed(wait->seen);
+		wait->end_ns = MAX(wait->end_ns, account->born_ns + ns);
+		wait->start_ns = wait->end_ns - ns;
+		vec_push(&account->long_waits, *wait);
+		*blocked_ns -= ns;
+		polls -= wait->polls;
+	}
+	account->short_waits.len = 0;
+}
+
+static uint64_t delay_share(const struct past_wait *wait)
+{
+	return wait->ends_in_wake_up ? MIN(wait->end_ns - wait->start_ns,
+					   LONGEST_DELAY_SHARE_NS)
+				     : 0;
+}
+
+// The end of a wait is spent waiting for a processor, still in the same call.
+void attribute_waits(struct thread_account *account, bool closing)
+{
+	uint64_t shares = 0;
+
+	share_short_waits(account, closing);
+	vec_each (wait, &account->long_waits)
+		shares += delay_share(wait);
+	vec_each (wait, &account->long_waits) {
+		const uint64_t share = delay_share(wait);
+		const uint64_t ns = wait->end_ns - wait->start_ns;
+		const uint64_t owed_ns =
+			payable(account->delay_owed_ns, UINT64_MAX);
+		const uint64_t delay_ns =
+			share ? MIN(share_of(owed_ns, share, shares), ns) : 0;
+		const uint64_t woken_ns = wait->end_ns - delay_ns;
+
+		add_measured(account, STATE_BLOCKED, wait->seen,
+			     (struct time_range){ wait->start_ns, woken_ns },
+			     ns - delay_ns);
+		add_measured(account, STATE_RUNNABLE, wait->seen,
+			     (struct time_range){ woken_ns, wait->end_ns },
+			     delay_ns);
+		account->delay_owed_ns -= (int64_t)delay_ns;
+		shares -= share;
+	}
+	account->long_waits.len = 0;
+}
+
+void attribute_unsampled(struct thread_account *account, bool closing)
+{
+	const struct run_account *run = account->run;
+	const bool has_timer = run->sampling == SAMPLING_TIMER;
+	const bool is_sampled =
+		has_timer ? account->last_sample.stack != 0 : account->exact;
+	const uint64_t periods =
+		has_timer && is_sampled ? LONGEST_CALL_PERIODS : OVERDUE_POLLS;
+	const uint64_t ns = account->unassigned_ns[STATE_RUNNING];
+	const bool is_gap = ns > USUAL_GAP_PERIODS * run->period_ns;
+
+	if (!closing && (is_sampled || has_timer) &&
+	    ns < periods * MAX(run->poll_ns, run->period_ns))
+		return;
+	if (is_sampled && is_gap && run->sampling == SAMPLING_PERF_USER_ONLY)
+		assign_kernel_gap(account, account->line.since_ns, ns);
+	else
+		assign_running(account, account->line.since_ns,
+			       is_sampled && !is_gap
+				       ? guessed(account->last_sample)
+				       : (struct observation){ 0 },
+			       ns, false);
+}

@@ -1,0 +1,133 @@
+#include "record/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+#define USUAL_PATH "profkit.samples"
+
+void journal_clear(struct journal *journal)
+{
+	if (journal->is_unused)
+		unlink(journal->path);
+	if (journal->file)
+		fclose(journal->file);
+	free(journal->path);
+	*journal = (struct journal){ 0 };
+}
+
+// Null outside a parallel job. Slurm's comes last, since an mpirun within a
+// batch job inherits it.
+static const char *rank(void)
+{
+	static const char *const names[] = {
+		"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+		"MV2_COMM_WORLD_RANK",	"PALS_RANKID", "SLURM_PROCID"
+	};
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		const char *value = getenv(names[i]);
+
+		if (value && span_to_u64(span_of(value), &number))
+			return value;
+	}
+	return NULL;
+}
+
+struct error *journal_path(const char *pattern, char **path_out)
+{
+	SCOPED(buffer_clear) struct buffer path = { 0 };
+	const char *own_rank = rank();
+
+	for (const char *at = pattern ?: USUAL_PATH; *at; at++) {
+		if (*at != '%' || !at[1] || !strchr("pr%", at[1]))
+			buffer_putc(&path, *at);
+		else if (*++at == '%')
+			buffer_putc(&path, '%');
+		else if (*at == 'p')
+			buffer_put_u64(&path, (uint64_t)getpid());
+		else if (own_rank)
+			buffer_puts(&path, own_rank);
+		else
+			return error_add_line(
+				error_new(
+					"-o %s: %%r is the MPI or Slurm rank, "
+					"and this process has none",
+					pattern),
+				"Put mpirun or srun before profkit, or write "
+				"%%p for the process id.");
+	}
+	*path_out = buffer_take(&path);
+	return NULL;
+}
+
+static struct error *open_temporary(struct journal *journal)
+{
+	journal->is_temporary = true;
+	journal->file = tmpfile();
+	if (!journal->file || fcntl(fileno(journal->file), F_SETFD, FD_CLOEXEC))
+		return error_errno("cannot make a temporary file");
+	return NULL;
+}
+
+// Leaves the file null if another recorder has it.
+static struct error *open_locked(struct journal *journal)
+{
+	struct stat named, opened;
+
+	// A recorder that finishes puts a new file in the place of its journal.
+	do {
+		const bool exists = !stat(journal->path, &named);
+
+		if (!strcmp(journal->path, "-") ||
+		    (exists && !S_ISREG(named.st_mode) &&
+		     !S_ISDIR(named.st_mode)))
+			return open_temporary(journal);
+		if (journal->file)
+			fclose(journal->file);
+		journal->file = fopen(journal->path, "ae");
+		if (!journal->file)
+			return error_errno("cannot write %s", journal->path);
+		// Where the file system has no locks, there is no guard.
+		if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) &&
+		    errno == EWOULDBLOCK) {
+			fclose(TAKE(journal->file));
+			journal->is_unused = false;
+			return NULL;
+		}
+		journal->is_unused = !exists;
+	} while (
+		!fstat(fileno(journal->file), &opened) &&
+		(stat(journal->path, &named) || named.st_ino != opened.st_ino));
+	return NULL;
+}
+
+struct error *journal_open(const char *pattern, struct journal *journal_out)
+{
+	TRY(journal_path(pattern, &journal_out->path));
+	TRY(open_locked(journal_out));
+	if (!journal_out->file && !pattern) {
+		journal_out->gave_way = true;
+		free(TAKE(journal_out->path));
+		TRY(journal_path("profkit.%p.samples", &journal_out->path));
+		TRY(open_locked(journal_out));
+	}
+	if (journal_out->file)
+		return NULL;
+	return error_add_line(
+		error_new("another profkit is recording to %s",
+			  journal_out->path),
+		"Give each its own file: in -o, %%p is the process id and %%r "
+		"the MPI or Slurm rank.");
+}
+
+bool journal_begin(struct journal *journal)
+{
+	journal->is_unused = false;
+	return !ftruncate(fileno(journal->file), 0);
+}

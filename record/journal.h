@@ -1,0 +1,34 @@
+// The file that a recording goes to, and the rows in it as they come.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+// All zeros is an empty one.
+struct journal {
+	// Where the finished profile is to go; "-" for standard output.
+	char *path;
+	// It is the file at `path` where that is a regular file, so that a
+	// recorder that is killed leaves its rows there, and else a temporary
+	// one. It is locked against other recorders.
+	FILE *file;
+	bool is_temporary;
+	// The file was made for this recording, and is not yet in use.
+	bool is_unused;
+	// Another recorder was writing to the usual file, so this is another.
+	bool gave_way;
+};
+
+// Removes a file that was made and never used.
+void journal_clear(struct journal *journal);
+
+// In the pattern, %p is the recorder's process id, %r its MPI or Slurm rank and
+// %% a percent sign. A null pattern is the usual name. The caller frees the
+// path.
+MUST_CHECK struct error *journal_path(const char *pattern, char **path_out);
+// Sets the file. What it holds is kept until journal_begin.
+MUST_CHECK struct error *journal_open(const char *pattern,
+				      struct journal *journal_out);
+// Empties the file, once the command is known to run.
+bool journal_begin(struct journal *journal);

@@ -1,0 +1,267 @@
+#include "record/polling.h"
+
+#include <inttypes.h>
+
+#include "record/waits/holders.h"
+
+enum {
+	STACK_COPY_BYTES = 128 * 1024,
+	// A thread that has long been blocked is polled after this part of that
+	// time again.
+	IDLE_BACKOFF = 16,
+};
+
+// The pause is at most this for each thread, so that only a crowd has one.
+#define BACKOFF_PER_THREAD_NS (NS_PER_MS / 2)
+#define LONGEST_BACKOFF_NS (100 * NS_PER_MS)
+
+struct call_reading {
+	enum proc_result result;
+	struct task_call call;
+};
+
+// The stack goes to the tracker's copy. The thread may wake at any moment, so
+// the caller must prove that it did not.
+static struct call_reading read_call(struct tracker *tracker, struct task_id id)
+{
+	struct call_reading reading;
+	struct task_status status;
+	enum proc_result memory = PROC_MISSED;
+
+	reading.result = proc_call(id, &reading.call);
+	if (reading.result == PROC_DONE)
+		memory = proc_memory(id, reading.call.sp, STACK_COPY_BYTES,
+				     &tracker->stack_copy);
+	if (reading.result != PROC_REFUSED && memory != PROC_REFUSED)
+		return reading;
+	// Everybody but root is refused an exiting thread's files.
+	if (proc_status(id, &status))
+		fact_set(tracker_facts(tracker), FACT_PROC_REFUSED, 1);
+	return reading;
+}
+
+// A 32-bit program has other registers, and other numbers for its calls.
+static bool is_native(const struct task_call *call)
+{
+	return sizeof(void *) < sizeof(uint64_t) || call->sp > UINT32_MAX;
+}
+
+static str_id name_syscall(struct profile *prof, const struct task_call *call)
+{
+	if (!call->in_syscall)
+		return 0;
+
+	const char *name =
+		is_native(call) ? host_syscall_name(call->number) : NULL;
+	AUTO_FREE char *numbered =
+		name ? NULL : xasprintf("syscall_%" PRIu64, call->number);
+
+	return profile_string(prof, name ? name : numbered);
+}
+
+static struct unwound_stack unwind_call(struct tracker *tracker,
+					struct live_thread *thread,
+					const struct task_call *call)
+{
+	struct unwind_request request = {
+		.machine = is_native(call) ? host.machine : MACHINE_OTHER,
+		.pc = call->pc,
+		.stack = buffer_span(&tracker->stack_copy),
+	};
+	struct schedstat counters;
+
+	for (int i = 0; call->in_syscall && i < SYSCALL_ARGUMENTS; i++)
+		request_set(&request, host.syscall_arguments[i],
+			    call->arguments[i]);
+	request_set(&request, host.sp, call->sp);
+
+	struct unwound_stack found =
+		tracker_unwind(tracker, thread, request, thread->polled_ns);
+
+	if (found.read_later && found.unwind < UNWIND_CUT &&
+	    (!proc_schedstat(thread->id, &counters) ||
+	     account_has_run(&thread->account, &counters)))
+		found.unwind = UNWIND_GUESSED;
+	return found;
+}
+
+static void observe_wait(struct tracker *tracker, struct live_thread *thread,
+			 const struct call_reading *reading)
+{
+	const struct task_call *call = &reading->call;
+	struct wait_target *target = &thread->target;
+	struct observation seen = { 0 };
+
+	if (reading->result == PROC_MISSED)
+		return;
+	*target = (struct wait_target){ 0 };
+	if (reading->result == PROC_DONE) {
+		seen.syscall = name_syscall(tracker->run.prof, call);
+		// This comes first, since a descriptor may soon be closed.
+		wait_identify(tracker, thread,
+			      profile_text(tracker->run.prof, seen.syscall),
+			      call->arguments);
+
+		const struct unwound_stack found =
+			unwind_call(tracker, thread, call);
+
+		seen.stack = found.stack;
+		seen.unwind = found.unwind;
+		if (target->futex.run_addr)
+			futex_identify(tracker, thread, found.stack);
+	}
+	seen.waits_on = target->name;
+	seen.kind = target->kind;
+	seen.awaits_child =
+		target->ends_with_child && thread->process->children;
+	target->seen_ns = thread->polled_ns;
+	account_wait_seen(&thread->account, seen);
+	holder_find(tracker, thread);
+}
+
+static void poll_with_switches(struct tracker *tracker,
+			       struct live_thread *thread)
+{
+	struct thread_account *account = &thread->account;
+	const bool wanted =
+		account->line.state == STATE_BLOCKED && !account->wait.is_seen;
+	struct call_reading reading = { .result = PROC_MISSED };
+	struct schedstat counters;
+
+	if (!wanted && !thread->woken)
+		return;
+
+	const uint64_t before_ns = monotonic_ns();
+
+	if (wanted)
+		reading = read_call(tracker, thread->id);
+
+	const bool counted = proc_schedstat(thread->id, &counters);
+
+	thread->woken = false;
+	thread->polled_ns = monotonic_ns();
+	tracker_catch_up(tracker, thread->polled_ns);
+	if (thread->ended || !account->exact)
+		return;
+	if (counted)
+		account_counters(account, thread->polled_ns, &counters, false);
+	if (account->line.state == STATE_BLOCKED &&
+	    account->wait.start_ns <= before_ns)
+		observe_wait(tracker, thread, &reading);
+}
+
+// How long a blocked thread, or its holder, may now go without a poll.
+static uint64_t backoff_ns(const struct tracker *tracker,
+			   const struct live_thread *thread, uint64_t now_ns)
+{
+	const uint64_t idle_ns =
+		now_ns - MIN(now_ns, thread->account.wait.start_ns);
+	const uint64_t most_ns =
+		MIN(tracker->threads.len * BACKOFF_PER_THREAD_NS,
+		    LONGEST_BACKOFF_NS);
+
+	return MIN(idle_ns / IDLE_BACKOFF, most_ns);
+}
+
+static void follow_status(struct tracker *tracker, struct live_thread *thread,
+			  const struct task_status *status)
+{
+	struct live_process *process = thread->process;
+
+	if (status->start_stack && process->start_stack &&
+	    status->start_stack != process->start_stack)
+		tracker_exec(tracker, thread, span_of(status->name),
+			     thread->polled_ns);
+	else if (!span_is(profile_thread_name(tracker->run.prof,
+					      thread->account.thread),
+			  status->name) &&
+		 thread->id.tid == thread->id.pid) {
+		// Without address randomization, this is all that an exec
+		// shows.
+		process->maps_read_ns = 0;
+		process->command_fixed_ns =
+			MAX(process->command_fixed_ns, thread->polled_ns);
+	}
+	process->start_stack = status->start_stack ?: process->start_stack;
+	tracker_rename(tracker, thread, span_of(status->name));
+}
+
+static void poll_without_switches(struct tracker *tracker,
+				  struct live_thread *thread)
+{
+	struct thread_account *account = &thread->account;
+	struct schedstat counters, after;
+	struct task_status status = { 0 };
+	struct call_reading reading = { .result = PROC_MISSED };
+	const bool exists = proc_schedstat(thread->id, &counters);
+	const uint64_t alive_ns = thread->polled_ns, now_ns = monotonic_ns();
+
+	if (!exists) {
+		tracker_end_thread(tracker, thread,
+				   MAX(alive_ns, account->counted_ns), now_ns);
+		return;
+	}
+	thread->polled_ns = now_ns;
+	thread->out_of_date = false;
+
+	const bool has_run = account_has_run(account, &counters);
+
+	if (!has_run && account->wait.is_seen) {
+		account_counters(account, now_ns, &counters, true);
+		return;
+	}
+
+	const bool alive = proc_status(thread->id, &status);
+
+	if (alive && status.blocked) {
+		reading = read_call(tracker, thread->id);
+		if (!proc_schedstat(thread->id, &after) ||
+		    after.turns != counters.turns ||
+		    after.run_ns != counters.run_ns)
+			reading.result = PROC_MISSED;
+	}
+	account_counters(account, now_ns, &counters, alive && status.blocked);
+	if (!alive) {
+		tracker_end_thread(tracker, thread, alive_ns, now_ns);
+		return;
+	}
+	follow_status(tracker, thread, &status);
+	if (has_run)
+		tracker_adopt_kin(tracker, thread);
+	observe_wait(tracker, thread, &reading);
+}
+
+static void poll_thread(struct tracker *tracker, struct live_thread *thread,
+			uint64_t now_ns, bool last)
+{
+	if (thread->account.exact)
+		poll_with_switches(tracker, thread);
+	else if (last || thread->out_of_date || !thread->account.wait.is_seen ||
+		 now_ns >= thread->polled_ns +
+				   backoff_ns(tracker, thread, now_ns))
+		poll_without_switches(tracker, thread);
+	if (!thread->ended)
+		tracker_follow_command(tracker, thread, now_ns);
+}
+
+void poll_threads(struct tracker *tracker, bool last)
+{
+	const uint64_t now_ns = monotonic_ns();
+
+	tracker->round++;
+	tracker_catch_up(tracker, now_ns);
+	// The list grows as threads are found.
+	for (size_t i = 0; i < tracker->threads.len; i++) {
+		struct live_thread *thread = tracker->threads.at[i];
+
+		if (!thread->ended)
+			poll_thread(tracker, thread, now_ns, last);
+		account_polled(&thread->account);
+	}
+	// Only now is it known where each holder is.
+	vec_each (each, &tracker->threads)
+		if (!(*each)->ended && (*each)->account.wait.is_seen)
+			holder_follow(tracker, *each,
+				      backoff_ns(tracker, *each, now_ns));
+	tracker_sweep(tracker);
+}

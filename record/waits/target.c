@@ -1,0 +1,329 @@
+#include "record/waits/target.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "record/waits/descriptors.h"
+
+// Slow searches get this much time, and then a part of the run's.
+#define SEARCH_ALLOWANCE_NS (50 * NS_PER_MS)
+
+enum {
+	SEARCH_SHARE = 30,
+	// A result is used for so many times as long as it took to find.
+	SEARCH_LIFE = 200,
+	MOST_POLLED = 4096,
+	// Caches start afresh when they have so many entries.
+	MOST_CACHED = 100000,
+	ID_IS_PIDFD = 3,
+};
+
+// Where a system call says what it waits for.
+enum call_form {
+	FORM_READ,
+	FORM_WRITE,
+	// One of the first two descriptors, and it does not say which.
+	FORM_COPY,
+	FORM_FLOCK,
+	FORM_FCNTL,
+	FORM_PATH,
+	FORM_PATH_AT,
+	FORM_POLL,
+	FORM_SELECT,
+	FORM_EPOLL,
+	FORM_FUTEX,
+	FORM_WAIT4,
+	FORM_WAITID,
+	FORM_VFORK,
+	FORM_SLEEP,
+	FORM_SIGNAL,
+	FORM_SEMOP,
+	FORM_COUNT,
+};
+
+// Each name has a blank before it and after it.
+static const char *const calls_of_form[FORM_COUNT] = {
+	[FORM_READ] =
+		" read readv pread64 preadv preadv2 recv recvfrom recvmsg "
+		"recvmmsg accept accept4 connect getdents64 ioctl "
+		"readahead io_uring_enter mq_timedreceive ",
+	[FORM_WRITE] = " write writev pwrite64 pwritev pwritev2 send sendto "
+		       "sendmsg sendmmsg sendfile fsync fdatasync syncfs "
+		       "sync_file_range ftruncate fallocate mq_timedsend ",
+	[FORM_COPY] = " splice copy_file_range ",
+	[FORM_FLOCK] = " flock ",
+	[FORM_FCNTL] = " fcntl ",
+	[FORM_PATH] = " open creat stat lstat access unlink rename mkdir rmdir "
+		      "truncate execve ",
+	[FORM_PATH_AT] =
+		" openat openat2 newfstatat statx faccessat faccessat2 "
+		"unlinkat renameat renameat2 mkdirat ",
+	[FORM_POLL] = " poll ppoll ",
+	[FORM_SELECT] = " select pselect6 ",
+	[FORM_EPOLL] = " epoll_wait epoll_pwait epoll_pwait2 ",
+	[FORM_FUTEX] = " futex ",
+	[FORM_WAIT4] = " wait4 ",
+	[FORM_WAITID] = " waitid ",
+	[FORM_VFORK] = " vfork clone clone3 ",
+	[FORM_SLEEP] = " nanosleep clock_nanosleep ",
+	[FORM_SIGNAL] = " pause rt_sigsuspend rt_sigtimedwait ",
+	[FORM_SEMOP] = " semop semtimedop ",
+};
+
+void wait_cache_clear(struct wait_cache *cache)
+{
+	table_clear(&cache->sockets);
+	table_clear(&cache->ends);
+	table_clear(&cache->sets);
+	*cache = (struct wait_cache){ .spent_ns = cache->spent_ns };
+}
+
+uint64_t wait_search_begin(struct tracker *tracker)
+{
+	const uint64_t now_ns = monotonic_ns();
+	const uint64_t run_ns = now_ns - tracker->run.start_ns;
+
+	return tracker->waits.spent_ns <
+			       SEARCH_ALLOWANCE_NS + run_ns / SEARCH_SHARE
+		       ? now_ns
+		       : 0;
+}
+
+uint64_t wait_search_end(struct tracker *tracker, uint64_t begun_ns)
+{
+	const uint64_t now_ns = monotonic_ns();
+	// On a busy machine the recorder may have been preempted meanwhile.
+	const uint64_t ns = MIN(now_ns - begun_ns, 5 * NS_PER_MS);
+
+	tracker->waits.spent_ns += ns;
+	return now_ns + SEARCH_LIFE * ns;
+}
+
+static enum call_form form_of(const char *syscall)
+{
+	const size_t len = strlen(syscall);
+
+	for (enum call_form form = 0; len && form < FORM_COUNT; form++)
+		for (const char *at = calls_of_form[form];
+		     (at = strstr(at, syscall)); at++)
+			if (at[-1] == ' ' && at[len] == ' ')
+				return form;
+	return FORM_COUNT;
+}
+
+static struct wait_target named(struct tracker *tracker, enum wait_kind kind,
+				const char *name)
+{
+	return (struct wait_target){
+		.kind = kind, .name = profile_string(tracker->run.prof, name)
+	};
+}
+
+static struct wait_target path_target(struct tracker *tracker,
+				      struct task_id id, int folder_fd,
+				      uint64_t path_addr)
+{
+	AUTO_FREE char *folder = folder_fd == AT_FDCWD
+					 ? proc_path(id, "cwd")
+					 : proc_path(id, "fd/%d", folder_fd);
+	SCOPED(buffer_clear) struct buffer whole = { 0 };
+
+	if (proc_memory(id, path_addr, PATH_MAX, &tracker->text) != PROC_DONE)
+		return (struct wait_target){ 0 };
+
+	const char *path = buffer_text(&tracker->text);
+
+	if (*path != '/' && proc_link(folder, &whole) && *path &&
+	    !span_is(buffer_span(&whole), "/"))
+		buffer_putc(&whole, '/');
+	buffer_puts(&whole, path);
+	return named(tracker, WAIT_FILE, buffer_text(&whole));
+}
+
+static void list_polled(struct task_id id, const uint64_t *arguments,
+			watched_fd_vec *fds_out)
+{
+	const size_t count = MIN(arguments[1], (uint64_t)MOST_POLLED);
+	AUTO_FREE struct pollfd *polled = xcalloc(count + 1, sizeof(*polled));
+
+	if (!proc_copy(id, arguments[0], polled, count * sizeof(*polled)))
+		vec_push(fds_out, (struct watched_fd){ -1, false });
+	else
+		for (size_t i = 0; i < count; i++)
+			if (polled[i].fd >= 0)
+				vec_push(fds_out, (struct watched_fd){
+							  polled[i].fd,
+							  !!(polled[i].events &
+							     POLLOUT) });
+}
+
+static void list_selected(struct task_id id, const uint64_t *arguments,
+			  watched_fd_vec *fds_out)
+{
+	const unsigned count = MIN((unsigned)arguments[0], MOST_POLLED);
+	unsigned long bits[MOST_POLLED / LONG_BIT];
+
+	for (uint32_t writes = 0; writes <= 1; writes++) {
+		const uint64_t set_addr = arguments[1 + writes];
+
+		if (!set_addr)
+			continue;
+		if (!proc_copy(id, set_addr, bits,
+			       (count + LONG_BIT - 1) / LONG_BIT *
+				       sizeof(long))) {
+			vec_push(fds_out, (struct watched_fd){ -1, false });
+			continue;
+		}
+		for (unsigned fd = 0; fd < count; fd++)
+			if (bits[fd / LONG_BIT] >> fd % LONG_BIT & 1)
+				vec_push(fds_out, (struct watched_fd){
+							  (int)fd, writes });
+	}
+}
+
+static struct wait_target listed_target(struct tracker *tracker,
+					struct task_id id, enum call_form form,
+					const uint64_t *arguments)
+{
+	AUTO_VEC watched_fd_vec fds = { 0 };
+
+	if (form == FORM_POLL)
+		list_polled(id, arguments, &fds);
+	else
+		list_selected(id, arguments, &fds);
+	return fds.len ? descriptor_set_target(tracker, id, &fds)
+		       : named(tracker, WAIT_TIMER, "timer");
+}
+
+// Zero if the process has several children, or none.
+static pid_t only_child(const struct tracker *tracker,
+			const struct live_thread *thread)
+{
+	if (thread->process->children != 1)
+		return 0;
+	vec_each (each, &tracker->threads)
+		if (!(*each)->ended &&
+		    (*each)->process->parent == thread->id.pid)
+			return (*each)->id.pid;
+	return 0;
+}
+
+// `pid` is the one that the call names, if it is above zero.
+static struct wait_target child_target(struct tracker *tracker,
+				       const struct live_thread *thread,
+				       pid_t pid)
+{
+	const struct live_process *child = tracker_process(tracker, pid);
+	struct wait_target target = named(tracker, WAIT_CHILD, "child");
+
+	target.holder = child && child->parent == thread->id.pid
+				? pid
+				: only_child(tracker, thread);
+	target.source = target.holder ? HOLDER_GIVEN : HOLDER_UNKNOWN;
+	target.ends_with_child = !target.holder;
+	return target;
+}
+
+// The caller of vfork waits until its youngest child execs.
+static struct wait_target vfork_target(struct tracker *tracker,
+				       const struct live_thread *thread)
+{
+	AUTO_VEC u32_vec children = { 0 };
+
+	proc_children(thread->id, &children);
+	if (!children.len)
+		return (struct wait_target){ 0 };
+	return child_target(tracker, thread,
+			    (pid_t)children.at[children.len - 1]);
+}
+
+static struct wait_target other_target(struct tracker *tracker,
+				       const struct live_thread *thread,
+				       enum call_form form,
+				       const uint64_t *arguments)
+{
+	struct wait_target target = { 0 };
+
+	switch (form) {
+	case FORM_FUTEX:
+		target.futex = (struct futex_call){ arguments[0],
+						    (uint32_t)arguments[1],
+						    (uint32_t)arguments[2] };
+		return target;
+	case FORM_WAIT4:
+		return child_target(tracker, thread, (pid_t)arguments[0]);
+	case FORM_WAITID:
+		if (arguments[0] == ID_IS_PIDFD)
+			return descriptor_target(tracker, thread->id,
+						 (int)arguments[1], false);
+		return child_target(tracker, thread,
+				    arguments[0] == P_PID ? (pid_t)arguments[1]
+							  : 0);
+	case FORM_VFORK:
+		return vfork_target(tracker, thread);
+	case FORM_SLEEP:
+		return named(tracker, WAIT_TIMER, "timer");
+	case FORM_SIGNAL:
+		target = named(tracker, WAIT_EVENT, "signal");
+		target.ends_with_child = true;
+		return target;
+	case FORM_SEMOP:
+		return named(tracker, WAIT_CONDITION, "System V semaphore");
+	default:
+		return target;
+	}
+}
+
+static struct wait_target target_of(struct tracker *tracker,
+				    const struct live_thread *thread,
+				    enum call_form form,
+				    const uint64_t *arguments)
+{
+	const struct task_id id = thread->id;
+	const int fd = (int)arguments[0];
+	const int command = (int)arguments[1];
+
+	switch (form) {
+	case FORM_READ:
+	case FORM_WRITE:
+		return descriptor_target(tracker, id, fd, form == FORM_WRITE);
+	case FORM_COPY: {
+		AUTO_VEC watched_fd_vec fds = { 0 };
+
+		vec_push(&fds, (struct watched_fd){ fd, false });
+		vec_push(&fds, (struct watched_fd){ (int)arguments[2], true });
+		return descriptor_set_target(tracker, id, &fds);
+	}
+	case FORM_FCNTL:
+		if (command != F_SETLKW && command != F_OFD_SETLKW)
+			return descriptor_target(tracker, id, fd, false);
+		return file_lock_target(tracker, id, fd);
+	case FORM_FLOCK:
+		return file_lock_target(tracker, id, fd);
+	case FORM_PATH:
+		return path_target(tracker, id, AT_FDCWD, arguments[0]);
+	case FORM_PATH_AT:
+		return path_target(tracker, id, fd, arguments[1]);
+	case FORM_POLL:
+	case FORM_SELECT:
+		return listed_target(tracker, id, form, arguments);
+	case FORM_EPOLL:
+		return epoll_target(tracker, id, fd);
+	default:
+		return other_target(tracker, thread, form, arguments);
+	}
+}
+
+void wait_identify(struct tracker *tracker, struct live_thread *thread,
+		   const char *syscall, const uint64_t *arguments)
+{
+	struct wait_cache *cache = &tracker->waits;
+
+	if (cache->sockets.len + cache->ends.len + cache->sets.len >
+	    MOST_CACHED)
+		wait_cache_clear(cache);
+	thread->target =
+		target_of(tracker, thread, form_of(syscall), arguments);
+}
