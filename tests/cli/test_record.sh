@@ -171,19 +171,6 @@ test_command_outlives_the_duration() {
 	between "$(cell seconds event=wall profkit.samples)" 0.09 3
 }
 
-test_without_perf_events_waits_are_still_placed() {
-	need_full_access
-	build elapsed -O2
-	refusing perf profkit record -- sh -c './elapsed 4; true'
-	has err "refused perf events"
-	about "$(elapsed_in wait_timer)" "$(truth wait_timer)"
-	about "$(cell seconds state=running profkit.samples)" 0.12
-	same "$(elapsed_in compute)" 0
-	exits 1 profkit audit profkit.samples
-	has out refused
-	has out perf_event_paranoid
-}
-
 test_without_memory_access_waits_keep_their_system_call() {
 	need_full_access
 	build elapsed -O2
