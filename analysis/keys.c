@@ -35,6 +35,8 @@ const char *const key_names[KEY_LABEL] = {
 // A table says that a stack is cut; the audit says why.
 static enum unwind plain_unwind(enum unwind unwind)
 {
+	if (unwind == UNWIND_SKIPPED_CALLER)
+		return UNWIND_GUESSED;
 	return unwind == UNWIND_UNJUDGED ? UNWIND_NONE
 					 : MIN(unwind, UNWIND_CUT);
 }

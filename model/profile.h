@@ -80,6 +80,9 @@ enum unwind {
 	UNWIND_UNJUDGED,
 	UNWIND_WHOLE,
 	UNWIND_GUESSED,
+	// It follows frame pointers, and lacks the caller of each frame that
+	// has `skips_caller`.
+	UNWIND_SKIPPED_CALLER,
 	// From here on it is cut, at its outermost frame, for the cause named.
 	UNWIND_CUT,
 	UNWIND_CUT_DEPTH_LIMIT,

@@ -1,5 +1,5 @@
-// How a reader asks for a stack to be unwound. The symbolizer does the work,
-// and the command hands it to the reader.
+// How a reader asks for a stack to be unwound, and for what else only the
+// program's own files can tell. The symbolizer does the work.
 #pragma once
 
 #include "model/address_space.h"
@@ -43,6 +43,15 @@ struct unwind_request {
 	const struct stack_reader *beyond;
 };
 
+// From this time on, by CLOCK_MONOTONIC, a JIT had this code at these
+// addresses.
+struct jit_load {
+	uint64_t time_ns;
+	struct mapping mapping;
+};
+
+typedef VEC(struct jit_load) jit_load_vec;
+
 struct unwinder {
 	// Replaces the vector's contents with run-time addresses, leaf first.
 	// Each lies in its instruction: one is already taken from a return
@@ -50,5 +59,12 @@ struct unwinder {
 	enum unwind (*unwind)(void *context,
 			      const struct unwind_request *request,
 			      u64_vec *run_addrs_out);
+	// Whether aarch64's link register holds a return address that a walk of
+	// the frame pointers from the pc would miss.
+	bool (*is_leaf_call)(void *context,
+			     const struct unwind_request *request);
+	// Appends the code that a module's jitdump shows to share addresses.
+	void (*list_jit_reuse)(void *context, uint32_t module,
+			       jit_load_vec *loads_out);
 	void *context;
 };

@@ -4,6 +4,8 @@
 
 #include "model/clones.h"
 #include "model/demangle.h"
+#include "model/jit_tiers.h"
+#include "symbolize/aliases.h"
 #include "symbolize/regions.h"
 
 void namer_clear(struct namer *namer)
@@ -203,11 +205,23 @@ static str_id name_of_region(struct namer *namer, const struct symbol *symbol)
 	return readable(namer, span_of(name));
 }
 
+static str_id other_names(struct namer *namer, const struct symbol *symbol)
+{
+	SCOPED(buffer_clear) struct buffer names = { 0 };
+
+	if (!namer->is_runtime)
+		aliases_list_unrelated(namer->symtab, symbol, namer->is_jit,
+				       &names);
+	return names.len ? profile_intern(namer->prof, buffer_span(&names)) : 0;
+}
+
 static uint32_t make_frame(struct namer *namer, const struct symbol *symbol)
 {
 	AUTO_FREE char *stub = name_of_stub(namer, span_of(symbol->name));
-	const struct span name = without_version(stub ? stub : symbol->name);
-	const struct span origin = clone_origin(name);
+	const struct span name = without_version(
+		stub ? stub : aliases_readable_name(namer->symtab, symbol));
+	const struct span origin =
+		clone_origin(namer->is_jit ? jit_method(name) : name);
 	const str_id region = name_of_region(namer, symbol);
 	const struct function function = {
 		.name = region ?: readable(namer, origin),
@@ -222,6 +236,7 @@ static uint32_t make_frame(struct namer *namer, const struct symbol *symbol)
 			.symbol = region || origin.len < name.len
 					  ? readable(namer, name)
 					  : 0,
+			.other_names = other_names(namer, symbol),
 		});
 }
 
@@ -233,6 +248,22 @@ uint32_t namer_frame(struct namer *namer, const struct symbol *symbol)
 	if (!namer->frames.at[index])
 		namer->frames.at[index] = make_frame(namer, symbol);
 	return namer->frames.at[index];
+}
+
+uint32_t namer_anonymous(struct namer *namer, uint64_t link_addr)
+{
+	struct profile *prof = namer->prof;
+	AUTO_FREE char *start =
+		xasprintf("%s+0x%" PRIx64,
+			  profile_text(prof, namer->module_name), link_addr);
+	const struct function function = { profile_string(prof, UNKNOWN_NAME),
+					   namer->module_name,
+					   profile_string(prof, start) };
+
+	return profile_frame(
+		prof,
+		&(struct frame){ .function = profile_function(prof, &function),
+				 .reason = REASON_NO_SYMBOL });
 }
 
 // An inlined function is the same as its out-of-line copy, if it has one.

@@ -12,7 +12,7 @@ struct named_symbol {
 	uint32_t first;
 };
 
-// Names the symbols of one module. Set the first five members; the rest start
+// Names the symbols of one module. Set the first seven members; the rest start
 // as zeros.
 struct namer {
 	struct profile *prof;
@@ -21,6 +21,11 @@ struct namer {
 	struct binary *binary;
 	str_id module_name;
 	bool keep_mangled;
+	// The symbols are a JIT's, whose names may mark a tier.
+	bool is_jit;
+	// They are a runtime's, which gives many of its functions several
+	// names.
+	bool is_runtime;
 
 	// By symbol, its frame once that was asked for.
 	u32_vec frames;
@@ -34,6 +39,8 @@ void namer_clear(struct namer *namer);
 
 // The frame of a symbol, without a line.
 uint32_t namer_frame(struct namer *namer, const struct symbol *symbol);
+// The frame of a function that has no symbol, and starts at that address.
+uint32_t namer_anonymous(struct namer *namer, uint64_t link_addr);
 // A function that was inlined into `host`, which may be null, in a unit whose
 // source file may be null too.
 uint32_t namer_inlined(struct namer *namer, const char *name,

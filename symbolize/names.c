@@ -52,6 +52,10 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 		.binary = source->binary,
 		.module_name = profile_module_name(sym->prof, module),
 		.keep_mangled = sym->options.keep_mangled,
+		.is_jit = module_at(sym, module)->kind == MODULE_JIT,
+		.is_runtime = module_is_kernel(module_at(sym, module)) ||
+			      runtime_module(module_path(sym, module)) !=
+				      RUNTIME_NONE,
 	};
 	if (source->binary)
 		module_at(sym, module)->traits = binary_traits(source->binary);
@@ -144,6 +148,7 @@ static uint32_t add_source(struct location_namer *naming, uint32_t module,
 					&naming->namers[module],
 					found->at[i].function, symbol, unit),
 				.object = frame.object,
+				.other_names = frame.other_names,
 				.outer = profile_frame(prof, &frame),
 			};
 		set_line(prof, &frame, &found->at[i]);
@@ -162,6 +167,19 @@ static bool is_beyond_program(struct symbolizer *sym, uint32_t module,
 	       link_addr > MAX(object_info(binary->object)->text_end,
 			       module_at(sym, module)->high) +
 				   LARGEST_PAGE;
+}
+
+static uint32_t unnamed_frame(struct symbolizer *sym, struct namer *namer,
+			      uint32_t module, uint64_t link_addr)
+{
+	struct binary *binary = source_of(sym, module)->binary;
+	uint64_t start = 0, end = 0;
+
+	if (binary && !sym->options.pools_unnamed &&
+	    cfi_function_at(binary_cfi(binary, CFI_EH_FRAME), link_addr, &start,
+			    &end))
+		return namer_anonymous(namer, start);
+	return profile_unknown_frame(sym->prof, module, reason_in(sym, module));
 }
 
 static uint32_t look_up(struct location_namer *naming,
@@ -186,25 +204,29 @@ static uint32_t look_up(struct location_namer *naming,
 
 	const uint32_t frame =
 		symbol ? namer_frame(namer, symbol)
-		       : profile_unknown_frame(sym->prof, at->module,
-					       reason_in(sym, at->module));
+		       : unnamed_frame(sym, namer, at->module, link_addr);
 
 	if (!is_placed || !(sym->options.lines || sym->options.objects))
 		return frame;
 	return add_source(naming, at->module, symbol, link_addr, frame);
 }
 
-// A binary without debug information takes no line away from a stream.
-static uint32_t with_given_line(struct profile *prof, uint32_t found,
-				uint32_t given)
+// A binary without debug information takes no line away from a stream, and its
+// stacks were judged already.
+static uint32_t with_given(struct profile *prof, uint32_t found, uint32_t given)
 {
 	struct frame frame = prof->frames.at[found];
 	const struct frame old = prof->frames.at[given];
+	const bool lost_line =
+		!frame.line && old.line && frame.function == old.function;
 
-	if (frame.line || !old.line || frame.function != old.function)
+	if (!lost_line && !old.skips_caller)
 		return found;
-	frame.file = old.file;
-	frame.line = old.line;
+	if (lost_line) {
+		frame.file = old.file;
+		frame.line = old.line;
+	}
+	frame.skips_caller = old.skips_caller;
 	return profile_frame(prof, &frame);
 }
 
@@ -222,8 +244,8 @@ void name_locations(struct symbolizer *sym)
 		struct location *at = &prof->locations.at[i];
 
 		if (needs_lookup(sym, at))
-			at->frame = with_given_line(prof, look_up(&naming, at),
-						    at->given);
+			at->frame = with_given(prof, look_up(&naming, at),
+					       at->given);
 		else if (!at->frame)
 			at->frame = profile_unknown_frame(prof, at->module,
 							  REASON_NO_SYMBOL);

@@ -31,6 +31,8 @@ struct symbolizer {
 	struct symbolizer_options options;
 	struct file_search *search;
 	struct unwind_cache *unwind_cache;
+	// A reader has restored the callers of leaves from a link register.
+	bool saw_link_register;
 	// By module.
 	VEC(struct name_source) sources;
 	TABLE(struct opened_binary) binaries;
@@ -89,6 +91,10 @@ void seek_kernel(struct symbolizer *sym, uint32_t module);
 void seek_kernel_module(struct symbolizer *sym, uint32_t module);
 void seek_jit(struct symbolizer *sym, uint32_t module);
 
+// The function of a `struct unwinder`.
+void symbolizer_list_jit_reuse(void *symbolizer, uint32_t module,
+			       jit_load_vec *loads_out);
+
 // The first file with the module's build id, among those named and those that
 // can be found by it; null if there is none.
 struct object *open_by_build_id(struct symbolizer *sym, uint32_t module);
@@ -110,4 +116,4 @@ void own_line_at(struct symbolizer *sym, struct lines *lines,
 void resolve_ranges(struct symbolizer *sym);
 void name_locations(struct symbolizer *sym);
 void address_frames(struct symbolizer *sym);
-void judge_stacks(struct profile *prof);
+void judge_stacks(struct symbolizer *sym);

@@ -77,7 +77,8 @@ void symbolizer_free(struct symbolizer *sym)
 
 struct unwinder symbolizer_unwinder(struct symbolizer *sym)
 {
-	return (struct unwinder){ unwind_stack, sym->unwind_cache };
+	return (struct unwinder){ unwind_stack, unwind_is_leaf_call,
+				  symbolizer_list_jit_reuse, sym };
 }
 
 void symbolizer_run(struct symbolizer *sym)
@@ -86,7 +87,7 @@ void symbolizer_run(struct symbolizer *sym)
 	name_locations(sym);
 	if (sym->options.addresses)
 		address_frames(sym);
-	judge_stacks(sym->prof);
+	judge_stacks(sym);
 }
 
 bool symbolizer_is_program(const char *path)

@@ -25,6 +25,8 @@ struct symbolizer_options {
 	// Frames get the addresses of their instructions.
 	bool addresses;
 	bool keep_mangled;
+	// Code without a symbol need not be split into functions.
+	bool pools_unnamed;
 	// Use a binary that does not fit.
 	bool force;
 	// Look up names that the input gave too. They stay where no binary is

@@ -171,6 +171,16 @@ static void fill_rules(const Dwarf_Regtable3 *table, Dwarf_Half return_register,
 	}
 }
 
+bool cfi_function_at(struct cfi *cfi, uint64_t link_addr, uint64_t *start_out,
+		     uint64_t *end_out)
+{
+	const uint32_t index =
+		cfi ? range_map_find(&cfi->functions, link_addr) : RANGE_NONE;
+
+	return index != RANGE_NONE &&
+	       range_of(cfi, cfi->lists.fdes[index], start_out, end_out);
+}
+
 bool cfi_row_at(struct cfi *cfi, uint64_t link_addr, struct cfi_row *row_out)
 {
 	const uint32_t index =

@@ -54,12 +54,17 @@ struct cfi_row {
 enum cfi_section {
 	CFI_EH_FRAME,
 	CFI_DEBUG_FRAME,
+	CFI_SECTION_COUNT,
 };
 
 // Null if that section is missing or damaged. It borrows the object.
 struct cfi *cfi_new(struct object *obj, enum cfi_section section);
 void cfi_free(struct cfi *cfi);
 
+// The link addresses of the function, or the piece of one, that holds an
+// address. False if there is none, or `cfi` is null.
+MUST_CHECK bool cfi_function_at(struct cfi *cfi, uint64_t link_addr,
+				uint64_t *start_out, uint64_t *end_out);
 // False if no sound row holds the address, or `cfi` is null.
 MUST_CHECK bool cfi_row_at(struct cfi *cfi, uint64_t link_addr,
 			   struct cfi_row *row_out);

@@ -1,6 +1,8 @@
 #include "symbolize/find/binary.h"
 
 #include "symbolize/find/search.h"
+#include "symbolize/object/go_table.h"
+#include "symbolize/object/mini_debug.h"
 
 struct binary *binary_new(struct object *obj, struct file_search *search)
 {
@@ -20,7 +22,11 @@ void binary_free(struct binary *binary)
 	if (!binary)
 		return;
 	lines_free(binary->lines);
+	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
+		cfi_free(binary->cfi[i]);
 	symtab_clear(&binary->symtab);
+	object_free(binary->mini_debug);
+	buffer_clear(&binary->mini_debug_image);
 	symtab_clear(&binary->variables);
 	if (binary->debug != binary->object)
 		object_free(binary->debug);
@@ -78,14 +84,20 @@ static void learn_from(struct binary *binary, const object_symbol_vec *symbols)
 			<< TRAIT_NO_LINES;
 }
 
-// The exported symbols have unnamed code between them, so one without a size
-// cannot be taken to reach the next.
-static void add_exported(struct object *obj, object_symbol_vec *symbols)
+// What a stripped file has left.
+static void add_remaining(struct binary *binary, object_symbol_vec *symbols)
 {
-	object_symbols(obj, SYMBOLS_DYNAMIC, symbols);
+	object_symbols(binary->object, SYMBOLS_DYNAMIC, symbols);
+	// The exported symbols have unnamed code between them, so one without a
+	// size cannot be taken to reach the next.
 	vec_each (symbol, symbols)
 		if (!symbol->size)
 			symbol->code_end = 0;
+	binary->mini_debug =
+		mini_debug_open(binary->object, &binary->mini_debug_image);
+	if (binary->mini_debug)
+		object_symbols(binary->mini_debug, SYMBOLS_FULL, symbols);
+	go_symbols(binary->object, symbols);
 }
 
 static void read_symbols(struct binary *binary)
@@ -100,7 +112,8 @@ static void read_symbols(struct binary *binary)
 	if (!symbols.len && binary->debug != binary->object)
 		object_symbols(binary->object, SYMBOLS_FULL, &symbols);
 	if (!symbols.len)
-		add_exported(binary->object, &symbols);
+		add_remaining(binary, &symbols);
+	object_place_functions(binary->object, &symbols);
 	learn_from(binary, &symbols);
 	object_symbols(binary->object, SYMBOLS_PLT, &symbols);
 	symtab_add_all(&binary->symtab, &symbols);
@@ -136,4 +149,15 @@ struct lines *binary_lines(struct binary *binary)
 				  (struct file_finder){ open_related, binary });
 	binary->read_lines = true;
 	return binary->lines;
+}
+
+struct cfi *binary_cfi(struct binary *binary, enum cfi_section section)
+{
+	if (!binary->read_cfi[section])
+		binary->cfi[section] =
+			cfi_new(section == CFI_EH_FRAME ? binary->object
+							: binary->debug,
+				section);
+	binary->read_cfi[section] = true;
+	return binary->cfi[section];
 }

@@ -1,6 +1,8 @@
 // A program or library with its debug file, and the way from a module to it.
 #pragma once
 
+#include "base/buffer.h"
+#include "symbolize/dwarf/cfi.h"
 #include "symbolize/dwarf/lines.h"
 #include "symbolize/object/symtab.h"
 #include "symbolize/symbolizer.h"
@@ -16,9 +18,14 @@ struct binary {
 	// The rest is filled on first use: ask the functions below.
 	struct file_search *search;
 	struct symtab symtab, variables;
+	// Its MiniDebugInfo, and that file's bytes.
+	struct object *mini_debug;
+	struct buffer mini_debug_image;
 	struct lines *lines;
+	struct cfi *cfi[CFI_SECTION_COUNT];
 	uint32_t traits;
-	bool read_symbols, read_variables, read_lines;
+	bool read_symbols, read_variables, read_lines,
+		read_cfi[CFI_SECTION_COUNT];
 };
 
 // Takes the object, and looks for its debug file.
@@ -31,6 +38,8 @@ const struct symtab *binary_symtab(struct binary *binary);
 uint32_t binary_traits(struct binary *binary);
 // Null without debug information.
 struct lines *binary_lines(struct binary *binary);
+// Null without that section.
+struct cfi *binary_cfi(struct binary *binary, enum cfi_section section);
 
 // Finds, proves and loads a module's binary, once; null if none is usable. It
 // belongs to the symbolizer, and modules may share it. Readers may still be

@@ -115,6 +115,9 @@ bool object_has_symbols(const struct object *obj);
 // Appends a table's symbols in the file's order, less data and mapping symbols.
 void object_symbols(struct object *obj, enum symbol_table table,
 		    object_symbol_vec *symbols_out);
+// Moves the symbols that point at a function's descriptor to its code. They may
+// be those of the object's debug file.
+void object_place_functions(struct object *obj, object_symbol_vec *symbols);
 // Appends an ELF file's variables: those of its full table or, if it is
 // stripped, those that it exports.
 void object_variables(struct object *obj, object_symbol_vec *symbols_out);

@@ -1,6 +1,7 @@
 // Symbol tables.
 #include <elf.h>
 
+#include "base/cursor.h"
 #include "symbolize/object/bfd_file.h"
 
 // libbfd keeps an ELF symbol's own fields behind its generic ones, in a struct
@@ -84,6 +85,39 @@ static void add_elf_fields(const struct object *obj, const asymbol *generic,
 	// The lowest bit only says that the code is Thumb.
 	if (obj->info.machine == EM_ARM && symbol->kind == SYMBOL_FUNCTION)
 		symbol->link_addr &= ~UINT64_C(1);
+}
+
+// In ppc64's first ABI a function's symbol is that of its descriptor in .opd,
+// whose first word is the address of its code. A debug file has no descriptors,
+// so they are read from the file that ran.
+static void follow_descriptor(struct object *owner,
+			      struct object_symbol *symbol)
+{
+	struct object_section descriptors;
+
+	if (!object_section(owner, ".opd", &descriptors))
+		return;
+
+	struct cursor in = cursor_over(
+		span_after(descriptors.bytes,
+			   symbol->link_addr - descriptors.link_addr),
+		0, owner->info.big_endian);
+	const uint64_t link_addr = cursor_u64(&in);
+	const struct span code = object_code(owner, link_addr);
+
+	if (cursor_failed(&in) || !code.len)
+		return;
+	symbol->link_addr = link_addr;
+	symbol->code_end = link_addr + code.len;
+}
+
+void object_place_functions(struct object *obj, object_symbol_vec *symbols)
+{
+	if (obj->info.machine != EM_PPC64)
+		return;
+	vec_each (symbol, symbols)
+		if (symbol->kind == SYMBOL_FUNCTION && !symbol->code_end)
+			follow_descriptor(obj, symbol);
 }
 
 static void add_symbol(const struct object *obj, const asymbol *generic,

@@ -12,6 +12,7 @@ void symtab_clear(struct symtab *table)
 {
 	vec_clear(&table->symbols);
 	vec_clear(&table->buckets);
+	vec_clear(&table->aliases);
 }
 
 void symtab_add_all(struct symtab *table, const object_symbol_vec *symbols)
@@ -75,12 +76,18 @@ static int compare_aliases(const struct symbol *a, const struct symbol *b)
 	return strcmp(a->name, b->name);
 }
 
-static void merge_alias(struct symbol *kept, const struct symbol *alias)
+static void merge_alias(struct symtab *table, struct symbol *kept,
+			const struct symbol *alias)
 {
 	const uint64_t end = MAX(kept->end, alias->end);
 	const bool both_sized = !kept->is_unsized && !alias->is_unsized;
+	const bool is_better = compare_aliases(alias, kept) < 0;
+	const struct symbol *worse = is_better ? kept : alias;
 
-	if (compare_aliases(alias, kept) < 0)
+	if (!worse->is_label)
+		vec_push(&table->aliases,
+			 (struct symbol_alias){ worse->start, worse->name });
+	if (is_better)
 		*kept = *alias;
 	if (both_sized)
 		kept->end = end;
@@ -117,7 +124,7 @@ void symtab_seal(struct symtab *table)
 	vec_sort_by(&table->symbols, start);
 	vec_each (symbol, &table->symbols) {
 		if (kept && symbol->start == kept->start) {
-			merge_alias(kept, symbol);
+			merge_alias(table, kept, symbol);
 			continue;
 		}
 		if (kept && symbol->start < kept->end) {
@@ -170,4 +177,18 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t addr)
 			       table->symbols.at[index].start <= addr
 		       ? &table->symbols.at[index]
 		       : NULL;
+}
+
+const struct symbol_alias *symtab_aliases(const struct symtab *table,
+					  const struct symbol *symbol,
+					  size_t *count_out)
+{
+	const size_t end =
+		vec_count_up_to(&table->aliases, start, symbol->start);
+	size_t first = end;
+
+	while (first && table->aliases.at[first - 1].start == symbol->start)
+		first--;
+	*count_out = end - first;
+	return *count_out ? &table->aliases.at[first] : NULL;
 }

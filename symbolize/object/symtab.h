@@ -17,6 +17,12 @@ struct symbol {
 	bool is_label;
 };
 
+// A name of the function at `start` that another name was preferred to.
+struct symbol_alias {
+	uint64_t start;
+	const char *name;
+};
+
 // All zeros is an empty table.
 struct symtab {
 	VEC(struct symbol) symbols;
@@ -24,6 +30,8 @@ struct symtab {
 	// on, how many symbols end before it: look-ups start there.
 	u32_vec buckets;
 	unsigned bucket_bits;
+	// In order of address.
+	VEC(struct symbol_alias) aliases;
 };
 
 void symtab_clear(struct symtab *table);
@@ -39,3 +47,7 @@ void symtab_seal(struct symtab *table);
 const struct symbol *symtab_find(const struct symtab *table, uint64_t addr);
 // The first symbol that ends after the address, or the end of the table.
 const struct symbol *symtab_from(const struct symtab *table, uint64_t addr);
+// A function's other names: `*count_out` of them.
+const struct symbol_alias *symtab_aliases(const struct symtab *table,
+					  const struct symbol *symbol,
+					  size_t *count_out);

@@ -1,130 +1,263 @@
 // Judges stacks that a recorder walked itself, by whether they reach a root.
 #include "model/runtime.h"
-#include "symbolize/state.h"
+#include "symbolize/unwind/frame_pointers.h"
 
-enum role {
-	IS_KNOWN = 1,
-	IS_ROOT = 2,
-	IS_UNNAMED = 4,
-	IS_IN_LIBC = 8,
+// What is known of a function; a bit for each.
+enum function_mark {
+	IS_KNOWN = 1 << 0,
+	IS_ROOT = 1 << 1,
+	// A root that only the system starts, such as _start or clone.
+	IS_ENTRY = 1 << 2,
+	IS_UNNAMED = 1 << 3,
+	IS_IN_LIBC = 1 << 4,
 	// In the kernel or the loader, whose own entries are many.
-	IS_SYSTEM = 16,
+	IS_SYSTEM = 1 << 5,
 	// The outermost function of some stack that reaches a root.
-	IS_ABOVE_ROOT = 32,
+	IS_ABOVE_ROOT = 1 << 6,
+	// No function at all: folded stacks begin with the name of the process.
+	IS_PROCESS = 1 << 7,
 };
 
-struct judge {
+// The most frames that Go keeps: for memory and waits, for CPU time, and for
+// all of them from Go 1.23. It then leaves up to two of its own out of the
+// first.
+enum {
+	GO_SHORT_STACK = 32 - 2,
+	GO_CPU_STACK = 64,
+	GO_LONG_STACK = 128 - 2,
+};
+
+struct stack_summary {
+	// Its outermost location that is not a process's name; zero for none.
+	uint32_t outermost;
+	// Inlined functions count.
+	uint32_t depth;
+	bool has_root, is_second_unnamed, skips_caller;
+};
+
+struct root_finder {
 	struct profile *prof;
-	// By function: bits of enum role.
-	uint8_t *roles;
-	// By stack: whether it holds a root, and its outermost location.
-	bool *rooted;
-	uint32_t *outermost;
-	bool any_rooted;
+	// By function: bits of enum function_mark.
+	uint8_t *marks;
+	// By stack.
+	struct stack_summary *stacks;
+	uint32_t deepest;
+	bool has_any_root, is_from_go;
 };
 
-static void judge_clear(struct judge *judge)
+static void finder_clear(struct root_finder *finder)
 {
-	free(judge->roles);
-	free(judge->rooted);
-	free(judge->outermost);
+	free(finder->marks);
+	free(finder->stacks);
 }
 
-static unsigned role_of(const struct profile *prof, uint32_t function)
+static unsigned marks_of(const struct profile *prof, uint32_t function)
 {
 	const struct span name = span_of(function_name(prof, function));
 	const enum runtime_module runtime = runtime_module(
 		profile_text(prof, prof->functions.at[function].module));
+	const bool is_root = runtime_has_role(name, ROLE_ROOT);
+	const bool is_system = runtime == RUNTIME_KERNEL ||
+			       runtime == RUNTIME_LOADER ||
+			       runtime_has_role(name, ROLE_KERNEL_ENTRY);
 
-	return IS_KNOWN | (runtime_has_role(name, ROLE_ROOT) ? IS_ROOT : 0) |
+	return IS_KNOWN | (is_root ? IS_ROOT : 0) |
+	       (is_root && runtime_has_role(name, ROLE_ENTRY) ? IS_ENTRY : 0) |
 	       (span_is(name, UNKNOWN_NAME) ? IS_UNNAMED : 0) |
-	       (runtime == RUNTIME_KERNEL || runtime == RUNTIME_LOADER
-			? IS_SYSTEM
-			: 0) |
+	       (is_system ? IS_SYSTEM : 0) |
 	       (runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP
 			? IS_IN_LIBC
 			: 0);
 }
 
-// The role of the function that a location's code belongs to.
-static uint8_t *role_at(const struct judge *judge, uint32_t location)
+// The marks of the function that a location's code belongs to.
+static uint8_t *marks_at(const struct root_finder *finder, uint32_t location)
 {
-	const struct profile *prof = judge->prof;
+	const struct profile *prof = finder->prof;
 	const struct frame *frame =
 		&prof->frames.at[prof->locations.at[location].frame];
 
 	while (frame->outer)
 		frame = &prof->frames.at[frame->outer];
 
-	uint8_t *role = &judge->roles[frame->function];
+	uint8_t *marks = &finder->marks[frame->function];
 
-	if (!*role)
-		*role = (uint8_t)role_of(prof, frame->function);
-	return role;
+	if (!*marks)
+		*marks = (uint8_t)marks_of(prof, frame->function);
+	return marks;
+}
+
+static bool has_format(const struct profile *prof, enum format format)
+{
+	vec_each (run, &prof->runs)
+		if (run->format == format)
+			return true;
+	return false;
+}
+
+// Go's own profiles leave out `goexit`, which other recorders show.
+static bool is_from_go(const struct profile *prof)
+{
+	bool has_runtime = false;
+
+	if (has_format(prof, FORMAT_PERF) ||
+	    has_format(prof, FORMAT_PERF_SCRIPT))
+		return false;
+	for (uint32_t i = 1; i < prof->functions.len; i++) {
+		const struct span name = span_of(function_name(prof, i));
+
+		if (span_starts(name, "runtime.goexit") &&
+		    !span_starts(name, "runtime.goexit0") &&
+		    !span_starts(name, "runtime.goexit1"))
+			return false;
+		has_runtime |= span_starts(name, "runtime.");
+	}
+	return has_runtime;
+}
+
+// Nothing calls an entry, so a first name right above one is that of a process.
+static void find_processes(struct root_finder *finder)
+{
+	const struct profile *prof = finder->prof;
+
+	vec_each (stack, &prof->stacks) {
+		const struct stack above = prof->stacks.at[stack->caller];
+		uint8_t *marks = marks_at(finder, above.location);
+
+		if (stack->caller && !above.caller &&
+		    !prof->locations.at[above.location].module &&
+		    !(*marks & (IS_ENTRY | IS_UNNAMED)) &&
+		    *marks_at(finder, stack->location) & IS_ENTRY)
+			*marks |= IS_PROCESS;
+	}
 }
 
 // The functions that call main and a thread's entry have no names in a stripped
 // C library, but little else there calls out of it.
-static bool is_called_by_libc(uint8_t role, uint8_t caller_role)
+static bool is_called_by_libc(uint8_t marks, uint8_t caller_marks)
 {
-	return (caller_role & IS_UNNAMED) && (caller_role & IS_IN_LIBC) &&
-	       !(role & (IS_IN_LIBC | IS_SYSTEM));
+	return (caller_marks & IS_UNNAMED) && (caller_marks & IS_IN_LIBC) &&
+	       !(marks & (IS_IN_LIBC | IS_SYSTEM));
 }
 
-static void find_roots(struct judge *judge)
+static void summarize(struct root_finder *finder, uint32_t index,
+		      struct skip_finder *skips)
 {
-	const struct profile *prof = judge->prof;
+	const struct profile *prof = finder->prof;
+	const struct stack stack = prof->stacks.at[index];
+	const uint32_t caller = prof->stacks.at[stack.caller].location;
+	const uint8_t marks = *marks_at(finder, stack.location);
+	struct stack_summary *summary = &finder->stacks[index];
 
-	for (uint32_t i = 1; i < prof->stacks.len; i++) {
-		const struct stack stack = prof->stacks.at[i];
-
-		judge->outermost[i] = stack.caller
-					      ? judge->outermost[stack.caller]
-					      : stack.location;
-		judge->rooted[i] = judge->rooted[stack.caller];
-		if (judge->rooted[i])
-			continue;
-
-		const uint8_t role = *role_at(judge, stack.location);
-		const uint32_t caller = prof->stacks.at[stack.caller].location;
-
-		if (!(role & IS_ROOT) &&
-		    !is_called_by_libc(role, *role_at(judge, caller)))
-			continue;
-		judge->rooted[i] = judge->any_rooted = true;
-		*role_at(judge, judge->outermost[i]) |= IS_ABOVE_ROOT;
+	*summary = finder->stacks[stack.caller];
+	if (!stack.caller && marks & IS_PROCESS)
+		return;
+	if (summary->depth == 1)
+		summary->is_second_unnamed =
+			marks & IS_UNNAMED &&
+			!prof->locations.at[stack.location].module;
+	summary->outermost = summary->outermost ?: stack.location;
+	for (uint32_t frame = prof->locations.at[stack.location].frame; frame;
+	     frame = prof->frames.at[frame].outer)
+		summary->depth++;
+	finder->deepest = MAX(finder->deepest, summary->depth);
+	if (!summary->has_root &&
+	    (marks & IS_ROOT ||
+	     is_called_by_libc(marks, *marks_at(finder, caller)))) {
+		summary->has_root = finder->has_any_root = true;
+		*marks_at(finder, summary->outermost) |= IS_ABOVE_ROOT;
 	}
+	if (skips && summary->has_root && !(marks & IS_ROOT))
+		summary->skips_caller |=
+			skip_finder_check(skips, stack.location, caller);
 }
 
-static enum unwind verdict(const struct judge *judge, uint32_t stack)
+// A goroutine's function is a root, whatever its name, and so is the scheduler.
+static enum unwind judge_go_stack(const struct root_finder *finder,
+				  uint32_t depth, uint32_t event)
 {
-	const struct profile *prof = judge->prof;
+	const struct event *measured = &finder->prof->events.at[event];
+	const bool is_cpu = !strcmp(profile_text(finder->prof, measured->name),
+				    EVENT_CPU) ||
+			    !strcmp(profile_text(finder->prof, measured->name),
+				    EVENT_SAMPLES);
+	const uint32_t limit = finder->deepest >= GO_LONG_STACK ? GO_LONG_STACK
+			       : is_cpu || finder->deepest > GO_SHORT_STACK + 8
+				       ? GO_CPU_STACK
+				       : GO_SHORT_STACK;
 
-	if (!prof->detail.stacks)
-		return UNWIND_NONE;
-	if (judge->rooted[stack])
+	return depth >= limit ? UNWIND_CUT_DEPTH_LIMIT : UNWIND_WHOLE;
+}
+
+// Text may come from any language, with roots of its own.
+static enum unwind judge_text_stack(const struct root_finder *finder,
+				    uint32_t stack)
+{
+	const struct profile *prof = finder->prof;
+	const uint32_t outermost = finder->stacks[stack].outermost;
+	const uint8_t marks = *marks_at(finder, outermost);
+
+	if (marks & IS_UNNAMED)
+		return finder->has_any_root ||
+				       !prof->locations.at[outermost].module
+			       ? UNWIND_CUT_NO_ROOT
+			       : UNWIND_NONE;
+	if (marks & IS_ABOVE_ROOT)
 		return UNWIND_WHOLE;
+	if (finder->has_any_root)
+		return UNWIND_CUT_NO_ROOT;
+	// The first name may be a process's all the same.
+	return finder->stacks[stack].is_second_unnamed ? UNWIND_CUT_NO_ROOT
+						       : UNWIND_NONE;
+}
 
-	const struct location *last =
-		&prof->locations.at[judge->outermost[stack]];
+static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,
+			       uint32_t event)
+{
+	const struct profile *prof = finder->prof;
+	const struct stack_summary *summary = &finder->stacks[stack];
+
+	if (summary->has_root)
+		return summary->skips_caller ? UNWIND_SKIPPED_CALLER
+					     : UNWIND_WHOLE;
+	if (finder->is_from_go)
+		return judge_go_stack(finder, summary->depth, event);
+	if (!summary->outermost)
+		return UNWIND_CUT_NO_ROOT;
+
+	const struct location *last = &prof->locations.at[summary->outermost];
 	const struct module *module = &prof->modules.at[last->module];
 	const enum reason reason = prof->frames.at[last->frame].reason;
-	const uint8_t role = *role_at(judge, judge->outermost[stack]);
 
-	if ((role & IS_SYSTEM) || module_is_kernel(module))
+	if ((*marks_at(finder, summary->outermost) & IS_SYSTEM) ||
+	    module_is_kernel(module))
 		return UNWIND_WHOLE;
-	// Text may come from any language, with roots of its own, and may put
-	// a process's name above them.
-	if (module->kind == MODULE_NAMED) {
-		if ((role & IS_ABOVE_ROOT) && !(role & IS_UNNAMED))
-			return UNWIND_WHOLE;
-		return judge->any_rooted ? UNWIND_CUT_NO_ROOT : UNWIND_NONE;
-	}
+	if (module->kind == MODULE_NAMED)
+		return reason == REASON_NO_STACK
+			       ? UNWIND_NONE
+			       : judge_text_stack(finder, stack);
 	// Code without a name may be a root for all we know.
 	return reason == REASON_NONE || reason == REASON_NO_MAPPING ||
 			       reason == REASON_JIT_CODE
 		       ? UNWIND_CUT_NO_ROOT
 		       : UNWIND_NONE;
+}
+
+static void find_roots(struct root_finder *finder, struct symbolizer *sym)
+{
+	const struct profile *prof = sym->prof;
+	SCOPED(skip_finder_clear) struct skip_finder skips = { .sym = sym };
+	// Other formats do not say how their stacks were walked.
+	const bool may_skip =
+		has_format(prof, FORMAT_PERF) && !sym->saw_link_register;
+
+	finder->marks = xcalloc(prof->functions.len, sizeof(*finder->marks));
+	finder->stacks = xcalloc(prof->stacks.len, sizeof(*finder->stacks));
+	finder->is_from_go = is_from_go(prof);
+	if (has_format(prof, FORMAT_FOLDED))
+		find_processes(finder);
+	for (uint32_t i = 1; i < prof->stacks.len; i++)
+		summarize(finder, i, may_skip ? &skips : NULL);
 }
 
 static bool has_unjudged(const struct profile *prof)
@@ -135,28 +268,28 @@ static bool has_unjudged(const struct profile *prof)
 	return false;
 }
 
-void judge_stacks(struct profile *prof)
+void judge_stacks(struct symbolizer *sym)
 {
+	struct profile *prof = sym->prof;
+
 	if (!has_unjudged(prof))
 		return;
 
-	SCOPED(judge_clear)
-	struct judge judge = {
-		.prof = prof,
-		.roles = xcalloc(prof->functions.len, sizeof(uint8_t)),
-		.rooted = xcalloc(prof->stacks.len, sizeof(bool)),
-		.outermost = xcalloc(prof->stacks.len, sizeof(uint32_t)),
-	};
+	SCOPED(finder_clear) struct root_finder finder = { .prof = prof };
 	AUTO_TABLE row_table rows = profile_take_rows(prof);
 
-	find_roots(&judge);
+	if (prof->detail.stacks)
+		find_roots(&finder, sym);
 	vec_each (row, &rows) {
 		struct context context = *row_context(prof, row);
 
-		if (context.unwind == UNWIND_UNJUDGED) {
-			context.unwind = verdict(&judge, row->stack);
-			row->context = profile_context(prof, &context);
-		}
+		if (context.unwind != UNWIND_UNJUDGED)
+			continue;
+		context.unwind = prof->detail.stacks
+					 ? judge_stack(&finder, row->stack,
+						       context.event)
+					 : UNWIND_NONE;
+		row->context = profile_context(prof, &context);
 	}
 	table_drop_index(&rows);
 	table_reserve(&prof->rows, rows.len);

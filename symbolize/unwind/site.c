@@ -15,14 +15,6 @@ struct cached_site {
 	struct unwind_site *site;
 };
 
-struct cached_cfi {
-	const struct binary *binary;
-
-	// Not part of the key. Each is read on first use, and may stay null.
-	struct cfi *eh_frame, *debug_frame;
-	bool has_read_eh_frame, has_read_debug_frame;
-};
-
 // A program has few distinct sets of rules, and shared ones stay in the
 // processor's cache.
 struct cached_rules {
@@ -35,7 +27,6 @@ struct cached_rules {
 struct unwind_cache {
 	struct symbolizer *sym;
 	TABLE(struct cached_site) sites;
-	TABLE(struct cached_cfi) cfis;
 	TABLE(struct cached_rules) rule_sets;
 };
 
@@ -53,34 +44,20 @@ void unwind_cache_free(struct unwind_cache *cache)
 		return;
 	vec_each (cached, &cache->sites)
 		free(cached->site);
-	vec_each (cached, &cache->cfis) {
-		cfi_free(cached->eh_frame);
-		cfi_free(cached->debug_frame);
-	}
 	vec_each (cached, &cache->rule_sets)
 		free(cached->rules);
 	table_clear(&cache->rule_sets);
 	table_clear(&cache->sites);
-	table_clear(&cache->cfis);
 	free(cache);
 }
 
-static bool find_row(struct unwind_cache *cache, const struct binary *binary,
-		     uint64_t link_addr, struct cfi_row *row_out)
+static bool find_row(struct binary *binary, uint64_t link_addr,
+		     struct cfi_row *row_out)
 {
-	const struct cached_cfi key = { .binary = binary };
-	struct cached_cfi *cfi =
-		table_entry_before(&cache->cfis, &key, eh_frame);
-
-	if (!cfi->has_read_eh_frame)
-		cfi->eh_frame = cfi_new(binary->object, CFI_EH_FRAME);
-	cfi->has_read_eh_frame = true;
-	if (cfi_row_at(cfi->eh_frame, link_addr, row_out))
-		return true;
-	if (!cfi->has_read_debug_frame)
-		cfi->debug_frame = cfi_new(binary->debug, CFI_DEBUG_FRAME);
-	cfi->has_read_debug_frame = true;
-	return cfi_row_at(cfi->debug_frame, link_addr, row_out);
+	return cfi_row_at(binary_cfi(binary, CFI_EH_FRAME), link_addr,
+			  row_out) ||
+	       cfi_row_at(binary_cfi(binary, CFI_DEBUG_FRAME), link_addr,
+			  row_out);
 }
 
 static struct cfi_rule signal_slot(const struct signal_layout *signal,
@@ -141,8 +118,7 @@ static struct unwind_site *site_copy(const struct unwind_site *known,
 	return site;
 }
 
-static struct unwind_site *site_without_cfi(struct unwind_cache *cache,
-					    struct unwind_site *known)
+static struct unwind_site *site_without_cfi(struct unwind_site *known)
 {
 	struct binary *binary = known->binary;
 	const uint64_t entry = object_info(binary->object)->entry;
@@ -150,7 +126,7 @@ static struct unwind_site *site_without_cfi(struct unwind_cache *cache,
 
 	// The entry points of glibc's loader and of musl have no CFI.
 	if (entry && known->link_addr - entry < ENTRY_CODE_SIZE &&
-	    !find_row(cache, binary, entry, &row))
+	    !find_row(binary, entry, &row))
 		return site_copy(known, SITE_ROOT);
 
 	const struct symbol *symbol =
@@ -174,8 +150,8 @@ static struct unwind_site *site_in_binary(struct unwind_cache *cache,
 	known->call = call_before(obj, addr + 1);
 	if (!find_signal_row(cpu, obj, addr + 1, &row) &&
 	    !find_signal_row(cpu, obj, addr, &row) &&
-	    !find_row(cache, known->binary, addr, &row))
-		return site_without_cfi(cache, known);
+	    !find_row(known->binary, addr, &row))
+		return site_without_cfi(known);
 	known->function_offset = addr - row.start;
 	known->function_size = row.end - row.start;
 	known->rules = shared_rules(cache, &row.rules);

@@ -1,6 +1,7 @@
 #include "symbolize/unwind/unwind.h"
 
 #include "base/limits.h"
+#include "symbolize/state.h"
 #include "symbolize/unwind/guess.h"
 
 static const struct processor *const processors[] = {
@@ -22,9 +23,11 @@ static enum unwind step(const struct unwind_walk *walk,
 	return end == UNWIND_WHOLE && frame->is_guessed ? UNWIND_GUESSED : end;
 }
 
-enum unwind unwind_stack(void *cache, const struct unwind_request *request,
+enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 			 u64_vec *run_addrs_out)
 {
+	struct unwind_cache *cache =
+		((struct symbolizer *)symbolizer)->unwind_cache;
 	const struct processor *cpu = processors[request->machine];
 
 	run_addrs_out->len = 0;
@@ -63,4 +66,35 @@ enum unwind unwind_stack(void *cache, const struct unwind_request *request,
 		vec_push(run_addrs_out, frame.run_addr);
 	}
 	return UNWIND_CUT_DEPTH_LIMIT;
+}
+
+bool unwind_is_leaf_call(void *symbolizer, const struct unwind_request *request)
+{
+	struct symbolizer *sym = symbolizer;
+	const struct processor *cpu = &processor_aarch64;
+	const uint64_t call_addr =
+		(request->registers[AARCH64_LR] & cpu->address_mask) - 1;
+	const struct mapping *in_leaf =
+		address_space_find(request->space, request->pc);
+	const struct mapping *in_caller =
+		address_space_find(request->space, call_addr);
+
+	sym->saw_link_register = true;
+	if (!in_leaf || !in_caller)
+		return false;
+
+	struct unwind_site *leaf =
+		site_at(sym->unwind_cache, cpu, in_leaf, request->pc);
+	const struct call call =
+		site_at(sym->unwind_cache, cpu, in_caller, call_addr)->call;
+
+	if (call.kind == CALL_NONE || !leaf->function_size)
+		return false;
+	if (leaf->kind == SITE_CALLED &&
+	    leaf->rules->return_address.kind == RULE_REGISTER)
+		return true;
+	// Once the function has made a call, the register points back into it.
+	return call_addr - (request->pc - leaf->function_offset) >=
+		       leaf->function_size &&
+	       !site_shape(leaf, cpu)->has_fp;
 }

@@ -9,6 +9,8 @@ struct unwind_cache;
 struct unwind_cache *unwind_cache_new(struct symbolizer *sym);
 void unwind_cache_free(struct unwind_cache *cache);
 
-// The function of a `struct unwinder`, whose context is the cache.
-enum unwind unwind_stack(void *cache, const struct unwind_request *request,
+// The functions of a `struct unwinder`.
+enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 			 u64_vec *run_addrs_out);
+bool unwind_is_leaf_call(void *symbolizer,
+			 const struct unwind_request *request);

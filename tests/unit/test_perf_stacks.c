@@ -275,7 +275,8 @@ static void assert_unwound(bool wants_stacks, int expected_calls,
 		profile_new((struct detail){ .stacks = wants_stacks });
 	AUTO(source_free)
 	struct source *src = source_from_memory("input", perf_as_file(&data));
-	const struct unwinder unwinder = { unwind_once, &calls };
+	const struct unwinder unwinder = { .unwind = unwind_once,
+					   .context = &calls };
 
 	assert_ok(read_source(
 		&(struct reading){ .prof = prof, .unwinder = &unwinder }, src));

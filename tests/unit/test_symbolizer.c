@@ -303,9 +303,9 @@ TEST(last_code_made_at_an_address_names_it)
 	const uint32_t jit =
 		add_module(&f, path, (struct module){ .kind = MODULE_JIT });
 
-	assert_string_equal(name_at(&f, jit, 0x1000), "JS:old a.js:1");
-	assert_string_equal(name_at(&f, jit, 0x104f), "JS:*new @b");
-	assert_string_equal(name_at(&f, jit, 0x1050), "JS:old a.js:1");
+	assert_string_equal(name_at(&f, jit, 0x1000), "old a.js:1");
+	assert_string_equal(name_at(&f, jit, 0x104f), "new @b");
+	assert_string_equal(name_at(&f, jit, 0x1050), "old a.js:1");
 	assert_string_equal(name_at(&f, jit, 0x1100), "jit-code");
 	assert_string_equal(name_at(&f, jit, 0x2000), "jit-code");
 }
