@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
+
 bool mapped_has_no_file(struct span path)
 {
 	static const char *const prefixes[] = {
@@ -13,7 +15,8 @@ bool mapped_has_no_file(struct span path)
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
 		if (span_starts(path, prefixes[i]))
 			return true;
-	return !path.len;
+	return !path.len ||
+	       span_find(path, "/libhugetlbfs.tmp.") != SPAN_NOT_FOUND;
 }
 
 bool mapped_is_vdso(struct span path)
@@ -33,4 +36,67 @@ struct span mapped_file(struct span path)
 char *mapped_perf_map(int32_t pid)
 {
 	return xasprintf("/tmp/perf-%" PRId32 ".map", pid);
+}
+
+bool mapped_is_library(const char *path)
+{
+	const struct span name = span_of(path_base(path));
+
+	return span_ends(name, ".so") ||
+	       span_find(name, ".so.") != SPAN_NOT_FOUND;
+}
+
+static bool is_anonymous(const struct profile *prof,
+			 const struct mapping *mapping)
+{
+	return mapping && prof->modules.at[mapping->module].kind == MODULE_JIT;
+}
+
+// Unmapping is not recorded, and a library's place may go to a JIT. But a
+// program is never unloaded.
+static bool is_program(const struct profile *prof,
+		       const struct mapping *mapping)
+{
+	const struct module *module =
+		&prof->modules.at[mapping ? mapping->module : 0];
+
+	return module->kind == MODULE_FILE &&
+	       !mapped_is_library(profile_text(prof, module->path));
+}
+
+static bool is_huge(const struct mapping *mapping)
+{
+	return !((mapping->start | mapping->end) % (2 * MIB));
+}
+
+void mapped_add(const struct profile *prof, struct address_space *space,
+		const struct mapping *mapping)
+{
+	const struct mapping *before =
+		address_space_find(space, mapping->start - 1);
+	struct mapping kept = { 0 };
+
+	if (is_anonymous(prof, mapping)) {
+		// The copy may be rounded outward, or be a part.
+		const struct mapping *under = address_space_find(
+			space,
+			mapping->start + (mapping->end - mapping->start) / 2);
+
+		if (!is_program(prof, under))
+			under = address_space_find(space, mapping->start);
+		if (is_program(prof, under))
+			kept = *under;
+	} else if (is_anonymous(prof, before) && is_huge(before) &&
+		   before->end == mapping->start &&
+		   mapping->module_addr >= before->end - before->start &&
+		   is_program(prof, mapping)) {
+		// In the maps of a process that was already running, the copy
+		// lies where the file's earlier part would.
+		kept = *mapping;
+		kept.start = before->start;
+		kept.module_addr -= before->end - before->start;
+	}
+	address_space_map(space, mapping);
+	if (kept.module)
+		address_space_map(space, &kept);
 }

@@ -1,8 +1,8 @@
 // What the kernel's name for a mapping says, in /proc and in perf records.
 #pragma once
 
-#include "base/span.h"
-#include "base/vec.h"
+#include "model/address_space.h"
+#include "model/profile.h"
 
 // A mapped file that a recorder holds open, since its path may lead elsewhere:
 // in another mount namespace, or once it is replaced.
@@ -21,3 +21,10 @@ bool mapped_is_vdso(struct span path);
 struct span mapped_file(struct span path);
 // Where a process names the code that it generates, for the caller to free.
 char *mapped_perf_map(int32_t pid);
+// Whether a file is named as a shared library is.
+bool mapped_is_library(const char *path);
+
+// As address_space_map, but a program's code stays the program's where a loader
+// has copied it to anonymous memory at the same address, to get huge pages.
+void mapped_add(const struct profile *prof, struct address_space *space,
+		const struct mapping *mapping);

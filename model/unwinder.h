@@ -21,6 +21,9 @@ enum {
 	UNWIND_REGISTERS = 32,
 };
 
+// The bits of a return address that are not its signature.
+#define AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
 // Reads a stack past the end of its copy, from a program that is still alive.
 struct stack_reader {
 	// Empty if that many bytes cannot be read. They are good until the next

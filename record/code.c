@@ -124,7 +124,7 @@ void live_code_map(struct live_code *code, struct address_space *space,
 					  .low = (uint64_t)id.pid });
 		mapping.module_addr = map->start;
 	}
-	address_space_map(space, &mapping);
+	mapped_add(prof, space, &mapping);
 }
 
 void live_code_read_maps(struct live_code *code, struct address_space *space,

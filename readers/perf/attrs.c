@@ -48,7 +48,8 @@ void attrs_add(struct attrs *attrs, struct cursor in)
 {
 	enum {
 		FLAGS_TO_BRANCH_TYPE = 24,
-		REGISTERS_TO_MAX_STACK = 20
+		CLOCK_TO_MAX_STACK = 12,
+		LINUX_CLOCK_MONOTONIC = 1
 	};
 	struct attr attr = { .type = cursor_u32(&in) };
 
@@ -61,7 +62,12 @@ void attrs_add(struct attrs *attrs, struct cursor in)
 	cursor_skip(&in, FLAGS_TO_BRANCH_TYPE);
 	attr.branch_sample_type = cursor_u64(&in);
 	attr.user_registers = cursor_u64(&in);
-	cursor_skip(&in, REGISTERS_TO_MAX_STACK);
+	// The size of the stack's copy.
+	cursor_skip(&in, sizeof(uint32_t));
+	attrs->has_monotonic_times |=
+		cursor_u32(&in) == LINUX_CLOCK_MONOTONIC &&
+		attr.flags & ATTR_USE_CLOCKID;
+	cursor_skip(&in, CLOCK_TO_MAX_STACK);
 	attr.max_stack = cursor_u16(&in);
 	if (!attr.max_stack)
 		attr.max_stack = DEFAULT_MAX_STACK;

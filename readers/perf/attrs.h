@@ -54,7 +54,7 @@ struct attrs {
 	size_t settled;
 	// That of the clock with ROLE_RUNNING; zero without one.
 	uint64_t clock_period_ns;
-	bool has_clock, has_off_cpu, has_switch_records;
+	bool has_clock, has_monotonic_times, has_off_cpu, has_switch_records;
 };
 
 #define ATTR_NONE TABLE_NONE

@@ -81,6 +81,16 @@ static void read_version(struct header *header, struct cursor *in)
 	header->version = strings_intern(&header->strings, read_string(in));
 }
 
+static void read_host(struct header *header, struct cursor *in)
+{
+	header->host = strings_intern(&header->strings, read_string(in));
+}
+
+static void read_os_release(struct header *header, struct cursor *in)
+{
+	header->os_release = strings_intern(&header->strings, read_string(in));
+}
+
 static void read_arch(struct header *header, struct cursor *in)
 {
 	header->arch = strings_intern(&header->strings, read_string(in));
@@ -150,6 +160,8 @@ static void read_simpleperf_meta(struct header *header, struct cursor *in)
 static void (*const feature_readers[FEATURE_COUNT])(struct header *,
 						    struct cursor *) = {
 	[FEATURE_BUILD_ID] = read_build_ids,
+	[FEATURE_HOSTNAME] = read_host,
+	[FEATURE_OS_RELEASE] = read_os_release,
 	[FEATURE_VERSION] = read_version,
 	[FEATURE_ARCH] = read_arch,
 	[FEATURE_CPUS] = read_cpus,

@@ -20,7 +20,7 @@ struct header {
 
 	// Owns the strings below. Build ids are in hex.
 	struct strings strings;
-	str_id version, arch, kernel_build_id;
+	str_id version, host, os_release, arch, kernel_build_id;
 	TABLE(struct path_build_id) build_ids;
 	// For the audit: what was cut or damaged.
 	struct facts facts;

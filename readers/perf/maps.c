@@ -14,6 +14,7 @@ void maps_clear(struct maps *maps)
 {
 	address_space_clear(&maps->kernel_extras);
 	table_clear(&maps->unproved);
+	jit_reuse_clear(&maps->reuse);
 }
 
 static str_id listed_build_id(struct maps *maps, const struct module *module)
@@ -67,7 +68,7 @@ void maps_finish(struct maps *maps)
 
 static void note_kernel_change(struct maps *maps)
 {
-	maps->kernel_version = ++maps->tasks->last_version;
+	maps->shared_version = ++maps->tasks->last_version;
 }
 
 // The file offset is where the symbol that ends the name was, or zero if
@@ -145,6 +146,9 @@ static void adopt_jitdump(struct maps *maps, struct process *process,
 	vec_each (mapping, &space->mappings)
 		if (prof->modules.at[mapping->module].kind == MODULE_JIT)
 			mapping->module = module;
+	// perf's usual clock is not the one that JITs read.
+	if (maps->unwinder && maps->header->attrs.has_monotonic_times)
+		jit_reuse_add(&maps->reuse, maps->unwinder, module);
 }
 
 static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
@@ -177,7 +181,8 @@ static void map_in_process(struct maps *maps, const struct mmap_record *map)
 	// Old kernels give the vdso's address as its offset.
 	if (mapped_is_vdso(map->path))
 		mapping.module_addr = 0;
-	address_space_map(tasks_edit_maps(maps->tasks, process), &mapping);
+	mapped_add(maps->tasks->prof, tasks_edit_maps(maps->tasks, process),
+		   &mapping);
 }
 
 // What MMAP2 adds: a build id or an inode, then the protection and flags.
@@ -301,6 +306,10 @@ void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
 		mapping = find_in_kernel(maps, run_addr);
 	else if (mode <= MODE_USER)
 		mapping = find_in_process(space, run_addr);
+	if (mapping && maps->reuse.timelines.len)
+		mapping =
+			jit_reuse_find(&maps->reuse, mapping->module, run_addr)
+				?: mapping;
 	if (!mapping) {
 		const struct module nowhere = { .kind = MODULE_UNMAPPED };
 

@@ -3,12 +3,15 @@
 
 #include "readers/perf/header.h"
 #include "readers/perf/item.h"
+#include "readers/perf/reuse.h"
 #include "readers/perf/tasks.h"
 
-// Set the first four members; the rest start as zeros.
+// Set the first five members; the rest start as zeros.
 struct maps {
 	struct tasks *tasks;
 	struct header *header;
+	// May be null.
+	const struct unwinder *unwinder;
 	// What each module is told about the file; see struct module.
 	uint64_t recorded_ns;
 	str_id beside;
@@ -16,10 +19,12 @@ struct maps {
 	// The kernel's own text, and the modules and programs loaded into it.
 	struct mapping kernel_text;
 	struct address_space kernel_extras;
-	// No space with an older version has seen the kernel as it is now.
-	uint64_t kernel_version;
+	// No space with an older version has seen the kernel, and the JITs'
+	// code, as they are now.
+	uint64_t shared_version;
 	// The modules that were made with no build id.
 	TABLE(uint32_t) unproved;
+	struct jit_reuse reuse;
 };
 
 void maps_clear(struct maps *maps);
@@ -30,10 +35,18 @@ void maps_read_ksymbol(struct maps *maps, struct cursor *in);
 // Gives modules the build ids that a pipe sent after their maps.
 void maps_finish(struct maps *maps);
 
+// Brings the JITs' code up to the time of a sample.
+static inline void maps_advance(struct maps *maps, uint64_t time_ns)
+{
+	if (time_ns >= maps->reuse.next_ns &&
+	    jit_reuse_advance(&maps->reuse, time_ns))
+		maps->shared_version = ++maps->tasks->last_version;
+}
+
 // Differs whenever maps_add_leaf might answer differently.
 static inline uint64_t maps_version(struct maps *maps, struct space *space)
 {
-	if (space->version < maps->kernel_version)
+	if (space->version < maps->shared_version)
 		space->version = ++maps->tasks->last_version;
 	return space->version;
 }

@@ -1,5 +1,7 @@
 #include "readers/perf/perf.h"
 
+#include <sys/utsname.h>
+
 #include "base/file.h"
 #include "readers/perf/feed.h"
 
@@ -34,6 +36,26 @@ static str_id describe(struct profile *prof, const struct header *header)
 	return profile_string(prof, text);
 }
 
+static bool differs(const struct header *header, str_id said, const char *own)
+{
+	return said && !span_is(strings_get(&header->strings, said), own);
+}
+
+// Under one host name, another kernel may be an update or another machine.
+static void compare_machines(const struct header *header, struct facts *facts)
+{
+	struct utsname own;
+
+	if (uname(&own))
+		return;
+	if (differs(header, header->host, own.nodename) ||
+	    differs(header, header->arch, own.machine))
+		fact_set(facts, FACT_OTHER_MACHINE, 1);
+	else if (header->host && header->os_release &&
+		 !differs(header, header->os_release, own.release))
+		fact_set(facts, FACT_OTHER_MACHINE, 0);
+}
+
 static struct error *read_perf(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
@@ -50,12 +72,15 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 	AUTO(replay_free)
 	struct replay *replay = replay_new(reading, &header, origin);
 
+	// The unwinder may ask before the end, though a pipe has not said yet.
+	compare_machines(&header, profile_facts(prof, origin.run));
 	TRY(feed_replay(replay, reading, &header, src));
 	if (!header.attrs.list.len)
 		return error_new("the recording names no event: perf failed, "
 				 "or was stopped before it began");
 	prof->runs.at[origin.run].about = describe(prof, &header);
 	*profile_facts(prof, origin.run) = header.facts;
+	compare_machines(&header, profile_facts(prof, origin.run));
 	return replay_finish(replay);
 }
 

@@ -26,7 +26,8 @@ static enum family family_of(const struct header *header, uint64_t mask)
 		return FAMILY_OTHER;
 	if (!arch.len && mask == X86_64_MASK)
 		return FAMILY_X86;
-	if (!arch.len && (mask & (BIT(46) - 1)) == AARCH64_MASK)
+	if (!arch.len &&
+	    ((mask & (BIT(46) - 1)) == AARCH64_MASK || mask == BIT(AARCH64_LR)))
 		return FAMILY_ARM;
 	if (span_starts(arch, "x86") || span_ends(arch, "86"))
 		return FAMILY_X86;
@@ -83,4 +84,23 @@ bool registers_read(const struct header *header, const struct sample *sample,
 	}
 	return request_out->machine == MACHINE_OTHER ||
 	       request_out->known >> (is_x86 ? X86_64_SP : AARCH64_SP) & 1;
+}
+
+bool registers_read_link(const struct header *header,
+			 const struct sample *sample,
+			 struct unwind_request *request_out)
+{
+	const uint64_t mask =
+		header->attrs.list.at[sample->attr].user_registers;
+
+	if (sample->abi != ABI_64_BIT || !(mask & BIT(AARCH64_LR)) ||
+	    family_of(header, mask) != FAMILY_ARM ||
+	    word_bytes(mask) != sample->register_count * sizeof(uint64_t))
+		return false;
+	*request_out =
+		(struct unwind_request){ .machine = MACHINE_AARCH64,
+					 .known = UINT32_C(1) << AARCH64_LR };
+	request_out->registers[AARCH64_LR] = sample_registers(
+		sample)[__builtin_popcountll(mask & (BIT(AARCH64_LR) - 1))];
+	return true;
 }

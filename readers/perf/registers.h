@@ -9,3 +9,8 @@
 // pointer is not among them. MACHINE_OTHER comes with the pc alone.
 bool registers_read(const struct header *header, const struct sample *sample,
 		    struct unwind_request *request_out);
+// The same for the link register alone, which `perf record -g` saves on
+// aarch64.
+bool registers_read_link(const struct header *header,
+			 const struct sample *sample,
+			 struct unwind_request *request_out);

@@ -16,9 +16,10 @@ struct replay *replay_new(struct reading *reading, struct header *header,
 	replay->run = origin.run;
 	replay->maps = (struct maps){ .tasks = &replay->tasks,
 				      .header = header,
+				      .unwinder = reading->unwinder,
 				      .recorded_ns = origin.recorded_ns,
 				      .beside = origin.beside };
-	stacks_init(&replay->stacks, &replay->maps, reading->unwinder);
+	stacks_init(&replay->stacks, &replay->maps);
 	replay->elapsed =
 		(struct elapsed){ .tasks = &replay->tasks,
 				  .sums = &replay->sums,
@@ -224,6 +225,7 @@ static void keep_time(struct replay *replay, const struct item *item)
 		return;
 	replay->start_ns = replay->start_ns ?: item->time_ns;
 	replay->now_ns = MAX(replay->now_ns, item->time_ns);
+	maps_advance(&replay->maps, item->time_ns);
 }
 
 // Each item passes three stages, some items apart, so that what a stage reads

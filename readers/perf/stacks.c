@@ -4,12 +4,10 @@
 
 #define USUAL_FRAMES_BYTES ((size_t)1024)
 
-void stacks_init(struct stacks *stacks, struct maps *maps,
-		 const struct unwinder *unwinder)
+void stacks_init(struct stacks *stacks, struct maps *maps)
 {
 	*stacks = (struct stacks){
 		.maps = maps,
-		.unwinder = unwinder,
 	};
 	if (maps->tasks->prof->detail.stacks)
 		stacks->chains = chains_new(maps);
@@ -96,7 +94,7 @@ static enum unwind unwind(struct stacks *stacks, struct space *space,
 	stacks->unwound.len = 0;
 	if (!registers_read(header, sample, &request))
 		return UNWIND_CUT_REGISTER;
-	if (!stacks->unwinder || !wants_stacks(stacks) ||
+	if (!stacks->maps->unwinder || !wants_stacks(stacks) ||
 	    request.machine == MACHINE_OTHER) {
 		vec_push(&stacks->unwound, request.pc);
 		return UNWIND_CUT;
@@ -105,8 +103,8 @@ static enum unwind unwind(struct stacks *stacks, struct space *space,
 	request.space = &space->maps;
 	prefetch_bytes(request.stack.at,
 		       MIN(request.stack.len, USUAL_FRAMES_BYTES));
-	return stacks->unwinder->unwind(stacks->unwinder->context, &request,
-					&stacks->unwound);
+	return stacks->maps->unwinder->unwind(stacks->maps->unwinder->context,
+					      &request, &stacks->unwound);
 }
 
 static struct chain unwound_chain(const struct stacks *stacks,
@@ -121,6 +119,57 @@ static uint32_t intern_chain(struct stacks *stacks, struct space *space,
 {
 	return chains_intern(stacks->chains, space, &chain,
 			     chains_digest(stacks->chains, &chain), root);
+}
+
+// Where the function at `pc` has no frame, its caller is only in aarch64's link
+// register. This puts it in the chain, before that many words from the end.
+static bool restore_caller(struct stacks *stacks, struct space *space,
+			   const struct sample *sample, uint64_t pc,
+			   size_t outer, struct chain *chain)
+{
+	const struct unwinder *unwinder = stacks->maps->unwinder;
+	const size_t place = chain->len - outer;
+	struct unwind_request request;
+
+	if (!unwinder ||
+	    !registers_read_link(stacks->maps->header, sample, &request))
+		return false;
+	request.pc = pc;
+	request.space = &space->maps;
+
+	const uint64_t link =
+		request.registers[AARCH64_LR] & AARCH64_ADDRESS_MASK;
+
+	if (!unwinder->is_leaf_call(unwinder->context, &request) ||
+	    (outer && chain->words[place] == link))
+		return false;
+	stacks->unwound.len = 0;
+	for (size_t i = 0; i <= chain->len; i++)
+		vec_push(&stacks->unwound,
+			 i == place ? link : chain->words[i - (i > place)]);
+	chain->words = stacks->unwound.at;
+	chain->len++;
+	return true;
+}
+
+static uint32_t intern_callers(struct stacks *stacks, struct space *space,
+			       const struct sample *sample,
+			       const struct callers *callers)
+{
+	struct chain chain = callers->chain;
+
+	if (sample->register_count && sample->chain_len) {
+		const bool is_user = item_mode(&sample->item) == MODE_USER;
+		const struct chain user = user_part(chain);
+
+		if (is_user ? restore_caller(stacks, space, sample, sample->ip,
+					     chain.len, &chain)
+			    : user.len && restore_caller(stacks, space, sample,
+							 user.words[0],
+							 user.len - 1, &chain))
+			return intern_chain(stacks, space, chain, 0);
+	}
+	return chains_intern(stacks->chains, space, &chain, callers->digest, 0);
 }
 
 static enum unwind judge_depth(const struct stacks *stacks,
@@ -168,8 +217,7 @@ void stacks_of_sample(struct stacks *stacks, struct space *space,
 			       trace_out);
 	} else if (wants_stacks(stacks)) {
 		trace_out->callers =
-			chains_intern(stacks->chains, space, &callers->chain,
-				      callers->digest, 0);
+			intern_callers(stacks, space, sample, callers);
 		trace_out->unwind = judge_depth(stacks, sample);
 	}
 	if (attr_of(stacks, sample)->sample_type & SAMPLE_IP)
@@ -197,8 +245,12 @@ void stacks_of_user(struct stacks *stacks, struct space *space,
 	if (!chain.len || !chain.words[0])
 		return;
 	if (wants_stacks(stacks)) {
-		trace_out->callers =
-			intern_chain(stacks, space, chain_after(chain, 1), 0);
+		struct chain outer = chain_after(chain, 1);
+
+		if (!chain.is_exact)
+			restore_caller(stacks, space, sample, chain.words[0],
+				       outer.len, &outer);
+		trace_out->callers = intern_chain(stacks, space, outer, 0);
 		trace_out->unwind = how;
 	}
 	maps_add_leaf(stacks->maps, space, MODE_USER, chain.words[0],

@@ -7,8 +7,6 @@
 
 struct stacks {
 	struct maps *maps;
-	// May be null.
-	const struct unwinder *unwinder;
 	// Null unless the profile wants stacks.
 	struct chains *chains;
 	u64_vec unwound;
@@ -20,9 +18,8 @@ struct callers {
 	struct digest digest;
 };
 
-// The maps and the unwinder are borrowed.
-void stacks_init(struct stacks *stacks, struct maps *maps,
-		 const struct unwinder *unwinder);
+// The maps are borrowed.
+void stacks_init(struct stacks *stacks, struct maps *maps);
 void stacks_clear(struct stacks *stacks);
 
 // Needed only if the profile wants stacks. It is best called some samples

@@ -285,7 +285,7 @@ void judge_stacks(struct symbolizer *sym)
 
 		if (context.unwind != UNWIND_UNJUDGED)
 			continue;
-		context.unwind = prof->detail.stacks
+		context.unwind = finder.stacks
 					 ? judge_stack(&finder, row->stack,
 						       context.event)
 					 : UNWIND_NONE;
