@@ -205,6 +205,14 @@ static bool starts_program(const struct callgraph *graph,
 	return found;
 }
 
+static bool is_uncalled(const struct callgraph *graph,
+			const struct graph_shape *shape,
+			const struct call_unit *units, uint32_t node)
+{
+	return units[shape->component[node]].calls_in <= 0 &&
+	       !starts_program(graph, shape, node);
+}
+
 static void sum_uncalled(struct callgraph *graph,
 			 const struct graph_shape *shape,
 			 const struct call_unit *units)
@@ -218,14 +226,66 @@ static void sum_uncalled(struct callgraph *graph,
 	for (uint32_t i = 0; has_main && i < tally->entries.len; i++) {
 		const uint64_t weight = tally->entries.at[i].total.weight;
 
-		if (units[shape->component[i]].calls_in > 0 ||
-		    starts_program(graph, shape, i))
+		if (!is_uncalled(graph, shape, units, i))
 			continue;
 		tally->uncalled_weight += weight;
 		if (weight > most) {
 			most = weight;
 			tally->most_uncalled = i;
 		}
+	}
+}
+
+struct weight_bounds {
+	uint64_t sure, possible;
+};
+
+// A callee's time is surely a caller's only if no other called it, and may all
+// be any one caller's. What no counted call reaches may be anyone's.
+static void bound_estimates(struct callgraph *graph,
+			    const struct graph_shape *shape,
+			    const struct call_unit *units,
+			    uint64_t unknown_callers)
+{
+	struct tally *tally = graph->tally;
+	const uint32_t *component = shape->component;
+	AUTO_FREE struct weight_bounds *of_unit =
+		xcalloc(shape->callees_first.len, sizeof(*of_unit));
+
+	vec_each (node, &shape->callees_first) {
+		struct weight_bounds sum = {
+			tally->entries.at[*node].sure_weight,
+			tally->entries.at[*node].possible_weight
+		};
+		struct weight_bounds *own = &of_unit[component[*node]];
+
+		for (uint32_t i = shape->first[*node];
+		     i < shape->first[*node + 1]; i++) {
+			const struct call_arc *arc =
+				&graph->arcs.at[shape->arcs[i]];
+			const uint32_t callee = component[arc->callee];
+
+			if (callee == component[*node] || !arc->cost.calls)
+				continue;
+			if ((double)arc->cost.calls >= units[callee].calls_in)
+				sum.sure += of_unit[callee].sure;
+			sum.possible = add_saturating(sum.possible,
+						      of_unit[callee].possible);
+		}
+		tally->entries.at[*node].sure_total = sum.sure;
+		own->sure += sum.sure;
+		own->possible = add_saturating(own->possible, sum.possible);
+	}
+	for (uint32_t i = 0; i < tally->entries.len; i++) {
+		struct tally_entry *entry = &tally->entries.at[i];
+		const uint64_t own = is_uncalled(graph, shape, units, i)
+					     ? entry->total.weight
+					     : 0;
+
+		entry->possible_total = add_saturating(
+			of_unit[component[i]].possible,
+			unknown_callers + tally->uncalled_weight -
+				MIN(own, tally->uncalled_weight));
 	}
 }
 
@@ -263,6 +323,9 @@ static void propagate(struct callgraph *graph, const struct graph_shape *shape)
 			charge_arc(arc, &units[component[arc->callee]],
 				   &from_outside);
 	sum_uncalled(graph, shape, units);
+	if (graph->tally->request.total_bounds)
+		bound_estimates(graph, shape, units,
+				round_to_u64(from_outside.weight));
 	graph->tally->totals = TOTALS_ESTIMATED;
 }
 

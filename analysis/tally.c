@@ -190,10 +190,46 @@ static void prefetch_leaf(const struct profile *prof, const struct row *row)
 	__builtin_prefetch(stack_frame(prof, row[8].stack));
 }
 
+// Whether a sample's own function could be any. One that waits is in a system
+// call, and so in no function's own time.
+static bool is_unplaced(const struct profile *prof, const struct row *row)
+{
+	const enum reason reason = stack_frame(prof, row->stack)->reason;
+
+	return (reason == REASON_NO_STACK || reason == REASON_NO_MAPPING) &&
+	       row_context(prof, row)->state != STATE_BLOCKED;
+}
+
+static bool is_ambiguous(const struct tally *tally, uint32_t frame)
+{
+	return tally->prof->frames.at[frame].other_names &&
+	       tally->request.by.keys & FRAME_KEYS & ~KEY_BIT(KEY_MODULE);
+}
+
+// Each entry could have the doubtful weight of its class of contexts.
+static uint64_t doubt_of_class(const struct tally *tally,
+			       const u64_vec *doubtful,
+			       const struct tally_entry *entry)
+{
+	const uint32_t class = tally->index->class_of_context[entry->context];
+
+	return class < doubtful->len ? doubtful->at[class] : 0;
+}
+
+static void add_doubtful(struct tally *tally, u64_vec *doubtful,
+			 const struct row *row)
+{
+	const uint32_t class = context_class_of(tally, row->context);
+
+	vec_extend(doubtful, (size_t) class + 1);
+	doubtful->at[class] += row->cost.weight;
+}
+
 static void sum_rows(struct tally *tally)
 {
 	const struct profile *prof = tally->prof;
 	SCOPED(sharing_clear) struct sharing sharing = { 0 };
+	AUTO_VEC u64_vec unplaced = { 0 };
 
 	vec_each (row, &prof->rows) {
 		prefetch_leaf(prof, row);
@@ -204,15 +240,22 @@ static void sum_rows(struct tally *tally)
 		const struct location *leaf = stack_location(prof, row->stack);
 		const uint32_t entry =
 			tally_entry_of(tally, leaf->frame, row->context);
+		struct tally_entry *sum = &tally->entries.at[entry];
 
-		cost_add(&tally->entries.at[entry].self, &row->cost);
-		if (leaf->kind == LOCATION_SHARED)
+		cost_add(&sum->self, &row->cost);
+		if (!is_ambiguous(tally, leaf->frame))
+			sum->sure_weight += row->cost.weight;
+		if (is_unplaced(prof, row))
+			add_doubtful(tally, &unplaced, row);
+		else
+			sum->possible_weight += row->cost.weight;
+		if (leaf->kind == LOCATION_SHARED &&
+		    !is_ambiguous(tally, leaf->frame))
 			sharing_add(&sharing, leaf, row, entry);
 	}
-	vec_each (entry, &tally->entries) {
-		entry->sure_weight = entry->self.weight;
-		entry->possible_weight = entry->self.weight;
-	}
+	vec_each (entry, &tally->entries)
+		entry->possible_weight +=
+			doubt_of_class(tally, &unplaced, entry);
 	vec_each (share, &sharing.shares) {
 		const struct shared_bin *bin = &sharing.bins.at[share->bin];
 		struct tally_entry *entry = &tally->entries.at[share->entry];
@@ -257,20 +300,69 @@ static void add_to_total(void *context, uint32_t entry, uint32_t caller,
 	cost_add(&walk->tally->entries.at[entry].total, total);
 }
 
+// Until sum_totals ends, `possible_total` holds the doubtful weight that is
+// already in the total.
+static void add_to_doubted(void *context, uint32_t entry, uint32_t caller,
+			   const struct cost *total)
+{
+	const struct total_walk *walk = context;
+
+	(void)caller;
+	walk->tally->entries.at[entry].possible_total += total->weight;
+}
+
+static bool may_lack_callers(const struct profile *prof, const struct row *row)
+{
+	return row_context(prof, row)->unwind >= UNWIND_GUESSED ||
+	       stack_frame(prof, row->stack)->reason == REASON_NO_STACK ||
+	       is_unplaced(prof, row);
+}
+
 struct classed_row {
 	uint64_t context_class;
 	const struct row *row;
 };
 
+typedef VEC(struct classed_row) classed_row_vec;
+
 // The stacks of each class of contexts are a tree of their own.
+static void walk_classes(struct total_walk *walk, struct stack_tree *tree,
+			 const classed_row_vec *rows,
+			 const struct stack_visitor *visitor)
+{
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct row *row = rows->at[i].row;
+
+		stack_tree_add(tree, row->stack, &row->cost);
+		if (i + 1 == rows->len || rows->at[i + 1].context_class !=
+						  rows->at[i].context_class) {
+			walk->context = row->context;
+			stack_tree_walk(tree, visitor);
+		}
+	}
+}
+
+static void bound_total(const struct tally *tally, struct tally_entry *entry,
+			uint64_t doubtful)
+{
+	const uint64_t unsure = entry->self.weight - entry->sure_weight;
+
+	entry->possible_total =
+		MAX(entry->total.weight + doubtful - entry->possible_total,
+		    entry->possible_weight);
+	entry->sure_total = is_ambiguous(tally, entry->frame)
+				    ? entry->sure_weight
+				    : entry->total.weight - unsure;
+}
+
 static void sum_totals(struct tally *tally)
 {
 	AUTO(stack_tree_free)
 	struct stack_tree *tree = stack_tree_new(tally->prof);
-	AUTO_VEC VEC(struct classed_row) rows = { 0 };
+	AUTO_VEC classed_row_vec rows = { 0 };
+	AUTO_VEC classed_row_vec doubted = { 0 };
+	AUTO_VEC u64_vec doubtful = { 0 };
 	struct total_walk walk = { .tally = tally };
-	const struct stack_visitor visitor = { identify_entry, add_to_total,
-					       &walk };
 
 	vec_each (row, &tally->prof->rows)
 		if (tally_takes(tally, row) &&
@@ -281,17 +373,24 @@ static void sum_totals(struct tally *tally)
 					 row });
 	if (tally->index->context_classes.len > 1)
 		vec_sort_by(&rows, context_class);
-	for (size_t i = 0; i < rows.len; i++) {
-		const struct row *row = rows.at[i].row;
-
-		stack_tree_add(tree, row->stack, &row->cost);
-		if (i + 1 == rows.len ||
-		    rows.at[i + 1].context_class != rows.at[i].context_class) {
-			walk.context = row->context;
-			stack_tree_walk(tree, &visitor);
+	walk_classes(
+		&walk, tree, &rows,
+		&(struct stack_visitor){ identify_entry, add_to_total, &walk });
+	tally->totals = TOTALS_MEASURED;
+	if (!tally->request.total_bounds)
+		return;
+	vec_each (classed, &rows) {
+		if (may_lack_callers(tally->prof, classed->row)) {
+			vec_push(&doubted, *classed);
+			add_doubtful(tally, &doubtful, classed->row);
 		}
 	}
-	tally->totals = TOTALS_MEASURED;
+	walk_classes(&walk, tree, &doubted,
+		     &(struct stack_visitor){ identify_entry, add_to_doubted,
+					      &walk });
+	vec_each (entry, &tally->entries)
+		bound_total(tally, entry,
+			    doubt_of_class(tally, &doubtful, entry));
 }
 
 static bool has_stacks(const struct tally *tally)
@@ -332,23 +431,4 @@ double tally_share(const struct tally *tally, const struct tally_entry *entry,
 		tally->events[tally_event(tally, entry)].total.weight;
 
 	return whole ? (double)weight / (double)whole : 0;
-}
-
-bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
-		    struct interval *interval_out)
-{
-	const uint32_t event = tally_event(tally, entry);
-	const double samples = tally->effective_samples[event];
-
-	if (tally->events[event].uncounted || samples <= 0)
-		return false;
-	*interval_out = share_interval(
-		tally_share(tally, entry, entry->sure_weight), samples);
-	if (entry->possible_weight != entry->sure_weight)
-		interval_out->high =
-			share_interval(tally_share(tally, entry,
-						   entry->possible_weight),
-				       samples)
-				.high;
-	return true;
 }

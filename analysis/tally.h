@@ -12,6 +12,8 @@ struct tally_request {
 	// Also sum with callees, where there are stacks. For estimates from
 	// arcs, see callgraph_estimate_totals.
 	bool totals;
+	// And find their bounds, for tally_total_interval.
+	bool total_bounds;
 	// Count inlined code for the function that it was inlined into.
 	bool outermost;
 };
@@ -23,9 +25,11 @@ struct tally_entry {
 	// printing would otherwise wait on memory for.
 	const char *function, *module;
 	struct cost self, total;
-	// The self weight without the bins that it shares with other entries,
-	// and with the whole of them.
+	// The self weight that is the entry's beyond doubt, and the most that
+	// could be, with all that is shared, ambiguous or unplaced.
 	uint64_t sure_weight, possible_weight;
+	// The same for the total, with every stack that may lack it.
+	uint64_t sure_total, possible_total;
 };
 
 enum totals {
@@ -44,6 +48,9 @@ struct tally {
 	struct event_summary *events;
 	double *effective_samples;
 	enum totals totals;
+	// The audit's share of the run that is in no row. The tally's user sets
+	// it, and the intervals then allow for it.
+	double left_out;
 	// Of estimated totals: the weight in or under the entries, other than
 	// main, that no counted call reaches, and the heaviest of them. Zero
 	// where there is no main.
@@ -87,6 +94,10 @@ double tally_share(const struct tally *tally, const struct tally_entry *entry,
 // The 95% interval of the self share. False if the samples are not counted.
 bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
 		    struct interval *interval_out);
+// The same for the share with callees. False too if that is not known.
+bool tally_total_interval(const struct tally *tally,
+			  const struct tally_entry *entry,
+			  struct interval *interval_out);
 
 static inline const char *tally_text(const struct tally *tally,
 				     const struct tally_entry *entry,

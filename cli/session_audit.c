@@ -41,7 +41,6 @@ static struct audit *audit_session(const struct session *session,
 		.times = session->times,
 		.rate_hz = session->opts->rate_hz,
 		.inputs = inputs,
-		.event_was_named = session->opts->event != NULL,
 		.alarms_only = alarms_only,
 	});
 }
@@ -68,6 +67,24 @@ struct error *findings_of(const struct session *session,
 
 void session_remark(const struct session *session)
 {
+	if (session->opts->quiet)
+		return;
+
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
+
+	session_remark_on(session, audit, false);
+}
+
+static bool is_remarked(const struct finding *finding, bool events_are_known)
+{
+	if (finding->code == AUDIT_MIXED_EVENTS && events_are_known)
+		return false;
+	return finding_is_alarm(finding) || finding->is_remarked;
+}
+
+void session_remark_on(const struct session *session, const struct audit *audit,
+		       bool shows_all_events)
+{
 	const struct options *opts = session->opts;
 	size_t count = 0;
 
@@ -80,10 +97,8 @@ void session_remark(const struct session *session)
 	if (threads)
 		say_remark(opts, "%s", threads);
 
-	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
-
 	vec_each (finding, &audit->findings)
-		if ((finding_is_alarm(finding) || finding->is_remarked) &&
+		if (is_remarked(finding, shows_all_events || opts->event) &&
 		    ++count <= REMARKS)
 			say_remark(opts, "%s%s: %s: %s",
 				   session->label ? session->label : "",

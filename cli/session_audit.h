@@ -10,3 +10,6 @@ MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
 // Only the checks that can warn, which is quicker.
 struct audit *findings_alarms_of(const struct session *session);
+// As session_remark, with an audit that is already made.
+void session_remark_on(const struct session *session, const struct audit *audit,
+		       bool shows_all_events);

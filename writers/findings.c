@@ -126,6 +126,20 @@ static void print_briefly(const struct finding *finding, bool in_full,
 		print_fix(finding, INDENT "Fix: ", out);
 }
 
+static bool is_leading(const struct finding *finding)
+{
+	return finding->leads && finding_is_alarm(finding);
+}
+
+void findings_print_leading(const struct audit *audit, FILE *out)
+{
+	vec_each (finding, &audit->findings)
+		if (is_leading(finding))
+			print_briefly(finding, true, out);
+	if (audit->findings.len && is_leading(audit->findings.at))
+		fputs("#\n", out);
+}
+
 static void list_code(struct buffer *list, const char *title,
 		      enum audit_code code)
 {
@@ -141,6 +155,8 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 	const struct finding *unchecked = NULL;
 	size_t room = BRIEF_FINDINGS;
 	size_t shown = 0;
+	const bool has_alarm =
+		audit->findings.len && finding_is_alarm(audit->findings.at);
 
 	findings_print_verdict(audit, out);
 	vec_each (finding, &audit->findings) {
@@ -149,7 +165,8 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 		if (finding->severity == SEVERITY_SKIPPED &&
 		    finding->code == AUDIT_UNSAMPLED_CPU)
 			unchecked = finding;
-		if (finding->severity > SEVERITY_NOTE ||
+		shown += is_leading(finding);
+		if (finding->severity > SEVERITY_NOTE || is_leading(finding) ||
 		    (is_mentioned[finding->code] && !(is_alarm && room)))
 			continue;
 		is_mentioned[finding->code] = true;
@@ -167,7 +184,7 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 		say_wrapped(out, "# ", INDENT, buffer_text(&rest));
 	if (minor.len)
 		say_wrapped(out, "# ", INDENT, buffer_text(&minor));
-	if (unchecked && !shown)
+	if (unchecked && !has_alarm)
 		print_fix(unchecked, "# To check the totals: ", out);
 	say_comment(out, "Every check in full: profkit audit %s",
 		    audit->inputs);

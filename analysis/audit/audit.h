@@ -170,8 +170,6 @@ struct audit_request {
 	const struct profile *prof;
 	// The event on show; zero if the profile has none.
 	uint32_t event;
-	// The user chose it, and so knows of the others.
-	bool event_was_named;
 
 	struct run_times times;
 	// The rate that replaced the files' own, or zero.

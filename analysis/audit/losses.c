@@ -331,7 +331,7 @@ void check_mixed_events(const struct survey *survey)
 		count > 1 ? "are" : "is", buffer_text(&others),
 		count > LISTED_EVENTS ? " and more" : "");
 
-	found->is_remarked = !survey->request->event_was_named;
+	found->is_remarked = true;
 	finding_explain(found, "Different events are never added together.");
 	finding_fix(found, "Choose one with --event; to list them");
 	finding_command(found, "profkit flat --by event %s", survey->inputs);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cli/session.h"
+#include "cli/session_audit.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 
@@ -18,6 +18,10 @@ static struct error *run_flat(struct invocation *call)
 	TRY(session_groups(&session, &groups));
 	flat_table_fill(&table, session.prof, session.event,
 			groups.group_of_frame);
+
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
+
+	table.tally->left_out = audit->left_out;
 	if (grid_takes_comments(opts) && table.tally->request.event) {
 		AUTO_FREE char *about =
 			describe_event(table.tally, session.event);
@@ -26,7 +30,7 @@ static struct error *run_flat(struct invocation *call)
 	}
 	flat_table_print(&table, call->out);
 	groups_remark(session.prof, remarks_of(opts), &groups, NULL);
-	session_remark(&session);
+	session_remark_on(&session, audit, !table.tally->request.event);
 	return NULL;
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/audit/words.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/selection_options.h"
@@ -50,14 +51,24 @@ static void describe_programs(const struct profile *prof, FILE *out)
 				    proofs[module->status]);
 }
 
+static bool has_only_calls(const struct tally *tally)
+{
+	const struct cost *total = &tally->events[tally->request.event].total;
+
+	return total->calls && !total->samples && !total->weight;
+}
+
 static void describe_samples(const struct session *session,
 			     const struct tally *tally, FILE *out)
 {
 	const struct event_summary *event = &tally->events[session->event];
 	AUTO_FREE char *about = describe_event(tally, session->event);
 
-	if (event->is_clock && !event->uncounted && event->total.samples &&
-	    !event_is_wall(session->prof, session->event))
+	if (has_only_calls(tally))
+		say_comment(out, "%s counted, but no time sampled",
+			    COUNT(event->total.calls, "call"));
+	else if (event->is_clock && !event->uncounted && event->total.samples &&
+		 !event_is_wall(session->prof, session->event))
 		say_comment(out, "%s; a sample stands for %.3g ms", about,
 			    (double)event->total.weight /
 				    (double)event->total.samples /
@@ -81,6 +92,9 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 	double rest = 0;
 
 	table->request.grid.limit = limit;
+	if (has_only_calls(tally) && grid_takes_comments(opts) &&
+	    !opts->columns)
+		table->request.grid.columns = "calls,module,function";
 	if (!opts->sort)
 		table->order.len = MIN(rows, limit);
 	flat_table_print(table, out);
@@ -90,7 +104,12 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 
 		rest += tally_share(tally, entry, entry->self.weight);
 	}
-	if (table->order.len < rows && grid_takes_comments(opts))
+	if (table->order.len == rows || !grid_takes_comments(opts))
+		return;
+	if (has_only_calls(tally))
+		say_comment(out, "and %zu more; 'profkit flat' lists them",
+			    rows - table->order.len);
+	else
 		say_comment(out,
 			    "and %zu more, with %.2f%% in all; 'profkit flat' "
 			    "lists them",
@@ -132,17 +151,21 @@ static struct error *run_inspect(struct invocation *call)
 	findings_add_needs(&needs);
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 	flat_table_fill(&table, session.prof, session.event, NULL);
+	TRY(findings_of(&session, &audit));
+	table.tally->left_out = audit->left_out;
 	if (!grid_takes_comments(opts)) {
 		print_hottest(&table, opts, call->out);
-		session_remark(&session);
+		session_remark_on(&session, audit, false);
 		return NULL;
 	}
-	TRY(findings_of(&session, &audit));
+	findings_print_leading(audit, call->out);
 	describe_files(session.prof, call->out);
 	describe_programs(session.prof, call->out);
 	describe_samples(&session, table.tally, call->out);
-	fputs("#\n", call->out);
-	print_hottest(&table, opts, call->out);
+	if (table.order.len) {
+		fputs("#\n", call->out);
+		print_hottest(&table, opts, call->out);
+	}
 	fputs("#\n", call->out);
 	findings_print_brief(audit, call->out);
 	return NULL;

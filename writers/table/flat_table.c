@@ -15,6 +15,8 @@ enum flat_column {
 	COLUMN_TOTAL_SECONDS,
 	COLUMN_TOTAL_PERCENT,
 	COLUMN_BASIS,
+	COLUMN_TOTAL_LOW,
+	COLUMN_TOTAL_HIGH,
 	COLUMN_FIRST_KEY,
 };
 
@@ -30,6 +32,9 @@ const struct column flat_columns[] = {
 	{ "total_seconds", "the same in seconds", false },
 	{ "total_percent", "the same as a share", false },
 	{ "basis", "whether totals are measured or estimated", true },
+	{ "total_low", "the least that total_percent could be, at 95%", false },
+	{ "total_high", "the most, with every caller that a stack may lack",
+	  false },
 	KEY_COLUMNS,
 	{ 0 },
 };
@@ -68,6 +73,9 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 		.by = table_keys_keying(&table->keys, group_of_frame),
 		.event = lists_events ? 0 : event,
 		.totals = table->totals,
+		.total_bounds =
+			grid_named_columns(flat_columns, &table->request.grid) &
+			(1U << COLUMN_TOTAL_LOW | 1U << COLUMN_TOTAL_HIGH),
 	};
 
 	table->tally = tally_new(prof, &request);
@@ -77,11 +85,13 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 }
 
 static struct cell interval_cell(const struct tally *tally,
-				 const struct tally_entry *entry, bool is_high)
+				 const struct tally_entry *entry, bool is_total,
+				 bool is_high)
 {
 	struct interval interval;
 
-	if (!tally_interval(tally, entry, &interval))
+	if (!(is_total ? tally_total_interval : tally_interval)(tally, entry,
+								&interval))
 		return NO_CELL;
 	return cell_percent(is_high ? interval.high : interval.low);
 }
@@ -114,7 +124,11 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 		return percent_cell(tally, event, cost);
 	case COLUMN_LOW:
 	case COLUMN_HIGH:
-		return interval_cell(tally, entry, column == COLUMN_HIGH);
+	case COLUMN_TOTAL_LOW:
+	case COLUMN_TOTAL_HIGH:
+		return interval_cell(tally, entry, is_total,
+				     column == COLUMN_HIGH ||
+					     column == COLUMN_TOTAL_HIGH);
 	case COLUMN_CALLS:
 		return calls_cell(cost);
 	case COLUMN_BASIS:
