@@ -26,6 +26,7 @@ static struct error *start_symbolizer(const struct load_request *request,
 
 	options.lines = request->needs.lines;
 	options.own_lines = request->needs.own_lines;
+	options.all_functions = request->needs.all_functions;
 	options.addresses = request->needs.addresses;
 	options.objects = request->needs.objects;
 	options.inlines |= request->needs.inlines;

@@ -81,9 +81,25 @@ struct unwinder symbolizer_unwinder(struct symbolizer *sym)
 				  symbolizer_list_jit_reuse, sym };
 }
 
+static void locate_all_functions(struct symbolizer *sym)
+{
+	for (uint32_t module = 1; module < sym->prof->modules.len; module++) {
+		if (!module_is_gmon(module_at(sym, module)))
+			continue;
+
+		struct name_source *source = source_of(sym, module);
+
+		vec_each (symbol, &source_symtab(source)->symbols)
+			profile_point(sym->prof, module,
+				      symbol->start + source->bias);
+	}
+}
+
 void symbolizer_run(struct symbolizer *sym)
 {
 	resolve_ranges(sym);
+	if (sym->options.all_functions)
+		locate_all_functions(sym);
 	name_locations(sym);
 	if (sym->options.addresses)
 		address_frames(sym);

@@ -24,6 +24,8 @@ struct symbolizer_options {
 	bool own_lines;
 	// Frames get the addresses of their instructions.
 	bool addresses;
+	// Every function of a gmon.out's program gets a location at its start.
+	bool all_functions;
 	bool keep_mangled;
 	// Code without a symbol need not be split into functions.
 	bool pools_unnamed;

@@ -1,58 +1,36 @@
-// gprof's flat profile and call graph, in its brief layout, for the tools that
-// read them. Its headings are part of that format.
+// gprof's report, and its call graph. The headings are part of the format that
+// other tools read.
 #include <inttypes.h>
 
-#include "analysis/graph.h"
-#include "base/escape.h"
 #include "readers/gprof/gprof.h"
-#include "writers/export/export.h"
+#include "writers/export/gprof_report.h"
 
 #define RULE "-----------------------------------------------\n"
 
-// What the layout takes as a whole: a cycle, or a function that is in none.
-struct unit {
-	// `children` is the weight of its calls to other units.
-	uint64_t self, children;
-	// The calls from other units, and those from itself.
-	uint64_t calls, inner_calls;
-	// Its number in the call graph.
-	uint32_t index;
-	// A cycle's.
-	u32_vec members;
-};
-
-struct report {
-	const struct export_job *job;
-	FILE *out;
-	struct graph graph;
-	// Indexed by node, and by a cycle's number.
-	struct unit *functions, *cycles;
-	// The weight in one of the printed units, and the decimals of those.
-	double scale;
-	int places;
-};
-
-static void report_clear(struct report *report)
+static void report_clear(struct gprof_report *report)
 {
 	for (uint32_t i = 1; i <= report->graph.calls->cycles; i++)
 		vec_clear(&report->cycles[i].members);
 	free(report->functions);
 	free(report->cycles);
+	free(report->has_entry);
 	graph_clear(&report->graph);
 }
 
-static uint32_t cycle_of(const struct report *report, uint32_t node)
+static uint32_t cycle_of(const struct gprof_report *report, uint32_t node)
 {
 	return report->graph.calls->cycle[node];
 }
 
-static struct unit *unit_of(const struct report *report, uint32_t node)
+static struct gprof_unit *unit_of(const struct gprof_report *report,
+				  uint32_t node)
 {
 	return cycle_of(report, node) ? &report->cycles[cycle_of(report, node)]
 				      : &report->functions[node];
 }
 
-static bool is_inner(const struct report *report, const struct call_arc *arc)
+static bool is_inner(const struct gprof_report *report,
+		     const struct call_arc *arc)
 {
 	return arc->caller != CALLER_UNKNOWN &&
 	       unit_of(report, arc->caller) == unit_of(report, arc->callee);
@@ -60,7 +38,7 @@ static bool is_inner(const struct report *report, const struct call_arc *arc)
 
 // Readers need a count on every arc, and split time by it. Samples in its place
 // make them arrive at the measured split.
-static uint64_t calls_of(const struct report *report,
+static uint64_t calls_of(const struct gprof_report *report,
 			 const struct call_arc *arc)
 {
 	const struct export_job *job = report->job;
@@ -70,10 +48,11 @@ static uint64_t calls_of(const struct report *report,
 	return job->period ? arc->cost.weight / job->period : arc->cost.weight;
 }
 
-static void add_arc(struct report *report, const struct call_arc *arc)
+static void add_arc(struct gprof_report *report, const struct call_arc *arc)
 {
-	struct unit *callee = &report->functions[arc->callee];
-	struct unit *cycle = &report->cycles[cycle_of(report, arc->callee)];
+	struct gprof_unit *callee = &report->functions[arc->callee];
+	struct gprof_unit *cycle =
+		&report->cycles[cycle_of(report, arc->callee)];
 	const uint64_t calls = calls_of(report, arc);
 
 	if (is_inner(report, arc)) {
@@ -93,7 +72,7 @@ static void add_arc(struct report *report, const struct call_arc *arc)
 
 // A cycle is numbered just before its first member. Cycle 0 collects the sums
 // of the functions that are in none, and is never shown.
-static void sum_units(struct report *report)
+static void sum_units(struct gprof_report *report)
 {
 	const struct graph *graph = &report->graph;
 	uint32_t index = 0;
@@ -101,8 +80,8 @@ static void sum_units(struct report *report)
 	vec_each (arc, &graph->calls->arcs)
 		add_arc(report, arc);
 	vec_each (node, &graph->order) {
-		struct unit *function = &report->functions[*node];
-		struct unit *cycle = unit_of(report, *node);
+		struct gprof_unit *function = &report->functions[*node];
+		struct gprof_unit *cycle = unit_of(report, *node);
 
 		function->self = graph->nodes[*node].entry->self.weight;
 		if (cycle != function) {
@@ -117,7 +96,7 @@ static void sum_units(struct report *report)
 
 // Enough decimals for every function's own time to be read back exactly. Where
 // the period is stated, it is enough to tell the number of samples.
-static int places_of(const struct report *report)
+static int places_of(const struct gprof_report *report)
 {
 	const struct export_job *job = report->job;
 	uint64_t step = 10 * NS_PER_MS;
@@ -135,93 +114,29 @@ static int places_of(const struct report *report)
 	return places;
 }
 
-static void put_time(const struct report *report, int width, double weight)
-{
-	fprintf(report->out, " %*.*f", width + report->places - 2,
-		report->places, weight / report->scale);
-}
-
-// The flat profile leaves out a function's calls of itself.
-static uint64_t calls_by_others(const struct graph_node *node)
-{
-	uint64_t calls = node->entry->self.calls;
-
-	vec_each (arc, &node->callers)
-		if ((*arc)->caller == (*arc)->callee)
-			calls -= MIN(calls, (*arc)->cost.calls);
-	return calls;
-}
-
-static void put_flat_row(const struct report *report, uint32_t index,
-			 uint64_t cumulative)
-{
-	const struct graph_node *node = &report->graph.nodes[index];
-	const struct unit *unit = &report->functions[index];
-	const uint64_t calls = calls_by_others(node);
-	const double per_call = report->scale / 1000 * (double)calls;
-
-	fprintf(report->out, "%6.2f", export_percent(report->job, unit->self));
-	put_time(report, 9, (double)cumulative);
-	put_time(report, 8, (double)unit->self);
-	if (calls)
-		fprintf(report->out, " %8" PRIu64 " %8.2f %8.2f", calls,
-			(double)unit->self / per_call,
-			(double)(unit->self + unit->children) / per_call);
-	else
-		fprintf(report->out, "%27s", "");
-	fprintf(report->out, "  %s\n", node->caption);
-}
-
-static void put_flat_profile(const struct report *report)
-{
-	const struct export_job *job = report->job;
-	const int wider = report->places - 2;
-	SCOPED(buffer_clear) struct buffer unit = { 0 };
-	uint64_t cumulative = 0;
-
-	escape_as_word(&unit, event_is_clock(job->prof, job->event)
-				      ? "seconds"
-				      : export_event_name(job));
-	fputs("Flat profile:\n\n", report->out);
-	if (job->period)
-		fprintf(report->out, "Each sample counts as %.9g %s.\n",
-			(double)job->period / report->scale,
-			buffer_text(&unit));
-	fprintf(report->out,
-		"  %%   %*s %*s           self     total\n"
-		" time %*s %*s    calls  ms/call  ms/call  name\n",
-		10 + wider, "cumulative", 8 + wider, "self  ", 10 + wider,
-		buffer_text(&unit), 8 + wider, buffer_text(&unit));
-	vec_each (node, &report->graph.by_self) {
-		const struct cost *self =
-			&report->graph.nodes[*node].entry->self;
-
-		cumulative += self->weight;
-		if (self->weight || self->calls)
-			put_flat_row(report, *node, cumulative);
-	}
-}
-
-static void put_name(const struct report *report, uint32_t node)
+static void put_name(const struct gprof_report *report, uint32_t node)
 {
 	fputs(report->graph.nodes[node].caption, report->out);
 	if (cycle_of(report, node))
 		fprintf(report->out, " <cycle %" PRIu32 ">",
 			cycle_of(report, node));
-	fprintf(report->out, " [%" PRIu32 "]\n", report->functions[node].index);
+	fprintf(report->out,
+		report->has_entry[node] ? " [%" PRIu32 "]\n"
+					: " (%" PRIu32 ")\n",
+		report->functions[node].index);
 }
 
 // The width of the columns before `called`.
-static int times_width(const struct report *report)
+static int times_width(const struct gprof_report *report)
 {
 	return 28 + 2 * (report->places - 2);
 }
 
 // A line about `other`, which is one end of the arc.
-static void put_arc(const struct report *report, const struct call_arc *arc,
-		    uint32_t other)
+static void put_arc(const struct gprof_report *report,
+		    const struct call_arc *arc, uint32_t other)
 {
-	const struct unit *callee = unit_of(report, arc->callee);
+	const struct gprof_unit *callee = unit_of(report, arc->callee);
 	const double whole = (double)callee->self + (double)callee->children;
 	const double part = whole > 0 ? (double)arc->cost.weight / whole : 0;
 
@@ -239,7 +154,8 @@ static void put_arc(const struct report *report, const struct call_arc *arc,
 }
 
 // The columns from `self` to `called`.
-static void put_unit(const struct report *report, const struct unit *unit)
+static void put_unit(const struct gprof_report *report,
+		     const struct gprof_unit *unit)
 {
 	put_time(report, 7, (double)unit->self);
 	put_time(report, 7, (double)unit->children);
@@ -252,7 +168,8 @@ static void put_unit(const struct report *report, const struct unit *unit)
 		fprintf(report->out, "%17s", "");
 }
 
-static void put_primary(const struct report *report, const struct unit *unit)
+static void put_primary(const struct gprof_report *report,
+			const struct gprof_unit *unit)
 {
 	const int width = fprintf(report->out, "[%" PRIu32 "]", unit->index);
 
@@ -261,9 +178,9 @@ static void put_primary(const struct report *report, const struct unit *unit)
 	put_unit(report, unit);
 }
 
-static void put_cycle(const struct report *report, uint32_t number)
+static void put_cycle(const struct gprof_report *report, uint32_t number)
 {
-	const struct unit *cycle = &report->cycles[number];
+	const struct gprof_unit *cycle = &report->cycles[number];
 
 	put_primary(report, cycle);
 	fprintf(report->out, "<cycle %" PRIu32 " as a whole> [%" PRIu32 "]\n",
@@ -277,7 +194,7 @@ static void put_cycle(const struct report *report, uint32_t number)
 	fputs(RULE, report->out);
 }
 
-static void put_function(const struct report *report, uint32_t index)
+static void put_function(const struct gprof_report *report, uint32_t index)
 {
 	const struct graph_node *node = &report->graph.nodes[index];
 	bool has_caller = false;
@@ -301,12 +218,107 @@ static void put_function(const struct report *report, uint32_t index)
 	fputs(RULE, report->out);
 }
 
-static void put_call_graph(const struct report *report)
+static const char legend[] =
+	"\n"
+	" Each entry is one function. Its own line starts with its index; its "
+	"callers\n"
+	" are above that line, and the functions that it calls are below.\n"
+	"\n"
+	" % time     its share of the whole profile, with all that it calls\n"
+	" self       the time in its own code\n"
+	" children   the time in what it calls\n"
+	" called     how often others called it; after a +, how often it "
+	"called itself\n"
+	"\n"
+	" On a caller's or callee's line, `called` is the calls along that arc "
+	"out of\n"
+	" all calls of the callee, and the times are the callee's in that "
+	"proportion.\n"
+	" For a gmon.out they are estimates, as if every call cost the same. "
+	"Functions\n"
+	" that call one another form a cycle, which has an entry of its own.\n";
+
+// Gives entries to the functions that were named and to all that they call.
+static void choose_entries(struct gprof_report *report)
+{
+	const struct gprof_part *part = &report->style->graph;
+	const struct graph *graph = &report->graph;
+	AUTO_VEC u32_vec reached = { 0 };
+
+	vec_each (node, &graph->order)
+		if (gprof_part_takes(part, graph_function_of(graph, *node))) {
+			report->has_entry[*node] = true;
+			vec_push(&reached, *node);
+		}
+	for (size_t i = 0; i < reached.len; i++)
+		vec_each (arc, &graph->nodes[reached.at[i]].callees) {
+			const uint32_t callee = (*arc)->callee;
+
+			if (report->has_entry[callee] ||
+			    (part->left_out &&
+			     part->left_out[graph_function_of(graph, callee)]))
+				continue;
+			report->has_entry[callee] = true;
+			vec_push(&reached, callee);
+		}
+}
+
+static void put_granularity(const struct gprof_report *report)
+{
+	const struct export_job *job = report->job;
+	uint32_t bin_bytes = 0;
+
+	vec_each (row, &job->prof->rows)
+		if (export_takes(job, row))
+			bin_bytes = MAX(
+				bin_bytes,
+				stack_location(job->prof, row->stack)->width);
+	if (bin_bytes && job->period && event_is_clock(job->prof, job->event))
+		fprintf(report->out,
+			"\ngranularity: each sample hit covers %" PRIu32
+			" byte(s) for %.2f%% of %.*f seconds\n\n",
+			bin_bytes, export_percent(job, job->period),
+			report->places,
+			(double)job->total.weight / report->scale);
+}
+
+static int by_caption(const void *left, const void *right, void *context)
+{
+	const struct graph_node *nodes = context;
+	const struct graph_node *a = &nodes[*(const uint32_t *)left];
+	const struct graph_node *b = &nodes[*(const uint32_t *)right];
+
+	return strcmp(a->caption, b->caption) ?: COMPARE(a->rank, b->rank);
+}
+
+static void put_index(const struct gprof_report *report)
+{
+	AUTO_VEC u32_vec nodes = { 0 };
+
+	vec_each (node, &report->graph.order)
+		if (report->has_entry[*node])
+			vec_push(&nodes, *node);
+	vec_sort(&nodes, by_caption, report->graph.nodes);
+	fputs("Index by function name\n\n", report->out);
+	vec_each (node, &nodes) {
+		AUTO_FREE char *index = xasprintf(
+			"[%" PRIu32 "]", report->functions[*node].index);
+
+		fprintf(report->out, "%6s %s\n", index,
+			report->graph.nodes[*node].caption);
+	}
+}
+
+static void put_call_graph(const struct gprof_report *report)
 {
 	const struct export_job *job = report->job;
 	const int wider = report->places - 2;
 
-	fputs("\f\n\t\t\tCall graph\n\n", report->out);
+	if (report->style->flat.is_shown)
+		fputs("\f\n", report->out);
+	fputs("\t\t\tCall graph\n\n", report->out);
+	if (report->style->is_like_gprof)
+		put_granularity(report);
 	if (!report->graph.is_estimated && job->has_stacks)
 		fprintf(report->out,
 			GPROF_NO_CALLS " The column \"called\" holds "
@@ -315,34 +327,53 @@ static void put_call_graph(const struct report *report)
 	fprintf(report->out, "index %% time %*s %*s    called     name\n",
 		7 + wider, "self", 9 + wider, "children");
 	vec_each (node, &report->graph.order) {
-		const struct unit *unit = unit_of(report, *node);
+		const struct gprof_unit *unit = unit_of(report, *node);
 
+		if (!report->has_entry[*node])
+			continue;
 		if (unit->members.len && unit->members.at[0] == *node)
 			put_cycle(report, cycle_of(report, *node));
 		put_function(report, *node);
 	}
+	if (report->style->explains)
+		fputs(legend, report->out);
 	// Readers take a form feed for the end of the graph.
 	fputs("\f\n", report->out);
+	if (report->style->is_like_gprof)
+		put_index(report);
 }
 
-static struct error *write_gprof(const struct export_job *job)
+void gprof_write(const struct export_job *job, const struct gprof_style *style)
 {
 	SCOPED(report_clear)
-	struct report report = {
+	struct gprof_report report = {
 		job, job->out, graph_of(job->prof, job->event, NAMING_DISTINCT),
+		.style = style,
 		.scale = event_is_clock(job->prof, job->event)
 				 ? (double)NS_PER_SECOND
 				 : 1
 	};
 	const struct callgraph *calls = report.graph.calls;
 
-	report.functions =
-		xcalloc(calls->tally->entries.len + 1, sizeof(struct unit));
-	report.cycles = xcalloc(calls->cycles + 1, sizeof(struct unit));
+	report.functions = xcalloc(calls->tally->entries.len + 1,
+				   sizeof(struct gprof_unit));
+	report.cycles = xcalloc(calls->cycles + 1, sizeof(struct gprof_unit));
+	report.has_entry = xcalloc(calls->tally->entries.len + 1, sizeof(bool));
+	choose_entries(&report);
 	sum_units(&report);
 	report.places = places_of(&report);
-	put_flat_profile(&report);
-	put_call_graph(&report);
+	if (style->flat.is_shown)
+		gprof_write_flat(&report);
+	if (style->graph.is_shown)
+		put_call_graph(&report);
+	if (style->source.is_shown)
+		gprof_write_source(job, &style->source);
+}
+
+static struct error *write_gprof(const struct export_job *job)
+{
+	gprof_write(job, &(struct gprof_style){ .flat.is_shown = true,
+						.graph.is_shown = true });
 	return NULL;
 }
 
