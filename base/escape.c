@@ -64,6 +64,37 @@ void escape_for_csv(struct buffer *out, const char *text)
 	buffer_repeat(out, '"', needs_quotes);
 }
 
+void escape_for_markdown(struct buffer *out, const char *text)
+{
+	SCOPED(buffer_clear) struct buffer code = { 0 };
+	size_t fence = 1;
+
+	escape_for_terminal(&code, text);
+	for (size_t i = 0, ticks = 0; i < code.len; i++) {
+		ticks = code.at[i] == '`' ? ticks + 1 : 0;
+		fence = MAX(fence, ticks + 1);
+	}
+	if (!code.len)
+		return;
+
+	// A blank at both ends is dropped when it is read.
+	const bool is_padded = fence > 1 || code.at[0] == ' ';
+
+	buffer_repeat(out, '`', fence);
+	buffer_repeat(out, ' ', is_padded);
+	for (const char *at = buffer_text(&code); *at; at++) {
+		// Readers disagree on whether \\| ends a cell.
+		if (at[0] == '\\' && at[1] == '|')
+			buffer_puts(out, "\\x5c");
+		else if (*at == '|')
+			buffer_puts(out, "\\|");
+		else
+			buffer_putc(out, *at);
+	}
+	buffer_repeat(out, ' ', is_padded);
+	buffer_repeat(out, '`', fence);
+}
+
 size_t text_width(struct span text)
 {
 	size_t width = 0;

@@ -9,10 +9,8 @@
 #define USUAL_LINE_WIDTH 120
 
 static const char *const format_words[] = {
-	[GRID_TEXT] = "text",
-	[GRID_TSV] = "tsv",
-	[GRID_CSV] = "csv",
-	[GRID_JSON] = "json",
+	[GRID_TEXT] = "text", [GRID_TSV] = "tsv",	    [GRID_CSV] = "csv",
+	[GRID_JSON] = "json", [GRID_MARKDOWN] = "markdown",
 };
 
 // A column such as "label:NAME" stands for all names that begin as it does.
@@ -62,7 +60,7 @@ struct error *grid_check_options(const struct column *columns,
 {
 	if (opts->format && SPAN_INDEX(span_of(opts->format), format_words) < 0)
 		return error_new("--format: there is no format '%s'; use text, "
-				 "tsv, csv or json",
+				 "tsv, csv, json or markdown",
 				 opts->format);
 	TRY(check_columns(columns, "--sort", opts->sort));
 	return check_columns(columns, "--columns", opts->columns);

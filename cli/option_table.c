@@ -49,12 +49,27 @@ const struct option_spec option_specs[] = {
 	  "note or never" },
 	{ SET_AUDIT, "each", 0, FLAG(each), "judge each file by itself" },
 
+	{ SET_SIDES, "old", 0, VALUE("FILE...", WORDS, old_files),
+	  "the old side's profiles, one for each repetition" },
+	{ SET_SIDES, "new", 0, VALUE("FILE...", WORDS, new_files),
+	  "the new side's" },
+
+	{ SET_COMPARE, "runs", 0, VALUE("N", WHOLE, runs),
+	  "how often to record each command; the default is 10" },
+	{ SET_COMPARE, "keep", 0, VALUE("DIR", TEXT, keep),
+	  "keep the recordings in DIR, as old.N.samples and new.N.samples" },
+	{ SET_COMPARE, "frequency", 'F', VALUE("HZ", NUMBER, frequency_hz),
+	  "samples a second; the default is 997" },
+	{ SET_COMPARE, "method", 0, VALUE("METHOD", TEXT, method),
+	  "how running code is sampled, as in record: auto, perf or timer" },
+
 	{ SET_DIFF, "fail-on-regression", 0, FLAG(fail_on_regression),
 	  "exit with 1 if anything went up by more than noise" },
 	{ SET_DIFF, "threshold", 0, VALUE("POINTS", TEXT, threshold),
 	  "the least rise that fails, in percent of the old total" },
 	{ SET_DIFF, "judge", 0, VALUE("MEASURE", TEXT, judge),
-	  "rank and fail by cost (the default, except for bare counts) or "
+	  "rank and fail by cost (the default, except for two files of bare "
+	  "counts) or "
 	  "share" },
 	{ SET_DIFF, "old-binary", 0, VALUE("FILE", LIST, old_binaries),
 	  "a program or library of the old side" },
@@ -150,7 +165,7 @@ const struct option_spec option_specs[] = {
 	  "missing" },
 
 	{ SET_TABLE, "format", 0, VALUE("FORMAT", TEXT, format),
-	  "text (the default), tsv, csv or json" },
+	  "text (the default), tsv, csv, json or markdown" },
 	{ SET_TABLE, "columns", 0, VALUE("A,B", TEXT, columns),
 	  "the columns to show" },
 	{ SET_TABLE, "sort", 0, VALUE("A,B", TEXT, sort),

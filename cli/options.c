@@ -13,7 +13,7 @@ void options_clear(struct options *opts)
 {
 	vec_clear(&opts->arguments);
 	for (const struct option_spec *spec = option_specs; spec->name; spec++)
-		if (spec->kind == OPTION_LIST)
+		if (spec->kind == OPTION_LIST || spec->kind == OPTION_WORDS)
 			vec_clear((text_vec *)member_of(opts, spec));
 }
 
@@ -57,6 +57,7 @@ static struct error *store(struct options *opts, const struct option_spec *spec,
 		*(const char **)member = value;
 		return NULL;
 	case OPTION_LIST:
+	case OPTION_WORDS:
 		vec_push((text_vec *)member, value);
 		return NULL;
 	case OPTION_DURATION:
@@ -118,6 +119,18 @@ static struct error *unknown_option(const struct parser *parser,
 			      parser->command);
 }
 
+static bool is_option(const char *word)
+{
+	return word[0] == '-' && word[1];
+}
+
+static void take_words(struct parser *parser, const struct option_spec *spec)
+{
+	while (parser->words < parser->end && !is_option(*parser->words))
+		vec_push((text_vec *)member_of(parser->opts, spec),
+			 *parser->words++);
+}
+
 // `attached` is the value in the option's own word, or null.
 static struct error *take_option(struct parser *parser,
 				 const struct option_spec *spec,
@@ -126,12 +139,16 @@ static struct error *take_option(struct parser *parser,
 	if (spec->kind == OPTION_FLAG && attached)
 		return error_new("--%s takes no value", spec->name);
 	if (spec->kind != OPTION_FLAG && !attached) {
-		if (parser->words == parser->end)
+		if (parser->words == parser->end ||
+		    (spec->kind == OPTION_WORDS && is_option(*parser->words)))
 			return error_new("--%s needs a value: --%s %s",
 					 spec->name, spec->name, spec->value);
 		attached = *parser->words++;
 	}
-	return store(parser->opts, spec, attached);
+	TRY(store(parser->opts, spec, attached));
+	if (spec->kind == OPTION_WORDS)
+		take_words(parser, spec);
+	return NULL;
 }
 
 static struct error *take_long(struct parser *parser, const char *word)
@@ -172,7 +189,7 @@ struct error *options_parse(int argc, char **argv, uint32_t sets,
 	while (parser.words < parser.end) {
 		const char *word = *parser.words++;
 
-		if (options_ended || word[0] != '-' || !word[1]) {
+		if (options_ended || !is_option(word)) {
 			vec_push(&opts_out->arguments, word);
 			options_ended |= stop_at_argument;
 		} else if (word[1] != '-') {

@@ -55,6 +55,9 @@ struct options {
 	bool fail_on_regression;
 	const char *threshold, *judge;
 	text_vec old_binaries, new_binaries;
+	text_vec old_files, new_files;
+	uint64_t runs;
+	const char *keep;
 
 	const char *to;
 
@@ -67,6 +70,8 @@ struct options {
 // A command takes whole sets of options. Help shows them in this order.
 enum option_set {
 	SET_INSPECT,
+	SET_SIDES,
+	SET_COMPARE,
 	SET_FLAT,
 	SET_ROOTS,
 	SET_TREE,
@@ -100,6 +105,8 @@ enum option_kind {
 	OPTION_TEXT,
 	// Text that may be given several times.
 	OPTION_LIST,
+	// The same, of all the words up to the next option.
+	OPTION_WORDS,
 	// These three are above zero.
 	OPTION_WHOLE,
 	OPTION_DURATION,

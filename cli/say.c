@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 
-static void say_message(const char *text)
+void say_message(const char *text)
 {
 	output_make_way_for_message();
 	say_line(stderr, "profkit: ", text);

@@ -5,7 +5,9 @@
 #include "cli/options.h"
 #include "writers/comments.h"
 
-// "profkit: ...", and the error's further lines.
+// "profkit: ...", even with -q.
+void say_message(const char *text);
+// The same, and the error's further lines.
 void say_error(const struct error *err);
 // Takes remarks as lines of the same form. It is null if -q was given.
 const struct remarks *remarks_of(const struct options *opts);

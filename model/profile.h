@@ -59,6 +59,8 @@ struct run {
 	enum format format;
 	// A few words on the file, such as "GNU layout, 64-bit little-endian".
 	str_id about;
+	// Which of the paths that were read held it, counted from 0.
+	uint32_t input;
 	struct facts facts;
 };
 

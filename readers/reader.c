@@ -136,6 +136,7 @@ struct error *read_paths(struct reading *reading, const text_vec *paths)
 
 	for (size_t i = 0; i < paths->len; i++) {
 		const char *path = paths->at[i];
+		size_t run = reading->prof->runs.len;
 
 		if (progress)
 			progress->begin(progress->context, path, i, paths->len);
@@ -150,6 +151,8 @@ struct error *read_paths(struct reading *reading, const text_vec *paths)
 		} else {
 			TRY(read_path(reading, path));
 		}
+		for (; run < reading->prof->runs.len; run++)
+			reading->prof->runs.at[run].input = (uint32_t)i;
 	}
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/together.h"
 #include "writers/comments.h"
+#include "writers/table/grid_sort.h"
 #include "writers/table/short_grid.h"
 
 enum {
@@ -148,69 +149,6 @@ static void end_line(struct printer *p)
 		flush(p);
 }
 
-static double number_of(const struct cell *cell)
-{
-	return cell->kind == CELL_INTEGER ? (double)cell->integer
-					  : cell->decimal;
-}
-
-// Each is a row's cell in the column that is sorted by.
-struct sorted_cell {
-	struct cell cell;
-	uint32_t row, position;
-};
-
-static int compare_cells(const void *a, const void *b, void *context)
-{
-	const struct sorted_cell *first = a, *second = b;
-	const struct cell *x = &first->cell, *y = &second->cell;
-	int order = 0;
-
-	(void)context;
-	if (x->kind == CELL_TEXT && y->kind == CELL_TEXT)
-		order = strverscmp(x->text, y->text);
-	else if (x->kind == CELL_UNKNOWN || y->kind == CELL_UNKNOWN ||
-		 x->kind == CELL_TEXT || y->kind == CELL_TEXT)
-		order = COMPARE(y->kind, x->kind);
-	else if (x->ascends)
-		order = COMPARE(number_of(x), number_of(y));
-	else
-		order = COMPARE(number_of(y), number_of(x));
-	return order ? order : COMPARE(first->position, second->position);
-}
-
-// Rows that are equal in the column keep their order.
-static void sort_by_column(struct printer *p, uint32_t column)
-{
-	AUTO_VEC VEC(struct sorted_cell) cells = { 0 };
-
-	vec_each (row, &p->rows) {
-		struct cell cell = cell_at(p, *row, column);
-
-		if (cell.kind == CELL_TEXT)
-			cell.text = xstrdup(cell.text);
-		vec_push(&cells, (struct sorted_cell){ cell, *row,
-						       (uint32_t)cells.len });
-	}
-	vec_sort(&cells, compare_cells, NULL);
-	for (size_t i = 0; i < cells.len; i++) {
-		p->rows.at[i] = cells.at[i].row;
-		if (cells.at[i].cell.kind == CELL_TEXT)
-			free((char *)cells.at[i].cell.text);
-	}
-}
-
-// The first of the columns decides most, so it is sorted by last.
-static void sort_rows(struct printer *p, struct span names)
-{
-	const int column =
-		grid_find_column(p->grid->columns, span_cut(&names, ','));
-
-	if (names.len)
-		sort_rows(p, names);
-	sort_by_column(p, (uint32_t)column);
-}
-
 static void print_separated(struct printer *p, char separator,
 			    void (*escape)(struct buffer *, const char *))
 {
@@ -233,6 +171,47 @@ static void print_separated(struct printer *p, char separator,
 		}
 		end_line(p);
 	}
+}
+
+static void print_markdown_header(struct printer *p)
+{
+	vec_each (column, &p->columns) {
+		const char *name = p->grid->columns[*column].name;
+
+		buffer_puts(&p->pending, "| ");
+		// A label's name is the input's choice.
+		if (strchr(name, ':'))
+			escape_for_markdown(&p->pending, name);
+		else
+			buffer_puts(&p->pending, name);
+		buffer_putc(&p->pending, ' ');
+	}
+	buffer_puts(&p->pending, "|\n");
+	vec_each (column, &p->columns)
+		buffer_puts(&p->pending, p->grid->columns[*column].is_text
+						 ? "|---"
+						 : "|--:");
+	buffer_puts(&p->pending, "|\n");
+}
+
+static void print_markdown(struct printer *p)
+{
+	if (!p->request->rows_only)
+		print_markdown_header(p);
+	vec_each (row, &p->rows) {
+		vec_each (column, &p->columns) {
+			const struct cell cell = cell_at(p, *row, *column);
+
+			buffer_puts(&p->pending, "| ");
+			put_cell(&p->pending, &cell, escape_for_markdown);
+			buffer_putc(&p->pending, ' ');
+		}
+		buffer_putc(&p->pending, '|');
+		end_line(p);
+	}
+	if (p->rows.len < p->grid->rows && !p->request->rows_only)
+		buffer_printf(&p->pending, "\nand %zu more\n",
+			      p->grid->rows - p->rows.len);
 }
 
 static json_t *json_of_cell(const struct cell *cell)
@@ -466,7 +445,7 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 	for (uint32_t row = 0; row < grid->rows; row++)
 		vec_push(&p.rows, row);
 	if (request->sort)
-		sort_rows(&p, span_of(request->sort));
+		grid_sort(grid, span_of(request->sort), &p.rows);
 	if (request->limit)
 		p.rows.len = (size_t)MIN(p.rows.len, request->limit);
 	if (request->line_width)
@@ -483,6 +462,9 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 		break;
 	case GRID_JSON:
 		print_json(&p);
+		break;
+	case GRID_MARKDOWN:
+		print_markdown(&p);
 		break;
 	}
 	flush(&p);

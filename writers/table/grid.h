@@ -1,4 +1,4 @@
-// Tables on their way out, as text, tsv, csv or json.
+// Tables on their way out, as text, tsv, csv, json or Markdown.
 #pragma once
 
 #include <stdio.h>
@@ -85,6 +85,7 @@ enum grid_format {
 	GRID_TSV,
 	GRID_CSV,
 	GRID_JSON,
+	GRID_MARKDOWN,
 };
 
 // How a table is to be shown. All zeros is the usual columns as text.
