@@ -128,6 +128,9 @@ const struct option_spec option_specs[] = {
 	{ SET_SELECT, "collapse-recursion", 0, FLAG(collapse_recursion),
 	  "make one frame of a function that calls itself" },
 
+	{ SET_PACKED, "packed", 0, FLAG(packed),
+	  "write the samples packed: far smaller and faster, but not text" },
+
 	{ SET_SYMBOLS, "binary", 0, VALUE("FILE", LIST, binaries),
 	  "a program or library that was profiled" },
 	{ SET_SYMBOLS, "symbol-path", 0, VALUE("DIR", LIST, symbol_paths),

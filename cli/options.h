@@ -42,6 +42,7 @@ struct options {
 	bool instructions;
 
 	uint64_t time_step_ns;
+	bool packed;
 
 	const char *explain, *fail_on;
 	text_vec allowed;
@@ -83,6 +84,7 @@ enum option_set {
 	SET_RECORD,
 	SET_KEYS,
 	SET_STREAM,
+	SET_PACKED,
 	SET_SELECT,
 	SET_SYMBOLS,
 	SET_SOURCES,
