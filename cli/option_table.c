@@ -78,6 +78,11 @@ const struct option_spec option_specs[] = {
 
 	{ SET_EXPORT, "to", 0, VALUE("FORMAT", TEXT, to),
 	  "folded, pprof, speedscope, callgrind, dot, gprof, svg or html" },
+	{ SET_EXPORT, "root", 0, VALUE("KEY", LIST, roots),
+	  "start each stack with a key's value, such as its thread" },
+	{ SET_EXPORT, "time-step", 0, VALUE("T", DURATION, time_step_ns),
+	  "put speedscope's samples in time order, by steps of this; also the "
+	  "step of the page's timeline" },
 
 	{ SET_RECORD, "frequency", 'F', VALUE("HZ", NUMBER, frequency_hz),
 	  "samples a second; the default is 200" },

@@ -61,6 +61,7 @@ struct options {
 	const char *keep;
 
 	const char *to;
+	text_vec roots;
 
 	double frequency_hz;
 	uint64_t pid, duration_ns;
