@@ -5,6 +5,7 @@
 #include "model/clones.h"
 #include "model/demangle.h"
 #include "model/jit_tiers.h"
+#include "model/runtime.h"
 #include "model/signature.h"
 
 static bool is_identifier(struct span text)
@@ -182,6 +183,18 @@ static void put_name(struct span symbol, struct buffer *out)
 		signature_name(symbol, out);
 }
 
+static void mark_spinning(struct buffer *name)
+{
+	const struct span text = buffer_span(name);
+
+	if (span_ends(text, "]"))
+		return;
+	if (runtime_has_role(text, ROLE_OPENMP_SPIN))
+		buffer_puts(name, OPENMP_SPIN_WAIT);
+	else if (runtime_has_role(text, ROLE_MPI_SPIN))
+		buffer_puts(name, MPI_SPIN_WAIT);
+}
+
 void plain_name(struct span symbol, struct buffer *name_out)
 {
 	struct span function = without_marks(symbol);
@@ -192,6 +205,7 @@ void plain_name(struct span symbol, struct buffer *name_out)
 		put_name(clone_origin(function), name_out);
 	if (is_region)
 		buffer_puts(name_out, OPENMP_REGION);
+	mark_spinning(name_out);
 	if (!name_out->len)
 		buffer_append(name_out, symbol.at, symbol.len);
 }

@@ -17,4 +17,5 @@
 //   main.Map[go.shape.int]                    main.Map
 //   __parlib_MOD_smooth                       parlib::smooth
 //   forces._omp_fn.0                          forces[OpenMP-region]
+//   opal_progress                             opal_progress[MPI-spin-wait]
 void plain_name(struct span symbol, struct buffer *name_out);

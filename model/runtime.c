@@ -111,6 +111,12 @@ bool runtime_is_system_module(const char *path)
 					matches(path, folders));
 }
 
+bool runtime_only_polls(const char *path)
+{
+	return matches(path_base(path), LIST("mca_btl_vader.so*",
+					     "mca_btl_sm.so*", "libuct.so*"));
+}
+
 bool runtime_is_system_source(const char *path)
 {
 	static const char *const patterns[] = {

@@ -23,9 +23,16 @@ enum runtime_module runtime_module(const char *path);
 // Whether a module is a runtime's, or any library in the system's folders. A
 // program is not, wherever it is installed.
 bool runtime_is_system_module(const char *path);
+// Whether a module is one of MPI's that does little but poll for messages.
+bool runtime_only_polls(const char *path);
 // Whether a source file is the system's or the toolchain's, or belongs to a
 // library that a package manager installed.
 bool runtime_is_system_source(const char *path);
+
+// What ends the plain name of a function that spins, and is the whole name of
+// one that has no symbol.
+#define OPENMP_SPIN_WAIT "[OpenMP-spin-wait]"
+#define MPI_SPIN_WAIT "[MPI-spin-wait]"
 
 // What a function's name says of it. A name may have several roles.
 enum runtime_role {

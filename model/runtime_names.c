@@ -3,8 +3,8 @@
 
 struct name_list {
 	unsigned roles;
-	// Plain names, with blanks between them. One that ends in * is a
-	// prefix, and one that starts with ~ may follow underscores and dots.
+	// Plain names, with blanks between them. A * at either end stands for
+	// any text, and a ~ in front for underscores and dots.
 	const char *names;
 };
 
@@ -80,7 +80,7 @@ static const struct name_list lists[] = {
 	  "kmp_flag_* __kmp_wait* __kmp_hardware_timestamp __kmp_yield "
 	  "__kmp_x86_pause __kmp_barrier __kmp_fork_barrier __kmp_join_barrier "
 	  "__kmp_hyper_barrier_* __kmp_linear_barrier_* __kmp_tree_barrier_* "
-	  "__kmp_execute_tasks* __kmp_acquire_*" },
+	  "__kmp_execute_tasks* __kmp_acquire_* *" OPENMP_SPIN_WAIT },
 	{ ROLE_MPI_SPIN | ROLE_RESERVED,
 	  "opal_progress* ompi_request_default_wait* ompi_request_wait_* "
 	  "ompi_sync_wait_mt sync_wait_st mca_btl_vader_component_progress "
@@ -89,7 +89,7 @@ static const struct name_list lists[] = {
 	  "MPIDI_CH3I_Progress* MPID_Progress_* MPIDI_Progress_* MPIR_Wait* "
 	  "MPIDI_progress_test MPIDI_POSIX_progress MPIDI_SHM_progress "
 	  "MPIDI_OFI_progress MPID_nem_mpich_blocking_recv ucp_worker_progress "
-	  "uct_mm_iface_progress psm2_poll" },
+	  "uct_mm_iface_progress psm2_poll *" MPI_SPIN_WAIT },
 	{ ROLE_RESERVED,
 	  // C and C++, with the libraries that are all in headers.
 	  "__* _IO_* _dl_* _int_* _itoa* _nl_* _Unwind_* _mm_* _mm256_* "
@@ -153,6 +153,11 @@ static bool matches(struct span name, struct span pattern)
 	if (pattern.at[pattern.len - 1] == '*')
 		return span_equal(span_first(name, pattern.len - 1),
 				  span_first(pattern, pattern.len - 1));
+	if (pattern.at[0] == '*')
+		return span_equal(
+			span_after(name,
+				   name.len - MIN(name.len, pattern.len - 1)),
+			span_after(pattern, 1));
 	if (pattern.at[0] != '~')
 		return span_equal(name, pattern);
 	while (name.len >= pattern.len && (*name.at == '_' || *name.at == '.'))
@@ -165,7 +170,8 @@ static bool is_listed(struct span name, const char *names)
 	for (struct span rest = span_of(names); rest.len;) {
 		const struct span pattern = span_cut(&rest, ' ');
 
-		if ((*pattern.at == *name.at || *pattern.at == '~') &&
+		if ((*pattern.at == *name.at || *pattern.at == '~' ||
+		     *pattern.at == '*') &&
 		    matches(name, pattern))
 			return true;
 	}

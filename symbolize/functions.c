@@ -209,7 +209,7 @@ static str_id other_names(struct namer *namer, const struct symbol *symbol)
 {
 	SCOPED(buffer_clear) struct buffer names = { 0 };
 
-	if (!namer->is_runtime)
+	if (!namer->runtime)
 		aliases_list_unrelated(namer->symtab, symbol, namer->is_jit,
 				       &names);
 	return names.len ? profile_intern(namer->prof, buffer_span(&names)) : 0;
@@ -264,6 +264,22 @@ uint32_t namer_anonymous(struct namer *namer, uint64_t link_addr)
 		prof,
 		&(struct frame){ .function = profile_function(prof, &function),
 				 .reason = REASON_NO_SYMBOL });
+}
+
+uint32_t namer_spin_wait(struct namer *namer)
+{
+	const struct function function = {
+		.name = profile_string(namer->prof,
+				       namer->runtime == RUNTIME_MPI
+					       ? MPI_SPIN_WAIT
+					       : OPENMP_SPIN_WAIT),
+		.module = namer->module_name,
+	};
+
+	return profile_frame(
+		namer->prof,
+		&(struct frame){
+			.function = profile_function(namer->prof, &function) });
 }
 
 // An inlined function is the same as its out-of-line copy, if it has one.

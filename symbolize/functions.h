@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/profile.h"
+#include "model/runtime.h"
 #include "symbolize/find/binary.h"
 
 struct named_symbol {
@@ -23,9 +24,9 @@ struct namer {
 	bool keep_mangled;
 	// The symbols are a JIT's, whose names may mark a tier.
 	bool is_jit;
-	// They are a runtime's, which gives many of its functions several
-	// names.
-	bool is_runtime;
+	// The runtime that they belong to, if any. One gives many of its
+	// functions several names.
+	enum runtime_module runtime;
 
 	// By symbol, its frame once that was asked for.
 	u32_vec frames;
@@ -41,6 +42,8 @@ void namer_clear(struct namer *namer);
 uint32_t namer_frame(struct namer *namer, const struct symbol *symbol);
 // The frame of a function that has no symbol, and starts at that address.
 uint32_t namer_anonymous(struct namer *namer, uint64_t link_addr);
+// The frame of all the runtime's code that spins and has no symbol.
+uint32_t namer_spin_wait(struct namer *namer);
 // A function that was inlined into `host`, which may be null, in a unit whose
 // source file may be null too.
 uint32_t namer_inlined(struct namer *namer, const char *name,

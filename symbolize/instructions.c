@@ -22,12 +22,17 @@ static struct function_code code_around(struct binary *binary,
 {
 	const struct symbol *symbol =
 		symtab_find(binary_symtab(binary), link_addr);
-	const uint64_t start = symbol ? symbol->start : link_addr;
+	uint64_t start = symbol ? symbol->start : 0;
+	uint64_t end = symbol ? symbol->end : 0;
 
+	if (!symbol && !cfi_function_at(binary_cfi(binary, CFI_EH_FRAME),
+					link_addr, &start, &end)) {
+		start = link_addr;
+		end = start + UNBOUNDED_BYTES;
+	}
 	return (struct function_code){
 		start,
-		span_first(object_code(binary->object, start),
-			   symbol ? symbol->end - start : UNBOUNDED_BYTES)
+		span_first(object_code(binary->object, start), end - start)
 	};
 }
 

@@ -3,6 +3,7 @@
 #include "symbolize/find/gmon_fit.h"
 #include "symbolize/functions.h"
 #include "symbolize/regions.h"
+#include "symbolize/spinning.h"
 #include "symbolize/state.h"
 
 struct location_namer {
@@ -53,9 +54,9 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 		.module_name = profile_module_name(sym->prof, module),
 		.keep_mangled = sym->options.keep_mangled,
 		.is_jit = module_at(sym, module)->kind == MODULE_JIT,
-		.is_runtime = module_is_kernel(module_at(sym, module)) ||
-			      runtime_module(module_path(sym, module)) !=
-				      RUNTIME_NONE,
+		.runtime = module_is_kernel(module_at(sym, module))
+				   ? RUNTIME_KERNEL
+				   : runtime_module(module_path(sym, module)),
 	};
 	if (source->binary)
 		module_at(sym, module)->traits = binary_traits(source->binary);
@@ -175,6 +176,8 @@ static uint32_t unnamed_frame(struct symbolizer *sym, struct namer *namer,
 	struct binary *binary = source_of(sym, module)->binary;
 	uint64_t start = 0, end = 0;
 
+	if (binary && is_spin_wait(binary, namer->runtime, link_addr))
+		return namer_spin_wait(namer);
 	if (binary && !sym->options.pools_unnamed &&
 	    cfi_function_at(binary_cfi(binary, CFI_EH_FRAME), link_addr, &start,
 			    &end))

@@ -112,6 +112,9 @@ TEST(go_fortran_and_openmp)
 		     { "__m_MOD_p._omp_fn.1", "m::p[OpenMP-region]" },
 		     { "a::f(int) [clone ._omp_fn.2]", "a::f[OpenMP-region]" },
 		     { "_Z1fi.omp_outlined_debug__", "f[OpenMP-region]" },
+		     { "gomp_barrier_wait_end",
+		       "gomp_barrier_wait_end[OpenMP-spin-wait]" },
+		     { "[MPI-spin-wait]" },
 		     { ".omp_outlined..3", "[OpenMP-region]" });
 }
 
