@@ -74,6 +74,19 @@ uint64_t file_mtime_ns(const struct stat *status)
 	       (uint64_t)status->st_mtim.tv_nsec;
 }
 
+struct error *file_make_temporary_folder(char **path_out)
+{
+	const char *parent = getenv("TMPDIR");
+	AUTO_FREE char *pattern =
+		xasprintf("%s/profkit-XXXXXX",
+			  parent && *parent == '/' ? parent : "/tmp");
+
+	if (!mkdtemp(pattern))
+		return error_errno("cannot make the folder %s", pattern);
+	*path_out = TAKE(pattern);
+	return NULL;
+}
+
 char *path_folder(const char *path)
 {
 	const char *slash = strrchr(path, '/');

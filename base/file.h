@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 // A descriptor for reading, or -1 with errno set. Anything but a regular file
 // is refused unopened, so that a FIFO or a device cannot hang us.
@@ -16,6 +17,8 @@ bool file_is_folder(const char *path);
 MUST_CHECK bool file_read(const char *path, struct buffer *contents_out);
 // The modification time, in nanoseconds since 1970.
 uint64_t file_mtime_ns(const struct stat *status);
+// Makes an empty folder in TMPDIR, and gives its path for the caller to free.
+MUST_CHECK struct error *file_make_temporary_folder(char **path_out);
 // The folder that holds a path, for the caller to free.
 char *path_folder(const char *path);
 

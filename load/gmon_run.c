@@ -32,19 +32,6 @@ static void gather(const char *path, void *context)
 	vec_push(&files->paths, xstrdup(path));
 }
 
-static struct error *gmon_files_init(struct gmon_files *files)
-{
-	const char *parent = getenv("TMPDIR");
-	AUTO_FREE char *pattern =
-		xasprintf("%s/profkit-XXXXXX",
-			  parent && *parent == '/' ? parent : "/tmp");
-
-	if (!mkdtemp(pattern))
-		return error_errno("cannot make the folder %s", pattern);
-	files->folder = TAKE(pattern);
-	return NULL;
-}
-
 enum instrumentation {
 	PG_NONE,
 	PG_COMPILED,
@@ -195,7 +182,7 @@ struct error *gmon_run_load(struct gmon_run *job, struct load_request request,
 	AUTO_FREE char *program = child_find_program(job->argv[0]);
 	struct known_of_run known = { .program = program };
 
-	TRY(gmon_files_init(&files));
+	TRY(file_make_temporary_folder(&files.folder));
 	TRY(run(job, &files, &known.times));
 	if (!files.paths.len)
 		return explain_no_file(job, program);

@@ -26,6 +26,10 @@ example_files() {
 	plant prog "$(at prog parse 20):800" "$(at prog emit 20):200"
 	cp prog gmon.out old
 	cp run.samples old.samples
+	cp /bin/true app
+	cp app old
+	mkdir runs
+	tee runs/{old,new}.{1,2} <run.samples >/dev/null
 	printf 'real\t0m10.100s\nuser\t0m10.000s\nsys\t0m0.010s\n' >time.txt
 	# Files are told apart by content, so this one needs no perf.
 	cp run.samples perf.data
@@ -45,7 +49,7 @@ run_examples() {
 		cp -a files copy
 		status=0
 		(cd copy && bash -o pipefail -c "$example") </dev/null >log 2>&1 || status=$?
-		[[ $status == 0 || ($status == 1 && $example == *'profkit audit '*) ]] ||
+		[[ $status == 0 || ($status == 1 && $example =~ profkit\ (audit|compare)) ]] ||
 			die "status $status from: $example: $(cat log)"
 		rm -rf copy
 		count=$((count + 1))

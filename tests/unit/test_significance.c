@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/significance.h"
+#include "analysis/diff/significance.h"
 
 static double fisher(double a, double of_a, double b, double of_b)
 {

@@ -13,7 +13,12 @@ enum diff_column {
 	COLUMN_GROWTH = 10,
 	COLUMN_P_VALUE = 12,
 	COLUMN_CHANGE = 14,
-	COLUMN_FIRST_KEY = 16,
+	COLUMN_LOW = 16,
+	COLUMN_HIGH = 18,
+	// And these once for each side again.
+	COLUMN_RUNS = 20,
+	COLUMN_OWN_GROWTH = 22,
+	COLUMN_FIRST_KEY,
 };
 
 const struct column diff_columns[] = {
@@ -34,6 +39,14 @@ const struct column diff_columns[] = {
 	{ "cost_p", "the same for the weight", false },
 	{ "change", "how the share moved: up, down or noise", true },
 	{ "cost_change", "how the seconds, or the weight, moved", true },
+	{ "low", "the least that `points` may really be", false },
+	{ "cost_low", "the same for `cost_points`", false },
+	{ "high", "the most that `points` may really be", false },
+	{ "cost_high", "the same for `cost_points`", false },
+	{ "old_runs", "the files that the old figures are means of", false },
+	{ "new_runs", "and the new", false },
+	{ "growth", "`cost_points` in percent of the row's own old weight",
+	  false },
 	KEY_COLUMNS,
 	{ 0 },
 };
@@ -50,36 +63,44 @@ struct error *diff_table_keys(const struct table_request *request,
 	return NULL;
 }
 
-static enum side naming_side(const struct diff_row *row)
+static struct cell mean_cell(uint64_t sum, size_t repetitions)
 {
-	return row->pair.entry[SIDE_NEW] ? SIDE_NEW : SIDE_OLD;
+	return repetitions == 1
+		       ? cell_integer(sum)
+		       : cell_decimal((double)sum / (double)repetitions, 1);
 }
 
-const char *diff_row_text(const struct diff *diff, const struct diff_row *row,
-			  enum key key, struct buffer *scratch)
-{
-	const enum side side = naming_side(row);
-
-	return tally_text(diff->tallies[side], row->pair.entry[side], key,
-			  scratch);
-}
-
-static struct cell side_cell(const struct tally *tally, const struct cost *cost,
+static struct cell side_cell(const struct diff *diff,
+			     const struct diff_row *row, enum side side,
 			     enum diff_column column)
 {
+	const struct tally *tally = diff->sides[side].tally;
 	const uint32_t event = tally->request.event;
+	const size_t repetitions = diff->sides[side].repetitions;
+	struct cost cost = row->cost[side];
 
+	if (diff->shows_runnable)
+		cost_add(&cost, &row->runnable[side]);
 	switch (column) {
 	case COLUMN_SAMPLES:
-		return samples_cell(tally, event, cost);
+		return tally->events[event].uncounted
+			       ? NO_CELL
+			       : mean_cell(cost.samples, repetitions);
 	case COLUMN_WEIGHT:
-		return cell_integer(cost->weight);
+		return mean_cell(cost.weight, repetitions);
 	case COLUMN_SECONDS:
-		return seconds_cell(tally, event, cost);
+		cost.weight /= repetitions;
+		return seconds_cell(tally, event, &cost);
 	case COLUMN_PERCENT:
-		return percent_cell(tally, event, cost);
+		return diff->whole.cost[side].weight &&
+				       !diff_row_only_waited_for_cpu(row)
+			       ? cell_percent(row->share[side])
+			       : NO_CELL;
+	case COLUMN_RUNS:
+		return cell_integer(repetitions);
 	default:
-		return calls_cell(cost);
+		return cost.calls ? mean_cell(cost.calls, repetitions)
+				  : NO_CELL;
 	}
 }
 
@@ -90,9 +111,16 @@ static struct cell movement_cell(const struct movement *movement,
 		return cell_percent(movement->growth);
 	if (movement->change == CHANGE_UNTESTED)
 		return NO_CELL;
-	return column == COLUMN_P_VALUE
-		       ? cell_decimal(movement->p_value, 4)
-		       : cell_text(change_names[movement->change]);
+	switch (column) {
+	case COLUMN_P_VALUE:
+		return cell_decimal(movement->p_value, 4);
+	case COLUMN_LOW:
+		return cell_percent(movement_interval(movement).low);
+	case COLUMN_HIGH:
+		return cell_percent(movement_interval(movement).high);
+	default:
+		return cell_text(change_names[movement->change]);
+	}
 }
 
 static struct cell diff_cell(const void *context, size_t index, uint32_t column,
@@ -103,36 +131,55 @@ static struct cell diff_cell(const void *context, size_t index, uint32_t column,
 	const uint32_t which = column % 2;
 
 	if (column >= COLUMN_FIRST_KEY)
-		return key_cell(diff->tallies[naming_side(row)],
-				row->pair.entry[naming_side(row)],
+		return key_cell(diff->sides[diff_row_side(row)].tally,
+				row->pair.entry[diff_row_side(row)],
 				column - COLUMN_FIRST_KEY, scratch);
-	if (column < COLUMN_GROWTH)
-		return side_cell(diff->tallies[which], &row->cost[which],
-				 column - which);
+	if (column < COLUMN_GROWTH || column - which == COLUMN_RUNS)
+		return side_cell(diff, row, which, column - which);
+	if (diff_row_only_waited_for_cpu(row))
+		return NO_CELL;
+	if (column == COLUMN_OWN_GROWTH)
+		return diff->costs_compare && row->cost[SIDE_OLD].weight
+			       ? cell_decimal(100 * diff_own_growth(row), 1)
+			       : NO_CELL;
 	if (which == MEASURE_COST && !diff->costs_compare)
 		return NO_CELL;
 	return movement_cell(&row->movement[which], column - which);
 }
 
-static const char *cost_columns(const struct diff *diff)
+static void put_usual_columns(const struct diff *diff, struct buffer *out)
 {
-	const struct tally *tally = diff->tallies[SIDE_NEW];
+	const struct tally *tally = diff->sides[SIDE_NEW].tally;
+	const char *costs = event_is_clock(tally->prof, tally->request.event)
+				    ? "old_seconds,new_seconds,"
+				    : "old_weight,new_weight,";
 
-	if (!diff->costs_compare)
-		return "";
-	return event_is_clock(tally->prof, tally->request.event)
-		       ? "old_seconds,new_seconds,cost_change,"
-		       : "old_weight,new_weight,cost_change,";
+	if (diff->is_repeated && diff->measure == MEASURE_COST)
+		buffer_printf(
+			out,
+			"%sgrowth,cost_points,cost_low,cost_high,cost_change,",
+			costs);
+	else if (diff->is_repeated)
+		buffer_puts(out,
+			    "old_percent,new_percent,points,low,high,change,");
+	else if (diff->costs_compare)
+		buffer_printf(out,
+			      "old_percent,new_percent,change,%scost_change,",
+			      costs);
+	else
+		buffer_puts(out, "old_percent,new_percent,change,");
 }
 
 void diff_table_print(const struct diff *diff, const struct table_keys *keys,
 		      const struct table_request *request, FILE *out)
 {
-	AUTO_FREE char *usual = xasprintf(
-		"old_percent,new_percent,change,%s%.*s", cost_columns(diff),
-		(int)keys->names.len, keys->names.at);
+	SCOPED(buffer_clear) struct buffer usual = { 0 };
+
+	put_usual_columns(diff, &usual);
+	buffer_append(&usual, keys->names.at, keys->names.len);
+
 	const struct grid grid = { .columns = keys->columns.at,
-				   .usual_columns = usual,
+				   .usual_columns = buffer_text(&usual),
 				   .rows = diff->rows.len,
 				   .cell = diff_cell,
 				   .context = diff };

@@ -1,7 +1,7 @@
 // A comparison as a table.
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "writers/table/keyed.h"
 
 extern const struct column diff_columns[];
@@ -10,6 +10,3 @@ MUST_CHECK struct error *diff_table_keys(const struct table_request *request,
 					 struct table_keys *keys_out);
 void diff_table_print(const struct diff *diff, const struct table_keys *keys,
 		      const struct table_request *request, FILE *out);
-// A row's value for a key: the new side's, where it has both.
-const char *diff_row_text(const struct diff *diff, const struct diff_row *row,
-			  enum key key, struct buffer *scratch);

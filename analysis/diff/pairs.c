@@ -1,9 +1,12 @@
-#include "analysis/pairs.h"
+#include "analysis/diff/pairs.h"
 
+#include "model/labels.h"
 #include "model/view.h"
 
 // Linux cuts a thread's name to this.
 #define THREAD_NAME_BYTES 15
+
+const char *const side_names[SIDE_COUNT] = { "old", "new" };
 
 // How much of an entry's identity must agree. Each is tried in turn.
 enum likeness {
@@ -140,7 +143,7 @@ static const char *module_now(const struct matching *m, enum side side,
 	return profile_text(m->tallies[side]->prof, module);
 }
 
-// A thread is named after its program, unless it names itself.
+// A process is named after its program. So is a thread, unless it names itself.
 static struct span thread_now(const struct matching *m, enum side side,
 			      const char *thread)
 {
@@ -163,7 +166,9 @@ static struct span lasting_part(const struct matching *m, enum side side,
 {
 	if (key == KEY_LINE || key == KEY_FILE || key == KEY_OBJECT)
 		return span_of(path_base(text));
-	return key == KEY_THREAD ? thread_now(m, side, text) : span_of(text);
+	if (KEY_BIT(key) & (KEYS_WITH_IDS | KEY_BIT(KEY_PROGRAM)))
+		return thread_now(m, side, text);
+	return span_of(text);
 }
 
 static void add_part(struct matching *m, struct span part)
@@ -269,18 +274,28 @@ void pairs_match(const struct tally *const tallies[SIDE_COUNT],
 				 (struct pair){ { &olds[*old], NULL } });
 }
 
-static bool drop_thread_id(void *unused, struct profile *view, struct row *row)
+static str_id without_id(struct profile *view, str_id name)
 {
+	return profile_intern(view, profile_thread_name(view, name));
+}
+
+static bool drop_ids(void *unused, struct profile *view, struct row *row)
+{
+	static const char *const labels[] = { LABEL_PROCESS, LABEL_HOLDER };
 	struct context context = *row_context(view, row);
 
 	(void)unused;
-	context.thread =
-		profile_intern(view, profile_thread_name(view, context.thread));
+	context.thread = without_id(view, context.thread);
+	for (size_t i = 0; i < ARRAY_LEN(labels); i++)
+		context.labels = label_set_with(
+			view, context.labels, labels[i],
+			without_id(view, label_value(view, context.labels,
+						     labels[i])));
 	row->context = profile_context(view, &context);
 	return true;
 }
 
-struct profile *pairs_drop_thread_ids(const struct profile *base)
+struct profile *pairs_drop_ids(const struct profile *base)
 {
-	return view_reshaped(base, drop_thread_id, NULL);
+	return view_reshaped(base, drop_ids, NULL);
 }

@@ -9,6 +9,8 @@ enum side {
 	SIDE_COUNT,
 };
 
+extern const char *const side_names[SIDE_COUNT];
+
 struct pair {
 	// Null on a side that has nothing of it.
 	const struct tally_entry *entry[SIDE_COUNT];
@@ -25,6 +27,10 @@ typedef VEC(struct pair) pair_vec;
 void pairs_match(const struct tally *const tallies[SIDE_COUNT],
 		 pair_vec *pairs_out);
 
-// A view in which threads of one name are one thread, since ids differ in every
-// run, for a tally by thread that is to be matched. The caller frees it.
-struct profile *pairs_drop_thread_ids(const struct profile *base);
+// The keys whose values hold the id of a thread or a process.
+#define KEYS_WITH_IDS \
+	(KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_HOLDER))
+
+// A view in which threads or processes of one name are one, since ids differ in
+// every run. A tally by those keys needs it to be matched. The caller frees it.
+struct profile *pairs_drop_ids(const struct profile *base);

@@ -1,4 +1,4 @@
-#include "analysis/significance.h"
+#include "analysis/diff/significance.h"
 
 #include <math.h>
 

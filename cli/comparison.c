@@ -1,0 +1,324 @@
+#include "cli/comparison.h"
+
+#include "base/escape.h"
+#include "cli/say.h"
+#include "load/inputs.h"
+#include "writers/diff_summary.h"
+
+static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };
+static const char *const measure_names[MEASURE_COUNT] = { "share", "cost" };
+
+void comparison_clear(struct comparison *c)
+{
+	diff_free(c->diff);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		tally_free(c->tallies[side]);
+		groups_clear(&c->groups[side]);
+		session_clear(&c->sessions[side]);
+		vec_clear(&c->inputs[side]);
+	}
+	table_keys_clear(&c->keys);
+}
+
+static struct error *check_binaries(const char *side, const text_vec *paths)
+{
+	vec_each (path, paths)
+		if (!inputs_is_program(*path))
+			return error_new(
+				"--%s-binary %s: there is no program there",
+				side, *path);
+	return NULL;
+}
+
+struct error *comparison_plan(struct comparison *c)
+{
+	const struct options *opts = c->opts;
+	struct span threshold =
+		span_of(opts->threshold ? opts->threshold : "0");
+	const int measure =
+		opts->judge ? SPAN_INDEX(span_of(opts->judge), measure_names)
+			    : MEASURE_SHARE;
+
+	threshold.len -= span_ends(threshold, "%");
+	if (!span_to_decimal(threshold, &c->threshold))
+		return error_new(
+			"--threshold needs a percentage such as 2.5, not '%s'",
+			opts->threshold);
+	c->threshold /= 100;
+	if (opts->threshold && !opts->fail_on_regression)
+		return error_new("--threshold says when --fail-on-regression "
+				 "fails; give that too");
+	if (measure < 0)
+		return error_new("--judge: use share or cost, not '%s'",
+				 opts->judge);
+	c->measure = (enum measure)measure;
+	TRY(check_binaries("old", &opts->old_binaries));
+	TRY(check_binaries("new", &opts->new_binaries));
+	vec_each (path, &opts->old_binaries)
+		vec_push(&c->inputs[SIDE_OLD], *path);
+	vec_each (path, &opts->new_binaries)
+		vec_push(&c->inputs[SIDE_NEW], *path);
+	c->request = table_request_of(opts);
+	return diff_table_keys(&c->request, &c->keys);
+}
+
+static const char *event_name(const struct session *session)
+{
+	return profile_text(session->prof,
+			    session->prof->events.at[session->event].name);
+}
+
+// Where the sides' usual events differ, one side may have the other's too.
+static void agree_on_event(struct session *sessions)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const uint32_t event = events_choose(
+			sessions[!side].prof, event_name(&sessions[side]));
+
+		if (event) {
+			sessions[!side].event = event;
+			return;
+		}
+	}
+}
+
+static struct error *load_sides(struct comparison *c)
+{
+	struct needs needs = needs_of_keys(c->keys.keys);
+	size_t profiles = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		vec_each (path, &c->inputs[side])
+			profiles += !inputs_is_program(*path);
+	needs.detail.stacks |= c->opts->total;
+	needs.detail.runs |= profiles > SIDE_COUNT;
+	needs.beside_first = true;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct session *session = &c->sessions[side];
+
+		TRY(session_load(c->opts, &c->inputs[side], &needs, session));
+		session->label = side_labels[side];
+		if (c->keys.keys & KEYS_WITH_IDS)
+			view_replace(&session->prof,
+				     pairs_drop_ids(session->prof));
+		c->groups[side].takes_misfits = true;
+		TRY(session_groups(session, &c->groups[side]));
+	}
+	agree_on_event(c->sessions);
+	return NULL;
+}
+
+// For each of the profile's files, whether it has samples of the event, or of
+// any if that is zero. For the caller to free.
+static bool *files_with(const struct session *session,
+			const struct profile *prof, uint32_t event)
+{
+	bool *has = xcalloc(session->profiles.len, sizeof(*has));
+
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+
+		if (row->cost.weight && (!event || context->event == event))
+			has[prof->runs.at[context->run].input] = true;
+	}
+	return has;
+}
+
+// Such a file would count as a run that took no time.
+static struct error *check_repetitions(const struct session *session)
+{
+	const text_vec *files = &session->profiles;
+
+	if (files->len == 1)
+		return NULL;
+
+	const struct profile *all = session->loaded.prof;
+	AUTO_FREE bool *has_any = files_with(session, all, 0);
+	AUTO_FREE bool *has_event = files_with(session, all, session->event);
+	AUTO_FREE bool *is_kept = files_with(session, session->prof, 0);
+
+	for (size_t i = 0; i < files->len; i++) {
+		if (has_any[i] && !has_event[i])
+			return error_new("%s has no samples of '%s', so it is "
+					 "no repetition of its side's other "
+					 "files",
+					 files->at[i], event_name(session));
+		if (has_any[i] && !is_kept[i] && session->opts->run.len)
+			return error_new("--run leaves nothing of %s; to leave "
+					 "out a repetition, do not name it",
+					 files->at[i]);
+		for (size_t k = 0; k < i; k++)
+			if (!strcmp(files->at[k], files->at[i]))
+				return error_new(
+					"%s is named twice, which would hide "
+					"the spread between runs",
+					files->at[i]);
+	}
+	return NULL;
+}
+
+static struct error *compare_sides(struct comparison *c)
+{
+	const struct options *opts = c->opts;
+	struct diff_side sides[SIDE_COUNT];
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct session *session = &c->sessions[side];
+		const struct tally_request request = {
+			.by = table_keys_keying(&c->keys,
+						c->groups[side].group_of_frame),
+			.event = session->event,
+			.totals = opts->total
+		};
+
+		TRY(check_repetitions(session));
+		c->tallies[side] = tally_new(session->prof, &request);
+		if (opts->total && c->tallies[side]->totals != TOTALS_MEASURED)
+			return error_new("--total: %s has no stacks, so its "
+					 "totals cannot be tested",
+					 session->profiles.at[0]);
+		sides[side] = (struct diff_side){ c->tallies[side],
+						  session->loaded.prof,
+						  session->profiles.len };
+	}
+	c->diff = diff_new(sides, c->keys.keys & KEY_BIT(KEY_STATE) ||
+					  opts->state.len);
+	return NULL;
+}
+
+// A share also rises when other code gets faster, so costs are judged where
+// they mean something. Two files of bare counts may differ in rate, which
+// repetitions of one measurement do not.
+static struct error *choose_measure(struct comparison *c)
+{
+	const bool costs_compare = c->diff->costs_compare;
+
+	if (c->measure == MEASURE_COST && !costs_compare)
+		return error_new("--judge cost: the two sides do not weigh the "
+				 "same thing");
+	if (!c->opts->judge && costs_compare &&
+	    (c->diff->is_repeated ||
+	     strcmp(event_name(&c->sessions[SIDE_NEW]), EVENT_SAMPLES) != 0))
+		c->measure = MEASURE_COST;
+	return NULL;
+}
+
+static struct error *check_gate(const struct comparison *c)
+{
+	const struct diff_row *whole = &c->diff->whole;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (!whole->cost[side].weight)
+			return error_new(
+				"--fail-on-regression: %s has no samples to "
+				"judge by%s",
+				c->commands[side]
+					?: c->sessions[side].profiles.at[0],
+				whole->runnable[side].weight
+					? ", other than of waiting for a CPU"
+					: "");
+	if (!c->diff->is_tested && !c->opts->threshold)
+		return error_new("--fail-on-regression: without sample counts, "
+				 "change cannot be told from noise; give a "
+				 "--threshold to judge by size alone, or "
+				 "several runs after --old and --new");
+	return NULL;
+}
+
+static struct diff_summary summary_of(const struct comparison *c,
+				      void (*put_name)(struct buffer *out,
+						       const char *name))
+{
+	return diff_summarize(&(struct diff_summary_request){
+		.diff = c->diff,
+		.files = { &c->sessions[SIDE_OLD].profiles,
+			   &c->sessions[SIDE_NEW].profiles },
+		.commands = { c->commands[SIDE_OLD], c->commands[SIDE_NEW] },
+		.threshold = c->threshold,
+		.put_name = put_name });
+}
+
+// A comment on a pull request is read without the job's log, so it says all.
+static void print_markdown_summary(const struct comparison *c, FILE *out)
+{
+	SCOPED(diff_summary_clear)
+	struct diff_summary summary = summary_of(c, escape_for_markdown);
+
+	vec_each (line, &summary.heading)
+		fprintf(out, "- %s\n", *line);
+	vec_each (line, &summary.warnings)
+		fprintf(out, "- warning: %s\n", *line);
+	if (c->opts->fail_on_regression)
+		vec_each (line, &summary.regressions)
+			fprintf(out, "- **%s**\n", *line);
+	vec_each (line, &summary.notes)
+		fprintf(out, "\n%s\n", *line);
+	fputc('\n', out);
+}
+
+static void print_table(const struct comparison *c,
+			const struct diff_summary *summary, FILE *out)
+{
+	const struct grid_request *grid = &c->request.grid;
+	const bool has_prose =
+		grid->format == GRID_MARKDOWN && !grid->rows_only;
+
+	if (has_prose)
+		print_markdown_summary(c, out);
+	if (grid_has_comments(grid)) {
+		vec_each (line, &summary->heading)
+			say_comment(out, "%s", *line);
+		vec_each (line, &summary->notes)
+			say_wrapped(out, "# ", "# ", *line);
+	}
+	diff_table_print(c->diff, &c->keys, &c->request, out);
+	if (!has_prose && !grid_has_comments(grid))
+		vec_each (line, &summary->notes)
+			say_remark(c->opts, "%s", *line);
+}
+
+static void remark(const struct comparison *c,
+		   const struct diff_summary *summary)
+{
+	vec_each (line, &summary->warnings)
+		say_remark(c->opts, "warning: %s", *line);
+	groups_remark(c->sessions[SIDE_NEW].prof, remarks_of(c->opts),
+		      &c->groups[SIDE_NEW], &c->groups[SIDE_OLD]);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		session_remark(&c->sessions[side]);
+}
+
+// The reason for a status is no remark, so -q keeps it.
+static enum status gate(const struct comparison *c,
+			const struct diff_summary *summary)
+{
+	if (!c->opts->fail_on_regression || !summary->regressions.len)
+		return STATUS_DONE;
+	vec_each (line, &summary->regressions)
+		say_message(*line);
+	if (!c->diff->is_repeated && c->diff->is_tested)
+		say_message("with one run a side, a busier machine looks the "
+			    "same; give several after --old and --new");
+	return STATUS_FINDINGS;
+}
+
+struct error *comparison_judge(struct comparison *c)
+{
+	TRY(load_sides(c));
+	TRY(compare_sides(c));
+	TRY(choose_measure(c));
+	if (c->opts->fail_on_regression)
+		TRY(check_gate(c));
+	diff_rank(c->diff, c->measure);
+	return NULL;
+}
+
+void comparison_report(const struct comparison *c, struct invocation *call)
+{
+	SCOPED(diff_summary_clear)
+	struct diff_summary summary = summary_of(c, buffer_puts);
+
+	print_table(c, &summary, call->out);
+	remark(c, &summary);
+	call->status = (int)gate(c, &summary);
+}

@@ -1,0 +1,301 @@
+#include "cli/rounds.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/audit/words.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/say.h"
+#include "record/child.h"
+
+#define USUAL_RUNS 10
+// A short run needs more than the recorder's usual rate.
+#define USUAL_HZ 997
+#define WIPE "\r\033[K"
+
+enum {
+	// How much of a failed command's standard error is shown.
+	SHOWN_BYTES = 2000,
+	// As `record` reports a command that a signal ended.
+	STATUS_OF_SIGNAL = 128,
+};
+
+void rounds_end(struct rounds *rounds)
+{
+	if (rounds->is_temporary) {
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			vec_each (path, &rounds->recordings[side])
+				unlink(*path);
+		rmdir(rounds->folder);
+	}
+	if (rounds->holds_signals)
+		sigprocmask(SIG_SETMASK, &rounds->old_mask, NULL);
+	rounds->is_temporary = false;
+	rounds->holds_signals = false;
+}
+
+void rounds_clear(struct rounds *rounds)
+{
+	rounds_end(rounds);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		vec_each (path, &rounds->recordings[side])
+			free(*path);
+		vec_clear(&rounds->recordings[side]);
+	}
+	free(TAKE(rounds->folder));
+}
+
+static void note_recording(const char *path, void *found)
+{
+	const struct span name = span_of(path_base(path));
+
+	if (span_starts(name, "old.") || span_starts(name, "new."))
+		*(bool *)found |= span_ends(name, ".samples");
+}
+
+static struct error *make_folder(const char *keep, struct rounds *rounds)
+{
+	bool has_recordings = false;
+
+	if (!keep) {
+		TRY(file_make_temporary_folder(&rounds->folder));
+		rounds->is_temporary = true;
+		return NULL;
+	}
+	if (!file_is_folder(keep) && mkdir(keep, 0777))
+		return error_errno("--keep: cannot make the folder %s", keep);
+	file_walk(keep, 0, note_recording, &has_recordings);
+	if (has_recordings)
+		return error_new("--keep: %s holds the recordings of an "
+				 "earlier comparison; remove them, or name "
+				 "another folder",
+				 keep);
+	rounds->folder = xstrdup(keep);
+	return NULL;
+}
+
+// One recording. It is made in a process of its own, since the recorder keeps
+// its process's signals, and the command its streams.
+struct take {
+	const struct options *opts;
+	const struct rounds *rounds;
+	enum side side;
+	const char *path;
+	// Takes the command's standard error, and the recorder's.
+	FILE *errors;
+	// Shared with that process.
+	bool *recorder_failed;
+};
+
+static void take_clear(struct take *take)
+{
+	if (take->errors)
+		fclose(take->errors);
+	if (take->recorder_failed != MAP_FAILED)
+		munmap(take->recorder_failed, sizeof(bool));
+}
+
+static _Noreturn void become_recorder(const struct take *take)
+{
+	const char *words[] = { "/bin/sh", "-c", "--",
+				take->opts->arguments.at[take->side] };
+	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	struct options opts = *take->opts;
+	struct invocation call = { &opts, stdout, STATUS_DONE };
+
+	opts.arguments = (text_vec){ words, ARRAY_LEN(words), 0 };
+	opts.output = take->path;
+	opts.quiet = true;
+	if (opts.frequency_hz <= 0)
+		opts.frequency_hz = USUAL_HZ;
+	dup2(nothing, STDIN_FILENO);
+	dup2(nothing, STDOUT_FILENO);
+	dup2(fileno(take->errors), STDERR_FILENO);
+	sigprocmask(SIG_SETMASK, &take->rounds->old_mask, NULL);
+
+	const struct error *err = record_command.run(&call);
+
+	if (err)
+		say_error(err);
+	*take->recorder_failed = err;
+	_exit(err ? STATUS_FAILED : call.status);
+}
+
+static sigset_t ending_signals(void)
+{
+	static const int numbers[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		struct sigaction action;
+
+		if (!sigaction(numbers[i], NULL, &action) &&
+		    action.sa_handler != SIG_IGN)
+			sigaddset(&set, numbers[i]);
+	}
+	return set;
+}
+
+// A signal that is to end us is passed on, and left pending for rounds_end.
+static struct error *await_recorder(pid_t pid, int *status_out)
+{
+	sigset_t awaited = ending_signals();
+	int ending = 0;
+
+	sigaddset(&awaited, SIGCHLD);
+	while (!waitpid(pid, status_out, WNOHANG)) {
+		const int number = sigwaitinfo(&awaited, NULL);
+
+		if (number > 0 && number != SIGCHLD) {
+			ending = number;
+			kill(pid, number);
+		}
+	}
+	if (!ending)
+		return NULL;
+	raise(ending);
+	return error_new("the comparison was interrupted");
+}
+
+static struct error *with_errors(struct error *err, FILE *errors)
+{
+	const off_t size = lseek(fileno(errors), 0, SEEK_END);
+	const off_t start = MAX(0, size - SHOWN_BYTES);
+	char text[SHOWN_BYTES];
+	const ssize_t len = pread(fileno(errors), text, sizeof(text), start);
+	struct span rest = { text, (size_t)MAX(len, 0) };
+
+	if (start)
+		error_add_line(err, "...");
+	while (rest.len) {
+		const struct span line = span_cut(&rest, '\n');
+
+		error_add_line(err, "%.*s", (int)line.len, line.at);
+	}
+	return err;
+}
+
+static struct error *explain_failure(const struct take *take, int status)
+{
+	const char *side = side_names[take->side];
+	const char *command = take->opts->arguments.at[take->side];
+	const int signal = WEXITSTATUS(status) - STATUS_OF_SIGNAL;
+
+	if (*take->recorder_failed || !WIFEXITED(status))
+		return error_new("the %s command could not be recorded: %s",
+				 side, command);
+	if (signal > 0 && signal < SIGRTMIN)
+		return error_new(
+			"the %s command failed with status %d (%s): %s", side,
+			WEXITSTATUS(status), strsignal(signal), command);
+	return error_new("the %s command failed with status %d: %s", side,
+			 WEXITSTATUS(status), command);
+}
+
+static struct error *record_one(const struct options *opts,
+				const struct rounds *rounds, enum side side,
+				const char *path)
+{
+	SCOPED(take_clear)
+	struct take take = { opts,
+			     rounds,
+			     side,
+			     path,
+			     tmpfile(),
+			     mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+	int status = 0;
+
+	if (!take.errors || take.recorder_failed == MAP_FAILED ||
+	    fcntl(fileno(take.errors), F_SETFD, FD_CLOEXEC))
+		return error_errno("cannot make a temporary file");
+
+	const pid_t pid = fork();
+
+	if (pid < 0)
+		return error_errno("cannot start the recorder");
+	if (!pid)
+		become_recorder(&take);
+
+	struct error *err = await_recorder(pid, &status);
+
+	if (!err && status)
+		err = with_errors(explain_failure(&take, status), take.errors);
+	if (err)
+		unlink(path);
+	return err;
+}
+
+// Round 0 warms up.
+static void show_progress(const struct options *opts, uint64_t round,
+			  uint64_t runs, uint64_t spent_ns)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	if (round)
+		buffer_printf(&text,
+			      "round %" PRIu64 " of %" PRIu64 ", %s to go",
+			      round, runs,
+			      DURATION(spent_ns / round * (runs - round + 1)));
+	else
+		buffer_puts(&text, "warming up");
+	if (!opts->quiet)
+		fprintf(stderr,
+			isatty(STDERR_FILENO) ? WIPE "profkit: %s"
+					      : "profkit: %s\n",
+			buffer_text(&text));
+}
+
+static struct error *record_rounds(const struct options *opts,
+				   struct rounds *rounds)
+{
+	const uint64_t runs = opts->runs ?: USUAL_RUNS;
+	const int digits = snprintf(NULL, 0, "%" PRIu64, runs);
+	const uint64_t start_ns = monotonic_ns();
+
+	for (uint64_t round = 0; round <= runs; round++) {
+		const bool new_is_first =
+			round &&
+			hash_bytes(&round, sizeof(round), start_ns) % 2;
+
+		show_progress(opts, round, runs, monotonic_ns() - start_ns);
+		for (unsigned turn = 0; turn < SIDE_COUNT; turn++) {
+			const enum side side = turn != new_is_first;
+			AUTO_FREE char *path = xasprintf(
+				"%s/%s.%0*" PRIu64 ".samples", rounds->folder,
+				side_names[side], digits, round);
+
+			TRY(record_one(opts, rounds, side, path));
+			if (round)
+				vec_push(&rounds->recordings[side], TAKE(path));
+			else
+				unlink(path);
+		}
+	}
+	return NULL;
+}
+
+struct error *rounds_record(const struct options *opts,
+			    struct rounds *rounds_out)
+{
+	sigset_t held = ending_signals();
+
+	// If SIGCHLD stayed ignored, the recorder's status would be lost.
+	signal(SIGCHLD, SIG_DFL);
+	sigaddset(&held, SIGCHLD);
+	sigaddset(&held, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &held, &rounds_out->old_mask);
+	rounds_out->holds_signals = true;
+	TRY(make_folder(opts->keep, rounds_out));
+
+	struct error *err = record_rounds(opts, rounds_out);
+
+	if (!opts->quiet && isatty(STDERR_FILENO))
+		fputs(WIPE, stderr);
+	return err;
+}

@@ -1,0 +1,413 @@
+#include "writers/diff_summary.h"
+
+#include <math.h>
+
+#include "analysis/audit/words.h"
+#include "writers/table/cells.h"
+
+// The regressions that are named one by one.
+#define MOST_NAMED 5
+// A run that differs from its side's median by this factor is pointed out.
+#define OUTLYING_FACTOR 2
+// Less waiting for a CPU than this share of the total is not mentioned.
+#define LEAST_RUNNABLE 0.005
+
+static void sentences_clear(sentence_vec *sentences)
+{
+	vec_each (sentence, sentences)
+		free(*sentence);
+	vec_clear(sentences);
+}
+
+void diff_summary_clear(struct diff_summary *summary)
+{
+	sentences_clear(&summary->heading);
+	sentences_clear(&summary->notes);
+	sentences_clear(&summary->warnings);
+	sentences_clear(&summary->regressions);
+}
+
+struct writer {
+	const struct diff_summary_request *request;
+	const struct diff *diff;
+	struct diff_summary summary;
+	// The sentence so far.
+	struct buffer text;
+};
+
+#define put(w, ...) buffer_printf(&(w)->text, __VA_ARGS__)
+
+static void put_name(struct writer *w, const char *name)
+{
+	w->request->put_name(&w->text, name);
+}
+
+static void end_in(struct writer *w, sentence_vec *sentences)
+{
+	vec_push(sentences, buffer_take(&w->text));
+}
+
+static void put_event(struct writer *w, enum side side)
+{
+	const struct tally *tally = w->diff->sides[side].tally;
+
+	put_name(w, profile_text(
+			    tally->prof,
+			    tally->prof->events.at[tally->request.event].name));
+}
+
+static void put_weight(struct writer *w, enum side side, double weight)
+{
+	const struct tally *tally = w->diff->sides[side].tally;
+
+	put(w, "%s",
+	    event_is_clock(tally->prof, tally->request.event) ? DURATION(weight)
+							      : NUMBER(weight));
+}
+
+static void put_row_name(struct writer *w, const struct diff_row *row)
+{
+	const enum side side = diff_row_side(row);
+	const struct tally *tally = w->diff->sides[side].tally;
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	const size_t start = w->text.len;
+
+	for (enum key key = 0; key < KEY_COUNT; key++) {
+		const char *text =
+			keying_has(&tally->request.by, key)
+				? tally_text(tally, row->pair.entry[side], key,
+					     &scratch)
+				: NULL;
+
+		if (!text)
+			continue;
+		put(w, "%s", w->text.len > start ? " in " : "");
+		put_name(w, text);
+	}
+	put(w, "%s", w->text.len > start ? "" : "the row '-'");
+}
+
+static void put_interval(struct writer *w, const struct movement *movement)
+{
+	const struct interval bounds = movement_interval(movement);
+
+	if (w->diff->is_repeated && movement->change != CHANGE_UNTESTED)
+		put(w, " (%+.2f to %+.2f)", 100 * bounds.low,
+		    100 * bounds.high);
+}
+
+struct repetition {
+	uint64_t weight;
+	const char *file;
+};
+
+static void warn_of_outlier(struct writer *w, enum side side,
+			    const struct repetition *run, uint64_t median)
+{
+	const struct diff_side *sides = w->diff->sides;
+
+	if (run->weight / OUTLYING_FACTOR <= median &&
+	    median / OUTLYING_FACTOR <= run->weight)
+		return;
+	put(w, "%s: ", side_names[side]);
+	put_name(w, run->file);
+	put(w, " is unlike the other runs, with ");
+	put_weight(w, side, (double)run->weight);
+	put(w, " against a median of ");
+	put_weight(w, side, (double)median);
+	put(w, "; it %s",
+	    spread_trimmed(sides[side].repetitions, sides[!side].repetitions)
+		    ? "is in the means, but does not move the changes"
+		    : "widens the intervals, so repeat it or leave it out");
+	end_in(w, &w->summary.warnings);
+}
+
+static void describe_repetitions(struct writer *w, enum side side)
+{
+	const struct profile *prof = w->diff->sides[side].tally->prof;
+	const size_t count = w->diff->sides[side].repetitions;
+	AUTO_FREE struct repetition *runs = xcalloc(count, sizeof(*runs));
+
+	for (size_t i = 0; i < count; i++)
+		runs[i] = (struct repetition){
+			round_to_u64(diff_repetition_weight(w->diff, side, i)),
+			w->request->files[side]->at[i]
+		};
+	sort_by_u64_(runs, count, sizeof(*runs),
+		     offsetof(struct repetition, weight));
+	put(w, "%s of ", COUNT(count, "run"));
+	put_weight(w, side, w->diff->whole.mean[side]);
+	put(w, " ");
+	put_event(w, side);
+	if (count > 1) {
+		put(w, ", from ");
+		put_weight(w, side, (double)runs[0].weight);
+		put(w, " to ");
+		put_weight(w, side, (double)runs[count - 1].weight);
+	}
+	if (prof->selection) {
+		put(w, "; with ");
+		put_name(w, profile_text(prof, prof->selection));
+	}
+	end_in(w, &w->summary.heading);
+	if (count > 2) {
+		warn_of_outlier(w, side, &runs[0], runs[count / 2].weight);
+		warn_of_outlier(w, side, &runs[count - 1],
+				runs[count / 2].weight);
+	}
+}
+
+static void describe_side(struct writer *w, enum side side)
+{
+	const struct tally *tally = w->diff->sides[side].tally;
+	const char *command = w->request->commands[side];
+
+	put(w, "%s: ", side_names[side]);
+	if (command || w->diff->sides[side].repetitions == 1) {
+		put_name(w, command ?: w->request->files[side]->at[0]);
+		put(w, ": ");
+	}
+	if (w->diff->is_repeated) {
+		describe_repetitions(w, side);
+		return;
+	}
+
+	AUTO_FREE char *about = describe_event(tally, tally->request.event);
+
+	put_name(w, about);
+	end_in(w, &w->summary.heading);
+}
+
+static void describe_total(struct writer *w)
+{
+	const struct diff_row *whole = &w->diff->whole;
+	const struct movement *total = &whole->movement[MEASURE_COST];
+	double runnable[SIDE_COUNT];
+
+	if (total->change != CHANGE_UNTESTED) {
+		put(w, "the total moved by %+.2f%%", 100 * total->growth);
+		put_interval(w, total);
+		put(w, ": %s", change_names[total->change]);
+		end_in(w, &w->summary.heading);
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		runnable[side] = (double)whole->runnable[side].weight /
+				 (double)w->diff->sides[side].repetitions;
+	if (runnable[SIDE_OLD] + runnable[SIDE_NEW] <=
+	    LEAST_RUNNABLE * (whole->mean[SIDE_OLD] + whole->mean[SIDE_NEW]))
+		return;
+	put(w, "Waiting for a CPU is %s: %s in %s old run, %s in %s.",
+	    w->diff->shows_runnable ? "not judged" : "left out",
+	    DURATION(runnable[SIDE_OLD]), w->diff->is_repeated ? "an" : "the",
+	    DURATION(runnable[SIDE_NEW]),
+	    w->diff->is_repeated ? "a new one" : "the new");
+	end_in(w, &w->summary.notes);
+}
+
+static void describe_test(struct writer *w)
+{
+	const struct diff *diff = w->diff;
+	bool is_corrected = false;
+
+	if (!diff->is_repeated) {
+		put(w, "With one run a side, only sampling error was tested, "
+		       "and runs differ by more than that. For a verdict, use "
+		       "'profkit compare', or several runs after --old and "
+		       "--new.");
+		end_in(w, &w->summary.notes);
+		return;
+	}
+	vec_each (row, &diff->rows)
+		is_corrected |= row->movement[diff->measure].is_corrected;
+	put(w,
+	    "Figures are means per run. A change is in %s%s; the intervals "
+	    "hold together 95 times in 100.",
+	    diff->measure == MEASURE_COST ? "percent of the old total"
+					  : "percentage points",
+	    is_corrected ? ", with each run's speed taken out where that helps"
+			 : "");
+	end_in(w, &w->summary.notes);
+}
+
+// A fall by luck must not make a rise look as if it had been ruled out.
+static double hidden_growth(const struct movement *movement)
+{
+	return movement_interval(movement).high - fmin(0, movement->growth);
+}
+
+static void put_runs_needed(struct writer *w, const struct movement *movement,
+			    double growth)
+{
+	const size_t runs = movement_runs_needed(w->diff, movement, growth);
+
+	if (runs)
+		put(w, "%zu runs a side", runs);
+	else
+		put(w, "no number of runs");
+}
+
+static void put_hidden(struct writer *w, const struct diff_row *row)
+{
+	const struct movement *movement = &row->movement[w->diff->measure];
+	const double hidden = hidden_growth(movement);
+	const double threshold = w->request->threshold;
+
+	if (row == &w->diff->whole) {
+		put(w, " A rise of %.1f%% in the total", 100 * hidden);
+	} else {
+		put(w, " In ");
+		put_row_name(w, row);
+		put(w, " alone, %s of %.1f%s",
+		    w->diff->measure == MEASURE_COST ? "one" : "a rise",
+		    100 * hidden,
+		    w->diff->measure == MEASURE_COST ? "% of the total"
+						     : " points");
+	}
+	put(w, " could have hidden");
+	if (w->diff->is_repeated) {
+		put(w, "; ");
+		put_runs_needed(w, movement, hidden);
+		put(w, " would find it 9 times in 10");
+	}
+	if (w->diff->is_repeated && threshold > 0 && threshold < hidden) {
+		put(w, ", and ");
+		put_runs_needed(w, movement, threshold);
+		put(w, " one of the threshold's size");
+	}
+	put(w, ".");
+}
+
+// Said where nothing rose, of the total and of the row that could hide most.
+static void describe_blind_spots(struct writer *w)
+{
+	const struct diff *diff = w->diff;
+	const enum change total = diff->whole.movement[diff->measure].change;
+	const struct diff_row *widest = NULL;
+	double most = 0;
+	bool fell = total == CHANGE_DOWN;
+
+	if (total == CHANGE_UP)
+		return;
+	vec_each (row, &diff->rows) {
+		const struct movement *movement = &row->movement[diff->measure];
+		const double size = fmax(0, movement->growth) +
+				    movement->bias_up + Z_95 * movement->error;
+
+		if (movement->change == CHANGE_UP)
+			return;
+		fell |= movement->change == CHANGE_DOWN;
+		if (movement->change == CHANGE_NOISE && size > most) {
+			widest = row;
+			most = size;
+		}
+	}
+	if (fell && total != CHANGE_NOISE)
+		return;
+	put(w, "No %s is shown.", fell ? "rise" : "change");
+	if (total == CHANGE_NOISE)
+		put_hidden(w, &diff->whole);
+	if (widest && diff->rows.len > 1)
+		put_hidden(w, widest);
+	end_in(w, &w->summary.notes);
+}
+
+static void warn_of_sums(struct writer *w)
+{
+	size_t runs[SIDE_COUNT], files[SIDE_COUNT];
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		runs[side] = w->diff->sides[side].tally->prof->runs.len - 1;
+		files[side] = w->diff->sides[side].repetitions;
+	}
+	if (runs[SIDE_OLD] * files[SIDE_NEW] ==
+		    runs[SIDE_NEW] * files[SIDE_OLD] ||
+	    w->request->commands[SIDE_OLD])
+		return;
+	put(w,
+	    "the old side has %s in %s and the new %zu in %zu, and a file's "
+	    "runs are added up; if they are repetitions, give each its own "
+	    "file, after --old and --new",
+	    COUNT(runs[SIDE_OLD], "run"), COUNT(files[SIDE_OLD], "file"),
+	    runs[SIDE_NEW], files[SIDE_NEW]);
+	end_in(w, &w->summary.warnings);
+}
+
+static void warn_of_untested(struct writer *w)
+{
+	if (!w->diff->is_tested) {
+		put(w, "change cannot be told from noise: a side has no "
+		       "samples, or does not say how many");
+	} else if (!w->diff->costs_compare) {
+		put(w, "the old side measures '");
+		put_event(w, SIDE_OLD);
+		put(w, "' and the new '");
+		put_event(w, SIDE_NEW);
+		put(w, "', so only shares are compared");
+	} else {
+		return;
+	}
+	end_in(w, &w->summary.warnings);
+}
+
+static void name_regression(struct writer *w, const struct diff_row *row)
+{
+	const struct movement *movement = &row->movement[w->diff->measure];
+	const bool is_cost = w->diff->measure == MEASURE_COST;
+
+	put(w, "regression: ");
+	put_row_name(w, row);
+	put(w, " rose by %.2f%s", 100 * movement->growth,
+	    is_cost ? "% of the old total" : " points");
+	put_interval(w, movement);
+	if (is_cost && row->cost[SIDE_OLD].weight)
+		put(w, ", which is %.0f%% of its own",
+		    100 * diff_own_growth(row));
+	end_in(w, &w->summary.regressions);
+}
+
+static void list_regressions(struct writer *w)
+{
+	const struct diff *diff = w->diff;
+	const struct movement *total = &diff->whole.movement[diff->measure];
+	const double threshold = w->request->threshold;
+	size_t found = 0;
+
+	vec_each (row, &diff->rows)
+		if (diff_is_regression(diff, row, threshold) &&
+		    found++ < MOST_NAMED)
+			name_regression(w, row);
+	if (found > MOST_NAMED) {
+		put(w, "and %s", COUNT(found - MOST_NAMED, "more regression"));
+		end_in(w, &w->summary.regressions);
+	}
+	if (diff->measure != MEASURE_COST ||
+	    !diff_is_regression(diff, &diff->whole, threshold))
+		return;
+	put(w, "regression: the total rose by %.2f%%", 100 * total->growth);
+	put_interval(w, total);
+	if (!w->request->commands[SIDE_OLD])
+		put(w, "; %s",
+		    diff->is_repeated
+			    ? "a slower machine looks the same, unless the old "
+			      "and new runs took turns"
+			    : "if the runs differ in length on purpose, use "
+			      "--judge share");
+	end_in(w, &w->summary.regressions);
+}
+
+struct diff_summary diff_summarize(const struct diff_summary_request *request)
+{
+	struct writer w = { .request = request, .diff = request->diff };
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		describe_side(&w, side);
+	describe_total(&w);
+	if (w.diff->is_tested) {
+		describe_test(&w);
+		describe_blind_spots(&w);
+	}
+	warn_of_sums(&w);
+	warn_of_untested(&w);
+	list_regressions(&w);
+	return w.summary;
+}

@@ -1,0 +1,35 @@
+// What is said of a comparison beside its table or its picture.
+#pragma once
+
+#include "analysis/diff/diff.h"
+
+// It owns its text, which is not yet escaped, except as `put_name` has.
+typedef VEC(char *) sentence_vec;
+
+struct diff_summary {
+	// What the sides are, and how the total moved.
+	sentence_vec heading;
+	// What was tested, and what could have been missed.
+	sentence_vec notes;
+	// What may be wrong with the inputs.
+	sentence_vec warnings;
+	// Why a gate would fail; empty if it would not.
+	sentence_vec regressions;
+};
+
+void diff_summary_clear(struct diff_summary *summary);
+
+struct diff_summary_request {
+	// It has been ranked.
+	const struct diff *diff;
+	// A name for each of a side's repetitions.
+	const text_vec *files[SIDE_COUNT];
+	// The command that each side ran, if the two took turns; else null.
+	const char *commands[SIDE_COUNT];
+	// The least growth that is a regression.
+	double threshold;
+	// Appends text that an input chose; buffer_puts leaves it as it is.
+	void (*put_name)(struct buffer *out, const char *name);
+};
+
+struct diff_summary diff_summarize(const struct diff_summary_request *request);
