@@ -241,7 +241,8 @@ static void show_progress(const struct options *opts, uint64_t round,
 		buffer_printf(&text,
 			      "round %" PRIu64 " of %" PRIu64 ", %s to go",
 			      round, runs,
-			      DURATION(spent_ns / round * (runs - round + 1)));
+			      DURATION((double)spent_ns / (double)round *
+				       (double)(runs - round + 1)));
 	else
 		buffer_puts(&text, "warming up");
 	if (!opts->quiet)
