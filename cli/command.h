@@ -42,7 +42,7 @@ struct command {
 extern const struct command inspect_command, flat_command, graph_command,
 	tree_command, audit_command, annotate_command, diff_command,
 	compare_command, filter_command, cat_command, symbolize_command,
-	export_command, record_command;
+	export_command, gprof_command, record_command;
 
 // In the order of the help; the list ends with a null.
 extern const struct command *const commands[];

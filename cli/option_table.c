@@ -84,6 +84,32 @@ const struct option_spec option_specs[] = {
 	  "put speedscope's samples in time order, by steps of this; also the "
 	  "step of the page's timeline" },
 
+	{ SET_GPROF, "brief", 'b', FLAG(brief),
+	  "leave out the meanings of the columns" },
+	{ SET_GPROF, "flat-profile", 'p', VALUE(NULL, LIST, flat),
+	  "print the flat profile; with =NAME, only those functions" },
+	{ SET_GPROF, "no-flat-profile", 'P', VALUE(NULL, LIST, no_flat),
+	  "leave it out; with =NAME, print it without those functions" },
+	{ SET_GPROF, "graph", 'q', VALUE(NULL, LIST, graph),
+	  "print the call graph; with =NAME, only those functions and what "
+	  "they call" },
+	{ SET_GPROF, "no-graph", 'Q', VALUE(NULL, LIST, no_graph),
+	  "leave it out; with =NAME, print it without those entries" },
+	{ SET_GPROF, "annotated-source", 'A', VALUE(NULL, LIST, annotated),
+	  "print the source with each function's calls; with =NAME, only those "
+	  "functions'" },
+	{ SET_GPROF, "line", 'l', FLAG(by_line),
+	  "give the flat profile a row for each source line" },
+	{ SET_GPROF, "display-unused-functions", 'z', FLAG(unused),
+	  "also list the functions with no time and no counted call" },
+	{ SET_GPROF, "directory-path", 'I', VALUE("DIR", LIST, folders),
+	  "look for source files in these folders, joined by colons" },
+	{ SET_GPROF, "output", 'o', VALUE("FILE", TEXT, output),
+	  "write to FILE, whole or not at all" },
+	{ SET_GPROF, "quiet", 0, FLAG(quiet),
+	  "make no remarks on standard error" },
+	{ SET_GPROF, "help", 'h', FLAG(help), "show this help" },
+
 	{ SET_RECORD, "frequency", 'F', VALUE("HZ", NUMBER, frequency_hz),
 	  "samples a second; the default is 200" },
 	{ SET_RECORD, "pid", 0, VALUE("PID", WHOLE, pid),

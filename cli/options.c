@@ -3,6 +3,7 @@
 #include "cli/options.h"
 
 #include "base/duration.h"
+#include "cli/gprof_flags.h"
 
 static void *member_of(struct options *opts, const struct option_spec *spec)
 {
@@ -104,8 +105,12 @@ static struct error *unknown_option(const struct parser *parser,
 {
 	struct error *err = error_new("%s has no option %s%.*s",
 				      parser->command, dashes, SPAN_ARG(name));
+	const char *advice = gprof_flag_advice(dashes, name);
 	const char *nearest = NULL;
 
+	if (advice &&
+	    parser->sets & (SET_BIT(SET_GPROF) | SET_BIT(SET_INSPECT)))
+		return error_add_line(err, "That is gprof's. %s", advice);
 	for (const struct option_spec *spec = option_specs;
 	     spec->name && name.len > 2; spec++)
 		if (parser->sets & SET_BIT(spec->set) &&
@@ -138,14 +143,14 @@ static struct error *take_option(struct parser *parser,
 {
 	if (spec->kind == OPTION_FLAG && attached)
 		return error_new("--%s takes no value", spec->name);
-	if (spec->kind != OPTION_FLAG && !attached) {
+	if (spec->value && !attached) {
 		if (parser->words == parser->end ||
 		    (spec->kind == OPTION_WORDS && is_option(*parser->words)))
 			return error_new("--%s needs a value: --%s %s",
 					 spec->name, spec->name, spec->value);
 		attached = *parser->words++;
 	}
-	TRY(store(parser->opts, spec, attached));
+	TRY(store(parser->opts, spec, attached ?: ""));
 	if (spec->kind == OPTION_WORDS)
 		take_words(parser, spec);
 	return NULL;
@@ -171,7 +176,7 @@ static struct error *take_letters(struct parser *parser, const char *letters)
 
 		if (!spec)
 			return unknown_option(parser, "-", name);
-		if (spec->value)
+		if (spec->kind != OPTION_FLAG)
 			return take_option(parser, spec,
 					   letters[1] ? letters + 1 : NULL);
 		TRY(take_option(parser, spec, NULL));

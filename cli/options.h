@@ -61,6 +61,9 @@ struct options {
 	const char *keep;
 
 	const char *to;
+
+	text_vec flat, no_flat, graph, no_graph, annotated, folders;
+	bool brief, by_line, unused;
 	text_vec roots;
 
 	double frequency_hz;
@@ -82,6 +85,7 @@ enum option_set {
 	SET_AUDIT,
 	SET_DIFF,
 	SET_EXPORT,
+	SET_GPROF,
 	SET_RECORD,
 	SET_KEYS,
 	SET_STREAM,
@@ -106,7 +110,8 @@ enum option_set {
 enum option_kind {
 	OPTION_FLAG,
 	OPTION_TEXT,
-	// Text that may be given several times.
+	// Text that may be given several times. If help has no name for its
+	// value, that is optional: it is in the option's own word, or empty.
 	OPTION_LIST,
 	// The same, of all the words up to the next option.
 	OPTION_WORDS,
