@@ -80,7 +80,7 @@ static const struct name_list lists[] = {
 	  "kmp_flag_* __kmp_wait* __kmp_hardware_timestamp __kmp_yield "
 	  "__kmp_x86_pause __kmp_barrier __kmp_fork_barrier __kmp_join_barrier "
 	  "__kmp_hyper_barrier_* __kmp_linear_barrier_* __kmp_tree_barrier_* "
-	  "__kmp_execute_tasks* __kmp_acquire_* *" OPENMP_SPIN_WAIT },
+	  "__kmp_execute_tasks* *" OPENMP_SPIN_WAIT },
 	{ ROLE_MPI_SPIN | ROLE_RESERVED,
 	  "opal_progress* ompi_request_default_wait* ompi_request_wait_* "
 	  "ompi_sync_wait_mt sync_wait_st mca_btl_vader_component_progress "

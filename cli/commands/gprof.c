@@ -85,21 +85,25 @@ static bool mark(const struct profile *prof, const char *text, bool *marks)
 	return found;
 }
 
-// Null if the flags name nothing.
+// Null if the flags name nothing that is there. As in gprof, all is then shown.
 static bool *marks_of(const struct session *session, const text_vec *values)
 {
-	if (!has_symspec(values))
-		return NULL;
+	AUTO_FREE bool *marks =
+		xcalloc(session->prof->functions.len, sizeof(*marks));
+	bool any = false;
 
-	bool *marks = xcalloc(session->prof->functions.len, sizeof(*marks));
-
-	vec_each (value, values)
-		if (**value && !mark(session->prof, *value, marks))
+	vec_each (value, values) {
+		if (!**value)
+			continue;
+		if (mark(session->prof, *value, marks))
+			any = true;
+		else
 			say_remark(session->opts,
 				   "there is no function or file '%s' in this "
 				   "profile",
 				   *value);
-	return marks;
+	}
+	return any ? TAKE(marks) : NULL;
 }
 
 static void choose(const struct session *session, struct part_flags flags,

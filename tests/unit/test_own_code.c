@@ -52,7 +52,7 @@ TEST(names_alone_tell_the_runtime)
 		"core::Engine::run()",
 		"read(Config&)",
 		"sort._omp_fn.0",
-		"com/shop/Cart.add_[j]",
+		"com/shop/Cart.add",
 		"<app::Row as core::fmt::Debug>::fmt",
 	};
 	static const char *const system[] = {
