@@ -85,6 +85,12 @@ static inline uint64_t multiply_saturating(uint64_t a, uint64_t b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+// The greatest; zero only if both are.
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
 // The nearest integer in range; zero for a NaN.
 static inline uint64_t round_to_u64(double value)
 {

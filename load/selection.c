@@ -14,11 +14,6 @@ void selection_clear(struct selection *selection)
 	free(TAKE(selection->words));
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}
-
 // The coarsest step that leaves the cuts exact, and a stream's own step seen.
 static uint64_t step_for_cuts(const struct filter *filter)
 {

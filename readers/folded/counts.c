@@ -48,11 +48,6 @@ void folded_counts_clear(struct folded_counts *counts)
 	table_clear(&counts->stacks);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}
-
 void folded_counts_add(struct folded_counts *counts, uint32_t stack,
 		       struct folded_count count)
 {

@@ -1,6 +1,6 @@
 #include "symbolize/dwarf/addresses.h"
 
-#include "symbolize/dwarf/leb128.h"
+#include "base/leb128.h"
 
 static struct cursor advanced(struct cursor in, uint64_t offset)
 {

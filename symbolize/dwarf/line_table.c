@@ -3,7 +3,7 @@
 // nothing tells its wrong zeros from the true ones that clang writes.
 #include "symbolize/dwarf/line_table.h"
 
-#include "symbolize/dwarf/leb128.h"
+#include "base/leb128.h"
 #include "symbolize/dwarf/range_map.h"
 #include "symbolize/dwarf/source_path.h"
 

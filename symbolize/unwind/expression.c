@@ -1,7 +1,7 @@
 #include <dwarf.h>
 
+#include "base/leb128.h"
 #include "symbolize/code/processor.h"
-#include "symbolize/dwarf/leb128.h"
 #include "symbolize/unwind/state.h"
 
 // Compilers use a handful of each.

@@ -1,4 +1,5 @@
-// DWARF's integers of variable length. Bits past the 64th are dropped.
+// Integers of variable length, as DWARF has them. Bits past the 64th are
+// dropped.
 #pragma once
 
 #include "base/cursor.h"
