@@ -105,6 +105,8 @@ static const struct audit_rule {
 	[AUDIT_PROFILER_OVERHEAD] = { "profiler-overhead",
 				      check_profiler_overhead, .places = 2,
 				      .needs = NEEDS_SAMPLES },
+	[AUDIT_SPINNING] = { "spinning", check_spinning, .places = 2,
+			     .needs = NEEDS_SAMPLES | NEEDS_NOTES },
 	[AUDIT_RACY_CALLS] = { "racy-calls", check_racy_calls, .places = 0,
 			       .needs = NEEDS_GPROF | NEEDS_NOTES },
 	[AUDIT_MIXED_EVENTS] = { "mixed-events", check_mixed_events,

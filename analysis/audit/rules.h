@@ -77,8 +77,8 @@ audit_check check_inflated_total, check_slow_tick, check_unsampled_cpu,
 	check_blocked_time, check_cpu_starved, check_duplicate_samples,
 	check_counter_wrap, check_percent_over_100, check_partial_profile,
 	check_truncated_file, check_lost_samples, check_throttled,
-	check_profiler_overhead, check_racy_calls, check_mixed_events,
-	check_kernel_excluded;
+	check_profiler_overhead, check_spinning, check_racy_calls,
+	check_mixed_events, check_kernel_excluded;
 
 audit_check check_unattributed, check_unplaced_time, check_wrong_binary,
 	check_unverified_binary, check_ambiguous_names, check_startup_only,

@@ -156,6 +156,13 @@ static void profiler_overhead(struct scene *scene, bool faulty)
 	scene_samples(scene, "__mcount_internal", faulty ? 6 : 4);
 }
 
+static void spinning(struct scene *scene, bool faulty)
+{
+	scene_samples(scene, "solve", faulty ? 700 : 980);
+	scene_samples(scene, "gomp_barrier_wait_end", faulty ? 200 : 20);
+	scene_samples(scene, "[OpenMP-spin-wait]", faulty ? 100 : 0);
+}
+
 static void racy_calls(struct scene *scene, bool faulty)
 {
 	scene_calls(scene, "main", "work", 1);
@@ -306,6 +313,7 @@ static const struct code_case {
 	[AUDIT_THROTTLED] = { throttled, FORMAT_PERF, SEVERITY_WARNING, 10 },
 	[AUDIT_PROFILER_OVERHEAD] = { profiler_overhead, FORMAT_GMON,
 				      SEVERITY_WARNING, 11 },
+	[AUDIT_SPINNING] = { spinning, FORMAT_PERF, SEVERITY_NOTE, 30 },
 	[AUDIT_RACY_CALLS] = { racy_calls, FORMAT_GMON, SEVERITY_NOTE, NAN },
 	[AUDIT_MIXED_EVENTS] = { mixed_events, FORMAT_PERF, SEVERITY_NOTE, 2 },
 	[AUDIT_KERNEL_EXCLUDED] = { kernel_excluded, FORMAT_PERF, SEVERITY_NOTE,
