@@ -1,6 +1,9 @@
 #include "writers/table/flat_table.h"
 
+#include <math.h>
+
 #include "analysis/callgraph.h"
+#include "model/runtime.h"
 #include "writers/table/cells.h"
 
 enum flat_column {
@@ -11,12 +14,14 @@ enum flat_column {
 	COLUMN_LOW,
 	COLUMN_HIGH,
 	COLUMN_CALLS,
+	COLUMN_PER_CALL,
 	COLUMN_TOTAL_SAMPLES,
 	COLUMN_TOTAL_SECONDS,
 	COLUMN_TOTAL_PERCENT,
 	COLUMN_BASIS,
 	COLUMN_TOTAL_LOW,
 	COLUMN_TOTAL_HIGH,
+	COLUMN_TOTAL_PER_CALL,
 	COLUMN_FIRST_KEY,
 };
 
@@ -28,6 +33,7 @@ const struct column flat_columns[] = {
 	{ "low", "the low end of the share's 95% interval", false },
 	{ "high", "its high end", false },
 	{ "calls", "how often it was called, where that was counted", false },
+	{ "seconds_per_call", "its seconds for one such call", false },
 	{ "total_samples", "the samples with those of its callees", false },
 	{ "total_seconds", "the same in seconds", false },
 	{ "total_percent", "the same as a share", false },
@@ -35,6 +41,7 @@ const struct column flat_columns[] = {
 	{ "total_low", "the least that total_percent could be, at 95%", false },
 	{ "total_high", "the most, with every caller that a stack may lack",
 	  false },
+	{ "total_seconds_per_call", "total_seconds for one call", false },
 	KEY_COLUMNS,
 	{ 0 },
 };
@@ -96,6 +103,20 @@ static struct cell interval_cell(const struct tally *tally,
 	return cell_percent(is_high ? interval.high : interval.low);
 }
 
+// To three digits, however short a call is.
+static struct cell per_call_cell(uint64_t calls, uint64_t weight_ns)
+{
+	if (!calls)
+		return NO_CELL;
+
+	const double seconds =
+		(double)weight_ns / (double)calls / (double)NS_PER_SECOND;
+
+	return cell_decimal(seconds,
+			    weight_ns ? MAX(2 - (int)floor(log10(seconds)), 3)
+				      : 3);
+}
+
 static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 			     struct buffer *scratch)
 {
@@ -131,6 +152,11 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 					     column == COLUMN_TOTAL_HIGH);
 	case COLUMN_CALLS:
 		return calls_cell(cost);
+	case COLUMN_PER_CALL:
+	case COLUMN_TOTAL_PER_CALL:
+		return per_call_cell(
+			tally->events[event].is_clock ? entry->self.calls : 0,
+			cost->weight);
 	case COLUMN_BASIS:
 		return basis_cell(tally);
 	default:
@@ -162,6 +188,31 @@ static void remark_on_twins(const struct flat_table *table)
 					entries[order[i]].function);
 				return;
 			}
+}
+
+// The key `name` says so by itself, as does a spinning function with no symbol.
+static void remark_on_spinning(const struct flat_table *table)
+{
+	if (!(table->keys.keys & KEY_BIT(KEY_FUNCTION)))
+		return;
+	for (size_t i = 0; i < MIN(table->order.len, (size_t)5); i++) {
+		const struct tally_entry *entry =
+			&table->tally->entries.at[table->order.at[i]];
+		const struct span name = span_of(entry->function);
+
+		if (span_starts(name, "[") ||
+		    tally_share(table->tally, entry, entry->self.weight) <
+			    0.05 ||
+		    !runtime_has_role(name, ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+			continue;
+		remarks_add(table->request.remarks,
+			    "%s is no work of the program's: %s's runtime "
+			    "waits there, spinning while it has a CPU",
+			    entry->function,
+			    runtime_has_role(name, ROLE_MPI_SPIN) ? "MPI"
+								  : "OpenMP");
+		return;
+	}
 }
 
 static void remark_on_no_lines(const struct flat_table *table)
@@ -206,6 +257,7 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 
 	grid_write(&grid, &table->request.grid, out);
 	remark_on_twins(table);
+	remark_on_spinning(table);
 	remark_on_no_lines(table);
 	if (table->totals && totals_caveat(tally))
 		remarks_add(table->request.remarks, "%s", totals_caveat(tally));
