@@ -65,8 +65,10 @@ static int compare_events(const struct profile *prof,
 	const struct event *first = &prof->events.at[a];
 	const struct event *second = &prof->events.at[b];
 	const int orders[] = {
+		COMPARE(second->has_negatives, first->has_negatives),
 		COMPARE(events[a].has_rows, events[b].has_rows),
 		COMPARE(event_is_wall(prof, a), event_is_wall(prof, b)),
+		COMPARE(first->is_default, second->is_default),
 		COMPARE(events[a].total.samples, events[b].total.samples),
 		COMPARE(events[a].is_clock, events[b].is_clock),
 		strcmp(profile_text(prof, second->name),
@@ -121,22 +123,26 @@ static void retime(struct cost *cost, uint64_t period_ns)
 	cost->squares = cost_even_squares(cost);
 }
 
+void events_move_accounts(struct profile *prof, uint32_t from_event,
+			  uint32_t to_event)
+{
+	struct event *from = &prof->events.at[from_event];
+	struct event *to = &prof->events.at[to_event];
+
+	cost_add(&to->filtered, &from->filtered);
+	cost_add(&to->missing, &from->missing);
+	cost_add(&to->surplus, &from->surplus);
+	*from = (struct event){ .name = from->name, .unit = from->unit };
+}
+
 static void retime_left_out(struct profile *prof, uint32_t clock,
 			    uint64_t period_ns)
 {
 	struct event *to = &prof->events.at[clock];
 
-	for (uint32_t event = 1; event < prof->events.len; event++) {
-		struct event *from = &prof->events.at[event];
-
-		if (event == clock || !counts_ticks(prof, event))
-			continue;
-		cost_add(&to->filtered, &from->filtered);
-		cost_add(&to->missing, &from->missing);
-		cost_add(&to->surplus, &from->surplus);
-		*from = (struct event){ .name = from->name,
-					.unit = from->unit };
-	}
+	for (uint32_t event = 1; event < prof->events.len; event++)
+		if (event != clock && counts_ticks(prof, event))
+			events_move_accounts(prof, event, clock);
 	retime(&to->filtered, period_ns);
 	retime(&to->missing, period_ns);
 	retime(&to->surplus, period_ns);

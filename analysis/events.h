@@ -34,8 +34,13 @@ static inline enum state row_state(const struct profile *prof,
 }
 
 // The event of that name with the most samples. With a null name: `wall` if
-// there is one, else the one with the most samples. Zero if there is none.
+// there is one, else an input's default, else the one with the most samples.
+// Zero if there is none.
 uint32_t events_choose(const struct profile *prof, const char *name);
+
+// Gives what was filtered, missing or surplus to the event that takes its rows.
+void events_move_accounts(struct profile *prof, uint32_t from_event,
+			  uint32_t to_event);
 
 // Makes each sample of EVENT_CPU and EVENT_SAMPLES a tick of EVENT_CPU that
 // lasts 1/rate. False if there are no such samples, or their number is unknown.

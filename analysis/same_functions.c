@@ -31,10 +31,11 @@ static void joining_clear(struct joining *j)
 	vec_clear(&j->inlined);
 }
 
-static bool mixes_formats(const struct profile *prof)
+static bool may_split_functions(const struct profile *prof)
 {
-	for (size_t i = 2; i < prof->runs.len; i++)
-		if (prof->runs.at[i].format != prof->runs.at[1].format)
+	for (size_t i = 1; i < prof->runs.len; i++)
+		if (prof->runs.at[i].format != prof->runs.at[1].format ||
+		    prof->runs.at[i].format == FORMAT_PERF_SCRIPT)
 			return true;
 	return false;
 }
@@ -113,7 +114,7 @@ static uint32_t joined_frame(struct joining *j, uint32_t index)
 
 void same_functions_join(struct profile *prof)
 {
-	if (!mixes_formats(prof))
+	if (!may_split_functions(prof))
 		return;
 
 	SCOPED(joining_clear)

@@ -1,6 +1,7 @@
-// One function in profiles of several formats. A gprof report gives no module,
-// and no text says which file a static function is from, so what they name
-// would otherwise stand beside the same function of a binary.
+// One function that inputs know more or less well. A gprof report gives no
+// module, nor does perf script for an inlined call, and no text says which file
+// a static function is from. What they name would otherwise stand beside the
+// same function where more is known of it.
 #pragma once
 
 #include "model/profile.h"

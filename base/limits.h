@@ -9,7 +9,8 @@
 #define LIMIT_NAME_BYTES (1 * MIB)
 #define LIMIT_STACK_DEPTH ((size_t)100000)
 #define LIMIT_SAMPLE_LABELS ((size_t)100)
-// For the formats that are read whole: gmon.out, pprof, gprof reports.
+// For the formats that are read whole: gmon.out, pprof, gperftools and gprof
+// reports.
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
 #define LIMIT_DECOMPRESSED_BYTES (UINT64_C(32) << 30)
 // How many times its size compressed data may grow, once it has passed
@@ -24,6 +25,9 @@
 #define LIMIT_RECORDS ((size_t)10000000)
 // The memory that one record of a pprof profile takes once it is decoded.
 #define LIMIT_RECORD_BYTES (32 * MIB)
+#define LIMIT_PPROF_COLUMNS ((size_t)1000)
+// The mappings of code that a gperftools profile lists.
+#define LIMIT_PROCESS_MAPS ((size_t)65536)
 
 // What forked processes inherit and then change, so that it must be copied.
 #define LIMIT_INHERITED_MAPS ((size_t)16000000)
@@ -37,6 +41,8 @@ enum limit {
 	LIMIT_DECOMPRESSED,
 	LIMIT_RECORD_COUNT,
 	LIMIT_RECORD_SIZE,
+	LIMIT_COLUMNS,
+	LIMIT_MAPS,
 	LIMIT_INHERITED,
 	LIMIT_TOTAL,
 };

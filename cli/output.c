@@ -1,7 +1,11 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <sys/sendfile.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -54,46 +58,148 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-// `old` is the file to replace, or null.
-static struct error *open_draft(const char *path, const struct stat *old,
-				struct output *out)
+// The descriptor that a path such as /dev/fd/3 stands for, or -1.
+static int descriptor_named(const char *path)
 {
-	// A link stays, and the file that it leads to is replaced.
-	out->path = old ? realpath(path, NULL) : xstrdup(path);
-	if (!out->path || (old && access(path, W_OK)))
-		return error_errno("%s: cannot write it", path);
+	AUTO_FREE char *folder = path_folder(path);
+	struct stat status;
+	struct stat own;
+	uint64_t fd = 0;
 
+	return span_to_u64(span_of(path_base(path)), &fd) && fd <= INT_MAX &&
+			       !stat(folder, &status) &&
+			       !stat("/proc/self/fd", &own) &&
+			       is_same_file(&status, &own)
+		       ? (int)fd
+		       : -1;
+}
+
+// Where links lead, even if no file is there yet; null if they go round.
+static char *follow_links(const char *start)
+{
+	enum {
+		MOST_LINKS = 40
+	};
+	AUTO_FREE char *path = xstrdup(start);
+	char target[PATH_MAX];
+
+	for (unsigned i = 0; i < MOST_LINKS; i++) {
+		const ssize_t len = readlink(path, target, sizeof(target));
+
+		if (len <= 0 || descriptor_named(path) >= 0)
+			return TAKE(path);
+
+		AUTO_FREE char *folder = path_folder(path);
+
+		free(path);
+		path = target[0] == '/'
+			       ? xstrndup(target, (size_t)len)
+			       : xasprintf("%s/%.*s", folder, (int)len, target);
+	}
+	errno = ELOOP;
+	return NULL;
+}
+
+// Whether the draft can be all that the old file is: the same owner, other
+// names and list of users.
+static bool can_replace(int draft, const char *path, const struct stat *old)
+{
+	return old->st_nlink == 1 &&
+	       getxattr(path, "system.posix_acl_access", NULL, 0) < 0 &&
+	       !fchown(draft, old->st_uid, old->st_gid) &&
+	       !fchmod(draft, old->st_mode & 0777);
+}
+
+// `old` is the file to replace, or null. Fails with errno set.
+static FILE *open_draft(const struct stat *old, struct output *out)
+{
 	AUTO_FREE char *folder = path_folder(out->path);
 	AUTO_FREE char *draft = xasprintf("%s/.profkit-XXXXXX", folder);
-	const int fd = mkstemp(draft);
+	const int fd = old && access(out->path, W_OK)
+			       ? -1
+			       : mkostemp(draft, O_CLOEXEC);
 
 	if (fd < 0)
-		return error_errno("%s: cannot write it", path);
+		return NULL;
 	out->draft = TAKE(draft);
 	guard_draft(out->draft);
-	fchmod(fd, old ? old->st_mode & 0777 : usual_mode());
-	out->file = xcheck(fdopen(fd, "w"));
-	return NULL;
+	if (old)
+		out->is_copied = !can_replace(fd, out->path, old);
+	else
+		fchmod(fd, usual_mode());
+	return xcheck(fdopen(fd, "w"));
+}
+
+static bool is_open_as(const struct stat *file, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && is_same_file(file, &status);
+}
+
+// It goes on from where the descriptor is, so that a log keeps what it holds.
+static FILE *open_descriptor(int fd)
+{
+	const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
+
+	if (copy >= 0 && !file)
+		close(copy);
+	return file;
 }
 
 struct error *output_open(const char *path, struct output *out)
 {
 	struct stat old;
-	struct stat standard;
 	const bool exists = path && !stat(path, &old);
 
 	*out = (struct output){ 0 };
 	if (!path || !strcmp(path, "-") ||
-	    (exists && !fstat(STDOUT_FILENO, &standard) &&
-	     is_same_file(&old, &standard))) {
+	    (exists && is_open_as(&old, STDOUT_FILENO))) {
 		out->file = stdout;
 		return NULL;
 	}
-	if (!exists || S_ISREG(old.st_mode))
-		return open_draft(path, exists ? &old : NULL, out);
-	out->path = xstrdup(path);
-	out->file = fopen(path, "we");
+	out->path = follow_links(path);
+	if (!out->path)
+		return error_errno("%s: cannot write it", path);
+
+	const int fd = exists && is_open_as(&old, STDERR_FILENO)
+			       ? STDERR_FILENO
+			       : descriptor_named(out->path);
+
+	if (fd >= 0)
+		out->file = open_descriptor(fd);
+	else if (!exists || S_ISREG(old.st_mode))
+		out->file = open_draft(exists ? &old : NULL, out);
+	else
+		out->file = fopen(path, "we");
 	return out->file ? NULL : error_errno("%s: cannot write it", path);
+}
+
+// Room is reserved first, so that a full disk leaves the old contents whole.
+// Fails with errno set.
+static bool copy_draft(const struct output *out)
+{
+	struct stat draft;
+	SCOPED(file_close) int from = file_open_regular(out->draft, &draft);
+	SCOPED(file_close) int to = open(out->path, O_WRONLY | O_CLOEXEC);
+
+	if (from < 0 || to < 0 ||
+	    (draft.st_size &&
+	     fallocate(to, FALLOC_FL_KEEP_SIZE, 0, draft.st_size) &&
+	     errno != EOPNOTSUPP))
+		return false;
+	for (off_t done = 0; done < draft.st_size;)
+		if (sendfile(to, from, &done, (size_t)(draft.st_size - done)) <=
+		    0)
+			return false;
+	return !ftruncate(to, draft.st_size) && !unlink(out->draft);
+}
+
+static bool install_draft(const struct output *out)
+{
+	return out->is_copied ? copy_draft(out)
+			      : !rename(out->draft, out->path);
 }
 
 struct error *output_commit(struct output *out)
@@ -109,7 +215,7 @@ struct error *output_commit(struct output *out)
 	// A reader that has seen enough, such as head, is no failure.
 	if (failed && errno == EPIPE)
 		return NULL;
-	if (failed || (out->draft && rename(out->draft, out->path)))
+	if (failed || (out->draft && !install_draft(out)))
 		return error_errno("%s: cannot write it",
 				   out->path ? out->path : "standard output");
 	pending_draft = NULL;
@@ -120,10 +226,8 @@ struct error *output_commit(struct output *out)
 void output_make_way_for_message(void)
 {
 	struct stat data;
-	struct stat messages;
 
-	if (!fstat(STDOUT_FILENO, &data) && !fstat(STDERR_FILENO, &messages) &&
-	    is_same_file(&data, &messages))
+	if (!fstat(STDOUT_FILENO, &data) && is_open_as(&data, STDERR_FILENO))
 		fflush(stdout);
 }
 

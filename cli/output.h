@@ -7,9 +7,12 @@
 
 struct output {
 	FILE *file;
-	// Both are null for standard output; only `draft` for a device or a
-	// FIFO.
+	// Both are null for standard output; only `draft` for a device, a FIFO
+	// or a descriptor that was already open.
 	char *path, *draft;
+	// The draft is copied into the old file, which a new one cannot stand
+	// for.
+	bool is_copied;
 };
 
 // A null path or "-" is standard output.

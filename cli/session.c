@@ -27,6 +27,7 @@ struct load_request load_request_of(const struct options *opts)
 			     .inlines = opts->inlines,
 			     .keep_mangled = opts->no_demangle,
 			     .force = opts->force },
+		.event = opts->event,
 		.rate_hz = opts->rate_hz,
 		.times = { opts->wall_ns, opts->cpu_ns, opts->threads },
 		.times_path = opts->times,
@@ -82,6 +83,32 @@ static struct error *load_with_meter(struct load_request request,
 	return load(&request, &session->loaded);
 }
 
+static struct error *refuse_negatives(const struct session *session)
+{
+	const struct profile *prof = session->prof;
+
+	for (uint32_t i = 1; i < prof->events.len; i++) {
+		const char *name = profile_text(prof, prof->events.at[i].name);
+
+		if (!prof->events.at[i].has_negatives)
+			continue;
+		if (i == session->event)
+			return error_add_line(
+				error_new("the event '%s' has negative values, "
+					  "so it is the difference of two "
+					  "profiles",
+					  name),
+				"Choose another with --event, or give the two "
+				"themselves to `profkit diff OLD NEW`.");
+		if (!session->opts->event)
+			remarks_add(remarks_of(session->opts),
+				    "the event '%s' has negative values, and "
+				    "is left out",
+				    name);
+	}
+	return NULL;
+}
+
 static struct error *choose_event(struct session *session)
 {
 	const struct profile *prof = session->prof;
@@ -90,7 +117,7 @@ static struct error *choose_event(struct session *session)
 
 	session->event = events_choose(prof, name);
 	if (session->event || !name)
-		return NULL;
+		return refuse_negatives(session);
 	for (size_t event = 1; event < prof->events.len; event++)
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
 			      profile_text(prof, prof->events.at[event].name));

@@ -1,6 +1,7 @@
 #include "load/load.h"
 
 #include "analysis/events.h"
+#include "analysis/hybrid_cores.h"
 #include "analysis/same_functions.h"
 #include "readers/reader.h"
 #include "readers/times.h"
@@ -102,6 +103,11 @@ struct error *load(const struct load_request *request,
 	TRY(read_profiles(request, prof, loaded_out->sym));
 	TRY(check_timings(request->times_path, &timings, prof->runs.len - 1));
 	TRY(correct_rate(prof, request->rate_hz));
+	// A stream keeps each kind of core apart, for whoever reads it to
+	// choose.
+	if (request->event ||
+	    !(request->needs.is_stream || request->needs.by_event))
+		hybrid_cores_join(prof, request->event);
 	if (request->amend)
 		request->amend(prof, request->amend_context);
 	begin_stage(request, "looking up names");

@@ -13,6 +13,8 @@ struct load_request {
 	struct needs needs;
 	// Its members that `needs` has too are taken from there.
 	struct symbolizer_options symbols;
+	// The event that the user named, or null.
+	const char *event;
 	// The real rate of the clock's ticks, or zero to believe the input.
 	double rate_hz;
 	// What the user knows of the runs, and a file of what `time` printed,

@@ -14,6 +14,7 @@ struct needs needs_of_keys(uint32_t keys)
 		.lines = keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE) |
 				 KEY_BIT(KEY_GROUP)),
 		.addresses = keys & KEY_BIT(KEY_ADDRESS),
+		.by_event = keys & KEY_BIT(KEY_EVENT),
 		.by_time = keys & KEY_BIT(KEY_TIME),
 		.objects = keys & (KEY_BIT(KEY_OBJECT) | KEY_BIT(KEY_GROUP)),
 	};

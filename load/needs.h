@@ -10,8 +10,8 @@ struct needs {
 		again, beside_first;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
-	// It has the key `time`.
-	bool by_time;
+	// It has the key `time`, and the key `event`.
+	bool by_time, by_event;
 };
 
 #define USUAL_TIME_STEP_NS (100 * NS_PER_MS)

@@ -67,6 +67,14 @@ static inline str_id module_build_id(const struct module *module)
 	return module->late_build_id ? module->late_build_id : module->build_id;
 }
 
+// A binary must be older than every profile that it is to explain, so the
+// earliest time stands. Zero is unknown.
+static inline void module_note_recorded(struct module *module, uint64_t time_ns)
+{
+	if (time_ns && (!module->recorded_ns || time_ns < module->recorded_ns))
+		module->recorded_ns = time_ns;
+}
+
 static inline bool module_has(const struct module *module, enum trait trait)
 {
 	return module->traits >> trait & 1;

@@ -100,3 +100,25 @@ void mapped_add(const struct profile *prof, struct address_space *space,
 	if (kept.module)
 		address_space_map(space, &kept);
 }
+
+bool mapped_next_code(struct span *text, struct mapped_code *map_out)
+{
+	while (text->len) {
+		struct span line = span_cut(text, '\n');
+		const struct span start = span_cut(&line, '-');
+		const struct span end = span_word(&line);
+		const struct span access = span_word(&line);
+		const struct span file_off = span_word(&line);
+
+		span_word(&line); // the device
+		if (span_starts(span_after(access, 2), "x") &&
+		    span_to_hex(start, &map_out->start) &&
+		    span_to_hex(end, &map_out->end) &&
+		    span_to_hex(file_off, &map_out->file_off) &&
+		    span_to_u64(span_word(&line), &map_out->inode)) {
+			map_out->path = span_trim(line);
+			return true;
+		}
+	}
+	return false;
+}

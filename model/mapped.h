@@ -15,6 +15,15 @@ struct held_file {
 
 typedef VEC(struct held_file) held_file_vec;
 
+// Executable memory, from a line of /proc/PID/maps or from a perf record.
+struct mapped_code {
+	uint64_t start, end, file_off, inode;
+	struct span path;
+};
+
+// Takes lines of `maps` off the text until one is of code; false at its end.
+bool mapped_next_code(struct span *text, struct mapped_code *map_out);
+
 bool mapped_has_no_file(struct span path);
 bool mapped_is_vdso(struct span path);
 // Without the mark of a file that was deleted.

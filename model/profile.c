@@ -41,6 +41,7 @@ const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_FOLDED] = "folded",
 	[FORMAT_PPROF] = "pprof",
 	[FORMAT_LIVE] = "recording",
+	[FORMAT_GPERFTOOLS] = "gperftools",
 };
 
 const char *const state_names[STATE_COUNT] = {
@@ -97,7 +98,12 @@ void profile_free(struct profile *prof)
 
 uint32_t profile_module(struct profile *prof, const struct module *module)
 {
-	return table_intern_before(&prof->modules, module, late_build_id);
+	const uint64_t recorded_ns = module->recorded_ns;
+	const uint32_t index =
+		table_intern_before(&prof->modules, module, late_build_id);
+
+	module_note_recorded(&prof->modules.at[index], recorded_ns);
+	return index;
 }
 
 uint32_t profile_function(struct profile *prof, const struct function *function)

@@ -37,6 +37,10 @@ struct event {
 	// totals say is missing from its rows, or is more than they should
 	// hold.
 	struct cost filtered, missing, surplus;
+	// An input says to show this one first.
+	bool is_default;
+	// An input's values for it were partly negative, and all left out.
+	bool has_negatives;
 };
 
 enum format {
@@ -48,6 +52,7 @@ enum format {
 	FORMAT_FOLDED,
 	FORMAT_PPROF,
 	FORMAT_LIVE,
+	FORMAT_GPERFTOOLS,
 	FORMAT_COUNT,
 };
 

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "readers/folded/folded.h"
+#include "readers/foreign.h"
 #include "readers/gmon/ahead.h"
 #include "readers/gmon/gmon.h"
+#include "readers/gperftools/gperftools.h"
 #include "readers/gprof/gprof.h"
 #include "readers/perf/perf.h"
 #include "readers/pprof/pprof.h"
@@ -14,9 +16,10 @@
 // In the order of trial: formats with a magic number first, then text, then
 // the binary formats that can only be told by their plausibility.
 static const struct reader *const readers[] = {
-	&gmon_reader,	&perf_reader,  &samples_reader,
-	&script_reader, &gprof_reader, &bare_script_reader,
-	&folded_reader, &pprof_reader, &gmon_old_bsd_reader,
+	&gmon_reader,	 &perf_reader,	       &gperftools_reader,
+	&samples_reader, &foreign_reader,      &script_reader,
+	&gprof_reader,	 &bare_script_reader,  &folded_reader,
+	&pprof_reader,	 &gmon_old_bsd_reader,
 };
 
 void reading_clear(struct reading *reading)
@@ -62,8 +65,9 @@ static struct error *explain_unrecognised(struct source *src)
 	return error_add_line(
 		error_new("not a profile: its first bytes fit no format that "
 			  "profkit reads"),
-		"Those are gmon.out, perf.data, pprof, gprof reports, perf "
-		"script output, folded stacks and profkit's samples.");
+		"Those are gmon.out, perf.data, pprof, gperftools' CPU "
+		"profiles, gprof reports, perf script output, folded stacks "
+		"and profkit's samples.");
 }
 
 // Gives the new runs the evidence that every format has.
@@ -120,9 +124,7 @@ struct error *read_path(struct reading *reading, const char *path)
 	AUTO_FREE char *inside = perf_file_in_folder(path);
 
 	if (!inside && file_is_folder(path))
-		return error_new("%s: this is a folder, not a profile; name "
-				 "the files in it",
-				 path);
+		return foreign_folder_error(path);
 	TRY(source_open(inside ? inside : path, reading->progress, &src));
 	return read_source(reading, src);
 }

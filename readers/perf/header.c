@@ -206,9 +206,6 @@ struct error *header_read(struct header *header, struct source *src)
 	const struct span head = source_peek(src, FILE_HEADER_BYTES);
 	struct layout file = { .src = src };
 
-	if (span_starts(head, "PERFFILE"))
-		return error_new("this perf.data is of version 1, from before "
-				 "Linux 3.2; profkit reads version 2");
 	header->big_endian = span_starts(head, "2ELIFREP");
 	header->data_end_off = STREAM_NO_END;
 

@@ -45,12 +45,7 @@ static uint32_t add_module(struct maps *maps, struct module module,
 	module.beside = maps->beside;
 
 	const uint32_t index = profile_module(prof, &module);
-	uint64_t *recorded_ns = &prof->modules.at[index].recorded_ns;
 
-	// A binary must be older than every profile that it is to explain.
-	if (maps->recorded_ns &&
-	    (!*recorded_ns || maps->recorded_ns < *recorded_ns))
-		*recorded_ns = maps->recorded_ns;
 	if (!module.build_id)
 		table_intern(&maps->unproved, &index);
 	return index;

@@ -86,8 +86,7 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 
 static bool recognises(struct span head)
 {
-	return span_starts(head, "PERFILE2") || span_starts(head, "2ELIFREP") ||
-	       span_starts(head, "PERFFILE");
+	return span_starts(head, "PERFILE2") || span_starts(head, "2ELIFREP");
 }
 
 const struct reader perf_reader = { .recognises = recognises,

@@ -119,3 +119,37 @@ test_slow_work_shows_progress_at_a_terminal_only() {
 	{ sleep 1.3 && echo 'f 1000'; } | exits 0 profkit flat
 	lacks err reading
 }
+
+test_output_to_an_open_log_is_added_to_it() {
+	local file=$DATA/stack-text/plain.folded
+	profkit export -q --to folded "$file" >wanted
+	echo before | tee log >other
+	profkit export -q --to folded "$file" -o /dev/stderr 2>>log
+	profkit export -q --to folded "$file" -o /dev/fd/7 7>>other
+	same "$(cat log)" "$(echo before && cat wanted)"
+	same "$(cat other)" "$(cat log)"
+}
+
+test_output_keeps_links_and_owners() {
+	local export=(profkit export -q --to folded "$DATA/stack-text/plain.folded")
+	"${export[@]}" >wanted
+	mkdir folder
+	ln -s new folder/dangling
+	"${export[@]}" -o folder/dangling
+	same "$(readlink folder/dangling)" new
+	cmp folder/new wanted
+	ln -s round round
+	exits 2 "${export[@]}" -o round
+	seq 1000 >long
+	ln long twin
+	"${export[@]}" -o long
+	cmp twin wanted
+	# Only root can give a file away.
+	touch theirs
+	[ "$(id -u)" != 0 ] || chown 4321:4321 theirs
+	local owner
+	owner=$(stat -c %u:%g theirs)
+	"${export[@]}" -o theirs
+	same "$(stat -c %u:%g theirs)" "$owner"
+	same "$(find . -name '.profkit-*')" ''
+}

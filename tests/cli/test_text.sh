@@ -129,3 +129,25 @@ test_compression_changes_nothing() {
 		has err "the $tool data is damaged"
 	done
 }
+
+test_a_hybrid_processors_cores_are_one_event() {
+	printf 'mill 42 1.00000%s: %s %s:\n\t1140 %s (/bin/mill)\n\n' \
+		1 30 cpu_atom/cycles:ppu/ sift 2 60 cpu_core/cycles/uppp grind \
+		3 7 cpu_core/instructions/u grind >text
+	profkit cat text >stream
+	local input
+	for input in text stream; do
+		same "$(rows weight,function $input)" '60,grind 30,sift'
+		same "$(rows weight,function --event cycles $input)" '60,grind 30,sift'
+		same "$(profkit cat --event cycles $input | rows weight,function)" '60,grind 30,sift'
+		same "$(rows weight,function --event cpu_atom/cycles:ppu/ $input)" 30,sift
+		same "$(cell weight event=cpu_core/cycles/uppp --by event $input)" 60
+	done
+}
+
+test_an_inlined_call_without_its_host_is_the_same_function() {
+	printf 'mill 42 1.00000%s: 5 cycles:\n\t%s\n\t11c0 main (/bin/mill)\n\n' \
+		1 '1140 grind (inlined)' 2 '1280 grind (/bin/mill)' >text
+	same "$(rows weight,module,function -n 1 text)" 10,mill,grind
+	same "$(profkit cat text | rows weight,module,function -n 1)" 10,mill,grind
+}

@@ -1,3 +1,4 @@
+#include "analysis/events.h"
 #include "base/limits.h"
 #include "tests/support/pprof_sample.h"
 #include "tests/support/rows.h"
@@ -107,6 +108,96 @@ TEST(limits_count_inlined_calls_and_names)
 	assert_refused(&s, 0, "name length limit");
 }
 
+static const char *shown_event(const struct profile *prof)
+{
+	return profile_text(prof,
+			    prof->events.at[events_choose(prof, NULL)].name);
+}
+
+TEST(the_stated_column_is_shown_or_else_the_last)
+{
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	s.types[0] = s.types[1];
+	s.types[1].type = NAME_STIR;
+
+	AUTO(profile_free) struct profile *last = read_sample(&s);
+
+	s.types[0].type = s.profile.default_sample_type = NAME_THREAD;
+
+	AUTO(profile_free) struct profile *stated = read_sample(&s);
+
+	assert_string_equal(shown_event(last), "stir");
+	assert_string_equal(shown_event(stated), "thread");
+}
+
+TEST(a_period_weighs_bare_counts)
+{
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	s.profile.n_sample_type = s.sample.n_value = 1;
+
+	AUTO(profile_free) struct profile *prof = read_sample(&s);
+
+	assert_first_event(prof, "cpu/ns");
+	assert_int_equal(prof->total.samples, 3);
+	assert_int_equal(prof->total.weight, 30 * NS_PER_MS);
+}
+
+TEST(a_column_with_negative_values_spoils_no_other)
+{
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	s.types[0].type = NAME_GRIND;
+	s.values[1] = -1;
+
+	AUTO(profile_free) struct profile *prof = read_sample(&s);
+
+	assert_string_equal(shown_event(prof), "grind");
+	assert_int_equal(prof->total.weight, 3);
+	assert_true(prof->events.at[events_choose(prof, "cpu")].has_negatives);
+}
+
+// The sample profile, then `head`, then `piece` so many times.
+static struct error *error_from_repeats(struct span head, struct span piece,
+					size_t count)
+{
+	SCOPED(buffer_clear) struct buffer bytes = { 0 };
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	pprof_sample_pack(&s, &bytes);
+	buffer_append(&bytes, head.at, head.len);
+	while (count--)
+		buffer_append(&bytes, piece.at, piece.len);
+	return error_from(buffer_span(&bytes));
+}
+
+TEST(empty_records_meet_limits)
+{
+	const struct span none = span_of("");
+
+	assert_error(error_from_repeats(none, (struct span){ "\x12", 2 },
+					LIMIT_RECORDS),
+		     "record count limit");
+	assert_error(error_from_repeats(none, (struct span){ "\x0a", 2 },
+					LIMIT_PPROF_COLUMNS),
+		     "column limit");
+	// A sample of 2 MiB, all of it labels.
+	assert_error(error_from_repeats(span_of("\x12\x80\x80\x80\x01"),
+					(struct span){ "\x1a", 2 }, MIB),
+		     "record size limit");
+}
+
+TEST(later_fields_are_passed_over)
+{
+	assert_ok(error_from_repeats(span_of("\x82\x01\x02hi\x8d\x01wxyz"),
+				     span_of(""), 0));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +206,11 @@ int main(void)
 		cmocka_unit_test(a_bare_address_becomes_a_file_offset),
 		cmocka_unit_test(each_kind_of_damage_is_named),
 		cmocka_unit_test(limits_count_inlined_calls_and_names),
+		cmocka_unit_test(the_stated_column_is_shown_or_else_the_last),
+		cmocka_unit_test(a_period_weighs_bare_counts),
+		cmocka_unit_test(a_column_with_negative_values_spoils_no_other),
+		cmocka_unit_test(empty_records_meet_limits),
+		cmocka_unit_test(later_fields_are_passed_over),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,119 @@
+#include "readers/foreign.h"
+
+#include "base/file.h"
+
+#define GPROFNG_ADVICE                                                     \
+	"'gprofng display text -functions' shows it. For profkit, record " \
+	"with 'profkit record -- COMMAND'."
+#define NODE_ADVICE \
+	"Record with 'perf record -g node --perf-basic-prof SCRIPT' instead."
+#define CALLGRIND_ADVICE                                                   \
+	"It has no stacks to convert; callgrind_annotate and KCachegrind " \
+	"show it."
+#define CPROFILE_ADVICE                                                       \
+	"'flameprof --format=log FILE' estimates folded stacks from it, and " \
+	"'py-spy record --format raw' samples real ones."
+
+struct foreign_format {
+	// It begins with the first, and holds the second soon after.
+	const char *start, *holds;
+	const char *what, *advice;
+};
+
+static const struct foreign_format formats[] = {
+#define CALLGRIND "a profile in callgrind's format", CALLGRIND_ADVICE
+	{ "# callgrind format", "", CALLGRIND },
+	{ "version: ", "\nevents:", CALLGRIND },
+	{ "creator: ", "\nevents:", CALLGRIND },
+	{ "positions: ", "\nevents:", CALLGRIND },
+	{ "desc: ", "\nevents:", CALLGRIND },
+	{ "events: ", "\nf", CALLGRIND },
+	{ "desc: ", "\ntime_unit:", "a heap profile of Valgrind's massif",
+	  "ms_print shows it." },
+#define SPEEDSCOPE                                                          \
+	"a speedscope profile", "Have the profiler write folded stacks "    \
+				"instead, as 'py-spy record --format raw' " \
+				"and 'rbspy record --format collapsed' do."
+	{ "{", "speedscope.app", SPEEDSCOPE },
+	{ "{", "\"shared\"", SPEEDSCOPE },
+	{ "{", "\"profiles\"", SPEEDSCOPE },
+#define CHROME_TRACE                                                      \
+	"a Chrome trace", "FlameGraph's stackcollapse-chrome-tracing.py " \
+			  "makes folded stacks of it."
+	{ "{", "\"traceEvents\"", CHROME_TRACE },
+	{ "[", "\"ph\":", CHROME_TRACE },
+	{ "{", "\"functionName\"", "a V8 profile, from Node.js or Chrome",
+	  NODE_ADVICE },
+	{ "v8-version,", "", "a V8 log, from 'node --prof'", NODE_ADVICE },
+	{ "{", "\"meta\"", "a Firefox Profiler profile, as samply writes too",
+	  "Record with 'perf record -g' or 'profkit record' instead." },
+	{ "<?xml", "<experiment", "the log of a gprofng experiment",
+	  GPROFNG_ADVICE },
+// A marshalled dictionary whose first key is a tuple of three.
+#define CPROFILE "a profile of Python's cProfile", CPROFILE_ADVICE
+	{ "\xfb\xa9\x03", "", CPROFILE },
+	{ "\xfb)\x03", "", CPROFILE },
+	{ "{\xa9\x03", "", CPROFILE },
+	{ "{)\x03", "", CPROFILE },
+	{ "{(\x03", "", CPROFILE },
+	{ "heap profile: ", "", "a heap profile in gperftools' or Go's text",
+	  "Convert it: go tool pprof -proto PROGRAM FILE > heap.pb.gz" },
+	{ "PERFFILE", "", "a perf.data of version 1, from before Linux 3.2",
+	  "perf may still read it: perf script -i FILE | profkit flat" },
+};
+
+// Its magic number ends in a NUL.
+static const struct foreign_format flight_recording = {
+	"FLR", "", "a Java Flight Recorder (JFR) recording",
+	"Convert it with async-profiler's jfrconv: jfrconv --cpu -o collapsed "
+	"FILE out.folded"
+};
+
+static const struct foreign_format *format_of(struct span head)
+{
+	if (span_equal(span_first(head, sizeof("FLR")),
+		       (struct span){ flight_recording.start, sizeof("FLR") }))
+		return &flight_recording;
+	head = span_trim(span_first(head, READER_HEAD_BYTES));
+	for (size_t i = 0; i < ARRAY_LEN(formats); i++)
+		if (span_starts(head, formats[i].start) &&
+		    span_find(head, formats[i].holds) != SPAN_NOT_FOUND)
+			return &formats[i];
+	return NULL;
+}
+
+static bool is_foreign(struct span head)
+{
+	return format_of(head) != NULL;
+}
+
+static struct error *refuse(struct reading *reading __attribute__((unused)),
+			    struct source *src)
+{
+	const struct foreign_format *format =
+		format_of(source_peek(src, READER_HEAD_BYTES));
+
+	return error_add_line(
+		error_new("this is %s, which profkit does not read",
+			  format->what),
+		"%s", format->advice);
+}
+
+const struct reader foreign_reader = { .is_text = true,
+				       .recognises = is_foreign,
+				       .read = refuse };
+
+struct error *foreign_folder_error(const char *path)
+{
+	AUTO_FREE char *log = xasprintf("%s/log.xml", path);
+
+	if (file_is_regular(log))
+		return error_add_line(
+			error_new("%s: this is a gprofng experiment, which "
+				  "profkit does not read",
+				  path),
+			GPROFNG_ADVICE);
+	return error_new(
+		"%s: this is a folder, not a profile; name the files in it",
+		path);
+}

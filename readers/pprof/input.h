@@ -1,0 +1,48 @@
+// What the parts of the pprof reader share.
+#pragma once
+
+#include "model/profile.h"
+#include "readers/pprof/records.h"
+
+// One of a sample's values.
+struct pprof_column {
+	struct span name, unit;
+	// What brings a time to nanoseconds; otherwise 1.
+	uint64_t scale;
+	bool has_negatives;
+};
+
+struct pprof_input {
+	struct profile *prof;
+	struct span bytes;
+	uint32_t run;
+	// By position in the file.
+	u32_vec strings;
+	int64_t duration_ns, period, default_column;
+	struct pprof_column period_type;
+	VEC(struct pprof_column) columns;
+	VEC(struct pprof_event) events;
+	// By the file's ids.
+	TABLE(struct pprof_mapping) mappings;
+	TABLE(struct pprof_function) functions;
+	TABLE(struct pprof_location) locations;
+	// How many samples this pass has seen.
+	size_t samples;
+};
+
+MUST_CHECK struct error *pprof_string_id(const struct pprof_input *in,
+					 int64_t index, str_id *id_out);
+MUST_CHECK struct error *pprof_string(const struct pprof_input *in,
+				      int64_t index, struct span *text_out);
+
+// Reads the columns, and makes events of them.
+MUST_CHECK struct error *pprof_read_events(struct pprof_input *in);
+// Adds a row for each event. `labels` has the sample's part of the context.
+void pprof_add_values(const struct pprof_input *in, const int64_t *values,
+		      const struct context *labels, uint32_t stack);
+
+// Reads the mappings, the functions and the locations.
+MUST_CHECK struct error *pprof_read_code(struct pprof_input *in);
+MUST_CHECK struct error *pprof_stack(const struct pprof_input *in,
+				     const Pprof__Sample *sample,
+				     uint32_t *stack_out);
