@@ -112,7 +112,8 @@ enum kallsyms_origin {
 	KALLSYMS_SAME_BUILD,
 	// The user named it.
 	KALLSYMS_NAMED,
-	// It is the running kernel's, and the profile has no build id.
+	// It was saved with the recording; or it is the running kernel's, and
+	// the profile has no build id.
 	KALLSYMS_SAME_BOOT,
 };
 
@@ -272,6 +273,26 @@ static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 	return false;
 }
 
+// `perf record --kcore` makes a folder, and saves kallsyms in it.
+static bool try_saved_kallsyms(struct symbolizer *sym, uint32_t module)
+{
+	vec_each (run, &sym->prof->runs) {
+		AUTO_FREE char *path =
+			xasprintf("%s/kcore_dir/kallsyms",
+				  profile_text(sym->prof, run->name));
+
+		if (run->format == FORMAT_PERF &&
+		    try_kallsyms(sym, module, path, KALLSYMS_SAME_BOOT))
+			return true;
+	}
+	return false;
+}
+
+static bool try_any_kallsyms(struct symbolizer *sym, uint32_t module)
+{
+	return try_saved_kallsyms(sym, module) || try_own_kallsyms(sym, module);
+}
+
 static bool has_loadable_modules(const struct profile *prof)
 {
 	vec_each (module, &prof->modules)
@@ -297,12 +318,17 @@ void seek_kernel(struct symbolizer *sym, uint32_t module)
 	}
 	// vmlinux has sizes and lines, but only kallsyms has loadable modules.
 	const bool wants_both = has_loadable_modules(sym->prof);
-	const bool has_kallsyms = wants_both && try_own_kallsyms(sym, module);
+	const bool has_kallsyms = wants_both && try_any_kallsyms(sym, module);
 
 	if (try_vmlinux(sym, module, open_by_build_id(sym, module),
 			BINARY_PROVED) ||
 	    try_named_vmlinux(sym, module) || has_kallsyms ||
-	    (!wants_both && try_own_kallsyms(sym, module)))
+	    (!wants_both && try_any_kallsyms(sym, module)) ||
+	    try_vmlinux(sym, module,
+			search_download(sym->search,
+					module_id_text(sym, module),
+					DEBUGINFOD_DEBUGINFO, "vmlinux"),
+			BINARY_PROVED))
 		return;
 	source_refuse(sym, module, "", BINARY_MISSING,
 		      "the profile's kernel is not the one that is running");

@@ -1,6 +1,7 @@
 // Gives each location its frame.
 #include "model/runtime.h"
 #include "symbolize/find/gmon_fit.h"
+#include "symbolize/find/packages.h"
 #include "symbolize/functions.h"
 #include "symbolize/regions.h"
 #include "symbolize/spinning.h"
@@ -233,6 +234,32 @@ static uint32_t with_given(struct profile *prof, uint32_t found, uint32_t given)
 	return profile_frame(prof, &frame);
 }
 
+// For the advice on a stripped binary in which samples have no name.
+static void find_packages(struct symbolizer *sym)
+{
+	struct profile *prof = sym->prof;
+	AUTO_FREE bool *is_done = xcalloc(prof->modules.len, sizeof(bool));
+
+	vec_each (row, &prof->rows) {
+		const struct location *leaf = stack_location(prof, row->stack);
+		struct module *module = module_at(sym, leaf->module);
+		const struct binary *binary =
+			leaf->module < sym->sources.len
+				? sym->sources.at[leaf->module].binary
+				: NULL;
+
+		if (is_done[leaf->module] || !binary ||
+		    !module_has(module, TRAIT_STRIPPED) ||
+		    !prof->frames.at[leaf->frame].reason)
+			continue;
+		is_done[leaf->module] = true;
+
+		AUTO_FREE char *package = package_of(binary->object);
+
+		module->package = package ? profile_string(prof, package) : 0;
+	}
+}
+
 void name_locations(struct symbolizer *sym)
 {
 	struct profile *prof = sym->prof;
@@ -253,4 +280,6 @@ void name_locations(struct symbolizer *sym)
 			at->frame = profile_unknown_frame(prof, at->module,
 							  REASON_NO_SYMBOL);
 	}
+	if (sym->options.packages)
+		find_packages(sym);
 }

@@ -1,6 +1,7 @@
 // Gives every location of a profile a frame: a name, or the reason for none.
 #pragma once
 
+#include "base/remarks.h"
 #include "model/disassembly.h"
 #include "model/mapped.h"
 #include "model/unwinder.h"
@@ -17,6 +18,8 @@ struct symbolizer_options {
 	// Files and lines, and each function's object, cost time: only on
 	// request.
 	bool lines, objects;
+	// The same for the package that a stripped binary came from.
+	bool packages;
 	// Inlined functions become frames; this implies `lines`.
 	bool inlines;
 	// Without `inlines`: code that was inlined from the system's headers
@@ -29,13 +32,16 @@ struct symbolizer_options {
 	bool keep_mangled;
 	// Code without a symbol need not be split into functions.
 	bool pools_unnamed;
+	// Ask the servers in DEBUGINFOD_URLS, and say so in remarks.
+	bool debuginfod;
+	const struct remarks *remarks;
 	// Use a binary that does not fit.
 	bool force;
 	// Look up names that the input gave too. They stay where no binary is
 	// found.
 	bool again;
-	// A program that lies beside a gmon.out and fits it has no rival in the
-	// current folder, where another build is expected.
+	// A program that lies beside a gmon.out and fits it is used even if one
+	// fits in the current folder, where another build is expected.
 	bool beside_first;
 	// May be null, and may grow.
 	const held_file_vec *held_files;

@@ -301,6 +301,9 @@ static void add_file(struct profile *prof, struct gmon_memo *memo,
 	fact_set(facts, FACT_CALLS_DIGEST, input->calls_digest);
 	if (!first)
 		fact_set(facts, FACT_NO_HISTOGRAM, 1);
+	if (file->layout == GMON_BSD || file->layout == GMON_OLD_BSD ||
+	    (first && gmon_is_from_probe(first)))
+		fact_set(facts, FACT_NOT_LINUX, 1);
 	if (first && file->layout != GMON_OLD_BSD)
 		fact_set(facts, FACT_RATE_MILLIHZ,
 			 first->rate_hz * UINT64_C(1000));

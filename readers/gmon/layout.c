@@ -480,14 +480,32 @@ static uint64_t writer_scale(const struct gmon_histogram *hist)
 	return (uint64_t)(ratio * (float)SCALE_ONE);
 }
 
+// OpenOCD makes a bin of each 2 bytes, but no more than so many. A C library's
+// range is whole words, and its bins are about 4 bytes.
+bool gmon_is_from_probe(const struct gmon_histogram *hist)
+{
+	enum {
+		MOST_PROBE_BINS = 128 * 1024,
+		SPARE_BYTES = 16
+	};
+	const uint64_t span = hist->high - hist->low;
+
+	if (hist->nbins == MOST_PROBE_BINS)
+		return 4 * hist->nbins - span > SPARE_BYTES &&
+		       span > 2 * hist->nbins;
+	return span % 2 && hist->nbins == span / 2;
+}
+
 uint64_t gmon_bin_start(const struct gmon_histogram *hist, uint64_t bin)
 {
 	const uint64_t scale = writer_scale(hist);
+	const uint64_t span = hist->high - hist->low;
 
-	// Embedded writers use bins too wide for that scale, and divide evenly.
-	if (scale < SCALE_ONE / 256)
-		return hist->low +
-		       round_to_u64((double)(hist->high - hist->low) /
-				    (double)hist->nbins * (double)bin);
+	// Embedded writers divide evenly. Some have bins too wide for the
+	// scale.
+	if (scale < SCALE_ONE / 256 || gmon_is_from_probe(hist))
+		return hist->low + span / hist->nbins * bin +
+		       (span % hist->nbins * bin + hist->nbins - 1) /
+			       hist->nbins;
 	return hist->low + 2 * ((bin * SCALE_ONE + scale - 1) / scale);
 }

@@ -57,5 +57,7 @@ MUST_CHECK struct error *gmon_parse(struct span bytes, struct gmon_file *file);
 // Such as "GNU layout, 64-bit, little-endian", for the caller to free.
 char *gmon_describe(const struct gmon_file *file);
 
+// Whether a debug probe wrote it, as far as its size tells.
+bool gmon_is_from_probe(const struct gmon_histogram *hist);
 // The first address that the writer counted in a bin.
 uint64_t gmon_bin_start(const struct gmon_histogram *hist, uint64_t bin);

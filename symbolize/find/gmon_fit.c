@@ -16,9 +16,11 @@ void gmon_evidence_init(struct gmon_evidence *evidence,
 {
 	const struct module *m = &prof->modules.at[module];
 
-	*evidence = (struct gmon_evidence){
-		m->low, m->high, m->kind == MODULE_GMON_SHARED, { 0 }
-	};
+	*evidence =
+		(struct gmon_evidence){ .low = m->low,
+					.high = m->high,
+					.from_ld_profile =
+						m->kind == MODULE_GMON_SHARED };
 	// A shared library that was built with -pg counts its calls here too,
 	// at run-time addresses that say nothing of the program.
 	vec_each (location, &prof->locations)
@@ -27,11 +29,19 @@ void gmon_evidence_init(struct gmon_evidence *evidence,
 		    (!m->high ||
 		     (location->addr >= m->low && location->addr < m->high)))
 			vec_push(&evidence->entries, location->addr);
+	vec_each (location, &prof->locations)
+		if (!evidence->entries.len && location->module == module)
+			vec_push(&evidence->bins,
+				 (struct sampled_bin){
+					 location->addr,
+					 add_saturating(location->addr,
+							location->width) });
 }
 
 void gmon_evidence_clear(struct gmon_evidence *evidence)
 {
 	vec_clear(&evidence->entries);
+	vec_clear(&evidence->bins);
 }
 
 static uint64_t round_down(uint64_t addr, uint64_t step)
@@ -138,6 +148,45 @@ static bool range_proves_nothing(const struct gmon_evidence *evidence,
 		evidence->high <= round_up(info->text_end, RANGE_STEP));
 }
 
+bool gmon_is_written_by(struct object *obj)
+{
+	AUTO_VEC object_symbol_vec symbols = { 0 };
+	struct object_section constants;
+
+	object_symbols(obj, SYMBOLS_DYNAMIC, &symbols);
+	vec_each (symbol, &symbols)
+		if (symbol->kind == SYMBOL_IMPORT &&
+		    !strcmp(symbol->name, "_mcleanup"))
+			return true;
+	// Where the writer is linked in, so is the name of its file.
+	return !object_has_section(obj, ".interp") &&
+	       (object_section(obj, ".rodata", &constants) ||
+		object_section(obj, ".rdata", &constants)) &&
+	       span_find(constants.bytes, "gmon.out") != SPAN_NOT_FOUND;
+}
+
+bool gmon_is_firmware(struct object *obj)
+{
+	return !object_info(obj)->is_pe && !object_info(obj)->is_dynamic &&
+	       object_info(obj)->has_code &&
+	       !object_has_section(obj, ".interp") &&
+	       !object_has_section(obj, ".note.ABI-tag") &&
+	       !gmon_is_written_by(obj);
+}
+
+// A probe's range is that of its samples, or any that the user gave, such as
+// all of the flash. A few samples may be in a boot loader, or in a ROM.
+static bool fits_probe(const struct gmon_evidence *evidence, struct object *obj)
+{
+	size_t in_code = 0;
+
+	vec_each (bin, &evidence->bins)
+		in_code += object_code(obj, bin->start).len ||
+			   object_code(obj, bin->end - 1).len;
+	return in_code && 10 * in_code >= 9 * evidence->bins.len &&
+	       gmon_is_firmware(obj);
+}
+
 struct entry_counts {
 	size_t after_call, astray;
 };
@@ -187,9 +236,11 @@ struct gmon_fit gmon_fit(const struct gmon_evidence *evidence,
 	struct gmon_fit fit = { .status = BINARY_FITS };
 
 	if (!evidence->high || !range_fits(evidence, obj, was_named, &fit.bias))
-		fit.status = was_named && range_proves_nothing(evidence, info)
-				     ? BINARY_UNVERIFIED
-				     : BINARY_MISMATCH;
+		fit.status =
+			was_named && (range_proves_nothing(evidence, info) ||
+				      fits_probe(evidence, obj))
+				? BINARY_UNVERIFIED
+				: BINARY_MISMATCH;
 	if (fit.status == BINARY_MISMATCH) {
 		snprintf(fit.why, sizeof(fit.why),
 			 "its code ends at 0x%" PRIx64
@@ -204,6 +255,7 @@ struct gmon_fit gmon_fit(const struct gmon_evidence *evidence,
 	const struct entry_counts counts =
 		count_entries(evidence, obj, fit.bias);
 
+	fit.has_all_calls = !counts.astray;
 	if (counts.astray &&
 	    (counts.after_call || fit.status == BINARY_UNVERIFIED)) {
 		fit.status = BINARY_MISMATCH;

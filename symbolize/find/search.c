@@ -1,6 +1,7 @@
 #include "symbolize/find/search.h"
 
 #include "base/file.h"
+#include "symbolize/find/nearby.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -20,25 +21,12 @@ struct file_search {
 	// The programs and debug files below the symbol paths.
 	VEC(struct indexed_file) index;
 	bool is_indexed;
+	// The folder that search_nearby was last asked about, and its answer.
+	char *nearby_folder;
+	struct path_list nearby;
+	// Null until the first download.
+	struct downloader *downloader;
 };
-
-void paths_clear(struct path_list *paths)
-{
-	vec_each (path, &paths->list)
-		free(*path);
-	vec_clear(&paths->list);
-}
-
-void paths_add(struct path_list *paths, const char *format, ...)
-{
-	struct buffer path = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	buffer_vprintf(&path, format, args);
-	va_end(args);
-	vec_push(&paths->list, buffer_take(&path));
-}
 
 struct file_search *search_new(const struct symbolizer_options *options)
 {
@@ -57,6 +45,9 @@ void search_free(struct file_search *search)
 		free(file->build_id);
 	}
 	vec_clear(&search->index);
+	free(search->nearby_folder);
+	paths_clear(&search->nearby);
+	downloader_free(search->downloader);
 	free(search);
 }
 
@@ -140,7 +131,9 @@ void search_by_build_id(struct file_search *search, const char *build_id,
 	search_perf_cache(build_id, "elf", paths_out);
 	// In old caches the link leads to the file itself.
 	search_perf_cache(build_id, "", paths_out);
+	debuginfod_cached(build_id, DEBUGINFOD_EXECUTABLE, paths_out);
 	add_indexed(search, build_id, false, paths_out);
+	debuginfod_cached(build_id, DEBUGINFOD_DEBUGINFO, paths_out);
 	search_perf_cache(build_id, "debug", paths_out);
 	for (size_t i = 0; i < ARRAY_LEN(roots); i++)
 		if (roots[i])
@@ -156,6 +149,39 @@ void search_by_name(struct file_search *search, const char *name,
 	vec_each (file, &search->index)
 		if (!name || !strcmp(path_base(file->path), name))
 			paths_add(paths_out, "%s", file->path);
+}
+
+const struct path_list *search_nearby(struct file_search *search,
+				      const char *folder)
+{
+	if (search->nearby_folder && !strcmp(search->nearby_folder, folder))
+		return &search->nearby;
+	free(search->nearby_folder);
+	search->nearby_folder = xstrdup(folder);
+	paths_clear(&search->nearby);
+	if (*folder)
+		nearby_list(folder, &search->nearby);
+	if (!*folder ||
+	    (strcmp(folder, ".") != 0 && !search->options->beside_first))
+		nearby_list(".", &search->nearby);
+	return &search->nearby;
+}
+
+struct object *search_download(struct file_search *search, const char *build_id,
+			       enum debuginfod_file kind, const char *name)
+{
+	if (!search->options->debuginfod || !is_build_id(build_id))
+		return NULL;
+	if (!search->downloader)
+		search->downloader = downloader_new(search->options->remarks);
+
+	AUTO_FREE char *path = downloader_get(search->downloader, build_id,
+					      kind, path_base(name));
+	AUTO(object_free) struct object *obj = path ? search_open(path) : NULL;
+
+	return obj && build_id_fits(build_id, object_info(obj)->build_id)
+		       ? TAKE(obj)
+		       : NULL;
 }
 
 static void add_debuglink_paths(struct file_search *search,
@@ -218,7 +244,16 @@ struct object *search_debug_file(struct file_search *search,
 		best_detail = debug_detail(debug);
 		best = TAKE(debug);
 	}
-	return best;
+	if (MAX(best_detail, debug_detail(obj)) >=
+	    (search->options->lines ? 2 : 1))
+		return best;
+
+	struct object *fetched = search_download(
+		search, info->build_id, DEBUGINFOD_DEBUGINFO, info->path);
+
+	if (fetched)
+		object_free(best);
+	return fetched ?: best;
 }
 
 struct object *search_related_file(struct file_search *search,
@@ -246,5 +281,5 @@ struct object *search_related_file(struct file_search *search,
 			      !strcmp(build_id, object_info(found)->build_id)))
 			return TAKE(found);
 	}
-	return NULL;
+	return search_download(search, build_id, DEBUGINFOD_DEBUGINFO, path);
 }

@@ -1,18 +1,12 @@
 // The places where a file may lie, other than the path that a profile gives.
 #pragma once
 
+#include "symbolize/find/debuginfod.h"
+#include "symbolize/find/paths.h"
 #include "symbolize/object/object.h"
 #include "symbolize/symbolizer.h"
 
 struct file_search;
-
-// Paths that the list owns.
-struct path_list {
-	VEC(char *) list;
-};
-
-void paths_clear(struct path_list *paths);
-void paths_add(struct path_list *paths, const char *format, ...) PRINTF(2, 3);
 
 // It borrows the options.
 struct file_search *search_new(const struct symbolizer_options *options);
@@ -27,13 +21,24 @@ bool build_id_fits(const char *recorded, const char *actual);
 // The file of that name among those that perf saved for a build id.
 void search_perf_cache(const char *build_id, const char *name,
 		       struct path_list *paths_out);
-// The files of that build in the symbol paths, perf's cache and the system's
-// debug folders: those that hold code, then debug files.
+// The files of that build in the symbol paths, the caches of perf and
+// debuginfod and the system's debug folders: those that hold code, then debug
+// files.
 void search_by_build_id(struct file_search *search, const char *build_id,
 			struct path_list *paths_out);
 // The programs in the symbol paths: those of that name, or all for null.
 void search_by_name(struct file_search *search, const char *name,
 		    struct path_list *paths_out);
+
+// What nearby_list finds around a folder and around the current one. It is good
+// until the next call.
+const struct path_list *search_nearby(struct file_search *search,
+				      const char *folder);
+
+// A file of that build from a debuginfod server, if the options allow that;
+// else null. `name` is for the remarks.
+struct object *search_download(struct file_search *search, const char *build_id,
+			       enum debuginfod_file kind, const char *name);
 
 // An object's separate debug file, by its build id or its debuglink, or null.
 struct object *search_debug_file(struct file_search *search,

@@ -1,9 +1,6 @@
-// Finds the binary of a mapped file or of the vdso, and proves that it ran.
-#include <link.h>
-#include <sys/auxv.h>
-#include <time.h>
-
+// Finds the binary of a mapped file, and proves that it ran.
 #include "base/file.h"
+#include "model/runtime.h"
 #include "symbolize/find/search.h"
 #include "symbolize/state.h"
 
@@ -13,8 +10,10 @@ enum candidate_origin {
 	ORIGIN_NAMED,
 	// It lies at the recorded path.
 	ORIGIN_RECORDED,
-	// It only has the right name, so it needs proof and is no mismatch.
+	// It has the right name and lies near the profile. It needs proof.
 	ORIGIN_NEARBY,
+	// It needs proof too, but nobody expects it to fit.
+	ORIGIN_UNRELATED,
 };
 
 static enum binary_status judge_by_id(struct symbolizer *sym, uint32_t module,
@@ -25,7 +24,7 @@ static enum binary_status judge_by_id(struct symbolizer *sym, uint32_t module,
 
 	if (build_id_fits(recorded, info->build_id))
 		return BINARY_PROVED;
-	if (origin != ORIGIN_NEARBY)
+	if (origin != ORIGIN_UNRELATED)
 		source_refuse(sym, module, info->path, BINARY_MISMATCH,
 			      "its build id is %s, but the profile's is %s",
 			      *info->build_id ? info->build_id : "missing",
@@ -56,6 +55,10 @@ static enum binary_status judge_by_inode(struct symbolizer *sym,
 					 "was written"
 				       : "its inode is not that of the file "
 					 "that ran");
+	else if (origin == ORIGIN_NEARBY)
+		source_refuse(sym, module, info->path, BINARY_MISSING,
+			      "the profile has no build id to prove it by, so "
+			      "it is used only if you name it");
 	return BINARY_CHANGED;
 }
 
@@ -63,7 +66,7 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 		     enum candidate_origin origin, bool force)
 {
 	AUTO(object_free)
-	struct object *obj = origin == ORIGIN_NEARBY
+	struct object *obj = origin >= ORIGIN_NEARBY
 				     ? search_open(path)
 				     : source_open_object(sym, module, path);
 
@@ -134,14 +137,6 @@ struct object *open_by_build_id(struct symbolizer *sym, uint32_t module)
 	return first_with_id(&paths, build_id);
 }
 
-static bool is_library(const char *path)
-{
-	const struct span name = span_of(path_base(path));
-
-	return span_ends(name, ".so") ||
-	       span_find(name, ".so.") != SPAN_NOT_FOUND;
-}
-
 // A program that was named under another name than any in the profile stands
 // for the profile's program, if there is only one.
 static bool stands_for(const struct symbolizer *sym, const char *named,
@@ -150,13 +145,14 @@ static bool stands_for(const struct symbolizer *sym, const char *named,
 	const struct profile *prof = sym->prof;
 	const str_id path = module_at(sym, module)->path;
 
-	if (is_library(named) || is_library(module_path(sym, module)) ||
+	if (mapped_is_library(named) ||
+	    mapped_is_library(module_path(sym, module)) ||
 	    span_starts(span_of(path_base(named)), "vmlinux"))
 		return false;
 	vec_each (other, &prof->modules)
 		if (module_is_gmon(other) ||
 		    (other->kind == MODULE_FILE && other->path != path &&
-		     !is_library(profile_text(prof, other->path))))
+		     !mapped_is_library(profile_text(prof, other->path))))
 			return false;
 	return true;
 }
@@ -188,7 +184,7 @@ static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
 	}
 	// Under a sysroot, this machine's own file is unrelated.
 	return sym->options.sysroot
-		       ? !force && try_file(sym, module, path, ORIGIN_NEARBY,
+		       ? !force && try_file(sym, module, path, ORIGIN_UNRELATED,
 					    false)
 		       : try_file(sym, module, path, ORIGIN_RECORDED, force);
 }
@@ -215,26 +211,57 @@ static bool try_held(struct symbolizer *sym, uint32_t module)
 	return false;
 }
 
+struct object *download_by_build_id(struct symbolizer *sym, uint32_t module)
+{
+	const char *build_id = module_id_text(sym, module);
+	const char *path = module_path(sym, module);
+
+	return search_download(sym->search, build_id, DEBUGINFOD_EXECUTABLE,
+			       path)
+		       ?: search_download(sym->search, build_id,
+					  DEBUGINFOD_DEBUGINFO, path);
+}
+
+static bool accept_proved(struct symbolizer *sym, uint32_t module,
+			  struct object *obj)
+{
+	if (obj)
+		source_accept_object(sym, module, obj, BINARY_PROVED);
+	return obj;
+}
+
 static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 {
-	const struct module *m = module_at(sym, module);
-	const char *name = path_base(module_path(sym, module));
-	struct object *obj = open_by_build_id(sym, module);
 	SCOPED(paths_clear) struct path_list found = { 0 };
-	SCOPED(paths_clear) struct path_list nearby = { 0 };
 
-	if (obj) {
-		source_accept_object(sym, module, obj, BINARY_PROVED);
+	if (accept_proved(sym, module, open_by_build_id(sym, module)))
 		return true;
-	}
-	search_by_name(sym->search, name, &found);
-	if (m->beside)
-		paths_add(&nearby, "%s/%s", profile_text(sym->prof, m->beside),
-			  name);
+	search_by_name(sym->search, path_base(module_path(sym, module)),
+		       &found);
 	// A file that was moved keeps its inode, which tells it from others.
-	return try_each(sym, module, &found, ORIGIN_NEARBY, false) ||
-	       try_each(sym, module, &nearby, ORIGIN_NEARBY, false) ||
+	return try_each(sym, module, &found, ORIGIN_UNRELATED, false) ||
 	       try_each(sym, module, &found, ORIGIN_NAMED, sym->options.force);
+}
+
+static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
+{
+	const char *name = path_base(module_path(sym, module));
+	const char *beside =
+		profile_text(sym->prof, module_at(sym, module)->beside);
+	SCOPED(paths_clear) struct path_list paths = { 0 };
+
+	if (*beside)
+		paths_add(&paths, "%s/%s", beside, name);
+	paths_add(&paths, "./%s", name);
+	if (!runtime_is_system_module(module_path(sym, module))) {
+		const struct path_list *nearby =
+			search_nearby(sym->search, beside);
+
+		vec_each (path, &nearby->list)
+			if (!strcmp(path_base(*path), name))
+				paths_add(&paths, "%s", *path);
+	}
+	return try_each(sym, module, &paths, ORIGIN_NEARBY, force);
 }
 
 void seek_file(struct symbolizer *sym, uint32_t module)
@@ -251,81 +278,10 @@ void seek_file(struct symbolizer *sym, uint32_t module)
 		return;
 	if (try_recorded(sym, module, false) || try_held(sym, module) ||
 	    try_elsewhere(sym, module) ||
-	    try_each(sym, module, &renamed, ORIGIN_NAMED, false))
+	    try_each(sym, module, &renamed, ORIGIN_NAMED, false) ||
+	    try_nearby(sym, module, false) ||
+	    accept_proved(sym, module, download_by_build_id(sym, module)))
 		return;
-	if (force)
-		try_recorded(sym, module, true);
-}
-
-static uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-bool recorded_in_this_boot(const struct symbolizer *sym, uint32_t module)
-{
-	const uint64_t recorded_ns = module_at(sym, module)->recorded_ns;
-	struct stat status;
-
-	if (recorded_ns &&
-	    recorded_ns < clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME))
-		return false;
-	// A profile that was copied here is new too, but its inodes are alien.
-	vec_each (m, &sym->prof->modules)
-		if (m->kind == MODULE_FILE && m->inode &&
-		    !stat(profile_text(sym->prof, m->path), &status) &&
-		    status.st_ino == m->inode)
-			return true;
-	return false;
-}
-
-static struct object *open_own_vdso(void)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's interface
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	struct object *obj = NULL;
-
-	if (!header)
-		return NULL;
-
-	// The section headers come last in the image.
-	const struct span image = {
-		(const char *)header,
-		header->e_shoff + (size_t)header->e_shnum * header->e_shentsize
-	};
-
-	error_free(object_open_bytes("[vdso]", image, &obj));
-	return obj;
-}
-
-char *symbolizer_build_id(const char *path)
-{
-	AUTO(object_free)
-	struct object *obj =
-		strcmp(path, "[vdso]") ? search_open(path) : open_own_vdso();
-
-	return xstrdup(obj ? object_info(obj)->build_id : "");
-}
-
-void seek_vdso(struct symbolizer *sym, uint32_t module)
-{
-	const char *build_id = module_id_text(sym, module);
-	AUTO(object_free) struct object *own = open_own_vdso();
-
-	if (own && build_id_fits(build_id, object_info(own)->build_id)) {
-		source_accept_object(sym, module, TAKE(own), BINARY_PROVED);
-		return;
-	}
-	if (own && !*build_id && recorded_in_this_boot(sym, module)) {
-		source_accept_object(sym, module, TAKE(own), BINARY_UNVERIFIED);
-		return;
-	}
-
-	struct object *saved = open_by_build_id(sym, module);
-
-	if (saved)
-		source_accept_object(sym, module, saved, BINARY_PROVED);
+	if (force && !try_recorded(sym, module, true))
+		try_nearby(sym, module, true);
 }

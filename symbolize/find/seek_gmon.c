@@ -17,7 +17,9 @@ struct gmon_search {
 	char *second_fit;
 	// A program built with -pg that does not fit, for the message.
 	char *mismatch;
-	unsigned mismatches_read;
+	uint64_t mismatch_distance;
+	// Among many files, one may have the same size by chance.
+	bool is_far;
 };
 
 static void gmon_search_clear(struct gmon_search *search)
@@ -32,6 +34,10 @@ static void accept(struct gmon_search *search, struct object *obj,
 		   enum binary_status status, uint64_t bias)
 {
 	search->sym->sources.at[search->module].bias = bias;
+	if (object_info(obj)->is_pe || gmon_is_firmware(obj))
+		vec_each (run, &search->sym->prof->runs)
+			if (run->format == FORMAT_GMON)
+				fact_set(&run->facts, FACT_NOT_LINUX, 1);
 	source_accept_object(search->sym, search->module, obj, status);
 }
 
@@ -98,20 +104,32 @@ static int usefulness(const struct object *obj)
 	return 2 * object_info(obj)->has_code + object_has_symbols(obj);
 }
 
+static bool is_from_linux(const struct profile *prof)
+{
+	vec_each (run, &prof->runs)
+		if (run->format == FORMAT_GMON &&
+		    !fact_get(&run->facts, FACT_NOT_LINUX))
+			return true;
+	return false;
+}
+
+// A rebuild is for the same system, and mostly has about as much code.
 static void note_mismatch(struct gmon_search *search, struct object *obj)
 {
-	enum {
-		MOST_TO_READ = 16
-	};
-	AUTO_VEC object_symbol_vec symbols = { 0 };
+	const struct object_info *info = object_info(obj);
+	const uint64_t size = info->text_end - info->text_start;
+	const uint64_t profiled = search->evidence.high - search->evidence.low;
+	const uint64_t distance = MAX(size, profiled) - MIN(size, profiled);
 
-	if (search->mismatch || search->mismatches_read++ >= MOST_TO_READ)
+	if ((search->mismatch && distance >= search->mismatch_distance) ||
+	    (is_from_linux(search->sym->prof)
+		     ? info->is_pe
+		     : object_has_section(obj, ".note.ABI-tag")) ||
+	    !gmon_is_written_by(obj))
 		return;
-	object_symbols(obj, SYMBOLS_DYNAMIC, &symbols);
-	vec_each (symbol, &symbols)
-		if (symbol->kind == SYMBOL_IMPORT &&
-		    !strcmp(symbol->name, "_mcleanup") && !search->mismatch)
-			search->mismatch = xstrdup(object_info(obj)->path);
+	free(search->mismatch);
+	search->mismatch = xstrdup(info->path);
+	search->mismatch_distance = distance;
 }
 
 static void consider(const char *path, void *context)
@@ -124,7 +142,9 @@ static void consider(const char *path, void *context)
 
 	const struct gmon_fit fit = judge(search, obj, false);
 
-	if (!binary_was_used(fit.status)) {
+	if (!binary_was_used(fit.status) ||
+	    (search->is_far && fit.status != BINARY_PROVED &&
+	     !(fit.has_all_calls && gmon_is_written_by(obj)))) {
 		note_mismatch(search, obj);
 		return;
 	}
@@ -198,6 +218,14 @@ static void look_around(struct gmon_search *search)
 	if (!search->best && m->kind == MODULE_GMON_SHARED && m->path)
 		consider_libraries(search,
 				   path_base(module_path(sym, search->module)));
+	if (search->best)
+		return;
+
+	const struct path_list *nearby = search_nearby(sym->search, beside);
+
+	search->is_far = m->kind == MODULE_GMON;
+	vec_each (path, &nearby->list)
+		consider_unnamed(*path, search);
 }
 
 static bool try_build_id(struct gmon_search *search)
@@ -247,5 +275,6 @@ void seek_gmon(struct symbolizer *sym, uint32_t module)
 			      search.mismatch);
 	else
 		source_refuse(sym, module, "", BINARY_MISSING,
-			      "no program beside it or in this folder fits it");
+			      "no program beside it, in this folder or in "
+			      "those nearby fits it");
 }
