@@ -42,7 +42,7 @@ struct token {
 	uint64_t line;
 };
 
-struct scan {
+struct token_scan {
 	// The latest tokens, the newest last.
 	struct token window[LONGEST_SHAPE];
 	struct timings *timings;
@@ -112,7 +112,7 @@ static char take_word(struct span *rest)
 	return 0;
 }
 
-static bool take_shape(struct scan *scan, const struct shape *shape)
+static bool take_shape(struct token_scan *scan, const struct shape *shape)
 {
 	const size_t len = strlen(shape->letters);
 	const struct token *tokens = &scan->window[LONGEST_SHAPE - len];
@@ -138,7 +138,7 @@ static bool take_shape(struct scan *scan, const struct shape *shape)
 	return true;
 }
 
-static void add_token(struct scan *scan, struct token token)
+static void add_token(struct token_scan *scan, struct token token)
 {
 	memmove(scan->window, scan->window + 1,
 		sizeof(scan->window) - sizeof(token));
@@ -150,7 +150,7 @@ static void add_token(struct scan *scan, struct token token)
 
 struct error *times_read(struct source *src, struct timings *out)
 {
-	struct scan scan = { .timings = out };
+	struct token_scan scan = { .timings = out };
 	struct span rest;
 
 	*out = (struct timings){ 0 };

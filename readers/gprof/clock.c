@@ -77,17 +77,17 @@ static struct bounds total_of(struct bounds time, struct bounds percent)
 						: INFINITY };
 }
 
-struct sums {
+struct column_sums {
 	double percent, rounding, self, cumulative;
 	struct bounds total;
 	// No row is missing above the last, and none with time below it.
 	bool is_gapless, reaches_zero;
 };
 
-static struct sums sum_up(const struct listing *listing)
+static struct column_sums sum_up(const struct report_table *listing)
 {
-	struct sums sums = { .total = { 0, INFINITY },
-			     .is_gapless = !listing->is_graph };
+	struct column_sums sums = { .total = { 0, INFINITY },
+				    .is_gapless = !listing->is_graph };
 
 	vec_each (row, &listing->functions) {
 		sums.percent += row->percent;
@@ -117,8 +117,9 @@ static struct sums sum_up(const struct listing *listing)
 	return sums;
 }
 
-static void note_shares(const struct listing *times, struct sums sums,
-			double stated_total, struct facts *facts)
+static void note_shares(const struct report_table *times,
+			struct column_sums sums, double stated_total,
+			struct facts *facts)
 {
 	const bool is_whole = sums.is_gapless &&
 			      (sums.reaches_zero ||
@@ -155,9 +156,9 @@ static double rate_of(double period, double ns_per_unit)
 		       : rate_hz;
 }
 
-static struct clock time_clock(struct profile *prof, double ns_per_unit,
-			       double period, bool is_stated,
-			       struct facts *facts)
+static struct report_clock time_clock(struct profile *prof, double ns_per_unit,
+				      double period, bool is_stated,
+				      struct facts *facts)
 {
 	const double rate_hz = period > 0 ? rate_of(period, ns_per_unit) : 0;
 
@@ -168,7 +169,7 @@ static struct clock time_clock(struct profile *prof, double ns_per_unit,
 	const uint64_t period_ns =
 		rate_hz > 0 ? round_to_u64(1e9 / rate_hz) : 0;
 
-	return (struct clock){
+	return (struct report_clock){
 		.context = { .period = period_ns,
 			     .event = profile_event(prof, span_of(EVENT_CPU),
 						    span_of(UNIT_NS)),
@@ -178,12 +179,12 @@ static struct clock time_clock(struct profile *prof, double ns_per_unit,
 	};
 }
 
-static struct clock counter_clock(struct profile *prof, struct span unit,
-				  double scale, double period)
+static struct report_clock counter_clock(struct profile *prof, struct span unit,
+					 double scale, double period)
 {
 	if (period <= 0 && span_is(unit, EVENT_SAMPLES))
 		period = 1;
-	return (struct clock){
+	return (struct report_clock){
 		.context = { .period = period > 0
 					       ? MAX(round_to_u64(period), 1U)
 					       : 0,
@@ -195,9 +196,11 @@ static struct clock counter_clock(struct profile *prof, struct span unit,
 	};
 }
 
-struct clock gprof_clock(struct profile *prof, const struct document *doc,
-			 const struct listing *times,
-			 const struct listing *other, struct facts *facts)
+struct report_clock gprof_clock(struct profile *prof,
+				const struct report_text *doc,
+				const struct report_table *times,
+				const struct report_table *other,
+				struct facts *facts)
 {
 	const struct preamble *own = &times->preamble;
 	const struct preamble *second = other ? &other->preamble : own;
@@ -208,11 +211,11 @@ struct clock gprof_clock(struct profile *prof, const struct document *doc,
 	const double period =
 		stated->has_period ? stated->period : period_from_share(graded);
 	const double scale = MAX(own->scale, 1);
-	const struct sums sums = sum_up(times);
-	struct clock clock = unit_ns(unit) > 0
-				     ? time_clock(prof, unit_ns(unit), period,
-						  stated->has_period, facts)
-				     : counter_clock(prof, unit, scale, period);
+	const struct column_sums sums = sum_up(times);
+	struct report_clock clock =
+		unit_ns(unit) > 0 ? time_clock(prof, unit_ns(unit), period,
+					       stated->has_period, facts)
+				  : counter_clock(prof, unit, scale, period);
 
 	clock.total = sums.total;
 	if (sums.is_gapless && sums.percent > 0)
@@ -223,8 +226,8 @@ struct clock gprof_clock(struct profile *prof, const struct document *doc,
 }
 
 // A row's time as far as its seconds and its percentage tell.
-static struct bounds time_of(const struct clock *clock,
-			     const struct listed *row)
+static struct bounds time_of(const struct report_clock *clock,
+			     const struct report_function *row)
 {
 	const struct bounds printed = around(row->self, row->time_step);
 	const struct bounds percent = around(row->percent, row->percent_step);
@@ -239,8 +242,9 @@ static struct bounds time_of(const struct clock *clock,
 
 // Narrows a row's time to what keeps the sum in step with the cumulative
 // column, so that the roundings of many rows do not add up.
-static struct bounds keep_in_step(const struct clock *clock,
-				  const struct listed *row, struct bounds time)
+static struct bounds keep_in_step(const struct report_clock *clock,
+				  const struct report_function *row,
+				  struct bounds time)
 {
 	const double above = (double)clock->half_samples / 2 * clock->period;
 	const struct bounds due =
@@ -266,8 +270,8 @@ static double nearest_multiple(struct bounds bounds, double wanted, double step)
 
 // gprof splits a bin between two functions, so a row may hold half a sample. It
 // is given one only where no whole number fits what was printed.
-static uint64_t half_samples_of(const struct clock *clock,
-				const struct listed *row)
+static uint64_t half_samples_of(const struct report_clock *clock,
+				const struct report_function *row)
 {
 	const struct bounds own = time_of(clock, row);
 	const struct bounds time = keep_in_step(clock, row, own);
@@ -284,7 +288,8 @@ static uint64_t half_samples_of(const struct clock *clock,
 	return round_to_u64(2 * self / clock->period);
 }
 
-struct cost gprof_cost(struct clock *clock, const struct listed *function)
+struct cost gprof_cost(struct report_clock *clock,
+		       const struct report_function *function)
 {
 	if (clock->period <= 0 ||
 	    (function->self <= 0 && function->percent <= 0))

@@ -10,7 +10,7 @@ struct bounds {
 };
 
 // How a report's times become costs.
-struct clock {
+struct report_clock {
 	// Its event, its period and whether it is uncounted.
 	struct context context;
 	// What a printed 1.00 weighs.
@@ -30,8 +30,11 @@ struct clock {
 
 // `times` is the listing whose times are used. `other` is the report's second
 // listing, or null. Leaves the rate and the sum of the shares in the facts.
-struct clock gprof_clock(struct profile *prof, const struct document *doc,
-			 const struct listing *times,
-			 const struct listing *other, struct facts *facts);
+struct report_clock gprof_clock(struct profile *prof,
+				const struct report_text *doc,
+				const struct report_table *times,
+				const struct report_table *other,
+				struct facts *facts);
 // To be called for each function of `times`, in order.
-struct cost gprof_cost(struct clock *clock, const struct listed *function);
+struct cost gprof_cost(struct report_clock *clock,
+		       const struct report_function *function);

@@ -9,11 +9,11 @@
 #include "readers/text.h"
 
 // A function of the report, be it in one listing or in both.
-struct symbol {
+struct report_symbol {
 	// As the flat profile and the graph have it; either may be null.
-	const struct listed *row, *node;
+	const struct report_function *row, *node;
 	// How many functions of its name came before it.
-	uint32_t namesakes;
+	uint32_t earlier_of_name;
 	// One more than the position of the next flat row of its name, or 0.
 	uint32_t next;
 	uint32_t location;
@@ -22,14 +22,14 @@ struct symbol {
 };
 
 // The functions of one name. Positions are in `symbols`, plus one.
-struct namesakes {
+struct name_group {
 	struct symbol_key key;
 	// Not part of the key.
 	uint32_t count, last, unmatched;
 };
 
 // A flat row by all that the graph repeats of it.
-struct likeness {
+struct row_figures {
 	struct symbol_key key;
 	double self;
 	uint64_t calls;
@@ -37,50 +37,53 @@ struct likeness {
 	uint32_t symbol;
 };
 
-struct report {
+struct report_pair {
 	// Either may be null.
-	const struct listing *flat, *graph;
+	const struct report_table *flat, *graph;
 	// The flat profile's rows come first, in their order.
-	VEC(struct symbol) symbols;
-	TABLE(struct namesakes) names;
-	TABLE(struct likeness) likenesses;
+	VEC(struct report_symbol) symbols;
+	TABLE(struct name_group) names;
+	TABLE(struct row_figures) rows_by_figures;
 	// For each of the graph's functions, its position in `symbols`.
 	uint32_t *graph_symbols;
 	// The graph's entries that bear a flat row's name and its time, or not.
 	size_t agreeing, disagreeing;
 };
 
-static void report_clear(struct report *report)
+static void report_clear(struct report_pair *report)
 {
 	vec_clear(&report->symbols);
 	table_clear(&report->names);
-	table_clear(&report->likenesses);
+	table_clear(&report->rows_by_figures);
 	free(report->graph_symbols);
-	*report = (struct report){ 0 };
+	*report = (struct report_pair){ 0 };
 }
 
-static struct namesakes *namesakes_of(struct report *report,
-				      const struct listed *listed)
+static struct name_group *name_group_of(struct report_pair *report,
+					const struct report_function *listed)
 {
-	const struct namesakes name = { .key = listed->key };
+	const struct name_group name = { .key = listed->key };
 
 	return table_entry_before(&report->names, &name, count);
 }
 
-static uint32_t add_symbol(struct report *report, const struct listed *listed)
+static uint32_t add_symbol(struct report_pair *report,
+			   const struct report_function *listed)
 {
 	vec_push(&report->symbols,
-		 (struct symbol){
-			 .namesakes = namesakes_of(report, listed)->count++ });
+		 (struct report_symbol){
+			 .earlier_of_name =
+				 name_group_of(report, listed)->count++ });
 	return (uint32_t)report->symbols.len - 1;
 }
 
-static void add_flat_symbol(struct report *report, const struct listed *row)
+static void add_flat_symbol(struct report_pair *report,
+			    const struct report_function *row)
 {
 	const uint32_t at = add_symbol(report, row);
-	const struct likeness likeness = { row->key, row->self, row->calls,
-					   at };
-	struct namesakes *name = namesakes_of(report, row);
+	const struct row_figures figures = { row->key, row->self, row->calls,
+					     at };
+	struct name_group *name = name_group_of(report, row);
 
 	report->symbols.at[at].row = row;
 	if (name->last)
@@ -88,38 +91,40 @@ static void add_flat_symbol(struct report *report, const struct listed *row)
 	else
 		name->unmatched = at + 1;
 	name->last = at + 1;
-	table_intern_before(&report->likenesses, &likeness, symbol);
+	table_intern_before(&report->rows_by_figures, &figures, symbol);
 }
 
 // Only the graph numbers its functions, so two of one name are matched with
 // their flat rows by time and calls, and failing that by order.
-static uint32_t match_symbol(struct report *report, const struct listed *node)
+static uint32_t match_symbol(struct report_pair *report,
+			     const struct report_function *node)
 {
-	const struct likeness likeness = { node->key, node->self, node->calls,
-					   0 };
-	const uint32_t alike =
-		table_find_before(&report->likenesses, &likeness, symbol);
-	struct namesakes *name = namesakes_of(report, node);
-	const struct symbol *symbols = report->symbols.at;
+	const struct row_figures figures = { node->key, node->self, node->calls,
+					     0 };
+	const uint32_t match =
+		table_find_before(&report->rows_by_figures, &figures, symbol);
+	struct name_group *name = name_group_of(report, node);
+	const struct report_symbol *symbols = report->symbols.at;
 
-	if (alike != TABLE_NONE &&
-	    !symbols[report->likenesses.at[alike].symbol].node)
-		return report->likenesses.at[alike].symbol;
+	if (match != TABLE_NONE &&
+	    !symbols[report->rows_by_figures.at[match].symbol].node)
+		return report->rows_by_figures.at[match].symbol;
 	while (name->unmatched && symbols[name->unmatched - 1].node)
 		name->unmatched = symbols[name->unmatched - 1].next;
 	return name->unmatched ? name->unmatched - 1 : add_symbol(report, node);
 }
 
-static void match_graph(struct report *report, bool with_entries)
+static void match_graph(struct report_pair *report, bool with_entries)
 {
 	for (size_t i = 0; i < report->graph->functions.len; i++) {
-		const struct listed *node = &report->graph->functions.at[i];
+		const struct report_function *node =
+			&report->graph->functions.at[i];
 
 		if (node->has_entry != with_entries)
 			continue;
 
 		const uint32_t at = match_symbol(report, node);
-		struct symbol *symbol = &report->symbols.at[at];
+		struct report_symbol *symbol = &report->symbols.at[at];
 
 		report->graph_symbols[i] = at;
 		symbol->node = node;
@@ -133,8 +138,9 @@ static void match_graph(struct report *report, bool with_entries)
 }
 
 // `second` is null or of the other kind.
-static void report_init(struct report *report, const struct listing *first,
-			const struct listing *second)
+static void report_init(struct report_pair *report,
+			const struct report_table *first,
+			const struct report_table *second)
 {
 	report->flat = first->is_graph ? second : first;
 	report->graph = first->is_graph ? first : second;
@@ -149,22 +155,24 @@ static void report_init(struct report *report, const struct listing *first,
 	}
 }
 
-static const struct listed *listed_of(const struct symbol *symbol)
+static const struct report_function *
+listed_of(const struct report_symbol *symbol)
 {
 	return symbol->row ? symbol->row : symbol->node;
 }
 
-static struct error *locate(struct profile *prof, const struct document *doc,
-			    struct symbol *symbol)
+static struct error *locate(struct profile *prof, const struct report_text *doc,
+			    struct report_symbol *symbol)
 {
-	const struct listed *listed = listed_of(symbol);
-	AUTO_FREE char *scope = xasprintf("#%" PRIu32, symbol->namesakes + 1);
+	const struct report_function *listed = listed_of(symbol);
+	AUTO_FREE char *scope =
+		xasprintf("#%" PRIu32, symbol->earlier_of_name + 1);
 	struct frame frame;
 
-	TRY(named_frame(prof, 0,
-			strings_get(&doc->strings, (str_id)listed->key.name),
-			symbol->namesakes ? profile_string(prof, scope) : 0,
-			REASON_NO_SYMBOL, &frame));
+	TRY(named_frame(
+		prof, 0, strings_get(&doc->strings, (str_id)listed->key.name),
+		symbol->earlier_of_name ? profile_string(prof, scope) : 0,
+		REASON_NO_SYMBOL, &frame));
 	frame.file =
 		profile_intern(prof, strings_get(&doc->strings, listed->file));
 	frame.line = listed->line;
@@ -188,16 +196,17 @@ static void add_cost(struct profile *prof, const struct context *context,
 }
 
 // The arcs, then the calls that a function's own count has beyond them.
-static void add_calls(struct profile *prof, struct report *report,
+static void add_calls(struct profile *prof, struct report_pair *report,
 		      const struct context *context)
 {
-	struct symbol *symbols = report->symbols.at;
+	struct report_symbol *symbols = report->symbols.at;
 
 	for (size_t i = 0; report->graph && i < report->graph->arcs.len; i++) {
-		const struct listed_arc *arc = &report->graph->arcs.at[i];
+		const struct report_arc *arc = &report->graph->arcs.at[i];
 		const uint32_t *symbol_of = report->graph_symbols;
-		const struct symbol *caller = &symbols[symbol_of[arc->caller]];
-		struct symbol *callee = &symbols[symbol_of[arc->callee]];
+		const struct report_symbol *caller =
+			&symbols[symbol_of[arc->caller]];
+		struct report_symbol *callee = &symbols[symbol_of[arc->callee]];
 
 		add_cost(prof, context, caller->location, callee->location,
 			 (struct cost){ .calls = arc->calls });
@@ -206,7 +215,7 @@ static void add_calls(struct profile *prof, struct report *report,
 				add_saturating(callee->arc_calls, arc->calls);
 	}
 	vec_each (symbol, &report->symbols) {
-		const struct listed *listed = listed_of(symbol);
+		const struct report_function *listed = listed_of(symbol);
 		const struct cost rest = { .calls = listed->calls -
 						    symbol->arc_calls };
 
@@ -215,12 +224,13 @@ static void add_calls(struct profile *prof, struct report *report,
 	}
 }
 
-static void add_times(struct profile *prof, const struct report *report,
-		      bool by_flat, struct clock *clock, struct facts *facts)
+static void add_times(struct profile *prof, const struct report_pair *report,
+		      bool by_flat, struct report_clock *clock,
+		      struct facts *facts)
 {
 	fact_set(facts, FACT_SAMPLES, 0);
 	vec_each (symbol, &report->symbols) {
-		const struct listed *timed =
+		const struct report_function *timed =
 			by_flat ? symbol->row : symbol->node;
 
 		if (!timed)
@@ -233,7 +243,8 @@ static void add_times(struct profile *prof, const struct report *report,
 	}
 }
 
-static void add_bad_lines(struct facts *facts, const struct listing *listing)
+static void add_bad_lines(struct facts *facts,
+			  const struct report_table *listing)
 {
 	if (listing)
 		text_note_bad_lines(
@@ -241,16 +252,18 @@ static void add_bad_lines(struct facts *facts, const struct listing *listing)
 			fact_get(&listing->facts, FACT_BAD_LINES));
 }
 
-static struct error *add_run(struct profile *prof, const struct document *doc,
-			     struct report *report, const char *name)
+static struct error *add_run(struct profile *prof,
+			     const struct report_text *doc,
+			     struct report_pair *report, const char *name)
 {
-	const struct listing *flat = report->flat;
-	const struct listing *graph = report->graph;
+	const struct report_table *flat = report->flat;
+	const struct report_table *graph = report->graph;
 	const bool by_flat = !graph || (flat && flat->functions.len);
 	const uint32_t run = profile_add_run(prof, name, FORMAT_GPROF);
 	struct facts *facts = profile_facts(prof, run);
-	struct clock clock = gprof_clock(prof, doc, by_flat ? flat : graph,
-					 by_flat ? graph : flat, facts);
+	struct report_clock clock =
+		gprof_clock(prof, doc, by_flat ? flat : graph,
+			    by_flat ? graph : flat, facts);
 	const struct context arcs = {
 		.event = clock.context.event,
 		.run = prof->detail.runs_of_arcs ? run : 0,
@@ -273,14 +286,14 @@ static struct error *add_run(struct profile *prof, const struct document *doc,
 }
 
 // Neighbouring listings of both kinds are one run, unless their times differ.
-static struct error *add_runs(struct profile *prof, const struct document *doc,
-			      const char *name)
+static struct error *add_runs(struct profile *prof,
+			      const struct report_text *doc, const char *name)
 {
 	for (size_t i = 0; i < doc->listings.len; i++) {
-		const struct listing *first = &doc->listings.at[i];
+		const struct report_table *first = &doc->listings.at[i];
 		bool is_pair = i + 1 < doc->listings.len &&
 			       first[1].is_graph != first->is_graph;
-		SCOPED(report_clear) struct report report = { 0 };
+		SCOPED(report_clear) struct report_pair report = { 0 };
 
 		report_init(&report, first, is_pair ? first + 1 : NULL);
 		if (report.disagreeing > report.agreeing) {
@@ -297,7 +310,7 @@ static struct error *add_runs(struct profile *prof, const struct document *doc,
 static struct error *read_gprof(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
-	SCOPED(document_clear) struct document doc = { 0 };
+	SCOPED(report_text_clear) struct report_text doc = { 0 };
 	struct span line;
 
 	while (source_line(src, &line)) {
@@ -305,9 +318,9 @@ static struct error *read_gprof(struct reading *reading, struct source *src)
 			return limit_error(LIMIT_WHOLE_FILE);
 		if (source_line_number(src) > LIMIT_RECORDS)
 			return limit_error(LIMIT_RECORD_COUNT);
-		TRY(text_error_here(src, document_add_line(&doc, line)));
+		TRY(text_error_here(src, report_text_add_line(&doc, line)));
 	}
-	document_finish(&doc);
+	report_text_finish(&doc);
 	if (!doc.listings.len)
 		return error_new("it begins like a gprof report, but holds no "
 				 "whole row");
@@ -320,14 +333,14 @@ static struct error *read_gprof(struct reading *reading, struct source *src)
 
 static bool is_gprof_report(struct span head)
 {
-	SCOPED(document_clear) struct document doc = { 0 };
+	SCOPED(report_text_clear) struct report_text doc = { 0 };
 	struct span line;
 
 	head = span_first(head, READER_TEXT_HEAD_BYTES);
 	// No name in so short a text is past the limit.
 	while (!doc.listings.len && text_head_line(&head, &line))
-		error_free(document_add_line(&doc, line));
-	document_finish(&doc);
+		error_free(report_text_add_line(&doc, line));
+	report_text_finish(&doc);
 	return doc.listings.len > 0;
 }
 

@@ -11,7 +11,7 @@ enum {
 	QUOTABLE_ROWS = 100,
 };
 
-void document_clear(struct document *doc)
+void report_text_clear(struct report_text *doc)
 {
 	vec_each (listing, &doc->listings) {
 		table_clear(&listing->functions);
@@ -24,27 +24,30 @@ void document_clear(struct document *doc)
 }
 
 // The last listing if it is of that kind, or else null.
-static struct listing *current(const struct document *doc, bool is_graph)
+static struct report_table *current(const struct report_text *doc,
+				    bool is_graph)
 {
-	struct listing *last =
+	struct report_table *last =
 		doc->listings.len ? &doc->listings.at[doc->listings.len - 1]
 				  : NULL;
 
 	return last && last->is_graph == is_graph ? last : NULL;
 }
 
-static struct listing *open_listing(struct document *doc, bool is_graph)
+static struct report_table *open_listing(struct report_text *doc, bool is_graph)
 {
-	vec_push(&doc->listings, (struct listing){ .is_graph = is_graph,
-						   .preamble = doc->preamble });
+	vec_push(&doc->listings,
+		 (struct report_table){ .is_graph = is_graph,
+					.preamble = doc->preamble });
 	doc->preamble = (struct preamble){ 0 };
 	doc->graph_announced = false;
-	doc->gap = (struct gap){ 0 };
+	doc->gap = (struct table_gap){ 0 };
 	doc->in_table = true;
 	return &doc->listings.at[doc->listings.len - 1];
 }
 
-static void note_bad_lines(struct document *doc, uint64_t first, uint64_t count)
+static void note_bad_lines(struct report_text *doc, uint64_t first,
+			   uint64_t count)
 {
 	if (doc->listings.len)
 		text_note_bad_lines(
@@ -52,18 +55,19 @@ static void note_bad_lines(struct document *doc, uint64_t first, uint64_t count)
 			count);
 }
 
-static void resume_table(struct document *doc)
+static void resume_table(struct report_text *doc)
 {
 	note_bad_lines(doc, doc->gap.first_line, doc->gap.lines);
-	doc->gap = (struct gap){ 0 };
+	doc->gap = (struct table_gap){ 0 };
 	doc->in_table = true;
 }
 
-static struct listed to_listed(struct document *doc, const struct piece *piece)
+static struct report_function to_listed(struct report_text *doc,
+					const struct piece *piece)
 {
-	const struct label *label = &piece->label;
+	const struct printed_name *label = &piece->label;
 
-	return (struct listed){
+	return (struct report_function){
 		.index = label->index,
 		.key = { label->address,
 			 strings_intern(&doc->strings, label->name) },
@@ -79,17 +83,18 @@ static struct listed to_listed(struct document *doc, const struct piece *piece)
 	};
 }
 
-static bool same_listed(const struct listed *a, const struct listed *b)
+static bool same_listed(const struct report_function *a,
+			const struct report_function *b)
 {
 	return a->key.name == b->key.name && a->self == b->self &&
 	       a->cumulative == b->cumulative && a->calls == b->calls;
 }
 
 // The graph that an entry belongs to; null if it was only quoted again.
-static struct listing *graph_for(struct document *doc,
-				 const struct listed *entry)
+static struct report_table *graph_for(struct report_text *doc,
+				      const struct report_function *entry)
 {
-	struct listing *graph = current(doc, true);
+	struct report_table *graph = current(doc, true);
 
 	if (!graph || doc->graph_announced)
 		return open_listing(doc, true);
@@ -105,10 +110,11 @@ static struct listing *graph_for(struct document *doc,
 		       : open_listing(doc, true);
 }
 
-static void add_block(struct document *doc)
+static void add_block(struct report_text *doc)
 {
-	const struct listed *entry = &doc->block.at[doc->block_callers];
-	struct listing *graph = graph_for(doc, entry);
+	const struct report_function *entry =
+		&doc->block.at[doc->block_callers];
+	struct report_table *graph = graph_for(doc, entry);
 
 	// A cycle's entry repeats what its members' entries say.
 	if (!graph || !entry->key.name)
@@ -123,7 +129,7 @@ static void add_block(struct document *doc)
 
 		const uint32_t at =
 			table_intern_before(&graph->functions, other, key);
-		const struct listed_arc arc = { other < entry ? at : own,
+		const struct report_arc arc = { other < entry ? at : own,
 						other < entry ? own : at,
 						other->calls };
 
@@ -132,7 +138,7 @@ static void add_block(struct document *doc)
 	}
 }
 
-static void end_block(struct document *doc)
+static void end_block(struct report_text *doc)
 {
 	if (doc->block_has_entry)
 		add_block(doc);
@@ -143,7 +149,7 @@ static void end_block(struct document *doc)
 	doc->block_has_entry = false;
 }
 
-static void add_entry(struct document *doc, const struct piece *piece)
+static void add_entry(struct report_text *doc, const struct piece *piece)
 {
 	if (doc->block_has_entry) {
 		// With no rule between two entries, the arcs between them may
@@ -159,7 +165,8 @@ static void add_entry(struct document *doc, const struct piece *piece)
 	vec_push(&doc->block, to_listed(doc, piece));
 }
 
-static bool was_listed(const struct listing *flat, const struct listed *row)
+static bool was_listed(const struct report_table *flat,
+		       const struct report_function *row)
 {
 	for (size_t i = 0; i < MIN(flat->functions.len, QUOTABLE_ROWS); i++)
 		if (same_listed(&flat->functions.at[i], row))
@@ -168,10 +175,11 @@ static bool was_listed(const struct listing *flat, const struct listed *row)
 }
 
 // The table that a row belongs to; null if it is no row, or was quoted again.
-static struct listing *flat_for(struct document *doc, const struct listed *row,
-				bool per_call)
+static struct report_table *flat_for(struct report_text *doc,
+				     const struct report_function *row,
+				     bool per_call)
 {
-	struct listing *flat = current(doc, false);
+	struct report_table *flat = current(doc, false);
 	const bool is_top = row->self > 0 && row->cumulative == row->self;
 
 	if (flat && !flat->functions.len)
@@ -196,10 +204,10 @@ static struct listing *flat_for(struct document *doc, const struct listed *row,
 	return NULL;
 }
 
-static void add_row(struct document *doc, const struct piece *piece)
+static void add_row(struct report_text *doc, const struct piece *piece)
 {
-	struct listed row = to_listed(doc, piece);
-	struct listing *flat = flat_for(doc, &row, piece->per_call);
+	struct report_function row = to_listed(doc, piece);
+	struct report_table *flat = flat_for(doc, &row, piece->per_call);
 
 	if (!flat)
 		return;
@@ -208,7 +216,7 @@ static void add_row(struct document *doc, const struct piece *piece)
 	table_intern_before(&flat->functions, &row, key);
 }
 
-static void note_heading(struct document *doc, const struct heading *heading)
+static void note_heading(struct report_text *doc, const struct heading *heading)
 {
 	struct preamble *preamble = &doc->preamble;
 
@@ -241,10 +249,10 @@ static bool starts_with_numbers(struct span text)
 	       (!second.len || is_digit(second.at[0]));
 }
 
-static void add_prose(struct document *doc, struct span prose)
+static void add_prose(struct report_text *doc, struct span prose)
 {
 	const struct heading heading = gprof_heading(prose);
-	struct listing *flat = current(doc, false);
+	struct report_table *flat = current(doc, false);
 	const bool awaits_rows = flat && !flat->functions.len;
 
 	end_block(doc);
@@ -265,7 +273,7 @@ static void add_prose(struct document *doc, struct span prose)
 	}
 }
 
-static void add_piece(struct document *doc, const struct piece *piece)
+static void add_piece(struct report_text *doc, const struct piece *piece)
 {
 	switch (piece->kind) {
 	case PIECE_PROSE:
@@ -291,7 +299,7 @@ static void add_piece(struct document *doc, const struct piece *piece)
 	}
 }
 
-static struct error *add_text(struct document *doc)
+static struct error *add_text(struct report_text *doc)
 {
 	struct span rest = buffer_span(&doc->text);
 	struct piece piece;
@@ -307,7 +315,7 @@ static struct error *add_text(struct document *doc)
 	return NULL;
 }
 
-struct error *document_add_line(struct document *doc, struct span line)
+struct error *report_text_add_line(struct report_text *doc, struct span line)
 {
 	const bool is_wrapped = doc->text.len > 0;
 
@@ -318,7 +326,7 @@ struct error *document_add_line(struct document *doc, struct span line)
 	return add_text(doc);
 }
 
-void document_finish(struct document *doc)
+void report_text_finish(struct report_text *doc)
 {
 	if (doc->text.len)
 		add_prose(doc, span_trim(buffer_span(&doc->text)));

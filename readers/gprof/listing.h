@@ -14,9 +14,9 @@ struct symbol_key {
 };
 
 // A row of a flat profile, or a function of a call graph.
-struct listed {
+struct report_function {
 	uint64_t index;
-	// Not part of the key. Its strings are the document's.
+	// Not part of the key. Its strings are the text's.
 	struct symbol_key key;
 	str_id file;
 	uint32_t line;
@@ -26,7 +26,7 @@ struct listed {
 	bool has_entry;
 };
 
-struct listed_arc {
+struct report_arc {
 	// Positions in the listing's functions.
 	uint32_t caller, callee;
 	// Not part of the key.
@@ -43,24 +43,24 @@ struct preamble {
 };
 
 // A flat profile or a call graph.
-struct listing {
+struct report_table {
 	bool is_graph;
 	struct preamble preamble;
-	TABLE(struct listed) functions;
-	TABLE(struct listed_arc) arcs;
+	TABLE(struct report_function) functions;
+	TABLE(struct report_arc) arcs;
 	// Its unreadable lines.
 	struct facts facts;
 };
 
 // Lines that are unreadable if the table goes on below them.
-struct gap {
+struct table_gap {
 	uint64_t first_line, lines;
 };
 
-// All zeros is an empty document.
-struct document {
+// All zeros is an empty text.
+struct report_text {
 	struct strings strings;
-	VEC(struct listing) listings;
+	VEC(struct report_table) listings;
 	// Whether the last line looked like part of a table, but was not whole.
 	bool ends_in_damage;
 
@@ -71,16 +71,16 @@ struct document {
 	// A translated period is believed only just above the columns' names.
 	unsigned lines_since_period;
 	bool graph_announced, in_table;
-	struct gap gap;
+	struct table_gap gap;
 	// The entry being read: its lines, and how many stand above its own.
-	VEC(struct listed) block;
+	VEC(struct report_function) block;
 	size_t block_callers;
 	bool block_has_entry;
 };
 
-void document_clear(struct document *doc);
+void report_text_clear(struct report_text *doc);
 // Fails past LIMIT_NAME_BYTES.
-MUST_CHECK struct error *document_add_line(struct document *doc,
-					   struct span line);
+MUST_CHECK struct error *report_text_add_line(struct report_text *doc,
+					      struct span line);
 // To be called after the last line.
-void document_finish(struct document *doc);
+void report_text_finish(struct report_text *doc);

@@ -167,7 +167,7 @@ static bool is_cycle_mark(struct span text)
 }
 
 // Takes " (FILE:LINE)" or " (FILE:LINE @ ADDRESS)" off the name.
-static void take_place(struct label *label)
+static void take_place(struct printed_name *label)
 {
 	const struct span name = label->name;
 	const size_t colon = span_find_last(name, ':');
@@ -189,9 +189,9 @@ static void take_place(struct label *label)
 	label->line = (uint32_t)MIN(line, UINT32_MAX);
 }
 
-static struct label parse_label(struct span text)
+static struct printed_name parse_label(struct span text)
 {
-	struct label label = { 0 };
+	struct printed_name label = { 0 };
 	size_t last_word = text.len;
 
 	while (last_word && !is_blank(text.at[last_word - 1]))
@@ -262,7 +262,8 @@ static bool take_row(struct span *rest, bool is_first, struct piece *row)
 }
 
 // In the call graph a name ends with its index. C++ has "f<int [3] >()" too.
-static bool take_indexed_label(struct span *rest, struct label *label_out)
+static bool take_indexed_label(struct span *rest,
+			       struct printed_name *label_out)
 {
 	const struct span whole = *rest;
 	uint64_t index = 0;

@@ -22,7 +22,7 @@ enum piece_kind {
 };
 
 // A function as a report names it.
-struct label {
+struct printed_name {
 	// Empty for a cycle as a whole.
 	struct span name;
 	// From -l or --inline-file-names; only the first gives an address.
@@ -43,7 +43,7 @@ struct piece {
 	uint64_t calls;
 	// Whether a row has the columns of time per call.
 	bool per_call;
-	struct label label;
+	struct printed_name label;
 };
 
 // What a piece of prose says about the table below it.

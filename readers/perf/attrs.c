@@ -253,7 +253,8 @@ static bool is_software(const struct attr *attr, uint64_t config)
 	return attr->type == TYPE_SOFTWARE && attr->config == config;
 }
 
-static enum role role_of(const struct attrs *attrs, const struct attr *attr)
+static enum event_role role_of(const struct attrs *attrs,
+			       const struct attr *attr)
 {
 	const struct span name = given_name(attrs, attr);
 

@@ -6,7 +6,7 @@
 #include "readers/perf/format.h"
 
 // What an event's samples tell about elapsed time.
-enum role {
+enum event_role {
 	ROLE_NONE,
 	// Where running threads are: one clock, or failing that, cycles.
 	ROLE_RUNNING,
@@ -26,7 +26,7 @@ struct attr {
 	uint32_t max_stack;
 	// In the set's `names`; zero where the file gives none.
 	str_id name;
-	enum role role;
+	enum event_role role;
 	// The profile's event, or zero before the first sample.
 	uint32_t event;
 };

@@ -10,7 +10,7 @@ enum {
 };
 
 // With its set's number, the two tags hold 112 bits of a digest.
-struct entry {
+struct cached_chain {
 	uint64_t low_tag;
 	uint32_t high_tag;
 	// Zero in a free entry.
@@ -25,7 +25,7 @@ struct frame_address {
 struct chains {
 	struct maps *maps;
 	VEC(struct frame_address) frames;
-	struct entry (*sets)[WAYS];
+	struct cached_chain (*sets)[WAYS];
 };
 
 struct chains *chains_new(struct maps *maps)
@@ -59,15 +59,17 @@ struct digest chains_digest(const struct chains *chains,
 }
 
 // The same words are another stack under other maps, or on another root.
-static struct entry entry_for(struct chains *chains, struct space *space,
-			      struct digest digest, uint32_t root)
+static struct cached_chain entry_for(struct chains *chains, struct space *space,
+				     struct digest digest, uint32_t root)
 {
-	return (struct entry){ digest.low ^ maps_version(chains->maps, space)
-						    << 8,
-			       (uint32_t)(digest.high >> 32) ^ root, 0 };
+	return (struct cached_chain){
+		digest.low ^ maps_version(chains->maps, space) << 8,
+		(uint32_t)(digest.high >> 32) ^ root, 0
+	};
 }
 
-static uint32_t recall(const struct entry *set, struct entry wanted)
+static uint32_t recall(const struct cached_chain *set,
+		       struct cached_chain wanted)
 {
 	for (size_t i = 0; i < WAYS; i++)
 		if (set[i].low_tag == wanted.low_tag &&
@@ -76,7 +78,7 @@ static uint32_t recall(const struct entry *set, struct entry wanted)
 	return 0;
 }
 
-static void remember(struct entry *set, struct entry entry)
+static void remember(struct cached_chain *set, struct cached_chain entry)
 {
 	memmove(set + 1, set, (WAYS - 1) * sizeof(*set));
 	set[0] = entry;
@@ -85,7 +87,7 @@ static void remember(struct entry *set, struct entry entry)
 static uint32_t add_frame(struct chains *chains, struct space *space,
 			  uint32_t callers, struct frame_address frame)
 {
-	struct trace top = { .callers = callers };
+	struct sample_stack top = { .callers = callers };
 
 	maps_add_leaf(chains->maps, space, frame.mode, frame.run_addr, &top);
 	return trace_stack(chains->maps->tasks->prof, &top);
@@ -131,8 +133,8 @@ static uint32_t intern(struct chains *chains, struct space *space,
 		       const struct chain *chain, struct digest digest,
 		       uint32_t root, unsigned steps_back)
 {
-	struct entry *set = chains->sets[digest.high % SETS];
-	struct entry entry = entry_for(chains, space, digest, root);
+	struct cached_chain *set = chains->sets[digest.high % SETS];
+	struct cached_chain entry = entry_for(chains, space, digest, root);
 
 	entry.stack = recall(set, entry);
 	if (entry.stack)

@@ -8,7 +8,7 @@ enum {
 };
 
 // A sample's fields, still in the record.
-struct fields {
+struct sample_fields {
 	uint64_t ip, time_ns, period;
 	int32_t pid, tid;
 	uint16_t misc, abi;
@@ -70,7 +70,7 @@ static inline void read_thread(struct cursor *in, uint64_t is_present,
 }
 
 static inline void read_scalars(struct cursor *in, const struct attr *attr,
-				struct fields *fields)
+				struct sample_fields *fields)
 {
 	const uint64_t type = attr->sample_type;
 
@@ -111,7 +111,7 @@ static struct span take_counters(struct cursor *in, uint64_t format)
 
 // From perf 6.16, an off-CPU sample is taken on another thread's time, and
 // carries the true fields as raw data.
-static bool read_off_cpu(struct span raw, struct fields *fields)
+static bool read_off_cpu(struct span raw, struct sample_fields *fields)
 {
 	struct cursor in = cursor_over(raw, 0, fields->big_endian);
 
@@ -152,7 +152,7 @@ static struct span take_stack(struct cursor *in)
 
 // What follows the stack is of no use to a profile, and is left unread.
 static inline bool read_arrays(struct cursor *in, const struct attr *attr,
-			       struct fields *fields)
+			       struct sample_fields *fields)
 {
 	const uint64_t type = attr->sample_type;
 
@@ -192,7 +192,7 @@ static uint64_t *copy_words(uint64_t *to, struct span from, bool big_endian)
 
 // With `--call-graph lbr` the CPU's own list of calls stands for the user's
 // part of the chain, after its first address.
-static struct span chain_before_branches(const struct fields *fields)
+static struct span chain_before_branches(const struct sample_fields *fields)
 {
 	struct cursor in = cursor_over(fields->chain, 0, fields->big_endian);
 
@@ -201,7 +201,7 @@ static struct span chain_before_branches(const struct fields *fields)
 	return span_first(fields->chain, (size_t)cursor_offset(&in) + WORD);
 }
 
-static uint64_t *copy_branches(uint64_t *to, const struct fields *fields)
+static uint64_t *copy_branches(uint64_t *to, const struct sample_fields *fields)
 {
 	struct cursor in = cursor_over(fields->branches, 0, fields->big_endian);
 
@@ -214,7 +214,7 @@ static uint64_t *copy_branches(uint64_t *to, const struct fields *fields)
 }
 
 static inline struct sample *push_leaf(struct decoder *decoder,
-				       const struct fields *fields,
+				       const struct sample_fields *fields,
 				       uint32_t attr, size_t more_bytes)
 {
 	struct sample *sample = queue_push(decoder->queue, fields->time_ns,
@@ -233,7 +233,7 @@ static inline struct sample *push_leaf(struct decoder *decoder,
 }
 
 static void push_with_callers(struct decoder *decoder,
-			      const struct fields *fields, uint32_t attr)
+			      const struct sample_fields *fields, uint32_t attr)
 {
 	const struct span chain = fields->branches.len
 					  ? chain_before_branches(fields)
@@ -258,7 +258,8 @@ static void push_with_callers(struct decoder *decoder,
 }
 
 static inline void push_sample(struct decoder *decoder,
-			       const struct fields *fields, uint32_t attr)
+			       const struct sample_fields *fields,
+			       uint32_t attr)
 {
 	// Even the leaf of a wait is found among its sample's callers.
 	if (decoder->wants_stacks ||
@@ -270,7 +271,7 @@ static inline void push_sample(struct decoder *decoder,
 
 // A sample that reads counters stands for each one's growth since it was last
 // read.
-static bool push_counters(struct decoder *decoder, struct fields fields,
+static bool push_counters(struct decoder *decoder, struct sample_fields fields,
 			  uint32_t leader)
 {
 	const struct attr *attr = &decoder->attrs->list.at[leader];
@@ -319,7 +320,7 @@ bool decode_sample(struct decoder *decoder, struct record *record)
 		return false;
 
 	const struct attr *attr = &attrs->list.at[owner];
-	struct fields fields;
+	struct sample_fields fields;
 
 	fields.misc = record->misc;
 	fields.big_endian = in.big_endian;
@@ -357,7 +358,7 @@ static uint64_t trailer_type(const struct attrs *attrs, struct cursor in)
 		SAMPLE_CPU | SAMPLE_IDENTIFIER);
 }
 
-bool decode_notice(struct decoder *decoder, struct record *record)
+bool decode_sideband(struct decoder *decoder, struct record *record)
 {
 	struct cursor *in = &record->body;
 	const uint64_t type = trailer_type(decoder->attrs, *in);
@@ -373,16 +374,16 @@ bool decode_notice(struct decoder *decoder, struct record *record)
 	if (cursor_failed(in))
 		return false;
 
-	struct notice *notice =
+	struct sideband *sideband =
 		queue_push(decoder->queue,
 			   place_in_time(decoder, type & SAMPLE_TIME, time_ns),
-			   sizeof(*notice) + body.len);
+			   sizeof(*sideband) + body.len);
 
-	notice->item.type = (uint16_t)record->type;
-	notice->item.misc = record->misc;
-	notice->item.pid = pid;
-	notice->item.tid = tid;
-	notice->len = body.len;
-	memcpy(notice->body, body.at, body.len);
+	sideband->item.type = (uint16_t)record->type;
+	sideband->item.misc = record->misc;
+	sideband->item.pid = pid;
+	sideband->item.tid = tid;
+	sideband->len = body.len;
+	memcpy(sideband->body, body.at, body.len);
 	return true;
 }

@@ -29,4 +29,4 @@ struct decoder {
 void decoder_clear(struct decoder *decoder);
 // False if the record is damaged, or belongs to no event.
 bool decode_sample(struct decoder *decoder, struct record *record);
-bool decode_notice(struct decoder *decoder, struct record *record);
+bool decode_sideband(struct decoder *decoder, struct record *record);

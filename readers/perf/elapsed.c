@@ -3,18 +3,18 @@
 #include "model/spans.h"
 
 // The idle task is no thread, and -1 is one that is being torn down.
-static bool is_followed(const struct thread *thread)
+static bool is_followed(const struct perf_thread *thread)
 {
 	return thread->tid > 0 && !thread->time.has_ended;
 }
 
-void elapsed_see(struct thread *thread, uint64_t time_ns)
+void elapsed_see(struct perf_thread *thread, uint64_t time_ns)
 {
 	if (thread->time.line.state == STATE_NONE && is_followed(thread))
 		thread->time.line = (struct timeline){ STATE_RUNNING, time_ns };
 }
 
-uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns)
+uint64_t elapsed_cpu_ns(const struct perf_thread *thread, uint64_t time_ns)
 {
 	const struct timeline *line = &thread->time.line;
 
@@ -24,7 +24,7 @@ uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns)
 			: 0);
 }
 
-static uint32_t context_of(struct elapsed *elapsed, struct thread *thread,
+static uint32_t context_of(struct elapsed *elapsed, struct perf_thread *thread,
 			   enum state state, enum unwind unwind)
 {
 	struct profile *prof = elapsed->tasks->prof;
@@ -42,8 +42,8 @@ static uint32_t context_of(struct elapsed *elapsed, struct thread *thread,
 	return profile_context(prof, &context);
 }
 
-void elapsed_add_sample(struct elapsed *elapsed, struct thread *thread,
-			const struct trace *trace, uint64_t time_ns,
+void elapsed_add_sample(struct elapsed *elapsed, struct perf_thread *thread,
+			const struct sample_stack *trace, uint64_t time_ns,
 			uint64_t length_ns)
 {
 	if (!length_ns || !thread->tid)
@@ -63,8 +63,8 @@ static uint64_t ticks_in(const struct elapsed *elapsed, uint64_t length_ns)
 	return MAX(add_saturating(length_ns, period_ns / 2) / period_ns, 1U);
 }
 
-void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
-		      enum state state, const struct trace *trace,
+void elapsed_add_span(struct elapsed *elapsed, struct perf_thread *thread,
+		      enum state state, const struct sample_stack *trace,
 		      uint64_t time_ns, uint64_t length_ns)
 {
 	if (!length_ns || !thread->tid)
@@ -83,10 +83,10 @@ void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
 }
 
 // Assigns the time since the thread's last switch.
-static void end_state(struct elapsed *elapsed, struct thread *thread,
+static void end_state(struct elapsed *elapsed, struct perf_thread *thread,
 		      uint64_t time_ns)
 {
-	struct thread_time *time = &thread->time;
+	struct thread_elapsed *time = &thread->time;
 	struct deferred_wait wait = { .cookie = time->wait_cookie,
 				      .start_ns = time->line.since_ns,
 				      .state = time->line.state };
@@ -103,14 +103,14 @@ static void end_state(struct elapsed *elapsed, struct thread *thread,
 	else
 		elapsed_add_span(elapsed, thread, wait.state, &time->wait,
 				 wait.start_ns, wait.length_ns);
-	time->wait = (struct trace){ 0 };
+	time->wait = (struct sample_stack){ 0 };
 	time->wait_cookie = 0;
 }
 
-void elapsed_place_waits(struct elapsed *elapsed, struct thread *thread,
-			 uint64_t cookie, const struct trace *trace)
+void elapsed_place_waits(struct elapsed *elapsed, struct perf_thread *thread,
+			 uint64_t cookie, const struct sample_stack *trace)
 {
-	const struct trace unknown = { 0 };
+	const struct sample_stack unknown = { 0 };
 
 	vec_each (wait, &thread->deferred_waits)
 		elapsed_add_span(elapsed, thread, wait->state,
@@ -123,7 +123,7 @@ void elapsed_place_waits(struct elapsed *elapsed, struct thread *thread,
 	thread->time.wait_cookie = 0;
 }
 
-void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
+void elapsed_switch(struct elapsed *elapsed, struct perf_thread *thread,
 		    uint64_t time_ns, enum state state)
 {
 	struct timeline *line = &thread->time.line;
@@ -137,10 +137,10 @@ void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
 	*line = (struct timeline){ state, time_ns };
 }
 
-void elapsed_end(struct elapsed *elapsed, struct thread *thread,
+void elapsed_end(struct elapsed *elapsed, struct perf_thread *thread,
 		 uint64_t time_ns)
 {
-	struct thread_time *time = &thread->time;
+	struct thread_elapsed *time = &thread->time;
 
 	if (!is_followed(thread))
 		return;
@@ -149,8 +149,8 @@ void elapsed_end(struct elapsed *elapsed, struct thread *thread,
 	// where only user code was sampled.
 	if (time->cpu_ns > time->charged_ns)
 		elapsed_add_span(elapsed, thread, STATE_RUNNING,
-				 &(struct trace){ 0 }, TIME_UNKNOWN,
+				 &(struct sample_stack){ 0 }, TIME_UNKNOWN,
 				 time->cpu_ns - time->charged_ns);
 	elapsed->cpu_ns = add_saturating(elapsed->cpu_ns, time->cpu_ns);
-	*time = (struct thread_time){ .has_ended = true };
+	*time = (struct thread_elapsed){ .has_ended = true };
 }

@@ -22,23 +22,23 @@ struct elapsed {
 };
 
 // The thread is seen on a CPU, which matters if nothing was known of it.
-void elapsed_see(struct thread *thread, uint64_t time_ns);
+void elapsed_see(struct perf_thread *thread, uint64_t time_ns);
 // It starts to run, or to wait.
-void elapsed_switch(struct elapsed *elapsed, struct thread *thread,
+void elapsed_switch(struct elapsed *elapsed, struct perf_thread *thread,
 		    uint64_t time_ns, enum state state);
 // Adds the waits that were deferred. Those with the cookie get the stack.
-void elapsed_place_waits(struct elapsed *elapsed, struct thread *thread,
-			 uint64_t cookie, const struct trace *trace);
+void elapsed_place_waits(struct elapsed *elapsed, struct perf_thread *thread,
+			 uint64_t cookie, const struct sample_stack *trace);
 // Settles its time, at its exit or at the end of the recording.
-void elapsed_end(struct elapsed *elapsed, struct thread *thread,
+void elapsed_end(struct elapsed *elapsed, struct perf_thread *thread,
 		 uint64_t time_ns);
 // Its time on a CPU so far.
-uint64_t elapsed_cpu_ns(const struct thread *thread, uint64_t time_ns);
+uint64_t elapsed_cpu_ns(const struct perf_thread *thread, uint64_t time_ns);
 // A sample of the thread running, which stands for so much time.
-void elapsed_add_sample(struct elapsed *elapsed, struct thread *thread,
-			const struct trace *trace, uint64_t time_ns,
+void elapsed_add_sample(struct elapsed *elapsed, struct perf_thread *thread,
+			const struct sample_stack *trace, uint64_t time_ns,
 			uint64_t length_ns);
 // A span that was measured, not sampled. It begins at `time_ns`.
-void elapsed_add_span(struct elapsed *elapsed, struct thread *thread,
-		      enum state state, const struct trace *trace,
+void elapsed_add_span(struct elapsed *elapsed, struct perf_thread *thread,
+		      enum state state, const struct sample_stack *trace,
 		      uint64_t time_ns, uint64_t length_ns);

@@ -20,8 +20,8 @@ enum {
 	BATCH_BYTES = 256 * 1024,
 };
 
-struct part {
-	struct stream stream;
+struct data_file {
+	struct record_stream stream;
 	// Null for the first, which the caller opened.
 	struct source *owned;
 	// The time that it has been read to.
@@ -32,7 +32,7 @@ struct feed {
 	// The replay reads it, so but for its facts it may change only while
 	// the relay is drained.
 	struct header *header;
-	VEC(struct part) parts;
+	VEC(struct data_file) parts;
 	struct queue queue;
 	struct decoder decoder;
 	// The latest time at the end of the last round, and of the one before.
@@ -56,7 +56,7 @@ static struct feed *feed_new(struct header *header, bool wants_stacks)
 	return feed;
 }
 
-static void part_clear(struct part *part)
+static void part_clear(struct data_file *part)
 {
 	stream_clear(&part->stream);
 	source_free(TAKE(part->owned));
@@ -135,7 +135,7 @@ static bool take_record(struct feed *feed, struct record *record)
 	if (record->type == RECORD_SAMPLE)
 		return decode_sample(&feed->decoder, record);
 	if (replay_wants(record->type))
-		return decode_notice(&feed->decoder, record);
+		return decode_sideband(&feed->decoder, record);
 	if (header_wants(record->type)) {
 		relay_drain(&feed->relay);
 		return header_read_record(feed->header, record);
@@ -147,7 +147,7 @@ static bool take_record(struct feed *feed, struct record *record)
 }
 
 // False once the part has ended.
-static bool take_turn(struct feed *feed, struct part *part)
+static bool take_turn(struct feed *feed, struct data_file *part)
 {
 	const size_t level = MAX(feed->queue.bytes, QUEUE_LEAST_BYTES);
 	struct record record;
@@ -167,7 +167,7 @@ static bool take_turn(struct feed *feed, struct part *part)
 	return true;
 }
 
-static struct error *end_part(struct feed *feed, struct part *part)
+static struct error *end_part(struct feed *feed, struct data_file *part)
 {
 	TRY(TAKE(part->stream.refusal));
 	if (part->owned)
@@ -185,7 +185,7 @@ static struct error *end_part(struct feed *feed, struct part *part)
 static struct error *read_parts(struct feed *feed)
 {
 	while (feed->parts.len) {
-		struct part *next = feed->parts.at;
+		struct data_file *next = feed->parts.at;
 
 		vec_each (part, &feed->parts)
 			if (part->time_ns < next->time_ns)
@@ -210,7 +210,7 @@ static void *run_reader(void *context)
 static void add_part(struct feed *feed, struct source *src, uint64_t end_off,
 		     struct source *owned)
 {
-	struct part part = { .owned = owned };
+	struct data_file part = { .owned = owned };
 
 	stream_init(&part.stream, src, end_off, feed->header->big_endian);
 	vec_push(&feed->parts, part);

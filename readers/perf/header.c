@@ -19,7 +19,7 @@ struct section {
 };
 
 // The header of a file, as opposed to a pipe.
-struct layout {
+struct file_header {
 	struct source *src;
 	uint64_t file_size;
 	uint64_t attr_stride;
@@ -41,7 +41,7 @@ static struct section read_section(struct cursor *in)
 	return (struct section){ off, cursor_u64(in) };
 }
 
-static bool is_inside(const struct layout *file, struct section section)
+static bool is_inside(const struct file_header *file, struct section section)
 {
 	return section.off <= file->file_size &&
 	       section.size <= file->file_size - section.off;
@@ -50,7 +50,8 @@ static bool is_inside(const struct layout *file, struct section section)
 // The section's bytes, good until the next is loaded. The cursor has failed if
 // they are not all there.
 static struct cursor load(const struct header *header,
-			  const struct layout *file, struct section section)
+			  const struct file_header *file,
+			  struct section section)
 {
 	struct span bytes = { 0 };
 
@@ -67,7 +68,7 @@ static struct cursor load(const struct header *header,
 
 // The bitmap is an array of the recorder's `unsigned long`.
 static void read_bitmap(struct cursor in, unsigned word_bits,
-			struct layout *file)
+			struct file_header *file)
 {
 	for (unsigned first = 0; first < FEATURE_COUNT; first += word_bits) {
 		const uint64_t word = cursor_word(&in, word_bits / 8);
@@ -78,7 +79,7 @@ static void read_bitmap(struct cursor in, unsigned word_bits,
 }
 
 static struct error *read_layout(struct cursor *in, bool has_features,
-				 struct layout *file)
+				 struct file_header *file)
 {
 	file->attr_stride = cursor_u64(in);
 	file->attrs = read_section(in);
@@ -99,7 +100,7 @@ static struct error *read_layout(struct cursor *in, bool has_features,
 	return NULL;
 }
 
-static struct error *check_layout(const struct layout *file)
+static struct error *check_layout(const struct file_header *file)
 {
 	if (file->attr_stride < SMALLEST_ATTR_BYTES + SECTION_BYTES)
 		return error_new("at byte 16: the header gives each event "
@@ -121,7 +122,7 @@ static struct error *check_layout(const struct layout *file)
 }
 
 static struct error *read_attrs(struct header *header,
-				const struct layout *file)
+				const struct file_header *file)
 {
 	uint64_t id_bytes = 0;
 
@@ -152,7 +153,7 @@ static struct error *read_attrs(struct header *header,
 }
 
 // The index after the records has a section for each feature in the bitmap.
-static void read_features(struct header *header, const struct layout *file)
+static void read_features(struct header *header, const struct file_header *file)
 {
 	struct section sections[FEATURE_COUNT] = { 0 };
 	struct section index = { header->data_end_off, 0 };
@@ -180,7 +181,7 @@ static void read_features(struct header *header, const struct layout *file)
 }
 
 static struct error *read_file_header(struct header *header,
-				      struct layout *file)
+				      struct file_header *file)
 {
 	TRY(source_make_seekable(file->src, &file->file_size));
 	TRY(check_layout(file));
@@ -204,7 +205,7 @@ static struct error *read_file_header(struct header *header,
 struct error *header_read(struct header *header, struct source *src)
 {
 	const struct span head = source_peek(src, FILE_HEADER_BYTES);
-	struct layout file = { .src = src };
+	struct file_header file = { .src = src };
 
 	header->big_endian = span_starts(head, "2ELIFREP");
 	header->data_end_off = STREAM_NO_END;

@@ -21,7 +21,7 @@ void health_read_loss(struct health *health, const struct item *item,
 	*sum = add_saturating(*sum, cursor_u64(in));
 }
 
-void health_loading(struct health *health, struct process *process)
+void health_loading(struct health *health, struct perf_process *process)
 {
 	if (!process->is_starting)
 		return;
@@ -29,13 +29,13 @@ void health_loading(struct health *health, struct process *process)
 	process->kernel_samples = 0;
 }
 
-void health_exec(struct process *process)
+void health_exec(struct perf_process *process)
 {
 	process->is_starting = true;
 	process->kernel_samples = 0;
 }
 
-void health_exit(struct health *health, struct process *process,
+void health_exit(struct health *health, struct perf_process *process,
 		 uint64_t time_ns)
 {
 	if (time_ns - process->kernel_since_ns <= LONGEST_EXIT_NS)

@@ -17,14 +17,14 @@ struct health {
 	uint64_t startup_kernel_samples, sampled_births;
 };
 
-// Reads a notice's body.
+// Reads a side-band record's body.
 void health_read_loss(struct health *health, const struct item *item,
 		      struct cursor *in);
 
 // A process begins a program, is seen in its loader, or ends.
-void health_exec(struct process *process);
-void health_loading(struct health *health, struct process *process);
-void health_exit(struct health *health, struct process *process,
+void health_exec(struct perf_process *process);
+void health_loading(struct health *health, struct perf_process *process);
+void health_exit(struct health *health, struct perf_process *process,
 		 uint64_t time_ns);
 
 void health_report(const struct health *health, struct facts *facts_out);

@@ -13,9 +13,9 @@ struct item {
 	int32_t pid, tid;
 };
 
-// Any item but a sample: the record's body as the file has it, less the
+// A side-band record, which is any but a sample: its body, less the
 // trailer.
-struct notice {
+struct sideband {
 	struct item item;
 	size_t len;
 	char body[];

@@ -111,7 +111,8 @@ static bool is_jitdump(struct span path)
 			   "jit-");
 }
 
-static uint32_t jit_module(struct maps *maps, const struct process *process)
+static uint32_t jit_module(struct maps *maps,
+			   const struct perf_process *process)
 {
 	AUTO_FREE char *perf_map = mapped_perf_map(process->pid);
 	const struct module module = {
@@ -125,7 +126,7 @@ static uint32_t jit_module(struct maps *maps, const struct process *process)
 }
 
 // The dump also describes the code in memory that was mapped before it.
-static void adopt_jitdump(struct maps *maps, struct process *process,
+static void adopt_jitdump(struct maps *maps, struct perf_process *process,
 			  struct span path)
 {
 	struct profile *prof = maps->tasks->prof;
@@ -160,7 +161,7 @@ static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
 
 static void map_in_process(struct maps *maps, const struct mmap_record *map)
 {
-	struct process *process = tasks_process(maps->tasks, map->pid);
+	struct perf_process *process = tasks_process(maps->tasks, map->pid);
 	struct mapping mapping = { map->start, map->end, map->file_off, 0 };
 
 	if (is_jitdump(map->path)) {
@@ -292,7 +293,7 @@ static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 }
 
 void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
-		   uint64_t run_addr, struct trace *trace)
+		   uint64_t run_addr, struct sample_stack *trace)
 {
 	struct profile *prof = maps->tasks->prof;
 	const struct mapping *mapping = NULL;

@@ -28,7 +28,8 @@ struct maps {
 };
 
 void maps_clear(struct maps *maps);
-// Each reads a notice's body. If the cursor fails, nothing has changed.
+// Each reads a side-band record's body. If the cursor fails, nothing has
+// changed.
 void maps_read_mmap(struct maps *maps, const struct item *item,
 		    struct cursor *in);
 void maps_read_ksymbol(struct maps *maps, struct cursor *in);
@@ -53,6 +54,6 @@ static inline uint64_t maps_version(struct maps *maps, struct space *space)
 
 // Puts the code at a run-time address on top of the trace's callers.
 void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
-		   uint64_t run_addr, struct trace *trace);
+		   uint64_t run_addr, struct sample_stack *trace);
 bool maps_is_in_loader(const struct maps *maps, const struct space *space,
 		       uint64_t run_addr);

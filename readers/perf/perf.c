@@ -5,17 +5,17 @@
 #include "base/file.h"
 #include "readers/perf/feed.h"
 
-static struct origin find_origin(struct profile *prof, const struct source *src,
-				 bool is_directory)
+static struct file_origin
+find_origin(struct profile *prof, const struct source *src, bool is_directory)
 {
 	const struct stat *status = source_status(src);
 	AUTO_FREE char *name = is_directory ? path_folder(source_name(src))
 					    : xstrdup(source_name(src));
 	AUTO_FREE char *folder = path_folder(name);
 
-	return (struct origin){ profile_add_run(prof, name, FORMAT_PERF),
-				status ? file_mtime_ns(status) : 0,
-				profile_string(prof, folder) };
+	return (struct file_origin){ profile_add_run(prof, name, FORMAT_PERF),
+				     status ? file_mtime_ns(status) : 0,
+				     profile_string(prof, folder) };
 }
 
 static str_id describe(struct profile *prof, const struct header *header)
@@ -67,7 +67,7 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 				 "holds counts and no samples; use `perf "
 				 "record`");
 
-	const struct origin origin =
+	const struct file_origin origin =
 		find_origin(prof, src, header.is_directory);
 	AUTO(replay_free)
 	struct replay *replay = replay_new(reading, &header, origin);

@@ -1,6 +1,6 @@
 #include "readers/perf/play.h"
 
-static uint32_t context_of(struct replay *replay, struct thread *thread,
+static uint32_t context_of(struct replay *replay, struct perf_thread *thread,
 			   const struct sample *sample, enum unwind unwind)
 {
 	if (thread->context && thread->context_attr == sample->attr &&
@@ -30,7 +30,7 @@ static uint32_t context_of(struct replay *replay, struct thread *thread,
 	return thread->context;
 }
 
-static void watch_startup(struct replay *replay, struct process *process,
+static void watch_startup(struct replay *replay, struct perf_process *process,
 			  const struct sample *sample)
 {
 	if (item_mode(&sample->item) == MODE_KERNEL) {
@@ -46,7 +46,7 @@ static void watch_startup(struct replay *replay, struct process *process,
 	}
 }
 
-static void watch_clock(struct replay *replay, struct thread *thread,
+static void watch_clock(struct replay *replay, struct perf_thread *thread,
 			const struct attr *attr, const struct sample *sample)
 {
 	const bool is_cpu_time =
@@ -71,8 +71,9 @@ static void watch_clock(struct replay *replay, struct thread *thread,
 
 // A clock's sample stands for its period. One of cycles stands for the time
 // that the thread has run since its last.
-static uint64_t running_ns(const struct thread *thread, const struct attr *attr,
-			   const struct sample *sample, uint64_t time_ns)
+static uint64_t running_ns(const struct perf_thread *thread,
+			   const struct attr *attr, const struct sample *sample,
+			   uint64_t time_ns)
 {
 	if (attr_is_clock(attr))
 		return sample->period;
@@ -82,9 +83,9 @@ static uint64_t running_ns(const struct thread *thread, const struct attr *attr,
 	return cpu_ns - MIN(cpu_ns, thread->time.charged_ns);
 }
 
-static void add_to_wall(struct replay *replay, struct thread *thread,
-			const struct sample *sample, const struct trace *trace,
-			uint64_t time_ns)
+static void add_to_wall(struct replay *replay, struct perf_thread *thread,
+			const struct sample *sample,
+			const struct sample_stack *trace, uint64_t time_ns)
 {
 	const struct attr *attr = &replay->header->attrs.list.at[sample->attr];
 
@@ -103,12 +104,12 @@ static void add_to_wall(struct replay *replay, struct thread *thread,
 				 sample->period);
 }
 
-static void add_rows(struct replay *replay, struct thread *thread,
+static void add_rows(struct replay *replay, struct perf_thread *thread,
 		     const struct sample *sample, const struct callers *callers)
 {
 	const struct attrs *attrs = &replay->header->attrs;
 	struct space *space = thread_process(&replay->tasks, thread)->space;
-	struct trace trace;
+	struct sample_stack trace;
 	const uint64_t time_ns = time_is_real(sample->item.time_ns)
 					 ? since_start(replay, &sample->item)
 					 : TIME_UNKNOWN;
@@ -152,11 +153,11 @@ static struct sample *join_chains(const struct sample *sample,
 
 // Adds the samples that a thread has put off; those with the cookie get the
 // chain.
-static void add_deferred(struct replay *replay, struct thread *thread,
+static void add_deferred(struct replay *replay, struct perf_thread *thread,
 			 uint64_t cookie, struct cursor user_chain)
 {
 	const struct attr *attrs = replay->header->attrs.list.at;
-	struct trace wait = { 0 };
+	struct sample_stack wait = { 0 };
 
 	for (size_t at = 0; at < thread->deferred.len;) {
 		const struct sample *sample =
@@ -182,12 +183,12 @@ static void add_deferred(struct replay *replay, struct thread *thread,
 	buffer_clear(&thread->deferred);
 }
 
-void give_up_deferred(struct replay *replay, struct thread *thread)
+void give_up_deferred(struct replay *replay, struct perf_thread *thread)
 {
 	add_deferred(replay, thread, 0, cursor_over(span_of(""), 0, false));
 }
 
-static void defer(struct replay *replay, struct thread *thread,
+static void defer(struct replay *replay, struct perf_thread *thread,
 		  const struct sample *sample)
 {
 	// Enough for seconds in one system call.
@@ -206,9 +207,9 @@ void play_sample(struct replay *replay, const struct sample *sample,
 	const struct item *item = &sample->item;
 	const struct attrs *attrs = &replay->header->attrs;
 	const struct attr *attr = &attrs->list.at[sample->attr];
-	struct thread *thread =
+	struct perf_thread *thread =
 		tasks_thread(&replay->tasks, item->pid, item->tid);
-	struct process *process = thread_process(&replay->tasks, thread);
+	struct perf_process *process = thread_process(&replay->tasks, thread);
 
 	replay->samples++;
 	if (thread->throttle)

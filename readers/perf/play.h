@@ -38,7 +38,8 @@ static inline bool follows_switches(const struct replay *replay,
 	       time_is_real(item->time_ns);
 }
 
-static inline void count_thread(struct replay *replay, struct thread *thread)
+static inline void count_thread(struct replay *replay,
+				struct perf_thread *thread)
 {
 	replay->threads += !thread->was_counted;
 	thread->was_counted = true;
@@ -50,4 +51,4 @@ void play_sample(struct replay *replay, const struct sample *sample,
 void play_deferred_chain(struct replay *replay, const struct item *item,
 			 struct cursor *in);
 // Adds the samples that still wait for one, as they are.
-void give_up_deferred(struct replay *replay, struct thread *thread);
+void give_up_deferred(struct replay *replay, struct perf_thread *thread);

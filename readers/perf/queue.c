@@ -6,7 +6,7 @@ enum {
 
 struct block {
 	struct block *next;
-	// The stretches that lie in it.
+	// The runs that lie in it.
 	size_t users;
 	_Alignas(uint64_t) char bytes[BLOCK_BYTES];
 };
@@ -45,9 +45,9 @@ void queue_recycle(struct queue *queue, struct block *spent)
 void queue_clear(struct queue *queue)
 {
 	leave_block(queue, queue->open.block);
-	vec_each (stretch, &queue->stretches)
-		leave_block(queue, stretch->block);
-	vec_clear(&queue->stretches);
+	vec_each (run, &queue->sorted_runs)
+		leave_block(queue, run->block);
+	vec_clear(&queue->sorted_runs);
 	queue_recycle(queue, queue->spent);
 	while (queue->spare) {
 		struct block *block = queue->spare;
@@ -58,25 +58,25 @@ void queue_clear(struct queue *queue)
 	*queue = (struct queue){ 0 };
 }
 
-static bool is_earlier(const struct stretch *a, const struct stretch *b)
+static bool is_earlier(const struct sorted_run *a, const struct sorted_run *b)
 {
 	return a->time_ns < b->time_ns ||
 	       (a->time_ns == b->time_ns && a->serial < b->serial);
 }
 
-// Moves what has been written of the open stretch to the heap.
-static void close_stretch(struct queue *queue)
+// Moves what has been written of the open run to the heap.
+static void close_run(struct queue *queue)
 {
-	struct stretch *open = &queue->open;
-	size_t at = queue->stretches.len;
+	struct sorted_run *open = &queue->open;
+	size_t at = queue->sorted_runs.len;
 
 	if (open->at == open->end)
 		return;
 	open->time_ns = ((const struct item *)open->at)->time_ns;
 	open->block->users++;
-	vec_push(&queue->stretches, *open);
+	vec_push(&queue->sorted_runs, *open);
 
-	struct stretch *heap = queue->stretches.at;
+	struct sorted_run *heap = queue->sorted_runs.at;
 
 	for (; at && is_earlier(open, &heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
@@ -87,9 +87,9 @@ static void close_stretch(struct queue *queue)
 
 void queue_break(struct queue *queue, size_t size)
 {
-	struct stretch *open = &queue->open;
+	struct sorted_run *open = &queue->open;
 
-	close_stretch(queue);
+	close_run(queue);
 	if (open->block && size <= (size_t)(queue->room_end - open->end))
 		return;
 	leave_block(queue, open->block);
@@ -99,10 +99,10 @@ void queue_break(struct queue *queue, size_t size)
 }
 
 // Makes `sinking` the top of the heap, and lets it find its place.
-static void sink(struct queue *queue, struct stretch sinking)
+static void sink(struct queue *queue, struct sorted_run sinking)
 {
-	struct stretch *heap = queue->stretches.at;
-	const size_t len = queue->stretches.len;
+	struct sorted_run *heap = queue->sorted_runs.at;
+	const size_t len = queue->sorted_runs.len;
 	size_t at = 0;
 
 	for (size_t child = 1; child < len; child = 2 * at + 1) {
@@ -118,11 +118,12 @@ static void sink(struct queue *queue, struct stretch sinking)
 
 const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
 {
-	close_stretch(queue);
-	if (!queue->stretches.len || queue->stretches.at->time_ns > until_ns)
+	close_run(queue);
+	if (!queue->sorted_runs.len ||
+	    queue->sorted_runs.at->time_ns > until_ns)
 		return NULL;
 
-	struct stretch top = queue->stretches.at[0];
+	struct sorted_run top = queue->sorted_runs.at[0];
 	const struct item *item = (const struct item *)top.at;
 
 	queue->bytes -= item->size;
@@ -134,7 +135,7 @@ const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
 						top.end - top.at));
 	} else {
 		leave_block(queue, top.block);
-		top = queue->stretches.at[--queue->stretches.len];
+		top = queue->sorted_runs.at[--queue->sorted_runs.len];
 	}
 	sink(queue, top);
 	return item;

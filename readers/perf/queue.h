@@ -1,13 +1,13 @@
 // Puts items in time order, keeping the order of those with equal times.
 //
 // A file holds each CPU's records in turn, so it is made of long sorted
-// stretches. They are merged as they stand.
+// runs. They are merged as they stand.
 #pragma once
 
 #include "base/vec.h"
 #include "readers/perf/item.h"
 
-struct stretch {
+struct sorted_run {
 	// That of the first item.
 	uint64_t time_ns;
 	uint64_t serial;
@@ -18,9 +18,9 @@ struct stretch {
 // All zeros is an empty queue.
 struct queue {
 	// A heap, earliest first.
-	VEC(struct stretch) stretches;
-	// The stretch being written, and the time of its last item.
-	struct stretch open;
+	VEC(struct sorted_run) sorted_runs;
+	// The run being written, and the time of its last item.
+	struct sorted_run open;
 	uint64_t last_ns;
 	char *room_end;
 	// Lists of blocks: those to write in, and those whose items are all
@@ -31,7 +31,7 @@ struct queue {
 };
 
 void queue_clear(struct queue *queue);
-// Begins a stretch, with room for an item of that size.
+// Begins a run, with room for an item of that size.
 void queue_break(struct queue *queue, size_t size);
 
 // Adds an item of at most 128 KiB, with its time and size set, for the caller

@@ -7,7 +7,7 @@
 #define USUAL_ITEM_BYTES ((size_t)256)
 
 struct replay *replay_new(struct reading *reading, struct header *header,
-			  struct origin origin)
+			  struct file_origin origin)
 {
 	struct replay *replay = xcalloc(1, sizeof(*replay));
 
@@ -67,8 +67,8 @@ static void play_comm(struct replay *replay, const struct item *item,
 	if (cursor_failed(in))
 		return;
 
-	struct thread *thread = tasks_thread(&replay->tasks, pid, tid);
-	struct process *process = thread_process(&replay->tasks, thread);
+	struct perf_thread *thread = tasks_thread(&replay->tasks, pid, tid);
+	struct perf_process *process = thread_process(&replay->tasks, thread);
 
 	thread_rename(thread, profile_intern(replay->prof, name));
 	if (!(item->misc & MISC_COMM_EXEC))
@@ -97,7 +97,7 @@ static struct task_ids read_task_ids(struct cursor *in)
 	return ids;
 }
 
-static void end_thread(struct replay *replay, struct thread *thread,
+static void end_thread(struct replay *replay, struct perf_thread *thread,
 		       uint64_t time_ns)
 {
 	give_up_deferred(replay, thread);
@@ -116,14 +116,14 @@ static void play_fork(struct replay *replay, const struct item *item,
 
 	const str_id name =
 		tasks_thread(tasks, ids.parent_pid, ids.parent_tid)->name;
-	struct thread *thread = tasks_thread(tasks, ids.pid, ids.tid);
+	struct perf_thread *thread = tasks_thread(tasks, ids.pid, ids.tid);
 
 	// The id may have been in use before.
 	end_thread(replay, thread, since_start(replay, item));
-	*thread = (struct thread){ .tid = ids.tid,
-				   .process = thread->process,
-				   .name = name,
-				   .is_newborn = true };
+	*thread = (struct perf_thread){ .tid = ids.tid,
+					.process = thread->process,
+					.name = name,
+					.is_newborn = true };
 	if (ids.pid != ids.parent_pid)
 		tasks_fork(tasks, ids.pid, ids.parent_pid);
 	if (follows_switches(replay, item))
@@ -140,7 +140,8 @@ static void play_exit(struct replay *replay, const struct item *item,
 	if (cursor_failed(in))
 		return;
 
-	struct thread *thread = tasks_thread(&replay->tasks, ids.pid, ids.tid);
+	struct perf_thread *thread =
+		tasks_thread(&replay->tasks, ids.pid, ids.tid);
 
 	end_thread(replay, thread, since_start(replay, item));
 	if (ids.pid == ids.tid)
@@ -160,7 +161,7 @@ static void play_switch(struct replay *replay, const struct item *item,
 	if (!follows_switches(replay, item))
 		return;
 
-	struct thread *thread =
+	struct perf_thread *thread =
 		tasks_thread(&replay->tasks, item->pid, item->tid);
 
 	count_thread(replay, thread);
@@ -207,13 +208,14 @@ bool replay_wants(uint32_t type)
 	return type < ARRAY_LEN(players) && players[type];
 }
 
-static void play_notice(struct replay *replay, const struct notice *notice)
+static void play_sideband(struct replay *replay,
+			  const struct sideband *sideband)
 {
 	struct cursor in =
-		cursor_over((struct span){ notice->body, notice->len }, 0,
+		cursor_over((struct span){ sideband->body, sideband->len }, 0,
 			    replay->header->big_endian);
 
-	players[notice->item.type](replay, &notice->item, &in);
+	players[sideband->item.type](replay, &sideband->item, &in);
 	replay->bad_records += cursor_failed(&in);
 }
 
@@ -254,8 +256,8 @@ void replay_items(struct replay *replay, const struct item *const *items,
 			play_sample(replay, (const struct sample *)items[third],
 				    &callers[third % ARRAY_LEN(callers)]);
 		else
-			play_notice(replay,
-				    (const struct notice *)items[third]);
+			play_sideband(replay,
+				      (const struct sideband *)items[third]);
 	}
 }
 

@@ -8,7 +8,7 @@
 struct replay;
 
 // What is known of the file from outside it.
-struct origin {
+struct file_origin {
 	uint32_t run;
 	// As in struct module.
 	uint64_t recorded_ns;
@@ -17,7 +17,7 @@ struct origin {
 
 // The reading and the header are borrowed.
 struct replay *replay_new(struct reading *reading, struct header *header,
-			  struct origin origin);
+			  struct file_origin origin);
 void replay_free(struct replay *replay);
 DEFINE_AUTO(struct replay, replay_free)
 

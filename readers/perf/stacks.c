@@ -190,7 +190,7 @@ static enum unwind judge_depth(const struct stacks *stacks,
 
 static void unwind_callers(struct stacks *stacks, struct space *space,
 			   const struct sample *sample, struct chain kernel,
-			   struct trace *trace)
+			   struct sample_stack *trace)
 {
 	const bool is_user = item_mode(&sample->item) == MODE_USER;
 
@@ -209,9 +209,10 @@ static void unwind_callers(struct stacks *stacks, struct space *space,
 
 void stacks_of_sample(struct stacks *stacks, struct space *space,
 		      const struct sample *sample,
-		      const struct callers *callers, struct trace *trace_out)
+		      const struct callers *callers,
+		      struct sample_stack *trace_out)
 {
-	*trace_out = (struct trace){ 0 };
+	*trace_out = (struct sample_stack){ 0 };
 	if (wants_stacks(stacks) && needs_unwinding(stacks, sample)) {
 		unwind_callers(stacks, space, sample, callers->chain,
 			       trace_out);
@@ -227,7 +228,7 @@ void stacks_of_sample(struct stacks *stacks, struct space *space,
 
 void stacks_of_user(struct stacks *stacks, struct space *space,
 		    const struct sample *sample, const struct callers *callers,
-		    struct trace *trace_out)
+		    struct sample_stack *trace_out)
 {
 	if (item_mode(&sample->item) == MODE_USER) {
 		stacks_of_sample(stacks, space, sample, callers, trace_out);
@@ -241,7 +242,7 @@ void stacks_of_user(struct stacks *stacks, struct space *space,
 		how = unwind(stacks, space, sample);
 		chain = unwound_chain(stacks, sample);
 	}
-	*trace_out = (struct trace){ 0 };
+	*trace_out = (struct sample_stack){ 0 };
 	if (!chain.len || !chain.words[0])
 		return;
 	if (wants_stacks(stacks)) {

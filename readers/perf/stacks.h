@@ -29,8 +29,9 @@ void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 // The sample's stack, or only its leaf if the profile wants no more.
 void stacks_of_sample(struct stacks *stacks, struct space *space,
 		      const struct sample *sample,
-		      const struct callers *callers, struct trace *trace_out);
+		      const struct callers *callers,
+		      struct sample_stack *trace_out);
 // The same without the kernel's frames; unknown if there are no others.
 void stacks_of_user(struct stacks *stacks, struct space *space,
 		    const struct sample *sample, const struct callers *callers,
-		    struct trace *trace_out);
+		    struct sample_stack *trace_out);

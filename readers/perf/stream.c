@@ -6,26 +6,26 @@ enum {
 	UNPACK_BYTES = 128 * 1024
 };
 
-void stream_init(struct stream *stream, struct source *src, uint64_t end_off,
-		 bool big_endian)
+void stream_init(struct record_stream *stream, struct source *src,
+		 uint64_t end_off, bool big_endian)
 {
 	const struct cursor nothing =
 		cursor_over(span_of(""), source_offset(src), big_endian);
 
-	*stream = (struct stream){ .src = src,
-				   .end_off = end_off,
-				   .ahead = nothing,
-				   .inner = nothing };
+	*stream = (struct record_stream){ .src = src,
+					  .end_off = end_off,
+					  .ahead = nothing,
+					  .inner = nothing };
 }
 
-void stream_clear(struct stream *stream)
+void stream_clear(struct record_stream *stream)
 {
 	ZSTD_freeDStream(TAKE(stream->zstd));
 	buffer_clear(&stream->unpacked);
 	error_free(TAKE(stream->refusal));
 }
 
-static bool cut_at(struct stream *stream, uint64_t file_off)
+static bool cut_at(struct record_stream *stream, uint64_t file_off)
 {
 	stream->is_cut = true;
 	stream->cut_off = file_off;
@@ -59,7 +59,7 @@ static inline size_t take(struct cursor *in, struct record *record_out,
 
 // Passes over `skip` bytes and looks ahead at `want`; false if they are not
 // all there.
-static bool advance(struct stream *stream, uint64_t skip, size_t want)
+static bool advance(struct record_stream *stream, uint64_t skip, size_t want)
 {
 	const uint64_t off =
 		add_saturating(cursor_offset(&stream->ahead), skip);
@@ -87,7 +87,7 @@ static uint64_t trailing_bytes(struct record record)
 	return 0;
 }
 
-static bool next_outer(struct stream *stream, struct record *record_out)
+static bool next_outer(struct record_stream *stream, struct record *record_out)
 {
 	for (;;) {
 		const uint64_t off = cursor_offset(&stream->ahead);
@@ -116,7 +116,7 @@ static bool next_outer(struct stream *stream, struct record *record_out)
 	}
 }
 
-static void start_unpacking(struct stream *stream, struct record *record)
+static void start_unpacking(struct record_stream *stream, struct record *record)
 {
 	struct cursor *in = &record->body;
 	// The newer type has a length, so that it can be padded.
@@ -131,7 +131,7 @@ static void start_unpacking(struct stream *stream, struct record *record)
 }
 
 // Adds to the bytes of `inner`; false if the compressed data is damaged.
-static bool unpack(struct stream *stream)
+static bool unpack(struct record_stream *stream)
 {
 	struct buffer *buf = &stream->unpacked;
 
@@ -156,7 +156,7 @@ static bool unpack(struct stream *stream)
 	return !ZSTD_isError(result) && !stream->refusal;
 }
 
-bool stream_next(struct stream *stream, struct record *record_out)
+bool stream_next(struct record_stream *stream, struct record *record_out)
 {
 	for (;;) {
 		bool taken = false;

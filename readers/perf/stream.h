@@ -17,7 +17,7 @@ struct record {
 	struct cursor body;
 };
 
-struct stream {
+struct record_stream {
 	struct source *src;
 	uint64_t end_off;
 	// What the source has ahead, less the records already given out.
@@ -40,11 +40,11 @@ struct stream {
 };
 
 // Reads from where the source is to `end_off`. The source is borrowed.
-void stream_init(struct stream *stream, struct source *src, uint64_t end_off,
-		 bool big_endian);
-void stream_clear(struct stream *stream);
+void stream_init(struct record_stream *stream, struct source *src,
+		 uint64_t end_off, bool big_endian);
+void stream_clear(struct record_stream *stream);
 // False at the end, which may be a cut.
-bool stream_next(struct stream *stream, struct record *record_out);
+bool stream_next(struct record_stream *stream, struct record *record_out);
 
 static inline bool record_is_simpleperf(uint32_t type)
 {

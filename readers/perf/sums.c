@@ -8,7 +8,7 @@ enum {
 	BUCKET_CODE_BYTES = 64,
 };
 
-uint32_t trace_stack(struct profile *prof, const struct trace *trace)
+uint32_t trace_stack(struct profile *prof, const struct sample_stack *trace)
 {
 	if (!trace->module)
 		return trace->callers ?: profile_no_stack(prof);

@@ -9,7 +9,7 @@
 
 // A stack whose leaf is not yet in the profile, and how it was got. All zeros
 // is an unknown stack.
-struct trace {
+struct sample_stack {
 	uint64_t addr;
 	// The leaf's; zero if `callers` is the whole stack.
 	uint32_t module;
@@ -18,7 +18,7 @@ struct trace {
 };
 
 // Adds the leaf to the profile at once.
-uint32_t trace_stack(struct profile *prof, const struct trace *trace);
+uint32_t trace_stack(struct profile *prof, const struct sample_stack *trace);
 
 struct sample_sum {
 	uint64_t time_ns, addr;
@@ -47,7 +47,7 @@ void sums_take_batch(struct sums *sums);
 // Moves all that was added to the profile.
 void sums_flush(struct sums *sums);
 
-static inline void sums_add(struct sums *sums, const struct trace *trace,
+static inline void sums_add(struct sums *sums, const struct sample_stack *trace,
 			    uint32_t context, uint64_t time_ns, uint64_t weight)
 {
 	sums->batch[sums->batch_len] =

@@ -32,10 +32,10 @@ void tasks_clear(struct tasks *tasks)
 	table_clear(&tasks->threads);
 }
 
-struct process *tasks_process(struct tasks *tasks, int32_t pid)
+struct perf_process *tasks_process(struct tasks *tasks, int32_t pid)
 {
-	const struct process key = { .pid = pid };
-	struct process *process =
+	const struct perf_process key = { .pid = pid };
+	struct perf_process *process =
 		table_entry_before(&tasks->processes, &key, jitdump);
 
 	if (!process->space)
@@ -43,12 +43,13 @@ struct process *tasks_process(struct tasks *tasks, int32_t pid)
 	return process;
 }
 
-struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+struct perf_thread *tasks_find_thread(struct tasks *tasks, int32_t pid,
+				      int32_t tid)
 {
-	const struct thread key = { .tid = tid };
+	const struct perf_thread key = { .tid = tid };
 	const uint32_t index =
 		table_intern_before(&tasks->threads, &key, process);
-	const struct process *process = tasks_process(tasks, pid);
+	const struct perf_process *process = tasks_process(tasks, pid);
 
 	tasks->threads.at[index].process =
 		(uint32_t)(process - tasks->processes.at);
@@ -56,7 +57,7 @@ struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 	return &tasks->threads.at[index];
 }
 
-void thread_rename(struct thread *thread, str_id name)
+void thread_rename(struct perf_thread *thread, str_id name)
 {
 	thread->name = name;
 	thread->full_name = thread->context = 0;
@@ -65,7 +66,7 @@ void thread_rename(struct thread *thread, str_id name)
 // That of its first thread; zero if no record gave one.
 static str_id process_name(const struct tasks *tasks, int32_t pid)
 {
-	const struct thread key = { .tid = pid };
+	const struct perf_thread key = { .tid = pid };
 	const uint32_t first =
 		table_find_before(&tasks->threads, &key, process);
 
@@ -80,7 +81,7 @@ static str_id full_name(struct profile *prof, str_id name, int32_t id)
 		prof, span_of(name ? profile_text(prof, name) : unnamed), id);
 }
 
-void thread_identify(struct tasks *tasks, struct thread *thread,
+void thread_identify(struct tasks *tasks, struct perf_thread *thread,
 		     struct context *context)
 {
 	struct profile *prof = tasks->prof;
@@ -101,15 +102,15 @@ void thread_identify(struct tasks *tasks, struct thread *thread,
 
 void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid)
 {
-	const struct process parent = *tasks_process(tasks, parent_pid);
-	struct process *child = tasks_process(tasks, pid);
+	const struct perf_process parent = *tasks_process(tasks, parent_pid);
+	struct perf_process *child = tasks_process(tasks, pid);
 
 	parent.space->users++;
 	space_leave(child->space);
-	*child = (struct process){ .pid = pid, .space = parent.space };
+	*child = (struct perf_process){ .pid = pid, .space = parent.space };
 }
 
-void tasks_exec(struct tasks *tasks, struct process *process)
+void tasks_exec(struct tasks *tasks, struct perf_process *process)
 {
 	space_leave(process->space);
 	process->space = space_new(tasks);
@@ -117,7 +118,7 @@ void tasks_exec(struct tasks *tasks, struct process *process)
 }
 
 struct address_space *tasks_edit_maps(struct tasks *tasks,
-				      struct process *process)
+				      struct perf_process *process)
 {
 	struct space *shared = process->space;
 

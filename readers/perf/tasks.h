@@ -17,7 +17,7 @@ struct space {
 	struct mapping recent;
 };
 
-struct process {
+struct perf_process {
 	int32_t pid;
 
 	// The path of the jitdump that it has announced, if any.
@@ -38,7 +38,7 @@ struct deferred_wait {
 };
 
 // A thread's part in elapsed time.
-struct thread_time {
+struct thread_elapsed {
 	// Its state is STATE_NONE again after the thread has ended.
 	struct timeline line;
 	bool has_ended;
@@ -47,11 +47,11 @@ struct thread_time {
 	uint64_t cpu_ns, charged_ns;
 	// Where it was last seen leaving the CPU, if that is known, or else the
 	// cookie of the deferred callchain that will tell.
-	struct trace wait;
+	struct sample_stack wait;
 	uint64_t wait_cookie;
 };
 
-struct thread {
+struct perf_thread {
 	int32_t tid;
 
 	uint32_t process;
@@ -69,7 +69,7 @@ struct thread {
 	// One more than the index of the counter that was throttled under it,
 	// or 0.
 	uint32_t throttle;
-	struct thread_time time;
+	struct thread_elapsed time;
 	// Samples and waits that await the user's part of their callchain.
 	struct buffer deferred;
 	VEC(struct deferred_wait) deferred_waits;
@@ -78,8 +78,8 @@ struct thread {
 // Set `prof`; the rest starts as zeros.
 struct tasks {
 	struct profile *prof;
-	TABLE(struct process) processes;
-	TABLE(struct thread) threads;
+	TABLE(struct perf_process) processes;
+	TABLE(struct perf_thread) threads;
 	uint64_t last_version;
 	// Past LIMIT_INHERITED_MAPS no more are copied, and the file is
 	// refused.
@@ -91,23 +91,24 @@ struct tasks {
 void tasks_clear(struct tasks *tasks);
 
 // These add what is new. A pointer is good until another is added.
-struct process *tasks_process(struct tasks *tasks, int32_t pid);
-struct thread *tasks_find_thread(struct tasks *tasks, int32_t pid, int32_t tid);
+struct perf_process *tasks_process(struct tasks *tasks, int32_t pid);
+struct perf_thread *tasks_find_thread(struct tasks *tasks, int32_t pid,
+				      int32_t tid);
 
-static inline struct process *thread_process(const struct tasks *tasks,
-					     const struct thread *thread)
+static inline struct perf_process *
+thread_process(const struct tasks *tasks, const struct perf_thread *thread)
 {
 	return &tasks->processes.at[thread->process];
 }
 
-static inline struct thread *tasks_thread(struct tasks *tasks, int32_t pid,
-					  int32_t tid)
+static inline struct perf_thread *tasks_thread(struct tasks *tasks, int32_t pid,
+					       int32_t tid)
 {
 	const uint32_t index =
 		tasks->recent[(uint32_t)tid % ARRAY_LEN(tasks->recent)];
 
 	if (index < tasks->threads.len) {
-		struct thread *thread = &tasks->threads.at[index];
+		struct perf_thread *thread = &tasks->threads.at[index];
 
 		if (thread->tid == tid &&
 		    thread_process(tasks, thread)->pid == pid)
@@ -116,15 +117,15 @@ static inline struct thread *tasks_thread(struct tasks *tasks, int32_t pid,
 	return tasks_find_thread(tasks, pid, tid);
 }
 
-void thread_rename(struct thread *thread, str_id name);
+void thread_rename(struct perf_thread *thread, str_id name);
 // Fills in the context's thread and process.
-void thread_identify(struct tasks *tasks, struct thread *thread,
+void thread_identify(struct tasks *tasks, struct perf_thread *thread,
 		     struct context *context);
 
 // Makes `pid` a new process with the maps that `parent_pid` has now.
 void tasks_fork(struct tasks *tasks, int32_t pid, int32_t parent_pid);
 // Drops the maps of the program that ran before.
-void tasks_exec(struct tasks *tasks, struct process *process);
+void tasks_exec(struct tasks *tasks, struct perf_process *process);
 // The process's maps, for the caller to change.
 struct address_space *tasks_edit_maps(struct tasks *tasks,
-				      struct process *process);
+				      struct perf_process *process);

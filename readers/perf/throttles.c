@@ -35,7 +35,7 @@ static void end_pause(struct throttles *throttles, struct throttle *counter,
 }
 
 void throttles_read(struct throttles *throttles, const struct attrs *attrs,
-		    struct thread *thread, const struct item *item,
+		    struct perf_thread *thread, const struct item *item,
 		    struct cursor *in)
 {
 	struct throttle pause = { .since_ns = cursor_u64(in),
@@ -62,13 +62,13 @@ void throttles_read(struct throttles *throttles, const struct attrs *attrs,
 }
 
 static struct throttle *counter_of(const struct throttles *throttles,
-				   const struct thread *thread)
+				   const struct perf_thread *thread)
 {
 	return &throttles->counters.at[thread->throttle - 1];
 }
 
-void throttles_see_switch(struct throttles *throttles, struct thread *thread,
-			  uint64_t time_ns)
+void throttles_see_switch(struct throttles *throttles,
+			  struct perf_thread *thread, uint64_t time_ns)
 {
 	struct throttle *counter = counter_of(throttles, thread);
 
@@ -80,7 +80,7 @@ void throttles_see_switch(struct throttles *throttles, struct thread *thread,
 }
 
 void throttles_see_sample(struct throttles *throttles,
-			  const struct attrs *attrs, struct thread *thread,
+			  const struct attrs *attrs, struct perf_thread *thread,
 			  const struct sample *sample)
 {
 	struct throttle *counter = counter_of(throttles, thread);

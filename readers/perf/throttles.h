@@ -20,13 +20,13 @@ struct throttles {
 void throttles_clear(struct throttles *throttles);
 // Reads the body of a THROTTLE or an UNTHROTTLE of that thread.
 void throttles_read(struct throttles *throttles, const struct attrs *attrs,
-		    struct thread *thread, const struct item *item,
+		    struct perf_thread *thread, const struct item *item,
 		    struct cursor *in);
 // For a thread that has a `throttle`: it is sampled, or leaves its CPU.
 void throttles_see_sample(struct throttles *throttles,
-			  const struct attrs *attrs, struct thread *thread,
+			  const struct attrs *attrs, struct perf_thread *thread,
 			  const struct sample *sample);
-void throttles_see_switch(struct throttles *throttles, struct thread *thread,
-			  uint64_t time_ns);
+void throttles_see_switch(struct throttles *throttles,
+			  struct perf_thread *thread, uint64_t time_ns);
 void throttles_report(const struct throttles *throttles,
 		      struct facts *facts_out);

@@ -16,7 +16,7 @@ struct pprof_mapping {
 	uint64_t address_to_file_off;
 };
 
-struct pprof_function {
+struct named_function {
 	uint64_t id;
 	str_id name, file;
 	// Its frame in the module where it was last met, which is mostly the
@@ -65,7 +65,7 @@ static struct error *read_function(void *context,
 {
 	struct pprof_input *in = context;
 	const Pprof__Function *message = record->message;
-	struct pprof_function function = { .id = message->id };
+	struct named_function function = { .id = message->id };
 
 	TRY(pprof_string_id(in, message->name ?: message->system_name,
 			    &function.name));
@@ -79,13 +79,13 @@ static struct error *read_line(struct pprof_input *in, const Pprof__Line *line,
 			       const struct pprof_mapping *mapping,
 			       uint32_t *frame)
 {
-	const struct pprof_function key = { .id = line->function_id };
+	const struct named_function key = { .id = line->function_id };
 	const uint32_t at = table_find_before(&in->functions, &key, name);
 
 	if (at == TABLE_NONE)
 		return undefined("function", line->function_id);
 
-	struct pprof_function *function = &in->functions.at[at];
+	struct named_function *function = &in->functions.at[at];
 
 	if (!function->frame.function || function->module != mapping->module)
 		TRY(named_frame(in->prof, mapping->module,

@@ -24,7 +24,7 @@ struct pprof_input {
 	VEC(struct pprof_event) events;
 	// By the file's ids.
 	TABLE(struct pprof_mapping) mappings;
-	TABLE(struct pprof_function) functions;
+	TABLE(struct named_function) functions;
 	TABLE(struct pprof_location) locations;
 	// How many samples this pass has seen.
 	size_t samples;

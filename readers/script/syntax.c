@@ -17,17 +17,17 @@ enum {
 #define RECORD_PREFIX "PERF_RECORD_"
 
 // A word, and how wide it is with the blanks before it.
-struct field {
+struct spaced_word {
 	struct span word;
 	size_t width;
 };
 
-static struct field next_field(struct span *rest)
+static struct spaced_word next_field(struct span *rest)
 {
 	const size_t had = rest->len;
 	const struct span word = span_word(rest);
 
-	return (struct field){ word, had - rest->len };
+	return (struct spaced_word){ word, had - rest->len };
 }
 
 static struct span from_word(struct span word, struct span rest)
@@ -43,7 +43,7 @@ static bool is_hex(struct span word)
 }
 
 // A padded command is just as wide, but has no blank before its padding.
-static bool is_address(struct field field)
+static bool is_address(struct spaced_word field)
 {
 	return field.width > ADDRESS_WIDTH && is_hex(field.word);
 }
@@ -105,7 +105,7 @@ static bool is_flags(struct span word)
 
 // A command may hold blanks and numbers, so the fields after it are taken from
 // the right.
-static void parse_task(const struct field *fields, size_t count,
+static void parse_task(const struct spaced_word *fields, size_t count,
 		       struct script_line *line)
 {
 	int64_t tid = 0;
@@ -153,7 +153,7 @@ static struct span find_frame(struct span rest)
 	struct span frame = span_first(rest, 0);
 	bool is_first = true;
 
-	for (struct field field; (field = next_field(&rest)).word.len;
+	for (struct spaced_word field; (field = next_field(&rest)).word.len;
 	     is_first = false) {
 		if (SPAN_INDEX(field.word, afterwards) >= 0) {
 			frame.len -= MIN(frame.len, field.word.len + rest.len);
@@ -170,7 +170,7 @@ static struct span find_frame(struct span rest)
 static void parse_event(struct span rest, struct script_line *line)
 {
 	struct span after = rest;
-	struct field field = next_field(&after);
+	struct spaced_word field = next_field(&after);
 
 	if (line->has_time && !is_address(field) &&
 	    span_to_u64(field.word, &line->period)) {
@@ -192,7 +192,7 @@ static void parse_event(struct span rest, struct script_line *line)
 	line->frame = find_frame(rest);
 }
 
-static bool is_anchor(struct field field, enum script_style style,
+static bool is_anchor(struct spaced_word field, enum script_style style,
 		      struct script_line *line)
 {
 	if (style == STYLE_BARE)
@@ -205,7 +205,7 @@ static bool is_anchor(struct field field, enum script_style style,
 }
 
 // Whether the last of the fields is one that follows a command.
-static bool follows_task(const struct field *fields, size_t count)
+static bool follows_task(const struct spaced_word *fields, size_t count)
 {
 	int64_t tid = 0;
 
@@ -218,11 +218,11 @@ static bool follows_task(const struct field *fields, size_t count)
 // A thread may call itself "v 1.5: x" or "sshd: me". So an anchor that a
 // command has room for gives way to a later one that follows a thread's id,
 // unless it is an event that follows one too.
-static bool is_in_command(const struct field *fields, size_t anchor,
+static bool is_in_command(const struct spaced_word *fields, size_t anchor,
 			  struct span rest, enum script_style style)
 {
 	const struct span word = fields[anchor].word;
-	struct field later[LEADING_WORDS];
+	struct spaced_word later[LEADING_WORDS];
 	struct script_line line = { 0 };
 
 	if (style == STYLE_BARE ||
@@ -244,7 +244,7 @@ static bool is_in_command(const struct field *fields, size_t anchor,
 static bool parse_sample(struct span text, enum script_style style,
 			 struct script_line *line)
 {
-	struct field fields[LEADING_WORDS];
+	struct spaced_word fields[LEADING_WORDS];
 
 	for (size_t count = 0; count < LEADING_WORDS; count++) {
 		const struct span before = text;
@@ -310,7 +310,7 @@ struct script_line script_parse_line(struct span text, enum script_style style)
 {
 	const struct span trimmed = span_trim(text);
 	struct span rest = text;
-	const struct field first = next_field(&rest);
+	const struct spaced_word first = next_field(&rest);
 	const bool may_be_frame = is_hex(first.word);
 	struct script_line line = { .kind = LINE_FRAME, .frame = trimmed };
 	struct script_line sample = { 0 };
