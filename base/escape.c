@@ -82,6 +82,16 @@ void escape_for_markdown(struct buffer *out, const char *text)
 
 	buffer_repeat(out, '`', fence);
 	buffer_repeat(out, ' ', is_padded);
+	buffer_append(out, code.at, code.len);
+	buffer_repeat(out, ' ', is_padded);
+	buffer_repeat(out, '`', fence);
+}
+
+void escape_for_markdown_cell(struct buffer *out, const char *text)
+{
+	SCOPED(buffer_clear) struct buffer code = { 0 };
+
+	escape_for_markdown(&code, text);
 	for (const char *at = buffer_text(&code); *at; at++) {
 		// Readers disagree on whether \\| ends a cell.
 		if (at[0] == '\\' && at[1] == '|')
@@ -91,8 +101,6 @@ void escape_for_markdown(struct buffer *out, const char *text)
 		else
 			buffer_putc(out, *at);
 	}
-	buffer_repeat(out, ' ', is_padded);
-	buffer_repeat(out, '`', fence);
 }
 
 size_t text_width(struct span text)

@@ -13,9 +13,11 @@ void escape_as_word(struct buffer *out, const char *text);
 void escape_to_utf8(struct buffer *out, const char *text);
 // A CSV field that no spreadsheet takes for a formula.
 void escape_for_csv(struct buffer *out, const char *text);
-// A code span of GitHub's Markdown, in a table or not. Unlike backslashes, that
-// also keeps @name and #1 from notifying anyone.
+// A code span of GitHub's Markdown. Unlike backslashes, that also keeps
+// @name and #1 from notifying anyone.
 void escape_for_markdown(struct buffer *out, const char *text);
+// The same inside a table.
+void escape_for_markdown_cell(struct buffer *out, const char *text);
 
 // The columns that escaped text takes up, counting one for each character.
 size_t text_width(struct span text);

@@ -94,7 +94,8 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	AUTO_FREE char *threads =
 		elapsed_explain(session->prof, session->event);
 
-	if (threads)
+	// A comparison of sets of runs shows means, and speaks for itself.
+	if (threads && !(session->label && session->profiles.len > 1))
 		say_remark(opts, "%s", threads);
 
 	vec_each (finding, &audit->findings)

@@ -11,6 +11,8 @@
 #define OUTLYING_FACTOR 2
 // Less waiting for a CPU than this share of the total is not mentioned.
 #define LEAST_RUNNABLE 0.005
+// Two times that differ by less than this factor are alike.
+#define ALIKE_FACTOR 1.2
 
 static void sentences_clear(sentence_vec *sentences)
 {
@@ -110,7 +112,8 @@ static void warn_of_outlier(struct writer *w, enum side side,
 	    median / OUTLYING_FACTOR <= run->weight)
 		return;
 	put(w, "%s: ", side_names[side]);
-	put_name(w, run->file);
+	put_name(w,
+		 w->request->commands[side] ? path_base(run->file) : run->file);
 	put(w, " is unlike the other runs, with ");
 	put_weight(w, side, (double)run->weight);
 	put(w, " against a median of ");
@@ -136,14 +139,15 @@ static void describe_repetitions(struct writer *w, enum side side)
 	sort_by_u64_(runs, count, sizeof(*runs),
 		     offsetof(struct repetition, weight));
 	put(w, "%s of ", COUNT(count, "run"));
-	put_weight(w, side, w->diff->whole.mean[side]);
-	put(w, " ");
 	put_event(w, side);
+	put(w, ", %s", count > 1 ? "mean " : "");
+	put_weight(w, side, w->diff->whole.mean[side]);
 	if (count > 1) {
-		put(w, ", from ");
+		put(w, " (");
 		put_weight(w, side, (double)runs[0].weight);
 		put(w, " to ");
 		put_weight(w, side, (double)runs[count - 1].weight);
+		put(w, ")");
 	}
 	if (prof->selection) {
 		put(w, "; with ");
@@ -182,14 +186,37 @@ static void describe_total(struct writer *w)
 {
 	const struct diff_row *whole = &w->diff->whole;
 	const struct movement *total = &whole->movement[MEASURE_COST];
+
+	if (total->change == CHANGE_UNTESTED)
+		return;
+	put(w, "the total moved by %+.2f%%", 100 * total->growth);
+	put_interval(w, total);
+	put(w, ": %s", change_names[total->change]);
+	end_in(w, &w->summary.heading);
+}
+
+static void describe_threads(struct writer *w)
+{
+	const struct tally *tally = w->diff->sides[SIDE_NEW].tally;
+	const struct diff_row *whole = &w->diff->whole;
+	double wall_ns = 0;
+
+	vec_each (run, &tally->prof->runs)
+		wall_ns += (double)fact_get(&run->facts, FACT_WALL_NS);
+	if (!w->diff->is_repeated || wall_ns <= 0 ||
+	    !event_is_wall(tally->prof, tally->request.event) ||
+	    (double)whole->cost[SIDE_NEW].weight < ALIKE_FACTOR * wall_ns)
+		return;
+	put(w, "Times are summed over threads; --critical-path compares what "
+	       "the run waited for.");
+	end_in(w, &w->summary.notes);
+}
+
+static void describe_runnable(struct writer *w)
+{
+	const struct diff_row *whole = &w->diff->whole;
 	double runnable[SIDE_COUNT];
 
-	if (total->change != CHANGE_UNTESTED) {
-		put(w, "the total moved by %+.2f%%", 100 * total->growth);
-		put_interval(w, total);
-		put(w, ": %s", change_names[total->change]);
-		end_in(w, &w->summary.heading);
-	}
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		runnable[side] = (double)whole->runnable[side].weight /
 				 (double)w->diff->sides[side].repetitions;
@@ -220,12 +247,13 @@ static void describe_test(struct writer *w)
 	vec_each (row, &diff->rows)
 		is_corrected |= row->movement[diff->measure].is_corrected;
 	put(w,
-	    "Figures are means per run. A change is in %s%s; the intervals "
-	    "hold together 95 times in 100.",
-	    diff->measure == MEASURE_COST ? "percent of the old total"
-					  : "percentage points",
-	    is_corrected ? ", with each run's speed taken out where that helps"
-			 : "");
+	    "Figures are means per run. A change%s is shown with its 95%% "
+	    "interval%s.",
+	    diff->measure == MEASURE_COST
+		    ? ", in percent of the row (growth) and of the old total "
+		      "(cost_points),"
+		    : "",
+	    is_corrected ? ", after allowing for each run's speed" : "");
 	end_in(w, &w->summary.notes);
 }
 
@@ -332,6 +360,36 @@ static void warn_of_sums(struct writer *w)
 	end_in(w, &w->summary.warnings);
 }
 
+// Runs that took turns met the same machine, whatever their luck.
+static void warn_of_crowding(struct writer *w)
+{
+	const struct diff_row *whole = &w->diff->whole;
+	double stretch[SIDE_COUNT];
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const uint64_t running =
+			whole->cost[side].weight - whole->blocked[side];
+
+		if (!running || w->request->commands[side])
+			return;
+		stretch[side] = 1 + (double)whole->runnable[side].weight /
+					    (double)running;
+	}
+
+	const enum side busier = stretch[SIDE_NEW] > stretch[SIDE_OLD];
+
+	if (stretch[busier] < ALIKE_FACTOR * stretch[!busier] ||
+	    whole->movement[MEASURE_COST].change !=
+		    (busier == SIDE_NEW ? CHANGE_UP : CHANGE_DOWN))
+		return;
+	put(w,
+	    "the %s side waited more for a CPU; if other programs took it, "
+	    "they also slowed its code, through the cores and caches that they "
+	    "share",
+	    side_names[busier]);
+	end_in(w, &w->summary.warnings);
+}
+
 static void warn_of_untested(struct writer *w)
 {
 	if (!w->diff->is_tested) {
@@ -402,11 +460,14 @@ struct diff_summary diff_summarize(const struct diff_summary_request *request)
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		describe_side(&w, side);
 	describe_total(&w);
+	describe_threads(&w);
+	describe_runnable(&w);
 	if (w.diff->is_tested) {
 		describe_test(&w);
 		describe_blind_spots(&w);
 	}
 	warn_of_sums(&w);
+	warn_of_crowding(&w);
 	warn_of_untested(&w);
 	list_regressions(&w);
 	return w.summary;

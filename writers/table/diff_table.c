@@ -75,7 +75,8 @@ static struct cell side_cell(const struct diff *diff,
 			     enum diff_column column)
 {
 	const struct tally *tally = diff->sides[side].tally;
-	const uint32_t event = tally->request.event;
+	const struct event_summary *whole =
+		&tally->events[tally->request.event];
 	const size_t repetitions = diff->sides[side].repetitions;
 	struct cost cost = row->cost[side];
 
@@ -83,14 +84,18 @@ static struct cell side_cell(const struct diff *diff,
 		cost_add(&cost, &row->runnable[side]);
 	switch (column) {
 	case COLUMN_SAMPLES:
-		return tally->events[event].uncounted
-			       ? NO_CELL
-			       : mean_cell(cost.samples, repetitions);
+		return whole->uncounted ? NO_CELL
+					: mean_cell(cost.samples, repetitions);
 	case COLUMN_WEIGHT:
 		return mean_cell(cost.weight, repetitions);
 	case COLUMN_SECONDS:
-		cost.weight /= repetitions;
-		return seconds_cell(tally, event, &cost);
+		return whole->is_clock
+			       ? cell_seconds(cost.weight / repetitions,
+					      whole->total.weight / repetitions,
+					      whole->uncounted
+						      ? 0
+						      : whole->total.samples)
+			       : NO_CELL;
 	case COLUMN_PERCENT:
 		return diff->whole.cost[side].weight &&
 				       !diff_row_only_waited_for_cpu(row)

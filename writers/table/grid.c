@@ -181,7 +181,7 @@ static void print_markdown_header(struct printer *p)
 		buffer_puts(&p->pending, "| ");
 		// A label's name is the input's choice.
 		if (strchr(name, ':'))
-			escape_for_markdown(&p->pending, name);
+			escape_for_markdown_cell(&p->pending, name);
 		else
 			buffer_puts(&p->pending, name);
 		buffer_putc(&p->pending, ' ');
@@ -203,7 +203,7 @@ static void print_markdown(struct printer *p)
 			const struct cell cell = cell_at(p, *row, *column);
 
 			buffer_puts(&p->pending, "| ");
-			put_cell(&p->pending, &cell, escape_for_markdown);
+			put_cell(&p->pending, &cell, escape_for_markdown_cell);
 			buffer_putc(&p->pending, ' ');
 		}
 		buffer_putc(&p->pending, '|');
