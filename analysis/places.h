@@ -1,28 +1,29 @@
-// Elapsed time by who spent it on what. A wait's leaf is always the C library's
-// wrapper, so time goes to the innermost function of the program's own.
+// Elapsed time as sentences: which of the program's own functions spent it, and
+// on what. "update_cache" and "waiting for cache_lock, held by rebuilder in
+// rebuild_cache" make one.
 #pragma once
 
 #include "analysis/threads.h"
 
 struct place_time {
-	// A function's name; failing that its module's, or its thread's.
-	str_id who;
-	// What keeps functions of one name apart.
+	// The innermost own function; zero where the stack has none.
 	uint32_t function;
-	str_id syscall;
-	// Runnable time after a wake-up counts as part of the wait.
+	// Its plain name, or else "thread NAME"; and the words that follow.
+	str_id who, doing;
 	enum state state;
-	// 1 for the time of idle threads.
-	uint32_t idle;
-	uint32_t unused;
-
-	// Not part of the key.
+	// It is the time of idle threads.
+	bool is_idle;
+	// It is a wait for a child or a thread to end, which only repeats that
+	// one's own time.
+	bool is_repeat;
 	uint64_t ns;
 };
 
 typedef VEC(struct place_time) place_time_vec;
 
-// Appends an event's places, the longest first. The profile must be symbolized.
+// Appends an event's places, the longest first. Their words are interned in the
+// profile. Unless it is null, `place_of_row_out` gets for each of the profile's
+// rows the index of its place, or TABLE_NONE for another event's.
 void places_rank(struct profile *prof, uint32_t event,
-		 const struct thread_times *threads,
-		 place_time_vec *places_out);
+		 const struct thread_times *threads, place_time_vec *places_out,
+		 u32_vec *place_of_row_out);

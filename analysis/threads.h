@@ -1,4 +1,8 @@
-// Elapsed time by thread, and the idle pools that would bury the rest of it.
+// Elapsed time by thread, and the idle threads that would bury the rest of it.
+//
+// A thread is idle if it does next to nothing but wait for work, and nobody
+// waits for it. A wait for a lock, a file, a peer or any known holder is work.
+// The thread that a run began with is never idle.
 #pragma once
 
 #include "model/profile.h"
@@ -7,7 +11,6 @@ struct thread_time {
 	str_id thread;
 
 	// Not part of the key.
-	// It is one of several that did next to nothing but wait in one place.
 	bool idle;
 	uint64_t ns;
 };
@@ -22,7 +25,15 @@ struct thread_times {
 };
 
 void thread_times_clear(struct thread_times *times);
-// Sums the rows of an event. Without stacks, a pool goes by its waits' leaves.
+// Sums the rows of an event. It needs neither callers nor timestamps.
 void thread_times_sum(const struct profile *prof, uint32_t event,
 		      struct thread_times *times_out);
 bool thread_is_idle(const struct thread_times *times, str_id thread);
+
+// The ID of "NAME:ID", which a thread keeps through a new name or an exec. For
+// a thread without one, a number that only its name has.
+uint64_t thread_id_of(const struct profile *prof, str_id thread);
+// The id of the thread that a run began with. Where the run does not say, it is
+// the least of the event's. Run 0 is any.
+uint64_t first_thread_id(const struct profile *prof, uint32_t event,
+			 uint32_t run);

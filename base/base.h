@@ -98,3 +98,12 @@ static inline uint64_t round_to_u64(double value)
 		return UINT64_MAX;
 	return value > 0 ? (uint64_t)__builtin_round(value) : 0;
 }
+
+// part/parts of a whole, and never more than all of it.
+static inline uint64_t share_of(uint64_t whole, uint64_t part, uint64_t parts)
+{
+	return part == parts
+		       ? whole
+		       : MIN(whole, round_to_u64((double)whole * (double)part /
+						 (double)parts));
+}

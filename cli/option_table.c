@@ -141,7 +141,7 @@ const struct option_spec option_specs[] = {
 	{ SET_SELECT, "thread", 0, VALUE("RE", LIST, thread),
 	  "keep threads whose name:id matches" },
 	{ SET_SELECT, "busy", 0, FLAG(busy),
-	  "drop pools of threads that did next to nothing but wait" },
+	  "drop idle threads, which did next to nothing but wait for work" },
 	{ SET_SELECT, "module", 0, VALUE("RE", LIST, module),
 	  "keep samples in a matching executable or library" },
 	{ SET_SELECT, "state", 0, VALUE("STATE", LIST, state),
@@ -156,6 +156,9 @@ const struct option_spec option_specs[] = {
 	  "keep samples from this long after the start" },
 	{ SET_SELECT, "until", 0, VALUE("T", TEXT, until),
 	  "keep samples before this long after the start" },
+	{ SET_SELECT, "critical-path", 0, FLAG(critical_path),
+	  "follow the first thread and whoever keeps it waiting, so that times "
+	  "add up to the run's" },
 	{ SET_SELECT, "collapse-recursion", 0, FLAG(collapse_recursion),
 	  "make one frame of a function that calls itself" },
 

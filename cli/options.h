@@ -51,7 +51,7 @@ struct options {
 	text_vec focus, ignore, hide, thread, module, state, syscall, run;
 	text_vec labels;
 	const char *from, *until;
-	bool busy, collapse_recursion;
+	bool busy, critical_path, collapse_recursion;
 
 	bool fail_on_regression;
 	const char *threshold, *judge;

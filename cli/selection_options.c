@@ -135,8 +135,10 @@ struct error *selection_of(const struct options *opts,
 	struct filter *filter = &selection_out->filter;
 
 	selection_out->words = words_of(opts);
+	selection_out->critical_path = opts->critical_path;
 	selection_out->collapse_recursion = opts->collapse_recursion;
-	filter->busy = opts->busy;
+	// No thread on the path is idle, though it may seem so there.
+	filter->busy = opts->busy && !opts->critical_path;
 	TRY(add_tests(opts, filter));
 	vec_each (text, &opts->state)
 		TRY(parse_states(*text, filter));

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "analysis/critical_path.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
 #include "model/spans.h"
+#include "model/waits.h"
 
 #define FINEST_CUT_NS NS_PER_MS
 
@@ -31,25 +33,25 @@ void selection_add_needs(const struct selection *selection, struct needs *needs)
 	needs_add_keys(needs, filter_keys(filter));
 	needs->detail.stacks |=
 		filter_matches_functions(filter) || filter->busy;
+	if (selection->critical_path) {
+		needs->detail.stacks = needs->detail.runs = true;
+		needs->detail.time_step_ns = common_divisor(
+			needs->detail.time_step_ns, FINEST_CUT_NS);
+	}
 	if (filter_is_timed(filter))
 		needs->detail.time_step_ns = common_divisor(
 			needs->detail.time_step_ns, step_for_cuts(filter));
 }
 
-// A stream's timestamps were rounded when it was written, which can be seen
-// only in what they have in common.
 static struct error *check_times(const struct filter *filter,
 				 const struct profile *prof,
 				 const struct remarks *remarks)
 {
-	uint64_t step_ns = 0;
+	const uint64_t step_ns = profile_own_time_step(prof);
 	bool any = !prof->rows.len;
 
 	vec_each (row, &prof->rows)
-		if (row->time_ns != TIME_UNKNOWN) {
-			step_ns = common_divisor(row->time_ns, step_ns);
-			any = true;
-		}
+		any |= row->time_ns != TIME_UNKNOWN;
 	if (!any)
 		return error_add_line(
 			error_new("--from and --until need timestamps, and "
@@ -95,6 +97,29 @@ static void note_words(struct profile *view, const char *words)
 	view->selection = profile_string(view, all);
 }
 
+static struct error *follow_critical_path(const struct remarks *remarks,
+					  struct profile **view)
+{
+	const uint32_t event = events_choose(*view, EVENT_WALL);
+	bool has_holders = false;
+
+	if (!event || !event_is_wall(*view, event))
+		return error_add_line(
+			error_new(
+				"--critical-path needs elapsed time, and this "
+				"profile sees only running time"),
+			"'profkit record' also sees waiting, and who is waited "
+			"for.");
+	vec_each (row, &(*view)->rows)
+		has_holders |= row_label(*view, row, LABEL_HOLDER) != 0;
+	if (!has_holders)
+		remarks_add(remarks,
+			    "no wait in this profile has a known holder, so "
+			    "the critical path is the first thread alone");
+	view_replace(view, critical_path(*view, event));
+	return NULL;
+}
+
 static struct error *choose(const struct selection *selection,
 			    const struct remarks *remarks,
 			    struct profile **view)
@@ -104,6 +129,8 @@ static struct error *choose(const struct selection *selection,
 	if (filter_is_timed(filter))
 		TRY(check_times(filter, *view, remarks));
 	remark_on_limits(selection, *view, remarks);
+	if (selection->critical_path)
+		TRY(follow_critical_path(remarks, view));
 	view_replace(view, filter_apply(filter, *view));
 	TRY(filter_check(filter, remarks));
 	if (selection->collapse_recursion)

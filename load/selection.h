@@ -8,7 +8,7 @@
 // All zeros selects everything. Its patterns serve one profile.
 struct selection {
 	struct filter filter;
-	bool collapse_recursion;
+	bool critical_path, collapse_recursion;
 	// Owned. How the user put it, for headings; null if nothing was asked.
 	char *words;
 };

@@ -67,6 +67,8 @@ enum runtime_role {
 	ROLE_STANDS_FOR_C = 1 << 14,
 	// Only a program for Windows or macOS has it.
 	ROLE_NOT_LINUX = 1 << 15,
+	// It keeps a CPU busy while it waits for a lock.
+	ROLE_SPIN = 1 << 16,
 };
 
 // Whether a name has any of these roles. For the roles that functions outside C

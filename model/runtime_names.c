@@ -73,6 +73,8 @@ static const struct name_list lists[] = {
 			     "runtime._LostExternalCode runtime._System" },
 	{ ROLE_NOT_LINUX, "~mcount_private ~chkstk_ms __mingw_* mainCRTStartup "
 			  "__tmainCRTStartup runtime.stdcall*" },
+	{ ROLE_SPIN, "~pthread_spin_lock ~sched_yield runtime.procyield "
+		     "runtime.osyield SpinPause" },
 	{ ROLE_OPENMP_SPIN | ROLE_RESERVED,
 	  "gomp_barrier_wait* gomp_team_barrier_wait* "
 	  "gomp_simple_barrier_wait* "

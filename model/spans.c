@@ -17,10 +17,7 @@ static uint32_t context_with_span(struct profile *prof, uint32_t index,
 static uint64_t amount_before(uint64_t amount, uint64_t part_ns,
 			      uint64_t span_ns)
 {
-	if (part_ns == span_ns || amount == span_ns)
-		return part_ns == span_ns ? amount : part_ns;
-	return MIN(amount, round_to_u64((double)amount * (double)part_ns /
-					(double)span_ns));
+	return amount == span_ns ? part_ns : share_of(amount, part_ns, span_ns);
 }
 
 static struct cost cost_between(const struct row *row, uint64_t span_ns,
@@ -138,6 +135,18 @@ struct error *spans_check_step(const struct profile *prof, uint64_t step_ns)
 	return error_new("the waits in this profile last more than %d time "
 			 "steps in all: give a longer --time-step",
 			 MOST_PARTS);
+}
+
+uint64_t profile_own_time_step(const struct profile *prof)
+{
+	uint64_t step_ns = 0;
+
+	vec_each (row, &prof->rows)
+		if (row->time_ns != TIME_UNKNOWN)
+			step_ns = common_divisor(
+				row_span_ns(prof, row),
+				common_divisor(row->time_ns, step_ns));
+	return step_ns;
 }
 
 // A row whose weight is its span, with the span taken out of its context.

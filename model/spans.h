@@ -33,5 +33,9 @@ void row_divide(struct profile *prof, const struct row *row, uint64_t step_ns,
 MUST_CHECK struct error *spans_check_step(const struct profile *prof,
 					  uint64_t step_ns);
 
+// A stream's timestamps were rounded when it was written, which can be seen
+// only in what they have in common. Zero if they tell nothing.
+uint64_t profile_own_time_step(const struct profile *prof);
+
 // Joins the pieces of each unbroken stretch of elapsed time into one row.
 void profile_join_spans(struct profile *prof);

@@ -30,5 +30,12 @@ enum wait_kind {
 // WAIT_UNKNOWN has no name.
 extern const char *const wait_kind_names[WAIT_KIND_COUNT];
 
+// Zero if the row lacks the key.
+static inline str_id row_label(const struct profile *prof,
+			       const struct row *row, const char *key)
+{
+	return label_value(prof, row_context(prof, row)->labels, key);
+}
+
 enum wait_kind context_wait_kind(const struct profile *prof,
 				 const struct context *context);

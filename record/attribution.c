@@ -151,14 +151,6 @@ static void add_measured(struct thread_account *account, enum state state,
 			       .weight = ns });
 }
 
-static uint64_t share_of(uint64_t whole, uint64_t part, uint64_t parts)
-{
-	return part == parts
-		       ? whole
-		       : MIN(whole, round_to_u64((double)whole * (double)part /
-						 (double)parts));
-}
-
 // Assigns some running time, with its share of the time spent preempted.
 static void assign_running(struct thread_account *account, uint64_t time_ns,
 			   struct observation seen, uint64_t ns, bool is_sample)

@@ -44,12 +44,6 @@ static const char *own_function(const struct finishing *work, uint32_t stack)
 		     : NULL;
 }
 
-static str_id row_label(const struct profile *prof, const struct row *row,
-			const char *key)
-{
-	return label_value(prof, row_context(prof, row)->labels, key);
-}
-
 static void name_holder_stacks(struct finishing *work, struct profile *view)
 {
 	vec_each (row, &work->journal->rows) {

@@ -17,12 +17,13 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 		xasprintf("Times are thread-seconds: %zu threads add up to %s",
 			  times.count, DURATION(times.all_ns));
 
-	if (!times.idle_count || times.idle_ns == times.all_ns)
+	// In a selection, a thread may seem idle for what was taken out of it.
+	if (!times.idle_count || prof->events.at[event].filtered.weight)
 		return xasprintf(
 			"%s. 'profkit flat --by thread,state' shows each.",
 			sum);
-	return xasprintf("%s, and %zu idle ones hold %s of it. 'profkit filter "
-			 "--busy' leaves those out.",
-			 sum, times.idle_count,
-			 PERCENT((double)times.idle_ns / (double)times.all_ns));
+	return xasprintf("%s, of which %s is in %s. --busy leaves %s out.", sum,
+			 PERCENT((double)times.idle_ns / (double)times.all_ns),
+			 COUNT(times.idle_count, "idle thread"),
+			 times.idle_count == 1 ? "it" : "them");
 }

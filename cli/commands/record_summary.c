@@ -8,6 +8,8 @@
 #include "cli/commands/record.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
+#include "model/obstacles.h"
+#include "model/waits.h"
 #include "writers/elapsed.h"
 
 enum {
@@ -17,11 +19,6 @@ enum {
 
 // A place with less than this share of the first one's time is not listed.
 #define LEAST_SHARE 0.01
-
-static void say_indented(const char *text)
-{
-	say_wrapped(stderr, "  ", "  ", text);
-}
 
 static uint64_t sum_of(const struct profile *prof, enum fact fact)
 {
@@ -54,29 +51,13 @@ static void say_times(const struct record_job *job, const struct profile *prof,
 static void say_place(const struct profile *prof,
 		      const struct place_time *place)
 {
-	static const char *const doings[STATE_COUNT] = {
-		[STATE_RUNNING] = "running",
-		[STATE_RUNNABLE] = "waiting for a CPU",
-		[STATE_BLOCKED] = "waiting",
-	};
 	AUTO_FREE char *start = xasprintf("%10s  ", DURATION(place->ns));
 	AUTO_FREE char *text =
-		xasprintf(NAME ", %s%s%s%s", profile_text(prof, place->who),
-			  doings[place->state], place->syscall ? " in " : "",
-			  profile_text(prof, place->syscall),
-			  place->idle ? " (idle threads)" : "");
+		xasprintf(NAME ", %s%s", profile_text(prof, place->who),
+			  profile_text(prof, place->doing),
+			  place->is_idle ? " (idle)" : "");
 
 	say_wrapped(stderr, start, "            ", text);
-}
-
-// A wait for a child only repeats the child's own time.
-static bool is_background(const struct profile *prof,
-			  const struct place_time *place)
-{
-	const struct span syscall = span_of(profile_text(prof, place->syscall));
-
-	return place->idle || span_is(syscall, "wait4") ||
-	       span_is(syscall, "waitid") || span_is(syscall, "vfork");
 }
 
 static void say_places(const struct profile *prof, const place_time_vec *places,
@@ -85,7 +66,7 @@ static void say_places(const struct profile *prof, const place_time_vec *places,
 	double least_ns = 0;
 
 	vec_each (place, places) {
-		if (is_background(prof, place) != background)
+		if ((place->is_idle || place->is_repeat) != background)
 			continue;
 		if (!most-- || (double)place->ns < least_ns)
 			return;
@@ -94,44 +75,77 @@ static void say_places(const struct profile *prof, const place_time_vec *places,
 	}
 }
 
-static void say_gaps(const struct profile *prof)
+static void PRINTF(1, 2) say_note(const char *format, ...)
 {
-	static const struct {
-		enum fact fact;
-		const char *text;
-	} gaps[] = {
-		{ FACT_PERF_REFUSED, "The system refused perf events, so "
-				     "running time has no stacks." },
-		{ FACT_PROC_REFUSED, "The system refused to show the stacks of "
-				     "some waiting threads." },
-		{ FACT_LOST,
-		  "The recorder fell behind, and the kernel dropped records." },
-	};
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	va_list args;
 
-	for (size_t i = 0; i < ARRAY_LEN(gaps); i++) {
-		AUTO_FREE char *text = xasprintf(
-			"%s 'profkit audit' says what to do.", gaps[i].text);
-
-		if (sum_of(prof, gaps[i].fact))
-			say_indented(text);
-	}
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	say_wrapped(stderr, "  ", "  ", buffer_text(&text));
 }
 
-static void say_bias(const struct session *session)
+static void say_method(const struct profile *prof)
+{
+	const uint64_t perf = sum_of(prof, FACT_PERF_OBSTACLE);
+	const uint64_t timer = sum_of(prof, FACT_TIMER_OBSTACLE);
+
+	if (perf && timer)
+		say_note("Perf events could not be used, because %s. Nor could "
+			 "CPU timers, because %s.",
+			 obstacle_words(perf)->cause,
+			 obstacle_words(timer)->cause);
+	else if (perf && sum_of(prof, FACT_TIMER_TICK_NS))
+		say_note("CPU timers sampled the running code. Perf events "
+			 "could "
+			 "not be used, because %s.",
+			 obstacle_words(perf)->cause);
+	else if (perf)
+		say_note("Perf events could not be used for every thread, "
+			 "because %s.",
+			 obstacle_words(perf)->cause);
+	if (sum_of(prof, FACT_PROC_REFUSED))
+		say_note(
+			"The system refused to show the stacks of some waiting "
+			"threads. 'profkit audit' says what to do.");
+	if (sum_of(prof, FACT_LOST))
+		say_note("The recorder fell behind, and samples were dropped. "
+			 "'profkit audit' says what to do.");
+}
+
+// Those of the audit's alarms that are about how the run was recorded.
+static void say_alarms(const struct session *session)
 {
 	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
 
-	vec_each (finding, &audit->findings) {
-		if (finding->code != AUDIT_SHORT_RUNS ||
-		    !finding_is_alarm(finding))
-			continue;
+	vec_each (finding, &audit->findings)
+		if (finding_is_alarm(finding) &&
+		    (finding->code == AUDIT_SHORT_RUNS ||
+		     finding->code == AUDIT_UNPLACED_TIME ||
+		     finding->code == AUDIT_CPU_STARVED))
+			say_note("%s %s%s%s", finding->headline, finding->fix,
+				 finding->command ? ": " : "",
+				 finding->command ?: "");
+}
 
-		AUTO_FREE char *text =
-			xasprintf("%s %s: %s", finding->headline, finding->fix,
-				  finding->command);
+// The next question depends on what most of the time was.
+static const char *next_options(const struct thread_times *threads,
+				const struct profile *prof)
+{
+	uint64_t child_ns = 0;
 
-		say_indented(text);
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+
+		if (context_wait_kind(prof, context) == WAIT_CHILD &&
+		    thread_id_of(prof, context->thread) ==
+			    sum_of(prof, FACT_FIRST_THREAD))
+			child_ns += row->cost.weight;
 	}
+	if (child_ns > sum_of(prof, FACT_WALL_NS) / 2)
+		return "--critical-path --by command";
+	return threads->idle_count ? "--busy --total" : "--total";
 }
 
 static void summarize_elapsed(const struct record_job *job,
@@ -139,28 +153,26 @@ static void summarize_elapsed(const struct record_job *job,
 {
 	struct profile *prof = session->prof;
 	const uint32_t event = session->event;
+	const char *left_running = job->recorded.result.left_running;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
 	AUTO_VEC place_time_vec places = { 0 };
-
-	thread_times_sum(prof, event, &threads);
-	places_rank(prof, event, &threads, &places);
-	say_times(job, prof, &threads);
-
 	AUTO_FREE char *explanation = elapsed_explain(prof, event);
 
-	if (explanation)
-		say_indented(explanation);
+	thread_times_sum(prof, event, &threads);
+	places_rank(prof, event, &threads, &places, NULL);
+	say_times(job, prof, &threads);
 	say_places(prof, &places, false, FOREGROUND_PLACES);
 	say_places(prof, &places, true, BACKGROUND_PLACES);
-	say_gaps(prof);
-	say_bias(session);
-	if (threads.idle_count && threads.idle_count < threads.count)
-		say_remark(
-			job->opts,
-			"next: profkit filter --busy %s | profkit flat --total",
-			path);
-	else
-		say_remark(job->opts, "next: profkit flat --total %s", path);
+	if (explanation)
+		say_note("%s", explanation);
+	say_method(prof);
+	say_alarms(session);
+	if (left_running)
+		say_note("The command left %s running, and the recording ends "
+			 "here. Keep a server in the foreground, or use --pid.",
+			 left_running);
+	say_remark(job->opts, "next: profkit flat %s %s",
+		   next_options(&threads, prof), path);
 }
 
 void record_summarize(const struct record_job *job,
