@@ -54,11 +54,24 @@ static void advise_on_system_file(const struct survey *survey,
 				  struct finding *found,
 				  const struct module *module)
 {
-	finding_fix(found, "It is the system's. Install its debug package, or "
-			   "give --sysroot a copy of the system that ran it.");
-	if (module_build_id(module))
-		finding_fix(found, "Its build id is %s.",
-			    survey_text(survey, module_build_id(module)));
+	const char *build_id = survey_text(survey, module_build_id(module));
+
+	if (!binary_was_used(module->status))
+		finding_fix(found, "Give --sysroot a copy of the system's "
+				   "files that ran.");
+	else if (module->package)
+		finding_fix(found,
+			    "Install the debug symbols of the package %s.",
+			    survey_text(survey, module->package));
+	else
+		finding_fix(found, "Install the debug symbols of its package.");
+	if (!*build_id)
+		return;
+	finding_fix(found,
+		    "Or fetch them by its build id, %s, from the servers in "
+		    "DEBUGINFOD_URLS",
+		    build_id);
+	finding_command(found, "profkit flat --debuginfod %s", survey->inputs);
 }
 
 void advise_on_binary(const struct survey *survey, struct finding *found,
@@ -76,7 +89,13 @@ void advise_on_binary(const struct survey *survey, struct finding *found,
 	} else if (module_is_installed(survey, module)) {
 		advise_on_system_file(survey, found, module);
 	} else {
-		finding_fix(found, "Say which folder has the build that ran");
+		if (module_build_id(module))
+			finding_fix(
+				found, "The build that ran has the id %s.",
+				survey_text(survey, module_build_id(module)));
+		finding_fix(
+			found,
+			"Say which folder has that build, with its symbols");
 		finding_command(found, "profkit flat --symbol-path FOLDER %s",
 				survey->inputs);
 	}

@@ -179,6 +179,8 @@ static int compare_findings(const void *left, const void *right, void *unused)
 		       : 0,
 		COMPARE(a->severity, b->severity),
 		COMPARE(finding_is_minor(a), finding_is_minor(b)),
+		COMPARE(b->unchecked && b->is_remarked,
+			a->unchecked && a->is_remarked),
 		COMPARE(b->harms == both, a->harms == both),
 		// Checks that are skipped for one reason stand together.
 		a->severity == SEVERITY_SKIPPED

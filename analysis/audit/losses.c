@@ -219,6 +219,14 @@ void check_truncated_file(const struct survey *survey)
 			       "may be too low, and shares are of that part.");
 }
 
+// Folded stacks that are sums of periods were made from perf script's text.
+static bool may_hide_losses(const struct survey *survey)
+{
+	return survey_has(survey, FORMAT_PERF_SCRIPT) ||
+	       (survey_has(survey, FORMAT_FOLDED) && !survey->uncounted &&
+		!survey_fact(survey, FACT_COUNTS_ASSUMED, NULL));
+}
+
 static void skip_losses(const struct survey *survey)
 {
 	struct finding *found = report_skip(
@@ -237,8 +245,7 @@ void check_lost_samples(const struct survey *survey)
 					survey->total.samples);
 
 	if (!lost) {
-		if (survey_has(survey, FORMAT_PERF_SCRIPT) &&
-		    knowing < survey->runs.len)
+		if (may_hide_losses(survey) && knowing < survey->runs.len)
 			skip_losses(survey);
 		else if (knowing || survey_has(survey, FORMAT_PERF))
 			report_pass(survey, 0, "The kernel reported no loss.");

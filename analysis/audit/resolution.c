@@ -8,6 +8,8 @@ enum {
 	RANKED_FUNCTIONS = 3,
 };
 
+// Hours of sampling on many CPUs give fewer.
+#define MOST_LIKELY_SAMPLES 1e8
 // No signal-driven sampler ticks faster.
 #define ABSURD_RATE_HZ 1e6
 // The kernel's clocks do not fire more often than this.
@@ -387,6 +389,8 @@ void check_assumed_counts(const struct survey *survey)
 		"are sums of periods or of time, they are too narrow.");
 
 	found->is_remarked = true;
+	if ((double)survey->total.samples > MOST_LIKELY_SAMPLES)
+		finding_leaves_unchecked(found, HARMS_SHARES);
 	finding_caveat(found, HARMS_SHARES, "assume that counts are samples");
 	finding_explain(found, "The shares hold either way.");
 	finding_fix(found, "For true intervals, read the recording that the "

@@ -95,9 +95,6 @@ static const struct function *usual_stop(const struct survey *survey)
 static void advise_on_cut(const struct survey *survey, struct finding *found,
 			  enum unwind how)
 {
-	static const enum audit_code causes[] = { AUDIT_UNVERIFIED_BINARY,
-						  AUDIT_WRONG_BINARY,
-						  AUDIT_UNATTRIBUTED };
 	const struct cut_advice *advice = &cuts[how];
 
 	if (how == UNWIND_CUT_STACK_COPY &&
@@ -105,10 +102,6 @@ static void advise_on_cut(const struct survey *survey, struct finding *found,
 		finding_blame_proc(found);
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
-		if (how == UNWIND_CUT_NO_BINARY &&
-		    survey_alarmed(survey, causes[i]))
-			found->cause = causes[i];
 	finding_explain(found,
 			"%s Self times stand, but the outer callers' totals "
 			"are too low; total_low and total_high allow for it.",
@@ -124,18 +117,24 @@ static void advise_on_cut(const struct survey *survey, struct finding *found,
 static void report_cut(const struct survey *survey, struct extent extent,
 		       enum unwind usual)
 {
+	static const enum audit_code causes[] = { AUDIT_UNVERIFIED_BINARY,
+						  AUDIT_WRONG_BINARY,
+						  AUDIT_UNATTRIBUTED };
 	const struct function *stop = usual_stop(survey);
+	const bool is_unnamed =
+		!strcmp(survey_text(survey, stop->name), UNKNOWN_NAME);
+	struct finding *found = report_doubt(
+		survey, DOUBT_CUT, extent,
+		"%s of the stacks stop short, most often at " NAME "%s%s.",
+		PERCENT(extent.share), survey_text(survey, stop->name),
+		stop->module ? " in " : "", survey_text(survey, stop->module));
 
-	advise_on_cut(
-		survey,
-		report_doubt(survey, DOUBT_CUT, extent,
-			     "%s of the stacks stop short, most often at " NAME
-			     "%s%s.",
-			     PERCENT(extent.share),
-			     survey_text(survey, stop->name),
-			     stop->module ? " in " : "",
-			     survey_text(survey, stop->module)),
-		usual);
+	// Without names, a root cannot be told from any other function.
+	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
+		if ((usual == UNWIND_CUT_NO_BINARY || is_unnamed) &&
+		    survey_alarmed(survey, causes[i]))
+			found->cause = causes[i];
+	advise_on_cut(survey, found, usual);
 }
 
 // The unwinder checks its guesses, and most are right.
@@ -172,11 +171,20 @@ void check_broken_stacks(const struct survey *survey)
 		if (weights[how].all > weights[usual].all)
 			usual = how;
 	}
+
+	// Where others were judged, a row of UNWIND_NONE has no stack at all.
+	const uint64_t unmarked =
+		weights[UNWIND_NONE].all == survey->total.weight
+			? survey->total.weight
+			: 0;
+
+	if (!survey->total.weight)
+		return;
 	if (cut.all)
 		report_cut(survey, survey_extent(survey, cut), usual);
-	else if (weights[UNWIND_WHOLE].all || weights[UNWIND_GUESSED].all)
-		report_pass(survey, 0, "Every stack reaches its root.");
-	else if (survey->has_stacks)
+	if (survey->has_stacks &&
+	    survey_share(survey, weights[UNWIND_UNJUDGED].all + unmarked) >=
+		    NOTABLE_SHARE)
 		finding_leaves_unchecked(
 			report_skip(survey,
 				    "nothing shows whether the stacks reach "
@@ -184,5 +192,7 @@ void check_broken_stacks(const struct survey *survey)
 				    "Read the recording itself, with its "
 				    "binaries."),
 			HARMS_CALLERS);
+	else if (!cut.all && !unmarked)
+		report_pass(survey, 0, "Every stack reaches its root.");
 	check_guesses(survey);
 }

@@ -137,21 +137,23 @@ static void report_other_machine(const struct survey *survey,
 				 const struct name_gap *gap)
 {
 	const struct extent extent = survey_extent(survey, gap->weight);
-	const char *label = module_label(survey, gap->module);
+	const bool is_kernel = module_is_kernel(gap->module);
 	struct finding *found = report_doubt(
 		survey, DOUBT_UNNAMED, extent,
-		"It was recorded on another machine, and %s of it has no names "
-		"without files from there, above all %s%s.",
-		PERCENT(extent.share),
-		module_is_kernel(gap->module) ? "/proc/kallsyms" : label,
-		gap->own_weight ? ", your program" : "");
+		"Recorded on another machine: bring %s from there.",
+		is_kernel ? "/proc/kallsyms"
+			  : module_label(survey, gap->module));
 
 	found->leads = true;
+	finding_explain(
+		found,
+		"Without that machine's files, %s of the profile has no names.",
+		PERCENT(extent.share));
 	finding_fix(found,
-		    "Bring that, for %s. Or name everything there, and bring "
-		    "the one file that this writes",
-		    module_is_kernel(gap->module) ? "--kallsyms"
-						  : "--symbol-path");
+		    "Give %s. Or name everything there, and bring the one file "
+		    "that this writes",
+		    is_kernel ? "it to --kallsyms"
+			      : "its folder to --symbol-path");
 	finding_command(found, "profkit cat %s -o named.samples",
 			survey->inputs);
 }
@@ -381,14 +383,14 @@ static void check_unnamed_calls(const struct survey *survey)
 	}
 }
 
-static bool check_time_in_c(const struct survey *survey)
+static void check_time_in_c(const struct survey *survey)
 {
 	uint32_t function = 0;
 	const double share = survey_share(
 		survey, survey_weight_in(survey, ROLE_STANDS_FOR_C, &function));
 
 	if (share <= 0)
-		return false;
+		return;
 
 	struct finding *found = report_doubt(
 		survey, DOUBT_UNNAMED, SHARE(share),
@@ -399,7 +401,48 @@ static bool check_time_in_c(const struct survey *survey)
 
 	finding_explain(found, "Its callers' totals stand.");
 	advise_recording(survey, found, "See that code's own functions");
-	return true;
+}
+
+// The user's own functions may lack names though all their time is in others'.
+static void check_unnamed_callers(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_FREE uint32_t *module_of =
+		xcalloc(prof->stacks.len, sizeof(*module_of));
+	struct weight_sum weight = { 0 };
+	uint32_t module = 0;
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t own = stack_location(prof, i)->module;
+
+		module_of[i] = module_of[prof->stacks.at[i].caller];
+		if (!module_of[i] && stack_frame(prof, i)->reason &&
+		    prof->modules.at[own].kind == MODULE_FILE &&
+		    !module_is_installed(survey, &prof->modules.at[own]))
+			module_of[i] = own;
+	}
+	vec_each (row, &prof->rows) {
+		if (!module_of[row->stack] || !survey_takes(survey, row))
+			continue;
+		survey_add_weight(survey, row, &weight);
+		module = module_of[row->stack];
+	}
+
+	const struct extent extent = survey_extent(survey, weight);
+
+	if (extent.share < NOTABLE_SHARE)
+		return;
+
+	struct finding *found = report_doubt(
+		survey, DOUBT_CUT, extent,
+		"%s of the profile is under callers without names, as in %s.",
+		PERCENT(extent.share),
+		module_label(survey, &prof->modules.at[module]));
+
+	found->module = module;
+	finding_explain(found,
+			"Self times stand, but those callers have no totals.");
+	advise_on_binary(survey, found, &prof->modules.at[module]);
 }
 
 void check_unattributed(const struct survey *survey)
@@ -420,8 +463,12 @@ void check_unattributed(const struct survey *survey)
 		else
 			report_no_stack(survey, &gaps[cause]);
 	}
-	if (survey_has(survey, FORMAT_PPROF) && check_time_in_c(survey))
-		return;
-	if (!survey->unnamed.len)
+	if (survey_has(survey, FORMAT_PPROF))
+		check_time_in_c(survey);
+	if (survey->audit->has_stacks &&
+	    !survey_alarmed(survey, AUDIT_UNATTRIBUTED) &&
+	    !gaps[GAP_OF_MISFIT].own_weight)
+		check_unnamed_callers(survey);
+	if (!survey->unnamed.len && !survey_finding(survey, AUDIT_UNATTRIBUTED))
 		report_pass(survey, 0, "Every sample has a function's name.");
 }

@@ -125,8 +125,7 @@ static void put_judgement(struct buffer *out, const struct audit *audit,
 		if (!(finding->unchecked & part))
 			continue;
 		buffer_puts(out, "are unchecked");
-		// A skipped check explains itself; a note must be pointed to.
-		if (finding->severity == SEVERITY_NOTE)
+		if (finding->is_remarked)
 			buffer_printf(out, " (%s)",
 				      audit_code_name(finding->code));
 		return;
