@@ -139,12 +139,55 @@ TEST(without_inlined_frames_a_headers_line_proves_little)
 	assert_int_equal(frame_kind(prof, kinds, other), CODE_SYSTEM);
 }
 
+static uint32_t add_point(struct profile *prof, uint32_t module, uint64_t addr,
+			  const char *name, const char *file)
+{
+	const uint32_t frame = add_frame(prof, name, file, 0);
+
+	profile_location(prof, &(struct location){ .addr = addr,
+						   .module = module,
+						   .kind = LOCATION_POINT,
+						   .given = frame,
+						   .frame = frame });
+	return frame;
+}
+
+TEST(a_static_program_holds_the_c_library_last_and_without_lines)
+{
+	for (int has_lines = 0; has_lines < 2; has_lines++) {
+		AUTO(profile_free)
+		struct profile *prof = profile_new(FULL_DETAIL);
+		const uint32_t app = profile_module(
+			prof,
+			&(struct module){ .kind = MODULE_FILE,
+					  .path = profile_string(prof, "app"),
+					  .traits = 1U << TRAIT_STATIC });
+		const uint32_t own = add_point(prof, app, 0x100, "lock",
+					       has_lines ? "a.c" : "");
+		const uint32_t archive =
+			add_point(prof, app, 0x200, "write_float", "");
+
+		add_point(prof, app, 0x300, "__libc_start_call_main", "");
+
+		const uint32_t libc =
+			add_point(prof, app, 0x400, "hack_digit", "");
+		AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+		assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
+		assert_int_equal(frame_kind(prof, kinds, archive),
+				 has_lines ? CODE_SYSTEM : CODE_OWN);
+		assert_int_equal(frame_kind(prof, kinds, libc), CODE_SYSTEM);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(programs_are_not_taken_for_libraries),
 		cmocka_unit_test(names_alone_tell_the_runtime),
 		cmocka_unit_test(modules_outrank_names),
+		cmocka_unit_test(
+			a_static_program_holds_the_c_library_last_and_without_lines),
 		cmocka_unit_test(an_inlined_header_is_not_the_users),
 		cmocka_unit_test(
 			without_inlined_frames_a_headers_line_proves_little),
