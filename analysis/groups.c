@@ -39,19 +39,11 @@ static struct span cut_what(struct span *rest)
 	return what;
 }
 
-struct error *groups_parse(struct groups *groups, struct profile *prof,
-			   const char *text)
+struct error *groups_add(struct groups *groups, str_id group, struct span whats)
 {
-	struct span rest = span_of(text);
-	const struct span name = span_cut(&rest, '=');
-
-	if (!name.len || !rest.len)
-		return error_new("expected NAME=WHAT, such as lib=libfoo.a or "
-				 "io=re:^read");
-	while (rest.len) {
-		const struct span what = cut_what(&rest);
-		struct group_rule rule = { .group =
-						   profile_intern(prof, name) };
+	while (whats.len) {
+		const struct span what = cut_what(&whats);
+		struct group_rule rule = { .group = group };
 
 		if (!what.len)
 			continue;
@@ -63,6 +55,18 @@ struct error *groups_parse(struct groups *groups, struct profile *prof,
 		vec_push(&groups->rules, rule);
 	}
 	return NULL;
+}
+
+struct error *groups_parse(struct groups *groups, struct profile *prof,
+			   const char *text)
+{
+	struct span rest = span_of(text);
+	const struct span name = span_cut(&rest, '=');
+
+	if (!name.len || !rest.len)
+		return error_new("expected NAME=WHAT, such as lib=libfoo.a or "
+				 "io=re:^read");
+	return groups_add(groups, profile_intern(prof, name), rest);
 }
 
 // "libc" and "libc.so" both name libc.so.6; "kernel" names [kernel].

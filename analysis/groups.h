@@ -9,6 +9,7 @@
 
 // One WHAT of a NAME=WHAT. A frame is its own if any member below says so.
 struct group_rule {
+	// Its name; zero for the one group of --mine.
 	str_id group;
 	// As it was written.
 	char *what;
@@ -39,7 +40,10 @@ struct groups {
 
 void groups_clear(struct groups *groups);
 
-// Adds a rule for each WHAT of "NAME=WHAT,WHAT". Only patterns are filled in.
+// Adds a rule for each WHAT of "WHAT,WHAT". Only patterns are filled in.
+MUST_CHECK struct error *groups_add(struct groups *groups, str_id group,
+				    struct span whats);
+// The same for "NAME=WHAT,WHAT".
 MUST_CHECK struct error *groups_parse(struct groups *groups,
 				      struct profile *prof, const char *text);
 

@@ -101,6 +101,7 @@ struct table_request table_request_of(const struct options *opts)
 
 	return (struct table_request){ .grid = grid,
 				       .by = opts->by,
+				       .across = opts->across,
 				       .has_groups = opts->groups.len,
 				       .by_total = opts->total,
 				       .one_event = opts->event,

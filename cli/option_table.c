@@ -19,6 +19,9 @@ const struct option_spec option_specs[] = {
 
 	{ SET_FLAT, "total", 0, FLAG(total),
 	  "also show each row's cost with its callees, and sort by that" },
+	{ SET_FLAT, "across", 0, VALUE("KEY", TEXT, across),
+	  "also show each row's least, mean and most over the values of a key, "
+	  "such as run, process or thread" },
 
 	{ SET_ROOTS, "function", 0, VALUE("RE", LIST, functions),
 	  "start from the functions that match" },
@@ -159,6 +162,9 @@ const struct option_spec option_specs[] = {
 	{ SET_SELECT, "critical-path", 0, FLAG(critical_path),
 	  "follow the first thread and whoever keeps it waiting, so that times "
 	  "add up to the run's" },
+	{ SET_SELECT, "mine", 0, VALUE(NULL, LIST, mine),
+	  "give each sample to its innermost function of your own code; =WHAT "
+	  "says which that is, as in --group" },
 	{ SET_SELECT, "collapse-recursion", 0, FLAG(collapse_recursion),
 	  "make one frame of a function that calls itself" },
 

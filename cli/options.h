@@ -28,7 +28,7 @@ struct options {
 	const char *output;
 	bool quiet;
 
-	const char *by;
+	const char *by, *across;
 	text_vec groups;
 	bool total;
 
@@ -49,7 +49,7 @@ struct options {
 	bool each;
 
 	text_vec focus, ignore, hide, thread, module, state, syscall, run;
-	text_vec labels;
+	text_vec labels, mine;
 	const char *from, *until;
 	bool busy, critical_path, collapse_recursion;
 

@@ -20,14 +20,15 @@ static struct error *parse_states(const char *text, struct filter *filter)
 	return NULL;
 }
 
-// Appends an option as it would be typed. The value may be null.
-static void put_option(struct buffer *words, const char *name,
+// Appends an option as it would be typed. A flag's value is empty.
+static void put_option(struct buffer *words, const struct option_spec *spec,
 		       const char *value)
 {
-	buffer_printf(words, "%s--%s%s", words->len ? " " : "", name,
-		      value ? " " : "");
-	if (value)
-		escape_path_for_shell(words, value);
+	buffer_printf(words, "%s--%s", words->len ? " " : "", spec->name);
+	if (!spec->value && !*value)
+		return;
+	buffer_putc(words, spec->value ? ' ' : '=');
+	escape_path_for_shell(words, value);
 }
 
 // Null if no option of the set was given.
@@ -43,11 +44,11 @@ static char *words_of(const struct options *opts)
 			continue;
 		if (spec->kind == OPTION_LIST)
 			vec_each (value, (const text_vec *)member)
-				put_option(&words, spec->name, *value);
+				put_option(&words, spec, *value);
 		else if (spec->kind == OPTION_FLAG && *(const bool *)member)
-			put_option(&words, spec->name, NULL);
+			put_option(&words, spec, "");
 		else if (spec->kind == OPTION_TEXT && *(char *const *)member)
-			put_option(&words, spec->name, *(char *const *)member);
+			put_option(&words, spec, *(char *const *)member);
 	}
 	return words.len ? buffer_take(&words) : NULL;
 }
@@ -137,6 +138,10 @@ struct error *selection_of(const struct options *opts,
 	selection_out->words = words_of(opts);
 	selection_out->critical_path = opts->critical_path;
 	selection_out->collapse_recursion = opts->collapse_recursion;
+	selection_out->only_mine = opts->mine.len;
+	selection_out->mine =
+		(struct mine_request){ opts->mine, opts->source_paths,
+				       opts->source_maps };
 	// No thread on the path is idle, though it may seem so there.
 	filter->busy = opts->busy && !opts->critical_path;
 	TRY(add_tests(opts, filter));

@@ -207,8 +207,9 @@ static void remark_on_rule(const struct profile *prof,
 			   const struct group_rule *rule,
 			   const struct group_rule *twin)
 {
-	AUTO_FREE char *label = xasprintf(
-		"--group %s=%s", profile_text(prof, rule->group), rule->what);
+	AUTO_FREE char *label =
+		xasprintf("%s%s=%s", rule->group ? "--group " : "--mine",
+			  profile_text(prof, rule->group), rule->what);
 
 	if (rule->misfit && has_object_suffix(rule->what))
 		remarks_add(remarks,

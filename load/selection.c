@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/audit/words.h"
 #include "analysis/critical_path.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
@@ -9,6 +10,7 @@
 #include "model/waits.h"
 
 #define FINEST_CUT_NS NS_PER_MS
+#define TELLING_TIMESTAMPS 4
 
 void selection_clear(struct selection *selection)
 {
@@ -31,8 +33,11 @@ void selection_add_needs(const struct selection *selection, struct needs *needs)
 	const struct filter *filter = &selection->filter;
 
 	needs_add_keys(needs, filter_keys(filter));
-	needs->detail.stacks |=
-		filter_matches_functions(filter) || filter->busy;
+	needs->detail.stacks |= filter_matches_functions(filter) ||
+				filter->busy || selection->only_mine;
+	needs->inlines |= selection->only_mine;
+	if (mine_has_whats(&selection->mine))
+		needs_add_keys(needs, KEY_BIT(KEY_GROUP));
 	if (selection->critical_path) {
 		needs->detail.stacks = needs->detail.runs = true;
 		needs->detail.time_step_ns = common_divisor(
@@ -41,6 +46,23 @@ void selection_add_needs(const struct selection *selection, struct needs *needs)
 	if (filter_is_timed(filter))
 		needs->detail.time_step_ns = common_divisor(
 			needs->detail.time_step_ns, step_for_cuts(filter));
+}
+
+static void remark_on_fine_step(const struct profile *prof, uint64_t step_ns,
+				const struct remarks *remarks)
+{
+	const uint64_t given_ns = profile_own_time_step(prof);
+	size_t later = 0;
+
+	// A few timestamps may have a divisor in common by chance.
+	vec_each (row, &prof->rows)
+		later += row->time_ns && row->time_ns != TIME_UNKNOWN;
+	if (given_ns > step_ns && later >= TELLING_TIMESTAMPS)
+		remarks_add(remarks,
+			    "the input keeps time only in steps of %s, so "
+			    "finer rows show when a step began, not when its "
+			    "samples came; record with a finer --time-step",
+			    DURATION(given_ns));
 }
 
 static struct error *check_times(const struct filter *filter,
@@ -121,6 +143,7 @@ static struct error *follow_critical_path(const struct remarks *remarks,
 }
 
 static struct error *choose(const struct selection *selection,
+			    struct symbolizer *sym,
 			    const struct remarks *remarks,
 			    struct profile **view)
 {
@@ -133,6 +156,8 @@ static struct error *choose(const struct selection *selection,
 		TRY(follow_critical_path(remarks, view));
 	view_replace(view, filter_apply(filter, *view));
 	TRY(filter_check(filter, remarks));
+	if (selection->only_mine)
+		TRY(mine_apply(&selection->mine, sym, remarks, view));
 	if (selection->collapse_recursion)
 		view_replace(view, reshape_collapse_recursion(*view));
 	note_words(*view, selection->words);
@@ -149,11 +174,12 @@ struct error *selection_apply(const struct selection *selection,
 
 	*view_out = view_of(loaded->prof);
 	if (selection->words)
-		TRY(choose(selection, remarks, view_out));
+		TRY(choose(selection, loaded->sym, remarks, view_out));
 	if (step_ns != (*view_out)->detail.time_step_ns)
 		view_replace(view_out, reshape_time_step(*view_out, step_ns));
 	if (needs->by_time) {
 		TRY(spans_check_step(*view_out, step_ns));
+		remark_on_fine_step(loaded->prof, step_ns, remarks);
 		view_replace(view_out, reshape_mark_steps(*view_out));
 	}
 	return NULL;

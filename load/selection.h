@@ -4,11 +4,13 @@
 #include "analysis/filter.h"
 #include "base/remarks.h"
 #include "load/load.h"
+#include "load/mine.h"
 
 // All zeros selects everything. Its patterns serve one profile.
 struct selection {
 	struct filter filter;
-	bool critical_path, collapse_recursion;
+	bool critical_path, only_mine, collapse_recursion;
+	struct mine_request mine;
 	// Owned. How the user put it, for headings; null if nothing was asked.
 	char *words;
 };

@@ -69,6 +69,8 @@ enum runtime_role {
 	ROLE_NOT_LINUX = 1 << 15,
 	// It keeps a CPU busy while it waits for a lock.
 	ROLE_SPIN = 1 << 16,
+	// In a static program it lies in the C library, and early there.
+	ROLE_LIBC_LANDMARK = 1 << 17,
 };
 
 // Whether a name has any of these roles. For the roles that functions outside C

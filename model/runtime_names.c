@@ -42,6 +42,8 @@ static const struct name_list lists[] = {
 	  "entry_SYSCALL* do_syscall_64 system_call_fastpath tracesys "
 	  "asm_exc_* asm_sysvec_* asm_common_interrupt apic_timer_interrupt "
 	  "ret_from_intr async_page_fault el0_sync el0t_64_*" },
+	{ ROLE_LIBC_LANDMARK,
+	  "__libc_start_main __libc_start_main_impl __libc_start_call_main" },
 	{ ROLE_STARTUP_WORK,
 	  "~libc_start_main ~libc_start_main_impl ~libc_early_init "
 	  "~libc_init_first ~libc_setup_tls ~tunables_init ~dl_aux_init "

@@ -62,6 +62,11 @@ const struct command flat_command = {
 			{ "the program against its library, in each run",
 			  "profkit flat --by run --group app=app.o --group "
 			  "lib=libpar.a ./ranks rank.*" },
+			{ "your own functions, each with the library code that "
+			  "it calls",
+			  "profkit flat --mine run.samples" },
+			{ "how evenly the ranks of a job share each function",
+			  "profkit flat --across run ./ranks rank.*" },
 			{ 0 },
 		},
 	.run = run_flat,

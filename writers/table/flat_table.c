@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "analysis/audit/words.h"
 #include "analysis/callgraph.h"
+#include "model/own_code.h"
 #include "model/runtime.h"
+#include "writers/comments.h"
 #include "writers/table/cells.h"
 
 enum flat_column {
@@ -22,8 +25,20 @@ enum flat_column {
 	COLUMN_TOTAL_LOW,
 	COLUMN_TOTAL_HIGH,
 	COLUMN_TOTAL_PER_CALL,
+	COLUMN_MIN_SECONDS,
+	COLUMN_MEAN_SECONDS,
+	COLUMN_MAX_SECONDS,
+	COLUMN_MIN_WEIGHT,
+	COLUMN_MEAN_WEIGHT,
+	COLUMN_MAX_WEIGHT,
+	COLUMN_IMBALANCE,
+	COLUMN_MAX_AT,
 	COLUMN_FIRST_KEY,
 };
+
+// A bit for each column from the first up to the end, which is left out.
+#define COLUMN_BITS(first, end) \
+	((UINT64_C(1) << (end)) - (UINT64_C(1) << (first)))
 
 const struct column flat_columns[] = {
 	{ "samples", "the samples in the row's own code", false },
@@ -42,6 +57,16 @@ const struct column flat_columns[] = {
 	{ "total_high", "the most, with every caller that a stack may lack",
 	  false },
 	{ "total_seconds_per_call", "total_seconds for one call", false },
+	{ "min_seconds",
+	  "with --across, the least that one value of the key has", false },
+	{ "mean_seconds", "their mean, where a value without the row has zero",
+	  false },
+	{ "max_seconds", "the most", false },
+	{ "min_weight", "the least, in the event's unit", false },
+	{ "mean_weight", "the mean", false },
+	{ "max_weight", "the most", false },
+	{ "imbalance", "the most over the mean; 1 is an even spread", false },
+	{ "max_at", "the value that has the most", true },
 	KEY_COLUMNS,
 	{ 0 },
 };
@@ -51,24 +76,49 @@ void flat_table_clear(struct flat_table *table)
 	table_keys_clear(&table->keys);
 	tally_free(table->tally);
 	vec_clear(&table->order);
+	spreads_clear(&table->spreads);
 }
 
 struct error *flat_table_plan(const struct table_request *request,
 			      struct flat_table *table_out,
 			      struct needs *needs_out)
 {
-	const uint64_t total_columns =
-		(1U << COLUMN_FIRST_KEY) - (1U << COLUMN_TOTAL_SAMPLES);
+	const uint64_t named = grid_named_columns(flat_columns, &request->grid);
 
+	if (!request->across &&
+	    named & COLUMN_BITS(COLUMN_MIN_SECONDS, COLUMN_FIRST_KEY))
+		return error_new(
+			"the columns from min_seconds to max_at need 'profkit "
+			"flat --across KEY', with a key such as run or thread");
 	TRY(table_keys_choose(request, flat_columns, COLUMN_FIRST_KEY,
 			      &table_out->keys));
 	table_out->request = *request;
-	table_out->totals = request->by_total ||
-			    grid_named_columns(flat_columns, &request->grid) &
-				    total_columns;
-	*needs_out = needs_of_keys(table_out->keys.keys);
+	table_out->totals =
+		request->by_total ||
+		named & COLUMN_BITS(COLUMN_TOTAL_SAMPLES, COLUMN_MIN_SECONDS);
+	*needs_out = needs_of_keys(
+		table_out->keys.keys |
+		(request->across ? KEY_BIT(table_out->keys.across) : 0));
 	needs_out->detail.stacks |= table_out->totals;
 	return NULL;
+}
+
+// _start and its like would head every table of totals, and tell nothing.
+static void leave_out_startup(struct flat_table *table)
+{
+	const struct tally *tally = table->tally;
+	AUTO_FREE uint8_t *kinds = code_kinds(tally->prof);
+	size_t kept = 0;
+
+	vec_each (index, &table->order) {
+		const struct tally_entry *entry = &tally->entries.at[*index];
+
+		if (entry->self.weight ||
+		    frame_kind(tally->prof, kinds, entry->frame) != CODE_ENTRY)
+			table->order.at[kept++] = *index;
+	}
+	table->startup_rows = table->order.len - kept;
+	table->order.len = kept;
 }
 
 void flat_table_fill(struct flat_table *table, const struct profile *prof,
@@ -89,6 +139,13 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 	if (table->totals)
 		callgraph_estimate_totals(table->tally);
 	tally_rank(table->tally, table->request.by_total, &table->order);
+	if (table->request.across)
+		table->spreads = spreads_of(table->tally, table->keys.across,
+					    table->request.by_total);
+	if (table->totals && table->keys.keys & FUNCTION_KEYS &&
+	    table->request.grid.line_width &&
+	    grid_has_comments(&table->request.grid))
+		leave_out_startup(table);
 }
 
 static struct cell interval_cell(const struct tally *tally,
@@ -117,6 +174,33 @@ static struct cell per_call_cell(uint64_t calls, uint64_t weight_ns)
 				      : 3);
 }
 
+static struct cell spread_cell(const struct flat_table *table, uint32_t index,
+			       enum flat_column column, struct buffer *scratch)
+{
+	if (!table->spreads.of_entry)
+		return NO_CELL;
+
+	const struct tally *tally = table->tally;
+	const struct spread *spread = &table->spreads.of_entry[index];
+	const uint64_t weights[] = { spread->least, spread->mean,
+				     spread->most };
+
+	if (column < COLUMN_MIN_WEIGHT)
+		return seconds_cell(
+			tally, tally_event(tally, &tally->entries.at[index]),
+			&(struct cost){
+				.weight =
+					weights[column - COLUMN_MIN_SECONDS] });
+	if (column < COLUMN_IMBALANCE)
+		return cell_integer(weights[column - COLUMN_MIN_WEIGHT]);
+	if (!spread->heaviest)
+		return NO_CELL;
+	if (column == COLUMN_IMBALANCE)
+		return cell_decimal(spread->imbalance, 2);
+	return cell_text(tally_text(table->spreads.finer, spread->heaviest,
+				    table->keys.across, scratch));
+}
+
 static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 			     struct buffer *scratch)
 {
@@ -126,7 +210,7 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 		&tally->entries.at[table->order.at[row]];
 	const uint32_t event = tally_event(tally, entry);
 	const bool is_total =
-		column >= COLUMN_TOTAL_SAMPLES && column < COLUMN_FIRST_KEY;
+		column >= COLUMN_TOTAL_SAMPLES && column < COLUMN_MIN_SECONDS;
 	const struct cost *cost = is_total ? &entry->total : &entry->self;
 
 	if (is_total && tally->totals == TOTALS_UNKNOWN)
@@ -159,6 +243,9 @@ static struct cell flat_cell(const void *context, size_t row, uint32_t column,
 			cost->weight);
 	case COLUMN_BASIS:
 		return basis_cell(tally);
+	case COLUMN_MIN_SECONDS ... COLUMN_MAX_AT:
+		return spread_cell(table, table->order.at[row], column,
+				   scratch);
 	default:
 		return key_cell(tally, entry, column - COLUMN_FIRST_KEY,
 				scratch);
@@ -215,19 +302,51 @@ static void remark_on_spinning(const struct flat_table *table)
 	}
 }
 
-static void remark_on_no_lines(const struct flat_table *table)
+// What it takes for a key to be known.
+static const char *source_of_key(enum key key)
 {
-	const struct tally *tally = table->tally;
+	switch (key) {
+	case KEY_LINE:
+	case KEY_FILE:
+	case KEY_OBJECT:
+		return "a profile with addresses, and a program built with -g";
+	case KEY_ADDRESS:
+		return "a profile with addresses, and its binary";
+	case KEY_THREAD:
+	case KEY_PROCESS:
+	case KEY_PROGRAM:
+	case KEY_TIME:
+		return "a perf.data, or what 'profkit record' writes";
+	case KEY_UNWIND:
+		return "stacks with addresses";
+	case KEY_STATE:
+	case KEY_COMMAND:
+		return "what 'profkit record' writes";
+	case KEY_SYSCALL:
+	case KEY_WAITS_ON:
+		return "a wait that 'profkit record' saw";
+	case KEY_HOLDER:
+	case KEY_HOLDER_FUNCTION:
+		return "a wait for another thread that 'profkit record' saw";
+	default:
+		return key < KEY_LABEL ? NULL : "an input with that label";
+	}
+}
 
-	if (!(table->keys.keys & (KEY_BIT(KEY_LINE) | KEY_BIT(KEY_FILE))) ||
-	    !table->order.len)
+static void remark_on_unknown_key(const struct flat_table *table,
+				  const struct tally *tally, enum key key)
+{
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+
+	if (!source_of_key(key) || !table->order.len)
 		return;
 	vec_each (entry, &tally->entries)
-		if (tally->prof->frames.at[entry->frame].file)
+		if (tally_text(tally, entry, key, &scratch))
 			return;
-	remarks_add(table->request.remarks,
-		    "no source line is known: that takes a profile with "
-		    "addresses, and a program built with -g");
+	remarks_add(table->request.remarks, "no %s%s is known: that takes %s",
+		    key == KEY_LINE || key == KEY_FILE ? "source " : "",
+		    table->keys.columns.at[COLUMN_FIRST_KEY + key].name,
+		    source_of_key(key));
 }
 
 static void expect_row(const void *context, size_t row)
@@ -238,16 +357,35 @@ static void expect_row(const void *context, size_t row)
 		table->tally->entries.at[table->order.at[row]].function);
 }
 
-void flat_table_print(const struct flat_table *table, FILE *out)
+// For the caller to free.
+static char *usual_columns(const struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
 	const bool is_clock = tally->events[tally->request.event].is_clock;
 	const char *totals = is_clock ? "total_seconds,total_percent,"
 				      : "total_samples,total_percent,";
-	AUTO_FREE char *usual = xasprintf(
-		"samples,%s,percent,low,high,calls,%s%.*s",
-		is_clock ? "seconds" : "weight", table->totals ? totals : "",
-		(int)table->keys.names.len, table->keys.names.at);
+	const char *spread =
+		is_clock
+			? "min_seconds,mean_seconds,max_seconds,imbalance,max_"
+			  "at,"
+			: "min_weight,mean_weight,max_weight,imbalance,max_at,";
+	const struct buffer *keys = &table->keys.names;
+
+	if (table->request.across)
+		return xasprintf("%s,%s%.*s",
+				 table->request.by_total ? "total_percent"
+							 : "percent",
+				 spread, (int)keys->len, keys->at);
+	return xasprintf("samples,%s,percent,low,high,calls,%s%.*s",
+			 is_clock ? "seconds" : "weight",
+			 table->totals ? totals : "", (int)keys->len, keys->at);
+}
+
+void flat_table_print(const struct flat_table *table, FILE *out)
+{
+	const struct tally *tally = table->tally;
+	const char *across = table->request.across;
+	AUTO_FREE char *usual = usual_columns(table);
 	const struct grid grid = { .columns = table->keys.columns.at,
 				   .usual_columns = usual,
 				   .rows = table->order.len,
@@ -255,10 +393,28 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 				   .context = table,
 				   .expect = expect_row };
 
+	if (across && grid_has_comments(&table->request.grid))
+		say_comment(
+			out,
+			"min, mean and max are of %s, across %zu value%s of %s",
+			table->request.by_total ? "totals"
+						: "each row's own cost",
+			table->spreads.values,
+			table->spreads.values == 1 ? "" : "s", across);
 	grid_write(&grid, &table->request.grid, out);
+	if (table->startup_rows)
+		say_comment(out,
+			    "and %s of start-up code, such as _start; a pipe "
+			    "gets them",
+			    COUNT(table->startup_rows, "row"));
 	remark_on_twins(table);
 	remark_on_spinning(table);
-	remark_on_no_lines(table);
+	for (enum key key = 0; key < KEY_COUNT; key++)
+		if (table->keys.keys & KEY_BIT(key))
+			remark_on_unknown_key(table, tally, key);
+	if (across)
+		remark_on_unknown_key(table, table->spreads.finer,
+				      table->keys.across);
 	if (table->totals && totals_caveat(tally))
 		remarks_add(table->request.remarks, "%s", totals_caveat(tally));
 }

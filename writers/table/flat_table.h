@@ -1,7 +1,7 @@
 // A tally as a table, for flat and inspect.
 #pragma once
 
-#include "analysis/tally.h"
+#include "analysis/spread.h"
 #include "load/needs.h"
 #include "writers/table/keyed.h"
 
@@ -14,6 +14,9 @@ struct flat_table {
 	bool totals;
 	struct tally *tally;
 	u32_vec order;
+	struct spreads spreads;
+	// How many rows of start-up code are not in that order.
+	size_t startup_rows;
 };
 
 void flat_table_clear(struct flat_table *table);

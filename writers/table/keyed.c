@@ -99,11 +99,30 @@ static void put_name_last(struct table_keys *keys)
 			add_key(keys, key);
 }
 
+static struct error *choose_across(struct table_keys *keys, const char *name)
+{
+	const int key = find_key(keys, span_of(name));
+
+	if (key < KEY_THREAD || key == KEY_EVENT)
+		return error_new(
+			"--across needs a key that divides the run, such as "
+			"run, process, thread, time or " LABEL_KEY_PREFIX
+			"NAME, not '%s'",
+			name);
+	if (keys->keys & KEY_BIT(key))
+		return error_new("--across %s: the rows are split by that key "
+				 "already, so each has one value of it",
+				 name);
+	keys->across = (enum key)key;
+	return NULL;
+}
+
 struct error *table_keys_choose(const struct table_request *request,
 				const struct column *columns,
 				uint32_t first_key, struct table_keys *keys_out)
 {
 	TRY(define_labels(keys_out, request->by));
+	TRY(define_labels(keys_out, request->across));
 	TRY(define_labels(keys_out, request->grid.columns));
 	TRY(define_labels(keys_out, request->grid.sort));
 	list_columns(keys_out, columns, first_key);
@@ -136,7 +155,8 @@ struct error *table_keys_choose(const struct table_request *request,
 		return error_new("there are no groups yet; define each with "
 				 "--group NAME=WHAT");
 	put_name_last(keys_out);
-	return NULL;
+	return request->across ? choose_across(keys_out, request->across)
+			       : NULL;
 }
 
 struct keying table_keys_keying(const struct table_keys *keys,

@@ -47,6 +47,8 @@ struct table_request {
 	struct grid_request grid;
 	// Keys, joined by commas, or null.
 	const char *by;
+	// The key over whose values each row is spread, or null.
+	const char *across;
 	// Groups are defined, which makes `group` a key.
 	bool has_groups;
 	// Rank rows by their cost with that of their callees.
@@ -61,6 +63,8 @@ struct table_request {
 struct table_keys {
 	// A KEY_BIT for each: those of `by`, and those named as columns.
 	uint32_t keys;
+	// The request's `across`, if it has one. It is none of those.
+	enum key across;
 	// The keys' columns in the order to show them, joined by commas.
 	struct buffer names;
 	// The table's columns, with one for each label that is a key.

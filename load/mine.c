@@ -1,0 +1,133 @@
+#include "load/mine.h"
+
+#include "analysis/audit/words.h"
+#include "analysis/events.h"
+#include "analysis/reshape.h"
+#include "load/group_files.h"
+#include "model/own_code.h"
+#include "symbolize/find/sources.h"
+
+// From this share of the profile, a limit of the method is worth a remark.
+#define REMARKED_SHARE 0.05
+
+bool mine_has_whats(const struct mine_request *request)
+{
+	vec_each (what, &request->whats)
+		if (**what)
+			return true;
+	return false;
+}
+
+static bool takes_default(const struct mine_request *request)
+{
+	vec_each (what, &request->whats)
+		if (!**what)
+			return true;
+	return !request->whats.len;
+}
+
+static struct error *show_named_code(const struct mine_request *request,
+				     struct symbolizer *sym,
+				     const struct remarks *remarks,
+				     struct profile *view, bool *hidden)
+{
+	SCOPED(groups_clear) struct groups groups = { 0 };
+	const str_id other = profile_string(view, OTHER_GROUP);
+
+	vec_each (what, &request->whats)
+		TRY(groups_add(&groups, 0, span_of(*what)));
+	TRY(sources_find(view, &request->source_paths, &request->source_maps));
+	TRY(groups_resolve(&groups, view, sym));
+	groups_remark(view, remarks, &groups, NULL);
+	for (size_t i = 1; i < view->frames.len; i++)
+		hidden[i] &= groups.group_of_frame[i] == other;
+	return NULL;
+}
+
+// For each stack, whether every frame of it is hidden. The caller frees it.
+static bool *find_foreign_stacks(const struct profile *prof, const bool *hidden)
+{
+	bool *is_foreign = xcalloc(prof->stacks.len, sizeof(bool));
+
+	is_foreign[0] = true;
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		is_foreign[i] = is_foreign[prof->stacks.at[i].caller];
+		for (uint32_t frame = stack_location(prof, i)->frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			is_foreign[i] &= hidden[frame];
+	}
+	return is_foreign;
+}
+
+static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
+			     const bool *hidden, const struct remarks *remarks)
+{
+	AUTO_FREE struct event_summary *events = events_summarize(prof);
+	AUTO_FREE bool *is_foreign = find_foreign_stacks(prof, hidden);
+	const uint32_t event = events_choose(prof, NULL);
+	double foreign = 0, cut = 0, spinning = 0;
+
+	vec_each (row, &prof->rows) {
+		if (!row_weighs_in(prof, row, event))
+			continue;
+
+		const double share = (double)row->cost.weight /
+				     (double)events[event].total.weight;
+		const uint32_t leaf = stack_location(prof, row->stack)->frame;
+
+		if (is_foreign[row->stack])
+			foreign += share;
+		if (is_foreign[row->stack] &&
+		    row_context(prof, row)->unwind >= UNWIND_CUT)
+			cut += share;
+		if (hidden[leaf] && row_state(prof, row) != STATE_BLOCKED &&
+		    frame_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN)
+			spinning += share;
+	}
+	if (foreign >= REMARKED_SHARE && !events[event].has_stacks)
+		remarks_add(
+			remarks,
+			"%s is " NOT_MINE_NAME
+			": without stacks, a library's time cannot go to the "
+			"function that called it; 'profkit record' takes them",
+			PERCENT(foreign));
+	else if (cut >= REMARKED_SHARE)
+		remarks_add(remarks,
+			    "%s is " NOT_MINE_NAME
+			    " in stacks that are cut, and so may be yours "
+			    "after all",
+			    PERCENT(cut));
+	else if (foreign >= 0.5)
+		remarks_add(remarks,
+			    "%s is " NOT_MINE_NAME
+			    ": no function of yours is in its stacks; "
+			    "--mine=WHAT says which code is yours",
+			    PERCENT(foreign));
+	if (spinning >= REMARKED_SHARE)
+		remarks_add(remarks,
+			    "%s is OpenMP's or MPI's runtime spinning while it "
+			    "waits, which --mine counts for the function that "
+			    "waits",
+			    PERCENT(spinning));
+}
+
+struct error *mine_apply(const struct mine_request *request,
+			 struct symbolizer *sym, const struct remarks *remarks,
+			 struct profile **view)
+{
+	struct profile *prof = *view;
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	AUTO_FREE bool *hidden = xcalloc(prof->frames.len, sizeof(*hidden));
+	const bool by_default = takes_default(request);
+
+	for (uint32_t i = 1; i < prof->frames.len; i++)
+		hidden[i] =
+			!by_default || frame_kind(prof, kinds, i) != CODE_OWN;
+	if (mine_has_whats(request))
+		TRY(error_prefix(
+			show_named_code(request, sym, remarks, prof, hidden),
+			"--mine"));
+	remark_on_limits(prof, kinds, hidden, remarks);
+	view_replace(view, reshape_mine(prof, hidden));
+	return NULL;
+}
