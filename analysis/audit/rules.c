@@ -122,8 +122,8 @@ static const struct audit_rule {
 				 .places = 2 },
 	[AUDIT_UNVERIFIED_BINARY] = { "unverified-binary",
 				      check_unverified_binary, .places = 2 },
-	[AUDIT_AMBIGUOUS_NAMES] = { "ambiguous-names", NULL, .places = 2,
-				    .needs = NEEDS_SAMPLES },
+	[AUDIT_AMBIGUOUS_NAMES] = { "ambiguous-names", check_ambiguous_names,
+				    .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_STARTUP_ONLY] = { "startup-only", check_startup_only,
 				 .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_SUSPECT_SYMBOL] = { "suspect-symbol", check_suspect_symbol,
@@ -134,10 +134,9 @@ static const struct audit_rule {
 				  .places = 2, .needs = NEEDS_STACKS,
 				  .after = CODE(AUDIT_UNATTRIBUTED) |
 					   CODE(AUDIT_WRONG_BINARY) |
-					   CODE(AUDIT_UNVERIFIED_BINARY) |
-					   CODE(AUDIT_SKIPPED_CALLERS) },
-	[AUDIT_SKIPPED_CALLERS] = { "skipped-callers", NULL, .places = 2,
-				    .needs = NEEDS_STACKS },
+					   CODE(AUDIT_UNVERIFIED_BINARY) },
+	[AUDIT_SKIPPED_CALLERS] = { "skipped-callers", check_skipped_callers,
+				    .places = 2, .needs = NEEDS_STACKS },
 	[AUDIT_ESTIMATED_CALLERS] = { "estimated-callers",
 				      check_estimated_callers, .places = 2,
 				      .needs = NEEDS_GPROF | NEEDS_NOTES },

@@ -137,14 +137,62 @@ static void report_cut(const struct survey *survey, struct extent extent,
 	advise_on_cut(survey, found, usual);
 }
 
+// The function without a frame pointer that the most weight is in or under.
+static uint32_t usual_skipper(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_FREE uint32_t *skipper =
+		xcalloc(prof->stacks.len, sizeof(*skipper));
+	AUTO_FREE uint64_t *weight =
+		xcalloc(prof->functions.len, sizeof(*weight));
+	uint32_t most = 0;
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++)
+		skipper[i] = stack_frame(prof, i)->skips_caller
+				     ? outermost_function(prof, i)
+				     : skipper[prof->stacks.at[i].caller];
+	vec_each (row, &prof->rows) {
+		if (!survey_takes(survey, row) ||
+		    row_context(prof, row)->unwind != UNWIND_SKIPPED_CALLER)
+			continue;
+		weight[skipper[row->stack]] += row->cost.weight;
+		if (weight[skipper[row->stack]] > weight[most])
+			most = skipper[row->stack];
+	}
+	return most;
+}
+
+void check_skipped_callers(const struct survey *survey)
+{
+	const struct weight_sum weight =
+		survey->weight_by_unwind[UNWIND_SKIPPED_CALLER];
+
+	if (!weight.all)
+		return;
+
+	const struct extent extent = survey_extent(survey, weight);
+	const uint32_t function = usual_skipper(survey);
+	const str_id module = survey->prof->functions.at[function].module;
+	struct finding *found = report_doubt(
+		survey, DOUBT_GUESSED, extent,
+		"%s of the stacks skip a caller, most often that of " NAME
+		"%s%s, which keeps no frame pointer.",
+		PERCENT(extent.share), function_name(survey->prof, function),
+		module ? " in " : "", survey_text(survey, module));
+
+	finding_explain(found, "Self times stand, but the skipped callers' "
+			       "totals are too low; total_high allows for it.");
+	finding_fix(found, "Unwind without frame pointers");
+	finding_command(found, "perf record --call-graph dwarf PROGRAM");
+}
+
 // The unwinder checks its guesses, and most are right.
 static void check_guesses(const struct survey *survey)
 {
 	const double share = survey_share(
 		survey, survey->weight_by_unwind[UNWIND_GUESSED].all);
 
-	if (share < NOTABLE_SHARE ||
-	    survey_alarmed(survey, AUDIT_SKIPPED_CALLERS))
+	if (share < NOTABLE_SHARE)
 		return;
 
 	struct finding *found =

@@ -24,3 +24,4 @@ struct words words_of_count(uint64_t count, const char *noun);
 #define COUNT(count, noun) (words_of_count((count), (noun)).text)
 // For a function's name, which may be pages long.
 #define NAME "%.80s"
+#define NAME_BYTES 80U
