@@ -1,6 +1,7 @@
 #include "analysis/captions.h"
 
 #include "base/escape.h"
+#include "model/anonymous.h"
 
 // A name, or a name in one module, and how many functions have it.
 struct name_count {
@@ -119,9 +120,11 @@ static void write_texts(const struct profile *prof, enum naming naming,
 	}
 	vec_each (caption, &captions->list) {
 		text.len = 0;
-		escape_for_terminal(&text,
-				    function_name(prof, caption->function));
-		if (naming != NAMING_BARE)
+		escape_for_terminal(
+			&text, function_shown_name(prof, caption->function));
+		caption->name_len = text.len;
+		if (naming != NAMING_BARE &&
+		    !function_is_anonymous(prof, caption->function))
 			put_distinction(&text, prof, naming, caption, &table);
 		caption->text = xstrdup(buffer_text(&text));
 		caption->len = text.len;

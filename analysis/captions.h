@@ -17,7 +17,8 @@ enum naming {
 struct caption {
 	// Escaped for the terminal: UTF-8 with no control character.
 	char *text;
-	size_t len;
+	// Of the text, and of the name that it starts with.
+	size_t len, name_len;
 	// One of the functions that have it.
 	uint32_t function;
 	bool is_kernel, is_unnamed;

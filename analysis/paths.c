@@ -96,8 +96,7 @@ static void list_callees(struct path_walk *walk)
 	}
 }
 
-static void chain_locations(struct path_walk *walk,
-			    const struct captions *captions)
+static void chain_locations(struct path_walk *walk, const uint32_t *id_of_frame)
 {
 	const struct profile *prof = walk->prof;
 	AUTO_VEC u32_vec inward = { 0 };
@@ -108,8 +107,7 @@ static void chain_locations(struct path_walk *walk,
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		for (uint32_t frame = prof->locations.at[i].frame; frame;
 		     frame = prof->frames.at[frame].outer)
-			vec_push(&inward,
-				 caption_of_frame(captions, prof, frame));
+			vec_push(&inward, id_of_frame[frame]);
 		walk->chain_of_location[i] = walk->chains.len;
 		while (inward.len)
 			vec_push(&walk->chains, inward.at[--inward.len]);
@@ -174,15 +172,14 @@ static struct path_step take_path(struct path_walk *walk)
 				   &walk->rows };
 }
 
-void paths_walk(const struct profile *prof, uint32_t event,
-		const struct captions *captions,
-		void (*visit)(void *context, const struct path_step *step),
-		void *context)
+void paths_walk_frames(const struct profile *prof, uint32_t event,
+		       const uint32_t *id_of_frame, path_visit *visit,
+		       void *context)
 {
 	SCOPED(walk_clear) struct path_walk walk = { .prof = prof };
 
 	link_rows(&walk, event);
-	chain_locations(&walk, captions);
+	chain_locations(&walk, id_of_frame);
 	list_callees(&walk);
 	add_callees_of(&walk, 0, 0);
 	schedule_callees(&walk);
@@ -192,4 +189,15 @@ void paths_walk(const struct profile *prof, uint32_t event,
 		schedule_callees(&walk);
 		visit(context, &step);
 	}
+}
+
+void paths_walk_functions(const struct profile *prof, uint32_t event,
+			  const uint32_t *id_of_function, path_visit *visit,
+			  void *context)
+{
+	AUTO_FREE uint32_t *ids = xcalloc(prof->frames.len, sizeof(*ids));
+
+	for (size_t i = 1; i < prof->frames.len; i++)
+		ids[i] = id_of_function[prof->frames.at[i].function];
+	paths_walk_frames(prof, event, ids, visit, context);
 }

@@ -12,9 +12,22 @@ struct path_step {
 	const u32_vec *rows;
 };
 
-// Goes depth first, and through callees in the order of their captions, which
-// must come from captions_sorted.
-void paths_walk(const struct profile *prof, uint32_t event,
-		const struct captions *captions,
-		void (*visit)(void *context, const struct path_step *step),
-		void *context);
+typedef void path_visit(void *context, const struct path_step *step);
+
+// Each goes depth first, and through callees in the order of their ids, which
+// stand for captions in the steps.
+void paths_walk_frames(const struct profile *prof, uint32_t event,
+		       const uint32_t *id_of_frame, path_visit *visit,
+		       void *context);
+void paths_walk_functions(const struct profile *prof, uint32_t event,
+			  const uint32_t *id_of_function, path_visit *visit,
+			  void *context);
+
+// The captions must come from captions_sorted.
+static inline void paths_walk(const struct profile *prof, uint32_t event,
+			      const struct captions *captions,
+			      path_visit *visit, void *context)
+{
+	paths_walk_functions(prof, event, captions->of_function, visit,
+			     context);
+}

@@ -1,5 +1,6 @@
 #include "analysis/reshape.h"
 
+#include "model/own_code.h"
 #include "model/spans.h"
 
 // The work of a reshaping that changes the frames of stacks.
@@ -151,6 +152,16 @@ struct profile *reshape_hide(const struct profile *base, const bool *hidden)
 struct profile *reshape_mine(const struct profile *base, const bool *hidden)
 {
 	return hide(base, hidden, true);
+}
+
+struct profile *reshape_own_code(const struct profile *base)
+{
+	AUTO_FREE uint8_t *kinds = code_kinds(base);
+	AUTO_FREE bool *hidden = xcalloc(base->frames.len, sizeof(*hidden));
+
+	for (uint32_t i = 1; i < base->frames.len; i++)
+		hidden[i] = frame_kind(base, kinds, i) != CODE_OWN;
+	return reshape_mine(base, hidden);
 }
 
 // Whether a stack ends in the function that holds the location.

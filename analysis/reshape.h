@@ -15,6 +15,8 @@ struct profile *reshape_hide(const struct profile *base, const bool *hidden);
 // The same, where a stack with no frame left is NOT_MINE_NAME in the module
 // that was sampled.
 struct profile *reshape_mine(const struct profile *base, const bool *hidden);
+// The same for all code that is not the user's own.
+struct profile *reshape_own_code(const struct profile *base);
 
 // Where a function calls itself, only its innermost frame stays. Counted calls
 // of a function by itself are left out.

@@ -1,0 +1,17 @@
+// Views in which what is known of a sample stands in its stack as a frame, for
+// formats that know only stacks. Each is for the caller to free.
+#pragma once
+
+#include "analysis/keys.h"
+
+// The modules of such frames, by which pictures tell them from code.
+#define ROOT_MODULE "[root]"
+#define BLOCKED_MODULE "[blocked]"
+#define RUNNABLE_MODULE "[runnable]"
+
+// Each stack starts with the value of a key, such as its thread. Counted calls
+// are left out.
+struct profile *label_frames_root(const struct profile *base,
+				  const struct keying *by, enum key key);
+// Each stack that waits ends in a frame such as "[blocked in read]".
+struct profile *label_frames_waits(const struct profile *base);
