@@ -1,35 +1,34 @@
-// The boxes of a flame graph and their places.
+// The boxes of a flame graph: the call paths of one profile, or of several.
 #pragma once
 
-#include "analysis/time_kinds.h"
+#include "model/profile.h"
 
-// Its amounts are in the tree's unit.
 struct flame_box {
-	// `name` is an index into the tree's names.
-	uint32_t name, depth, parent;
-	uint64_t start, total;
-	// The part of the total that was blocked or runnable.
-	uint64_t waiting;
+	// `function` is an id that the tree's maker gave.
+	uint32_t parent, function;
+
+	// Not part of the key.
+	uint32_t depth;
+	// `waiting` is the part that was blocked or runnable.
+	double self, self_waiting, total, waiting;
+	// Its left edge, in the unit of the weights.
+	double start;
 };
 
-struct flame_name {
-	const char *text;
-	enum time_kind kind;
+// The first box is the whole, and a box comes after its parent.
+typedef TABLE(struct flame_box) flame_tree;
+
+struct flame_input {
+	const struct profile *prof;
+	uint32_t event;
+	// Indexed by function.
+	const uint32_t *ids;
+	// What each weight is multiplied by.
+	double factor;
+	// If not null, it is indexed by row, and gets the box where each ends.
+	uint32_t *box_of_row;
 };
 
-struct flame_tree {
-	// Each box is followed by those below it. The first is the whole event.
-	// Waiting ends in a box of its own, such as "[blocked in read]".
-	VEC(struct flame_box) boxes;
-	VEC(struct flame_name) names;
-	// The weight of an amount of 1.
-	uint64_t unit;
-	// The text of the names that are not captions.
-	struct strings strings;
-};
-
-// The tree borrows the captions' text. `period` is from events_common_period.
-struct flame_tree flame_tree_of(const struct profile *prof, uint32_t event,
-				uint64_t period,
-				const struct captions *captions);
-void flame_tree_clear(struct flame_tree *tree);
+void flame_tree_add(flame_tree *tree, const struct flame_input *input);
+// Sums the totals and places the boxes, once all is added.
+void flame_tree_finish(flame_tree *tree);

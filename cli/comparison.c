@@ -2,8 +2,10 @@
 
 #include "base/escape.h"
 #include "cli/say.h"
+#include "cli/session_audit.h"
 #include "load/inputs.h"
 #include "writers/diff_summary.h"
+#include "writers/page/difference.h"
 
 static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };
 static const char *const measure_names[MEASURE_COUNT] = { "share", "cost" };
@@ -30,6 +32,21 @@ static struct error *check_binaries(const char *side, const text_vec *paths)
 	return NULL;
 }
 
+static struct error *check_picture(const struct options *opts)
+{
+	if (!opts->to)
+		return NULL;
+	if (strcmp(opts->to, "svg") != 0 && strcmp(opts->to, "html") != 0)
+		return error_new("--to: a comparison can be svg or html, not "
+				 "'%s'",
+				 opts->to);
+	if (opts->format || opts->columns || opts->sort || opts->limit)
+		return error_new(
+			"--to makes a picture, and --format, --columns, "
+			"--sort and --limit are for the table");
+	return NULL;
+}
+
 struct error *comparison_plan(struct comparison *c)
 {
 	const struct options *opts = c->opts;
@@ -52,6 +69,7 @@ struct error *comparison_plan(struct comparison *c)
 		return error_new("--judge: use share or cost, not '%s'",
 				 opts->judge);
 	c->measure = (enum measure)measure;
+	TRY(check_picture(opts));
 	TRY(check_binaries("old", &opts->old_binaries));
 	TRY(check_binaries("new", &opts->new_binaries));
 	vec_each (path, &opts->old_binaries)
@@ -90,7 +108,8 @@ static struct error *load_sides(struct comparison *c)
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		vec_each (path, &c->inputs[side])
 			profiles += !inputs_is_program(*path);
-	needs.detail.stacks |= c->opts->total;
+	needs.detail.stacks |= c->opts->total || c->opts->to;
+	needs.inlines |= c->opts->to != NULL;
 	needs.detail.runs |= profiles > SIDE_COUNT;
 	needs.beside_first = true;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -277,6 +296,38 @@ static void print_table(const struct comparison *c,
 			say_remark(c->opts, "%s", *line);
 }
 
+static void draw(const struct comparison *c, const struct diff_summary *summary,
+		 FILE *out)
+{
+	struct difference_job job = { c->diff, summary, .out = out };
+	SCOPED(strings_clear) struct strings alarms = { 0 };
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct session *session = &c->sessions[side];
+		AUTO(audit_free)
+		struct audit *audit = findings_alarms_of(session);
+
+		job.names[side] = c->commands[side] ?: side_names[side];
+		if (!c->diff->is_repeated && !c->commands[side])
+			job.names[side] = session->profiles.at[0];
+		vec_each (finding, &audit->findings) {
+			AUTO_FREE char *line = xasprintf("%s%s", session->label,
+							 finding->headline);
+			const str_id id =
+				strings_intern(&alarms, span_of(line));
+
+			if (finding_is_alarm(finding))
+				vec_push(&job.alarms,
+					 strings_get(&alarms, id).at);
+		}
+	}
+	if (!strcmp(c->opts->to, "svg"))
+		difference_write_svg(&job);
+	else
+		difference_write_html(&job);
+	vec_clear(&job.alarms);
+}
+
 static void remark(const struct comparison *c,
 		   const struct diff_summary *summary)
 {
@@ -318,7 +369,10 @@ void comparison_report(const struct comparison *c, struct invocation *call)
 	SCOPED(diff_summary_clear)
 	struct diff_summary summary = summary_of(c, buffer_puts);
 
-	print_table(c, &summary, call->out);
+	if (c->opts->to)
+		draw(c, &summary, call->out);
+	else
+		print_table(c, &summary, call->out);
 	remark(c, &summary);
 	call->status = (int)gate(c, &summary);
 }

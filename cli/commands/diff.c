@@ -97,6 +97,8 @@ static const struct example examples[] = {
 	{ "Fail a CI job if anything grew by 2% of the run or more",
 	  "profkit diff --fail-on-regression --threshold 2 --old runs/old.* "
 	  "--new runs/new.*" },
+	{ "A flame graph of the difference",
+	  "profkit diff --to svg old.samples run.samples -o change.svg" },
 	{ "Which library changed",
 	  "profkit diff --by module old.samples run.samples" },
 	{ 0 },

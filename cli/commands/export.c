@@ -4,10 +4,16 @@
 #include <unistd.h>
 
 #include "analysis/events.h"
+#include "analysis/label_frames.h"
+#include "analysis/reshape.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
 #include "cli/session_audit.h"
+#include "symbolize/tail_calls.h"
+
+// A page makes its steps coarser as the run gets longer.
+#define FINEST_PAGE_STEP_NS NS_PER_MS
 
 static const struct export_format *const formats[] = {
 	&html_format,	    &svg_format,       &folded_format, &pprof_format,
@@ -53,44 +59,166 @@ static void remark_on_losses(const struct export_job *job,
 			   format->name);
 }
 
-static struct error *run_export(struct invocation *call)
+// A key whose value is to stand before each stack.
+struct root_key {
+	enum key key;
+	// For KEY_LABEL. Borrowed.
+	const char *label;
+};
+
+struct export_plan {
+	const struct options *opts;
+	const struct export_format *format;
+	VEC(struct root_key) roots;
+	struct session session;
+	struct export_job job;
+};
+
+static void export_plan_clear(struct export_plan *plan)
 {
-	const struct options *opts = call->opts;
-	const struct export_format *format = NULL;
-	SCOPED(session_clear) struct session session = { 0 };
+	vec_clear(&plan->roots);
+	vec_clear(&plan->job.inputs);
+	table_clear(&plan->job.tail_calls);
+	session_clear(&plan->session);
+}
 
-	TRY(choose_format(opts->to, &format));
-	if (format->is_binary && isatty(fileno(call->out)))
-		return error_new("%s is a binary format, which a terminal "
-				 "cannot show; name a file with -o FILE",
+static struct error *add_root(struct export_plan *plan, const char *name)
+{
+	const int key = SPAN_INDEX(span_of(name), key_names);
+
+	if (span_starts(span_of(name), LABEL_KEY_PREFIX))
+		vec_push(&plan->roots,
+			 (struct root_key){ KEY_LABEL,
+					    name + strlen(LABEL_KEY_PREFIX) });
+	else if (key >= KEY_THREAD)
+		vec_push(&plan->roots,
+			 (struct root_key){ .key = (enum key)key });
+	else
+		return error_add_line(
+			error_new("--root: '%s' is no key of a whole stack",
+				  name),
+			"Give one such as thread, process, run, state, "
+			"waits_on, "
+			"time or label:NAME; repeat --root for several.");
+	return NULL;
+}
+
+static struct error *check_shape(struct export_plan *plan)
+{
+	const struct options *opts = plan->opts;
+	const struct export_format *format = plan->format;
+	bool has_time = format->has_time;
+
+	if (opts->inverted && !format->reshapes && !format->is_explored)
+		return error_new("--inverted is for html, svg, folded and "
+				 "speedscope, not for %s",
 				 format->name);
+	if (opts->roots.len && !format->reshapes)
+		return error_new("--root is for svg, folded and speedscope, "
+				 "not for %s",
+				 format->name);
+	vec_each (name, &opts->roots)
+		TRY(add_root(plan, *name));
+	vec_each (root, &plan->roots)
+		has_time |= root->key == KEY_TIME;
+	if (opts->time_step_ns && !has_time)
+		return error_new("--time-step is for html and speedscope, or "
+				 "for --root time");
+	return NULL;
+}
 
+static struct needs needs_of_plan(const struct export_plan *plan)
+{
+	const struct export_format *format = plan->format;
+	const uint64_t step_ns = plan->opts->time_step_ns;
 	struct needs needs = { .detail = { .stacks = true,
 					   .pools_threads =
 						   format->pools_threads },
-			       .lines = format->lines };
-	AUTO(audit_free) struct audit *audit = NULL;
+			       .lines = format->lines,
+			       .inlines = format->inlines,
+			       .by_time = step_ns && !format->is_explored };
 
+	if (format->is_explored)
+		needs.detail.time_step_ns = step_ns ?: FINEST_PAGE_STEP_NS;
 	if (format->audit)
 		findings_add_needs(&needs);
-	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	if (format->audit)
-		TRY(findings_of(&session, &audit));
+	vec_each (root, &plan->roots) {
+		needs_add_keys(&needs, KEY_BIT(root->key));
+		needs.by_time |= root->key == KEY_TIME;
+	}
+	return needs;
+}
 
-	struct export_job job = {
-		.prof = session.prof,
-		.event = session.event,
-		.program = session.programs.len ? session.programs.at[0] : NULL,
-		.wall_ns = session.times.wall_ns,
-		.audit = audit,
-		.remarks = remarks_of(opts),
-		.out = call->out,
-	};
+// For the caller to free.
+static struct profile *reshape(const struct export_plan *plan)
+{
+	struct profile *view = view_of(plan->session.prof);
 
-	export_job_prepare(&job);
-	TRY(format->write(&job));
-	remark_on_losses(&job, format, opts);
-	session_remark(&session);
+	if (plan->format->wait_frames)
+		view_replace(&view, label_frames_waits(view));
+	if (plan->opts->inverted && plan->format->reshapes)
+		view_replace(&view, reshape_invert(view));
+	for (size_t i = plan->roots.len; i-- > 0;) {
+		const struct root_key *root = &plan->roots.at[i];
+		const struct keying by = { KEY_BIT(root->key),
+					   .labels = { root->label } };
+
+		view_replace(&view, label_frames_root(view, &by, root->key));
+	}
+	return view;
+}
+
+static void describe_job(struct export_plan *plan)
+{
+	struct session *session = &plan->session;
+	struct export_job *job = &plan->job;
+
+	job->prof = session->prof;
+	job->event = session->event;
+	job->program = session->programs.len ? session->programs.at[0] : NULL;
+	job->wall_ns = session->times.wall_ns;
+	job->time_step_ns = plan->opts->time_step_ns;
+	job->is_inverted = plan->opts->inverted;
+	job->roots = plan->roots.len;
+	job->remarks = remarks_of(plan->opts);
+	vec_each (path, &session->programs)
+		vec_push(&job->inputs, *path);
+	vec_each (path, &session->profiles)
+		vec_push(&job->inputs, *path);
+	if (plan->format->is_explored)
+		tail_calls_find(session->loaded.sym, session->prof,
+				&job->tail_calls);
+	export_job_prepare(job);
+}
+
+static struct error *run_export(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	SCOPED(export_plan_clear)
+	struct export_plan plan = { opts, .job.out = call->out };
+	AUTO(audit_free) struct audit *audit = NULL;
+
+	TRY(choose_format(opts->to, &plan.format));
+	TRY(check_shape(&plan));
+	if (plan.format->is_binary && isatty(fileno(call->out)))
+		return error_new("%s is a binary format, which a terminal "
+				 "cannot show; name a file with -o FILE",
+				 plan.format->name);
+
+	const struct needs needs = needs_of_plan(&plan);
+
+	TRY(session_load(opts, &opts->arguments, &needs, &plan.session));
+	if (plan.format->audit)
+		TRY(findings_of(&plan.session, &audit));
+	plan.job.audit = audit;
+	describe_job(&plan);
+
+	AUTO(profile_free) struct profile *view = reshape(&plan);
+
+	plan.job.prof = view;
+	TRY(plan.format->write(&plan.job));
+	remark_on_losses(&plan.job, plan.format, opts);
+	session_remark(&plan.session);
 	return NULL;
 }
 
@@ -98,6 +226,9 @@ static const struct example examples[] = {
 	{ "A page to send to a colleague",
 	  "profkit export --to html ./prog gmon.out -o report.html" },
 	{ "A flame graph", "profkit export --to svg perf.data -o flame.svg" },
+	{ "One for each thread, side by side, with the sampled functions first",
+	  "profkit export --to svg --root thread --inverted perf.data -o "
+	  "flame.svg" },
 	{ "A picture of the call graph",
 	  "profkit export --to dot ./prog gmon.out | dot -Tpng -o graph.png" },
 	{ 0 },
@@ -111,8 +242,9 @@ const struct command export_command = {
 		"Writes one event of the profiles in the format that --to "
 		"names:\n"
 		"\n"
-		"  html        one self-contained page: findings, tables, "
-		"pictures and source\n"
+		"  html        one self-contained page to explore: threads, "
+		"time, "
+		"functions, source\n"
 		"  svg         a flame graph with zoom and search\n"
 		"  folded      a line for each stack, for flame graph tools\n"
 		"  pprof       gzipped protocol buffers, for go tool pprof\n"
@@ -122,7 +254,7 @@ const struct command export_command = {
 		"  dot         the call graph, for Graphviz\n"
 		"  gprof       gprof's text layout, for tools such as "
 		"gprof2dot\n",
-	.sets = SET_BIT(SET_EXPORT) | READING_SETS,
+	.sets = SET_BIT(SET_EXPORT) | SET_BIT(SET_INVERTED) | READING_SETS,
 	.examples = examples,
 	.run = run_export,
 };

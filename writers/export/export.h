@@ -8,6 +8,7 @@
 #include "analysis/events.h"
 #include "base/buffer.h"
 #include "base/remarks.h"
+#include "model/tail_call.h"
 
 struct export_job {
 	const struct profile *prof;
@@ -15,10 +16,21 @@ struct export_job {
 	uint32_t event;
 	// The main program's path, or null.
 	const char *program;
+	// The paths of the profiles and the programs. Borrowed.
+	text_vec inputs;
 	// How long the runs took, where the profile is not to be asked.
 	uint64_t wall_ns;
 	// Null unless the format shows it.
 	const struct audit *audit;
+	// Empty unless the format is explored.
+	tail_call_table tail_calls;
+	// As the user asked, or zero.
+	uint64_t time_step_ns;
+	// Stacks have been turned round or, if the format is explored, are to
+	// be shown so at first.
+	bool is_inverted;
+	// How many frames at the start of each stack are keys' values.
+	size_t roots;
 	const struct remarks *remarks;
 	FILE *out;
 
@@ -36,8 +48,14 @@ struct export_format {
 	// Whether it shows source lines, whether it shows the audit, and
 	// whether it has a place for calls that were counted without stacks.
 	bool lines, audit, arcs;
-	// Whether it has no use for threads.
-	bool pools_threads;
+	// Whether it has no use for threads, and whether it has one for time.
+	bool pools_threads, has_time;
+	// Whether it always shows inlined functions, and waits as last frames.
+	bool inlines, wait_frames;
+	// It is made of stacks, which may be inverted and given roots.
+	bool reshapes;
+	// Its reader chooses what to see, so it always needs the timestamps.
+	bool is_explored;
 	bool is_binary;
 	struct error *(*write)(const struct export_job *job);
 };

@@ -29,15 +29,20 @@ static void flush_lines(struct folding *folding)
 	folding->lines.len = 0;
 }
 
-// Waiting is marked at the root, so that every function keeps its own time.
+// Waiting is marked before the first function, so that every function keeps its
+// own time.
 static void put_line(struct folding *folding, enum state state, uint64_t weight)
 {
 	struct buffer *lines = &folding->lines;
 	const char *root = export_waiting_frame(state);
+	const size_t roots = folding->job->roots;
+	const size_t split = roots ? folding->path_ends.at[roots - 1] + 1 : 0;
 
+	buffer_append(lines, folding->path.at, split);
 	if (root)
 		buffer_printf(lines, "%s;", root);
-	buffer_append(lines, folding->path.at, folding->path.len);
+	buffer_append(lines, folding->path.at + split,
+		      folding->path.len - split);
 	buffer_putc(lines, ' ');
 	buffer_put_u64(lines, weight / MAX(folding->job->period, 1U));
 	buffer_putc(lines, '\n');
@@ -96,4 +101,5 @@ static struct error *write_folded(const struct export_job *job)
 
 const struct export_format folded_format = { .name = "folded",
 					     .pools_threads = true,
+					     .reshapes = true,
 					     .write = write_folded };

@@ -1,4 +1,5 @@
-// speedscope's JSON: a profile of all threads, then one of each.
+// speedscope's JSON: a profile of all threads, then one of each. Where the rows
+// have timestamps, the samples are in their order.
 #include <jansson.h>
 
 #include "analysis/paths.h"
@@ -12,9 +13,16 @@ struct thread_view {
 	// A thread's label, or ALL_THREADS.
 	uint64_t thread;
 
-	// Not part of the key. `on_path` is not yet in `total` or the arrays.
-	uint64_t total, on_path;
+	// Not part of the key.
+	uint64_t total;
 	json_t *samples, *weights;
+};
+
+struct timed_sample {
+	uint64_t time_ns, weight;
+	str_id thread;
+	// A reference of its own.
+	json_t *stack;
 };
 
 struct document {
@@ -25,8 +33,9 @@ struct document {
 	// one. Stacks share these values.
 	json_t **indexes;
 	TABLE(struct thread_view) views;
-	// The current path's captions, and the views that have weight on it.
-	u32_vec path, touched;
+	// The current path's captions.
+	u32_vec path;
+	VEC(struct timed_sample) samples;
 };
 
 static void document_clear(struct document *doc)
@@ -42,7 +51,9 @@ static void document_clear(struct document *doc)
 	}
 	table_clear(&doc->views);
 	vec_clear(&doc->path);
-	vec_clear(&doc->touched);
+	vec_each (sample, &doc->samples)
+		json_decref(sample->stack);
+	vec_clear(&doc->samples);
 }
 
 static json_t *frame_index(struct document *doc, size_t slot, const char *name)
@@ -61,15 +72,19 @@ static json_t *stack_of_path(struct document *doc, enum state state)
 	json_t *stack = json_array();
 	const char *root = export_waiting_frame(state);
 
-	if (root)
+	for (size_t i = 0; i < doc->path.len; i++) {
+		const uint32_t caption = doc->path.at[i];
+
+		if (root && i == doc->job->roots)
+			json_array_append(
+				stack,
+				frame_index(doc, doc->captions.list.len + state,
+					    root));
 		json_array_append(
 			stack,
-			frame_index(doc, doc->captions.list.len + state, root));
-	vec_each (caption, &doc->path)
-		json_array_append(
-			stack,
-			frame_index(doc, *caption,
-				    doc->captions.list.at[*caption].text));
+			frame_index(doc, caption,
+				    doc->captions.list.at[caption].text));
+	}
 	return stack;
 }
 
@@ -86,46 +101,43 @@ static uint32_t thread_view_of(struct document *doc, uint32_t thread)
 	return index;
 }
 
-static void add_weight(struct document *doc, uint32_t thread, uint64_t weight)
-{
-	const uint32_t index = thread_view_of(doc, thread);
-	struct thread_view *view = &doc->views.at[index];
-
-	if (!view->on_path)
-		vec_push(&doc->touched, index);
-	view->on_path += weight;
-}
-
 static void add_samples(struct document *doc, const u32_vec *rows,
 			enum state state)
 {
 	const struct profile *prof = doc->job->prof;
+	json_auto_t *stack = NULL;
 
-	doc->touched.len = 0;
 	vec_each (index, rows) {
 		const struct row *row = &prof->rows.at[*index];
-		const struct context *context = row_context(prof, row);
 
-		if (row_state(doc->job->prof, row) != state)
+		if (row_state(prof, row) != state)
 			continue;
-		add_weight(doc, ALL_THREADS, row->cost.weight);
-		if (context->thread)
-			add_weight(doc, context->thread, row->cost.weight);
+		stack = stack ?: stack_of_path(doc, state);
+		vec_push(&doc->samples,
+			 (struct timed_sample){ row->time_ns, row->cost.weight,
+						row_context(prof, row)->thread,
+						json_incref(stack) });
 	}
-	if (!doc->touched.len)
+}
+
+// One with the stack of the sample before it lengthens that one.
+static void append_sample(struct document *doc, uint32_t thread,
+			  const struct timed_sample *sample)
+{
+	const uint32_t index = thread_view_of(doc, thread);
+	struct thread_view *view = &doc->views.at[index];
+	const size_t last = json_array_size(view->samples) - 1;
+	json_t *weight = json_array_get(view->weights, last);
+
+	view->total += sample->weight;
+	if (json_array_get(view->samples, last) == sample->stack) {
+		json_integer_set(weight, json_integer_value(weight) +
+						 (json_int_t)sample->weight);
 		return;
-
-	json_auto_t *stack = stack_of_path(doc, state);
-
-	vec_each (index, &doc->touched) {
-		struct thread_view *view = &doc->views.at[*index];
-
-		json_array_append(view->samples, stack);
-		json_array_append_new(view->weights,
-				      json_integer((json_int_t)view->on_path));
-		view->total += view->on_path;
-		view->on_path = 0;
 	}
+	json_array_append(view->samples, sample->stack);
+	json_array_append_new(view->weights,
+			      json_integer((json_int_t)sample->weight));
 }
 
 static void add_path(void *context, const struct path_step *step)
@@ -178,6 +190,12 @@ static struct error *write_speedscope(const struct export_job *job)
 			      sizeof(*doc.indexes));
 	thread_view_of(&doc, ALL_THREADS);
 	paths_walk(job->prof, job->event, &doc.captions, add_path, &doc);
+	vec_sort_by(&doc.samples, time_ns);
+	vec_each (sample, &doc.samples) {
+		append_sample(&doc, ALL_THREADS, sample);
+		if (sample->thread)
+			append_sample(&doc, sample->thread, sample);
+	}
 	vec_sort(&doc.views, heaviest_first, NULL);
 	// A lone thread's profile would only repeat the first.
 	vec_each (view, &doc.views)
@@ -197,4 +215,6 @@ static struct error *write_speedscope(const struct export_job *job)
 }
 
 const struct export_format speedscope_format = { .name = "speedscope",
+						 .has_time = true,
+						 .reshapes = true,
 						 .write = write_speedscope };

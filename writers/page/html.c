@@ -1,43 +1,70 @@
-// One page that needs nothing beside it.
-#include "base/embed.h"
-#include "writers/page/flame.h"
+// One page that needs nothing beside it. The markup holds what a reader without
+// scripts gets to see, and a place for each part that the script draws.
+#include "analysis/reshape.h"
+#include "writers/page/first_view.h"
+#include "writers/page/kinds.h"
 #include "writers/page/markup.h"
 #include "writers/page/page.h"
+#include "writers/page/script.h"
 
-EMBED(report_style, "writers/page/report.css");
-EMBED(report_script, "writers/page/report.js");
+// The functions that a reader without scripts gets to see.
+#define PLAIN_ROWS 25
 
-static void put_head(const struct export_job *job)
+static void page_clear(struct page *page)
 {
-	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-	      "<meta http-equiv=\"Content-Security-Policy\" "
-	      "content=\"default-src 'none'; style-src 'unsafe-inline'; "
-	      "script-src 'unsafe-inline'\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width\">\n"
-	      "<title>",
-	      job->out);
-	markup_put_title(job);
-	fputs(" - profkit</title>\n<style>\n", job->out);
-	flame_put_style(job->out);
-	fprintf(job->out, "%s</style>\n", report_style);
+	profile_free(page->prof);
+	picture_functions_clear(&page->functions);
+	free(page->ids);
+	table_clear(&page->lines);
+	json_decref(page->data);
 }
 
-static void put_header(const struct export_job *job)
+static void put_amount(const struct export_job *job, uint64_t weight)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	export_put_amount(&text, job, weight);
+	markup_put(job->out, buffer_span(&text));
+}
+
+static void put_total(const struct export_job *job)
+{
+	SCOPED(buffer_clear) struct buffer words = { 0 };
+	const bool is_wrong = markup_seconds_are_wrong(job);
+
+	fputs(is_wrong ? "<span><s class=\"wrong\">" : "<span>", job->out);
+	put_amount(job, job->total.weight);
+	fputs(is_wrong ? "</s>" : "", job->out);
+	if (is_wrong && markup_correction(job) > 0) {
+		fputs(" <b>about ", job->out);
+		put_amount(job, markup_corrected_total(job));
+		fputs("</b>", job->out);
+	}
+	markup_describe_total(&words, job);
+	markup_put(job->out, buffer_span(&words));
+	fputs("</span>", job->out);
+}
+
+static void put_header(const struct export_job *job, const char *title)
 {
 	const struct time_budget *budget = &job->audit->budget;
 	const struct profile *prof = job->prof;
+	const uint64_t left_out = prof->events.at[job->event].filtered.weight;
 	const size_t runs = prof->runs.len - 1;
 	FILE *out = job->out;
 
-	fputs("<header>\n<h1>", out);
-	markup_put_title(job);
-	fputs("</h1>\n<p><span>", out);
-	markup_put_total(job);
-	fputs("</span>", out);
+	fputs("<header id=\"top\">\n<h1>", out);
+	markup_put(out, span_of(title));
+	fputs(" <span id=\"chosen\"></span></h1>\n<p>", out);
+	put_total(job);
+	if (left_out)
+		fprintf(out, " <span>%.1f%% of the whole profile</span>",
+			100 * (double)job->total.weight /
+				((double)job->total.weight + (double)left_out));
 	if (budget->wall_ns)
 		fprintf(out, " <span>%.2f s on the wall clock</span>",
 			(double)budget->wall_ns / (double)NS_PER_SECOND);
-	if (budget->cpu_ns && budget->cpu_ns != budget->sampled_ns)
+	if (budget->cpu_ns && budget->cpu_ns != budget->sampled_ns && !left_out)
 		fprintf(out, " <span>%.2f s of CPU used</span>",
 			(double)budget->cpu_ns / (double)NS_PER_SECOND);
 	if (runs > 1)
@@ -45,31 +72,175 @@ static void put_header(const struct export_job *job)
 	else if (runs)
 		fprintf(out, " <span>%s</span>",
 			format_names[prof->runs.at[1].format]);
-	fputs("</p>\n</header>\n", out);
+	fputs("</p>\n<p id=\"chosen-total\" role=\"status\"></p>\n</header>\n",
+	      out);
+}
+
+// What the bar would show if more were known.
+static const char *blind_spot(const struct export_job *job)
+{
+	const struct time_budget *budget = &job->audit->budget;
+
+	if (event_is_wall(job->prof, job->event) || job->prof->selection)
+		return "";
+	if (!event_is_clock(job->prof, job->event))
+		return "These samples are not of a clock, so they cannot show "
+		       "waiting or time that went unsampled.";
+	if (!budget->cpu_ns || !budget->wall_ns)
+		return "Waiting and unsampled time may be missing: to show "
+		       "them, export with the run's <code>--wall</code> and "
+		       "<code>--cpu</code>.";
+	return "";
+}
+
+struct plain_row {
+	// Falls with the weight.
+	uint64_t order;
+	uint32_t function;
+};
+
+static void put_plain_rows(const struct page *page)
+{
+	const struct export_job *job = page->job;
+	AUTO_VEC VEC(struct plain_row) rows = { 0 };
+
+	for (uint32_t i = 0; i < page->functions.list.len; i++)
+		vec_push(&rows, (struct plain_row){ UINT64_MAX, i });
+	vec_each (row, &job->prof->rows)
+		if (export_takes(job, row) && rows.at)
+			rows.at[page->ids[stack_frame(job->prof, row->stack)
+						  ->function]]
+				.order -= row->cost.weight;
+	vec_sort_by(&rows, order);
+	fputs("<noscript><p>Scripts are off, so these are only the hottest "
+	      "functions, by their own share.</p><pre>",
+	      job->out);
+	vec_each (row, &rows) {
+		if (row - rows.at == PLAIN_ROWS || row->order == UINT64_MAX)
+			break;
+		fprintf(job->out, "%6.2f%%  ",
+			export_percent(job, UINT64_MAX - row->order));
+		markup_put(
+			job->out,
+			span_of(page->functions.list.at[row->function].label));
+		fputc('\n', job->out);
+	}
+	fputs("</pre></noscript>\n", job->out);
+}
+
+static void put_flame_graph(const struct page *page)
+{
+	const struct export_job *job = page->job;
+	AUTO(profile_free)
+	struct profile *view = job->is_inverted ? reshape_invert(page->prof)
+						: view_of(page->prof);
+	AUTO_TABLE flame_tree tree = { 0 };
+
+	flame_tree_add(&tree, &(struct flame_input){ view, job->event,
+						     page->ids, .factor = 1 });
+	flame_tree_finish(&tree);
+	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
+	      "<p class=\"hint scripted\"><span id=\"direction\"></span> Width "
+	      "is share, and left to right is not time. Click a frame to zoom, "
+	      "or use the arrow keys and Enter.</p>\n",
+	      job->out);
+	first_view_put(
+		job->out,
+		&(struct first_view){ &tree, .functions = &page->functions },
+		0);
+	fputs("</section>\n", job->out);
+}
+
+// The run's time that no row holds. It belongs to no selection.
+static void add_kinds(const struct page *page)
+{
+	const struct export_job *job = page->job;
+	const struct time_budget *budget = &job->audit->budget;
+	json_t *legends = json_object(), *unseen = json_object();
+
+	for (size_t i = 0; i < TIME_KIND_COUNT; i++)
+		if (time_kinds[i].legend)
+			json_object_set_new(legends, time_kinds[i].css,
+					    json_string(time_kinds[i].legend));
+	if (event_is_clock(job->prof, job->event) && !job->prof->selection) {
+		json_object_set_new(unseen, time_kinds[TIME_UNSAMPLED].css,
+				    json_real((double)budget->unsampled_ns));
+		json_object_set_new(unseen, time_kinds[TIME_UNSEEN_WAIT].css,
+				    json_real((double)budget->waiting_ns));
+	}
+	json_object_set_new(page->data, "legends", legends);
+	json_object_set_new(page->data, "unseen", unseen);
+}
+
+// No function can be added after this.
+static void add_functions(struct page *page)
+{
+	struct picture_functions *set = &page->functions;
+	AUTO_VEC u32_vec stand_ins = { 0 };
+
+	for (uint32_t i = 0; i < set->list.len; i++)
+		vec_push(&stand_ins,
+			 !i || set->list.at[i].is_own ||
+					 time_kind_is_wait(set->list.at[i].kind)
+				 ? 0
+				 : picture_functions_not_mine(set, i));
+	picture_functions_shorten(set);
+
+	json_t *functions = data_functions(set);
+
+	for (size_t i = 0; i < stand_ins.len; i++)
+		if (stand_ins.at[i])
+			json_object_set_new(json_array_get(functions, i),
+					    "notMine",
+					    json_integer(stand_ins.at[i]));
+	json_object_set_new(page->data, "functions", functions);
+}
+
+static void gather_data(struct page *page, const char *title)
+{
+	const struct export_job *job = page->job;
+
+	page->data = json_pack("{s:s, s:o, s:b, s:b, s:b}", "title", title,
+			       "scale", markup_scale(job), "isInverted",
+			       job->is_inverted, "hasStacks", job->has_stacks,
+			       "hasSamples", !job->uncounted);
+	page_add_timeline(page);
+	page->ids = xcalloc(page->prof->functions.len, sizeof(*page->ids));
+	picture_functions_add(&page->functions, page->prof, page->ids);
+	page_add_sources(page);
+	page_add_calls(page);
+	json_object_set_new(page->data, "sentences", json_array());
+	add_kinds(page);
+	add_functions(page);
 }
 
 static struct error *write_html(const struct export_job *job)
 {
-	SCOPED(graph_clear)
-	struct graph graph = graph_of(job->prof, job->event, NAMING_DISTINCT);
+	SCOPED(page_clear) struct page page = { .job = job };
+	SCOPED(buffer_clear) struct buffer title = { 0 };
+	FILE *out = job->out;
 
-	put_head(job);
-	put_header(job);
+	export_put_title(&title, job);
+	gather_data(&page, buffer_text(&title));
+	markup_put_head(out, buffer_text(&title));
+	put_header(job, buffer_text(&title));
 	page_put_findings(job);
-	page_put_budget(job, &graph.captions);
-	if (graph.order.len)
-		page_put_functions(job, &graph, graph.is_estimated);
-	if (job->has_stacks && job->total.weight) {
-		fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
-		      "<div class=\"scroll\">\n",
-		      job->out);
-		flame_put_element(job);
-		fputs("</div>\n</section>\n", job->out);
-	}
-	page_put_sources(job, &graph.captions);
-	fputs("<footer>Made by profkit " PROFKIT_VERSION "</footer>\n",
-	      job->out);
-	markup_put_script(job->out, report_script);
+	fprintf(out,
+		"<section id=\"summary\"></section>\n"
+		"<nav id=\"controls\" class=\"tools\" hidden></nav>\n"
+		"<section id=\"timeline\"></section>\n"
+		"<section id=\"budget\" class=\"scripted\">\n"
+		"<h2>Where the time went</h2>\n<div id=\"bar\"></div>\n"
+		"<p class=\"hint\">%s</p>\n</section>\n"
+		"<section id=\"functions\">\n<h2>Functions</h2>\n",
+		blind_spot(job));
+	put_plain_rows(&page);
+	fputs("</section>\n", out);
+	if (job->has_stacks && job->total.weight)
+		put_flame_graph(&page);
+	markup_put_footer(out);
+	page_put_rows(&page);
+	script_put(out, SCRIPT_PAGE);
 	return NULL;
 }
 
@@ -77,4 +248,7 @@ const struct export_format html_format = { .name = "html",
 					   .lines = true,
 					   .audit = true,
 					   .arcs = true,
+					   .inlines = true,
+					   .has_time = true,
+					   .is_explored = true,
 					   .write = write_html };

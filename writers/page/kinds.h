@@ -1,10 +1,10 @@
 // What a page calls each kind of time.
 #pragma once
 
-#include "analysis/time_kinds.h"
+#include "analysis/picture_functions.h"
 
 struct time_kind_names {
-	// Its class in flame.css, and its words in a legend.
+	// Its class in flame.css, and its words in a legend or null.
 	const char *css, *legend;
 };
 

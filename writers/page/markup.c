@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/embed.h"
 #include "base/escape.h"
-
-EMBED(shared_script, "writers/page/shared.js");
-EMBED(flame_script, "writers/page/flame.js");
+#include "writers/page/data.h"
+#include "writers/page/script.h"
 
 static void put_escaped(FILE *out, struct span text, bool in_attribute)
 {
@@ -50,59 +48,76 @@ static int put_piece(const char *text, size_t len, void *out)
 void markup_put_json(FILE *out, json_t *value)
 {
 	json_dump_callback(xcheck(value), put_piece, out,
-			   JSON_COMPACT | JSON_REAL_PRECISION(6));
+			   JSON_COMPACT | JSON_REAL_PRECISION(9));
 	json_decref(value);
 }
 
-void markup_put_title(const struct export_job *job)
+void markup_put_head(FILE *out, const char *title)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-
-	export_put_title(&text, job);
-	markup_put(job->out, buffer_span(&text));
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" "
+	      "content=\"default-src 'none'; style-src 'unsafe-inline'; "
+	      "script-src 'unsafe-inline'\">\n"
+	      "<meta name=\"viewport\" content=\"width=device-width\">\n"
+	      "<title>",
+	      out);
+	markup_put(out, span_of(title));
+	fputs(" - profkit</title>\n", out);
+	style_put(out, SCRIPT_PAGE);
 }
 
-void markup_put_amount(const struct export_job *job, uint64_t weight)
+void markup_put_footer(FILE *out)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-
-	export_put_amount(&text, job, weight);
-	markup_put(job->out, buffer_span(&text));
+	fputs("<footer>Made by profkit " PROFKIT_VERSION "</footer>\n", out);
 }
 
-void markup_put_total(const struct export_job *job)
+void markup_describe_total(struct buffer *out, const struct export_job *job)
 {
 	const struct cost *total = &job->total;
 
-	markup_put_amount(job, total->weight);
 	if (event_is_wall(job->prof, job->event)) {
-		fputs(" elapsed, summed over threads", job->out);
+		buffer_puts(out, " elapsed, summed over threads");
 	} else if (event_is_clock(job->prof, job->event)) {
-		fputs(" of ", job->out);
-		markup_put_raw(job->out,
-			       strcmp(export_event_name(job), EVENT_CPU) != 0
-				       ? export_event_name(job)
-				       : "CPU time");
+		buffer_puts(out, " of ");
+		escape_for_terminal(out,
+				    strcmp(export_event_name(job), EVENT_CPU)
+					    ? export_event_name(job)
+					    : "CPU time");
 	}
 	if (!job->uncounted && total->samples != total->weight)
-		fprintf(job->out, ", in %" PRIu64 " sample%s", total->samples,
-			total->samples == 1 ? "" : "s");
+		buffer_printf(out, ", in %" PRIu64 " sample%s", total->samples,
+			      total->samples == 1 ? "" : "s");
+}
+
+static bool spoils_seconds(const struct finding *finding)
+{
+	return finding->doubt == DOUBT_SCALE && finding_is_alarm(finding);
+}
+
+bool markup_seconds_are_wrong(const struct export_job *job)
+{
+	vec_each (finding, &job->audit->findings)
+		if (spoils_seconds(finding))
+			return event_is_clock(job->prof, job->event);
+	return false;
+}
+
+double markup_correction(const struct export_job *job)
+{
+	vec_each (finding, &job->audit->findings)
+		if (spoils_seconds(finding) &&
+		    finding->code != AUDIT_BAD_RATE && finding->value > 0)
+			return finding->code == AUDIT_INFLATED_TOTAL
+				       ? 1 / finding->value
+				       : finding->value;
+	return 0;
 }
 
 json_t *markup_scale(const struct export_job *job)
 {
-	SCOPED(buffer_clear) struct buffer noun = { 0 };
-
-	escape_for_terminal(&noun, export_noun(job));
-	return json_pack("{s:b, s:s}", "isClock",
+	return json_pack("{s:b, s:o, s:b, s:f}", "isClock",
 			 event_is_clock(job->prof, job->event), "noun",
-			 buffer_text(&noun));
-}
-
-// The comments keep XML's parser, and not HTML's, from reading the code.
-void markup_put_script(FILE *out, const char *own)
-{
-	fprintf(out,
-		"<script>//<![CDATA[\n\"use strict\";\n%s%s%s//]]></script>\n",
-		shared_script, flame_script, own);
+			 data_text(export_noun(job)), "isWrong",
+			 markup_seconds_are_wrong(job), "correction",
+			 markup_correction(job));
 }

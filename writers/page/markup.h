@@ -13,13 +13,22 @@ void markup_put_raw(FILE *out, const char *text);
 // An element's text from which a script can parse the value, which it releases.
 void markup_put_json(FILE *out, json_t *value);
 
-// These are export_put_title and export_put_amount.
-void markup_put_title(const struct export_job *job);
-void markup_put_amount(const struct export_job *job, uint64_t weight);
-// The event and its total, such as "1.25 s of cpu-clock, in 1250 samples".
-void markup_put_total(const struct export_job *job);
+// The start of a page, whose title is escaped for the terminal, and its end.
+void markup_put_head(FILE *out, const char *title);
+void markup_put_footer(FILE *out);
 
-// What the scripts need to word an amount: see amountText in shared.js.
+// Appends what follows the total, such as " of cpu-clock, in 1250 samples".
+void markup_describe_total(struct buffer *out, const struct export_job *job);
+
+// Whether the audit found all seconds off by one factor, and what they must
+// then be multiplied by; zero if that is not known.
+bool markup_seconds_are_wrong(const struct export_job *job);
+double markup_correction(const struct export_job *job);
+
+static inline uint64_t markup_corrected_total(const struct export_job *job)
+{
+	return round_to_u64(markup_correction(job) * (double)job->total.weight);
+}
+
+// How the script is to word amounts.
 json_t *markup_scale(const struct export_job *job);
-// The scripts that the flame graph and the page share, then `own`, as one.
-void markup_put_script(FILE *out, const char *own);

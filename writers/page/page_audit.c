@@ -1,45 +1,76 @@
 // The page's word on how far to trust it.
-#include "analysis/audit/audit.h"
-#include "writers/page/kinds.h"
 #include "writers/page/markup.h"
 #include "writers/page/page.h"
 
-static void put_fix(FILE *out, const struct finding *finding)
+// The length of the sender's folder that the text starts with, or zero.
+static size_t folder_at(const struct export_job *job, struct span text)
 {
-	fputs("<p class=\"fix\">", out);
-	markup_put_raw(out, finding->fix);
-	if (finding->command) {
-		fputs(": <code>", out);
-		markup_put_raw(out, finding->command);
-		fputs("</code>", out);
+	size_t longest = 0;
+
+	vec_each (path, &job->inputs) {
+		const size_t len = (size_t)(path_base(*path) - *path);
+
+		if (**path == '/' && len > MAX(longest, 1U) &&
+		    span_equal(span_first(text, len),
+			       (struct span){ *path, len }))
+			longest = len;
 	}
-	fputs("</p>", out);
+	return longest;
 }
 
-static void put_finding(FILE *out, const struct finding *finding)
+char *page_without_folders(const struct export_job *job, const char *text)
+{
+	struct buffer out = { 0 };
+
+	for (struct span rest = span_of(text); rest.len;) {
+		const bool starts_word =
+			rest.at == text || strchr(" '(=", rest.at[-1]);
+		const size_t skipped = starts_word ? folder_at(job, rest) : 0;
+
+		if (!skipped)
+			buffer_putc(&out, *rest.at);
+		rest = span_after(rest, MAX(skipped, 1U));
+	}
+	return buffer_take(&out);
+}
+
+// The element is left out if there is no text.
+static void put_element(const struct export_job *job, const char *start,
+			const char *text, const char *end)
+{
+	AUTO_FREE char *shown = page_without_folders(job, text ?: "");
+
+	if (!text)
+		return;
+	fputs(start, job->out);
+	markup_put_raw(job->out, shown);
+	fputs(end, job->out);
+}
+
+static void put_finding(const struct export_job *job,
+			const struct finding *finding)
 {
 	const char *severity = severity_names[finding->severity];
+	FILE *out = job->out;
 
 	fprintf(out,
-		"<li class=\"%s\"><span class=\"badge\">%s</span><div><p>"
-		"<strong>",
+		"<details class=\"finding %s\"><summary>"
+		"<span class=\"badge\">%s</span>",
 		severity, severity);
-	markup_put_raw(out, finding->headline);
-	fputs("</strong> ", out);
-	markup_put_raw(out, finding->detail ? finding->detail : "");
-	fprintf(out, " <small>%s</small></p>", audit_code_name(finding->code));
-	if (finding->fix)
-		put_fix(out, finding);
-	fputs("</div></li>\n", out);
+	put_element(job, " <span>", finding->headline, "</span>");
+	fputs("</summary>", out);
+	put_element(job, "<p>", finding->detail, "</p>");
+	put_element(job, "<p class=\"fix\">", finding->fix, "");
+	put_element(job, ": <code>", finding->command, "</code>");
+	fprintf(out, "<p><small>%s</small></details>\n",
+		audit_code_name(finding->code));
 }
 
-static void put_findings(FILE *out, const struct audit *audit, bool alarms)
+static void put_findings(const struct export_job *job, bool alarms)
 {
-	fputs("<ul class=\"findings\">\n", out);
-	vec_each (finding, &audit->findings)
+	vec_each (finding, &job->audit->findings)
 		if (finding_is_alarm(finding) == alarms)
-			put_finding(out, finding);
-	fputs("</ul>\n", out);
+			put_finding(job, finding);
 }
 
 void page_put_findings(const struct export_job *job)
@@ -67,7 +98,7 @@ void page_put_findings(const struct export_job *job)
 		severity_names[mood]);
 	markup_put_raw(out, verdict);
 	fputs("</p>\n", out);
-	put_findings(out, audit, true);
+	put_findings(job, true);
 	for (size_t i = SEVERITY_NOTE; i < SEVERITY_COUNT; i++)
 		if (counts[i])
 			fprintf(out, "%s%zu %s",
@@ -75,94 +106,8 @@ void page_put_findings(const struct export_job *job)
 				counts[i], nouns[i][counts[i] > 1]);
 	if (folded) {
 		fputs("</summary>\n", out);
-		put_findings(out, audit, false);
+		put_findings(job, false);
 		fputs("</details>\n", out);
 	}
-	fputs("</section>\n", out);
-}
-
-static void sum_kinds(const struct export_job *job,
-		      const struct captions *captions, uint64_t *weights_out)
-{
-	const struct profile *prof = job->prof;
-
-	vec_each (row, &prof->rows) {
-		if (!export_takes(job, row))
-			continue;
-
-		const uint32_t caption = caption_of_frame(
-			captions, prof,
-			stack_location(prof, row->stack)->frame);
-
-		weights_out[time_kind_of(&captions->list.at[caption],
-					 row_state(job->prof, row))] +=
-			row->cost.weight;
-	}
-	weights_out[TIME_FILTERED] =
-		prof->events.at[job->event].filtered.weight;
-	if (event_is_clock(prof, job->event)) {
-		weights_out[TIME_UNSAMPLED] = job->audit->budget.unsampled_ns;
-		weights_out[TIME_UNSEEN_WAIT] = job->audit->budget.waiting_ns;
-	}
-}
-
-// What the bar would show if more were known.
-static const char *blind_spot(const struct export_job *job)
-{
-	const struct time_budget *budget = &job->audit->budget;
-
-	if (event_is_wall(job->prof, job->event))
-		return NULL;
-	if (!event_is_clock(job->prof, job->event))
-		return "These samples are not of a clock, so the bar cannot "
-		       "show waiting or time that went unsampled.";
-	if (!budget->cpu_ns || !budget->wall_ns)
-		return "The bar may lack waiting and unsampled time: to show "
-		       "them, export with the run's <code>--wall</code> and "
-		       "<code>--cpu</code>.";
-	return NULL;
-}
-
-void page_put_budget(const struct export_job *job,
-		     const struct captions *captions)
-{
-	uint64_t weights[TIME_KIND_COUNT] = { 0 };
-	const char *caveat = blind_spot(job);
-	double whole = 0;
-	FILE *out = job->out;
-
-	sum_kinds(job, captions, weights);
-	for (size_t i = 0; i < TIME_KIND_COUNT; i++)
-		whole += (double)weights[i];
-	if (whole <= 0)
-		return;
-	fputs("<section id=\"budget\">\n<h2>Where the run went</h2>\n"
-	      "<div class=\"bar\">",
-	      out);
-	for (size_t i = 0; i < TIME_KIND_COUNT; i++)
-		if (weights[i])
-			fprintf(out,
-				"<span class=\"%s\" style=\"flex:%.3f\" "
-				"title=\"%s\"></span>",
-				time_kinds[i].css,
-				100 * (double)weights[i] / whole,
-				time_kinds[i].legend);
-	fputs("</div>\n<ul class=\"legend\">\n", out);
-	for (size_t i = 0; i < TIME_KIND_COUNT; i++) {
-		if (!weights[i])
-			continue;
-
-		const double percent = 100 * (double)weights[i] / whole;
-
-		fprintf(out,
-			"<li><i class=\"%s\"></i><b>%s%.1f%%</b> %s <small>",
-			time_kinds[i].css, percent < 0.05 ? "&lt;" : "",
-			MAX(percent, 0.1), time_kinds[i].legend);
-		markup_put_amount(job, weights[i]);
-		fputs("</small></li>\n", out);
-	}
-	fputs("</ul>\n", out);
-	if (caveat)
-		fprintf(out, "<p class=\"hint\">%s</p>\n", caveat);
 	fputs("</section>\n", out);
 }

@@ -1,144 +1,119 @@
-// The page's annotated source.
-#include <inttypes.h>
-
+// The source of the page's hottest functions. The script sums each line's cost.
 #include "analysis/annotate.h"
-#include "writers/page/markup.h"
+#include "analysis/walk.h"
+#include "model/view.h"
 #include "writers/page/page.h"
 
-#define MOST_FUNCTIONS 10
-#define LEAST_SHARE 0.01
+#define MOST_FUNCTIONS 200
 #define CONTEXT_LINES 3
-// The rest start folded.
-#define OPEN_LISTINGS 3
+// The table opens with those that ran themselves, so that counts for more.
+#define SELF_FACTOR 10
 
-static void put_line(const struct export_job *job,
-		     const struct listing_line *line, uint64_t hottest)
+// By frame, a module that it lies in. The caller frees it.
+static uint32_t *modules_of_frames(const struct profile *prof)
 {
-	FILE *out = job->out;
+	uint32_t *modules = xcalloc(prof->frames.len, sizeof(*modules));
 
-	if (line->cost.weight) {
-		fprintf(out, "<tr style=\"--heat:%.2f\"><td>%.2f%%<td>",
-			(double)line->cost.weight / (double)hottest,
-			export_percent(job, line->cost.weight));
-		if (!job->uncounted)
-			fprintf(out, "%" PRIu64, line->cost.samples);
-	} else {
-		fputs("<tr><td><td>", out);
-	}
-	if (line->number)
-		fprintf(out, "<td>%" PRIu32 "<td>", line->number);
-	else
-		fputs("<td><td><i>no line is known</i>", out);
-	if (line->text)
-		markup_put_raw(out, line->text);
-	fputc('\n', out);
+	vec_each (location, &prof->locations)
+		for (uint32_t frame = location->frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			modules[frame] = location->module;
+	return modules;
 }
 
-static void put_lines(const struct export_job *job,
-		      const struct listing *listing)
+static uint32_t frame_itself(void *weights, uint32_t caller, uint32_t frame)
 {
-	uint64_t hottest = 0;
-	uint32_t previous = 0;
-
-	vec_each (line, &listing->lines)
-		hottest = MAX(hottest, line->cost.weight);
-	fputs("<div class=\"scroll\"><table class=\"listing\">\n"
-	      "<tr><th>share<th>samples<th>line<th>\n",
-	      job->out);
-	vec_each (line, &listing->lines) {
-		if (previous && line->number > previous + 1)
-			fputs("<tr><td><td><td>\u22EE<td>\n", job->out);
-		put_line(job, line, hottest);
-		previous = line->number;
-	}
-	fputs("</table></div>\n", job->out);
+	(void)weights;
+	(void)caller;
+	return frame;
 }
 
-static void put_function(const struct export_job *job,
-			 const struct captions *captions,
-			 const struct listing *listing)
+static void add_total(void *weights, uint32_t frame, uint32_t caller,
+		      const struct cost *total)
 {
-	fputs("<code>", job->out);
-	markup_put(job->out, span_of(caption_text_of_frame(captions, job->prof,
-							   listing->frame)));
-	fputs("</code>", job->out);
+	(void)caller;
+	((double *)weights)[frame] += (double)total->weight;
 }
 
-static void put_listing(const struct export_job *job,
-			const struct captions *captions,
-			const struct listing *listing, bool is_open)
+// A view in which each frame of any stack is a row by itself, so that a listing
+// also has the lines that only call. Its weights serve only to rank functions.
+static struct profile *view_of_frames(const struct export_job *job)
 {
 	const struct profile *prof = job->prof;
-	const char *file =
-		profile_text(prof, prof->frames.at[listing->frame].file);
-	FILE *out = job->out;
+	AUTO_FREE double *weights = xcalloc(prof->frames.len, sizeof(*weights));
+	AUTO_FREE uint32_t *modules = modules_of_frames(prof);
+	AUTO(stack_tree_free) struct stack_tree *tree = stack_tree_new(prof);
+	struct profile *view = view_without_rows(prof);
+	struct row ranked = { TIME_UNKNOWN, .cost.samples = 1 };
 
-	fprintf(out, "<details%s><summary><b>%.2f%%</b> ",
-		is_open ? " open" : "",
-		export_percent(job, listing->cost.weight));
-	put_function(job, captions, listing);
-	fputs(" <small>", out);
-	markup_put_raw(out, path_base(file));
-	fputs(listing->status > LISTING_CHANGED ? " (no source)" : "", out);
-	fputs("</small></summary>\n", out);
-	if (listing->remark) {
-		fputs("<p class=\"hint\">", out);
-		markup_put_raw(out, listing->remark);
-		fputs("</p>\n", out);
-	}
-	put_lines(job, listing);
-	fputs("</details>\n", out);
-}
-
-// A listing with no lines has only a remark, which it may share with others.
-static void put_absences(const struct export_job *job,
-			 const struct captions *captions,
-			 const struct annotation *annotation)
-{
-	SCOPED(strings_clear) struct strings remarks = { 0 };
-
-	vec_each (listing, &annotation->listings)
-		if (listing->status >= LISTING_NO_LINES && listing->remark)
-			strings_intern(&remarks, span_of(listing->remark));
-	for (str_id id = 1; id < strings_count(&remarks); id++) {
-		const char *remark = strings_get(&remarks, id).at;
-		size_t named = 0;
-
-		fputs("<p class=\"hint\">No source for", job->out);
-		vec_each (listing, &annotation->listings) {
-			if (!listing->remark ||
-			    strcmp(listing->remark, remark) != 0)
-				continue;
-			fputs(named++ ? ", " : " ", job->out);
-			put_function(job, captions, listing);
+	vec_each (row, &prof->rows)
+		if (export_takes(job, row)) {
+			stack_tree_add(tree, row->stack, &row->cost);
+			weights[stack_location(prof, row->stack)->frame] +=
+				SELF_FACTOR * (double)row->cost.weight;
+			ranked.context = row->context;
 		}
-		fputs(". ", job->out);
-		markup_put_raw(job->out, remark);
-		fputs("</p>\n", job->out);
+	stack_tree_walk(tree, &(struct stack_visitor){ frame_itself, add_total,
+						       weights });
+	for (uint32_t frame = 1; frame < prof->frames.len; frame++) {
+		if (weights[frame] <= 0)
+			continue;
+		ranked.stack = profile_stack(
+			view, 0, profile_named(view, modules[frame], frame));
+		ranked.cost.weight = round_to_u64(1e9 * weights[frame] /
+						  (double)job->total.weight);
+		profile_add(view, &ranked);
 	}
+	return view;
 }
 
-void page_put_sources(const struct export_job *job,
-		      const struct captions *captions)
+static json_t *lines_of(struct page *page, const struct listing *listing)
 {
-	const struct annotate_request request = { job->event, MOST_FUNCTIONS,
-						  LEAST_SHARE,
-						  .context_lines =
-							  CONTEXT_LINES };
-	AUTO(annotation_free)
-	struct annotation *annotation = annotation_new(job->prof, &request);
-	size_t shown = 0;
+	const struct frame *frame = &page->prof->frames.at[listing->frame];
+	json_t *lines = json_array();
 
-	if (!annotation->listings.len)
-		return;
-	fputs("<section id=\"source\">\n<h2>Source of the hottest "
-	      "functions</h2>\n",
-	      job->out);
-	vec_each (listing, &annotation->listings)
-		if (listing->status < LISTING_NO_LINES)
-			put_listing(job, captions, listing,
-				    listing->status <= LISTING_CHANGED &&
-					    shown++ < OPEN_LISTINGS);
-	put_absences(job, captions, annotation);
-	fputs("</section>\n", job->out);
+	if (listing->status >= LISTING_NO_LINES)
+		return lines;
+	vec_each (line, &listing->lines) {
+		const struct page_line key = { frame->function, frame->file,
+					       line->number };
+		const uint32_t id =
+			has_samples(&line->cost)
+				? 1 + table_intern(&page->lines, &key)
+				: 0;
+
+		json_array_append_new(
+			lines,
+			json_pack("[I o I]", (json_int_t)line->number,
+				  data_text(line->text ?: ""), (json_int_t)id));
+	}
+	return lines;
+}
+
+void page_add_sources(struct page *page)
+{
+	AUTO(profile_free) struct profile *view = view_of_frames(page->job);
+	const struct annotate_request request = {
+		page->job->event, MOST_FUNCTIONS, .context_lines = CONTEXT_LINES
+	};
+	AUTO(annotation_free)
+	struct annotation *annotation = annotation_new(view, &request);
+	json_t *listings = json_array();
+
+	vec_each (listing, &annotation->listings) {
+		const struct frame *frame = &view->frames.at[listing->frame];
+		AUTO_FREE char *remark =
+			page_without_folders(page->job, listing->remark ?: "");
+
+		json_array_append_new(
+			listings,
+			json_pack("{s:I, s:o, s:o, s:o}", "func",
+				  (json_int_t)page->ids[frame->function],
+				  "file",
+				  data_text(path_base(
+					  profile_text(view, frame->file))),
+				  "remark", data_text(remark), "lines",
+				  lines_of(page, listing)));
+	}
+	json_object_set_new(page->data, "listings", listings);
 }

@@ -1,0 +1,191 @@
+#include "analysis/diff/diff_tree.h"
+
+#include "analysis/label_frames.h"
+#include "model/view.h"
+
+// The more paths are tested, the larger a change must be to be told.
+#define LEAST_TESTED_SHARE 0.001
+
+void diff_tree_clear(struct diff_tree *tree)
+{
+	picture_functions_clear(&tree->functions);
+	table_clear(&tree->boxes);
+	free(TAKE(tree->before));
+	free(TAKE(tree->verdicts));
+	vec_each (row, &tree->judged)
+		diff_row_clear(row);
+	vec_clear(&tree->judged);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		free(TAKE(tree->ids[side]));
+}
+
+struct tree_side {
+	const struct diff *diff;
+	enum side side;
+	// The rows that are judged, with frames for their waits.
+	struct profile *view;
+	uint32_t event;
+	uint32_t *box_of_row;
+};
+
+static bool is_judged(void *context, struct profile *view, struct row *row)
+{
+	const struct tree_side *s = context;
+
+	(void)view;
+	return diff_takes(s->diff, s->side, row);
+}
+
+static struct tree_side tree_side_of(const struct diff *diff, enum side side)
+{
+	const struct tally *tally = diff->sides[side].tally;
+	struct tree_side s = { diff, side, .event = tally->request.event };
+
+	s.view = view_reshaped(tally->prof, is_judged, &s);
+	view_replace(&s.view, label_frames_waits(s.view));
+	s.box_of_row = xcalloc(s.view->rows.len, sizeof(*s.box_of_row));
+	return s;
+}
+
+static struct tally *tally_functions(const struct tree_side *s)
+{
+	return tally_new(s->view, &(struct tally_request){
+					  .by.keys = KEY_BIT(KEY_FUNCTION) |
+						     KEY_BIT(KEY_NAME),
+					  .event = s->event,
+					  .totals = true });
+}
+
+// A function that both sides have goes by its new name.
+static void match_functions(struct diff_tree *tree,
+			    const struct tree_side *sides)
+{
+	AUTO(tally_free) struct tally *old = tally_functions(&sides[SIDE_OLD]);
+	AUTO(tally_free) struct tally *new = tally_functions(&sides[SIDE_NEW]);
+	AUTO_VEC pair_vec pairs = { 0 };
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		tree->ids[side] = xcalloc(sides[side].view->functions.len,
+					  sizeof(uint32_t));
+	picture_functions_add(&tree->functions, new->prof, tree->ids[SIDE_NEW]);
+	pairs_match((const struct tally *[]){ old, new }, &pairs);
+	vec_each (pair, &pairs) {
+		uint32_t functions[SIDE_COUNT] = { 0 };
+
+		if (!pair->entry[SIDE_OLD] || !pair->entry[SIDE_NEW])
+			continue;
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			functions[side] = sides[side]
+						  .view->frames
+						  .at[pair->entry[side]->frame]
+						  .function;
+		tree->ids[SIDE_OLD][functions[SIDE_OLD]] =
+			tree->ids[SIDE_NEW][functions[SIDE_NEW]];
+	}
+	picture_functions_add(&tree->functions, old->prof, tree->ids[SIDE_OLD]);
+	picture_functions_shorten(&tree->functions);
+}
+
+// By function, a bit for each side that has it. The caller frees it.
+static uint8_t *sides_of_functions(const struct diff_tree *tree,
+				   const struct tree_side *sides)
+{
+	uint8_t *bits = xcalloc(tree->functions.list.len, sizeof(*bits));
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		for (size_t i = 0; i < sides[side].view->functions.len; i++)
+			bits[tree->ids[side][i]] |= (uint8_t)(1 << side);
+	return bits;
+}
+
+// By box, one more than the index of the row that tests it, or zero. A box with
+// all of its parent's samples shares that one's test. Code without a name is
+// known by its address, so where only one side has it, it may just have moved.
+static uint32_t *choose_tests(struct diff_tree *tree,
+			      const struct tree_side *sides)
+{
+	const struct flame_box *boxes = tree->boxes.at;
+	uint32_t *tests = xcalloc(tree->boxes.len, sizeof(*tests));
+	AUTO_FREE uint8_t *bits = sides_of_functions(tree, sides);
+
+	tests[0] = 1;
+	vec_extend(&tree->judged, 1);
+	for (size_t i = 1; i < tree->boxes.len; i++) {
+		const struct flame_box *box = &boxes[i];
+		const bool may_have_moved =
+			tree->functions.list.at[box->function].kind ==
+				TIME_UNNAMED &&
+			bits[box->function] != (1 << SIDE_COUNT) - 1;
+
+		if (!tests[box->parent] || may_have_moved ||
+		    box->total < LEAST_TESTED_SHARE * boxes[0].total)
+			continue;
+		if (box->total < boxes[box->parent].total)
+			vec_extend(&tree->judged, tree->judged.len + 1);
+		tests[i] = box->total < boxes[box->parent].total
+				   ? (uint32_t)tree->judged.len
+				   : tests[box->parent];
+	}
+	return tests;
+}
+
+static void judge_boxes(struct diff_tree *tree, const struct diff *diff,
+			const struct tree_side *sides)
+{
+	const struct flame_box *boxes = tree->boxes.at;
+	AUTO_FREE uint32_t *tests = choose_tests(tree, sides);
+	// By box, the test of the nearest one on its path that has a test.
+	AUTO_FREE uint32_t *nearest =
+		xcalloc(tree->boxes.len, sizeof(*nearest));
+	struct diff_row *rows = tree->judged.at;
+
+	for (size_t i = 0; i < tree->boxes.len; i++)
+		nearest[i] = tests[i] ? tests[i] - 1 : nearest[boxes[i].parent];
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		for (size_t i = 0; i < sides[side].view->rows.len; i++)
+			diff_row_add(diff,
+				     &rows[nearest[sides[side].box_of_row[i]]],
+				     side, &sides[side].view->rows.at[i]);
+	for (size_t i = tree->boxes.len - 1; i; i--)
+		if (nearest[i] != nearest[boxes[i].parent])
+			diff_row_merge(diff, &rows[nearest[boxes[i].parent]],
+				       &rows[nearest[i]]);
+	// The whole has been judged already, and must be told alike here.
+	diff_judge(diff, rows + 1, tree->judged.len - 1);
+	tree->verdicts = xcalloc(tree->boxes.len, sizeof(*tree->verdicts));
+	for (size_t i = 0; i < tree->boxes.len; i++)
+		if (tests[i])
+			tree->verdicts[i] = tests[i] == 1 ? &diff->whole
+							  : &rows[tests[i] - 1];
+}
+
+struct diff_tree diff_tree_of(const struct diff *diff,
+			      const double factors[SIDE_COUNT])
+{
+	struct diff_tree tree = { 0 };
+	struct tree_side sides[] = { tree_side_of(diff, SIDE_OLD),
+				     tree_side_of(diff, SIDE_NEW) };
+
+	match_functions(&tree, sides);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		flame_tree_add(&tree.boxes,
+			       &(struct flame_input){
+				       sides[side].view, sides[side].event,
+				       tree.ids[side], factors[side],
+				       sides[side].box_of_row });
+	// Colour tells the change, so waiting has no place of its own.
+	vec_each (box, &tree.boxes)
+		box->self_waiting = 0;
+	flame_tree_finish(&tree.boxes);
+	tree.before = xcalloc(tree.boxes.len, sizeof(*tree.before));
+	for (size_t i = 0; i < sides[SIDE_OLD].view->rows.len; i++)
+		tree.before[sides[SIDE_OLD].box_of_row[i]] +=
+			factors[SIDE_OLD] *
+			(double)sides[SIDE_OLD].view->rows.at[i].cost.weight;
+	judge_boxes(&tree, diff, sides);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		profile_free(sides[side].view);
+		free(sides[side].box_of_row);
+	}
+	return tree;
+}

@@ -1,0 +1,13 @@
+// The rows of a comparison on its page.
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/diff/diff_tree.h"
+
+// Appends such as "up 25.0% (+8.10 to +12.20 points)", or "within noise".
+void difference_put_verdict(struct buffer *out, const struct diff *diff,
+			    const struct diff_row *row);
+// Functions have the names that they have in the tree.
+void difference_put_table(FILE *out, const struct diff *diff,
+			  const struct diff_tree *tree);

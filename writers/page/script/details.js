@@ -1,0 +1,137 @@
+// One function in one place: its whole name, its figures, its callers and callees, and its source.
+/** @import { Chooser } from "./choice.js" */
+/** @import { Arc, Figures } from "./figures.js" */
+/** @import { Selected } from "./selection.js" */
+/** @import { Report } from "./table.js" */
+import { button, html } from "./dom.js";
+import { arcsOf } from "./figures.js";
+import { sourceOf } from "./source.js";
+import { functionLink } from "./table.js";
+import { amountNode, amountText, countText, percentText } from "./text.js";
+
+const FIRST_ARCS = 8;
+const MORE_ARCS = 100;
+
+/**
+ * @param {PageData} data
+ * @param {Report} report
+ * @param {Figures | undefined} row
+ */
+function figuresText({ scale, hasSamples }, { whole, hasTotals, mark }, row) {
+	if (!row)
+		return "It has no time in what is chosen.";
+	/** @param {number} weight */
+	const cost = (weight) => `${percentText(weight, whole)}, ${amountText(scale, weight)}`;
+	return [
+		`Self ${cost(row.self)}${hasSamples && whole ? ` (95% interval ${percentText(row.low, 1)} to ${percentText(row.high, 1)})` : ""}`,
+		hasTotals && `total ${mark}${cost(row.total)}`,
+		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
+		row.calls && `${countText(row.calls)} calls`,
+	].filter(Boolean).join(" · ");
+}
+
+/**
+ * Why a caller that the source would lead one to expect is not listed.
+ * @param {PageData} data
+ * @param {number} chosen
+ * @param {Arc[]} callers
+ */
+function missingCallers({ functions, tailCalls, hasStacks }, chosen, callers) {
+	const known = tailCalls.filter(([caller, , callee]) => callee === chosen && callers.some(({ func }) => func === caller));
+	const remarks = known.map(([caller, between]) =>
+		`${functions[caller].name} really calls ${between}, which is missing above this function: it jumped on in a tail call` +
+		`${hasStacks ? ", or its frame was skipped for want of a frame pointer" : ""}.`);
+	if (!known.length)
+		remarks.push("A caller that ends in this call may jump here instead (a tail call). Its own caller is then listed in its place.");
+	return remarks.map((text) => html("p", { class: known.length ? "remark" : "hint" }, text));
+}
+
+export class Details {
+	/**
+	 * @param {PageData} data
+	 * @param {Chooser} chooser
+	 */
+	constructor(data, chooser) {
+		this.data = data;
+		this.chooser = chooser;
+		this.element = html("aside", { id: "details", tabindex: -1, "aria-label": "The chosen function", hidden: true });
+		/** @type {Element | null} What gets the keyboard back when it closes. */
+		this.opener = null;
+		document.body.append(this.element);
+	}
+
+	/**
+	 * @param {Arc[]} arcs
+	 * @param {Report} report
+	 * @returns {HTMLElement}
+	 */
+	arcTable(arcs, report, limit = FIRST_ARCS) {
+		const { data, chooser } = this;
+		const { mark, whole } = report;
+		const rows = arcs.slice(0, limit).map(({ func, weight, calls }) => html("tr", {},
+			html("td", { class: "function" },
+				func ? functionLink(data, chooser, func) : html("i", {}, mark ? "an unknown caller" : "none: the stack starts here")),
+			mark ? html("td", {}, `${countText(calls ?? 0)} call${calls === 1 ? "" : "s"}`) : "",
+			html("td", {}, weight === null ? "-" : mark + percentText(weight, whole)),
+			html("td", { class: "minor" }, ...(weight === null ? ["-"] : [mark, amountNode(data.scale, weight)]))));
+		const element = html("div", {}, arcs.length ? html("table", { class: "rows" }, ...rows) : html("p", { class: "hint" }, "None."));
+		if (arcs.length > limit)
+			element.append(button(`and ${countText(arcs.length - limit)} more`,
+				() => element.replaceWith(this.arcTable(arcs, report, limit + MORE_ARCS)), { class: "link" }));
+		return element;
+	}
+
+	/**
+	 * @param {Selected} selected
+	 * @param {Report} report
+	 * @param {number} chosen
+	 */
+	calls(selected, report, chosen) {
+		if (!report.hasTotals)
+			return [html("h3", {}, "Callers and callees"), html("p", { class: "hint" }, "This profile has no stacks and no counts of calls.")];
+		const { callers, callees } = arcsOf(this.data, selected, chosen);
+		const isInCycle = [...callers, ...callees].some(({ weight }) => weight === null);
+		return [
+			html("div", { class: "callers" }, html("h3", {}, "Called by"), this.arcTable(callers, report),
+				...(this.data.functions[chosen].isInlined ? [] : missingCallers(this.data, chosen, callers))),
+			html("div", { class: "callees" }, html("h3", {}, "Calls"), this.arcTable(callees, report)),
+			html("p", { class: "hint" }, isInCycle ? "A call inside a cycle has no time of its own." : ""),
+		];
+	}
+
+	/**
+	 * @param {Selected} selected
+	 * @param {Report} report
+	 */
+	show(selected, report) {
+		const { data, chooser, element } = this;
+		const chosen = data.functions.findIndex(({ name, isWait }, i) => i > 0 && !isWait && name === chooser.choice.function);
+		const hadFocus = element.contains(document.activeElement);
+		const opens = element.hidden && chosen > 0;
+		element.hidden = chosen < 0;
+		document.body.classList.toggle("has-details", chosen > 0);
+		if (chosen < 0) {
+			if (hadFocus && this.opener instanceof HTMLElement)
+				this.opener.focus({ preventScroll: true });
+			return;
+		}
+
+		const { name, whole, module, isInlined } = data.functions[chosen];
+		const source = html("div", { class: "source" }, ...sourceOf(data, selected, chosen));
+		element.replaceChildren(
+			html("header", { class: "tools" },
+				html("h2", {}, name), html("small", {}, [module, isInlined && "inlined"].filter(Boolean).join(", ")),
+				button("Close", () => chooser.choose({ function: "" }))),
+			whole ? html("code", { class: "whole" }, whole) : "",
+			html("p", { class: "costs" }, figuresText(data, report, report.figures.find(({ func }) => func === chosen))),
+			html("div", { class: "panes" }, html("div", { class: "calls" }, ...this.calls(selected, report, chosen)), source));
+		const hottest = source.querySelector(".hottest")?.getBoundingClientRect();
+		const pane = source.getBoundingClientRect();
+		if (hottest && hottest.bottom > pane.bottom)
+			source.scrollTop = hottest.top - pane.top - pane.height / 2;
+		if (opens)
+			this.opener = document.activeElement;
+		if (opens || hadFocus)
+			element.focus({ preventScroll: true });
+	}
+}

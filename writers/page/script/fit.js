@@ -1,0 +1,29 @@
+// Cuts a name to the width of its box, and marks the cut.
+import { html } from "./dom.js";
+import { clipped } from "./text.js";
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
+// As in flame.css.
+ruler.font = "12px system-ui, sans-serif";
+
+/**
+ * Scopes go first, since the last part of a name says most. Empty if too little of it fits.
+ * @param {string} name
+ * @param {number} px
+ */
+export function fitName(name, px) {
+	/** @param {string} text */
+	const fits = (text) => ruler.measureText(text).width <= px;
+	let text = name;
+	for (const scope of name.matchAll(/::|\/(?=\w)/g)) {
+		if (fits(text) || /[(<[]/.test(name.slice(0, scope.index)))
+			break;
+		text = `…${name.slice(scope.index + scope[0].length)}`;
+	}
+	if (fits(text))
+		return text;
+	let length = Math.ceil((text.length * px) / ruler.measureText(text).width);
+	while (length > 2 && !fits(clipped(text, length)))
+		length--;
+	return length > 2 ? clipped(text, length) : "";
+}

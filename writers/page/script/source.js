@@ -1,0 +1,50 @@
+// A function's source, with the share of each line.
+/** @import { Selected } from "./selection.js" */
+import { html } from "./dom.js";
+import { lineFigures } from "./figures.js";
+import { percentText } from "./text.js";
+
+/**
+ * @param {Listing} listing
+ * @param {{self: Float64Array, total: Float64Array}} costs By frame.
+ * @param {number} whole
+ * @param {boolean} hasTotals
+ */
+function listingTable({ lines }, { self, total }, whole, hasTotals) {
+	const columns = hasTotals ? [self, total] : [self];
+	const heat = columns[columns.length - 1];
+	const hottest = lines.reduce((most, [, , frame]) => Math.max(most, frame && heat[frame]), 0);
+	const body = html("tbody");
+	/** @type {(shares: string[], number: string, text: string, style?: string) => HTMLElement} */
+	const addRow = (shares, number, text, style) => body.appendChild(html("tr", { style },
+		...shares.map((share) => html("td", {}, share)), html("td", { class: "number" }, number), html("td", { class: "text" }, text)));
+	let previous = 0;
+	for (const [number, text, frame] of lines) {
+		const shares = columns.map((column) => (frame && column[frame] ? percentText(column[frame], whole) : ""));
+		if (previous && number > previous + 1)
+			addRow(columns.map(() => ""), "⋮", "");
+		addRow(shares, `${number || ""}`, number ? text : "no line is known", frame && heat[frame] ? `--heat:${heat[frame] / hottest}` : undefined)
+			.classList.toggle("hottest", frame > 0 && hottest > 0 && heat[frame] === hottest);
+		previous = number;
+	}
+	const titles = [...["Self", "Total"].slice(0, columns.length), "Line", ""];
+	return html("table", { class: "listing" }, html("thead", {}, html("tr", {}, ...titles.map((title) => html("th", {}, title)))), body);
+}
+
+/**
+ * @param {PageData} data
+ * @param {Selected} selected
+ * @param {number} chosen
+ */
+export function sourceOf(data, selected, chosen) {
+	const listings = data.listings.filter(({ func }) => func === chosen);
+	const frames = 1 + listings.flatMap(({ lines }) => lines).reduce((most, [, , frame]) => Math.max(most, frame), 0);
+	const costs = lineFigures(data, selected, chosen, frames);
+	if (!listings.length)
+		return [html("h3", {}, "Source"), html("p", { class: "hint" }, "The page holds source only for the functions that take most time.")];
+	return listings.flatMap((listing) => [
+		html("h3", {}, listing.file ? `Source: ${listing.file}` : "No source"),
+		html("p", { class: "hint" }, listing.remark ?? ""),
+		listing.lines.length ? listingTable(listing, costs, selected.stacks.total[0], data.hasStacks) : "",
+	]);
+}

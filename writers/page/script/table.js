@@ -1,0 +1,184 @@
+// The table of functions.
+/** @import { Chooser } from "./choice.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Figures } from "./figures.js" */
+import { button, byId, html, searchField } from "./dom.js";
+import { amountNode, clipped, countText, matchFunctions, percentText } from "./text.js";
+
+const FIRST_ROWS = 10;
+const MORE_ROWS = 100;
+const LONGEST_TITLE = 400;
+
+/**
+ * What the table and a function's details show.
+ * @typedef {object} Report
+ * @property {Figures[]} figures
+ * @property {number} whole The weight of the selection.
+ * @property {boolean} hasTotals
+ * @property {string} mark What stands before a total: "~" if it is an estimate.
+ */
+
+/**
+ * @typedef {object} TableColumn
+ * @property {string} title
+ * @property {string} [style] Its classes; "minor" and "least" give way in a narrow window.
+ * @property {(row: Figures) => number | string} [key] What a click on the title sorts by.
+ * @property {(row: Figures) => Child} cell
+ */
+
+/**
+ * A function's name, which opens its details.
+ * @param {PageData} data
+ * @param {Chooser} chooser
+ * @param {number} func
+ */
+export function functionLink({ functions }, chooser, func) {
+	const { name, whole, isWait } = functions[func];
+	return isWait
+		? html("code", {}, name)
+		: button(name, () => chooser.choose({ function: name }), { class: "link name", title: whole && clipped(whole, LONGEST_TITLE) });
+}
+
+/**
+ * A bar of the self share that ends in its waiting part, with whiskers over its interval.
+ * @param {PageData} data
+ * @param {Figures} row
+ * @param {number} whole
+ * @param {number} most The share that fills it.
+ */
+function plot(data, { func, self, selfWaiting, low, high }, whole, most) {
+	/** @type {(style: string, from: number, to: number) => Child} */
+	const piece = (style, from, to) => (to > from
+		? html("span", { class: style, style: `left:${(100 * from) / most}%;width:${(100 * (to - from)) / most}%` })
+		: "");
+	return html("div", { class: "plot" },
+		piece(data.functions[func].kind, 0, self / whole),
+		piece("waits", (self - selfWaiting) / whole, self / whole),
+		data.hasSamples && self ? piece("whisker", low, high) : "");
+}
+
+/**
+ * Those that the profile can fill.
+ * @param {PageData} data
+ * @param {Chooser} chooser
+ * @param {Report} report
+ * @returns {TableColumn[]}
+ */
+function columnsOf(data, chooser, { figures, whole, hasTotals, mark }) {
+	const { functions, scale, hasSamples } = data;
+	const most = figures.reduce((m, row) => Math.max(m, hasSamples ? row.high : row.self / whole), 1e-9);
+	// A column of times has one unit, and shows a thousandth of the total.
+	const places = Math.min(6, Math.max(2, 3 - Math.floor(Math.log10(whole / 1e9))));
+	/** @param {number} weight */
+	const time = (weight) => amountNode(scale, weight, (ns) => `${(ns / 1e9).toFixed(places)} s`);
+	/** @param {Figures} row */
+	const moduleOf = (row) => functions[row.func].module ?? "";
+	/** @param {Figures} row */
+	const nameCell = ({ func, cycle }) => html("span", {}, functionLink(data, chooser, func),
+		functions[func].isInlined ? html("small", {}, " inlined") : "", cycle ? html("small", {}, ` cycle ${cycle}`) : "");
+	/** @type {(TableColumn | false)[]} */
+	const columns = [
+		{ title: "Function", style: "function", key: (row) => functions[row.func].name, cell: nameCell },
+		figures.some((row) => moduleOf(row) !== moduleOf(figures[0])) &&
+			{ title: "Module", style: "module minor", key: moduleOf, cell: moduleOf },
+		{ title: "Self", key: (row) => row.self, cell: (row) => percentText(row.self, whole) },
+		{ title: "", style: "minor", cell: (row) => plot(data, row, whole, most) },
+		hasSamples && whole > 0 && {
+			title: "95% interval", style: "interval least",
+			cell: ({ low, high }) => `${(100 * low).toFixed(2)}–${(100 * high).toFixed(2)}`,
+		},
+		hasSamples && { title: "Samples", style: "least", key: (row) => row.samples, cell: (row) => countText(row.samples) },
+		scale.isClock && { title: "Self time", style: "least", key: (row) => row.self, cell: (row) => time(row.self) },
+		hasTotals && { title: "Total", key: (row) => row.total, cell: (row) => mark + percentText(row.total, whole) },
+		hasTotals && scale.isClock &&
+			{ title: "Total time", style: "minor", key: (row) => row.total, cell: (row) => html("span", {}, mark, time(row.total)) },
+		figures.some((row) => row.waiting) && { title: "Waiting", key: (row) => row.waiting, cell: (row) => time(row.waiting) },
+		figures.some((row) => row.calls) &&
+			{ title: "Calls", key: (row) => row.calls, cell: (row) => (row.calls ? countText(row.calls) : "-") },
+	];
+	return columns.filter((column) => column !== false);
+}
+
+/**
+ * @param {PageData} data
+ * @param {Report} report
+ */
+function tableLegend(data, { figures, hasTotals, mark }) {
+	return `Self is spent in the function itself${hasTotals ? "; total adds what it calls" : ""}. ` +
+		(figures.some((row) => row.waiting) ? "Waiting is a part of the total. " : "") +
+		(mark ? "A figure marked ~ is estimated, as if every call of a function cost the same. " : "") +
+		`Click a name for its ${data.hasStacks || mark ? "callers, callees and " : ""}source.`;
+}
+
+export class FunctionTable {
+	/**
+	 * @param {PageData} data
+	 * @param {Chooser} chooser
+	 */
+	constructor(data, chooser) {
+		this.data = data;
+		this.chooser = chooser;
+		/** @type {Report} */
+		this.report = { figures: [], whole: 0, hasTotals: false, mark: "" };
+		this.limit = FIRST_ROWS;
+		this.input = searchField("Filter the functions", "Filter by text or /pattern/", (filter) => chooser.choose({ filter }));
+		this.more = button("Show more", () => this.extend(this.limit + MORE_ROWS));
+		this.fewer = button("Show fewer", () => this.extend(FIRST_ROWS));
+		this.status = html("span", { class: "hint", role: "status" });
+		this.table = html("table", { class: "rows" });
+		this.legend = html("p", { class: "hint" });
+		byId("functions").append(
+			html("div", { class: "tools" }, this.input, this.more, this.fewer, this.status),
+			html("div", { class: "scroll" }, this.table), this.legend);
+	}
+
+	/** @param {number} limit */
+	extend(limit) {
+		this.limit = limit;
+		this.show();
+	}
+
+	/**
+	 * Numbers start from the greatest, and names from A. The choice is a title, after a minus if it is reversed.
+	 * @param {TableColumn[]} columns
+	 * @param {Figures[]} rows
+	 */
+	sort(columns, rows) {
+		const { sort } = this.chooser.choice;
+		const titled = (/** @type {string} */ wanted) => columns.find(({ title, key }) => key && title === wanted);
+		const column = titled(sort.replace(/^-/, "")) ?? titled("Self");
+		const key = column?.key ?? (() => 0);
+		const ascends = (rows.length > 0 && typeof key(rows[0]) === "string") !== sort.startsWith("-");
+		/** @type {(a: number | string, b: number | string) => number} */
+		const order = (a, b) => (a > b ? 1 : a < b ? -1 : 0);
+		rows.sort((a, b) => (ascends ? 1 : -1) * order(key(a), key(b)) || b.total - a.total || a.func - b.func);
+		return columns.map((each) => {
+			const isSorted = each === column;
+			const next = isSorted && !sort.startsWith("-") ? `-${each.title}` : each.title;
+			return html("th", { class: each.style, "aria-sort": isSorted && (ascends ? "ascending" : "descending") },
+				each.key ? button(each.title, () => this.chooser.choose({ sort: next }), { class: "plain" }) : each.title);
+		});
+	}
+
+	show(report = this.report) {
+		const { data, chooser } = this;
+		const { filter } = chooser.choice;
+		const found = filter ? matchFunctions(data.functions, filter) : null;
+		const rows = report.figures.filter(({ func }) => !found || found[func]);
+		const columns = columnsOf(data, chooser, report);
+		const headers = this.sort(columns, rows);
+		const shown = rows.length < this.limit + FIRST_ROWS / 2 ? rows : rows.slice(0, this.limit);
+		const sortHadFocus = this.table.tHead?.contains(document.activeElement);
+		this.report = report;
+		this.table.replaceChildren(html("thead", {}, html("tr", {}, ...headers)),
+			html("tbody", {}, ...shown.map((row) =>
+				html("tr", {}, ...columns.map(({ style, cell }) => html("td", { class: style }, cell(row)))))));
+		if (sortHadFocus)
+			/** @type {HTMLElement} */ (this.table.querySelector("[aria-sort] button")).focus();
+		this.input.value = filter;
+		this.more.hidden = shown.length === rows.length;
+		this.fewer.hidden = this.limit === FIRST_ROWS;
+		this.status.textContent = `${countText(shown.length)} of ${countText(report.figures.length)} shown`;
+		this.legend.textContent = tableLegend(data, report);
+	}
+}

@@ -1,0 +1,88 @@
+// Numbers and names in words.
+import { html } from "./dom.js";
+
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+
+/** @param {number} count */
+export function countText(count) {
+	return COUNT_FORMAT.format(count);
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export function percentText(part, whole) {
+	const share = whole ? part / whole : 0;
+	return share > 0 && share < 0.00005 ? "<0.01%" : `${(100 * share).toFixed(2)}%`;
+}
+
+/** @param {number} ns */
+function durationText(ns) {
+	const ms = ns / 1e6;
+	return ms >= 99.95 || !ns ? `${(ms / 1000).toFixed(2)} s` : `${+ms.toPrecision(3)} ms`;
+}
+
+/**
+ * @param {Scale} scale
+ * @param {number} weight
+ */
+export function amountText({ isClock, isShare, noun, isWrong, correction }, weight) {
+	if (isShare)
+		return percentText(weight, 1e9);
+	if (!isClock)
+		return `${countText(weight)} ${weight === 1 && noun === "samples" ? "sample" : noun}`;
+	if (!isWrong || !weight)
+		return durationText(weight);
+	return `${durationText(weight)} (${correction ? `really about ${durationText(weight * correction)}` : "wrong"})`;
+}
+
+/**
+ * The same for a table or a heading: wrong seconds are struck out, beside the right ones.
+ * @param {Scale} scale
+ * @param {number} weight
+ * @param {(ns: number) => string} format
+ */
+export function amountNode(scale, weight, format = durationText) {
+	if (!scale.isClock)
+		return amountText(scale, weight);
+	if (!scale.isWrong || !weight)
+		return format(weight);
+	return html("span", {}, html("s", { class: "wrong" }, format(weight)), scale.correction ? ` ≈${format(weight * scale.correction)}` : "");
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function clipped(text, length) {
+	return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+/**
+ * Text is sought as it stands, in any case. Only between slashes is it a pattern.
+ * @param {string} query
+ * @returns {(name: string) => boolean}
+ */
+export function matcher(query) {
+	const text = query.toLowerCase();
+	if (/^\/.+\/$/.test(query))
+		try {
+			const pattern = new RegExp(query.slice(1, -1), "i");
+			return (name) => pattern.test(name);
+		} catch {
+			// What is no pattern is still text.
+		}
+	return (name) => name.toLowerCase().includes(text);
+}
+
+/**
+ * Which functions a query finds: by the names on show or, failing that, by their whole names.
+ * @param {Func[]} functions
+ * @param {string} query
+ */
+export function matchFunctions(functions, query) {
+	const test = matcher(query);
+	const found = functions.map(({ name }, i) => i > 0 && test(name));
+	return found.includes(true) ? found : functions.map(({ whole }) => whole !== undefined && test(whole));
+}
