@@ -54,6 +54,7 @@ void findings_add_needs(struct needs *needs)
 {
 	needs->detail.stacks = true;
 	needs->detail.runs = true;
+	needs->detail.pools_threads = false;
 	needs->lines = true;
 }
 

@@ -27,6 +27,7 @@ static struct error *start_symbolizer(const struct load_request *request,
 
 	options.lines = request->needs.lines;
 	options.own_lines = request->needs.own_lines;
+	options.outer_lines = request->needs.outer_lines;
 	options.all_functions = request->needs.all_functions;
 	options.addresses = request->needs.addresses;
 	options.objects = request->needs.objects;
@@ -82,6 +83,31 @@ static struct error *correct_rate(struct profile *prof, double rate_hz)
 			      "states its period, and whole folded counts.");
 }
 
+// A recording calls its run after the command, which is the same for every rank
+// of a job. Among several files, one that holds a single run lends it its name.
+static void name_runs_after_files(struct profile *prof, const text_vec *paths)
+{
+	AUTO_FREE uint32_t *runs_of_input =
+		xcalloc(paths->len, sizeof(uint32_t));
+	AUTO_TABLE TABLE(str_id) taken = { 0 };
+
+	for (uint32_t i = 1; i < prof->runs.len; i++) {
+		runs_of_input[prof->runs.at[i].input]++;
+		table_intern(&taken, &prof->runs.at[i].name);
+	}
+	for (uint32_t i = 1; paths->len > 1 && i < prof->runs.len; i++) {
+		struct run *run = &prof->runs.at[i];
+		const char *path = paths->at[run->input];
+		const str_id name = profile_string(prof, path);
+		const size_t known = taken.len;
+
+		if (run->format == FORMAT_LIVE &&
+		    runs_of_input[run->input] == 1 && strcmp(path, "-") != 0 &&
+		    table_intern(&taken, &name) == known)
+			run->name = name;
+	}
+}
+
 struct error *load(const struct load_request *request,
 		   struct loaded *loaded_out)
 {
@@ -112,6 +138,7 @@ struct error *load(const struct load_request *request,
 		request->amend(prof, request->amend_context);
 	begin_stage(request, "looking up names");
 	symbolizer_run(loaded_out->sym);
+	name_runs_after_files(prof, &request->paths);
 	if (!request->needs.is_stream)
 		same_functions_join(prof);
 	return NULL;

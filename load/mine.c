@@ -111,6 +111,21 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 			    PERCENT(spinning));
 }
 
+double mine_own_share(const struct profile *prof, uint32_t event)
+{
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	uint64_t all = 0, own = 0;
+
+	vec_each (row, &prof->rows) {
+		if (!row_weighs_in(prof, row, event))
+			continue;
+		all += row->cost.weight;
+		if (kinds[stack_frame(prof, row->stack)->function] == CODE_OWN)
+			own += row->cost.weight;
+	}
+	return all ? (double)own / (double)all : 0;
+}
+
 struct error *mine_apply(const struct mine_request *request,
 			 struct symbolizer *sym, const struct remarks *remarks,
 			 struct profile **view)

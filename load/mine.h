@@ -16,6 +16,10 @@ struct mine_request {
 // Whether it names code itself, and so needs what KEY_GROUP does.
 bool mine_has_whats(const struct mine_request *request);
 
+// The share of an event that was sampled in the user's own functions, and not
+// in what they call.
+double mine_own_share(const struct profile *prof, uint32_t event);
+
 // Replaces the view with one that has only the user's frames. Remarks say what
 // has none, and why.
 MUST_CHECK struct error *mine_apply(const struct mine_request *request,

@@ -32,8 +32,9 @@ static bool needs_lookup(const struct symbolizer *sym,
 	if (at->kind == LOCATION_NAMED)
 		return false;
 	return !frame_is_named(sym->prof, at->given) || options->again ||
-	       options->inlines || options->own_lines || options->force ||
-	       options->keep_mangled || (options->objects && !given->object) ||
+	       options->inlines || options->own_lines || options->outer_lines ||
+	       options->force || options->keep_mangled ||
+	       (options->objects && !given->object) ||
 	       (options->lines && !given->line &&
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
@@ -99,6 +100,14 @@ static bool is_own_source(struct symbolizer *sym, const char *file)
 	return id && sym->own_files.at[id - 1];
 }
 
+// Leaves one frame: the function that has a symbol, with that frame's line.
+static void keep_line_of(source_frame_vec *frames, size_t index)
+{
+	frames->at[0] = frames->at[index];
+	frames->at[0].function = NULL;
+	frames->len = 1;
+}
+
 void own_line_at(struct symbolizer *sym, struct lines *lines,
 		 uint64_t link_addr, source_frame_vec *frames_out)
 {
@@ -111,9 +120,7 @@ void own_line_at(struct symbolizer *sym, struct lines *lines,
 	while (own + 1 < frames_out->len &&
 	       !is_own_source(sym, frames_out->at[own].file))
 		own++;
-	frames_out->at[0] = frames_out->at[own];
-	frames_out->at[0].function = NULL;
-	frames_out->len = 1;
+	keep_line_of(frames_out, own);
 }
 
 // The physical function's frame with its object and line, or the innermost of
@@ -138,7 +145,10 @@ static uint32_t add_source(struct location_namer *naming, uint32_t module,
 	if (lines && options->own_lines && !options->inlines)
 		own_line_at(sym, lines, link_addr, found);
 	else if (lines && options->lines)
-		lines_at(lines, link_addr, options->inlines, found);
+		lines_at(lines, link_addr,
+			 options->inlines || options->outer_lines, found);
+	if (options->outer_lines && !options->inlines && found->len)
+		keep_line_of(found, found->len - 1);
 	if (object && options->objects)
 		frame.object = profile_string(prof, object);
 	for (size_t i = found->len; i-- > 0;) {

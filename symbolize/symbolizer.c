@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "model/view.h"
 #include "symbolize/find/search.h"
 #include "symbolize/state.h"
 #include "symbolize/unwind/unwind.h"
@@ -104,6 +105,26 @@ void symbolizer_run(struct symbolizer *sym)
 	if (sym->options.addresses)
 		address_frames(sym);
 	judge_stacks(sym);
+}
+
+struct profile *symbolizer_with_inlines(struct symbolizer *sym,
+					const struct profile *base)
+{
+	const struct symbolizer_options options = sym->options;
+	struct profile *loaded = sym->prof;
+	struct profile *view = view_of(base);
+
+	if (options.inlines)
+		return view;
+	// Their frames are changed in place.
+	table_reserve(&view->locations, 0);
+	sym->prof = view;
+	sym->options.inlines = sym->options.lines = true;
+	sym->options.packages = false;
+	name_locations(sym);
+	sym->prof = loaded;
+	sym->options = options;
+	return view;
 }
 
 bool symbolizer_is_program(const char *path)

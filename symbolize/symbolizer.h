@@ -25,6 +25,8 @@ struct symbolizer_options {
 	// Without `inlines`: code that was inlined from the system's headers
 	// gets the line that calls it.
 	bool own_lines;
+	// The same for all inlined code, so that a function has one file.
+	bool outer_lines;
 	// Frames get the addresses of their instructions.
 	bool addresses;
 	// Every function of a gmon.out's program gets a location at its start.
@@ -61,6 +63,11 @@ struct unwinder symbolizer_unwinder(struct symbolizer *sym);
 // several functions, picks each arc's caller, judges UNWIND_UNJUDGED stacks and
 // leaves each module's status and traits. A missing binary is no failure.
 void symbolizer_run(struct symbolizer *sym);
+
+// For after symbolizer_run: a view of the profile, or of a view of it, that has
+// inlined functions as frames. The caller frees it.
+struct profile *symbolizer_with_inlines(struct symbolizer *sym,
+					const struct profile *base);
 
 // For after symbolizer_run. What it gives lasts as long as the symbolizer.
 struct code_reader symbolizer_code_reader(struct symbolizer *sym);

@@ -57,7 +57,8 @@ void check_spinning(const struct survey *survey)
 		if (spinner->sleep_instead)
 			finding_explain(found, "%s", spinner->sleep_instead);
 		finding_fix(found, "See who had the work");
-		finding_command(found, "profkit flat --by thread,name %s",
+		finding_command(found,
+				"profkit flat --by name --across thread %s",
 				survey->inputs);
 	}
 }

@@ -1,8 +1,10 @@
 #include "analysis/audit/words.h"
+#include "analysis/reshape.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/selection_options.h"
 #include "cli/session_audit.h"
+#include "model/short_names.h"
 #include "writers/elapsed.h"
 #include "writers/findings.h"
 #include "writers/raw.h"
@@ -10,8 +12,12 @@
 #include "writers/table/flat_table.h"
 
 enum {
-	USUAL_ROWS = 10
+	USUAL_ROWS = 10,
+	OWN_ROWS = 5,
+	OWN_NAME_WIDTH = 68,
 };
+
+#define LEAST_OWN_SHARE 0.01
 
 static void describe_files(const struct profile *prof, FILE *out)
 {
@@ -116,6 +122,71 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 			    rows - table->order.len, 100 * rest);
 }
 
+// Takes out the rows that have no function of the user's, or next to no time.
+static void keep_own_rows(struct flat_table *table)
+{
+	const struct tally *tally = table->tally;
+	size_t kept = 0;
+
+	vec_each (index, &table->order) {
+		const struct tally_entry *entry = &tally->entries.at[*index];
+
+		if (strcmp(entry->function, NOT_MINE_NAME) != 0 &&
+		    !tally->prof->frames.at[entry->frame].reason &&
+		    tally_share(tally, entry, entry->self.weight) >=
+			    LEAST_OWN_SHARE)
+			table->order.at[kept++] = *index;
+	}
+	table->order.len = MIN(kept, (size_t)OWN_ROWS);
+}
+
+// Where the hottest rows are a library's, the next question is who called them.
+// These are comments, so that the rows above still add up.
+static struct error *print_own(const struct session *session,
+			       const struct flat_table *hottest, FILE *out)
+{
+	const struct options *opts = session->opts;
+	const struct event_summary *event =
+		&hottest->tally->events[session->event];
+	const struct table_request request = { 0 };
+	SCOPED(flat_table_clear) struct flat_table table = { 0 };
+	SCOPED(short_names_clear) struct short_names names = { 0 };
+	struct needs needs;
+
+	if (opts->mine.len || !event->total.weight ||
+	    mine_own_share(session->prof, session->event) >= 0.5)
+		return NULL;
+
+	AUTO(profile_free)
+	struct profile *own =
+		symbolizer_with_inlines(session->loaded.sym, session->prof);
+
+	TRY(mine_apply(&(struct mine_request){ 0 }, NULL, NULL, &own));
+	TRY(flat_table_plan(&request, &table, &needs));
+	flat_table_fill(&table, own, session->event, NULL);
+	keep_own_rows(&table);
+	if (!table.order.len)
+		return NULL;
+	fputs("#\n", out);
+	say_comment(out, "your own functions%s ('profkit flat --mine'):",
+		    event->has_stacks ? ", with the library code that they call"
+				      : "");
+	vec_each (index, &table.order)
+		short_names_add(&names,
+				table.tally->entries.at[*index].function);
+	short_names_choose(&names, SHORTEN_LONG, OWN_NAME_WIDTH);
+	vec_each (index, &table.order) {
+		const struct tally_entry *entry =
+			&table.tally->entries.at[*index];
+
+		say_comment(out, "%7.2f%%  %s",
+			    100 * tally_share(table.tally, entry,
+					      entry->self.weight),
+			    short_name(&names, entry->function));
+	}
+	return NULL;
+}
+
 static struct error *dump_files(const struct options *opts, FILE *out)
 {
 	SCOPED(session_clear) struct session session = { 0 };
@@ -165,6 +236,7 @@ static struct error *run_inspect(struct invocation *call)
 	if (table.order.len) {
 		fputs("#\n", call->out);
 		print_hottest(&table, opts, call->out);
+		TRY(print_own(&session, &table, call->out));
 	}
 	fputs("#\n", call->out);
 	findings_print_brief(audit, call->out);

@@ -1,0 +1,293 @@
+// Whether runs, or the threads and processes of one run, did equal work.
+#include "analysis/audit/rules.h"
+
+enum {
+	COMPARED_FUNCTIONS = 5,
+};
+
+// The standard normal deviate that chance passes once in 10,000 times.
+#define Z_RARE 3.719
+// Threads share a function if each has at least this part of the most.
+#define LEAST_PEER_PART 0.05
+// From this ratio of the most to the mean, threads are uneven.
+#define UNEVEN_FACTOR 1.2
+
+// One run's cost in all, and its weight in each of the top functions.
+struct run_cost {
+	struct cost all;
+	uint64_t weight[COMPARED_FUNCTIONS];
+};
+
+// The runs with samples enough to compare.
+struct run_comparison {
+	const struct survey *survey;
+	struct run_cost *costs;
+	u32_vec runs, top;
+};
+
+static void comparison_clear(struct run_comparison *cmp)
+{
+	free(cmp->costs);
+	vec_clear(&cmp->runs);
+	vec_clear(&cmp->top);
+}
+
+static void comparison_fill(struct run_comparison *cmp)
+{
+	const struct profile *prof = cmp->survey->prof;
+
+	cmp->costs = xcalloc(prof->runs.len, sizeof(*cmp->costs));
+	survey_top(cmp->survey, COMPARED_FUNCTIONS, &cmp->top);
+	vec_each (row, &prof->rows) {
+		struct run_cost *run = &cmp->costs[row_context(prof, row)->run];
+		const uint32_t function =
+			stack_frame(prof, row->stack)->function;
+
+		if (!survey_takes(cmp->survey, row))
+			continue;
+		cost_add(&run->all, &row->cost);
+		for (size_t i = 0; i < cmp->top.len; i++)
+			if (cmp->top.at[i] == function)
+				run->weight[i] += row->cost.weight;
+	}
+	vec_each (run, &cmp->survey->runs)
+		if (cmp->costs[*run].all.samples >= MEANINGFUL_SAMPLES &&
+		    cmp->costs[*run].all.weight)
+			vec_push(&cmp->runs, *run);
+}
+
+// How one quantity varies over runs or threads.
+struct variation {
+	double chi_square, least, most;
+	uint32_t least_at, most_at;
+};
+
+static void variation_add(struct variation *spread, uint32_t at, double value,
+			  double mean, double variance)
+{
+	if (variance > 0)
+		spread->chi_square +=
+			(value - mean) * (value - mean) / variance;
+	if (!spread->least_at || value < spread->least) {
+		spread->least = value;
+		spread->least_at = at;
+	}
+	if (!spread->most_at || value > spread->most) {
+		spread->most = value;
+		spread->most_at = at;
+	}
+}
+
+// By Wilson and Hilferty's approximation of the chi-square distribution.
+static bool is_beyond_chance(const struct variation *spread, size_t count)
+{
+	const double freedom = (double)count - 1;
+	const double variance = 2 / (9 * freedom);
+
+	return cbrt(spread->chi_square / freedom) >
+	       1 - variance + Z_RARE * sqrt(variance);
+}
+
+static const char *name_of(const struct run_comparison *cmp, uint32_t run)
+{
+	return run_name(cmp->survey, &cmp->survey->prof->runs.at[run]);
+}
+
+static struct finding *compare_totals(const struct run_comparison *cmp)
+{
+	struct variation spread = { 0 };
+	double mean = 0;
+
+	vec_each (run, &cmp->runs)
+		mean += (double)cmp->costs[*run].all.weight /
+			(double)cmp->runs.len;
+	vec_each (run, &cmp->runs) {
+		const struct cost *all = &cmp->costs[*run].all;
+
+		variation_add(&spread, *run, (double)all->weight, mean,
+			      mean * (double)all->weight /
+				      (double)all->samples);
+	}
+
+	const double factor = spread.most / spread.least;
+
+	if (factor < 1.15 || !is_beyond_chance(&spread, cmp->runs.len))
+		return NULL;
+	return report_note(cmp->survey, factor,
+			   "The runs differ by more than sampling error: %s "
+			   "did %s times the work of %s.",
+			   name_of(cmp, spread.most_at), NUMBER(factor),
+			   name_of(cmp, spread.least_at));
+}
+
+static struct finding *compare_shares(const struct run_comparison *cmp,
+				      size_t rank)
+{
+	const struct survey *survey = cmp->survey;
+	const uint32_t function = cmp->top.at[rank];
+	const double mean =
+		survey_share(survey, survey->by_function[function].weight);
+	struct variation spread = { 0 };
+
+	vec_each (run, &cmp->runs) {
+		const struct run_cost *cost = &cmp->costs[*run];
+		const double samples = (double)cost->all.samples;
+
+		// The test does not hold where so few samples are expected.
+		if (MIN(mean, 1 - mean) * samples < 2)
+			return NULL;
+		variation_add(&spread, *run,
+			      (double)cost->weight[rank] /
+				      (double)cost->all.weight,
+			      mean, mean * (1 - mean) / samples);
+	}
+	if (spread.most - spread.least < 0.05 ||
+	    !is_beyond_chance(&spread, cmp->runs.len))
+		return NULL;
+	return report_note(survey, 100 * (spread.most - spread.least),
+			   "The runs differ by more than sampling error: " NAME
+			   " has %s of %s, but %s of %s.",
+			   function_name(survey->prof, function),
+			   PERCENT(spread.most), name_of(cmp, spread.most_at),
+			   PERCENT(spread.least),
+			   name_of(cmp, spread.least_at));
+}
+
+void check_uneven_runs(const struct survey *survey)
+{
+	SCOPED(comparison_clear)
+	struct run_comparison cmp = { .survey = survey };
+
+	comparison_fill(&cmp);
+	if (cmp.runs.len < 2) {
+		report_skip(survey, RUNS_TOO_SHORT,
+			    "Give each run some seconds of work.");
+		return;
+	}
+
+	struct finding *found = compare_totals(&cmp);
+
+	for (size_t rank = 0; !found && rank < cmp.top.len; rank++)
+		found = compare_shares(&cmp, rank);
+	if (!found) {
+		report_pass(survey, NO_VALUE,
+			    "%zu runs agree within sampling error.",
+			    cmp.runs.len);
+		return;
+	}
+	finding_explain(found, "Their sum is right, but describes no one run.");
+	finding_fix(found, "See them apart");
+	finding_command(found, "profkit flat --by run,function %s",
+			survey->inputs);
+}
+
+// The running time of one thread in one function.
+struct thread_work {
+	str_id thread;
+	uint32_t run;
+
+	// Not part of the key.
+	struct cost cost;
+};
+
+typedef VEC(struct thread_work) thread_work_vec;
+
+// The threads that do a fair part of a function, in the run of the one that
+// does most. Any other has another job, as a main thread or a launcher has.
+static void find_peers(const struct survey *survey, uint32_t function,
+		       thread_work_vec *peers_out)
+{
+	const struct profile *prof = survey->prof;
+	AUTO_TABLE TABLE(struct thread_work) all = { 0 };
+	struct thread_work most = { 0 };
+
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+		const struct thread_work key = { context->thread,
+						 .run = context->run };
+
+		if (key.thread && context->state <= STATE_RUNNING &&
+		    survey_takes(survey, row) &&
+		    stack_frame(prof, row->stack)->function == function)
+			cost_add(&table_entry_before(&all, &key, cost)->cost,
+				 &row->cost);
+	}
+	vec_each (work, &all)
+		if (work->cost.weight > most.cost.weight)
+			most = *work;
+	peers_out->len = 0;
+	vec_each (work, &all)
+		if (work->run == most.run &&
+		    work->cost.samples >= MEANINGFUL_SAMPLES &&
+		    (double)work->cost.weight >=
+			    LEAST_PEER_PART * (double)most.cost.weight)
+			vec_push(peers_out, *work);
+}
+
+static bool compare_peers(const struct survey *survey, uint32_t function,
+			  const thread_work_vec *peers)
+{
+	struct variation spread = { 0 };
+	struct cost all = { 0 };
+
+	vec_each (work, peers)
+		cost_add(&all, &work->cost);
+
+	const double mean = (double)all.weight / (double)peers->len;
+
+	vec_each (work, peers)
+		variation_add(&spread, work->thread, (double)work->cost.weight,
+			      mean,
+			      mean * (double)all.weight /
+				      cost_effective_samples(&all));
+	if (spread.most < UNEVEN_FACTOR * mean ||
+	    !is_beyond_chance(&spread, peers->len))
+		return false;
+
+	struct finding *found = report_note(
+		survey, spread.most / mean,
+		"%zu threads or processes share " NAME
+		" unevenly: %s has %s times their mean, and %s has %s.",
+		peers->len, function_name(survey->prof, function),
+		survey_text(survey, spread.most_at), NUMBER(spread.most / mean),
+		survey_text(survey, spread.least_at),
+		NUMBER(spread.least / mean));
+
+	finding_explain(
+		found, "Their sum is right, but describes none of them. If "
+		       "they wait for one another, the slowest sets the pace.");
+	finding_fix(found, "See each function's spread");
+	finding_command(found, "profkit flat --across thread %s%s",
+			survey->is_wall ? "--state running " : "",
+			survey->inputs);
+	return true;
+}
+
+void check_uneven_threads(const struct survey *survey)
+{
+	AUTO_VEC u32_vec top = { 0 };
+	AUTO_VEC thread_work_vec peers = { 0 };
+	size_t compared = 0;
+
+	survey_top(survey, COMPARED_FUNCTIONS, &top);
+	vec_each (function, &top) {
+		// Spinning is uneven too, but as the effect.
+		if (survey_share(survey,
+				 survey->by_function[*function].weight) <
+			    NOTABLE_SHARE ||
+		    runtime_has_role(
+			    span_of(function_name(survey->prof, *function)),
+			    ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+			continue;
+		find_peers(survey, *function, &peers);
+		if (peers.len < 2)
+			continue;
+		if (compare_peers(survey, *function, &peers))
+			return;
+		compared++;
+	}
+	if (compared)
+		report_pass(survey, NO_VALUE,
+			    "The threads that share a hot function do like "
+			    "parts of it.");
+}
