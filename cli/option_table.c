@@ -179,6 +179,8 @@ const struct option_spec option_specs[] = {
 	  "a copy of the profiled machine's files" },
 	{ SET_SYMBOLS, "kallsyms", 0, VALUE("FILE", TEXT, kallsyms),
 	  "a copy of the profiled kernel's /proc/kallsyms" },
+	{ SET_SYMBOLS, "debuginfod", 0, FLAG(debuginfod),
+	  "fetch missing symbols from the servers in $DEBUGINFOD_URLS" },
 	{ SET_SYMBOLS, "inline", 0, FLAG(inlines),
 	  "show inlined functions as functions (needs -g)" },
 	{ SET_SYMBOLS, "no-demangle", 0, FLAG(no_demangle),

@@ -11,7 +11,7 @@ struct options {
 
 	text_vec binaries, symbol_paths;
 	const char *sysroot, *kallsyms;
-	bool inlines, no_demangle, force;
+	bool debuginfod, inlines, no_demangle, force;
 
 	text_vec source_paths, source_maps;
 

@@ -24,6 +24,8 @@ struct load_request load_request_of(const struct options *opts)
 			     .symbol_paths = opts->symbol_paths,
 			     .sysroot = opts->sysroot,
 			     .kallsyms = opts->kallsyms,
+			     .debuginfod = opts->debuginfod,
+			     .remarks = remarks_of(opts),
 			     .inlines = opts->inlines,
 			     .keep_mangled = opts->no_demangle,
 			     .force = opts->force },
