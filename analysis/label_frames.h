@@ -13,5 +13,6 @@
 // are left out.
 struct profile *label_frames_root(const struct profile *base,
 				  const struct keying *by, enum key key);
-// Each stack that waits ends in a frame such as "[blocked in read]".
+// Each stack that waits ends in a frame such as "[blocked in read]". The rows
+// keep their indexes.
 struct profile *label_frames_waits(const struct profile *base);

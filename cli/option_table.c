@@ -74,6 +74,8 @@ const struct option_spec option_specs[] = {
 	  "rank and fail by cost (the default, except for two files of bare "
 	  "counts) or "
 	  "share" },
+	{ SET_DIFF, "to", 0, VALUE("FORMAT", TEXT, to),
+	  "draw the difference: svg for a flame graph, html for a page" },
 	{ SET_DIFF, "old-binary", 0, VALUE("FILE", LIST, old_binaries),
 	  "a program or library of the old side" },
 	{ SET_DIFF, "new-binary", 0, VALUE("FILE", LIST, new_binaries),
