@@ -1,5 +1,6 @@
 // One page that needs nothing beside it. The markup holds what a reader without
 // scripts gets to see, and a place for each part that the script draws.
+#include "analysis/label_frames.h"
 #include "analysis/reshape.h"
 #include "writers/page/first_view.h"
 #include "writers/page/kinds.h"
@@ -13,6 +14,9 @@
 static void page_clear(struct page *page)
 {
 	profile_free(page->prof);
+	thread_times_clear(&page->threads);
+	vec_clear(&page->places);
+	vec_clear(&page->place_of_row);
 	picture_functions_clear(&page->functions);
 	free(page->ids);
 	table_clear(&page->lines);
@@ -205,11 +209,13 @@ static void gather_data(struct page *page, const char *title)
 			       job->is_inverted, "hasStacks", job->has_stacks,
 			       "hasSamples", !job->uncounted);
 	page_add_timeline(page);
+	page_rank_places(page);
+	view_replace(&page->prof, label_frames_waits(page->prof));
 	page->ids = xcalloc(page->prof->functions.len, sizeof(*page->ids));
 	picture_functions_add(&page->functions, page->prof, page->ids);
+	page_add_sentences(page);
 	page_add_sources(page);
 	page_add_calls(page);
-	json_object_set_new(page->data, "sentences", json_array());
 	add_kinds(page);
 	add_functions(page);
 }

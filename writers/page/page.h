@@ -1,6 +1,7 @@
 // The parts of the HTML page that html.c does not write itself.
 #pragma once
 
+#include "analysis/places.h"
 #include "writers/export/export.h"
 #include "writers/page/data.h"
 
@@ -17,6 +18,11 @@ struct page {
 	struct profile *prof;
 	// The steps of time that lie before the timeline starts.
 	uint64_t first_step;
+	// Empty unless the event is elapsed time.
+	struct thread_times threads;
+	// Empty without stacks. The second is indexed by row of `prof`.
+	place_time_vec places;
+	u32_vec place_of_row;
 	struct picture_functions functions;
 	// By function of `prof`, its index in `functions`.
 	uint32_t *ids;
@@ -36,6 +42,9 @@ char *page_without_folders(const struct export_job *job, const char *text);
 
 // It makes `prof`.
 void page_add_timeline(struct page *page);
+// It only fills `threads` and the places, before `prof` gets frames for waits.
+void page_rank_places(struct page *page);
+void page_add_sentences(struct page *page);
 // It fills `lines`.
 void page_add_sources(struct page *page);
 void page_add_calls(struct page *page);

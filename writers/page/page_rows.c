@@ -96,16 +96,20 @@ static uint32_t *classify_frames(struct row_writer *w)
 	return kinds;
 }
 
-static struct page_row page_row_of(struct row_writer *w, const struct row *row)
+static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 {
 	const struct profile *prof = w->page->prof;
+	const u32_vec *places = &w->page->place_of_row;
+	const struct row *row = &prof->rows.at[index];
 	const struct context *context = row_context(prof, row);
 	const uint64_t step_ns = prof->detail.time_step_ns;
 	const struct page_thread thread = { context->thread,
 					    label_value(prof, context->labels,
 							LABEL_PROCESS) };
 	const struct page_context key = { table_intern(&w->threads, &thread),
-					  row_state(prof, row), 0 };
+					  row_state(prof, row),
+					  places->len ? places->at[index] + 1
+						      : 0 };
 	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
 			  << 2 * STEP_BITS;
 
@@ -140,8 +144,7 @@ static size_t put_rows(struct row_writer *w, const u32_vec *indexes)
 
 	w->rows.len = 0;
 	vec_each (index, indexes)
-		vec_push(&w->rows,
-			 page_row_of(w, &w->page->prof->rows.at[*index]));
+		vec_push(&w->rows, page_row_of(w, *index));
 	vec_sort_by(&w->rows, key);
 	vec_each (row, &w->rows) {
 		const bool is_last = row == &w->rows.at[w->rows.len - 1];
@@ -183,14 +186,16 @@ static void add_contexts(const struct row_writer *w)
 	const struct profile *prof = w->page->prof;
 	json_t *threads = json_array(), *contexts = json_array();
 
-	vec_each (thread, &w->threads)
-		json_array_append_new(
-			threads,
-			json_pack("{s:o, s:o}", "name",
-				  data_text(profile_text(prof, thread->name)),
-				  "process",
-				  data_text(profile_text(prof,
-							 thread->process))));
+	vec_each (thread, &w->threads) {
+		json_t *one = json_pack(
+			"{s:o, s:o}", "name",
+			data_text(profile_text(prof, thread->name)), "process",
+			data_text(profile_text(prof, thread->process)));
+
+		data_set_flag(one, "isIdle",
+			      thread_is_idle(&w->page->threads, thread->name));
+		json_array_append_new(threads, one);
+	}
 	vec_each (context, &w->contexts)
 		json_array_append_new(
 			contexts,

@@ -1,5 +1,4 @@
 // The steps of the page's timeline.
-#include "analysis/label_frames.h"
 #include "analysis/reshape.h"
 #include "model/spans.h"
 #include "writers/page/page.h"
@@ -73,7 +72,6 @@ void page_add_timeline(struct page *page)
 			    "%g ms",
 			    MOST_ASKED_STEPS, (double)step_ns / NS_PER_MS);
 	page->prof = reshape_time_step(job->prof, step_ns);
-	view_replace(&page->prof, label_frames_waits(page->prof));
 	json_object_update_new(page->data,
 			       json_pack("{s:f, s:f, s:I}", "stepNs",
 					 (double)step_ns, "firstStep",

@@ -1,5 +1,6 @@
 // The top of the page: the heading's figures, the sentences, and the bar of where the time went.
 /** @import { Choice, Chooser } from "./choice.js" */
+/** @import { Child } from "./dom.js" */
 /** @import { Selected } from "./selection.js" */
 import { byId, html } from "./dom.js";
 import { chosenSteps, chosenThreads, secondsAt } from "./selection.js";
@@ -7,8 +8,9 @@ import { functionLink } from "./table.js";
 import { amountNode, countText, percentText } from "./text.js";
 
 const NAMED_THREADS = 3;
-const SENTENCES_OF_A_KIND = 4;
-/** A sentence is shown if it holds this share of its kind. */
+const SENTENCES_OF_A_KIND = 5;
+const BACKGROUND_SENTENCES = 1;
+/** A sentence is shown if it holds this share of the first one's time. */
 const LEAST_SENTENCE = 0.01;
 
 /**
@@ -20,6 +22,8 @@ function threadWords({ threads }, chosen) {
 	const { process } = threads[[...chosen][0]];
 	if (process && chosen.size > 1 && threads.every((each, i) => (each.process === process) === chosen.has(i)))
 		return `process ${process}`;
+	if (chosen.size > NAMED_THREADS && threads.every(({ isIdle }, i) => !isIdle === chosen.has(i)))
+		return `${countText(chosen.size)} busy threads`;
 	return chosen.size > NAMED_THREADS
 		? `${countText(chosen.size)} of ${countText(threads.length)} threads`
 		: `thread${chosen.size > 1 ? "s" : ""} ${names.join(", ")}`;
@@ -67,24 +71,32 @@ export function showHeading(data, choice, { stacks, sampleCount, isWhole }, whol
  * @param {Chooser} chooser
  * @param {Selected} selected
  */
-export function showSentences(data, chooser, { byContext }) {
+export function showSentences(data, chooser, { byContext, byKind, stacks }) {
 	const sums = data.sentences.map((sentence) => ({ ...sentence, weight: 0 }));
 	data.contexts.forEach(({ sentence }, context) => {
 		if (sentence !== undefined)
 			sums[sentence].weight += byContext[context];
 	});
-	sums.sort((a, b) => b.weight - a.weight);
-
-	const lists = ["What ran", "What waited"].flatMap((title, waits) => {
-		const kind = sums.filter(({ isWait, weight }) => weight && isWait === Boolean(waits));
-		const whole = kind.reduce((sum, { weight }) => sum + weight, 0);
-		const shown = kind.filter(({ weight }) => weight >= LEAST_SENTENCE * whole).slice(0, SENTENCES_OF_A_KIND);
-		const items = shown.map(({ func, words, weight }) => html("li", {},
-			html("b", {}, amountNode(data.scale, weight)), " ",
-			html("span", {}, func ? functionLink(data, chooser, func) : "", ` ${words}`)));
-		return items.length ? [html("div", {}, html("h2", {}, title), html("ul", {}, ...items))] : [];
-	});
-	byId("summary").replaceChildren(...lists);
+	const sorted = sums.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
+	const hasWaits = data.contexts.some(({ wait }) => wait);
+	/** @type {(sentences: typeof sums, most: number) => typeof sums} */
+	const first = (sentences, most) => sentences.slice(0, most).filter(({ weight }) => weight >= LEAST_SENTENCE * sentences[0].weight);
+	/** @param {Sentence} sentence */
+	const isBackground = ({ isIdle, isRepeat }) => isIdle || isRepeat;
+	const waits = sorted.filter(({ isWait }) => isWait);
+	const background = first(waits.filter(isBackground), BACKGROUND_SENTENCES);
+	/** @type {(title: string, sentences: typeof sums) => Child} */
+	const list = (title, sentences) => (!sentences.length ? "" : html("div", {}, html("h2", {}, title),
+		html("ul", {}, ...sentences.map((each) => html("li", { class: isBackground(each) && "background" },
+			html("b", {}, hasWaits ? amountNode(data.scale, each.weight) : percentText(each.weight, stacks.total[0])), " ",
+			html("span", {}, typeof each.who === "string" ? each.who : functionLink(data, chooser, each.who),
+				` ${each.words}${each.isIdle ? " (idle)" : ""}`))))));
+	// Where all time is in own code, the table says the same. Where none is, there is nobody to name.
+	const tellsMore = hasWaits || (byKind.own !== stacks.total[0] && sorted.some(({ who }) => typeof who === "number"));
+	byId("summary").replaceChildren(...(!tellsMore ? [] : [
+		list(hasWaits ? "What ran" : "What ran, by your own functions", first(sorted.filter(({ isWait }) => !isWait), SENTENCES_OF_A_KIND)),
+		list("What waited", [...first(waits.filter((each) => !isBackground(each)), SENTENCES_OF_A_KIND), ...background]),
+	]));
 }
 
 /**

@@ -79,6 +79,10 @@ export class Timeline {
 		const tools = html("div", { class: "tools" });
 		if (this.lanes.length > FIRST_LANES)
 			tools.append(this.more, this.filter, this.takeFound);
+		const busy = [...data.threads.keys()].filter((thread) => !data.threads[thread].isIdle);
+		if (busy.length && busy.length < data.threads.length)
+			tools.append(button(`Leave out ${countText(data.threads.length - busy.length)} idle`, () => this.chooseThreads(busy),
+				{ title: "Threads that do next to nothing but wait for work" }));
 		if (data.steps) {
 			tools.append(html("span", { class: "bounds" }, "From ", bounds[0], " to ", bounds[1], " s"));
 			for (const input of bounds)

@@ -42,6 +42,8 @@ type Columns = Record<string, Column>;
 interface Thread {
 	name: string;
 	process: string;
+	/** It does next to nothing but wait for work. */
+	isIdle?: boolean;
 }
 
 /** What is known of a row beside its stack and its time. */
@@ -54,10 +56,14 @@ interface RowContext {
 }
 
 interface Sentence {
-	func: number;
-	isWait: boolean;
-	/** What follows the function's name. */
+	/** A function, or words for a thread that has none of the user's in its stack. */
+	who: number | string;
+	/** What follows that. */
 	words: string;
+	isWait?: boolean;
+	isIdle?: boolean;
+	/** A wait for a thread or a child to end, which only repeats that one's time. */
+	isRepeat?: boolean;
 }
 
 /** A function's lines in one file. */
