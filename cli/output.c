@@ -10,6 +10,8 @@
 
 #include "base/file.h"
 
+#define PIPE_BYTES (1 << 20)
+
 // A signal handler has no other way to learn of the draft.
 static const char *volatile pending_draft;
 
@@ -157,6 +159,9 @@ struct error *output_open(const char *path, struct output *out)
 	if (!path || !strcmp(path, "-") ||
 	    (exists && is_open_as(&old, STDOUT_FILENO))) {
 		out->file = stdout;
+		// A long stream is faster in larger pieces. Only a pipe takes
+		// this.
+		fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 		return NULL;
 	}
 	out->path = follow_links(path);
@@ -242,6 +247,15 @@ void output_clear(struct output *out)
 	free(out->path);
 	free(out->draft);
 	*out = (struct output){ 0 };
+}
+
+struct error *output_check_binary(FILE *file, const char *what)
+{
+	if (!isatty(fileno(file)))
+		return NULL;
+	return error_new("%s is a binary format, which a terminal cannot show; "
+			 "name a file with -o FILE",
+			 what);
 }
 
 struct error *output_spare(const char *path, const char *input)

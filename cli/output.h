@@ -22,6 +22,9 @@ MUST_CHECK struct error *output_commit(struct output *out);
 // Drops what was not committed.
 void output_clear(struct output *out);
 
+// Fails if what is named would send bytes that are no text to a terminal.
+MUST_CHECK struct error *output_check_binary(FILE *file, const char *what);
+
 // Fails if the output path, which may be null, is that input's file.
 MUST_CHECK struct error *output_spare(const char *path, const char *input);
 

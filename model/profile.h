@@ -157,6 +157,8 @@ struct detail {
 	uint64_t time_step_ns;
 	// Threads and processes need not be told apart, except in EVENT_WALL.
 	bool pools_threads;
+	// May be null, and is borrowed. See model/arc_log.h.
+	struct arc_log *arc_log;
 };
 
 typedef TABLE(struct row) row_table;

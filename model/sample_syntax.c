@@ -2,6 +2,11 @@
 
 #include "base/utf8.h"
 
+const enum field context_fields[CONTEXT_FIELD_COUNT] = {
+	FIELD_EVENT,  FIELD_STATE,   FIELD_RUN,	   FIELD_THREAD,
+	FIELD_UNWIND, FIELD_SYSCALL, FIELD_LABELS, FIELD_SPAN,
+};
+
 const char *const account_prefixes[ACCOUNT_COUNT] = {
 	[ACCOUNT_ROWS] = "",
 	[ACCOUNT_FILTERED] = "filtered_",

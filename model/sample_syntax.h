@@ -34,6 +34,10 @@ enum field {
 	FIELD_COUNT,
 };
 
+// The fields that many rows share: all but the costs, the time and the stack.
+#define CONTEXT_FIELD_COUNT 8
+extern const enum field context_fields[CONTEXT_FIELD_COUNT];
+
 // The parts of an item of FIELD_FRAMES after its line number. An empty or
 // missing one is the same as in the item before.
 enum part {

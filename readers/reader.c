@@ -16,10 +16,10 @@
 // In the order of trial: formats with a magic number first, then text, then
 // the binary formats that can only be told by their plausibility.
 static const struct reader *const readers[] = {
-	&gmon_reader,	 &perf_reader,	       &gperftools_reader,
-	&samples_reader, &foreign_reader,      &script_reader,
-	&gprof_reader,	 &bare_script_reader,  &folded_reader,
-	&pprof_reader,	 &gmon_old_bsd_reader,
+	&gmon_reader,	&perf_reader,	 &gperftools_reader,
+	&packed_reader, &samples_reader, &foreign_reader,
+	&script_reader, &gprof_reader,	 &bare_script_reader,
+	&folded_reader, &pprof_reader,	 &gmon_old_bsd_reader,
 };
 
 void reading_clear(struct reading *reading)

@@ -1,19 +1,27 @@
 // The commands that write a stream. filter is cat under the name of its use,
 // and symbolize does not keep a stream's own names.
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/session.h"
+#include "model/arc_log.h"
 #include "writers/samples/write.h"
 
 static struct error *write_stream(struct invocation *call, bool again)
 {
 	const struct options *opts = call->opts;
+	SCOPED(arc_log_clear) struct arc_log log = { 0 };
 	SCOPED(session_clear) struct session session = { 0 };
 	struct needs needs = needs_of_stream(opts->time_step_ns);
 
 	needs.again = again;
+	if (opts->packed)
+		TRY(output_check_binary(call->out, "--packed"));
+	// --event and --rate rewrite rows, and would leave the log behind.
+	if (opts->packed && !opts->event && opts->rate_hz <= 0)
+		needs.detail.arc_log = &log;
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 	TRY(session_prepare_stream(&session));
-	samples_write(session.prof, call->out);
+	(opts->packed ? samples_pack : samples_write)(session.prof, call->out);
 	return NULL;
 }
 
@@ -45,12 +53,15 @@ const struct command cat_command = {
 		"The stream keeps every event, unless --event names one. For a "
 		"single run, it\n"
 		"also keeps what --wall, --cpu, --threads and --times say.",
-	.sets = READING_SETS | SET_BIT(SET_STREAM),
+	.sets = READING_SETS | SET_BIT(SET_STREAM) | SET_BIT(SET_PACKED),
 	.examples =
 		(const struct example[]){
 			{ "keep a profile so that it can be read without its "
 			  "program",
 			  "profkit cat gmon.out -o run.samples" },
+			{ "keep many profiles in one small file",
+			  "profkit cat --packed gmon.out rank.* -o "
+			  "all.packed" },
 			{ "count one function's samples with awk",
 			  "profkit cat gmon.out | awk '$9 == \"parse\" { n += "
 			  "$1 } END { print n }'" },
@@ -68,7 +79,7 @@ const struct command symbolize_command = {
 		       "when the binaries or debug files are on another "
 		       "machine than the profile. Where\n"
 		       "no fitting binary is found, the stream's names stay.",
-	.sets = READING_SETS | SET_BIT(SET_STREAM),
+	.sets = READING_SETS | SET_BIT(SET_STREAM) | SET_BIT(SET_PACKED),
 	.examples =
 		(const struct example[]){
 			{ "name a stream that was written without its program",
@@ -97,7 +108,7 @@ const struct command filter_command = {
 		       "anywhere in a name: ^ and $\n"
 		       "tie it to the ends, and (?i) ignores case. T is 8, "
 		       "8.2s, 250ms, 1m31s or 1:31.",
-	.sets = READING_SETS | SET_BIT(SET_STREAM),
+	.sets = READING_SETS | SET_BIT(SET_STREAM) | SET_BIT(SET_PACKED),
 	.examples =
 		(const struct example[]){
 			{ "what is spent in and below one function",

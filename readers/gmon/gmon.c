@@ -2,6 +2,7 @@
 #include "readers/gmon/gmon.h"
 
 #include "base/file.h"
+#include "model/arc_log.h"
 
 // Thousands of files of one program name the same few arcs. Remembering each
 // arc's row saves interning its two locations and two stacks every time.
@@ -19,6 +20,8 @@ struct arc_origin {
 struct gmon_memo {
 	struct arc_origin origin;
 	TABLE(struct known_arc) arcs;
+	// That of the file being added, for the arc log.
+	uint32_t logged_context;
 };
 
 void gmon_memo_free(struct gmon_memo *memo)
@@ -200,11 +203,20 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
 }
 
+static inline void add_calls(struct profile *prof, const struct gmon_memo *memo,
+			     uint32_t row, uint64_t calls)
+{
+	profile_add_to(prof, row, &(struct cost){ .calls = calls });
+	profile_log_arc(prof, prof->rows.at[row].stack, memo->logged_context,
+			calls);
+}
+
 // A file lists its arcs by caller. Their rows are made by callee, so that later
 // passes read the symbols, the code and the profile's tables in order.
 static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
-			   const struct arc_origin *origin)
+			   const struct gmon_memo *memo)
 {
+	const struct arc_origin *origin = &memo->origin;
 	const size_t total = file->arcs.len;
 	AUTO_VEC VEC(struct placed_arc) placed = { 0 };
 
@@ -225,11 +237,8 @@ static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 
 		find_arc_rows(prof, origin, arcs, count, rows);
 		for (size_t i = 0; i < count; i++)
-			profile_add_to(
-				prof, rows[i],
-				&(struct cost){
-					.calls = file->arcs.at[arcs[i].number]
-							 .count });
+			add_calls(prof, memo, rows[i],
+				  file->arcs.at[arcs[i].number].count);
 	}
 }
 
@@ -253,8 +262,7 @@ static void add_known_arcs(struct profile *prof, struct gmon_memo *memo,
 			place_arcs(prof, &memo->origin, &arcs[i], 1, &placed);
 			find_arc_rows(prof, &memo->origin, &placed, 1, row);
 		}
-		profile_add_to(prof, *row,
-			       &(struct cost){ .calls = arcs[i].count });
+		add_calls(prof, memo, *row, arcs[i].count);
 	}
 }
 
@@ -267,7 +275,7 @@ static void add_arcs(struct profile *prof, struct gmon_memo *memo,
 	if (memcmp(origin, &memo->origin, sizeof(*origin)) != 0) {
 		table_clear(&memo->arcs);
 		memo->origin = *origin;
-		add_first_arcs(prof, file, origin);
+		add_first_arcs(prof, file, memo);
 		return;
 	}
 	// With room to spare, nearly every search ends at its first try.
@@ -286,13 +294,10 @@ static void add_file(struct profile *prof, struct gmon_memo *memo,
 		file->histograms.len ? file->histograms.at : NULL;
 	const uint32_t module = add_module(prof, input);
 	struct facts *facts = profile_facts(prof, run);
-	const struct context arcs = {
-		.event = tick_context(prof, first).event,
-		.run = prof->detail.runs_of_arcs ? run : 0,
-		.arcs = true,
-	};
 	const struct arc_origin origin = {
-		module, profile_context(prof, &arcs),
+		module,
+		profile_arc_context(prof, tick_context(prof, first).event, run,
+				    &memo->logged_context),
 		call_window(file, prof->modules.at[module].low)
 	};
 

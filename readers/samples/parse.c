@@ -34,6 +34,20 @@ str_id parse_name(struct parser *parser, struct span field)
 	return profile_intern(parser->prof, name);
 }
 
+bool parse_number(struct span field, uint64_t *value)
+{
+	return is_none(field) || span_to_u64(field, value);
+}
+
+bool parse_state(struct span field, enum state *state)
+{
+	const int found = SPAN_INDEX(field, state_names);
+
+	if (found >= 0)
+		*state = (enum state)found;
+	return found >= 0 || is_none(field);
+}
+
 uint32_t parse_event(struct parser *parser, struct span *field)
 {
 	struct profile *prof = parser->prof;

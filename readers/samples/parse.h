@@ -26,6 +26,9 @@ void parser_clear(struct parser *parser);
 bool parser_refuse(struct parser *parser, enum limit limit);
 
 str_id parse_name(struct parser *parser, struct span field);
+// Each leaves its result as it is for "-".
+bool parse_number(struct span field, uint64_t *value);
+bool parse_state(struct span field, enum state *state);
 // Takes a name and a unit from the front, and leaves the period.
 uint32_t parse_event(struct parser *parser, struct span *field);
 // From a row's system call and its other labels.
@@ -33,6 +36,11 @@ bool parse_labels(struct parser *parser, const struct span *fields,
 		  uint32_t *set_out);
 bool parse_module(struct parser *parser, struct span field,
 		  uint32_t *module_out);
+// `parts` is indexed by enum part. With no name, it returns `outer`.
+uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
+		     const struct span *parts, uint32_t outer);
+// One that has neither a name nor an address gets an unknown frame.
+uint32_t parser_add_location(struct parser *parser, struct location *location);
 // From a row's fields. Unless `with_callers`, the stack is only the leaf.
 bool parse_stack(struct parser *parser, const struct span *fields,
 		 bool with_callers, uint32_t *stack_out);

@@ -94,10 +94,9 @@ static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 			: place;
 }
 
-static uint32_t add_frame(struct parser *parser, const struct lists *lists,
-			  struct span name, uint32_t outer)
+uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
+		     const struct span *parts, uint32_t outer)
 {
-	const struct span *parts = lists->parts;
 	const struct function function = {
 		parse_name(parser, name),
 		parse_name(parser, parts[PART_MODULE]),
@@ -106,7 +105,7 @@ static uint32_t add_frame(struct parser *parser, const struct lists *lists,
 	struct frame frame = {
 		.symbol = parse_name(parser, parts[PART_SYMBOL]),
 		.file = parse_name(parser, parts[PART_FILE]),
-		.line = lists->line,
+		.line = line,
 		.outer = outer,
 		.other_names = parse_name(parser, parts[PART_OTHER_NAMES]),
 		.skips_caller = span_is(parts[PART_SKIPS_CALLER], "1")
@@ -187,6 +186,14 @@ static size_t line_up(const struct span *fields, struct lists *lists)
 	return count;
 }
 
+uint32_t parser_add_location(struct parser *parser, struct location *location)
+{
+	if (!location->given && location->kind == LOCATION_NAMED)
+		location->given = profile_unknown_frame(
+			parser->prof, location->module, REASON_NO_STACK);
+	return profile_location(parser->prof, location);
+}
+
 // Reads the items of one location, or with a null result steps over them.
 static bool take_location(struct parser *parser, const struct span *fields,
 			  struct lists *lists, size_t *left,
@@ -205,7 +212,8 @@ static bool take_location(struct parser *parser, const struct span *fields,
 			prefer_leaf_fields(fields, lists, &name);
 		if (location_out)
 			location.given =
-				add_frame(parser, lists, name, location.given);
+				parse_frame(parser, name, lists->line,
+					    lists->parts, location.given);
 		is_more = *left && next_is_inlined(lists);
 		if (is_more)
 			span_cut(&lists->addresses, ';');
@@ -213,12 +221,8 @@ static bool take_location(struct parser *parser, const struct span *fields,
 	if (!parse_address(address, &location) ||
 	    !parse_module(parser, lists->module, &location.module))
 		return false;
-	if (!location_out)
-		return true;
-	if (!location.given && location.kind == LOCATION_NAMED)
-		location.given = profile_unknown_frame(
-			parser->prof, location.module, REASON_NO_STACK);
-	*location_out = profile_location(parser->prof, &location);
+	if (location_out)
+		*location_out = parser_add_location(parser, &location);
 	return true;
 }
 

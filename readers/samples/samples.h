@@ -3,4 +3,4 @@
 
 #include "readers/reader.h"
 
-extern const struct reader samples_reader;
+extern const struct reader samples_reader, packed_reader;

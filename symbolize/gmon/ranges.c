@@ -1,6 +1,8 @@
 // Gathers what shows which functions ran, then rewrites the rows of ranges.
 #include "symbolize/gmon/ranges.h"
 
+#include "model/arc_log.h"
+
 // A prologue is no longer than this before it calls mcount.
 #define PROLOGUE_BYTES 160
 
@@ -195,6 +197,10 @@ static void resolve_arcs(const struct range_resolver *resolver,
 		arcs[i].stack = *stack;
 	}
 	profile_add_many(prof, arcs, count);
+	if (prof->detail.arc_log)
+		vec_each (logged, &prof->detail.arc_log->arcs)
+			logged->stack =
+				resolved[logged->stack] ?: logged->stack;
 }
 
 // Most ranges lie in one function, and their rows stay where they are.

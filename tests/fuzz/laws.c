@@ -2,6 +2,7 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/tally.h"
+#include "model/arc_log.h"
 #include "symbolize/symbolizer.h"
 #include "writers/samples/write.h"
 
@@ -31,16 +32,27 @@ struct profile *laws_read(const struct span *inputs, size_t count,
 	return TAKE(prof);
 }
 
-void laws_write(const struct profile *prof, struct buffer *text_out)
+static void write_with(void (*write)(const struct profile *, FILE *),
+		       const struct profile *prof, struct buffer *text_out)
 {
 	AUTO_FREE char *text = NULL;
 	size_t len = 0;
 	FILE *file = xcheck(open_memstream(&text, &len));
 
-	samples_write(prof, file);
+	write(prof, file);
 	law(!fclose(file), "a stream is written");
 	text_out->len = 0;
 	buffer_append(text_out, text, len);
+}
+
+void laws_write(const struct profile *prof, struct buffer *text_out)
+{
+	write_with(samples_write, prof, text_out);
+}
+
+void laws_pack(const struct profile *prof, struct buffer *bytes_out)
+{
+	write_with(samples_pack, prof, bytes_out);
 }
 
 static bool same_cost(struct cost a, struct cost b)
@@ -66,16 +78,21 @@ static void check_rows(const struct profile *prof)
 	law(same_cost(sum, prof->total), "rows add up to the total");
 }
 
-static void check_sample_format(const struct profile *prof)
+// The profile is written so, read again, and must give the text of `prof`.
+static void
+check_round_trip(const struct profile *prof, const struct profile *written,
+		 void (*write)(const struct profile *, struct buffer *))
 {
 	SCOPED(buffer_clear) struct buffer first = { 0 };
 	SCOPED(buffer_clear) struct buffer second = { 0 };
 
 	laws_write(prof, &first);
+	write(written, &second);
 
-	const struct span text = buffer_span(&first);
+	const struct span text = buffer_span(&first),
+			  stored = buffer_span(&second);
 	AUTO(profile_free)
-	struct profile *copy = laws_read(&text, 1, prof->detail);
+	struct profile *copy = laws_read(&stored, 1, prof->detail);
 
 	law(copy != NULL, "what is written in the sample format can be read");
 	laws_write(copy, &second);
@@ -85,6 +102,12 @@ static void check_sample_format(const struct profile *prof)
 	fprintf(stderr, "Written first:\n%s\nWritten again:\n%s\n",
 		buffer_text(&first), buffer_text(&second));
 	law_broken("a profile survives the sample format unchanged");
+}
+
+static void check_sample_format(const struct profile *prof)
+{
+	check_round_trip(prof, prof, laws_write);
+	check_round_trip(prof, prof, laws_pack);
 }
 
 // Paths in the input lead nowhere, since that folder holds no binary.
@@ -99,6 +122,19 @@ static void symbolize(struct profile *prof)
 	law(!symbolizer_new(prof, &options, &sym), "the symbolizer starts");
 	symbolizer_run(sym);
 	law(same_cost(before, prof->total), "naming changes no total");
+}
+
+static void check_arc_log(const struct profile *prof, struct span input)
+{
+	SCOPED(arc_log_clear) struct arc_log log = { 0 };
+	struct detail detail = prof->detail;
+
+	detail.arc_log = &log;
+
+	AUTO(profile_free)
+	struct profile *logged = laws_read(&input, 1, detail);
+
+	check_round_trip(prof, logged, laws_pack);
 }
 
 static void check_table(const struct profile *prof, uint32_t keys)
@@ -130,8 +166,7 @@ static void check_audit(const struct profile *prof)
 bool laws_check(struct span input)
 {
 	AUTO(profile_free)
-	struct profile *prof = laws_read(
-		&input, 1, (struct detail){ true, true, true, 1, false });
+	struct profile *prof = laws_read(&input, 1, FULL_DETAIL);
 	AUTO(profile_free)
 	struct profile *leaves = laws_read(&input, 1, (struct detail){ 0 });
 
@@ -142,6 +177,8 @@ bool laws_check(struct span input)
 	check_rows(prof);
 	check_rows(leaves);
 	check_sample_format(prof);
+	if (prof->total.calls)
+		check_arc_log(prof, input);
 	symbolize(prof);
 	check_sample_format(prof);
 	check_table(prof, KEY_BIT(KEY_FUNCTION));

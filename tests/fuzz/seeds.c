@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "readers/samples/blocks.h"
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
@@ -204,20 +205,42 @@ static void add_pprof(seed_vec *seeds)
 	add_seed(seeds, "pprof", buffer_span(&bytes));
 }
 
+// As the target of the packed form takes them.
+static void add_opened_blocks(seed_vec *seeds, struct span packed)
+{
+	AUTO(source_free)
+	struct source *src = source_from_memory("seed", packed);
+	SCOPED(block_reader_clear) struct block_reader reader = { .src = src };
+	SCOPED(buffer_clear) struct buffer opened = { 0 };
+	struct block block;
+
+	while (block_next(&reader, &block)) {
+		buffer_putc(&opened, (char)reader.content.len);
+		buffer_putc(&opened, (char)(reader.content.len >> 8));
+		buffer_append(&opened, reader.content.at, reader.content.len);
+	}
+	add_seed(seeds, "packed", buffer_span(&opened));
+	// Short ones also as they are stored, for what finds the blocks.
+	if (packed.len < 500)
+		add_seed(seeds, "any", packed);
+}
+
 // Each profile so far, in the sample format.
 static void add_samples(seed_vec *seeds)
 {
-	const struct detail all = { true, true, true, 1, false };
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	for (size_t i = seeds->len; i-- > 0;) {
 		AUTO(profile_free)
-		struct profile *prof = laws_read(&seeds->at[i].bytes, 1, all);
+		struct profile *prof =
+			laws_read(&seeds->at[i].bytes, 1, FULL_DETAIL);
 
 		if (!prof)
 			continue;
 		laws_write(prof, &text);
 		add_seed(seeds, "samples", buffer_span(&text));
+		laws_pack(prof, &text);
+		add_opened_blocks(seeds, buffer_span(&text));
 	}
 }
 

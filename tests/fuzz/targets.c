@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include "base/cursor.h"
 #include "readers/folded/folded.h"
 #include "readers/gmon/gmon.h"
 #include "readers/gprof/gprof.h"
@@ -11,11 +12,35 @@
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
+#include "writers/samples/blocks.h"
 
 static void reader_target(const struct target *target, struct span input)
 {
 	if (!target->reader || target->reader->recognises(input))
 		laws_check(input);
+}
+
+// Checksums would stop nearly every change, so the input is the contents of
+// blocks, each after its length in two bytes.
+static void packed_target(const struct target *target __attribute__((unused)),
+			  struct span input)
+{
+	AUTO_FREE char *bytes = NULL;
+	size_t len = 0;
+	FILE *file = xcheck(open_memstream(&bytes, &len));
+	struct block_writer *writer = block_writer_new(file, 0, 1);
+
+	for (struct cursor in = cursor_over(input, 0, false);
+	     cursor_left(&in);) {
+		const size_t wanted = cursor_u16(&in);
+
+		block_write(writer,
+			    cursor_bytes(&in, MIN(wanted, cursor_left(&in))),
+			    0);
+	}
+	block_writer_finish(writer);
+	law(!fclose(file), "blocks are written");
+	laws_check((struct span){ bytes, len });
 }
 
 static void times_target(const struct target *target __attribute__((unused)),
@@ -36,6 +61,7 @@ const struct target *target_named(struct span name)
 		{ "gmon", reader_target, &gmon_reader },
 		{ "perf", reader_target, &perf_reader },
 		{ "samples", reader_target, &samples_reader },
+		{ "packed", packed_target, NULL },
 		{ "gprof", reader_target, &gprof_reader },
 		{ "script", reader_target, &bare_script_reader },
 		{ "folded", reader_target, &folded_reader },

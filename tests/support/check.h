@@ -9,12 +9,10 @@
 #include <cmocka.h>
 
 #include "readers/reader.h"
+#include "tests/fuzz/laws.h"
 
 // Declares a test without its unused argument.
 #define TEST(name) static void name(void **state __attribute__((unused)))
-
-// Everything that a reader can keep.
-#define FULL_DETAIL ((struct detail){ true, true, true, 1, false })
 
 // Each fails the test unless the error is as it says, and frees the error.
 void assert_ok(struct error *err);

@@ -1,5 +1,7 @@
 #include "writers/samples/spell.h"
 
+#include <math.h>
+
 #include "model/labels.h"
 
 // A range of `spelt`; empty until it is first needed.
@@ -47,7 +49,9 @@ static void spell_part(struct speller *speller, struct buffer *out, str_id name)
 	put_string(speller, out, &speller->parts.at[name], name, true);
 }
 
-void spell_labels(struct speller *speller, struct buffer *out, uint32_t set)
+// All but the system call, which has a field of its own.
+static void spell_labels(struct speller *speller, struct buffer *out,
+			 uint32_t set)
 {
 	const size_t start = out->len;
 
@@ -121,21 +125,77 @@ void spell_event(struct speller *speller, struct buffer *out, uint32_t event)
 	spell_part(speller, out, speller->prof->events.at[event].unit);
 }
 
+static void put_word(struct buffer *out, const char *word)
+{
+	buffer_puts(out, word ? word : "-");
+}
+
+void spell_context_field(struct speller *speller, struct buffer *out,
+			 const struct context *context, enum field field)
+{
+	const struct profile *prof = speller->prof;
+
+	switch (field) {
+	case FIELD_EVENT:
+		spell_event(speller, out, context->event);
+		if (context->period) {
+			buffer_putc(out, ',');
+			buffer_put_u64(out, context->period);
+		}
+		break;
+	case FIELD_STATE:
+		put_word(out, state_names[context->state]);
+		break;
+	case FIELD_RUN:
+		spell_name(speller, out, prof->runs.at[context->run].name);
+		break;
+	case FIELD_THREAD:
+		spell_name(speller, out, context->thread);
+		break;
+	case FIELD_UNWIND:
+		put_word(out, unwind_names[context->unwind]);
+		break;
+	case FIELD_SYSCALL:
+		spell_name(speller, out,
+			   label_value(prof, context->labels, LABEL_SYSCALL));
+		break;
+	case FIELD_LABELS:
+		spell_labels(speller, out, context->labels);
+		break;
+	default:
+		if (context->span_ns)
+			buffer_put_u64(out, context->span_ns);
+		else
+			put_word(out, NULL);
+	}
+}
+
+double stated_squares(const struct cost *cost)
+{
+	const double weight = (double)cost->weight;
+	const double even = cost_even_squares(cost);
+
+	if (!cost->samples || fabs(cost->squares - even) < 1)
+		return 0;
+
+	const double squares = round(MIN(cost->squares, weight * weight));
+
+	return fabs(squares - even) < 1 + even * 1e-9 ? 0 : squares;
+}
+
 void spell_new_stack(struct speller *speller)
 {
 	struct stack_text *text = &speller->stack;
 
-	*text = (struct stack_text){ .names = text->names,
-				     .addresses = text->addresses,
-				     .frames = text->frames };
+	text->state = (struct stack_state){ 0 };
 	text->names.len = 0;
 	text->addresses.len = 0;
 	text->frames.len = 0;
 }
 
-static void start_item(struct buffer *field)
+static void start_item(const struct stack_text *text, struct buffer *field)
 {
-	if (field->len)
+	if (text->state.has_items)
 		buffer_putc(field, ';');
 }
 
@@ -145,13 +205,13 @@ static void spell_address(struct speller *speller,
 	struct stack_text *text = &speller->stack;
 	struct buffer *out = &text->addresses;
 
-	start_item(out);
-	if (location->module != text->module) {
+	start_item(text, out);
+	if (location->module != text->state.module) {
 		spell_module(speller, out, location->module);
 		buffer_putc(out, '@');
-		text->module = location->module;
+		text->state.module = location->module;
 	}
-	text->has_addresses |=
+	text->state.has_addresses |=
 		location->module || location->kind != LOCATION_NAMED;
 	if (location->kind == LOCATION_NAMED) {
 		buffer_putc(out, '-');
@@ -168,7 +228,7 @@ static void spell_address(struct speller *speller,
 	}
 }
 
-static void spell_frame(struct speller *speller, uint32_t index)
+void spell_frame(struct speller *speller, uint32_t index)
 {
 	const struct frame *frame = &speller->prof->frames.at[index];
 	const struct function *function =
@@ -188,13 +248,14 @@ static void spell_frame(struct speller *speller, uint32_t index)
 	struct stack_text *text = &speller->stack;
 	size_t commas = 0;
 
-	start_item(&text->names);
+	start_item(text, &text->names);
 	spell_name(speller, &text->names, function->name);
-	text->has_names |= index != 0;
-	start_item(&text->frames);
+	text->state.has_names |= index != 0;
+	start_item(text, &text->frames);
+	text->state.has_items = true;
 	buffer_put_u64(&text->frames, frame->line);
 	for (size_t part = 0; part < PART_COUNT; part++) {
-		if (parts[part] == text->parts[part])
+		if (parts[part] == text->state.parts[part])
 			continue;
 		for (; commas <= part; commas++)
 			buffer_putc(&text->frames, ',');
@@ -207,7 +268,7 @@ static void spell_frame(struct speller *speller, uint32_t index)
 			buffer_puts(&text->frames, SAME_AS_FILE);
 		else
 			spell_part(speller, &text->frames, parts[part]);
-		text->parts[part] = parts[part];
+		text->state.parts[part] = parts[part];
 	}
 }
 
@@ -223,7 +284,7 @@ void spell_location(struct speller *speller, uint32_t location)
 	spell_frame(speller, frame);
 	while (speller->inlined.len) {
 		buffer_puts(&speller->stack.addresses, ";" INLINED);
-		speller->stack.has_addresses = true;
+		speller->stack.state.has_addresses = true;
 		spell_frame(speller,
 			    speller->inlined.at[--speller->inlined.len]);
 	}

@@ -3,13 +3,18 @@
 
 #include "model/sample_syntax.h"
 
-// Three fields that have an item for each frame.
-struct stack_text {
-	struct buffer names, addresses, frames;
-	bool has_names, has_addresses;
+// What the items of a stack have said so far.
+struct stack_state {
+	bool has_items, has_names, has_addresses;
 	// What the last item said, which the next need not repeat.
 	uint32_t module;
 	uint32_t parts[PART_COUNT];
+};
+
+// Three fields that have an item for each frame.
+struct stack_text {
+	struct buffer names, addresses, frames;
+	struct stack_state state;
 };
 
 // Set `prof`; the rest starts as zeros. Each string is escaped only once.
@@ -26,11 +31,24 @@ void speller_clear(struct speller *speller);
 
 void spell_name(struct speller *speller, struct buffer *out, str_id name);
 void spell_module(struct speller *speller, struct buffer *out, uint32_t module);
+// One of context_fields.
+void spell_context_field(struct speller *speller, struct buffer *out,
+			 const struct context *context, enum field field);
 // Its name and unit.
 void spell_event(struct speller *speller, struct buffer *out, uint32_t event);
-// All but the system call, which has a field of its own.
-void spell_labels(struct speller *speller, struct buffer *out, uint32_t set);
 
 // Empties `stack`, and adds a location's frames to it, outermost first.
 void spell_new_stack(struct speller *speller);
 void spell_location(struct speller *speller, uint32_t location);
+// One frame, with no address.
+void spell_frame(struct speller *speller, uint32_t index);
+
+// A row's sum of squares; zero where it goes unsaid, since its samples weigh
+// the same.
+double stated_squares(const struct cost *cost);
+
+static inline bool row_is_written(const struct profile *prof,
+				  const struct row *row)
+{
+	return row->cost.calls || !row_context(prof, row)->arcs;
+}

@@ -1,14 +1,15 @@
-// Rows are merged and ordered by what they say, never by their indexes, so that
-// the same samples always give the same bytes.
-#include <inttypes.h>
-#include <math.h>
-
-#include "model/labels.h"
-#include "writers/samples/spell.h"
+// The text form. Rows are merged and ordered by what they say, never by their
+// indexes, so that the same samples always give the same bytes.
 #include "writers/samples/write.h"
 
+#include "writers/samples/notes.h"
+
+#define ROWS_AHEAD ((size_t)4)
+
 enum {
-	ROWS_AHEAD = 4
+	FLUSH_BYTES = 1 << 18,
+	// Past this, callers are spelled again for each row.
+	MOST_KEPT_BYTES = 128 << 20,
 };
 
 struct written_row {
@@ -18,107 +19,92 @@ struct written_row {
 	struct row row;
 };
 
-struct writer {
+// A context's fields, as the three stretches of a row that they make. Each
+// begins with a tab, and lies in the writer's `kept`.
+struct spelt_context {
+	struct digest digest;
+	size_t start, ends[3];
+};
+
+// The items of a stack that is some row's callers. They lie in `kept`, one list
+// after the other.
+struct spelt_callers {
+	size_t start;
+	uint32_t names_len, addresses_len, frames_len;
+	struct stack_state state;
+};
+
+struct text_writer {
 	const struct profile *prof;
 	FILE *out;
 	struct speller speller;
-	struct buffer line;
+	struct buffer line, kept;
 	u32_vec path;
 	// Digests of the text of each; zero until it is needed.
-	struct digest *locations, *stacks, *contexts;
-	bool *module_is_used;
+	struct digest *locations, *stacks;
+	struct spelt_context *contexts;
+	// For each stack, one more than its index in `callers`, or zero.
+	uint32_t *callers_of_stack;
+	VEC(struct spelt_callers) callers;
 	TABLE(struct written_row) rows;
 };
 
-static void writer_clear(struct writer *w)
+static void writer_clear(struct text_writer *w)
 {
 	speller_clear(&w->speller);
 	buffer_clear(&w->line);
+	buffer_clear(&w->kept);
 	vec_clear(&w->path);
 	free(w->locations);
 	free(w->stacks);
 	free(w->contexts);
-	free(w->module_is_used);
+	free(w->callers_of_stack);
+	vec_clear(&w->callers);
 	table_clear(&w->rows);
 }
 
-static void put_word(struct writer *w, const char *word)
+static void put_word(struct text_writer *w, const char *word)
 {
 	buffer_putc(&w->line, '\t');
 	buffer_puts(&w->line, word ? word : "-");
 }
 
-static void put_name(struct writer *w, str_id name)
+static void put_name(struct text_writer *w, str_id name)
 {
 	buffer_putc(&w->line, '\t');
 	spell_name(&w->speller, &w->line, name);
 }
 
-static void put_number(struct writer *w, uint64_t value)
+static void put_number(struct text_writer *w, uint64_t value)
 {
 	buffer_putc(&w->line, '\t');
 	buffer_put_u64(&w->line, value);
 }
 
-static void put_list(struct writer *w, struct buffer *list, bool is_known)
+// The callers' items, then those that the speller holds.
+static void put_list(struct text_writer *w, struct span callers,
+		     const struct buffer *rest, bool is_known)
 {
-	put_word(w, is_known ? buffer_text(list) : NULL);
-}
-
-static void end_line(struct writer *w)
-{
-	buffer_putc(&w->line, '\n');
-	fwrite(w->line.at, 1, w->line.len, w->out);
-	w->line.len = 0;
-}
-
-// From the event to the thread.
-static void put_setting(struct writer *w, const struct context *context)
-{
-	buffer_putc(&w->line, '\t');
-	spell_event(&w->speller, &w->line, context->event);
-	if (context->period) {
-		buffer_putc(&w->line, ',');
-		buffer_put_u64(&w->line, context->period);
-	}
-	put_word(w, state_names[context->state]);
-	put_name(w, w->prof->runs.at[context->run].name);
-	put_name(w, context->thread);
-}
-
-static void put_syscall(struct writer *w, const struct context *context)
-{
-	put_name(w, label_value(w->prof, context->labels, LABEL_SYSCALL));
-}
-
-static void put_labels(struct writer *w, const struct context *context)
-{
-	buffer_putc(&w->line, '\t');
-	spell_labels(&w->speller, &w->line, context->labels);
-}
-
-// Most rows' samples weigh the same, and their sum of squares goes unsaid.
-static void put_squares(struct writer *w, const struct cost *cost)
-{
-	const double weight = (double)cost->weight;
-	const double squares = round(MIN(cost->squares, weight * weight));
-	const double even = cost_even_squares(cost);
-
-	if (squares < 1 || fabs(squares - even) < 1 + even * 1e-9)
+	if (!is_known) {
 		put_word(w, NULL);
-	else
-		buffer_printf(&w->line, "\t%.0f", squares);
+		return;
+	}
+	buffer_putc(&w->line, '\t');
+	buffer_append(&w->line, callers.at, callers.len);
+	buffer_append(&w->line, rest->at, rest->len);
 }
 
-static void put_stack(struct writer *w)
+static void put_fields(struct text_writer *w, struct buffer *out,
+		       const struct context *context, enum field first,
+		       enum field last)
 {
-	struct stack_text *text = &w->speller.stack;
-
-	put_list(w, &text->names, text->has_names);
-	put_list(w, &text->addresses, text->has_addresses);
+	for (enum field field = first; field <= last; field++) {
+		buffer_putc(out, '\t');
+		spell_context_field(&w->speller, out, context, field);
+	}
 }
 
-static struct digest take_digest(struct writer *w, uint64_t seed)
+static struct digest take_digest(struct text_writer *w, uint64_t seed)
 {
 	const struct digest digest =
 		digest_bytes(w->line.at, w->line.len, seed);
@@ -132,39 +118,68 @@ static bool is_known(struct digest digest)
 	return digest.low || digest.high;
 }
 
-static struct digest context_digest(struct writer *w, uint32_t index)
+// The digest decides the order of rows of equal weight, which stays as it is
+// for rows that have none of the later fields.
+static struct digest context_digest(struct text_writer *w,
+				    const struct context *context)
 {
-	const struct context *context = &w->prof->contexts.at[index];
-
-	if (!is_known(w->contexts[index])) {
-		put_setting(w, context);
-		put_syscall(w, context);
-		put_number(w, context->unwind);
-		put_number(w, context->uncounted);
-		if (context->labels)
-			put_labels(w, context);
-		if (context->span_ns)
-			put_number(w, context->span_ns);
-		w->contexts[index] = take_digest(w, context->arcs);
-	}
-	return w->contexts[index];
+	put_fields(w, &w->line, context, FIELD_EVENT, FIELD_THREAD);
+	put_fields(w, &w->line, context, FIELD_SYSCALL, FIELD_SYSCALL);
+	put_number(w, context->unwind);
+	put_number(w, context->uncounted);
+	if (context->labels || context->span_ns)
+		put_fields(w, &w->line, context, FIELD_LABELS, FIELD_SPAN);
+	return take_digest(w, context->arcs);
 }
 
-static struct digest location_digest(struct writer *w, uint32_t location)
+static const struct spelt_context *spelt_context(struct text_writer *w,
+						 uint32_t index)
 {
+	static const enum field stretches[][2] = {
+		{ FIELD_EVENT, FIELD_THREAD },
+		{ FIELD_UNWIND, FIELD_SYSCALL },
+		{ FIELD_LABELS, FIELD_SPAN }
+	};
+	const struct context *context = &w->prof->contexts.at[index];
+	struct spelt_context *spelt = &w->contexts[index];
+
+	if (is_known(spelt->digest))
+		return spelt;
+	spelt->digest = context_digest(w, context);
+	spelt->start = w->kept.len;
+	for (size_t i = 0; i < ARRAY_LEN(stretches); i++) {
+		put_fields(w, &w->kept, context, stretches[i][0],
+			   stretches[i][1]);
+		spelt->ends[i] = w->kept.len;
+	}
+	return spelt;
+}
+
+static void put_stretch(struct text_writer *w,
+			const struct spelt_context *spelt, size_t which)
+{
+	const size_t start = which ? spelt->ends[which - 1] : spelt->start;
+
+	buffer_append(&w->line, w->kept.at + start, spelt->ends[which] - start);
+}
+
+static struct digest location_digest(struct text_writer *w, uint32_t location)
+{
+	const struct stack_text *text = &w->speller.stack;
+	const struct span none = { 0 };
+
 	if (!is_known(w->locations[location])) {
 		spell_new_stack(&w->speller);
 		spell_location(&w->speller, location);
-		put_stack(w);
-		put_list(w, &w->speller.stack.frames, true);
+		put_list(w, none, &text->names, text->state.has_names);
+		put_list(w, none, &text->addresses, text->state.has_addresses);
+		put_list(w, none, &text->frames, true);
 		w->locations[location] = take_digest(w, 0);
-		w->module_is_used[w->prof->locations.at[location].module] =
-			true;
 	}
 	return w->locations[location];
 }
 
-static struct digest stack_digest(struct writer *w, uint32_t stack)
+static struct digest stack_digest(struct text_writer *w, uint32_t stack)
 {
 	const struct stack *stacks = w->prof->stacks.at;
 
@@ -182,7 +197,8 @@ static struct digest stack_digest(struct writer *w, uint32_t stack)
 	return w->stacks[stack];
 }
 
-static void merge_batch(struct writer *w, const struct row *rows, size_t count)
+static void merge_batch(struct text_writer *w, const struct row *rows,
+			size_t count)
 {
 	struct written_row keys[TABLE_BATCH];
 	const struct cost *costs[TABLE_BATCH];
@@ -190,12 +206,13 @@ static void merge_batch(struct writer *w, const struct row *rows, size_t count)
 	size_t kept = 0;
 
 	for (const struct row *row = rows; row < rows + count; row++) {
-		if (row_context(w->prof, row)->arcs && !row->cost.calls)
+		if (!row_is_written(w->prof, row))
 			continue;
 
-		const struct digest both[] = { stack_digest(w, row->stack),
-					       context_digest(w,
-							      row->context) };
+		const struct digest both[] = {
+			stack_digest(w, row->stack),
+			spelt_context(w, row->context)->digest
+		};
 
 		costs[kept] = &row->cost;
 		keys[kept++] = (struct written_row){
@@ -210,7 +227,7 @@ static void merge_batch(struct writer *w, const struct row *rows, size_t count)
 		cost_add(&w->rows.at[indexes[i]].row.cost, costs[i]);
 }
 
-static void merge_rows(struct writer *w)
+static void merge_rows(struct text_writer *w)
 {
 	const row_table *rows = &w->prof->rows;
 
@@ -221,219 +238,178 @@ static void merge_rows(struct writer *w)
 	table_drop_index(&w->rows);
 }
 
-static void write_row(struct writer *w, const struct row *row)
+static void spell_whole_stack(struct text_writer *w, uint32_t stack)
 {
-	const struct profile *prof = w->prof;
-	const struct context *context = row_context(prof, row);
-	const struct frame *leaf = stack_frame(prof, row->stack);
+	const struct stack *stacks = w->prof->stacks.at;
 
-	for (uint32_t i = row->stack; i; i = prof->stacks.at[i].caller)
-		vec_push(&w->path, prof->stacks.at[i].location);
+	for (uint32_t i = stack; i; i = stacks[i].caller)
+		vec_push(&w->path, stacks[i].location);
 	spell_new_stack(&w->speller);
 	while (w->path.len)
 		spell_location(&w->speller, w->path.at[--w->path.len]);
+}
+
+// Many rows differ only in their leaves. Returns what is kept of the stack, and
+// leaves the speller at its end, holding whatever is not kept.
+static struct spelt_callers spell_callers(struct text_writer *w, uint32_t stack)
+{
+	const struct stack_text *text = &w->speller.stack;
+	uint32_t *known = &w->callers_of_stack[stack];
+
+	if (!*known) {
+		spell_whole_stack(w, stack);
+		if (w->kept.len > MOST_KEPT_BYTES)
+			return (struct spelt_callers){ 0 };
+		vec_push(&w->callers,
+			 (struct spelt_callers){
+				 w->kept.len, (uint32_t)text->names.len,
+				 (uint32_t)text->addresses.len,
+				 (uint32_t)text->frames.len, text->state });
+		buffer_append(&w->kept, text->names.at, text->names.len);
+		buffer_append(&w->kept, text->addresses.at,
+			      text->addresses.len);
+		buffer_append(&w->kept, text->frames.at, text->frames.len);
+		*known = (uint32_t)w->callers.len;
+	}
+	spell_new_stack(&w->speller);
+	w->speller.stack.state = w->callers.at[*known - 1].state;
+	return w->callers.at[*known - 1];
+}
+
+static void put_leaf(struct text_writer *w, const struct frame *leaf)
+{
+	put_name(w, w->prof->functions.at[leaf->function].name);
+	put_name(w, w->prof->functions.at[leaf->function].module);
+	put_name(w, leaf->file);
+	if (leaf->file) {
+		buffer_putc(&w->line, ':');
+		buffer_put_u64(&w->line, leaf->line);
+	}
+}
+
+static void write_row(struct text_writer *w, const struct row *row)
+{
+	const struct context *context = row_context(w->prof, row);
+	const struct spelt_context *shared = &w->contexts[row->context];
+	const struct stack *stack = &w->prof->stacks.at[row->stack];
+	const struct frame *leaf = stack_frame(w->prof, row->stack);
+	const struct stack_text *text = &w->speller.stack;
+	const struct spelt_callers callers = spell_callers(w, stack->caller);
+	const struct span names = { w->kept.at + callers.start,
+				    callers.names_len };
+	const struct span addresses = { names.at + names.len,
+					callers.addresses_len };
+	const struct span frames = { addresses.at + addresses.len,
+				     callers.frames_len };
+	const double squares = stated_squares(&row->cost);
+
+	spell_location(&w->speller, stack->location);
 	if (context->uncounted && !context->arcs)
 		buffer_putc(&w->line, '-');
 	else
 		buffer_put_u64(&w->line, row->cost.samples);
 	put_number(w, row->cost.weight);
 	put_number(w, row->cost.calls);
-	put_setting(w, context);
+	put_stretch(w, shared, 0);
 	if (row->time_ns == TIME_UNKNOWN)
 		put_word(w, NULL);
 	else
 		put_number(w, row->time_ns);
-	put_name(w, prof->functions.at[leaf->function].name);
-	put_name(w, prof->functions.at[leaf->function].module);
-	put_name(w, leaf->file);
-	if (leaf->file) {
-		buffer_putc(&w->line, ':');
-		buffer_put_u64(&w->line, leaf->line);
-	}
-	put_stack(w);
+	put_leaf(w, leaf);
+	put_list(w, names, &text->names, text->state.has_names);
+	put_list(w, addresses, &text->addresses, text->state.has_addresses);
 	put_word(w, reason_names[leaf->reason]);
-	put_word(w, unwind_names[context->unwind]);
-	put_syscall(w, context);
-	put_list(w, &w->speller.stack.frames, w->speller.stack.has_names);
-	put_labels(w, context);
-	if (context->span_ns)
-		put_number(w, context->span_ns);
+	put_stretch(w, shared, 1);
+	put_list(w, frames, &text->frames, text->state.has_names);
+	put_stretch(w, shared, 2);
+	if (squares > 0)
+		buffer_printf(&w->line, "\t%.0f\n", squares);
 	else
-		put_word(w, NULL);
-	put_squares(w, &row->cost);
-	end_line(w);
+		buffer_puts(&w->line, "\t-\n");
 }
 
-struct place_in_order {
+static void flush(struct text_writer *w)
+{
+	fwrite(buffer_span(&w->line).at, 1, w->line.len, w->out);
+	w->line.len = 0;
+}
+
+struct ordered_row {
 	uint64_t key;
 	const struct written_row *written;
 };
 
-// The heaviest first, so that `head` shows what matters.
-static void write_rows(struct writer *w)
+// In that order the rows are in none in memory, so each step from a row to its
+// callers' text is asked for some rows ahead of the next.
+static void prefetch_ahead(const struct text_writer *w,
+			   const struct ordered_row *now)
 {
-	AUTO_VEC VEC(struct place_in_order) order = { 0 };
+	const struct stack *stacks = w->prof->stacks.at;
+	const uint32_t near =
+		w->callers_of_stack[stacks[now[ROWS_AHEAD].written->row.stack]
+					    .caller];
+	const uint32_t next =
+		w->callers_of_stack[stacks[now[1].written->row.stack].caller];
+	const struct stack *far =
+		&stacks[now[2 * ROWS_AHEAD].written->row.stack];
+
+	__builtin_prefetch(&now[4 * ROWS_AHEAD].written->row);
+	__builtin_prefetch(&stacks[now[3 * ROWS_AHEAD].written->row.stack]);
+	__builtin_prefetch(&w->callers_of_stack[far->caller]);
+	__builtin_prefetch(&w->prof->locations.at[far->location]);
+	if (near)
+		__builtin_prefetch(&w->callers.at[near - 1]);
+	if (next)
+		__builtin_prefetch(w->kept.at + w->callers.at[next - 1].start);
+}
+
+// The heaviest first, so that `head` shows what matters.
+static void write_rows(struct text_writer *w)
+{
+	AUTO_VEC VEC(struct ordered_row) order = { 0 };
 
 	vec_each (written, &w->rows)
-		vec_push(&order, (struct place_in_order){ written->digest.low,
-							  written });
+		vec_push(&order,
+			 (struct ordered_row){ written->digest.low, written });
 	vec_sort_by(&order, key);
-	vec_each (place, &order)
-		place->key = ~place->written->row.cost.weight;
+	vec_each (each, &order)
+		each->key = ~each->written->row.cost.weight;
 	vec_sort_by(&order, key);
-	for (size_t i = 0; i < order.len && !ferror(w->out); i++) {
-		// The rows are now in no order in memory.
-		if (i + ROWS_AHEAD < order.len)
-			__builtin_prefetch(
-				&order.at[i + ROWS_AHEAD].written->row.stack);
+	for (size_t i = 0; i < order.len; i++) {
+		if (i + 4 * ROWS_AHEAD < order.len)
+			prefetch_ahead(w, &order.at[i]);
 		write_row(w, &order.at[i].written->row);
-	}
-}
-
-static void put_pair(struct writer *w, const char *key, str_id value)
-{
-	if (!value)
-		return;
-	buffer_printf(&w->line, " %s=", key);
-	spell_name(&w->speller, &w->line, value);
-}
-
-static bool is_nothing(const struct cost *cost)
-{
-	return !cost->samples && !cost->weight && !cost->calls;
-}
-
-typedef VEC(char *) line_vec;
-
-static void keep_line(struct writer *w, line_vec *lines)
-{
-	vec_push(lines, buffer_take(&w->line));
-}
-
-static void list_events(struct writer *w, line_vec *lines)
-{
-	AUTO_FREE struct cost *totals =
-		xcalloc(w->prof->events.len, sizeof(*totals));
-
-	vec_each (row, &w->prof->rows)
-		cost_add(&totals[row_context(w->prof, row)->event], &row->cost);
-	for (uint32_t i = 1; i < w->prof->events.len; i++) {
-		const struct event *event = &w->prof->events.at[i];
-		const struct cost accounts[ACCOUNT_COUNT] = { totals[i],
-							      event->filtered,
-							      event->missing,
-							      event->surplus };
-		bool holds_any = false;
-
-		buffer_puts(&w->line, "# event ");
-		spell_event(&w->speller, &w->line, i);
-		for (size_t account = 0; account < ACCOUNT_COUNT; account++) {
-			const char *prefix = account_prefixes[account];
-			const struct cost *cost = &accounts[account];
-
-			holds_any |= !is_nothing(cost);
-			if (account == ACCOUNT_ROWS || !is_nothing(cost))
-				buffer_printf(&w->line,
-					      " %ssamples=%" PRIu64
-					      " %sweight=%" PRIu64
-					      " %scalls=%" PRIu64,
-					      prefix, cost->samples, prefix,
-					      cost->weight, prefix,
-					      cost->calls);
-		}
-		// A profile with no samples still says what it would have
-		// counted.
-		if (holds_any || is_nothing(&w->prof->total))
-			keep_line(w, lines);
-		w->line.len = 0;
-	}
-}
-
-static void list_runs(struct writer *w, line_vec *lines)
-{
-	for (size_t i = 1; i < w->prof->runs.len; i++) {
-		const struct run *run = &w->prof->runs.at[i];
-
-		buffer_puts(&w->line, "# run ");
-		spell_name(&w->speller, &w->line, run->name);
-		buffer_printf(&w->line, " format=%s",
-			      format_names[run->format]);
-		put_pair(w, "about", run->about);
-		for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-			if (fact_known(&run->facts, fact))
-				buffer_printf(&w->line, " %s=%" PRIu64,
-					      fact_names[fact],
-					      fact_get(&run->facts, fact));
-		keep_line(w, lines);
-	}
-}
-
-static void list_modules(struct writer *w, line_vec *lines)
-{
-	for (uint32_t i = 1; i < w->prof->modules.len; i++) {
-		const struct module *module = &w->prof->modules.at[i];
-
-		if (!module->status &&
-		    !(module->recorded_ns && w->module_is_used[i]))
+		if (w->line.len < FLUSH_BYTES)
 			continue;
-		buffer_puts(&w->line, "# module ");
-		spell_module(&w->speller, &w->line, i);
-		if (module->recorded_ns)
-			buffer_printf(&w->line, " recorded_ns=%" PRIu64,
-				      module->recorded_ns);
-		buffer_printf(&w->line, " status=%s",
-			      binary_status_names[module->status]);
-		put_pair(w, "binary", module->binary);
-		put_pair(w, "refusal", module->refusal);
-		put_pair(w, "package", module->package);
-		for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
-			if (module_has(module, trait))
-				buffer_printf(&w->line, " %s=1",
-					      trait_names[trait]);
-		keep_line(w, lines);
+		flush(w);
+		if (ferror(w->out))
+			return;
 	}
-}
-
-static int compare_lines(const void *a, const void *b, void *context)
-{
-	(void)context;
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void write_notes(struct writer *w)
-{
-	AUTO_VEC line_vec lines = { 0 };
-
-	list_events(w, &lines);
-	list_runs(w, &lines);
-	list_modules(w, &lines);
-	vec_sort(&lines, compare_lines, NULL);
-	fputs("# " SAMPLES_SIGNATURE " " SAMPLES_VERSION "\n", w->out);
-	vec_each (line, &lines) {
-		fprintf(w->out, "%s\n", *line);
-		free(*line);
-	}
-	fputs("# fields samples weight calls event state run thread time "
-	      "function module line stack addresses reason unwind syscall "
-	      "frames labels span squares\n",
-	      w->out);
+	flush(w);
 }
 
 void samples_write(const struct profile *prof, FILE *out)
 {
 	SCOPED(writer_clear)
-	struct writer w = {
+	struct text_writer w = {
 		.prof = prof,
 		.out = out,
 		.speller.prof = prof,
 		.locations =
 			xcalloc(prof->locations.len, sizeof(struct digest)),
 		.stacks = xcalloc(prof->stacks.len, sizeof(struct digest)),
-		.contexts = xcalloc(prof->contexts.len, sizeof(struct digest)),
-		.module_is_used = xcalloc(prof->modules.len, sizeof(bool)),
+		.contexts = xcalloc(prof->contexts.len,
+				    sizeof(struct spelt_context)),
+		.callers_of_stack = xcalloc(prof->stacks.len, sizeof(uint32_t)),
 	};
 
 	merge_rows(&w);
-	write_notes(&w);
+	free(TAKE(w.stacks));
+	notes_spell(&w.speller, &w.line);
+	buffer_puts(
+		&w.line,
+		"# fields samples weight calls event state run thread time "
+		"function module line stack addresses reason unwind syscall "
+		"frames labels span squares\n");
 	write_rows(&w);
 }

@@ -1,0 +1,137 @@
+// The sample format's `#` lines: what belongs to no row.
+#include "readers/samples/stream.h"
+
+static bool add_to_account(struct cost *cost, struct span name,
+			   struct span value)
+{
+	static const char *const names[] = { "samples", "weight", "calls" };
+	uint64_t *const sums[] = { &cost->samples, &cost->weight,
+				   &cost->calls };
+	const int which = SPAN_INDEX(name, names);
+	uint64_t amount = 0;
+
+	if (which < 0)
+		return true;
+	if (!span_to_u64(value, &amount))
+		return false;
+	*sums[which] = add_saturating(*sums[which], amount);
+	return true;
+}
+
+// On every `#` line, keys that this version does not know are a later one's.
+static bool read_event_note(struct sample_stream *stream, struct span subject,
+			    struct span pairs)
+{
+	const uint32_t index = parse_event(&stream->parser, &subject);
+	struct event *event = &stream->parser.prof->events.at[index];
+	struct event_balance *balance = stream_balance(stream, index);
+	struct cost *const accounts[ACCOUNT_COUNT] = { &balance->stated,
+						       &event->filtered,
+						       &event->missing,
+						       &event->surplus };
+
+	balance->is_stated = true;
+	for (struct span value; (value = span_word(&pairs)).len;) {
+		const struct span key = span_cut(&value, '=');
+
+		event->is_default |=
+			span_is(key, "default") && span_is(value, "1");
+		event->has_negatives |=
+			span_is(key, "negative") && span_is(value, "1");
+		for (size_t i = 0; i < ACCOUNT_COUNT; i++)
+			if (span_starts(key, account_prefixes[i]) &&
+			    !add_to_account(
+				    accounts[i],
+				    span_after(key,
+					       strlen(account_prefixes[i])),
+				    value))
+				return false;
+	}
+	return true;
+}
+
+static bool read_run_note(struct sample_stream *stream, struct span subject,
+			  struct span pairs)
+{
+	const uint32_t index = stream_run(stream, subject);
+	struct run *run = &stream->parser.prof->runs.at[index];
+
+	for (struct span value; (value = span_word(&pairs)).len;) {
+		const struct span key = span_cut(&value, '=');
+		const int fact = SPAN_INDEX(key, fact_names);
+		const int format = SPAN_INDEX(value, format_names);
+		uint64_t amount = 0;
+
+		if (span_is(key, "format") && format >= 0)
+			run->format = (enum format)format;
+		if (span_is(key, "about"))
+			run->about = parse_name(&stream->parser, value);
+		if (fact < 0)
+			continue;
+		if (!span_to_u64(value, &amount))
+			return false;
+		fact_merge(&run->facts, (enum fact)fact, amount);
+	}
+	return true;
+}
+
+static bool read_module_note(struct sample_stream *stream, struct span subject,
+			     struct span pairs)
+{
+	struct module said = { 0 };
+	uint32_t index = 0;
+
+	if (!parse_module(&stream->parser, subject, &index) || !index)
+		return false;
+	for (struct span value; (value = span_word(&pairs)).len;) {
+		const struct span key = span_cut(&value, '=');
+		const int trait = SPAN_INDEX(key, trait_names);
+		const int status = SPAN_INDEX(value, binary_status_names);
+
+		if (span_is(key, "recorded_ns") &&
+		    !span_to_u64(value, &said.recorded_ns))
+			return false;
+		if (span_is(key, "status") && status >= 0)
+			said.status = (enum binary_status)status;
+		if (span_is(key, "binary"))
+			said.binary = parse_name(&stream->parser, value);
+		if (span_is(key, "refusal"))
+			said.refusal = parse_name(&stream->parser, value);
+		if (span_is(key, "package"))
+			said.package = parse_name(&stream->parser, value);
+		if (trait >= 0 && span_is(value, "1"))
+			said.traits |= 1U << trait;
+	}
+
+	struct module *module = &stream->parser.prof->modules.at[index];
+
+	module_note_recorded(module, said.recorded_ns);
+	if (said.status > module->status) {
+		module->status = said.status;
+		module->binary = said.binary;
+		module->refusal = said.refusal;
+		module->traits = said.traits;
+		module->package = said.package;
+	}
+	return true;
+}
+
+// Anything that is not a subject and pairs after a known word is a comment.
+bool stream_read_note(struct sample_stream *stream, struct span line)
+{
+	const struct span word = span_word(&line);
+	const struct span subject = span_word(&line);
+	struct span pairs = line;
+
+	if (span_is(word, SAMPLES_SIGNATURE) &&
+	    !span_to_u64(subject, &stream->version))
+		stream->version = 1;
+	if (span_find(span_word(&line), "=") == SPAN_NOT_FOUND)
+		return true;
+	if (span_is(word, "event"))
+		return read_event_note(stream, subject, pairs);
+	if (span_is(word, "run"))
+		return read_run_note(stream, subject, pairs);
+	return !span_is(word, "module") ||
+	       read_module_note(stream, subject, pairs);
+}

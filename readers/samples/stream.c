@@ -1,0 +1,188 @@
+#include "readers/samples/stream.h"
+
+#include "base/file.h"
+#include "model/arc_log.h"
+#include "model/spans.h"
+
+struct named_run {
+	str_id name;
+	// Not part of the key.
+	uint32_t run;
+};
+
+void sample_stream_init(struct sample_stream *stream, struct profile *prof,
+			struct source *src)
+{
+	AUTO_FREE char *folder = path_folder(source_name(src));
+
+	stream->src = src;
+	stream->parser =
+		(struct parser){ .prof = prof,
+				 .beside = profile_string(prof, folder) };
+}
+
+void sample_stream_clear(struct sample_stream *stream)
+{
+	parser_clear(&stream->parser);
+	table_clear(&stream->runs);
+	vec_clear(&stream->balances);
+}
+
+uint32_t stream_run(struct sample_stream *stream, struct span field)
+{
+	struct profile *prof = stream->parser.prof;
+	const struct named_run wanted = { .name = parse_name(&stream->parser,
+							     field) };
+	struct named_run *known =
+		table_entry_before(&stream->runs, &wanted, run);
+
+	if (!known->run)
+		known->run = profile_add_run(
+			prof,
+			wanted.name ? profile_text(prof, wanted.name)
+				    : source_name(stream->src),
+			FORMAT_SAMPLES);
+	return known->run;
+}
+
+struct event_balance *stream_balance(struct sample_stream *stream,
+				     uint32_t event)
+{
+	vec_extend(&stream->balances, (size_t)event + 1);
+	return &stream->balances.at[event];
+}
+
+static enum unwind unwind_named(struct span field)
+{
+	const int unwind = SPAN_INDEX(field, unwind_names);
+
+	if (unwind >= 0)
+		return (enum unwind)unwind;
+	return span_starts(field, unwind_names[UNWIND_CUT]) ? UNWIND_CUT
+							    : UNWIND_NONE;
+}
+
+bool stream_read_context(struct sample_stream *stream,
+			 const struct span *fields, bool is_uncounted,
+			 struct row_context *context_out)
+{
+	struct parser *parser = &stream->parser;
+	struct context *context = &context_out->context;
+	struct span event = fields[FIELD_EVENT];
+
+	*context_out =
+		(struct row_context){ .context.uncounted = is_uncounted };
+	if (!parse_state(fields[FIELD_STATE], &context->state) ||
+	    !parse_number(fields[FIELD_SPAN], &context_out->span_ns) ||
+	    !parse_labels(parser, fields, &context->labels))
+		return false;
+	context->event = parse_event(parser, &event);
+	if (!parse_number(span_cut(&event, ','), &context->period))
+		return false;
+	context->thread = parse_name(parser, fields[FIELD_THREAD]);
+	context->unwind = unwind_named(fields[FIELD_UNWIND]);
+	context_out->run = stream_run(stream, fields[FIELD_RUN]);
+	return true;
+}
+
+static void flush_rows(struct sample_stream *stream)
+{
+	profile_add_many(stream->parser.prof, stream->batch, stream->batch_len);
+	stream->batch_len = 0;
+}
+
+static void queue_row(struct sample_stream *stream, const struct row *row)
+{
+	stream->batch[stream->batch_len++] = *row;
+	if (stream->batch_len == TABLE_BATCH)
+		flush_rows(stream);
+}
+
+static void add_arc(struct sample_stream *stream, struct row row,
+		    struct row_context *from)
+{
+	struct profile *prof = stream->parser.prof;
+	const struct stack leaf = prof->stacks.at[row.stack];
+
+	if (!from->of_arcs)
+		from->of_arcs =
+			profile_arc_context(prof, from->context.event,
+					    from->run, &from->of_logged_arcs);
+	if (prof->stacks.at[leaf.caller].caller)
+		row.stack = profile_stack(
+			prof,
+			profile_stack(prof, 0,
+				      prof->stacks.at[leaf.caller].location),
+			leaf.location);
+	row.context = from->of_arcs;
+	row.cost = (struct cost){ .calls = row.cost.calls };
+	profile_log_arc(prof, row.stack, from->of_logged_arcs, row.cost.calls);
+	queue_row(stream, &row);
+}
+
+void stream_add_row(struct sample_stream *stream, struct row row,
+		    struct row_context *context)
+{
+	struct profile *prof = stream->parser.prof;
+	const double weight = (double)row.cost.weight;
+
+	cost_add(&stream_balance(stream, context->context.event)->found,
+		 &row.cost);
+	if (row.cost.calls)
+		add_arc(stream, row, context);
+	if (row.cost.calls && !row.cost.samples && !row.cost.weight)
+		return;
+	if (!context->of_samples) {
+		struct context of_samples = context->context;
+
+		of_samples.run = prof->detail.runs ? context->run : 0;
+		context->of_samples = profile_context(prof, &of_samples);
+	}
+	row.context = context->of_samples;
+	row.cost.calls = 0;
+	// A script may have changed the weight, so only a possible sum counts.
+	row.cost.squares =
+		row.cost.samples ? MIN(row.cost.squares, weight * weight) : 0;
+	if (context->span_ns)
+		profile_add_span(prof, &row, context->span_ns);
+	else
+		queue_row(stream, &row);
+}
+
+static struct cost excess(const struct cost *a, const struct cost *b)
+{
+	return (struct cost){ .samples =
+				      a->samples - MIN(a->samples, b->samples),
+			      .weight = a->weight - MIN(a->weight, b->weight),
+			      .calls = a->calls - MIN(a->calls, b->calls) };
+}
+
+static void compare_totals(struct sample_stream *stream)
+{
+	for (size_t i = 0; i < stream->balances.len; i++) {
+		const struct event_balance *balance = &stream->balances.at[i];
+		const struct cost missing =
+			excess(&balance->stated, &balance->found);
+		const struct cost surplus =
+			excess(&balance->found, &balance->stated);
+		struct event *event = &stream->parser.prof->events.at[i];
+
+		if (!balance->is_stated)
+			continue;
+		cost_add(&event->missing, &missing);
+		cost_add(&event->surplus, &surplus);
+	}
+}
+
+// What is wrong with the file belongs to no run, so the first one carries it.
+struct facts *stream_finish(struct sample_stream *stream)
+{
+	flush_rows(stream);
+	compare_totals(stream);
+
+	const uint32_t run = stream->runs.len
+				     ? stream->runs.at[0].run
+				     : stream_run(stream, span_of("-"));
+
+	return profile_facts(stream->parser.prof, run);
+}

@@ -1,0 +1,194 @@
+#include "writers/samples/blocks.h"
+
+#include <zstd.h>
+
+enum {
+	COMPRESSION_LEVEL = 3,
+	TEXT_BLOCK_BYTES = 1 << 20,
+	MOST_NUMBER_BYTES = 10,
+};
+
+// The entries of one kind that are not yet written.
+struct pending_entries {
+	uint32_t written, count;
+	size_t columns;
+	struct buffer lines;
+	// A column after the other, each with room for BLOCK_MOST_ENTRIES.
+	uint64_t *values;
+};
+
+struct block_writer {
+	FILE *out;
+	uint64_t part;
+	size_t rows_per_block;
+	ZSTD_CCtx *zstd;
+	struct pending_entries pending[BLOCK_KIND_COUNT];
+	struct buffer content, stored;
+};
+
+struct block_writer *block_writer_new(FILE *out, uint64_t part,
+				      size_t rows_per_block)
+{
+	struct block_writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->out = out;
+	writer->part = part;
+	writer->rows_per_block =
+		MIN(rows_per_block, (size_t)BLOCK_MOST_ENTRIES);
+	writer->zstd = xcheck(ZSTD_createCCtx());
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel,
+			       COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+	return writer;
+}
+
+void block_write(struct block_writer *writer, struct span content,
+		 size_t entries)
+{
+	struct buffer *stored = &writer->stored;
+	const size_t room = ZSTD_compressBound(content.len);
+	const size_t least = 1 + MAX(entries / BLOCK_ENTRIES_PER_BYTE,
+				     content.len / BLOCK_CONTENT_PER_BYTE);
+
+	stored->len = 0;
+
+	const size_t len =
+		ZSTD_compress2(writer->zstd, buffer_room(stored, room), room,
+			       content.at, content.len);
+
+	// With room for the worst case, only memory can run out.
+	xcheck(ZSTD_isError(len) ? NULL : stored);
+	stored->len = len;
+	buffer_repeat(stored, '\0', least - MIN(least, len));
+	fputs(BLOCK_MAGIC, writer->out);
+	for (int shift = 0; shift < 32; shift += 8)
+		fputc((uint8_t)(stored->len >> shift), writer->out);
+	fwrite(stored->at, 1, stored->len, writer->out);
+}
+
+static void put_number(struct buffer *out, uint64_t value)
+{
+	if (out->cap - out->len <= MOST_NUMBER_BYTES)
+		buffer_room(out, MOST_NUMBER_BYTES);
+	for (; value >= 0x80; value >>= 7)
+		out->at[out->len++] = (char)(value | 0x80);
+	out->at[out->len++] = (char)value;
+}
+
+// 0, -1, 1, -2 become 0, 1, 2, 3.
+static uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static bool differences_are_shorter(const uint64_t *values, size_t count)
+{
+	int64_t saved_bits = 0;
+
+	for (size_t i = 1; i < count; i++)
+		saved_bits +=
+			__builtin_clzll(zigzag(values[i] - values[i - 1]) | 1) -
+			__builtin_clzll(values[i] | 1);
+	// Differences of unrelated numbers are more varied, and compress worse.
+	return saved_bits > (int64_t)count;
+}
+
+// Times are multiples of a step, and weights often of a period.
+static void put_column(struct buffer *out, uint64_t *values, size_t count)
+{
+	uint64_t factor = 0;
+
+	for (size_t i = 0; i < count && factor != 1; i++)
+		factor = common_divisor(values[i], factor);
+	put_number(out, factor);
+	if (!factor)
+		return;
+	for (size_t i = 0; i < count && factor > 1; i++)
+		values[i] /= factor;
+
+	const bool as_differences = differences_are_shorter(values, count);
+
+	put_number(out, as_differences);
+	for (size_t i = 0; i < count; i++)
+		put_number(out, as_differences ? zigzag(values[i] -
+							(i ? values[i - 1] : 0))
+					       : values[i]);
+}
+
+static void write_pending(struct block_writer *writer, enum block_kind kind)
+{
+	struct pending_entries *pending = &writer->pending[kind];
+	struct buffer *content = &writer->content;
+
+	content->len = 0;
+	put_number(content, writer->part);
+	put_number(content, kind);
+	put_number(content, pending->written);
+	put_number(content, pending->count);
+	put_number(content, pending->columns);
+	buffer_append(content, pending->lines.at, pending->lines.len);
+	for (size_t i = 0; i < pending->columns; i++)
+		put_column(content, pending->values + i * BLOCK_MOST_ENTRIES,
+			   pending->count);
+	block_write(writer, buffer_span(content), pending->count);
+	pending->written += pending->count;
+	pending->count = 0;
+	pending->lines.len = 0;
+}
+
+// What entries refer to is written before them.
+static void write_up_to(struct block_writer *writer, enum block_kind last)
+{
+	for (enum block_kind kind = 0; kind <= last; kind++)
+		if (writer->pending[kind].count)
+			write_pending(writer, kind);
+}
+
+static uint32_t end_entry(struct block_writer *writer, enum block_kind kind)
+{
+	struct pending_entries *pending = &writer->pending[kind];
+	const uint32_t number = pending->written + ++pending->count;
+
+	if (pending->count >= (kind == BLOCK_ROWS ? writer->rows_per_block
+						  : BLOCK_MOST_ENTRIES) ||
+	    pending->lines.len >= TEXT_BLOCK_BYTES)
+		write_up_to(writer, kind);
+	return number;
+}
+
+uint32_t block_add_line(struct block_writer *writer, enum block_kind kind,
+			struct span line)
+{
+	buffer_append(&writer->pending[kind].lines, line.at, line.len);
+	buffer_putc(&writer->pending[kind].lines, '\n');
+	return end_entry(writer, kind);
+}
+
+uint32_t block_add_entry(struct block_writer *writer, enum block_kind kind,
+			 const uint64_t *values, size_t columns)
+{
+	struct pending_entries *pending = &writer->pending[kind];
+
+	if (!pending->values)
+		pending->values =
+			xcalloc(columns * BLOCK_MOST_ENTRIES, sizeof(uint64_t));
+	pending->columns = columns;
+	for (size_t i = 0; i < columns; i++)
+		pending->values[i * BLOCK_MOST_ENTRIES + pending->count] =
+			values[i];
+	return end_entry(writer, kind);
+}
+
+void block_writer_finish(struct block_writer *writer)
+{
+	write_up_to(writer, BLOCK_ROWS);
+	write_pending(writer, BLOCK_END);
+	for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
+		buffer_clear(&writer->pending[kind].lines);
+		free(writer->pending[kind].values);
+	}
+	ZSTD_freeCCtx(writer->zstd);
+	buffer_clear(&writer->content);
+	buffer_clear(&writer->stored);
+	free(writer);
+}

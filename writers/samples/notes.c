@@ -1,0 +1,156 @@
+#include "writers/samples/notes.h"
+
+#include <inttypes.h>
+
+struct note_writer {
+	const struct profile *prof;
+	struct speller *speller;
+	struct buffer line;
+	VEC(char *) lines;
+};
+
+static void put_pair(struct note_writer *w, const char *key, str_id value)
+{
+	if (!value)
+		return;
+	buffer_printf(&w->line, " %s=", key);
+	spell_name(w->speller, &w->line, value);
+}
+
+static bool is_nothing(const struct cost *cost)
+{
+	return !cost->samples && !cost->weight && !cost->calls;
+}
+
+static void keep_line(struct note_writer *w)
+{
+	vec_push(&w->lines, buffer_take(&w->line));
+}
+
+static void list_events(struct note_writer *w)
+{
+	AUTO_FREE struct cost *totals =
+		xcalloc(w->prof->events.len, sizeof(*totals));
+
+	vec_each (row, &w->prof->rows)
+		cost_add(&totals[row_context(w->prof, row)->event], &row->cost);
+	for (uint32_t i = 1; i < w->prof->events.len; i++) {
+		const struct event *event = &w->prof->events.at[i];
+		const struct cost accounts[ACCOUNT_COUNT] = { totals[i],
+							      event->filtered,
+							      event->missing,
+							      event->surplus };
+		bool holds_any = event->has_negatives;
+
+		buffer_puts(&w->line, "# event ");
+		spell_event(w->speller, &w->line, i);
+		for (size_t account = 0; account < ACCOUNT_COUNT; account++) {
+			const char *prefix = account_prefixes[account];
+			const struct cost *cost = &accounts[account];
+
+			holds_any |= !is_nothing(cost);
+			if (account == ACCOUNT_ROWS || !is_nothing(cost))
+				buffer_printf(&w->line,
+					      " %ssamples=%" PRIu64
+					      " %sweight=%" PRIu64
+					      " %scalls=%" PRIu64,
+					      prefix, cost->samples, prefix,
+					      cost->weight, prefix,
+					      cost->calls);
+		}
+		if (event->is_default)
+			buffer_puts(&w->line, " default=1");
+		if (event->has_negatives)
+			buffer_puts(&w->line, " negative=1");
+		// A profile with no samples still says what it would have
+		// counted.
+		if (holds_any || is_nothing(&w->prof->total))
+			keep_line(w);
+		w->line.len = 0;
+	}
+}
+
+static void list_runs(struct note_writer *w)
+{
+	for (size_t i = 1; i < w->prof->runs.len; i++) {
+		const struct run *run = &w->prof->runs.at[i];
+
+		buffer_puts(&w->line, "# run ");
+		spell_name(w->speller, &w->line, run->name);
+		buffer_printf(&w->line, " format=%s",
+			      format_names[run->format]);
+		put_pair(w, "about", run->about);
+		for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+			if (fact_known(&run->facts, fact))
+				buffer_printf(&w->line, " %s=%" PRIu64,
+					      fact_names[fact],
+					      fact_get(&run->facts, fact));
+		keep_line(w);
+	}
+}
+
+// A flag for each module, for the caller to free.
+static bool *find_used_modules(const struct profile *prof)
+{
+	bool *modules = xcalloc(prof->modules.len, sizeof(bool));
+	AUTO_FREE bool *stacks = xcalloc(prof->stacks.len, sizeof(bool));
+
+	vec_each (row, &prof->rows)
+		stacks[row->stack] |= row_is_written(prof, row);
+	for (uint32_t i = (uint32_t)prof->stacks.len; --i > 0;)
+		if (stacks[i]) {
+			stacks[prof->stacks.at[i].caller] = true;
+			modules[stack_location(prof, i)->module] = true;
+		}
+	return modules;
+}
+
+static void list_modules(struct note_writer *w)
+{
+	AUTO_FREE bool *is_used = find_used_modules(w->prof);
+
+	for (uint32_t i = 1; i < w->prof->modules.len; i++) {
+		const struct module *module = &w->prof->modules.at[i];
+
+		if (!module->status && !(module->recorded_ns && is_used[i]))
+			continue;
+		buffer_puts(&w->line, "# module ");
+		spell_module(w->speller, &w->line, i);
+		if (module->recorded_ns)
+			buffer_printf(&w->line, " recorded_ns=%" PRIu64,
+				      module->recorded_ns);
+		buffer_printf(&w->line, " status=%s",
+			      binary_status_names[module->status]);
+		put_pair(w, "binary", module->binary);
+		put_pair(w, "refusal", module->refusal);
+		put_pair(w, "package", module->package);
+		for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
+			if (module_has(module, trait))
+				buffer_printf(&w->line, " %s=1",
+					      trait_names[trait]);
+		keep_line(w);
+	}
+}
+
+static int compare_lines(const void *a, const void *b, void *context)
+{
+	(void)context;
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void notes_spell(struct speller *speller, struct buffer *out)
+{
+	struct note_writer w = { .prof = speller->prof, .speller = speller };
+
+	list_events(&w);
+	list_runs(&w);
+	list_modules(&w);
+	vec_sort(&w.lines, compare_lines, NULL);
+	buffer_puts(out, "# " SAMPLES_SIGNATURE " " SAMPLES_VERSION "\n");
+	vec_each (line, &w.lines) {
+		buffer_printf(out, "%s\n", *line);
+		free(*line);
+	}
+	buffer_clear(&w.line);
+	vec_clear(&w.lines);
+}
