@@ -32,6 +32,8 @@ void selection_add_needs(const struct selection *selection, struct needs *needs)
 {
 	const struct filter *filter = &selection->filter;
 
+	if (selection->words)
+		needs->detail.arc_log = NULL;
 	needs_add_keys(needs, filter_keys(filter));
 	needs->detail.stacks |= filter_matches_functions(filter) ||
 				filter->busy || selection->only_mine;

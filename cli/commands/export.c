@@ -1,12 +1,11 @@
 // profkit export: a profile in another tool's format, or as a picture.
 #include "writers/export/export.h"
 
-#include <unistd.h>
-
 #include "analysis/events.h"
 #include "analysis/label_frames.h"
 #include "analysis/reshape.h"
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/say.h"
 #include "cli/session.h"
 #include "cli/session_audit.h"
@@ -200,10 +199,8 @@ static struct error *run_export(struct invocation *call)
 
 	TRY(choose_format(opts->to, &plan.format));
 	TRY(check_shape(&plan));
-	if (plan.format->is_binary && isatty(fileno(call->out)))
-		return error_new("%s is a binary format, which a terminal "
-				 "cannot show; name a file with -o FILE",
-				 plan.format->name);
+	if (plan.format->is_binary)
+		TRY(output_check_binary(call->out, plan.format->name));
 
 	const struct needs needs = needs_of_plan(&plan);
 

@@ -48,7 +48,7 @@ test_packed_files_can_be_appended_to() {
 	profkit cat --packed a >both
 	profkit cat --packed b >>both
 	profkit cat both | cmp - <(profkit cat a b | profkit cat)
-	same "$(severity partial-profile both)" ok
+	same "$(severity partial-profile both)" ''
 }
 
 test_cut_packed_file_keeps_its_whole_blocks_and_says_so() {
