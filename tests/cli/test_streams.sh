@@ -23,12 +23,13 @@ test_stream_is_named_later_and_keeps_names_without_a_binary() {
 	profile_short
 	local truth
 	truth=$(rows samples,calls,function gmon.out)
-	mkdir away
-	mv short away/
+	# The search for a binary does not enter hidden folders.
+	mkdir .away
+	mv short .away/
 	profkit cat gmon.out >raw
 	same "$(rows function raw)" '[unknown]'
-	profkit symbolize --binary away/short <raw >named
-	rm -r away
+	profkit symbolize --binary .away/short <raw >named
+	rm -r .away
 	same "$(rows samples,calls,function named)" "$truth"
 	same "$(profkit symbolize named | rows samples,calls,function)" "$truth"
 }
