@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "model/runtime.h"
+
 #define PATTERN_PREFIX "re:"
 
 void groups_clear(struct groups *groups)
@@ -92,6 +94,8 @@ struct subject {
 	uint32_t frame;
 	const char *module;
 	str_id file, unit;
+	// It is a system header's, and that counts.
+	bool is_from_header;
 	// The strongest claim that counts, or CLAIM_NONE.
 	claim_t best;
 };
@@ -107,6 +111,8 @@ static bool covers(const struct group_rule *rule, const struct subject *subject)
 	if (rule->pattern)
 		return pattern_matches_frame(rule->pattern, subject->prof,
 					     subject->frame);
+	if (subject->is_from_header)
+		return rule->sources && rule->sources[subject->file];
 	if (rule->module && names_module(rule->module, subject->module))
 		return true;
 	// A folder's object files speak only for code that has no lines.
@@ -124,10 +130,13 @@ static struct subject subject_of(const struct groups *groups,
 		frame,
 		profile_text(prof, prof->functions.at[f->function].module),
 		f->file,
-		f->object,
-		CLAIM_NONE
+		.unit = groups->follows_lines && f->file ? 0 : f->object,
 	};
 
+	subject.is_from_header =
+		groups->follows_lines && f->file &&
+		!runtime_module(subject.module) &&
+		runtime_is_system_source(profile_text(prof, f->file));
 	vec_each (rule, &groups->rules)
 		if (rule->claims)
 			subject.best = MAX(subject.best, rule->claims[frame]);

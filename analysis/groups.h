@@ -34,6 +34,10 @@ struct groups {
 	VEC(struct group_rule) rules;
 	// The object files are of another build, so sizes need not agree.
 	bool takes_misfits;
+	// Code goes by the file that it was written in, where that is known,
+	// and not with the file or module that it was compiled into from a
+	// header.
+	bool follows_lines;
 	// Left by groups_assign.
 	str_id *group_of_frame;
 };

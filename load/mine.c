@@ -31,7 +31,7 @@ static struct error *show_named_code(const struct mine_request *request,
 				     const struct remarks *remarks,
 				     struct profile *view, bool *hidden)
 {
-	SCOPED(groups_clear) struct groups groups = { 0 };
+	SCOPED(groups_clear) struct groups groups = { .follows_lines = true };
 	const str_id other = profile_string(view, OTHER_GROUP);
 
 	vec_each (what, &request->whats)
@@ -60,7 +60,8 @@ static bool *find_foreign_stacks(const struct profile *prof, const bool *hidden)
 }
 
 static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
-			     const bool *hidden, const struct remarks *remarks)
+			     const bool *hidden, bool by_default,
+			     const struct remarks *remarks)
 {
 	AUTO_FREE struct event_summary *events = events_summarize(prof);
 	AUTO_FREE bool *is_foreign = find_foreign_stacks(prof, hidden);
@@ -97,7 +98,7 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 			    " in stacks that are cut, and so may be yours "
 			    "after all",
 			    PERCENT(cut));
-	else if (foreign >= 0.5)
+	else if (foreign >= 0.5 && by_default)
 		remarks_add(remarks,
 			    "%s is " NOT_MINE_NAME
 			    ": no function of yours is in its stacks; "
@@ -142,7 +143,7 @@ struct error *mine_apply(const struct mine_request *request,
 		TRY(error_prefix(
 			show_named_code(request, sym, remarks, prof, hidden),
 			"--mine"));
-	remark_on_limits(prof, kinds, hidden, remarks);
+	remark_on_limits(prof, kinds, hidden, by_default, remarks);
 	view_replace(view, reshape_mine(prof, hidden));
 	return NULL;
 }

@@ -70,20 +70,67 @@ static size_t bytes_of(struct span text, size_t characters)
 	return len;
 }
 
+// The bytes of the "::", "." or "/" that starts a text; zero if none does.
+static size_t separator_length(struct span text)
+{
+	return span_starts(text, "::")
+		       ? 2
+		       : span_starts(text, ".") || span_starts(text, "/");
+}
+
+// A text from its first separator on; empty if it has none.
+static struct span from_separator(struct span text)
+{
+	while (text.len && !separator_length(text))
+		text = span_after(text, 1);
+	return text;
+}
+
+static struct span last_characters(struct span text, size_t count)
+{
+	const size_t width = text_width(text);
+
+	return span_after(text, bytes_of(text, width - MIN(count, width)));
+}
+
+// What is kept on each side of the mark, in `room` characters. A name's end
+// says what it is, and its start whose. Whole scopes are cut out where that
+// will do.
+static void choose_ends(struct span name, size_t room, struct span *head_out,
+			struct span *tail_out)
+{
+	const struct span inner = from_separator(name);
+	const struct span head = span_first(
+		name, name.len - inner.len + separator_length(inner));
+	const struct span alone = from_separator(last_characters(name, room));
+	const struct span shared = from_separator(
+		last_characters(name, room - MIN(text_width(head), room)));
+
+	if (shared.len && (shared.len == alone.len ||
+			   from_separator(span_after(shared, 2)).len)) {
+		*head_out = head;
+		*tail_out = shared;
+	} else if (alone.len > room / 3) {
+		*head_out = span_first(name, 0);
+		*tail_out = alone;
+	} else {
+		*head_out = span_first(name, bytes_of(name, room / 3));
+		*tail_out = last_characters(name, room - room / 3);
+	}
+}
+
 // Sets the text to a name and the suffix. If they are too wide the name loses
-// its middle: its end says what it is, and its start whose.
+// its middle.
 static struct span fit(struct chooser *c, struct span name)
 {
 	const size_t room = c->width - text_width(buffer_span(&c->suffix));
-	const size_t width = text_width(name);
+	struct span head;
 
 	c->text.len = 0;
-	if (width > room) {
-		const size_t head = (room - 1) / 3, tail = room - 1 - head;
-
-		buffer_append(&c->text, name.at, bytes_of(name, head));
+	if (text_width(name) > room) {
+		choose_ends(name, room - 1, &head, &name);
+		buffer_append(&c->text, head.at, head.len);
 		buffer_puts(&c->text, CUT_MARK);
-		name = span_after(name, bytes_of(name, width - tail));
 	}
 	buffer_append(&c->text, name.at, name.len);
 	buffer_append(&c->text, c->suffix.at, c->suffix.len);

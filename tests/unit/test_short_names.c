@@ -23,6 +23,12 @@ TEST(a_table_keeps_what_fits_and_marks_the_rest)
 	static const char *const cases[][2] = {
 		{ "a::f(int)", "a::f(int)" },
 		{ "void std::sort<" ARGS ">(int*)", "std::sort(…)" },
+		{ "nlohmann::json_abi_v3::detail::lexer::scan",
+		  "nlohmann::…::lexer::scan" },
+		{ "nlohmann::json_abi_v3::json_value::destroy_it",
+		  "…::json_value::destroy_it" },
+		{ "github.com/shop/server.(*Conn).Read",
+		  "github.…/server.(*Conn).Read" },
 		{ "a_very_long_name_of_a_function_in_plain_c",
 		  "a_very_lo…_function_in_plain_c" },
 		{ "ääääääääääääääääääääööööööööööööööööööööü",

@@ -376,8 +376,15 @@ static char *usual_columns(const struct flat_table *table)
 				 table->request.by_total ? "total_percent"
 							 : "percent",
 				 spread, (int)keys->len, keys->at);
-	return xasprintf("samples,%s,percent,low,high,calls,%s%.*s",
+	// On a screen, names need the room.
+	const bool is_brief = table->request.at_terminal;
+	const bool has_calls = tally->events[tally->request.event].has_arcs ||
+			       !tally->request.event;
+
+	return xasprintf("samples,%s,percent,%s%s%s%.*s",
 			 is_clock ? "seconds" : "weight",
+			 is_brief && table->totals ? "" : "low,high,",
+			 is_brief && !has_calls ? "" : "calls,",
 			 table->totals ? totals : "", (int)keys->len, keys->at);
 }
 
