@@ -5,6 +5,7 @@
 #include "analysis/tree_estimate.h"
 #include "analysis/tree_prune.h"
 #include "model/own_code.h"
+#include "model/runtime.h"
 
 void call_tree_clear(struct call_tree *tree)
 {
@@ -14,15 +15,40 @@ void call_tree_clear(struct call_tree *tree)
 	captions_clear(&tree->captions);
 }
 
-// Start-up frames stay where they were sampled, or asked for.
+// A stripped runtime starts threads in functions that have no names.
+static bool may_start_threads(const struct profile *prof, uint32_t frame)
+{
+	const struct frame *at = &prof->frames.at[frame];
+	const enum runtime_module runtime =
+		at->reason ? runtime_module(profile_text(
+				     prof,
+				     prof->functions.at[at->function].module))
+			   : RUNTIME_NONE;
+
+	return runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP;
+}
+
+// Start-up frames stay where they were sampled, or asked for. One without a
+// name is taken for such only if it never has another kind of caller.
 static struct profile *without_startup(const struct profile *prof,
 				       const uint8_t *kinds, const bool *wanted)
 {
 	AUTO_FREE bool *hidden = xcalloc(prof->frames.len, sizeof(*hidden));
+	AUTO_FREE bool *has_begun =
+		xcalloc(prof->stacks.len, sizeof(*has_begun));
 
 	for (uint32_t i = 1; i < prof->frames.len; i++)
-		hidden[i] = frame_kind(prof, kinds, i) == CODE_ENTRY &&
+		hidden[i] = (frame_kind(prof, kinds, i) == CODE_ENTRY ||
+			     may_start_threads(prof, i)) &&
 			    !(wanted && wanted[prof->frames.at[i].function]);
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t frame = stack_location(prof, i)->frame;
+
+		has_begun[i] =
+			has_begun[prof->stacks.at[i].caller] || !hidden[frame];
+		if (has_begun[i] && prof->frames.at[frame].reason)
+			hidden[frame] = false;
+	}
 	vec_each (row, &prof->rows)
 		hidden[stack_location(prof, row->stack)->frame] = false;
 	return reshape_hide(prof, hidden);

@@ -1,6 +1,7 @@
 #include "analysis/reshape.h"
 
 #include "model/own_code.h"
+#include "model/runtime.h"
 #include "model/spans.h"
 
 // The work of a reshaping that changes the frames of stacks.
@@ -98,6 +99,11 @@ static uint32_t stand_in(const struct restacking *restacking, uint32_t stack)
 	struct function function = { 0 };
 	uint32_t module = 0;
 
+	// A worker that spins between two jobs is better called what it is.
+	if (restacking->is_mine &&
+	    runtime_has_role(span_of(function_name(view, sampled)),
+			     ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+		return profile_stack(view, 0, view->stacks.at[stack].location);
 	function.name = profile_string(view, restacking->is_mine ? NOT_MINE_NAME
 								 : HIDDEN_NAME);
 	if (restacking->is_mine) {

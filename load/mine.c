@@ -75,14 +75,16 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 		const double share = (double)row->cost.weight /
 				     (double)events[event].total.weight;
 		const uint32_t leaf = stack_location(prof, row->stack)->frame;
+		const bool spins =
+			frame_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN;
 
-		if (is_foreign[row->stack])
+		if (is_foreign[row->stack] && !spins)
 			foreign += share;
 		if (is_foreign[row->stack] &&
 		    row_context(prof, row)->unwind >= UNWIND_CUT)
 			cut += share;
-		if (hidden[leaf] && row_state(prof, row) != STATE_BLOCKED &&
-		    frame_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN)
+		if (spins && hidden[leaf] && !is_foreign[row->stack] &&
+		    row_state(prof, row) != STATE_BLOCKED)
 			spinning += share;
 	}
 	if (foreign >= REMARKED_SHARE && !events[event].has_stacks)
@@ -101,7 +103,8 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 	else if (foreign >= 0.5 && by_default)
 		remarks_add(remarks,
 			    "%s is " NOT_MINE_NAME
-			    ": no function of yours is in its stacks; "
+			    ": no function of yours is in its stacks, as in a "
+			    "library's own threads; "
 			    "--mine=WHAT says which code is yours",
 			    PERCENT(foreign));
 	if (spinning >= REMARKED_SHARE)

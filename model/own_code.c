@@ -217,6 +217,9 @@ static enum code_kind kind_of(struct code_judge *judge, uint32_t function)
 
 	const struct span name = buffer_span(&judge->name);
 
+	// A Go program's own package, even if its source was fetched.
+	if (span_starts(name, "main.") && !module->is_system)
+		return CODE_OWN;
 	if (!module->is_system && !is_linked_in(judge, clues) &&
 	    !has_system_source(judge, clues, name) &&
 	    !has_system_name(judge, function, name))

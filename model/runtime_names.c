@@ -37,6 +37,7 @@ static const struct name_list lists[] = {
 	  "std::rt::lang_start* std::panicking::try* std::panic::catch_unwind "
 	  "std::sys::backtrace::__rust_begin* std::sys_common::backtrace::* "
 	  "core::ops::function::* std::thread::Builder::spawn* "
+	  "*::Thread::new::thread_start "
 	  "java.lang.Thread.run java/lang/Thread.run" },
 	{ ROLE_KERNEL_ENTRY | ROLE_RESERVED,
 	  "entry_SYSCALL* do_syscall_64 system_call_fastpath tracesys "
@@ -124,7 +125,8 @@ static const struct name_list lists[] = {
 	  "fmt.* math.* math/* time.* reflect.* regexp.* regexp/* unicode.* "
 	  "unicode/* net.* net/* encoding/* crypto/* compress/* hash/* "
 	  "container/* context.* errors.* log.* testing.* text/* path/* "
-	  "database/sql* golang.org/x/* vendor/golang.org/* type..* type:.* "
+	  "go/* database/sql* golang.org/x/* vendor/golang.org/* type..* "
+	  "type:.* "
 	  "aeshashbody memeqbody cmpbody indexbytebody "
 	  // Virtual machines.
 	  "java.* java/* Ljava/* javax.* javax/* jdk.* jdk/* Ljdk/* sun.* "

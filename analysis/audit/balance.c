@@ -176,9 +176,8 @@ void check_uneven_runs(const struct survey *survey)
 		return;
 	}
 	finding_explain(found, "Their sum is right, but describes no one run.");
-	finding_fix(found, "See them apart");
-	finding_command(found, "profkit flat --by run,function %s",
-			survey->inputs);
+	finding_fix(found, "See each function's spread");
+	finding_command(found, "profkit flat --across run %s", survey->inputs);
 }
 
 // The running time of one thread in one function.

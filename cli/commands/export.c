@@ -134,6 +134,7 @@ static struct needs needs_of_plan(const struct export_plan *plan)
 					   .pools_threads =
 						   format->pools_threads },
 			       .lines = format->lines,
+			       .outer_lines = format->outer_lines,
 			       .inlines = format->inlines,
 			       .by_time = step_ns && !format->is_explored };
 

@@ -4,6 +4,7 @@
 #include "cli/say.h"
 #include "cli/selection_options.h"
 #include "cli/session_audit.h"
+#include "model/runtime.h"
 #include "model/short_names.h"
 #include "writers/elapsed.h"
 #include "writers/findings.h"
@@ -132,6 +133,8 @@ static void keep_own_rows(struct flat_table *table)
 		const struct tally_entry *entry = &tally->entries.at[*index];
 
 		if (strcmp(entry->function, NOT_MINE_NAME) != 0 &&
+		    !runtime_has_role(span_of(entry->function),
+				      ROLE_OPENMP_SPIN | ROLE_MPI_SPIN) &&
 		    !tally->prof->frames.at[entry->frame].reason &&
 		    tally_share(tally, entry, entry->self.weight) >=
 			    LEAST_OWN_SHARE)

@@ -151,7 +151,9 @@ static const char *next_options(const struct thread_times *threads,
 static void summarize_elapsed(const struct record_job *job,
 			      const struct session *session, const char *path)
 {
-	struct profile *prof = session->prof;
+	AUTO(profile_free)
+	struct profile *prof =
+		symbolizer_with_inlines(session->loaded.sym, session->prof);
 	const uint32_t event = session->event;
 	const char *left_running = job->recorded.result.left_running;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };

@@ -127,12 +127,33 @@ TEST(an_inlined_header_is_not_the_users)
 	assert_int_equal(innermost_own_frame(prof, kinds, stack), own);
 }
 
+// A stream gives a function the lines of what was inlined into it.
+TEST(frames_that_a_binary_has_replaced_do_not_count)
+{
+	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+	const uint32_t own = add_frame(prof, "parse", "/src/a.cc", 0);
+
+	add_frame(prof, "parse", "/usr/include/c++/12/regex", 0);
+	add_frame(prof, "parse", "/usr/include/c++/12/string", 0);
+	profile_named(
+		prof, 0,
+		add_frame(prof, "size", "/usr/include/c++/12/string", own));
+
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+	assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
+}
+
 TEST(without_inlined_frames_a_headers_line_proves_little)
 {
 	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
 	const char *header = "/usr/include/rapidjson/reader.h";
 	const uint32_t own = add_frame(prof, "shop::load()", header, 0);
 	const uint32_t other = add_frame(prof, "rapidjson::Parse()", header, 0);
+
+	profile_named(prof, 0, own);
+	profile_named(prof, 0, other);
+
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
 	assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
@@ -189,6 +210,8 @@ int main(void)
 		cmocka_unit_test(
 			a_static_program_holds_the_c_library_last_and_without_lines),
 		cmocka_unit_test(an_inlined_header_is_not_the_users),
+		cmocka_unit_test(
+			frames_that_a_binary_has_replaced_do_not_count),
 		cmocka_unit_test(
 			without_inlined_frames_a_headers_line_proves_little),
 	};

@@ -6,6 +6,7 @@
 #include "analysis/graph.h"
 #include "analysis/walk.h"
 #include "base/escape.h"
+#include "model/runtime.h"
 #include "writers/export/export.h"
 
 #define NO_CALLEE UINT32_MAX
@@ -27,7 +28,7 @@ struct callgrind_writer {
 	const struct profile *prof;
 	struct graph graph;
 	TABLE(struct costed_line) sites;
-	// For each node, its heaviest site with a file, or null.
+	// For each node, a site in its own source file, or null.
 	const struct costed_line **homes;
 	// Whether each of callgrind's names was spelled out yet.
 	bool *file_is_named, *module_is_named, *node_is_named;
@@ -156,13 +157,30 @@ static int compare_sites(const void *a, const void *b, void *context)
 				  : COMPARE(y->callee, x->callee);
 }
 
+// A stream without its binary has the lines of the headers that were inlined.
+static bool is_better_home(const struct profile *prof,
+			   const struct costed_line *site,
+			   const struct costed_line *home)
+{
+	if (site->file == home->file)
+		return site_weight(site) > site_weight(home);
+
+	const bool is_system =
+		runtime_is_system_source(profile_text(prof, site->file));
+
+	if (is_system !=
+	    runtime_is_system_source(profile_text(prof, home->file)))
+		return !is_system;
+	return site_weight(site) > site_weight(home);
+}
+
 static void find_homes(struct callgrind_writer *w)
 {
 	vec_each (site, &w->sites) {
 		const struct costed_line **home = &w->homes[site->function];
 
 		if (site->file &&
-		    (!*home || site_weight(site) > site_weight(*home)))
+		    (!*home || is_better_home(w->prof, site, *home)))
 			*home = site;
 	}
 }
@@ -223,27 +241,21 @@ static void put_sites(struct callgrind_writer *w)
 {
 	FILE *out = w->job->out;
 	uint32_t function = NO_CALLEE;
-	str_id file = 0;
 
 	vec_each (site, &w->sites) {
 		if (site->function != function) {
 			function = site->function;
-			file = home_file(w, function);
 			fputc('\n', out);
 			put_function(w, function, false);
 		}
-
-		const str_id wanted =
-			site->file ? site->file : home_file(w, function);
-
-		if (wanted != file)
-			put_string(w, "fi", wanted, w->file_is_named);
-		file = wanted;
 		if (site->callee != NO_CALLEE) {
 			put_function(w, site->callee, true);
 			fprintf(out, "calls=%" PRIu64 " 0\n", site->calls);
 		}
-		fprintf(out, "%" PRIu32, site->line);
+		// Callgrind's tools would list the function again for another
+		// file, so a line there is given as none.
+		fprintf(out, "%" PRIu32,
+			site->file == home_file(w, function) ? site->line : 0);
 		put_weights(w, site);
 	}
 }
@@ -309,5 +321,6 @@ static struct error *write_callgrind(const struct export_job *job)
 
 const struct export_format callgrind_format = { .name = "callgrind",
 						.lines = true,
+						.outer_lines = true,
 						.arcs = true,
 						.write = write_callgrind };

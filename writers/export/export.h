@@ -48,6 +48,8 @@ struct export_format {
 	// Whether it shows source lines, whether it shows the audit, and
 	// whether it has a place for calls that were counted without stacks.
 	bool lines, audit, arcs;
+	// Whether inlined code goes to the line that calls it.
+	bool outer_lines;
 	// Whether it has no use for threads, and whether it has one for time.
 	bool pools_threads, has_time;
 	// Whether it always shows inlined functions, and waits as last frames.
