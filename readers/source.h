@@ -40,6 +40,10 @@ uint64_t source_offset(const struct source *src);
 // The bytes ahead, without consuming them: at least `want`, unless the input
 // ends first. They are good until the next call that peeks, skips or seeks.
 struct span source_peek(struct source *src, size_t want);
+static inline bool source_starts(struct source *src, const char *text)
+{
+	return span_starts(source_peek(src, strlen(text)), text);
+}
 // Consumes `len` bytes; false if the input ends first. Skipping bytes that were
 // just peeked leaves them readable.
 bool source_skip(struct source *src, uint64_t len);

@@ -133,7 +133,8 @@ bool block_next(struct block_reader *reader, struct block *block_out)
 {
 	bool is_in_flaw = false;
 
-	while (source_peek(reader->src, 1).len) {
+	while (source_peek(reader->src, 1).len &&
+	       !source_starts(reader->src, "# " SAMPLES_SIGNATURE)) {
 		if (take_block(reader, block_out)) {
 			reader->flaws += is_in_flaw;
 			is_in_flaw = false;

@@ -32,7 +32,8 @@ struct block_reader {
 };
 
 void block_reader_clear(struct block_reader *reader);
-// False at the end. Kinds that a later version added are passed over.
+// False at the end, or where text starts. Kinds that a later version added are
+// passed over.
 bool block_next(struct block_reader *reader, struct block *block_out);
 
 // A column that the block lacks holds zeros.

@@ -1,8 +1,9 @@
-// The text form.
+// The text form, and the way into both forms.
 #include <inttypes.h>
 
+#include "model/packed_syntax.h"
 #include "readers/samples/samples.h"
-#include "readers/samples/stream.h"
+#include "readers/samples/unpack.h"
 #include "readers/text.h"
 
 // A title or a mail's header may stand above the rows.
@@ -20,7 +21,8 @@ struct text_stream {
 	struct sample_stream stream;
 	TABLE(struct known_context) contexts;
 	struct buffer scratch;
-	bool has_begun, is_cut;
+	bool has_begun;
+	struct stream_damage damage;
 	uint64_t bad_lines, first_bad_line;
 };
 
@@ -151,22 +153,40 @@ static void read_line(struct text_stream *text, struct span line)
 		     : read_row(text, line))) {
 		text->has_begun |= !is_note || stream->version;
 	} else if (stream->version && !source_line_was_ended(stream->src)) {
-		text->is_cut = true;
+		text->damage.is_cut = true;
 	} else if (text->has_begun || is_note || starts_with_a_count(line)) {
 		if (!text->bad_lines++)
 			text->first_bad_line = source_line_number(stream->src);
 	}
 }
 
-static struct error *read_samples(struct reading *reading, struct source *src)
+// Reads to the end of the input, or to where its packed form takes over.
+static struct error *read_lines(struct text_stream *text)
 {
-	SCOPED(text_stream_clear) struct text_stream text = { 0 };
+	struct source *src = text->stream.src;
 	struct span line;
 
+	while (!source_starts(src, BLOCK_MAGIC) && source_line(src, &line)) {
+		read_line(text, span_trim(line));
+		TRY(text_error_here(src, TAKE(text->stream.parser.refusal)));
+	}
+	return NULL;
+}
+
+// Either form may have been appended to the other.
+static struct error *read_stream(struct reading *reading, struct source *src,
+				 bool starts_packed)
+{
+	SCOPED(text_stream_clear) struct text_stream text = { 0 };
+
 	sample_stream_init(&text.stream, reading->prof, src);
-	while (source_line(src, &line)) {
-		read_line(&text, span_trim(line));
-		TRY(text_error_here(src, TAKE(text.stream.parser.refusal)));
+	if (!starts_packed)
+		TRY(read_lines(&text));
+	for (bool more = starts_packed; more || source_starts(src, BLOCK_MAGIC);
+	     more = false) {
+		TRY(unpack_blocks(&text.stream, &text.damage));
+		if (source_starts(src, "# " SAMPLES_SIGNATURE))
+			TRY(read_lines(&text));
 	}
 	if (text.bad_lines && !text.stream.balances.len)
 		return error_add_line(
@@ -180,10 +200,22 @@ static struct error *read_samples(struct reading *reading, struct source *src)
 
 	struct facts *facts = stream_finish(&text.stream);
 
-	if (text.is_cut)
+	if (text.damage.is_cut)
 		fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
+	if (text.damage.bad_blocks)
+		fact_add(facts, FACT_BAD_RECORDS, text.damage.bad_blocks);
 	text_note_bad_lines(facts, text.first_bad_line, text.bad_lines);
 	return NULL;
+}
+
+static struct error *read_samples(struct reading *reading, struct source *src)
+{
+	return read_stream(reading, src, false);
+}
+
+static struct error *read_packed(struct reading *reading, struct source *src)
+{
+	return read_stream(reading, src, true);
 }
 
 static bool recognises_samples(struct span head)
@@ -215,3 +247,14 @@ static bool recognises_samples(struct span head)
 const struct reader samples_reader = { .is_text = true,
 				       .recognises = recognises_samples,
 				       .read = read_samples };
+
+// A later block serves as well, should the first be damaged.
+static bool recognises_packed(struct span head)
+{
+	return !span_starts(head, "#") &&
+	       span_find(span_first(head, READER_HEAD_BYTES), BLOCK_MAGIC) !=
+		       SPAN_NOT_FOUND;
+}
+
+const struct reader packed_reader = { .recognises = recognises_packed,
+				      .read = read_packed };

@@ -1,8 +1,8 @@
 // The packed form. An entry that was lost, or that refers to one, is undefined,
 // and so are the rows that need it: the stream's totals tell what is missing.
+#include "readers/samples/unpack.h"
+
 #include "readers/samples/blocks.h"
-#include "readers/samples/samples.h"
-#include "readers/samples/stream.h"
 
 // A range of the part's `letters`.
 struct packed_word {
@@ -49,7 +49,7 @@ struct packed_part {
 };
 
 struct unpacker {
-	struct sample_stream stream;
+	struct sample_stream *stream;
 	struct block_reader blocks;
 	struct packed_part part;
 	bool is_in_part, has_blocks;
@@ -70,7 +70,6 @@ static void part_clear(struct packed_part *part)
 
 static void unpacker_clear(struct unpacker *u)
 {
-	sample_stream_clear(&u->stream);
 	block_reader_clear(&u->blocks);
 	part_clear(&u->part);
 	vec_clear(&u->inlined);
@@ -112,7 +111,7 @@ static uint32_t checked_depth(struct unpacker *u, uint32_t depth)
 {
 	return depth <= LIMIT_STACK_DEPTH
 		       ? depth
-		       : parser_refuse(&u->stream.parser, LIMIT_DEPTH);
+		       : parser_refuse(&u->stream->parser, LIMIT_DEPTH);
 }
 
 // Takes an entry's columns, of which those from `first_word` on are words.
@@ -235,7 +234,7 @@ static uint32_t add_frame(struct unpacker *u, uint32_t number)
 			parts[i] = word_at(&u->part,
 					   columns[PACKED_FRAME_PARTS + i]);
 		frame->index = parse_frame(
-			&u->stream.parser,
+			&u->stream->parser,
 			word_at(&u->part, columns[PACKED_FRAME_NAME]),
 			columns[PACKED_FRAME_LINE], parts,
 			frames[columns[PACKED_FRAME_OUTER]].index);
@@ -250,12 +249,12 @@ static uint32_t add_location(struct unpacker *u, uint32_t number)
 	struct packed_location *at = &u->part.locations.at[number];
 
 	if (!at->index) {
-		u->flaws += !parse_module(&u->stream.parser,
+		u->flaws += !parse_module(&u->stream->parser,
 					  word_at(&u->part, at->module_word),
 					  &at->location.module);
 		at->location.given = add_frame(u, at->frame);
 		at->index =
-			parser_add_location(&u->stream.parser, &at->location);
+			parser_add_location(&u->stream->parser, &at->location);
 	}
 	return at->index;
 }
@@ -282,7 +281,7 @@ static void add_stacks(struct unpacker *u, size_t first)
 				numbers[count++] = (uint32_t)i;
 			}
 		if (count)
-			table_intern_many(&u->stream.parser.prof->stacks, keys,
+			table_intern_many(&u->stream->parser.prof->stacks, keys,
 					  count, indexes);
 		for (size_t j = 0; j < count; j++)
 			stacks[numbers[j]].index = indexes[j];
@@ -293,7 +292,7 @@ static void add_stacks(struct unpacker *u, size_t first)
 // Where stacks are not wanted, an arc still keeps its caller.
 static uint32_t stack_of_row(struct unpacker *u, uint32_t number, bool is_arc)
 {
-	struct profile *prof = u->stream.parser.prof;
+	struct profile *prof = u->stream->parser.prof;
 	struct packed_stack *stack = &u->part.stacks.at[number];
 
 	if (is_arc && stack->caller && !prof->detail.stacks)
@@ -322,7 +321,7 @@ static struct row_context *context_of_row(struct unpacker *u, uint64_t number)
 				&u->part,
 				packed->columns[PACKED_CONTEXT_FIELDS + i]);
 		packed->is_defined = stream_read_context(
-			&u->stream, fields,
+			u->stream, fields,
 			packed->columns[PACKED_CONTEXT_UNCOUNTED],
 			&packed->context);
 	}
@@ -353,7 +352,7 @@ static bool add_row(struct unpacker *u, const struct block *block, size_t entry)
 	    (context->context.uncounted && row.cost.samples))
 		return false;
 	row.stack = stack_of_row(u, (uint32_t)stack, row.cost.calls);
-	stream_add_row(&u->stream, row, context);
+	stream_add_row(u->stream, row, context);
 	return true;
 }
 
@@ -364,7 +363,7 @@ static bool read_line(struct unpacker *u, enum block_kind kind,
 
 	if (kind == BLOCK_NOTES)
 		return is_text &&
-		       stream_read_note(&u->stream, span_after(line, 1));
+		       stream_read_note(u->stream, span_after(line, 1));
 	vec_push(&u->part.words,
 		 (struct packed_word){ u->part.letters.len, (uint32_t)line.len,
 				       is_text });
@@ -380,7 +379,7 @@ static bool line_up(struct unpacker *u, const struct block *block)
 	const size_t len = block->earlier + 1;
 
 	if (block->earlier >=
-	    MIN(source_offset(u->stream.src) * BLOCK_ENTRIES_PER_BYTE,
+	    MIN(source_offset(u->stream->src) * BLOCK_ENTRIES_PER_BYTE,
 		(uint64_t)INT32_MAX))
 		return false;
 	switch (block->kind) {
@@ -432,43 +431,30 @@ static bool read_block(struct unpacker *u, const struct block *block)
 				    ? read_line(u, block->kind,
 						span_cut(&lines, '\n'))
 				    : read_entry[block->kind](u, block, i);
-	if (block->kind == BLOCK_STACKS && u->stream.parser.prof->detail.stacks)
+	if (block->kind == BLOCK_STACKS &&
+	    u->stream->parser.prof->detail.stacks)
 		add_stacks(u, block->earlier + 1);
 	return is_sound;
 }
 
-static struct error *read_packed(struct reading *reading, struct source *src)
+struct error *unpack_blocks(struct sample_stream *stream,
+			    struct stream_damage *damage)
 {
-	SCOPED(unpacker_clear) struct unpacker u = { .blocks.src = src };
+	SCOPED(unpacker_clear)
+	struct unpacker u = { .stream = stream, .blocks.src = stream->src };
 	struct block block;
 
-	sample_stream_init(&u.stream, reading->prof, src);
 	while (block_next(&u.blocks, &block)) {
 		// A lost block's flaw is counted once, not for all that needs
 		// it.
 		if (!read_block(&u, &block) && !u.blocks.flaws)
 			u.flaws++;
-		TRY(TAKE(u.stream.parser.refusal));
+		TRY(TAKE(stream->parser.refusal));
 	}
-	if (!u.has_blocks)
+	if (!u.has_blocks && !stream->balances.len)
 		return error_new("these are packed samples, but the file is so "
 				 "cut or damaged that no block of it is whole");
-
-	struct facts *facts = stream_finish(&u.stream);
-
-	if (u.is_in_part || u.blocks.ends_in_flaw)
-		fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
-	if (u.flaws || u.blocks.flaws)
-		fact_add(facts, FACT_BAD_RECORDS, MAX(u.flaws, u.blocks.flaws));
+	damage->is_cut |= u.is_in_part || u.blocks.ends_in_flaw;
+	damage->bad_blocks += MAX(u.flaws, u.blocks.flaws);
 	return NULL;
 }
-
-// A later block serves as well, should the first be damaged.
-static bool is_packed(struct span head)
-{
-	return span_find(span_first(head, READER_HEAD_BYTES), BLOCK_MAGIC) !=
-	       SPAN_NOT_FOUND;
-}
-
-const struct reader packed_reader = { .recognises = is_packed,
-				      .read = read_packed };

@@ -51,6 +51,15 @@ test_packed_files_can_be_appended_to() {
 	same "$(severity partial-profile both)" ''
 }
 
+test_either_form_can_be_appended_to_the_other() {
+	many_rows a first
+	many_rows b second
+	many_rows c third
+	profkit cat a b c | profkit cat >text
+	(profkit cat --packed a && profkit cat b && profkit cat --packed c) | profkit cat | cmp - text
+	(profkit cat a && profkit cat --packed b && profkit cat c) | profkit cat | cmp - text
+}
+
 test_cut_packed_file_keeps_its_whole_blocks_and_says_so() {
 	many_rows a first
 	profkit cat --packed a -o whole
