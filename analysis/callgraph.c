@@ -350,7 +350,8 @@ struct callgraph *callgraph_new(const struct profile *prof, uint32_t event,
 	struct callgraph *graph = xcalloc(1, sizeof(*graph));
 	// Calls are counted only to functions that were not inlined.
 	const struct tally_request request = {
-		.by.keys = KEY_BIT(key),
+		// As one node, they would close cycles that are not there.
+		.by = { .keys = KEY_BIT(key), .splits_unnamed = true },
 		.event = event,
 		.totals = true,
 		.outermost = !events[event].has_stacks,

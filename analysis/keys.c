@@ -61,11 +61,12 @@ static void digest_name(const struct profile *prof, uint32_t function,
 	memcpy(values->more_of_name, &digest.low, sizeof(digest.low));
 }
 
-// All of a module's code without a name is one row.
+// All of a module's code without a name is one row of a table.
 static uint32_t function_value(const struct profile *prof,
+			       const struct keying *by,
 			       const struct frame *frame)
 {
-	return frame->reason
+	return frame->reason && !by->splits_unnamed
 		       ? UINT32_MAX - prof->functions.at[frame->function].module
 		       : frame->function;
 }
@@ -77,7 +78,7 @@ struct key_values key_values_of_frame(const struct profile *prof,
 	struct key_values values = { .value = { 0 } };
 
 	if (keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL))
-		values.value[KEY_FUNCTION] = function_value(prof, f);
+		values.value[KEY_FUNCTION] = function_value(prof, by, f);
 	if (keying_has(by, KEY_SYMBOL))
 		values.value[KEY_SYMBOL] = frame_symbol(prof, f);
 	if (keying_has(by, KEY_NAME))

@@ -59,6 +59,8 @@ struct keying {
 	const str_id *group_of_frame;
 	// The label that each key from KEY_LABEL on stands for. Borrowed.
 	const char *labels[MOST_LABEL_KEYS];
+	// For KEY_FUNCTION: functions without a symbol stay apart.
+	bool splits_unnamed;
 };
 
 static inline bool keying_has(const struct keying *by, enum key key)
