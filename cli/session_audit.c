@@ -55,7 +55,8 @@ void findings_add_needs(struct needs *needs)
 	needs->detail.stacks = true;
 	needs->detail.runs = true;
 	needs->detail.pools_threads = false;
-	needs->lines = true;
+	needs->lines = needs->packages = true;
+	needs->pools_unnamed = false;
 }
 
 struct error *findings_of(const struct session *session,

@@ -34,6 +34,8 @@ static struct error *start_symbolizer(const struct load_request *request,
 	options.inlines |= request->needs.inlines;
 	options.again = request->needs.again;
 	options.beside_first = request->needs.beside_first;
+	options.packages = request->needs.packages;
+	options.pools_unnamed = request->needs.pools_unnamed;
 	return symbolizer_new(prof, &options, sym_out);
 }
 

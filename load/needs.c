@@ -42,6 +42,7 @@ struct needs needs_of_stream(uint64_t time_step_ns)
 				    time_step_ns ?: USUAL_TIME_STEP_NS },
 		.lines = true,
 		.objects = true,
+		.packages = true,
 		.is_stream = true,
 	};
 }

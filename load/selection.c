@@ -32,8 +32,10 @@ void selection_add_needs(const struct selection *selection, struct needs *needs)
 {
 	const struct filter *filter = &selection->filter;
 
-	if (selection->words)
+	if (selection->words) {
 		needs->detail.arc_log = NULL;
+		needs->pools_unnamed = false;
+	}
 	needs_add_keys(needs, filter_keys(filter));
 	needs->detail.stacks |= filter_matches_functions(filter) ||
 				filter->busy || selection->only_mine;

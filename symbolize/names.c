@@ -244,25 +244,27 @@ static uint32_t with_given(struct profile *prof, uint32_t found, uint32_t given)
 	return profile_frame(prof, &frame);
 }
 
-// For the advice on a stripped binary in which samples have no name.
+// For the advice on stripped binaries in which samples have no name. dpkg's
+// lists are slow to read, so those with few such samples go without.
 static void find_packages(struct symbolizer *sym)
 {
 	struct profile *prof = sym->prof;
-	AUTO_FREE bool *is_done = xcalloc(prof->modules.len, sizeof(bool));
+	AUTO_FREE uint64_t *unnamed =
+		xcalloc(prof->modules.len, sizeof(*unnamed));
 
 	vec_each (row, &prof->rows) {
 		const struct location *leaf = stack_location(prof, row->stack);
-		struct module *module = module_at(sym, leaf->module);
-		const struct binary *binary =
-			leaf->module < sym->sources.len
-				? sym->sources.at[leaf->module].binary
-				: NULL;
 
-		if (is_done[leaf->module] || !binary ||
-		    !module_has(module, TRAIT_STRIPPED) ||
-		    !prof->frames.at[leaf->frame].reason)
+		if (prof->frames.at[leaf->frame].reason)
+			unnamed[leaf->module] += row->cost.samples;
+	}
+	for (uint32_t i = 1; i < sym->sources.len; i++) {
+		const struct binary *binary = sym->sources.at[i].binary;
+		struct module *module = module_at(sym, i);
+
+		if (!binary || !module_has(module, TRAIT_STRIPPED) ||
+		    unnamed[i] <= prof->total.samples / 100)
 			continue;
-		is_done[leaf->module] = true;
 
 		AUTO_FREE char *package = package_of(binary->object);
 

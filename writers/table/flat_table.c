@@ -100,6 +100,8 @@ struct error *flat_table_plan(const struct table_request *request,
 		table_out->keys.keys |
 		(request->across ? KEY_BIT(table_out->keys.across) : 0));
 	needs_out->detail.stacks |= table_out->totals;
+	needs_out->pools_unnamed = !(table_out->keys.keys &
+				     (KEY_BIT(KEY_NAME) | KEY_BIT(KEY_GROUP)));
 	return NULL;
 }
 
