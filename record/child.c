@@ -11,6 +11,11 @@
 
 #define NS_PER_US 1000
 
+enum {
+	// What a recorder that was told to end gets to write its profile.
+	GRACE_SECONDS = 2
+};
+
 uint64_t monotonic_ns(void)
 {
 	struct timespec now;
@@ -40,6 +45,19 @@ static struct {
 	struct rlimit descriptors;
 } original;
 
+// TERM or HUP, if either has come while signals were held.
+static int ending_signal;
+
+static int take_signal(siginfo_t *info_out, const struct timespec *limit)
+{
+	const sigset_t held = held_signals();
+	const int number = sigtimedwait(&held, info_out, limit);
+
+	if (number == SIGTERM || number == SIGHUP)
+		ending_signal = number;
+	return number;
+}
+
 void child_hold_signals(void)
 {
 	sigset_t held = held_signals();
@@ -63,15 +81,25 @@ void child_hold_signals(void)
 
 void child_release_signals(void)
 {
-	const sigset_t held = held_signals();
 	sigset_t mask = original.mask;
 
 	if (!original.is_saved)
 		return;
-	while (sigtimedwait(&held, NULL, &(struct timespec){ 0 }) > 0)
+	while (take_signal(NULL, &(struct timespec){ 0 }) > 0)
 		continue;
 	sigaddset(&mask, SIGXFSZ);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+void child_repeat_ending_signal(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL,
+				  .sigev_signo = ending_signal };
+	const struct itimerspec grace = { .it_value.tv_sec = GRACE_SECONDS };
+	timer_t timer;
+
+	if (ending_signal && !timer_create(CLOCK_MONOTONIC, &event, &timer))
+		timer_settime(timer, 0, &grace, NULL);
 }
 
 char *child_find_program(const char *name)
@@ -184,12 +212,11 @@ static bool has_ended(const struct child *child)
 
 bool child_sleep(const struct child *child, uint64_t ns)
 {
-	const sigset_t held = held_signals();
 	const struct timespec limit = { (time_t)(ns / NS_PER_SECOND),
 					(long)(ns % NS_PER_SECOND) };
 	siginfo_t info;
 	const int number =
-		sigtimedwait(&held, &info, ns == CHILD_FOREVER ? NULL : &limit);
+		take_signal(&info, ns == CHILD_FOREVER ? NULL : &limit);
 
 	if (number < 0)
 		return true;

@@ -34,6 +34,9 @@ void child_hold_signals(void);
 // Lets signals end the recorder again. Those that came so far are dropped: they
 // were meant for the command.
 void child_release_signals(void);
+// If TERM or HUP was among them, it comes once more in a moment, so that an
+// output that nobody reads cannot keep the recorder alive.
+void child_repeat_ending_signal(void);
 
 // The file that the shell would run, for the caller to free; null if none.
 char *child_find_program(const char *name);

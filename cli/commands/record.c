@@ -72,8 +72,10 @@ static struct error *store(struct record_job *job, const struct profile *prof)
 	SCOPED(output_clear) struct output out = { 0 };
 
 	// A pipe may block for ever, whereas a file is worth finishing.
-	if (job->journal.is_temporary)
+	if (job->journal.is_temporary) {
 		child_release_signals();
+		child_repeat_ending_signal();
+	}
 	TRY(output_open(job->journal.path, &out));
 	samples_write(prof, out.file);
 	TRY(output_commit(&out));
