@@ -27,7 +27,7 @@ static bool is_kernel(const struct profile *prof,
 {
 	return module_is_kernel(&prof->modules.at[location->module]) ||
 	       !strcmp(profile_text(prof, prof->functions.at[function].module),
-		       "[kernel]") ||
+		       KERNEL_NAME) ||
 	       span_ends(span_of(function_name(prof, function)), "_[k]");
 }
 

@@ -107,6 +107,8 @@ enum reason {
 };
 
 #define UNKNOWN_NAME "[unknown]"
+// The kernel's module, and the recorder's one function for all that is in it.
+#define KERNEL_NAME "[kernel]"
 
 // A function with its clones folded in. It is the same in every build.
 struct function {

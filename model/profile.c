@@ -185,7 +185,7 @@ str_id profile_module_name(struct profile *prof, uint32_t module)
 
 	switch (m->kind) {
 	case MODULE_KERNEL:
-		return profile_string(prof, "[kernel]");
+		return profile_string(prof, KERNEL_NAME);
 	case MODULE_VDSO:
 		return profile_string(prof, "[vdso]");
 	case MODULE_JIT:

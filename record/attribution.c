@@ -5,7 +5,6 @@
 
 #include "model/spans.h"
 
-#define KERNEL_NAME "[kernel]"
 // A longer wait is no likelier to end in a long wait for a CPU.
 #define LONGEST_DELAY_SHARE_NS (100 * NS_PER_MS)
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/prctl.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "record/polling.h"
@@ -78,6 +79,8 @@ static void begin_run(struct recording *rec, struct profile *prof,
 			MIN(MAX(period_ns, SHORTEST_POLL_NS), LONGEST_POLL_NS)
 	};
 	fact_set(tracker_facts(&rec->tracker), FACT_UNFINISHED, 1);
+	fact_set(tracker_facts(&rec->tracker), FACT_CPUS,
+		 (uint64_t)get_nprocs());
 }
 
 // A method that the user asked for must work. Otherwise the obstacle is noted.

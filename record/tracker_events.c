@@ -73,7 +73,8 @@ static void on_sample(struct tracker *tracker, struct live_thread *thread,
 {
 	const struct live_sample *sample = &event->sample;
 
-	if (thread->is_newborn)
+	// A timer's first sample comes at a tick, and so at no fixed age.
+	if (thread->is_newborn && !tracker->timer)
 		fact_add(tracker_facts(tracker), FACT_SAMPLED_BIRTHS, 1);
 	thread->is_newborn = false;
 	if (sample->image != thread->process->image)

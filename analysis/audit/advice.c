@@ -37,7 +37,14 @@ void advise_recording(const struct survey *survey, struct finding *found,
 void advise_rate(const struct survey *survey, struct finding *found,
 		 const char *words, double rate_hz)
 {
-	if (survey_has(survey, FORMAT_LIVE)) {
+	if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL) &&
+	    rate_hz * (double)survey_fact(survey, FACT_TIMER_TICK_NS, NULL) >
+		    NS_PER_SECOND) {
+		finding_fix(found,
+			    "%s. That takes perf events: CPU timers are no "
+			    "faster than the kernel's tick.",
+			    words);
+	} else if (survey_has(survey, FORMAT_LIVE)) {
 		finding_fix(found, "%s", words);
 		finding_command(found, "profkit record -F %.0f -- PROGRAM",
 				MIN(rate_hz, FASTEST_RECORDING_HZ));

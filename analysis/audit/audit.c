@@ -245,7 +245,11 @@ struct audit *audit_of_unreadable(const char *cause)
 void audit_allow(struct audit *audit, enum audit_code code)
 {
 	vec_each (finding, &audit->findings) {
-		if (finding->code != code || !finding_is_alarm(finding))
+		const bool is_covered = code == AUDIT_UNATTRIBUTED &&
+					finding->code == AUDIT_UNPLACED_TIME;
+
+		if ((finding->code != code && !is_covered) ||
+		    !finding_is_alarm(finding))
 			continue;
 		finding->severity = SEVERITY_NOTE;
 		finding_explain(finding, "(Allowed by --allow.)");

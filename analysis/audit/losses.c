@@ -353,10 +353,8 @@ void check_kernel_excluded(const struct survey *survey)
 			report_note(
 				survey, NO_VALUE,
 				"Only user code was sampled: the time in "
-				"[kernel] is measured, but its callers are "
-				"guessed from nearby samples, or left out."),
-			"Record as root, or with kernel.perf_event_paranoid at "
-			"1 or less.");
+				"[kernel] is measured, but has no callers."),
+			"Record as root, or with --method timer.");
 	// Elapsed time has the kernel's part in rows of its own.
 	if (survey->is_wall)
 		return;

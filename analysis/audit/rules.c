@@ -85,7 +85,7 @@ static const struct audit_rule {
 					  CODE(AUDIT_BAD_RATE) |
 					  CODE(AUDIT_INFLATED_TOTAL) |
 					  CODE(AUDIT_SLOW_TICK) },
-	[AUDIT_CPU_STARVED] = { "cpu-starved", NULL, .places = 2,
+	[AUDIT_CPU_STARVED] = { "cpu-starved", check_cpu_starved, .places = 2,
 				.needs = NEEDS_WALL },
 	[AUDIT_DUPLICATE_SAMPLES] = { "duplicate-samples",
 				      check_duplicate_samples, .places = 0 },
@@ -117,8 +117,8 @@ static const struct audit_rule {
 				    .after = CODE(AUDIT_UNSAMPLED_CPU) },
 	[AUDIT_UNATTRIBUTED] = { "unattributed", check_unattributed,
 				 .places = 2 },
-	[AUDIT_UNPLACED_TIME] = { "unplaced-time", NULL, .places = 2,
-				  .needs = NEEDS_SAMPLES },
+	[AUDIT_UNPLACED_TIME] = { "unplaced-time", check_unplaced_time,
+				  .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_WRONG_BINARY] = { "wrong-binary", check_wrong_binary,
 				 .places = 2 },
 	[AUDIT_UNVERIFIED_BINARY] = { "unverified-binary",

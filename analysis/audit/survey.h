@@ -99,6 +99,16 @@ static inline bool survey_has(const struct survey *survey, enum format format)
 	return survey->formats >> format & 1;
 }
 
+// Whether the recorder measured such time on a CPU, or waiting for one, and had
+// no sample of it.
+static inline bool survey_is_unplaced(const struct survey *survey,
+				      const struct unnamed *unnamed)
+{
+	return survey_has(survey, FORMAT_LIVE) &&
+	       unnamed->reason == REASON_NO_STACK &&
+	       unnamed->state != STATE_BLOCKED;
+}
+
 // Whether it comes from a program built with -pg.
 static inline bool survey_is_gprof(const struct survey *survey)
 {

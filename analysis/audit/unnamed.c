@@ -16,6 +16,8 @@ enum gap_cause {
 	GAP_NO_STACK,
 	// A finding about its binary says it all.
 	GAP_OF_MISFIT = GAP_NO_STACK + STATE_COUNT,
+	// So does unplaced-time.
+	GAP_UNPLACED,
 	GAP_COUNT,
 };
 
@@ -50,7 +52,9 @@ static enum gap_cause cause_of(const struct survey *survey,
 
 	switch (unnamed->reason) {
 	case REASON_NO_STACK:
-		return GAP_NO_STACK + unnamed->state;
+		return survey_is_unplaced(survey, unnamed)
+			       ? GAP_UNPLACED
+			       : GAP_NO_STACK + unnamed->state;
 	case REASON_NO_MAPPING:
 		return GAP_NO_MAPPING;
 	case REASON_JIT_CODE:
@@ -310,16 +314,8 @@ static void report_no_stack(const struct survey *survey,
 			? "is waiting for a CPU, in no known function"
 			: "was measured without its place in the code");
 
-	if (state != STATE_BLOCKED &&
-	    survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
-		finding_explain(found, "The system refused perf events, which "
-				       "show where running threads are.");
-		finding_fix(found,
-			    "In a container, allow perf_event_open (Docker: "
-			    "--cap-add PERFMON). Otherwise, as root");
-		finding_command(found, "sysctl kernel.perf_event_paranoid=2");
-	} else if (state == STATE_BLOCKED &&
-		   survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
+	if (state == STATE_BLOCKED &&
+	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
 		finding_blame_proc(found);
 	} else if (survey_has(survey, FORMAT_LIVE) &&
 		   survey_fact(survey, FACT_LOST, NULL)) {
@@ -463,6 +459,13 @@ void check_unattributed(const struct survey *survey)
 		else
 			report_no_stack(survey, &gaps[cause]);
 	}
+	if (survey_extent(survey, gaps[GAP_UNPLACED].weight).share >=
+	    NOTABLE_SHARE)
+		report_note(survey,
+			    100 * survey_share(survey,
+					       gaps[GAP_UNPLACED].weight.all),
+			    "Time without a stack has no names: see "
+			    "unplaced-time.");
 	if (survey_has(survey, FORMAT_PPROF))
 		check_time_in_c(survey);
 	if (survey->audit->has_stacks &&

@@ -1,4 +1,5 @@
 // The audit's finer judgements: noise, several runs, and the verdict.
+#include "model/obstacles.h"
 #include "tests/support/scene.h"
 
 #define assert_severity(code, severity)                                     \
@@ -297,7 +298,9 @@ TEST(a_refusal_names_the_setting)
 			0, 100);
 		scene_fact(&scene, FACT_PERF_REFUSED, 1);
 		scene_fact(&scene, FACT_PROC_REFUSED, 1);
-		assert_says(&scene, AUDIT_UNATTRIBUTED,
+		scene_fact(&scene, FACT_PERF_OBSTACLE, OBSTACLE_PARANOID);
+		assert_says(&scene,
+			    blocked ? AUDIT_UNATTRIBUTED : AUDIT_UNPLACED_TIME,
 			    blocked ? "ptrace_scope" : "perf_event_paranoid");
 	}
 }
