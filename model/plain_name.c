@@ -34,11 +34,13 @@ static bool cut_region(struct span *symbol)
 	return symbol->len < len;
 }
 
-// FlameGraph's scripts mark the kernel's functions.
+// FlameGraph's scripts mark the kernel's functions, and Go those in assembly.
 static struct span without_marks(struct span symbol)
 {
 	if (span_ends(symbol, "_[k]"))
 		symbol.len -= strlen("_[k]");
+	if (span_ends(symbol, ".abi0"))
+		symbol.len -= strlen(".abi0");
 	return jit_method(symbol);
 }
 

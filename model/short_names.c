@@ -5,18 +5,19 @@
 #include "base/escape.h"
 #include "model/plain_name.h"
 
-struct candidate {
+struct name_choice {
 	str_id id;
 	struct span whole;
-	// Its short form, if no other name has the same.
+	// Its short form without indent. Names with the same are rivals.
 	str_id wish;
 };
 
 struct chooser {
 	struct short_names *names;
 	enum shortening how;
-	size_t width;
-	VEC(struct candidate) candidates;
+	// The room for a name without indent, and for the name at hand.
+	size_t most_width, width;
+	VEC(struct name_choice) candidates;
 	struct strings wishes;
 	// By id in `chosen`: how many later names wanted it too.
 	u32_vec rivals;
@@ -38,11 +39,21 @@ void short_names_clear(struct short_names *names)
 	strings_clear(&names->whole);
 	strings_clear(&names->chosen);
 	vec_clear(&names->choices);
+	vec_clear(&names->indents);
+}
+
+void short_names_add_indented(struct short_names *names, const char *name,
+			      size_t indent)
+{
+	const str_id id = strings_intern(&names->whole, span_of(name));
+
+	vec_extend(&names->indents, (size_t)id + 1);
+	names->indents.at[id] = MAX(names->indents.at[id], (uint32_t)indent);
 }
 
 void short_names_add(struct short_names *names, const char *name)
 {
-	strings_intern(&names->whole, span_of(name));
+	short_names_add_indented(names, name, 0);
 }
 
 const char *short_name(const struct short_names *names, const char *name)
@@ -93,27 +104,32 @@ static struct span last_characters(struct span text, size_t count)
 	return span_after(text, bytes_of(text, width - MIN(count, width)));
 }
 
+// Whether a text that starts with a separator has another.
+static bool has_scope(struct span tail)
+{
+	return from_separator(span_after(tail, separator_length(tail))).len;
+}
+
 // What is kept on each side of the mark, in `room` characters. A name's end
 // says what it is, and its start whose. Whole scopes are cut out where that
-// will do.
+// leaves the innermost, since "run" alone says little.
 static void choose_ends(struct span name, size_t room, struct span *head_out,
 			struct span *tail_out)
 {
 	const struct span inner = from_separator(name);
 	const struct span head = span_first(
 		name, name.len - inner.len + separator_length(inner));
-	const struct span alone = from_separator(last_characters(name, room));
 	const struct span shared = from_separator(
 		last_characters(name, room - MIN(text_width(head), room)));
 
-	if (shared.len && (shared.len == alone.len ||
-			   from_separator(span_after(shared, 2)).len)) {
+	*head_out = span_first(name, 0);
+	*tail_out = last_characters(name, room);
+	if (has_scope(shared)) {
 		*head_out = head;
 		*tail_out = shared;
-	} else if (alone.len > room / 3) {
-		*head_out = span_first(name, 0);
-		*tail_out = alone;
-	} else {
+	} else if (has_scope(from_separator(*tail_out))) {
+		*tail_out = from_separator(*tail_out);
+	} else if (!inner.len) {
 		*head_out = span_first(name, bytes_of(name, room / 3));
 		*tail_out = last_characters(name, room - room / 3);
 	}
@@ -226,7 +242,7 @@ static void settle(struct chooser *c, str_id id, struct span text)
 
 static int by_wish(const void *left, const void *right, void *wishes)
 {
-	const struct candidate *a = left, *b = right;
+	const struct name_choice *a = left, *b = right;
 
 	return a->wish == b->wish ? strcmp(a->whole.at, b->whole.at)
 				  : strcmp(strings_get(wishes, a->wish).at,
@@ -235,10 +251,13 @@ static int by_wish(const void *left, const void *right, void *wishes)
 
 static void choose_for(struct chooser *c, size_t index)
 {
-	const struct candidate *all = c->candidates.at, *own = &all[index];
+	const struct name_choice *all = c->candidates.at, *own = &all[index];
 	bool has_rival = false;
 	size_t differs = 0;
 
+	c->width = MAX(c->most_width - MIN(c->names->indents.at[own->id],
+					   c->most_width),
+		       SHORT_NAME_LEAST_WIDTH);
 	// Sorted, its closest rivals are its neighbours.
 	for (size_t i = index ? index - 1 : 1;
 	     i <= index + 1 && i < c->candidates.len; i += 2)
@@ -249,7 +268,7 @@ static void choose_for(struct chooser *c, size_t index)
 		}
 	settle(c, own->id,
 	       has_rival ? told_apart(c, own->whole, differs)
-			 : strings_get(&c->wishes, own->wish));
+			 : wish_of(c, own->whole));
 }
 
 void short_names_choose(struct short_names *names, enum shortening how,
@@ -258,6 +277,7 @@ void short_names_choose(struct short_names *names, enum shortening how,
 	SCOPED(chooser_clear)
 	struct chooser c = { .names = names,
 			     .how = how,
+			     .most_width = width,
 			     .width = MAX(width, SHORT_NAME_LEAST_WIDTH) };
 
 	strings_clear(&names->chosen);
@@ -266,7 +286,7 @@ void short_names_choose(struct short_names *names, enum shortening how,
 		const struct span whole = strings_get(&names->whole, id);
 
 		vec_push(&c.candidates,
-			 (struct candidate){
+			 (struct name_choice){
 				 id, whole,
 				 strings_intern(&c.wishes,
 						wish_of(&c, whole)) });

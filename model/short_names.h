@@ -23,13 +23,16 @@ enum shortening {
 // All zeros is an empty set.
 struct short_names {
 	struct strings whole, chosen;
-	// By id in `whole`, the id in `chosen`.
-	u32_vec choices;
+	// By id in `whole`: the id in `chosen`, and the deepest indent.
+	u32_vec choices, indents;
 };
 
 void short_names_clear(struct short_names *names);
 // The text is copied. Equal texts are one name.
 void short_names_add(struct short_names *names, const char *name);
+// The same for one that will have so many characters less than the others.
+void short_names_add_indented(struct short_names *names, const char *name,
+			      size_t indent);
 // Names that would look alike show where they differ, "f(…double…)", and
 // failing that get a number. The order of adding makes no difference.
 void short_names_choose(struct short_names *names, enum shortening how,

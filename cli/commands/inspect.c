@@ -172,8 +172,7 @@ static struct error *print_own(const struct session *session,
 		return NULL;
 	fputs("#\n", out);
 	say_comment(out, "your own functions%s ('profkit flat --mine'):",
-		    event->has_stacks ? ", with the library code that they call"
-				      : "");
+		    event->has_stacks ? ", with their library calls" : "");
 	vec_each (index, &table.order)
 		short_names_add(&names,
 				table.tally->entries.at[*index].function);

@@ -101,7 +101,8 @@ TEST(rust_methods_are_named_for_their_type)
 
 TEST(go_fortran_and_openmp)
 {
-	ASSERT_NAMES({ "main.(*Tree[go.shape.[]int]).Add", "main.(*Tree).Add" },
+	ASSERT_NAMES({ "runtime.memmove.abi0", "runtime.memmove" },
+		     { "main.(*Tree[go.shape.[]int]).Add", "main.(*Tree).Add" },
 		     { "main.Map[...].func1", "main.Map.func1" },
 		     { "net/http.(*conn).serve" }, { "main.init.0" },
 		     { "__parlib_MOD_smooth", "parlib::smooth" },

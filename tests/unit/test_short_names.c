@@ -27,6 +27,8 @@ TEST(a_table_keeps_what_fits_and_marks_the_rest)
 		  "nlohmann::…::lexer::scan" },
 		{ "nlohmann::json_abi_v3::json_value::destroy_it",
 		  "…::json_value::destroy_it" },
+		{ "Eigen::internal::general_matrix_matrix_product::run",
+		  "…al_matrix_matrix_product::run" },
 		{ "github.com/shop/server.(*Conn).Read",
 		  "github.…/server.(*Conn).Read" },
 		{ "a_very_long_name_of_a_function_in_plain_c",

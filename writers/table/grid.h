@@ -24,6 +24,8 @@ struct cell {
 	int places;
 	// A number that is a position, such as a time, sorts from the least.
 	bool ascends;
+	// The characters, all ASCII, that a tree puts before a name.
+	uint16_t indent;
 	union {
 		uint64_t integer;
 		double decimal;
@@ -78,6 +80,8 @@ struct grid {
 	// May be null. Told of a row a little before its cells are asked for,
 	// so that it can have them fetched from memory.
 	void (*expect)(const void *context, size_t row);
+	// Where names are shortened, even those that fit are made plain.
+	bool has_plain_names;
 };
 
 enum grid_format {

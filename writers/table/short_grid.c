@@ -16,12 +16,6 @@ static bool names_functions(const struct column *column)
 	return SPAN_INDEX(span_of(column->name), names) >= 0;
 }
 
-// Trees and graphs indent their names.
-static size_t indent_of(const char *text)
-{
-	return strspn(text, " ");
-}
-
 static struct cell short_cell(const void *context, size_t row, uint32_t column,
 			      struct buffer *scratch)
 {
@@ -32,13 +26,15 @@ static struct cell short_cell(const void *context, size_t row, uint32_t column,
 	if (cell.kind != CELL_TEXT || !(view->name_columns >> column & 1))
 		return cell;
 
-	const size_t indent = indent_of(cell.text);
-	const char *name = short_name(&view->names, cell.text + indent);
+	const char *name = short_name(&view->names, cell.text + cell.indent);
 
-	if (name == cell.text + indent)
+	// The cell's text may lie in the scratch buffer.
+	AUTO_FREE char *indent = xstrndup(cell.text, cell.indent);
+
+	if (name == cell.text + cell.indent)
 		return cell;
 	scratch->len = 0;
-	buffer_repeat(scratch, ' ', indent);
+	buffer_puts(scratch, indent);
 	buffer_puts(scratch, name);
 	return cell_text(buffer_text(scratch));
 }
@@ -51,23 +47,20 @@ static const char *same_heading(const void *context, size_t row,
 	return whole->heading(whole->context, row, scratch);
 }
 
-// Returns the deepest indent.
-static size_t add_names(struct short_grid *view, const u32_vec *rows,
-			uint32_t column)
+static void add_names(struct short_grid *view, const u32_vec *rows,
+		      uint32_t column)
 {
 	SCOPED(buffer_clear) struct buffer scratch = { 0 };
-	size_t deepest = 0;
 
 	vec_each (row, rows) {
 		const struct cell cell = view->whole->cell(
 			view->whole->context, *row, column, &scratch);
 
-		if (cell.kind != CELL_TEXT)
-			continue;
-		deepest = MAX(deepest, indent_of(cell.text));
-		short_names_add(&view->names, cell.text + indent_of(cell.text));
+		if (cell.kind == CELL_TEXT)
+			short_names_add_indented(&view->names,
+						 cell.text + cell.indent,
+						 cell.indent);
 	}
-	return deepest;
 }
 
 void short_grid_init(struct short_grid *view, const struct grid *whole,
@@ -89,14 +82,15 @@ void short_grid_init(struct short_grid *view, const struct grid *whole,
 			continue;
 		}
 		view->name_columns |= UINT64_C(1) << column;
-		taken += add_names(view, rows, column);
+		add_names(view, rows, column);
 		shares++;
 	}
 
 	const size_t room =
 		(line_width - MIN(taken, line_width)) / (shares ?: 1);
 
-	short_names_choose(&view->names, SHORTEN_LONG,
+	short_names_choose(&view->names,
+			   whole->has_plain_names ? SHORTEN_ALL : SHORTEN_LONG,
 			   MAX(room, (size_t)LEAST_NAME_WIDTH));
 }
 

@@ -50,25 +50,30 @@ static void tree_table_clear(struct tree_table *table)
 	short_names_clear(&table->names);
 }
 
-static const char *name_of(const struct tree_table *table,
-			   const struct call_node *node, struct buffer *scratch)
+static struct cell name_cell(const struct tree_table *table,
+			     const struct call_node *node,
+			     struct buffer *scratch)
 {
 	const char *name = node->caption
 				   ? short_name(&table->names, node->caption)
 				   : TREE_OTHER_NAME;
 
 	if (!table->is_drawn)
-		return name;
+		return cell_text(name);
 	scratch->len = 0;
 	buffer_repeat(scratch, ' ', 2 * (size_t)MIN(node->depth, MOST_INDENTS));
 	if (node->depth > MOST_INDENTS)
 		buffer_printf(scratch, "%u: ", node->depth);
 	if (node->skipped)
 		buffer_printf(scratch, "[+%u] ", node->skipped);
-	buffer_puts(scratch, name);
 	if (node->cycle)
-		buffer_printf(scratch, " (cycle %u)", node->cycle);
-	return buffer_text(scratch);
+		buffer_printf(scratch, "[cycle %u] ", node->cycle);
+
+	const uint16_t indent = (uint16_t)scratch->len;
+
+	buffer_puts(scratch, name);
+	return (struct cell){ CELL_TEXT, .indent = indent,
+			      .text = buffer_text(scratch) };
 }
 
 static struct cell tree_cell(const void *context, size_t row, uint32_t column,
@@ -106,7 +111,7 @@ static struct cell tree_cell(const void *context, size_t row, uint32_t column,
 					 ? function_name(prof, node->function)
 					 : TREE_OTHER_NAME);
 	default:
-		return cell_text(name_of(table, node, scratch));
+		return name_cell(table, node, scratch);
 	}
 }
 
@@ -154,14 +159,20 @@ void tree_table_print(const struct call_tree *tree, bool inverted,
 				    .is_drawn = shown.format == GRID_TEXT &&
 						!shown.sort };
 	AUTO_FREE char *usual = usual_columns(&table);
-	const struct grid grid = { .columns = tree_columns,
-				   .usual_columns = usual,
-				   .rows = tree->nodes.len - 1,
-				   .cell = tree_cell,
-				   .context = &table };
+	const struct grid grid = {
+		.columns = tree_columns,
+		.usual_columns = usual,
+		.rows = tree->nodes.len - 1,
+		.has_plain_names = !(grid_named_columns(tree_columns, &shown) >>
+					     COLUMN_FUNCTION &
+				     1),
+		.cell = tree_cell,
+		.context = &table
+	};
 
+	// With a line to fit, it is the grid that shortens them.
 	vec_each (node, &tree->nodes)
-		if (node->caption)
+		if (node->caption && !shown.line_width)
 			short_names_add(&table.names, node->caption);
 	short_names_choose(&table.names, SHORTEN_ALL, NAME_WIDTH);
 	// Unless the rows are sorted, -n has counted the heaviest branches.
