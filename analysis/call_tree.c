@@ -28,6 +28,44 @@ static bool may_start_threads(const struct profile *prof, uint32_t frame)
 	return runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP;
 }
 
+// In a stripped program, _start is known by what it calls.
+static void hide_unnamed_start(const struct profile *prof, bool *hidden)
+{
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t caller = prof->stacks.at[i].caller;
+
+		if (caller && !prof->stacks.at[caller].caller &&
+		    stack_frame(prof, caller)->reason &&
+		    runtime_has_role(
+			    span_of(function_name(
+				    prof, stack_frame(prof, i)->function)),
+			    ROLE_LIBC_LANDMARK))
+			hidden[stack_location(prof, caller)->frame] = true;
+	}
+}
+
+// A thread's function may be inlined into the template that starts it, which
+// then calls libraries in its place, and is all that holds their branches
+// together.
+static void show_inlined_starts(const struct profile *prof,
+				const uint8_t *kinds, bool *hidden)
+{
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t caller = prof->stacks.at[i].caller;
+
+		if (!caller ||
+		    kinds[stack_frame(prof, i)->function] != CODE_SYSTEM)
+			continue;
+
+		const uint32_t frame = stack_location(prof, caller)->frame;
+
+		if (hidden[frame] &&
+		    strstr(function_name(prof, prof->frames.at[frame].function),
+			   "::"))
+			hidden[frame] = false;
+	}
+}
+
 // Start-up frames stay where they were sampled, or asked for. One without a
 // name is taken for such only if it never has another kind of caller.
 static struct profile *without_startup(const struct profile *prof,
@@ -37,8 +75,10 @@ static struct profile *without_startup(const struct profile *prof,
 	AUTO_FREE bool *has_begun =
 		xcalloc(prof->stacks.len, sizeof(*has_begun));
 
+	hide_unnamed_start(prof, hidden);
 	for (uint32_t i = 1; i < prof->frames.len; i++)
-		hidden[i] = (frame_kind(prof, kinds, i) == CODE_ENTRY ||
+		hidden[i] = (hidden[i] ||
+			     frame_kind(prof, kinds, i) == CODE_ENTRY ||
 			     may_start_threads(prof, i)) &&
 			    !(wanted && wanted[prof->frames.at[i].function]);
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {
@@ -49,6 +89,7 @@ static struct profile *without_startup(const struct profile *prof,
 		if (has_begun[i] && prof->frames.at[frame].reason)
 			hidden[frame] = false;
 	}
+	show_inlined_starts(prof, kinds, hidden);
 	vec_each (row, &prof->rows)
 		hidden[stack_location(prof, row->stack)->frame] = false;
 	return reshape_hide(prof, hidden);
