@@ -244,13 +244,16 @@ struct error *filter_check(const struct filter *filter,
 					  : test->key ?: key_names[KEY_FUNCTION];
 
 		if (!pattern_ever_matched(test->pattern))
-			remarks_add(remarks,
-				    "%s matches no %s; 'profkit flat --by "
-				    "%s%s%s' lists them",
-				    test->words, key,
-				    is_label ? LABEL_KEY_PREFIX : "", key,
-				    test->kind < FILTER_MODULE ? " --total"
-							       : "");
+			remarks_add(
+				remarks,
+				"%s matches no %s; 'profkit flat --by "
+				"%s%s%s' lists them%s",
+				test->words, key,
+				is_label ? LABEL_KEY_PREFIX : "", key,
+				test->kind < FILTER_MODULE ? " --total" : "",
+				test->kind < FILTER_MODULE
+					? ", and an inlined one needs --inline"
+					: "");
 	}
 	return NULL;
 }

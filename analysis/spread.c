@@ -8,25 +8,31 @@ void spreads_clear(struct spreads *spreads)
 	free(TAKE(spreads->of_entry));
 }
 
-static size_t count_values(const struct tally *finer, enum key key)
+static size_t count_values(const struct tally *finer,
+			   const struct profile *whole, enum key key)
 {
+	const struct profile *prof =
+		key == KEY_RUN || key == KEY_PROCESS || key == KEY_THREAD
+			? whole
+			: finer->prof;
 	AUTO_TABLE TABLE(struct digest) values = { 0 };
-	AUTO_FREE bool *seen =
-		xcalloc(finer->prof->contexts.len, sizeof(*seen));
+	AUTO_FREE bool *seen = xcalloc(prof->contexts.len, sizeof(*seen));
 	struct keying by = finer->request.by;
 
 	// A rank that took no sample is a rank still.
-	if (key == KEY_RUN && !finer->prof->selection)
-		return finer->prof->runs.len - 1;
+	if (key == KEY_RUN && !prof->selection)
+		return prof->runs.len - 1;
 	by.keys = KEY_BIT(key);
-	vec_each (entry, &finer->entries) {
-		if (seen[entry->context])
+	vec_each (row, &prof->rows) {
+		if (seen[row->context] ||
+		    (finer->request.event &&
+		     row_context(prof, row)->event != finer->request.event))
 			continue;
 
 		const struct digest value =
-			key_digest_of_context(finer->prof, &by, entry->context);
+			key_digest_of_context(prof, &by, row->context);
 
-		seen[entry->context] = true;
+		seen[row->context] = true;
 		table_intern(&values, &value);
 	}
 	return values.len;
@@ -44,7 +50,8 @@ static void spread_add(struct spread *spread, const struct tally_entry *entry,
 	}
 }
 
-struct spreads spreads_of(struct tally *tally, enum key key, bool of_totals)
+struct spreads spreads_of(struct tally *tally, const struct profile *whole,
+			  enum key key, bool of_totals)
 {
 	struct tally_request request = tally->request;
 	AUTO_VEC u32_vec order = { 0 };
@@ -57,7 +64,7 @@ struct spreads spreads_of(struct tally *tally, enum key key, bool of_totals)
 
 	if (of_totals)
 		callgraph_estimate_totals(spreads.finer);
-	spreads.values = count_values(spreads.finer, key);
+	spreads.values = count_values(spreads.finer, whole, key);
 	if (of_totals && spreads.finer->totals == TOTALS_UNKNOWN)
 		return spreads;
 	vec_each (entry, &spreads.finer->entries)

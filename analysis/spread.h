@@ -25,6 +25,8 @@ struct spreads {
 };
 
 // The key is a context's. It is totals that are spread if `of_totals`, and else
-// self costs.
-struct spreads spreads_of(struct tally *tally, enum key key, bool of_totals);
+// self costs. The runs, processes or threads are those of `whole`, of which the
+// tally's profile is a view: one that has nothing left there counts as zero.
+struct spreads spreads_of(struct tally *tally, const struct profile *whole,
+			  enum key key, bool of_totals);
 void spreads_clear(struct spreads *spreads);

@@ -207,7 +207,8 @@ struct error *session_wanted_functions(const struct session *session,
 		if (!pattern_ever_matched(pattern))
 			say_remark(opts,
 				   "--function '%s' matches no function; "
-				   "'profkit flat --total' lists them",
+				   "'profkit flat --total' lists them, and an "
+				   "inlined one needs --inline",
 				   *text);
 	}
 	return NULL;

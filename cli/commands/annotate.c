@@ -1,6 +1,5 @@
 #include "analysis/annotate_asm.h"
 #include "analysis/events.h"
-#include "analysis/pattern.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
@@ -9,19 +8,6 @@
 #define USUAL_CONTEXT 3
 #define USUAL_INSTRUCTIONS 12
 #define USUAL_LEAST_SHARE 0.01
-
-static struct error *mark_functions(const struct session *session,
-				    const char *text, bool *wanted)
-{
-	const struct profile *prof = session->prof;
-	AUTO(pattern_free) struct pattern *pattern = NULL;
-
-	TRY(error_prefix(pattern_new(span_of(text), &pattern), "--function"));
-	for (uint32_t frame = 1; frame < prof->frames.len; frame++)
-		wanted[prof->frames.at[frame].function] |=
-			pattern_matches_frame(pattern, prof, frame);
-	return pattern_check(pattern);
-}
 
 static void charge_callees(struct session *session, const bool *wanted)
 {
@@ -92,20 +78,18 @@ static struct error *run_annotate(struct invocation *call)
 	struct annotate_request request = { 0 };
 
 	TRY(plan(opts, &request));
-	needs.detail.stacks = opts->total;
+	needs.detail.stacks = opts->functions.len;
 	needs.own_lines = true;
 	needs.addresses = opts->instructions;
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 
-	AUTO_FREE bool *wanted =
-		xcalloc(session.prof->functions.len, sizeof(*wanted));
+	AUTO_FREE bool *wanted = NULL;
 
-	vec_each (text, &opts->functions)
-		TRY(mark_functions(&session, *text, wanted));
+	TRY(session_wanted_functions(&session, &wanted));
 	if (opts->total)
 		charge_callees(&session, wanted);
 	TRY(session_find_sources(&session));
-	request.wanted = opts->functions.len ? wanted : NULL;
+	request.wanted = wanted;
 	request.event = session.event;
 
 	AUTO(annotation_free)
@@ -117,13 +101,11 @@ static struct error *run_annotate(struct invocation *call)
 			symbolizer_code_reader(session.loaded.sym),
 			instructions_around(opts, &request));
 	print(&session, notes, call->out);
-	if (request.wanted && !notes->listings.len)
+	if (wanted && !notes->listings.len && !opts->total &&
+	    memchr(wanted, true, session.prof->functions.len))
 		say_remark(opts,
-			   "--function matches no function that has "
-			   "samples%s",
-			   opts->total ? "; 'profkit flat --total' lists them"
-				       : " of its own; --total adds those of "
-					 "its callees");
+			   "--function matches no function that has samples of "
+			   "its own; --total adds those of its callees");
 	session_remark(&session);
 	return NULL;
 }

@@ -4,6 +4,13 @@
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 
+// Whether the options may leave out whole runs, processes or threads by design.
+static bool picks_threads(const struct options *opts)
+{
+	return opts->run.len || opts->thread.len || opts->labels.len ||
+	       opts->busy || opts->critical_path || opts->from || opts->until;
+}
+
 static struct error *run_flat(struct invocation *call)
 {
 	const struct options *opts = call->opts;
@@ -16,6 +23,8 @@ static struct error *run_flat(struct invocation *call)
 	TRY(flat_table_plan(&request, &table, &needs));
 	TRY(session_load(opts, &opts->arguments, &needs, &session));
 	TRY(session_groups(&session, &groups));
+	if (!picks_threads(opts))
+		table.whole = session.loaded.prof;
 	flat_table_fill(&table, session.prof, session.event,
 			groups.group_of_frame);
 

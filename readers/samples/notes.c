@@ -18,6 +18,16 @@ static bool add_to_account(struct cost *cost, struct span name,
 	return true;
 }
 
+static void read_selection(struct sample_stream *stream, struct span value)
+{
+	struct profile *prof = stream->parser.prof;
+	const str_id words = parse_name(&stream->parser, value);
+
+	prof->selection = !prof->selection || prof->selection == words
+				  ? words
+				  : profile_string(prof, "several selections");
+}
+
 // On every `#` line, keys that this version does not know are a later one's.
 static bool read_event_note(struct sample_stream *stream, struct span subject,
 			    struct span pairs)
@@ -38,6 +48,8 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 			span_is(key, "default") && span_is(value, "1");
 		event->has_negatives |=
 			span_is(key, "negative") && span_is(value, "1");
+		if (span_is(key, "selection"))
+			read_selection(stream, value);
 		for (size_t i = 0; i < ACCOUNT_COUNT; i++)
 			if (span_starts(key, account_prefixes[i]) &&
 			    !add_to_account(

@@ -87,7 +87,7 @@ test_calls_go_with_the_function_that_was_called() {
 	same "$(profkit filter --focus leaf in 2>err | rows samples,calls,function)" '5,7,leaf'
 	has err 'has no stacks'
 	same "$(profkit filter -q --hide middle in | rows samples,calls,function)" '5,7,leaf 3,-,[hidden]'
-	profkit filter -q --ignore middle in >out
+	profkit filter -q --ignore middle in | grep -v ^# >out
 	lacks out middle
 	same "$(rows samples,calls,function out)" '5,7,leaf'
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "readers/gprof/gprof.h"
+#include "writers/comments.h"
 #include "writers/export/gprof_report.h"
 
 #define RULE "-----------------------------------------------\n"
@@ -362,6 +363,9 @@ void gprof_write(const struct export_job *job, const struct gprof_style *style)
 	choose_entries(&report);
 	sum_units(&report);
 	report.places = places_of(&report);
+	if (job->prof->selection)
+		say_line(job->out, "Selected with ",
+			 profile_text(job->prof, job->prof->selection));
 	if (style->flat.is_shown)
 		gprof_write_flat(&report);
 	if (style->graph.is_shown)

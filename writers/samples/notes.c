@@ -62,6 +62,7 @@ static void list_events(struct note_writer *w)
 			buffer_puts(&w->line, " default=1");
 		if (event->has_negatives)
 			buffer_puts(&w->line, " negative=1");
+		put_pair(w, "selection", w->prof->selection);
 		// A profile with no samples still says what it would have
 		// counted.
 		if (holds_any || is_nothing(&w->prof->total))

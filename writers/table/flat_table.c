@@ -142,8 +142,9 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 		callgraph_estimate_totals(table->tally);
 	tally_rank(table->tally, table->request.by_total, &table->order);
 	if (table->request.across)
-		table->spreads = spreads_of(table->tally, table->keys.across,
-					    table->request.by_total);
+		table->spreads =
+			spreads_of(table->tally, table->whole ?: prof,
+				   table->keys.across, table->request.by_total);
 	if (table->totals && table->keys.keys & FUNCTION_KEYS &&
 	    table->request.grid.line_width &&
 	    grid_has_comments(&table->request.grid))

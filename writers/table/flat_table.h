@@ -14,6 +14,9 @@ struct flat_table {
 	bool totals;
 	struct tally *tally;
 	u32_vec order;
+	// For --across, the caller may set it to the profile before a selection
+	// that kept every run and thread.
+	const struct profile *whole;
 	struct spreads spreads;
 	// How many rows of start-up code are not in that order.
 	size_t startup_rows;
