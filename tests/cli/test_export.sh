@@ -162,9 +162,19 @@ test_callgrind_has_lines_and_counted_calls() {
 	callgrind_annotate out >report 2>warnings
 	same "$(cat warnings)" ''
 	has report 'estimated from call counts'
-	grep -qE '[0-9]%\) .*while \(n--\)|%\) .*x \* 5' report
+	grep -qE '[0-9]%\) .*burn\(0.8\)' report
 	same "$(grep -A2 '^cfn=.* parse$' out | cut -d' ' -f1 | tail -n 2 | paste -sd ' ')" \
 		"calls=1 $(grep -n 'parse();' "$DATA/workloads/rebuilt.c" | cut -d: -f1)"
+}
+
+test_callgrind_annotate_lists_a_function_once_in_its_own_folder() {
+	need callgrind_annotate
+	cat >in <<-END
+		6 - 0 cpu,ns,1000 - - - - parse app $PWD/parse.c:3 main;parse - - - - 9,$PWD/main.c;3,$PWD/parse.c
+		4 - 0 cpu,ns,1000 - - - - parse app /usr/include/ctype.h:7 main;parse - - - - 9,$PWD/main.c;7,/usr/include/ctype.h
+	END
+	to callgrind in -o out
+	same "$(callgrind_annotate --inclusive=yes --auto=no --threshold=100 out | grep -o '[a-z.]*:parse')" parse.c:parse
 }
 
 test_graphviz_draws_arcs_with_their_shares() {

@@ -195,14 +195,23 @@ static void put_name(const struct callgrind_writer *w, const char *key,
 	is_named[id] = true;
 }
 
-static void put_string(struct callgrind_writer *w, const char *key, str_id id,
-		       bool *is_named)
+static void put_string(struct callgrind_writer *w, const char *key,
+		       const char *prefix, str_id id, bool *is_named)
 {
 	w->scratch.len = 0;
+	buffer_puts(&w->scratch, prefix);
 	if (!is_named[id])
 		escape_for_terminal(&w->scratch,
 				    id ? profile_text(w->prof, id) : NO_NAME);
 	put_name(w, key, id, is_named, buffer_text(&w->scratch));
+}
+
+// callgrind_annotate 3.19 takes its working folder off a function's file, but
+// not off a callee's, and then lists the function twice. No folder starts with
+// "/./".
+static const char *file_prefix(const char *path)
+{
+	return *path == '/' && !runtime_is_system_source(path) ? "/." : "";
 }
 
 static str_id home_file(const struct callgrind_writer *w, uint32_t node)
@@ -215,12 +224,16 @@ static void put_function(struct callgrind_writer *w, uint32_t node,
 {
 	const struct profile *prof = w->prof;
 	const uint32_t frame = w->graph.nodes[node].entry->frame;
+	const str_id file = home_file(w, node);
 
-	put_string(w, is_callee ? "cob" : "ob",
+	put_string(w, is_callee ? "cob" : "ob", "",
 		   prof->functions.at[prof->frames.at[frame].function].module,
 		   w->module_is_named);
-	put_string(w, is_callee ? "cfi" : "fl", home_file(w, node),
-		   w->file_is_named);
+	put_string(w, is_callee ? "cfi" : "fl",
+		   w->file_is_named[file]
+			   ? ""
+			   : file_prefix(profile_text(prof, file)),
+		   file, w->file_is_named);
 	put_name(w, is_callee ? "cfn" : "fn", node, w->node_is_named,
 		 w->graph.nodes[node].caption);
 }
