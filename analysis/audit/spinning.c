@@ -58,7 +58,8 @@ void check_spinning(const struct survey *survey)
 			finding_explain(found, "%s", spinner->sleep_instead);
 		finding_fix(found, "See who had the work");
 		finding_command(found,
-				"profkit flat --by name --across thread %s",
+				"profkit flat --state running --across %s %s",
+				survey->prof->runs.len > 2 ? "run" : "thread",
 				survey->inputs);
 	}
 }

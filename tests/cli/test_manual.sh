@@ -68,6 +68,26 @@ test_recipe_for_missing_threads() {
 	has out heavy
 }
 
+# Open MPI is for ordinary users, so root's job is run as one.
+test_recipe_for_mpi() {
+	need mpicc mpirun setpriv
+	local user=()
+	[ "$(id -u)" != 0 ] || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	HOME=$(mktemp -d)
+	trap 'rm -rf "$HOME"' EXIT
+	cd "$HOME" || die "no folder"
+	chmod 777 .
+	cp "$BUILD/profkit" .
+	printf '#!/bin/sh\nexec %s %s --oversubscribe --bind-to none "$@"\n' "${user[*]}" "$(command -v mpirun)" >mpirun
+	chmod +x mpirun
+	TEST_CC=mpicc build mpi_ranks -O2 -g
+	mv mpi_ranks solver
+	export PATH=$PWD:$PATH TMPDIR=$PWD OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+	run_page recipes.md 'MPI job'
+	same "$(awk '$NF == "solve" { print $6; exit }' out)" rank.1.samples
+	has out 'across 2 values of run'
+}
+
 test_recording_page_finds_who_waited() {
 	build elapsed -O2
 	build idle_pool -O2 -pthread
