@@ -76,6 +76,7 @@ static void complete_runs(struct profile *prof, const struct source *src,
 {
 	const size_t count = prof->runs.len - first_run;
 	AUTO_FREE uint64_t *samples = xcalloc(count, sizeof(*samples));
+	uint64_t digest = 0;
 
 	for (size_t i = first_row; i < prof->rows.len; i++) {
 		const struct row *row = &prof->rows.at[i];
@@ -89,8 +90,10 @@ static void complete_runs(struct profile *prof, const struct source *src,
 
 		if (!fact_known(facts, FACT_SAMPLES))
 			fact_set(facts, FACT_SAMPLES, samples[i]);
-		if (!fact_known(facts, FACT_DIGEST))
-			fact_set(facts, FACT_DIGEST, source_digest(src) + i);
+		if (!fact_known(facts, FACT_DIGEST)) {
+			digest = digest ?: source_digest(src);
+			fact_set(facts, FACT_DIGEST, digest + i);
+		}
 		if (i + 1 == count && source_was_cut(src))
 			fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
 	}
