@@ -14,6 +14,14 @@ struct crowding {
 	double extra_ns, wall_ns;
 };
 
+struct bias {
+	struct crowding crowding;
+	bool has_shared_bins;
+	// How much more running time without a place a side has than the other,
+	// in one repetition.
+	double extra_unplaced[SIDE_COUNT];
+};
+
 // Means for one repetition.
 struct side_times {
 	double running_ns, runnable_ns, wall_ns;
@@ -54,10 +62,11 @@ static double stretch_of(const struct side_times *times)
 	return 1 + times->runnable_ns / fmax(times->running_ns, 1);
 }
 
-struct crowding *crowding_new(const struct diff *diff)
+// All zeros unless crowding can have lengthened waits.
+static struct crowding crowding_of(const struct diff *diff)
 {
 	if (!diff->whole.blocked[SIDE_OLD] && !diff->whole.blocked[SIDE_NEW])
-		return NULL;
+		return (struct crowding){ 0 };
 
 	const struct side_times times[] = { times_of(&diff->sides[SIDE_OLD]),
 					    times_of(&diff->sides[SIDE_NEW]) };
@@ -68,23 +77,52 @@ struct crowding *crowding_new(const struct diff *diff)
 		1 - stretch_of(&times[!side]) / stretch_of(crowded);
 
 	if (!crowded->has_threads)
-		return NULL;
+		return (struct crowding){ 0 };
+	return (struct crowding){ side, share,
+				  share * (crowded->running_ns +
+					   crowded->runnable_ns),
+				  crowded->wall_ns };
+}
 
-	struct crowding *crowding = xcalloc(1, sizeof(*crowding));
+static bool frame_has_no_place(const struct frame *frame)
+{
+	return frame->reason == REASON_NO_STACK ||
+	       frame->reason == REASON_NO_MAPPING;
+}
 
-	*crowding = (struct crowding){ side, share,
-				       share * (crowded->running_ns +
-						crowded->runnable_ns),
-				       crowded->wall_ns };
-	return crowding;
+struct bias *bias_new(const struct diff *diff)
+{
+	struct bias *bias = xcalloc(1, sizeof(*bias));
+	double unplaced[SIDE_COUNT] = { 0 };
+
+	bias->crowding = crowding_of(diff);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct profile *prof = diff->sides[side].tally->prof;
+
+		vec_each (row, &prof->rows) {
+			if (!diff_takes(diff, side, row) ||
+			    !is_running(prof, row))
+				continue;
+			bias->has_shared_bins |=
+				stack_location(prof, row->stack)->kind ==
+				LOCATION_SHARED;
+			if (frame_has_no_place(stack_frame(prof, row->stack)))
+				unplaced[side] += (double)row->cost.weight;
+		}
+		unplaced[side] /= (double)diff->sides[side].repetitions;
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		bias->extra_unplaced[side] =
+			fmax(0, unplaced[side] - unplaced[!side]);
+	return bias;
 }
 
 static double wait_from_crowding(const struct diff *diff,
 				 const struct diff_row *row, enum side side)
 {
-	const struct crowding *crowding = diff->crowding;
+	const struct crowding *crowding = &diff->bias->crowding;
 
-	if (!crowding || crowding->side != side)
+	if (crowding->side != side)
 		return 0;
 
 	const double repetitions = (double)diff->sides[side].repetitions;
@@ -97,20 +135,36 @@ static double wait_from_crowding(const struct diff *diff,
 	       fmin(blocked * crowding->share, crowding->extra_ns * threads);
 }
 
-// Histogram bins that a function shares fall differently in each build.
+// It has several names, or shares a bin.
+static bool is_in_doubt(const struct tally_entry *entry)
+{
+	return entry && entry->sure_weight < entry->self.weight;
+}
+
+// Doubt that the sides have alike moves neither against the other. But the
+// histogram bins that a function shares fall differently in each build.
 struct interval bias_bounds(const struct diff *diff, const struct diff_row *row,
 			    enum side side)
 {
+	const struct tally *tally = diff->sides[side].tally;
 	const struct tally_entry *entry = row->pair.entry[side];
+	const struct tally_entry *other = row->pair.entry[!side];
+	const bool has_bins = diff->bias->has_shared_bins;
 	const double weight = (double)row->cost[side].weight;
 	struct interval bounds = { weight - wait_from_crowding(diff, row, side),
 				   weight };
 
-	if (entry && diff->sides[side].tally->totals == TOTALS_UNKNOWN) {
-		bounds.low -= (double)(entry->self.weight - entry->sure_weight);
+	if ((entry || other) && tally->request.by.keys & FRAME_KEYS)
+		bounds.high += diff->bias->extra_unplaced[side] *
+			       (double)diff->sides[side].repetitions;
+	if (!entry || tally->totals != TOTALS_UNKNOWN)
+		return bounds;
+	if (has_bins)
 		bounds.high +=
 			(double)(entry->possible_weight - entry->self.weight);
-	}
+	if (is_in_doubt(entry) && (has_bins || !is_in_doubt(other)))
+		bounds.low *=
+			(double)entry->sure_weight / (double)entry->self.weight;
 	return bounds;
 }
 

@@ -312,7 +312,7 @@ struct diff *diff_new(const struct diff_side sides[SIDE_COUNT],
 		weigh_the_same(tallies[SIDE_OLD], tallies[SIDE_NEW]);
 	diff->is_tested =
 		can_be_tested(diff, SIDE_OLD) && can_be_tested(diff, SIDE_NEW);
-	diff->crowding = crowding_new(diff);
+	diff->bias = bias_new(diff);
 	if (diff->is_repeated && diff->is_tested && diff->costs_compare) {
 		diff->speed = run_speed_new(diff);
 		sum_whole(diff);
@@ -337,7 +337,7 @@ void diff_free(struct diff *diff)
 	vec_clear(&diff->rows);
 	diff_row_clear(&diff->whole);
 	run_speed_free(diff->speed);
-	free(diff->crowding);
+	free(diff->bias);
 	free(diff);
 }
 

@@ -119,7 +119,7 @@ struct diff {
 	bool shows_runnable;
 
 	struct run_speed *speed;
-	struct crowding *crowding;
+	struct bias *bias;
 };
 
 // The tallies have the same keys. Rows that only waited for a CPU are left out,

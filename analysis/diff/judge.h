@@ -48,6 +48,11 @@ static inline bool tally_has_samples_of(const struct tally *tally,
 	       !(row->cost.calls && tally_is_inner_arc(tally, row));
 }
 
+static inline bool is_running(const struct profile *prof, const struct row *row)
+{
+	return row_context(prof, row)->state <= STATE_RUNNING;
+}
+
 static inline bool is_shell(const struct profile *prof,
 			    const struct context *context)
 {
@@ -76,8 +81,8 @@ static inline void movement_conclude(struct movement *movement, double p_value)
 
 // bias.c: what may make a row's weight differ in every run alike.
 
-// For the caller to free; null unless crowding can have lengthened waits.
-struct crowding *crowding_new(const struct diff *diff);
+// For the caller to free.
+struct bias *bias_new(const struct diff *diff);
 // The least and the most that a row's summed weight may be on a side.
 struct interval bias_bounds(const struct diff *diff, const struct diff_row *row,
 			    enum side side);

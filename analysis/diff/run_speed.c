@@ -21,11 +21,6 @@ void run_speed_free(struct run_speed *speed)
 	free(speed);
 }
 
-static bool is_running(const struct profile *prof, const struct row *row)
-{
-	return row_context(prof, row)->state <= STATE_RUNNING;
-}
-
 enum yardstick_part run_speed_part(const struct diff *diff, enum side side,
 				   const struct row *row)
 {

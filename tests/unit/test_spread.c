@@ -28,6 +28,66 @@ TEST(small_sets_get_the_usual_test)
 	assert_close(shift.freedom, 4);
 }
 
+// The wanted values are from SciPy 1.10: t.isf, and ttest_ind with `trim`.
+TEST(far_tails_and_trimmed_means_agree_with_scipy)
+{
+	double values[] = { 412, 398, 455, 431, 407, 389, 502, 420, 415, 441,
+			    468, 451, 439, 497, 610, 472, 455, 449, 481, 463 };
+	const struct shift shift = spread_shift(values, 10, 10, 0);
+
+	assert_close(shift.size, 44.625);
+	assert_close(shift.size / shift.error, 3.933589);
+	assert_close(student_p(3.933589, shift.freedom), 0.00149935);
+	assert_close(student_t(1e-5, 2), 316.2254);
+	assert_close(student_t(1e-5, 14), 6.706452);
+	assert_close(student_t(1e-7, 31), 6.891400);
+}
+
+// A sum of twelve uniform numbers is close to normal.
+static double roll(unsigned short *seed)
+{
+	double sum = -6;
+
+	for (int i = 0; i < 12; i++)
+		sum += erand48(seed);
+	return sum;
+}
+
+// Of 4,000 intervals at 95%, how many miss a shift that is known. A set has a
+// wild value now and then, if `wild` is not zero.
+static unsigned misses(size_t first, size_t second, double wild)
+{
+	unsigned short seed[] = { 1, 2, 3 };
+	const double truth = 7;
+	double values[64];
+	unsigned missed = 0;
+
+	for (int trial = 0; trial < 4000; trial++) {
+		for (size_t i = 0; i < first + second; i++)
+			values[i] = roll(seed) + (i < first ? 0 : truth) +
+				    (erand48(seed) < 0.03 ? wild : 0);
+
+		const struct shift shift =
+			spread_shift(values, first, second, 0);
+
+		missed += student_p((shift.size - truth) / shift.error,
+				    shift.freedom) < 0.05;
+	}
+	return missed;
+}
+
+// 5% is 200, with a standard deviation of 14. Sets of unequal size get the
+// greater of two errors, and so miss less often.
+TEST(intervals_hold_a_known_shift_95_times_in_100)
+{
+	assert_in_range(misses(2, 2, 0), 160, 240);
+	assert_in_range(misses(10, 10, 0), 160, 240);
+	assert_in_range(misses(30, 30, 0), 160, 240);
+	assert_in_range(misses(1, 6, 0), 160, 240);
+	assert_in_range(misses(9, 3, 0), 100, 240);
+	assert_in_range(misses(10, 10, 50), 100, 240);
+}
+
 TEST(one_wild_value_counts_as_its_neighbour)
 {
 	double values[] = { 1, 2, 3, 4, 5, 1e9, 11, 12, 13, 14, 15, 16 };
@@ -58,6 +118,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(students_t_agrees_with_the_printed_tables),
 		cmocka_unit_test(small_sets_get_the_usual_test),
+		cmocka_unit_test(far_tails_and_trimmed_means_agree_with_scipy),
+		cmocka_unit_test(intervals_hold_a_known_shift_95_times_in_100),
 		cmocka_unit_test(one_wild_value_counts_as_its_neighbour),
 		cmocka_unit_test(equal_values_still_have_the_least_spread),
 		cmocka_unit_test(
