@@ -6,7 +6,7 @@ SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE := $(MAKE) --no-print-directory
 
-.PHONY: test check test-programs coverage demo format lint
+.PHONY: test check test-programs coverage demo format lint lint-script
 
 ## test: install missing Debian packages, then run every test
 test:
@@ -49,8 +49,16 @@ TIDY_FILES = $(filter-out testdata/%,$(filter %.c,$(C_FILES)))
 format:
 	@clang-format -i $(C_FILES)
 
-## lint: clang-format, clang-tidy and shellcheck; FILES=... picks C sources
-lint: $(GENERATED)
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+## lint-script: ESLint and tsc on the page's script; npm fetches them
+lint-script: node_modules/.package-lock.json
+	@node_modules/.bin/eslint --max-warnings 0 .
+	@node_modules/.bin/tsc -p writers/page/script
+
+## lint: that, clang-format, clang-tidy and shellcheck; FILES=... picks C sources
+lint: lint-script $(GENERATED)
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(or $(FILES),$(TIDY_FILES)) | xargs -P"$$(nproc)" -I{} \
