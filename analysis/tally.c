@@ -194,9 +194,7 @@ static void prefetch_leaf(const struct profile *prof, const struct row *row)
 // call, and so in no function's own time.
 static bool is_unplaced(const struct profile *prof, const struct row *row)
 {
-	const enum reason reason = stack_frame(prof, row->stack)->reason;
-
-	return (reason == REASON_NO_STACK || reason == REASON_NO_MAPPING) &&
+	return frame_has_no_place(stack_frame(prof, row->stack)) &&
 	       row_context(prof, row)->state != STATE_BLOCKED;
 }
 

@@ -82,6 +82,13 @@ void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out);
 void tally_rank_all(const struct tally *tally, bool by_total,
 		    u32_vec *order_out);
 
+// Not even the frame's module is known, so it could be any function.
+static inline bool frame_has_no_place(const struct frame *frame)
+{
+	return frame->reason == REASON_NO_STACK ||
+	       frame->reason == REASON_NO_MAPPING;
+}
+
 static inline uint32_t tally_event(const struct tally *tally,
 				   const struct tally_entry *entry)
 {

@@ -204,10 +204,11 @@ static void gather_data(struct page *page, const char *title)
 {
 	const struct export_job *job = page->job;
 
-	page->data = json_pack("{s:s, s:o, s:b, s:b, s:b}", "title", title,
+	page->data = json_pack("{s:s, s:o, s:b, s:b, s:b, s:f}", "title", title,
 			       "scale", markup_scale(job), "isInverted",
 			       job->is_inverted, "hasStacks", job->has_stacks,
-			       "hasSamples", !job->uncounted);
+			       "hasSamples", !job->uncounted, "leftOut",
+			       job->audit->left_out);
 	page_add_timeline(page);
 	page_rank_places(page);
 	view_replace(&page->prof, label_frames_waits(page->prof));

@@ -1,6 +1,7 @@
 // The page's stacks and rows, from which the script sums every figure. See Rows
 // in script/selection.js.
 #include "analysis/paths.h"
+#include "analysis/tally.h"
 #include "model/labels.h"
 #include "model/spans.h"
 #include "writers/page/page.h"
@@ -13,6 +14,7 @@ enum page_column {
 	PAGE_UP,
 	PAGE_FUNC,
 	PAGE_FRAME,
+	PAGE_DOUBT,
 	PAGE_ROWS,
 	// These are of the rows, in the order of their nodes.
 	PAGE_CONTEXT,
@@ -25,13 +27,20 @@ enum page_column {
 };
 
 static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
-	"up",	"func", "frame",   "rows",   "context",
+	"up",	"func", "frame",   "doubt",  "rows",   "context",
 	"step", "span", "samples", "weight", "uneven",
+};
+
+// The bits of the column `doubt`, from which the script widens intervals.
+enum {
+	FRAME_AMBIGUOUS = 1,
+	FRAME_NO_PLACE = 2,
+	FRAME_NO_STACK = 4,
 };
 
 // What a node of the tree is.
 struct page_node {
-	uint32_t function, frame;
+	uint32_t function, frame, doubt;
 };
 
 struct page_thread {
@@ -43,6 +52,7 @@ struct page_context {
 	enum state state;
 	// One more than its index, or zero.
 	uint32_t sentence;
+	uint32_t is_cut;
 };
 
 struct page_row {
@@ -74,6 +84,13 @@ static void row_writer_clear(struct row_writer *w)
 	vec_clear(&w->rows);
 }
 
+static uint32_t doubt_of(const struct frame *frame)
+{
+	return (frame->other_names ? FRAME_AMBIGUOUS : 0) |
+	       (frame_has_no_place(frame) ? FRAME_NO_PLACE : 0) |
+	       (frame->reason == REASON_NO_STACK ? FRAME_NO_STACK : 0);
+}
+
 // By frame, its index in `kinds`. The caller frees it.
 static uint32_t *classify_frames(struct row_writer *w)
 {
@@ -87,9 +104,9 @@ static uint32_t *classify_frames(struct row_writer *w)
 		const uint32_t found = table_find_(&page->lines, &line,
 						   sizeof(line), sizeof(line));
 		const struct page_node node = { page->ids[frame->function],
-						found == TABLE_NONE
-							? 0
-							: found + 1 };
+						found == TABLE_NONE ? 0
+								    : found + 1,
+						doubt_of(frame) };
 
 		kinds[i] = table_intern(&w->kinds, &node);
 	}
@@ -109,7 +126,8 @@ static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 	const struct page_context key = { table_intern(&w->threads, &thread),
 					  row_state(prof, row),
 					  places->len ? places->at[index] + 1
-						      : 0 };
+						      : 0,
+					  context->unwind >= UNWIND_GUESSED };
 	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
 			  << 2 * STEP_BITS;
 
@@ -169,6 +187,7 @@ static void put_node(struct row_writer *w, uint64_t parent,
 	packed_column_add(&w->columns[PAGE_UP], index - parent);
 	packed_column_add(&w->columns[PAGE_FUNC], node.function);
 	packed_column_add(&w->columns[PAGE_FRAME], node.frame);
+	packed_column_add(&w->columns[PAGE_DOUBT], node.doubt);
 	packed_column_add(&w->columns[PAGE_ROWS], rows);
 }
 
@@ -196,18 +215,20 @@ static void add_contexts(const struct row_writer *w)
 			      thread_is_idle(&w->page->threads, thread->name));
 		json_array_append_new(threads, one);
 	}
-	vec_each (context, &w->contexts)
-		json_array_append_new(
-			contexts,
-			json_pack("{s:I, s:s*, s:o*}", "thread",
-				  (json_int_t)context->thread, "wait",
-				  context->state == STATE_RUNNING
-					  ? NULL
-					  : state_names[context->state],
-				  "sentence",
-				  context->sentence
-					  ? json_integer(context->sentence - 1)
-					  : NULL));
+	vec_each (context, &w->contexts) {
+		json_t *one = json_pack(
+			"{s:I, s:s*, s:o*}", "thread",
+			(json_int_t)context->thread, "wait",
+			context->state == STATE_RUNNING
+				? NULL
+				: state_names[context->state],
+			"sentence",
+			context->sentence ? json_integer(context->sentence - 1)
+					  : NULL);
+
+		data_set_flag(one, "isCut", context->is_cut);
+		json_array_append_new(contexts, one);
+	}
 	json_object_set_new(w->page->data, "threads", threads);
 	json_object_set_new(w->page->data, "contexts", contexts);
 }

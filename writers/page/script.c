@@ -17,6 +17,7 @@ EMBED(dom_script, "writers/page/script/dom.js");
 EMBED(figures_script, "writers/page/script/figures.js");
 EMBED(fit_script, "writers/page/script/fit.js");
 EMBED(flame_script, "writers/page/script/flame.js");
+EMBED(intervals_script, "writers/page/script/intervals.js");
 EMBED(lanes_script, "writers/page/script/lanes.js");
 EMBED(layout_script, "writers/page/script/layout.js");
 EMBED(overview_script, "writers/page/script/overview.js");
@@ -36,9 +37,9 @@ static const char *const flame_modules[] = {
 };
 
 static const char *const page_modules[] = {
-	selection_script, figures_script,  overview_script, controls_script,
-	lanes_script,	  timeline_script, table_script,    source_script,
-	details_script,	  page_script,
+	selection_script, intervals_script, figures_script,  overview_script,
+	controls_script,  lanes_script,	    timeline_script, table_script,
+	source_script,	  details_script,   page_script,
 };
 
 static void put_module(FILE *out, const char *text)

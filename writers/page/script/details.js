@@ -1,10 +1,12 @@
 // One function in one place: its whole name, its figures, its callers and callees, and its source.
 /** @import { Chooser } from "./choice.js" */
-/** @import { Arc, Figures } from "./figures.js" */
+/** @import { Arc } from "./figures.js" */
+/** @import { Interval } from "./intervals.js" */
 /** @import { Selected } from "./selection.js" */
 /** @import { Report } from "./table.js" */
 import { button, html } from "./dom.js";
 import { arcsOf } from "./figures.js";
+import { Doubts } from "./intervals.js";
 import { sourceOf } from "./source.js";
 import { functionLink } from "./table.js";
 import { amountNode, amountText, countText, percentText } from "./text.js";
@@ -14,17 +16,22 @@ const MORE_ARCS = 100;
 
 /**
  * @param {PageData} data
+ * @param {Selected} selected
  * @param {Report} report
- * @param {Figures | undefined} row
+ * @param {number} chosen
  */
-function figuresText({ scale, hasSamples }, { whole, hasTotals, mark }, row) {
+function figuresText(data, selected, { figures, whole, hasTotals, mark }, chosen) {
+	const { scale, hasSamples, hasStacks } = data;
+	const row = figures.find(({ func }) => func === chosen);
 	if (!row)
 		return "It has no time in what is chosen.";
 	/** @param {number} weight */
 	const cost = (weight) => `${percentText(weight, whole)}, ${amountText(scale, weight)}`;
+	/** @param {Interval} interval */
+	const bounds = ({ low, high }) => (hasSamples && whole ? ` (95% interval ${percentText(low, 1)} to ${percentText(high, 1)})` : "");
 	return [
-		`Self ${cost(row.self)}${hasSamples && whole ? ` (95% interval ${percentText(row.low, 1)} to ${percentText(row.high, 1)})` : ""}`,
-		hasTotals && `total ${mark}${cost(row.total)}`,
+		`Self ${cost(row.self)}${bounds(row)}`,
+		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(new Doubts(data, selected).totalInterval(row)) : ""}`,
 		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
 		row.calls && `${countText(row.calls)} calls`,
 	].filter(Boolean).join(" · ");
@@ -123,7 +130,7 @@ export class Details {
 				html("h2", {}, name), html("small", {}, [module, isInlined && "inlined"].filter(Boolean).join(", ")),
 				button("Close", () => chooser.choose({ function: "" }))),
 			whole ? html("code", { class: "whole" }, whole) : "",
-			html("p", { class: "costs" }, figuresText(data, report, report.figures.find(({ func }) => func === chosen))),
+			html("p", { class: "costs" }, figuresText(data, selected, report, chosen)),
 			html("div", { class: "panes" }, html("div", { class: "calls" }, ...this.calls(selected, report, chosen)), source));
 		const hottest = source.querySelector(".hottest")?.getBoundingClientRect();
 		const pane = source.getBoundingClientRect();

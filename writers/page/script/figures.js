@@ -1,7 +1,6 @@
 // Each function's figures in a selection, its callers and callees, and its lines.
 /** @import { Selected } from "./selection.js" */
-
-const Z_95 = 1.959963984540054;
+import { Doubts, widened } from "./intervals.js";
 
 /**
  * @typedef {object} Figures
@@ -23,20 +22,6 @@ const Z_95 = 1.959963984540054;
  * @property {number | null} weight Null where it cannot be estimated.
  * @property {number} [calls]
  */
-
-/**
- * Wilson's, as in analysis/statistics.c.
- * @param {number} share
- * @param {number} samples
- */
-function shareInterval(share, samples) {
-	if (samples <= 0)
-		return { low: 0, high: 1 };
-	const prior = (Z_95 * Z_95) / samples;
-	const centre = (share + prior / 2) / (1 + prior);
-	const reach = Math.sqrt(prior * share * (1 - share) + (prior * prior) / 4) / (1 + prior);
-	return { low: Math.max(0, centre - reach), high: Math.min(1, centre + reach) };
-}
 
 /**
  * Counted calls belong to no thread and no time, so they hold only for the whole profile.
@@ -76,14 +61,15 @@ function sumSelfBy({ functions }, { stacks, samples }, keys, keyOf) {
  * @returns {Figures[]}
  */
 export function functionFigures(data, selected) {
-	const { stacks, effectiveSamples } = selected;
+	const { stacks } = selected;
+	const doubts = new Doubts(data, selected);
 	const count = data.functions.length;
 	/** @param {number} node */
 	const keyOf = (node) => stacks.func[node];
 	const { self, selfWaiting, samples } = sumSelfBy(data, selected, count, keyOf);
 	const { total, waiting } = stacks.sumBy(count, keyOf);
 	const all = data.functions.map((_, func) => {
-		const { low, high } = shareInterval(self[func] / (stacks.total[0] || 1), effectiveSamples);
+		const { low, high } = doubts.selfInterval(func, self[func]);
 		return {
 			func, samples: samples[func], self: self[func], selfWaiting: selfWaiting[func],
 			total: total[func], waiting: waiting[func], low, high, calls: 0, cycle: 0,
@@ -91,7 +77,7 @@ export function functionFigures(data, selected) {
 	});
 	const counted = countedCalls(data, selected)?.functions ?? [];
 	for (const known of counted)
-		Object.assign(all[known.func], known);
+		Object.assign(all[known.func], known, widened(data, known));
 	const listed = new Set(counted.map(({ func }) => func));
 	return all.filter((each) => (each.total || each.samples || listed.has(each.func)) && !data.functions[each.func].isWait);
 }

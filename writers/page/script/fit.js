@@ -6,8 +6,11 @@ const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext
 // As in flame.css.
 ruler.font = "12px system-ui, sans-serif";
 
+/** The end of a scope, of the module in `postgres+0x1140`, or of the words in `[blocked in read on pipe]`. */
+const PREFIX_END = /::|\/(?=\w)|\+(?=0x)|(?<=^\[blocked(?: in \w+)?) [io]n /g;
+
 /**
- * Scopes go first, since the last part of a name says most. Empty if too little of it fits.
+ * Prefixes go first, since the last part of a name says most. Empty if too little of it fits.
  * @param {string} name
  * @param {number} px
  */
@@ -15,8 +18,8 @@ export function fitName(name, px) {
 	/** @param {string} text */
 	const fits = (text) => ruler.measureText(text).width <= px;
 	let text = name;
-	for (const scope of name.matchAll(/::|\/(?=\w)/g)) {
-		if (fits(text) || /[(<[]/.test(name.slice(0, scope.index)))
+	for (const scope of name.matchAll(PREFIX_END)) {
+		if (fits(text) || /[(<]|.\[| on /.test(name.slice(0, scope.index)))
 			break;
 		text = `…${name.slice(scope.index + scope[0].length)}`;
 	}

@@ -58,12 +58,12 @@ export function choiceWords(data, choice) {
 export function showHeading(data, choice, { stacks, sampleCount, isWhole }, whole) {
 	const words = choiceWords(data, choice).map(([text]) => text).join(" · ");
 	const weight = stacks.total[0];
-	const counts = data.hasSamples && sampleCount !== weight ? ` in ${countText(sampleCount)} samples` : "";
+	const counts = data.hasSamples && sampleCount !== weight ? ` in ${sampleCount} samples` : "";
 	document.title = `${data.title}${words && `: ${words}`} - profkit`;
 	byId("chosen").textContent = words;
 	byId("chosen-total").replaceChildren(...(isWhole
 		? []
-		: ["Chosen: ", html("b", {}, amountNode(data.scale, weight)), `${counts}, ${percentText(weight, whole)} of the above.`]));
+		: ["Chosen: ", html("b", {}, amountNode(data.scale, weight)), `${counts}, ${percentText(weight, whole)} of the above. The verdict is on the whole.`]));
 }
 
 /**

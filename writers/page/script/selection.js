@@ -14,7 +14,9 @@ const UNEVEN_UNIT = 1e6;
  * @typedef {object} Selected
  * @property {Stacks} stacks
  * @property {Column} frame Each node's frame, which is zero unless the page has its line.
+ * @property {Column} doubt What is in doubt about each node's frame: see intervals.js.
  * @property {Float64Array} samples Each node's own.
+ * @property {Float64Array} cut Each node's own weight in stacks that were cut or guessed.
  * @property {number} sampleCount
  * @property {number} effectiveSamples How many of equal weight would tell as much.
  * @property {Float64Array} byContext Weights, as is the next.
@@ -89,8 +91,10 @@ export class Rows {
 		const sums = {
 			self: new Float64Array(this.parent.length),
 			samples: new Float64Array(this.parent.length),
+			cut: new Float64Array(this.parent.length),
 			byContext: new Float64Array(keeps.length),
 		};
+		const isCut = this.data.contexts.map((each) => each.isCut);
 		let squares = 0;
 		for (let row = 0; row < context.length; row++) {
 			if (!keeps[context[row]])
@@ -108,6 +112,8 @@ export class Rows {
 			sums.self[this.node[row]] += amount;
 			sums.samples[this.node[row]] += count;
 			sums.byContext[context[row]] += amount;
+			if (isCut[context[row]])
+				sums.cut[this.node[row]] += amount;
 			if (count)
 				squares += ((amount * weight[row]) / samples[row]) * (1 + uneven[row] / UNEVEN_UNIT);
 		}
@@ -120,7 +126,8 @@ export class Rows {
 	 */
 	keepOwnCode(costs) {
 		const { functions } = this.data;
-		const parent = this.parent.slice(), func = this.columns.func.slice(), frame = this.columns.frame.slice();
+		const parent = this.parent.slice();
+		const [func, frame, doubt] = ["func", "frame", "doubt"].map((name) => this.columns[name].slice());
 		// The innermost node of own code in each stack, or zero.
 		const own = new Uint32Array(parent.length);
 		for (let node = 1; node < parent.length; node++) {
@@ -131,14 +138,14 @@ export class Rows {
 			if (!notMine)
 				continue;
 			func[node] = notMine;
-			frame[node] = 0;
+			frame[node] = doubt[node] = 0;
 			if (above)
 				for (const cost of costs) {
 					cost[above] += cost[node];
 					cost[node] = 0;
 				}
 		}
-		return { parent, func, frame };
+		return { parent, func, frame, doubt };
 	}
 
 	/**
@@ -150,7 +157,7 @@ export class Rows {
 		const threads = chosenThreads(this.data, choice), range = chosenSteps(this.data, choice);
 		const keeps = contexts.map(({ thread, wait }) =>
 			(!threads.size || threads.has(thread)) && choice.state !== (wait ? "running" : "waiting"));
-		const { self, samples, byContext, squares } = this.sum(keeps, range);
+		const { self, samples, cut, byContext, squares } = this.sum(keeps, range);
 		const waiting = new Float64Array(self.length);
 		/** @type {Record<string, number>} */
 		const byKind = {};
@@ -164,12 +171,12 @@ export class Rows {
 			}
 
 		const isOwn = choice.code === "own";
-		const { parent, func, frame } = isOwn
-			? this.keepOwnCode([self, samples])
-			: { parent: this.parent, func: this.columns.func, frame: this.columns.frame };
+		const { parent, func, frame, doubt } = isOwn
+			? this.keepOwnCode([self, samples, cut])
+			: /** @type {Columns} */ ({ ...this.columns, parent: this.parent });
 		const stacks = new Stacks(parent, func, self, waiting);
 		const effectiveSamples = squares ? Math.min(stacks.total[0] ** 2 / squares, sampleCount) : sampleCount;
 		const isWhole = !range && !keeps.includes(false);
-		return { stacks, frame, samples, sampleCount, effectiveSamples, byContext, byKind, isWhole, isOwn };
+		return { stacks, frame, doubt, samples, cut, sampleCount, effectiveSamples, byContext, byKind, isWhole, isOwn };
 	}
 }

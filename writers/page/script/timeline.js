@@ -40,6 +40,21 @@ function drawAxis(data) {
 		.map((at) => html("span", { style: `left:${(100 * (at - start)) / seconds}%` }, `${at} s`)));
 }
 
+/**
+ * A name that is too long for its place breaks before its id, and not inside it.
+ * @param {string} name
+ */
+function breakable(name) {
+	return html("span", {}, ...name.split(/(?<=:)/).flatMap((part) => [part, html("wbr")]));
+}
+
+/** @param {PageData} data */
+function laneLegend({ contexts, legends }) {
+	const states = LANE_STATES.filter((state) => contexts.some(({ wait }) => (wait ?? "running") === state));
+	return states.length < 2 ? "" : html("ul", { class: "legend" },
+		...states.map((state) => html("li", {}, html("i", { class: state }), legends[state] ?? state)));
+}
+
 export class Timeline {
 	/**
 	 * @param {Rows} rows
@@ -89,7 +104,7 @@ export class Timeline {
 				input.onchange = () => this.chooseSteps(...bounds.map(({ value }) => stepAt(data, +value)));
 			this.track.onpointerdown = (event) => this.drag(event);
 		}
-		tools.append(html("span", { class: "hint" }, hints.filter(Boolean).join(" ")));
+		tools.append(laneLegend(data), html("span", { class: "hint" }, hints.filter(Boolean).join(" ")));
 		byId("timeline").append(
 			html("h2", {}, data.steps ? "Timeline" : "Threads"),
 			html("div", { class: "lanes" }, ...(data.steps ? [drawAxis(data), this.track] : []), this.list),
@@ -137,7 +152,7 @@ export class Timeline {
 		};
 		const element = html("div", { class: `lane${kind}` },
 			html("span", { class: "lane-name", title: label }, tick,
-				canChoose ? button(label, () => this.chooseThreads(lane.threads), { class: "link" }) : label),
+				canChoose ? button(breakable(label), () => this.chooseThreads(lane.threads), { class: "link" }) : label),
 			drawLane(lane, full), share);
 		return { lane, element, tick, share };
 	}

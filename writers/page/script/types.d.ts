@@ -53,6 +53,8 @@ interface RowContext {
 	wait?: string;
 	/** The sentence of the summary that it counts for. */
 	sentence?: number;
+	/** Its stack was cut, or guessed. */
+	isCut?: boolean;
 }
 
 interface Sentence {
@@ -78,7 +80,7 @@ interface Listing {
 /** What profkit worked out for a profile without stacks, which the rows cannot tell. */
 interface CountedCalls {
 	isEstimated: boolean;
-	functions: { func: number; total: number; calls: number; cycle: number; low?: number; high?: number }[];
+	functions: { func: number; total: number; calls: number; cycle: number; low: number; high: number }[];
 	/** The caller or null, the callee, the calls, and the weight or null. */
 	arcs: [number | null, number, number, number | null][];
 }
@@ -87,6 +89,8 @@ interface PageData extends PictureData {
 	title: string;
 	hasStacks: boolean;
 	hasSamples: boolean;
+	/** The share of the run that the audit found to be in no row. */
+	leftOut: number;
 	/** The timeline's step in nanoseconds, and how many there are; zero without timestamps. */
 	stepNs: number;
 	steps: number;
