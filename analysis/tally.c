@@ -23,6 +23,8 @@ struct tally_index {
 	TABLE(struct frame_class) frame_classes;
 	TABLE(struct digest) context_classes;
 	TABLE(struct pairing) pairings;
+	// By class of contexts, once the rows are summed.
+	u64_vec unplaced;
 };
 
 void tally_free(struct tally *tally)
@@ -34,6 +36,7 @@ void tally_free(struct tally *tally)
 	table_clear(&tally->index->frame_classes);
 	table_clear(&tally->index->context_classes);
 	table_clear(&tally->index->pairings);
+	vec_clear(&tally->index->unplaced);
 	free(tally->index);
 	vec_clear(&tally->entries);
 	free(tally->events);
@@ -55,6 +58,15 @@ static uint32_t context_class_of(struct tally *tally, uint32_t context)
 	return index->class_of_context[context];
 }
 
+// Each entry could have the doubtful weight of its class of contexts.
+static uint64_t doubt_of_class(const struct tally *tally,
+			       const u64_vec *doubtful, uint32_t context)
+{
+	const uint32_t class = tally->index->class_of_context[context];
+
+	return class < doubtful->len ? doubtful->at[class] : 0;
+}
+
 static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
 {
 	const struct profile *prof = tally->prof;
@@ -66,7 +78,9 @@ static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
 			 .frame = frame,
 			 .context = context,
 			 .function = profile_text(prof, function->name),
-			 .module = profile_text(prof, function->module) });
+			 .module = profile_text(prof, function->module),
+			 .possible_weight = doubt_of_class(
+				 tally, &tally->index->unplaced, context) });
 }
 
 uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
@@ -204,16 +218,6 @@ static bool is_ambiguous(const struct tally *tally, uint32_t frame)
 	       tally->request.by.keys & FRAME_KEYS & ~KEY_BIT(KEY_MODULE);
 }
 
-// Each entry could have the doubtful weight of its class of contexts.
-static uint64_t doubt_of_class(const struct tally *tally,
-			       const u64_vec *doubtful,
-			       const struct tally_entry *entry)
-{
-	const uint32_t class = tally->index->class_of_context[entry->context];
-
-	return class < doubtful->len ? doubtful->at[class] : 0;
-}
-
 static void add_doubtful(struct tally *tally, u64_vec *doubtful,
 			 const struct row *row)
 {
@@ -227,7 +231,7 @@ static void sum_rows(struct tally *tally)
 {
 	const struct profile *prof = tally->prof;
 	SCOPED(sharing_clear) struct sharing sharing = { 0 };
-	AUTO_VEC u64_vec unplaced = { 0 };
+	u64_vec unplaced = { 0 };
 
 	vec_each (row, &prof->rows) {
 		prefetch_leaf(prof, row);
@@ -253,7 +257,8 @@ static void sum_rows(struct tally *tally)
 	}
 	vec_each (entry, &tally->entries)
 		entry->possible_weight +=
-			doubt_of_class(tally, &unplaced, entry);
+			doubt_of_class(tally, &unplaced, entry->context);
+	tally->index->unplaced = unplaced;
 	vec_each (share, &sharing.shares) {
 		const struct shared_bin *bin = &sharing.bins.at[share->bin];
 		struct tally_entry *entry = &tally->entries.at[share->entry];
@@ -388,7 +393,7 @@ static void sum_totals(struct tally *tally)
 					      &walk });
 	vec_each (entry, &tally->entries)
 		bound_total(tally, entry,
-			    doubt_of_class(tally, &doubtful, entry));
+			    doubt_of_class(tally, &doubtful, entry->context));
 }
 
 static bool has_stacks(const struct tally *tally)

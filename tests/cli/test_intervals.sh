@@ -48,6 +48,7 @@ test_time_without_a_place_could_be_any_functions() {
 	} >in
 	same "$(bounds low high function=load in)" '70 100'
 	same "$(totals function=main in)" '70 100'
+	same "$(bounds low high function=main --total in)" '0 30'
 	same "$(bounds low high 'function=[unknown]' in)" '30 30'
 }
 
