@@ -75,12 +75,19 @@ static inline bool export_takes(const struct export_job *job,
 	return row_weighs_in(job->prof, row, job->event);
 }
 
+// Samples were taken out, by this command or by one before it.
+static inline bool export_is_part(const struct export_job *job)
+{
+	return job->prof->events.at[job->event].filtered.weight > 0;
+}
+
 // These are as the input gave them, so they need escaping.
 const char *export_event_name(const struct export_job *job);
 const char *export_unit(const struct export_job *job);
 // What a weight counts: the unit, or the event where that is a mere count.
 const char *export_noun(const struct export_job *job);
-// Appends the main program's name, or else that of the first input, escaped.
+// Appends the main program's name, or else that of the first input, and which
+// part of the profile this is, escaped.
 void export_put_title(struct buffer *out, const struct export_job *job);
 // Appends "1.25 s" for a clock, else "1250 cycles", escaped.
 void export_put_amount(struct buffer *out, const struct export_job *job,

@@ -37,6 +37,23 @@ const char *export_noun(const struct export_job *job)
 		       : export_event_name(job);
 }
 
+// Zero if the rows have several, or none.
+static str_id only_thread(const struct export_job *job)
+{
+	str_id found = 0;
+
+	vec_each (row, &job->prof->rows) {
+		const str_id thread = row_context(job->prof, row)->thread;
+
+		if (!export_takes(job, row))
+			continue;
+		if (!thread || (found && thread != found))
+			return 0;
+		found = thread;
+	}
+	return found;
+}
+
 void export_put_title(struct buffer *out, const struct export_job *job)
 {
 	const struct profile *prof = job->prof;
@@ -51,6 +68,17 @@ void export_put_title(struct buffer *out, const struct export_job *job)
 	if (prof->selection) {
 		buffer_puts(out, " with ");
 		escape_for_terminal(out, profile_text(prof, prof->selection));
+	}
+	if (!export_is_part(job))
+		return;
+
+	const str_id thread = only_thread(job);
+
+	if (thread) {
+		buffer_puts(out, ", thread ");
+		escape_for_terminal(out, profile_text(prof, thread));
+	} else if (!prof->selection) {
+		buffer_puts(out, ", filtered");
 	}
 }
 

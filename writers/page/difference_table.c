@@ -60,6 +60,19 @@ void difference_put_verdict(struct buffer *out, const struct diff *diff,
 				      : " points");
 }
 
+// Beside a function, its module is only a remark.
+static void put_key(FILE *out, enum key key, const char *text,
+		    bool has_function)
+{
+	const bool is_remark = has_function && key == KEY_MODULE;
+
+	if (is_remark && !text)
+		return;
+	fputs(is_remark ? "<small>" : "<code>", out);
+	markup_put_raw(out, text ?: "-");
+	fputs(is_remark ? "</small> " : "</code> ", out);
+}
+
 static void put_name(FILE *out, const struct diff *diff,
 		     const struct diff_tree *tree, const struct diff_row *row)
 {
@@ -78,11 +91,9 @@ static void put_name(FILE *out, const struct diff *diff,
 		// A row for code without a name may stand for many functions.
 		if (key != KEY_FUNCTION || !id ||
 		    function->kind == TIME_UNNAMED) {
-			fputs("<code>", out);
-			markup_put_raw(out,
-				       tally_text(tally, entry, key, &scratch)
-					       ?: "-");
-			fputs("</code> ", out);
+			put_key(out, key,
+				tally_text(tally, entry, key, &scratch),
+				keying_has(&tally->request.by, KEY_FUNCTION));
 			continue;
 		}
 		fputs("<button class=\"link name\" title=\"", out);

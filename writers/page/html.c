@@ -85,7 +85,7 @@ static const char *blind_spot(const struct export_job *job)
 {
 	const struct time_budget *budget = &job->audit->budget;
 
-	if (event_is_wall(job->prof, job->event) || job->prof->selection)
+	if (event_is_wall(job->prof, job->event) || export_is_part(job))
 		return "";
 	if (!event_is_clock(job->prof, job->event))
 		return "These samples are not of a clock, so they cannot show "
@@ -166,7 +166,7 @@ static void add_kinds(const struct page *page)
 		if (time_kinds[i].legend)
 			json_object_set_new(legends, time_kinds[i].css,
 					    json_string(time_kinds[i].legend));
-	if (event_is_clock(job->prof, job->event) && !job->prof->selection) {
+	if (event_is_clock(job->prof, job->event) && !export_is_part(job)) {
 		json_object_set_new(unseen, time_kinds[TIME_UNSAMPLED].css,
 				    json_real((double)budget->unsampled_ns));
 		json_object_set_new(unseen, time_kinds[TIME_UNSEEN_WAIT].css,

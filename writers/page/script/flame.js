@@ -41,6 +41,7 @@ export class Flame {
 		/** @type {Matches | null} */
 		this.matches = null;
 		this.band = 0;
+		this.drawnPx = 0;
 		this.rows = 0;
 		/** @type {(px: number) => void} Told the graph's height whenever that is set. */
 		this.resized = () => {};
@@ -64,6 +65,8 @@ export class Flame {
 		this.group.onpointerleave = () => this.tell();
 		this.group.onkeydown = (event) => this.press(event, shapeAt(event));
 		addEventListener("resize", () => this.show());
+		// A scroll bar that comes or goes changes the width too.
+		new ResizeObserver(() => this.drawnPx !== this.bounds().width && this.draw()).observe(document.documentElement);
 		addEventListener("scroll", () => this.band !== this.bandInView() && this.draw());
 	}
 
@@ -159,13 +162,13 @@ export class Flame {
 		this.band = this.bandInView();
 		const first = (this.band - 1) * BAND_ROWS;
 		const last = first + 3 * BAND_ROWS + innerHeight / ROW_PX;
-		const { width } = this.bounds();
+		this.drawnPx = this.bounds().width;
 		const hadFocus = this.group.contains(document.activeElement);
 		const fragment = document.createDocumentFragment();
 		this.drawn.clear();
 		for (const shape of this.shapes)
 			if ((shape.depth >= first && shape.depth <= last) || shape === this.current)
-				this.drawn.set(fragment.appendChild(this.elementOf(shape, width)), shape);
+				this.drawn.set(fragment.appendChild(this.elementOf(shape, this.drawnPx)), shape);
 		this.group.replaceChildren(fragment);
 		this.focusCurrent(hadFocus, true);
 	}
