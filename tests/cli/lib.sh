@@ -102,3 +102,20 @@ plant() {
 	.tools/write_gmon "$(at "$program" "${START:-__executable_start}")" \
 		"$(at "$program" etext)" "$@" >gmon.out
 }
+
+# draw ARGUMENT...: makes out.svg and out.html.
+draw() {
+	profkit export -q --to svg "$@" -o out.svg
+	profkit export -q --to html "$@" -o out.html
+}
+
+# in_chromium CHECK[,CHECK...] FILE..., and its twin: see tests/browser.
+in_chromium() {
+	need node chromium
+	node "$ROOT/tests/browser/check.js" chromium "$@"
+}
+
+in_firefox() {
+	need node firefox-esr
+	node "$ROOT/tests/browser/check.js" firefox-esr "$@"
+}

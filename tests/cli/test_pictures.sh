@@ -1,43 +1,55 @@
 # shellcheck shell=bash
-# The flame graph and the page, mostly in a browser: see tests/browser.
+# The flame graph, as a picture and in the page: see tests/browser/flame_checks.js.
 
 WAITING=$DATA/samples/waiting.samples
 
-# draw ARGUMENT...: makes out.svg and out.html.
-draw() {
-	profkit export -q --to svg "$@" -o out.svg
-	profkit export -q --to html "$@" -o out.html
-}
-
 draw_stacks() {
-	printf '%s\n' 'main;load;parse 600' 'main;load;read 100' 'main;draw;parse 200' 'main;draw 100' >in.folded
-	draw in.folded
+	printf '%s\n' 'main;load;parse 600' 'main;load;[kernel] 100' 'main;draw;parse 200' 'main;draw 100' >in.folded
+	draw in.folded "$@"
 }
 
-# browse CHECK FILE...
-browse() {
-	need node chromium
-	node "$ROOT/tests/browser/pictures.js" "$@"
+draw_difference() {
+	printf '%s - 0 cpu,ns,1000000 - old - - %s - - main;%s\n' 3000 steady steady 1000 grew grew 500 gone gone >old
+	printf '%s - 0 cpu,ns,1000000 - new - - %s - - main;%s\n' 3030 steady steady 3000 grew grew >new
+	profkit diff -q --to svg old new -o out.svg
+	profkit diff -q --to html old new -o out.html
 }
 
-# The page's words, without its markup.
-words() {
-	sed 's/<[^>]*>//g' out.html >text
-}
-
-test_the_flame_graph_zooms_and_searches() {
+test_the_flame_graph_zooms_by_mouse_and_by_keyboard() {
 	draw_stacks
-	browse zoom_and_search out.svg out.html
+	in_chromium zoom,keyboard out.svg out.html
 }
 
-test_the_table_sorts_filters_and_draws_intervals() {
+test_a_search_takes_text_as_text_and_speaks_of_the_view() {
 	draw_stacks
-	browse table out.html
+	in_chromium search_for_text,search_in_a_zoomed_view out.svg out.html
+}
+
+test_the_flame_graph_can_be_inverted() {
+	draw_stacks
+	in_chromium inverting out.html
+	draw_stacks --inverted
+	in_chromium starts_inverted out.svg out.html
+}
+
+test_the_flame_graph_works_in_firefox() {
+	draw_stacks
+	in_firefox zoom,keyboard,search_for_text,search_in_a_zoomed_view out.svg out.html
+}
+
+test_a_difference_is_coloured_only_beyond_noise() {
+	draw_difference
+	in_chromium difference,contrast out.svg out.html
+}
+
+test_a_difference_works_in_firefox() {
+	draw_difference
+	in_firefox difference out.svg out.html
 }
 
 test_the_flame_graph_shows_without_scripts() {
 	draw_stacks
-	browse without_scripts out.svg out.html
+	in_chromium without_scripts out.svg out.html
 }
 
 test_names_stay_text_in_a_browser() {
@@ -50,26 +62,27 @@ test_names_stay_text_in_a_browser() {
 		größe<Ω>
 	END
 	sed 's/.*/main;& 100/' names >'<img src=x>.folded'
+	sed 's/.*/main;& 900/' names >other.folded
 	draw '<img src=x>.folded'
-	browse hostile_names out.svg out.html
+	profkit diff -q --to html '<img src=x>.folded' other.folded -o diff.html
+	in_chromium hostile_names out.svg out.html diff.html
 }
 
 test_bytes_that_xml_cannot_hold_do_not_break_the_pictures() {
 	printf 'main;a\001\033[2J\377 5\nmain;b\357\277\277\357\277\276 5\n' >in.folded
 	draw in.folded
 	has out.svg 'a\x01\x1b[2J\xff'
-	browse loads out.svg out.html
+	in_chromium loads out.svg out.html
 }
 
-test_waiting_kernel_and_unattributed_time_differ_in_colour() {
+test_kinds_of_time_differ_in_colour_and_all_text_can_be_read() {
 	draw "$WAITING"
-	browse kinds_of_time out.svg out.html
-	browse waiting_in_the_table out.html
+	in_chromium kinds_of_time,contrast out.svg out.html
 }
 
-test_counted_calls_are_shown_as_callers_and_callees() {
-	draw "$DATA/gprof-text/cycle.txt"
-	browse callers_and_callees out.html
+test_a_tap_on_a_narrow_screen_gives_a_frames_figures() {
+	draw "$WAITING"
+	in_chromium tap out.svg out.html
 }
 
 test_a_hundred_thousand_stacks_make_few_elements_and_lose_none() {
@@ -78,57 +91,17 @@ test_a_hundred_thousand_stacks_make_few_elements_and_lose_none() {
 			printf "main;a%d;b%d;%s 1\n", i % 10, i / 10 % 20, i == 77777 ? "needle" : "c" int(i / 200)
 	}' >in.folded
 	draw in.folded
-	browse many_stacks out.svg out.html
+	in_chromium many_stacks out.svg out.html
 }
 
 test_the_end_of_a_very_deep_stack_can_be_reached() {
 	echo "$(seq -f 'level%.0f' -s ';' 10000) 500" >in.folded
 	draw in.folded
-	browse deep_stack out.svg out.html
-}
-
-test_the_page_fits_a_narrow_window() {
-	draw "$DATA/stack-text/cxx.perf"
-	browse narrow_window out.html
+	in_chromium deep_stack out.svg out.html
 }
 
 test_a_profile_without_samples_gives_pictures_that_say_so() {
 	draw "$DATA/gprof-text/no-time.txt"
 	has out.html 'no-samples'
-	browse loads out.svg out.html
-}
-
-test_the_bar_accounts_for_the_whole_run() {
-	draw "$WAITING"
-	words
-	has text '30.0% named code 3.00 s'
-	has text '5.0% kernel 0.50 s'
-	has text '5.0% unattributed 0.50 s'
-	has text '10.0% waiting for a CPU 1.00 s'
-	has text '50.0% waiting, blocked 5.00 s'
-
-	# The report holds 13.35 s.
-	draw "$DATA/gprof-text/cycle.txt" --cpu 26.7 --wall 53.4
-	words
-	has text '25.0% named code 13.35 s'
-	has text '25.0% unsampled CPU time 13.35 s'
-	has text '50.0% waiting, not sampled 26.70 s'
-	same "$(grep -o -e 'class="verdict [a-z]*' -e '<small>blocked-time' -e '<h2>Where' out.html | paste -sd ,)" \
-		'class="verdict warning,<small>blocked-time,<h2>Where'
-}
-
-test_the_page_has_source_as_text_or_says_why_not() {
-	mkdir src
-	cp "$DATA"/workloads/{rebuilt.c,burn.h} src
-	sed -i 's|x = x \* 5 + 1;|& /* <img src=x> */|' src/burn.h
-	gcc -w -O1 -g -pg src/rebuilt.c -o rebuilt
-	./rebuilt
-	draw rebuilt gmon.out
-	has out.html 'x = x * 5 + 1; /* &#60;img src=x&#62; */'
-	mv src moved
-	draw rebuilt gmon.out
-	has out.html '(no source)'
-	has out.html '--source-path'
-	draw rebuilt gmon.out --source-path moved
-	has out.html 'x = x * 5 + 1;'
+	in_chromium loads out.svg out.html
 }

@@ -1,0 +1,182 @@
+// Checks of the page's parts other than the flame graph.
+import { deepEqual, equal, match, ok } from "node:assert/strict";
+
+const NAMES = "#functions .name";
+
+/** The rows of a function's callers or callees, each as its cells joined by bars. */
+function arcs(browser, side) {
+	return browser.run((s) => [...document.querySelectorAll(s)].map((row) => [...row.cells].map((cell) => cell.textContent).join("|")),
+		`#details .${side} tr`);
+}
+
+async function row(browser, name) {
+	return (await browser.rows("#functions table")).find((each) => each.Function === name);
+}
+
+export async function table(browser) {
+	deepEqual(await browser.texts(NAMES), ["parse", "draw", "[kernel]", "main", "load"]);
+	// Wilson's interval for 800 of 1,000, in words and as drawn.
+	equal((await row(browser, "parse"))["95% interval"], "77.41–82.36");
+	deepEqual(await browser.run(() => {
+		const [share, whisker] = [...document.querySelector(".plot").children].map((each) => each.getBoundingClientRect());
+		return [whisker.left, whisker.right].map((x) => Math.round((80 * (x - share.left)) / share.width));
+	}), [77, 82]);
+
+	await browser.click("th button", "Total");
+	deepEqual(await browser.texts(NAMES), ["main", "parse", "load", "draw", "[kernel]"]);
+	await browser.click("th button", "Function");
+	await browser.click("th button", "Function");
+	deepEqual(await browser.texts(NAMES), ["parse", "main", "load", "draw", "[kernel]"]);
+	await browser.type("#functions input", "r");
+	deepEqual(await browser.texts(NAMES), ["parse", "draw", "[kernel]"]);
+}
+
+export async function sentences(browser) {
+	const lists = await browser.texts("#summary li");
+	for (const sentence of ["2.00 s rebuild_cache running", "2.00 s update_cache waiting for cache_lock, held by rebuilder in rebuild_cache"])
+		ok(lists.some((text) => text.startsWith(sentence)), lists.join("\n"));
+	ok(!lists.join().includes("futex_abstimed"));
+	ok(await browser.run(() => document.querySelector("#summary").getBoundingClientRect().bottom < 600), "it is not on the first screen");
+}
+
+export async function choose_threads(browser) {
+	deepEqual(await browser.texts(".lane-name"), ["shop:10, 2 threads", "rebuilder:11", "worker:10", "mailer:20"]);
+	await browser.click(".lane-name button", "worker:10");
+	equal(await browser.text("#chosen"), "thread worker:10");
+	match(await browser.text("#chosen-total"), /^Chosen: 4\.00 s in 400 samples, 33\.33% /);
+	ok((await browser.texts("#bar li")).includes("50.0% waiting, blocked 2.00 s"));
+	equal((await row(browser, "update_cache")).Total, "50.00%");
+	equal(await row(browser, "rebuild_cache"), undefined);
+	equal(await browser.text(".figures"), "all 100.00%, 4.00 s, of which 2.00 s waiting");
+
+	await browser.click('[aria-label="Include mailer:20"]');
+	equal(await browser.text("#chosen"), "threads worker:10, mailer:20");
+	await browser.click(".lane-name button", "shop:10");
+	equal(await browser.text("#chosen"), "process shop:10");
+	await browser.click(".chip");
+	equal(await browser.text("#chosen"), "");
+}
+
+export async function choose_state_and_code(browser) {
+	await browser.click("#controls button", "Waiting");
+	equal((await browser.texts(NAMES))[0], "__futex_abstimed_wait_common");
+	deepEqual(await browser.texts("#summary h2"), ["What waited"]);
+	await browser.click("#controls button", "Own code");
+	equal(await browser.text("#chosen"), "waiting time · own code");
+	equal((await row(browser, "update_cache"))["Self time"], "2.000 s");
+	ok(!(await browser.texts(".box text")).includes("__futex_abstimed_wait_common"));
+	await browser.click("#controls button", "Running");
+	equal(await row(browser, "update_cache"), undefined);
+}
+
+export async function choose_a_span(browser) {
+	await browser.drag(".track", 0.25, 0.4, 0.5);
+	equal(await browser.text("#chosen"), "1 s to 2 s");
+	equal((await row(browser, "update_cache")).Total, "33.33%");
+	await browser.type('[aria-label="Until, in seconds"]', "3.5");
+	await browser.press("Enter");
+	equal(await browser.text("#chosen"), "1 s to 3.5 s");
+	await browser.click(".track");
+	equal(await browser.text("#chosen"), "");
+}
+
+export async function back_and_links(browser, file) {
+	const view = () => browser.texts("h1, #summary li, #bar li, #functions td, .box, #details");
+	const views = [];
+	for (const [selector, text] of [[".lane-name button", "worker:10"], ["#controls button", "Own code"], ["button", "Inverted"],
+		[".box", "update_cache"], [NAMES, "serve"]]) {
+		views.push(await view());
+		await browser.click(selector, text);
+	}
+	const last = await view(), address = await browser.run(() => location.hash);
+	while (views.length) {
+		await browser.back();
+		deepEqual(await view(), views.pop());
+	}
+	await browser.open(file, { address });
+	deepEqual(await view(), last);
+
+	await browser.open(file, { address: "#threads=99&from=x&until=-3&zoom=7777.1&crowd=9.2&function=none&sort=%&state=odd" });
+	equal(await browser.text("#chosen"), "");
+	equal(await browser.text(".figures b"), "all");
+}
+
+export async function details(browser) {
+	await browser.click("#summary .name", "update_cache");
+	equal(await browser.text("#details h2"), "update_cache");
+	deepEqual(await arcs(browser, "callers"), ["serve|16.67%|2.00 s"]);
+	deepEqual(await arcs(browser, "callees"), ["__futex_abstimed_wait_common|16.67%|2.00 s"]);
+	await browser.click("#details .name", "serve");
+	deepEqual(await arcs(browser, "callers"), ["main|33.33%|4.00 s"]);
+	await browser.press("Escape");
+	deepEqual(await browser.texts("#details"), []);
+}
+
+export async function counted_calls(browser) {
+	deepEqual(await browser.texts("#flame"), []);
+	await browser.type("#functions input", "main");
+	await browser.click(NAMES, "main");
+	deepEqual(await arcs(browser, "callees"), ["ask_left|3 calls|~92.88%|~12.40 s", "descend|8 calls|~7.12%|~0.95 s"]);
+	await browser.click("#details .name", "descend");
+	deepEqual(await arcs(browser, "callers"), ["main|8 calls|~7.12%|~0.95 s", "descend|1,354,001 calls|-|-"]);
+}
+
+export async function source(browser) {
+	await browser.click(NAMES);
+	match(await browser.text(".listing .hottest .text"), /\S/);
+	ok((await browser.texts(".listing .text")).some((text) => text.endsWith("x = x * 5 + 1; /* <img src=x> */")));
+}
+
+export async function no_source(browser) {
+	await browser.click(NAMES);
+	match(await browser.text(".source"), /--source-path/);
+}
+
+export async function tail_call(browser) {
+	await browser.click(NAMES, "target");
+	match((await arcs(browser, "callers"))[0], /^main\|/);
+	match(await browser.text(".callers .remark"), /^main really calls relay, .* tail call/);
+}
+
+export async function long_names(browser) {
+	const names = await browser.texts(NAMES);
+	equal(new Set(names).size, 7);
+	ok(await browser.run((s) => [...document.querySelectorAll(s)].every((cell) => cell.scrollWidth <= cell.clientWidth),
+		"#functions .scroll, #functions .function"), "a name is cut");
+	const tooltips = await browser.run((s) => [...document.querySelectorAll(s)].map(({ title }) => title), NAMES);
+	match(tooltips[0], /…$/);
+	match((await browser.tooltips()).find((text) => text.length > 300), /…\n/);
+	await browser.click(NAMES);
+	match(await browser.text("#details .whole"), /^void store::.{500,}::insert\(int\)$/);
+}
+
+export async function narrow_window(browser, file) {
+	for (const address of ["", "#function=main&threads=0"]) {
+		await browser.open(file, { address, width: 390, height: 700 });
+		ok(await browser.run(() => [document.documentElement, document.querySelector("#functions .scroll")]
+			.every((each) => each.scrollWidth <= each.clientWidth)), "the page is too wide");
+	}
+}
+
+export async function narrow_waiting(browser, file) {
+	await browser.open(file, { width: 390, height: 700 });
+	deepEqual(await browser.texts("#functions th"), ["Function", "Self", "Total", "Waiting"]);
+	equal((await row(browser, "grind")).Waiting, "1.00 s");
+}
+
+export async function whole_run(browser) {
+	deepEqual(await browser.texts("#bar li"),
+		["25.0% own code 13.35 s", "25.0% unsampled CPU time 13.35 s", "50.0% waiting, not sampled 26.70 s"]);
+}
+
+export async function one_thread(browser) {
+	match(await browser.text("h1"), /thread loader:11/);
+	ok((await browser.texts("#bar li")).includes("90.9% waiting, blocked 5.00 s"));
+}
+
+export async function inflated(browser) {
+	match(await browser.text("#top p"), /about 7\.90 s/);
+	ok((await browser.texts("#top s.wrong")).length);
+	match((await browser.rows("#functions table"))[0]["Self time"], /^[\d.]+ s ≈[\d.]+ s$/);
+	ok((await browser.texts("#functions s.wrong")).length);
+}
