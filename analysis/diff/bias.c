@@ -84,12 +84,6 @@ static struct crowding crowding_of(const struct diff *diff)
 				  crowded->wall_ns };
 }
 
-static bool frame_has_no_place(const struct frame *frame)
-{
-	return frame->reason == REASON_NO_STACK ||
-	       frame->reason == REASON_NO_MAPPING;
-}
-
 struct bias *bias_new(const struct diff *diff)
 {
 	struct bias *bias = xcalloc(1, sizeof(*bias));

@@ -37,7 +37,7 @@ async function compareTable(browser, wanted, what) {
 	const printed = wanted.map((row) => Object.values(row).slice(0, 7)).sort(order);
 	ok(shown.length > 0, what);
 	deepEqual(shown.map(([name]) => name), printed.map(([name]) => name), what);
-	shown.forEach(([name, ...figures], i) => near(figures, printed[i].slice(1), `${what} ${name}`));
+	shown.forEach(([name, ...values], i) => near(values, printed[i].slice(1), `${what} ${name}`));
 }
 
 async function compareDetails(browser, wanted, options, what) {

@@ -5,7 +5,7 @@ const NAMES = "#functions .name";
 
 /** The rows of a function's callers or callees, each as its cells joined by bars. */
 function arcs(browser, side) {
-	return browser.run((s) => [...document.querySelectorAll(s)].map((row) => [...row.cells].map((cell) => cell.textContent).join("|")),
+	return browser.run((s) => [...document.querySelectorAll(s)].map(({ cells }) => [...cells].map((cell) => cell.textContent).join("|")),
 		`#details .${side} tr`);
 }
 
