@@ -150,19 +150,24 @@ static bool range_proves_nothing(const struct gmon_evidence *evidence,
 
 bool gmon_is_written_by(struct object *obj)
 {
+	static const char *const sections[] = { ".rodata", ".rdata", ".data" };
 	AUTO_VEC object_symbol_vec symbols = { 0 };
-	struct object_section constants;
+	struct object_section data;
 
 	object_symbols(obj, SYMBOLS_DYNAMIC, &symbols);
 	vec_each (symbol, &symbols)
 		if (symbol->kind == SYMBOL_IMPORT &&
 		    !strcmp(symbol->name, "_mcleanup"))
 			return true;
-	// Where the writer is linked in, so is the name of its file.
-	return !object_has_section(obj, ".interp") &&
-	       (object_section(obj, ".rodata", &constants) ||
-		object_section(obj, ".rdata", &constants)) &&
-	       span_find(constants.bytes, "gmon.out") != SPAN_NOT_FOUND;
+	if (object_has_section(obj, ".interp"))
+		return false;
+	// Where the writer is linked in, so is the name of its file. Older
+	// MinGW has it in a variable.
+	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
+		if (object_section(obj, sections[i], &data) &&
+		    span_find(data.bytes, "gmon.out") != SPAN_NOT_FOUND)
+			return true;
+	return false;
 }
 
 bool gmon_is_firmware(struct object *obj)

@@ -270,11 +270,11 @@ void seek_gmon(struct symbolizer *sym, uint32_t module)
 		       has_id ? BINARY_PROVED : BINARY_FITS, search.bias);
 	else if (search.mismatch)
 		source_refuse(sym, module, "", BINARY_MISSING,
-			      "%s was built with -pg but does not fit it, so "
-			      "it may have been rebuilt since",
+			      "%s was built with -pg but does not fit the "
+			      "profile, so it may have been rebuilt since",
 			      search.mismatch);
 	else
 		source_refuse(sym, module, "", BINARY_MISSING,
-			      "no program beside it, in this folder or in "
-			      "those nearby fits it");
+			      "no program in the profile's folder, in this one "
+			      "or in those nearby fits the profile");
 }
