@@ -1,7 +1,8 @@
 # Fuzzing, which needs clang. Replaying the inputs that it found does not.
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= gmon perf samples packed gprof script folded pprof any times unwinder names
+FUZZ_TARGETS ?= gmon perf samples packed gprof script folded pprof gperftools any times \
+	unwinder names gotable
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \

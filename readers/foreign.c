@@ -47,7 +47,7 @@ static const struct foreign_format formats[] = {
 	{ "v8-version,", "", "a V8 log, from 'node --prof'", NODE_ADVICE },
 	{ "{", "\"meta\"", "a Firefox Profiler profile, as samply writes too",
 	  "Record with 'perf record -g' or 'profkit record' instead." },
-	{ "<?xml", "<experiment", "the log of a gprofng experiment",
+	{ "<experiment ", "<collector>", "the log of a gprofng experiment",
 	  GPROFNG_ADVICE },
 // A marshalled dictionary whose first key is a tuple of three.
 #define CPROFILE "a profile of Python's cProfile", CPROFILE_ADVICE
@@ -58,7 +58,7 @@ static const struct foreign_format formats[] = {
 	{ "{(\x03", "", CPROFILE },
 	{ "heap profile: ", "", "a heap profile in gperftools' or Go's text",
 	  "Convert it: go tool pprof -proto PROGRAM FILE > heap.pb.gz" },
-	{ "PERFFILE", "", "a perf.data of version 1, from before Linux 3.2",
+	{ "PERFFILE", "", "a perf.data of version 1 (from an old perf)",
 	  "perf may still read it: perf script -i FILE | profkit flat" },
 };
 

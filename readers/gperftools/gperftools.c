@@ -85,7 +85,16 @@ static struct span find_maps(struct gperftools_file *file, struct facts *facts)
 		fact_set(facts, FACT_UNFINISHED, 1);
 	else if (cursor_failed(&in))
 		fact_set(facts, FACT_TRUNCATED_AT, whole_off);
-	return cursor_bytes(&in, cursor_left(&in));
+
+	const struct span text = cursor_bytes(&in, cursor_left(&in));
+	// Part of a path would name another file.
+	const struct span lines =
+		span_first(text, span_find_last(text, '\n') + 1);
+
+	if (!cursor_failed(&in) && (!text.len || lines.len < text.len))
+		fact_set(facts, FACT_TRUNCATED_AT,
+			 file->records.end_off - text.len + lines.len);
+	return lines;
 }
 
 // `like` has what every module is told about the profile.

@@ -96,8 +96,10 @@ void go_table_read(struct span table, bool big_endian, uint64_t base,
 			span_after(go.names, cursor_u32(&record));
 
 		end = base + cursor_word(&go.index, go.addr_size);
+		if (start < text.link_addr || end < start || end > text_end)
+			return;
 		if (cursor_failed(&record) || stated != start || !name.len ||
-		    start < text.link_addr || end <= start || end > text_end)
+		    end == start)
 			continue;
 		vec_push(symbols_out,
 			 (struct object_symbol){ .name = name.at,

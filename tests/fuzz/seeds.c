@@ -6,9 +6,11 @@
 
 #include "base/file.h"
 #include "readers/samples/blocks.h"
+#include "tests/fuzz/go_table.h"
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
+#include "tests/support/gperftools_data.h"
 #include "tests/support/perf_data.h"
 #include "tests/support/pprof_sample.h"
 
@@ -225,6 +227,27 @@ static void add_opened_blocks(seed_vec *seeds, struct span packed)
 		add_seed(seeds, "any", packed);
 }
 
+static void add_gperftools(seed_vec *seeds)
+{
+	for (size_t word_size = 4; word_size <= 8; word_size += 4) {
+		SCOPED(bytes_clear)
+		struct bytes out = { .big_endian = word_size == 4 };
+
+		gperftools_sample(&out, word_size);
+		add_seed(seeds, "gperftools", buffer_span(&out.buf));
+	}
+}
+
+static void add_go_tables(seed_vec *seeds)
+{
+	for (size_t i = 0; i < ARRAY_LEN(go_releases); i++) {
+		SCOPED(bytes_clear) struct bytes out = { .big_endian = i % 2 };
+
+		go_table_seed(&out, go_releases[i], i % 2 ? 4 : 8);
+		add_seed(seeds, "gotable", buffer_span(&out.buf));
+	}
+}
+
 // Each profile so far, in the sample format.
 static void add_samples(seed_vec *seeds)
 {
@@ -270,8 +293,10 @@ seed_vec seeds_make(void)
 	add_gmon(&seeds);
 	add_perf(&seeds);
 	add_pprof(&seeds);
+	add_gperftools(&seeds);
 	add_samples(&seeds);
 	add_times(&seeds);
+	add_go_tables(&seeds);
 	add_seed(&seeds, "names", span_of(names_seed));
 	unwinder_seed(&stack);
 	add_seed(&seeds, "unwinder", buffer_span(&stack));

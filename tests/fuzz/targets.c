@@ -3,12 +3,14 @@
 #include "base/cursor.h"
 #include "readers/folded/folded.h"
 #include "readers/gmon/gmon.h"
+#include "readers/gperftools/gperftools.h"
 #include "readers/gprof/gprof.h"
 #include "readers/perf/perf.h"
 #include "readers/pprof/pprof.h"
 #include "readers/samples/samples.h"
 #include "readers/script/script.h"
 #include "readers/times.h"
+#include "tests/fuzz/go_table.h"
 #include "tests/fuzz/laws.h"
 #include "tests/fuzz/names.h"
 #include "tests/fuzz/unwinder.h"
@@ -66,9 +68,11 @@ const struct target *target_named(struct span name)
 		{ "script", reader_target, &bare_script_reader },
 		{ "folded", reader_target, &folded_reader },
 		{ "pprof", reader_target, &pprof_reader },
-		// Also gzip, UTF-16, the old BSD layout, and what nothing
-		// reads.
+		{ "gperftools", reader_target, &gperftools_reader },
+		// Also compressed data, UTF-16, the old BSD layout, and what
+		// nothing reads.
 		{ "any", reader_target, NULL },
+		{ "gotable", go_table_target, NULL },
 		{ "names", names_target, NULL },
 		{ "times", times_target, NULL },
 		{ "unwinder", unwinder_target, NULL },

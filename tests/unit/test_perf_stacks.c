@@ -122,6 +122,20 @@ TEST(memory_without_a_file_is_jit_code)
 	assert_int_equal(leaf_module(prof, 3)->kind, MODULE_VDSO);
 }
 
+TEST(a_programs_code_stays_its_own_when_it_is_copied_to_anonymous_memory)
+{
+	RECORDING(0);
+	perf_mmap(&data, PERF_USER, 1, 0x1000, 0x4000, "/bin/mill");
+	perf_mmap(&data, PERF_USER, 2, 0x1000, 0x1000, "/anon_hugepage");
+	sample_at(&data, 3, 0x1010);
+	// A library may have been unloaded, and its place given to a JIT.
+	perf_mmap(&data, PERF_USER, 4, 0x3000, 0, "/lib/libflour.so");
+	perf_mmap(&data, PERF_USER, 5, 0x3000, 0x3000, "//anon");
+	sample_at(&data, 6, 0x3010);
+	READ_RECORDING();
+	assert_stacks(prof, "cycles", "mill+4010=1 perf-100.map+3010=1");
+}
+
 TEST(the_mode_not_the_address_chooses_the_kernels_maps)
 {
 	RECORDING(0);
@@ -302,6 +316,8 @@ int main(void)
 			threads_share_rows_where_the_command_does_not_show_them),
 		cmocka_unit_test(forks_cannot_multiply_the_maps_without_limit),
 		cmocka_unit_test(memory_without_a_file_is_jit_code),
+		cmocka_unit_test(
+			a_programs_code_stays_its_own_when_it_is_copied_to_anonymous_memory),
 		cmocka_unit_test(
 			the_mode_not_the_address_chooses_the_kernels_maps),
 		cmocka_unit_test(callers_are_looked_up_one_byte_earlier),

@@ -49,8 +49,7 @@ static void cut_at_every_byte(const struct seed *seed)
 		    part->total.samples > whole->total.samples)
 			fail_msg("a seed of %s gains samples when cut at %zu",
 				 seed->target->name, len);
-		if (is_for(seed, "times") || is_for(seed, "unwinder") ||
-		    is_for(seed, "names"))
+		if (!seed->target->reader && !is_for(seed, "any"))
 			target_run(seed->target, cut);
 	}
 }

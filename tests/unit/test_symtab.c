@@ -94,6 +94,15 @@ TEST(label_reaches_the_next_symbol_unless_it_is_in_a_function)
 	assert_int_equal(f.table.symbols.len, 2);
 }
 
+// g++ 4 gives some functions two manglings.
+TEST(of_two_manglings_the_one_that_demangles_is_used)
+{
+	GIVEN(FUNCTION("_Z1fIXE", 0x10, 0x10, GLOBAL),
+	      FUNCTION("_Z5grindi", 0x10, 0x10, WEAK));
+	assert_string_equal(symbol_at(&f, 0x10), "_Z1fIXE");
+	assert_function(&f, 0x10, "grind(int)/");
+}
+
 TEST(most_public_alias_names_the_code)
 {
 	GIVEN(FUNCTION("__read", 0x10, 4, GLOBAL),
@@ -199,6 +208,8 @@ int main(void)
 		cmocka_unit_test(symbol_ends_where_its_size_says),
 		cmocka_unit_test(
 			label_reaches_the_next_symbol_unless_it_is_in_a_function),
+		cmocka_unit_test(
+			of_two_manglings_the_one_that_demangles_is_used),
 		cmocka_unit_test(most_public_alias_names_the_code),
 		cmocka_unit_test(
 			clone_joins_the_static_of_its_file_or_else_the_global),
