@@ -15,6 +15,37 @@ size_t span_find_last(struct span s, char c)
 	return found ? (size_t)(found - s.at) : SPAN_NOT_FOUND;
 }
 
+// Here and below, compilers turn a loop of fixed length into vector code.
+#define STRIDE ((size_t)32)
+
+size_t span_count(struct span s, char c)
+{
+	size_t count = 0, i = 0;
+
+	for (; s.len - i >= STRIDE; i += STRIDE) {
+		uint8_t here = 0;
+
+		for (size_t j = 0; j < STRIDE; j++)
+			here = (uint8_t)(here + (s.at[i + j] == c));
+		count += here;
+	}
+	for (; i < s.len; i++)
+		count += s.at[i] == c;
+	return count;
+}
+
+size_t span_common(struct span a, struct span b)
+{
+	const size_t len = MIN(a.len, b.len);
+	size_t i = 0;
+
+	while (len - i >= STRIDE && !memcmp(a.at + i, b.at + i, STRIDE))
+		i += STRIDE;
+	while (i < len && a.at[i] == b.at[i])
+		i++;
+	return i;
+}
+
 static struct span skip_blanks(struct span s)
 {
 	while (s.len && is_blank(s.at[0]))

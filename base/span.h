@@ -62,6 +62,9 @@ static inline bool is_digit(char c)
 #define SPAN_NOT_FOUND SIZE_MAX
 size_t span_find(struct span s, const char *text);
 size_t span_find_last(struct span s, char c);
+size_t span_count(struct span s, char c);
+// How many bytes both start with.
+size_t span_common(struct span a, struct span b);
 struct span span_trim(struct span s);
 
 // Each of these returns a piece from the front of *rest, and removes it there.

@@ -34,29 +34,15 @@ size_t count_up_to_(const void *items, size_t count, size_t size,
 }
 
 enum {
-	DIGIT_BITS = 11,
-	DIGITS = 1 << DIGIT_BITS,
+	MOST_DIGIT_BITS = 11,
 	// Up to this many, counting digits costs more than it saves.
-	FEW_ITEMS = 96
+	FEW_ITEMS = 24
 };
 
 struct keyed {
 	uint64_t key;
 	size_t index;
 };
-
-static void sort_by_digit(const struct keyed *from, struct keyed *to,
-			  size_t count, unsigned shift)
-{
-	size_t starts[DIGITS + 1] = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		starts[(from[i].key >> shift) % DIGITS + 1]++;
-	for (size_t digit = 0; digit < DIGITS; digit++)
-		starts[digit + 1] += starts[digit];
-	for (size_t i = 0; i < count; i++)
-		to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
-}
 
 static void sort_by_insertion(struct keyed *keys, size_t count)
 {
@@ -70,42 +56,65 @@ static void sort_by_insertion(struct keyed *keys, size_t count)
 	}
 }
 
+static unsigned bit_length(uint64_t value)
+{
+	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+// By the highest bits that differ, and then each heap by itself, which soon
+// fits the CPU's cache.
+static void sort_keys(struct keyed *keys, struct keyed *spare, size_t count)
+{
+	size_t ends[(1 << MOST_DIGIT_BITS) + 1];
+	uint64_t varying = 0;
+
+	if (count <= FEW_ITEMS) {
+		sort_by_insertion(keys, count);
+		return;
+	}
+	for (size_t i = 1; i < count; i++)
+		varying |= keys[0].key ^ keys[i].key;
+	if (!varying)
+		return;
+
+	const unsigned bits = MIN(MIN(bit_length(varying), bit_length(count)),
+				  (unsigned)MOST_DIGIT_BITS);
+	const unsigned shift = bit_length(varying) - bits;
+	const size_t last = ((size_t)1 << bits) - 1;
+
+	memset(ends, 0, (last + 2) * sizeof(*ends));
+	for (size_t i = 0; i < count; i++)
+		ends[(keys[i].key >> shift & last) + 1]++;
+	for (size_t digit = 0; digit < last; digit++)
+		ends[digit + 1] += ends[digit];
+	for (size_t i = 0; i < count; i++)
+		spare[ends[keys[i].key >> shift & last]++] = keys[i];
+	memcpy(keys, spare, count * sizeof(*keys));
+	for (size_t digit = 0, start = 0; digit <= last; start = ends[digit++])
+		if (ends[digit] - start > 1)
+			sort_keys(keys + start, spare, ends[digit] - start);
+}
+
 void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off)
 {
 	const char *member = count ? (const char *)items + member_off : NULL;
-	uint64_t varying = 0;
-	bool sorted = true;
+	size_t sorted = 1;
 
-	for (size_t i = 1; i < count; i++) {
-		const uint64_t before = key_at(member, i - 1, size);
-		const uint64_t key = key_at(member, i, size);
-
-		varying |= before ^ key;
-		sorted &= before <= key;
-	}
-	if (sorted)
+	while (sorted < count &&
+	       key_at(member, sorted - 1, size) <= key_at(member, sorted, size))
+		sorted++;
+	if (sorted >= count)
 		return;
 
 	AUTO_FREE struct keyed *keys = xrealloc(NULL, count, sizeof(*keys));
-	AUTO_FREE struct keyed *spare = xrealloc(NULL, count, sizeof(*spare));
-	AUTO_FREE char *copy = xrealloc(NULL, count, size);
+	// First for keys, and then for items.
+	AUTO_FREE void *spare = xrealloc(NULL, count, MAX(size, sizeof(*keys)));
 
 	for (size_t i = 0; i < count; i++)
 		keys[i] = (struct keyed){ key_at(member, i, size), i };
-	if (count <= FEW_ITEMS)
-		sort_by_insertion(keys, count);
-	for (unsigned shift = 0; count > FEW_ITEMS && shift < 64;
-	     shift += DIGIT_BITS) {
-		struct keyed *result = spare;
-
-		if (!((varying >> shift) % DIGITS))
-			continue;
-		sort_by_digit(keys, result, count, shift);
-		spare = keys;
-		keys = result;
-	}
-	memcpy(copy, items, count * size);
+	sort_keys(keys, spare, count);
+	memcpy(spare, items, count * size);
 	for (size_t i = 0; i < count; i++)
-		memcpy((char *)items + i * size, copy + keys[i].index * size,
-		       size);
+		memcpy((char *)items + i * size,
+		       (char *)spare + keys[i].index * size, size);
 }

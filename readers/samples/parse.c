@@ -13,7 +13,9 @@ void parser_clear(struct parser *parser)
 	error_free(parser->refusal);
 	buffer_clear(&parser->scratch);
 	table_clear(&parser->modules);
-	table_clear(&parser->callers);
+	for (size_t i = 0; i < LIST_COUNT; i++)
+		buffer_clear(&parser->last_lists[i]);
+	vec_clear(&parser->marks);
 	table_clear(&parser->bare_callers);
 	table_clear(&parser->leaves);
 }

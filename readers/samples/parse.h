@@ -4,6 +4,11 @@
 #include "base/limits.h"
 #include "model/sample_syntax.h"
 
+// A row's names, addresses and frames.
+enum {
+	LIST_COUNT = 3
+};
+
 // Set `prof` and `beside`; the rest starts as zeros.
 struct parser {
 	struct profile *prof;
@@ -14,7 +19,11 @@ struct parser {
 
 	struct buffer scratch;
 	TABLE(struct known_module) modules;
-	TABLE(struct known_callers) callers;
+	// Rows share most of their callers with the row before, whose lists
+	// these are.
+	struct buffer last_lists[LIST_COUNT];
+	VEC(struct caller_mark) marks;
+	bool marks_have_stacks;
 	// From rows that list no frames: their callers' locations, and their
 	// leaves.
 	TABLE(uint32_t) bare_callers;

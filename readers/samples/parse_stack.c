@@ -12,24 +12,17 @@ struct excerpt {
 	uint32_t start, len;
 };
 
-// Many rows differ only in their leaves, so the text of the rest is read once.
-struct known_callers {
-	struct digest text;
-
-	// Not part of the key: their stack, and what the leaf's items may leave
-	// out.
-	bool is_read;
-	uint32_t stack;
+// The lists as they stood after one of the last row's callers.
+struct caller_mark {
+	uint32_t stack, items;
+	// Where the rest of each list starts.
+	uint32_t starts[LIST_COUNT];
 	struct excerpt module, parts[PART_COUNT];
 };
 
 size_t count_items(struct span field)
 {
-	size_t count = !is_none(field);
-
-	for (size_t i = 0; i < field.len; i++)
-		count += field.at[i] == ';';
-	return count;
+	return !is_none(field) + span_count(field, ';');
 }
 
 // The lists of a row, as far as they are still to be read, and what their last
@@ -278,17 +271,6 @@ void parser_settle_callers(struct parser *parser)
 	}
 }
 
-// A list less its last items; empty if there are no others.
-static struct span without_last(struct span list, size_t items)
-{
-	while (items-- && list.len) {
-		const size_t end = span_find_last(list, ';');
-
-		list.len = end == SPAN_NOT_FOUND ? 0 : end;
-	}
-	return list;
-}
-
 static struct excerpt excerpt_of(struct span field, struct span part)
 {
 	return (struct excerpt){ part.len ? (uint32_t)(part.at - field.at) : 0,
@@ -300,110 +282,92 @@ static struct span excerpt_in(struct span field, struct excerpt part)
 	return span_first(span_after(field, part.start), part.len);
 }
 
-// Returns the row's entry among the known callers, or null if it has none.
-// `rest_out` gets what follows them in the lists.
-static struct known_callers *find_callers(struct parser *parser,
-					  const struct span *fields,
-					  size_t leaf_count,
-					  struct lists *rest_out)
+static void mark_caller(struct parser *parser, const struct lists *whole,
+			const struct lists *rest, uint32_t stack, size_t items)
 {
-	static const enum field which[] = { FIELD_STACK, FIELD_ADDRESSES,
-					    FIELD_FRAMES };
-	struct span *const rest[] = { &rest_out->names, &rest_out->addresses,
-				      &rest_out->frames };
-	struct digest digests[ARRAY_LEN(which)];
-
-	for (size_t i = 0; i < ARRAY_LEN(which); i++) {
-		const struct span callers =
-			without_last(fields[which[i]], leaf_count);
-
-		if (!callers.len)
-			return NULL;
-		digests[i] = digest_bytes(callers.at, callers.len, 0);
-		*rest[i] = span_after(fields[which[i]], callers.len + 1);
-	}
-
-	const struct known_callers wanted = {
-		.text = digest_bytes(digests, sizeof(digests), 0)
+	struct caller_mark mark = {
+		.stack = stack,
+		.items = (uint32_t)items,
+		.starts = { (uint32_t)(whole->names.len - rest->names.len),
+			    (uint32_t)(whole->addresses.len -
+				       rest->addresses.len),
+			    (uint32_t)(whole->frames.len - rest->frames.len) },
+		.module = excerpt_of(whole->addresses, rest->module),
 	};
 
-	return table_entry_before(&parser->callers, &wanted, is_read);
-}
-
-static void remember_callers(struct known_callers *known,
-			     const struct span *fields,
-			     const struct lists *lists, uint32_t stack)
-{
-	known->is_read = true;
-	known->stack = stack;
-	known->module = excerpt_of(fields[FIELD_ADDRESSES], lists->module);
 	for (size_t i = 0; i < PART_COUNT; i++)
-		known->parts[i] =
-			excerpt_of(fields[FIELD_FRAMES], lists->parts[i]);
+		mark.parts[i] = excerpt_of(whole->frames, rest->parts[i]);
+	vec_push(&parser->marks, mark);
 }
 
-static bool parse_leaf(struct parser *parser, const struct span *fields,
-		       const struct known_callers *known, struct lists *rest,
-		       size_t left, uint32_t *stack_out)
+// Steps over the callers that the row shares with the one before. Returns the
+// last one's mark, or zeros.
+static struct caller_mark skip_shared_callers(struct parser *parser,
+					      struct lists *lists)
 {
-	uint32_t location = 0;
+	struct span *const each[LIST_COUNT] = { &lists->names,
+						&lists->addresses,
+						&lists->frames };
+	struct caller_mark mark = { 0 };
 
-	rest->module = excerpt_in(fields[FIELD_ADDRESSES], known->module);
-	for (size_t i = 0; i < PART_COUNT; i++)
-		rest->parts[i] =
-			excerpt_in(fields[FIELD_FRAMES], known->parts[i]);
-	if (!take_location(parser, fields, rest, &left, &location))
-		return false;
-	*stack_out = profile_stack(parser->prof, known->stack, location);
-	return !parser->refusal;
-}
+	for (size_t i = 0; i < LIST_COUNT; i++) {
+		struct buffer *last = &parser->last_lists[i];
+		const size_t shared = span_common(buffer_span(last), *each[i]);
 
-// `known` may be null.
-static bool parse_whole_stack(struct parser *parser, const struct span *fields,
-			      bool with_callers, struct known_callers *known,
-			      uint32_t *stack_out)
-{
-	struct lists lists = { 0 };
-	size_t left = line_up(fields, &lists);
-	const size_t leaf_count = leaf_items(lists.addresses);
-	const bool is_bare = !lists.frames.len && !lists.addresses.len;
-	const bool is_lined_up = lists.frames.len && lists.addresses.len;
-
-	if (left > LIMIT_STACK_DEPTH)
-		return parser_refuse(parser, LIMIT_DEPTH);
-	*stack_out = 0;
-	while (left) {
-		const bool is_wanted = with_callers || left <= leaf_count;
-		uint32_t location = 0;
-
-		if (known && is_lined_up && left == leaf_count)
-			remember_callers(known, fields, &lists, *stack_out);
-		if (!take_location(parser, fields, &lists, &left,
-				   is_wanted ? &location : NULL))
-			return false;
-		if (!is_wanted)
-			continue;
-		if (is_bare)
-			note_bare(parser, location, !left);
-		*stack_out = profile_stack(parser->prof, *stack_out, location);
+		// The next item's first byte tells whether it is inlined.
+		while (parser->marks.len && (last->len || each[i]->len) &&
+		       parser->marks.at[parser->marks.len - 1].starts[i] >=
+			       shared)
+			parser->marks.len--;
+		last->len = shared;
+		if (shared < each[i]->len)
+			buffer_append(last, each[i]->at + shared,
+				      each[i]->len - shared);
 	}
-	return *stack_out && !parser->refusal;
+	if (!parser->marks.len)
+		return mark;
+	mark = parser->marks.at[parser->marks.len - 1];
+	lists->module = excerpt_in(lists->addresses, mark.module);
+	for (size_t i = 0; i < PART_COUNT; i++)
+		lists->parts[i] = excerpt_in(lists->frames, mark.parts[i]);
+	for (size_t i = 0; i < LIST_COUNT; i++)
+		*each[i] = span_after(*each[i], mark.starts[i]);
+	return mark;
 }
 
 bool parse_stack(struct parser *parser, const struct span *fields,
 		 bool with_callers, uint32_t *stack_out)
 {
-	const size_t leaf_count = leaf_items(fields[FIELD_ADDRESSES]);
-	struct lists rest = { 0 };
-	// An arc keeps its caller even where samples do not.
-	struct known_callers *known =
-		with_callers == parser->prof->detail.stacks
-			? find_callers(parser, fields, leaf_count, &rest)
-			: NULL;
+	struct lists whole = { 0 };
+	const size_t count = line_up(fields, &whole);
+	const size_t leaf_count = leaf_items(whole.addresses);
+	const bool is_bare = !whole.frames.len && !whole.addresses.len;
+	struct lists lists = whole;
 
-	if (known && known->is_read)
-		return parse_leaf(parser, fields, known, &rest, leaf_count,
-				  stack_out);
-	return parse_whole_stack(parser, fields, with_callers, known,
-				 stack_out);
+	if (count > LIMIT_STACK_DEPTH)
+		return parser_refuse(parser, LIMIT_DEPTH);
+	if (with_callers != parser->marks_have_stacks)
+		parser->marks.len = 0;
+	parser->marks_have_stacks = with_callers;
+
+	const struct caller_mark shared = skip_shared_callers(parser, &lists);
+
+	*stack_out = shared.stack;
+	for (size_t left = count - shared.items; left;) {
+		const bool is_wanted = with_callers || left <= leaf_count;
+		uint32_t location = 0;
+
+		if (!take_location(parser, fields, &lists, &left,
+				   is_wanted ? &location : NULL))
+			return false;
+		if (is_wanted && is_bare)
+			note_bare(parser, location, !left);
+		if (is_wanted)
+			*stack_out = profile_stack(parser->prof, *stack_out,
+						   location);
+		if (left)
+			mark_caller(parser, &whole, &lists, *stack_out,
+				    count - left);
+	}
+	return *stack_out && !parser->refusal;
 }

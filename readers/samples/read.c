@@ -17,9 +17,20 @@ struct known_context {
 	struct row_context context;
 };
 
+// A row from its function on. profkit writes the rows of a stack side by side,
+// so the next row's is mostly the same.
+struct row_tail {
+	struct buffer text;
+	// Those before the function are the row's own.
+	struct span fields[FIELD_COUNT];
+	// For rows without calls, and with; zero until it is parsed.
+	uint32_t stacks[2];
+};
+
 struct text_stream {
 	struct sample_stream stream;
 	TABLE(struct known_context) contexts;
+	struct row_tail tail;
 	struct buffer scratch;
 	bool has_begun;
 	struct stream_damage damage;
@@ -30,32 +41,67 @@ static void text_stream_clear(struct text_stream *text)
 {
 	sample_stream_clear(&text->stream);
 	table_clear(&text->contexts);
+	buffer_clear(&text->tail.text);
 	buffer_clear(&text->scratch);
 }
 
 // profkit's own rows are long, and have single tabs, which are found faster
-// than blanks of any kind. False if the line has others.
-static bool split_at_tabs(struct span line, struct span *fields)
+// than blanks of any kind. False if the text has others.
+static bool split_at_tabs(struct span tail, struct span *fields)
 {
 	for (const char *blank = " \v\f"; *blank; blank++)
-		if (memchr(line.at, *blank, line.len))
+		if (memchr(tail.at, *blank, tail.len))
 			return false;
-	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		fields[i] = span_cut(&line, '\t');
-		if (!fields[i].len && line.len)
+	for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++) {
+		fields[i] = span_cut(&tail, '\t');
+		if (!fields[i].len && tail.len)
 			return false;
 	}
 	return true;
 }
 
-// Splits a line, and reads the fields that are the row's alone.
-static bool split_row(struct span line, struct span *fields, struct row *row)
+// Returns the tail.
+static struct span split_head(struct span line, struct span *fields)
+{
+	for (size_t i = 0; i < FIELD_FUNCTION; i++)
+		fields[i] = span_word(&line);
+	return span_trim(line);
+}
+
+static void split_tail(struct span tail, struct span *fields)
+{
+	if (!split_at_tabs(tail, fields))
+		for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++)
+			fields[i] = span_word(&tail);
+}
+
+// A NUL would end a name early, and only damage puts one there.
+static bool is_text(struct span line)
+{
+	return !memchr(line.at, '\0', line.len);
+}
+
+static bool split_row(struct span line, struct row_tail *known)
+{
+	const struct span tail = split_head(line, known->fields);
+
+	if (!tail.len || !is_text(span_first(line, line.len - tail.len)))
+		return false;
+	if (span_equal(tail, buffer_span(&known->text)))
+		return true;
+	if (!is_text(tail))
+		return false;
+	known->text.len = 0;
+	buffer_append(&known->text, tail.at, tail.len);
+	split_tail(buffer_span(&known->text), known->fields);
+	memset(known->stacks, 0, sizeof(known->stacks));
+	return true;
+}
+
+static bool parse_costs(const struct span *fields, struct row *row)
 {
 	struct cost *cost = &row->cost;
 
-	if (!split_at_tabs(line, fields))
-		for (size_t i = 0; i < FIELD_COUNT; i++)
-			fields[i] = span_word(&line);
 	*row = (struct row){ .time_ns = TIME_UNKNOWN };
 	return fields[FIELD_FUNCTION].len &&
 	       parse_number(fields[FIELD_SAMPLES], &cost->samples) &&
@@ -110,14 +156,22 @@ static struct row_context *context_of(struct text_stream *text,
 static bool read_row(struct text_stream *text, struct span line)
 {
 	struct parser *parser = &text->stream.parser;
-	struct span fields[FIELD_COUNT];
+	const struct span *fields = text->tail.fields;
 	struct row row;
 
-	if (!split_row(line, fields, &row) || was_cut(&text->stream, fields) ||
+	if (!split_row(line, &text->tail) || !parse_costs(fields, &row) ||
+	    was_cut(&text->stream, fields))
+		return false;
+
+	uint32_t *stack = &text->tail.stacks[row.cost.calls != 0];
+
+	row.stack = *stack;
+	if (!row.stack &&
 	    !parse_stack(parser, fields,
 			 parser->prof->detail.stacks || row.cost.calls,
 			 &row.stack))
 		return false;
+	*stack = row.stack;
 
 	struct row_context *context = context_of(text, fields);
 
@@ -147,10 +201,9 @@ static void read_line(struct text_stream *text, struct span line)
 
 	if (!line.len)
 		return;
-	// A NUL would end a name early, and only damage puts one there.
-	if (!memchr(line.at, '\0', line.len) &&
-	    (is_note ? stream_read_note(stream, span_after(line, 1))
-		     : read_row(text, line))) {
+	if (is_note ? is_text(line) &&
+			      stream_read_note(stream, span_after(line, 1))
+		    : read_row(text, line)) {
 		text->has_begun |= !is_note || stream->version;
 	} else if (stream->version && !source_line_was_ended(stream->src)) {
 		text->damage.is_cut = true;
@@ -236,10 +289,12 @@ static bool recognises_samples(struct span head)
 				return true;
 			// Sorting can bring any number of notes to the top.
 			i--;
-		} else if (split_row(line, fields, &row) &&
-			   parse_state(fields[FIELD_STATE], &state)) {
-			return true;
+			continue;
 		}
+		split_tail(split_head(line, fields), fields);
+		if (parse_costs(fields, &row) &&
+		    parse_state(fields[FIELD_STATE], &state))
+			return true;
 	}
 	return false;
 }

@@ -4,19 +4,15 @@
 
 #include "writers/samples/notes.h"
 
-#define ROWS_AHEAD ((size_t)4)
-
 enum {
 	FLUSH_BYTES = 1 << 18,
-	// Past this, callers are spelled again for each row.
-	MOST_KEPT_BYTES = 128 << 20,
+	ROWS_AHEAD = 8,
 };
 
-struct written_row {
-	struct digest digest;
-
-	// Not part of the key.
-	struct row row;
+// A row, after what decides its place.
+struct ordered_row {
+	uint64_t lightness, rank, digest;
+	const struct row *row;
 };
 
 // A context's fields, as the three stretches of a row that they make. Each
@@ -26,11 +22,16 @@ struct spelt_context {
 	size_t start, ends[3];
 };
 
-// The items of a stack that is some row's callers. They lie in `kept`, one list
-// after the other.
-struct spelt_callers {
-	size_t start;
-	uint32_t names_len, addresses_len, frames_len;
+struct distinct_stack {
+	struct digest digest;
+	// Not part of the key.
+	uint32_t caller;
+};
+
+// Where a stack's items end in the speller.
+struct stack_mark {
+	uint32_t stack;
+	size_t names_len, addresses_len, frames_len;
 	struct stack_state state;
 };
 
@@ -40,13 +41,18 @@ struct text_writer {
 	struct speller speller;
 	struct buffer line, kept;
 	u32_vec path;
-	// Digests of the text of each; zero until it is needed.
-	struct digest *locations, *stacks;
+	// Digests of their text; zero until it is needed.
+	struct digest *locations;
+	// The stacks that differ in their text, and each stack's index there;
+	// zero until it is needed.
+	TABLE(struct distinct_stack) distinct;
+	uint32_t *stacks;
 	struct spelt_context *contexts;
-	// For each stack, one more than its index in `callers`, or zero.
-	uint32_t *callers_of_stack;
-	VEC(struct spelt_callers) callers;
-	TABLE(struct written_row) rows;
+	VEC(struct ordered_row) order;
+	// Rows that are the sums of several.
+	VEC(struct row *) sums;
+	// The stack that the speller holds, and its callers, from none on.
+	VEC(struct stack_mark) marks;
 };
 
 static void writer_clear(struct text_writer *w)
@@ -56,11 +62,14 @@ static void writer_clear(struct text_writer *w)
 	buffer_clear(&w->kept);
 	vec_clear(&w->path);
 	free(w->locations);
+	table_clear(&w->distinct);
 	free(w->stacks);
+	vec_clear(&w->marks);
 	free(w->contexts);
-	free(w->callers_of_stack);
-	vec_clear(&w->callers);
-	table_clear(&w->rows);
+	vec_clear(&w->order);
+	vec_each (sum, &w->sums)
+		free(*sum);
+	vec_clear(&w->sums);
 }
 
 static void put_word(struct text_writer *w, const char *word)
@@ -81,17 +90,14 @@ static void put_number(struct text_writer *w, uint64_t value)
 	buffer_put_u64(&w->line, value);
 }
 
-// The callers' items, then those that the speller holds.
-static void put_list(struct text_writer *w, struct span callers,
-		     const struct buffer *rest, bool is_known)
+static void put_list(struct text_writer *w, const struct buffer *list,
+		     bool is_known)
 {
-	if (!is_known) {
-		put_word(w, NULL);
-		return;
-	}
 	buffer_putc(&w->line, '\t');
-	buffer_append(&w->line, callers.at, callers.len);
-	buffer_append(&w->line, rest->at, rest->len);
+	if (is_known)
+		buffer_append(&w->line, list->at, list->len);
+	else
+		buffer_putc(&w->line, '-');
 }
 
 static void put_fields(struct text_writer *w, struct buffer *out,
@@ -166,114 +172,162 @@ static void put_stretch(struct text_writer *w,
 static struct digest location_digest(struct text_writer *w, uint32_t location)
 {
 	const struct stack_text *text = &w->speller.stack;
-	const struct span none = { 0 };
 
 	if (!is_known(w->locations[location])) {
 		spell_new_stack(&w->speller);
 		spell_location(&w->speller, location);
-		put_list(w, none, &text->names, text->state.has_names);
-		put_list(w, none, &text->addresses, text->state.has_addresses);
-		put_list(w, none, &text->frames, true);
+		put_list(w, &text->names, text->state.has_names);
+		put_list(w, &text->addresses, text->state.has_addresses);
+		put_list(w, &text->frames, true);
 		w->locations[location] = take_digest(w, 0);
 	}
 	return w->locations[location];
 }
 
-static struct digest stack_digest(struct text_writer *w, uint32_t stack)
+static uint32_t distinct_stack(struct text_writer *w, uint32_t stack)
 {
 	const struct stack *stacks = w->prof->stacks.at;
 
-	for (uint32_t i = stack; i && !is_known(w->stacks[i]);
-	     i = stacks[i].caller)
+	for (uint32_t i = stack; i && !w->stacks[i]; i = stacks[i].caller)
 		vec_push(&w->path, i);
 	while (w->path.len) {
 		const uint32_t i = w->path.at[--w->path.len];
-		const struct digest both[] = { w->stacks[stacks[i].caller],
+		const uint32_t caller = w->stacks[stacks[i].caller];
+		const struct digest both[] = { w->distinct.at[caller].digest,
 					       location_digest(
 						       w, stacks[i].location) };
+		const struct distinct_stack wanted = {
+			digest_bytes(both, sizeof(both), 0), caller
+		};
 
-		w->stacks[i] = digest_bytes(both, sizeof(both), 0);
+		w->stacks[i] =
+			table_intern_before(&w->distinct, &wanted, caller);
 	}
 	return w->stacks[stack];
 }
 
-static void merge_batch(struct text_writer *w, const struct row *rows,
-			size_t count)
+static struct digest row_digest(struct text_writer *w, const struct row *row)
 {
-	struct written_row keys[TABLE_BATCH];
-	const struct cost *costs[TABLE_BATCH];
-	uint32_t indexes[TABLE_BATCH];
+	const uint32_t stack = distinct_stack(w, row->stack);
+	const struct digest both[] = { w->distinct.at[stack].digest,
+				       spelt_context(w, row->context)->digest };
+
+	return digest_bytes(both, sizeof(both), row->time_ns);
+}
+
+// The place of each distinct stack in a walk of their tree, callers first and
+// siblings by their digests. For the caller to free.
+static uint32_t *rank_stacks(const struct text_writer *w)
+{
+	const struct distinct_stack *stacks = w->distinct.at;
+	const size_t count = w->distinct.len;
+	uint32_t *ranks = xcalloc(count, sizeof(*ranks));
+	AUTO_FREE uint32_t *below = xcalloc(count, sizeof(*below));
+	AUTO_FREE uint32_t *taken = xcalloc(count, sizeof(*taken));
+	AUTO_VEC VEC(struct {
+		uint64_t digest;
+		size_t index;
+	}) order = { 0 };
+
+	for (size_t i = count; --i;) {
+		below[stacks[i].caller] += 1 + below[i];
+		vec_push(&order, { stacks[i].digest.low, i });
+	}
+	vec_sort_by(&order, digest);
+	vec_each (each, &order) {
+		ranks[each->index] = 1 + taken[stacks[each->index].caller];
+		taken[stacks[each->index].caller] += 1 + below[each->index];
+	}
+	for (size_t i = 1; i < count; i++)
+		ranks[i] += ranks[stacks[i].caller];
+	return ranks;
+}
+
+// Rows that differ in the profile may still say the same.
+static void merge_equal_rows(struct text_writer *w)
+{
 	size_t kept = 0;
 
-	for (const struct row *row = rows; row < rows + count; row++) {
-		if (!row_is_written(w->prof, row))
+	vec_each (each, &w->order) {
+		struct ordered_row *last = &w->order.at[kept ? kept - 1 : 0];
+
+		if (!kept || last->digest != each->digest ||
+		    row_digest(w, last->row).high !=
+			    row_digest(w, each->row).high) {
+			w->order.at[kept++] = *each;
 			continue;
+		}
+		if (!w->sums.len || w->sums.at[w->sums.len - 1] != last->row)
+			vec_push(&w->sums,
+				 memcpy(xcalloc(1, sizeof(struct row)),
+					last->row, sizeof(struct row)));
 
-		const struct digest both[] = {
-			stack_digest(w, row->stack),
-			spelt_context(w, row->context)->digest
-		};
+		struct row *sum = w->sums.at[w->sums.len - 1];
 
-		costs[kept] = &row->cost;
-		keys[kept++] = (struct written_row){
-			digest_bytes(both, sizeof(both), row->time_ns),
-			{ row->time_ns, row->stack, row->context, { 0 } }
-		};
+		cost_add(&sum->cost, &each->row->cost);
+		last->row = sum;
+		last->lightness = ~sum->cost.weight;
 	}
-	if (!kept)
-		return;
-	table_intern_many_before(&w->rows, keys, kept, row, indexes);
-	for (size_t i = 0; i < kept; i++)
-		cost_add(&w->rows.at[indexes[i]].row.cost, costs[i]);
+	w->order.len = kept;
 }
 
-static void merge_rows(struct text_writer *w)
+// The heaviest first, so that `head` shows what matters. Rows with times repeat
+// their stacks, so those of one weight go by stack: what a row shares with the
+// one before is neither spelled nor parsed again.
+static void order_rows(struct text_writer *w)
 {
-	const row_table *rows = &w->prof->rows;
+	table_reserve(&w->distinct, w->prof->stacks.len);
+	table_intern_before(&w->distinct, &(struct distinct_stack){ 0 },
+			    caller);
+	vec_each (row, &w->prof->rows)
+		if (row_is_written(w->prof, row))
+			vec_push(&w->order,
+				 (struct ordered_row){
+					 .lightness = ~row->cost.weight,
+					 .digest = row_digest(w, row).low,
+					 .row = row });
 
-	table_reserve(&w->rows, rows->len);
-	for (size_t first = 0; first < rows->len; first += TABLE_BATCH)
-		merge_batch(w, rows->at + first,
-			    MIN(rows->len - first, TABLE_BATCH));
-	table_drop_index(&w->rows);
+	AUTO_FREE uint32_t *ranks = rank_stacks(w);
+
+	vec_each (each, &w->order)
+		if (each->row->time_ns != TIME_UNKNOWN)
+			each->rank = ranks[w->stacks[each->row->stack]];
+	vec_sort_by(&w->order, digest);
+	merge_equal_rows(w);
+	table_clear(&w->distinct);
+	vec_sort_by(&w->order, rank);
+	vec_sort_by(&w->order, lightness);
 }
 
-static void spell_whole_stack(struct text_writer *w, uint32_t stack)
+// Keeps what the last row's stack has in common with it.
+static void spell_stack(struct text_writer *w, uint32_t stack)
 {
 	const struct stack *stacks = w->prof->stacks.at;
+	struct stack_text *text = &w->speller.stack;
 
-	for (uint32_t i = stack; i; i = stacks[i].caller)
-		vec_push(&w->path, stacks[i].location);
-	spell_new_stack(&w->speller);
-	while (w->path.len)
-		spell_location(&w->speller, w->path.at[--w->path.len]);
-}
+	// A caller's index is less than its callee's.
+	while (w->marks.at[w->marks.len - 1].stack != stack)
+		if (w->marks.at[w->marks.len - 1].stack > stack) {
+			w->marks.len--;
+		} else {
+			vec_push(&w->path, stack);
+			stack = stacks[stack].caller;
+		}
 
-// Many rows differ only in their leaves. Returns what is kept of the stack, and
-// leaves the speller at its end, holding whatever is not kept.
-static struct spelt_callers spell_callers(struct text_writer *w, uint32_t stack)
-{
-	const struct stack_text *text = &w->speller.stack;
-	uint32_t *known = &w->callers_of_stack[stack];
+	const struct stack_mark *common = &w->marks.at[w->marks.len - 1];
 
-	if (!*known) {
-		spell_whole_stack(w, stack);
-		if (w->kept.len > MOST_KEPT_BYTES)
-			return (struct spelt_callers){ 0 };
-		vec_push(&w->callers,
-			 (struct spelt_callers){
-				 w->kept.len, (uint32_t)text->names.len,
-				 (uint32_t)text->addresses.len,
-				 (uint32_t)text->frames.len, text->state });
-		buffer_append(&w->kept, text->names.at, text->names.len);
-		buffer_append(&w->kept, text->addresses.at,
-			      text->addresses.len);
-		buffer_append(&w->kept, text->frames.at, text->frames.len);
-		*known = (uint32_t)w->callers.len;
+	text->names.len = common->names_len;
+	text->addresses.len = common->addresses_len;
+	text->frames.len = common->frames_len;
+	text->state = common->state;
+	while (w->path.len) {
+		stack = w->path.at[--w->path.len];
+		spell_location(&w->speller, stacks[stack].location);
+		vec_push(&w->marks,
+			 (struct stack_mark){ stack, text->names.len,
+					      text->addresses.len,
+					      text->frames.len, text->state });
 	}
-	spell_new_stack(&w->speller);
-	w->speller.stack.state = w->callers.at[*known - 1].state;
-	return w->callers.at[*known - 1];
 }
 
 static void put_leaf(struct text_writer *w, const struct frame *leaf)
@@ -291,19 +345,11 @@ static void write_row(struct text_writer *w, const struct row *row)
 {
 	const struct context *context = row_context(w->prof, row);
 	const struct spelt_context *shared = &w->contexts[row->context];
-	const struct stack *stack = &w->prof->stacks.at[row->stack];
 	const struct frame *leaf = stack_frame(w->prof, row->stack);
 	const struct stack_text *text = &w->speller.stack;
-	const struct spelt_callers callers = spell_callers(w, stack->caller);
-	const struct span names = { w->kept.at + callers.start,
-				    callers.names_len };
-	const struct span addresses = { names.at + names.len,
-					callers.addresses_len };
-	const struct span frames = { addresses.at + addresses.len,
-				     callers.frames_len };
 	const double squares = stated_squares(&row->cost);
 
-	spell_location(&w->speller, stack->location);
+	spell_stack(w, row->stack);
 	if (context->uncounted && !context->arcs)
 		buffer_putc(&w->line, '-');
 	else
@@ -316,11 +362,11 @@ static void write_row(struct text_writer *w, const struct row *row)
 	else
 		put_number(w, row->time_ns);
 	put_leaf(w, leaf);
-	put_list(w, names, &text->names, text->state.has_names);
-	put_list(w, addresses, &text->addresses, text->state.has_addresses);
+	put_list(w, &text->names, text->state.has_names);
+	put_list(w, &text->addresses, text->state.has_addresses);
 	put_word(w, reason_names[leaf->reason]);
 	put_stretch(w, shared, 1);
-	put_list(w, frames, &text->frames, text->state.has_names);
+	put_list(w, &text->frames, text->state.has_names);
 	put_stretch(w, shared, 2);
 	if (squares > 0)
 		buffer_printf(&w->line, "\t%.0f\n", squares);
@@ -334,51 +380,29 @@ static void flush(struct text_writer *w)
 	w->line.len = 0;
 }
 
-struct ordered_row {
-	uint64_t key;
-	const struct written_row *written;
-};
-
-// In that order the rows are in none in memory, so each step from a row to its
-// callers' text is asked for some rows ahead of the next.
-static void prefetch_ahead(const struct text_writer *w,
+// In their order the rows are in none in memory, so each step from a row to its
+// leaf is asked for some rows ahead of the next.
+static void prefetch_ahead(const struct profile *prof,
 			   const struct ordered_row *now)
 {
-	const struct stack *stacks = w->prof->stacks.at;
-	const uint32_t near =
-		w->callers_of_stack[stacks[now[ROWS_AHEAD].written->row.stack]
-					    .caller];
-	const uint32_t next =
-		w->callers_of_stack[stacks[now[1].written->row.stack].caller];
-	const struct stack *far =
-		&stacks[now[2 * ROWS_AHEAD].written->row.stack];
+	const struct ordered_row *near = now + ROWS_AHEAD;
+	const struct ordered_row *far = near + ROWS_AHEAD;
 
-	__builtin_prefetch(&now[4 * ROWS_AHEAD].written->row);
-	__builtin_prefetch(&stacks[now[3 * ROWS_AHEAD].written->row.stack]);
-	__builtin_prefetch(&w->callers_of_stack[far->caller]);
-	__builtin_prefetch(&w->prof->locations.at[far->location]);
-	if (near)
-		__builtin_prefetch(&w->callers.at[near - 1]);
-	if (next)
-		__builtin_prefetch(w->kept.at + w->callers.at[next - 1].start);
+	__builtin_prefetch(far[ROWS_AHEAD].row);
+	__builtin_prefetch(&far[ROWS_AHEAD].row->cost.calls);
+	__builtin_prefetch(&prof->stacks.at[far->row->stack]);
+	__builtin_prefetch(
+		&prof->locations
+			 .at[prof->stacks.at[near->row->stack].location]);
 }
 
-// The heaviest first, so that `head` shows what matters.
 static void write_rows(struct text_writer *w)
 {
-	AUTO_VEC VEC(struct ordered_row) order = { 0 };
-
-	vec_each (written, &w->rows)
-		vec_push(&order,
-			 (struct ordered_row){ written->digest.low, written });
-	vec_sort_by(&order, key);
-	vec_each (each, &order)
-		each->key = ~each->written->row.cost.weight;
-	vec_sort_by(&order, key);
-	for (size_t i = 0; i < order.len; i++) {
-		if (i + 4 * ROWS_AHEAD < order.len)
-			prefetch_ahead(w, &order.at[i]);
-		write_row(w, &order.at[i].written->row);
+	vec_extend(&w->marks, 1);
+	for (size_t i = 0; i < w->order.len; i++) {
+		if (w->order.len - i > (size_t)3 * ROWS_AHEAD)
+			prefetch_ahead(w->prof, &w->order.at[i]);
+		write_row(w, w->order.at[i].row);
 		if (w->line.len < FLUSH_BYTES)
 			continue;
 		flush(w);
@@ -397,14 +421,12 @@ void samples_write(const struct profile *prof, FILE *out)
 		.speller.prof = prof,
 		.locations =
 			xcalloc(prof->locations.len, sizeof(struct digest)),
-		.stacks = xcalloc(prof->stacks.len, sizeof(struct digest)),
+		.stacks = xcalloc(prof->stacks.len, sizeof(uint32_t)),
 		.contexts = xcalloc(prof->contexts.len,
 				    sizeof(struct spelt_context)),
-		.callers_of_stack = xcalloc(prof->stacks.len, sizeof(uint32_t)),
 	};
 
-	merge_rows(&w);
-	free(TAKE(w.stacks));
+	order_rows(&w);
 	notes_spell(&w.speller, &w.line);
 	buffer_puts(
 		&w.line,
