@@ -3,7 +3,7 @@
 
 #define SETTLED UINT32_MAX
 
-struct visit {
+struct node_visit {
 	// When the node was reached, from 1, or SETTLED once it has a
 	// component; and the earliest unsettled node that it leads to.
 	uint32_t reached, earliest;
@@ -12,7 +12,7 @@ struct visit {
 
 struct search {
 	const struct digraph *graph;
-	struct visit *visits;
+	struct node_visit *visits;
 	u32_vec path, unsettled;
 	uint32_t clock, components;
 };
@@ -20,8 +20,9 @@ struct search {
 static void reach(struct search *search, uint32_t node)
 {
 	search->clock++;
-	search->visits[node] = (struct visit){ search->clock, search->clock,
-					       search->graph->first[node] };
+	search->visits[node] =
+		(struct node_visit){ search->clock, search->clock,
+				     search->graph->first[node] };
 	vec_push(&search->path, node);
 	vec_push(&search->unsettled, node);
 }
@@ -46,7 +47,7 @@ static void search_from(struct search *search, uint32_t start,
 	reach(search, start);
 	while (search->path.len) {
 		const uint32_t node = search->path.at[search->path.len - 1];
-		struct visit *visit = &search->visits[node];
+		struct node_visit *visit = &search->visits[node];
 
 		if (visit->next_edge < search->graph->first[node + 1]) {
 			const uint32_t target =
@@ -64,7 +65,7 @@ static void search_from(struct search *search, uint32_t start,
 		if (visit->earliest == visit->reached) {
 			settle(search, node, component_out, order_out);
 		} else {
-			struct visit *caller =
+			struct node_visit *caller =
 				&search->visits[search->path.at
 							[search->path.len - 1]];
 
@@ -77,7 +78,8 @@ static void search_from(struct search *search, uint32_t start,
 void find_components(const struct digraph *graph, uint32_t *component_out,
 		     u32_vec *order_out)
 {
-	AUTO_FREE struct visit *visits = xcalloc(graph->nodes, sizeof(*visits));
+	AUTO_FREE struct node_visit *visits =
+		xcalloc(graph->nodes, sizeof(*visits));
 	struct search search = { .graph = graph, .visits = visits };
 
 	order_out->len = 0;

@@ -89,7 +89,7 @@ static bool names_module(const char *wanted, const char *module)
 }
 
 // A frame, as the rules see it.
-struct subject {
+struct grouped_frame {
 	const struct profile *prof;
 	uint32_t frame;
 	const char *module;
@@ -100,13 +100,15 @@ struct subject {
 	claim_t best;
 };
 
-static bool claims(const struct group_rule *rule, const struct subject *subject)
+static bool claims(const struct group_rule *rule,
+		   const struct grouped_frame *subject)
 {
 	return rule->claims && subject->best &&
 	       rule->claims[subject->frame] == subject->best;
 }
 
-static bool covers(const struct group_rule *rule, const struct subject *subject)
+static bool covers(const struct group_rule *rule,
+		   const struct grouped_frame *subject)
 {
 	if (rule->pattern)
 		return pattern_matches_frame(rule->pattern, subject->prof,
@@ -121,11 +123,12 @@ static bool covers(const struct group_rule *rule, const struct subject *subject)
 	return claims(rule, subject);
 }
 
-static struct subject subject_of(const struct groups *groups,
-				 const struct profile *prof, uint32_t frame)
+static struct grouped_frame subject_of(const struct groups *groups,
+				       const struct profile *prof,
+				       uint32_t frame)
 {
 	const struct frame *f = &prof->frames.at[frame];
-	struct subject subject = {
+	struct grouped_frame subject = {
 		prof,
 		frame,
 		profile_text(prof, prof->functions.at[f->function].module),
@@ -146,7 +149,7 @@ static struct subject subject_of(const struct groups *groups,
 }
 
 static struct group_rule *rule_for(struct groups *groups,
-				   const struct subject *subject)
+				   const struct grouped_frame *subject)
 {
 	struct group_rule *taker = NULL;
 
@@ -177,7 +180,8 @@ static void assign_location(struct groups *groups, const struct profile *prof,
 	for (uint32_t frame = location->frame;
 	     frame && !groups->group_of_frame[frame];
 	     frame = prof->frames.at[frame].outer) {
-		const struct subject subject = subject_of(groups, prof, frame);
+		const struct grouped_frame subject =
+			subject_of(groups, prof, frame);
 		struct group_rule *rule = rule_for(groups, &subject);
 
 		groups->group_of_frame[frame] = rule ? rule->group : other;

@@ -8,7 +8,7 @@
 
 // The lists that run through the rows hold an index plus one. A stack's callees
 // are together in `all_callees`, and end where those of the next stack begin.
-struct stack_links {
+struct callee_links {
 	uint32_t first_callee, first_row;
 };
 
@@ -26,7 +26,7 @@ struct stack_part {
 
 struct path_walk {
 	const struct profile *prof;
-	struct stack_links *links;
+	struct callee_links *links;
 	uint32_t *next_row;
 	struct listed_callee *all_callees;
 	// For each location, the captions of its frames, outermost first, and
@@ -53,7 +53,7 @@ static void walk_clear(struct path_walk *walk)
 static void link_rows(struct path_walk *walk, uint32_t event)
 {
 	const struct profile *prof = walk->prof;
-	struct stack_links *links =
+	struct callee_links *links =
 		xcalloc(prof->stacks.len + 1, sizeof(*links));
 
 	walk->links = links;
@@ -72,7 +72,7 @@ static void link_rows(struct path_walk *walk, uint32_t event)
 static void list_callees(struct path_walk *walk)
 {
 	const struct profile *prof = walk->prof;
-	struct stack_links *links = walk->links;
+	struct callee_links *links = walk->links;
 	AUTO_VEC u32_vec listed = { 0 };
 
 	// Each stack's callees are counted, then its list's end is found, and

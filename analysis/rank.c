@@ -1,7 +1,7 @@
 // The order of a tally's entries, which depends on nothing but their contents.
 #include "analysis/tally.h"
 
-struct ranked {
+struct ranked_entry {
 	// Each is inverted, so that the greatest comes first.
 	uint64_t total, weight, samples, calls;
 	uint64_t step, event_rank;
@@ -65,23 +65,23 @@ static uint64_t step_of(const struct tally *tally,
 		       : 0;
 }
 
-static bool is_tie(const struct ranked *a, const struct ranked *b)
+static bool is_tie(const struct ranked_entry *a, const struct ranked_entry *b)
 {
-	return !memcmp(a, b, offsetof(struct ranked, entry));
+	return !memcmp(a, b, offsetof(struct ranked_entry, entry));
 }
 
 void tally_rank_all(const struct tally *tally, bool by_total,
 		    u32_vec *order_out)
 {
 	AUTO_FREE uint32_t *event_ranks = rank_events(tally);
-	AUTO_VEC VEC(struct ranked) ranked = { 0 };
+	AUTO_VEC VEC(struct ranked_entry) ranked = { 0 };
 
 	for (uint32_t i = 0; i < tally->entries.len; i++) {
 		const struct tally_entry *entry = &tally->entries.at[i];
 		const struct cost *self = &entry->self;
 
 		vec_push(&ranked,
-			 (struct ranked){
+			 (struct ranked_entry){
 				 by_total ? ~entry->total.weight : 0,
 				 ~self->weight, ~self->samples, ~self->calls,
 				 step_of(tally, entry),

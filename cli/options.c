@@ -81,7 +81,7 @@ static struct error *store(struct options *opts, const struct option_spec *spec,
 			 value);
 }
 
-struct parser {
+struct option_parser {
 	char **words, **end;
 	uint32_t sets;
 	const char *command;
@@ -100,7 +100,7 @@ static const struct option_spec *find_spec(uint32_t sets, char letter,
 	return NULL;
 }
 
-static struct error *unknown_option(const struct parser *parser,
+static struct error *unknown_option(const struct option_parser *parser,
 				    const char *dashes, struct span name)
 {
 	struct error *err = error_new("%s has no option %s%.*s",
@@ -129,7 +129,8 @@ static bool is_option(const char *word)
 	return word[0] == '-' && word[1];
 }
 
-static void take_words(struct parser *parser, const struct option_spec *spec)
+static void take_words(struct option_parser *parser,
+		       const struct option_spec *spec)
 {
 	while (parser->words < parser->end && !is_option(*parser->words))
 		vec_push((text_vec *)member_of(parser->opts, spec),
@@ -137,7 +138,7 @@ static void take_words(struct parser *parser, const struct option_spec *spec)
 }
 
 // `attached` is the value in the option's own word, or null.
-static struct error *take_option(struct parser *parser,
+static struct error *take_option(struct option_parser *parser,
 				 const struct option_spec *spec,
 				 const char *attached)
 {
@@ -156,7 +157,7 @@ static struct error *take_option(struct parser *parser,
 	return NULL;
 }
 
-static struct error *take_long(struct parser *parser, const char *word)
+static struct error *take_long(struct option_parser *parser, const char *word)
 {
 	const char *equals = strchrnul(word, '=');
 	const struct span name = { word, (size_t)(equals - word) };
@@ -167,7 +168,8 @@ static struct error *take_long(struct parser *parser, const char *word)
 	return take_option(parser, spec, *equals ? equals + 1 : NULL);
 }
 
-static struct error *take_letters(struct parser *parser, const char *letters)
+static struct error *take_letters(struct option_parser *parser,
+				  const char *letters)
 {
 	for (; *letters; letters++) {
 		const struct span name = { letters, 1 };
@@ -187,8 +189,8 @@ static struct error *take_letters(struct parser *parser, const char *letters)
 struct error *options_parse(int argc, char **argv, uint32_t sets,
 			    bool stop_at_argument, struct options *opts_out)
 {
-	struct parser parser = { argv + 1, argv + argc, sets, argv[0],
-				 opts_out };
+	struct option_parser parser = { argv + 1, argv + argc, sets, argv[0],
+					opts_out };
 	bool options_ended = false;
 
 	while (parser.words < parser.end) {

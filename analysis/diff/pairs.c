@@ -78,7 +78,7 @@ static bool is_stray(const struct profile *prof, const struct function *f,
 	       !module_of_named(other_modules, named(prof, f->module, 0));
 }
 
-struct vote {
+struct module_vote {
 	str_id old_module, new_module;
 	// Not part of the key.
 	uint64_t functions;
@@ -91,7 +91,7 @@ static void find_renamed_modules(struct matching *m)
 	AUTO_TABLE named_table old_modules = { 0 };
 	AUTO_TABLE named_table new_modules = { 0 };
 	AUTO_TABLE named_table strays = { 0 };
-	AUTO_TABLE TABLE(struct vote) votes = { 0 };
+	AUTO_TABLE TABLE(struct module_vote) votes = { 0 };
 	AUTO_FREE bool *taken = xcalloc(strings_count(&new->strings), 1);
 
 	vec_each (f, &old->functions)
@@ -102,7 +102,7 @@ static void find_renamed_modules(struct matching *m)
 			add_named(&strays, named(new, f->name, f->module));
 	}
 	vec_each (f, &old->functions) {
-		const struct vote vote = {
+		const struct module_vote vote = {
 			f->module,
 			module_of_named(&strays, named(old, f->name, 0)), 0
 		};
@@ -114,7 +114,7 @@ static void find_renamed_modules(struct matching *m)
 	m->renamed = xcalloc(strings_count(&old->strings), sizeof(str_id));
 	vec_sort_by(&votes, functions);
 	for (size_t i = votes.len; i-- > 0;) {
-		const struct vote *vote = &votes.at[i];
+		const struct module_vote *vote = &votes.at[i];
 
 		if (!m->renamed[vote->old_module] && !taken[vote->new_module]) {
 			m->renamed[vote->old_module] = vote->new_module;

@@ -4,16 +4,16 @@ enum {
 	BLOCK_BYTES = 256 * 1024
 };
 
-struct block {
-	struct block *next;
+struct queue_block {
+	struct queue_block *next;
 	// The runs that lie in it.
 	size_t users;
 	_Alignas(uint64_t) char bytes[BLOCK_BYTES];
 };
 
-static struct block *new_block(struct queue *queue)
+static struct queue_block *new_block(struct queue *queue)
 {
-	struct block *block = queue->spare;
+	struct queue_block *block = queue->spare;
 
 	if (block)
 		queue->spare = block->next;
@@ -23,7 +23,7 @@ static struct block *new_block(struct queue *queue)
 	return block;
 }
 
-static void leave_block(struct queue *queue, struct block *block)
+static void leave_block(struct queue *queue, struct queue_block *block)
 {
 	if (!block || --block->users)
 		return;
@@ -31,10 +31,10 @@ static void leave_block(struct queue *queue, struct block *block)
 	queue->spent = block;
 }
 
-void queue_recycle(struct queue *queue, struct block *spent)
+void queue_recycle(struct queue *queue, struct queue_block *spent)
 {
 	while (spent) {
-		struct block *block = spent;
+		struct queue_block *block = spent;
 
 		spent = block->next;
 		block->next = queue->spare;
@@ -50,7 +50,7 @@ void queue_clear(struct queue *queue)
 	vec_clear(&queue->sorted_runs);
 	queue_recycle(queue, queue->spent);
 	while (queue->spare) {
-		struct block *block = queue->spare;
+		struct queue_block *block = queue->spare;
 
 		queue->spare = block->next;
 		free(block);

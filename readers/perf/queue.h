@@ -12,7 +12,7 @@ struct sorted_run {
 	uint64_t time_ns;
 	uint64_t serial;
 	char *at, *end;
-	struct block *block;
+	struct queue_block *block;
 };
 
 // All zeros is an empty queue.
@@ -25,7 +25,7 @@ struct queue {
 	char *room_end;
 	// Lists of blocks: those to write in, and those whose items are all
 	// out.
-	struct block *spare, *spent;
+	struct queue_block *spare, *spent;
 	// The size of all that is held.
 	size_t bytes;
 };
@@ -57,4 +57,4 @@ static inline void *queue_push(struct queue *queue, uint64_t time_ns,
 // is good until the `spent` list, as it is then or later, has been recycled.
 const struct item *queue_pop(struct queue *queue, uint64_t until_ns);
 // Takes back a list that was taken from `spent`.
-void queue_recycle(struct queue *queue, struct block *spent);
+void queue_recycle(struct queue *queue, struct queue_block *spent);

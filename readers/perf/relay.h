@@ -16,7 +16,7 @@ struct batch {
 	size_t count;
 	const struct item *items[BATCH_ITEMS];
 	// The queue's memory that is free once the batch has been replayed.
-	struct block *spent;
+	struct queue_block *spent;
 };
 
 struct relay {

@@ -22,7 +22,7 @@ struct known_frame {
 	struct printed_frame printed;
 };
 
-struct script {
+struct script_reader {
 	struct profile *prof;
 	struct source *src;
 	enum script_style style;
@@ -41,7 +41,7 @@ struct script {
 	VEC(struct printed_frame) frames;
 };
 
-static void script_clear(struct script *script)
+static void script_clear(struct script_reader *script)
 {
 	timing_clear(&script->timing);
 	script_processes_clear(&script->processes);
@@ -49,12 +49,12 @@ static void script_clear(struct script *script)
 	vec_clear(&script->frames);
 }
 
-static struct facts *run_facts(const struct script *script)
+static struct facts *run_facts(const struct script_reader *script)
 {
 	return profile_facts(script->prof, script->run);
 }
 
-static void note_bad_line(const struct script *script)
+static void note_bad_line(const struct script_reader *script)
 {
 	text_note_bad_lines(run_facts(script), source_line_number(script->src),
 			    1);
@@ -73,7 +73,7 @@ static uint32_t inlined_frame(struct profile *prof, uint32_t inner,
 	return profile_frame(prof, &frame);
 }
 
-static uint32_t build_stack(const struct script *script)
+static uint32_t build_stack(const struct script_reader *script)
 {
 	struct profile *prof = script->prof;
 	const struct printed_frame *frames = script->frames.at;
@@ -101,7 +101,7 @@ static uint32_t build_stack(const struct script *script)
 	return stack;
 }
 
-static void end_sample(struct script *script)
+static void end_sample(struct script_reader *script)
 {
 	struct profile *prof = script->prof;
 
@@ -123,7 +123,7 @@ static void end_sample(struct script *script)
 	script->frames.len = 0;
 }
 
-static struct error *name_frame(struct script *script, struct span text,
+static struct error *name_frame(struct script_reader *script, struct span text,
 				struct printed_frame *printed_out)
 {
 	const uint64_t kernel_start = UINT64_C(0xffff) << 48;
@@ -147,7 +147,7 @@ static struct error *name_frame(struct script *script, struct span text,
 	return NULL;
 }
 
-static struct error *add_frame(struct script *script, struct span text)
+static struct error *add_frame(struct script_reader *script, struct span text)
 {
 	const struct known_frame key = { .text = digest_bytes(text.at, text.len,
 							      0) };
@@ -162,7 +162,7 @@ static struct error *add_frame(struct script *script, struct span text)
 	return NULL;
 }
 
-static struct error *begin_sample(struct script *script,
+static struct error *begin_sample(struct script_reader *script,
 				  const struct script_line *line)
 {
 	struct profile *prof = script->prof;
@@ -209,7 +209,8 @@ static struct error *begin_sample(struct script *script,
 	return line->frame.len ? add_frame(script, line->frame) : NULL;
 }
 
-static struct error *add_stack_line(struct script *script, struct span text)
+static struct error *add_stack_line(struct script_reader *script,
+				    struct span text)
 {
 	// With -F ip,sym only a blank line stands between two stacks.
 	if (script->style == STYLE_BARE &&
@@ -225,7 +226,8 @@ static struct error *add_stack_line(struct script *script, struct span text)
 	return add_frame(script, text);
 }
 
-static void add_source(struct script *script, const struct script_line *line)
+static void add_source(struct script_reader *script,
+		       const struct script_line *line)
 {
 	if (!script->frames.len)
 		return;
@@ -239,7 +241,8 @@ static void add_source(struct script *script, const struct script_line *line)
 	last->is_inlined |= line->is_inlined;
 }
 
-static void add_record(struct script *script, const struct script_line *line)
+static void add_record(struct script_reader *script,
+		       const struct script_line *line)
 {
 	struct span rest = line->frame;
 	uint64_t lost = 0;
@@ -252,7 +255,7 @@ static void add_record(struct script *script, const struct script_line *line)
 		fact_add(run_facts(script), FACT_LOST, lost);
 }
 
-static void end_run(struct script *script)
+static void end_run(struct script_reader *script)
 {
 	end_sample(script);
 	timing_to_facts(&script->timing, run_facts(script));
@@ -262,7 +265,7 @@ static void end_run(struct script *script)
 	script_processes_clear(&script->processes);
 }
 
-static void begin_run(struct script *script)
+static void begin_run(struct script_reader *script)
 {
 	script->run = profile_add_run(script->prof, source_name(script->src),
 				      FORMAT_PERF_SCRIPT);
@@ -272,7 +275,7 @@ static void begin_run(struct script *script)
 }
 
 // The lines of --header.
-static void add_comment(struct script *script, struct span text)
+static void add_comment(struct script_reader *script, struct span text)
 {
 	static const char online[] = "# nrcpus online :";
 	uint64_t cpus = 0;
@@ -288,7 +291,8 @@ static void add_comment(struct script *script, struct span text)
 }
 
 // Whether the input stops in the middle of this line.
-static bool is_cut(const struct script *script, const struct script_line *line)
+static bool is_cut(const struct script_reader *script,
+		   const struct script_line *line)
 {
 	if (source_line_was_ended(script->src))
 		return false;
@@ -297,7 +301,7 @@ static bool is_cut(const struct script *script, const struct script_line *line)
 	return line->kind == LINE_UNKNOWN;
 }
 
-static struct error *add_line(struct script *script, struct span text)
+static struct error *add_line(struct script_reader *script, struct span text)
 {
 	const struct script_line line = script_parse_line(text, script->style);
 
@@ -329,7 +333,7 @@ static struct error *add_line(struct script *script, struct span text)
 static struct error *read_script(struct reading *reading, struct source *src)
 {
 	SCOPED(script_clear)
-	struct script script = { .prof = reading->prof, .src = src };
+	struct script_reader script = { .prof = reading->prof, .src = src };
 	struct span text;
 
 	script_find_style(source_peek(src, 0), &script.style);

@@ -12,13 +12,13 @@
 
 #define KERNEL_BASE UINT64_C(0xffffffff81000000)
 
-struct fixture {
+struct symbolizer_fixture {
 	struct profile *prof;
 	struct symbolizer_options options;
 	char *scratch;
 };
 
-static void fixture_clear(struct fixture *f)
+static void fixture_clear(struct symbolizer_fixture *f)
 {
 	if (f->scratch)
 		unlink(f->scratch);
@@ -28,10 +28,10 @@ static void fixture_clear(struct fixture *f)
 
 #define FIXTURE               \
 	SCOPED(fixture_clear) \
-	struct fixture f = { .prof = profile_new(FULL_DETAIL) }
+	struct symbolizer_fixture f = { .prof = profile_new(FULL_DETAIL) }
 
-static const char *write_scratch(struct fixture *f, const char *suffix,
-				 struct span bytes)
+static const char *write_scratch(struct symbolizer_fixture *f,
+				 const char *suffix, struct span bytes)
 {
 	f->scratch = xasprintf("%s/profkit-XXXXXX%s", P_tmpdir, suffix);
 
@@ -41,14 +41,14 @@ static const char *write_scratch(struct fixture *f, const char *suffix,
 	return f->scratch;
 }
 
-static uint32_t add_module(struct fixture *f, const char *path,
+static uint32_t add_module(struct symbolizer_fixture *f, const char *path,
 			   struct module module)
 {
 	module.path = profile_string(f->prof, path);
 	return profile_module(f->prof, &module);
 }
 
-static void symbolize(struct fixture *f)
+static void symbolize(struct symbolizer_fixture *f)
 {
 	AUTO(symbolizer_free) struct symbolizer *sym = NULL;
 
@@ -57,7 +57,8 @@ static void symbolize(struct fixture *f)
 }
 
 // The name at an address, or the reason for none.
-static const char *name_at(struct fixture *f, uint32_t module, uint64_t addr)
+static const char *name_at(struct symbolizer_fixture *f, uint32_t module,
+			   uint64_t addr)
 {
 	const uint32_t location = profile_point(f->prof, module, addr);
 
@@ -192,7 +193,7 @@ TEST(given_names_cost_no_search_and_yield_only_when_asked)
 		"landmark");
 }
 
-static uint32_t add_kernel(struct fixture *f, uint64_t text)
+static uint32_t add_kernel(struct symbolizer_fixture *f, uint64_t text)
 {
 	return add_module(f, "[kernel.kallsyms]_text",
 			  (struct module){ MODULE_KERNEL, .low = text });
@@ -351,7 +352,7 @@ TEST(jitdump_cut_anywhere_keeps_its_whole_records)
 
 // Frames are "MODULE:FUNCTION", from the root, with ";" between. They are given
 // names in `kind` of module.
-static void add_stack(struct fixture *f, enum module_kind kind,
+static void add_stack(struct symbolizer_fixture *f, enum module_kind kind,
 		      const char *frames)
 {
 	struct profile *prof = f->prof;
@@ -380,7 +381,7 @@ static void add_stack(struct fixture *f, enum module_kind kind,
 	profile_add(prof, &row);
 }
 
-static enum unwind unwind_of(const struct fixture *f, size_t row)
+static enum unwind unwind_of(const struct symbolizer_fixture *f, size_t row)
 {
 	return row_context(f->prof, &f->prof->rows.at[row])->unwind;
 }

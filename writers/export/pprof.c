@@ -19,7 +19,7 @@ struct pprof_function {
 	uint32_t name, symbol, file;
 };
 
-struct writer {
+struct pprof_writer {
 	const struct export_job *job;
 	const struct profile *prof;
 	gzFile gzip;
@@ -33,7 +33,7 @@ struct writer {
 	struct buffer scratch;
 };
 
-static void writer_clear(struct writer *w)
+static void writer_clear(struct pprof_writer *w)
 {
 	captions_clear(&w->captions);
 	strings_clear(&w->strings);
@@ -44,7 +44,7 @@ static void writer_clear(struct writer *w)
 }
 
 // A failure to write is remembered by zlib until the file is closed.
-static void put_part(struct writer *w, const Pprof__Profile *part)
+static void put_part(struct pprof_writer *w, const Pprof__Profile *part)
 {
 	w->scratch.len = 0;
 
@@ -64,19 +64,19 @@ static void put_part(struct writer *w, const Pprof__Profile *part)
 		put_part((w), &part_);                       \
 	} while (0)
 
-static uint32_t string_of(struct writer *w, const char *text)
+static uint32_t string_of(struct pprof_writer *w, const char *text)
 {
 	w->scratch.len = 0;
 	escape_to_utf8(&w->scratch, text);
 	return strings_intern(&w->strings, buffer_span(&w->scratch));
 }
 
-static uint32_t string_of_id(struct writer *w, str_id id)
+static uint32_t string_of_id(struct pprof_writer *w, str_id id)
 {
 	return string_of(w, profile_text(w->prof, id));
 }
 
-static Pprof__ValueType value_type(struct writer *w, const char *type,
+static Pprof__ValueType value_type(struct pprof_writer *w, const char *type,
 				   const char *unit)
 {
 	Pprof__ValueType value = PPROF__VALUE_TYPE__INIT;
@@ -95,7 +95,7 @@ static uint64_t duration_ns(const struct export_job *job)
 	return fact_get(&job->prof->runs.at[1].facts, FACT_WALL_NS);
 }
 
-static void put_header(struct writer *w)
+static void put_header(struct pprof_writer *w)
 {
 	const struct export_job *job = w->job;
 	Pprof__ValueType count = value_type(w, EVENT_SAMPLES, UNIT_COUNT);
@@ -115,7 +115,7 @@ static void put_header(struct writer *w)
 
 typedef VEC(Pprof__Label) pprof_label_vec;
 
-static void add_label(struct writer *w, pprof_label_vec *labels,
+static void add_label(struct pprof_writer *w, pprof_label_vec *labels,
 		      const char *key, const char *value)
 {
 	Pprof__Label label = PPROF__LABEL__INIT;
@@ -127,7 +127,8 @@ static void add_label(struct writer *w, pprof_label_vec *labels,
 	vec_push(labels, label);
 }
 
-static void put_sample(struct writer *w, const struct row *row, u64_vec *ids)
+static void put_sample(struct pprof_writer *w, const struct row *row,
+		       u64_vec *ids)
 {
 	const struct profile *prof = w->prof;
 	const struct context *context = row_context(prof, row);
@@ -160,7 +161,7 @@ static void put_sample(struct writer *w, const struct row *row, u64_vec *ids)
 	PUT_ENTRY(w, sample, &sample);
 }
 
-static uint32_t function_id(struct writer *w, uint32_t index)
+static uint32_t function_id(struct pprof_writer *w, uint32_t index)
 {
 	const struct frame *frame = &w->prof->frames.at[index];
 	const struct pprof_function key = {
@@ -182,7 +183,7 @@ static uint64_t address_of(const struct profile *prof,
 	return ((uint64_t)location->module << MAPPING_BITS) + location->addr;
 }
 
-static void put_location(struct writer *w, uint32_t index)
+static void put_location(struct pprof_writer *w, uint32_t index)
 {
 	const struct profile *prof = w->prof;
 	const struct location *location = &prof->locations.at[index];
@@ -223,7 +224,7 @@ static const char *module_path(const struct profile *prof,
 				    : module->path);
 }
 
-static void put_mapping(struct writer *w, uint32_t index)
+static void put_mapping(struct pprof_writer *w, uint32_t index)
 {
 	const struct module *module = &w->prof->modules.at[index];
 	Pprof__Mapping entry = PPROF__MAPPING__INIT;
@@ -242,7 +243,7 @@ static void put_mapping(struct writer *w, uint32_t index)
 }
 
 // pprof takes the first mapping for the main program.
-static void put_mappings(struct writer *w)
+static void put_mappings(struct pprof_writer *w)
 {
 	const struct profile *prof = w->prof;
 
@@ -259,7 +260,7 @@ static void put_mappings(struct writer *w)
 		}
 }
 
-static void put_functions_and_strings(struct writer *w)
+static void put_functions_and_strings(struct pprof_writer *w)
 {
 	for (size_t i = 0; i < w->functions.len; i++) {
 		Pprof__Function entry = PPROF__FUNCTION__INIT;
@@ -284,7 +285,7 @@ static struct error *write_pprof(const struct export_job *job)
 {
 	const struct profile *prof = job->prof;
 	SCOPED(writer_clear)
-	struct writer w = {
+	struct pprof_writer w = {
 		job,
 		prof,
 		gzdopen(dup(fileno(job->out)), "wb"),

@@ -9,7 +9,7 @@
 // A few timestamps can have a larger divisor by chance.
 #define COARSEST_INPUT_STEP_NS (100 * NS_PER_MS)
 
-struct time_range {
+struct timeline_range {
 	// The first and the last moment; the first is TIME_UNKNOWN if there are
 	// no timestamps.
 	uint64_t first_ns, last_ns;
@@ -17,9 +17,9 @@ struct time_range {
 	uint64_t grain_ns;
 };
 
-static struct time_range range_of(const struct export_job *job)
+static struct timeline_range range_of(const struct export_job *job)
 {
-	struct time_range range = {
+	struct timeline_range range = {
 		TIME_UNKNOWN,
 		.grain_ns = job->time_step_ns ?: COARSEST_INPUT_STEP_NS
 	};
@@ -41,7 +41,8 @@ static struct time_range range_of(const struct export_job *job)
 }
 
 // The grain times 1, 2, 5, 10, 20 and so on.
-static uint64_t choose_step(const struct time_range *range, uint64_t most_steps)
+static uint64_t choose_step(const struct timeline_range *range,
+			    uint64_t most_steps)
 {
 	static const uint64_t factors[] = { 1, 2, 5 };
 	const uint64_t least_ns =
@@ -56,7 +57,7 @@ static uint64_t choose_step(const struct time_range *range, uint64_t most_steps)
 void page_add_timeline(struct page *page)
 {
 	const struct export_job *job = page->job;
-	const struct time_range range = range_of(job);
+	const struct timeline_range range = range_of(job);
 	uint64_t step_ns = 0, steps = 0;
 
 	if (range.first_ns != TIME_UNKNOWN) {
