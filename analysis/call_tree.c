@@ -13,6 +13,7 @@ void call_tree_clear(struct call_tree *tree)
 	graph_clear(&tree->graph);
 	tally_free(TAKE(tree->own_tally));
 	captions_clear(&tree->captions);
+	profile_free(TAKE(tree->view));
 }
 
 // A stripped runtime starts threads in functions that have no names.
@@ -119,12 +120,10 @@ static void add_path(void *context, const struct path_step *step)
 	vec_push(&b->tree->nodes, node);
 }
 
-static void measure(struct call_tree *tree, const struct profile *prof,
-		    const uint8_t *kinds,
+static void measure(struct call_tree *tree,
 		    const struct call_tree_request *request)
 {
-	AUTO(profile_free)
-	struct profile *view = without_startup(prof, kinds, request->wanted);
+	AUTO(profile_free) struct profile *view = view_of(tree->view);
 
 	if (request->inverted)
 		view_replace(&view, reshape_invert(view));
@@ -148,6 +147,7 @@ struct call_tree call_tree_of(const struct profile *prof,
 	struct call_tree tree = { 0 };
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
+	tree.view = without_startup(prof, kinds, request->wanted);
 	tree.own_tally = tally_new(
 		prof, &(struct tally_request){ .event = request->event });
 	tree.tally = tree.own_tally;
@@ -157,14 +157,15 @@ struct call_tree call_tree_of(const struct profile *prof,
 	if (event->has_stacks) {
 		tree.own_tally->totals = TOTALS_MEASURED;
 	} else {
-		tree.graph = graph_of(prof, request->event, NAMING_DISTINCT);
+		tree.graph =
+			graph_of(tree.view, request->event, NAMING_DISTINCT);
 		tree.tally = tree.graph.calls->tally;
 	}
 	vec_extend(&tree.nodes, 1);
 	if (tree.graph.is_estimated)
 		tree_estimate(&tree.graph, request, &tree.nodes);
 	else
-		measure(&tree, prof, kinds, request);
+		measure(&tree, request);
 	tree_prune(&tree, kinds, request);
 	return tree;
 }

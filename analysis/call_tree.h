@@ -44,6 +44,7 @@ struct call_tree {
 	uint64_t heaviest_left_out;
 
 	// What the members above borrow from.
+	struct profile *view;
 	struct graph graph;
 	struct tally *own_tally;
 	struct captions captions;

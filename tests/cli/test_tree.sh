@@ -67,7 +67,8 @@ test_marks_and_indents_outlast_the_shortening_of_names() {
 
 test_a_tree_of_counted_calls_is_marked_as_an_estimate() {
 	printf '%s\n' '80 - 0 cpu,ns,1000000 - - - - leaf' '0 0 1 cpu,ns - - - - - - - main;a' '0 0 1 cpu,ns - - - - - - - main;b' \
-		'0 0 3 cpu,ns - - - - - - - a;leaf' '0 0 1 cpu,ns - - - - - - - b;leaf' >in
+		'0 0 3 cpu,ns - - - - - - - a;leaf' '0 0 1 cpu,ns - - - - - - - b;leaf' \
+		'0 0 1 cpu,ns - - - - - - - __libc_start_call_main;main' >in
 	same "$(branches in)" '0,80,main 1,60,a 2,60,leaf 1,20,b 2,20,leaf'
 	exits 0 profkit tree in
 	has out 'totals are estimates'
