@@ -89,7 +89,7 @@ static void add_gmon(seed_vec *seeds)
 	}
 }
 
-static void record_run(struct perf_data *data, struct words after_period)
+static void record_run(struct perf_data *data, struct u64_list after_period)
 {
 	enum {
 		LOST = 2,
@@ -118,7 +118,7 @@ static void record_run(struct perf_data *data, struct words after_period)
 }
 
 static void add_recording(seed_vec *seeds, struct perf_event event,
-			  struct words after_period, bool big_endian)
+			  struct u64_list after_period, bool big_endian)
 {
 	enum {
 		COMPRESSED = 81

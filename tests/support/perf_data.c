@@ -70,7 +70,7 @@ static void put_pair(struct perf_data *data, int32_t first, int32_t second)
 	bytes_uint(&data->records, 4, (uint32_t)second);
 }
 
-static void put_words(struct bytes *out, struct words words)
+static void put_words(struct bytes *out, struct u64_list words)
 {
 	for (size_t i = 0; i < words.len; i++)
 		bytes_uint(out, 8, words.at[i]);
@@ -84,7 +84,7 @@ void perf_end_at(struct perf_data *data, uint64_t time_ns)
 }
 
 void perf_notice(struct perf_data *data, uint32_t type, uint16_t misc,
-		 uint64_t time_ns, struct words body)
+		 uint64_t time_ns, struct u64_list body)
 {
 	perf_begin(data, type, misc);
 	put_words(&data->records, body);
@@ -92,7 +92,7 @@ void perf_notice(struct perf_data *data, uint32_t type, uint16_t misc,
 }
 
 void perf_sample(struct perf_data *data, uint16_t mode, uint64_t time_ns,
-		 uint64_t ip, uint64_t period, struct words more)
+		 uint64_t ip, uint64_t period, struct u64_list more)
 {
 	perf_begin(data, 9, mode);
 	put_words(&data->records, WORDS(data->id, ip));

@@ -47,15 +47,15 @@ struct perf_data {
 	size_t record_start;
 };
 
-struct words {
+struct u64_list {
 	const uint64_t *at;
 	size_t len;
 };
 
-#define WORDS(...)                                    \
-	((struct words){ (uint64_t[]){ __VA_ARGS__ }, \
-			 ARRAY_LEN(((uint64_t[]){ __VA_ARGS__ })) })
-#define NO_WORDS ((struct words){ 0 })
+#define WORDS(...)                                       \
+	((struct u64_list){ (uint64_t[]){ __VA_ARGS__ }, \
+			    ARRAY_LEN(((uint64_t[]){ __VA_ARGS__ })) })
+#define NO_WORDS ((struct u64_list){ 0 })
 
 void perf_data_clear(struct perf_data *data);
 // The first also makes 100 the current process and thread.
@@ -68,11 +68,11 @@ void perf_begin(struct perf_data *data, uint32_t type, uint16_t misc);
 void perf_end(struct perf_data *data);
 void perf_end_at(struct perf_data *data, uint64_t time_ns);
 void perf_notice(struct perf_data *data, uint32_t type, uint16_t misc,
-		 uint64_t time_ns, struct words body);
+		 uint64_t time_ns, struct u64_list body);
 
 // `more` is whatever follows the period.
 void perf_sample(struct perf_data *data, uint16_t mode, uint64_t time_ns,
-		 uint64_t ip, uint64_t period, struct words more);
+		 uint64_t ip, uint64_t period, struct u64_list more);
 // 4096 bytes, of the file with inode 7.
 void perf_mmap(struct perf_data *data, uint16_t mode, uint64_t time_ns,
 	       uint64_t start, uint64_t file_off, const char *path);
