@@ -13,38 +13,63 @@ struct growing_node {
 	bool is_mate;
 };
 
+// The members of a cycle, or else one function.
+struct unit {
+	// The heaviest first.
+	u32_vec members;
+	struct cost total;
+	// The arcs that bring it time from outside.
+	VEC(const struct call_arc *) entries;
+	uint64_t unknown_calls;
+};
+
 struct estimator {
 	const struct graph *graph;
 	call_node_vec *nodes;
 	VEC(struct growing_node) growing;
-	// By cycle.
-	u32_vec *members;
+	// By cycle, and after those by node.
+	VEC(struct unit) units;
 };
 
 static void estimator_clear(struct estimator *e)
 {
-	for (uint32_t i = 0; i <= e->graph->calls->cycles; i++)
-		vec_clear(&e->members[i]);
-	free(e->members);
+	vec_each (unit, &e->units) {
+		vec_clear(&unit->members);
+		vec_clear(&unit->entries);
+	}
+	vec_clear(&e->units);
 	vec_clear(&e->growing);
 }
 
-// The members of a node's cycle, the heaviest first, or else that node alone.
-static u32_vec unit_of(const struct estimator *e, uint32_t *node)
+static struct unit *unit_of(const struct estimator *e, uint32_t node)
 {
-	const uint32_t cycle = e->graph->calls->cycle[*node];
+	const struct callgraph *calls = e->graph->calls;
 
-	return cycle ? e->members[cycle] : (u32_vec){ node, .len = 1 };
+	return &e->units.at[calls->cycle[node] ?: calls->cycles + 1 + node];
 }
 
-static struct cost unit_total(const struct estimator *e, uint32_t node)
+static bool enters_unit(const struct estimator *e, const struct call_arc *arc)
 {
-	const u32_vec unit = unit_of(e, &node);
-	struct cost sum = { 0 };
+	return arc->caller != CALLER_UNKNOWN &&
+	       callgraph_arc_has_time(e->graph->calls, arc);
+}
 
-	vec_each (member, &unit)
-		cost_add(&sum, &e->graph->nodes[*member].entry->total);
-	return sum;
+static void gather_units(struct estimator *e)
+{
+	const struct callgraph *calls = e->graph->calls;
+
+	vec_extend(&e->units, calls->cycles + 1 + calls->tally->entries.len);
+	vec_each (node, &e->graph->order) {
+		struct unit *unit = unit_of(e, *node);
+
+		vec_push(&unit->members, *node);
+		cost_add(&unit->total, &e->graph->nodes[*node].entry->total);
+		vec_each (arc, &e->graph->nodes[*node].callers)
+			if (enters_unit(e, *arc))
+				vec_push(&unit->entries, *arc);
+			else if ((*arc)->caller == CALLER_UNKNOWN)
+				unit->unknown_calls += (*arc)->cost.calls;
+	}
 }
 
 static struct cost scaled(struct cost cost, double part)
@@ -81,28 +106,23 @@ static void add_node(struct estimator *e, uint32_t parent,
 static void add_unit(struct estimator *e, uint32_t parent, uint32_t node,
 		     struct cost cost)
 {
-	const double part = ratio(cost.weight, unit_total(e, node).weight);
+	const double part = ratio(cost.weight, unit_of(e, node)->total.weight);
 
 	add_node(e, parent, (struct growing_node){ node, .part = part }, cost);
 }
 
-static bool enters_unit(const struct estimator *e, const struct call_arc *arc)
-{
-	return arc->caller != CALLER_UNKNOWN &&
-	       callgraph_arc_has_time(e->graph->calls, arc);
-}
-
 static void add_callees(struct estimator *e, uint32_t index)
 {
-	struct growing_node at = e->growing.at[index];
-	const u32_vec unit = unit_of(e, &at.node);
+	const struct growing_node at = e->growing.at[index];
 
 	vec_each (arc, &e->graph->nodes[at.node].callees)
 		if (enters_unit(e, *arc))
 			add_unit(e, index, (*arc)->callee,
 				 scaled((*arc)->cost, at.part));
-	vec_each (mate, &unit)
-		if (!at.is_mate && *mate != at.node)
+	if (at.is_mate)
+		return;
+	vec_each (mate, &unit_of(e, at.node)->members)
+		if (*mate != at.node)
 			add_node(e, index,
 				 (struct growing_node){ *mate, at.part, true },
 				 scaled(e->graph->nodes[*mate].entry->total,
@@ -111,45 +131,39 @@ static void add_callees(struct estimator *e, uint32_t index)
 
 static void add_callers(struct estimator *e, uint32_t index)
 {
-	struct growing_node at = e->growing.at[index];
-	const u32_vec unit = unit_of(e, &at.node);
+	const struct growing_node at = e->growing.at[index];
 
-	vec_each (member, &unit)
-		vec_each (arc, &e->graph->nodes[*member].callers)
-			if (enters_unit(e, *arc))
-				add_unit(e, index, (*arc)->caller,
-					 scaled((*arc)->cost, at.part));
+	vec_each (arc, &unit_of(e, at.node)->entries)
+		add_unit(e, index, (*arc)->caller,
+			 scaled((*arc)->cost, at.part));
 }
 
 // The part of a unit's cost that no known caller accounts for.
-static double uncalled_part(const struct estimator *e, uint32_t node)
+static double uncalled_part(const struct unit *unit)
 {
-	const u32_vec unit = unit_of(e, &node);
-	uint64_t known = 0, unknown = 0;
+	uint64_t known = 0;
 
-	vec_each (member, &unit)
-		vec_each (arc, &e->graph->nodes[*member].callers)
-			if (enters_unit(e, *arc))
-				known += (*arc)->cost.calls;
-			else if ((*arc)->caller == CALLER_UNKNOWN)
-				unknown += (*arc)->cost.calls;
-	return known ? ratio(unknown, known + unknown) : 1;
+	vec_each (arc, &unit->entries)
+		known += (*arc)->cost.calls;
+	return known ? ratio(unit->unknown_calls, known + unit->unknown_calls)
+		     : 1;
 }
 
 static void add_roots(struct estimator *e,
 		      const struct call_tree_request *request)
 {
 	vec_each (node, &e->graph->order) {
+		const struct unit *unit = unit_of(e, *node);
+
 		if (request->wanted) {
 			if (request->wanted[graph_function_of(e->graph, *node)])
-				add_unit(e, 0, *node, unit_total(e, *node));
+				add_unit(e, 0, *node, unit->total);
 		} else if (request->inverted) {
 			add_unit(e, 0, *node,
 				 e->graph->nodes[*node].entry->self);
-		} else if (*unit_of(e, node).at == *node) {
+		} else if (*unit->members.at == *node) {
 			add_unit(e, 0, *node,
-				 scaled(unit_total(e, *node),
-					uncalled_part(e, *node)));
+				 scaled(unit->total, uncalled_part(unit)));
 		}
 	}
 }
@@ -161,12 +175,9 @@ void tree_estimate(const struct graph *graph,
 	const uint64_t whole =
 		graph->calls->tally->events[request->event].total.weight;
 	SCOPED(estimator_clear)
-	struct estimator e = { graph, nodes,
-			       .members = xcalloc(graph->calls->cycles + 1U,
-						  sizeof(u32_vec)) };
+	struct estimator e = { .graph = graph, .nodes = nodes };
 
-	vec_each (node, &graph->order)
-		vec_push(&e.members[graph->calls->cycle[*node]], *node);
+	gather_units(&e);
 	vec_extend(&e.growing, 1);
 	add_roots(&e, request);
 	for (uint32_t i = 1; i < nodes->len && nodes->len < MOST_NODES; i++) {
