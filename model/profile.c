@@ -127,7 +127,13 @@ uint32_t profile_location(struct profile *prof, const struct location *location)
 uint32_t profile_stack(struct profile *prof, uint32_t caller, uint32_t location)
 {
 	const struct stack stack = { caller, location };
+	const size_t next = (size_t)caller + 1;
 
+	// A stack's frames were added in a row, so most are found without the
+	// table's index, which is slow once it outgrows the CPU's caches.
+	if (next < prof->stacks.len &&
+	    !memcmp(&prof->stacks.at[next], &stack, sizeof(stack)))
+		return (uint32_t)next;
 	return table_intern(&prof->stacks, &stack);
 }
 
