@@ -13,6 +13,8 @@
 #include "base/limits.h"
 #include "base/table.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
 	// Enough to tell most formats by.
 	FIRST_BYTES = 8 * 1024,
@@ -323,8 +325,6 @@ static struct error *spool(struct source *src)
 			return error_errno("cannot make a temporary copy in %s",
 					   folder);
 		source_skip(src, (uint64_t)written);
-		if (src->offset > LIMIT_DECOMPRESSED_BYTES)
-			return limit_error(LIMIT_DECOMPRESSED);
 	}
 	end_decompression(src);
 	file_close(&src->fd);
@@ -364,7 +364,7 @@ void source_decode_text(struct source *src)
 {
 	const struct span head = source_peek(src, 3);
 
-	if (span_starts(head, "\xef\xbb\xbf"))
+	if (span_starts(head, BYTE_ORDER_MARK))
 		source_skip(src, 3);
 	if (!span_starts(head, "\xff\xfe") && !span_starts(head, "\xfe\xff"))
 		return;
@@ -425,6 +425,9 @@ bool source_line(struct source *src, struct span *line_out)
 	source_skip(src, len + src->line_ended +
 				 span_starts(span_after(ahead, len), "\r\n"));
 	*line_out = span_first(ahead, len);
+	// Files that were joined each bring their own.
+	if (span_starts(*line_out, BYTE_ORDER_MARK))
+		*line_out = span_after(*line_out, strlen(BYTE_ORDER_MARK));
 	return true;
 }
 

@@ -103,6 +103,11 @@ test_line_ends_titles_and_blank_lines_change_nothing() {
 	done
 }
 
+test_joined_files_may_each_have_a_byte_order_mark() {
+	printf '\xef\xbb\xbfmain;f 3\r\nmain;g 1\r\n' >part
+	same "$(cat part part | rows total_samples,function --total)" '8,main 6,f 2,g'
+}
+
 test_our_gprof_export_reads_back_exactly() {
 	awk 'BEGIN { print "main;hot 2000"; for (i = 0; i < 1900; i++) print "main;f" i, 1 + i % 3 }' >stacks
 	local rate columns=samples,weight,function
