@@ -3,6 +3,7 @@
 
 # run_page PAGE [HEADING]: the sh blocks, or those under a heading that matches.
 # Status 1 is the audit's finding, and no failure. The output is left in `out`.
+# STATUS is that of blocks that end in `exit`.
 run_page() {
 	awk -v heading="${2:-}" '
 		/^## / { wanted = $0 ~ heading }
@@ -10,7 +11,7 @@ run_page() {
 		inside && wanted' "$ROOT/docs/$1" >commands
 	[ -s commands ] || die "no commands under '${2:-}'"
 	# shellcheck disable=SC2016 # expanded by the inner shell
-	exits 0 bash -o pipefail -c 'trap "((\$? == 1)) || exit 2" ERR; . ./commands; true'
+	exits "${STATUS:-0}" bash -o pipefail -c 'trap "((\$? == 1)) || exit 2" ERR; . ./commands; true'
 }
 
 profile_ranks() {
@@ -99,6 +100,27 @@ test_recording_page_finds_who_waited() {
 	grep -q 'epoll_wait.* wait_event$' out || die "no row for wait_event in epoll_wait"
 	has out await_reply
 	lacks out await_work
+}
+
+build_two_versions() {
+	mkdir old new
+	build slower -O2 -g -DEXTRA=0
+	mv slower old/app
+	build slower -O2 -g -DEXTRA=1
+	mv slower new/app
+}
+
+test_comparing_page_names_the_slower_function() {
+	build_two_versions
+	run_page comparing.md 'make it slower'
+	same "$(grep -c ' up  *app  *render$' out)" 2
+}
+
+test_comparing_pages_gate_fails_and_leaves_a_comment() {
+	build_two_versions
+	GITHUB_STEP_SUMMARY=summary STATUS=1 run_page comparing.md 'gate for CI'
+	# shellcheck disable=SC2016 # a code span
+	has summary 'regression: `render`'
 }
 
 test_pipelines_give_the_programs_known_costs() {

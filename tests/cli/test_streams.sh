@@ -48,6 +48,20 @@ test_merging_in_parts_gives_the_same_bytes() {
 	profkit cat right spaces.folded | profkit cat left - | cmp - at-once
 }
 
+test_perf_files_of_different_ages_merge_in_parts_to_the_same_bytes() {
+	need perf
+	perf record -q -N -e cpu-clock:u -o probe true || skip 'perf cannot record here'
+	build short -O1 -g
+	local i
+	for i in 1 2 3; do
+		perf record -q -N -e cpu-clock:u -o $i.data ./short 60 2>/dev/null
+	done
+	profkit cat 2.data 3.data 1.data >at-once
+	has at-once recorded_ns=
+	profkit cat 2.data >left
+	profkit cat 3.data 1.data | profkit cat left - | cmp - at-once
+}
+
 test_files_loaded_ahead_are_taken_as_if_one_at_a_time() {
 	build short -O1 -g -pg
 	local i file files=()
