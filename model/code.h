@@ -58,6 +58,8 @@ struct module {
 	// The distribution's package that holds the binary, where that is
 	// known.
 	str_id package;
+	// A mapped binary's own build id, where the profile has none for it.
+	str_id binary_id;
 	// A bit for each enum trait.
 	uint32_t traits;
 };

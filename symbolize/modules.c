@@ -18,11 +18,14 @@ void source_accept(struct symbolizer *sym, uint32_t module, const char *path,
 void source_accept_object(struct symbolizer *sym, uint32_t module,
 			  struct object *obj, enum binary_status status)
 {
-	source_accept(sym, module, object_info(obj)->path, status);
+	struct module *m = module_at(sym, module);
 
-	const struct opened_binary key = {
-		.path = module_at(sym, module)->binary
-	};
+	source_accept(sym, module, object_info(obj)->path, status);
+	if (m->kind == MODULE_FILE && !module_build_id(m))
+		m->binary_id =
+			profile_string(sym->prof, object_info(obj)->build_id);
+
+	const struct opened_binary key = { .path = m->binary };
 	struct opened_binary *opened =
 		table_entry_before(&sym->binaries, &key, binary);
 

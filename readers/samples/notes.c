@@ -111,6 +111,8 @@ static bool read_module_note(struct sample_stream *stream, struct span subject,
 			said.refusal = parse_name(&stream->parser, value);
 		if (span_is(key, "package"))
 			said.package = parse_name(&stream->parser, value);
+		if (span_is(key, "binary_id"))
+			said.binary_id = parse_name(&stream->parser, value);
 		if (trait >= 0 && span_is(value, "1"))
 			said.traits |= 1U << trait;
 	}
@@ -124,6 +126,7 @@ static bool read_module_note(struct sample_stream *stream, struct span subject,
 		module->refusal = said.refusal;
 		module->traits = said.traits;
 		module->package = said.package;
+		module->binary_id = said.binary_id;
 	}
 	return true;
 }

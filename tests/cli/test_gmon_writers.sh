@@ -6,12 +6,13 @@ test_loaders_profile_is_named_from_its_library() {
 	# The loader profiles only a library that has a PLT.
 	echo 'int getpid(void); int theirs(int x) { return x + !!getpid(); }' >lib.c
 	echo 'int theirs(int); int main(void) { return theirs(theirs(theirs(-3))); }' >prog.c
-	mkdir -p root/usr/lib run
-	gcc -fPIC -shared -Wl,-soname,libw.so lib.c -o root/usr/lib/libw.so
-	gcc prog.c root/usr/lib/libw.so -Wl,-z,lazy -Wl,-rpath,"$PWD/root/usr/lib" -o prog
+	# The search nearby does not enter a hidden folder.
+	mkdir -p .root/usr/lib run
+	gcc -fPIC -shared -Wl,-soname,libw.so lib.c -o .root/usr/lib/libw.so
+	gcc prog.c .root/usr/lib/libw.so -Wl,-z,lazy -Wl,-rpath,"$PWD/.root/usr/lib" -o prog
 	LD_PROFILE=libw.so LD_PROFILE_OUTPUT=$PWD/run ./prog
-	same "$(cell calls function=theirs root/usr/lib/libw.so run/libw.so.profile)" 3
-	same "$(cell calls function=theirs --sysroot root run/libw.so.profile)" 3
+	same "$(cell calls function=theirs .root/usr/lib/libw.so run/libw.so.profile)" 3
+	same "$(cell calls function=theirs --sysroot .root run/libw.so.profile)" 3
 	same "$(cell calls reason=binary-missing run/libw.so.profile)" 3
 }
 

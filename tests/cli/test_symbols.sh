@@ -187,7 +187,7 @@ test_windows_program_is_found_and_named() {
 		int main(void) { return light(0) + heavy(0); }
 	END
 	x86_64-w64-mingw32-gcc -g -pg w.c -o w.exe
-	export NM=x86_64-w64-mingw32-nm
+	export GMON_BSD=1 NM=x86_64-w64-mingw32-nm
 	START=__eprol plant w.exe "$(at w.exe heavy 8):75" "$(at w.exe light 8):25"
 	same "$(rows samples,function,module gmon.out)" "75,heavy,w.exe 25,light,w.exe"
 	moved=0x7ff500000000

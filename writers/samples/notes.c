@@ -125,6 +125,7 @@ static void list_modules(struct note_writer *w)
 		put_pair(w, "binary", module->binary);
 		put_pair(w, "refusal", module->refusal);
 		put_pair(w, "package", module->package);
+		put_pair(w, "binary_id", module->binary_id);
 		for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
 			if (module_has(module, trait))
 				buffer_printf(&w->line, " %s=1",
