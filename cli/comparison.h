@@ -6,10 +6,9 @@
 #include "cli/session.h"
 #include "writers/table/diff_table.h"
 
-#define COMPARISON_SETS                                                \
-	((READING_SETS & ~SET_BIT(SET_RUN)) | SET_BIT(SET_TABLE) |     \
-	 SET_BIT(SET_KEYS) | SET_BIT(SET_STREAM) | SET_BIT(SET_FLAT) | \
-	 SET_BIT(SET_DIFF))
+#define COMPARISON_SETS                                            \
+	((READING_SETS & ~SET_BIT(SET_RUN)) | SET_BIT(SET_TABLE) | \
+	 SET_BIT(SET_KEYS) | SET_BIT(SET_STREAM) | SET_BIT(SET_DIFF))
 
 struct comparison {
 	const struct options *opts;

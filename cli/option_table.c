@@ -66,6 +66,8 @@ const struct option_spec option_specs[] = {
 	{ SET_COMPARE, "method", 0, VALUE("METHOD", TEXT, method),
 	  "how running code is sampled, as in record: auto, perf or timer" },
 
+	{ SET_DIFF, "total", 0, FLAG(total),
+	  "compare each row's cost with its callees" },
 	{ SET_DIFF, "fail-on-regression", 0, FLAG(fail_on_regression),
 	  "exit with 1 if anything went up by more than noise" },
 	{ SET_DIFF, "threshold", 0, VALUE("POINTS", TEXT, threshold),

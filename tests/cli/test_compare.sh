@@ -321,7 +321,7 @@ test_a_failing_command_stops_the_comparison_with_its_own_error() {
 
 test_wrong_options_are_refused_before_anything_runs() {
 	local options
-	for options in '--runs 1' '--by run' '--focus (' '--threshold 5' 'third'; do
+	for options in '--runs 1' '--by run' '--focus (' '--threshold 5' '--across run' 'third'; do
 		# shellcheck disable=SC2086 # several words
 		exits 2 profkit compare $options 'touch ran' 'touch ran'
 	done
