@@ -101,24 +101,69 @@ void mapped_add(const struct profile *prof, struct address_space *space,
 		address_space_map(space, &kept);
 }
 
+// Takes a line off the text. What does not parse is an empty map.
+static struct mapped_code take_line(struct span *text, bool *is_code_out)
+{
+	struct span line = span_cut(text, '\n');
+	const struct span start = span_cut(&line, '-');
+	const struct span end = span_word(&line);
+	const struct span access = span_word(&line);
+	const struct span file_off = span_word(&line);
+	struct mapped_code map = { .path = span_of("") };
+
+	span_word(&line); // the device
+	*is_code_out = false;
+	if (!span_to_hex(start, &map.start) || !span_to_hex(end, &map.end) ||
+	    !span_to_hex(file_off, &map.file_off) ||
+	    !span_to_u64(span_word(&line), &map.inode))
+		return (struct mapped_code){ .path = map.path };
+	map.path = span_trim(line);
+	*is_code_out = span_starts(span_after(access, 2), "x");
+	return map;
+}
+
+// Takes the next line if it is anonymous code that exactly fills a gap in the
+// file of `before`, and so is a copy of that part. Gives it as the file's.
+static bool take_copy(struct span *text, const struct mapped_code *before,
+		      struct mapped_code *copy_out)
+{
+	struct span rest = *text;
+	bool is_code = false;
+	const struct mapped_code copy = take_line(&rest, &is_code);
+
+	if (!is_code || !mapped_has_no_file(copy.path) ||
+	    mapped_has_no_file(before->path) || copy.start != before->end)
+		return false;
+
+	struct span ahead = rest;
+	const struct mapped_code after = take_line(&ahead, &is_code);
+
+	if (after.start != copy.end || !span_equal(after.path, before->path) ||
+	    after.file_off - before->file_off != after.start - before->start)
+		return false;
+	*text = rest;
+	*copy_out = *before;
+	copy_out->start = copy.start;
+	copy_out->end = copy.end;
+	copy_out->file_off += copy.start - before->start;
+	return true;
+}
+
 bool mapped_next_code(struct span *text, struct mapped_code *map_out)
 {
-	while (text->len) {
-		struct span line = span_cut(text, '\n');
-		const struct span start = span_cut(&line, '-');
-		const struct span end = span_word(&line);
-		const struct span access = span_word(&line);
-		const struct span file_off = span_word(&line);
+	bool is_code = false;
 
-		span_word(&line); // the device
-		if (span_starts(span_after(access, 2), "x") &&
-		    span_to_hex(start, &map_out->start) &&
-		    span_to_hex(end, &map_out->end) &&
-		    span_to_hex(file_off, &map_out->file_off) &&
-		    span_to_u64(span_word(&line), &map_out->inode)) {
-			map_out->path = span_trim(line);
-			return true;
-		}
+	while (text->len && !is_code) {
+		struct mapped_code copy;
+
+		*map_out = take_line(text, &is_code);
+		if (!take_copy(text, map_out, &copy))
+			continue;
+		if (is_code)
+			map_out->end = copy.end;
+		else
+			*map_out = copy;
+		is_code = true;
 	}
-	return false;
+	return is_code;
 }

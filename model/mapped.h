@@ -22,6 +22,7 @@ struct mapped_code {
 };
 
 // Takes lines of `maps` off the text until one is of code; false at its end.
+// Code that a loader has copied to anonymous memory counts as its file's.
 bool mapped_next_code(struct span *text, struct mapped_code *map_out);
 
 bool mapped_has_no_file(struct span path);

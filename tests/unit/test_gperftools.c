@@ -66,6 +66,39 @@ TEST(a_cut_keeps_the_whole_records_and_is_reported)
 	}
 }
 
+static void assert_mapped(const char *maps, const char *path, uint64_t addr)
+{
+	static const uint64_t record[] = { 1, 1, 0x2010 };
+	SCOPED(bytes_clear) struct bytes file = { 0 };
+
+	gperftools_header(&file, 8);
+	gperftools_words(&file, 8, record, ARRAY_LEN(record));
+	gperftools_words(&file, 8, last_record, ARRAY_LEN(last_record));
+	buffer_puts(&file.buf, maps);
+
+	AUTO(profile_free)
+	struct profile *prof = profile_of(buffer_span(&file.buf));
+
+	assert_location(prof, prof->rows.at[0].stack, path, addr);
+}
+
+TEST(anonymous_code_is_a_files_only_if_it_fills_a_gap_in_it)
+{
+#define COPY "2000-3000 r-xp 0 0:0 0\n"
+	assert_mapped("1000-2000 r--p 0 8:1 7 /mill\n" COPY
+		      "3000-4000 r--p 2000 8:1 7 /mill\n",
+		      "/mill", 0x1010);
+	assert_mapped("1000-2000 r-xp 4000 8:1 7 /mill\n" COPY
+		      "3000-4000 r-xp 6000 8:1 7 /mill\n",
+		      "/mill", 0x5010);
+	assert_mapped("1000-2000 r--p 0 8:1 7 /mill\n" COPY
+		      "3000-4000 r--p 1000 8:1 7 /mill\n",
+		      "", 0x2010);
+	assert_mapped("1000-2000 r--p 0 8:1 7 /mill\n" COPY
+		      "3000-4000 r--p 2000 8:1 8 /other\n",
+		      "", 0x2010);
+}
+
 static void put_deep_record(struct bytes *file, size_t depth)
 {
 	gperftools_header(file, 8);
@@ -112,6 +145,8 @@ int main(void)
 		cmocka_unit_test(
 			every_word_size_and_byte_order_gives_the_same_stacks),
 		cmocka_unit_test(a_cut_keeps_the_whole_records_and_is_reported),
+		cmocka_unit_test(
+			anonymous_code_is_a_files_only_if_it_fills_a_gap_in_it),
 		cmocka_unit_test(a_stack_as_deep_as_the_profiler_keeps_is_cut),
 		cmocka_unit_test(too_deep_a_stack_or_too_many_maps_is_refused),
 	};
