@@ -40,6 +40,7 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_CPUS] = "cpus",
 	[FACT_OTHER_MACHINE] = "other_machine",
 	[FACT_NOT_LINUX] = "not_linux",
+	[FACT_HAS_TRACE] = "has_trace",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {
@@ -61,6 +62,7 @@ const char *const trait_names[TRAIT_COUNT] = {
 	[TRAIT_CREATES_THREADS] = "creates_threads",
 	[TRAIT_FORKS] = "forks",
 	[TRAIT_STATIC] = "static",
+	[TRAIT_NEWER] = "newer",
 };
 
 void fact_merge(struct facts *facts, enum fact fact, uint64_t value)

@@ -77,6 +77,9 @@ enum fact {
 	FACT_OTHER_MACHINE,
 	// 1 if the program ran on another system, such as Windows, or on none.
 	FACT_NOT_LINUX,
+	// 1 if it holds a hardware trace, such as Intel PT, which is not
+	// decoded.
+	FACT_HAS_TRACE,
 	FACT_COUNT,
 };
 
@@ -157,6 +160,8 @@ enum trait {
 	TRAIT_CREATES_THREADS,
 	TRAIT_FORKS,
 	TRAIT_STATIC,
+	// It was written after the gmon.out that it fits.
+	TRAIT_NEWER,
 	TRAIT_COUNT,
 };
 

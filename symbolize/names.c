@@ -39,6 +39,14 @@ static bool needs_lookup(const struct symbolizer *sym,
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
 
+static void set_traits(struct module *module, struct binary *binary)
+{
+	module->traits = binary_traits(binary);
+	if (module->status == BINARY_FITS && module->recorded_ns &&
+	    object_info(binary->object)->mtime_ns > module->recorded_ns)
+		module->traits |= 1U << TRAIT_NEWER;
+}
+
 static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 {
 	struct symbolizer *sym = naming->sym;
@@ -61,7 +69,7 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 				   : runtime_module(module_path(sym, module)),
 	};
 	if (source->binary)
-		module_at(sym, module)->traits = binary_traits(source->binary);
+		set_traits(module_at(sym, module), source->binary);
 	return namer;
 }
 
@@ -222,6 +230,11 @@ static uint32_t look_up(struct location_namer *naming,
 
 	if (!is_placed || !(sym->options.lines || sym->options.objects))
 		return frame;
+	// A call is counted at the address after the callee's call to mcount,
+	// which may be code that was inlined into it.
+	if (symbol && at->kind == LOCATION_POINT &&
+	    module_is_gmon(module_at(sym, at->module)))
+		link_addr = symbol->start;
 	return add_source(naming, at->module, symbol, link_addr, frame);
 }
 

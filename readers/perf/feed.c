@@ -142,6 +142,8 @@ static bool take_record(struct feed *feed, struct record *record)
 	}
 	if (record->type == RECORD_FINISHED_ROUND)
 		end_round(feed);
+	if (record->type == RECORD_AUXTRACE)
+		fact_set(&feed->header->facts, FACT_HAS_TRACE, 1);
 	return record->type < RECORD_UNUSED_FIRST ||
 	       record_is_simpleperf(record->type);
 }

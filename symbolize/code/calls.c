@@ -69,3 +69,34 @@ struct call call_before(struct object *obj, uint64_t return_addr)
 	}
 	return (struct call){ CALL_NONE, 0 };
 }
+
+uint64_t instruction_from(struct object *obj, uint64_t known_start,
+			  uint64_t link_addr)
+{
+	const struct object_info *info = object_info(obj);
+	const struct processor *cpu =
+		info->has_code ? processor_of(info->machine) : NULL;
+	struct span code = object_code(obj, known_start);
+	uint64_t start = known_start;
+
+	for (size_t size;
+	     cpu && start < link_addr && (size = cpu->decode(code).size);) {
+		code = span_after(code, size);
+		start += size;
+	}
+	return start >= link_addr ? start : 0;
+}
+
+bool closes_loop(struct object *obj, uint64_t link_addr)
+{
+	const struct processor *cpu = decoder_of(object_info(obj));
+	const struct instruction branch =
+		cpu ? cpu->decode(object_code(obj, link_addr))
+		    : (struct instruction){ 0 };
+
+	// The bytes may be part of something else, unless the body ends there.
+	return branch.effect == EFFECT_BRANCH && branch.amount < 0 &&
+	       branch.amount >= INT8_MIN &&
+	       instruction_from(obj, link_addr + (uint64_t)branch.amount,
+				link_addr) == link_addr;
+}

@@ -1,4 +1,4 @@
-// The call before a return address, on x86 and aarch64.
+// Calls, loops and the starts of instructions, on x86 and aarch64.
 #pragma once
 
 #include "symbolize/object/object.h"
@@ -24,6 +24,13 @@ struct call {
 // The call that would return to a link address. x86 cannot be decoded backwards
 // with certainty: the bytes may be the end of something else.
 struct call call_before(struct object *obj, uint64_t return_addr);
+
+// Where the first instruction at or after a link address starts, as decoded
+// from an earlier one. Zero if the code cannot be decoded.
+uint64_t instruction_from(struct object *obj, uint64_t known_start,
+			  uint64_t link_addr);
+// Whether the short branch that closes a loop starts at a link address.
+bool closes_loop(struct object *obj, uint64_t link_addr);
 
 static inline bool call_was_found(struct call call)
 {

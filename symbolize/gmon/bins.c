@@ -78,6 +78,11 @@ static void list_parts(const struct gmon_functions *functions,
 		if (is_code_before(functions, symbol))
 			add_part(parts_out, &bin, reached, start, 1);
 		reached = MIN(symbol->end, bin.end);
+		// A tick is counted where an instruction starts.
+		if (bin.count > 1 &&
+		    instruction_from(functions->binary->object, symbol->start,
+				     start) >= reached)
+			continue;
 		add_part(parts_out, &bin, start, reached,
 			 likelihood(functions, symbol));
 	}
@@ -225,6 +230,11 @@ void share_bins(struct profile *prof, const struct gmon_functions *by_module,
 			samples += rows->at[end++].row.cost.samples;
 		list_parts(&by_module[first->bin.module], &first->bin, &parts);
 		set_quotas(&parts, samples);
+		if (parts.len == 1 && parts.at[0].bytes == first->bin.width)
+			parts.at[0].pick =
+				gmon_loop_end(&by_module[first->bin.module],
+					      &first->bin)
+					?: parts.at[0].pick;
 		for (; i < end; i++)
 			if (parts.len > 1)
 				distribute(prof, &rows->at[i], &parts);

@@ -5,6 +5,8 @@
 
 // A prologue is no longer than this before it calls mcount.
 #define PROLOGUE_BYTES 160
+// A wider bin holds too many instructions for any one to stand for it.
+#define WIDEST_FINE_BIN 8
 
 struct symbol_overlap gmon_overlap(const struct gmon_functions *functions,
 				   const struct location *range)
@@ -43,6 +45,17 @@ uint64_t gmon_body_start(const struct gmon_functions *functions,
 		    call.target == functions->mcount.target)
 			return symbol->start + off;
 	}
+	return 0;
+}
+
+uint32_t gmon_loop_end(const struct gmon_functions *functions,
+		       const struct location *bin)
+{
+	for (uint32_t off = 0;
+	     bin->width <= WIDEST_FINE_BIN && off + 1 < bin->width; off++)
+		if (closes_loop(functions->binary->object,
+				bin->addr - functions->bias + off))
+			return off + 1;
 	return 0;
 }
 
@@ -143,7 +156,9 @@ static void gather_evidence(struct range_resolver *resolver, bool *is_plain_out)
 
 		if (is_in_one_symbol(&overlap)) {
 			*gmon_ran(functions, overlap.first) = true;
-			is_plain_out[i] = !at->pick;
+			is_plain_out[i] =
+				!at->pick && !(resolver->sym->options.lines &&
+					       gmon_loop_end(functions, at));
 		}
 	}
 }

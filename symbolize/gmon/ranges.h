@@ -38,6 +38,12 @@ static inline bool *gmon_ran(const struct gmon_functions *functions,
 uint64_t gmon_body_start(const struct gmon_functions *functions,
 			 const struct symbol *symbol);
 
+// For a bin in which a loop ends, the pick of its closing branch; otherwise
+// zero. The branch runs far more often than the code after it, which is another
+// line's.
+uint32_t gmon_loop_end(const struct gmon_functions *functions,
+		       const struct location *bin);
+
 // The window of an arc into `callee_addr`, with the call's byte picked.
 struct location pick_caller(const struct gmon_functions *functions,
 			    struct location window, uint64_t callee_addr);
