@@ -196,6 +196,8 @@ static void explain_no_lines(const struct annotate_work *work,
 		&prof->modules.at[notes_of(work, listing->frame)->module];
 	const char *binary = profile_text(prof, module->binary ? module->binary
 							       : module->path);
+	const struct span name = span_of(
+		function_name(prof, prof->frames.at[listing->frame].function));
 
 	if (module->kind != MODULE_FILE && !module_is_gmon(module))
 		explain(listing, LISTING_NAMES_ONLY,
@@ -215,6 +217,11 @@ static void explain_no_lines(const struct annotate_work *work,
 				  profile_text(prof, module->path),
 				  module->refusal ? ": " : "",
 				  profile_text(prof, module->refusal)));
+	else if (span_ends(name, "@plt") || span_starts(name, ".plt") ||
+		 span_is(name, ".iplt"))
+		explain(listing, LISTING_STUB,
+			xstrdup("This is the linker's stub for calls of a "
+				"shared library, so it has no source."));
 	else if (module_has(module, TRAIT_STRIPPED) &&
 		 module_has(module, TRAIT_NO_LINES))
 		explain(listing, LISTING_STRIPPED,

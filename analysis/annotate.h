@@ -14,6 +14,7 @@ enum listing_status {
 	LISTING_NOT_TEXT,
 	// These have one line, numbered 0.
 	LISTING_NO_LINES,
+	LISTING_STUB,
 	LISTING_STRIPPED,
 	LISTING_NO_BINARY,
 	// The input gave names alone, or the code is the kernel's or a JIT's.

@@ -42,6 +42,7 @@ static const char *const reminders[] = {
 	[LISTING_MOVED] = "moved",
 	[LISTING_NOT_TEXT] = "not text",
 	[LISTING_NO_LINES] = "built without -g",
+	[LISTING_STUB] = "the linker's stub",
 	[LISTING_STRIPPED] = "stripped",
 	[LISTING_NO_BINARY] = "no binary",
 	[LISTING_NAMES_ONLY] = "no lines",
