@@ -9,7 +9,7 @@ struct name_list {
 };
 
 static const struct name_list lists[] = {
-	{ ROLE_ROOT, "main MAIN__" },
+	{ ROLE_ROOT, "main MAIN__ *::main" },
 	{ ROLE_ROOT | ROLE_ENTRY | ROLE_RESERVED,
 	  // A program's start.
 	  "_start _start_main __libc_init __libc_start_main "
@@ -20,7 +20,8 @@ static const struct name_list lists[] = {
 	  "__clone "
 	  "__GI___clone clone3 __clone3 __GI___clone3 "
 	  "execute_native_thread_routine gomp_thread_start __start_context "
-	  "make_fcontext RtlUserThreadStart "
+	  "make_fcontext RtlUserThreadStart std::thread::_State_impl* "
+	  "java.lang.Thread.run java/lang/Thread.run thread_native_entry "
 	  "runtime.goexit runtime.main runtime.mstart runtime.mstart0 "
 	  "runtime.rt0_go" },
 	{ ROLE_ROOT | ROLE_ENTRY | ROLE_LIBC_NAME, "clone thread_start" },
@@ -32,13 +33,12 @@ static const struct name_list lists[] = {
 	{ ROLE_ENTRY | ROLE_RESERVED,
 	  "__tmainCRTStartup BaseThreadInitThunk __kmp_launch_worker "
 	  "__kmp_launch_thread __kmp_invoke_task_func __kmp_invoke_microtask "
-	  "std::thread::_State_impl::* std::thread::_Invoker::* std::__invoke* "
+	  "std::thread::_Invoker::* std::__invoke* "
 	  "std::__1::__thread_proxy std::__1::__thread_execute "
 	  "std::rt::lang_start* std::panicking::try* std::panic::catch_unwind "
 	  "std::sys::backtrace::__rust_begin* std::sys_common::backtrace::* "
 	  "core::ops::function::* std::thread::Builder::spawn* "
-	  "*::Thread::new::thread_start "
-	  "java.lang.Thread.run java/lang/Thread.run" },
+	  "*::Thread::new::thread_start" },
 	{ ROLE_KERNEL_ENTRY | ROLE_RESERVED,
 	  "entry_SYSCALL* do_syscall_64 system_call_fastpath tracesys "
 	  "asm_exc_* asm_sysvec_* asm_common_interrupt apic_timer_interrupt "
@@ -69,13 +69,15 @@ static const struct name_list lists[] = {
 	{ ROLE_RUNS_ONCE, "std::ctype<char>::do_widen*" },
 	{ ROLE_UNBLOCKS_INTERRUPTS,
 	  "finish_task_switch* _raw_spin_unlock_irq* __lock_text_start* "
-	  "arch_local_irq_restore* arch_local_irq_enable*" },
+	  "arch_local_irq_restore* arch_local_irq_enable* "
+	  "xen_hypercall_xen_version*" },
 	{ ROLE_DRAWS_TICKS | ROLE_NOT_LINUX,
 	  "runtime.pthread_cond_* runtime.pthread_kill runtime.kevent" },
 	{ ROLE_STANDS_FOR_C, "runtime.cgocall runtime._ExternalCode "
 			     "runtime._LostExternalCode runtime._System" },
-	{ ROLE_NOT_LINUX, "~mcount_private ~chkstk_ms __mingw_* mainCRTStartup "
-			  "__tmainCRTStartup runtime.stdcall*" },
+	{ ROLE_NOT_LINUX,
+	  "~mcount_private ~chkstk_ms __mingw_* mainCRTStartup "
+	  "__tmainCRTStartup runtime.stdcall* ~moncount ~szone_malloc" },
 	{ ROLE_SPIN, "~pthread_spin_lock ~sched_yield runtime.procyield "
 		     "runtime.osyield SpinPause" },
 	{ ROLE_OPENMP_SPIN | ROLE_RESERVED,
@@ -133,7 +135,7 @@ static const struct name_list lists[] = {
 	  "sun/* "
 	  "Lsun/* com.sun.* com/sun/* kotlin.* kotlin/* scala.* scala/* "
 	  "Interpreter call_stub StubRoutines* JavaCalls::* JavaThread::* "
-	  "JavaMain JVM_* Java_java_* Java_sun_* jni_* thread_native_entry "
+	  "JavaMain JVM_* Java_java_* Java_sun_* jni_* "
 	  "v8::* node::* Builtins_* Builtin:* BytecodeHandler:*" },
 	{ ROLE_LIBC_NAME,
 	  "malloc calloc realloc free cfree memalign posix_memalign memcpy "
@@ -186,6 +188,8 @@ static bool is_listed(struct span name, const char *names)
 
 bool runtime_has_role(struct span name, unsigned roles)
 {
+	// DTrace and its like write "module`function".
+	name = span_after(name, span_find_last(name, '`') + 1);
 	// Neither a symbol's version nor Go's calling convention matters.
 	name = span_cut(&name, '@');
 	if (span_ends(name, ".abi0"))

@@ -106,7 +106,10 @@ void findings_print_all(const struct audit *audit, FILE *out)
 			continue;
 		say_wrapped(out, INDENT, INDENT,
 			    finding_message(finding, &scratch));
-		if (finding->fix)
+		if (finding->cause != AUDIT_NO_CODE)
+			say_comment(out, "  It follows from %s.",
+				    audit_code_name(finding->cause));
+		else if (finding->fix)
 			print_fix(finding, INDENT "Fix: ", out);
 	}
 }
@@ -122,7 +125,7 @@ static void print_briefly(const struct finding *finding, bool in_full,
 				  : finding->headline);
 
 	say_wrapped(out, "# ", INDENT, text);
-	if (finding_is_alarm(finding) && finding->cause == AUDIT_NO_CODE)
+	if (finding_is_alarm(finding))
 		print_fix(finding, INDENT "Fix: ", out);
 }
 
@@ -145,6 +148,12 @@ static void list_code(struct buffer *list, const char *title,
 {
 	buffer_printf(list, "%s %s", list->len ? "," : title,
 		      audit_code_name(code));
+}
+
+static void print_list(struct buffer *list, FILE *out)
+{
+	if (list->len)
+		say_wrapped(out, "# ", INDENT, buffer_text(list));
 }
 
 void findings_print_brief(const struct audit *audit, FILE *out)
@@ -172,6 +181,10 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 		is_mentioned[finding->code] = true;
 		if (finding_is_minor(finding)) {
 			list_code(&minor, "Under 1% each:", finding->code);
+		} else if (finding->cause != AUDIT_NO_CODE) {
+			list_code(&rest, "Also:", finding->code);
+			buffer_printf(&rest, " (from %s)",
+				      audit_code_name(finding->cause));
 		} else if (!room) {
 			list_code(&rest, "Also:", finding->code);
 		} else {
@@ -180,10 +193,8 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 			room -= MIN(room, is_alarm && shown > 1 ? 2U : 1U);
 		}
 	}
-	if (rest.len)
-		say_wrapped(out, "# ", INDENT, buffer_text(&rest));
-	if (minor.len)
-		say_wrapped(out, "# ", INDENT, buffer_text(&minor));
+	print_list(&rest, out);
+	print_list(&minor, out);
 	if (unchecked && !has_alarm)
 		print_fix(unchecked, "# To check the totals: ", out);
 	say_comment(out, "Every check in full: profkit audit %s",

@@ -57,6 +57,22 @@ void advise_rate(const struct survey *survey, struct finding *found,
 	}
 }
 
+void advise_on_writer(struct finding *found)
+{
+	finding_fix(found,
+		    "Give profkit the recording that the file was made from, "
+		    "on a machine that has the binaries' symbols.");
+}
+
+void advise_on_trace(const struct survey *survey, struct finding *found)
+{
+	finding_fix(found, "Have perf turn it into samples");
+	finding_command(
+		found,
+		"perf inject --itrace=i100usg --strip -i %s -o decoded.data",
+		survey->inputs);
+}
+
 static void advise_on_system_file(const struct survey *survey,
 				  struct finding *found,
 				  const struct module *module)

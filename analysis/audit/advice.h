@@ -20,3 +20,7 @@ void advise_rate(const struct survey *survey, struct finding *found,
 // The whole fix for a module whose binary, or whose names, are not at hand.
 void advise_on_binary(const struct survey *survey, struct finding *found,
 		      const struct module *module);
+// For names that another tool left out of its file.
+void advise_on_writer(struct finding *found);
+// How to turn a hardware trace into samples.
+void advise_on_trace(const struct survey *survey, struct finding *found);

@@ -212,7 +212,8 @@ static inline bool finding_is_alarm(const struct finding *finding)
 // Whether it is a flaw too small to deserve words of its own.
 static inline bool finding_is_minor(const struct finding *finding)
 {
-	return finding->doubt && !finding->harms && finding->weight < 0.01;
+	return finding->doubt && !finding->harms && !finding->unchecked &&
+	       finding->weight < 0.01;
 }
 
 // The headline with the detail, and the fix with the command. Both are good

@@ -127,12 +127,35 @@ void check_wrong_binary(const struct survey *survey)
 			    "Each binary that was used fits the profile.");
 }
 
+// A gmon.out has no build id, and a small edit can leave its range as it was.
+static void check_newer_program(const struct survey *survey)
+{
+	vec_each (module, &survey->prof->modules) {
+		if (!module_has(module, TRAIT_NEWER))
+			continue;
+
+		struct finding *found = report_note(
+			survey, NO_VALUE,
+			"%s is newer than the profile: if it was rebuilt, and "
+			"not just copied, the names may be wrong.",
+			module_label(survey, module));
+
+		found->is_remarked = true;
+		finding_leaves_unchecked(found, HARMS_SHARES);
+		finding_explain(found, "Its code has the same size, but "
+				       "functions may have moved.");
+		finding_fix(found, "Run the program again.");
+		return;
+	}
+}
+
 void check_unverified_binary(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	struct module_sum sum = { 0 };
 
 	check_misfits(survey, BINARY_CHANGED);
+	check_newer_program(survey);
 	for (uint32_t i = 1; i < prof->modules.len; i++)
 		if (prof->modules.at[i].status == BINARY_UNVERIFIED &&
 		    has_cost(survey, i))

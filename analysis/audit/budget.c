@@ -44,6 +44,12 @@ double budget_noise_ns(const struct survey *survey, double true_ns)
 	       period_ns * (double)survey->runs.len + TIMING_ERROR_NS;
 }
 
+bool ticks_are_signals(const struct survey *survey)
+{
+	return survey_is_gprof(survey) || survey_has(survey, FORMAT_PPROF) ||
+	       survey_has(survey, FORMAT_GPERFTOOLS);
+}
+
 bool ticks_may_be_skewed_by_load(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
@@ -92,6 +98,34 @@ double kernel_tick_near(double rate_hz)
 	return 0;
 }
 
+static void skip_without_seconds(const struct survey *survey)
+{
+	const struct event *event =
+		&survey->prof->events.at[survey->request->event];
+	const char *why = "this event's samples have no length in seconds";
+
+	if (survey_is_gprof(survey))
+		skip_total(survey, why, "Give the tick rate with --rate.");
+	else if (survey_has(survey, FORMAT_PERF_SCRIPT) &&
+		 strstr(survey_text(survey, event->name), "-clock"))
+		finding_command(skip_total(survey, why,
+					   "Give their rate with --rate, or "
+					   "print their periods"),
+				"perf script -F +period");
+	else if (survey_is_from_perf(survey))
+		finding_command(skip_total(survey, why,
+					   "Choose a clock with --event, or "
+					   "record one"),
+				"perf record -e cpu-clock PROGRAM");
+	else if (survey_has(survey, FORMAT_FOLDED) && !survey->uncounted)
+		skip_total(survey, why,
+			   "If the counts are samples, give their rate with "
+			   "--rate.");
+	else
+		skip_total(survey, "this event is not known to be a time",
+			   "Compare the total with a measurement of your own.");
+}
+
 bool total_is_comparable(const struct survey *survey)
 {
 	if (survey_is_reshaped(survey)) {
@@ -101,24 +135,7 @@ bool total_is_comparable(const struct survey *survey)
 	if (survey->is_clock)
 		return true;
 
-	const char *why = "this event's samples have no length in seconds";
-
-	if (survey_is_gprof(survey))
-		skip_total(survey, why, "Give the tick rate with --rate.");
-	else if (!survey_is_from_perf(survey))
-		skip_total(survey, why,
-			   survey_has(survey, FORMAT_FOLDED) &&
-					   !survey->uncounted
-				   ? "If the counts are samples, give their "
-				     "rate with --rate."
-				   : "Choose a clock with --event, if the file "
-				     "has one.");
-	else
-		finding_command(
-			skip_total(
-				survey, why,
-				"Choose a clock with --event, or record one"),
-			"perf record -e cpu-clock PROGRAM");
+	skip_without_seconds(survey);
 	return false;
 }
 

@@ -20,12 +20,14 @@
 // Fills in what is known of the budget, before any rule runs.
 void budget_init(const struct survey *survey);
 
-// A fact's sum,if it is of the same runs as the rows are.
+// A fact's sum, if it is of the same runs as the rows are.
 uint64_t budget_fact(const struct survey *survey, enum fact fact);
 bool budget_cpu_is_sampled(const struct survey *survey);
 // How far an honest total may be from a true time: sampling error, a part of a
 // period for each run, and the error of the true time itself.
 double budget_noise_ns(const struct survey *survey, double true_ns);
+// Whether the samples were taken by a timer's signal, not by its interrupt.
+bool ticks_are_signals(const struct survey *survey);
 // Whether tick-driven samples come from a run that was often off its CPU.
 bool ticks_may_be_skewed_by_load(const struct survey *survey);
 // With no CPU time of its own, a recording still has its timestamps.

@@ -84,9 +84,14 @@ static const struct tick_trap {
 
 void check_signal_masked(const struct survey *survey)
 {
-	const bool uses_signals =
-		survey_is_gprof(survey) || survey_has(survey, FORMAT_PPROF);
+	const bool uses_signals = ticks_are_signals(survey);
+	const char *event = survey_text(
+		survey, survey->prof->events.at[survey->request->event].name);
 
+	// A hardware counter's interrupt cannot be held up.
+	if (survey_is_from_perf(survey) && !survey->is_clock &&
+	    !strstr(event, "-clock"))
+		return;
 	for (size_t i = 0; i < ARRAY_LEN(tick_traps); i++) {
 		const struct tick_trap *trap = &tick_traps[i];
 		const char *name = NULL;

@@ -8,6 +8,8 @@
 #define INFLATED_BY_LOAD 1.35
 // Few programs keep more than these busy throughout.
 #define USUAL_CPUS 64
+// Nearly any machine has these.
+#define FEW_CPUS 4
 
 static bool exceeds(const struct survey *survey, double sampled_ns,
 		    double limit_ns)
@@ -80,7 +82,6 @@ static void explain_inflation(const struct survey *survey,
 
 static void blame_the_load(struct finding *found)
 {
-
 	finding_explain(
 		found,
 		"The run was often off the CPU, and the kernel then charges it "
@@ -191,14 +192,20 @@ static void compare_with_duration(const struct survey *survey)
 	const bool is_impossible = exceeds(survey, main_ns, wall_ns);
 	const double ns = is_impossible ? main_ns : (double)budget->sampled_ns;
 	const double factor = ns / wall_ns;
-	struct finding *found = report_doubt(
+	struct finding *found = NULL;
+
+	// Several busy threads are the rule, and no reason for a finding.
+	if (!is_impossible && factor <= FEW_CPUS) {
+		skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
+		return;
+	}
+	found = report_doubt(
 		survey,
 		is_impossible || factor > USUAL_CPUS ? DOUBT_SCALE : DOUBT_NONE,
 		WHOLE_PROFILE,
 		"%s adds up to %s, %s times the file's own duration of %s.",
 		is_impossible ? "The main thread alone" : "The profile",
 		DURATION(ns), NUMBER(factor), DURATION(wall_ns));
-
 	found->value = factor;
 	if (is_impossible) {
 		finding_is_certain(found);

@@ -313,6 +313,20 @@ void check_throttled(const struct survey *survey)
 		    997);
 }
 
+static void check_trace(const struct survey *survey)
+{
+	if (!survey_fact(survey, FACT_HAS_TRACE, NULL) || !survey->total.weight)
+		return;
+
+	struct finding *found =
+		report_note(survey, NO_VALUE,
+			    "The file also holds a hardware trace, such as "
+			    "Intel PT, which is left out.");
+
+	found->is_remarked = true;
+	advise_on_trace(survey, found);
+}
+
 void check_mixed_events(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
@@ -328,6 +342,7 @@ void check_mixed_events(const struct survey *survey)
 			buffer_printf(&others, "%s" NAME, count > 1 ? ", " : "",
 				      profile_text(prof, events[i].name));
 	}
+	check_trace(survey);
 	if (!count)
 		return;
 

@@ -1,5 +1,6 @@
 // A profile without samples, and why.
 #include "analysis/audit/advice.h"
+#include "analysis/audit/budget.h"
 
 #define USUAL_TICK_NS 1e7
 
@@ -14,6 +15,7 @@ static void blame_timer_or_length(const struct survey *survey,
 		5 * period_ns * (double)MAX(survey->runs.len, 1U);
 	const uint64_t longest_ns =
 		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
+	const double counting_ns = MCOUNT_NS * (double)survey->total.calls;
 
 	if ((double)budget->cpu_ns > enough_ns) {
 		finding_explain(found,
@@ -23,6 +25,18 @@ static void blame_timer_or_length(const struct survey *survey,
 				"such as shared libraries under gprof.",
 				DURATION(budget->cpu_ns));
 		advise_recording(survey, found, "Measure it another way");
+		return;
+	}
+	if (!longest_ns && counting_ns > enough_ns) {
+		finding_explain(found,
+				"Counting that many takes about %s, so the "
+				"run was long enough for some. Either the "
+				"system's timer does not work, as under WSL "
+				"1, or all the work was in shared libraries.",
+				DURATION(counting_ns));
+		advise_recording(survey, found,
+				 "Give it some seconds of work. If there are "
+				 "still none, measure it another way");
 		return;
 	}
 	if (!longest_ns)
@@ -79,6 +93,9 @@ static void explain_cause(const struct survey *survey, struct finding *found)
 		finding_fix(found, "Check that the disk had room, and that the "
 				   "program was linked with -pg as well as "
 				   "compiled with it. Then run it again.");
+	} else if (survey_fact(survey, FACT_HAS_TRACE, NULL)) {
+		finding_explain(found, "The file holds a hardware trace.");
+		advise_on_trace(survey, found);
 	} else if (other_event_has_samples(survey)) {
 		finding_explain(found, "This event has none, but another has.");
 		finding_fix(found, "Choose it with --event; to list them");

@@ -8,8 +8,8 @@ enum {
 	RANKED_FUNCTIONS = 3,
 };
 
-// Hours of sampling on many CPUs give fewer.
-#define MOST_LIKELY_SAMPLES 1e8
+// Minutes of sampling on many CPUs give fewer.
+#define MOST_LIKELY_SAMPLES 1e7
 // No signal-driven sampler ticks faster.
 #define ABSURD_RATE_HZ 1e6
 // The kernel's clocks do not fire more often than this.
@@ -125,6 +125,14 @@ void check_unknown_weights(const struct survey *survey)
 				       "million, and have no intervals.");
 		finding_fix(found,
 			    "Read the recording that the file was made from.");
+	} else if (survey->uncounted) {
+		found = report_note(survey, NO_VALUE,
+				    "The file does not say how many samples "
+				    "its figures stand for.");
+		finding_leaves_unchecked(found, HARMS_SHARES);
+		finding_explain(found,
+				"They may be exact or rest on a handful, so "
+				"they have no intervals.");
 	}
 }
 

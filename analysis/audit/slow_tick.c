@@ -3,6 +3,12 @@
 
 #define FASTEST_KERNEL_HZ 1000.0
 
+// A pprof file's CPU time is only the sum of its ticks.
+static uint64_t measured_cpu_ns(const struct survey *survey)
+{
+	return budget_cpu_is_sampled(survey) ? 0 : survey->audit->budget.cpu_ns;
+}
+
 // Whether the shortfall is by a factor that a slip in a rate or a unit gives.
 static double round_factor_near(const struct survey *survey, double factor)
 {
@@ -25,7 +31,7 @@ static struct finding *report_rate(const struct survey *survey, double factor,
 		"times a second, not the %s that it states.",
 		DURATION(budget->sampled_ns),
 		DURATION(factor * (double)budget->sampled_ns),
-		budget->cpu_ns ? " of CPU" : "", NUMBER(true_hz),
+		measured_cpu_ns(survey) ? " of CPU" : "", NUMBER(true_hz),
 		NUMBER(budget_stated_rate(survey)));
 
 	found->value = factor;
@@ -41,7 +47,7 @@ static void advise_true_rate(const struct survey *survey, struct finding *found,
 		found->severity == SEVERITY_ERROR
 			? "But"
 			: "If the rate is the cause,");
-	if (!survey->audit->budget.cpu_ns)
+	if (!measured_cpu_ns(survey))
 		finding_fix(
 			found,
 			"Waiting would look the same; --cpu tells them apart.");
@@ -53,8 +59,7 @@ static void advise_true_rate(const struct survey *survey, struct finding *found,
 // No kernel can have kept up, whatever the run's times were.
 static void check_stated_rate(const struct survey *survey, double stated_hz)
 {
-	if (stated_hz <= 1.1 * FASTEST_KERNEL_HZ ||
-	    !survey_has(survey, FORMAT_PPROF))
+	if (stated_hz <= 1.1 * FASTEST_KERNEL_HZ || survey_is_gprof(survey))
 		return;
 
 	struct finding *found = report_note(
@@ -73,10 +78,10 @@ void check_slow_tick(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const double stated_hz = budget_stated_rate(survey);
-	const double true_ns =
-		(double)(budget->cpu_ns ? budget->cpu_ns : budget->wall_ns);
+	const uint64_t cpu_ns = measured_cpu_ns(survey);
+	const double true_ns = (double)(cpu_ns ? cpu_ns : budget->wall_ns);
 
-	if ((!survey_is_gprof(survey) && !survey_has(survey, FORMAT_PPROF)) ||
+	if (!ticks_are_signals(survey) ||
 	    survey->total.samples < MEANINGFUL_SAMPLES || stated_hz <= 0 ||
 	    survey_is_reshaped(survey) || rows_are_missing(survey))
 		return;
@@ -87,12 +92,15 @@ void check_slow_tick(const struct survey *survey)
 					 budget_noise_ns(survey, true_ns);
 	const double tick_hz =
 		falls_short ? kernel_tick_near(stated_hz / factor) : 0;
-	const double slip = falls_short ? round_factor_near(survey, factor) : 0;
+	// A server's profile often lasts ten times as long as its work.
+	const double slip = falls_short && (cpu_ns || survey_is_gprof(survey))
+				    ? round_factor_near(survey, factor)
+				    : 0;
 
 	if (tick_hz > 0) {
 		struct finding *found = report_rate(survey, factor, tick_hz);
 
-		if (budget->cpu_ns)
+		if (cpu_ns)
 			finding_is_certain(found);
 		finding_explain(found,
 				"A tick is a signal, and the kernel sends no "
@@ -105,7 +113,7 @@ void check_slow_tick(const struct survey *survey)
 		finding_explain(found, "So round a factor suggests a wrong "
 				       "rate in the header.");
 		advise_true_rate(survey, found, stated_hz / slip);
-	} else if (!budget->cpu_ns) {
+	} else if (!cpu_ns) {
 		check_stated_rate(survey, stated_hz);
 	}
 }

@@ -1,5 +1,7 @@
 // Whether stacks tell who called whom.
 #include "analysis/audit/advice.h"
+#include "analysis/reshape.h"
+#include "model/text_frames.h"
 
 #define FRAME_POINTERS "Build everything with -fno-omit-frame-pointer"
 
@@ -65,20 +67,26 @@ static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
 }
 
 // The last function with a name that most of the cut stacks reach.
-static const struct function *usual_stop(const struct survey *survey)
+static uint32_t usual_stop(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	AUTO_FREE uint32_t *root = xcalloc(prof->stacks.len, sizeof(*root));
 	AUTO_FREE uint64_t *weight =
 		xcalloc(prof->functions.len, sizeof(*weight));
+	AUTO_FREE bool *is_passed =
+		survey_has(survey, FORMAT_FOLDED)
+			? process_names_in(prof)
+			: xcalloc(prof->functions.len, sizeof(bool));
 	uint32_t most = 0;
 
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		is_passed[i] |=
+			name_is_placeholder(span_of(function_name(prof, i)));
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {
 		const uint32_t caller = prof->stacks.at[i].caller;
 
 		root[i] = root[caller];
-		if (!caller ||
-		    !strcmp(function_name(prof, root[i]), UNKNOWN_NAME))
+		if (!caller || is_passed[root[i]])
 			root[i] = outermost_function(prof, i);
 	}
 	vec_each (row, &prof->rows) {
@@ -89,7 +97,20 @@ static const struct function *usual_stop(const struct survey *survey)
 		if (weight[root[row->stack]] > weight[most])
 			most = root[row->stack];
 	}
-	return &prof->functions.at[most];
+	return most;
+}
+
+// "WORDS f in libm.so", or nothing for a frame that a selection has hidden.
+static char *words_for_place(const struct survey *survey, const char *words,
+			     uint32_t function)
+{
+	const char *name = function_name(survey->prof, function);
+	const str_id module = survey->prof->functions.at[function].module;
+
+	if (!function || !strcmp(name, NOT_MINE_NAME))
+		return xstrdup("");
+	return xasprintf("%s " NAME "%s%s", words, name, module ? " in " : "",
+			 survey_text(survey, module));
 }
 
 static void advise_on_cut(const struct survey *survey, struct finding *found,
@@ -120,14 +141,14 @@ static void report_cut(const struct survey *survey, struct extent extent,
 	static const enum audit_code causes[] = { AUDIT_UNVERIFIED_BINARY,
 						  AUDIT_WRONG_BINARY,
 						  AUDIT_UNATTRIBUTED };
-	const struct function *stop = usual_stop(survey);
+	const uint32_t stop = usual_stop(survey);
 	const bool is_unnamed =
-		!strcmp(survey_text(survey, stop->name), UNKNOWN_NAME);
-	struct finding *found = report_doubt(
-		survey, DOUBT_CUT, extent,
-		"%s of the stacks stop short, most often at " NAME "%s%s.",
-		PERCENT(extent.share), survey_text(survey, stop->name),
-		stop->module ? " in " : "", survey_text(survey, stop->module));
+		name_is_placeholder(span_of(function_name(survey->prof, stop)));
+	AUTO_FREE char *place =
+		words_for_place(survey, ", most often at", stop);
+	struct finding *found = report_doubt(survey, DOUBT_CUT, extent,
+					     "%s of the stacks stop short%s.",
+					     PERCENT(extent.share), place);
 
 	// Without names, a root cannot be told from any other function.
 	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
@@ -171,14 +192,13 @@ void check_skipped_callers(const struct survey *survey)
 		return;
 
 	const struct extent extent = survey_extent(survey, weight);
-	const uint32_t function = usual_skipper(survey);
-	const str_id module = survey->prof->functions.at[function].module;
-	struct finding *found = report_doubt(
-		survey, DOUBT_GUESSED, extent,
-		"%s of the stacks skip a caller, most often that of " NAME
-		"%s%s, which keeps no frame pointer.",
-		PERCENT(extent.share), function_name(survey->prof, function),
-		module ? " in " : "", survey_text(survey, module));
+	AUTO_FREE char *place =
+		words_for_place(survey, ", most often", usual_skipper(survey));
+	struct finding *found =
+		report_doubt(survey, DOUBT_GUESSED, extent,
+			     "%s of the stacks skip the caller of a function "
+			     "that keeps no frame pointer%s.",
+			     PERCENT(extent.share), place);
 
 	finding_explain(found, "Self times stand, but the skipped callers' "
 			       "totals are too low; total_high allows for it.");
@@ -207,6 +227,23 @@ static void check_guesses(const struct survey *survey)
 		"total_low and total_high allow for callers that they lack.");
 }
 
+// The share of stacks of which nothing says whether they are whole. Where
+// others were judged, a row of one frame has no stack at all.
+static double share_unjudged(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	uint64_t weight = survey->weight_by_unwind[UNWIND_UNJUDGED].all;
+
+	if (survey->weight_by_unwind[UNWIND_NONE].all == survey->total.weight)
+		return 1;
+	vec_each (row, &prof->rows)
+		if (row_context(prof, row)->unwind == UNWIND_NONE &&
+		    prof->stacks.at[row->stack].caller &&
+		    survey_takes(survey, row))
+			weight += row->cost.weight;
+	return survey_share(survey, weight);
+}
+
 void check_broken_stacks(const struct survey *survey)
 {
 	const struct weight_sum *weights = survey->weight_by_unwind;
@@ -219,20 +256,11 @@ void check_broken_stacks(const struct survey *survey)
 		if (weights[how].all > weights[usual].all)
 			usual = how;
 	}
-
-	// Where others were judged, a row of UNWIND_NONE has no stack at all.
-	const uint64_t unmarked =
-		weights[UNWIND_NONE].all == survey->total.weight
-			? survey->total.weight
-			: 0;
-
-	if (!survey->total.weight)
+	if (!survey->total.weight || !survey->has_stacks)
 		return;
 	if (cut.all)
 		report_cut(survey, survey_extent(survey, cut), usual);
-	if (survey->has_stacks &&
-	    survey_share(survey, weights[UNWIND_UNJUDGED].all + unmarked) >=
-		    NOTABLE_SHARE)
+	if (share_unjudged(survey) >= NOTABLE_SHARE)
 		finding_leaves_unchecked(
 			report_skip(survey,
 				    "nothing shows whether the stacks reach "
@@ -240,7 +268,7 @@ void check_broken_stacks(const struct survey *survey)
 				    "Read the recording itself, with its "
 				    "binaries."),
 			HARMS_CALLERS);
-	else if (!cut.all && !unmarked)
+	else if (!cut.all)
 		report_pass(survey, 0, "Every stack reaches its root.");
 	check_guesses(survey);
 }

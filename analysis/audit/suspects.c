@@ -8,13 +8,13 @@ static void advise_on_report(struct finding *found)
 	finding_command(found, "gmon-inspect PROGRAM gmon.out");
 }
 
-// Nothing calls _fini but exit, and no counted code lies after it.
+// Nothing calls _fini but exit, once, and no counted code lies after it.
 static void check_end_of_text(const struct survey *survey)
 {
 	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
 		const uint64_t calls = survey->by_function[i].calls;
 
-		if (!calls ||
+		if (calls <= survey->runs.len ||
 		    strcmp(function_name(survey->prof, i), "_fini") != 0)
 			continue;
 
@@ -118,4 +118,12 @@ void check_suspect_symbol(const struct survey *survey)
 	check_idle_symbols(survey);
 	if (survey->has_arcs && !survey_is_reshaped(survey))
 		check_uncalled_symbols(survey);
+	if (survey->total.weight &&
+	    !survey_finding(survey, AUDIT_SUSPECT_SYMBOL))
+		finding_caveat(report_skip(survey,
+					   "a report does not show whether a "
+					   "row holds the time of a neighbour "
+					   "whose name gprof dropped",
+					   "Read the gmon.out itself."),
+			       HARMS_SHARES, "rest on gprof's names");
 }

@@ -144,13 +144,18 @@ static void report_unsampled(const struct survey *survey)
 			       "real hot spot may be absent.");
 }
 
-// Only the run's CPU time could show how much shared libraries took.
+// Only the run's CPU time could show how much libraries and children took.
 static void skip_unsampled(const struct survey *survey)
 {
 	struct finding *found = skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
+	const bool is_static = survey_program_has(survey, TRAIT_STATIC);
 
-	if (survey_is_gprof(survey) &&
-	    !survey_program_has(survey, TRAIT_STATIC))
+	if (survey_program_has(survey, TRAIT_FORKS))
+		finding_caveat(found, HARMS_SHARES,
+			       is_static
+				       ? "omit child processes"
+				       : "omit libraries and child processes");
+	else if (survey_is_gprof(survey) && !is_static)
 		finding_caveat(found, HARMS_SHARES, "omit libraries");
 }
 

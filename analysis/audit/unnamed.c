@@ -1,5 +1,6 @@
 // Code without a name: one finding for each cause.
 #include "analysis/audit/advice.h"
+#include "analysis/audit/budget.h"
 
 enum gap_cause {
 	GAP_OTHER_MACHINE,
@@ -144,17 +145,19 @@ static void report_other_machine(const struct survey *survey,
 	const bool is_kernel = module_is_kernel(gap->module);
 	struct finding *found = report_doubt(
 		survey, DOUBT_UNNAMED, extent,
-		"Recorded on another machine: bring %s from there.",
+		"Recorded on another machine: without %s%s from there, %s of "
+		"the profile has no names.",
 		is_kernel ? "/proc/kallsyms"
-			  : module_label(survey, gap->module));
-
-	found->leads = true;
-	finding_explain(
-		found,
-		"Without that machine's files, %s of the profile has no names.",
+			  : module_label(survey, gap->module),
+		gap->modules > 1 ? " and other files" : "",
 		PERCENT(extent.share));
+
+	// The system's names are no help with a handful of samples.
+	found->leads =
+		gap->own_weight || survey->total.samples >= ENOUGH_SAMPLES;
 	finding_fix(found,
-		    "Give %s. Or name everything there, and bring the one file "
+		    "Copy it here, and give %s. Or name everything there, and "
+		    "bring the one file "
 		    "that this writes",
 		    is_kernel ? "it to --kallsyms"
 			      : "its folder to --symbol-path");
@@ -251,9 +254,7 @@ static void report_left_by_writer(const struct survey *survey,
 			? report_modules(survey, gap, "is in code of", after)
 			: report_gap(survey, gap, nowhere);
 
-	finding_fix(found,
-		    "Give profkit the recording that the file was made from, "
-		    "on a machine that has the binaries' symbols.");
+	advise_on_writer(found);
 }
 
 static void report_jit(const struct survey *survey, const struct name_gap *gap)
@@ -274,7 +275,8 @@ static void report_no_mapping(const struct survey *survey,
 	struct finding *found = report_gap(
 		survey, gap, "is at addresses outside any known module");
 
-	if (survey_has(survey, FORMAT_PPROF)) {
+	if (ticks_are_signals(survey) && !survey_is_gprof(survey) &&
+	    gap->weight.all == survey->total.weight) {
 		finding_explain(found,
 				"The file has neither names nor a list of "
 				"modules, as older versions of Go wrote it.");
@@ -285,9 +287,9 @@ static void report_no_mapping(const struct survey *survey,
 		return;
 	}
 	finding_explain(
-		found,
-		"No record says what was loaded there: it was lost, or the "
-		"process was just starting. Source code would not help.");
+		found, "No record says what was loaded there: it was lost, the "
+		       "process was just starting, or the code is a virtual "
+		       "machine's. Source code would not help.");
 	finding_fix(found, "Start the program under the recorder, and give it "
 			   "some seconds of work.");
 }
@@ -379,26 +381,6 @@ static void check_unnamed_calls(const struct survey *survey)
 	}
 }
 
-static void check_time_in_c(const struct survey *survey)
-{
-	uint32_t function = 0;
-	const double share = survey_share(
-		survey, survey_weight_in(survey, ROLE_STANDS_FOR_C, &function));
-
-	if (share <= 0)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_UNNAMED, SHARE(share),
-		"%s of the profile is in " NAME
-		", which stands for C code or system calls that Go's profiler "
-		"cannot see into.",
-		PERCENT(share), function_name(survey->prof, function));
-
-	finding_explain(found, "Its callers' totals stand.");
-	advise_recording(survey, found, "See that code's own functions");
-}
-
 // The user's own functions may lack names though all their time is in others'.
 static void check_unnamed_callers(const struct survey *survey)
 {
@@ -466,8 +448,7 @@ void check_unattributed(const struct survey *survey)
 					       gaps[GAP_UNPLACED].weight.all),
 			    "Time without a stack has no names: see "
 			    "unplaced-time.");
-	if (survey_has(survey, FORMAT_PPROF))
-		check_time_in_c(survey);
+	check_stand_ins(survey);
 	if (survey->audit->has_stacks &&
 	    !survey_alarmed(survey, AUDIT_UNATTRIBUTED) &&
 	    !gaps[GAP_OF_MISFIT].own_weight)

@@ -418,7 +418,7 @@ static bool is_telling(struct span text, const struct script_line *line,
 		return line->frame.len ||
 		       (span_ends(span_trim(text), ":") &&
 			(line->has_tid || is_padded(text, line->command)));
-	return line->frame.len > 0;
+	return line->frame.len && line->command.len <= COMMAND_BYTES;
 }
 
 static bool fits_style(struct span head, enum script_style style)

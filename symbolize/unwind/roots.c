@@ -1,13 +1,14 @@
 // Judges stacks that a recorder walked itself, by whether they reach a root.
 #include "model/runtime.h"
+#include "model/text_frames.h"
 #include "symbolize/unwind/frame_pointers.h"
 
 // What is known of a function; a bit for each.
 enum function_mark {
 	IS_KNOWN = 1 << 0,
 	IS_ROOT = 1 << 1,
-	// A root that only the system starts, such as _start or clone.
-	IS_ENTRY = 1 << 2,
+	// Of Java, Python or the like, whose profilers ask the runtime.
+	IS_MANAGED = 1 << 2,
 	IS_UNNAMED = 1 << 3,
 	IS_IN_LIBC = 1 << 4,
 	// In the kernel or the loader, whose own entries are many.
@@ -27,12 +28,16 @@ enum {
 	GO_LONG_STACK = 128 - 2,
 };
 
+enum {
+	PERF_STACK = 127
+};
+
 struct stack_summary {
 	// Its outermost location that is not a process's name; zero for none.
 	uint32_t outermost;
 	// Inlined functions count.
 	uint32_t depth;
-	bool has_root, is_second_unnamed, skips_caller;
+	bool has_root, has_process, skips_caller;
 };
 
 struct root_finder {
@@ -42,7 +47,7 @@ struct root_finder {
 	// By stack.
 	struct stack_summary *stacks;
 	uint32_t deepest;
-	bool has_any_root, is_from_go;
+	bool has_any_root, has_any_mapping, is_from_go;
 };
 
 static void finder_clear(struct root_finder *finder)
@@ -51,19 +56,35 @@ static void finder_clear(struct root_finder *finder)
 	free(finder->stacks);
 }
 
-static unsigned marks_of(const struct profile *prof, uint32_t function)
+// Folded stacks have no modules, but write "[libc.so.6]" for unnamed code.
+static enum runtime_module runtime_of(const struct profile *prof,
+				      uint32_t function)
 {
 	const struct span name = span_of(function_name(prof, function));
-	const enum runtime_module runtime = runtime_module(
-		profile_text(prof, prof->functions.at[function].module));
-	const bool is_root = runtime_has_role(name, ROLE_ROOT);
+	const str_id module = prof->functions.at[function].module;
+
+	if (module || !span_starts(name, "[") || !name_is_placeholder(name))
+		return runtime_module(profile_text(prof, module));
+
+	AUTO_FREE char *library = xstrndup(name.at + 1, name.len - 2);
+
+	return runtime_module(library);
+}
+
+static unsigned marks_of(const struct profile *prof, uint32_t function)
+{
+	const char *text = function_name(prof, function);
+	const struct span name = span_of(text);
+	const enum runtime_module runtime = runtime_of(prof, function);
 	const bool is_system = runtime == RUNTIME_KERNEL ||
 			       runtime == RUNTIME_LOADER ||
 			       runtime_has_role(name, ROLE_KERNEL_ENTRY);
+	const bool is_managed = !prof->functions.at[function].module &&
+				strpbrk(text, "./") && !strstr(text, "::");
 
-	return IS_KNOWN | (is_root ? IS_ROOT : 0) |
-	       (is_root && runtime_has_role(name, ROLE_ENTRY) ? IS_ENTRY : 0) |
-	       (span_is(name, UNKNOWN_NAME) ? IS_UNNAMED : 0) |
+	return IS_KNOWN | (runtime_has_role(name, ROLE_ROOT) ? IS_ROOT : 0) |
+	       (is_managed ? IS_MANAGED : 0) |
+	       (name_is_placeholder(name) ? IS_UNNAMED : 0) |
 	       (is_system ? IS_SYSTEM : 0) |
 	       (runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP
 			? IS_IN_LIBC
@@ -115,21 +136,15 @@ static bool is_from_go(const struct profile *prof)
 	return has_runtime;
 }
 
-// Nothing calls an entry, so a first name right above one is that of a process.
-static void find_processes(struct root_finder *finder)
+static void mark_processes(struct root_finder *finder)
 {
 	const struct profile *prof = finder->prof;
+	AUTO_FREE bool *is_process = process_names_in(prof);
 
-	vec_each (stack, &prof->stacks) {
-		const struct stack above = prof->stacks.at[stack->caller];
-		uint8_t *marks = marks_at(finder, above.location);
-
-		if (stack->caller && !above.caller &&
-		    !prof->locations.at[above.location].module &&
-		    !(*marks & (IS_ENTRY | IS_UNNAMED)) &&
-		    *marks_at(finder, stack->location) & IS_ENTRY)
-			*marks |= IS_PROCESS;
-	}
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		if (is_process[i])
+			finder->marks[i] =
+				(uint8_t)(marks_of(prof, i) | IS_PROCESS);
 }
 
 // The functions that call main and a thread's entry have no names in a stripped
@@ -150,12 +165,12 @@ static void summarize(struct root_finder *finder, uint32_t index,
 	struct stack_summary *summary = &finder->stacks[index];
 
 	*summary = finder->stacks[stack.caller];
-	if (!stack.caller && marks & IS_PROCESS)
+	if (!stack.caller && marks & IS_PROCESS) {
+		summary->has_process = true;
 		return;
-	if (summary->depth == 1)
-		summary->is_second_unnamed =
-			marks & IS_UNNAMED &&
-			!prof->locations.at[stack.location].module;
+	}
+	finder->has_any_mapping |=
+		stack_frame(prof, index)->reason != REASON_NO_MAPPING;
 	summary->outermost = summary->outermost ?: stack.location;
 	for (uint32_t frame = prof->locations.at[stack.location].frame; frame;
 	     frame = prof->frames.at[frame].outer)
@@ -189,6 +204,14 @@ static enum unwind judge_go_stack(const struct root_finder *finder,
 	return depth >= limit ? UNWIND_CUT_DEPTH_LIMIT : UNWIND_WHOLE;
 }
 
+// Text does not state its recorder's limit: 127 for perf, else a power of two.
+static bool is_at_depth_limit(const struct root_finder *finder, uint32_t depth)
+{
+	return depth == PERF_STACK ||
+	       (depth == finder->deepest && depth >= GO_CPU_STACK &&
+		!(depth & (depth - 1)));
+}
+
 // Text may come from any language, with roots of its own.
 static enum unwind judge_text_stack(const struct root_finder *finder,
 				    uint32_t stack)
@@ -197,6 +220,8 @@ static enum unwind judge_text_stack(const struct root_finder *finder,
 	const uint32_t outermost = finder->stacks[stack].outermost;
 	const uint8_t marks = *marks_at(finder, outermost);
 
+	if (is_at_depth_limit(finder, finder->stacks[stack].depth))
+		return UNWIND_CUT_DEPTH_LIMIT;
 	if (marks & IS_UNNAMED)
 		return finder->has_any_root ||
 				       !prof->locations.at[outermost].module
@@ -204,11 +229,9 @@ static enum unwind judge_text_stack(const struct root_finder *finder,
 			       : UNWIND_NONE;
 	if (marks & IS_ABOVE_ROOT)
 		return UNWIND_WHOLE;
-	if (finder->has_any_root)
-		return UNWIND_CUT_NO_ROOT;
-	// The first name may be a process's all the same.
-	return finder->stacks[stack].is_second_unnamed ? UNWIND_CUT_NO_ROOT
-						       : UNWIND_NONE;
+	if (marks & IS_MANAGED && !finder->stacks[stack].has_process)
+		return UNWIND_NONE;
+	return finder->has_any_root ? UNWIND_CUT_NO_ROOT : UNWIND_NONE;
 }
 
 static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,
@@ -224,6 +247,9 @@ static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,
 		return judge_go_stack(finder, summary->depth, event);
 	if (!summary->outermost)
 		return UNWIND_CUT_NO_ROOT;
+	// Bare addresses tell nothing either way.
+	if (!finder->has_any_mapping)
+		return UNWIND_NONE;
 
 	const struct location *last = &prof->locations.at[summary->outermost];
 	const struct module *module = &prof->modules.at[last->module];
@@ -255,7 +281,7 @@ static void find_roots(struct root_finder *finder, struct symbolizer *sym)
 	finder->stacks = xcalloc(prof->stacks.len, sizeof(*finder->stacks));
 	finder->is_from_go = is_from_go(prof);
 	if (has_format(prof, FORMAT_FOLDED))
-		find_processes(finder);
+		mark_processes(finder);
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
 		summarize(finder, i, may_skip ? &skips : NULL);
 }

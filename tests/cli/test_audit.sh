@@ -19,7 +19,7 @@ test_saved_reports_draw_their_findings_and_no_other_alarm() {
 test_the_suggested_rate_cures_an_inflated_total() {
 	cp "$REPORTS/reflowed.txt" "it's old.txt"
 	exits 1 profkit audit --wall 7.9 "it's old.txt"
-	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted but omit libraries."
+	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted but rest on gprof's names and omit libraries."
 	bash -c "$(grep -o 'profkit flat .*' out) -H --columns seconds" >seconds
 	between "$(awk '{ n += $1 } END { print n }' seconds)" 7.89 7.91
 	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"
@@ -42,16 +42,14 @@ test_fail_on_and_allow_set_the_status() {
 }
 
 test_every_code_has_its_entry_in_the_manual() {
-	local code part
+	local code
 	exits 2 profkit audit --explain nothing
 	sed -n 's/.*the codes are: //p' err | tr ' ' '\n' >codes
 	same "$(cat codes)" "$(sed -n 's/^### //p' "$ROOT/docs/audit.md")"
 	while read -r code; do
 		exits 0 profkit audit --explain "$code"
 		same "$(head -n 1 out)" "$code"
-		for part in "How it is decided" "What it cannot see" "What to do"; do
-			same "$code $(grep -c "^- $part: " out)" "$code 1"
-		done
+		same "$code $(grep -c '^- When: ' out)" "$code 1"
 	done <codes
 }
 

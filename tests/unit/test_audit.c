@@ -42,9 +42,10 @@ TEST(total_of_87_s_in_8_is_explained)
 		    "short calls are not the cause");
 	assert_says(&scene, AUDIT_INFLATED_TOTAL, "--rate 1000 ");
 	scene.times.threads = 1;
-	assert_verdict(scene_audit(&scene),
-		       "Totals cannot be trusted (inflated-total); shares can "
-		       "be trusted but omit libraries.");
+	assert_verdict(
+		scene_audit(&scene),
+		"Totals cannot be trusted (inflated-total); shares can "
+		"be trusted but rest on gprof's names and omit libraries.");
 	scene.times.threads = 11;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
 }
@@ -107,10 +108,10 @@ TEST(a_recordings_own_duration_allows_for_threads)
 {
 	SCENE(FORMAT_PPROF);
 
-	scene_samples(&scene, "work", 4000);
+	scene_samples(&scene, "work", 8000);
 	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_NOTE);
-	assert_says(&scene, AUDIT_INFLATED_TOTAL, "4 threads busy");
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "8 threads busy");
 	scene.times.threads = 2;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_ERROR);
 }
@@ -266,7 +267,7 @@ TEST(each_reason_has_a_fix_of_its_own)
 		[REASON_NO_MAPPING] = "under the recorder",
 		[REASON_JIT_CODE] = "perf-PID.map",
 		[REASON_BINARY_MISSING] = "--symbol-path",
-		[REASON_BINARY_MISMATCH] = "the build that ran",
+		[REASON_BINARY_MISMATCH] = "that build",
 		[REASON_NO_SYMBOL] = "do not strip",
 		[REASON_KERNEL_HIDDEN] = "--kallsyms",
 		[REASON_NO_STACK] = "--by thread",

@@ -372,7 +372,7 @@ static void spares_its_neighbour(enum audit_code code)
 	SCENE(rules[code].format);
 
 	rules[code].build(&scene, false);
-	if (scene_severity(&scene, code) != SEVERITY_OK)
+	if (scene_severity(&scene, code) < SEVERITY_SKIPPED)
 		fail_msg("%s: %s", audit_code_name(code),
 			 scene_finding(&scene, code)->headline);
 }

@@ -1,0 +1,65 @@
+#include "model/text_frames.h"
+
+#include "model/runtime.h"
+
+static bool is_bracketed_file(struct span name)
+{
+	// profkit's own frames for a thread's state look the same.
+	static const char *const states[] = { "[blocked]", "[runnable]" };
+
+	return span_starts(name, "[") && span_ends(name, "]") &&
+	       span_find(name, " ") == SPAN_NOT_FOUND &&
+	       span_find(name, ":") == SPAN_NOT_FOUND &&
+	       SPAN_INDEX(name, states) < 0 &&
+	       !runtime_has_role(name, ROLE_RESERVED);
+}
+
+bool name_is_placeholder(struct span name)
+{
+	uint64_t address = 0;
+
+	name = span_after(name, span_find_last(name, '`') + 1);
+	return is_bracketed_file(name) || span_is(name, "??") ||
+	       span_is(name, "???") ||
+	       (span_starts(name, "0x") && span_to_hex(name, &address)) ||
+	       (span_starts(name, "/") &&
+		span_find(name, " ") == SPAN_NOT_FOUND &&
+		(span_ends(name, ".so") ||
+		 span_find(name, ".so.") != SPAN_NOT_FOUND));
+}
+
+static bool is_entry(struct span name)
+{
+	return runtime_has_role(name, ROLE_ROOT) &&
+	       runtime_has_role(name, ROLE_ENTRY);
+}
+
+// Nothing calls an entry, and a walk of frame pointers ends in unnamed code.
+static bool is_process_above(struct span first, struct span second)
+{
+	if (is_entry(first) || name_is_placeholder(first))
+		return false;
+	return is_entry(second) || (name_is_placeholder(second) &&
+				    !runtime_has_role(first, ROLE_ROOT));
+}
+
+bool *process_names_in(const struct profile *prof)
+{
+	bool *is_process = xcalloc(prof->functions.len, sizeof(bool));
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const uint32_t above = prof->stacks.at[i].caller;
+
+		if (!above || prof->stacks.at[above].caller ||
+		    stack_location(prof, above)->module)
+			continue;
+
+		const uint32_t first = stack_frame(prof, above)->function;
+		const uint32_t second = stack_frame(prof, i)->function;
+
+		if (is_process_above(span_of(function_name(prof, first)),
+				     span_of(function_name(prof, second))))
+			is_process[first] = true;
+	}
+	return is_process;
+}

@@ -1,0 +1,219 @@
+# shellcheck shell=bash
+# Verdicts on profiles in the shapes that other tools and other people's runs give.
+
+verdict() {
+	profkit audit --fail-on never "$@" | sed -n '1s/^# Verdict: //p'
+}
+
+# message CODE ARGUMENT...: what the audit says under that code, with the fix.
+message() {
+	table audit code,message,fix --fail-on never "${@:2}" | awk -F '\t' -v code="$1" '$1 == code'
+}
+
+# script HEAD COUNT FRAME...: perf script's text, with the leaf first.
+script() {
+	local n
+	for ((n = 0; n < $2; n++)); do
+		printf 'app 7 10.%03d000: %s:\n' "$n" "$1"
+		printf '\t 11a0 %s (/opt/app)\n' "${@:3}"
+		echo
+	done
+}
+
+test_a_module_in_place_of_a_name_is_unnamed() {
+	local name
+	for name in '[libfoo.so]' 0x7f3a1c '???' /usr/lib/libz.so.1 'libfoo.so`0x1c'; do
+		printf 'app;main;%s 900\napp;main;f 100\n' "$name" >in
+		same "$name $(severity unattributed in)" "$name warning"
+	done
+	printf 'main;operator[] 900\nmain;[OpenMP-spin-wait] 100\nmain;-[View draw] 100\n' >in
+	same "$(severity unattributed in)" ok
+}
+
+test_a_thread_under_an_unnamed_library_is_whole() {
+	printf 'app;_start;main;a 100\napp;[libstdc++.so.6];work 900\n' >in
+	same "$(severity broken-stacks in)" ok
+}
+
+test_cut_folded_stacks_stop_at_a_function_not_at_their_process() {
+	printf 'app;[unknown];grind 900\napp;sift 100\n' >in
+	message broken-stacks in >out
+	has out '90% of the stacks stop short, most often at grind.'
+}
+
+test_a_runtimes_own_stacks_are_not_cut_for_want_of_main() {
+	printf 'start_thread;compile 300\njava.lang.Thread.run;App.work 700\n' >in
+	same "$(severity broken-stacks in)" ok
+	printf 'start_thread;compile 300\nApp.main;App.work 700\n' >in
+	same "$(severity broken-stacks in)" skipped
+	verdict in >out
+	has out 'callers are unchecked'
+}
+
+test_text_stacks_as_deep_as_perfs_limit_are_cut_there() {
+	# shellcheck disable=SC2046 # one frame a word
+	script '1000000 cpu-clock' 100 $(seq -f f%g 127) >in
+	message broken-stacks in >out
+	has out "deeper than the recorder's limit"
+}
+
+test_a_table_of_another_profiler_is_no_perf_script() {
+	local n
+	for n in 1 2 3 4; do
+		printf '  parseLine    Parser    Parser.hs:57:1-43 %22d 1 0.0 35.0\n' "$n"
+	done >in
+	exits 2 profkit flat in
+	has err 'not a profile'
+}
+
+test_a_pause_of_unknown_length_is_no_minor_flaw() {
+	{ script '1000000 cpu-clock' 200 f main && echo 'app 7 10.200000: PERF_RECORD_THROTTLE'; } >in
+	exits 0 profkit inspect in
+	has out 'note throttled'
+}
+
+test_only_a_clocks_ticks_wait_for_interrupts() {
+	script '1000000 cpu-clock' 200 finish_task_switch main >in
+	same "$(severity signal-masked in)" warning
+	script '1000000 cycles' 200 finish_task_switch main >in
+	same "$(severity signal-masked in)" ''
+}
+
+test_a_clock_without_periods_is_told_to_print_them() {
+	script cpu-clock 200 f main >in
+	message unsampled-cpu in >out
+	has out 'perf script -F +period'
+}
+
+# ticks FORMAT PERIOD_MS SECONDS: 1,000 ticks in a file that states its duration.
+ticks() {
+	echo "# run r format=$1 cpu_ns=${2}000000000 cpu_is_sampled=1 wall_ns=${3}000000000"
+	echo "1000 - 0 cpu,ns,${2}000000 - r - - f"
+}
+
+test_too_few_signals_are_not_blamed_on_waiting() {
+	ticks pprof 1 4 >in
+	same "$(severity slow-tick in) $(severity blocked-time in)" 'warning skipped'
+	ticks gperftools 1 0 >in
+	same "$(severity slow-tick in --cpu 4)" error
+	ticks pprof 10 100 >in
+	same "$(severity slow-tick in),$(severity blocked-time in)" ,warning
+}
+
+test_a_few_busy_threads_are_no_inflation() {
+	same "$(ticks pprof 10 3 | severity inflated-total)" skipped
+	same "$(ticks pprof 100 1 | severity inflated-total)" warning
+}
+
+test_gos_goroutines_are_whole_until_its_limit() {
+	need go
+	GOCACHE=$BUILD/go-cache go build -o goroutines "$DATA/programs/goroutines.go"
+	./goroutines 100 10 2>/dev/null
+	same "$(severity broken-stacks cpu.pb.gz)" ok
+	./goroutines 100 200 2>/dev/null
+	message broken-stacks cpu.pb.gz >out
+	has out "deeper than the recorder's limit"
+}
+
+test_millions_of_calls_were_no_short_run() {
+	printf '# run r format=gmon\n0 0 12000000 cpu,ns - r - - - - - main;f\n' | message no-samples >out
+	has out 'the run was long enough'
+	printf '# run r format=gmon\n0 0 12 cpu,ns - r - - - - - main;f\n' | message no-samples >out
+	has out 'less than one sampling period'
+}
+
+test_a_hardware_trace_is_said_to_be_left_out() {
+	printf '# run r format=perf.data has_trace=1\n200 - 0 cycles,count - r - - f\n' >in
+	exits 0 profkit flat in
+	has err 'hardware trace'
+}
+
+test_a_program_that_forks_omits_its_children() {
+	build fork -O1 -pg -no-pie
+	plant fork "$(at fork setup 16):500"
+	verdict fork gmon.out >out
+	has out 'omit libraries and child processes'
+}
+
+test_exit_may_call_fini_once() {
+	local calls
+	for calls in 1 2; do
+		printf '# run r format=gprof-report\n0 0 %d cpu,ns - r - - - - - exit;_fini\n' "$calls" >"$calls"
+	done
+	same "$(severity suspect-symbol 1),$(severity suspect-symbol 2)" ,error
+}
+
+test_an_effect_is_told_with_its_cause() {
+	cat >in <<-END
+		# run r format=perf.data
+		20 - 0 cpu-clock,ns,1000000 - r - - f
+	END
+	exits 0 profkit inspect in --cpu 0.02 --wall 9
+	has out 'Also: few-samples (from blocked-time)'
+	lacks out 'warning few-samples'
+}
+
+test_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
+	[ "$(uname -m)" = x86_64 ] || skip "the loop is in x86 assembly"
+	cat >loop.s <<-END
+		.file 1 "loop.c"
+		.globl main
+		.type main, @function
+		.balign 16
+		main: .loc 1 1
+		sub \$1, %rdi
+		jne main
+		.loc 1 2
+		mov \$0, %eax
+		ret
+		.size main, . - main
+		.section .note.GNU-stack, ""
+	END
+	gcc -g -pg -no-pie loop.s -o loop
+	plant loop "$(at loop main 4):300" "$(at loop main 8):100"
+	same "$(table flat samples,line --by line loop gmon.out | sed 's/\t.*:/ /' | paste -sd ,)" '300 1,100 2'
+}
+
+test_a_function_whose_last_instruction_starts_earlier_shares_no_bin() {
+	[ "$(uname -m)" = x86_64 ] || skip "the code is in x86 assembly"
+	cat >two.s <<-END
+		.globl main
+		.type first, @function
+		.type main, @function
+		.balign 16
+		first: nop
+		jmp puts
+		.size first, . - first
+		main: ret
+		.size main, . - main
+		.section .note.GNU-stack, ""
+	END
+	gcc -pg -no-pie two.s -o two
+	plant two "$(at two main):300"
+	same "$(rows samples,function two gmon.out) $(severity shared-bins two gmon.out)" '300,main '
+}
+
+test_a_program_newer_than_its_gmon_out_is_not_cleared() {
+	build rebuilt -O1 -pg -no-pie
+	plant rebuilt "$(at rebuilt parse 32):500"
+	verdict rebuilt gmon.out >out
+	has out 'shares can be trusted'
+	touch -d '+1 minute' rebuilt
+	profkit cat rebuilt gmon.out | verdict >out
+	has out 'shares are unchecked (unverified-binary)'
+}
+
+test_calls_are_not_given_to_what_was_inlined_first() {
+	build rebuilt -O1 -g -pg
+	./rebuilt
+	same "$(cell calls function=parse --inline rebuilt gmon.out)" 1
+}
+
+test_a_linkers_stub_is_not_told_to_add_g() {
+	echo 'int puts(const char *); int main(void) { return puts(""); }' >prog.c
+	gcc -g -pg -no-pie prog.c -o prog
+	plant prog "0x$(objdump -d prog | sed -n 's/ <puts@plt>:$//p'):300"
+	exits 0 profkit annotate prog gmon.out
+	has out "the linker's stub"
+	lacks out 'Add -g'
+}
