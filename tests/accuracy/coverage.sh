@@ -44,4 +44,18 @@ if perf_works; then
 		judge_healthy perf.data
 	done
 	summarize perf.data
+
+	fresh
+	build interleaved -O2
+	for seed in $(seq "${RUNS:-100}"); do
+		for rate in 100 4000; do
+			perf_record "-F $rate" ./interleaved "$seed$rate" 0.3
+			mv perf.data "$rate.data"
+			mv printed "$rate.printed"
+		done
+		awk '{ sum[$1] += $2 / 2 } END { for (name in sum) print name, sum[name] }' ./*.printed >printed
+		score 100.data 4000.data
+		judge_healthy 100.data 4000.data
+	done
+	summarize "Sums of 100 Hz and 4,000 Hz"
 fi

@@ -12,6 +12,8 @@ judge() {
 	faults=$((faults + 1))
 	if grep -qx "$code" raised; then
 		found=$((found + 1))
+	elif [ "$code" = none ]; then
+		code="no code" verdict="missed, as expected"
 	else
 		verdict=MISSED
 		missed "$code was not found in: $fault"
@@ -54,6 +56,8 @@ perf_fault() {
 gmon_faults() {
 	gmon_fault "Ticks at 1,000 Hz, header says 100" inflated-total fast_tick -O2
 	gmon_fault "Ticks at the kernel's rate" inflated-total rate -O1 1 at-once
+	gmon_fault "Ticks at 10 Hz, header says 100" slow-tick rate -O1 100000 at-once
+	gmon_fault "Work in step with the tick" none alias -O1
 	gmon_fault "Timer stopped midway" unsampled-cpu rate -O1 0
 	gmon_fault "Time in a shared library" unsampled-cpu shlib "-O1 -fno-builtin"
 	gmon_fault "Asleep in select" blocked-time blocked "-O1 -static"
@@ -76,7 +80,7 @@ gmon_faults() {
 	# The ticks are sent by hand, and stand for a run of this length.
 	with_gmon wrap "-O1 -static" 65600
 	echo "real 656 user 656 sys 0" >time.txt
-	in_gmon "A 16-bit counter wrapped" counter-wrap wrap gmon.out
+	in_gmon "A 16-bit counter wrapped (ticks and times invented)" counter-wrap wrap gmon.out
 
 	fresh
 	GMON_OUT_PREFIX=gmon with_gmon fork -O1
@@ -110,6 +114,11 @@ perf_faults() {
 	perf_fault "Stacks deeper than the limit" broken-stacks deep \
 		"-O1 -fno-omit-frame-pointer" "-F 997 -g --user-callchains"
 	perf_fault "No frame pointers" broken-stacks callers -O2 "-F 997 -g --user-callchains"
+	perf_fault "A leaf without a frame pointer" skipped-callers twins \
+		"-O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer" "-F 997 -g --user-callchains"
+	perf_fault "Functions merged by the linker" ambiguous-names twins \
+		"-O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all" "-F 997"
+	perf_fault "A JIT reuses an address, on another clock" ambiguous-names jit_reuse -O1 "-F 997"
 	perf_fault "Code made at run time" unattributed jit -O1 "-F 997"
 	perf_fault "Nothing but start-up" startup-only tiny -O0 "-F 50000"
 	perf_fault "Buffer too small" lost-samples short -O1 \
@@ -128,8 +137,36 @@ perf_faults() {
 	in_perf "Program rebuilt since a recording with -z" unverified-binary
 }
 
+# The texts that perf script writes.
+text_faults() {
+	fresh
+	with_perf deep "-O1 -fno-omit-frame-pointer" "-F 997 -g --user-callchains"
+	perf script -i perf.data >shown 2>complaints
+	judge "Text of stacks deeper than the limit" broken-stacks perf shown
+
+	perf record -q -N -e page-faults:u -o perf.data gcc -O2 -c "$DATA/workloads/deep.c"
+	perf script -i perf.data -F comm,tid,time,event,ip,sym,dso >shown 2>complaints
+	judge "Text of page faults without periods" unknown-weights perf shown
+}
+
+# go_fault FAULT CODE RATE DEPTH
+go_fault() {
+	timed ./goroutines "${@:3}"
+	go tool pprof -top cpu.pb.gz >shown 2>complaints
+	judge "$1" "$2" pprof cpu.pb.gz --times time.txt
+}
+
+go_faults() {
+	fresh
+	build_goroutines
+	go_fault "Go asked for 2,000 Hz" slow-tick 2000 0
+	go_fault "Stacks deeper than Go keeps" broken-stacks 100 200
+}
+
 table "Faults found" Fault "The usual tool" profkit "profkit's other warnings"
 gmon_faults
 ! perf_works || perf_faults
+! perf_works || text_faults
+! go_works || go_faults
 echo
 echo "profkit found $found of $faults; the usual tool complained of $noticed."

@@ -44,3 +44,13 @@ if perf_works; then
 	done
 	row "perf.data, with DWARF stacks" "$(judged_cells)"
 fi
+
+if go_works; then
+	fresh
+	build_goroutines
+	for depth in 0 10 50; do
+		timed ./goroutines 100 "$depth"
+		judge_healthy cpu.pb.gz --times time.txt
+	done
+	row "Go's own profile, with goroutines" "$(judged_cells)"
+fi

@@ -13,6 +13,14 @@ perf_works() {
 	$has_perf
 }
 
+go_works() {
+	command -v go >/dev/null
+}
+
+build_goroutines() {
+	go build -o goroutines "$DATA/programs/goroutines.go"
+}
+
 missed() {
 	echo "$*" >>"$scratch/missed"
 }
