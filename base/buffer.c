@@ -24,13 +24,22 @@ void buffer_repeat(struct buffer *buf, char c, size_t count)
 // Tables hold millions of numbers, and printf would be most of their cost.
 void buffer_put_u64(struct buffer *buf, uint64_t value)
 {
-	char digits[20];
-	size_t first = sizeof(digits);
+	size_t len = 1;
 
-	do
-		digits[--first] = (char)('0' + value % 10);
-	while (value /= 10);
-	buffer_append(buf, digits + first, sizeof(digits) - first);
+	for (uint64_t power = 10; len < 20 && value >= power; power *= 10)
+		len++;
+
+	char *first = buf->cap - buf->len > len ? buf->at + buf->len
+						: buffer_room(buf, len);
+
+	buf->len += len;
+	// Two digits at a time, since each division waits for the one before.
+	for (; len > 1; len -= 2, value /= 100) {
+		first[len - 1] = (char)('0' + value % 100 % 10);
+		first[len - 2] = (char)('0' + value % 100 / 10);
+	}
+	if (len)
+		*first = (char)('0' + value);
 }
 
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len)

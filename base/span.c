@@ -1,5 +1,7 @@
 #include "base/span.h"
 
+#include <endian.h>
+
 size_t span_find(struct span s, const char *text)
 {
 	const char *found =
@@ -71,14 +73,19 @@ struct span span_cut(struct span *rest, char separator)
 	return piece;
 }
 
-// Whether any of eight bytes is a space or below: only those borrow here.
-static bool may_hold_blank(const char *at)
+// How many of eight bytes come before the first that is a space or below: only
+// those borrow here.
+static size_t count_above_space(const char *at)
 {
 	const uint64_t ones = UINT64_MAX / 0xff;
 	uint64_t bytes = 0;
 
 	memcpy(&bytes, at, sizeof(bytes));
-	return (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+	bytes = le64toh(bytes);
+
+	const uint64_t low = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+
+	return low ? (size_t)__builtin_ctzll(low) / 8 : sizeof(bytes);
 }
 
 struct span span_word(struct span *rest)
@@ -86,9 +93,9 @@ struct span span_word(struct span *rest)
 	const struct span text = skip_blanks(*rest);
 	size_t len = 0;
 
-	while (text.len - len >= sizeof(uint64_t) &&
-	       !may_hold_blank(text.at + len))
-		len += sizeof(uint64_t);
+	for (size_t step = sizeof(uint64_t);
+	     step == sizeof(uint64_t) && text.len - len >= step; len += step)
+		step = count_above_space(text.at + len);
 	while (len < text.len && !is_blank(text.at[len]))
 		len++;
 	*rest = span_after(text, len);
@@ -104,12 +111,13 @@ static unsigned digit_value(char c)
 	return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
 }
 
-static bool to_integer(struct span s, unsigned base, uint64_t *value_out)
+static inline bool to_integer(struct span s, unsigned base, uint64_t *value_out)
 {
 	uint64_t value = 0;
 
 	for (size_t i = 0; i < s.len; i++) {
-		const unsigned digit = digit_value(s.at[i]);
+		const unsigned digit = base == 10 ? (uint8_t)(s.at[i] - '0')
+						  : digit_value(s.at[i]);
 
 		if (digit >= base ||
 		    __builtin_mul_overflow(value, base, &value) ||

@@ -63,6 +63,8 @@ static void make_own(any_table *t, size_t item_size)
 	t->at = vec_grow_(NULL, &t->cap, shared.len, item_size);
 	t->len = shared.len;
 	memcpy(t->at, shared.at, shared.len * item_size);
+	if (!shared.index.slots)
+		return;
 	t->index.mask = shared.index.mask;
 	t->index.slots =
 		xcalloc_dense(t->index.mask + 1, sizeof(struct table_slot));
@@ -144,19 +146,40 @@ SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
 	       1;
 }
 
-static inline void make_room(any_table *t, size_t more, size_t item_size)
+static void index_items(any_table *t, size_t key_size, size_t item_size)
+{
+	for (size_t i = 0; i < t->len; i++) {
+		const char *item = t->at + i * item_size;
+		const uint32_t hash = hash_key(item, key_size);
+
+		*probe(t, item, key_size, item_size, hash) =
+			(struct table_slot){ hash, (uint32_t)i + 1 };
+	}
+}
+
+static inline void make_room(any_table *t, size_t more, size_t key_size,
+			     size_t item_size)
 {
 	if (t->index.sharers)
 		make_own(t, item_size);
-	if (t->len + more > capacity_of(t->index.mask))
-		grow_index(&t->index, t->len + more);
+	if (t->len + more <= capacity_of(t->index.mask))
+		return;
+
+	const bool was_dropped = !t->index.slots;
+
+	grow_index(&t->index, t->len + more);
+	if (was_dropped)
+		index_items(t, key_size, item_size);
 }
 
 void table_reserve_(void *table, size_t more, size_t item_size)
 {
 	any_table *t = table;
 
-	make_room(t, more, item_size);
+	make_own(t, item_size);
+	if ((t->index.slots || !t->len) &&
+	    t->len + more > capacity_of(t->index.mask))
+		grow_index(&t->index, t->len + more);
 	t->at = vec_grow_(t->at, &t->cap, t->len + more, item_size);
 }
 
@@ -243,6 +266,7 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 {
 	const any_table *t = table;
 
+	assert(t->index.slots || !t->len);
 	return t->len ? BY_KEY_SIZE(find, key_size, t, item, item_size)
 		      : TABLE_NONE;
 }
@@ -250,7 +274,7 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 uint32_t table_intern_(void *table, const void *item, size_t key_size,
 		       size_t item_size)
 {
-	make_room(table, 1, item_size);
+	make_room(table, 1, key_size, item_size);
 	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
 }
 
@@ -258,7 +282,7 @@ void table_intern_many_(void *table, const void *items, size_t count,
 			size_t key_size, size_t item_size,
 			uint32_t *indexes_out)
 {
-	make_room(table, count, item_size);
+	make_room(table, count, key_size, item_size);
 	BY_KEY_SIZE(intern_many, key_size, table, items, count, item_size,
 		    indexes_out);
 }
@@ -283,7 +307,7 @@ void table_remove_(void *table, uint32_t index, size_t key_size,
 	any_table *t = table;
 
 	assert(index < t->len);
-	make_own(t, item_size);
+	make_room(t, 0, key_size, item_size);
 
 	char *item = t->at + index * item_size;
 	const char *last = t->at + --t->len * item_size;

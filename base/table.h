@@ -38,7 +38,9 @@ void table_reserve_(void *table, size_t more, size_t item_size);
 // in constant time. They are copied when either table is next interned into.
 // Until then neither's items may be changed in place.
 void table_share(void *copy, const void *table);
-// Frees what finds the items. They can then only be read, and cleared.
+// Frees what finds the items, which is made again when the table is next
+// interned into. Until then nothing can be found, and items whose keys are
+// known to be new may be pushed as on a vector.
 void table_drop_index(void *table);
 // Takes the address of any TABLE.
 void table_clear(void *table);

@@ -27,11 +27,22 @@ struct profile *view_of(const struct profile *base)
 	return view;
 }
 
+static bool has_same_key(const struct profile *view, const struct row *changed,
+			 const struct row *row)
+{
+	return changed->stack == row->stack &&
+	       changed->context == row->context &&
+	       profile_round_time(view, changed->time_ns) == row->time_ns &&
+	       changed->time_ns == row->time_ns;
+}
+
 void view_add_rows(struct profile *view, const struct profile *base,
 		   row_change *change, void *context)
 {
 	struct row batch[TABLE_BATCH];
 	size_t count = 0;
+	// While rows are only left out, no two that stay can be the same.
+	bool is_subset = !view->rows.len && !view->rows.index.slots;
 
 	vec_each (row, &base->rows) {
 		const uint32_t event = row_context(base, row)->event;
@@ -39,6 +50,12 @@ void view_add_rows(struct profile *view, const struct profile *base,
 		batch[count] = *row;
 		if (!change(context, view, &batch[count])) {
 			cost_add(&view->events.at[event].filtered, &row->cost);
+			continue;
+		}
+		is_subset = is_subset && has_same_key(view, &batch[count], row);
+		if (is_subset) {
+			vec_push(&view->rows, batch[count]);
+			cost_add(&view->total, &batch[count].cost);
 		} else if (++count == TABLE_BATCH) {
 			profile_add_many(view, batch, count);
 			count = 0;

@@ -16,6 +16,7 @@ void parser_clear(struct parser *parser)
 	for (size_t i = 0; i < LIST_COUNT; i++)
 		buffer_clear(&parser->last_lists[i]);
 	vec_clear(&parser->marks);
+	table_clear(&parser->locations);
 	table_clear(&parser->bare_callers);
 	table_clear(&parser->leaves);
 }

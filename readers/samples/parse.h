@@ -19,6 +19,7 @@ struct parser {
 
 	struct buffer scratch;
 	TABLE(struct known_module) modules;
+	TABLE(struct known_location) locations;
 	// Rows share most of their callers with the row before, whose lists
 	// these are.
 	struct buffer last_lists[LIST_COUNT];

@@ -20,6 +20,12 @@ struct caller_mark {
 	struct excerpt module, parts[PART_COUNT];
 };
 
+struct known_location {
+	struct digest text;
+	// Not part of the key.
+	uint32_t location;
+};
+
 size_t count_items(struct span field)
 {
 	return !is_none(field) + span_count(field, ';');
@@ -187,36 +193,74 @@ uint32_t parser_add_location(struct parser *parser, struct location *location)
 	return profile_location(parser->prof, location);
 }
 
+static void add_to_key(struct buffer *key, struct span text)
+{
+	buffer_append(key, text.at, text.len);
+	buffer_putc(key, ' ');
+}
+
+// A location recurs in many stacks, and one search finds all that it says. The
+// lists are at its last item, which is inlined into `outer`.
+static bool find_location(struct parser *parser, const struct lists *lists,
+			  struct span name, struct span address, uint32_t outer,
+			  uint32_t *location_out)
+{
+	struct buffer *key = &parser->scratch;
+	struct location location = { 0 };
+
+	key->len = 0;
+	add_to_key(key, name);
+	add_to_key(key, address);
+	add_to_key(key, lists->module);
+	for (size_t part = 0; part < PART_COUNT; part++)
+		add_to_key(key, lists->parts[part]);
+
+	const struct known_location wanted = {
+		.text = digest_bytes(key->at, key->len,
+				     (uint64_t)outer << 32 | lists->line)
+	};
+	struct known_location *known =
+		table_entry_before(&parser->locations, &wanted, location);
+
+	if (!known->location) {
+		if (!parse_address(address, &location) ||
+		    !parse_module(parser, lists->module, &location.module))
+			return false;
+		location.given = parse_frame(parser, name, lists->line,
+					     lists->parts, outer);
+		known->location = parser_add_location(parser, &location);
+	}
+	*location_out = known->location;
+	return true;
+}
+
 // Reads the items of one location, or with a null result steps over them.
 static bool take_location(struct parser *parser, const struct span *fields,
 			  struct lists *lists, size_t *left,
 			  uint32_t *location_out)
 {
 	const struct span address = take_address(lists);
-	struct location location = { 0 };
-	bool is_more = true;
+	struct location unwanted = { 0 };
+	uint32_t outer = 0;
+	struct span name;
 
-	while (is_more) {
-		struct span name = span_cut(&lists->names, ';');
-
+	for (;; span_cut(&lists->addresses, ';')) {
+		name = span_cut(&lists->names, ';');
 		if (!take_parts(lists))
 			return false;
 		if (!--*left)
 			prefer_leaf_fields(fields, lists, &name);
+		if (!*left || !next_is_inlined(lists))
+			break;
 		if (location_out)
-			location.given =
-				parse_frame(parser, name, lists->line,
-					    lists->parts, location.given);
-		is_more = *left && next_is_inlined(lists);
-		if (is_more)
-			span_cut(&lists->addresses, ';');
+			outer = parse_frame(parser, name, lists->line,
+					    lists->parts, outer);
 	}
-	if (!parse_address(address, &location) ||
-	    !parse_module(parser, lists->module, &location.module))
-		return false;
 	if (location_out)
-		*location_out = parser_add_location(parser, &location);
-	return true;
+		return find_location(parser, lists, name, address, outer,
+				     location_out);
+	return parse_address(address, &unwanted) &&
+	       parse_module(parser, lists->module, &unwanted.module);
 }
 
 // How many of the items are the last location's.

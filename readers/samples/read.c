@@ -25,6 +25,10 @@ struct row_tail {
 	struct span fields[FIELD_COUNT];
 	// For rows without calls, and with; zero until it is parsed.
 	uint32_t stacks[2];
+	// The last row's fields from the event to the thread, and its context,
+	// if it had this tail.
+	struct buffer head;
+	struct row_context *context;
 };
 
 struct text_stream {
@@ -42,6 +46,7 @@ static void text_stream_clear(struct text_stream *text)
 	sample_stream_clear(&text->stream);
 	table_clear(&text->contexts);
 	buffer_clear(&text->tail.text);
+	buffer_clear(&text->tail.head);
 	buffer_clear(&text->scratch);
 }
 
@@ -95,6 +100,7 @@ static bool split_row(struct span line, struct row_tail *known)
 	buffer_append(&known->text, tail.at, tail.len);
 	split_tail(buffer_span(&known->text), known->fields);
 	memset(known->stacks, 0, sizeof(known->stacks));
+	known->context = NULL;
 	return true;
 }
 
@@ -131,7 +137,16 @@ static struct row_context *context_of(struct text_stream *text,
 				      const struct span *fields)
 {
 	const bool is_uncounted = is_none(fields[FIELD_SAMPLES]);
+	struct row_tail *tail = &text->tail;
+	const char *first = fields[FIELD_EVENT].at;
+	const struct span head = { first,
+				   (size_t)(fields[FIELD_TIME].at - first) };
 
+	if (tail->context && tail->context->context.uncounted == is_uncounted &&
+	    span_equal(head, buffer_span(&tail->head)))
+		return tail->context;
+	tail->head.len = 0;
+	buffer_append(&tail->head, head.at, head.len);
 	text->scratch.len = 0;
 	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
 		const struct span field = fields[context_fields[i]];
@@ -147,10 +162,12 @@ static struct row_context *context_of(struct text_stream *text,
 	struct row_context *context =
 		&table_entry_before(&text->contexts, &wanted, context)->context;
 
-	return context->run || stream_read_context(&text->stream, fields,
-						   is_uncounted, context)
-		       ? context
-		       : NULL;
+	tail->context =
+		context->run || stream_read_context(&text->stream, fields,
+						    is_uncounted, context)
+			? context
+			: NULL;
+	return tail->context;
 }
 
 static bool read_row(struct text_stream *text, struct span line)

@@ -9,9 +9,8 @@ enum {
 	ROWS_AHEAD = 8,
 };
 
-// A row, after what decides its place.
 struct ordered_row {
-	uint64_t lightness, rank, digest;
+	uint64_t key;
 	const struct row *row;
 };
 
@@ -110,12 +109,14 @@ static void put_fields(struct text_writer *w, struct buffer *out,
 	}
 }
 
-static struct digest take_digest(struct text_writer *w, uint64_t seed)
+// Of what was put on the line from `start` on, which is taken off again.
+static struct digest take_digest(struct text_writer *w, size_t start,
+				 uint64_t seed)
 {
 	const struct digest digest =
-		digest_bytes(w->line.at, w->line.len, seed);
+		digest_bytes(w->line.at + start, w->line.len - start, seed);
 
-	w->line.len = 0;
+	w->line.len = start;
 	return digest;
 }
 
@@ -129,13 +130,15 @@ static bool is_known(struct digest digest)
 static struct digest context_digest(struct text_writer *w,
 				    const struct context *context)
 {
+	const size_t start = w->line.len;
+
 	put_fields(w, &w->line, context, FIELD_EVENT, FIELD_THREAD);
 	put_fields(w, &w->line, context, FIELD_SYSCALL, FIELD_SYSCALL);
 	put_number(w, context->unwind);
 	put_number(w, context->uncounted);
 	if (context->labels || context->span_ns)
 		put_fields(w, &w->line, context, FIELD_LABELS, FIELD_SPAN);
-	return take_digest(w, context->arcs);
+	return take_digest(w, start, context->arcs);
 }
 
 static const struct spelt_context *spelt_context(struct text_writer *w,
@@ -179,7 +182,7 @@ static struct digest location_digest(struct text_writer *w, uint32_t location)
 		put_list(w, &text->names, text->state.has_names);
 		put_list(w, &text->addresses, text->state.has_addresses);
 		put_list(w, &text->frames, true);
-		w->locations[location] = take_digest(w, 0);
+		w->locations[location] = take_digest(w, 0, 0);
 	}
 	return w->locations[location];
 }
@@ -243,37 +246,45 @@ static uint32_t *rank_stacks(const struct text_writer *w)
 	return ranks;
 }
 
-// Rows that differ in the profile may still say the same.
-static void merge_equal_rows(struct text_writer *w)
+static void add_to_last(struct text_writer *w, struct ordered_row *last,
+			const struct row *row)
 {
+	if (!w->sums.len || w->sums.at[w->sums.len - 1] != last->row)
+		vec_push(&w->sums, memcpy(xcalloc(1, sizeof(*row)), last->row,
+					  sizeof(*row)));
+	cost_add(&w->sums.at[w->sums.len - 1]->cost, &row->cost);
+	last->row = w->sums.at[w->sums.len - 1];
+}
+
+// Rows of one key go by their digests. Those that say the same become one,
+// though they differ in the profile.
+static void settle_ties(struct text_writer *w)
+{
+	struct ordered_row *all = w->order.at;
 	size_t kept = 0;
 
-	vec_each (each, &w->order) {
-		struct ordered_row *last = &w->order.at[kept ? kept - 1 : 0];
-
-		if (!kept || last->digest != each->digest ||
-		    row_digest(w, last->row).high !=
-			    row_digest(w, each->row).high) {
-			w->order.at[kept++] = *each;
-			continue;
+	for (size_t first = 0, end = 0; first < w->order.len; first = end) {
+		while (end < w->order.len && all[end].key == all[first].key)
+			end++;
+		if (end - first > 1) {
+			for (size_t i = first; i < end; i++)
+				all[i].key = row_digest(w, all[i].row).high;
+			sort_by_u64_(all + first, end - first, sizeof(*all),
+				     offsetof(struct ordered_row, key));
 		}
-		if (!w->sums.len || w->sums.at[w->sums.len - 1] != last->row)
-			vec_push(&w->sums,
-				 memcpy(xcalloc(1, sizeof(struct row)),
-					last->row, sizeof(struct row)));
-
-		struct row *sum = w->sums.at[w->sums.len - 1];
-
-		cost_add(&sum->cost, &each->row->cost);
-		last->row = sum;
-		last->lightness = ~sum->cost.weight;
+		all[kept++] = all[first];
+		for (size_t i = first + 1; i < end; i++)
+			if (all[i].key == all[kept - 1].key)
+				add_to_last(w, &all[kept - 1], all[i].row);
+			else
+				all[kept++] = all[i];
 	}
 	w->order.len = kept;
 }
 
 // The heaviest first, so that `head` shows what matters. Rows with times repeat
-// their stacks, so those of one weight go by stack: what a row shares with the
-// one before is neither spelled nor parsed again.
+// their stacks, so those of one weight go by stack and then by time: what a row
+// shares with the one before is neither spelled nor parsed again.
 static void order_rows(struct text_writer *w)
 {
 	table_reserve(&w->distinct, w->prof->stacks.len);
@@ -283,20 +294,24 @@ static void order_rows(struct text_writer *w)
 		if (row_is_written(w->prof, row))
 			vec_push(&w->order,
 				 (struct ordered_row){
-					 .lightness = ~row->cost.weight,
-					 .digest = row_digest(w, row).low,
-					 .row = row });
+					 distinct_stack(w, row->stack), row });
 
 	AUTO_FREE uint32_t *ranks = rank_stacks(w);
 
-	vec_each (each, &w->order)
-		if (each->row->time_ns != TIME_UNKNOWN)
-			each->rank = ranks[w->stacks[each->row->stack]];
-	vec_sort_by(&w->order, digest);
-	merge_equal_rows(w);
+	vec_each (each, &w->order) {
+		const uint64_t time_ns = each->row->time_ns;
+
+		each->key = time_ns == TIME_UNKNOWN
+				    ? row_digest(w, each->row).low
+				    : (uint64_t)ranks[each->key] << 32 |
+					      (uint32_t)(time_ns / NS_PER_MS);
+	}
+	vec_sort_by(&w->order, key);
+	settle_ties(w);
 	table_clear(&w->distinct);
-	vec_sort_by(&w->order, rank);
-	vec_sort_by(&w->order, lightness);
+	vec_each (each, &w->order)
+		each->key = ~each->row->cost.weight;
+	vec_sort_by(&w->order, key);
 }
 
 // Keeps what the last row's stack has in common with it.
@@ -344,7 +359,7 @@ static void put_leaf(struct text_writer *w, const struct frame *leaf)
 static void write_row(struct text_writer *w, const struct row *row)
 {
 	const struct context *context = row_context(w->prof, row);
-	const struct spelt_context *shared = &w->contexts[row->context];
+	const struct spelt_context *shared = spelt_context(w, row->context);
 	const struct frame *leaf = stack_frame(w->prof, row->stack);
 	const struct stack_text *text = &w->speller.stack;
 	const double squares = stated_squares(&row->cost);
