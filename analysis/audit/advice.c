@@ -73,18 +73,26 @@ void advise_on_trace(const struct survey *survey, struct finding *found)
 		survey->inputs);
 }
 
+const char *module_known_id(const struct survey *survey,
+			    const struct module *module)
+{
+	return survey_text(survey,
+			   module_build_id(module) ?: module->binary_id);
+}
+
 static void advise_on_system_file(const struct survey *survey,
 				  struct finding *found,
 				  const struct module *module)
 {
-	const char *build_id = survey_text(survey, module_build_id(module));
+	const char *build_id = module_known_id(survey, module);
 
 	if (!binary_was_used(module->status))
 		finding_fix(found, "Give --sysroot a copy of the system's "
 				   "files that ran.");
 	else if (module->package)
 		finding_fix(found,
-			    "Install the debug symbols of the package %s.",
+			    "Install the debug symbols of the package %s (its "
+			    "-dbgsym, -dbg or -debuginfo package).",
 			    survey_text(survey, module->package));
 	else
 		finding_fix(found, "Install the debug symbols of its package.");

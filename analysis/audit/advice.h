@@ -20,6 +20,9 @@ void advise_rate(const struct survey *survey, struct finding *found,
 // The whole fix for a module whose binary, or whose names, are not at hand.
 void advise_on_binary(const struct survey *survey, struct finding *found,
 		      const struct module *module);
+// The build id of a module, or of the binary used for it. It may be empty.
+const char *module_known_id(const struct survey *survey,
+			    const struct module *module);
 // For names that another tool left out of its file.
 void advise_on_writer(struct finding *found);
 // How to turn a hardware trace into samples.

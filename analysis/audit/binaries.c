@@ -1,4 +1,6 @@
 // Whether the names come from the files that ran.
+#include <inttypes.h>
+
 #include "analysis/audit/advice.h"
 
 bool module_is_misfit(const struct survey *survey, const struct module *module)
@@ -149,17 +151,41 @@ static void check_newer_program(const struct survey *survey)
 	}
 }
 
+static void report_guessed_map(const struct survey *survey,
+			       const struct module_sum *sum)
+{
+	const struct module *module = &survey->prof->modules.at[sum->heaviest];
+	struct finding *found = report_note(
+		survey, 100 * survey_share(survey, sum->weight.all),
+		"Nothing proves that %s is the map of process %" PRIu64 ".",
+		survey_text(survey, module->binary), module->low);
+
+	finding_explain(found, "It is the only one that names most of the "
+			       "sampled addresses. In a container, a process "
+			       "names its map by the id that it has there.");
+	explain_others(found, sum);
+	finding_fix(found,
+		    "If it is the right one, rename it perf-%" PRIu64 ".map.",
+		    module->low);
+}
+
 void check_unverified_binary(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
-	struct module_sum sum = { 0 };
+	struct module_sum sum = { 0 }, maps = { 0 };
 
 	check_misfits(survey, BINARY_CHANGED);
 	check_newer_program(survey);
 	for (uint32_t i = 1; i < prof->modules.len; i++)
 		if (prof->modules.at[i].status == BINARY_UNVERIFIED &&
 		    has_cost(survey, i))
-			add_module(survey, &sum, i);
+			add_module(survey,
+				   prof->modules.at[i].kind == MODULE_JIT
+					   ? &maps
+					   : &sum,
+				   i);
+	if (maps.count)
+		report_guessed_map(survey, &maps);
 	if (!sum.count)
 		return;
 

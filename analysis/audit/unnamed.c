@@ -210,13 +210,20 @@ static void report_stripped(const struct survey *survey,
 
 	finding_explain(found,
 			"The file is stripped: its functions' names were "
-			"removed. No source code is needed, only those names.");
+			"removed. No source code is needed, only those names. "
+			"`--by name` tells the functions apart by address.");
 	if (module_is_installed(survey, gap->module)) {
 		advise_on_binary(survey, found, gap->module);
 		return;
 	}
-	finding_fix(found, "Link without -s and do not strip, or say where its "
-			   "debug file is");
+
+	const char *build_id = module_known_id(survey, gap->module);
+
+	finding_fix(found,
+		    "Link without -s and do not strip, or say where its debug "
+		    "file%s%s%s is",
+		    *build_id ? " (build id " : "", build_id,
+		    *build_id ? ")" : "");
 	finding_command(found, "profkit flat --symbol-path FOLDER %s",
 			survey->inputs);
 }
@@ -259,14 +266,32 @@ static void report_left_by_writer(const struct survey *survey,
 
 static void report_jit(const struct survey *survey, const struct name_gap *gap)
 {
-	struct finding *found = report_gap(survey, gap,
-					   "is in code that was made at run "
-					   "time, with no map of its names");
+	const str_id map = gap->module->binary;
+	AUTO_FREE char *what = xasprintf(
+		"is in code that was made at run time, %s%s%s",
+		map ? "which its map " : "with no map of its names",
+		survey_text(survey, map), map ? " does not cover" : "");
+	struct finding *found = report_gap(survey, gap, what);
 
-	explain_refusal(survey, found, gap->module);
-	finding_fix(found, "Have the runtime write /tmp/perf-PID.map (node "
-			   "--perf-basic-prof, python -X perf, java "
-			   "-XX:+DumpPerfMapAtExit), and keep it.");
+	if (!map)
+		finding_fix(
+			found,
+			"Have the runtime write /tmp/perf-PID.map (node "
+			"--perf-basic-prof, python -X perf, java "
+			"-XX:+DumpPerfMapAtExit), and keep it. If it ran in a "
+			"container, copy the map from there beside the "
+			"profile.");
+	else if (gap->module->refusal)
+		finding_fix(found,
+			    "It names none of the sampled addresses, so it is "
+			    "probably another run's. Put the map of this run "
+			    "beside the profile.");
+	else
+		finding_fix(found,
+			    "Take the map when the run has ended, and have the "
+			    "runtime list all of its code (node "
+			    "--perf-basic-prof, not "
+			    "--perf-basic-prof-only-functions).");
 }
 
 static void report_no_mapping(const struct survey *survey,
