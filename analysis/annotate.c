@@ -7,7 +7,7 @@
 #include "model/view.h"
 
 // The cost of one line of one function.
-struct spot {
+struct line_cost {
 	// The listing's index, then the line's number.
 	uint64_t order;
 	struct cost cost;
@@ -23,7 +23,7 @@ struct annotate_work {
 		struct cost cost;
 		uint32_t rank, module;
 	} * functions;
-	VEC(struct spot) spots;
+	VEC(struct line_cost) spots;
 	struct source_texts texts;
 };
 
@@ -129,9 +129,9 @@ static void gather_spots(struct annotate_work *work)
 							   notes->cost });
 		cost_add(&work->out->listings.at[index].cost, &entry->self);
 		vec_push(&work->spots,
-			 (struct spot){ index << 32 |
-						(frame->file ? frame->line : 0),
-					entry->self });
+			 (struct line_cost){
+				 index << 32 | (frame->file ? frame->line : 0),
+				 entry->self });
 	}
 	vec_sort_by(&work->spots, order);
 }
@@ -160,7 +160,8 @@ static void add_context(struct listing *listing, const struct source_text *text,
 }
 
 static void add_lines(struct listing *listing, const struct source_text *text,
-		      const struct spot *spots, size_t count, uint64_t reach)
+		      const struct line_cost *spots, size_t count,
+		      uint64_t reach)
 {
 	// The first line that is not yet in the listing.
 	uint64_t next = 1;
@@ -331,7 +332,7 @@ struct annotation *annotation_new(const struct profile *prof,
 	choose_functions(&work);
 	gather_spots(&work);
 	for (size_t first = 0, end = 0; first < work.spots.len; first = end) {
-		const struct spot *spots = work.spots.at;
+		const struct line_cost *spots = work.spots.at;
 		const uint64_t index = spots[first].order >> 32;
 		struct listing *listing = &work.out->listings.at[index];
 
