@@ -5,9 +5,10 @@ BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
 
 .PHONY: bench bench-growth bench-inputs
 
-## bench: time profkit beside gprof and perf, and the recorder's cost
+## bench: time profkit beside gprof and perf, then the page and the recorder
 bench: bench-inputs
 	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
+	@$(BENCH_PATH) tests/bench/page '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/recorder
 
 ## bench-growth: time each command on inputs of ten times the usual size

@@ -17,6 +17,7 @@ enum page_column {
 	PAGE_DOUBT,
 	PAGE_ROWS,
 	// These are of the rows, in the order of their nodes.
+	PAGE_SENTENCE,
 	PAGE_CONTEXT,
 	PAGE_STEP,
 	PAGE_SPAN,
@@ -27,8 +28,8 @@ enum page_column {
 };
 
 static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
-	"up",	"func", "frame",   "doubt",  "rows",   "context",
-	"step", "span", "samples", "weight", "uneven",
+	"up",	   "func", "frame", "doubt",   "rows",	 "sentence",
+	"context", "step", "span",  "samples", "weight", "uneven",
 };
 
 // The bits of the column `doubt`, from which the script widens intervals.
@@ -50,14 +51,14 @@ struct page_thread {
 struct page_context {
 	uint32_t thread;
 	enum state state;
-	// One more than its index, or zero.
-	uint32_t sentence;
 	uint32_t is_cut;
 };
 
 struct page_row {
 	// The context, the step and the span, in that order.
 	uint64_t key;
+	// One more than its index, or zero.
+	uint64_t sentence;
 	struct cost cost;
 };
 
@@ -125,8 +126,6 @@ static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 							LABEL_PROCESS) };
 	const struct page_context key = { table_intern(&w->threads, &thread),
 					  row_state(prof, row),
-					  places->len ? places->at[index] + 1
-						      : 0,
 					  context->unwind >= UNWIND_GUESSED };
 	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
 			  << 2 * STEP_BITS;
@@ -135,7 +134,9 @@ static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 		packed |= (row->time_ns / step_ns - w->page->first_step + 1)
 				  << STEP_BITS |
 			  context->span_ns / step_ns;
-	return (struct page_row){ packed, row->cost };
+	return (struct page_row){ packed,
+				  places->len ? places->at[index] + 1 : 0,
+				  row->cost };
 }
 
 static void put_row(struct row_writer *w, const struct page_row *row)
@@ -143,6 +144,7 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 	const uint64_t mask = (1 << STEP_BITS) - 1;
 	const double even = cost_even_squares(&row->cost);
 
+	packed_column_add(&w->columns[PAGE_SENTENCE], row->sentence);
 	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 2 * STEP_BITS);
 	packed_column_add(&w->columns[PAGE_STEP], row->key >> STEP_BITS & mask);
 	packed_column_add(&w->columns[PAGE_SPAN], row->key & mask);
@@ -155,7 +157,7 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 				  : 0);
 }
 
-// Rows of one node and key become one, but for spans, whose parts are rounded.
+// Rows that agree become one, but for spans, whose parts are rounded.
 static size_t put_rows(struct row_writer *w, const u32_vec *indexes)
 {
 	size_t count = 0;
@@ -164,10 +166,12 @@ static size_t put_rows(struct row_writer *w, const u32_vec *indexes)
 	vec_each (index, indexes)
 		vec_push(&w->rows, page_row_of(w, *index));
 	vec_sort_by(&w->rows, key);
+	vec_sort_by(&w->rows, sentence);
 	vec_each (row, &w->rows) {
 		const bool is_last = row == &w->rows.at[w->rows.len - 1];
 
 		if (!is_last && row[1].key == row->key &&
+		    row[1].sentence == row->sentence &&
 		    !(row->key & ((1 << STEP_BITS) - 1))) {
 			cost_add(&row[1].cost, &row->cost);
 		} else {
@@ -216,15 +220,11 @@ static void add_contexts(const struct row_writer *w)
 		json_array_append_new(threads, one);
 	}
 	vec_each (context, &w->contexts) {
-		json_t *one = json_pack(
-			"{s:I, s:s*, s:o*}", "thread",
-			(json_int_t)context->thread, "wait",
-			context->state == STATE_RUNNING
-				? NULL
-				: state_names[context->state],
-			"sentence",
-			context->sentence ? json_integer(context->sentence - 1)
-					  : NULL);
+		json_t *one = json_pack("{s:I, s:s*}", "thread",
+					(json_int_t)context->thread, "wait",
+					context->state == STATE_RUNNING
+						? NULL
+						: state_names[context->state]);
 
 		data_set_flag(one, "isCut", context->is_cut);
 		json_array_append_new(contexts, one);

@@ -6,7 +6,6 @@
 /** @import { Report } from "./table.js" */
 import { button, html } from "./dom.js";
 import { arcsOf } from "./figures.js";
-import { Doubts } from "./intervals.js";
 import { sourceOf } from "./source.js";
 import { functionLink } from "./table.js";
 import { amountNode, amountText, countText, percentText } from "./text.js";
@@ -16,12 +15,10 @@ const MORE_ARCS = 100;
 
 /**
  * @param {PageData} data
- * @param {Selected} selected
  * @param {Report} report
  * @param {number} chosen
  */
-function figuresText(data, selected, { figures, whole, hasTotals, mark }, chosen) {
-	const { scale, hasSamples, hasStacks } = data;
+function figuresText({ scale, hasSamples, hasStacks }, { figures, doubts, whole, hasTotals, mark }, chosen) {
 	const row = figures.find(({ func }) => func === chosen);
 	if (!row)
 		return "It has no time in what is chosen.";
@@ -31,7 +28,7 @@ function figuresText(data, selected, { figures, whole, hasTotals, mark }, chosen
 	const bounds = ({ low, high }) => (hasSamples && whole ? ` (95% interval ${percentText(low, 1)} to ${percentText(high, 1)})` : "");
 	return [
 		`Self ${cost(row.self)}${bounds(row)}`,
-		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(new Doubts(data, selected).totalInterval(row)) : ""}`,
+		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(doubts.totalInterval(row)) : ""}`,
 		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
 		row.calls && `${countText(row.calls)} calls`,
 	].filter(Boolean).join(" · ");
@@ -130,7 +127,7 @@ export class Details {
 				html("h2", {}, name), html("small", {}, [module, isInlined && "inlined"].filter(Boolean).join(", ")),
 				button("Close", () => chooser.choose({ function: "" }))),
 			whole ? html("code", { class: "whole" }, whole) : "",
-			html("p", { class: "costs" }, figuresText(data, selected, report, chosen)),
+			html("p", { class: "costs" }, figuresText(data, report, chosen)),
 			html("div", { class: "panes" }, html("div", { class: "calls" }, ...this.calls(selected, report, chosen)), source));
 		const hottest = source.querySelector(".hottest")?.getBoundingClientRect();
 		const pane = source.getBoundingClientRect();

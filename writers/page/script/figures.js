@@ -1,6 +1,7 @@
 // Each function's figures in a selection, its callers and callees, and its lines.
 /** @import { Selected } from "./selection.js" */
-import { Doubts, widened } from "./intervals.js";
+/** @import { Doubts } from "./intervals.js" */
+import { widened } from "./intervals.js";
 
 /**
  * @typedef {object} Figures
@@ -58,11 +59,11 @@ function sumSelfBy({ functions }, { stacks, samples }, keys, keyOf) {
  * Of the functions that hold anything.
  * @param {PageData} data
  * @param {Selected} selected
+ * @param {Doubts} doubts
  * @returns {Figures[]}
  */
-export function functionFigures(data, selected) {
+export function functionFigures(data, selected, doubts) {
 	const { stacks } = selected;
-	const doubts = new Doubts(data, selected);
 	const count = data.functions.length;
 	/** @param {number} node */
 	const keyOf = (node) => stacks.func[node];
@@ -102,8 +103,8 @@ export function arcsOf(data, selected, chosen) {
 		return { callers: listed(1), callees: listed(0) };
 	}
 	/** @param {(node: number) => number} keyOf */
-	const measured = (keyOf) => sorted([...stacks.sumBy(data.functions.length, keyOf).total]
-		.flatMap((weight, other) => (weight ? [{ func: other || null, weight }] : [])));
+	const measured = (keyOf) => sorted(Array.from(stacks.sumBy(data.functions.length, keyOf).total,
+		(weight, other) => ({ func: other || null, weight })).filter(({ weight }) => weight));
 	return {
 		callers: measured((node) => (func[node] === chosen ? func[parent[node]] : -1)),
 		callees: measured((node) => (func[parent[node]] === chosen ? func[node] : -1)),

@@ -53,7 +53,7 @@ export class Doubts {
 		/** By node: the weight whose stack may lack callers. */
 		this.incomplete = cut.slice();
 		for (let node = 1; node < self.length; node++) {
-			if (!self[node])
+			if (!self[node] || !(doubt[node] | doubt[parent[node]]))
 				continue;
 			const { isWait, kind } = data.functions[func[node]];
 			const leaf = isWait ? parent[node] : node;

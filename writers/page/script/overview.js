@@ -69,32 +69,36 @@ export function showHeading(data, choice, { stacks, sampleCount, isWhole }, whol
 /**
  * @param {PageData} data
  * @param {Chooser} chooser
+ * @param {Sentence} sentence
+ */
+function sentenceNode(data, chooser, { who, words, isIdle }) {
+	return html("span", {}, typeof who === "string" ? who : functionLink(data, chooser, who), ` ${words}${isIdle ? " (idle)" : ""}`);
+}
+
+/**
+ * @param {PageData} data
+ * @param {Chooser} chooser
  * @param {Selected} selected
  */
-export function showSentences(data, chooser, { byContext, byKind, stacks }) {
-	const sums = data.sentences.map((sentence) => ({ ...sentence, weight: 0 }));
-	data.contexts.forEach(({ sentence }, context) => {
-		if (sentence !== undefined)
-			sums[sentence].weight += byContext[context];
-	});
-	const sorted = sums.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
+export function showSentences(data, chooser, { bySentence, byKind, stacks }) {
+	const sorted = data.sentences.map((sentence, i) => ({ sentence, weight: bySentence[i + 1] }))
+		.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
 	const hasWaits = data.contexts.some(({ wait }) => wait);
-	/** @type {(sentences: typeof sums, most: number) => typeof sums} */
+	/** @type {(sentences: typeof sorted, most: number) => typeof sorted} */
 	const first = (sentences, most) => sentences.slice(0, most).filter(({ weight }) => weight >= LEAST_SENTENCE * sentences[0].weight);
-	/** @param {Sentence} sentence */
-	const isBackground = ({ isIdle, isRepeat }) => isIdle || isRepeat;
-	const waits = sorted.filter(({ isWait }) => isWait);
+	/** @param {{sentence: Sentence}} each */
+	const isBackground = ({ sentence }) => sentence.isIdle || sentence.isRepeat;
+	const waits = sorted.filter(({ sentence }) => sentence.isWait);
 	const background = first(waits.filter(isBackground), BACKGROUND_SENTENCES);
-	/** @type {(title: string, sentences: typeof sums) => Child} */
+	/** @type {(title: string, sentences: typeof sorted) => Child} */
 	const list = (title, sentences) => (!sentences.length ? "" : html("div", {}, html("h2", {}, title),
-		html("ul", {}, ...sentences.map((each) => html("li", { class: isBackground(each) && "background" },
-			html("b", {}, hasWaits ? amountNode(data.scale, each.weight) : percentText(each.weight, stacks.total[0])), " ",
-			html("span", {}, typeof each.who === "string" ? each.who : functionLink(data, chooser, each.who),
-				` ${each.words}${each.isIdle ? " (idle)" : ""}`))))));
+		html("ul", {}, ...sentences.map(({ sentence, weight }) => html("li", { class: isBackground({ sentence }) && "background" },
+			html("b", {}, hasWaits ? amountNode(data.scale, weight) : percentText(weight, stacks.total[0])), " ",
+			sentenceNode(data, chooser, sentence))))));
 	// Where all time is in own code, the table says the same. Where none is, there is nobody to name.
-	const tellsMore = hasWaits || (byKind.own !== stacks.total[0] && sorted.some(({ who }) => typeof who === "number"));
+	const tellsMore = hasWaits || (byKind.own !== stacks.total[0] && sorted.some(({ sentence }) => typeof sentence.who === "number"));
 	byId("summary").replaceChildren(...(!tellsMore ? [] : [
-		list(hasWaits ? "What ran" : "What ran, by your own functions", first(sorted.filter(({ isWait }) => !isWait), SENTENCES_OF_A_KIND)),
+		list(hasWaits ? "What ran" : "What ran, by your own functions", first(sorted.filter(({ sentence }) => !sentence.isWait), SENTENCES_OF_A_KIND)),
 		list("What waited", [...first(waits.filter((each) => !isBackground(each)), SENTENCES_OF_A_KIND), ...background]),
 	]));
 }

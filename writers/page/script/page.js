@@ -8,6 +8,7 @@ import { Details } from "./details.js";
 import { button, byId, Switch } from "./dom.js";
 import { countedCalls, functionFigures } from "./figures.js";
 import { Flame } from "./flame.js";
+import { Doubts } from "./intervals.js";
 import { showBar, showHeading, showSentences } from "./overview.js";
 import { profilePainter } from "./painter.js";
 import { Rows, SELECTING } from "./selection.js";
@@ -21,8 +22,10 @@ import { Timeline } from "./timeline.js";
  */
 function reportOf(data, selected) {
 	const isEstimated = countedCalls(data, selected)?.isEstimated ?? false;
+	const doubts = new Doubts(data, selected);
 	return {
-		figures: functionFigures(data, selected),
+		figures: functionFigures(data, selected, doubts),
+		doubts,
 		whole: selected.stacks.total[0],
 		hasTotals: data.hasStacks || isEstimated,
 		mark: isEstimated ? "~" : "",

@@ -19,7 +19,8 @@ const UNEVEN_UNIT = 1e6;
  * @property {Float64Array} cut Each node's own weight in stacks that were cut or guessed.
  * @property {number} sampleCount
  * @property {number} effectiveSamples How many of equal weight would tell as much.
- * @property {Float64Array} byContext Weights, as is the next.
+ * @property {Float64Array} byContext Weights, as are the next two.
+ * @property {Float64Array} bySentence From 1.
  * @property {Record<string, number>} byKind
  * @property {boolean} isWhole No row is left out.
  * @property {boolean} isOwn
@@ -63,7 +64,7 @@ export function chosenThreads(data, { threads }) {
 	return new Set(threads.filter((thread) => thread < data.threads.length));
 }
 
-/** The profile's rows: `node`, `context`, `step` (from 1; zero if unknown), `span` (in steps) and their costs. */
+/** The profile's rows: `node`, `context`, `sentence` and `step` (both from 1; zero for none), `span` (in steps) and their costs. */
 export class Rows {
 	/**
 	 * @param {PageData} data
@@ -74,57 +75,79 @@ export class Rows {
 		this.columns = columns;
 		this.parent = parentsOf(columns.up);
 		this.node = new Uint32Array(columns.context.length);
-		for (let node = 0, row = 0; node < columns.rows.length; row += columns.rows[node++])
-			this.node.fill(node, row, row + columns.rows[node]);
-		this.weight = 0;
-		for (let row = 0; row < this.node.length; row++)
-			this.weight += columns.weight[row];
+		const { rows, weight } = columns;
+		let total = 0;
+		for (let node = 0, row = 0; node < rows.length; node++)
+			for (const end = row + rows[node]; row < end; row++) {
+				this.node[row] = node;
+				total += weight[row];
+			}
+		this.weight = total;
+		/** @type {{key: string, sums: ReturnType<Rows["sum"]>} | null} Own code or all makes no difference to these. */
+		this.last = null;
 	}
 
 	/**
-	 * Sums by node and by context. A row with a span counts for its part in the chosen time.
+	 * Sums by node, by context and by sentence. A row with a span counts for its part in the chosen time.
 	 * @param {boolean[]} keeps By context.
 	 * @param {{first: number, end: number} | null} range
 	 */
 	sum(keeps, range) {
-		const { context, step, span, samples, weight, uneven } = this.columns;
-		const sums = {
-			self: new Float64Array(this.parent.length),
-			samples: new Float64Array(this.parent.length),
-			cut: new Float64Array(this.parent.length),
-			byContext: new Float64Array(keeps.length),
-		};
-		const isCut = this.data.contexts.map((each) => each.isCut);
+		const { context, sentence, step, span, samples, weight, uneven } = this.columns;
+		const { node, data } = this;
+		const [self, counts, cut, byContext, bySentence] = [this.parent, this.parent, this.parent, keeps, [0, ...data.sentences]]
+			.map(({ length }) => new Float64Array(length));
+		const isKept = Uint8Array.from(keeps, Number), isCut = Uint8Array.from(data.contexts, (each) => +!!each.isCut);
+		// As the column counts them.
+		const first = range ? range.first + 1 : 0, end = range ? range.end + 1 : data.steps + 2;
 		let squares = 0;
 		for (let row = 0; row < context.length; row++) {
-			if (!keeps[context[row]])
+			const start = step[row], length = span[row] || 1;
+			if (!isKept[context[row]] || start >= end || start + length <= first)
 				continue;
 			let count = samples[row], amount = weight[row];
-			if (range) {
-				const length = span[row] || 1;
-				const start = Math.max(range.first - step[row] + 1, 0) / length;
-				const end = Math.min(range.end - step[row] + 1, length) / length;
-				if (!step[row] || start >= end)
-					continue;
-				count = Math.round(count * end) - Math.round(count * start);
-				amount = Math.round(amount * end) - Math.round(amount * start);
+			if (start < first || start + length > end) {
+				const from = Math.max(first - start, 0) / length, until = Math.min(end - start, length) / length;
+				count = Math.round(count * until) - Math.round(count * from);
+				amount = Math.round(amount * until) - Math.round(amount * from);
 			}
-			sums.self[this.node[row]] += amount;
-			sums.samples[this.node[row]] += count;
-			sums.byContext[context[row]] += amount;
-			if (isCut[context[row]])
-				sums.cut[this.node[row]] += amount;
+			self[node[row]] += amount;
+			counts[node[row]] += count;
+			cut[node[row]] += amount * isCut[context[row]];
+			byContext[context[row]] += amount;
+			bySentence[sentence[row]] += amount;
 			if (count)
-				squares += ((amount * weight[row]) / samples[row]) * (1 + uneven[row] / UNEVEN_UNIT);
+				squares += (amount * weight[row] * (UNEVEN_UNIT + uneven[row])) / samples[row];
 		}
-		return { ...sums, squares };
+		return { self, samples: counts, cut, byContext, bySentence, squares: squares / UNEVEN_UNIT, ...this.sumKinds(self, counts) };
+	}
+
+	/**
+	 * @param {Float64Array} self By node, as is the next.
+	 * @param {Float64Array} samples
+	 */
+	sumKinds(self, samples) {
+		const { functions } = this.data, { func } = this.columns;
+		const isWait = Uint8Array.from(functions, (each) => +!!each.isWait);
+		const waiting = new Float64Array(self.length), byFunction = new Float64Array(functions.length);
+		let sampleCount = 0;
+		for (let node = 1; node < self.length; node++) {
+			byFunction[func[node]] += self[node];
+			waiting[node] = self[node] * isWait[func[node]];
+			sampleCount += samples[node];
+		}
+		/** @type {Record<string, number>} */
+		const byKind = {};
+		functions.forEach(({ kind }, i) => (byKind[kind] = (byKind[kind] ?? 0) + byFunction[i]));
+		return { waiting, byKind, sampleCount };
 	}
 
 	/**
 	 * Takes the code that is not the user's own out of the stacks, and moves its costs to its callers.
-	 * @param {Float64Array[]} costs
+	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array}} sums
 	 */
-	keepOwnCode(costs) {
+	keepOwnCode(sums) {
+		const [self, samples, cut] = [sums.self, sums.samples, sums.cut].map((cost) => cost.slice());
 		const { functions } = this.data;
 		const parent = this.parent.slice();
 		const [func, frame, doubt] = ["func", "frame", "doubt"].map((name) => this.columns[name].slice());
@@ -139,13 +162,14 @@ export class Rows {
 				continue;
 			func[node] = notMine;
 			frame[node] = doubt[node] = 0;
-			if (above)
-				for (const cost of costs) {
-					cost[above] += cost[node];
-					cost[node] = 0;
-				}
+			if (above) {
+				self[above] += self[node];
+				samples[above] += samples[node];
+				cut[above] += cut[node];
+				self[node] = samples[node] = cut[node] = 0;
+			}
 		}
-		return { parent, func, frame, doubt };
+		return { parent, func, frame, doubt, self, samples, cut };
 	}
 
 	/**
@@ -153,30 +177,17 @@ export class Rows {
 	 * @returns {Selected}
 	 */
 	select(choice) {
-		const { functions, contexts } = this.data;
 		const threads = chosenThreads(this.data, choice), range = chosenSteps(this.data, choice);
-		const keeps = contexts.map(({ thread, wait }) =>
+		const keeps = this.data.contexts.map(({ thread, wait }) =>
 			(!threads.size || threads.has(thread)) && choice.state !== (wait ? "running" : "waiting"));
-		const { self, samples, cut, byContext, squares } = this.sum(keeps, range);
-		const waiting = new Float64Array(self.length);
-		/** @type {Record<string, number>} */
-		const byKind = {};
-		let sampleCount = 0;
-		for (let node = 1; node < self.length; node++)
-			if (self[node] || samples[node]) {
-				const { kind, isWait } = functions[this.columns.func[node]];
-				byKind[kind] = (byKind[kind] ?? 0) + self[node];
-				waiting[node] = isWait ? self[node] : 0;
-				sampleCount += samples[node];
-			}
-
+		const key = JSON.stringify([keeps, range]);
+		if (this.last?.key !== key)
+			this.last = { key, sums: this.sum(keeps, range) };
+		const { sums } = this.last, { sampleCount, squares } = sums, { func, frame, doubt } = this.columns;
 		const isOwn = choice.code === "own";
-		const { parent, func, frame, doubt } = isOwn
-			? this.keepOwnCode([self, samples, cut])
-			: /** @type {Columns} */ ({ ...this.columns, parent: this.parent });
-		const stacks = new Stacks(parent, func, self, waiting);
+		const nodes = isOwn ? this.keepOwnCode(sums) : { ...sums, parent: this.parent, func, frame, doubt };
+		const stacks = new Stacks(nodes.parent, nodes.func, nodes.self, sums.waiting);
 		const effectiveSamples = squares ? Math.min(stacks.total[0] ** 2 / squares, sampleCount) : sampleCount;
-		const isWhole = !range && !keeps.includes(false);
-		return { stacks, frame, doubt, samples, cut, sampleCount, effectiveSamples, byContext, byKind, isWhole, isOwn };
+		return { ...sums, ...nodes, stacks, effectiveSamples, isWhole: !range && !keeps.includes(false), isOwn };
 	}
 }

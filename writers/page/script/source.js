@@ -39,9 +39,9 @@ function listingTable({ lines }, { self, total }, whole, hasTotals) {
 export function sourceOf(data, selected, chosen) {
 	const listings = data.listings.filter(({ func }) => func === chosen);
 	const frames = 1 + listings.flatMap(({ lines }) => lines).reduce((most, [, , frame]) => Math.max(most, frame), 0);
-	const costs = lineFigures(data, selected, chosen, frames);
 	if (!listings.length)
 		return [html("h3", {}, "Source"), html("p", { class: "hint" }, "The page holds source only for the functions that take most time.")];
+	const costs = lineFigures(data, selected, chosen, frames);
 	return listings.flatMap((listing) => [
 		html("h3", {}, listing.file ? `Source: ${listing.file}` : "No source"),
 		html("p", { class: "hint" }, listing.remark ?? ""),

@@ -17,8 +17,11 @@ export class Stacks {
 		// The lists of children, without those that weigh nothing. Zero ends one.
 		this.firstChild = new Uint32Array(parent.length);
 		this.nextSibling = new Uint32Array(parent.length);
+		this.lastBelow = new Uint32Array(parent.length);
 		for (let node = parent.length - 1; node > 0; node--)
 			if (this.total[node]) {
+				this.lastBelow[node] ||= node;
+				this.lastBelow[parent[node]] = Math.max(this.lastBelow[parent[node]], this.lastBelow[node]);
 				this.nextSibling[node] = this.firstChild[parent[node]];
 				this.firstChild[parent[node]] = node;
 			}
@@ -26,36 +29,31 @@ export class Stacks {
 
 	/** @param {Column} values One for each node. */
 	withCallees(values) {
-		const sums = Float64Array.from(values);
+		const sums = new Float64Array(values), { parent } = this;
 		for (let node = sums.length - 1; node > 0; node--)
-			sums[this.parent[node]] += sums[node];
+			sums[parent[node]] += sums[node];
 		return sums;
 	}
 
 	/**
-	 * Sums the nodes' totals by a key. A stack counts once for a key, however often it has it.
+	 * Sums the nodes' totals by a key. A stack counts once for a key, however often it has it. Below
+	 * the first row of the tree, the nodes must be in depth-first order.
 	 * @param {number} keys How many there are.
 	 * @param {(node: number) => number} keyOf Below zero for a node that has none.
 	 */
 	sumBy(keys, keyOf) {
-		const { parent, firstChild, nextSibling } = this;
-		const total = new Float64Array(keys), waiting = new Float64Array(keys);
-		const onPath = new Uint32Array(keys);
-		for (let node = firstChild[0]; node; ) {
-			const key = keyOf(node);
-			if (key >= 0 && !onPath[key]++) {
-				total[key] += this.total[node];
-				waiting[key] += this.waiting[node];
+		const { parent, total, waiting, lastBelow } = this;
+		const sums = { total: new Float64Array(keys), waiting: new Float64Array(keys) };
+		// By key, the last node whose weight is already in the sum.
+		const covered = new Uint32Array(keys);
+		for (let node = 1; node < total.length; node++) {
+			const key = total[node] ? keyOf(node) : -1;
+			if (key >= 0 && (node > covered[key] || !parent[node])) {
+				sums.total[key] += total[node];
+				sums.waiting[key] += waiting[node];
+				covered[key] = lastBelow[node];
 			}
-			let next = firstChild[node];
-			for (; !next && node; node = parent[node]) {
-				const left = keyOf(node);
-				if (left >= 0)
-					onPath[left]--;
-				next = nextSibling[node];
-			}
-			node = next;
 		}
-		return { total, waiting };
+		return sums;
 	}
 }

@@ -2,6 +2,7 @@
 /** @import { Chooser } from "./choice.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Figures } from "./figures.js" */
+/** @import { Doubts } from "./intervals.js" */
 import { button, byId, html, searchField } from "./dom.js";
 import { amountNode, clipped, countText, matchFunctions, percentText } from "./text.js";
 
@@ -13,6 +14,7 @@ const LONGEST_TITLE = 400;
  * What the table and a function's details show.
  * @typedef {object} Report
  * @property {Figures[]} figures
+ * @property {Doubts} doubts
  * @property {number} whole The weight of the selection.
  * @property {boolean} hasTotals
  * @property {string} mark What stands before a total: "~" if it is an estimate.
@@ -118,8 +120,8 @@ export class FunctionTable {
 	constructor(data, chooser) {
 		this.data = data;
 		this.chooser = chooser;
-		/** @type {Report} */
-		this.report = { figures: [], whole: 0, hasTotals: false, mark: "" };
+		/** @type {Report | undefined} */
+		this.report = undefined;
 		this.limit = FIRST_ROWS;
 		this.input = searchField("Filter the functions", "Filter by text or /pattern/", (filter) => chooser.choose({ filter }));
 		this.more = button("Show more", () => this.extend(this.limit + MORE_ROWS));
@@ -135,7 +137,8 @@ export class FunctionTable {
 	/** @param {number} limit */
 	extend(limit) {
 		this.limit = limit;
-		this.show();
+		if (this.report)
+			this.show(this.report);
 	}
 
 	/**
@@ -160,7 +163,8 @@ export class FunctionTable {
 		});
 	}
 
-	show(report = this.report) {
+	/** @param {Report} report */
+	show(report) {
 		const { data, chooser } = this;
 		const { filter } = chooser.choice;
 		const found = filter ? matchFunctions(data.functions, filter) : null;

@@ -51,8 +51,6 @@ interface RowContext {
 	thread: number;
 	/** For a wait: "runnable" or "blocked". */
 	wait?: string;
-	/** The sentence of the summary that it counts for. */
-	sentence?: number;
 	/** Its stack was cut, or guessed. */
 	isCut?: boolean;
 }
