@@ -27,14 +27,14 @@ async function allRows(browser) {
 	return browser.rows("#functions table");
 }
 
-/** The page adds a module or a file to a name that several functions have. */
-const plain = (name) => name.replace(/( \(.*\))?( inlined| cycle \d+)?$/, "");
+/** The page adds to a name what tells it from others. */
+const plain = (name) => name.replace(/ ?[(<].*| inlined$| cycle \d+$/, "");
 
 async function compareTable(browser, wanted, what) {
 	const order = (a, b) => a[0].localeCompare(b[0]) || a[1] - b[1] || a[6] - b[6];
 	const shown = (await allRows(browser)).map((row) => [plain(row.Function),
 		...["Samples", "Self time", "Self", "95% interval", "Total"].flatMap((title) => numbers(row[title]))]).sort(order);
-	const printed = wanted.map((row) => Object.values(row).slice(0, 7)).sort(order);
+	const printed = wanted.map((row) => [plain(row.name), ...Object.values(row).slice(1, 7)]).sort(order);
 	ok(shown.length > 0, what);
 	deepEqual(shown.map(([name]) => name), printed.map(([name]) => name), what);
 	shown.forEach(([name, ...values], i) => near(values, printed[i].slice(1), `${what} ${name}`));
@@ -50,8 +50,8 @@ async function compareDetails(browser, wanted, options, what) {
 		if (!costs.includes("~"))
 			near(numbers(/total.*interval ([^)]*)/.exec(costs)[1]), [total_low, total_high], `${what} total of ${name}`);
 		const callers = await browser.run(() => [...document.querySelectorAll(".callers tr:has(.name)")].map((row) => row.innerText));
-		for (const [caller, share] of callers.map((text) => /^(\w+)\s.*?([\d.]+)%/s.exec(text)?.slice(1)).filter(Boolean))
-			near([+share], arcs.filter((arc) => arc.caller === caller && arc.callee === name).map((arc) => arc.total_percent), `${what} ${caller} to ${name}`);
+		for (const [caller, share] of callers.map((text) => /^(\w+)[\t\n].*?([\d.]+)%/s.exec(text)?.slice(1)).filter(Boolean))
+			near([+share], arcs.filter((arc) => plain(arc.caller ?? "") === caller && plain(arc.callee) === name).map((arc) => arc.total_percent), `${what} ${caller} to ${name}`);
 	}
 }
 
