@@ -207,7 +207,10 @@ void difference_write_html(const struct difference_job *job)
 	fputs("</section>\n", out);
 	difference_put_table(out, job->diff, &d.tree);
 	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
-	      "<p class=\"hint\">" HOW_TO_READ "</p>\n<ul class=\"legend\">",
+	      "<p class=\"hint\">" HOW_TO_READ
+	      " Paths are many and are tested by themselves, so a change that "
+	      "the table only just tells may be grey here.</p>\n<ul "
+	      "class=\"legend\">",
 	      out);
 	for (size_t i = 0; i < ARRAY_LEN(legend); i += 2)
 		fprintf(out, "<li><i class=\"key %s\"></i>%s", legend[i],

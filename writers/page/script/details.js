@@ -46,7 +46,7 @@ function missingCallers({ functions, tailCalls, hasStacks }, chosen, callers) {
 		`${functions[caller].name} really calls ${between}, which is missing above this function: it jumped on in a tail call` +
 		`${hasStacks ? ", or its frame was skipped for want of a frame pointer" : ""}.`);
 	if (!known.length)
-		remarks.push("A caller that ends in this call may jump here instead (a tail call). Its own caller is then listed in its place.");
+		remarks.push("Is a caller missing? One whose last act is this call may jump here (a tail call), and its own caller is then listed instead.");
 	return remarks.map((text) => html("p", { class: known.length ? "remark" : "hint" }, text));
 }
 

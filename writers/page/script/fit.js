@@ -6,6 +6,7 @@ const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext
 // As in flame.css.
 ruler.font = "12px system-ui, sans-serif";
 
+const LEAST_PX_FOR_TWO_MARKS = 70;
 /** The end of a scope, of the module in `postgres+0x1140`, or of the words in `[blocked in read on pipe]`. */
 const PREFIX_END = /::|\/(?=\w)|\+(?=0x)|(?<=^\[blocked(?: in \w+)?) [io]n /g;
 
@@ -25,7 +26,10 @@ export function fitName(name, px) {
 	}
 	if (fits(text))
 		return text;
-	let length = Math.ceil((text.length * px) / ruler.measureText(text).width);
+	// Two marks would leave too little of the name.
+	if (px < LEAST_PX_FOR_TWO_MARKS)
+		text = text.replace(/^…/, "");
+	let length = Math.min(Math.ceil((text.length * px) / ruler.measureText(text).width), text.length - 1);
 	while (length > 2 && !fits(clipped(text, length)))
 		length--;
 	return length > 2 ? clipped(text, length) : "";

@@ -4,7 +4,7 @@
 /** @import { Figures } from "./figures.js" */
 /** @import { Doubts } from "./intervals.js" */
 import { button, byId, html, searchField } from "./dom.js";
-import { amountNode, clipped, countText, matchFunctions, percentText } from "./text.js";
+import { amountNode, breakable, clipped, countText, matchFunctions, percentText } from "./text.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
@@ -38,7 +38,7 @@ export function functionLink({ functions }, chooser, func) {
 	const { name, whole, isWait } = functions[func];
 	return isWait
 		? html("code", {}, name)
-		: button(name, () => chooser.choose({ function: name }), { class: "link name", title: whole && clipped(whole, LONGEST_TITLE) });
+		: button(breakable(name), () => chooser.choose({ function: name }), { class: "link name", title: whole && clipped(whole, LONGEST_TITLE) });
 }
 
 /**

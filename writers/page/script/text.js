@@ -60,6 +60,14 @@ export function clipped(text, length) {
 }
 
 /**
+ * A name that is too long for its line breaks between its parts, where it can.
+ * @param {string} name
+ */
+export function breakable(name) {
+	return html("span", {}, ...name.split(/(?<=:|[^_:]_)(?=[^:])/).flatMap((part) => [part, html("wbr")]));
+}
+
+/**
  * Text is sought as it stands, in any case. Only between slashes is it a pattern.
  * @param {string} query
  * @returns {(name: string) => boolean}

@@ -5,7 +5,7 @@
 import { button, byId, html, searchField, svg } from "./dom.js";
 import { LANE_STATES, lanesOf } from "./lanes.js";
 import { chosenSteps, chosenThreads, secondsAt, stepAt } from "./selection.js";
-import { countText, matcher, percentText } from "./text.js";
+import { breakable, countText, matcher, percentText } from "./text.js";
 
 const FIRST_LANES = 6;
 const MORE_LANES = 100;
@@ -38,14 +38,6 @@ function drawAxis(data) {
 	const ticks = Array.from({ length: MOST_TICKS + 1 }, (_, i) => +((Math.ceil(start / gap) + i) * gap).toPrecision(12));
 	return html("div", { class: "axis" }, ...ticks.filter((at) => at - start < 0.93 * seconds)
 		.map((at) => html("span", { style: `left:${(100 * (at - start)) / seconds}%` }, `${at} s`)));
-}
-
-/**
- * A name that is too long for its place breaks before its id, and not inside it.
- * @param {string} name
- */
-function breakable(name) {
-	return html("span", {}, ...name.split(/(?<=:)/).flatMap((part) => [part, html("wbr")]));
 }
 
 /** @param {PageData} data */
