@@ -224,3 +224,25 @@ test_one_sample_of_two_periods_does_not_turn_counts_into_nanoseconds() {
 	}' >in.perf
 	same "$(to folded in.perf | paste -sd ,)" 'grind 199,late 2'
 }
+
+test_stacks_can_be_inverted_and_given_roots() {
+	stacks
+	same "$(to folded --inverted in.folded | paste -sd ,)" \
+		'draw;main 100,parse;draw;main 200,parse;load;main 600,read;load;main 100'
+	to folded --root thread --inverted "$WAITING" >out
+	has out 'loader:11;[blocked];recv;load;main 500'
+	has out 'mill:10;grind;main 300'
+	to svg --root thread "$WAITING" >out.svg
+	has out.svg '<title>loader:11: 55.00%'
+	exits 2 profkit export --to folded --root function "$WAITING"
+	has err 'thread, process'
+	exits 2 profkit export --to dot --inverted "$WAITING"
+}
+
+test_speedscope_is_in_time_order_when_given_a_step() {
+	need node
+	printf '1 - 0 cpu,ns,1000 - r t:1 %s %s\n' 200000000 work 0 work 100000000 rest >in
+	to speedscope --time-step 100ms in -o out.json
+	same "$(node -p 'const { shared, profiles } = require("./out.json");
+		profiles.at(-1).samples.map(([frame]) => shared.frames[frame].name).join()')" work,rest,work
+}
