@@ -23,7 +23,7 @@ static const struct name_list lists[] = {
 	  "make_fcontext RtlUserThreadStart std::thread::_State_impl* "
 	  "java.lang.Thread.run java/lang/Thread.run thread_native_entry "
 	  "runtime.goexit runtime.main runtime.mstart runtime.mstart0 "
-	  "runtime.rt0_go" },
+	  "runtime.rt0_go runtime.clone" },
 	{ ROLE_ROOT | ROLE_ENTRY | ROLE_LIBC_NAME, "clone thread_start" },
 	{ ROLE_ROOT | ROLE_RESERVED,
 	  "_dl_start __run_exit_handlers runtime.mcall runtime.morestack "

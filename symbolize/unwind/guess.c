@@ -126,8 +126,8 @@ bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame)
 }
 
 // The stack pointer is `depth` bytes below where it was on entry.
-static bool step_by_depth(const struct unwind_walk *walk, uint64_t depth,
-			  struct walk_frame *frame)
+static enum unwind step_by_depth(const struct unwind_walk *walk, uint64_t depth,
+				 struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
 	struct frame_rules rules = {
@@ -140,7 +140,7 @@ static bool step_by_depth(const struct unwind_walk *walk, uint64_t depth,
 
 	if (!cpu->call_push) {
 		if (depth)
-			return false;
+			return UNWIND_CUT_REGISTER;
 		rules.return_address =
 			(struct cfi_rule){ .kind = RULE_REGISTER,
 					   .source = cpu->return_register };
@@ -148,11 +148,12 @@ static bool step_by_depth(const struct unwind_walk *walk, uint64_t depth,
 	// It may have saved and changed any register.
 	if (depth)
 		frame->registers.known = 1U << cpu->sp;
-	return !walk_by_rules(walk, &rules, frame);
+	return walk_by_rules(walk, &rules, frame);
 }
 
 // The frame pointer points at the caller's, which the return address follows.
-static bool step_by_fp(const struct unwind_walk *walk, struct walk_frame *frame)
+static enum unwind step_by_fp(const struct unwind_walk *walk,
+			      struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
 	const uint64_t record_size = 2 * (uint64_t)WORD_SIZE;
@@ -170,7 +171,7 @@ static bool step_by_fp(const struct unwind_walk *walk, struct walk_frame *frame)
 	};
 
 	frame->registers.known &= 1U << cpu->sp | 1U << cpu->fp;
-	return !walk_by_rules(walk, &rules, frame);
+	return walk_by_rules(walk, &rules, frame);
 }
 
 static bool guess_by_depth(const struct unwind_walk *walk,
@@ -183,7 +184,7 @@ static bool guess_by_depth(const struct unwind_walk *walk,
 	// Of nameless code, only a stub or a bare leaf can be told.
 	if (is_nameless && !frame->is_interrupted)
 		return false;
-	if (!step_by_depth(walk, shape->below_entry, &caller))
+	if (step_by_depth(walk, shape->below_entry, &caller))
 		return false;
 	if (is_nameless && (!has_known_target(&caller) ||
 			    offset_in_target(&caller, frame) >= NAMELESS_REACH))
@@ -200,7 +201,7 @@ static bool guess_by_fp(const struct unwind_walk *walk,
 {
 	struct walk_frame caller = *frame;
 
-	if (!step_by_fp(walk, &caller))
+	if (step_by_fp(walk, &caller))
 		return false;
 
 	// If the function sets no frame pointer, the one found may be an outer
@@ -228,4 +229,16 @@ bool guess_without_cfi(const struct unwind_walk *walk, struct walk_frame *frame)
 	// Generated code cannot be looked at, and is given the benefit.
 	return !(frame->is_interrupted && frame->site->binary) &&
 	       guess_by_fp(walk, frame);
+}
+
+bool guess_is_outermost(const struct unwind_walk *walk,
+			const struct walk_frame *frame)
+{
+	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
+	struct walk_frame by_fp = *frame, by_depth = *frame;
+
+	return site_is_in_root(frame->site) ||
+	       (shape->has_fp && step_by_fp(walk, &by_fp) == UNWIND_WHOLE) ||
+	       step_by_depth(walk, shape->below_entry, &by_depth) ==
+		       UNWIND_WHOLE;
 }

@@ -11,3 +11,6 @@ bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame);
 // For code with no CFI.
 bool guess_without_cfi(const struct unwind_walk *walk,
 		       struct walk_frame *frame);
+// Whether a frame without CFI, for which no caller was found, never had one.
+bool guess_is_outermost(const struct unwind_walk *walk,
+			const struct walk_frame *frame);

@@ -1,5 +1,6 @@
 #include "symbolize/unwind/site.h"
 
+#include "model/runtime.h"
 #include "symbolize/state.h"
 
 // The most code that a program's entry point runs before its last call.
@@ -232,15 +233,27 @@ const struct frame_shape *site_shape(struct unwind_site *site,
 	return &site->shape;
 }
 
+// Empty if the byte at that offset from the site has no symbol.
+static struct span name_near(const struct unwind_site *site, uint64_t offset)
+{
+	const struct symbol *symbol =
+		site->binary ? symtab_find(binary_symtab(site->binary),
+					   site->link_addr + offset)
+			     : NULL;
+
+	return span_of(symbol ? symbol->name : "");
+}
+
 bool site_is_fake_return(const struct unwind_site *site)
 {
 	static const char *const names[] = { "__start_context",
 					     "__startcontext", "runtime.goexit",
 					     "runtime.goexit.abi0" };
-	const struct symbol *symbol =
-		site->binary ? symtab_find(binary_symtab(site->binary),
-					   site->link_addr + 1)
-			     : NULL;
 
-	return symbol && SPAN_INDEX(span_of(symbol->name), names) >= 0;
+	return SPAN_INDEX(name_near(site, 1), names) >= 0;
+}
+
+bool site_is_in_root(const struct unwind_site *site)
+{
+	return runtime_has_role(name_near(site, 0), ROLE_ROOT);
 }

@@ -55,3 +55,5 @@ const struct frame_shape *site_shape(struct unwind_site *site,
 // Whether the next byte is where makecontext or Go make a stack's first
 // function return to, though no call is there.
 bool site_is_fake_return(const struct unwind_site *site);
+// Whether its function is one that a stack begins with, by its name.
+bool site_is_in_root(const struct unwind_site *site);

@@ -20,6 +20,8 @@ static enum unwind step(const struct unwind_walk *walk,
 		frame->is_guessed = true;
 		return UNWIND_NONE;
 	}
+	if (end == UNWIND_CUT_NO_CFI && guess_is_outermost(walk, frame))
+		return UNWIND_GUESSED;
 	return end == UNWIND_WHOLE && frame->is_guessed ? UNWIND_GUESSED : end;
 }
 
