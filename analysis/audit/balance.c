@@ -147,7 +147,7 @@ static struct finding *compare_shares(const struct run_comparison *cmp,
 	return report_note(survey, 100 * (spread.most - spread.least),
 			   "The runs differ by more than sampling error: " NAME
 			   " has %s of %s, but %s of %s.",
-			   function_name(survey->prof, function),
+			   FUNCTION(survey->prof, function),
 			   PERCENT(spread.most), name_of(cmp, spread.most_at),
 			   PERCENT(spread.least),
 			   name_of(cmp, spread.least_at));
@@ -247,7 +247,7 @@ static bool compare_peers(const struct survey *survey, uint32_t function,
 		survey, spread.most / mean,
 		"%zu threads or processes share " NAME
 		" unevenly: %s has %s times their mean, and %s has %s.",
-		peers->len, function_name(survey->prof, function),
+		peers->len, FUNCTION(survey->prof, function),
 		survey_text(survey, spread.most_at), NUMBER(spread.most / mean),
 		survey_text(survey, spread.least_at),
 		NUMBER(spread.least / mean));

@@ -15,7 +15,8 @@ static void check_uncalled(const struct survey *survey,
 		"%s of the time is in or under functions with no counted "
 		"caller, such as " NAME ", so it is not in main's total.",
 		PERCENT(share),
-		tally->entries.at[tally->most_uncalled].function);
+		words_of_name(tally->entries.at[tally->most_uncalled].function)
+			.text);
 
 	finding_explain(found, "That is so for a thread's entry, and for code "
 			       "that was compiled without -pg, as a static C "
@@ -62,8 +63,8 @@ void check_estimated_callers(const struct survey *survey)
 		"The %s in and under " NAME
 		" is split among its %s as if every call cost the same.",
 		PERCENT(share),
-		function_name(survey->prof,
-			      survey->prof->frames.at[most->frame].function),
+		FUNCTION(survey->prof,
+			 survey->prof->frames.at[most->frame].function),
 		COUNT(count, "caller"));
 
 	finding_explain(found, "If some calls do more work than others, the "

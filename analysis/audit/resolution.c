@@ -145,7 +145,7 @@ static char *name_beside(const struct profile *prof, uint32_t function,
 	const bool is_same_name =
 		place && f->name == prof->functions.at[other].name;
 
-	return xasprintf("%s%s%s", function_name(prof, function),
+	return xasprintf("%s%s%s", FUNCTION(prof, function),
 			 is_same_name ? " in " : "",
 			 profile_text(prof, is_same_name ? place : 0));
 }
@@ -206,7 +206,7 @@ void check_below_tick(const struct survey *survey)
 				    "A call of " NAME
 				    " takes about %s, far less than the %s "
 				    "tick, and that does not inflate its time.",
-				    function_name(survey->prof, *function),
+				    FUNCTION(survey->prof, *function),
 				    DURATION(call_ns), DURATION(period_ns)),
 			"Calls are not rounded up to a tick: each tick goes to "
 			"whatever runs at that instant, so over %s it evens "
@@ -240,7 +240,7 @@ void check_shared_bins(const struct survey *survey)
 		"%s of the samples fell where two functions meet, as at the "
 		"edge of " NAME ", and could be either's.",
 		PERCENT(share),
-		function_name(prof, prof->frames.at[frame].function));
+		FUNCTION(prof, prof->frames.at[frame].function));
 
 	finding_explain(found, "gmon.out keeps one counter for every few bytes "
 			       "of code. The total stands; the split is an "

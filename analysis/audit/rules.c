@@ -67,7 +67,8 @@ static const struct audit_rule {
 	[AUDIT_SLOW_TICK] = { "slow-tick", check_slow_tick, .places = 2,
 			      .needs = NEEDS_CLOCK,
 			      .after = CODE(AUDIT_PARTIAL_PROFILE) |
-				       CODE(AUDIT_TRUNCATED_FILE) },
+				       CODE(AUDIT_TRUNCATED_FILE) |
+				       CODE(AUDIT_COUNTER_WRAP) },
 	[AUDIT_UNSAMPLED_CPU] = { "unsampled-cpu", check_unsampled_cpu,
 				  .places = 2,
 				  .after = CODE(AUDIT_PERIOD_MISMATCH) |

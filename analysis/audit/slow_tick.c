@@ -83,7 +83,8 @@ void check_slow_tick(const struct survey *survey)
 
 	if (!ticks_are_signals(survey) ||
 	    survey->total.samples < MEANINGFUL_SAMPLES || stated_hz <= 0 ||
-	    survey_is_reshaped(survey) || rows_are_missing(survey))
+	    survey_is_reshaped(survey) || rows_are_missing(survey) ||
+	    survey_alarmed(survey, AUDIT_COUNTER_WRAP))
 		return;
 
 	const double factor = true_ns / (double)budget->sampled_ns;

@@ -109,7 +109,8 @@ static char *words_for_place(const struct survey *survey, const char *words,
 
 	if (!function || !strcmp(name, NOT_MINE_NAME))
 		return xstrdup("");
-	return xasprintf("%s " NAME "%s%s", words, name, module ? " in " : "",
+	return xasprintf("%s " NAME "%s%s", words,
+			 FUNCTION(survey->prof, function), module ? " in " : "",
 			 survey_text(survey, module));
 }
 

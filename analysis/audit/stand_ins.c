@@ -16,7 +16,7 @@ static void check_time_in_c(const struct survey *survey)
 		"%s of the profile is in " NAME
 		", which stands for C code or system calls that Go's profiler "
 		"cannot see into.",
-		PERCENT(share), function_name(survey->prof, function));
+		PERCENT(share), FUNCTION(survey->prof, function));
 
 	finding_explain(found, "Its callers' totals stand.");
 	advise_recording(survey, found, "See that code's own functions");
@@ -48,7 +48,7 @@ static void check_placeholders(const struct survey *survey)
 		survey, DOUBT_UNNAMED, SHARE(share),
 		"%s of the profile is in rows such as " NAME
 		", which stand for code that the file's writer could not name.",
-		PERCENT(share), function_name(survey->prof, heaviest)));
+		PERCENT(share), FUNCTION(survey->prof, heaviest)));
 }
 
 void check_stand_ins(const struct survey *survey)

@@ -97,7 +97,7 @@ static void check_uncalled_symbols(const struct survey *survey)
 		survey, 100 * survey_share(survey, weight),
 		NAME " has %s of the time but was never called, so that may be "
 		     "the time of a neighbour whose name gprof dropped.",
-		function_name(survey->prof, heaviest), PERCENT(share));
+		FUNCTION(survey->prof, heaviest), PERCENT(share));
 
 	found->is_remarked = true;
 	finding_leaves_unchecked(found, HARMS_SHARES);

@@ -24,9 +24,8 @@ static void check_call_wrap(const struct survey *survey)
 				    "The calls of " NAME
 				    " are so near the file's limit of 2^32 "
 				    "that some counts may have overflowed.",
-				    function_name(prof,
-						  stack_frame(prof, row->stack)
-							  ->function)),
+				    FUNCTION(prof, stack_frame(prof, row->stack)
+							   ->function)),
 			"For exact calls, sum several shorter runs.");
 		return;
 	}

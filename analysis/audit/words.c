@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "model/plain_name.h"
+
 static struct words with_unit(double value, const char *unit)
 {
 	struct words words;
@@ -46,5 +48,21 @@ struct words words_of_count(uint64_t count, const char *noun)
 
 	snprintf(words.text, sizeof(words.text), "%" PRIu64 " %s%s", count,
 		 noun, count == 1 ? "" : "s");
+	return words;
+}
+
+struct words words_of_name(const char *name)
+{
+	SCOPED(buffer_clear) struct buffer plain = { 0 };
+	const int room = (int)(NAME_BYTES - strlen("..."));
+	struct words words;
+
+	if (strlen(name) > NAME_BYTES) {
+		plain_name(span_of(name), &plain);
+		name = buffer_text(&plain);
+	}
+	snprintf(words.text, sizeof(words.text),
+		 strlen(name) > NAME_BYTES ? "%.*s..." : "%.*s",
+		 strlen(name) > NAME_BYTES ? room : (int)NAME_BYTES, name);
 	return words;
 }

@@ -4,13 +4,14 @@
 #include "base/base.h"
 
 struct words {
-	char text[64];
+	char text[96];
 };
 
 struct words words_of_duration(double ns);
 struct words words_of_share(double share);
 struct words words_of_number(double value);
 struct words words_of_count(uint64_t count, const char *noun);
+struct words words_of_name(const char *name);
 
 // Each is good until the end of the statement that it stands in.
 
@@ -22,6 +23,9 @@ struct words words_of_count(uint64_t count, const char *noun);
 #define NUMBER(value) (words_of_number(value).text)
 // "1 sample", "2 samples".
 #define COUNT(count, noun) (words_of_count((count), (noun)).text)
-// For a function's name, which may be pages long.
+// A function's name or, if that is too long for a sentence, its plain name.
+#define FUNCTION(prof, function) \
+	(words_of_name(function_name((prof), (function))).text)
+// For any name, which may be pages long.
 #define NAME "%.80s"
 #define NAME_BYTES 80U

@@ -217,3 +217,17 @@ test_a_linkers_stub_is_not_told_to_add_g() {
 	has out "the linker's stub"
 	lacks out 'Add -g'
 }
+
+test_a_long_name_in_a_finding_is_its_plain_name() {
+	local arguments='(std::vector<int, std::allocator<int> >&, std::vector<long, std::allocator<long> >&)'
+	printf 'main;void mill::grind%s 500\nmain;sift 490\n' "$arguments" | message close-ranking >out
+	has out 'mill::grind (51%) and sift'
+}
+
+test_a_stripped_go_programs_recorded_stacks_reach_their_roots() {
+	need go perf
+	perf record -N -e cpu-clock:u -o probe.data true >/dev/null 2>&1 || skip "perf cannot record here"
+	GOCACHE=$BUILD/go-cache go build -ldflags '-s -w' -o goroutines "$DATA/programs/goroutines.go"
+	profkit record -q -o recorded -- ./goroutines 100 3 2>/dev/null
+	between "$(cell percent unwind=cut --state running recorded)" 0 20
+}
