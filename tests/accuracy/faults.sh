@@ -5,6 +5,7 @@
 faults=0 found=0 noticed=0
 
 # judge FAULT CODE TOOL ARGUMENT...: the tool's complaints are in `complaints`.
+# The code is "none" for a fault that the audit is known to miss.
 judge() {
 	local fault=$1 code=$2 tool=$3 verdict=found said=silent
 	shift 3
@@ -13,7 +14,7 @@ judge() {
 	if grep -qx "$code" raised; then
 		found=$((found + 1))
 	elif [ "$code" = none ]; then
-		code="no code" verdict="missed, as expected"
+		code=cause verdict="missed, as is known"
 	else
 		verdict=MISSED
 		missed "$code was not found in: $fault"
@@ -56,7 +57,7 @@ perf_fault() {
 gmon_faults() {
 	gmon_fault "Ticks at 1,000 Hz, header says 100" inflated-total fast_tick -O2
 	gmon_fault "Ticks at the kernel's rate" inflated-total rate -O1 1 at-once
-	gmon_fault "Ticks at 10 Hz, header says 100" slow-tick rate -O1 100000 at-once
+	gmon_fault "Ten ticks at 10 Hz, header says 100" none rate -O1 100000 at-once
 	gmon_fault "Work in step with the tick" none alias -O1
 	gmon_fault "Timer stopped midway" unsampled-cpu rate -O1 0
 	gmon_fault "Time in a shared library" unsampled-cpu shlib "-O1 -fno-builtin"
@@ -75,6 +76,8 @@ gmon_faults() {
 	in_gmon "File cut short" truncated-file short cut.out
 	{ head -c 41 gmon.out && head -c 4 /dev/zero && tail -c +46 gmon.out; } >no-rate
 	in_gmon "Rate of zero" bad-rate short no-rate
+	{ head -c 41 gmon.out && printf '\xe8\3\0\0' && tail -c +46 gmon.out; } >fast-rate
+	in_gmon "Ticks at 100 Hz, header says 1,000" slow-tick short fast-rate
 
 	fresh
 	# The ticks are sent by hand, and stand for a run of this length.

@@ -7,16 +7,18 @@
 flaws_by_perf() {
 	perf script -i perf.data -F ip,sym --no-inline 2>/dev/null | awk -v RS= -F '\n' '
 		{ unnamed += $1 ~ /\[unknown\]/ }
-		!/ (_start|main|__libc_start_main.*|start_thread|(__)?clone3?|runtime\.(goexit|mstart|mcall|morestack|systemstack).*)(\n|$)/ { cut++ }
+		!/ (_start|main|__libc_start_main.*|start_thread|(__)?clone3?)(\n|$)/ { cut++ }
 		END { printf "%.0f %.0f\n", 100 * unnamed / NR, 100 * cut / NR }'
 }
 
-# borne_out CODE: by `unnamed` and `cut`, and by the run's times.
+# borne_out CODE: by `unnamed` and `cut`, and by the run's times. That perf
+# cannot unwind a runtime's code does not show that nobody can.
 borne_out() {
 	case $1 in
 	unattributed) ((unnamed >= 4)) ;;
-	broken-stacks) ((cut >= 4)) ;;
-	blocked-time | cpu-starved) awk '{ exit $2 + $3 > 0.8 * $1 }' time.txt ;;
+	broken-stacks) ((cut >= 4 && cut < 50)) ;;
+	blocked-time) awk '{ exit $2 + $3 > 0.8 * $1 }' time.txt ;;
+	cpu-starved) awk -v cpus="$(nproc)" '{ exit $1 < cpus }' /proc/loadavg ;;
 	*) false ;;
 	esac
 }
@@ -35,12 +37,14 @@ judge_real() {
 
 # real PROGRAM LANGUAGE COMMAND...
 real() {
-	local unnamed cut TIMEFORMAT='%R %U %S'
+	local unnamed cut
 	command -v "$3" >/dev/null || { row "$1" "$2" "not installed" - - - - - && return; }
-	timed perf_record "-F 199 --call-graph dwarf,32768 --user-callchains -m 16M" "${@:3}"
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	perf_record "-F 199 --call-graph dwarf,32768 --user-callchains -m 16M" \
+		bash -c 'TIMEFORMAT="%R %U %S"; { time "$@" 2>&1; } 2>time.txt' - "${@:3}" || true
 	read -r unnamed cut < <(flaws_by_perf)
 	judge_real "$1" "$2" perf perf.data
-	timed profkit record -q -o recorded.samples -- "${@:3}"
+	profkit record -q -o recorded.samples -- "${@:3}" >printed 2>&1 || true
 	judge_real "$1" "$2" "profkit record" recorded.samples
 }
 
