@@ -33,6 +33,7 @@ void account_init(struct thread_account *account, struct run_account *run,
 					    .line = { STATE_RUNNABLE, time_ns },
 					    .born_ns = time_ns,
 					    .counted_ns = time_ns,
+					    .preempted_share = 1,
 					    .has_counters = is_new };
 	// Threads round differently, so that many short ones add up.
 	account->rounding_ns = run->period_ns - 1 - run->rounding_ns;
@@ -159,15 +160,42 @@ bool account_has_run(const struct thread_account *account,
 	       counters->run_ns != account->counters.run_ns;
 }
 
-// With no switch records, the time that the counters leave over was blocked.
+void account_switch_counts(struct thread_account *account,
+			   struct switch_counts counts, uint64_t turns,
+			   bool blocked)
+{
+	const struct switch_counts before = account->switches;
+	const double preemptions =
+		(double)counts.preemptions - (double)before.preemptions;
+	const double switches =
+		preemptions + (double)counts.waits - (double)before.waits;
+	double all = account->open_switches + switches;
+	double preempted = account->open_preemptions + preemptions;
+
+	account->switches = counts;
+	account->open_switches = counts.waits + counts.preemptions >= turns;
+	account->open_preemptions =
+		blocked || switches <= 0
+			? 0
+			: account->open_switches * preemptions / switches;
+	all -= account->open_switches;
+	preempted -= account->open_preemptions;
+	if (all > 0)
+		account->preempted_share = MIN(MAX(preempted / all, 0.0), 1.0);
+}
+
+// With no switch records, the time that the counters leave over was blocked, or
+// spent waiting for a CPU after a wake-up.
 static void infer_switches(struct thread_account *account, uint64_t time_ns,
 			   bool blocked)
 {
-	const uint64_t run_ns =
-		payable(account->run_owed_ns,
-			timeline_pending_ns(&account->line, time_ns));
-	const uint64_t off_ns =
-		timeline_pending_ns(&account->line, time_ns) - run_ns;
+	const uint64_t pending_ns =
+		timeline_pending_ns(&account->line, time_ns);
+	const uint64_t run_ns = payable(account->run_owed_ns, pending_ns);
+	const uint64_t preempted_ns =
+		payable(account->delay_owed_ns,
+			MIN(account->preempted_ns, pending_ns - run_ns));
+	const uint64_t off_ns = pending_ns - run_ns - preempted_ns;
 
 	if (account->line.state == STATE_BLOCKED) {
 		const uint64_t sure_ns =
@@ -179,12 +207,10 @@ static void infer_switches(struct thread_account *account, uint64_t time_ns,
 		end_wait(account,
 			 account->line.since_ns +
 				 (blocked ? (sure_ns + off_ns) / 2 : off_ns));
-	} else {
-		account->line.state = STATE_RUNNABLE;
-		measure_until(account,
-			      account->line.since_ns +
-				      payable(account->delay_owed_ns, off_ns));
 	}
+	account->preempted_ns -= preempted_ns;
+	account->line.state = STATE_RUNNABLE;
+	measure_until(account, account->line.since_ns + preempted_ns);
 	account->line.state = STATE_RUNNING;
 	measure_until(account, account->line.since_ns + run_ns);
 	enter(account, blocked ? STATE_BLOCKED : STATE_RUNNING);
@@ -211,10 +237,14 @@ void account_counters(struct thread_account *account, uint64_t time_ns,
 	// The counters fall back when another thread execs and takes the id.
 	if (account->has_counters && counters->run_ns >= before->run_ns &&
 	    counters->delay_ns >= before->delay_ns) {
+		const uint64_t delay_ns = counters->delay_ns - before->delay_ns;
+
 		account->run_owed_ns +=
 			(int64_t)(counters->run_ns - before->run_ns);
-		account->delay_owed_ns +=
-			(int64_t)(counters->delay_ns - before->delay_ns);
+		account->delay_owed_ns += (int64_t)delay_ns;
+		if (!account->exact)
+			account->preempted_ns += round_to_u64(
+				account->preempted_share * (double)delay_ns);
 	}
 	account->counters = *counters;
 	account->has_counters = true;

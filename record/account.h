@@ -94,6 +94,14 @@ struct thread_account {
 	// The scheduler's run and delay times, less what is accounted for.
 	// Delay that no preemption explains came after a wake-up.
 	int64_t run_owed_ns, delay_owed_ns;
+	// With no switch records: the part of that delay that preemptions
+	// caused, and their share of the latest turns on a CPU.
+	uint64_t preempted_ns;
+	double preempted_share;
+	// The last reading, and the switch in it that had no turn after it yet:
+	// 0 or 1, and how likely that was a preemption.
+	struct switch_counts switches;
+	double open_switches, open_preemptions;
 	uint64_t assigned_ns[STATE_COUNT], rounding_ns;
 };
 
@@ -121,6 +129,11 @@ void account_lose_switches(struct thread_account *account, uint64_t time_ns);
 // Whether the thread has run since the counters were last given.
 bool account_has_run(const struct thread_account *account,
 		     const struct schedstat *counters);
+// With no switch records, this comes before a reading that has new turns, to
+// tell whether its delay followed wake-ups or preemptions.
+void account_switch_counts(struct thread_account *account,
+			   struct switch_counts counts, uint64_t turns,
+			   bool blocked);
 // A reading of the scheduler's counters, and whether the thread was blocked.
 void account_counters(struct thread_account *account, uint64_t time_ns,
 		      const struct schedstat *counters, bool blocked);

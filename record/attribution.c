@@ -303,7 +303,9 @@ void attribute_waits(struct thread_account *account, bool closing)
 		add_measured(account, STATE_BLOCKED, wait->seen,
 			     (struct time_range){ wait->start_ns, woken_ns },
 			     ns - delay_ns);
-		add_measured(account, STATE_RUNNABLE, wait->seen,
+		// Counters do not tell which of the wake-ups it followed.
+		add_measured(account, STATE_RUNNABLE,
+			     account->exact ? wait->seen : guessed(wait->seen),
 			     (struct time_range){ woken_ns, wait->end_ns },
 			     delay_ns);
 		account->delay_owed_ns -= (int64_t)delay_ns;

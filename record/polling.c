@@ -191,6 +191,7 @@ static void poll_without_switches(struct tracker *tracker,
 {
 	struct thread_account *account = &thread->account;
 	struct schedstat counters, after;
+	struct switch_counts switches;
 	struct task_status status = { 0 };
 	struct call_reading reading = { .result = PROC_MISSED };
 	const bool exists = proc_schedstat(thread->id, &counters);
@@ -220,6 +221,10 @@ static void poll_without_switches(struct tracker *tracker,
 		    after.run_ns != counters.run_ns)
 			reading.result = PROC_MISSED;
 	}
+	if (alive && counters.turns != account->counters.turns &&
+	    proc_switches(thread->id, &tracker->text, &switches))
+		account_switch_counts(account, switches, counters.turns,
+				      status.blocked);
 	account_counters(account, now_ns, &counters, alive && status.blocked);
 	if (!alive) {
 		tracker_end_thread(tracker, thread, alive_ns, now_ns);

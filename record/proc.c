@@ -71,6 +71,18 @@ bool proc_schedstat(struct task_id id, struct schedstat *counters_out)
 	       span_to_u64(span_word(&rest), &counters_out->turns);
 }
 
+bool proc_switches(struct task_id id, struct buffer *text,
+		   struct switch_counts *counts_out)
+{
+	return proc_file(id, "status", text) &&
+	       span_to_u64(proc_field(buffer_span(text),
+				      "voluntary_ctxt_switches:"),
+			   &counts_out->waits) &&
+	       span_to_u64(proc_field(buffer_span(text),
+				      "nonvoluntary_ctxt_switches:"),
+			   &counts_out->preemptions);
+}
+
 bool proc_status(struct task_id id, struct task_status *status_out)
 {
 	char line[LINE_BYTES];

@@ -17,6 +17,11 @@ struct schedstat {
 	uint64_t run_ns, delay_ns, turns;
 };
 
+// How often a thread has left the CPU: to wait, or because it was preempted.
+struct switch_counts {
+	uint64_t waits, preemptions;
+};
+
 enum {
 	TASK_NAME_BYTES = 64
 };
@@ -51,6 +56,9 @@ struct code_map {
 };
 
 bool proc_schedstat(struct task_id id, struct schedstat *counters_out);
+// The buffer is scratch space.
+bool proc_switches(struct task_id id, struct buffer *text,
+		   struct switch_counts *counts_out);
 // Fails once the thread has begun to exit.
 bool proc_status(struct task_id id, struct task_status *status_out);
 enum proc_result proc_call(struct task_id id, struct task_call *call_out);

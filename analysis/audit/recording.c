@@ -67,6 +67,10 @@ static void explain_starving(const struct survey *survey, struct finding *found)
 		finding_fix(found, "Record on a quieter machine, or see only "
 				   "the time on a CPU");
 	}
+	if (survey_fact(survey, FACT_PERF_REFUSED, NULL) ||
+	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL))
+		finding_explain(found, "Without perf events, the function that "
+				       "gets such time is only a guess.");
 	finding_command(found, "profkit flat --state running %s",
 			survey->inputs);
 }
