@@ -200,6 +200,9 @@ static struct wait_target describe_set(struct tracker *tracker,
 	if (sources > 1 && (pipes < sources ||
 			    tracker_process(tracker, id.pid)->children != 1))
 		set = (struct wait_target){ 0 };
+	if (set.source == HOLDER_AT_OTHER_END)
+		set.other_end.may_be_lifeline =
+			set.kind == WAIT_PIPE && fds->len > 1;
 	set.name = name_set(tracker->run.prof, &members);
 	set.kind = listens ? WAIT_CLIENT : members.at[0].kind;
 	set.ends_with_child = pipes && pipes == sources;

@@ -91,6 +91,20 @@ static bool is_among(const u32_vec *pids, pid_t pid)
 	return false;
 }
 
+static bool is_ancestor(const struct tracker *tracker, pid_t other, pid_t pid)
+{
+	// The count bounds the walk, since ids are reused.
+	for (size_t left = tracker->threads.len; left && pid != other; left--) {
+		const struct live_process *process =
+			tracker_process(tracker, pid);
+
+		if (!process || !process->parent)
+			return false;
+		pid = process->parent;
+	}
+	return pid == other;
+}
+
 // Children inherit descriptors. So of several processes that have the end, the
 // one that the others got it from is taken, if there is just one such.
 static pid_t search_other_end(struct tracker *tracker, struct other_end end,
@@ -117,7 +131,9 @@ static pid_t search_other_end(struct tracker *tracker, struct other_end end,
 			return 0;
 		found = (pid_t)*pid;
 	}
-	return found;
+	return end.may_be_lifeline && is_ancestor(tracker, found, waiter)
+		       ? 0
+		       : found;
 }
 
 static pid_t holder_at_other_end(struct tracker *tracker,

@@ -25,7 +25,10 @@ struct other_end {
 	// What a descriptor for it is a link to, in /proc.
 	str_id link;
 	// For a pipe, S_IRUSR or S_IWUSR: how that descriptor is open.
-	uint32_t access;
+	uint16_t access;
+	// It is a pipe that is watched beside other things. If that leads to an
+	// ancestor, it is there to tell of that one's death.
+	uint16_t may_be_lifeline;
 };
 
 struct futex_call {
