@@ -57,7 +57,8 @@ typedef TABLE(struct subtotal) subtotal_table;
 
 struct place_ranking {
 	struct profile *prof;
-	uint8_t *kinds;
+	// In the second, no function without a symbol is own code.
+	uint8_t *kinds, *named_kinds;
 	TABLE(struct activity) activities;
 	// Objects and sentences lie within activities. Each sentence has the
 	// objects that it covers and its holders, and each holder its
@@ -69,6 +70,7 @@ struct place_ranking {
 static void place_ranking_clear(struct place_ranking *work)
 {
 	free(work->kinds);
+	free(work->named_kinds);
 	table_clear(&work->activities);
 	table_clear(&work->objects);
 	table_clear(&work->sentences);
@@ -110,12 +112,36 @@ static enum running_way way_of(const struct place_ranking *work, uint32_t stack)
 	return way;
 }
 
+static uint8_t *kinds_of_named(const struct profile *prof, const uint8_t *kinds)
+{
+	uint8_t *named = xcalloc(prof->functions.len, sizeof(*named));
+
+	for (uint32_t i = 0; i < prof->functions.len; i++)
+		named[i] = strcmp(function_name(prof, i), UNKNOWN_NAME)
+				   ? kinds[i]
+				   : CODE_SYSTEM;
+	return named;
+}
+
+// In a stripped program, a caller's name says more of a wait than an address.
+static uint32_t telling_frame(const struct place_ranking *work,
+			      const struct row *row)
+{
+	const struct profile *prof = work->prof;
+	const bool waits = row_context(prof, row)->state > STATE_RUNNING;
+	const uint32_t named =
+		waits ? innermost_own_frame(prof, work->named_kinds, row->stack)
+		      : 0;
+
+	return named ?: innermost_own_frame(prof, work->kinds, row->stack);
+}
+
 static uint32_t add_activity(struct place_ranking *work, const struct row *row,
 			     const struct thread_times *threads)
 {
 	struct profile *prof = work->prof;
 	const struct context *context = row_context(prof, row);
-	const uint32_t own = innermost_own_frame(prof, work->kinds, row->stack);
+	const uint32_t own = telling_frame(work, row);
 	struct activity key = { .function = prof->frames.at[own].function,
 				.state = MAX(context->state, STATE_RUNNING),
 				.is_idle = thread_is_idle(threads,
@@ -367,6 +393,7 @@ void places_rank(struct profile *prof, uint32_t event,
 	AUTO_VEC u32_vec own_indexes = { 0 };
 	u32_vec *indexes = place_of_row_out ?: &own_indexes;
 
+	work.named_kinds = kinds_of_named(prof, work.kinds);
 	indexes->len = 0;
 	vec_each (row, &prof->rows)
 		vec_push(indexes,

@@ -19,6 +19,8 @@ struct thread_life {
 
 	// Not part of the key. Waiting for a CPU is neither work nor rest.
 	uint64_t rest_ns, work_ns, running_ns, awaited_ns;
+	// Parts of the rest.
+	uint64_t queued_ns, slept_ns;
 	bool is_first, has_rows;
 };
 
@@ -91,6 +93,7 @@ static void add_to_life(const struct profile *prof, const struct row *row,
 {
 	const struct context *context = row_context(prof, row);
 	const str_id holder = label_value(prof, context->labels, LABEL_HOLDER);
+	const enum wait_kind kind = context_wait_kind(prof, context);
 	const uint64_t ns = row->cost.weight;
 	struct thread_life *life =
 		life_of(lives, thread_id_of(prof, context->thread));
@@ -100,6 +103,10 @@ static void add_to_life(const struct profile *prof, const struct row *row,
 		life->rest_ns += ns;
 	else if (context->state != STATE_RUNNABLE)
 		life->work_ns += ns;
+	if (kind == WAIT_CONDITION && !holder)
+		life->queued_ns += ns;
+	if (kind == WAIT_TIMER)
+		life->slept_ns += ns;
 	if (context->state <= STATE_RUNNING)
 		life->running_ns += ns;
 	if (holder)
@@ -109,9 +116,13 @@ static void add_to_life(const struct profile *prof, const struct row *row,
 static bool seems_idle(const struct thread_life *life)
 {
 	const double ns = (double)(life->rest_ns + life->work_ns);
+	// A semaphore may be a lock, as Python's are. A sleep between longer
+	// waits for one is the thread's turn, and no rest.
+	const uint64_t turns_ns =
+		life->queued_ns > life->slept_ns ? life->slept_ns : 0;
 
 	return !life->is_first && life->rest_ns >= LEAST_IDLE_NS &&
-	       (double)life->work_ns <= MOST_WORK_SHARE * ns &&
+	       (double)(life->work_ns + turns_ns) <= MOST_WORK_SHARE * ns &&
 	       (double)life->awaited_ns <= MOST_AWAITED_SHARE * ns;
 }
 

@@ -22,6 +22,8 @@ enum {
 	REST_FACTOR = 2,
 	// Of the processes that are left running.
 	MOST_NAMED = 4,
+	// The kernel keeps so much of a thread's name.
+	THREAD_NAME_BYTES = 15,
 };
 
 struct recording {
@@ -226,7 +228,14 @@ static struct error *start_command(struct recording *rec)
 	tracker->run.start_ns = first->polled_ns = monotonic_ns();
 	first->account.born_ns = first->account.line.since_ns =
 		first->account.counted_ns = tracker->run.start_ns;
-	return child_release(&rec->child);
+	TRY(child_release(&rec->child));
+	// No record tells of this exec, and the first poll may be late.
+	if (!tracker->perf)
+		tracker_exec(tracker, first,
+			     span_first(span_of(path_base(rec->child.name)),
+					THREAD_NAME_BYTES),
+			     tracker->run.start_ns);
+	return NULL;
 }
 
 static struct error *start_process(struct recording *rec)

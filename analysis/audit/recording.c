@@ -125,16 +125,21 @@ static void explain_no_sampler(const struct survey *survey,
 		finding_explain(found,
 				"CPU timers could not be used, because %s.",
 				timer->cause);
-		finding_fix(found, "For timers: %s", timer->fix);
+		finding_fix(found, "%s", timer->fix);
 	} else if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
 		finding_explain(
 			found,
 			"CPU timers miss threads and processes that end before "
-			"the kernel's next tick, and programs that are static, "
-			"set-user-ID or written in Go, or lose LD_PRELOAD.");
+			"the kernel's next tick, and programs that are static "
+			"(as most in Go are), set-user-ID, or lose "
+			"LD_PRELOAD.");
 	}
-	finding_fix(found, "For perf events: %s",
-		    perf ? perf->fix : "Leave out --method timer.");
+	if (perf)
+		finding_fix(found, "%s perf events. %s",
+			    timer ? "Or allow" : "Allow", perf->fix);
+	else
+		finding_fix(found, "%s out --method timer.",
+			    timer ? "Or leave" : "Leave");
 }
 
 static void explain_unsampled(const struct survey *survey,

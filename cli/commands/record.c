@@ -64,7 +64,9 @@ static struct error *open_output(struct record_job *job)
 	// Opening and closing a FIFO would end its reader's input.
 	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
 		return NULL;
-	return output_open(path, &trial);
+	TRY(output_open(path, &trial));
+	return job->opts->packed ? output_check_binary(trial.file, "--packed")
+				 : NULL;
 }
 
 static struct error *store(struct record_job *job, const struct profile *prof)
@@ -77,7 +79,7 @@ static struct error *store(struct record_job *job, const struct profile *prof)
 		child_repeat_ending_signal();
 	}
 	TRY(output_open(job->journal.path, &out));
-	samples_write(prof, out.file);
+	(job->opts->packed ? samples_pack : samples_write)(prof, out.file);
 	TRY(output_commit(&out));
 	job->journal.is_unused = false;
 	child_release_signals();
@@ -142,6 +144,7 @@ static struct error *run_record(struct invocation *call)
 	TRY(opts->gmon ? record_gmon(&job, &session)
 		       : record_elapsed(&job, &session));
 	TRY(store(&job, session.prof));
+	vec_push(&session.profiles, job.journal.path);
 	if (!opts->quiet)
 		record_summarize(&job, &session);
 
@@ -155,6 +158,9 @@ static struct error *run_record(struct invocation *call)
 static const struct example examples[] = {
 	{ "The elapsed time of every function",
 	  "profkit record -- ./prog && profkit flat --total profkit.samples" },
+	{ "The commands that a build's wall time went to",
+	  "profkit record -- make -j4 && profkit flat --critical-path --by "
+	  "command profkit.samples" },
 	{ "Ten seconds of a program that is already running",
 	  "profkit record --pid 1234 --duration 10" },
 	{ "A -pg program, with the times that the audit needs",
@@ -166,19 +172,22 @@ const struct command record_command = {
 	.name = "record",
 	.arguments = "-- COMMAND [ARGUMENT...]",
 	.summary = "run a command and record where its elapsed time goes",
-	.description = "Records what each thread of a command and of its "
-		       "children does: running,\n"
-		       "waiting for a CPU, or blocked in a system call. It "
-		       "needs no root and no\n"
-		       "rebuild, and never interrupts the program. The profile "
-		       "goes to\n"
-		       "profkit.samples unless -o names a file, and can be "
-		       "read at any moment.\n"
-		       "\n"
-		       "The command keeps its standard streams, and its exit "
-		       "status is passed on.",
+	.description =
+		"Records what each thread of a command and of its children "
+		"does: running,\n"
+		"waiting for a CPU, or blocked, and then on what and because "
+		"of whom. It needs\n"
+		"no root and no rebuild, and never interrupts a system call. "
+		"The profile goes\n"
+		"to profkit.samples unless -o names a file, in which %p is the "
+		"process id and\n"
+		"%r the MPI or Slurm rank. It can be read at any moment.\n"
+		"\n"
+		"The command keeps its standard streams, and its exit status "
+		"is passed on.",
 	.sets = SET_BIT(SET_RECORD) | SET_BIT(SET_STREAM) |
-		SET_BIT(SET_SYMBOLS) | SET_BIT(SET_OUTPUT),
+		SET_BIT(SET_PACKED) | SET_BIT(SET_SYMBOLS) |
+		SET_BIT(SET_OUTPUT),
 	.examples = examples,
 	.runs_a_program = true,
 	.run = run_record,

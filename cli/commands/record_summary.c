@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "analysis/audit/words.h"
+#include "analysis/critical_path.h"
 #include "analysis/places.h"
 #include "base/buffer.h"
 #include "base/escape.h"
@@ -15,10 +16,13 @@
 enum {
 	FOREGROUND_PLACES = 5,
 	BACKGROUND_PLACES = 2,
+	PATH_PROGRAMS = 4,
 };
 
 // A place with less than this share of the first one's time is not listed.
 #define LEAST_SHARE 0.01
+// A smaller flaw is an alarm only together with others, which the audit tells.
+#define LEAST_ALARM_SHARE 0.05
 
 static uint64_t sum_of(const struct profile *prof, enum fact fact)
 {
@@ -98,13 +102,16 @@ static void say_method(const struct profile *prof)
 			 obstacle_words(timer)->cause);
 	else if (perf && sum_of(prof, FACT_TIMER_TICK_NS))
 		say_note("CPU timers sampled the running code. Perf events "
-			 "could "
-			 "not be used, because %s.",
+			 "could not be used, because %s.",
 			 obstacle_words(perf)->cause);
 	else if (perf)
 		say_note("Perf events could not be used for every thread, "
 			 "because %s.",
 			 obstacle_words(perf)->cause);
+}
+
+static void say_losses(const struct profile *prof)
+{
 	if (sum_of(prof, FACT_PROC_REFUSED))
 		say_note(
 			"The system refused to show the stacks of some waiting "
@@ -114,38 +121,82 @@ static void say_method(const struct profile *prof)
 			 "'profkit audit' says what to do.");
 }
 
-// Those of the audit's alarms that are about how the run was recorded.
-static void say_alarms(const struct session *session)
+// Those of the audit's alarms that are about how the run was recorded. Returns
+// whether one of them has told what refused perf events.
+static bool say_alarms(const struct session *session)
 {
 	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
+	SCOPED(buffer_clear) struct buffer message = { 0 };
+	SCOPED(buffer_clear) struct buffer advice = { 0 };
+	bool has_told = false;
 
-	vec_each (finding, &audit->findings)
-		if (finding_is_alarm(finding) &&
-		    (finding->code == AUDIT_SHORT_RUNS ||
-		     finding->code == AUDIT_UNPLACED_TIME ||
-		     finding->code == AUDIT_CPU_STARVED))
-			say_note("%s %s%s%s", finding->headline, finding->fix,
-				 finding->command ? ": " : "",
-				 finding->command ?: "");
+	vec_each (finding, &audit->findings) {
+		const bool is_unplaced = finding->code == AUDIT_UNPLACED_TIME;
+
+		if (!finding_is_alarm(finding) ||
+		    finding->weight < LEAST_ALARM_SHARE ||
+		    (!is_unplaced && finding->code != AUDIT_SHORT_RUNS &&
+		     finding->code != AUDIT_CPU_STARVED))
+			continue;
+		say_note("%s %s",
+			 is_unplaced ? finding_message(finding, &message)
+				     : finding->headline,
+			 finding_advice(finding, &advice));
+		has_told |= is_unplaced;
+	}
+	return has_told;
 }
 
-// The next question depends on what most of the time was.
-static const char *next_options(const struct thread_times *threads,
-				const struct profile *prof)
+// Whether the first thread mostly waits for children, as a script or make does.
+static bool runs_commands(const struct profile *prof)
 {
+	const uint64_t first = sum_of(prof, FACT_FIRST_THREAD);
 	uint64_t child_ns = 0;
 
 	vec_each (row, &prof->rows) {
 		const struct context *context = row_context(prof, row);
 
 		if (context_wait_kind(prof, context) == WAIT_CHILD &&
-		    thread_id_of(prof, context->thread) ==
-			    sum_of(prof, FACT_FIRST_THREAD))
+		    thread_id_of(prof, context->thread) == first)
 			child_ns += row->cost.weight;
 	}
-	if (child_ns > sum_of(prof, FACT_WALL_NS) / 2)
-		return "--critical-path --by command";
-	return threads->idle_count ? "--busy --total" : "--total";
+	return child_ns > sum_of(prof, FACT_WALL_NS) / 2;
+}
+
+struct program_time {
+	uint64_t name;
+
+	// Not part of the key.
+	uint64_t ns;
+};
+
+static void say_critical_path(const struct session *session)
+{
+	AUTO(profile_free)
+	struct profile *path = critical_path(session->prof, session->event);
+	AUTO_TABLE TABLE(struct program_time) programs = { 0 };
+	SCOPED(buffer_clear) struct buffer list = { 0 };
+
+	vec_each (row, &path->rows) {
+		const struct program_time key = {
+			.name = profile_intern(
+				path, profile_thread_name(
+					      path, row_label(path, row,
+							      LABEL_PROCESS)))
+		};
+
+		table_entry_before(&programs, &key, ns)->ns += row->cost.weight;
+	}
+	vec_sort_by(&programs, ns);
+	for (size_t i = 1; i <= MIN(programs.len, (size_t)PATH_PROGRAMS); i++) {
+		const struct program_time *program =
+			&programs.at[programs.len - i];
+
+		buffer_printf(&list, "%s%s %s", i > 1 ? ", " : "",
+			      profile_text(path, (str_id)program->name),
+			      DURATION(program->ns));
+	}
+	say_note("On the critical path: %s.", buffer_text(&list));
 }
 
 static void summarize_elapsed(const struct record_job *job,
@@ -155,6 +206,7 @@ static void summarize_elapsed(const struct record_job *job,
 	struct profile *prof =
 		symbolizer_with_inlines(session->loaded.sym, session->prof);
 	const uint32_t event = session->event;
+	const bool is_script = runs_commands(prof);
 	const char *left_running = job->recorded.result.left_running;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
 	AUTO_VEC place_time_vec places = { 0 };
@@ -163,18 +215,24 @@ static void summarize_elapsed(const struct record_job *job,
 	thread_times_sum(prof, event, &threads);
 	places_rank(prof, event, &threads, &places, NULL);
 	say_times(job, prof, &threads);
+	if (is_script)
+		say_critical_path(session);
 	say_places(prof, &places, false, FOREGROUND_PLACES);
 	say_places(prof, &places, true, BACKGROUND_PLACES);
 	if (explanation)
 		say_note("%s", explanation);
-	say_method(prof);
-	say_alarms(session);
+	if (!say_alarms(session))
+		say_method(prof);
+	say_losses(prof);
 	if (left_running)
 		say_note("The command left %s running, and the recording ends "
 			 "here. Keep a server in the foreground, or use --pid.",
 			 left_running);
 	say_remark(job->opts, "next: profkit flat %s %s",
-		   next_options(&threads, prof), path);
+		   is_script		? "--critical-path --by command"
+		   : threads.idle_count ? "--busy --total"
+					: "--total",
+		   path);
 }
 
 void record_summarize(const struct record_job *job,
@@ -182,7 +240,8 @@ void record_summarize(const struct record_job *job,
 {
 	SCOPED(buffer_clear) struct buffer typed = { 0 };
 
-	escape_path_for_shell(&typed, job->journal.path);
+	escape_path_for_shell(
+		&typed, job->journal.is_temporary ? "FILE" : job->journal.path);
 
 	const char *path = buffer_text(&typed);
 
