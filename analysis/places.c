@@ -343,9 +343,10 @@ static void make_places(struct place_ranking *work, place_time_vec *places_out)
 	}
 	count_parts(&work->sentences, &work->holders);
 	count_parts(&work->holders, &work->functions);
-	for (size_t i = 0; i < work->sentences.len; i++) {
-		const struct subtotal *sentence = &work->sentences.at[i];
-		str_id *doing = &places_out->at[i].doing;
+	vec_each (place, places_out) {
+		const struct subtotal *sentence =
+			&work->sentences.at[place - places_out->at];
+		str_id *doing = &place->doing;
 
 		work->text.len = 0;
 		buffer_puts(&work->text, profile_text(work->prof, *doing));

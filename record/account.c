@@ -295,6 +295,7 @@ void account_holder(struct thread_account *account, uint64_t time_ns,
 		return;
 	if ((!is_same || seen->holder_stack) && wait_is_long(account, time_ns))
 		cut_wait(account, time_ns);
+	seen->number = 0;
 	seen->holder = holder;
 	seen->holder_stack = stack;
 }
@@ -332,8 +333,11 @@ void account_child_exit(struct thread_account *account, str_id child,
 	    !give_to_child(&account->wait.seen, child) ||
 	    !wait_is_long(account, gone_ns))
 		return;
-	cut_wait(account, account->exact ? gone_ns : account->counted_ns);
-	account->wait.seen.holder = 0;
+	// Even a part with no length names the holder of those before it.
+	vec_push(&account->long_waits,
+		 take_wait(account,
+			   account->exact ? gone_ns : account->counted_ns));
+	account->wait.seen.holder = account->wait.seen.number = 0;
 }
 
 void account_polled(struct thread_account *account)
@@ -345,18 +349,20 @@ void account_polled(struct thread_account *account)
 // on. The parts end with a time step, so that they can be joined again.
 static void write_present_wait(struct thread_account *account, uint64_t time_ns)
 {
-	const struct run_account *run = account->run;
-	const struct observation *seen = &account->wait.seen;
+	struct run_account *run = account->run;
+	struct observation *seen = &account->wait.seen;
 	const uint64_t step_ns = run->prof->detail.time_step_ns;
 	const uint64_t until_ns = time_ns - (time_ns - run->start_ns) % step_ns;
 	const uint64_t written_ns =
 		account->line.since_ns - account->wait.start_ns;
 
-	if (wait_is_long(account, until_ns) &&
-	    (seen->holder || !seen->awaits_child) &&
-	    timeline_pending_ns(&account->line, until_ns) >=
+	if (!wait_is_long(account, until_ns) ||
+	    timeline_pending_ns(&account->line, until_ns) <
 		    written_ns / WAIT_GROWTH)
-		cut_wait(account, until_ns);
+		return;
+	if (seen->awaits_child && !seen->holder && !seen->number)
+		seen->number = number_label(run->prof, ++run->numbered_waits);
+	cut_wait(account, until_ns);
 }
 
 void account_settle(struct thread_account *account, uint64_t time_ns)

@@ -21,6 +21,8 @@ struct observation {
 	uint32_t holder_stack;
 	// The holder is whichever child exits next.
 	bool awaits_child;
+	// Set if a part of such a wait was written before that exit.
+	str_id number;
 };
 
 // How running code is sampled.
@@ -45,6 +47,7 @@ struct run_account {
 	// The sum of the running rows.
 	uint64_t running_ns;
 	uint64_t rounding_ns;
+	uint32_t numbered_waits;
 	// By a lock's name: where a thread was last sampled while it held it.
 	u32_vec critical_stacks;
 	// By stack: whether a row defines it as a holder's.

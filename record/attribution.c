@@ -41,13 +41,17 @@ static struct observation under_kernel(struct profile *prof,
 	return seen;
 }
 
-static str_id define_stack(struct run_account *run, uint32_t stack)
+str_id number_label(struct profile *prof, uint32_t number)
 {
 	char text[sizeof("4294967295")];
 
-	snprintf(text, sizeof(text), "%" PRIu32, stack);
+	snprintf(text, sizeof(text), "%" PRIu32, number);
+	return profile_string(prof, text);
+}
 
-	const str_id number = profile_string(run->prof, text);
+static str_id define_stack(struct run_account *run, uint32_t stack)
+{
+	const str_id number = number_label(run->prof, stack);
 
 	vec_extend(&run->defined_stacks, (size_t)stack + 1);
 	if (run->defined_stacks.at[stack])
@@ -84,6 +88,7 @@ static uint32_t with_wait_labels(struct run_account *run, uint32_t labels,
 	labels = label_set_with(prof, labels, LABEL_WAIT_KIND,
 				kind ? profile_string(prof, kind) : 0);
 	labels = label_set_with(prof, labels, LABEL_HOLDER, seen->holder);
+	labels = label_set_with(prof, labels, LABEL_WAIT_NUMBER, seen->number);
 	return label_set_with(prof, labels, LABEL_HOLDER_STACK,
 			      stack ? define_stack(run, stack) : 0);
 }
@@ -300,6 +305,10 @@ void attribute_waits(struct thread_account *account, bool closing)
 			share ? MIN(share_of(owed_ns, share, shares), ns) : 0;
 		const uint64_t woken_ns = wait->end_ns - delay_ns;
 
+		if (wait->seen.number && wait->seen.holder)
+			add_row(account, STATE_BLOCKED, &wait->seen,
+				(struct time_range){ woken_ns, woken_ns },
+				(struct cost){ 0 });
 		add_measured(account, STATE_BLOCKED, wait->seen,
 			     (struct time_range){ wait->start_ns, woken_ns },
 			     ns - delay_ns);

@@ -24,6 +24,8 @@ struct finishing {
 	str_id *functions;
 	// By the string that a futex had: the one that it gets.
 	str_id *futex_names;
+	// By the string of a wait's number: its labels, once it had a holder.
+	uint32_t *wait_labels;
 };
 
 static void finishing_clear(struct finishing *work)
@@ -31,6 +33,7 @@ static void finishing_clear(struct finishing *work)
 	free(work->kinds);
 	free(work->functions);
 	free(work->futex_names);
+	free(work->wait_labels);
 }
 
 // Null if the stack has none.
@@ -113,17 +116,33 @@ static void name_futexes(struct finishing *work, struct profile *view)
 			name_futex(work, view, futex, &uses);
 }
 
+static void find_late_holders(struct finishing *work)
+{
+	const struct profile *prof = work->journal;
+
+	vec_each (row, &prof->rows) {
+		const str_id number = row_label(prof, row, LABEL_WAIT_NUMBER);
+
+		if (number && row_label(prof, row, LABEL_HOLDER))
+			work->wait_labels[number] =
+				row_context(prof, row)->labels;
+	}
+}
+
 static bool finish_row(void *context, struct profile *view, struct row *row)
 {
 	const struct finishing *work = context;
-	const str_id number = row_label(view, row, LABEL_HOLDER_STACK);
-	const str_id name =
-		work->futex_names[row_label(view, row, LABEL_WAITS_ON)];
+	const str_id wait = row_label(view, row, LABEL_WAIT_NUMBER);
 	struct context finished = *row_context(view, row);
-	uint32_t labels = finished.labels;
+	uint32_t labels = work->wait_labels[wait] ?: finished.labels;
+	const str_id number = label_value(view, labels, LABEL_HOLDER_STACK);
+	const str_id name =
+		work->futex_names[label_value(view, labels, LABEL_WAITS_ON)];
 
-	if (row_label(view, row, LABEL_STACK_NUMBER))
+	if (!row->cost.samples && !row->cost.weight)
 		return false;
+	if (wait)
+		labels = label_set_with(view, labels, LABEL_WAIT_NUMBER, 0);
 	if (name)
 		labels = label_set_with(view, labels, LABEL_WAITS_ON, name);
 	if (number) {
@@ -145,10 +164,13 @@ struct profile *recording_finished(const struct profile *journal)
 				  .kinds = code_kinds(journal),
 				  .functions = xcalloc(strings, sizeof(str_id)),
 				  .futex_names =
-					  xcalloc(strings, sizeof(str_id)) };
+					  xcalloc(strings, sizeof(str_id)),
+				  .wait_labels =
+					  xcalloc(strings, sizeof(uint32_t)) };
 
 	name_holder_stacks(&work, view);
 	name_futexes(&work, view);
+	find_late_holders(&work);
 	view_add_rows(view, journal, finish_row, &work);
 	profile_join_spans(view);
 	vec_each (run, &view->runs)

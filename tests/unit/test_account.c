@@ -1,6 +1,8 @@
 // The recorder's arithmetic, on made-up timelines. Times are in milliseconds.
 #include "model/spans.h"
+#include "model/view.h"
 #include "record/account.h"
+#include "record/finish.h"
 #include "tests/support/check.h"
 
 #define MS(n) ((uint64_t)(n)*NS_PER_MS)
@@ -288,6 +290,8 @@ TEST(wait_for_any_child_goes_to_the_one_that_ends_it)
 	await_any_child(&b);
 	count(&b, 300, 0, 0, 1, true);
 	account_settle(&b.account, MS(300));
+	// A recorder that is killed now has kept the wait.
+	assert_int_equal(b.run.prof->total.weight, MS(300));
 	// The exit is noticed first, and then only after the parent has woken.
 	account_child_exit(&b.account, text(&b, "a:1"), MS(295), MS(300));
 	count(&b, 300, 0, 0, 2, true);
@@ -296,6 +300,7 @@ TEST(wait_for_any_child_goes_to_the_one_that_ends_it)
 	count(&b, 500, 0, 0, 3, false);
 	account_child_exit(&b.account, text(&b, "b:2"), MS(496), MS(500));
 	account_close(&b.account, MS(500));
+	view_replace(&b.run.prof, recording_finished(b.run.prof));
 	assert_int_equal(ns_held_by(&b, "a:1"), MS(300));
 	assert_int_equal(ns_held_by(&b, "b:2"), MS(200));
 }
@@ -334,6 +339,37 @@ TEST(totals_alone_give_waits_and_leave_running_time_unplaced)
 			 MS(35));
 	assert_int_equal(ns_in(&b, UNKNOWN_NAME, STATE_RUNNABLE, UNWIND_NONE),
 			 MS(1));
+}
+
+static void count_switches(struct account_case *b, uint64_t waits,
+			   uint64_t preemptions, uint64_t turns, bool blocked)
+{
+	account_switch_counts(&b->account,
+			      (struct switch_counts){ waits, preemptions },
+			      turns, blocked);
+}
+
+// A delay shows in the counters only with the turn that ends it.
+TEST(without_switch_records_a_wake_up_is_told_from_a_preemption)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_TIMER);
+	count_switches(&b, 0, 1, 1, false);
+	count(&b, 5, 5, 0, 1, false);
+	count_switches(&b, 0, 1, 2, false);
+	count(&b, 25, 5, 20, 2, false);
+	account_timer_sample(&b.account, MS(25), MS(5), in(&b, "work"), false);
+	// It sleeps between two polls, and is kept from waking for 30 ms.
+	count_switches(&b, 2, 1, 3, true);
+	count(&b, 56, 5, 50, 3, true);
+	account_wait_seen(&b.account, in(&b, "sleep"));
+	count_switches(&b, 2, 1, 4, false);
+	count(&b, 100, 5, 50, 4, false);
+	account_close(&b.account, MS(100));
+	assert_int_equal(cost_in(b.run.prof, "work").weight, MS(25));
+	assert_int_equal(ns_in(&b, "sleep", STATE_RUNNABLE, UNWIND_GUESSED),
+			 MS(30));
 }
 
 TEST(only_the_time_since_the_last_poll_is_split_between_two_waits)
@@ -438,6 +474,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			time_whose_records_were_lost_is_measured_but_not_placed),
+		cmocka_unit_test(
+			without_switch_records_a_wake_up_is_told_from_a_preemption),
 		cmocka_unit_test(gap_is_not_given_to_the_code_beside_it),
 		cmocka_unit_test(
 			timer_sample_in_user_code_is_one_period_and_the_call_gets_the_rest),
