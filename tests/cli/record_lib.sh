@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What the recorder's tests share. They check names, and times only against the
+# program's own clock: tests/unit has the arithmetic, on made-up events.
+
+# truth NAME: a figure that the workload printed into the file err.
+truth() {
+	awk -v name="$1" '/^truth:/ { for (i = 2; i < NF; i++) if ($i == name) print $(i + 1) }' err
+}
+
+# about GOT WANTED: within a tenth of a second and 10%.
+about() {
+	between "$1" "$(awk "BEGIN { print ($2) * 0.9 - 0.1 }")" "$(awk "BEGIN { print ($2) * 1.1 + 0.1 }")"
+}
+
+# elapsed_in FUNCTION [OPTION...]
+elapsed_in() {
+	cell total_seconds "function=$1" profkit.samples "${@:2}"
+}
+
+# leader KEY [OPTION...]: the value of the key that has most of the time.
+leader() {
+	table flat "seconds,$1" profkit.samples "${@:2}" | sort -gr | awk -F '\t' 'NR == 1 { print $2 }'
+}
+
+# await REGEX FILE
+await() {
+	for _ in $(seq 1200); do
+		! grep -qs -- "$1" "$2" || return 0
+		sleep 0.05
+	done
+	die "no '$1' came in $2"
+}
+
+# said TEXT: the summary in the file err has it, wherever its lines break.
+said() {
+	tr -s ' \n' ' ' <err >unwrapped
+	has unwrapped "$1"
+}
+
+allowed() {
+	[ -e allowed ] || build allowed
+	./allowed "$1"
+}
+
+need_stacks() {
+	allowed stacks || skip "a child's stack cannot be read here"
+}
+
+need_to_attach() {
+	need_stacks
+	[ "$(id -u)" = 0 ] || ! grep -qs '[1-3]' /proc/sys/kernel/yama/ptrace_scope ||
+		skip 'only root may attach to a process here'
+}
+
+need_perf_events() {
+	need_stacks
+	allowed perf || skip "perf events are refused here"
+}
+
+need_timers() {
+	local least=5.10
+	need_stacks
+	[ "$(uname -m)" = x86_64 ] || least=5.16
+	printf '%s\n' $least "$(uname -r)" | sort -VC || skip "CPU timers need Linux $least"
+}
+
+# refusing perf|memory COMMAND...
+refusing() {
+	[ -e refuse ] || build refuse
+	./refuse "$1" true || skip "seccomp filters are not allowed here"
+	exits 0 ./refuse "$@"
+}
+
+# as_user ARGUMENT...: runs profkit without root.
+as_user() {
+	if [ "$(id -u)" != 0 ]; then
+		profkit "$@"
+		return
+	fi
+	cp "$BUILD/profkit" .
+	chmod 777 .
+	chmod o+x ..
+	setpriv --reuid 65534 --regid 65534 --clear-groups ./profkit "$@"
+}

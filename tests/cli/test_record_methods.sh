@@ -1,0 +1,157 @@
+# shellcheck shell=bash
+# How running code is sampled, and what is said where it cannot be.
+# shellcheck source=tests/cli/record_lib.sh
+. "$ROOT/tests/cli/record_lib.sh"
+
+samples_masked_threads_through_fork_and_exec() {
+	build threads_select -O2 -pthread
+	profkit record -q --method "$1" -- sh -c './threads_select masked; true' 2>err
+	about "$(elapsed_in heavy --state running)" 1.0
+	about "$(elapsed_in light --state running)" 0.5
+}
+
+test_perf_events_sample_masked_threads() {
+	need_perf_events
+	samples_masked_threads_through_fork_and_exec perf
+}
+
+test_timers_sample_masked_threads() {
+	need_timers
+	samples_masked_threads_through_fork_and_exec timer
+}
+
+test_perf_events_are_used_where_they_are_allowed() {
+	need_perf_events
+	profkit record -q -- true
+	lacks profkit.samples timer_tick
+	lacks profkit.samples obstacle
+}
+
+test_timers_take_over_and_the_cause_is_told() {
+	need_timers
+	build big_frame -O2
+	refusing perf profkit record -- ./big_frame
+	said 'because a seccomp filter'
+	lacks err paranoid
+	about "$(elapsed_in solver --state running)" 0.4
+	profkit audit --fail-on never profkit.samples >err
+	said "kernel's tick"
+	exits 2 ./refuse perf profkit record --method perf -- touch ran
+	said 'cannot use perf events, because a seccomp filter'
+	[ ! -e ran ] || die 'the command ran all the same'
+}
+
+test_perf_events_keep_the_callers_of_a_large_frame() {
+	need_perf_events
+	build big_frame -O2
+	profkit record -q --method perf -- ./big_frame
+	about "$(elapsed_in solver --state running)" 0.4
+}
+
+test_no_call_is_interrupted_or_cut_short() {
+	need_timers
+	build disturb -O2 -pthread
+	build short_write -O2 -pthread
+	for method in auto timer; do
+		exits 0 profkit record --method $method -F 1000 -- ./disturb 1000 100
+		exits 0 profkit record --method $method -F 1000 -- ./short_write
+	done
+}
+
+test_thread_can_be_cancelled_under_timers() {
+	need_timers
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include "burn.h"
+		void *rest(void *arg) { pause(); return arg; }
+		KEEP void after(void) { burn(0.3); }
+		int main(void) {
+			pthread_t t;
+			void *result;
+			pthread_create(&t, 0, rest, 0);
+			burn(0.05);
+			pthread_cancel(t), pthread_join(t, &result);
+			after();
+			return result != PTHREAD_CANCELED;
+		}
+	END
+	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
+	profkit record -q --method timer -- ./prog
+	about "$(elapsed_in after --state running)" 0.3
+}
+
+test_timers_leave_no_file_behind() {
+	need_timers
+	mkdir tmp
+	TMPDIR=$PWD/tmp profkit record -q --method timer -- sh -c 'ls tmp' >out
+	has out profkit-
+	same "$(ls tmp)" ''
+}
+
+test_static_program_is_measured_but_not_placed() {
+	need_timers
+	build big_frame -O2 -static
+	exits 2 profkit record --method timer -- ./big_frame
+	said 'linked statically'
+	refusing perf profkit record -- ./big_frame
+	said 'linked statically'
+	about "$(cell seconds state=running profkit.samples)" 1.2
+	same "$(severity unplaced-time profkit.samples)" warning
+	same "$(severity unplaced-time --allow unattributed profkit.samples)" note
+}
+
+test_timers_cannot_enter_a_running_process() {
+	exits 2 profkit record --method timer --pid $$ --duration 1
+	said 'already running'
+}
+
+test_timers_place_time_in_the_kernel() {
+	need_timers
+	need setpriv
+	build in_kernel -O2
+	exits 0 as_user record --method timer -- ./in_kernel
+	about "$(elapsed_in copy --state running)" "$(truth copy)"
+}
+
+test_kernel_time_goes_to_no_bystander_without_root() {
+	need_perf_events
+	need setpriv
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip 'perf events do not hide the kernel here'
+	build in_kernel -O2
+	exits 0 as_user record -- ./in_kernel
+	about "$(elapsed_in compute --state running)" "$(truth compute)"
+	said '--method timer'
+	same "$(severity unplaced-time profkit.samples)" warning
+}
+
+# A timer's first sample comes at the kernel's next tick, and has no such bias.
+test_threads_too_short_for_the_rate_are_warned_of() {
+	need_perf_events
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include "burn.h"
+		void *work(void *arg) { burn(0.012); return arg; }
+		int main(void) {
+			pthread_t t;
+			for (int i = 0; i < 40; i++) pthread_create(&t, 0, work, 0), pthread_join(t, 0);
+		}
+	END
+	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
+	profkit record -q -- ./prog
+	same "$(grep -o 'sampled_births=4[01]' profkit.samples | wc -l)" 1
+	need perf
+	perf record -N -q -e cpu-clock:u -F 200 ./prog 2>/dev/null || skip "perf cannot record here"
+	same "$(severity short-runs perf.data)" warning
+}
+
+test_replaced_binary_of_a_running_process_is_named() {
+	need_to_attach
+	build idle_pool -O2 -pthread
+	./idle_pool 0 600000 >ready &
+	trap 'kill $!' EXIT
+	await ready ready
+	cp "$(type -P true)" other
+	mv other idle_pool
+	profkit record -q --pid $! --duration 500ms
+	has profkit.samples await_reply
+}

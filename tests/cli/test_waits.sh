@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# The critical path, idle threads and a busy machine, on made-up recordings.
+
+# span THREAD FROM_MS UNTIL_MS STATE FUNCTION [LABELS]
+span() {
+	local ns=$((($3 - $2) * 1000000))
+	echo "$((ns / 5000000)) $ns 0 wall,ns $4 r $1 $(($2 * 1000000)) $5 app - main;$5 - - whole - - ${6:--} $ns"
+}
+
+# heading WALL_MS [FACT...]
+heading() {
+	echo "# run r format=live first_thread=1 wall_ns=$(($1 * 1000000)) ${*:2}"
+}
+
+test_critical_path_goes_through_holders_of_holders() {
+	{
+		heading 1000
+		span main:1 0 200 running parse
+		span main:1 200 1000 blocked update wait_kind=lock,waits_on=a,holder=b:2
+		span b:2 0 500 running rebuild
+		span b:2 500 1000 blocked flush wait_kind=lock,waits_on=b,holder=c:3
+		span c:3 0 1000 blocked save wait_kind=file
+		span d:4 0 1000 running aside
+	} >in
+	same "$(rows seconds,function --critical-path in)" '0.500,save 0.300,rebuild 0.200,parse'
+	exits 0 profkit flat --critical-path in
+	lacks err thread-seconds
+}
+
+test_deadlock_and_unknown_holder_keep_their_time() {
+	{
+		heading 1000
+		span main:1 0 300 blocked first wait_kind=lock,waits_on=a,holder=gone:9
+		span main:1 300 1000 blocked second wait_kind=lock,waits_on=a,holder=b:2
+		span b:2 0 1000 blocked third wait_kind=lock,waits_on=b,holder=main:1
+	} >in
+	same "$(rows seconds,function --critical-path in)" '0.700,second 0.300,first'
+}
+
+# Job a ends first, and c takes its place and ends last: b never mattered.
+test_critical_path_of_parallel_jobs_is_the_chain_that_ends_last() {
+	{
+		heading 1500
+		span make:1 0 500 blocked reap wait_kind=child,holder=cc:2
+		span make:1 500 900 blocked reap wait_kind=child,holder=cc:3
+		span make:1 900 1500 blocked reap wait_kind=child,holder=cc:4
+		span cc:2 0 500 running compile command=cc%20a
+		span cc:3 0 900 running compile command=cc%20b
+		span cc:4 500 1500 running compile command=cc%20c
+	} >in
+	same "$(rows seconds,command --critical-path in)" '1.000,cc c 0.500,cc a'
+}
+
+test_queue_for_a_lock_is_busy_and_waiting_for_work_is_idle() {
+	{
+		heading 1000
+		span main:1 0 1000 blocked sleep wait_kind=timer
+		span mutex:2 0 1000 blocked request wait_kind=lock,waits_on=db_lock
+		span semaphore:3 0 900 blocked request wait_kind=condition,waits_on=turn
+		span semaphore:3 900 1000 blocked work wait_kind=timer
+		span client:4 0 1000 blocked ask wait_kind=peer
+		span pool:5 0 1000 blocked await wait_kind=condition,waits_on=queue
+		span listener:6 0 1000 blocked accept wait_kind=client
+		span brief:7 0 10 blocked await wait_kind=condition,waits_on=queue
+	} >in
+	exits 0 profkit flat in
+	has err '2 idle threads'
+	same "$(rows thread --busy --sort thread in)" 'brief:7 client:4 main:1 mutex:2 semaphore:3'
+	exits 0 profkit flat --busy in
+	lacks err 'leaves them out'
+}
+
+# starved RUNNABLE_MS: one busy thread among sleepers.
+starved() {
+	heading 1000 cpus=2
+	span main:1 0 "$1" runnable work
+	span main:1 "$1" 1000 running work
+	for thread in 2 3 4 5 6 7 8 9; do
+		span pool:$thread 0 1000 blocked await
+	done
+}
+
+test_sleepers_do_not_hide_a_starved_thread() {
+	starved 600 >in
+	same "$(table audit code,severity,value --fail-on never in | grep cpu-starved)" $'cpu-starved\twarning\t60.00'
+	same "$(starved 100 | severity cpu-starved)" note
+	same "$(starved 10 | severity cpu-starved)" ok
+}
+
+test_many_short_delays_are_no_starving() {
+	{
+		heading 1000
+		for thread in $(seq 100); do
+			span "t:$thread" 0 10 runnable serve
+			span "t:$thread" 10 20 running serve
+			span "t:$thread" 20 1000 blocked serve
+		done
+	} >in
+	same "$(severity cpu-starved in)" ok
+}
+
+test_too_many_threads_are_told_from_a_busy_machine() {
+	{
+		heading 1000 cpus=2
+		for thread in 1 2 3 4; do
+			span "t:$thread" 0 500 runnable work
+			span "t:$thread" 500 1000 running work
+		done
+	} >in
+	table audit message --fail-on never in >out
+	has out "more busy threads than the machine's 2 CPUs"
+	starved 600 | table audit message --fail-on never >out
+	has out 'Other programs'
+}
