@@ -1,12 +1,13 @@
-/* A fixed amount of work, to measure how much a profiler slows it.
+/* Work for measuring how much a profiler slows it.
  * Build: cc -O2 steady.c -o steady
- * Run:   ./steady compute|switch|interrupts
- * Truth: "compute" is one chain of multiplications. "switch" is two processes
- *        that pass a byte back and forth and do nothing else, the worst case
- *        for anything that hooks the scheduler. It prints its elapsed seconds.
- *        "interrupts" reads the clock for half a second, and prints what a
- *        second of that takes with the pauses of 1 to 500 microseconds. Longer
- *        ones are other programs' turns, so this holds on a busy machine.
+ * Run:   ./steady compute|switch
+ * Truth: "compute" reads the clock in a loop, and prints what a second of that
+ *        takes with the pauses of 1 to 500 microseconds: interrupts, signal
+ *        handlers and a recorder's turns. Longer ones are other programs'
+ *        turns, so this holds on a busy machine, and at any clock speed.
+ *        "switch" is two processes that pass a byte back and forth and do
+ *        nothing else, the worst case for anything that hooks the scheduler.
+ *        It prints the CPU seconds of one of them.
  */
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,14 +53,7 @@ static double stretch_by_interrupts(void)
 
 int main(int argc, char **argv)
 {
-	double start = clock_s(CLOCK_MONOTONIC);
-
-	if (argc > 1 && argv[1][0] == 'i')
-		return printf("%.4f\n", stretch_by_interrupts()) < 0;
 	if (argc < 2 || argv[1][0] == 'c')
-		spin(700000000);
-	else if (pass_bytes())
-		return 2;
-	printf("%.4f\n", clock_s(CLOCK_MONOTONIC) - start);
-	return 0;
+		return printf("%.5f\n", stretch_by_interrupts()) < 0;
+	return pass_bytes() || printf("%.4f\n", cpu_s()) < 0;
 }
