@@ -31,6 +31,12 @@ await() {
 	die "no '$1' came in $2"
 }
 
+# Ends the programs that run until the file "done" appears.
+finish() {
+	touch 'done'
+	wait
+}
+
 # said TEXT: the summary in the file err has it, wherever its lines break.
 said() {
 	tr -s ' \n' ' ' <err >unwrapped

@@ -8,7 +8,7 @@ LINGER=(sh -c 'echo ready >begun; until [ -e done ]; do sleep 0.1; done')
 
 test_second_recorder_takes_another_file_or_is_refused() {
 	profkit record -q -- "${LINGER[@]}" &
-	trap 'touch done; wait' EXIT
+	trap finish EXIT
 	await ready begun
 	exits 0 profkit record -- true
 	said 'another profkit is recording'
@@ -53,7 +53,7 @@ test_term_ends_a_recorder_whose_output_nobody_reads() {
 	local status=0
 	mkfifo unread
 	profkit record -q -o unread -- "${LINGER[@]}" &
-	trap 'touch done; wait' EXIT
+	trap finish EXIT
 	await ready begun
 	kill -TERM $!
 	wait $! || status=$?

@@ -14,7 +14,7 @@ names_every_wait() {
 	here=$(pwd -P)
 	build stuck -O2 -pthread
 	profkit record --method "$1" -- ./stuck >ports 2>err &
-	trap 'touch done; wait' EXIT
+	trap finish EXIT
 	for thread in condition semaphore tcp udp unix poll select epoll timer worker; do
 		await "	$thread:.*waits_on=" profkit.samples
 	done
@@ -72,7 +72,7 @@ test_summary_names_the_lock_and_its_holder() {
 	END
 	gcc -w -pthread prog.c -o rebuilder
 	profkit record -- ./rebuilder 2>err &
-	trap 'touch done; wait' EXIT
+	trap finish EXIT
 	await holder_stack= profkit.samples
 	touch 'done'
 	wait $!
