@@ -1,5 +1,7 @@
 #include "analysis/places.h"
 
+#include <assert.h>
+
 #include "model/anonymous.h"
 #include "model/own_code.h"
 #include "model/plain_name.h"
@@ -176,6 +178,8 @@ static uint32_t add_subtotal(subtotal_table *table, uint32_t parent,
 static uint32_t add_to_sentence(struct place_ranking *work,
 				const struct row *row, uint32_t object_index)
 {
+	assert(work->objects.at && work->activities.at);
+
 	struct profile *prof = work->prof;
 	const struct subtotal *object = &work->objects.at[object_index];
 	const struct activity *activity = &work->activities.at[object->parent];
