@@ -118,7 +118,8 @@ static struct error *read_maps(struct gperftools_file *file,
 		// The file does not say which process's perf map would name the
 		// code.
 		if (mapped_has_no_file(map.path)) {
-			module = (struct module){ .kind = MODULE_JIT };
+			module = (struct module){ MODULE_JIT,
+						  .beside = like.beside };
 			mapping.module_addr = map.start;
 		}
 		mapping.module = profile_module(prof, &module);

@@ -253,7 +253,10 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 	if (*beside)
 		paths_add(&paths, "%s/%s", beside, name);
 	paths_add(&paths, "./%s", name);
-	if (!runtime_is_system_module(module_path(sym, module))) {
+	// A program that was rebuilt in its place has not moved, and that is
+	// what its owner must hear.
+	if (!runtime_is_system_module(module_path(sym, module)) &&
+	    !file_is_regular(module_path(sym, module))) {
 		const struct path_list *nearby =
 			search_nearby(sym->search, beside);
 

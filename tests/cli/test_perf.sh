@@ -87,12 +87,45 @@ test_moved_program_is_found_by_build_id_or_under_a_sysroot() {
 	perf_record --buildid-mmap
 	local wanted
 	wanted=$(perfs_count major)
-	install -D two_parts "root$PWD/two_parts"
+	install -D two_parts ".root$PWD/two_parts"
 	install -D two_parts store/deep/any-name
 	rm two_parts
 	same "$(cell samples function=major perf.data)" 0
 	same "$(cell samples function=major --symbol-path store perf.data)" "$wanted"
-	same "$(cell samples function=major --sysroot root perf.data)" "$wanted"
+	same "$(cell samples function=major --sysroot .root perf.data)" "$wanted"
+}
+
+test_program_that_moved_nearby_is_found_and_a_rebuild_is_named() {
+	perf_record --buildid-mmap
+	local wanted
+	wanted=$(perfs_count major)
+	mkdir -p bin/Debug
+	mv two_parts bin/Debug
+	same "$(cell samples function=major perf.data)" "$wanted"
+	(cd bin/Debug && build two_parts -O0)
+	same "$(cell samples function=major perf.data)" 0
+	profkit inspect perf.data >out
+	head -n 1 out >first
+	has first 'bin/Debug/two_parts is not the build that ran'
+}
+
+test_recording_from_another_machine_says_first_what_to_bring() {
+	perf_record --buildid-mmap
+	rm two_parts
+	# The header has the host's name after its padded length.
+	HOST=$(uname -n) LC_ALL=C perl -0777 -pi -e 's/(\@\0{3})\Q$ENV{HOST}\E\0/$1$ENV{HOST}x/' perf.data
+	profkit inspect perf.data >out
+	head -n 3 out >first
+	has first 'Recorded on another machine'
+	has first "$PWD/two_parts"
+}
+
+test_vdso_is_named_though_the_maps_give_it_no_build_id() {
+	echo 'int main(void) { long t[2]; for (int i = 0; i < 5000000; i++) clock_gettime(1, t); }' >clock.c
+	gcc -w clock.c -o two_parts
+	perf_record --buildid-mmap
+	between "$(cell samples 'module=[vdso]' perf.data)" 1 100000
+	same "$(cell samples reason=binary-missing perf.data)" 0
 }
 
 test_renamed_program_without_a_build_id_stands_for_the_recorded_one() {

@@ -280,6 +280,19 @@ TEST(hidden_kernel_addresses_are_said_to_be_so)
 		"kernel-hidden");
 }
 
+TEST(kallsyms_that_perf_saved_names_the_kernel_of_its_boot_alone)
+{
+	FIXTURE;
+
+	profile_add_run(f.prof, "testdata/kcore", FORMAT_PERF);
+	assert_string_equal(
+		name_at(&f, add_kernel(&f, KERNEL_BASE), KERNEL_BASE + 0x110),
+		"copy_page");
+	assert_string_equal(name_at(&f, add_kernel(&f, KERNEL_BASE + 0x200000),
+				    KERNEL_BASE + 0x200110),
+			    "binary-missing");
+}
+
 TEST(running_kernel_never_names_another_machines_samples)
 {
 	FIXTURE;
@@ -442,6 +455,8 @@ int main(void)
 		cmocka_unit_test(
 			own_vdso_serves_only_a_profile_with_its_build_id),
 		cmocka_unit_test(hidden_kernel_addresses_are_said_to_be_so),
+		cmocka_unit_test(
+			kallsyms_that_perf_saved_names_the_kernel_of_its_boot_alone),
 		cmocka_unit_test(
 			running_kernel_never_names_another_machines_samples),
 		cmocka_unit_test(last_code_made_at_an_address_names_it),
