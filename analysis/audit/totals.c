@@ -118,7 +118,9 @@ static void report_unsampled(const struct survey *survey)
 
 	finding_caveat(found, HARMS_TOTALS | HARMS_SHARES,
 		       "omit some CPU time");
-	if (survey_alarmed(survey, AUDIT_LOST_SAMPLES))
+	if (!survey->total.weight)
+		found->cause = AUDIT_NO_SAMPLES;
+	else if (survey_alarmed(survey, AUDIT_LOST_SAMPLES))
 		found->cause = AUDIT_LOST_SAMPLES;
 	else if (survey_alarmed(survey, AUDIT_THROTTLED))
 		found->cause = AUDIT_THROTTLED;

@@ -23,7 +23,7 @@ summarize() {
 		"$(awk '{ width += $2 } END { printf "%.1f", width / NR }' scores)" "$(judged_cells)"
 }
 
-table "Coverage of the 95% interval" Profiles "Samples a run" Intervals "Held the truth" \
+begin_table "Coverage of the 95% interval" Profiles "Samples a run" Intervals "Held the truth" \
 	"Mean width, points" Runs "With a false alarm" "Kept off the CPU"
 
 fresh

@@ -33,7 +33,7 @@ compare_elapsed() {
 	done
 }
 
-table "Error in elapsed time, in percent" Program Function "Truth, s" \
+begin_table "Error in elapsed time, in percent" Program Function "Truth, s" \
 	"profkit record" "With perf events refused"
 for flags in -O2 -O0 "-O2 -static"; do
 	compare_elapsed elapsed "$flags" main=wall compute=compute \

@@ -14,7 +14,7 @@ judge() {
 	if grep -qx "$code" raised; then
 		found=$((found + 1))
 	elif [ "$code" = none ]; then
-		code=cause verdict="missed, as is known"
+		verdict=missed
 	else
 		verdict=MISSED
 		missed "$code was not found in: $fault"
@@ -23,7 +23,7 @@ judge() {
 		said=complains
 		noticed=$((noticed + 1))
 	fi
-	row "$fault" "$tool: $said" "$code: $verdict" "$(sed "/^$code$/d" raised | listed)"
+	row "$fault" "$tool: $said" "${code/#none/no code}: $verdict" "$(sed "/^$code$/d" raised | listed)"
 }
 
 # in_gmon FAULT CODE PROGRAM FILE...
@@ -166,7 +166,7 @@ go_faults() {
 	go_fault "Stacks deeper than Go keeps" broken-stacks 100 200
 }
 
-table "Faults found" Fault "The usual tool" profkit "profkit's other warnings"
+begin_table "Faults found" Fault "The usual tool" profkit "profkit's other warnings"
 gmon_faults
 ! perf_works || perf_faults
 ! perf_works || text_faults

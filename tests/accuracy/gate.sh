@@ -122,7 +122,7 @@ measure_gate() {
 for program in perl sqlite3 bzip2; do
 	command -v $program >/dev/null || die "$program is not installed"
 done
-table "The gate" Program "CPU time of a run, ms" "False alarms" "The same, not in turn" \
+begin_table "The gate" Program "CPU time of a run, ms" "False alarms" "The same, not in turn" \
 	"Function and its share" "Least slowdown found" "Of the run"
 fresh
 measure_gate perl "perl '$DATA/programs/words.pl'"

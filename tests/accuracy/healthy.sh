@@ -11,7 +11,7 @@ programs=(
 	"interleaved|-O2|1 1.5"
 )
 
-table "False alarms" Profiles Runs "With a false alarm" "Kept off the CPU"
+begin_table "False alarms" Profiles Runs "With a false alarm" "Kept off the CPU"
 
 fresh
 for program in "${programs[@]}"; do

@@ -31,8 +31,8 @@ row() {
 	echo '|'
 }
 
-# table TITLE COLUMN...
-table() {
+# begin_table TITLE COLUMN...
+begin_table() {
 	printf '### %s\n\n' "$1"
 	shift
 	row "$@"

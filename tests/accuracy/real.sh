@@ -48,7 +48,7 @@ real() {
 	judge_real "$1" "$2" "profkit record" recorded.samples
 }
 
-table "Alarms on real programs" Program Language Recorder Samples "Unnamed, by perf" \
+begin_table "Alarms on real programs" Program Language Recorder Samples "Unnamed, by perf" \
 	"Cut, by perf" "True alarms" "False alarms"
 perf_works || return 0
 fresh

@@ -38,7 +38,7 @@ compare() {
 	by_profkit "$name" gmon.* >profkit-gmon.shares
 	warnings=$(alarms "$name" gmon.* --times time.txt | sed /blocked-time/d | listed)
 	if perf_works; then
-		with_perf "$name" "$flags" "-F 997"
+		with_perf "$name" "$flags" "-F 997 -k mono"
 		mv printed perf.printed
 		by_perf >perf.shares
 		by_profkit perf.data >profkit-perf.shares
@@ -55,7 +55,7 @@ compare() {
 	done
 }
 
-table "Error in each share, in points" Program Function "Truth, %" gprof \
+begin_table "Error in each share, in points" Program Function "Truth, %" gprof \
 	"profkit, gmon.out" perf "profkit, perf.data" "Warnings on the gmon.out"
 compare control -O1 heavy=75 light=25
 compare clones -O2 by_value=25 by_const=25 split=25 rarely=25
@@ -65,3 +65,4 @@ compare shlib "-O1 -fno-builtin" own_work=20
 compare masked "-O1 -static" critical=80 ordinary=20
 compare fork -O1 child_work=69.2 setup=23.1
 compare alias -O1 dodger=printed
+compare jit_reuse -O1 early_hot=90 late_cheap=10
