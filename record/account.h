@@ -44,8 +44,9 @@ struct run_account {
 	// The CPU time between samples, and the mean time between polls.
 	uint64_t period_ns, poll_ns;
 	enum sampling sampling;
-	// The sum of the running rows.
-	uint64_t running_ns;
+	// The sum of the running rows, and what it was when a thread last began
+	// to exist or to wait.
+	uint64_t running_ns, stirred_at_ns;
 	uint64_t rounding_ns;
 	uint32_t numbered_waits;
 	// By a lock's name: where a thread was last sampled while it held it.

@@ -12,6 +12,9 @@
 #define LONGEST_POLL_NS (10 * NS_PER_MS)
 #define FIRST_SLICE_NS (100 * NS_PER_MS)
 #define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
+// Without perf events each poll reads /proc. So for each such time that the
+// program only computes, the interval grows by its own length.
+#define CALM_NS (200 * NS_PER_MS)
 // Keeps a round rate out of step with the kernel's tick and programs' timers.
 #define PERIOD_SKEW 1.0123
 
@@ -20,6 +23,7 @@ enum {
 	SLICES_BEFORE_DOUBLING = 600,
 	// After a round of polls, the recorder rests this many times as long.
 	REST_FACTOR = 2,
+	MOST_CALM_INTERVALS = 3,
 	// Of the processes that are left running.
 	MOST_NAMED = 4,
 	// The kernel keeps so much of a thread's name.
@@ -340,7 +344,12 @@ static void end_slice_if_due(struct recording *rec)
 // can keep step with the polls.
 static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 {
-	const double poll_ns = (double)rec->tracker.run.poll_ns;
+	const struct run_account *run = &rec->tracker.run;
+	const uint64_t calm_ns =
+		rec->tracker.perf ? 0 : run->running_ns - run->stirred_at_ns;
+	const double poll_ns =
+		(double)(run->poll_ns * MIN(1 + calm_ns / CALM_NS,
+					    (uint64_t)MOST_CALM_INTERVALS));
 	const uint64_t rest_ns =
 		round_to_u64(poll_ns * (0.5 + erand48(rec->random_state)));
 

@@ -14,6 +14,7 @@ enum {
 // The pause is at most this for each thread, so that only a crowd has one.
 #define BACKOFF_PER_THREAD_NS (NS_PER_MS / 2)
 #define LONGEST_BACKOFF_NS (100 * NS_PER_MS)
+#define SLIGHT_DELAY_NS (NS_PER_MS / 4)
 
 struct call_reading {
 	enum proc_result result;
@@ -186,12 +187,27 @@ static void follow_status(struct tracker *tracker, struct live_thread *thread,
 	tracker_rename(tracker, thread, span_of(status->name));
 }
 
+// The file is slow to read, so it is left alone for a running thread that has
+// hardly been delayed, as by the recorder itself.
+static void count_switches(struct tracker *tracker, struct live_thread *thread,
+			   const struct schedstat *counters, bool blocked)
+{
+	struct thread_account *account = &thread->account;
+	struct switch_counts switches;
+
+	if (counters->turns != account->counters.turns &&
+	    (blocked || counters->delay_ns >
+				account->counters.delay_ns + SLIGHT_DELAY_NS) &&
+	    proc_switches(thread->id, &tracker->text, &switches))
+		account_switch_counts(account, switches, counters->turns,
+				      blocked);
+}
+
 static void poll_without_switches(struct tracker *tracker,
 				  struct live_thread *thread)
 {
 	struct thread_account *account = &thread->account;
 	struct schedstat counters, after;
-	struct switch_counts switches;
 	struct task_status status = { 0 };
 	struct call_reading reading = { .result = PROC_MISSED };
 	const bool exists = proc_schedstat(thread->id, &counters);
@@ -221,10 +237,8 @@ static void poll_without_switches(struct tracker *tracker,
 		    after.run_ns != counters.run_ns)
 			reading.result = PROC_MISSED;
 	}
-	if (alive && counters.turns != account->counters.turns &&
-	    proc_switches(thread->id, &tracker->text, &switches))
-		account_switch_counts(account, switches, counters.turns,
-				      status.blocked);
+	if (alive)
+		count_switches(tracker, thread, &counters, status.blocked);
 	account_counters(account, now_ns, &counters, alive && status.blocked);
 	if (!alive) {
 		tracker_end_thread(tracker, thread, alive_ns, now_ns);
@@ -232,7 +246,7 @@ static void poll_without_switches(struct tracker *tracker,
 	}
 	follow_status(tracker, thread, &status);
 	if (has_run)
-		tracker_adopt_kin(tracker, thread);
+		tracker_adopt_kin(tracker, thread, status.threads);
 	observe_wait(tracker, thread, &reading);
 }
 

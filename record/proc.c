@@ -20,6 +20,7 @@ enum {
 	// Fields of `stat`, counted from the state.
 	STAT_PARENT = 1,
 	STAT_FLAGS = 6,
+	STAT_THREADS = 17,
 	STAT_START_STACK = 25,
 };
 
@@ -103,6 +104,7 @@ bool proc_status(struct task_id id, struct task_status *status_out)
 	for (size_t i = 1; i < ARRAY_LEN(fields); i++)
 		span_to_u64(span_word(&rest), &fields[i]);
 	status_out->parent = (pid_t)fields[STAT_PARENT];
+	status_out->threads = fields[STAT_THREADS];
 	status_out->start_stack = fields[STAT_START_STACK];
 	return !(fields[STAT_FLAGS] & FLAG_EXITING);
 }

@@ -30,6 +30,7 @@ struct task_status {
 	char name[TASK_NAME_BYTES];
 	bool blocked;
 	pid_t parent;
+	uint64_t threads;
 	// It changes with each exec; zero where it is hidden.
 	uint64_t start_stack;
 };

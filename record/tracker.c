@@ -1,7 +1,9 @@
 #include "record/tracker.h"
 
-// Without perf records, mappings are trusted for this long.
-#define MAPS_LIFE_NS (50 * NS_PER_MS)
+// Without perf records, mappings are trusted for this long, or for the shorter
+// time where a stack is cut.
+#define MAPS_LIFE_NS (200 * NS_PER_MS)
+#define LEAST_MAPS_LIFE_NS (12 * NS_PER_MS)
 #define COMMAND_SETTLES_NS (30 * NS_PER_MS)
 
 enum {
@@ -144,7 +146,7 @@ struct unwound_stack tracker_unwind(struct tracker *tracker,
 	if (thread->account.exact ||
 	    (found.all_mapped &&
 	     (found.unwind < UNWIND_CUT ||
-	      time_ns <= process->maps_read_ns + MAPS_LIFE_NS / 4)))
+	      time_ns <= process->maps_read_ns + LEAST_MAPS_LIFE_NS)))
 		return found;
 	process->maps_read_ns = time_ns;
 	live_code_read_maps(&tracker->code, &process->space, thread->id);
@@ -349,7 +351,7 @@ void tracker_adopt(struct tracker *tracker, pid_t pid)
 }
 
 void tracker_adopt_kin(struct tracker *tracker,
-		       const struct live_thread *thread)
+		       const struct live_thread *thread, uint64_t threads)
 {
 	AUTO_VEC u32_vec children = { 0 };
 
@@ -358,7 +360,8 @@ void tracker_adopt_kin(struct tracker *tracker,
 		if (!tracker_process(tracker, (pid_t)*pid))
 			tracker_adopt(tracker, (pid_t)*pid);
 	}
-	if (thread->process->listed_round != tracker->round) {
+	if (threads != thread->process->threads &&
+	    thread->process->listed_round != tracker->round) {
 		thread->process->listed_round = tracker->round;
 		tracker_adopt(tracker, thread->id.pid);
 	}

@@ -39,7 +39,7 @@ static double stretch_by_interrupts(void)
 {
 	double worked = 0, paused = 0;
 
-	for (double last = clock_s(CLOCK_MONOTONIC); worked + paused < 0.5;) {
+	for (double last = clock_s(CLOCK_MONOTONIC); worked + paused < 2;) {
 		double gap = clock_s(CLOCK_MONOTONIC) - last;
 
 		if (gap < 1e-6)
