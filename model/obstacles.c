@@ -10,8 +10,9 @@ static const struct obstacle_words words[OBSTACLE_COUNT] = {
 			      "In Docker, add --cap-add PERFMON." },
 	[OBSTACLE_LOCKED_MEMORY] = { "this user's locked memory is used up, "
 				     "perhaps by other profilers",
-				     "End those, or raise ulimit -l or "
-				     "kernel.perf_event_mlock_kb." },
+				     "Raise ulimit -l or "
+				     "kernel.perf_event_mlock_kb, or end other "
+				     "profilers." },
 	[OBSTACLE_DESCRIPTORS] = { "no file descriptors are left",
 				   "Raise ulimit -n." },
 	[OBSTACLE_NO_PERF] = { "this kernel has no perf events, or a sandbox "

@@ -131,8 +131,8 @@ static void explain_no_sampler(const struct survey *survey,
 			found,
 			"CPU timers miss threads and processes that end before "
 			"the kernel's next tick, and programs that are static "
-			"(as most in Go are), set-user-ID, or lose "
-			"LD_PRELOAD.");
+			"(as most in Go are), set-user-ID, started in "
+			"a container, or started without LD_PRELOAD.");
 	}
 	if (perf)
 		finding_fix(found, "%s perf events. %s",
