@@ -115,17 +115,23 @@ static void order_rows(const struct path_finder *finder,
 		timed->reach_ns = reach_ns = MAX(reach_ns, timed->end_ns);
 
 	const uint64_t start_ns = thread->rows.at[0].start_ns;
+	uint64_t last_start_ns = reach_ns - step_ns;
 
 	if (reach_ns - start_ns <= step_ns)
 		return;
+	// Late in a long recording, rows are spread over a longer step.
+	vec_each (timed, &thread->rows)
+		if (timed->end_ns == reach_ns &&
+		    timed->row->cost.weight < reach_ns - timed->start_ns)
+			last_start_ns = MIN(last_start_ns, timed->start_ns);
 	vec_each (timed, &thread->rows) {
 		first_ns += weight_between(finder, timed, start_ns,
 					   start_ns + step_ns);
-		last_ns += weight_between(finder, timed, reach_ns - step_ns,
-					  reach_ns);
+		last_ns +=
+			weight_between(finder, timed, last_start_ns, reach_ns);
 	}
 	thread->birth_ns = start_ns + step_ns - MIN(first_ns, step_ns);
-	thread->exit_ns = reach_ns - step_ns + MIN(last_ns, step_ns);
+	thread->exit_ns = MIN(last_start_ns + last_ns, reach_ns);
 }
 
 static void index_rows(struct path_finder *finder, uint32_t event)

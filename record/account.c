@@ -4,6 +4,7 @@
 
 // Well beyond the longest pause between polls of an idle thread.
 #define UNWATCHED_NS (250 * NS_PER_MS)
+#define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 
 enum {
 	// Polls are at most 1.5 intervals apart, so a wait this long is seen
@@ -11,7 +12,18 @@ enum {
 	LONG_WAIT_POLLS = 2,
 	// A wait that goes on is written each time it has grown by this part.
 	WAIT_GROWTH = 4,
+	SLICES_BEFORE_DOUBLING = 600,
 };
+
+uint64_t slice_length_ns(uint64_t elapsed_ns)
+{
+	uint64_t slice_ns = FIRST_SLICE_NS;
+
+	while (slice_ns < LONGEST_SLICE_NS &&
+	       elapsed_ns >= SLICES_BEFORE_DOUBLING * slice_ns)
+		slice_ns *= 2;
+	return slice_ns;
+}
 
 void run_account_clear(struct run_account *run)
 {
@@ -356,7 +368,9 @@ static void write_present_wait(struct thread_account *account, uint64_t time_ns)
 {
 	struct run_account *run = account->run;
 	struct observation *seen = &account->wait.seen;
-	const uint64_t step_ns = run->prof->detail.time_step_ns;
+	const uint64_t step_ns =
+		run->keeps_step ? run->prof->detail.time_step_ns
+				: slice_length_ns(time_ns - run->start_ns);
 	const uint64_t until_ns = time_ns - (time_ns - run->start_ns) % step_ns;
 	const uint64_t written_ns =
 		account->line.since_ns - account->wait.start_ns;

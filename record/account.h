@@ -10,6 +10,8 @@
 #include "model/waits.h"
 #include "record/proc.h"
 
+#define FIRST_SLICE_NS (100 * NS_PER_MS)
+
 // Where a thread was, and what it waited for. All zeros is "not known".
 struct observation {
 	uint32_t stack;
@@ -44,6 +46,8 @@ struct run_account {
 	// The CPU time between samples, and the mean time between polls.
 	uint64_t period_ns, poll_ns;
 	enum sampling sampling;
+	// Rows keep to the profile's time step, however long the run.
+	bool keeps_step;
 	// The sum of the running rows, and what it was when a thread last began
 	// to exist or to wait.
 	uint64_t running_ns, stirred_at_ns;
@@ -108,6 +112,10 @@ struct thread_account {
 	double open_switches, open_preemptions;
 	uint64_t assigned_ns[STATE_COUNT], rounding_ns;
 };
+
+// Rows are written a slice of time after another. Slices grow with the run, and
+// what is shorter than one is spread over it, to keep the file small.
+uint64_t slice_length_ns(uint64_t elapsed_ns);
 
 void run_account_clear(struct run_account *run);
 // Notes where a thread was sampled while it held a lock. That stands for the

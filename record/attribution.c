@@ -108,6 +108,21 @@ static struct time_range range_before(const struct thread_account *account,
 				    end_ns };
 }
 
+static void spread_over_slices(struct profile *prof, struct row row,
+			       uint64_t span_ns, uint64_t slice_ns)
+{
+	const uint64_t room_ns = slice_ns - row.time_ns % slice_ns;
+	const uint64_t weight = row.cost.weight;
+
+	row.time_ns -= row.time_ns % slice_ns;
+	if (span_ns > room_ns)
+		row.cost.weight = share_of(weight, room_ns, span_ns);
+	profile_add_span(prof, &row, slice_ns);
+	row.time_ns += slice_ns;
+	row.cost = (struct cost){ .weight = weight - row.cost.weight };
+	profile_add_span(prof, &row, slice_ns);
+}
+
 static void add_row(struct thread_account *account, enum state state,
 		    const struct observation *seen, struct time_range when,
 		    struct cost cost)
@@ -131,8 +146,15 @@ static void add_row(struct thread_account *account, enum state state,
 		.context = profile_context(run->prof, &context),
 		.cost = cost
 	};
+	const uint64_t span_ns = when.end_ns - when.start_ns;
+	const uint64_t slice_ns = slice_length_ns(row.time_ns);
 
-	profile_add_span(run->prof, &row, when.end_ns - when.start_ns);
+	// A young thread's rows tell when it began, and may be all that it has.
+	if (run->keeps_step || slice_ns == FIRST_SLICE_NS || !span_ns ||
+	    span_ns >= slice_ns || when.start_ns < account->born_ns + slice_ns)
+		profile_add_span(run->prof, &row, span_ns);
+	else
+		spread_over_slices(run->prof, row, span_ns, slice_ns);
 	if (state == STATE_RUNNING)
 		run->running_ns += cost.weight;
 }

@@ -10,8 +10,6 @@
 
 #define SHORTEST_POLL_NS NS_PER_MS
 #define LONGEST_POLL_NS (10 * NS_PER_MS)
-#define FIRST_SLICE_NS (100 * NS_PER_MS)
-#define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 // Without perf events each poll reads /proc. So for each such time that the
 // program only computes, the interval grows by its own length.
 #define CALM_NS (200 * NS_PER_MS)
@@ -19,8 +17,6 @@
 #define PERIOD_SKEW 1.0123
 
 enum {
-	// Slices double after so many, to keep a long run's file small.
-	SLICES_BEFORE_DOUBLING = 600,
 	// After a round of polls, the recorder rests this many times as long.
 	REST_FACTOR = 2,
 	MOST_CALM_INTERVALS = 3,
@@ -55,16 +51,6 @@ void live_free(struct recording *rec)
 	free(rec);
 }
 
-static uint64_t slice_length_ns(uint64_t elapsed_ns)
-{
-	uint64_t slice_ns = FIRST_SLICE_NS;
-
-	while (slice_ns < LONGEST_SLICE_NS &&
-	       elapsed_ns >= SLICES_BEFORE_DOUBLING * slice_ns)
-		slice_ns *= 2;
-	return slice_ns;
-}
-
 static void begin_run(struct recording *rec, struct profile *prof,
 		      const char *name)
 {
@@ -81,6 +67,7 @@ static void begin_run(struct recording *rec, struct profile *prof,
 				       span_of(UNIT_NS)),
 		.run = profile_add_run(prof, name, FORMAT_LIVE),
 		.period_ns = period_ns,
+		.keeps_step = options->time_step_ns != 0,
 		.poll_ns =
 			MIN(MAX(period_ns, SHORTEST_POLL_NS), LONGEST_POLL_NS)
 	};
@@ -330,8 +317,6 @@ static void end_slice_if_due(struct recording *rec)
 	}
 	flush(rec, now_ns, tracker->run.running_ns);
 	rec->slice_start_ns = start_ns;
-	tracker->run.prof->detail.time_step_ns =
-		rec->options->time_step_ns ?: slice_ns;
 	// Without perf records, a double fork may lie between two polls.
 	if (!tracker->perf)
 		list_orphans(rec, &orphans);

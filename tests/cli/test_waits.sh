@@ -51,6 +51,21 @@ test_critical_path_of_parallel_jobs_is_the_chain_that_ends_last() {
 	same "$(rows seconds,command --critical-path in)" '1.000,cc c 0.500,cc a'
 }
 
+# Job a ends 0.1 s into a step of 0.4 s, over which that time is spread.
+test_chain_holds_where_a_long_recording_has_longer_steps() {
+	{
+		heading 1500
+		span make:1 0 500 blocked reap wait_kind=child,holder=cc:2
+		span make:1 500 900 blocked reap wait_kind=child,holder=cc:3
+		span make:1 900 1500 blocked reap wait_kind=child,holder=cc:4
+		span cc:2 0 400 running compile command=a
+		span cc:2 400 500 running compile command=a | sed 's/100000000$/400000000/'
+		span cc:3 0 900 running compile command=b
+		span cc:4 500 1500 running compile command=c
+	} >in
+	same "$(rows seconds,command --critical-path in)" '1.000,c 0.500,a'
+}
+
 test_queue_for_a_lock_is_busy_and_waiting_for_work_is_idle() {
 	{
 		heading 1000

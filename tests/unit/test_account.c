@@ -321,6 +321,32 @@ TEST(wait_that_goes_on_is_mostly_written_in_few_rows)
 	assert_int_equal(b.run.prof->rows.len, 1);
 }
 
+TEST(late_in_a_long_run_each_moment_still_has_its_own_time)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_PERF);
+	account_switch(&b.account, 0, STATE_BLOCKED);
+	account_wait_seen(&b.account, in(&b, "sleep"));
+	for (int at = 103; at < 500000; at += 100)
+		account_settle(&b.account, MS(at));
+	account_switch(&b.account, MS(500800), STATE_RUNNING);
+	for (int at = 500805; at <= 504000; at += 5)
+		account_perf_sample(&b.account, MS(at), in(&b, "work"), false);
+	account_close(&b.account, MS(504000));
+	profile_join_spans(b.run.prof);
+	assert_int_equal(b.run.prof->rows.len, 2);
+	for (int at = 0; at < 504000; at += 100) {
+		uint64_t ns = 0;
+
+		vec_each (row, &b.run.prof->rows)
+			ns += row_cost_between(b.run.prof, row, MS(at),
+					       MS(at + 100))
+				      .weight;
+		assert_int_equal(ns, MS(100));
+	}
+}
+
 TEST(totals_alone_give_waits_and_leave_running_time_unplaced)
 {
 	SCOPED(case_clear) struct account_case b;
@@ -476,6 +502,8 @@ int main(void)
 			time_whose_records_were_lost_is_measured_but_not_placed),
 		cmocka_unit_test(
 			without_switch_records_a_wake_up_is_told_from_a_preemption),
+		cmocka_unit_test(
+			late_in_a_long_run_each_moment_still_has_its_own_time),
 		cmocka_unit_test(gap_is_not_given_to_the_code_beside_it),
 		cmocka_unit_test(
 			timer_sample_in_user_code_is_one_period_and_the_call_gets_the_rest),
