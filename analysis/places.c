@@ -198,10 +198,16 @@ static uint32_t add_to_sentence(struct place_ranking *work,
 	if (!holder)
 		return sentence;
 
-	// The threads of a pool have one name.
-	const uint32_t held = add_subtotal(
-		&work->holders, sentence,
-		profile_intern(prof, profile_thread_name(prof, holder)), ns);
+	// The threads of a pool have one name, which may be the waiter's too.
+	const struct span name = profile_thread_name(prof, holder);
+	const bool is_alike = span_equal(
+		name,
+		profile_thread_name(prof, row_context(prof, row)->thread));
+	AUTO_FREE char *who =
+		xasprintf("%s%.*s%s", is_alike ? "another " : "",
+			  SPAN_ARG(name), is_alike ? " thread" : "");
+	const uint32_t held = add_subtotal(&work->holders, sentence,
+					   profile_string(prof, who), ns);
 
 	if (function)
 		add_subtotal(&work->functions, held, function, ns);

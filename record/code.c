@@ -21,7 +21,7 @@ void live_code_clear(struct live_code *code)
 
 // The mapped file itself, or -1. Its path may lead to another file, or to none:
 // it may have been replaced, or lie in another mount namespace.
-static int open_mapped_file(struct task_id id, const struct code_map *map,
+static int open_mapped_file(struct task_id id, const struct mapped_code *map,
 			    const char *path)
 {
 	AUTO_FREE char *rooted = proc_path(id, "root%s", path);
@@ -46,7 +46,7 @@ static int open_mapped_file(struct task_id id, const struct code_map *map,
 
 // The file is held open from now on, since it may be gone by the end.
 static void hold_file(struct live_code *code, struct task_id id,
-		      const struct code_map *map, struct module *module)
+		      const struct mapped_code *map, struct module *module)
 {
 	const char *path = profile_text(code->prof, module->path);
 	held_file_vec *held = code->symbols->held_files;
@@ -70,7 +70,7 @@ static void hold_file(struct live_code *code, struct task_id id,
 }
 
 static uint32_t new_file_module(struct live_code *code, struct task_id id,
-				const struct code_map *map, str_id path)
+				const struct mapped_code *map, str_id path)
 {
 	struct module module = { .kind = MODULE_FILE,
 				 .path = path,
@@ -89,7 +89,7 @@ static uint32_t new_file_module(struct live_code *code, struct task_id id,
 }
 
 static uint32_t file_module(struct live_code *code, struct task_id id,
-			    const struct code_map *map)
+			    const struct mapped_code *map)
 {
 	const struct known_file key = {
 		.inode = map->inode,
@@ -104,7 +104,7 @@ static uint32_t file_module(struct live_code *code, struct task_id id,
 }
 
 void live_code_map(struct live_code *code, struct address_space *space,
-		   struct task_id id, const struct code_map *map)
+		   struct task_id id, const struct mapped_code *map)
 {
 	struct profile *prof = code->prof;
 	struct mapping mapping = { .start = map->start, .end = map->end };
@@ -130,13 +130,13 @@ void live_code_map(struct live_code *code, struct address_space *space,
 void live_code_read_maps(struct live_code *code, struct address_space *space,
 			 struct task_id id)
 {
-	struct code_map map;
+	struct mapped_code map;
 
 	if (!proc_file(id, "maps", &code->text))
 		return;
 	address_space_clear(space);
 	for (struct span rest = buffer_span(&code->text);
-	     proc_next_code_map(&rest, &map);)
+	     mapped_next_code(&rest, &map);)
 		live_code_map(code, space, id, &map);
 }
 

@@ -36,7 +36,7 @@ struct unwound_stack {
 void live_code_clear(struct live_code *code);
 
 void live_code_map(struct live_code *code, struct address_space *space,
-		   struct task_id id, const struct code_map *map);
+		   struct task_id id, const struct mapped_code *map);
 // Replaces the space with what /proc says, if it says anything.
 void live_code_read_maps(struct live_code *code, struct address_space *space,
 			 struct task_id id);

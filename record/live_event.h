@@ -1,6 +1,7 @@
 // What a sampler reports of the recorded threads.
 #pragma once
 
+#include "model/mapped.h"
 #include "record/proc.h"
 
 enum live_event_kind {
@@ -39,7 +40,7 @@ struct live_event {
 		enum state state;
 		struct task_id parent;
 		struct span name;
-		struct code_map map;
+		struct mapped_code map;
 		// Zero where a loss begins; the number comes later.
 		uint64_t lost;
 	};

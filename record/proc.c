@@ -252,25 +252,3 @@ pid_t proc_process_of(pid_t tid)
 {
 	return id_in_status((struct task_id){ tid, tid }, "Tgid:");
 }
-
-bool proc_next_code_map(struct span *text, struct code_map *map_out)
-{
-	while (text->len) {
-		struct span line = span_cut(text, '\n');
-		const struct span start = span_cut(&line, '-');
-		const struct span end = span_word(&line);
-		const struct span access = span_word(&line);
-		const struct span file_off = span_word(&line);
-
-		span_word(&line); // the device
-		if (span_starts(span_after(access, 2), "x") &&
-		    span_to_hex(start, &map_out->start) &&
-		    span_to_hex(end, &map_out->end) &&
-		    span_to_hex(file_off, &map_out->file_off) &&
-		    span_to_u64(span_word(&line), &map_out->inode)) {
-			map_out->path = span_trim(line);
-			return true;
-		}
-	}
-	return false;
-}

@@ -50,12 +50,6 @@ enum proc_result {
 	PROC_REFUSED,
 };
 
-// Executable memory, from a line of `maps` or from a perf record.
-struct code_map {
-	uint64_t start, end, file_off, inode;
-	struct span path;
-};
-
 bool proc_schedstat(struct task_id id, struct schedstat *counters_out);
 // The buffer is scratch space.
 bool proc_switches(struct task_id id, struct buffer *text,
@@ -89,7 +83,3 @@ void proc_threads(pid_t pid, u32_vec *tids_out);
 void proc_children(struct task_id id, u32_vec *pids_out);
 // The process that a thread belongs to, or 0 if there is no such thread.
 pid_t proc_process_of(pid_t tid);
-
-// Takes lines off the text of `maps` up to the next executable one; false at
-// the end.
-bool proc_next_code_map(struct span *text, struct code_map *map_out);

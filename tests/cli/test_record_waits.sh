@@ -59,9 +59,10 @@ test_summary_names_the_lock_and_its_holder() {
 	need_stacks
 	cat >prog.c <<-END
 		#include <pthread.h>
+		#include <sys/prctl.h>
 		#include <unistd.h>
 		pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
-		void *update_cache(void *arg) { pthread_mutex_lock(&cache_lock); return arg; }
+		void *update_cache(void *arg) { prctl(PR_SET_NAME, "client"); pthread_mutex_lock(&cache_lock); return arg; }
 		void rebuild_cache(void) { while (access("done", F_OK)) sleep(2); }
 		int main(void) {
 			pthread_t t;
