@@ -246,7 +246,7 @@ static void poll_without_switches(struct tracker *tracker,
 	}
 	follow_status(tracker, thread, &status);
 	if (has_run)
-		tracker_adopt_kin(tracker, thread, status.threads);
+		tracker_adopt_kin(tracker, thread, &status);
 	observe_wait(tracker, thread, &reading);
 }
 

@@ -351,7 +351,8 @@ void tracker_adopt(struct tracker *tracker, pid_t pid)
 }
 
 void tracker_adopt_kin(struct tracker *tracker,
-		       const struct live_thread *thread, uint64_t threads)
+		       const struct live_thread *thread,
+		       const struct task_status *status)
 {
 	AUTO_VEC u32_vec children = { 0 };
 
@@ -360,7 +361,9 @@ void tracker_adopt_kin(struct tracker *tracker,
 		if (!tracker_process(tracker, (pid_t)*pid))
 			tracker_adopt(tracker, (pid_t)*pid);
 	}
-	if (threads != thread->process->threads &&
+	// An equal count may hide an exit and a birth. That shows at the next
+	// poll of a thread that runs on.
+	if ((status->blocked || status->threads != thread->process->threads) &&
 	    thread->process->listed_round != tracker->round) {
 		thread->process->listed_round = tracker->round;
 		tracker_adopt(tracker, thread->id.pid);

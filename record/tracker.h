@@ -90,10 +90,10 @@ struct live_thread *tracker_adopt_thread(struct tracker *tracker,
 					 struct task_id id);
 // Takes on a process's threads, as /proc lists them, and its descendants.
 void tracker_adopt(struct tracker *tracker, pid_t pid);
-// Takes on the children and siblings of a thread that are not yet known, given
-// how many threads its process has now.
+// Takes on the children and siblings of a thread that are not yet known.
 void tracker_adopt_kin(struct tracker *tracker,
-		       const struct live_thread *thread, uint64_t threads);
+		       const struct live_thread *thread,
+		       const struct task_status *status);
 
 void tracker_rename(struct tracker *tracker, struct live_thread *thread,
 		    struct span name);

@@ -80,6 +80,31 @@ test_thread_can_be_cancelled_under_timers() {
 	about "$(elapsed_in after --state running)" 0.3
 }
 
+test_polls_find_a_thread_that_takes_the_place_of_another() {
+	need_timers
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include <sys/prctl.h>
+		#include <unistd.h>
+		void *work(void *name) {
+			prctl(PR_SET_NAME, name);
+			while (access(name, F_OK) && access("done", F_OK)) usleep(300000);
+		}
+		int main(int argc, char **argv) {
+			pthread_t t;
+			while (*++argv) pthread_create(&t, 0, work, *argv), pthread_join(t, 0);
+		}
+	END
+	gcc -w -pthread prog.c -o prog
+	profkit record -q --method timer -- ./prog first second third &
+	trap finish EXIT
+	for name in first second third; do
+		await "	$name:" profkit.samples
+		touch $name
+	done
+	wait $!
+}
+
 test_timers_leave_no_file_behind() {
 	need_timers
 	mkdir tmp
