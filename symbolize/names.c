@@ -39,11 +39,13 @@ static bool needs_lookup(const struct symbolizer *sym,
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
 
+// A checkout or a copy writes a program and its profile within a second.
 static void set_traits(struct module *module, struct binary *binary)
 {
 	module->traits = binary_traits(binary);
 	if (module->status == BINARY_FITS && module->recorded_ns &&
-	    object_info(binary->object)->mtime_ns > module->recorded_ns)
+	    object_info(binary->object)->mtime_ns >
+		    add_saturating(module->recorded_ns, NS_PER_SECOND))
 		module->traits |= 1U << TRAIT_NEWER;
 }
 
