@@ -5,7 +5,6 @@
 # as `rebuilt` with a gmon.out. The server's process is SERVER.
 serve() {
 	need debuginfod debuginfod-find
-	unset XDG_CACHE_HOME DEBUGINFOD_CACHE_PATH DEBUGINFOD_TIMEOUT DEBUGINFOD_MAXTIME
 	export DEBUGINFOD_URLS='' no_proxy=127.0.0.1
 	build rebuilt -O1 -g -pg -fno-toplevel-reorder -Wl,--build-id
 	plant rebuilt "$(at rebuilt parse 20):80" "$(at rebuilt emit 20):20"

@@ -93,6 +93,24 @@ test_go_program_keeps_its_names_however_it_was_linked() {
 	done
 }
 
+# Go 1.26 says where its code starts only in the section .go.module.
+test_go_table_without_a_start_takes_the_modules_or_names_nothing() {
+	need go
+	GOPROXY=off GOFLAGS='' go build -o app "$DATA/programs/spin.go"
+	local start
+	start=$(at app runtime.text)
+	plant_in app "7:$(at app main.spin 4)"
+	objcopy --dump-section .gopclntab=table app
+	dd if=/dev/zero of=table bs=8 seek=3 count=1 conv=notrunc status=none
+	perl -e 'print pack "Q*", (0) x 22, shift' "$start" >module
+	objcopy --update-section .gopclntab=table --remove-section .go.module app
+	strip_since app
+	same "$(rows function cpu.prof)" '[unknown]'
+	objcopy --add-section .go.module=module app
+	touch cpu.prof
+	same "$(rows function cpu.prof)" main.spin
+}
+
 test_ppc64_functions_are_found_through_their_descriptors() {
 	need powerpc-linux-gnu-gcc
 	cat >app.c <<-END
@@ -117,7 +135,6 @@ test_ppc64_functions_are_found_through_their_descriptors() {
 
 test_advice_names_the_package_and_the_build_id() {
 	need dpkg
-	unset XDG_CACHE_HOME DEBUGINFOD_CACHE_PATH
 	local program=/usr/bin/sort
 	ln -s $program sort
 	plant_in sort "500:$(($(readelf -h sort | awk '/Entry/ { print $4 }') + 4))"
