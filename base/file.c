@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -117,4 +118,70 @@ void file_walk(const char *folder, unsigned depth,
 			 S_ISDIR(status.st_mode))
 			file_walk(path, depth - 1, visit, context);
 	}
+}
+
+bool file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool file_is_open_as(const struct stat *file, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && file_is_same(file, &status);
+}
+
+// The descriptor that a path such as /dev/fd/3 stands for, or -1.
+static int descriptor_named(const char *path)
+{
+	AUTO_FREE char *folder = path_folder(path);
+	struct stat status;
+	struct stat own;
+	uint64_t fd = 0;
+
+	return span_to_u64(span_of(path_base(path)), &fd) && fd <= INT_MAX &&
+			       !stat(folder, &status) &&
+			       !stat("/proc/self/fd", &own) &&
+			       file_is_same(&status, &own)
+		       ? (int)fd
+		       : -1;
+}
+
+char *path_follow_links(const char *start)
+{
+	enum {
+		MOST_LINKS = 40
+	};
+	AUTO_FREE char *path = xstrdup(start);
+	char target[PATH_MAX];
+
+	for (unsigned i = 0; i < MOST_LINKS; i++) {
+		const ssize_t len = readlink(path, target, sizeof(target));
+
+		if (len <= 0 || descriptor_named(path) >= 0)
+			return TAKE(path);
+
+		AUTO_FREE char *folder = path_folder(path);
+
+		free(path);
+		path = target[0] == '/'
+			       ? xstrndup(target, (size_t)len)
+			       : xasprintf("%s/%.*s", folder, (int)len, target);
+	}
+	errno = ELOOP;
+	return NULL;
+}
+
+int path_descriptor(const char *path)
+{
+	struct stat status;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!stat(path, &status) && file_is_open_as(&status, fd))
+			return fd;
+
+	AUTO_FREE char *end = path_follow_links(path);
+
+	return end ? descriptor_named(end) : -1;
 }

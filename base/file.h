@@ -26,3 +26,12 @@ char *path_folder(const char *path);
 // up to `depth` levels below it. Links to folders are not followed.
 void file_walk(const char *folder, unsigned depth,
 	       void (*visit)(const char *path, void *context), void *context);
+
+bool file_is_same(const struct stat *a, const struct stat *b);
+bool file_is_open_as(const struct stat *file, int fd);
+// Where links lead, even if no file is there yet; null, with errno set, if they
+// go round. For the caller to free.
+char *path_follow_links(const char *path);
+// The descriptor of this process that a path stands for, as /dev/fd/3 does, or
+// a log that standard error is sent to; else -1.
+int path_descriptor(const char *path);

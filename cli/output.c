@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/sendfile.h>
 #include <sys/xattr.h>
@@ -55,53 +54,6 @@ static mode_t usual_mode(void)
 	return 0666 & ~mask;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-// The descriptor that a path such as /dev/fd/3 stands for, or -1.
-static int descriptor_named(const char *path)
-{
-	AUTO_FREE char *folder = path_folder(path);
-	struct stat status;
-	struct stat own;
-	uint64_t fd = 0;
-
-	return span_to_u64(span_of(path_base(path)), &fd) && fd <= INT_MAX &&
-			       !stat(folder, &status) &&
-			       !stat("/proc/self/fd", &own) &&
-			       is_same_file(&status, &own)
-		       ? (int)fd
-		       : -1;
-}
-
-// Where links lead, even if no file is there yet; null if they go round.
-static char *follow_links(const char *start)
-{
-	enum {
-		MOST_LINKS = 40
-	};
-	AUTO_FREE char *path = xstrdup(start);
-	char target[PATH_MAX];
-
-	for (unsigned i = 0; i < MOST_LINKS; i++) {
-		const ssize_t len = readlink(path, target, sizeof(target));
-
-		if (len <= 0 || descriptor_named(path) >= 0)
-			return TAKE(path);
-
-		AUTO_FREE char *folder = path_folder(path);
-
-		free(path);
-		path = target[0] == '/'
-			       ? xstrndup(target, (size_t)len)
-			       : xasprintf("%s/%.*s", folder, (int)len, target);
-	}
-	errno = ELOOP;
-	return NULL;
-}
-
 // Whether the draft can be all that the old file is: the same owner, other
 // names and list of users.
 static bool can_replace(int draft, const char *path, const struct stat *old)
@@ -132,13 +84,6 @@ static FILE *open_draft(const struct stat *old, struct output *out)
 	return xcheck(fdopen(fd, "w"));
 }
 
-static bool is_open_as(const struct stat *file, int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) && is_same_file(file, &status);
-}
-
 // It goes on from where the descriptor is, so that a log keeps what it holds.
 static FILE *open_descriptor(int fd)
 {
@@ -154,24 +99,17 @@ struct error *output_open(const char *path, struct output *out)
 {
 	struct stat old;
 	const bool exists = path && !stat(path, &old);
+	const int fd = path && strcmp(path, "-") != 0 ? path_descriptor(path)
+						      : STDOUT_FILENO;
 
 	*out = (struct output){ 0 };
-	if (!path || !strcmp(path, "-") ||
-	    (exists && is_open_as(&old, STDOUT_FILENO))) {
+	if (!path || fd == STDOUT_FILENO) {
 		out->file = stdout;
-		// A long stream is faster in larger pieces. Only a pipe takes
-		// this.
-		fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 		return NULL;
 	}
-	out->path = follow_links(path);
+	out->path = path_follow_links(path);
 	if (!out->path)
 		return error_errno("%s: cannot write it", path);
-
-	const int fd = exists && is_open_as(&old, STDERR_FILENO)
-			       ? STDERR_FILENO
-			       : descriptor_named(out->path);
-
 	if (fd >= 0)
 		out->file = open_descriptor(fd);
 	else if (!exists || S_ISREG(old.st_mode))
@@ -232,7 +170,8 @@ void output_make_way_for_message(void)
 {
 	struct stat data;
 
-	if (!fstat(STDOUT_FILENO, &data) && is_open_as(&data, STDERR_FILENO))
+	if (!fstat(STDOUT_FILENO, &data) &&
+	    file_is_open_as(&data, STDERR_FILENO))
 		fflush(stdout);
 }
 
@@ -268,7 +207,7 @@ struct error *output_spare(const char *path, const char *input)
 	if (strcmp(input, "-") ? stat(input, &source)
 			       : fstat(STDIN_FILENO, &source))
 		return NULL;
-	if (!is_same_file(&target, &source))
+	if (!file_is_same(&target, &source))
 		return NULL;
 	return error_new("%s: this is an input, so -o will not overwrite it; "
 			 "choose another name",

@@ -7,13 +7,17 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 
 #define USUAL_PATH "profkit.samples"
 
 void journal_clear(struct journal *journal)
 {
-	if (journal->is_unused)
-		unlink(journal->path);
+	AUTO_FREE char *unused =
+		journal->is_unused ? path_follow_links(journal->path) : NULL;
+
+	if (unused)
+		unlink(unused);
 	if (journal->file)
 		fclose(journal->file);
 	free(journal->path);
@@ -85,6 +89,7 @@ static struct error *open_locked(struct journal *journal)
 		const bool exists = !stat(journal->path, &named);
 
 		if (!strcmp(journal->path, "-") ||
+		    path_descriptor(journal->path) >= 0 ||
 		    (exists && !S_ISREG(named.st_mode) &&
 		     !S_ISDIR(named.st_mode)))
 			return open_temporary(journal);

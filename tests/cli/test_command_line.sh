@@ -130,6 +130,17 @@ test_output_to_an_open_log_is_added_to_it() {
 	same "$(cat other)" "$(cat log)"
 }
 
+test_recording_spares_an_open_log_and_a_dangling_link() {
+	echo before | tee log other >third
+	profkit record -q -o /dev/stderr -- true 2>>log
+	profkit record -q -o /dev/stdout -- true >>other
+	profkit record -q -o /dev/fd/7 -- true 7>>third
+	same "$(head -qn 2 log other third | cut -c -17 | sort -u | paste -sd ' ')" '# profkit-samples before'
+	ln -s new dangling
+	exits 2 profkit record -q -o dangling --gmon -- true
+	same "$(readlink dangling) $(find . -name new)" 'new '
+}
+
 test_output_keeps_links_and_owners() {
 	local export=(profkit export -q --to folded "$DATA/stack-text/plain.folded")
 	"${export[@]}" >wanted
