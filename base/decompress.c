@@ -4,15 +4,18 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/limits.h"
+
+#define TRUST_ADVICE "If you trust the file, decompress it first."
 
 // One call of a library: its input and its room, and how much of each it used.
 struct codec_step {
 	const uint8_t *in;
 	uint8_t *out;
 	size_t in_len, out_len, in_used, out_used;
-	bool ended_stream;
+	bool ended_stream, is_past_window_limit;
 };
 
 struct codec {
@@ -87,6 +90,8 @@ static const char *zstd_step(struct decompressor *dec, struct codec_step *step)
 	step->in_used = in.pos;
 	step->out_used = out.pos;
 	step->ended_stream = !result;
+	step->is_past_window_limit = ZSTD_getErrorCode(result) ==
+				     ZSTD_error_frameParameter_windowTooLarge;
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
@@ -126,8 +131,7 @@ static const char *xz_step(struct decompressor *dec, struct codec_step *step)
 	step->ended_stream = result == LZMA_STREAM_END;
 	if (step->ended_stream)
 		return xz_begin(dec) ? NULL : "no memory";
-	if (result == LZMA_MEMLIMIT_ERROR)
-		return "it needs too much memory";
+	step->is_past_window_limit = result == LZMA_MEMLIMIT_ERROR;
 	return result == LZMA_OK || result == LZMA_BUF_ERROR
 		       ? NULL
 		       : "it does not decode";
@@ -192,12 +196,17 @@ struct error *decompress(struct decompressor *dec, struct span *in, size_t room,
 	dec->out_bytes += step.out_used;
 	if (step.ended_stream || step.in_used)
 		dec->is_midway = !step.ended_stream;
+	if (step.is_past_window_limit)
+		return error_add_line(limit_error(LIMIT_WINDOW), TRUST_ADVICE);
 	if (fault)
 		return error_new("the %s data is damaged near byte %" PRIu64
 				 ": %s",
 				 dec->codec->name, dec->in_bytes, fault);
-	return limit_check_expansion(dec->in_bytes, dec->out_bytes,
-				     LIMIT_EXPANSION);
+
+	struct error *err = limit_check_expansion(dec->in_bytes, dec->out_bytes,
+						  LIMIT_EXPANSION);
+
+	return err ? error_add_line(err, TRUST_ADVICE) : NULL;
 }
 
 bool decompressor_is_midway(const struct decompressor *dec)

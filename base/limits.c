@@ -17,9 +17,8 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_WHOLE_FILE] = { "file size",
 				       LIMIT_WHOLE_FILE_BYTES / MIB,
 				       "MiB for this format" },
-		[LIMIT_DECOMPRESSED] = { "decompressed size",
-					 LIMIT_DECOMPRESSED_BYTES >> 30,
-					 "GiB" },
+		[LIMIT_WINDOW] = { "compression window",
+				   LIMIT_WINDOW_BYTES / MIB, "MiB" },
 		[LIMIT_RECORD_COUNT] = { "record count", LIMIT_RECORDS,
 					 "records or lines" },
 		[LIMIT_RECORD_SIZE] = { "record size", LIMIT_RECORD_BYTES / MIB,
@@ -39,8 +38,6 @@ struct error *limit_error(enum limit limit)
 struct error *limit_check_expansion(uint64_t in_bytes, uint64_t out_bytes,
 				    unsigned most_times)
 {
-	if (out_bytes > LIMIT_DECOMPRESSED_BYTES)
-		return limit_error(LIMIT_DECOMPRESSED);
 	if (out_bytes > LIMIT_EXPANSION_FROM_BYTES &&
 	    out_bytes / most_times > in_bytes)
 		return error_new("past the expansion limit of %u times the "

@@ -12,7 +12,6 @@
 // For the formats that are read whole: gmon.out, pprof, gperftools and gprof
 // reports.
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
-#define LIMIT_DECOMPRESSED_BYTES (UINT64_C(32) << 30)
 // How many times its size compressed data may grow, once it has passed
 // LIMIT_EXPANSION_FROM_BYTES. perf's records hold copies of stacks, which may
 // all be alike.
@@ -38,7 +37,7 @@ enum limit {
 	LIMIT_DEPTH,
 	LIMIT_LABELS,
 	LIMIT_WHOLE_FILE,
-	LIMIT_DECOMPRESSED,
+	LIMIT_WINDOW,
 	LIMIT_RECORD_COUNT,
 	LIMIT_RECORD_SIZE,
 	LIMIT_COLUMNS,

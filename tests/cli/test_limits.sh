@@ -2,11 +2,19 @@
 # Input past a limit is refused by the limit's name. Where the input is endless,
 # the refusal also shows that reading stops there.
 
+# capped ARGUMENT...: profkit with MEGABYTES of memory, or 300, and a minute of
+# CPU. ASan cannot start under a cap on memory.
+capped() (
+	grep -q __asan_init "$(command -v profkit)" || ulimit -d $((${MEGABYTES:-300} * 1024))
+	ulimit -t 60
+	exec profkit "$@"
+)
+
 # refused LIMIT COMMAND...: the command's output is past that limit.
 refused() {
 	local limit=$1
 	shift
-	exits 2 profkit flat < <("$@")
+	exits 2 capped flat < <("$@")
 	has err "past the $limit limit"
 	has err "standard input"
 }
@@ -55,7 +63,7 @@ test_a_stack_may_fill_the_depth_limit_but_not_pass_it() {
 }
 
 test_a_format_that_is_read_whole_meets_the_size_limit() {
-	refused 'file size' endless 'gmon\01\0\0\0' "$KIB"
+	MEGABYTES=1200 refused 'file size' endless 'gmon\01\0\0\0' "$KIB"
 }
 
 test_counts_meet_the_total_limit_before_they_wrap() {
@@ -78,6 +86,66 @@ test_compressed_data_meets_the_expansion_limit() {
 		for _ in {1..250}; do cat comment; done >>bomb
 		refused expansion cat bomb
 	done
+}
+
+test_compressed_data_meets_the_window_limit() {
+	need zstd xz
+	printf 'main;f 1\nmain;g 2\n' >small
+	same "$(zstd --long=27 <<<"$(cat small)" | rows samples)" '2 1'
+	refused 'compression window' zstd --long=28 <<<"$(cat small)"
+	refused 'compression window' xz --lzma2=dict=192MiB,mf=hc3 -c small
+}
+
+# A perf.data for a pipe, whose compressed records each hold 64 MiB of records
+# that end a round.
+endless_rounds() {
+	local size
+	printf '\x44\0\0\0\0\0\x08\0' >rounds
+	for _ in {1..23}; do
+		cat rounds rounds >twice
+		mv twice rounds
+	done
+	zstd -q rounds
+	size=$(($(stat -c %s rounds.zst) + 8))
+	printf 'PERFILE2\x10\0\0\0\0\0\0\0'
+	while printf '\x51\0\0\0\0\0%b' "$(printf '\\x%02x' $((size % 256)) $((size / 256)))"; do
+		cat rounds.zst
+	done
+}
+
+test_perfs_compressed_records_meet_the_expansion_limit() {
+	need zstd
+	refused expansion endless_rounds
+}
+
+test_a_sample_may_fill_the_label_limit_but_not_pass_it() {
+	local row="$ROW f - - - - - - - -"
+	same "$(echo "$row $(seq -s , -f 'k%g=v' 100)" | rows samples)" 7
+	refused label echo "$row $(seq -s , -f 'k%g=v' 101)"
+}
+
+# A 32-bit profile of gperftools without samples, and so many maps.
+gperftools_maps() {
+	printf '%b\0\0\0' '\0' '\03' '\0' '\0144' '\0' '\0' '\01' '\0'
+	awk -v n="$1" 'BEGIN { for (i = 1; i <= n; i++)
+		printf "%x000-%x000 r-xp 00000000 00:00 7 /absent\n", i, i + 1 }'
+}
+
+test_a_process_meets_the_map_limit() {
+	refused map gperftools_maps 65537
+}
+
+test_a_long_wait_meets_the_limit_on_time_steps() {
+	echo '1 1000 0 wall,ns blocked - t:1 0 f m - f - - - - - - 2000000000000000' >wait
+	exits 2 capped flat --by time wait
+	has err 'give a longer --time-step'
+}
+
+# A cost that grew with the square of their number would meet the cap.
+test_many_runs_in_one_file_are_read() {
+	seq -f '1 - 0 cpu,ns,1000000 - run%g - - f' 200000 >runs
+	exits 0 capped flat -H --columns samples runs
+	same "$(xargs <out)" 200000
 }
 
 test_a_report_meets_the_record_count_limit() {
