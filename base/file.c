@@ -75,12 +75,17 @@ uint64_t file_mtime_ns(const struct stat *status)
 	       (uint64_t)status->st_mtim.tv_nsec;
 }
 
+const char *path_for_temporaries(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder == '/' ? folder : "/tmp";
+}
+
 struct error *file_make_temporary_folder(char **path_out)
 {
-	const char *parent = getenv("TMPDIR");
 	AUTO_FREE char *pattern =
-		xasprintf("%s/profkit-XXXXXX",
-			  parent && *parent == '/' ? parent : "/tmp");
+		xasprintf("%s/profkit-XXXXXX", path_for_temporaries());
 
 	if (!mkdtemp(pattern))
 		return error_errno("cannot make the folder %s", pattern);

@@ -27,6 +27,9 @@ char *path_folder(const char *path);
 void file_walk(const char *folder, unsigned depth,
 	       void (*visit)(const char *path, void *context), void *context);
 
+// $TMPDIR, or else /tmp.
+const char *path_for_temporaries(void);
+
 bool file_is_same(const struct stat *a, const struct stat *b);
 bool file_is_open_as(const struct stat *file, int fd);
 // Where links lead, even if no file is there yet; null, with errno set, if they

@@ -68,7 +68,10 @@ static bool can_replace(int draft, const char *path, const struct stat *old)
 static FILE *open_draft(const struct stat *old, struct output *out)
 {
 	AUTO_FREE char *folder = path_folder(out->path);
-	AUTO_FREE char *draft = xasprintf("%s/.profkit-XXXXXX", folder);
+	const bool is_beside = !old || !access(folder, W_OK);
+	AUTO_FREE char *draft =
+		xasprintf("%s/.profkit-XXXXXX",
+			  is_beside ? folder : path_for_temporaries());
 	const int fd = old && access(out->path, W_OK)
 			       ? -1
 			       : mkostemp(draft, O_CLOEXEC);
@@ -78,7 +81,7 @@ static FILE *open_draft(const struct stat *old, struct output *out)
 	out->draft = TAKE(draft);
 	guard_draft(out->draft);
 	if (old)
-		out->is_copied = !can_replace(fd, out->path, old);
+		out->is_copied = !is_beside || !can_replace(fd, out->path, old);
 	else
 		fchmod(fd, usual_mode());
 	return xcheck(fdopen(fd, "w"));
@@ -141,8 +144,11 @@ static bool copy_draft(const struct output *out)
 
 static bool install_draft(const struct output *out)
 {
-	return out->is_copied ? copy_draft(out)
-			      : !rename(out->draft, out->path);
+	if (out->is_copied)
+		return copy_draft(out);
+	// A file that is mounted into a container cannot be replaced.
+	return !rename(out->draft, out->path) ||
+	       (errno == EBUSY && copy_draft(out));
 }
 
 struct error *output_commit(struct output *out)

@@ -311,7 +311,7 @@ struct error *source_whole(struct source *src, struct span *bytes_out)
 
 static struct error *spool(struct source *src)
 {
-	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+	const char *folder = path_for_temporaries();
 	AUTO_FREE char *path = xasprintf("%s/profkit-XXXXXX", folder);
 	SCOPED(file_close) int fd = mkostemp(path, O_CLOEXEC);
 

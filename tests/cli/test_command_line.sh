@@ -155,6 +155,12 @@ test_output_keeps_links_and_owners() {
 	ln long twin
 	"${export[@]}" -o long
 	cmp twin wanted
+	mkdir closed
+	touch closed/open
+	chmod 555 closed
+	"${export[@]}" -o closed/open
+	chmod 755 closed
+	cmp closed/open wanted
 	# Only root can give a file away.
 	touch theirs
 	[ "$(id -u)" != 0 ] || chown 4321:4321 theirs

@@ -136,8 +136,8 @@ test_a_process_meets_the_map_limit() {
 }
 
 test_a_long_wait_meets_the_limit_on_time_steps() {
-	echo '1 1000 0 wall,ns blocked - t:1 0 f m - f - - - - - - 2000000000000000' >wait
-	exits 2 capped flat --by time wait
+	echo '1 1000 0 wall,ns blocked - t:1 0 f m - f - - - - - - 2000000000000000' >long
+	exits 2 capped flat --by time long
 	has err 'give a longer --time-step'
 }
 
