@@ -14,7 +14,6 @@ enum {
 	STAGE_BYTES = 50
 };
 
-#define WIPE "\r\033[K"
 #define REDRAW_NS 200000000L
 
 struct meter {

@@ -4,6 +4,9 @@
 #include "cli/options.h"
 #include "readers/source.h"
 
+// Clears the terminal's line.
+#define WIPE "\r\033[K"
+
 struct meter;
 
 // Null unless standard error is a terminal and -q was not given; the other

@@ -9,19 +9,18 @@
 #include "analysis/audit/words.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/commands/record.h"
+#include "cli/progress.h"
 #include "cli/say.h"
 #include "record/child.h"
 
 #define USUAL_RUNS 10
 // A short run needs more than the recorder's usual rate.
 #define USUAL_HZ 997
-#define WIPE "\r\033[K"
 
 enum {
 	// How much of a failed command's standard error is shown.
 	SHOWN_BYTES = 2000,
-	// As `record` reports a command that a signal ended.
-	STATUS_OF_SIGNAL = 128,
 };
 
 void rounds_end(struct rounds *rounds)

@@ -11,11 +11,6 @@
 #include "load/gmon_run.h"
 #include "writers/samples/write.h"
 
-enum {
-	// As shells report a command that a signal ended.
-	STATUS_OF_SIGNAL = 128
-};
-
 static struct error *check_options(const struct options *opts)
 {
 	if (!opts->arguments.len && !opts->pid)

@@ -4,6 +4,11 @@
 #include "cli/session.h"
 #include "load/recording.h"
 
+enum {
+	// As shells report a command that a signal ended.
+	STATUS_OF_SIGNAL = 128
+};
+
 // One use of the command.
 struct record_job {
 	const struct options *opts;
