@@ -179,7 +179,8 @@ static void find_chain(struct path_finder *finder, struct path_thread *parent)
 
 		if (child && child->exit_ns &&
 		    awaits_child(finder->base, timed->row) &&
-		    add_saturating(timed->end_ns, EXIT_SLACK_NS) >=
+		    add_saturating(timed->end_ns,
+				   finder->step_ns + EXIT_SLACK_NS) >=
 			    child->exit_ns)
 			vec_push(&exits,
 				 (struct chain_link){

@@ -120,6 +120,10 @@ static void measure_until(struct thread_account *account, uint64_t time_ns)
 	const uint64_t ns = timeline_advance(&account->line, time_ns);
 
 	account->unassigned_ns[account->line.state] += ns;
+	if (ns >= account->longest_turn_ns) {
+		account->longest_turn_ns = ns;
+		account->longest_turn_end_ns = account->line.since_ns;
+	}
 	if (account->line.state == STATE_RUNNABLE)
 		account->delay_owed_ns -= (int64_t)ns;
 	else

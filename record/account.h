@@ -90,6 +90,8 @@ struct thread_account {
 
 	// By state. The blocked time is that of short waits.
 	uint64_t unassigned_ns[STATE_COUNT];
+	// The longest stretch of the other two since the last row, and its end.
+	uint64_t longest_turn_ns, longest_turn_end_ns;
 	past_wait_vec long_waits, short_waits;
 	struct observation last_sample, last_short_wait;
 	uint64_t last_sample_ns;

@@ -196,6 +196,7 @@ static void assign_running(struct thread_account *account, uint64_t time_ns,
 		     preempted_ns);
 	*running_ns -= ns;
 	*runnable_ns -= preempted_ns;
+	account->longest_turn_ns = 0;
 }
 
 static void assign_sample(struct thread_account *account, uint64_t time_ns,
@@ -355,14 +356,20 @@ void attribute_unsampled(struct thread_account *account, bool closing)
 		has_timer && is_sampled ? LONGEST_CALL_PERIODS : OVERDUE_POLLS;
 	const uint64_t ns = account->unassigned_ns[STATE_RUNNING];
 	const bool is_gap = ns > USUAL_GAP_PERIODS * run->period_ns;
+	// What is left of a command that waits may be its start, long ago.
+	const uint64_t time_ns =
+		closing && account->longest_turn_ns &&
+				account->longest_turn_end_ns < account->woken_ns
+			? account->longest_turn_end_ns
+			: account->line.since_ns;
 
 	if (!closing && (is_sampled || has_timer) &&
 	    ns < periods * MAX(run->poll_ns, run->period_ns))
 		return;
 	if (is_sampled && is_gap && run->sampling == SAMPLING_PERF_USER_ONLY)
-		assign_kernel_gap(account, account->line.since_ns, ns);
+		assign_kernel_gap(account, time_ns, ns);
 	else
-		assign_running(account, account->line.since_ns,
+		assign_running(account, time_ns,
 			       is_sampled && !is_gap
 				       ? guessed(account->last_sample)
 				       : (struct observation){ 0 },

@@ -269,9 +269,14 @@ void poll_threads(struct tracker *tracker, bool last)
 
 	tracker->round++;
 	tracker_catch_up(tracker, now_ns);
-	// The list grows as threads are found.
+
+	const size_t known = tracker->threads.len;
+
+	// Children come before their parents, which may end as soon as they
+	// have. Then come the threads that are found meanwhile.
 	for (size_t i = 0; i < tracker->threads.len; i++) {
-		struct live_thread *thread = tracker->threads.at[i];
+		struct live_thread *thread =
+			tracker->threads.at[i < known ? known - 1 - i : i];
 
 		if (!thread->ended)
 			poll_thread(tracker, thread, now_ns, last);

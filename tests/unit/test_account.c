@@ -347,6 +347,22 @@ TEST(late_in_a_long_run_each_moment_still_has_its_own_time)
 	}
 }
 
+TEST(start_that_had_no_sample_keeps_its_place_in_time)
+{
+	SCOPED(case_clear) struct account_case b;
+	uint64_t early_ns = 0;
+
+	case_init(&b, SAMPLING_TIMER);
+	count(&b, 30, 3, 27, 1, true);
+	account_wait_seen(&b.account, in(&b, "sleep"));
+	count(&b, 200, 3, 27, 1, true);
+	account_close(&b.account, MS(250));
+	vec_each (row, &b.run.prof->rows)
+		early_ns +=
+			row_cost_between(b.run.prof, row, 0, MS(100)).weight;
+	assert_int_equal(early_ns, MS(100));
+}
+
 TEST(totals_alone_give_waits_and_leave_running_time_unplaced)
 {
 	SCOPED(case_clear) struct account_case b;
@@ -504,6 +520,8 @@ int main(void)
 			without_switch_records_a_wake_up_is_told_from_a_preemption),
 		cmocka_unit_test(
 			late_in_a_long_run_each_moment_still_has_its_own_time),
+		cmocka_unit_test(
+			start_that_had_no_sample_keeps_its_place_in_time),
 		cmocka_unit_test(gap_is_not_given_to_the_code_beside_it),
 		cmocka_unit_test(
 			timer_sample_in_user_code_is_one_period_and_the_call_gets_the_rest),
