@@ -2,6 +2,7 @@
 
 #include "model/plain_name.h"
 #include "model/runtime.h"
+#include "model/text_frames.h"
 
 // What the profile shows of one function.
 struct function_clues {
@@ -252,6 +253,19 @@ static void mark_kernel(const struct code_judge *judge, uint8_t *kinds)
 	}
 }
 
+// The name that starts a folded stack is no code, unless a function has it too.
+static void mark_process_names(const struct profile *prof, uint8_t *kinds)
+{
+	AUTO_FREE bool *is_process = process_names_in(prof);
+
+	for (uint32_t i = 1; i < prof->stacks.len; i++)
+		if (prof->stacks.at[i].caller)
+			is_process[stack_frame(prof, i)->function] = false;
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		if (is_process[i])
+			kinds[i] = CODE_SYSTEM;
+}
+
 uint8_t *code_kinds(const struct profile *prof)
 {
 	uint8_t *kinds = xcalloc(prof->functions.len, sizeof(*kinds));
@@ -273,6 +287,7 @@ uint8_t *code_kinds(const struct profile *prof)
 	for (uint32_t i = 1; i < prof->functions.len; i++)
 		kinds[i] = (uint8_t)kind_of(&judge, i);
 	mark_kernel(&judge, kinds);
+	mark_process_names(prof, kinds);
 	return kinds;
 }
 

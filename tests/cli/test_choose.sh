@@ -62,6 +62,11 @@ test_mine_gives_each_sample_to_the_innermost_own_function() {
 	same "$(profkit filter -q --mine in | rows samples,function)" "$(rows samples,function --mine in)"
 }
 
+test_the_name_of_a_process_is_no_own_function() {
+	printf '%s\n' 'server;start_thread;__nanosleep 5' 'zip;_start;main;zip;__memmove_avx 3' >in
+	same "$(rows samples,function --mine in)" '5,[not mine] 3,zip'
+}
+
 test_mine_holds_in_every_view() {
 	library_calls
 	local view
