@@ -63,9 +63,10 @@ static void make_own(any_table *t, size_t item_size)
 	t->at = vec_grow_(NULL, &t->cap, shared.len, item_size);
 	t->len = shared.len;
 	memcpy(t->at, shared.at, shared.len * item_size);
+	t->index = shared.index;
+	t->index.sharers = NULL;
 	if (!shared.index.slots)
 		return;
-	t->index.mask = shared.index.mask;
 	t->index.slots =
 		xcalloc_dense(t->index.mask + 1, sizeof(struct table_slot));
 	memcpy(t->index.slots, shared.index.slots,
@@ -78,7 +79,7 @@ void table_drop_index(void *table)
 
 	assert(!t->index.sharers);
 	free(t->index.slots);
-	t->index = (struct table_index){ 0 };
+	t->index = (struct table_index){ .greatest = t->index.greatest };
 }
 
 void table_clear(void *table)
@@ -115,7 +116,8 @@ static void grow_index(struct table_index *index, size_t wanted)
 		slots[at] = index->slots[i];
 	}
 	free(index->slots);
-	*index = (struct table_index){ .slots = slots, .mask = mask };
+	index->slots = slots;
+	index->mask = mask;
 }
 
 SPECIALIZED uint32_t hash_key(const void *item, size_t key_size)
@@ -148,12 +150,23 @@ SPECIALIZED uint32_t find(size_t key_size, const any_table *t, const void *item,
 
 static void index_items(any_table *t, size_t key_size, size_t item_size)
 {
-	for (size_t i = 0; i < t->len; i++) {
-		const char *item = t->at + i * item_size;
-		const uint32_t hash = hash_key(item, key_size);
+	uint32_t hashes[16];
 
-		*probe(t, item, key_size, item_size, hash) =
-			(struct table_slot){ hash, (uint32_t)i + 1 };
+	while (t->index.count < t->len) {
+		const size_t count =
+			MIN(t->len - t->index.count, ARRAY_LEN(hashes));
+		const char *items = t->at + t->index.count * item_size;
+
+		for (size_t i = 0; i < count; i++) {
+			hashes[i] = hash_key(items + i * item_size, key_size);
+			__builtin_prefetch(
+				&t->index.slots[hashes[i] & t->index.mask]);
+		}
+		for (size_t i = 0; i < count; i++)
+			*probe(t, items + i * item_size, key_size, item_size,
+			       hashes[i]) = (struct table_slot){
+				hashes[i], (uint32_t)++t->index.count
+			};
 	}
 }
 
@@ -162,13 +175,9 @@ static inline void make_room(any_table *t, size_t more, size_t key_size,
 {
 	if (t->index.sharers)
 		make_own(t, item_size);
-	if (t->len + more <= capacity_of(t->index.mask))
-		return;
-
-	const bool was_dropped = !t->index.slots;
-
-	grow_index(&t->index, t->len + more);
-	if (was_dropped)
+	if (t->len + more > capacity_of(t->index.mask))
+		grow_index(&t->index, t->len + more);
+	if (t->index.count < t->len)
 		index_items(t, key_size, item_size);
 }
 
@@ -177,8 +186,7 @@ void table_reserve_(void *table, size_t more, size_t item_size)
 	any_table *t = table;
 
 	make_own(t, item_size);
-	if ((t->index.slots || !t->len) &&
-	    t->len + more > capacity_of(t->index.mask))
+	if (t->len + more > capacity_of(t->index.mask))
 		grow_index(&t->index, t->len + more);
 	t->at = vec_grow_(t->at, &t->cap, t->len + more, item_size);
 }
@@ -191,6 +199,9 @@ static void append(any_table *t, const void *item, size_t item_size)
 	if (t->len == t->cap)
 		t->at = vec_grow_(t->at, &t->cap, t->len + 1, item_size);
 	memcpy(t->at + t->len++ * item_size, item, item_size);
+	// The table grows into memory that no cache holds.
+	__builtin_prefetch(t->at + t->len * item_size + 8 * CACHE_LINE_BYTES,
+			   1);
 }
 
 SPECIALIZED uint32_t intern_hashed(size_t key_size, any_table *t,
@@ -201,7 +212,7 @@ SPECIALIZED uint32_t intern_hashed(size_t key_size, any_table *t,
 
 	if (!slot->item) {
 		append(t, item, item_size);
-		*slot = (struct table_slot){ hash, (uint32_t)t->len };
+		*slot = (struct table_slot){ hash, (uint32_t)++t->index.count };
 	}
 	return slot->item - 1;
 }
@@ -257,8 +268,10 @@ SPECIALIZED void intern_many(size_t key_size, any_table *t, const char *items,
 #define BY_KEY_SIZE(function, key_size, ...)            \
 	((key_size) == 4    ? function(4, __VA_ARGS__)  \
 	 : (key_size) == 8  ? function(8, __VA_ARGS__)  \
+	 : (key_size) == 12 ? function(12, __VA_ARGS__) \
 	 : (key_size) == 16 ? function(16, __VA_ARGS__) \
 	 : (key_size) == 28 ? function(28, __VA_ARGS__) \
+	 : (key_size) == 40 ? function(40, __VA_ARGS__) \
 			    : function((key_size), __VA_ARGS__))
 
 uint32_t table_find_(const void *table, const void *item, size_t key_size,
@@ -266,7 +279,7 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 {
 	const any_table *t = table;
 
-	assert(t->index.slots || !t->len);
+	assert(t->index.count == t->len);
 	return t->len ? BY_KEY_SIZE(find, key_size, t, item, item_size)
 		      : TABLE_NONE;
 }
@@ -276,6 +289,20 @@ uint32_t table_intern_(void *table, const void *item, size_t key_size,
 {
 	make_room(table, 1, key_size, item_size);
 	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
+}
+
+uint32_t table_intern_rising_(void *table, const void *item, size_t item_size)
+{
+	any_table *t = table;
+	uint32_t first = 0;
+
+	memcpy(&first, item, sizeof(first));
+	if (first <= t->index.greatest)
+		return table_intern_(t, item, item_size, item_size);
+	make_own(t, item_size);
+	t->index.greatest = first;
+	append(t, item, item_size);
+	return (uint32_t)t->len - 1;
 }
 
 void table_intern_many_(void *table, const void *items, size_t count,
@@ -314,6 +341,7 @@ void table_remove_(void *table, uint32_t index, size_t key_size,
 	const struct table_slot *slot =
 		probe(t, item, key_size, item_size, hash_key(item, key_size));
 
+	t->index.count--;
 	free_slot(&t->index, (size_t)(slot - t->index.slots));
 	if (item == last)
 		return;

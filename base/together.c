@@ -3,6 +3,11 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+enum {
+	// With fewer, a second thread would cost more than it saves.
+	ITEMS_TO_SHARE = 2000
+};
+
 static void *run_aside(void *context)
 {
 	const struct task *task = context;
@@ -11,10 +16,11 @@ static void *run_aside(void *context)
 	return NULL;
 }
 
-void run_together(struct task here, struct task aside)
+void run_together(size_t items, struct task here, struct task aside)
 {
 	pthread_t thread;
 	const bool has_thread =
+		items >= ITEMS_TO_SHARE &&
 		!pthread_create(&thread, NULL, run_aside, &aside);
 
 	here.run(here.context);

@@ -1,11 +1,14 @@
 // Two pieces of work at once.
 #pragma once
 
+#include <stddef.h>
+
 struct task {
 	void (*run)(void *context);
 	void *context;
 };
 
 // Runs `here` on this thread and `aside` on another, and returns when both are
-// done. Neither may change what the other uses, or wait for it.
-void run_together(struct task here, struct task aside);
+// done. Neither may change what the other uses, or wait for it. `items` is how
+// many things they work on: for a few, one thread does both.
+void run_together(size_t items, struct task here, struct task aside);

@@ -108,12 +108,12 @@ uint32_t profile_module(struct profile *prof, const struct module *module)
 
 uint32_t profile_function(struct profile *prof, const struct function *function)
 {
-	return table_intern(&prof->functions, function);
+	return table_intern_rising(&prof->functions, function);
 }
 
 uint32_t profile_frame(struct profile *prof, const struct frame *frame)
 {
-	return table_intern(&prof->frames, frame);
+	return table_intern_rising(&prof->frames, frame);
 }
 
 uint32_t profile_location(struct profile *prof, const struct location *location)

@@ -42,7 +42,7 @@ void view_add_rows(struct profile *view, const struct profile *base,
 	struct row batch[TABLE_BATCH];
 	size_t count = 0;
 	// While rows are only left out, no two that stay can be the same.
-	bool is_subset = !view->rows.len && !view->rows.index.slots;
+	bool is_subset = !view->rows.len;
 
 	vec_each (row, &base->rows) {
 		const uint32_t event = row_context(base, row)->event;

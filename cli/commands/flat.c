@@ -1,3 +1,4 @@
+#include "base/together.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
@@ -9,6 +10,28 @@ static bool picks_threads(const struct options *opts)
 {
 	return opts->run.len || opts->thread.len || opts->labels.len ||
 	       opts->busy || opts->critical_path || opts->from || opts->until;
+}
+
+struct flat_work {
+	const struct session *session;
+	const struct groups *groups;
+	struct flat_table *table;
+	struct audit *audit;
+};
+
+static void fill_table(void *context)
+{
+	const struct flat_work *work = context;
+
+	flat_table_fill(work->table, work->session->prof, work->session->event,
+			work->groups->group_of_frame);
+}
+
+static void audit_profile(void *context)
+{
+	struct flat_work *work = context;
+
+	work->audit = findings_alarms_of(work->session);
 }
 
 static struct error *run_flat(struct invocation *call)
@@ -25,10 +48,13 @@ static struct error *run_flat(struct invocation *call)
 	TRY(session_groups(&session, &groups));
 	if (!picks_threads(opts))
 		table.whole = session.loaded.prof;
-	flat_table_fill(&table, session.prof, session.event,
-			groups.group_of_frame);
 
-	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
+	struct flat_work work = { &session, &groups, &table, NULL };
+
+	run_together(session.prof->rows.len, (struct task){ fill_table, &work },
+		     (struct task){ audit_profile, &work });
+
+	AUTO(audit_free) struct audit *audit = work.audit;
 
 	table.tally->left_out = audit->left_out;
 	if (grid_takes_comments(opts) && table.tally->request.event) {

@@ -2,6 +2,7 @@
 #include "readers/gmon/gmon.h"
 
 #include "base/file.h"
+#include "base/together.h"
 #include "model/arc_log.h"
 
 // Thousands of files of one program name the same few arcs. Remembering each
@@ -141,14 +142,14 @@ static uint32_t call_window(const struct gmon_file *file, uint64_t low)
 // An arc whose caller is in the profile.
 struct placed_arc {
 	uint64_t self;
-	// The caller's stack, and the arc's number in its file.
-	uint32_t caller, number;
+	uint32_t caller;
 };
 
-// Each of these two takes at most TABLE_BATCH arcs.
+// Each of these two takes at most TABLE_BATCH arcs. This one gives their
+// callers' stacks.
 static void place_arcs(struct profile *prof, const struct arc_origin *origin,
 		       const struct gmon_arc *arcs, size_t count,
-		       struct placed_arc *placed_out)
+		       uint32_t *callers_out)
 {
 	struct location places[TABLE_BATCH];
 	struct stack stacks[TABLE_BATCH];
@@ -166,10 +167,7 @@ static void place_arcs(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many_before(&prof->locations, places, count, frame, found);
 	for (size_t i = 0; i < count; i++)
 		stacks[i] = (struct stack){ 0, found[i] };
-	table_intern_many(&prof->stacks, stacks, count, found);
-	for (size_t i = 0; i < count; i++)
-		placed_out[i] = (struct placed_arc){ .self = arcs[i].self,
-						     .caller = found[i] };
+	table_intern_many(&prof->stacks, stacks, count, callers_out);
 }
 
 // Finds or adds their rows, with no calls yet.
@@ -211,34 +209,85 @@ static inline void add_calls(struct profile *prof, const struct gmon_memo *memo,
 			calls);
 }
 
+struct numbered_arc {
+	uint64_t self, calls;
+	size_t number;
+};
+
+typedef VEC(struct numbered_arc) numbered_arc_vec;
+
+struct first_arcs {
+	struct profile *prof;
+	const struct gmon_file *file;
+	const struct arc_origin *origin;
+	// By the arc's number in its file.
+	uint32_t *callers;
+	numbered_arc_vec by_callee;
+};
+
+static void first_arcs_clear(struct first_arcs *arcs)
+{
+	free(arcs->callers);
+	vec_clear(&arcs->by_callee);
+}
+
+static void place_callers(void *context)
+{
+	const struct first_arcs *arcs = context;
+	const size_t total = arcs->file->arcs.len;
+
+	table_reserve(&arcs->prof->locations, total + total / 2);
+	table_reserve(&arcs->prof->stacks, 2 * total);
+	for (size_t first = 0; first < total; first += TABLE_BATCH)
+		place_arcs(
+			arcs->prof, arcs->origin, arcs->file->arcs.at + first,
+			MIN(total - first, TABLE_BATCH), arcs->callers + first);
+}
+
+static void order_by_callee(void *context)
+{
+	struct first_arcs *arcs = context;
+	const struct gmon_file *file = arcs->file;
+	numbered_arc_vec order = { 0 };
+
+	vec_reserve(&order, file->arcs.len);
+	for (size_t i = 0; i < file->arcs.len; i++)
+		vec_push(&order,
+			 { file->arcs.at[i].self, file->arcs.at[i].count, i });
+	vec_sort_by(&order, self);
+	arcs->by_callee = order;
+	// Bins that functions share are split into more rows later.
+	table_reserve(&arcs->prof->rows, file->arcs.len + arcs->prof->rows.len);
+}
+
 // A file lists its arcs by caller. Their rows are made by callee, so that later
 // passes read the symbols, the code and the profile's tables in order.
 static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 			   const struct gmon_memo *memo)
 {
-	const struct arc_origin *origin = &memo->origin;
 	const size_t total = file->arcs.len;
-	AUTO_VEC VEC(struct placed_arc) placed = { 0 };
+	SCOPED(first_arcs_clear)
+	struct first_arcs arcs = { .prof = prof,
+				   .file = file,
+				   .origin = &memo->origin,
+				   .callers =
+					   xcalloc(total, sizeof(uint32_t)) };
 
-	table_reserve(&prof->locations, total + total / 2);
-	table_reserve(&prof->stacks, 2 * total);
-	table_reserve(&prof->rows, total);
-	vec_extend(&placed, total);
-	for (size_t first = 0; first < total; first += TABLE_BATCH)
-		place_arcs(prof, origin, file->arcs.at + first,
-			   MIN(total - first, TABLE_BATCH), placed.at + first);
-	for (uint32_t i = 0; i < total; i++)
-		placed.at[i].number = i;
-	vec_sort_by(&placed, self);
+	run_together(total, (struct task){ place_callers, &arcs },
+		     (struct task){ order_by_callee, &arcs });
 	for (size_t first = 0; first < total; first += TABLE_BATCH) {
-		const struct placed_arc *arcs = placed.at + first;
+		const struct numbered_arc *batch = arcs.by_callee.at + first;
 		const size_t count = MIN(total - first, TABLE_BATCH);
+		struct placed_arc placed[TABLE_BATCH];
 		uint32_t rows[TABLE_BATCH];
 
-		find_arc_rows(prof, origin, arcs, count, rows);
 		for (size_t i = 0; i < count; i++)
-			add_calls(prof, memo, rows[i],
-				  file->arcs.at[arcs[i].number].count);
+			placed[i] = (struct placed_arc){
+				batch[i].self, arcs.callers[batch[i].number]
+			};
+		find_arc_rows(prof, &memo->origin, placed, count, rows);
+		for (size_t i = 0; i < count; i++)
+			add_calls(prof, memo, rows[i], batch[i].calls);
 	}
 }
 
@@ -257,9 +306,10 @@ static void add_known_arcs(struct profile *prof, struct gmon_memo *memo,
 		uint32_t *row = &memo->arcs.at[found[i]].row;
 
 		if (*row == TABLE_NONE) {
-			struct placed_arc placed;
+			struct placed_arc placed = { .self = arcs[i].self };
 
-			place_arcs(prof, &memo->origin, &arcs[i], 1, &placed);
+			place_arcs(prof, &memo->origin, &arcs[i], 1,
+				   &placed.caller);
 			find_arc_rows(prof, &memo->origin, &placed, 1, row);
 		}
 		add_calls(prof, memo, *row, arcs[i].count);

@@ -1,5 +1,8 @@
 #include "tests/support/check.h"
 
+#include <inttypes.h>
+
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "model/address_space.h"
 #include "model/clones.h"
@@ -39,6 +42,43 @@ TEST(interned_entries_keep_their_index_as_the_table_grows)
 
 			assert_int_equal(table_intern(&table, &key), i);
 		}
+}
+
+TEST(entries_added_without_a_search_are_found_later_and_in_a_copy)
+{
+	AUTO_TABLE TABLE(uint32_t) table = { 0 };
+	AUTO_TABLE __typeof__(table) copy = { 0 };
+
+	for (uint32_t i = 0; i < 1000; i++)
+		assert_int_equal(
+			table_intern_rising(&table, &(uint32_t){ 2 * i }), i);
+	table_share(&copy, &table);
+	assert_int_equal(table_intern_rising(&copy, &(uint32_t){ 1998 }), 999);
+	assert_int_equal(table_intern_rising(&copy, &(uint32_t){ 7 }), 1000);
+	table_drop_index(&copy);
+	for (uint32_t i = 0; i < 1000; i++) {
+		assert_int_equal(
+			table_intern_rising(&table, &(uint32_t){ 2 * i }), i);
+		assert_int_equal(
+			table_intern_rising(&copy, &(uint32_t){ 2 * i }), i);
+	}
+	assert_int_equal(table.len, 1000);
+}
+
+TEST(integers_of_every_length_are_written_in_full)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	for (uint64_t power = 1, digits = 1; digits <= 20;
+	     digits++, power *= 10) {
+		AUTO_FREE char *wanted =
+			xasprintf("%" PRIu64 "%" PRIu64, power - 1, power);
+
+		text.len = 0;
+		buffer_put_u64(&text, power - 1);
+		buffer_put_u64(&text, power);
+		assert_string_equal(buffer_text(&text), wanted);
+	}
 }
 
 TEST(rows_that_are_left_are_still_found_after_others_are_taken)
@@ -141,6 +181,9 @@ int main(void)
 		cmocka_unit_test(numbers_that_overflow_or_trail_are_refused),
 		cmocka_unit_test(
 			interned_entries_keep_their_index_as_the_table_grows),
+		cmocka_unit_test(
+			entries_added_without_a_search_are_found_later_and_in_a_copy),
+		cmocka_unit_test(integers_of_every_length_are_written_in_full),
 		cmocka_unit_test(
 			rows_that_are_left_are_still_found_after_others_are_taken),
 		cmocka_unit_test(sorting_by_a_member_keeps_the_order_of_equals),

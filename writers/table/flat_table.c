@@ -355,9 +355,14 @@ static void remark_on_unknown_key(const struct flat_table *table,
 static void expect_row(const void *context, size_t row)
 {
 	const struct flat_table *table = context;
+	const struct tally_entry *entries = table->tally->entries.at;
+	const size_t later = MIN(row + 8, table->order.len - 1);
 
-	__builtin_prefetch(
-		table->tally->entries.at[table->order.at[row]].function);
+	// The name is found through the entry, which is asked for earlier.
+	for (size_t at = 0; at < sizeof(*entries); at += CACHE_LINE_BYTES / 2)
+		__builtin_prefetch(
+			(const char *)&entries[table->order.at[later]] + at);
+	__builtin_prefetch(entries[table->order.at[row]].function);
 }
 
 // For the caller to free.

@@ -15,8 +15,6 @@ enum {
 	FLUSH_BYTES = 1 << 16,
 	MOST_PLACES = 9,
 	LOOK_AHEAD_ROWS = 4,
-	// With fewer, a second thread would cost more than it saves.
-	ROWS_TO_SHARE = 2000,
 };
 
 static const uint64_t powers_of_ten[MOST_PLACES + 1] = {
@@ -390,24 +388,21 @@ static void print_text_rows(struct printer *p, const struct layout *layout)
 
 static void print_text(struct printer *p)
 {
-	const size_t half = p->rows.len < ROWS_TO_SHARE ? 0 : p->rows.len / 2;
+	const size_t half = p->rows.len / 2;
 	SCOPED(layout_clear)
 	struct layout top = { .printer = p,
 			      .rows = p->rows.at,
 			      .count = p->rows.len - half };
 	SCOPED(layout_clear)
-	struct layout bottom = { .printer = p, .count = half };
+	struct layout bottom = { .printer = p,
+				 .rows = half ? p->rows.at + top.count : NULL,
+				 .count = half };
 
-	if (half) {
-		bottom.rows = p->rows.at + top.count;
-		run_together((struct task){ lay_out, &top },
-			     (struct task){ lay_out, &bottom });
-		for (size_t i = 0; i < p->columns.len; i++)
-			top.widths[i] = bottom.widths[i] =
-				MAX(top.widths[i], bottom.widths[i]);
-	} else {
-		lay_out(&top);
-	}
+	run_together(p->rows.len, (struct task){ lay_out, &top },
+		     (struct task){ lay_out, &bottom });
+	for (size_t i = 0; i < p->columns.len; i++)
+		top.widths[i] = bottom.widths[i] =
+			MAX(top.widths[i], bottom.widths[i]);
 	if (!p->request->rows_only)
 		print_text_header(p, &top);
 	print_text_rows(p, &top);
