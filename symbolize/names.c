@@ -70,6 +70,11 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 				   ? RUNTIME_KERNEL
 				   : runtime_module(module_path(sym, module)),
 	};
+	// A gmon.out counts the calls of nearly every function.
+	if (module_is_gmon(module_at(sym, module)))
+		table_reserve(&sym->prof->strings.table,
+			      MIN(namer->symtab->symbols.len,
+				  sym->prof->locations.len));
 	if (source->binary)
 		set_traits(module_at(sym, module), source->binary);
 	return namer;
@@ -233,8 +238,9 @@ static uint32_t look_up(struct location_namer *naming,
 	if (!is_placed || !(sym->options.lines || sym->options.objects))
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
-	// which may be code that was inlined into it.
+	// which may be code that was inlined into it, and was never called.
 	if (symbol && at->kind == LOCATION_POINT &&
+	    (sym->options.inlines || sym->options.own_lines) &&
 	    module_is_gmon(module_at(sym, at->module)))
 		link_addr = symbol->start;
 	return add_source(naming, at->module, symbol, link_addr, frame);

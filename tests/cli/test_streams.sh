@@ -97,6 +97,41 @@ test_stream_stores_the_times_of_one_run() {
 	has err '2 runs'
 }
 
+# The reader takes a row's callers from the row before, as far as they agree.
+test_row_means_the_same_after_any_other() {
+	local stack addresses frames
+	while read -r stack addresses frames; do
+		echo "1 - 0 cpu,ns,1000 - run - 0 ${stack##*;} - - $stack $addresses - - - $frames"
+	done >rows <<-END
+		main;f;g file,a,-@10;20;30 1,a.c;2,b.c;3
+		main;f;g file,a,-@10;20;^ 1,a.c;2,b.c;3
+		main;f;g file,a,-@10;20;30 1,a.c;2,c.c;3
+		main;f;g;h file,a,-@10;20;30;40 1,a.c;2,b.c;3;4
+		main;ff;g file,a,-@10;200;30 1,a.c;22;3
+		main;f file,a,-@10;20 1,a.c;2,b.c
+		main;f;g file,b,-@10;20;30 1,a.c;2,b.c;3
+		main;f;g - -
+	END
+	local first second
+	while read -r first; do
+		while read -r second; do
+			[ "$first" != "$second" ] || continue
+			same "$(printf '%s\n' "$first" "$second" | profkit cat | grep -v '^#' | sort)" \
+				"$( (profkit cat <<<"$first" && profkit cat <<<"$second") | grep -v '^#' | sort)"
+		done <rows
+	done < <(cat rows)
+}
+
+test_rows_of_one_weight_go_by_stack_and_then_by_time() {
+	for time in 3 1 2; do
+		for stack in 'main;a;x' 'main;b;x' 'main;a;y' 'main;b;y'; do
+			echo "1 - 0 cpu,ns,1000 - run - ${time}000000000 ${stack##*;} - - $stack"
+		done
+	done | profkit cat | grep -v '^#' >out
+	same "$(cut -f 12 out | uniq | wc -l) $(cut -f 12 out | cut -d';' -f 2 | uniq | wc -l)" '4 2'
+	same "$(cut -f 8 out | cut -c 1 | paste -sd '')" 123123123123
+}
+
 test_event_option_keeps_one_event() {
 	printf '%s\n' '1 1 0 a - - - - f' '9 9 0 b - - - - f' >in
 	same "$(profkit cat in | rows samples,event)" '9,b 1,a'

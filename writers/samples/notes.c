@@ -90,30 +90,13 @@ static void list_runs(struct note_writer *w)
 	}
 }
 
-// A flag for each module, for the caller to free.
-static bool *find_used_modules(const struct profile *prof)
-{
-	bool *modules = xcalloc(prof->modules.len, sizeof(bool));
-	AUTO_FREE bool *stacks = xcalloc(prof->stacks.len, sizeof(bool));
-
-	vec_each (row, &prof->rows)
-		stacks[row->stack] |= row_is_written(prof, row);
-	for (uint32_t i = (uint32_t)prof->stacks.len; --i > 0;)
-		if (stacks[i]) {
-			stacks[prof->stacks.at[i].caller] = true;
-			modules[stack_location(prof, i)->module] = true;
-		}
-	return modules;
-}
-
 static void list_modules(struct note_writer *w)
 {
-	AUTO_FREE bool *is_used = find_used_modules(w->prof);
-
 	for (uint32_t i = 1; i < w->prof->modules.len; i++) {
 		const struct module *module = &w->prof->modules.at[i];
 
-		if (!module->status && !(module->recorded_ns && is_used[i]))
+		// Even without samples: another part of a merge may have some.
+		if (!module->status && !module->recorded_ns)
 			continue;
 		buffer_puts(&w->line, "# module ");
 		spell_module(w->speller, &w->line, i);
