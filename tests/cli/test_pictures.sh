@@ -47,6 +47,12 @@ test_a_difference_works_in_firefox() {
 	in_firefox difference out.svg out.html
 }
 
+test_compare_draws_its_two_commands() {
+	profkit compare -q --runs 2 --to html 'sleep 0.1' 'sleep 0.2' -o out.html
+	has out.html '<h1>sleep 0.1 → sleep 0.2</h1>'
+	in_chromium loads out.html
+}
+
 test_the_flame_graph_shows_without_scripts() {
 	draw_stacks
 	in_chromium without_scripts out.svg out.html
