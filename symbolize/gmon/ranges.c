@@ -51,8 +51,9 @@ uint64_t gmon_body_start(const struct gmon_functions *functions,
 uint32_t gmon_loop_end(const struct gmon_functions *functions,
 		       const struct location *bin)
 {
-	for (uint32_t off = 0;
-	     bin->width <= WIDEST_FINE_BIN && off + 1 < bin->width; off++)
+	if (!functions->sees_inlined || bin->width > WIDEST_FINE_BIN)
+		return 0;
+	for (uint32_t off = 0; off + 1 < bin->width; off++)
 		if (closes_loop(functions->binary->object,
 				bin->addr - functions->bias + off))
 			return off + 1;
@@ -113,6 +114,7 @@ static bool find_binaries(struct range_resolver *resolver)
 			.binary = source->binary,
 			.symtab = symtab,
 			.bias = source->bias,
+			.sees_inlined = sees_inlined(sym),
 			.ran = xcalloc(symtab->symbols.len, sizeof(bool)),
 		};
 		any = true;
@@ -157,8 +159,7 @@ static void gather_evidence(struct range_resolver *resolver, bool *is_plain_out)
 		if (is_in_one_symbol(&overlap)) {
 			*gmon_ran(functions, overlap.first) = true;
 			is_plain_out[i] =
-				!at->pick && !(resolver->sym->options.lines &&
-					       gmon_loop_end(functions, at));
+				!at->pick && !gmon_loop_end(functions, at);
 		}
 	}
 }

@@ -152,3 +152,15 @@ test_c_library_agrees_with_llvm() {
 	between "$(wc -l <theirs)" 5000 100000
 	same "$(comm -23 theirs ours | head -n 5)" ""
 }
+
+test_bin_at_a_loops_end_is_not_given_to_the_inlined_call_after_it() {
+	[ "$(uname -m)" = x86_64 ] || skip 'the loop is x86 code'
+	cat >loop.c <<-'END'
+		static inline void hot(void) { __asm__ volatile(".p2align 2; 1: dec %ecx; nop; nop; jne 1b"); }
+		static inline void cold(void) { __asm__ volatile("nop; nop; nop"); }
+		int main(void) { hot(); cold(); }
+	END
+	gcc -O1 -g -pg loop.c -o loop
+	plant loop "$((0x$(objdump -d loop | awk '/<main>:/ { seen = 1 } seen && /jne/ && !n++ { print $1 }' | tr -d :))):50"
+	same "$(rows samples,function --inline gmon.out)" 50,hot
+}
