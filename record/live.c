@@ -55,8 +55,9 @@ static void begin_run(struct recording *rec, struct profile *prof,
 		      const char *name)
 {
 	const struct live_options *options = rec->options;
-	const uint64_t period_ns = round_to_u64(
-		PERIOD_SKEW * NS_PER_SECOND / (options->hz ?: LIVE_DEFAULT_HZ));
+	const uint64_t period_ns =
+		round_to_u64(PERIOD_SKEW * NS_PER_SECOND /
+			     (options->hz > 0 ? options->hz : LIVE_DEFAULT_HZ));
 
 	prof->detail.time_step_ns = options->time_step_ns ?: FIRST_SLICE_NS;
 	rec->tracker.code = (struct live_code){ .prof = prof,

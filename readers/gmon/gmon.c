@@ -111,10 +111,9 @@ static void add_bins(struct profile *prof, const struct gmon_histogram *hist,
 					    prof, 0,
 					    profile_location(prof, &location)),
 				    .context = context,
-				    .cost = { count,
-					      multiply_saturating(count,
-								  ticks.period),
-					      0 },
+				    .cost = { .samples = count,
+					      .weight = multiply_saturating(
+						      count, ticks.period) },
 			    });
 		fact_add(facts, FACT_SAMPLES, count);
 		fact_set(facts, FACT_DIGEST,

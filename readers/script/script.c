@@ -195,7 +195,8 @@ static struct error *begin_sample(struct script_reader *script,
 		.time_ns = line->has_time ? timing_add_time(&script->timing,
 							    line->time_ns)
 					  : TIME_UNKNOWN,
-		.cost = { 1, line->has_period ? line->period : 1, 0 },
+		.cost = { .samples = 1,
+			  .weight = line->has_period ? line->period : 1 },
 	};
 	if (line->has_tid)
 		timing_add_thread(&script->timing, line->tid);

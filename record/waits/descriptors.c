@@ -32,7 +32,8 @@ static struct wait_target pipe_target(struct profile *prof, struct span link,
 		.name = link.at[0] == '/' ? text : profile_string(prof, "pipe"),
 		.ends_with_child = true,
 		.source = HOLDER_AT_OTHER_END,
-		.other_end = { text, writes ? S_IRUSR : S_IWUSR },
+		.other_end = { .link = text,
+			       .access = writes ? S_IRUSR : S_IWUSR },
 	};
 }
 

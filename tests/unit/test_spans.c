@@ -14,11 +14,12 @@ static void add_wait(struct profile *prof, uint64_t from_ns, uint64_t until_ns)
 {
 	const uint64_t ns = until_ns - from_ns;
 
-	profile_add_span(prof,
-			 &(struct row){ .time_ns = from_ns,
-					.stack = profile_no_stack(prof),
-					.cost = { ns / 10, ns } },
-			 ns);
+	profile_add_span(
+		prof,
+		&(struct row){ .time_ns = from_ns,
+			       .stack = profile_no_stack(prof),
+			       .cost = { .samples = ns / 10, .weight = ns } },
+		ns);
 }
 
 static void assert_row(const struct profile *prof, size_t index,
