@@ -36,6 +36,7 @@ has() {
 }
 
 lacks() {
+	[ -f "$1" ] || die "there is no file $1"
 	! grep -qF -- "$2" "$1" || die "'$2' is in $1: $(head -c 2000 "$1")"
 }
 
