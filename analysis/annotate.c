@@ -74,7 +74,6 @@ static void choose_functions(struct annotate_work *work)
 
 	tally = tally_by(work, KEY_BIT(KEY_FUNCTION));
 	work->out->total = tally->events[request->event].total;
-	work->out->uncounted = tally->events[request->event].uncounted;
 	tally_rank(tally, false, &order);
 	vec_each (index, &order) {
 		const struct tally_entry *entry = &tally->entries.at[*index];

@@ -81,8 +81,6 @@ struct annotation {
 	// The event's cost, and that of the functions left out.
 	struct cost total, left_out;
 	size_t functions_left_out;
-	// Some rows do not say how many samples they stand for.
-	bool uncounted;
 	// Some listings are of instructions; some of their samples are those
 	// of a histogram's bins.
 	bool has_instructions, has_bins;

@@ -1,11 +1,11 @@
 #include "analysis/source_text.h"
 
 #include "base/file.h"
+#include "base/utf8.h"
 
 #define TAB_STOP 8
 // Generated code can hold a whole program on one line.
 #define LINE_BYTES 1000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void source_texts_clear(struct source_texts *texts)
 {

@@ -3,6 +3,8 @@
 
 #include "base/base.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 // The length of the UTF-8 character that starts a NUL-ended text, or 0 if none
 // does.
 size_t utf8_decode(const uint8_t *text, uint32_t *code_out);

@@ -9,8 +9,6 @@
 
 #include "base/file.h"
 
-#define PIPE_BYTES (1 << 20)
-
 // A signal handler has no other way to learn of the draft.
 static const char *volatile pending_draft;
 

@@ -1,7 +1,6 @@
 #include "readers/reader.h"
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "readers/folded/folded.h"
 #include "readers/foreign.h"
 #include "readers/gmon/ahead.h"

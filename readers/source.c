@@ -12,8 +12,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/table.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/utf8.h"
 
 enum {
 	// Enough to tell most formats by.

@@ -142,7 +142,6 @@ enum feature {
 };
 
 // Words in a callchain that are not addresses.
-#define CHAIN_HYPERVISOR ((uint64_t)-32)
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)

@@ -76,7 +76,7 @@ static void put_words(struct bytes *out, struct u64_list words)
 		bytes_uint(out, 8, words.at[i]);
 }
 
-void perf_end_at(struct perf_data *data, uint64_t time_ns)
+static void perf_end_at(struct perf_data *data, uint64_t time_ns)
 {
 	put_pair(data, data->pid, data->tid);
 	put_words(&data->records, WORDS(time_ns, data->id));

@@ -63,10 +63,9 @@ void perf_event(struct perf_data *data, struct perf_event event);
 // A 20-byte id, all of whose bytes are `byte`.
 void perf_build_id(struct perf_data *data, const char *path, uint8_t byte);
 
-// A record of any kind. The kernel's, but for samples, end in a trailer.
+// A record of any kind. perf_notice adds the trailer that the kernel's have.
 void perf_begin(struct perf_data *data, uint32_t type, uint16_t misc);
 void perf_end(struct perf_data *data);
-void perf_end_at(struct perf_data *data, uint64_t time_ns);
 void perf_notice(struct perf_data *data, uint32_t type, uint16_t misc,
 		 uint64_t time_ns, struct u64_list body);
 
