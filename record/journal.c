@@ -43,7 +43,7 @@ static const char *rank(void)
 	return NULL;
 }
 
-struct error *journal_path(const char *pattern, char **path_out)
+static struct error *journal_path(const char *pattern, char **path_out)
 {
 	SCOPED(buffer_clear) struct buffer path = { 0 };
 	const char *own_rank = rank();

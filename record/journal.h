@@ -23,11 +23,9 @@ struct journal {
 // Removes a file that was made and never used.
 void journal_clear(struct journal *journal);
 
-// In the pattern, %p is the recorder's process id, %r its MPI or Slurm rank and
-// %% a percent sign. A null pattern is the usual name. The caller frees the
-// path.
-MUST_CHECK struct error *journal_path(const char *pattern, char **path_out);
 // Sets the file. What it holds is kept until journal_begin.
+// In the pattern, %p is the recorder's process id, %r its MPI or Slurm rank and
+// %% a percent sign. A null pattern is the usual name.
 MUST_CHECK struct error *journal_open(const char *pattern,
 				      struct journal *journal_out);
 // Empties the file, once the command is known to run.

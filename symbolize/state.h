@@ -98,8 +98,6 @@ void symbolizer_list_jit_reuse(void *symbolizer, uint32_t module,
 // The first file with the module's build id, among those named and those that
 // can be found by it; null if there is none.
 struct object *open_by_build_id(struct symbolizer *sym, uint32_t module);
-// The same from a debuginfod server, if the options allow that.
-struct object *download_by_build_id(struct symbolizer *sym, uint32_t module);
 // Whether a module was recorded on this machine since it last booted.
 bool recorded_in_this_boot(const struct symbolizer *sym, uint32_t module);
 void kernel_modules_free(struct kernel_modules *modules);

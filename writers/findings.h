@@ -11,6 +11,6 @@ void findings_print_verdict(const struct audit *audit, FILE *out);
 void findings_print_all(const struct audit *audit, FILE *out);
 // The findings that must be read before any table, such as a missing program.
 void findings_print_leading(const struct audit *audit, FILE *out);
-// The verdict and the gravest of the others,on few enough `#` lines to share a
+// The verdict and the gravest of the others, on few enough `#` lines to share a
 // screen with a short table.
 void findings_print_brief(const struct audit *audit, FILE *out);

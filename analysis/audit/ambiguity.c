@@ -33,7 +33,6 @@ static const char *holder_name(const struct profile *prof,
 static void advise_on_names(const struct survey *survey, struct finding *found,
 			    uint32_t module)
 {
-	found->module = module;
 	if (survey->prof->modules.at[module].kind == MODULE_JIT) {
 		finding_explain(found,
 				"The runtime's map gives one address several "

@@ -143,8 +143,6 @@ struct finding {
 	int places;
 	// The finding of which this one is an effect, or AUDIT_NO_CODE.
 	enum audit_code cause;
-	// The module that it is about, or zero.
-	uint32_t module;
 	// It comes before graver findings, which cannot be acted on without it.
 	bool leads;
 	// It is told beside a table, even as a note.

@@ -40,7 +40,6 @@ static void add_module(const struct survey *survey, struct module_sum *sum,
 
 static void explain_others(struct finding *found, const struct module_sum *sum)
 {
-	found->module = sum->heaviest;
 	if (sum->count > 1)
 		finding_explain(found, "The same goes for %s.",
 				COUNT(sum->count - 1, "other module"));

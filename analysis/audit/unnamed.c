@@ -120,10 +120,8 @@ static struct finding *report_modules(const struct survey *survey,
 		gap->modules > 1 ? " and " : "",
 		gap->modules > 1 ? COUNT(gap->modules - 1, "other module") : "",
 		after);
-	struct finding *found = report_gap(survey, gap, what);
 
-	found->module = (uint32_t)(gap->module - survey->prof->modules.at);
-	return found;
+	return report_gap(survey, gap, what);
 }
 
 static void explain_refusal(const struct survey *survey, struct finding *found,
@@ -398,7 +396,6 @@ static void check_unnamed_calls(const struct survey *survey)
 				     words_for_absence(module),
 				     COUNT(survey->total.calls, "call"));
 
-		found->module = i;
 		found->leads = true;
 		explain_refusal(survey, found, module);
 		advise_on_binary(survey, found, module);
@@ -442,7 +439,6 @@ static void check_unnamed_callers(const struct survey *survey)
 		PERCENT(extent.share),
 		module_label(survey, &prof->modules.at[module]));
 
-	found->module = module;
 	finding_explain(found,
 			"Self times stand, but those callers have no totals.");
 	advise_on_binary(survey, found, &prof->modules.at[module]);

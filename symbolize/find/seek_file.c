@@ -211,7 +211,9 @@ static bool try_held(struct symbolizer *sym, uint32_t module)
 	return false;
 }
 
-struct object *download_by_build_id(struct symbolizer *sym, uint32_t module)
+// The module's file from a debuginfod server, if the options allow that.
+static struct object *download_by_build_id(struct symbolizer *sym,
+					   uint32_t module)
 {
 	const char *build_id = module_id_text(sym, module);
 	const char *path = module_path(sym, module);
