@@ -180,7 +180,7 @@ struct error *child_release(struct child *child)
 
 	struct error *err = error_errno("cannot run %s", child->name);
 
-	if (cause == ENOENT && !strchr(child->name, '/') &&
+	if ((cause == ENOENT || cause == EACCES) && !strchr(child->name, '/') &&
 	    !access(child->name, X_OK))
 		error_add_line(err,
 			       "For the program in this folder, write ./%s",
