@@ -7,7 +7,7 @@
 #include "model/waits.h"
 
 // A poll may notice an exit after the start of the child that followed it.
-#define EXIT_SLACK_NS (15 * NS_PER_MS)
+#define EXIT_SLACK_NS (40 * NS_PER_MS)
 
 enum {
 	MOST_HOLDERS_DEEP = 32,
@@ -167,12 +167,22 @@ static bool awaits_child(const struct profile *prof, const struct row *row)
 	return context_wait_kind(prof, row_context(prof, row)) == WAIT_CHILD;
 }
 
+// Whether an exit that seems to follow a birth is farther from it than the exit
+// before, which then is the likelier cause.
+static bool is_too_late(uint64_t exit_ns, uint64_t earlier_ns,
+			uint64_t birth_ns)
+{
+	return exit_ns > birth_ns &&
+	       exit_ns - birth_ns >
+		       MIN(EXIT_SLACK_NS, birth_ns - MIN(birth_ns, earlier_ns));
+}
+
 // Of children that run side by side, the run's length depends on the last to
 // exit, then on the one whose exit let that start, and so on back.
 static void find_chain(struct path_finder *finder, struct path_thread *parent)
 {
 	AUTO_VEC VEC(struct chain_link) exits = { 0 };
-	uint64_t before_ns = UINT64_MAX;
+	uint64_t birth_ns = UINT64_MAX;
 
 	vec_each (timed, &parent->rows) {
 		const struct path_thread *child = holder_of(finder, timed->row);
@@ -189,15 +199,20 @@ static void find_chain(struct path_finder *finder, struct path_thread *parent)
 					 timed->row->stack });
 	}
 	vec_sort_by(&exits, exit_ns);
-	for (size_t i = exits.len; i-- > 0;) {
-		struct path_thread *child =
-			&finder->threads.at[exits.at[i].child];
+	for (size_t i = exits.len; i > 0;) {
+		const struct chain_link link = exits.at[--i];
+		struct path_thread *child = &finder->threads.at[link.child];
 
-		if (child->is_in_chain || child->exit_ns > before_ns)
+		// Each of the parent's rows for a child has given a link.
+		while (i && exits.at[i - 1].child == link.child)
+			i--;
+		if (child->is_in_chain || child->birth_ns >= birth_ns ||
+		    is_too_late(link.exit_ns, i ? exits.at[i - 1].exit_ns : 0,
+				birth_ns))
 			continue;
 		child->is_in_chain = true;
-		before_ns = add_saturating(child->birth_ns, EXIT_SLACK_NS);
-		vec_push(&parent->chain, exits.at[i]);
+		birth_ns = child->birth_ns;
+		vec_push(&parent->chain, link);
 	}
 	vec_sort_by(&parent->chain, exit_ns);
 }
