@@ -68,9 +68,11 @@ static void explain_starving(const struct survey *survey, struct finding *found)
 				   "the time on a CPU");
 	}
 	if (survey_fact(survey, FACT_PERF_REFUSED, NULL) ||
-	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL))
+	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
 		finding_explain(found, "Without perf events, the function that "
 				       "gets such time is only a guess.");
+		found->harms |= finding_is_alarm(found) ? HARMS_SHARES : 0U;
+	}
 	finding_command(found, "profkit flat --state running %s",
 			survey->inputs);
 }
