@@ -6,9 +6,6 @@
 #include "model/view.h"
 #include "model/waits.h"
 
-// A poll may notice an exit after the start of the child that followed it.
-#define EXIT_SLACK_NS (40 * NS_PER_MS)
-
 enum {
 	MOST_HOLDERS_DEEP = 32,
 	// Each row of the profile allows so many rows to be visited. After
@@ -39,6 +36,9 @@ struct path_thread {
 	VEC(struct timed_row) rows;
 	// Known only if it lived in more than one time step; else zero.
 	uint64_t birth_ns, exit_ns;
+	// As in LABEL_STARTED_AFTER, and where its parent last waited for it.
+	str_id started_after;
+	uint32_t awaited_in;
 	// In order of time.
 	VEC(struct chain_link) chain;
 	bool is_in_chain, is_being_followed;
@@ -155,6 +155,9 @@ static void index_rows(struct path_finder *finder, uint32_t event)
 		struct path_thread *thread =
 			table_entry_before(&finder->threads, &key, rows);
 
+		thread->started_after =
+			thread->started_after
+				?: row_label(prof, row, LABEL_STARTED_AFTER);
 		vec_push(&thread->rows,
 			 (struct timed_row){ start_ns, end_ns, 0, row });
 	}
@@ -167,52 +170,44 @@ static bool awaits_child(const struct profile *prof, const struct row *row)
 	return context_wait_kind(prof, row_context(prof, row)) == WAIT_CHILD;
 }
 
-// Whether an exit that seems to follow a birth is farther from it than the exit
-// before, which then is the likelier cause.
-static bool is_too_late(uint64_t exit_ns, uint64_t earlier_ns,
-			uint64_t birth_ns)
+// For a thread that lived within one step, the end of that step.
+static uint64_t latest_exit_ns(const struct path_thread *thread)
 {
-	return exit_ns > birth_ns &&
-	       exit_ns - birth_ns >
-		       MIN(EXIT_SLACK_NS, birth_ns - MIN(birth_ns, earlier_ns));
+	return thread->exit_ns
+		       ?: thread->rows.at[thread->rows.len - 1].reach_ns;
 }
 
 // Of children that run side by side, the run's length depends on the last to
 // exit, then on the one whose exit let that start, and so on back.
 static void find_chain(struct path_finder *finder, struct path_thread *parent)
 {
-	AUTO_VEC VEC(struct chain_link) exits = { 0 };
-	uint64_t birth_ns = UINT64_MAX;
+	struct path_thread *child = NULL;
+	uint32_t stack = 0;
 
 	vec_each (timed, &parent->rows) {
-		const struct path_thread *child = holder_of(finder, timed->row);
+		struct path_thread *holder = holder_of(finder, timed->row);
 
-		if (child && child->exit_ns &&
-		    awaits_child(finder->base, timed->row) &&
-		    add_saturating(timed->end_ns,
-				   finder->step_ns + EXIT_SLACK_NS) >=
-			    child->exit_ns)
-			vec_push(&exits,
+		if (!holder || !awaits_child(finder->base, timed->row))
+			continue;
+		holder->awaited_in = timed->row->stack;
+		if (!child || latest_exit_ns(holder) >= latest_exit_ns(child))
+			child = holder;
+	}
+	while (child && !child->is_in_chain) {
+		child->is_in_chain = true;
+		stack = child->awaited_in ?: stack;
+		if (child->exit_ns)
+			vec_push(&parent->chain,
 				 (struct chain_link){
 					 child->exit_ns,
 					 (uint32_t)(child - finder->threads.at),
-					 timed->row->stack });
-	}
-	vec_sort_by(&exits, exit_ns);
-	for (size_t i = exits.len; i > 0;) {
-		const struct chain_link link = exits.at[--i];
-		struct path_thread *child = &finder->threads.at[link.child];
-
-		// Each of the parent's rows for a child has given a link.
-		while (i && exits.at[i - 1].child == link.child)
-			i--;
-		if (child->is_in_chain || child->birth_ns >= birth_ns ||
-		    is_too_late(link.exit_ns, i ? exits.at[i - 1].exit_ns : 0,
-				birth_ns))
-			continue;
-		child->is_in_chain = true;
-		birth_ns = child->birth_ns;
-		vec_push(&parent->chain, link);
+					 stack });
+		child = child->started_after
+				? find_thread(
+					  finder, (uint32_t)child->run,
+					  thread_id_of(finder->base,
+						       child->started_after))
+				: NULL;
 	}
 	vec_sort_by(&parent->chain, exit_ns);
 }

@@ -4,6 +4,8 @@
 #include "model/labels.h"
 
 #define LABEL_WAIT_KIND "wait_kind"
+// On a process's rows: the sibling that had last exited when it began.
+#define LABEL_STARTED_AFTER "started_after"
 
 enum wait_kind {
 	WAIT_UNKNOWN,

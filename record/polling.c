@@ -266,11 +266,10 @@ static void poll_thread(struct tracker *tracker, struct live_thread *thread,
 void poll_threads(struct tracker *tracker, bool last)
 {
 	const uint64_t now_ns = monotonic_ns();
+	const size_t known = tracker->threads.len;
 
 	tracker->round++;
 	tracker_catch_up(tracker, now_ns);
-
-	const size_t known = tracker->threads.len;
 
 	// Children come before their parents, which may end as soon as they
 	// have. Then come the threads that are found meanwhile.
@@ -278,6 +277,8 @@ void poll_threads(struct tracker *tracker, bool last)
 		struct live_thread *thread =
 			tracker->threads.at[i < known ? known - 1 - i : i];
 
+		if (i >= known && !tracker->perf)
+			tracker_follow_sibling(tracker, thread);
 		if (!thread->ended)
 			poll_thread(tracker, thread, now_ns, last);
 		account_polled(&thread->account);

@@ -42,9 +42,11 @@ static void relabel(struct tracker *tracker, struct live_thread *thread,
 {
 	struct profile *prof = tracker->run.prof;
 	const struct live_process *process = thread->process;
-	const uint32_t labels =
-		label_set_with(prof, 0, LABEL_PROCESS, process->name);
+	uint32_t labels = label_set_with(prof, 0, LABEL_PROCESS, process->name);
 
+	if (thread->id.tid == thread->id.pid)
+		labels = label_set_with(prof, labels, LABEL_STARTED_AFTER,
+					process->started_after);
 	account_relabel(
 		&thread->account, name,
 		label_set_with(prof, labels, LABEL_COMMAND, process->command));
@@ -80,6 +82,17 @@ void tracker_rename(struct tracker *tracker, struct live_thread *thread,
 	relabel(tracker, thread, profile_thread(prof, name, thread->id.tid));
 	if (names_process)
 		relabel_process(tracker, thread);
+}
+
+void tracker_follow_sibling(struct tracker *tracker, struct live_thread *thread)
+{
+	const struct live_process *parent =
+		tracker_process(tracker, thread->process->parent);
+
+	if (!parent || thread->id.tid != thread->id.pid)
+		return;
+	thread->process->started_after = parent->last_exited;
+	relabel(tracker, thread, thread->account.thread);
 }
 
 static str_id intern_command(struct profile *prof, struct span line)
@@ -203,6 +216,7 @@ void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
 	tracker_rename(
 		tracker, thread,
 		profile_thread_name(tracker->run.prof, parent->account.thread));
+	tracker_follow_sibling(tracker, thread);
 	account_switch(&thread->account, time_ns, STATE_RUNNABLE);
 }
 
@@ -215,6 +229,7 @@ static void tell_parent(struct tracker *tracker,
 	if (!parent || !parent->children)
 		return;
 	parent->children--;
+	parent->last_exited = child->name;
 	vec_each (each, &tracker->threads)
 		if ((*each)->process == parent && !(*each)->ended)
 			account_child_exit(&(*each)->account, child->name,

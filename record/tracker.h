@@ -14,6 +14,8 @@ struct live_process {
 	unsigned listed, threads, children;
 	// "NAME:PID" after its first thread, and its command line.
 	str_id name, command;
+	// Its child that exited last, and its parent's when it began.
+	str_id last_exited, started_after;
 	// Up to this time the command line is read at each poll, since a
 	// server's child soon rewrites its own.
 	uint64_t command_fixed_ns;
@@ -97,6 +99,10 @@ void tracker_adopt_kin(struct tracker *tracker,
 
 void tracker_rename(struct tracker *tracker, struct live_thread *thread,
 		    struct span name);
+// Notes which sibling a new process has followed. All earlier exits must be
+// known by now.
+void tracker_follow_sibling(struct tracker *tracker,
+			    struct live_thread *thread);
 // The thread has begun to run another program, of that name.
 void tracker_exec(struct tracker *tracker, struct live_thread *thread,
 		  struct span name, uint64_t time_ns);

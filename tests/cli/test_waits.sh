@@ -46,7 +46,7 @@ test_critical_path_of_parallel_jobs_is_the_chain_that_ends_last() {
 		span make:1 900 1500 blocked reap wait_kind=child,holder=cc:4
 		span cc:2 0 500 running compile command=cc%20a
 		span cc:3 0 900 running compile command=cc%20b
-		span cc:4 500 1500 running compile command=cc%20c
+		span cc:4 500 1500 running compile command=cc%20c,started_after=cc:2
 	} >in
 	same "$(rows seconds,command --critical-path in)" '1.000,cc c 0.500,cc a'
 }
@@ -61,7 +61,7 @@ test_chain_holds_where_a_long_recording_has_longer_steps() {
 		span cc:2 0 400 running compile command=a
 		span cc:2 400 500 running compile command=a | sed 's/100000000$/400000000/'
 		span cc:3 0 900 running compile command=b
-		span cc:4 500 1500 running compile command=c
+		span cc:4 500 1500 running compile command=c,started_after=cc:2
 	} >in
 	same "$(rows seconds,command --critical-path in)" '1.000,c 0.500,a'
 }

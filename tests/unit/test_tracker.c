@@ -93,6 +93,21 @@ TEST(child_is_followed_from_fork_to_exit_and_ends_its_parents_wait)
 	assert_int_equal(tracker.run.prof->total.weight, MS(3020 + 3006));
 }
 
+TEST(child_knows_whose_exit_it_followed)
+{
+	SCOPED(tracker_free_all) struct tracker tracker;
+	const struct task_id next = { 5000004, 5000004 };
+
+	start(&tracker);
+	HAPPEN(LIVE_FORK, 0, child, .parent = shell);
+	HAPPEN(LIVE_EXIT, 50, child);
+	HAPPEN(LIVE_FORK, 51, next, .parent = shell);
+	tracker_close(&tracker, MS(60));
+	assert_int_equal(ns_of(&tracker, "sh:5000004", STATE_RUNNABLE,
+			       LABEL_STARTED_AFTER, "sh:5000003"),
+			 MS(9));
+}
+
 TEST(exec_ends_the_other_threads)
 {
 	SCOPED(tracker_free_all) struct tracker tracker;
@@ -186,6 +201,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			child_is_followed_from_fork_to_exit_and_ends_its_parents_wait),
+		cmocka_unit_test(child_knows_whose_exit_it_followed),
 		cmocka_unit_test(exec_ends_the_other_threads),
 		cmocka_unit_test(
 			wait_goes_on_through_lost_records_and_they_are_counted),
