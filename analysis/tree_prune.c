@@ -4,6 +4,8 @@
 
 // A node passes its cost on if one branch has this much of it.
 #define PASSED_ON 0.99
+// A tree that has no room for a branch with this share says too little.
+#define TELLING_SHARE 0.1
 
 // What is decided about each node.
 struct node_plan {
@@ -59,7 +61,7 @@ static bool is_own(const struct call_node *node, const uint8_t *kinds)
 }
 
 // What leads into a library is worth a line, but not each step inside it; nor
-// each level of a recursion.
+// each level of a recursion. With null `kinds`, no step is worth one.
 static bool only_passes_on(const struct pruning *p, const uint8_t *kinds,
 			   uint32_t index)
 {
@@ -71,14 +73,32 @@ static bool only_passes_on(const struct pruning *p, const uint8_t *kinds,
 	    (double)p->nodes[branch].total.weight <
 		    PASSED_ON * (double)node->total.weight)
 		return false;
-	return node->function == parent->function ||
+	return !kinds || node->function == parent->function ||
 	       (!is_own(node, kinds) && !is_own(parent, kinds));
 }
 
-static void skip_passing_nodes(struct pruning *p, const uint8_t *kinds)
+// Returns how many of the nodes that stay have the weight.
+static size_t mark_passing_nodes(struct pruning *p, const uint8_t *kinds,
+				 double weight)
 {
-	for (uint32_t i = 1; i < p->count; i++)
+	size_t heavy = 0;
+
+	for (uint32_t i = 1; i < p->count; i++) {
 		p->plans[i].is_skipped = only_passes_on(p, kinds, i);
+		heavy += !p->plans[i].is_skipped &&
+			 (double)p->nodes[i].total.weight >= weight;
+	}
+	return heavy;
+}
+
+// Own functions are skipped too if they would fill the room.
+static void skip_passing_nodes(struct pruning *p, const uint8_t *kinds,
+			       size_t room)
+{
+	const double telling = TELLING_SHARE * (double)p->nodes->total.weight;
+
+	if (mark_passing_nodes(p, kinds, telling) > room)
+		mark_passing_nodes(p, NULL, telling);
 	for (uint32_t i = 1; i < p->count; i++) {
 		struct call_node *node = &p->nodes[i];
 		const struct call_node *parent = &p->nodes[node->parent];
@@ -173,7 +193,7 @@ void tree_prune(struct call_tree *tree, const uint8_t *kinds,
 	tree->nodes = (call_node_vec){ 0 };
 	rank_nodes(&p);
 	if (request->most_nodes && p.ranked.len > request->most_nodes)
-		skip_passing_nodes(&p, kinds);
+		skip_passing_nodes(&p, kinds, request->most_nodes);
 	tree->heaviest_left_out =
 		choose_nodes(&p, least_weight, request->most_nodes ?: SIZE_MAX);
 	list_nodes(&p, tree->heaviest_left_out, &tree->nodes);

@@ -54,6 +54,15 @@ test_a_large_tree_fits_a_screen_and_says_so() {
 	same "$(table tree name in | wc -l)" 521
 }
 
+test_a_deep_tree_of_own_code_still_reaches_its_hot_functions() {
+	local path
+	path="main;$(seq -f 'layer%g' -s ';' 40)"
+	printf '%s\n' "$path;parse 600" "$path;draw 400" >in
+	exits 0 profkit tree in
+	has out '[+39] layer40'
+	same "$(awk '$NF == "parse" { print $(NF - 1) }' out)" 60.00
+}
+
 test_marks_and_indents_outlast_the_shortening_of_names() {
 	need script
 	local scope=std::a_rather_long_scope::and_another_of_them
