@@ -92,21 +92,19 @@ struct grid_request grid_request_of(const struct options *opts)
 				      .sort = opts->sort,
 				      .limit = opts->limit,
 				      .line_width = line_width(opts, format),
+				      .at_terminal =
+					      is_at_terminal(opts, format),
 				      .rows_only = opts->rows_only };
 }
 
 struct table_request table_request_of(const struct options *opts)
 {
-	const struct grid_request grid = grid_request_of(opts);
-
-	return (struct table_request){ .grid = grid,
+	return (struct table_request){ .grid = grid_request_of(opts),
 				       .by = opts->by,
 				       .across = opts->across,
 				       .has_groups = opts->groups.len,
 				       .by_total = opts->total,
 				       .one_event = opts->event,
-				       .at_terminal = is_at_terminal(
-					       opts, (int)grid.format),
 				       .remarks = remarks_of(opts) };
 }
 

@@ -385,7 +385,7 @@ static char *usual_columns(const struct flat_table *table)
 							 : "percent",
 				 spread, (int)keys->len, keys->at);
 	// On a screen, names need the room.
-	const bool is_brief = table->request.at_terminal;
+	const bool is_brief = table->request.grid.at_terminal;
 	const bool has_calls = tally->events[tally->request.event].has_arcs ||
 			       !tally->request.event;
 

@@ -219,7 +219,7 @@ static size_t list_blocks(struct graph_table *table, const bool *wanted,
 {
 	const struct graph *graph = table->graph;
 	const bool fits_screen =
-		request->at_terminal && !wanted && !request->grid.limit;
+		request->grid.at_terminal && !wanted && !request->grid.limit;
 	const uint64_t most = fits_screen ? BLOCKS_ON_A_SCREEN
 					  : request->grid.limit ?: UINT64_MAX;
 	AUTO_FREE uint8_t *kinds =

@@ -302,8 +302,9 @@ static void lay_out(void *context)
 			const bool is_padded = i < padded_columns;
 
 			put_cell(&layout.text, &cell,
-				 is_padded ? escape_as_word
-					   : escape_for_terminal);
+				 is_padded && !p->request->at_terminal
+					 ? escape_as_word
+					 : escape_for_terminal);
 
 			const size_t len = layout.text.len - start;
 			const size_t width = MIN(len, (size_t)WIDEST_PADDING);

@@ -101,6 +101,9 @@ struct grid_request {
 	// The most rows, or zero for all.
 	uint64_t limit;
 	bool rows_only;
+	// A person reads it, so a cell may hold blanks, and what they would
+	// scroll past may be left out.
+	bool at_terminal;
 	// Functions' names are shortened to suit a line of so many characters;
 	// zero leaves them whole.
 	size_t line_width;

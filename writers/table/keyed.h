@@ -55,8 +55,6 @@ struct table_request {
 	bool by_total;
 	// Show the chosen event alone, even if `event` is a key.
 	bool one_event;
-	// A person reads it, so it may leave out what they would scroll past.
-	bool at_terminal;
 	const struct remarks *remarks;
 };
 
