@@ -344,6 +344,11 @@ bool event_is_wall(const struct profile *prof, uint32_t event)
 		       EVENT_WALL);
 }
 
+bool profile_is_critical_path(const struct profile *prof)
+{
+	return strstr(profile_text(prof, prof->selection), "--critical-path");
+}
+
 void profile_stack_frames(const struct profile *prof, uint32_t stack,
 			  u32_vec *frames_out)
 {

@@ -210,6 +210,10 @@ struct profile *profile_new(struct detail detail);
 void profile_free(struct profile *prof);
 DEFINE_AUTO(struct profile, profile_free)
 
+// Whether the rows are a critical path, on which threads take turns. A stream
+// keeps this only in its selection.
+bool profile_is_critical_path(const struct profile *prof);
+
 static inline str_id profile_intern(struct profile *prof, struct span text)
 {
 	return strings_intern(&prof->strings, text);

@@ -3,17 +3,6 @@
 #include "analysis/audit/words.h"
 #include "analysis/threads.h"
 
-// On the critical path, the threads take turns.
-static bool is_wall_time(const struct profile *prof, uint64_t ns)
-{
-	uint64_t wall_ns = 0;
-
-	vec_each (run, &prof->runs)
-		wall_ns = add_saturating(wall_ns,
-					 fact_get(&run->facts, FACT_WALL_NS));
-	return MAX(ns, wall_ns) - MIN(ns, wall_ns) < wall_ns / 100;
-}
-
 char *elapsed_explain(const struct profile *prof, uint32_t event)
 {
 	SCOPED(thread_times_clear) struct thread_times times = { 0 };
@@ -21,7 +10,7 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 	if (!event_is_wall(prof, event))
 		return NULL;
 	thread_times_sum(prof, event, &times);
-	if (times.count < 2 || is_wall_time(prof, times.all_ns))
+	if (times.count < 2 || profile_is_critical_path(prof))
 		return NULL;
 
 	AUTO_FREE char *sum =

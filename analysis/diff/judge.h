@@ -60,13 +60,14 @@ static inline bool is_shell(const struct profile *prof,
 }
 
 // Each command that `compare` records has a shell, whose wait for it would
-// count its time twice.
+// count its time twice. On the critical path, a wait that is left is all that
+// stands for its time.
 static inline bool is_waiting_shell(const struct diff *diff,
 				    const struct profile *prof,
 				    const struct context *context)
 {
 	return diff->is_repeated && context->state == STATE_BLOCKED &&
-	       is_shell(prof, context);
+	       is_shell(prof, context) && !profile_is_critical_path(prof);
 }
 
 static inline void movement_conclude(struct movement *movement, double p_value)
