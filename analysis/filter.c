@@ -232,28 +232,40 @@ struct profile *filter_apply(const struct filter *filter,
 	return view;
 }
 
+static void remark_on_no_match(const struct filter_test *test,
+			       const struct remarks *remarks)
+{
+	const char *key = test->key ?: key_names[KEY_MODULE];
+
+	if (test->kind < FILTER_MODULE)
+		remarks_add(remarks,
+			    "%s matches no function; 'profkit flat --total' "
+			    "lists them, and an inlined one needs --inline",
+			    test->words);
+	else if (!test->key || key_of(test) != KEY_LABEL)
+		remarks_add(
+			remarks,
+			"%s matches no %s; 'profkit flat --by %s' lists them",
+			test->words, key, key);
+	else if (SPAN_INDEX(span_of(key), key_names) >= 0)
+		remarks_add(remarks,
+			    "%s matches nothing: %s is no label; --focus, "
+			    "--module and --from choose by code and by time",
+			    test->words, key);
+	else
+		remarks_add(remarks,
+			    "%s matches no label; 'profkit flat "
+			    "--by " LABEL_KEY_PREFIX "%s' lists its values",
+			    test->words, key);
+}
+
 struct error *filter_check(const struct filter *filter,
 			   const struct remarks *remarks)
 {
 	vec_each (test, &filter->tests)
 		TRY(pattern_check(test->pattern));
-	vec_each (test, &filter->tests) {
-		const bool is_label = test->key && key_of(test) == KEY_LABEL;
-		const char *key = test->kind == FILTER_MODULE
-					  ? key_names[KEY_MODULE]
-					  : test->key ?: key_names[KEY_FUNCTION];
-
+	vec_each (test, &filter->tests)
 		if (!pattern_ever_matched(test->pattern))
-			remarks_add(
-				remarks,
-				"%s matches no %s; 'profkit flat --by "
-				"%s%s%s' lists them%s",
-				test->words, key,
-				is_label ? LABEL_KEY_PREFIX : "", key,
-				test->kind < FILTER_MODULE ? " --total" : "",
-				test->kind < FILTER_MODULE
-					? ", and an inlined one needs --inline"
-					: "");
-	}
+			remark_on_no_match(test, remarks);
 	return NULL;
 }

@@ -9,6 +9,7 @@ void remarks_add(const struct remarks *to, const char *format, ...)
 
 	if (!to)
 		return;
+	buffer_puts(&text, to->prefix ?: "");
 	va_start(args, format);
 	buffer_vprintf(&text, format, args);
 	va_end(args);

@@ -7,6 +7,8 @@
 struct remarks {
 	// Gets one line, which may quote an input and is not yet escaped.
 	void (*take)(const char *text);
+	// What each line starts with, or null.
+	const char *prefix;
 };
 
 // A null `to` drops the remark.

@@ -115,8 +115,8 @@ static struct error *load_sides(struct comparison *c)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		struct session *session = &c->sessions[side];
 
-		TRY(session_load(c->opts, &c->inputs[side], &needs, session));
 		session->label = side_labels[side];
+		TRY(session_load(c->opts, &c->inputs[side], &needs, session));
 		if (c->keys.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,
 				     pairs_drop_ids(session->prof));
@@ -335,8 +335,15 @@ static void remark(const struct comparison *c,
 		say_remark(c->opts, "warning: %s", *line);
 	groups_remark(c->sessions[SIDE_NEW].prof, remarks_of(c->opts),
 		      &c->groups[SIDE_NEW], &c->groups[SIDE_OLD]);
+
+	bool has_alarms = false;
+
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		session_remark(&c->sessions[side]);
+		has_alarms |= session_remark(&c->sessions[side]);
+	// The recordings that `compare` made may be gone.
+	if (has_alarms)
+		say_remark(c->opts,
+			   "`profkit audit --explain CODE` says what to do");
 }
 
 // The reason for a status is no remark, so -q keeps it.

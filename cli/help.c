@@ -21,7 +21,7 @@ const struct help_texts help_texts = {
 		 "A FILE is a gmon.out, a perf.data, a pprof profile, a saved "
 		 "gprof report, perf\n"
 		 "script output, folded stacks or profkit's own samples, "
-		 "gzipped or not.",
+		 "plain or compressed.",
 	.beginning = "To begin:\n"
 		     "  gmon-inspect gmon.out       after running a program "
 		     "built with gcc -pg\n"

@@ -17,7 +17,7 @@ void say_error(const struct error *err)
 
 const struct remarks *remarks_of(const struct options *opts)
 {
-	static const struct remarks to_standard_error = { say_message };
+	static const struct remarks to_standard_error = { .take = say_message };
 
 	return opts->quiet ? NULL : &to_standard_error;
 }

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "analysis/events.h"
+#include "base/file.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/say.h"
@@ -127,6 +128,33 @@ static struct error *choose_event(struct session *session)
 			 name, known.len ? buffer_text(&known) : "none");
 }
 
+// Every other option takes its value after a blank too.
+static struct error *refuse_detached_mine(const struct session *session)
+{
+	const text_vec *mine = &session->opts->mine;
+
+	if (mine->len != 1 || *mine->at[0])
+		return NULL;
+	vec_each (path, &session->profiles)
+		if (file_is_folder(*path))
+			return error_new("%s: this is a folder, not a profile; "
+					 "if it holds your code, write "
+					 "--mine=%s",
+					 *path, *path);
+	return NULL;
+}
+
+static struct error *select_samples(const struct selection *selection,
+				    const struct needs *shown,
+				    struct session *session)
+{
+	const struct remarks labelled = { say_message, session->label };
+
+	return selection_apply(selection, &session->loaded, shown,
+			       session->opts->quiet ? NULL : &labelled,
+			       &session->prof);
+}
+
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct needs *needs,
 			   struct session *session_out)
@@ -142,10 +170,10 @@ struct error *session_load(const struct options *opts,
 	TRY(selection_of(opts, &selection));
 	selection_add_needs(&selection, &request.needs);
 	TRY(session_find_inputs(opts, arguments, session_out));
+	TRY(refuse_detached_mine(session_out));
 	TRY(load_with_meter(request, session_out));
 	session_out->times = session_out->loaded.times;
-	TRY(selection_apply(&selection, &session_out->loaded, &shown,
-			    remarks_of(opts), &session_out->prof));
+	TRY(select_samples(&selection, &shown, session_out));
 
 	const struct profile *prof = session_out->prof;
 

@@ -20,6 +20,7 @@ struct session {
 	// The arguments, told apart. The programs include --binary's.
 	text_vec profiles, programs;
 	// What starts its remarks where a command has two sessions, or null.
+	// It is set before loading.
 	const char *label;
 };
 
@@ -62,5 +63,6 @@ MUST_CHECK struct error *session_check_options(const struct options *opts);
 // names, and stores the run's times, which it refuses for several runs.
 MUST_CHECK struct error *session_prepare_stream(struct session *session);
 
-// Says on standard error, a line each, what the audit would warn of.
-void session_remark(const struct session *session);
+// Says on standard error, a line each, what the audit would warn of, and
+// returns whether there is a warning among that.
+bool session_remark(const struct session *session);

@@ -1,5 +1,6 @@
 #include "cli/session_audit.h"
 
+#include "analysis/keys.h"
 #include "base/escape.h"
 #include "cli/say.h"
 #include "writers/elapsed.h"
@@ -67,14 +68,20 @@ struct error *findings_of(const struct session *session,
 	return NULL;
 }
 
-void session_remark(const struct session *session)
+static bool has_alarms(const struct audit *audit)
+{
+	return audit->findings.len && finding_is_alarm(audit->findings.at);
+}
+
+bool session_remark(const struct session *session)
 {
 	if (session->opts->quiet)
-		return;
+		return false;
 
 	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
 
-	session_remark_on(session, audit, false);
+	session_remark_on(session, audit, 0);
+	return has_alarms(audit);
 }
 
 static bool is_remarked(const struct finding *finding, bool events_are_known)
@@ -85,9 +92,12 @@ static bool is_remarked(const struct finding *finding, bool events_are_known)
 }
 
 void session_remark_on(const struct session *session, const struct audit *audit,
-		       bool shows_all_events)
+		       uint32_t shown_keys)
 {
 	const struct options *opts = session->opts;
+	const char *label = session->label ?: "";
+	const bool events_are_known =
+		shown_keys & KEY_BIT(KEY_EVENT) || opts->event;
 	size_t count = 0;
 
 	if (opts->quiet)
@@ -96,19 +106,19 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	AUTO_FREE char *threads =
 		elapsed_explain(session->prof, session->event);
 
-	// A comparison of sets of runs shows means, and speaks for itself.
-	if (threads && !(session->label && session->profiles.len > 1))
-		say_remark(opts, "%s", threads);
+	// Rows by thread speak for themselves, as do the means of sets of runs.
+	if (threads && !(shown_keys & KEY_BIT(KEY_THREAD)) &&
+	    !(session->label && session->profiles.len > 1))
+		say_remark(opts, "%s%s", label, threads);
 
 	vec_each (finding, &audit->findings)
-		if (is_remarked(finding, shows_all_events || opts->event) &&
+		if (is_remarked(finding, events_are_known) &&
 		    ++count <= REMARKS)
-			say_remark(opts, "%s%s: %s: %s",
-				   session->label ? session->label : "",
+			say_remark(opts, "%s%s: %s: %s", label,
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
 				   finding->headline);
-	if (audit->findings.len && finding_is_alarm(audit->findings.at))
+	if (has_alarms(audit) && !session->label)
 		say_remark(opts, "`profkit audit` %s what to do",
 			   count > REMARKS ? "lists the rest, and says"
 					   : "says");

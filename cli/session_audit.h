@@ -10,6 +10,7 @@ MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
 // Only the checks that can warn, which is quicker.
 struct audit *findings_alarms_of(const struct session *session);
-// As session_remark, with an audit that is already made.
+// As session_remark, with an audit that is already made. What the keys of the
+// table already show is left out.
 void session_remark_on(const struct session *session, const struct audit *audit,
-		       bool shows_all_events);
+		       uint32_t shown_keys);

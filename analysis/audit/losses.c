@@ -207,9 +207,10 @@ void check_truncated_file(const struct survey *survey)
 		const uint64_t offset =
 			fact_get(&run->facts, FACT_TRUNCATED_AT);
 
-		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-				     "%s is cut short, at byte %" PRIu64 ".",
-				     run_name(survey, run), offset);
+		found = report_doubt(
+			survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
+			"The profile %s is cut short, at byte %" PRIu64 ".",
+			run_name(survey, run), offset);
 		found->value = (double)offset;
 		finding_fix(found, "Copy the file again; if it was written "
 				   "that way, free some disk space and rerun.");

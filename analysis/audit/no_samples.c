@@ -68,12 +68,14 @@ static bool other_event_has_samples(const struct survey *survey)
 	return false;
 }
 
+static bool was_filtered(const struct survey *survey)
+{
+	return survey->prof->events.at[survey->request->event].filtered.weight;
+}
+
 static void explain_cause(const struct survey *survey, struct finding *found)
 {
-	if (survey_is_reshaped(survey)) {
-		finding_explain(
-			found,
-			"The profile had some, but all were filtered out.");
+	if (was_filtered(survey)) {
 		finding_fix(found,
 			    "Loosen the filter; `profkit flat` on the whole "
 			    "profile shows the names that it can match.");
@@ -85,6 +87,12 @@ static void explain_cause(const struct survey *survey, struct finding *found)
 					  "and none had been saved by then."
 					: "The file ends before the first.");
 		finding_fix(found, "Fix truncated-file first.");
+	} else if (survey_is_reshaped(survey)) {
+		finding_explain(
+			found,
+			"The stream had some, but their rows are missing.");
+		finding_fix(found, "Use the whole stream, or loosen the script "
+				   "that edits it.");
 	} else if (survey_fact(survey, FACT_NO_HISTOGRAM, NULL)) {
 		finding_explain(found,
 				"The file has no histogram, which even the "
@@ -106,17 +114,25 @@ static void explain_cause(const struct survey *survey, struct finding *found)
 	}
 }
 
+static const char *headline_of(const struct survey *survey)
+{
+	if (was_filtered(survey))
+		return "The profile had samples, but all were filtered out.";
+	if (survey->total.calls)
+		return "Calls were counted, but there are no samples to say "
+		       "where the time went.";
+	return "There are no samples, so nothing can be said of where the time "
+	       "went.";
+}
+
 void check_no_samples(const struct survey *survey)
 {
 	if (survey->total.samples || survey->total.weight)
 		return;
 
-	struct finding *found = report_doubt(
-		survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-		survey->total.calls ? "Calls were counted, but there are no "
-				      "samples to say where the time went."
-				    : "There are no samples, so nothing can be "
-				      "said of where the time went.");
+	struct finding *found =
+		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE, "%s",
+			     headline_of(survey));
 
 	found->value = 0;
 	finding_is_certain(found);

@@ -1,5 +1,13 @@
+#include <unistd.h>
+
+#include "base/file.h"
 #include "cli/comparison.h"
 #include "cli/rounds.h"
+
+static bool is_data(const char *path)
+{
+	return file_is_regular(path) && access(path, X_OK);
+}
 
 static struct error *run_compare(struct invocation *call)
 {
@@ -14,6 +22,13 @@ static struct error *run_compare(struct invocation *call)
 				  opts->arguments.len),
 			"Put each in quotes: profkit compare './old input' "
 			"'./new input'");
+	if (is_data(opts->arguments.at[SIDE_OLD]) &&
+	    is_data(opts->arguments.at[SIDE_NEW]))
+		return error_add_line(
+			error_new("compare runs two commands, and %s is a file "
+				  "that cannot be run",
+				  opts->arguments.at[SIDE_OLD]),
+			"To compare two profiles, use 'profkit diff'.");
 	if (opts->runs == 1)
 		return error_new("--runs needs at least 2, to see how runs "
 				 "spread");

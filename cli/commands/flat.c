@@ -65,7 +65,7 @@ static struct error *run_flat(struct invocation *call)
 	}
 	flat_table_print(&table, call->out);
 	groups_remark(session.prof, remarks_of(opts), &groups, NULL);
-	session_remark_on(&session, audit, !table.tally->request.event);
+	session_remark_on(&session, audit, table.keys.keys);
 	return NULL;
 }
 

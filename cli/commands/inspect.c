@@ -228,7 +228,7 @@ static struct error *run_inspect(struct invocation *call)
 	table.tally->left_out = audit->left_out;
 	if (!grid_takes_comments(opts)) {
 		print_hottest(&table, opts, call->out);
-		session_remark_on(&session, audit, false);
+		session_remark_on(&session, audit, 0);
 		return NULL;
 	}
 	findings_print_leading(audit, call->out);

@@ -43,6 +43,39 @@ test_samples_are_summed_by_process_program_time_and_label() {
 	same "$(rows function,process --sort function,samples in)" 'optimize,cc1:11 optimize,as:13 parse,cc1:11 parse,cc1:12'
 }
 
+test_an_empty_selection_is_blamed_on_the_selection() {
+	job
+	exits 0 profkit flat --total --from 100s in
+	has err 'all were filtered out'
+	lacks err 'no stacks'
+	exits 0 profkit flat --label phase=never in
+	has err "matches no label; 'profkit flat --by label:phase'"
+	exits 0 profkit flat --label function=parse in
+	has err 'function is no label; --focus'
+	profkit cat in | grep '^#' | profkit inspect >out
+	lacks out 'filtered out'
+	mkdir src
+	exits 2 profkit flat --mine src in
+	has err 'write --mine=src'
+}
+
+test_only_a_terminal_gets_blanks_in_any_column() {
+	need script
+	echo '5 5000000 0 wall,ns blocked r app:1 0 poll - - poll - - - - - waits_on=socket%20pair' >in
+	script -qec 'profkit flat -q --by waits_on,function in' /dev/null >out </dev/null
+	has out 'socket pair'
+	exits 0 profkit flat --by waits_on,function in
+	has out 'socket\x20pair'
+}
+
+test_thread_seconds_are_explained_unless_the_rows_are_threads() {
+	printf '5 5000000 0 wall,ns running r app:%d 0 work - - work\n' 1 2 >in
+	exits 0 profkit flat in
+	has err thread-seconds
+	exits 0 profkit flat --by thread,state in
+	lacks err thread-seconds
+}
+
 test_a_key_that_no_row_has_is_remarked_on() {
 	library_calls
 	local key

@@ -230,6 +230,27 @@ test_a_shells_wait_does_not_count_its_command_twice() {
 	has out 'mean 202 ms'
 }
 
+test_on_the_critical_path_a_shells_wait_for_no_known_child_counts() {
+	local run
+	for run in 1 2 3; do
+		waits old.$run sh:1,blocked,wait4,10$run app:2,running,work,10$run
+		waits new.$run sh:1,blocked,wait4,20$run app:2,running,work,20$run
+	done
+	gate 1 --critical-path
+	has out 'mean 202 ms'
+}
+
+test_each_sides_remarks_say_whose_they_are() {
+	echo 'main;load 10' >old
+	echo 'main;draw 10' >new
+	exits 0 profkit diff --ignore load old new
+	has err "new: --ignore 'load' matches no function"
+	lacks err "old: --ignore"
+	same "$(grep -c 'says what to do' err)" 1
+	exits 2 profkit compare old new
+	has err "use 'profkit diff'"
+}
+
 test_one_run_a_side_says_what_was_tested() {
 	runs old 1 1 a=1000
 	runs new 1 2 a=2000

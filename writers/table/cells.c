@@ -105,7 +105,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 
 const char *totals_caveat(const struct tally *tally)
 {
-	if (tally->totals == TOTALS_MEASURED)
+	if (tally->totals == TOTALS_MEASURED || !tally->entries.len)
 		return NULL;
 	if (tally->totals == TOTALS_ESTIMATED &&
 	    tally->uncalled_weight >
