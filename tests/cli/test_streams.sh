@@ -157,6 +157,19 @@ test_frozen_file_of_version_1_opens_whole() {
 	lacks again bad_lines
 }
 
+test_frozen_files_of_version_2_open_whole() {
+	local frozen=$DATA/frozen/version-2 form
+	local keys=event,run,thread,state,syscall,unwind,reason,module,object,line,symbol,function
+	keys+=,process,command,waits_on,holder,holder_function,label:tenant
+	for form in samples packed; do
+		profkit flat -q --format tsv --columns "samples,weight,calls,total_samples,$keys" "$frozen.$form" | cmp - "$frozen.tsv"
+		profkit cat "$frozen.$form" >again
+		same "$(grep -v '^#' again | cut -f 1-20 | sort)" "$(grep -v '^#' "$frozen.samples" | sort)"
+		lacks again missing_
+		lacks again bad_
+	done
+}
+
 # Kish's number is 4 s squared over (200 of 10 ms, squared, and 8000 of 0.25 ms).
 test_interval_follows_single_samples_through_a_stream() {
 	cat >in <<-END
