@@ -116,7 +116,12 @@ static void add_arc(struct sample_stream *stream, struct row row,
 			leaf.location);
 	row.context = from->of_arcs;
 	row.cost = (struct cost){ .calls = row.cost.calls };
-	profile_log_arc(prof, row.stack, from->of_logged_arcs, row.cost.calls);
+	// The log keeps no times, so an arc that has one is a row of its run.
+	if (row.time_ns == TIME_UNKNOWN)
+		profile_log_arc(prof, row.stack, from->of_logged_arcs,
+				row.cost.calls);
+	else if (from->of_logged_arcs)
+		row.context = from->of_logged_arcs;
 	queue_row(stream, &row);
 }
 
