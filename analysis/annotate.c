@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/reshape.h"
 #include "analysis/source_text.h"
 #include "analysis/tally.h"
 #include "model/view.h"
@@ -199,7 +200,15 @@ static void explain_no_lines(const struct annotate_work *work,
 	const struct span name = span_of(
 		function_name(prof, prof->frames.at[listing->frame].function));
 
-	if (module->kind != MODULE_FILE && !module_is_gmon(module))
+	if (span_is(name, NOT_MINE_NAME) || span_is(name, HIDDEN_NAME))
+		explain(listing, LISTING_NO_FRAME,
+			xstrdup("The selection left none of these samples' "
+				"functions, so they have no lines."));
+	else if (prof->frames.at[listing->frame].reason == REASON_NO_STACK)
+		explain(listing, LISTING_NO_FRAME,
+			xstrdup("This time was measured, but no sample says "
+				"where it went."));
+	else if (module->kind != MODULE_FILE && !module_is_gmon(module))
 		explain(listing, LISTING_NAMES_ONLY,
 			xstrdup(module->kind == MODULE_NAMED
 					? "The profile gives names alone, with "

@@ -15,6 +15,8 @@ enum listing_status {
 	// These have one line, numbered 0.
 	LISTING_NO_LINES,
 	LISTING_STUB,
+	// It stands for frames that were taken out, or never seen.
+	LISTING_NO_FRAME,
 	LISTING_STRIPPED,
 	LISTING_NO_BINARY,
 	// The input gave names alone, or the code is the kernel's or a JIT's.

@@ -78,6 +78,16 @@ test_each_lack_of_lines_gets_its_own_cause() {
 	has out 'names alone'
 }
 
+test_time_in_no_function_is_not_blamed_on_the_build() {
+	program -g
+	exits 0 profkit annotate --mine=re:nothing
+	has out 'The selection left none'
+	lacks out 'without -g'
+	echo '5 5000000 0 wall,ns blocked r app:1 0 [unknown] - - [unknown] - no-stack' >in
+	exits 0 profkit annotate in
+	has out 'no sample says where it went'
+}
+
 test_source_saved_on_windows_reads_the_same_and_stays_text() {
 	program -g
 	local clean

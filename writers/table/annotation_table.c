@@ -43,6 +43,7 @@ static const char *const reminders[] = {
 	[LISTING_NOT_TEXT] = "not text",
 	[LISTING_NO_LINES] = "built without -g",
 	[LISTING_STUB] = "the linker's stub",
+	[LISTING_NO_FRAME] = "no function",
 	[LISTING_STRIPPED] = "stripped",
 	[LISTING_NO_BINARY] = "no binary",
 	[LISTING_NAMES_ONLY] = "no lines",
