@@ -69,6 +69,21 @@ test_recipe_for_missing_threads() {
 	has out heavy
 }
 
+test_recipe_for_a_contended_lock() {
+	build contended -O2 -g -pthread
+	mv contended cache
+	run_page recipes.md 'who kept it waiting'
+	grep -q ' cache_lock  *rebuild_cache .* update_cache$' out || die "no holder in $(cat out)"
+}
+
+test_recipe_for_own_functions() {
+	build contended -O2 -g -pthread
+	mv contended cache
+	run_page recipes.md 'Which of my functions'
+	same "$(awk '!/^#/ { print $NF; exit }' out)" rebuild_cache
+	has out qsort
+}
+
 # Open MPI is for ordinary users, so root's job is run as one.
 test_recipe_for_mpi() {
 	need mpicc mpirun setpriv
@@ -140,6 +155,22 @@ test_pipelines_give_the_programs_known_costs() {
 test_script_in_the_sample_formats_page_makes_a_profile() {
 	run_page sample-format.md
 	same "$(awk '!/^#/ { print $2, $NF }' out | paste -sd ' ')" '0.150 load 0.045 draw'
+}
+
+# first_words HEADING: of the lines below that heading of a help.
+first_words() {
+	awk -v heading="$1" '/^[^ ]/ { inside = $0 == heading } inside && /^  [a-z]/ { print $1 }'
+}
+
+test_page_of_commands_names_every_command_key_and_column() {
+	local command word count=0
+	for command in $(profkit --help | first_words Commands:); do
+		for word in "$command" $(profkit "$command" --help | first_words Columns:); do
+			has "$ROOT/docs/commands.md" "\`$word\`"
+			count=$((count + 1))
+		done
+	done
+	between $count 100 1000
 }
 
 test_links_between_pages_lead_somewhere() {
