@@ -146,6 +146,18 @@ static struct error *follow_critical_path(const struct remarks *remarks,
 	return NULL;
 }
 
+// A selection adds a location with an address only by taking frames out of one.
+static void mark_pruned_modules(struct profile *view, size_t old_locations)
+{
+	for (size_t i = old_locations; i < view->locations.len; i++) {
+		const struct location *at = &view->locations.at[i];
+
+		if (at->kind != LOCATION_NAMED)
+			view->modules.at[at->module].traits |= 1U
+							       << TRAIT_PRUNED;
+	}
+}
+
 static struct error *choose(const struct selection *selection,
 			    struct symbolizer *sym,
 			    const struct remarks *remarks,
@@ -156,7 +168,7 @@ static struct error *choose(const struct selection *selection,
 	if (filter_is_timed(filter))
 		TRY(check_times(filter, *view, remarks));
 	remark_on_limits(selection, *view, remarks);
-	if (selection->critical_path)
+	if (selection->critical_path && !profile_is_critical_path(*view))
 		TRY(follow_critical_path(remarks, view));
 	view_replace(view, filter_apply(filter, *view));
 	TRY(filter_check(filter, remarks));
@@ -179,6 +191,7 @@ struct error *selection_apply(const struct selection *selection,
 	*view_out = view_of(loaded->prof);
 	if (selection->words)
 		TRY(choose(selection, loaded->sym, remarks, view_out));
+	mark_pruned_modules(*view_out, loaded->prof->locations.len);
 	if (step_ns != (*view_out)->detail.time_step_ns)
 		view_replace(view_out, reshape_time_step(*view_out, step_ns));
 	if (needs->by_time) {

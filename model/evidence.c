@@ -63,6 +63,7 @@ const char *const trait_names[TRAIT_COUNT] = {
 	[TRAIT_FORKS] = "forks",
 	[TRAIT_STATIC] = "static",
 	[TRAIT_NEWER] = "newer",
+	[TRAIT_PRUNED] = "pruned",
 };
 
 void fact_merge(struct facts *facts, enum fact fact, uint64_t value)

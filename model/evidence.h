@@ -162,6 +162,9 @@ enum trait {
 	TRAIT_STATIC,
 	// It was written after the gmon.out that it fits.
 	TRAIT_NEWER,
+	// Not of the binary: a selection took out some of the functions that
+	// share an address by inlining. A new lookup would bring them back.
+	TRAIT_PRUNED,
 	TRAIT_COUNT,
 };
 

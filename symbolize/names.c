@@ -31,10 +31,13 @@ static bool needs_lookup(const struct symbolizer *sym,
 
 	if (at->kind == LOCATION_NAMED)
 		return false;
-	return !frame_is_named(sym->prof, at->given) || options->again ||
-	       options->inlines || options->own_lines || options->outer_lines ||
-	       options->force || options->keep_mangled ||
-	       (options->objects && !given->object) ||
+	if (!frame_is_named(sym->prof, at->given))
+		return true;
+	if (module_has(module_at(sym, at->module), TRAIT_PRUNED))
+		return false;
+	return options->again || options->inlines || options->own_lines ||
+	       options->outer_lines || options->force ||
+	       options->keep_mangled || (options->objects && !given->object) ||
 	       (options->lines && !given->line &&
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
@@ -42,7 +45,8 @@ static bool needs_lookup(const struct symbolizer *sym,
 // A checkout or a copy writes a program and its profile within a second.
 static void set_traits(struct module *module, struct binary *binary)
 {
-	module->traits = binary_traits(binary);
+	module->traits &= 1U << TRAIT_PRUNED;
+	module->traits |= binary_traits(binary);
 	if (module->status == BINARY_FITS && module->recorded_ns &&
 	    object_info(binary->object)->mtime_ns >
 		    add_saturating(module->recorded_ns, NS_PER_SECOND))

@@ -120,6 +120,8 @@ static bool read_module_note(struct sample_stream *stream, struct span subject,
 	struct module *module = &stream->parser.prof->modules.at[index];
 
 	module_note_recorded(module, said.recorded_ns);
+	said.traits |= module->traits & 1U << TRAIT_PRUNED;
+	module->traits |= said.traits & 1U << TRAIT_PRUNED;
 	if (said.status > module->status) {
 		module->status = said.status;
 		module->binary = said.binary;

@@ -83,7 +83,9 @@ static void resolver_clear(struct range_resolver *resolver)
 // Whether a location is a range whose function is still to be chosen.
 static bool is_open(const struct symbolizer *sym, const struct location *at)
 {
-	const bool afresh = sym->options.again || sym->options.force;
+	const bool afresh =
+		(sym->options.again || sym->options.force) &&
+		!module_has(module_at(sym, at->module), TRAIT_PRUNED);
 
 	if (at->kind == LOCATION_SHARED)
 		return afresh;

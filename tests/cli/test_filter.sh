@@ -98,7 +98,20 @@ test_an_inlined_frame_can_be_hidden() {
 	between "$(cell percent function=spin --inline gmon.out)" 1 100
 	profkit filter -q --inline --hide '^(spin|burn|clock_s|cpu_s)$' gmon.out >hidden
 	same "$(cell samples function=spin hidden)" 0
+	same "$(cell samples function=spin --inline hidden)" 0
+	same "$(profkit symbolize --inline --packed hidden | cell samples function=spin)" 0
+	profkit export -q --to svg hidden >out.svg
+	lacks out.svg '>spin<'
 	same "$(cell samples function=parse hidden)" "$(cell samples function=parse gmon.out)"
+}
+
+test_the_critical_path_of_a_critical_path_is_the_same() {
+	cat >in <<-END
+		20 100000000 0 wall,ns blocked r app:1 0 join - - join - - - - - holder=worker:2
+		20 100000000 0 wall,ns running r worker:2 0 work - - work
+	END
+	same "$(rows seconds,function --critical-path in)" 0.100,work
+	same "$(profkit filter --critical-path in | rows seconds,function --critical-path)" 0.100,work
 }
 
 test_a_bad_pattern_is_marked_at_its_fault() {
