@@ -28,6 +28,7 @@ example_files() {
 	cp run.samples old.samples
 	cp /bin/true app
 	cp app old
+	printf 'all:\n\tsleep 0.1\n' >Makefile
 	mkdir runs
 	tee runs/{old,new}.{1,2} <run.samples >/dev/null
 	printf 'real\t0m10.100s\nuser\t0m10.000s\nsys\t0m0.010s\n' >time.txt
