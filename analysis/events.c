@@ -112,7 +112,7 @@ uint32_t events_choose(const struct profile *prof, const char *name)
 
 static bool counts_ticks(const struct profile *prof, uint32_t event)
 {
-	const char *name = profile_text(prof, prof->events.at[event].name);
+	const char *name = event_name(prof, event);
 
 	return !strcmp(name, EVENT_CPU) || !strcmp(name, EVENT_SAMPLES);
 }

@@ -58,13 +58,8 @@ static bool *functions_out_of_line(const struct profile *prof)
 {
 	bool *found = xcalloc(prof->functions.len, sizeof(*found));
 
-	vec_each (location, &prof->locations) {
-		const struct frame *frame = &prof->frames.at[location->frame];
-
-		while (frame->outer)
-			frame = &prof->frames.at[frame->outer];
-		found[frame->function] = true;
-	}
+	vec_each (location, &prof->locations)
+		found[outermost_function(prof, location)] = true;
 	return found;
 }
 

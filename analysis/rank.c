@@ -18,11 +18,9 @@ static int compare_events(const void *a, const void *b, void *context)
 			    tally->events[x].total.samples);
 
 	if (!order)
-		order = strcmp(profile_text(prof, prof->events.at[x].name),
-			       profile_text(prof, prof->events.at[y].name));
+		order = strcmp(event_name(prof, x), event_name(prof, y));
 	if (!order)
-		order = strcmp(profile_text(prof, prof->events.at[x].unit),
-			       profile_text(prof, prof->events.at[y].unit));
+		order = strcmp(event_unit(prof, x), event_unit(prof, y));
 	return order;
 }
 

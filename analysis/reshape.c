@@ -174,10 +174,9 @@ struct profile *reshape_own_code(const struct profile *base)
 static bool recurses(const struct profile *prof, uint32_t caller,
 		     uint32_t location)
 {
-	uint32_t outermost = prof->locations.at[location].frame;
+	const uint32_t outermost =
+		outermost_frame(prof, prof->locations.at[location].frame);
 
-	while (prof->frames.at[outermost].outer)
-		outermost = prof->frames.at[outermost].outer;
 	return caller && is_same_function(prof, outermost,
 					  stack_location(prof, caller)->frame);
 }

@@ -87,8 +87,8 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 {
 	struct tally_index *index = tally->index;
 
-	while (tally->request.outermost && tally->prof->frames.at[frame].outer)
-		frame = tally->prof->frames.at[frame].outer;
+	if (tally->request.outermost)
+		frame = outermost_frame(tally->prof, frame);
 	if (!index->class_of_frame[frame]) {
 		const struct frame_class frame_class = {
 			.values = key_values_of_frame(tally->prof,

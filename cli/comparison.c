@@ -80,18 +80,13 @@ struct error *comparison_plan(struct comparison *c)
 	return diff_table_keys(&c->request, &c->keys);
 }
 
-static const char *event_name(const struct session *session)
-{
-	return profile_text(session->prof,
-			    session->prof->events.at[session->event].name);
-}
-
 // Where the sides' usual events differ, one side may have the other's too.
 static void agree_on_event(struct session *sessions)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const uint32_t event = events_choose(
-			sessions[!side].prof, event_name(&sessions[side]));
+			sessions[!side].prof,
+			event_name(sessions[side].prof, sessions[side].event));
 
 		if (event) {
 			sessions[!side].event = event;
@@ -158,10 +153,12 @@ static struct error *check_repetitions(const struct session *session)
 
 	for (size_t i = 0; i < files->len; i++) {
 		if (has_any[i] && !has_event[i])
-			return error_new("%s has no samples of '%s', so it is "
-					 "no repetition of its side's other "
-					 "files",
-					 files->at[i], event_name(session));
+			return error_new(
+				"%s has no samples of '%s', so it is "
+				"no repetition of its side's other "
+				"files",
+				files->at[i],
+				event_name(session->prof, session->event));
 		if (has_any[i] && !is_kept[i] && session->opts->run.len)
 			return error_new("--run leaves nothing of %s; to leave "
 					 "out a repetition, do not name it",
@@ -217,7 +214,9 @@ static struct error *choose_measure(struct comparison *c)
 				 "same thing");
 	if (!c->opts->judge && costs_compare &&
 	    (c->diff->is_repeated ||
-	     strcmp(event_name(&c->sessions[SIDE_NEW]), EVENT_SAMPLES) != 0))
+	     strcmp(event_name(c->sessions[SIDE_NEW].prof,
+			       c->sessions[SIDE_NEW].event),
+		    EVENT_SAMPLES) != 0))
 		c->measure = MEASURE_COST;
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/audit/words.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/commands/record.h"

@@ -54,6 +54,16 @@ struct error *session_find_inputs(const struct options *opts,
 	return output_spare(opts->output, opts->kallsyms);
 }
 
+// Fills a session that has only its `opts`, with all that the request loads.
+static struct error *session_load_as(const struct load_request *request,
+				     struct session *session)
+{
+	TRY(load(request, &session->loaded));
+	session->prof = view_of(session->loaded.prof);
+	session->event = events_choose(session->prof, NULL);
+	return NULL;
+}
+
 struct error *session_check_options(const struct options *opts)
 {
 	const struct load_request request = load_request_of(opts);
@@ -63,15 +73,6 @@ struct error *session_check_options(const struct options *opts)
 	TRY(selection_of(opts, &selection));
 	TRY(session_load_as(&request, &empty));
 	return session_find_sources(&empty);
-}
-
-struct error *session_load_as(const struct load_request *request,
-			      struct session *session)
-{
-	TRY(load(request, &session->loaded));
-	session->prof = view_of(session->loaded.prof);
-	session->event = events_choose(session->prof, NULL);
-	return NULL;
 }
 
 static struct error *load_with_meter(struct load_request request,
@@ -91,7 +92,7 @@ static struct error *refuse_negatives(const struct session *session)
 	const struct profile *prof = session->prof;
 
 	for (uint32_t i = 1; i < prof->events.len; i++) {
-		const char *name = profile_text(prof, prof->events.at[i].name);
+		const char *name = event_name(prof, i);
 
 		if (!prof->events.at[i].has_negatives)
 			continue;
@@ -121,9 +122,9 @@ static struct error *choose_event(struct session *session)
 	session->event = events_choose(prof, name);
 	if (session->event || !name)
 		return refuse_negatives(session);
-	for (size_t event = 1; event < prof->events.len; event++)
+	for (uint32_t event = 1; event < prof->events.len; event++)
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
-			      profile_text(prof, prof->events.at[event].name));
+			      event_name(prof, event));
 	return error_new("--event: this profile has no event '%s'; it has %s",
 			 name, known.len ? buffer_text(&known) : "none");
 }

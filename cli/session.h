@@ -40,9 +40,6 @@ MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 
 // What the options say of any load. It has no paths and no needs.
 struct load_request load_request_of(const struct options *opts);
-// Fills a session that has only its `opts`, with all that the request loads.
-MUST_CHECK struct error *session_load_as(const struct load_request *request,
-					 struct session *session);
 
 // Assigns the frames to the groups of --group, if any. The session must have
 // been loaded for KEY_GROUP.

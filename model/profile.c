@@ -334,27 +334,15 @@ const struct source_file *profile_source(const struct profile *prof,
 
 bool event_is_clock(const struct profile *prof, uint32_t event)
 {
-	return !strcmp(profile_text(prof, prof->events.at[event].unit),
-		       UNIT_NS);
+	return !strcmp(event_unit(prof, event), UNIT_NS);
 }
 
 bool event_is_wall(const struct profile *prof, uint32_t event)
 {
-	return !strcmp(profile_text(prof, prof->events.at[event].name),
-		       EVENT_WALL);
+	return !strcmp(event_name(prof, event), EVENT_WALL);
 }
 
 bool profile_is_critical_path(const struct profile *prof)
 {
 	return strstr(profile_text(prof, prof->selection), "--critical-path");
-}
-
-void profile_stack_frames(const struct profile *prof, uint32_t stack,
-			  u32_vec *frames_out)
-{
-	frames_out->len = 0;
-	for (; stack; stack = prof->stacks.at[stack].caller)
-		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
-		     frame = prof->frames.at[frame].outer)
-			vec_push(frames_out, frame);
 }

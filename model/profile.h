@@ -361,6 +361,22 @@ static inline const struct frame *stack_frame(const struct profile *prof,
 	return &prof->frames.at[stack_location(prof, stack)->frame];
 }
 
+// The frame that this one was inlined into, at any depth; or else itself.
+static inline uint32_t outermost_frame(const struct profile *prof,
+				       uint32_t frame)
+{
+	while (prof->frames.at[frame].outer)
+		frame = prof->frames.at[frame].outer;
+	return frame;
+}
+
+// The function whose code holds a location, not one that was inlined there.
+static inline uint32_t outermost_function(const struct profile *prof,
+					  const struct location *location)
+{
+	return prof->frames.at[outermost_frame(prof, location->frame)].function;
+}
+
 static inline const char *function_name(const struct profile *prof,
 					uint32_t function)
 {
@@ -378,10 +394,15 @@ static inline str_id frame_symbol(const struct profile *prof,
 const struct source_file *profile_source(const struct profile *prof,
 					 str_id path);
 
+static inline const char *event_name(const struct profile *prof, uint32_t event)
+{
+	return profile_text(prof, prof->events.at[event].name);
+}
+
+static inline const char *event_unit(const struct profile *prof, uint32_t event)
+{
+	return profile_text(prof, prof->events.at[event].unit);
+}
+
 bool event_is_clock(const struct profile *prof, uint32_t event);
 bool event_is_wall(const struct profile *prof, uint32_t event);
-
-// Replaces the vector's contents with a stack's frames, leaf first, inlined
-// ones included.
-void profile_stack_frames(const struct profile *prof, uint32_t stack,
-			  u32_vec *frames_out);

@@ -16,14 +16,6 @@ enum {
 	GRACE_SECONDS = 2
 };
 
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static sigset_t held_signals(void)
 {
 	static const int numbers[] = { SIGCHLD, SIGINT,	 SIGQUIT, SIGTERM,

@@ -25,8 +25,6 @@ struct child_result {
 	uint64_t cpu_ns;
 };
 
-uint64_t monotonic_ns(void);
-
 // Keeps the signals that would end the recorder for child_sleep, and lets it
 // open as many files as it may. child_fork does this itself, and the command
 // gets the settings from before.

@@ -1,5 +1,7 @@
 #include "record/tracker.h"
 
+#include "base/clock.h"
+
 // Without perf records, mappings are trusted for this long, or for the shorter
 // time where a stack is cut.
 #define MAPS_LIFE_NS (200 * NS_PER_MS)

@@ -48,15 +48,6 @@ static bool is_same_function(const struct symbol *a, const struct symbol *b)
 			  clone_origin(span_of(b->name)));
 }
 
-static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
-{
-	const struct frame *frame = stack_frame(prof, stack);
-
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
-	return frame->function;
-}
-
 void tail_calls_find(struct symbolizer *sym, struct profile *view,
 		     tail_call_table *calls_out)
 {
@@ -86,7 +77,7 @@ void tail_calls_find(struct symbolizer *sym, struct profile *view,
 
 		const struct tail_call call = {
 			stack_frame(prof, stack->caller)->function,
-			outermost_function(prof, i),
+			outermost_function(prof, stack_location(prof, i)),
 			profile_intern(view, buffer_span(&name))
 		};
 

@@ -53,9 +53,7 @@ static void put_event(struct writer *w, enum side side)
 {
 	const struct tally *tally = w->diff->sides[side].tally;
 
-	put_name(w, profile_text(
-			    tally->prof,
-			    tally->prof->events.at[tally->request.event].name));
+	put_name(w, event_name(tally->prof, tally->request.event));
 }
 
 static void put_weight(struct writer *w, enum side side, double weight)

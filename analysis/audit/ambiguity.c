@@ -21,15 +21,6 @@ static void list_other_names(const struct survey *survey,
 		buffer_puts(out, " or more");
 }
 
-// The function that the linker or the JIT's map named, not one inlined in it.
-static const char *holder_name(const struct profile *prof,
-			       const struct frame *frame)
-{
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
-	return function_name(prof, frame->function);
-}
-
 static void advise_on_names(const struct survey *survey, struct finding *found,
 			    uint32_t module)
 {
@@ -88,7 +79,8 @@ void check_ambiguous_names(const struct survey *survey)
 			survey, DOUBT_AMBIGUOUS, extent,
 			"%s of the profile is in code with several names: " NAME
 			" may as well be %s.",
-			PERCENT(extent.share), holder_name(prof, frame),
+			PERCENT(extent.share),
+			function_name(prof, outermost_function(prof, heaviest)),
 			buffer_text(&others)),
 		heaviest->module);
 }

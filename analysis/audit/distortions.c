@@ -85,8 +85,7 @@ static const struct tick_trap {
 void check_signal_masked(const struct survey *survey)
 {
 	const bool uses_signals = ticks_are_signals(survey);
-	const char *event = survey_text(
-		survey, survey->prof->events.at[survey->request->event].name);
+	const char *event = event_name(survey->prof, survey->request->event);
 
 	// A hardware counter's interrupt cannot be held up.
 	if (survey_is_from_perf(survey) && !survey->is_clock &&

@@ -285,9 +285,7 @@ static bool counts_ticks(const struct survey *survey)
 	const struct profile *prof = survey->prof;
 	const uint32_t event = survey->request->event;
 
-	return !event ||
-	       !strcmp(profile_text(prof, prof->events.at[event].name),
-		       EVENT_CPU);
+	return !event || !strcmp(event_name(prof, event), EVENT_CPU);
 }
 
 void check_bad_rate(const struct survey *survey)

@@ -57,15 +57,6 @@ static const struct cut_advice {
 				   "perf record -g PROGRAM" },
 };
 
-static uint32_t outermost_function(const struct profile *prof, uint32_t stack)
-{
-	const struct frame *frame = stack_frame(prof, stack);
-
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
-	return frame->function;
-}
-
 // The last function with a name that most of the cut stacks reach.
 static uint32_t usual_stop(const struct survey *survey)
 {
@@ -87,7 +78,8 @@ static uint32_t usual_stop(const struct survey *survey)
 
 		root[i] = root[caller];
 		if (!caller || is_passed[root[i]])
-			root[i] = outermost_function(prof, i);
+			root[i] = outermost_function(prof,
+						     stack_location(prof, i));
 	}
 	vec_each (row, &prof->rows) {
 		if (!survey_takes(survey, row) ||
@@ -171,7 +163,8 @@ static uint32_t usual_skipper(const struct survey *survey)
 
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
 		skipper[i] = stack_frame(prof, i)->skips_caller
-				     ? outermost_function(prof, i)
+				     ? outermost_function(
+					       prof, stack_location(prof, i))
 				     : skipper[prof->stacks.at[i].caller];
 	vec_each (row, &prof->rows) {
 		if (!survey_takes(survey, row) ||

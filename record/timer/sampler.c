@@ -11,8 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
-#include "record/child.h"
 #include "record/timer/channel.h"
 
 #define LIBRARY_NAME "profkit-timer.so"

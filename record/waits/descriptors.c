@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "record/waits/sockets.h"
 
 enum {

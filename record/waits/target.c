@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "record/waits/descriptors.h"
 
 // Slow searches get this much time, and then a part of the run's.

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 // The time limits, unless DEBUGINFOD_TIMEOUT and DEBUGINFOD_MAXTIME set others.
@@ -58,14 +58,6 @@ struct downloader {
 	struct download now;
 };
 
-static uint64_t seconds_now(void)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec;
-}
-
 // As in the library, zero is no limit.
 static uint64_t limit_of(const char *variable, uint64_t usual)
 {
@@ -86,7 +78,7 @@ static int on_progress(debuginfod_client *client, long bytes, long total)
 	struct downloader *active =
 		LOAD(RTLD_DEFAULT, debuginfod_get_user_data)(client);
 	struct download *download = &active->now;
-	const uint64_t now = seconds_now();
+	const uint64_t now = monotonic_ns() / NS_PER_SECOND;
 
 	if (bytes != download->bytes && total > 0)
 		download->last_data = now;
@@ -160,7 +152,7 @@ void downloader_free(struct downloader *downloader)
 char *downloader_get(struct downloader *downloader, const char *build_id,
 		     enum debuginfod_file kind, const char *name)
 {
-	const uint64_t now = seconds_now();
+	const uint64_t now = monotonic_ns() / NS_PER_SECOND;
 	const char *what =
 		kind == DEBUGINFOD_DEBUGINFO ? "the debug file of " : "";
 	char *path = NULL;

@@ -1,19 +1,11 @@
 // Finds the vdso, and says whether a recording is of the running kernel.
 #include <link.h>
 #include <sys/auxv.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbolize/find/search.h"
 #include "symbolize/state.h"
-
-static uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 // Whether every recording names this host and its kernel's release.
 static bool all_name_this_machine(const struct profile *prof)

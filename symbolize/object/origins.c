@@ -37,7 +37,8 @@ static void add_site(struct origins *origins, struct symbolizer *sym,
 		     const struct location *at)
 {
 	const struct profile *prof = origins->prof;
-	const struct frame *frame = &prof->frames.at[at->frame];
+	const struct frame *frame =
+		&prof->frames.at[outermost_frame(prof, at->frame)];
 	struct binary *binary = at->kind == LOCATION_NAMED
 					? NULL
 					: symbolizer_binary(sym, at->module);
@@ -49,8 +50,6 @@ static void add_site(struct origins *origins, struct symbolizer *sym,
 		site.symtab = binary_symtab(binary);
 		site.symbol = symtab_find(site.symtab, link_addr);
 	}
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
 
 	const struct name key = name_of(
 		site.symbol ? site.symbol->name

@@ -95,16 +95,12 @@ static unsigned marks_of(const struct profile *prof, uint32_t function)
 static uint8_t *marks_at(const struct root_finder *finder, uint32_t location)
 {
 	const struct profile *prof = finder->prof;
-	const struct frame *frame =
-		&prof->frames.at[prof->locations.at[location].frame];
-
-	while (frame->outer)
-		frame = &prof->frames.at[frame->outer];
-
-	uint8_t *marks = &finder->marks[frame->function];
+	const uint32_t function =
+		outermost_function(prof, &prof->locations.at[location]);
+	uint8_t *marks = &finder->marks[function];
 
 	if (!*marks)
-		*marks = (uint8_t)marks_of(prof, frame->function);
+		*marks = (uint8_t)marks_of(prof, function);
 	return marks;
 }
 

@@ -14,6 +14,17 @@ struct error *error_from(struct span bytes)
 	return read_bytes(prof, bytes);
 }
 
+// Leaf first, inlined ones included.
+static void list_frames(const struct profile *prof, uint32_t stack,
+			u32_vec *frames_out)
+{
+	frames_out->len = 0;
+	for (; stack; stack = prof->stacks.at[stack].caller)
+		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			vec_push(frames_out, frame);
+}
+
 struct cost cost_of_stack(const struct profile *prof, const char *stack)
 {
 	AUTO_VEC u32_vec frames = { 0 };
@@ -22,7 +33,7 @@ struct cost cost_of_stack(const struct profile *prof, const char *stack)
 
 	vec_each (row, &prof->rows) {
 		text.len = 0;
-		profile_stack_frames(prof, row->stack, &frames);
+		list_frames(prof, row->stack, &frames);
 		for (size_t i = frames.len; i-- > 0;) {
 			const uint32_t at =
 				prof->frames.at[frames.at[i]].function;

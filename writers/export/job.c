@@ -18,16 +18,12 @@ void export_job_prepare(struct export_job *job)
 
 const char *export_event_name(const struct export_job *job)
 {
-	return job->event ? profile_text(job->prof,
-					 job->prof->events.at[job->event].name)
-			  : EVENT_SAMPLES;
+	return job->event ? event_name(job->prof, job->event) : EVENT_SAMPLES;
 }
 
 const char *export_unit(const struct export_job *job)
 {
-	return job->event ? profile_text(job->prof,
-					 job->prof->events.at[job->event].unit)
-			  : UNIT_COUNT;
+	return job->event ? event_unit(job->prof, job->event) : UNIT_COUNT;
 }
 
 const char *export_noun(const struct export_job *job)

@@ -70,8 +70,8 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	const struct profile *prof = tally->prof;
 	const struct event_summary *summary = &tally->events[event];
 	const struct cost *total = &summary->total;
-	const char *name = profile_text(prof, prof->events.at[event].name);
-	const char *unit = profile_text(prof, prof->events.at[event].unit);
+	const char *name = event_name(prof, event);
+	const char *unit = event_unit(prof, event);
 	const double seconds = (double)total->weight / (double)NS_PER_SECOND;
 	const uint64_t filtered = prof->events.at[event].filtered.weight;
 	struct buffer text = { 0 };
