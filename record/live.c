@@ -128,7 +128,10 @@ static struct error *start_timers(struct recording *rec)
 	AUTO_FREE char *program = child_find_program(rec->options->argv[0]);
 	const enum obstacle obstacle =
 		program ? timer_obstacle_in(program) : OBSTACLE_NONE;
-	const uint64_t period_ns = MAX(tracker->run.period_ns, timer_tick_ns());
+	const uint64_t tick_ns = timer_tick_ns();
+	const uint64_t period_ns =
+		MAX((tracker->run.period_ns + tick_ns / 2) / tick_ns, 1U) *
+		tick_ns;
 
 	TRY(note_obstacle(rec, METHOD_TIMER, obstacle));
 	// A static program takes no harm, and may start others that are not.
@@ -142,7 +145,7 @@ static struct error *start_timers(struct recording *rec)
 	tracker->run.period_ns = period_ns;
 	tracker->code.preloaded = profile_string(
 		tracker->run.prof, timer_sampler_library(tracker->timer));
-	fact_set(tracker_facts(tracker), FACT_TIMER_TICK_NS, timer_tick_ns());
+	fact_set(tracker_facts(tracker), FACT_TIMER_TICK_NS, tick_ns);
 	return NULL;
 }
 

@@ -51,7 +51,8 @@ struct channel_lock {
 };
 
 struct channel {
-	uint64_t magic, period_ns;
+	// The period is a multiple of the kernel's tick.
+	uint64_t magic, period_ns, tick_ns;
 	// Set when the recording has ended, so that the timers stop.
 	_Atomic uint32_t is_closed;
 	// Samples that found no free slot.

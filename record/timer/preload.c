@@ -35,6 +35,9 @@
 
 enum {
 	TIMER_SIGNAL = 32,
+	// So short that the timer has expired at every tick. A longer one would
+	// spare the code that follows a long system call.
+	INTERVAL_NS = 50000,
 	// No page is smaller.
 	PAGE_BYTES = 4096,
 	// So many threads may have been created and not yet begun to run.
@@ -53,6 +56,8 @@ struct thread_timer {
 	pid_t tid;
 	int id;
 	uintptr_t stack_low, stack_high;
+	// What the ticks that are still to be passed over stand for.
+	uint64_t rest_ns;
 };
 
 // A signal handler has no other way to its state.
@@ -181,6 +186,22 @@ static void stop_timer(void *unused)
 	timer.tid = 0;
 }
 
+// One tick in each period is sampled, and the end of each call that has
+// outlasted several.
+static bool is_due(const siginfo_t *info)
+{
+	const uint64_t tick_ns = channel->tick_ns;
+
+	if ((uint64_t)info->si_overrun * INTERVAL_NS >= 2 * tick_ns)
+		return true;
+
+	const bool is_turn = timer.rest_ns < tick_ns;
+
+	timer.rest_ns =
+		(is_turn ? channel->period_ns : timer.rest_ns) - tick_ns;
+	return is_turn;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	const int saved = errno;
@@ -190,7 +211,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 			cancel_handler(number, info, context);
 	} else if (channel->is_closed) {
 		stop_timer(NULL);
-	} else if (timer.tid) {
+	} else if (timer.tid && is_due(info)) {
 		take_sample(context);
 	}
 	errno = saved;
@@ -216,12 +237,8 @@ static void start_timer(void)
 {
 	const int saved = errno;
 	const pid_t tid = (pid_t)syscall(SYS_gettid);
-	const uint64_t period_ns = channel->period_ns;
-	const struct itimerspec times = {
-		.it_interval = { (time_t)(period_ns / NS_PER_SECOND),
-				 (long)(period_ns % NS_PER_SECOND) },
-		.it_value.tv_nsec = 100000,
-	};
+	const struct itimerspec times = { .it_interval.tv_nsec = INTERVAL_NS,
+					  .it_value.tv_nsec = INTERVAL_NS };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 				  .sigev_signo = TIMER_SIGNAL };
 

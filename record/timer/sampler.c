@@ -167,6 +167,7 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 	sampler->channel = at;
 	sampler->channel->magic = CHANNEL_MAGIC;
 	sampler->channel->period_ns = period_ns;
+	sampler->channel->tick_ns = timer_tick_ns();
 	while (!fill_folder(sampler, parents[tried]))
 		if (++tried == ARRAY_LEN(parents))
 			return OBSTACLE_NO_FOLDER;

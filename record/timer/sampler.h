@@ -12,7 +12,8 @@ uint64_t timer_tick_ns(void);
 // What keeps the library out of the program that a file holds.
 enum obstacle timer_obstacle_in(const char *path);
 
-// Puts the library into a temporary folder. On failure, errno is set too.
+// Puts the library into a temporary folder. The period is a multiple of the
+// tick. On failure, errno is set too.
 enum obstacle timer_sampler_new(uint64_t period_ns,
 				struct timer_sampler **sampler_out);
 void timer_sampler_free(struct timer_sampler *sampler);

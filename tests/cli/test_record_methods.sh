@@ -34,7 +34,7 @@ test_timers_take_over_and_the_cause_is_told() {
 	said 'because a seccomp filter'
 	lacks err paranoid
 	about "$(elapsed_in solver --state running)" 0.4
-	profkit audit --fail-on never profkit.samples >err
+	table audit message --fail-on never profkit.samples >err
 	said "kernel's tick"
 	exits 2 ./refuse perf profkit record --method perf -- touch ran
 	said 'cannot use perf events, because a seccomp filter'
@@ -136,6 +136,7 @@ test_timers_place_time_in_the_kernel() {
 	build in_kernel -O2
 	exits 0 as_user record --method timer -- ./in_kernel
 	about "$(elapsed_in copy --state running)" "$(truth copy)"
+	about "$(elapsed_in compute --state running)" "$(truth compute)"
 }
 
 test_kernel_time_goes_to_no_bystander_without_root() {
