@@ -187,15 +187,18 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 				return 0;
 			}
 			fputs("ready\\n", stderr);
-			while (access("held", F_OK)) usleep(1000);
+			while (access("held", F_OK)) poll(0, 0, 1);
 			for (int i = 0; i < 100000; i++) write(there[1], &c, 1), read(back[0], &c, 1);
 			fputs("flooded\\n", stderr);
-			while (access("freed", F_OK)) usleep(1000);
+			while (access("freed", F_OK)) poll(0, 0, 1);
 			rest();
 		}
 	END
 	gcc -w prog.c -o prog
-	profkit record -q -- ./prog 2>err &
+	# The kernel tells of a loss only with its next record on the same CPU.
+	local cpu
+	cpu=$(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+	profkit record -q --method perf -- taskset -c "$cpu" ./prog 2>err &
 	await ready err
 	kill -STOP $!
 	touch held
@@ -203,7 +206,6 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 	kill -CONT $!
 	touch freed
 	await 'blocked.*nanosleep' profkit.samples
-	sleep 1
 	touch 'done'
 	wait $!
 	[[ $(severity lost-samples profkit.samples) =~ note|warning|error ]] || die 'the loss went unsaid'

@@ -163,8 +163,9 @@ test_threads_too_short_for_the_rate_are_warned_of() {
 		}
 	END
 	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
-	profkit record -q -- ./prog
-	same "$(grep -o 'sampled_births=4[01]' profkit.samples | wc -l)" 1
+	profkit record -q --method perf -- ./prog
+	# A recorder that is kept waiting loses some of the 41.
+	between "$(sed -n 's/^# run.*sampled_births=\([0-9]*\).*/\1/p' profkit.samples)" 5 41
 	need perf
 	perf record -N -q -e cpu-clock:u -F 200 ./prog 2>/dev/null || skip "perf cannot record here"
 	same "$(severity short-runs perf.data)" warning
