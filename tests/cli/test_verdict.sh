@@ -153,7 +153,7 @@ test_an_effect_is_told_with_its_cause() {
 	lacks out 'warning few-samples'
 }
 
-test_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
+test_with_inline_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
 	[ "$(uname -m)" = x86_64 ] || skip "the loop is in x86 assembly"
 	cat >loop.s <<-END
 		.file 1 "loop.c"
@@ -171,7 +171,7 @@ test_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
 	END
 	gcc -g -pg -no-pie loop.s -o loop
 	plant loop "$(at loop main 4):300" "$(at loop main 8):100"
-	same "$(table flat samples,line --by line loop gmon.out | sed 's/\t.*:/ /' | paste -sd ,)" '300 1,100 2'
+	same "$(table flat samples,line --inline --by line loop gmon.out | sed 's/\t.*:/ /' | paste -sd ,)" '300 1,100 2'
 }
 
 test_a_function_whose_last_instruction_starts_earlier_shares_no_bin() {
