@@ -110,11 +110,15 @@ static void check_sample_format(const struct profile *prof)
 	check_round_trip(prof, prof, laws_pack);
 }
 
-// Paths in the input lead nowhere, since that folder holds no binary.
+// Paths in the input lead nowhere, since that folder holds no binary. Naming a
+// program spares a gmon.out the search of every folder nearby.
 static void symbolize(struct profile *prof)
 {
 	const struct symbolizer_options options = {
-		.sysroot = "testdata/stack-text"
+		.sysroot = "testdata/stack-text",
+		.binaries = { (const char *[]){ "/bin/true" },
+			      .len = prof->modules.len > 1 &&
+				     module_is_gmon(&prof->modules.at[1]) },
 	};
 	AUTO(symbolizer_free) struct symbolizer *sym = NULL;
 	const struct cost before = prof->total;

@@ -13,8 +13,8 @@ struct pending_entries {
 	uint32_t written, count;
 	size_t columns;
 	struct buffer lines;
-	// A column after the other, each with room for BLOCK_MOST_ENTRIES.
-	uint64_t *values;
+	// An entry after the other.
+	u64_vec values;
 };
 
 struct block_writer {
@@ -24,6 +24,7 @@ struct block_writer {
 	ZSTD_CCtx *zstd;
 	struct pending_entries pending[BLOCK_KIND_COUNT];
 	struct buffer content, stored;
+	u64_vec column;
 };
 
 struct block_writer *block_writer_new(FILE *out, uint64_t part,
@@ -127,13 +128,17 @@ static void write_pending(struct block_writer *writer, enum block_kind kind)
 	put_number(content, pending->count);
 	put_number(content, pending->columns);
 	buffer_append(content, pending->lines.at, pending->lines.len);
-	for (size_t i = 0; i < pending->columns; i++)
-		put_column(content, pending->values + i * BLOCK_MOST_ENTRIES,
-			   pending->count);
+	vec_extend(&writer->column, pending->count);
+	for (size_t i = 0; i < pending->columns; i++) {
+		for (size_t j = 0; j < pending->count; j++)
+			writer->column.at[j] =
+				pending->values.at[j * pending->columns + i];
+		put_column(content, writer->column.at, pending->count);
+	}
 	block_write(writer, buffer_span(content), pending->count);
 	pending->written += pending->count;
 	pending->count = 0;
-	pending->lines.len = 0;
+	pending->lines.len = pending->values.len = 0;
 }
 
 // What entries refer to is written before them.
@@ -169,13 +174,9 @@ uint32_t block_add_entry(struct block_writer *writer, enum block_kind kind,
 {
 	struct pending_entries *pending = &writer->pending[kind];
 
-	if (!pending->values)
-		pending->values =
-			xcalloc(columns * BLOCK_MOST_ENTRIES, sizeof(uint64_t));
 	pending->columns = columns;
 	for (size_t i = 0; i < columns; i++)
-		pending->values[i * BLOCK_MOST_ENTRIES + pending->count] =
-			values[i];
+		vec_push(&pending->values, values[i]);
 	return end_entry(writer, kind);
 }
 
@@ -185,10 +186,11 @@ void block_writer_finish(struct block_writer *writer)
 	write_pending(writer, BLOCK_END);
 	for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
 		buffer_clear(&writer->pending[kind].lines);
-		free(writer->pending[kind].values);
+		vec_clear(&writer->pending[kind].values);
 	}
 	ZSTD_freeCCtx(writer->zstd);
 	buffer_clear(&writer->content);
 	buffer_clear(&writer->stored);
+	vec_clear(&writer->column);
 	free(writer);
 }
