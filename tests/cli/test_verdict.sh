@@ -172,6 +172,8 @@ test_with_inline_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
 	gcc -g -pg -no-pie loop.s -o loop
 	plant loop "$(at loop main 4):300" "$(at loop main 8):100"
 	same "$(table flat samples,line --inline --by line loop gmon.out | sed 's/\t.*:/ /' | paste -sd ,)" '300 1,100 2'
+	profkit flat --by line loop gmon.out >out 2>err
+	has err 'after a hot loop'
 }
 
 test_a_function_whose_last_instruction_starts_earlier_shares_no_bin() {
