@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 
@@ -169,6 +170,22 @@ static str_id name_set(struct profile *prof, member_table *members)
 	return profile_intern(prof, buffer_span(&name));
 }
 
+// A program wakes itself through a pipe of which it keeps both ends, and those
+// were made side by side.
+static bool is_own_pipe(struct tracker *tracker, struct task_id id, int fd,
+			const struct wait_target *target)
+{
+	if (target->source != HOLDER_AT_OTHER_END ||
+	    target->other_end.access != S_IWUSR || fd == INT_MAX)
+		return false;
+
+	AUTO_FREE char *path = proc_path(id, "fd/%d", fd + 1);
+
+	return proc_link(path, &tracker->text) &&
+	       span_is(buffer_span(&tracker->text),
+		       profile_text(tracker->run.prof, target->other_end.link));
+}
+
 // A set has a holder only if it is one thing beside timers and events, as a
 // client's connection is, or the pipes from a process's only child.
 static struct wait_target describe_set(struct tracker *tracker,
@@ -178,7 +195,7 @@ static struct wait_target describe_set(struct tracker *tracker,
 	AUTO_TABLE member_table members = { 0 };
 	struct wait_target set = { 0 };
 	size_t sources = 0, pipes = 0;
-	bool listens = false;
+	bool listens = false, wakes_itself = false;
 
 	for (size_t i = 0; i < fds->len; i++) {
 		if (i >= MOST_MEMBERS_READ && i + MOST_MEMBERS_READ < fds->len)
@@ -193,6 +210,10 @@ static struct wait_target describe_set(struct tracker *tracker,
 			table_intern(&members, &member);
 		if (one.kind == WAIT_TIMER || one.kind == WAIT_EVENT)
 			continue;
+		if (is_own_pipe(tracker, id, fds->at[i].fd, &one)) {
+			wakes_itself = true;
+			continue;
+		}
 		set = sources++ ? set : one;
 		pipes += one.ends_with_child;
 		listens |= one.kind == WAIT_CLIENT;
@@ -207,7 +228,7 @@ static struct wait_target describe_set(struct tracker *tracker,
 			set.kind == WAIT_PIPE && fds->len > 1;
 	set.name = name_set(tracker->run.prof, &members);
 	set.kind = listens ? WAIT_CLIENT : members.at[0].kind;
-	set.ends_with_child = pipes && pipes == sources;
+	set.ends_with_child = (pipes || wakes_itself) && pipes == sources;
 	return set;
 }
 

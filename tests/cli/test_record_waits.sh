@@ -88,6 +88,13 @@ test_script_is_summed_up_by_its_commands() {
 	same "$(leader command --critical-path)" 'sleep 3'
 }
 
+# xz polls its input beside a pipe that its signal handler writes to.
+test_critical_path_passes_a_filter_that_watches_its_own_pipe() {
+	need xz
+	profkit record -q -- sh -c '(sleep 2; echo text) | xz -1 >/dev/null'
+	same "$(leader command --critical-path)" 'sleep 2'
+}
+
 test_unchanged_wait_is_a_few_rows_at_any_time_step() {
 	need_stacks
 	profkit record -q --time-step 1ms -- sleep 1
