@@ -298,11 +298,14 @@ void judge_stacks(struct symbolizer *sym)
 		return;
 
 	SCOPED(finder_clear) struct root_finder finder = { .prof = prof };
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
+	const size_t old_contexts = prof->contexts.len;
+	// Only in a context that was there before can a row meet its like.
+	bool may_repeat = false;
 
 	if (prof->detail.stacks)
 		find_roots(&finder, sym);
-	vec_each (row, &rows) {
+	table_drop_index(&prof->rows);
+	vec_each (row, &prof->rows) {
 		struct context context = *row_context(prof, row);
 
 		if (context.unwind != UNWIND_UNJUDGED)
@@ -312,8 +315,13 @@ void judge_stacks(struct symbolizer *sym)
 						       context.event)
 					 : UNWIND_NONE;
 		row->context = profile_context(prof, &context);
+		may_repeat |= row->context < old_contexts;
 	}
-	table_drop_index(&rows);
+	if (!may_repeat)
+		return;
+
+	AUTO_TABLE row_table rows = profile_take_rows(prof);
+
 	table_reserve(&prof->rows, rows.len);
 	profile_add_many(prof, rows.at, rows.len);
 }
