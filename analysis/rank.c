@@ -94,8 +94,7 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 	vec_sort_by(&ranked, event_rank);
 	order_out->len = 0;
 	for (size_t i = 0, first = 0; i < ranked.len; i++) {
-		__builtin_prefetch(
-			tally->entries.at[ranked.at[i].entry].function);
+		prefetch(tally->entries.at[ranked.at[i].entry].function);
 		vec_push(order_out, ranked.at[i].entry);
 		if (i + 1 < ranked.len &&
 		    is_tie(&ranked.at[i], &ranked.at[i + 1]))

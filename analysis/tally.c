@@ -193,17 +193,6 @@ static void sharing_add(struct sharing *sharing, const struct location *piece,
 		sharing->shares.len > known_shares;
 }
 
-// A row's leaf is three loads away, each to anywhere in a large table, so each
-// is asked for some rows ahead of the next.
-static void prefetch_leaf(const struct profile *prof, const struct row *row)
-{
-	if (prof->rows.at + prof->rows.len - row <= 24)
-		return;
-	__builtin_prefetch(&prof->stacks.at[row[24].stack]);
-	__builtin_prefetch(stack_location(prof, row[16].stack));
-	__builtin_prefetch(stack_frame(prof, row[8].stack));
-}
-
 // Whether a sample's own function could be any. One that waits is in a system
 // call, and so in no function's own time.
 static bool is_unplaced(const struct profile *prof, const struct row *row)
@@ -234,7 +223,6 @@ static void sum_rows(struct tally *tally)
 	u64_vec unplaced = { 0 };
 
 	vec_each (row, &prof->rows) {
-		prefetch_leaf(prof, row);
 		if (!tally_takes(tally, row) ||
 		    (row->cost.calls && tally_is_inner_arc(tally, row)))
 			continue;

@@ -65,11 +65,19 @@ NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
 // Passes on what a library allocated, or ends the program if that is null.
 NEVER_NULL void *xcheck(void *allocated);
 
-// Asks for memory that will soon be read. It need not all exist.
+// Asks for memory that will soon be used. It need not exist.
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	// Else gcc drops the calls of a function that does nothing but
+	// prefetch.
+	__asm__ volatile("");
+}
+
 static inline void prefetch_bytes(const void *start, size_t len)
 {
 	for (size_t at = 0; at < len; at += CACHE_LINE_BYTES)
-		__builtin_prefetch((const char *)start + at);
+		prefetch((const char *)start + at);
 }
 
 // Sums that only serve as evidence stop at the top instead of wrapping.

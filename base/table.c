@@ -159,8 +159,7 @@ static void index_items(any_table *t, size_t key_size, size_t item_size)
 
 		for (size_t i = 0; i < count; i++) {
 			hashes[i] = hash_key(items + i * item_size, key_size);
-			__builtin_prefetch(
-				&t->index.slots[hashes[i] & t->index.mask]);
+			prefetch(&t->index.slots[hashes[i] & t->index.mask]);
 		}
 		for (size_t i = 0; i < count; i++)
 			*probe(t, items + i * item_size, key_size, item_size,
@@ -200,8 +199,7 @@ static void append(any_table *t, const void *item, size_t item_size)
 		t->at = vec_grow_(t->at, &t->cap, t->len + 1, item_size);
 	memcpy(t->at + t->len++ * item_size, item, item_size);
 	// The table grows into memory that no cache holds.
-	__builtin_prefetch(t->at + t->len * item_size + 8 * CACHE_LINE_BYTES,
-			   1);
+	prefetch(t->at + t->len * item_size + 8 * CACHE_LINE_BYTES);
 }
 
 SPECIALIZED uint32_t intern_hashed(size_t key_size, any_table *t,
@@ -233,8 +231,8 @@ static inline void prefetch_item(const any_table *t, size_t item_size,
 	for (size_t at = hash; slot->item && slot->hash != hash;)
 		slot = &t->index.slots[++at & t->index.mask];
 	if (slot->item) {
-		__builtin_prefetch(t->at + (slot->item - 1) * item_size);
-		__builtin_prefetch(t->at + slot->item * item_size - 1);
+		prefetch(t->at + (slot->item - 1) * item_size);
+		prefetch(t->at + slot->item * item_size - 1);
 	}
 }
 
@@ -252,8 +250,7 @@ SPECIALIZED void intern_many(size_t key_size, any_table *t, const char *items,
 
 		if (i < count) {
 			indexes[i] = hash_key(items + i * item_size, key_size);
-			__builtin_prefetch(
-				&t->index.slots[indexes[i] & t->index.mask]);
+			prefetch(&t->index.slots[indexes[i] & t->index.mask]);
 		}
 		if (second < count)
 			prefetch_item(t, item_size, indexes[second]);

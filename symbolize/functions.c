@@ -248,7 +248,7 @@ uint32_t namer_frame(struct namer *namer, const struct symbol *symbol)
 	if (!namer->frames.at[index]) {
 		// Symbols are mostly met in order, and their names lie in none.
 		if (index + 2 < namer->frames.len)
-			__builtin_prefetch(symbol[2].name);
+			prefetch(symbol[2].name);
 		namer->frames.at[index] = make_frame(namer, symbol);
 	}
 	return namer->frames.at[index];

@@ -54,7 +54,7 @@ struct digest chains_digest(const struct chains *chains,
 			     (uint64_t)chain->mode << 1 | chain->is_exact);
 
 	digest.high += (uint32_t)chain->pid;
-	__builtin_prefetch(chains->sets[digest.high % SETS]);
+	prefetch(chains->sets[digest.high % SETS]);
 	return digest;
 }
 

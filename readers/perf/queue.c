@@ -131,8 +131,8 @@ const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
 	if (top.at < top.end) {
 		top.time_ns = ((const struct item *)top.at)->time_ns;
 		// Items are much of a size, so this is a few items on.
-		__builtin_prefetch(top.at + MIN(4 * (ptrdiff_t)item->size,
-						top.end - top.at));
+		prefetch(top.at +
+			 MIN(4 * (ptrdiff_t)item->size, top.end - top.at));
 	} else {
 		leave_block(queue, top.block);
 		top = queue->sorted_runs.at[--queue->sorted_runs.len];

@@ -403,12 +403,11 @@ static void prefetch_ahead(const struct profile *prof,
 	const struct ordered_row *near = now + ROWS_AHEAD;
 	const struct ordered_row *far = near + ROWS_AHEAD;
 
-	__builtin_prefetch(far[ROWS_AHEAD].row);
-	__builtin_prefetch(&far[ROWS_AHEAD].row->cost.calls);
-	__builtin_prefetch(&prof->stacks.at[far->row->stack]);
-	__builtin_prefetch(
-		&prof->locations
-			 .at[prof->stacks.at[near->row->stack].location]);
+	prefetch(far[ROWS_AHEAD].row);
+	prefetch(&far[ROWS_AHEAD].row->cost.calls);
+	prefetch(&prof->stacks.at[far->row->stack]);
+	prefetch(&prof->locations
+			  .at[prof->stacks.at[near->row->stack].location]);
 }
 
 static void write_rows(struct text_writer *w)

@@ -360,9 +360,8 @@ static void expect_row(const void *context, size_t row)
 
 	// The name is found through the entry, which is asked for earlier.
 	for (size_t at = 0; at < sizeof(*entries); at += CACHE_LINE_BYTES / 2)
-		__builtin_prefetch(
-			(const char *)&entries[table->order.at[later]] + at);
-	__builtin_prefetch(entries[table->order.at[row]].function);
+		prefetch((const char *)&entries[table->order.at[later]] + at);
+	prefetch(entries[table->order.at[row]].function);
 }
 
 // For the caller to free.

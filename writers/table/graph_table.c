@@ -154,13 +154,12 @@ static void expect_line(const void *context, size_t row)
 	const struct graph_table *table = context;
 	const struct call_arc *arc = table->lines.at[row].arc;
 
-	__builtin_prefetch(
-		table->lines.at[MIN(row + 8, table->lines.len - 1)].arc);
+	prefetch(table->lines.at[MIN(row + 8, table->lines.len - 1)].arc);
 	if (!arc)
 		return;
 	if (arc->caller != CALLER_UNKNOWN)
-		__builtin_prefetch(&table->graph->nodes[arc->caller]);
-	__builtin_prefetch(&table->graph->nodes[arc->callee]);
+		prefetch(&table->graph->nodes[arc->caller]);
+	prefetch(&table->graph->nodes[arc->callee]);
 }
 
 static const char *block_heading(const void *context, size_t row,
