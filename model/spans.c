@@ -40,9 +40,10 @@ static struct cost cost_between(const struct row *row, uint64_t span_ns,
 		       amount_before(row->cost.samples, start_ns, span_ns);
 	part.weight = amount_before(row->cost.weight, end_ns, span_ns) -
 		      amount_before(row->cost.weight, start_ns, span_ns);
-	if (part.samples && part.weight)
-		part.squares = row->cost.squares *
-			       ((double)part.weight / (double)row->cost.weight);
+	// They go with the samples, so that the parts' add up to the row's.
+	if (part.samples)
+		part.squares = row->cost.squares * ((double)part.samples /
+						    (double)row->cost.samples);
 	return part;
 }
 

@@ -148,6 +148,9 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	// A script may have changed the weight, so only a possible sum counts.
 	row.cost.squares =
 		row.cost.samples ? MIN(row.cost.squares, weight * weight) : 0;
+	// Before a span is divided, so that the time step changes no interval.
+	if (row.cost.squares <= 0)
+		row.cost.squares = cost_even_squares(&row.cost);
 	if (context->span_ns)
 		profile_add_span(prof, &row, context->span_ns);
 	else

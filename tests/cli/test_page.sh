@@ -78,6 +78,22 @@ test_the_figures_are_those_of_the_command_line_in_firefox() {
 	agrees_on_the_shop firefox
 }
 
+# A recording has slivers of time that no sample fell in, and waits with one.
+test_the_intervals_of_waits_with_few_samples_are_those_of_the_command_line() {
+	{
+		spend main:10 running 0 900 'main;work'
+		spend main:10 blocked 913 187 'main;nap' samples=1
+		spend main:10 blocked 1100 9 'main;doze' samples=0
+		spend main:10 blocked 1109 191 'main;doze' samples=3
+		spend main:10 blocked 1300 700 'main;rest' samples=20
+	} >in
+	agrees chromium in <<-END
+		#
+		#state=waiting --state runnable,blocked
+		#from=0.5&until=1.5 --from 0.5 --until 1.5
+	END
+}
+
 test_the_figures_of_a_real_recording_are_those_of_the_command_line() {
 	build elapsed -O2 -g
 	profkit record -q -- ./elapsed 4 2>truth

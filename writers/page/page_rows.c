@@ -6,8 +6,9 @@
 #include "model/spans.h"
 #include "writers/page/page.h"
 
-// The column `uneven` is in millionths.
-#define UNEVEN_UNIT 1e6
+// The column `uneven` is a row's sum of squares, in millionths of what samples
+// of equal weight would give. Zero stands for just that.
+#define UNEVEN_UNIT 1000000
 
 enum page_column {
 	// These are of the nodes of the tree of stacks.
@@ -143,6 +144,9 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 {
 	const uint64_t mask = (1 << STEP_BITS) - 1;
 	const double even = cost_even_squares(&row->cost);
+	const uint64_t uneven =
+		even > 0 ? round_to_u64(UNEVEN_UNIT * row->cost.squares / even)
+			 : 0;
 
 	packed_column_add(&w->columns[PAGE_SENTENCE], row->sentence);
 	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 2 * STEP_BITS);
@@ -151,10 +155,7 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 	packed_column_add(&w->columns[PAGE_SAMPLES], row->cost.samples);
 	packed_column_add(&w->columns[PAGE_WEIGHT], row->cost.weight);
 	packed_column_add(&w->columns[PAGE_UNEVEN],
-			  even > 0
-				  ? round_to_u64(UNEVEN_UNIT *
-						 (row->cost.squares / even - 1))
-				  : 0);
+			  uneven == UNEVEN_UNIT ? 0 : uneven);
 }
 
 // Rows that agree become one, but for spans, whose parts are rounded.

@@ -7,7 +7,7 @@ import { Stacks } from "./stacks.js";
 /** The parts of the choice on which figures depend. */
 export const SELECTING = /** @type {const} */ (["threads", "state", "code", "from", "until"]);
 
-/** The column `uneven` is in millionths. */
+/** The unit of the column `uneven`: see page_rows.c. */
 const UNEVEN_UNIT = 1e6;
 
 /**
@@ -117,7 +117,7 @@ export class Rows {
 			byContext[context[row]] += amount;
 			bySentence[sentence[row]] += amount;
 			if (count)
-				squares += (amount * weight[row] * (UNEVEN_UNIT + uneven[row])) / samples[row];
+				squares += count * (weight[row] / samples[row]) ** 2 * (uneven[row] || UNEVEN_UNIT);
 		}
 		return { self, samples: counts, cut, byContext, bySentence, squares: squares / UNEVEN_UNIT, ...this.sumKinds(self, counts) };
 	}
