@@ -66,6 +66,8 @@ struct run {
 	str_id about;
 	// Which of the paths that were read held it, counted from 0.
 	uint32_t input;
+	// The stream that it was read from, if that was cut or damaged.
+	str_id damaged_stream;
 	struct facts facts;
 };
 

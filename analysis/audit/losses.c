@@ -135,6 +135,13 @@ static struct extent extent_of_bad(const struct survey *survey, enum fact fact)
 	return SHARE(bad / (bad + (double)survey->total.samples));
 }
 
+// A stream's runs have the names of the files that it was made from.
+static const char *damaged_file(const struct survey *survey,
+				const struct run *run)
+{
+	return survey_text(survey, run->damaged_stream ?: run->name);
+}
+
 static void check_unreadable_parts(const struct survey *survey)
 {
 	size_t count = 0;
@@ -151,7 +158,7 @@ static void check_unreadable_parts(const struct survey *survey)
 			"%s of %s could not be read, starting at line %" PRIu64
 			".",
 			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
-			run_name(survey, run), line);
+			damaged_file(survey, run), line);
 		found->value = NO_VALUE;
 		explain_others(found, count);
 		finding_explain(found, "Any samples there are missing from the "
@@ -167,7 +174,7 @@ static void check_unreadable_parts(const struct survey *survey)
 		survey, DOUBT_LEFT_OUT, extent_of_bad(survey, FACT_BAD_RECORDS),
 		"%s of %s had to be left out, as damaged or of no known event.",
 		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
-		run_name(survey, run));
+		damaged_file(survey, run));
 	found->value = NO_VALUE;
 	explain_others(found, count);
 	finding_explain(
@@ -210,7 +217,7 @@ void check_truncated_file(const struct survey *survey)
 		found = report_doubt(
 			survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
 			"The profile %s is cut short, at byte %" PRIu64 ".",
-			run_name(survey, run), offset);
+			damaged_file(survey, run), offset);
 		found->value = (double)offset;
 		finding_fix(found, "Copy the file again; if it was written "
 				   "that way, free some disk space and rerun.");

@@ -268,8 +268,13 @@ static struct error *read_stream(struct reading *reading, struct source *src,
 			"run thread time function");
 	parser_settle_callers(&text.stream.parser);
 
-	struct facts *facts = stream_finish(&text.stream);
+	struct run *run = stream_finish(&text.stream);
+	struct facts *facts = &run->facts;
 
+	if (text.damage.is_cut || text.damage.bad_blocks || text.bad_lines ||
+	    source_was_cut(src))
+		run->damaged_stream =
+			profile_string(reading->prof, source_name(src));
 	if (text.damage.is_cut)
 		fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
 	if (text.damage.bad_blocks)

@@ -183,7 +183,7 @@ static void compare_totals(struct sample_stream *stream)
 }
 
 // What is wrong with the file belongs to no run, so the first one carries it.
-struct facts *stream_finish(struct sample_stream *stream)
+struct run *stream_finish(struct sample_stream *stream)
 {
 	flush_rows(stream);
 	compare_totals(stream);
@@ -192,5 +192,5 @@ struct facts *stream_finish(struct sample_stream *stream)
 				     ? stream->runs.at[0].run
 				     : stream_run(stream, span_of("-"));
 
-	return profile_facts(stream->parser.prof, run);
+	return &stream->parser.prof->runs.at[run];
 }

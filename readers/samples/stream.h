@@ -51,6 +51,6 @@ bool stream_read_context(struct sample_stream *stream,
 // Adds a row's samples, and the calls from its last caller to its leaf.
 void stream_add_row(struct sample_stream *stream, struct row row,
 		    struct row_context *context);
-// Holds the rows against the stated totals. Returns the facts that are to say
-// what was wrong with the file.
-struct facts *stream_finish(struct sample_stream *stream);
+// Holds the rows against the stated totals. Returns the run that is to say what
+// was wrong with the file.
+struct run *stream_finish(struct sample_stream *stream);

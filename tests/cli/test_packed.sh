@@ -86,6 +86,20 @@ test_damage_costs_a_packed_file_one_block() {
 	has out partial-profile
 }
 
+test_damage_is_laid_to_the_stream_and_not_to_the_file_that_it_was_made_from() {
+	many_rows a first
+	profkit cat a >text
+	head -c -3 text >short
+	exits 1 profkit audit short
+	has out 'The profile short is cut short'
+	sed '9s/^/junk /' text >edited
+	exits 1 profkit audit edited
+	has out '1 line of edited could not be read'
+	profkit cat --packed a | head -c -9 >packed
+	exits 1 profkit audit packed
+	has out 'The profile packed is cut short'
+}
+
 test_part_after_a_cut_one_is_read_whole() {
 	many_rows a first
 	many_rows b second
