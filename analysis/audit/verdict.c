@@ -66,10 +66,14 @@ static void add_up(struct audit *audit, enum harm harm)
 	if (!heaviest || load < 1)
 		return;
 	make_warning(heaviest);
-	finding_explain(heaviest,
-			"With the smaller flaws below, %s of the profile is in "
-			"doubt.",
-			PERCENT(weight));
+
+	// A remark shows only the headline, whose own share is too small to
+	// warn of.
+	AUTO_FREE char *own = heaviest->headline;
+
+	heaviest->headline = xasprintf(
+		"%s With smaller flaws, %s of the profile is in doubt.", own,
+		PERCENT(weight));
 }
 
 // A loss of unknown size has the whole weight, and cannot be allowed for.

@@ -233,3 +233,12 @@ test_a_stripped_go_programs_recorded_stacks_reach_their_roots() {
 	profkit record -q -o recorded -- ./goroutines 100 3 2>/dev/null
 	between "$(cell percent unwind=cut --state running recorded)" 0 20
 }
+
+test_small_flaws_that_add_up_to_a_warning_say_their_sum() {
+	printf '%s\n' '970 - 0 cpu,ns,1000000 - r - - work' '30 - 0 cpu,ns,1000000 - r - - [unknown]' >in
+	exits 0 profkit flat in
+	lacks err warning
+	echo '# run r format=perf.data samples=1000 lost=30' >>in
+	exits 0 profkit flat in
+	has err 'With smaller flaws, 5.9% of the profile is in doubt.'
+}
