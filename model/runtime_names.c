@@ -1,4 +1,8 @@
 // Runtime code by the names of its functions.
+#include <limits.h>
+#include <pthread.h>
+
+#include "base/vec.h"
 #include "model/runtime.h"
 
 struct name_list {
@@ -173,29 +177,55 @@ static bool matches(struct span name, struct span pattern)
 	return span_equal(name, span_after(pattern, 1));
 }
 
-static bool is_listed(struct span name, const char *names)
-{
-	for (struct span rest = span_of(names); rest.len;) {
-		const struct span pattern = span_cut(&rest, ' ');
+struct listed_name {
+	struct span pattern;
+	unsigned roles;
+};
 
-		if ((*pattern.at == *name.at || *pattern.at == '~' ||
-		     *pattern.at == '*') &&
-		    matches(name, pattern))
-			return true;
+typedef VEC(struct listed_name) listed_name_vec;
+
+// Every function of a profile is looked up, so the patterns are kept by their
+// initials. Those that fit any are under '*'.
+static listed_name_vec by_initial[UCHAR_MAX + 1];
+
+static unsigned char initial_of(struct span name)
+{
+	while (name.len > 1 && strchr("~_.", *name.at))
+		name = span_after(name, 1);
+	return (unsigned char)*name.at;
+}
+
+static void index_lists(void)
+{
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		for (struct span rest = span_of(lists[i].names); rest.len;) {
+			const struct span pattern = span_cut(&rest, ' ');
+
+			vec_push(&by_initial[initial_of(pattern)],
+				 { pattern, lists[i].roles });
+		}
 	}
+}
+
+static bool is_listed(struct span name, unsigned roles, unsigned char initial)
+{
+	vec_each (listed, &by_initial[initial])
+		if (listed->roles & roles && matches(name, listed->pattern))
+			return true;
 	return false;
 }
 
 bool runtime_has_role(struct span name, unsigned roles)
 {
+	static pthread_once_t indexed = PTHREAD_ONCE_INIT;
+
+	pthread_once(&indexed, index_lists);
 	// DTrace and its like write "module`function".
 	name = span_after(name, span_find_last(name, '`') + 1);
 	// Neither a symbol's version nor Go's calling convention matters.
 	name = span_cut(&name, '@');
 	if (span_ends(name, ".abi0"))
 		name.len -= strlen(".abi0");
-	for (size_t i = 0; name.len && i < ARRAY_LEN(lists); i++)
-		if ((lists[i].roles & roles) && is_listed(name, lists[i].names))
-			return true;
-	return false;
+	return name.len && (is_listed(name, roles, initial_of(name)) ||
+			    is_listed(name, roles, '*'));
 }
