@@ -89,8 +89,11 @@ static void move_sums(struct sums *sums)
 	struct row rows[TABLE_BATCH];
 
 	table_drop_index(&sums->entries);
-	if (!sums->prof->rows.len)
+	if (!sums->prof->rows.len) {
 		table_reserve(&sums->prof->rows, sums->entries.len);
+		table_reserve(&sums->prof->locations, sums->entries.len);
+		table_reserve(&sums->prof->stacks, sums->entries.len);
+	}
 	for (size_t first = 0; first < sums->entries.len;
 	     first += TABLE_BATCH) {
 		const size_t len = MIN(sums->entries.len - first, TABLE_BATCH);
