@@ -109,6 +109,10 @@ static void check_stream(const struct survey *survey)
 			survey, 100 * kept / whole,
 			"This is a filtered profile: %s of the whole remains.",
 			PERCENT(kept / whole));
+		if (survey->prof->selection)
+			finding_explain(
+				found, "It was chosen with %s.",
+				survey_text(survey, survey->prof->selection));
 	} else if (event->missing.calls) {
 		found = report_doubt(survey, DOUBT_CUT, WHOLE_PROFILE,
 				     "Rows that held %s are missing from the "

@@ -32,6 +32,8 @@ test_every_view_names_its_selection() {
 	has out 'with --focus parse, then --thread :12'
 	{ profkit filter --focus parse in && profkit filter --ignore parse in; } | profkit flat >out
 	has out 'with several selections'
+	profkit audit --fail-on never --focus parse in >out
+	has out '--focus parse'
 }
 
 test_samples_are_summed_by_process_program_time_and_label() {
