@@ -18,7 +18,7 @@ struct folded_input {
 	struct folded_counts counts;
 	// By the id of a frame's text, its location; 0 until it is first met.
 	u32_vec locations;
-	uint64_t lines, lines_with_two_counts;
+	uint64_t lines, lines_with_two_counts, lines_with_a_prefix;
 };
 
 static void folded_input_clear(struct folded_input *in)
@@ -102,6 +102,20 @@ static struct error *locate(struct folded_input *in, struct span name,
 	return NULL;
 }
 
+// What a log, `cat -n` or a mail's quoting puts before a line.
+static bool has_prefix(struct span line)
+{
+	const struct span word = span_word(&line);
+	const bool is_time =
+		span_count(word, ':') >= 2 || span_count(word, '-') >= 2;
+
+	if (!line.len || has_callers(word))
+		return false;
+	return span_is(word, ">") ||
+	       (is_digit(word.at[word.len > 1 && word.at[0] == '[']) &&
+		(is_time || line.at[0] == '\t'));
+}
+
 static struct error *add_stack(struct folded_input *in, struct span text,
 			       struct folded_count count)
 {
@@ -112,6 +126,7 @@ static struct error *add_stack(struct folded_input *in, struct span text,
 
 	in->lines++;
 	in->lines_with_two_counts += has_count(text);
+	in->lines_with_a_prefix += has_prefix(text);
 	for (size_t depth = 0; text.len;) {
 		const struct span name = take_frame(&text);
 
@@ -246,6 +261,13 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 				  "the folded stacks of two profiles"),
 			"Give each profile in a file of its own to `profkit "
 			"diff OLD NEW`.");
+	if (in.lines > 1 && in.lines_with_a_prefix == in.lines)
+		return error_add_line(
+			error_new("every line starts with a time, a line "
+				  "number or '>', which would become part of a "
+				  "function's name"),
+			"Take that off first, so that each line starts with "
+			"its stack.");
 	folded_counts_to_rows(&in.counts, prof, run);
 	return NULL;
 }

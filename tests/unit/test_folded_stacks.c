@@ -83,6 +83,28 @@ TEST(two_counts_a_line_point_to_diff)
 		     "two counts");
 }
 
+TEST(a_prefix_on_every_line_is_named)
+{
+	static const char *const texts[] = {
+		"2026-01-02T03:04:05.6Z main;f 7\n2026-01-02T03:04:05.7Z main "
+		"1\n",
+		"[03:04:05] main;f 7\n[03:04:06] main;g 1\n",
+		"     1\tmain;f 7\n     2\tmain;g 1\n",
+		"> main;f 7\n> main;g 1\n",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		assert_error(error_from(span_of(texts[i])),
+			     "every line starts with");
+}
+
+TEST(a_root_may_start_with_a_number)
+{
+	READ("12 worker;f 7\n13 worker;f 1\n");
+
+	assert_int_equal(cost_in(prof, "f").samples, 8);
+}
+
 TEST(lists_of_numbers_and_sentences_are_refused)
 {
 	assert_error(error_from(span_of("1 2\n3 4\n")), "not a profile");
@@ -150,6 +172,8 @@ int main(void)
 			a_title_that_ends_in_a_number_is_reported_not_counted),
 		cmocka_unit_test(a_last_line_without_its_count_was_cut),
 		cmocka_unit_test(two_counts_a_line_point_to_diff),
+		cmocka_unit_test(a_prefix_on_every_line_is_named),
+		cmocka_unit_test(a_root_may_start_with_a_number),
 		cmocka_unit_test(lists_of_numbers_and_sentences_are_refused),
 		cmocka_unit_test(a_count_without_a_stack_is_kept),
 		cmocka_unit_test(sums_of_one_period_give_their_samples),
