@@ -41,6 +41,7 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_OTHER_MACHINE] = "other_machine",
 	[FACT_NOT_LINUX] = "not_linux",
 	[FACT_HAS_TRACE] = "has_trace",
+	[FACT_SPARE_CALLER] = "spare_caller",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {

@@ -80,6 +80,8 @@ enum fact {
 	// 1 if it holds a hardware trace, such as Intel PT, which is not
 	// decoded.
 	FACT_HAS_TRACE,
+	// 1 if each callchain holds a link register, which may be stale.
+	FACT_SPARE_CALLER,
 	FACT_COUNT,
 };
 

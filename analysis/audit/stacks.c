@@ -221,6 +221,24 @@ static void check_guesses(const struct survey *survey)
 		"total_low and total_high allow for callers that they lack.");
 }
 
+static void check_spare_callers(const struct survey *survey)
+{
+	if (!survey_fact(survey, FACT_SPARE_CALLER, NULL))
+		return;
+
+	struct finding *found = report_note(survey, NO_VALUE,
+					    "On ppc64, one of a stack's two "
+					    "innermost callers can be stale.");
+
+	found->is_remarked = true;
+	finding_leaves_unchecked(found, HARMS_CALLERS);
+	finding_explain(found,
+			"Self times stand, but some totals may be too high.");
+	finding_fix(found, "On the machine that recorded it, let perf take "
+			   "those callers out");
+	finding_command(found, "perf script | profkit flat --total");
+}
+
 // The share of stacks of which nothing says whether they are whole. Where
 // others were judged, a row of one frame has no stack at all.
 static double share_unjudged(const struct survey *survey)
@@ -265,4 +283,5 @@ void check_broken_stacks(const struct survey *survey)
 	else if (!cut.all)
 		report_pass(survey, 0, "Every stack reaches its root.");
 	check_guesses(survey);
+	check_spare_callers(survey);
 }

@@ -81,6 +81,8 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 	prof->runs.at[origin.run].about = describe(prof, &header);
 	*profile_facts(prof, origin.run) = header.facts;
 	compare_machines(&header, profile_facts(prof, origin.run));
+	if (span_starts(strings_get(&header.strings, header.arch), "ppc64"))
+		fact_set(profile_facts(prof, origin.run), FACT_SPARE_CALLER, 1);
 	return replay_finish(replay);
 }
 

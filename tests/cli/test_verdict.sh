@@ -128,6 +128,15 @@ test_a_hardware_trace_is_said_to_be_left_out() {
 	has err 'hardware trace'
 }
 
+test_callers_from_ppc64_are_unchecked() {
+	echo '500 - 0 cpu,ns,1000000 - r - - f prog - main;f - - whole' >in
+	exits 0 profkit audit in
+	has out 'callers can be trusted'
+	echo '# run r format=perf.data spare_caller=1' >>in
+	exits 0 profkit audit in
+	has out 'callers are unchecked (broken-stacks)'
+}
+
 test_a_program_that_forks_omits_its_children() {
 	build fork -O1 -pg -no-pie
 	plant fork "$(at fork setup 16):500"

@@ -133,6 +133,26 @@ TEST(build_ids_reach_modules_from_a_footer_or_late_in_a_pipe)
 		id);
 }
 
+TEST(a_recording_from_ppc64_has_a_spare_caller)
+{
+	enum {
+		FEATURE_RECORD = 80,
+		ARCH = 6
+	};
+	RECORDING(PERF_CLOCK);
+
+	perf_begin(&data, FEATURE_RECORD, 0);
+	bytes_uint(&data.records, 8, ARCH);
+	bytes_uint(&data.records, 4, 8);
+	bytes_text(&data.records, 8, "ppc64le");
+	perf_end(&data);
+
+	AUTO(profile_free)
+	struct profile *prof = profile_of(perf_as_pipe(&data));
+
+	assert_fact(prof, FACT_SPARE_CALLER, 1);
+}
+
 TEST(a_short_build_id_loses_its_padding)
 {
 	RECORDING(0);
@@ -271,6 +291,7 @@ int main(void)
 		cmocka_unit_test(a_group_read_weighs_each_member_by_its_growth),
 		cmocka_unit_test(
 			build_ids_reach_modules_from_a_footer_or_late_in_a_pipe),
+		cmocka_unit_test(a_recording_from_ppc64_has_a_spare_caller),
 		cmocka_unit_test(a_short_build_id_loses_its_padding),
 		cmocka_unit_test(an_unfinished_file_keeps_its_whole_records),
 		cmocka_unit_test(a_file_cut_at_any_byte_is_refused_or_marked),
