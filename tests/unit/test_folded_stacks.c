@@ -87,6 +87,7 @@ TEST(a_prefix_on_every_line_is_named)
 {
 	static const char *const texts[] = {
 		"2026-01-02T03:04:05Z main;f 7\n2026-01-02T03:04:06Z main 1\n",
+		"2026-01-02T03:04:05.6Z f;g 7\n2026-01-02T03:04:05.7Z f 1\n",
 		"[03:04:05] main;f 7\n[03:04:06] main;g 1\n",
 		"     1\tmain;f 7\n     2\tmain;g 1\n",
 		"> main;f 7\n> main;g 1\n",
