@@ -322,7 +322,9 @@ void check_bad_rate(const struct survey *survey)
 				"Each is summed at its own, so seconds and "
 				"shares stand if the headers are true.");
 	} else if (rates.stated) {
-		report_pass(survey, rates.most_hz, "The stated rate is %s Hz.",
+		report_pass(survey, rates.most_hz,
+			    "The stated rate is %s Hz. Not checked: work in "
+			    "step with the ticks gets wrong shares.",
 			    NUMBER(rates.most_hz));
 	}
 	if (!found)

@@ -25,6 +25,11 @@ test_the_suggested_rate_cures_an_inflated_total() {
 	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"
 }
 
+test_a_clean_audit_admits_work_in_step_with_the_ticks() {
+	exits 0 profkit audit "$REPORTS/no-calls.txt"
+	has out 'Not checked: work in step with the ticks'
+}
+
 test_fail_on_and_allow_set_the_status() {
 	local few=$REPORTS/few-samples.txt
 	exits 1 profkit audit "$few"
