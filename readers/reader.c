@@ -158,5 +158,6 @@ struct error *read_paths(struct reading *reading, const text_vec *paths)
 		for (; run < reading->prof->runs.len; run++)
 			reading->prof->runs.at[run].input = (uint32_t)i;
 	}
-	return NULL;
+	gmon_settle(reading);
+	return profile_check(reading->prof);
 }

@@ -5,12 +5,17 @@
 #include "base/together.h"
 #include "model/arc_log.h"
 
+enum {
+	GUESSES_PER_ARC = 8
+};
+
 // Thousands of files of one program name the same few arcs. Remembering each
 // arc's row saves interning its two locations and two stacks every time.
 struct known_arc {
 	uint64_t from, self;
-	// Not part of the key.
-	uint32_t row;
+	// Not part of the key. The calls are still to be added to the row.
+	uint64_t calls;
+	uint32_t row, stack;
 };
 
 // What all of a file's arcs have in common.
@@ -21,6 +26,12 @@ struct arc_origin {
 struct gmon_memo {
 	struct arc_origin origin;
 	TABLE(struct known_arc) arcs;
+	// Those that have calls.
+	u32_vec waiting;
+	// The arc last met at each call site, or at another with that index.
+	// A file lists its arcs by site, so this is read in order.
+	uint32_t *guesses;
+	size_t guess_mask;
 	// That of the file being added, for the arc log.
 	uint32_t logged_context;
 };
@@ -30,6 +41,8 @@ void gmon_memo_free(struct gmon_memo *memo)
 	if (!memo)
 		return;
 	table_clear(&memo->arcs);
+	vec_clear(&memo->waiting);
+	free(memo->guesses);
 	free(memo);
 }
 
@@ -200,14 +213,6 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
 }
 
-static inline void add_calls(struct profile *prof, const struct gmon_memo *memo,
-			     uint32_t row, uint64_t calls)
-{
-	profile_add_to(prof, row, &(struct cost){ .calls = calls });
-	profile_log_arc(prof, prof->rows.at[row].stack, memo->logged_context,
-			calls);
-}
-
 struct numbered_arc {
 	uint64_t self, calls;
 	size_t number;
@@ -285,59 +290,101 @@ static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 				batch[i].self, arcs.callers[batch[i].number]
 			};
 		find_arc_rows(prof, &memo->origin, placed, count, rows);
-		for (size_t i = 0; i < count; i++)
-			add_calls(prof, memo, rows[i], batch[i].calls);
-	}
-}
-
-// At most TABLE_BATCH arcs of a later file, through the memo.
-static void add_known_arcs(struct profile *prof, struct gmon_memo *memo,
-			   const struct gmon_arc *arcs, size_t count)
-{
-	struct known_arc wanted[TABLE_BATCH];
-	uint32_t found[TABLE_BATCH];
-
-	for (size_t i = 0; i < count; i++)
-		wanted[i] = (struct known_arc){ arcs[i].from, arcs[i].self,
-						TABLE_NONE };
-	table_intern_many_before(&memo->arcs, wanted, count, row, found);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t *row = &memo->arcs.at[found[i]].row;
-
-		if (*row == TABLE_NONE) {
-			struct placed_arc placed = { .self = arcs[i].self };
-
-			place_arcs(prof, &memo->origin, &arcs[i], 1,
-				   &placed.caller);
-			find_arc_rows(prof, &memo->origin, &placed, 1, row);
+		for (size_t i = 0; i < count; i++) {
+			profile_add_to(
+				prof, rows[i],
+				&(struct cost){ .calls = batch[i].calls });
+			profile_log_arc(prof, prof->rows.at[rows[i]].stack,
+					memo->logged_context, batch[i].calls);
 		}
-		add_calls(prof, memo, *row, arcs[i].count);
 	}
 }
 
-static void add_arcs(struct profile *prof, struct gmon_memo *memo,
-		     const struct gmon_file *file,
+// The arc's index in the memo.
+static uint32_t learn_arc(struct profile *prof, struct gmon_memo *memo,
+			  const struct gmon_arc *arc)
+{
+	const struct known_arc wanted = { .from = arc->from,
+					  .self = arc->self };
+	const uint32_t index = table_intern_before(&memo->arcs, &wanted, calls);
+	struct known_arc *known = &memo->arcs.at[index];
+
+	if (!known->stack) {
+		struct placed_arc placed = { .self = arc->self };
+
+		place_arcs(prof, &memo->origin, arc, 1, &placed.caller);
+		find_arc_rows(prof, &memo->origin, &placed, 1, &known->row);
+		known->stack = prof->rows.at[known->row].stack;
+	}
+	return index;
+}
+
+static void add_later_arcs(struct profile *prof, const struct gmon_file *file,
+			   struct gmon_memo *memo)
+{
+	const int site_bits = __builtin_ctz(MAX(memo->origin.window, 4U));
+
+	if (memo->guess_mask / GUESSES_PER_ARC < file->arcs.len) {
+		while (memo->guess_mask / GUESSES_PER_ARC < file->arcs.len)
+			memo->guess_mask = 2 * memo->guess_mask + 1;
+		free(memo->guesses);
+		memo->guesses = xcalloc(memo->guess_mask + 1, sizeof(uint32_t));
+	}
+	vec_each (arc, &file->arcs) {
+		uint32_t *guess = &memo->guesses[arc->from >> site_bits &
+						 memo->guess_mask];
+
+		if (*guess >= memo->arcs.len ||
+		    memo->arcs.at[*guess].from != arc->from ||
+		    memo->arcs.at[*guess].self != arc->self)
+			*guess = learn_arc(prof, memo, arc);
+
+		struct known_arc *known = &memo->arcs.at[*guess];
+
+		if (!known->calls && arc->count)
+			vec_push(&memo->waiting, *guess);
+		known->calls = add_saturating(known->calls, arc->count);
+		profile_log_arc(prof, known->stack, memo->logged_context,
+				arc->count);
+	}
+}
+
+void gmon_settle(struct reading *reading)
+{
+	struct gmon_memo *memo = reading->gmon_memo;
+
+	if (!memo)
+		return;
+	vec_each (index, &memo->waiting) {
+		struct known_arc *known = &memo->arcs.at[*index];
+
+		profile_add_to(reading->prof, known->row,
+			       &(struct cost){ .calls = known->calls });
+		known->calls = 0;
+	}
+	memo->waiting.len = 0;
+}
+
+static void add_arcs(struct reading *reading, const struct gmon_file *file,
 		     const struct arc_origin *origin)
 {
-	const size_t total = file->arcs.len;
+	struct profile *prof = reading->prof;
+	struct gmon_memo *memo = reading->gmon_memo;
 
-	if (memcmp(origin, &memo->origin, sizeof(*origin)) != 0) {
-		table_clear(&memo->arcs);
-		memo->origin = *origin;
-		add_first_arcs(prof, file, memo);
+	if (!memcmp(origin, &memo->origin, sizeof(*origin))) {
+		add_later_arcs(prof, file, memo);
 		return;
 	}
-	// With room to spare, nearly every search ends at its first try.
-	if (!memo->arcs.len)
-		table_reserve(&memo->arcs, 4 * total);
-	for (size_t first = 0; first < total; first += TABLE_BATCH)
-		add_known_arcs(prof, memo, file->arcs.at + first,
-			       MIN(total - first, TABLE_BATCH));
+	gmon_settle(reading);
+	table_clear(&memo->arcs);
+	memo->origin = *origin;
+	add_first_arcs(prof, file, memo);
 }
 
-static void add_file(struct profile *prof, struct gmon_memo *memo,
-		     const struct gmon_input *input, uint32_t run)
+static void add_file(struct reading *reading, const struct gmon_input *input,
+		     uint32_t run)
 {
+	struct profile *prof = reading->prof;
 	const struct gmon_file *file = &input->file;
 	const struct gmon_histogram *first =
 		file->histograms.len ? file->histograms.at : NULL;
@@ -346,7 +393,7 @@ static void add_file(struct profile *prof, struct gmon_memo *memo,
 	const struct arc_origin origin = {
 		module,
 		profile_arc_context(prof, tick_context(prof, first).event, run,
-				    &memo->logged_context),
+				    &reading->gmon_memo->logged_context),
 		call_window(file, prof->modules.at[module].low)
 	};
 
@@ -363,7 +410,7 @@ static void add_file(struct profile *prof, struct gmon_memo *memo,
 			 first->rate_hz * UINT64_C(1000));
 	vec_each (hist, &file->histograms)
 		add_bins(prof, hist, module, run);
-	add_arcs(prof, memo, file, &origin);
+	add_arcs(reading, file, &origin);
 }
 
 void gmon_add(struct reading *reading, const struct gmon_input *input)
@@ -378,7 +425,7 @@ void gmon_add(struct reading *reading, const struct gmon_input *input)
 			 input->size);
 	if (!reading->gmon_memo)
 		reading->gmon_memo = xcalloc(1, sizeof(*reading->gmon_memo));
-	add_file(prof, reading->gmon_memo, input, run);
+	add_file(reading, input, run);
 }
 
 static struct error *read_gmon(struct reading *reading, struct source *src)
@@ -387,6 +434,7 @@ static struct error *read_gmon(struct reading *reading, struct source *src)
 
 	TRY(gmon_input_load(&input, src));
 	gmon_add(reading, &input);
+	gmon_settle(reading);
 	return NULL;
 }
 

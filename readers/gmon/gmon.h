@@ -8,6 +8,8 @@ extern const struct reader gmon_reader;
 // The old BSD layout has no magic number, so it is tried last.
 extern const struct reader gmon_old_bsd_reader;
 
-// Adds a run, with all of its evidence.
+// Adds a run, with all of its evidence. Some of its calls may reach their rows
+// only at the next gmon_settle.
 void gmon_add(struct reading *reading, const struct gmon_input *input);
+void gmon_settle(struct reading *reading);
 void gmon_memo_free(struct gmon_memo *memo);
