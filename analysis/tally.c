@@ -17,9 +17,16 @@ struct pairing {
 	uint32_t entry;
 };
 
+// Each class is one more than an index, or zero before it is looked up.
+struct known_frame {
+	uint32_t frame_class;
+	// Of the last search for it.
+	uint32_t context_class, entry;
+};
+
 struct tally_index {
-	// Each holds one more than an index, or zero before it is looked up.
-	uint32_t *class_of_frame, *class_of_context;
+	uint32_t *class_of_context;
+	struct known_frame *frames;
 	TABLE(struct frame_class) frame_classes;
 	TABLE(struct digest) context_classes;
 	TABLE(struct pairing) pairings;
@@ -31,7 +38,7 @@ void tally_free(struct tally *tally)
 {
 	if (!tally)
 		return;
-	free(tally->index->class_of_frame);
+	free(tally->index->frames);
 	free(tally->index->class_of_context);
 	table_clear(&tally->index->frame_classes);
 	table_clear(&tally->index->context_classes);
@@ -83,27 +90,27 @@ static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
 				 tally, &tally->index->unplaced, context) });
 }
 
-uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
+static uint32_t find_entry(struct tally *tally, uint32_t frame,
+			   uint32_t context, struct known_frame *known)
 {
 	struct tally_index *index = tally->index;
 
 	if (tally->request.outermost)
 		frame = outermost_frame(tally->prof, frame);
-	if (!index->class_of_frame[frame]) {
+	if (!known->frame_class) {
 		const struct frame_class frame_class = {
 			.values = key_values_of_frame(tally->prof,
 						      &tally->request.by, frame)
 		};
 
-		index->class_of_frame[frame] =
+		known->frame_class =
 			1 + table_intern_before(&index->frame_classes,
 						&frame_class, context_class);
 	}
 
 	const uint32_t fresh = (uint32_t)tally->entries.len;
-	const struct pairing pairing = { index->class_of_frame[frame],
-					 context_class_of(tally, context),
-					 fresh };
+	const struct pairing pairing = { known->frame_class,
+					 known->context_class, fresh };
 	struct frame_class *frame_class =
 		&index->frame_classes.at[pairing.frame_class - 1];
 
@@ -121,6 +128,18 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 	if (entry == fresh)
 		add_entry(tally, frame, context);
 	return entry;
+}
+
+uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
+{
+	struct known_frame *known = &tally->index->frames[frame];
+	const uint32_t context_class = context_class_of(tally, context);
+
+	if (known->context_class != context_class) {
+		known->context_class = context_class;
+		known->entry = find_entry(tally, frame, context, known);
+	}
+	return known->entry;
 }
 
 bool tally_takes(const struct tally *tally, const struct row *row)
@@ -402,8 +421,8 @@ struct tally *tally_new(const struct profile *prof,
 	tally->request = *request;
 	tally->events = events_summarize(prof);
 	tally->index = xcalloc(1, sizeof(*tally->index));
-	tally->index->class_of_frame =
-		xcalloc(prof->frames.len, sizeof(uint32_t));
+	tally->index->frames =
+		xcalloc(prof->frames.len, sizeof(struct known_frame));
 	tally->index->class_of_context =
 		xcalloc(prof->contexts.len, sizeof(uint32_t));
 	table_reserve(&tally->index->frame_classes, prof->functions.len);

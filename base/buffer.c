@@ -21,25 +21,66 @@ void buffer_repeat(struct buffer *buf, char c, size_t count)
 	buf->len += count;
 }
 
+static inline size_t count_digits(uint64_t value)
+{
+	static const uint64_t least[] = { 0,
+					  10,
+					  100,
+					  1000,
+					  10000,
+					  100000,
+					  1000000,
+					  10000000,
+					  100000000,
+					  1000000000,
+					  10000000000,
+					  100000000000,
+					  1000000000000,
+					  10000000000000,
+					  100000000000000,
+					  1000000000000000,
+					  10000000000000000,
+					  100000000000000000,
+					  1000000000000000000,
+					  10000000000000000000U };
+	// A bit is worth 1233/4096 of a digit.
+	const size_t fewest =
+		(size_t)(64 - __builtin_clzll(value | 1)) * 1233 / 4096;
+
+	return fewest + (value >= least[fewest]);
+}
+
+// Writes the last `count` digits, and returns the value without them.
+static inline uint64_t put_digits(char *first, size_t count, uint64_t value)
+{
+	// Two at a time, since each division waits for the one before.
+	for (; count > 1; count -= 2, value /= 100) {
+		const unsigned pair = (unsigned)(value % 100);
+
+		first[count - 1] = (char)('0' + pair % 10);
+		first[count - 2] = (char)('0' + pair / 10);
+	}
+	if (!count)
+		return value;
+	*first = (char)('0' + value % 10);
+	return value / 10;
+}
+
 // Tables hold millions of numbers, and printf would be most of their cost.
 void buffer_put_u64(struct buffer *buf, uint64_t value)
 {
-	size_t len = 1;
+	const size_t len = count_digits(value);
 
-	for (uint64_t power = 10; len < 20 && value >= power; power *= 10)
-		len++;
+	put_digits(buffer_extend(buf, len), len, value);
+}
 
-	char *first = buf->cap - buf->len > len ? buf->at + buf->len
-						: buffer_room(buf, len);
+void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places)
+{
+	const size_t whole = MAX(count_digits(digits), places + 1) - places;
+	char *first = buffer_extend(buf, whole + (places ? 1 + places : 0));
 
-	buf->len += len;
-	// Two digits at a time, since each division waits for the one before.
-	for (; len > 1; len -= 2, value /= 100) {
-		first[len - 1] = (char)('0' + value % 100 % 10);
-		first[len - 2] = (char)('0' + value % 100 / 10);
-	}
-	if (len)
-		*first = (char)('0' + value);
+	first[whole] = '.';
+	put_digits(first, whole, put_digits(first + whole + 1, places, digits));
 }
 
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len)

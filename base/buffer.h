@@ -15,15 +15,22 @@ void buffer_clear(struct buffer *buf);
 // Room for `more` bytes and a NUL at the end; the caller then adds to len.
 NEVER_NULL char *buffer_room(struct buffer *buf, size_t more);
 
+// Adds `len` bytes, for the caller to fill in. There is room for a NUL after
+// them.
+static inline char *buffer_extend(struct buffer *buf, size_t len)
+{
+	char *first = buf->cap - buf->len > len ? buf->at + buf->len
+						: buffer_room(buf, len);
+
+	buf->len += len;
+	return first;
+}
+
 static inline void buffer_append(struct buffer *buf, const void *data,
 				 size_t len)
 {
-	if (!len)
-		return;
-	memcpy(buf->cap - buf->len > len ? buf->at + buf->len
-					 : buffer_room(buf, len),
-	       data, len);
-	buf->len += len;
+	if (len)
+		memcpy(buffer_extend(buf, len), data, len);
 }
 
 static inline void buffer_putc(struct buffer *buf, char c)
@@ -38,6 +45,8 @@ static inline void buffer_puts(struct buffer *buf, const char *text)
 
 void buffer_repeat(struct buffer *buf, char c, size_t count);
 void buffer_put_u64(struct buffer *buf, uint64_t value);
+// With a decimal point before the last `places` digits: 5 and 2 give 0.05.
+void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places);
 // Two lower-case digits for each byte, as build ids are written.
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len);
 void buffer_printf(struct buffer *buf, const char *format, ...) PRINTF(2, 3);

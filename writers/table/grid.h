@@ -6,6 +6,9 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
+// The blanks between two columns of text.
+#define COLUMN_GAP ((size_t)2)
+
 struct column {
 	const char *name, *help;
 	bool is_text;

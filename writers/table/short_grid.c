@@ -1,7 +1,6 @@
 #include "writers/table/short_grid.h"
 
 enum {
-	COLUMN_GAP = 2,
 	// Names that are narrower say too little. It is better to wrap.
 	LEAST_NAME_WIDTH = 32,
 };
