@@ -1,12 +1,6 @@
 #include "analysis/graph.h"
 
-// Sorting keeps the order of equals, so the last key sorted by decides most.
-struct keyed_index {
-	uint64_t key;
-	uint32_t index;
-};
-
-typedef VEC(struct keyed_index) keyed_index_vec;
+#include "base/together.h"
 
 static void rank_nodes(struct graph *graph)
 {
@@ -25,18 +19,18 @@ static void rank_nodes(struct graph *graph)
 				 (struct keyed_index){ node->entry->self.weight,
 						       *index });
 	}
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	vec_each (item, &list)
 		item->key = ~graph_total(&nodes[item->index]);
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	vec_each (item, &list) {
 		nodes[item->index].rank = (uint32_t)graph->order.len;
-		vec_push(&graph->order, item->index);
+		vec_push(&graph->order, (uint32_t)item->index);
 		item->key = ~nodes[item->index].entry->self.weight;
 	}
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	vec_each (item, &list)
-		vec_push(&graph->by_self, item->index);
+		vec_push(&graph->by_self, (uint32_t)item->index);
 }
 
 static void rank_arcs(struct graph *graph)
@@ -44,6 +38,7 @@ static void rank_arcs(struct graph *graph)
 	const struct call_arc *arcs = graph->calls->arcs.at;
 	AUTO_VEC keyed_index_vec list = { 0 };
 
+	vec_reserve(&list, graph->calls->arcs.len);
 	for (uint32_t i = 0; i < graph->calls->arcs.len; i++) {
 		const uint64_t caller =
 			arcs[i].caller == CALLER_UNKNOWN
@@ -56,13 +51,13 @@ static void rank_arcs(struct graph *graph)
 					 graph->nodes[arcs[i].callee].rank,
 				 i });
 	}
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	vec_each (item, &list)
 		item->key = ~arcs[item->index].cost.calls;
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	vec_each (item, &list)
 		item->key = ~arcs[item->index].cost.weight;
-	vec_sort_by(&list, key);
+	sort_keyed(&list);
 	// The nodes' lists follow in the same block.
 	graph->arcs.at = xcalloc(3 * list.len, sizeof(*graph->arcs.at));
 	vec_each (item, &list)
@@ -96,13 +91,37 @@ static void list_arcs_of_nodes(struct graph *graph)
 	}
 }
 
+struct graph_work {
+	const struct profile *prof;
+	uint32_t event;
+	enum naming naming;
+	struct graph *graph;
+};
+
+static void find_calls(void *context)
+{
+	const struct graph_work *work = context;
+
+	work->graph->calls =
+		callgraph_new(work->prof, work->event, KEY_FUNCTION);
+}
+
+static void write_captions(void *context)
+{
+	const struct graph_work *work = context;
+
+	work->graph->captions = captions_of(work->prof, work->naming);
+}
+
 struct graph graph_of(const struct profile *prof, uint32_t event,
 		      enum naming naming)
 {
-	struct graph graph = {
-		.calls = callgraph_new(prof, event, KEY_FUNCTION),
-		.captions = captions_of(prof, naming),
-	};
+	struct graph graph = { 0 };
+	struct graph_work work = { prof, event, naming, &graph };
+
+	run_together(prof->functions.len, (struct task){ find_calls, &work },
+		     (struct task){ write_captions, &work });
+
 	const struct tally *tally = graph.calls->tally;
 
 	graph.is_estimated = tally->totals == TOTALS_ESTIMATED;

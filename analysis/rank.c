@@ -1,11 +1,20 @@
 // The order of a tally's entries, which depends on nothing but their contents.
 #include "analysis/tally.h"
 
-struct ranked_entry {
-	// Each is inverted, so that the greatest comes first.
-	uint64_t total, weight, samples, calls;
-	uint64_t step, event_rank;
-	uint32_t entry;
+// What entries are ordered by, from the least decisive.
+enum rank_key {
+	RANK_CALLS,
+	RANK_SAMPLES,
+	RANK_WEIGHT,
+	RANK_TOTAL,
+	RANK_STEP,
+	RANK_EVENT,
+	RANK_KEY_COUNT,
+};
+
+// The least comes first, so amounts are inverted.
+struct rank_keys {
+	uint64_t of[RANK_KEY_COUNT];
 };
 
 static int compare_events(const void *a, const void *b, void *context)
@@ -63,45 +72,58 @@ static uint64_t step_of(const struct tally *tally,
 		       : 0;
 }
 
-static bool is_tie(const struct ranked_entry *a, const struct ranked_entry *b)
+// For each entry, and for the caller to free.
+static struct rank_keys *keys_of_entries(const struct tally *tally,
+					 bool by_total)
 {
-	return !memcmp(a, b, offsetof(struct ranked_entry, entry));
+	AUTO_FREE uint32_t *event_ranks = rank_events(tally);
+	struct rank_keys *keys =
+		xrealloc(NULL, tally->entries.len, sizeof(*keys));
+
+	for (size_t i = 0; i < tally->entries.len; i++) {
+		const struct tally_entry *entry = &tally->entries.at[i];
+
+		keys[i] = (struct rank_keys){ {
+			[RANK_CALLS] = ~entry->self.calls,
+			[RANK_SAMPLES] = ~entry->self.samples,
+			[RANK_WEIGHT] = ~entry->self.weight,
+			[RANK_TOTAL] = by_total ? ~entry->total.weight : 0,
+			[RANK_STEP] = step_of(tally, entry),
+			[RANK_EVENT] = event_ranks[tally_event(tally, entry)],
+		} };
+	}
+	return keys;
 }
 
 void tally_rank_all(const struct tally *tally, bool by_total,
 		    u32_vec *order_out)
 {
-	AUTO_FREE uint32_t *event_ranks = rank_events(tally);
-	AUTO_VEC VEC(struct ranked_entry) ranked = { 0 };
+	AUTO_FREE struct rank_keys *keys = keys_of_entries(tally, by_total);
+	AUTO_VEC keyed_index_vec list = { 0 };
 
-	for (uint32_t i = 0; i < tally->entries.len; i++) {
-		const struct tally_entry *entry = &tally->entries.at[i];
-		const struct cost *self = &entry->self;
-
-		vec_push(&ranked,
-			 (struct ranked_entry){
-				 by_total ? ~entry->total.weight : 0,
-				 ~self->weight, ~self->samples, ~self->calls,
-				 step_of(tally, entry),
-				 event_ranks[tally_event(tally, entry)], i });
+	vec_extend(&list, tally->entries.len);
+	for (size_t i = 0; i < list.len; i++)
+		list.at[i].index = i;
+	for (enum rank_key key = 0; key < RANK_KEY_COUNT; key++) {
+		vec_each (item, &list)
+			item->key = keys[item->index].of[key];
+		sort_keyed(&list);
 	}
-	// The sort keeps the order of equals, so the last key decides most.
-	vec_sort_by(&ranked, calls);
-	vec_sort_by(&ranked, samples);
-	vec_sort_by(&ranked, weight);
-	vec_sort_by(&ranked, total);
-	vec_sort_by(&ranked, step);
-	vec_sort_by(&ranked, event_rank);
 	order_out->len = 0;
-	for (size_t i = 0, first = 0; i < ranked.len; i++) {
-		prefetch(tally->entries.at[ranked.at[i].entry].function);
-		vec_push(order_out, ranked.at[i].entry);
-		if (i + 1 < ranked.len &&
-		    is_tie(&ranked.at[i], &ranked.at[i + 1]))
+	vec_each (item, &list) {
+		prefetch(tally->entries.at[item->index].function);
+		vec_push(order_out, (uint32_t)item->index);
+	}
+
+	uint32_t *order = order_out->at;
+
+	for (size_t first = 0, end = 1; first < list.len; end++) {
+		if (end < list.len && !memcmp(&keys[order[first]],
+					      &keys[order[end]], sizeof(*keys)))
 			continue;
-		qsort_r(order_out->at + first, i + 1 - first, sizeof(uint32_t),
+		qsort_r(order + first, end - first, sizeof(*order),
 			compare_keys, (void *)tally);
-		first = i + 1;
+		first = end;
 	}
 }
 

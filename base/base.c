@@ -45,13 +45,18 @@ static void *with_huge_pages(void *block, size_t bytes)
 void heap_prepare(void)
 {
 	const size_t step = 16 * HUGE_PAGE_BYTES;
-	const size_t plain = HUGE_PAGE_BYTES / 2;
+	const size_t plain = HUGE_PAGE_BYTES / 8;
+	const uintptr_t start = (uintptr_t)sbrk(0);
 
 	// What a reading thread frees must serve the work that follows.
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_TOP_PAD, (int)step);
 	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));
 	mallopt(M_MMAP_THRESHOLD, (int)(step / 8));
+
+	// The heap starts at a random place, which could leave megabytes before
+	// its first huge page.
+	sbrk((intptr_t)(HUGE_PAGE_BYTES - (start + plain) % HUGE_PAGE_BYTES));
 
 	AUTO_FREE char *first = xrealloc(NULL, plain, 1);
 	char *const after = first + plain;

@@ -8,46 +8,16 @@ void *vec_grow_(void *at, size_t *cap, size_t wanted, size_t size)
 	return xrealloc(at, *cap, size);
 }
 
-static uint64_t key_at(const char *member, size_t index, size_t size)
-{
-	uint64_t key = 0;
-
-	memcpy(&key, member + index * size, sizeof(key));
-	return key;
-}
-
-size_t count_up_to_(const void *items, size_t count, size_t size,
-		    size_t member_off, uint64_t key)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		const size_t middle = low + (count - low) / 2;
-
-		if (key_at((const char *)items + member_off, middle, size) <=
-		    key)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
 enum {
 	MOST_DIGIT_BITS = 11,
 	// Up to this many, counting digits costs more than it saves.
 	FEW_ITEMS = 24
 };
 
-struct keyed {
-	uint64_t key;
-	size_t index;
-};
-
-static void sort_by_insertion(struct keyed *keys, size_t count)
+static void sort_by_insertion(struct keyed_index *keys, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
-		const struct keyed next = keys[i];
+		const struct keyed_index next = keys[i];
 		size_t at = i;
 
 		for (; at && keys[at - 1].key > next.key; at--)
@@ -63,7 +33,8 @@ static unsigned bit_length(uint64_t value)
 
 // By the highest bits that differ, and then each heap by itself, which soon
 // fits the CPU's cache.
-static void sort_keys(struct keyed *keys, struct keyed *spare, size_t count)
+static void sort_keys(struct keyed_index *keys, struct keyed_index *spare,
+		      size_t count)
 {
 	size_t ends[(1 << MOST_DIGIT_BITS) + 1];
 	uint64_t varying = 0;
@@ -95,23 +66,45 @@ static void sort_keys(struct keyed *keys, struct keyed *spare, size_t count)
 			sort_keys(keys + start, spare, ends[digit] - start);
 }
 
-void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off)
+static bool is_sorted(const void *items, size_t count, size_t size,
+		      size_t member_off)
 {
-	const char *member = count ? (const char *)items + member_off : NULL;
-	size_t sorted = 1;
+	for (size_t i = 1; i < count; i++) {
+		const char *member = (const char *)items + member_off;
 
-	while (sorted < count &&
-	       key_at(member, sorted - 1, size) <= key_at(member, sorted, size))
-		sorted++;
-	if (sorted >= count)
+		if (vec_key_at_(member, i - 1, size) >
+		    vec_key_at_(member, i, size))
+			return false;
+	}
+	return true;
+}
+
+void sort_keyed(keyed_index_vec *list)
+{
+	if (is_sorted(list->at, list->len, sizeof(*list->at),
+		      offsetof(struct keyed_index, key)))
 		return;
 
-	AUTO_FREE struct keyed *keys = xrealloc(NULL, count, sizeof(*keys));
+	AUTO_FREE struct keyed_index *spare =
+		xrealloc(NULL, list->len, sizeof(*spare));
+
+	sort_keys(list->at, spare, list->len);
+}
+
+void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off)
+{
+	if (is_sorted(items, count, size, member_off))
+		return;
+
+	const char *member = (const char *)items + member_off;
+	AUTO_FREE struct keyed_index *keys =
+		xrealloc(NULL, count, sizeof(*keys));
 	// First for keys, and then for items.
 	AUTO_FREE void *spare = xrealloc(NULL, count, MAX(size, sizeof(*keys)));
 
 	for (size_t i = 0; i < count; i++)
-		keys[i] = (struct keyed){ key_at(member, i, size), i };
+		keys[i] =
+			(struct keyed_index){ vec_key_at_(member, i, size), i };
 	sort_keys(keys, spare, count);
 	memcpy(spare, items, count * size);
 	for (size_t i = 0; i < count; i++)

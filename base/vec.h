@@ -61,9 +61,32 @@ NEVER_NULL void *vec_grow_(void *at, size_t *cap, size_t wanted, size_t size);
 				(compare), (void *)(context))        \
 		      : (void)0)
 
+static inline uint64_t vec_key_at_(const char *member, size_t index,
+				   size_t size)
+{
+	uint64_t key = 0;
+
+	memcpy(&key, member + index * size, sizeof(key));
+	return key;
+}
+
 // In an array sorted by a uint64_t member, how many items have it <= key.
-size_t count_up_to_(const void *items, size_t count, size_t size,
-		    size_t member_off, uint64_t key);
+static inline size_t count_up_to_(const void *items, size_t count, size_t size,
+				  size_t member_off, uint64_t key)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		const size_t middle = low + (count - low) / 2;
+
+		if (vec_key_at_((const char *)items + member_off, middle,
+				size) <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
 #define vec_count_up_to(v, member, key)                   \
 	count_up_to_((v)->at, (v)->len, sizeof(*(v)->at), \
 		     offsetof(__typeof__(*(v)->at), member), (key))
@@ -73,3 +96,15 @@ void sort_by_u64_(void *items, size_t count, size_t size, size_t member_off);
 #define vec_sort_by(v, member)                            \
 	sort_by_u64_((v)->at, (v)->len, sizeof(*(v)->at), \
 		     offsetof(__typeof__(*(v)->at), member))
+
+// An item to be sorted in place of a larger one, by one key after another. The
+// last key sorted by decides most.
+struct keyed_index {
+	uint64_t key;
+	size_t index;
+};
+
+typedef VEC(struct keyed_index) keyed_index_vec;
+
+// As vec_sort_by, and faster.
+void sort_keyed(keyed_index_vec *list);

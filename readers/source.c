@@ -455,6 +455,14 @@ void source_forgo_digest(struct source *src)
 	buffer_clear(&src->digested);
 }
 
+void source_drop_whole(struct source *src)
+{
+	source_skip(src, window_span(&src->ahead).len);
+	source_forgo_digest(src);
+	buffer_clear(&src->ahead.bytes);
+	src->ahead.start = 0;
+}
+
 uint64_t source_digest(const struct source *src)
 {
 	const struct buffer *bytes =

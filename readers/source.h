@@ -50,6 +50,8 @@ bool source_skip(struct source *src, uint64_t len);
 // All the bytes ahead, unconsumed. Fails past LIMIT_WHOLE_FILE_BYTES.
 MUST_CHECK struct error *source_whole(struct source *src,
 				      struct span *bytes_out);
+// Consumes those bytes and frees their memory. The source then has no digest.
+void source_drop_whole(struct source *src);
 
 // Readies the source for source_seek, before anything is consumed, and gives
 // its size. A pipe or a compressed file is copied to a temporary file.

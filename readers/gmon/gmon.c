@@ -213,20 +213,14 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
 }
 
-struct numbered_arc {
-	uint64_t self, calls;
-	size_t number;
-};
-
-typedef VEC(struct numbered_arc) numbered_arc_vec;
-
 struct first_arcs {
 	struct profile *prof;
 	const struct gmon_file *file;
 	const struct arc_origin *origin;
 	// By the arc's number in its file.
 	uint32_t *callers;
-	numbered_arc_vec by_callee;
+	// Those numbers, keyed by the callee's address.
+	keyed_index_vec by_callee;
 };
 
 static void first_arcs_clear(struct first_arcs *arcs)
@@ -252,13 +246,12 @@ static void order_by_callee(void *context)
 {
 	struct first_arcs *arcs = context;
 	const struct gmon_file *file = arcs->file;
-	numbered_arc_vec order = { 0 };
+	keyed_index_vec order = { 0 };
 
 	vec_reserve(&order, file->arcs.len);
 	for (size_t i = 0; i < file->arcs.len; i++)
-		vec_push(&order,
-			 { file->arcs.at[i].self, file->arcs.at[i].count, i });
-	vec_sort_by(&order, self);
+		vec_push(&order, { file->arcs.at[i].self, i });
+	sort_keyed(&order);
 	arcs->by_callee = order;
 	// Bins that functions share are split into more rows later.
 	table_reserve(&arcs->prof->rows, file->arcs.len + arcs->prof->rows.len);
@@ -280,22 +273,24 @@ static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 	run_together(total, (struct task){ place_callers, &arcs },
 		     (struct task){ order_by_callee, &arcs });
 	for (size_t first = 0; first < total; first += TABLE_BATCH) {
-		const struct numbered_arc *batch = arcs.by_callee.at + first;
+		const struct keyed_index *batch = arcs.by_callee.at + first;
 		const size_t count = MIN(total - first, TABLE_BATCH);
 		struct placed_arc placed[TABLE_BATCH];
+		uint64_t calls[TABLE_BATCH];
 		uint32_t rows[TABLE_BATCH];
 
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
 			placed[i] = (struct placed_arc){
-				batch[i].self, arcs.callers[batch[i].number]
+				batch[i].key, arcs.callers[batch[i].index]
 			};
+			calls[i] = file->arcs.at[batch[i].index].count;
+		}
 		find_arc_rows(prof, &memo->origin, placed, count, rows);
 		for (size_t i = 0; i < count; i++) {
-			profile_add_to(
-				prof, rows[i],
-				&(struct cost){ .calls = batch[i].calls });
+			profile_add_to(prof, rows[i],
+				       &(struct cost){ .calls = calls[i] });
 			profile_log_arc(prof, prof->rows.at[rows[i]].stack,
-					memo->logged_context, batch[i].calls);
+					memo->logged_context, calls[i]);
 		}
 	}
 }

@@ -24,6 +24,6 @@ struct error *gmon_input_load(struct gmon_input *input, struct source *src)
 	input->size = bytes.len;
 	input->calls_digest = hash_bytes(
 		file->arcs.at, file->arcs.len * sizeof(*file->arcs.at), 0);
-	source_skip(src, bytes.len);
+	source_drop_whole(src);
 	return NULL;
 }

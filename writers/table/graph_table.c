@@ -149,17 +149,30 @@ static struct cell graph_cell(const void *context, size_t row, uint32_t column,
 			 : self_cell(table->graph, line->node, column);
 }
 
+// The node whose name a block's line shows, or CALLER_UNKNOWN.
+static uint32_t node_shown(const struct graph_line *line)
+{
+	if (!line->arc)
+		return line->node;
+	return line->role == ARC_FROM_CALLER ? line->arc->caller
+					     : line->arc->callee;
+}
+
+// Each step from a line to its name is asked for some lines ahead of the next.
 static void expect_line(const void *context, size_t row)
 {
+	const size_t lead = 4;
 	const struct graph_table *table = context;
-	const struct call_arc *arc = table->lines.at[row].arc;
+	const struct graph_node *nodes = table->graph->nodes;
+	const struct graph_line *line = &table->lines.at[row];
 
-	prefetch(table->lines.at[MIN(row + 8, table->lines.len - 1)].arc);
-	if (!arc)
+	if (table->lines.len - row <= 2 * lead)
 		return;
-	if (arc->caller != CALLER_UNKNOWN)
-		prefetch(&table->graph->nodes[arc->caller]);
-	prefetch(&table->graph->nodes[arc->callee]);
+	prefetch(line[2 * lead].arc);
+	if (node_shown(&line[lead]) != CALLER_UNKNOWN)
+		prefetch(&nodes[node_shown(&line[lead])]);
+	if (node_shown(line) != CALLER_UNKNOWN)
+		prefetch(nodes[node_shown(line)].caption);
 }
 
 static const char *block_heading(const void *context, size_t row,
@@ -225,6 +238,7 @@ static size_t list_blocks(struct graph_table *table, const bool *wanted,
 		fits_screen ? code_kinds(graph->calls->tally->prof) : NULL;
 	size_t blocks = 0;
 
+	vec_reserve(&table->lines, graph->order.len + 2 * graph->arcs.len);
 	vec_each (node, &graph->order)
 		if (blocks < most && is_wanted(graph, wanted, *node) &&
 		    !(kinds && !graph->nodes[*node].entry->self.weight &&
