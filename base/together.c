@@ -1,12 +1,33 @@
 #include "base/together.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 
 enum {
 	// With fewer, a second thread would cost more than it saves.
 	ITEMS_TO_SHARE = 2000
 };
+
+// Linux tends to start a thread on its parent's CPU, where one of the two waits
+// for milliseconds while another CPU is idle. Once started it may go anywhere.
+int thread_start_aside(void *(*run)(void *), void *context,
+		       pthread_t *thread_out)
+{
+	const int here = sched_getcpu();
+	cpu_set_t allowed;
+	const int error = pthread_create(thread_out, NULL, run, context);
+
+	if (error || here < 0 ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed))
+		return error;
+
+	cpu_set_t others = allowed;
+
+	CPU_CLR((size_t)here, &others);
+	pthread_setaffinity_np(*thread_out, sizeof(others), &others);
+	pthread_setaffinity_np(*thread_out, sizeof(allowed), &allowed);
+	return 0;
+}
 
 static void *run_aside(void *context)
 {
@@ -19,9 +40,8 @@ static void *run_aside(void *context)
 void run_together(size_t items, struct task here, struct task aside)
 {
 	pthread_t thread;
-	const bool has_thread =
-		items >= ITEMS_TO_SHARE &&
-		!pthread_create(&thread, NULL, run_aside, &aside);
+	const bool has_thread = items >= ITEMS_TO_SHARE &&
+				!thread_start_aside(run_aside, &aside, &thread);
 
 	here.run(here.context);
 	if (has_thread)

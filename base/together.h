@@ -1,7 +1,12 @@
 // Two pieces of work at once.
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
+
+// As pthread_create, for a thread that is to work while its parent does.
+int thread_start_aside(void *(*run)(void *), void *context,
+		       pthread_t *thread_out);
 
 struct task {
 	void (*run)(void *context);

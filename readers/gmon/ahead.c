@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/file.h"
+#include "base/together.h"
 #include "readers/reader.h"
 
 enum {
@@ -83,7 +84,7 @@ struct gmon_ahead *gmon_ahead_new(const char *const *paths, size_t count)
 	pthread_mutex_init(&ahead->lock, NULL);
 	pthread_cond_init(&ahead->changed, NULL);
 	// Without a helper, the caller loads every file.
-	ahead->has_helper = !pthread_create(&ahead->helper, NULL, help, ahead);
+	ahead->has_helper = !thread_start_aside(help, ahead, &ahead->helper);
 	return ahead;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/together.h"
 #include "readers/perf/decode.h"
 #include "readers/perf/relay.h"
 
@@ -254,7 +255,7 @@ struct error *feed_replay(struct replay *replay, const struct reading *reading,
 	add_part(feed, src, header->data_end_off, NULL);
 	if (header->is_directory)
 		TRY(add_siblings(feed, reading, src));
-	errno = pthread_create(&reader, NULL, run_reader, feed);
+	errno = thread_start_aside(run_reader, feed, &reader);
 	if (errno)
 		return error_errno("cannot start a thread to read it");
 	for (const struct batch *batch;
