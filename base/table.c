@@ -13,8 +13,6 @@ struct table_slot {
 
 typedef TABLE(char) __attribute__((may_alias)) any_table;
 
-#define SPECIALIZED static inline __attribute__((always_inline))
-
 uint64_t hash_bytes(const void *data, size_t len, uint64_t seed)
 {
 	return XXH3_64bits_withSeed(data, len, seed);

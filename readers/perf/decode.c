@@ -46,12 +46,14 @@ static uint64_t place_in_time(struct decoder *decoder, uint64_t has_time,
 }
 
 // All events of a file keep the id in one place, so the first tells where.
-static uint32_t owner_of_sample(const struct attrs *attrs, struct cursor in)
+static uint32_t owner_of_sample(const struct attrs *attrs,
+				const struct cursor *body)
 {
 	if (attrs->list.len < 2)
 		return attrs->list.len ? 0 : ATTR_NONE;
 
 	const uint64_t type = attrs->list.at[0].sample_type;
+	struct cursor in = *body;
 
 	if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
 		return 0;
@@ -69,19 +71,15 @@ static inline void read_thread(struct cursor *in, uint64_t is_present,
 	*tid_out = is_present ? (int32_t)cursor_u32(in) : -1;
 }
 
-static inline void read_scalars(struct cursor *in, const struct attr *attr,
-				struct sample_fields *fields)
+SPECIALIZED void read_scalars(struct cursor *in, const struct attr *attr,
+			      uint64_t type, struct sample_fields *fields)
 {
-	const uint64_t type = attr->sample_type;
-
 	word_if(in, type & SAMPLE_IDENTIFIER);
 	fields->ip = word_if(in, type & SAMPLE_IP);
 	read_thread(in, type & SAMPLE_TID, &fields->pid, &fields->tid);
 	fields->time_ns = word_if(in, type & SAMPLE_TIME);
-	word_if(in, type & SAMPLE_ADDR);
-	word_if(in, type & SAMPLE_ID);
-	word_if(in, type & SAMPLE_STREAM_ID);
-	word_if(in, type & SAMPLE_CPU);
+	cursor_skip(in, word_bytes(type & (SAMPLE_ADDR | SAMPLE_ID |
+					   SAMPLE_STREAM_ID | SAMPLE_CPU)));
 	if (type & SAMPLE_PERIOD)
 		fields->period = cursor_u64(in);
 	else
@@ -151,11 +149,9 @@ static struct span take_stack(struct cursor *in)
 }
 
 // What follows the stack is of no use to a profile, and is left unread.
-static inline bool read_arrays(struct cursor *in, const struct attr *attr,
-			       struct sample_fields *fields)
+SPECIALIZED bool read_arrays(struct cursor *in, const struct attr *attr,
+			     uint64_t type, struct sample_fields *fields)
 {
-	const uint64_t type = attr->sample_type;
-
 	fields->counters = type & SAMPLE_READ
 				   ? take_counters(in, attr->read_format)
 				   : NOTHING;
@@ -213,9 +209,9 @@ static uint64_t *copy_branches(uint64_t *to, const struct sample_fields *fields)
 	return to;
 }
 
-static inline struct sample *push_leaf(struct decoder *decoder,
-				       const struct sample_fields *fields,
-				       uint32_t attr, size_t more_bytes)
+SPECIALIZED struct sample *push_leaf(struct decoder *decoder,
+				     const struct sample_fields *fields,
+				     uint32_t attr, size_t more_bytes)
 {
 	struct sample *sample = queue_push(decoder->queue, fields->time_ns,
 					   sizeof(*sample) + more_bytes);
@@ -232,8 +228,9 @@ static inline struct sample *push_leaf(struct decoder *decoder,
 	return sample;
 }
 
-static void push_with_callers(struct decoder *decoder,
-			      const struct sample_fields *fields, uint32_t attr)
+SPECIALIZED void push_with_callers(struct decoder *decoder,
+				   const struct sample_fields *fields,
+				   uint32_t attr)
 {
 	const struct span chain = fields->branches.len
 					  ? chain_before_branches(fields)
@@ -257,9 +254,8 @@ static void push_with_callers(struct decoder *decoder,
 	sample->abi = fields->abi;
 }
 
-static inline void push_sample(struct decoder *decoder,
-			       const struct sample_fields *fields,
-			       uint32_t attr)
+SPECIALIZED void push_sample(struct decoder *decoder,
+			     const struct sample_fields *fields, uint32_t attr)
 {
 	// Even the leaf of a wait is found among its sample's callers.
 	if (decoder->wants_stacks ||
@@ -310,29 +306,44 @@ static bool push_counters(struct decoder *decoder, struct sample_fields fields,
 	return all_known;
 }
 
-bool decode_sample(struct decoder *decoder, struct record *record)
+SPECIALIZED bool decode_as(uint64_t type, bool big_endian,
+			   struct decoder *decoder, const struct record *record,
+			   uint32_t owner)
 {
-	const struct attrs *attrs = decoder->attrs;
+	const struct attr *attr = &decoder->attrs->list.at[owner];
 	struct cursor in = record->body;
-	const uint32_t owner = owner_of_sample(attrs, in);
-
-	if (owner == ATTR_NONE)
-		return false;
-
-	const struct attr *attr = &attrs->list.at[owner];
 	struct sample_fields fields;
 
 	fields.misc = record->misc;
-	fields.big_endian = in.big_endian;
-	read_scalars(&in, attr, &fields);
-	if (!read_arrays(&in, attr, &fields))
+	fields.big_endian = in.big_endian = big_endian;
+	read_scalars(&in, attr, type, &fields);
+	if (!read_arrays(&in, attr, type, &fields))
 		return false;
-	fields.time_ns = place_in_time(decoder, attr->sample_type & SAMPLE_TIME,
-				       fields.time_ns);
+	fields.time_ns =
+		place_in_time(decoder, type & SAMPLE_TIME, fields.time_ns);
 	if (fields.counters.len && attr->read_format & READ_ID)
 		return push_counters(decoder, fields, owner);
 	push_sample(decoder, &fields, owner);
 	return true;
+}
+
+bool decode_sample(struct decoder *decoder, struct record *record)
+{
+	const uint64_t always = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
+	const uint64_t seldom = SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK |
+				SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+	const uint32_t owner = owner_of_sample(decoder->attrs, &record->body);
+
+	if (owner == ATTR_NONE)
+		return false;
+
+	const uint64_t type = decoder->attrs->list.at[owner].sample_type;
+
+	// What the compiler knows of the usual sample halves the work.
+	if (!record->body.big_endian && (type & (always | seldom)) == always)
+		return decode_as((type | always) & ~seldom, false, decoder,
+				 record, owner);
+	return decode_as(type, record->body.big_endian, decoder, record, owner);
 }
 
 // Which fields end a record that is not a sample.

@@ -95,12 +95,17 @@ static void release(struct feed *feed, uint64_t until_ns, size_t keep_bytes)
 	struct batch *batch = relay_batch_to_fill(&feed->relay);
 
 	while (feed->queue.bytes > keep_bytes) {
-		const struct item *item = queue_pop(&feed->queue, until_ns);
+		const size_t held = feed->queue.bytes;
+		const size_t count = queue_pop(
+			&feed->queue, until_ns,
+			MAX(keep_bytes, held - MIN(held, (size_t)BATCH_BYTES)),
+			batch->items + batch->count,
+			BATCH_ITEMS - batch->count);
 
-		if (!item)
+		if (!count)
 			break;
-		batch->items[batch->count++] = item;
-		feed->batch_bytes += item->size;
+		batch->count += count;
+		feed->batch_bytes += held - feed->queue.bytes;
 		if (batch->count == BATCH_ITEMS ||
 		    feed->batch_bytes > BATCH_BYTES)
 			batch = send_batch(feed);

@@ -98,45 +98,59 @@ void queue_break(struct queue *queue, size_t size)
 	queue->room_end = open->at + BLOCK_BYTES;
 }
 
-// Makes `sinking` the top of the heap, and lets it find its place.
-static void sink(struct queue *queue, struct sorted_run sinking)
+// Lets the top of the heap find its place.
+static void sink(struct queue *queue)
 {
 	struct sorted_run *heap = queue->sorted_runs.at;
 	const size_t len = queue->sorted_runs.len;
-	size_t at = 0;
 
-	for (size_t child = 1; child < len; child = 2 * at + 1) {
+	for (size_t at = 0, child = 1; child < len; child = 2 * at + 1) {
 		child += child + 1 < len &&
 			 is_earlier(&heap[child + 1], &heap[child]);
-		if (!is_earlier(&heap[child], &sinking))
+		if (!is_earlier(&heap[child], &heap[at]))
 			break;
+
+		const struct sorted_run later = heap[at];
+
 		heap[at] = heap[child];
+		heap[child] = later;
 		at = child;
 	}
-	heap[at] = sinking;
 }
 
-const struct item *queue_pop(struct queue *queue, uint64_t until_ns)
+// Takes a run's first item, and returns whether it has another.
+static inline bool take_first(struct sorted_run *run,
+			      const struct item **item_out)
 {
+	const struct item *item = (const struct item *)run->at;
+
+	*item_out = item;
+	run->at += item->size;
+	if (run->at == run->end)
+		return false;
+	run->time_ns = ((const struct item *)run->at)->time_ns;
+	// Items are much of a size, so this is a few items on.
+	prefetch(run->at + MIN(8 * (ptrdiff_t)item->size, run->end - run->at));
+	return true;
+}
+
+size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
+		 const struct item **items_out, size_t most)
+{
+	size_t count = 0;
+
 	close_run(queue);
-	if (!queue->sorted_runs.len ||
-	    queue->sorted_runs.at->time_ns > until_ns)
-		return NULL;
 
-	struct sorted_run top = queue->sorted_runs.at[0];
-	const struct item *item = (const struct item *)top.at;
+	struct sorted_run *top = queue->sorted_runs.at;
 
-	queue->bytes -= item->size;
-	top.at += item->size;
-	if (top.at < top.end) {
-		top.time_ns = ((const struct item *)top.at)->time_ns;
-		// Items are much of a size, so this is a few items on.
-		prefetch(top.at +
-			 MIN(4 * (ptrdiff_t)item->size, top.end - top.at));
-	} else {
-		leave_block(queue, top.block);
-		top = queue->sorted_runs.at[--queue->sorted_runs.len];
+	while (count < most && queue->bytes > keep_bytes &&
+	       top->time_ns <= until_ns) {
+		if (!take_first(top, &items_out[count])) {
+			leave_block(queue, top->block);
+			*top = top[--queue->sorted_runs.len];
+		}
+		queue->bytes -= items_out[count++]->size;
+		sink(queue);
 	}
-	sink(queue, top);
-	return item;
+	return count;
 }

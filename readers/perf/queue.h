@@ -53,8 +53,10 @@ static inline void *queue_push(struct queue *queue, uint64_t time_ns,
 	return item;
 }
 
-// Takes out the earliest item if it is no later than `until_ns`; else null. It
-// is good until the `spent` list, as it is then or later, has been recycled.
-const struct item *queue_pop(struct queue *queue, uint64_t until_ns);
+// Takes out the earliest items, while they are no later than `until_ns` and
+// more than `keep_bytes` are held. Returns how many, up to `most`. They are
+// good until the `spent` list, as it is then or later, has been recycled.
+size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
+		 const struct item **items_out, size_t most);
 // Takes back a list that was taken from `spent`.
 void queue_recycle(struct queue *queue, struct queue_block *spent);

@@ -236,6 +236,8 @@ void replay_items(struct replay *replay, const struct item *const *items,
 		  size_t count)
 {
 	const bool wants_stacks = replay->prof->detail.stacks;
+	const size_t usual_bytes =
+		wants_stacks ? USUAL_ITEM_BYTES : sizeof(struct sample);
 	struct callers callers[2 * LEAD];
 
 	for (size_t first = 0; first < count + 2 * LEAD; first++) {
@@ -243,7 +245,7 @@ void replay_items(struct replay *replay, const struct item *const *items,
 		const size_t third = second - LEAD;
 
 		if (first < count)
-			prefetch_bytes(items[first], USUAL_ITEM_BYTES);
+			prefetch_bytes(items[first], usual_bytes);
 		if (wants_stacks && second < count &&
 		    items[second]->type == RECORD_SAMPLE)
 			stacks_prepare(&replay->stacks,

@@ -258,6 +258,7 @@ TEST(the_queue_sorts_stably_up_to_a_time)
 {
 	SCOPED(queue_clear) struct queue queue = { 0 };
 	struct item last = { 0 };
+	const struct item *next = NULL, *several[100];
 	int32_t popped = 0;
 
 	for (int32_t i = 0; i < 50000; i++) {
@@ -266,16 +267,23 @@ TEST(the_queue_sorts_stably_up_to_a_time)
 
 		item->tid = i;
 	}
-	assert_null(queue_pop(&(struct queue){ 0 }, UINT64_MAX));
-	for (const struct item *item; (item = queue_pop(&queue, 499));
-	     popped++) {
-		assert_true(!popped || item->time_ns > last.time_ns ||
-			    (item->time_ns == last.time_ns &&
-			     item->tid > last.tid));
-		last = *item;
+	assert_int_equal(
+		queue_pop(&(struct queue){ 0 }, UINT64_MAX, 0, &next, 1), 0);
+	for (; queue_pop(&queue, 499, 0, &next, 1); popped++) {
+		assert_true(!popped || next->time_ns > last.time_ns ||
+			    (next->time_ns == last.time_ns &&
+			     next->tid > last.tid));
+		last = *next;
 	}
 	assert_int_equal(popped, 25000);
 	assert_int_equal(queue.bytes, 25000 * sizeof(last));
+	assert_int_equal(queue_pop(&queue, UINT64_MAX, 24990 * sizeof(last),
+				   several, ARRAY_LEN(several)),
+			 10);
+	assert_int_equal(
+		queue_pop(&queue, UINT64_MAX, 0, several, ARRAY_LEN(several)),
+		100);
+	assert_int_equal(several[99]->time_ns, 502);
 }
 
 int main(void)
