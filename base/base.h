@@ -18,6 +18,7 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define CACHE_LINE_BYTES ((size_t)64)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define NS_PER_MS UINT64_C(1000000)
 

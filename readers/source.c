@@ -229,7 +229,7 @@ struct error *source_open(const char *path, const struct progress *progress,
 	// With room for the next chunk, the writer goes on while this one is
 	// parsed. It is only advice, so it may fail.
 	if (S_ISFIFO(src->status.st_mode))
-		fcntl(fd, F_SETPIPE_SZ, 2 * CHUNK_BYTES);
+		fcntl(fd, F_SETPIPE_SZ, 4 * CHUNK_BYTES);
 	*source_out = start(src);
 	return NULL;
 }

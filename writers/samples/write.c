@@ -2,10 +2,11 @@
 // indexes, so that the same samples always give the same bytes.
 #include "writers/samples/write.h"
 
+#include "base/bulk_output.h"
 #include "writers/samples/notes.h"
 
 enum {
-	FLUSH_BYTES = 1 << 18,
+	FLUSH_BYTES = 1 << 17,
 	ROWS_AHEAD = 8,
 };
 
@@ -36,7 +37,7 @@ struct stack_mark {
 
 struct text_writer {
 	const struct profile *prof;
-	FILE *out;
+	struct bulk_output out;
 	struct speller speller;
 	struct buffer line, kept;
 	u32_vec path;
@@ -56,6 +57,7 @@ struct text_writer {
 
 static void writer_clear(struct text_writer *w)
 {
+	bulk_output_clear(&w->out);
 	speller_clear(&w->speller);
 	buffer_clear(&w->line);
 	buffer_clear(&w->kept);
@@ -391,7 +393,7 @@ static void write_row(struct text_writer *w, const struct row *row)
 
 static void flush(struct text_writer *w)
 {
-	fwrite(buffer_span(&w->line).at, 1, w->line.len, w->out);
+	bulk_output_write(&w->out, buffer_span(&w->line));
 	w->line.len = 0;
 }
 
@@ -420,7 +422,7 @@ static void write_rows(struct text_writer *w)
 		if (w->line.len < FLUSH_BYTES)
 			continue;
 		flush(w);
-		if (ferror(w->out))
+		if (ferror(w->out.file))
 			return;
 	}
 	flush(w);
@@ -431,7 +433,7 @@ void samples_write(const struct profile *prof, FILE *out)
 	SCOPED(writer_clear)
 	struct text_writer w = {
 		.prof = prof,
-		.out = out,
+		.out.file = out,
 		.speller.prof = prof,
 		.locations =
 			xcalloc(prof->locations.len, sizeof(struct digest)),
