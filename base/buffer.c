@@ -53,13 +53,15 @@ static inline size_t count_digits(uint64_t value)
 // Writes the last `count` digits, and returns the value without them.
 static inline uint64_t put_digits(char *first, size_t count, uint64_t value)
 {
-	// Two at a time, since each division waits for the one before.
-	for (; count > 1; count -= 2, value /= 100) {
-		const unsigned pair = (unsigned)(value % 100);
+	static const char pairs[] =
+		"00010203040506070809101112131415161718192021222324"
+		"25262728293031323334353637383940414243444546474849"
+		"50515253545556575859606162636465666768697071727374"
+		"75767778798081828384858687888990919293949596979899";
 
-		first[count - 1] = (char)('0' + pair % 10);
-		first[count - 2] = (char)('0' + pair / 10);
-	}
+	// Two at a time, since each division waits for the one before.
+	for (; count > 1; count -= 2, value /= 100)
+		memcpy(first + count - 2, pairs + value % 100 * 2, 2);
 	if (!count)
 		return value;
 	*first = (char)('0' + value % 10);

@@ -170,6 +170,16 @@ void spell_context_field(struct speller *speller, struct buffer *out,
 	}
 }
 
+void spell_context_fields(struct speller *speller, struct buffer *out,
+			  const struct context *context, enum field first,
+			  enum field last)
+{
+	for (enum field field = first; field <= last; field++) {
+		buffer_putc(out, '\t');
+		spell_context_field(speller, out, context, field);
+	}
+}
+
 double stated_squares(const struct cost *cost)
 {
 	const double weight = (double)cost->weight;

@@ -34,6 +34,10 @@ void spell_module(struct speller *speller, struct buffer *out, uint32_t module);
 // One of context_fields.
 void spell_context_field(struct speller *speller, struct buffer *out,
 			 const struct context *context, enum field field);
+// Those from `first` to `last`, each after a tab.
+void spell_context_fields(struct speller *speller, struct buffer *out,
+			  const struct context *context, enum field first,
+			  enum field last);
 // Its name and unit.
 void spell_event(struct speller *speller, struct buffer *out, uint32_t event);
 
@@ -42,6 +46,23 @@ void spell_new_stack(struct speller *speller);
 void spell_location(struct speller *speller, uint32_t location);
 // One frame, with no address.
 void spell_frame(struct speller *speller, uint32_t index);
+
+// Each of these two is a field, after a tab.
+static inline void spell_number(struct buffer *out, uint64_t value)
+{
+	buffer_putc(out, '\t');
+	buffer_put_u64(out, value);
+}
+
+static inline void spell_list(struct buffer *out, const struct buffer *list,
+			      bool is_known)
+{
+	buffer_putc(out, '\t');
+	if (is_known)
+		buffer_append(out, list->at, list->len);
+	else
+		buffer_putc(out, '-');
+}
 
 // A row's sum of squares; zero where it goes unsaid, since its samples weigh
 // the same.
