@@ -9,8 +9,6 @@
 enum {
 	// mcount rounds its range outward to this.
 	RANGE_STEP = 4,
-	// How early the code of an entry is asked for from memory.
-	ENTRIES_AHEAD = 8,
 };
 
 void gmon_evidence_init(struct gmon_evidence *evidence,
@@ -225,12 +223,6 @@ static struct entry_counts count_entries(const struct gmon_evidence *evidence,
 	if (evidence->from_ld_profile)
 		return counts;
 	vec_each (entry, &evidence->entries) {
-		if (evidence->entries.at + evidence->entries.len - entry >
-		    ENTRIES_AHEAD)
-			prefetch(object_code(obj,
-					     entry[ENTRIES_AHEAD] - bias - 1)
-					 .at);
-
 		const struct call call = call_before(obj, *entry - bias);
 
 		counts.after_call += call_was_found(call);
