@@ -226,7 +226,7 @@ struct error *source_open(const char *path, const struct progress *progress,
 	src->is_regular = !fstat(fd, &src->status) &&
 			  S_ISREG(src->status.st_mode) &&
 			  lseek(fd, 0, SEEK_CUR) == 0;
-	// With room for the next chunk, the writer goes on while this one is
+	// With room for the next chunks, the writer goes on while this one is
 	// parsed. It is only advice, so it may fail.
 	if (S_ISFIFO(src->status.st_mode))
 		fcntl(fd, F_SETPIPE_SZ, 4 * CHUNK_BYTES);

@@ -75,3 +75,22 @@ test_bin_across_a_stripped_functions_edge_is_shared_with_no_name() {
 	strip -x prog
 	same "$(rows samples,function prog gmon.out)" '30,[unknown] 20,main 10,last'
 }
+
+test_calls_of_many_files_add_up_whatever_their_order_and_form() {
+	build rebuilt -O1 -pg -fno-toplevel-reorder
+	local site first second
+	site=$(($(at rebuilt main 31) / 16 * 16))
+	first=$(at rebuilt parse) second=$(at rebuilt compress)
+	# One site calls two functions, as through a pointer.
+	plant rebuilt "$site:$first:1" "$site:$second:20"
+	mv gmon.out both
+	plant rebuilt "$site:$second:300"
+	mv gmon.out one
+	gzip <one >one.gz
+	# An address off mcount's step marks another writer.
+	plant rebuilt "$((site + 1)):$first:4000"
+	mv gmon.out other
+	local files=(both both one one.gz both other both one both)
+	same "$(rows calls,function rebuilt "${files[@]}")" '4005,parse 1000,compress'
+	same "$(profkit cat --packed rebuilt "${files[@]}" | rows calls,function)" '4005,parse 1000,compress'
+}

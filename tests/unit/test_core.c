@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/together.h"
 #include "model/address_space.h"
 #include "model/clones.h"
 
@@ -79,6 +80,54 @@ TEST(integers_of_every_length_are_written_in_full)
 		buffer_put_u64(&text, power);
 		assert_string_equal(buffer_text(&text), wanted);
 	}
+}
+
+TEST(fixed_point_numbers_keep_their_zeros)
+{
+	static const struct {
+		uint64_t digits;
+		size_t places;
+		const char *text;
+	} cases[] = { { 0, 0, "0" },
+		      { 0, 3, "0.000" },
+		      { 5, 2, "0.05" },
+		      { 100, 2, "1.00" },
+		      { 99, 2, "0.99" },
+		      { 120, 0, "120" },
+		      { 1020304, 3, "1020.304" },
+		      { 1, 9, "0.000000001" },
+		      { UINT64_MAX, 1, "1844674407370955161.5" } };
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		SCOPED(buffer_clear) struct buffer text = { 0 };
+
+		buffer_put_fixed(&text, cases[i].digits, cases[i].places);
+		assert_string_equal(buffer_text(&text), cases[i].text);
+	}
+}
+
+static void *wait_for_lock(void *lock)
+{
+	pthread_mutex_lock(lock);
+	pthread_mutex_unlock(lock);
+	return NULL;
+}
+
+TEST(a_thread_started_aside_may_use_the_same_cpus_as_its_parent)
+{
+	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	cpu_set_t before, ours, theirs;
+	pthread_t thread;
+
+	assert_int_equal(sched_getaffinity(0, sizeof(before), &before), 0);
+	pthread_mutex_lock(&lock);
+	assert_int_equal(thread_start_aside(wait_for_lock, &lock, &thread), 0);
+	assert_int_equal(
+		pthread_getaffinity_np(thread, sizeof(theirs), &theirs), 0);
+	pthread_mutex_unlock(&lock);
+	pthread_join(thread, NULL);
+	assert_int_equal(sched_getaffinity(0, sizeof(ours), &ours), 0);
+	assert_true(CPU_EQUAL(&before, &theirs) && CPU_EQUAL(&before, &ours));
 }
 
 TEST(rows_that_are_left_are_still_found_after_others_are_taken)
@@ -184,6 +233,9 @@ int main(void)
 		cmocka_unit_test(
 			entries_added_without_a_search_are_found_later_and_in_a_copy),
 		cmocka_unit_test(integers_of_every_length_are_written_in_full),
+		cmocka_unit_test(fixed_point_numbers_keep_their_zeros),
+		cmocka_unit_test(
+			a_thread_started_aside_may_use_the_same_cpus_as_its_parent),
 		cmocka_unit_test(
 			rows_that_are_left_are_still_found_after_others_are_taken),
 		cmocka_unit_test(sorting_by_a_member_keeps_the_order_of_equals),
