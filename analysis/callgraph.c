@@ -43,6 +43,8 @@ static bool add_arcs_of_rows(struct callgraph *graph, const struct row *rows,
 		if (row_context(prof, row)->arcs && tally_takes(tally, row) &&
 		    !tally_is_inner_arc(tally, row))
 			taken[len++] = row;
+	if (!len)
+		return false;
 	for (size_t i = 0; i < len; i++)
 		frames[i] =
 			stack_location(prof,

@@ -80,7 +80,7 @@ test_calls_of_many_files_add_up_whatever_their_order_and_form() {
 	build rebuilt -O1 -pg -fno-toplevel-reorder
 	local site first second
 	site=$(($(at rebuilt main 31) / 16 * 16))
-	first=$(at rebuilt parse) second=$(at rebuilt compress)
+	first=$(at rebuilt parse) second=$(at rebuilt main)
 	# One site calls two functions, as through a pointer.
 	plant rebuilt "$site:$first:1" "$site:$second:20"
 	mv gmon.out both
@@ -91,6 +91,6 @@ test_calls_of_many_files_add_up_whatever_their_order_and_form() {
 	plant rebuilt "$((site + 1)):$first:4000"
 	mv gmon.out other
 	local files=(both both one one.gz both other both one both)
-	same "$(rows calls,function rebuilt "${files[@]}")" '4005,parse 1000,compress'
-	same "$(profkit cat --packed rebuilt "${files[@]}" | rows calls,function)" '4005,parse 1000,compress'
+	same "$(rows calls,function rebuilt "${files[@]}")" '4005,parse 1000,main'
+	same "$(profkit cat --packed rebuilt "${files[@]}" | rows calls,function)" '4005,parse 1000,main'
 }
