@@ -87,8 +87,7 @@ test_calls_of_many_files_add_up_whatever_their_order_and_form() {
 	plant rebuilt "$site:$second:300"
 	mv gmon.out one
 	gzip <one >one.gz
-	# An address off mcount's step marks another writer.
-	plant rebuilt "$((site + 1)):$first:4000"
+	GMON_BSD=1 plant rebuilt "$site:$first:4000"
 	mv gmon.out other
 	local files=(both both one one.gz both other both one both)
 	same "$(rows calls,function rebuilt "${files[@]}")" '4005,parse 1000,main'
