@@ -339,7 +339,8 @@ bool decode_sample(struct decoder *decoder, struct record *record)
 
 	const uint64_t type = decoder->attrs->list.at[owner].sample_type;
 
-	// What the compiler knows of the usual sample halves the work.
+	// The usual sample gets code of its own, without the tests for the
+	// rest.
 	if (!record->body.big_endian && (type & (always | seldom)) == always)
 		return decode_as((type | always) & ~seldom, false, decoder,
 				 record, owner);

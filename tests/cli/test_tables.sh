@@ -150,3 +150,11 @@ test_long_table_is_aligned_throughout() {
 	same "$(awk '{ print length($0) - length($3) }' out | uniq -c | xargs)" '3001 20'
 	same "$(awk '{ print $3 }' out | sort -u | wc -l)" 3001
 }
+
+test_column_under_a_very_long_heading_is_padded_with_blanks() {
+	local key
+	key=$(printf 'k%.0s' {1..300})
+	printf '7 7 0 e - r t - f m - f - - - - - %s=v\n' "$key" >in
+	profkit flat -q --columns "samples,label:$key,function" in >out
+	same "$(tail -n 1 out)" "$(printf '%9s  %-306s  f' 7 v)"
+}

@@ -6,6 +6,7 @@
 enum {
 	// A longer text pushes its row's later cells along, not every row's.
 	WIDEST_PADDING = 32,
+	SPARE_BYTES = 32,
 };
 
 // The text of the cells of some rows, and how wide their columns are.
@@ -15,7 +16,7 @@ struct layout {
 	size_t count;
 
 	size_t *widths;
-	// It ends in spare bytes, for put_padded to read.
+	// It ends in SPARE_BYTES, for put_text to read.
 	struct buffer text;
 	uint32_t *lengths;
 };
@@ -73,31 +74,41 @@ static void lay_out(void *context)
 				layout.widths[i] = width;
 		}
 	}
-	buffer_repeat(&layout.text, 0, WIDEST_PADDING);
+	buffer_repeat(&layout.text, 0, SPARE_BYTES);
 	*(struct layout *)context = layout;
 }
 
-// The most that a cell takes beyond its text, with what put_padded spoils.
-#define CELL_ROOM ((size_t)3 * WIDEST_PADDING)
+// Copies of a fixed size are several times faster. So each of these may spoil,
+// and the second read, up to SPARE_BYTES past the end that it returns.
+static inline char *put_blanks(char *at, size_t count)
+{
+	if (count <= SPARE_BYTES)
+		memset(at, ' ', SPARE_BYTES);
+	else
+		memset(at, ' ', count);
+	return at + count;
+}
 
-// Copies of a fixed size are several times faster. So this reads and spoils up
-// to WIDEST_PADDING bytes after the cell, and returns the cell's end.
+static inline char *put_text(char *at, struct span text)
+{
+	if (text.len <= SPARE_BYTES)
+		memcpy(at, text.at, SPARE_BYTES);
+	else
+		memcpy(at, text.at, text.len);
+	return at + text.len;
+}
+
+// With the gap that follows it.
 static inline char *put_padded(char *at, struct span text, size_t width,
 			       bool is_text)
 {
 	const size_t padding =
 		width -
 		MIN(is_text && width ? text_width(text) : text.len, width);
+	const size_t before = is_text ? 0 : padding;
 
-	memset(at, ' ', WIDEST_PADDING);
-	at += is_text ? 0 : padding;
-	if (text.len <= WIDEST_PADDING)
-		memcpy(at, text.at, WIDEST_PADDING);
-	else
-		memcpy(at, text.at, text.len);
-	at += text.len;
-	memset(at, ' ', WIDEST_PADDING + COLUMN_GAP);
-	return at + (is_text ? padding : 0);
+	return put_blanks(put_text(put_blanks(at, before), text),
+			  padding - before + COLUMN_GAP);
 }
 
 // Returns where the cells' text ends.
@@ -105,17 +116,16 @@ static const char *put_row(struct printer *p, const size_t *widths,
 			   const char *text, const uint32_t *lengths)
 {
 	const size_t count = p->columns.len;
-	size_t room = count * CELL_ROOM;
+	size_t room = SPARE_BYTES;
 
 	for (size_t i = 0; i < count; i++)
-		room += lengths[i];
+		room += lengths[i] + widths[i] + COLUMN_GAP;
 
 	char *at = buffer_room(&p->pending, room);
 
 	for (size_t i = 0; i < count; text += lengths[i++])
 		at = put_padded(at, (struct span){ text, lengths[i] },
-				widths[i], shown_column(p, i)->is_text) +
-		     COLUMN_GAP;
+				widths[i], shown_column(p, i)->is_text);
 	p->pending.len = (size_t)(at - COLUMN_GAP - p->pending.at);
 	return text;
 }
@@ -133,7 +143,7 @@ static void print_header(struct printer *p, const size_t *widths)
 		buffer_puts(&names, column->name);
 		lengths[i] = (uint32_t)(names.len - start);
 	}
-	buffer_repeat(&names, 0, WIDEST_PADDING);
+	buffer_repeat(&names, 0, SPARE_BYTES);
 	put_row(p, widths, names.at, lengths);
 	p->pending.at[0] = '#';
 	printer_end_line(p);
