@@ -17,17 +17,12 @@ struct node_plan {
 	struct cost rest;
 };
 
-struct ranked_node {
-	uint64_t key;
-	uint32_t index;
-};
-
 struct pruning {
 	struct call_node *nodes;
 	size_t count;
 	struct node_plan *plans;
 	// The heaviest first, and of equals a parent before its branch.
-	VEC(struct ranked_node) ranked;
+	keyed_index_vec ranked;
 };
 
 static void pruning_clear(struct pruning *p)
@@ -50,9 +45,9 @@ static void rank_nodes(struct pruning *p)
 		    node->total.weight > p->nodes[*heaviest].total.weight)
 			*heaviest = i;
 		vec_push(&p->ranked,
-			 (struct ranked_node){ ~node->total.weight, i });
+			 (struct keyed_index){ ~node->total.weight, i });
 	}
-	vec_sort_by(&p->ranked, key);
+	sort_keyed(&p->ranked);
 }
 
 static bool is_own(const struct call_node *node, const uint8_t *kinds)
@@ -131,7 +126,7 @@ static uint64_t choose_nodes(struct pruning *p, double least_weight,
 			return node->total.weight;
 		cost_subtract(&parent->rest, &node->total);
 		plan->heavier_sibling = parent->lightest_branch;
-		parent->lightest_branch = ranked->index;
+		parent->lightest_branch = (uint32_t)ranked->index;
 	}
 	return 0;
 }

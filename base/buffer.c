@@ -17,8 +17,7 @@ char *buffer_room(struct buffer *buf, size_t more)
 
 void buffer_repeat(struct buffer *buf, char c, size_t count)
 {
-	memset(buffer_room(buf, count), c, count);
-	buf->len += count;
+	memset(buffer_extend(buf, count), c, count);
 }
 
 static inline size_t count_digits(uint64_t value)

@@ -90,24 +90,16 @@ static size_t count_above_space(const char *at)
 
 struct span span_word(struct span *rest)
 {
-	const char *const text = rest->at;
-	const size_t len = rest->len;
-	size_t start = 0;
-
-	if (!len)
-		return *rest;
-	while (start < len && is_blank(text[start]))
-		start++;
-
-	size_t end = start;
+	const struct span text = skip_blanks(*rest);
+	size_t len = 0;
 
 	for (size_t step = sizeof(uint64_t);
-	     step == sizeof(uint64_t) && len - end >= step; end += step)
-		step = count_above_space(text + end);
-	while (end < len && !is_blank(text[end]))
-		end++;
-	*rest = (struct span){ text + end, len - end };
-	return (struct span){ text + start, end - start };
+	     step == sizeof(uint64_t) && text.len - len >= step; len += step)
+		step = count_above_space(text.at + len);
+	while (len < text.len && !is_blank(text.at[len]))
+		len++;
+	*rest = span_after(text, len);
+	return span_first(text, len);
 }
 
 static unsigned digit_value(char c)

@@ -93,8 +93,6 @@ static struct cell self_cell(const struct graph *graph, uint32_t node,
 		return samples_cell(tally, tally->request.event, &entry->self);
 	case COLUMN_CALLS:
 		return calls_cell(&entry->self);
-	case COLUMN_FUNCTION:
-		return name_cell(graph, node);
 	default:
 		return tally->totals ? total_cell(tally, column, &entry->total)
 				     : NO_CELL;
@@ -124,15 +122,20 @@ static struct cell arc_cell(const struct graph_table *table,
 		return name_cell(graph, arc->caller);
 	case COLUMN_CALLEE:
 		return name_cell(graph, arc->callee);
-	case COLUMN_FUNCTION:
-		return name_cell(graph, line->role == ARC_FROM_CALLER
-						? arc->caller
-						: arc->callee);
 	default:
 		return callgraph_arc_has_time(calls, arc)
 			       ? total_cell(calls->tally, column, &arc->cost)
 			       : NO_CELL;
 	}
+}
+
+// The node whose name a block's line shows, or CALLER_UNKNOWN.
+static uint32_t node_shown(const struct graph_line *line)
+{
+	if (!line->arc)
+		return line->node;
+	return line->role == ARC_FROM_CALLER ? line->arc->caller
+					     : line->arc->callee;
 }
 
 static struct cell graph_cell(const void *context, size_t row, uint32_t column,
@@ -145,17 +148,10 @@ static struct cell graph_cell(const void *context, size_t row, uint32_t column,
 	(void)scratch;
 	if (column == COLUMN_ROLE)
 		return cell_text(roles[line->role]);
+	if (column == COLUMN_FUNCTION)
+		return name_cell(table->graph, node_shown(line));
 	return line->arc ? arc_cell(table, line, column)
 			 : self_cell(table->graph, line->node, column);
-}
-
-// The node whose name a block's line shows, or CALLER_UNKNOWN.
-static uint32_t node_shown(const struct graph_line *line)
-{
-	if (!line->arc)
-		return line->node;
-	return line->role == ARC_FROM_CALLER ? line->arc->caller
-					     : line->arc->callee;
 }
 
 // Each step from a line to its name is asked for some lines ahead of the next.
