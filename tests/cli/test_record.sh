@@ -65,8 +65,8 @@ test_library_that_is_loaded_later_is_named() {
 	echo 'int plug(void) { return usleep(500000) + 1; }' >plug.c
 	echo '#include <dlfcn.h>
 		int main(void) { usleep(100000); return ((int (*)(void))dlsym(dlopen("./plug.so", RTLD_NOW), "plug"))() - 1; }' >host.c
-	gcc -w -shared -fPIC plug.c -o plug.so
-	gcc -w host.c -o host -ldl
+	"${TEST_CC:-gcc}" -w -shared -fPIC plug.c -o plug.so
+	"${TEST_CC:-gcc}" -w host.c -o host -ldl
 	profkit record -q -- ./host
 	same "$(leader syscall --state blocked --focus '^plug$')" clock_nanosleep
 	refusing perf profkit record -q -- ./host
@@ -150,17 +150,17 @@ test_gmon_run_carries_its_times_and_names() {
 
 test_gmon_files_of_all_processes_are_gathered() {
 	echo 'void work(void) {} int main(void) { work(); chdir("/"); }' >prog.c
-	gcc -w -pg prog.c -o prog
+	"${TEST_CC:-gcc}" -w -pg prog.c -o prog
 	profkit record -q --gmon -- sh -c './prog; ./prog; ./prog'
 	same "$(cell calls function=work profkit.samples)" 3
 }
 
 test_missing_gmon_file_is_explained() {
 	echo 'int main(int n) { if (n > 1) raise(9); _exit(0); }' >prog.c
-	gcc -w prog.c -o plain
-	gcc -w -pg -c prog.c
-	gcc prog.o -o compiled
-	gcc -pg prog.o -o linked
+	"${TEST_CC:-gcc}" -w prog.c -o plain
+	"${TEST_CC:-gcc}" -w -pg -c prog.c
+	"${TEST_CC:-gcc}" prog.o -o compiled
+	"${TEST_CC:-gcc}" -pg prog.o -o linked
 	exits 2 profkit record --gmon -- ./plain
 	has err "is not linked with -pg"
 	exits 2 profkit record --gmon -- ./compiled
@@ -194,7 +194,7 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 			rest();
 		}
 	END
-	gcc -w prog.c -o prog
+	"${TEST_CC:-gcc}" -w prog.c -o prog
 	# The kernel tells of a loss only with its next record on the same CPU.
 	local cpu
 	cpu=$(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
@@ -225,7 +225,7 @@ test_thread_is_followed_through_a_new_name_and_its_own_exec() {
 		}
 		int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); pause(); }
 	END
-	gcc -w -pthread prog.c -o prog
+	"${TEST_CC:-gcc}" -w -pthread prog.c -o prog
 	profkit record -q -- ./prog
 	same "$(leader syscall --state blocked --thread ^renamed:)" clock_nanosleep
 	same "$(leader syscall --state blocked --thread ^sleep:)" clock_nanosleep

@@ -75,7 +75,7 @@ test_thread_can_be_cancelled_under_timers() {
 			return result != PTHREAD_CANCELED;
 		}
 	END
-	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
+	"${TEST_CC:-gcc}" -w -pthread -I "$DATA/workloads" prog.c -o prog
 	profkit record -q --method timer -- ./prog
 	about "$(elapsed_in after --state running)" 0.3
 }
@@ -95,7 +95,7 @@ test_polls_find_a_thread_that_takes_the_place_of_another() {
 			while (*++argv) pthread_create(&t, 0, work, *argv), pthread_join(t, 0);
 		}
 	END
-	gcc -w -pthread prog.c -o prog
+	"${TEST_CC:-gcc}" -w -pthread prog.c -o prog
 	profkit record -q --method timer -- ./prog first second third &
 	trap finish EXIT
 	for name in first second third; do
@@ -162,7 +162,7 @@ test_threads_too_short_for_the_rate_are_warned_of() {
 			for (int i = 0; i < 40; i++) pthread_create(&t, 0, work, 0), pthread_join(t, 0);
 		}
 	END
-	gcc -w -pthread -I "$DATA/workloads" prog.c -o prog
+	"${TEST_CC:-gcc}" -w -pthread -I "$DATA/workloads" prog.c -o prog
 	profkit record -q --method perf -- ./prog
 	# A recorder that is kept waiting loses some of the 41.
 	between "$(sed -n 's/^# run.*sampled_births=\([0-9]*\).*/\1/p' profkit.samples)" 5 41

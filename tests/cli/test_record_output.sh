@@ -44,7 +44,7 @@ test_closed_terminal_ends_the_command() {
 			return WEXITSTATUS(status);
 		}
 	END
-	gcc -w terminal.c -o terminal -lutil
+	"${TEST_CC:-gcc}" -w terminal.c -o terminal -lutil
 	exits 129 ./terminal profkit record -- sh -c ': >begun; exec sleep 60'
 	lacks profkit.samples unfinished
 }

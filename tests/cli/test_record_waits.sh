@@ -71,7 +71,7 @@ test_summary_names_the_lock_and_its_holder() {
 			rebuild_cache();
 		}
 	END
-	gcc -w -pthread prog.c -o rebuilder
+	"${TEST_CC:-gcc}" -w -pthread prog.c -o rebuilder
 	profkit record -- ./rebuilder 2>err &
 	trap finish EXIT
 	await holder_stack= profkit.samples
