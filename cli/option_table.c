@@ -65,6 +65,8 @@ const struct option_spec option_specs[] = {
 	  "samples a second; the default is 997" },
 	{ SET_COMPARE, "method", 0, VALUE("METHOD", TEXT, method),
 	  "how running code is sampled, as in record: auto, perf or timer" },
+	{ SET_COMPARE, "arguments", 0, FLAG(whole_arguments),
+	  "show and keep whole command lines, with any passwords in them" },
 
 	{ SET_DIFF, "total", 0, FLAG(total),
 	  "compare each row's cost with its callees" },
@@ -126,6 +128,8 @@ const struct option_spec option_specs[] = {
 	{ SET_RECORD, "method", 0, VALUE("HOW", TEXT, method),
 	  "sample running code by perf events or by CPU timers: perf, timer "
 	  "or, by default, auto" },
+	{ SET_RECORD, "arguments", 0, FLAG(whole_arguments),
+	  "keep whole command lines, with any passwords in them" },
 	{ SET_RECORD, "gmon", 0, FLAG(gmon),
 	  "run a -pg program, and store its gmon files with the run's times" },
 

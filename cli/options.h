@@ -69,7 +69,7 @@ struct options {
 	double frequency_hz;
 	uint64_t pid, duration_ns;
 	const char *method;
-	bool gmon;
+	bool gmon, whole_arguments;
 };
 
 // A command takes whole sets of options. Help shows them in this order.

@@ -61,6 +61,7 @@ static void begin_run(struct recording *rec, struct profile *prof,
 			     (options->hz > 0 ? options->hz : LIVE_DEFAULT_HZ));
 
 	prof->detail.time_step_ns = options->time_step_ns ?: FIRST_SLICE_NS;
+	rec->tracker.keeps_arguments = options->keeps_arguments;
 	rec->tracker.code = (struct live_code){ .prof = prof,
 						.symbols = &options->symbols };
 	rec->tracker.run = (struct run_account){

@@ -58,6 +58,8 @@ struct live_options {
 	double hz;
 	uint64_t time_step_ns;
 	enum live_method method;
+	// Command lines stay whole, with whatever secrets they hold.
+	bool keeps_arguments;
 	struct live_symbols symbols;
 };
 

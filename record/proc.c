@@ -191,17 +191,6 @@ bool proc_link(const char *path, struct buffer *target_out)
 	return len > 0;
 }
 
-bool proc_command(struct task_id id, struct buffer *text_out)
-{
-	proc_file(id, "cmdline", text_out);
-	for (size_t i = 0; i < text_out->len; i++)
-		if (!text_out->at[i])
-			text_out->at[i] = ' ';
-	while (text_out->len && text_out->at[text_out->len - 1] == ' ')
-		text_out->len--;
-	return text_out->len > 0;
-}
-
 // The last number on a line of `status`; zero if there is none.
 static pid_t id_in_status(struct task_id id, const char *key)
 {

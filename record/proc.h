@@ -73,8 +73,6 @@ struct span proc_field(struct span text, const char *key);
 char *proc_path(struct task_id id, const char *format, ...) PRINTF(2, 3);
 // Replaces the buffer's contents with what a link leads to.
 bool proc_link(const char *path, struct buffer *target_out);
-// The same with the command line, its words joined by blanks.
-bool proc_command(struct task_id id, struct buffer *text_out);
 // The thread's id in its own PID namespace, which is how it knows itself.
 pid_t proc_inner_id(struct task_id id);
 

@@ -1,6 +1,7 @@
 #include "record/tracker.h"
 
 #include "base/clock.h"
+#include "record/arguments.h"
 
 // Without perf records, mappings are trusted for this long, or for the shorter
 // time where a stack is cut.
@@ -66,14 +67,23 @@ static void relabel_process(struct tracker *tracker, struct live_thread *thread)
 	}
 }
 
+static bool has_name(const struct tracker *tracker,
+		     const struct live_thread *thread, struct span name)
+{
+	return thread->account.thread &&
+	       span_equal(name, profile_thread_name(tracker->run.prof,
+						    thread->account.thread));
+}
+
 void tracker_rename(struct tracker *tracker, struct live_thread *thread,
 		    struct span name)
 {
 	struct profile *prof = tracker->run.prof;
 	struct live_process *process = thread->process;
 
-	if (thread->account.thread &&
-	    span_equal(name, profile_thread_name(prof, thread->account.thread)))
+	if (!tracker->keeps_arguments && !has_name(tracker, thread, name))
+		name = arguments_harmless_name(name, thread->id);
+	if (has_name(tracker, thread, name))
 		return;
 
 	const bool names_process =
@@ -116,13 +126,28 @@ void tracker_follow_command(struct tracker *tracker, struct live_thread *thread,
 	struct live_process *process = thread->process;
 
 	if (!process->command_fixed_ns ||
-	    !proc_command(thread->id, &tracker->text))
+	    !proc_file(thread->id, "cmdline", &tracker->text) ||
+	    !tracker->text.len)
 		return;
 	if (time_ns >= process->command_fixed_ns)
 		process->command_fixed_ns = 0;
 
-	const str_id command =
-		intern_command(tracker->run.prof, buffer_span(&tracker->text));
+	struct profile *prof = tracker->run.prof;
+	const struct span words = buffer_span(&tracker->text);
+	const uint64_t hash = hash_bytes(words.at, words.len, 0);
+
+	// Files come and go, so the same words are not judged twice.
+	if (hash == process->words_hash)
+		return;
+	process->words_hash = hash;
+
+	AUTO_FREE char *line =
+		tracker->keeps_arguments
+			? arguments_whole(words)
+			: arguments_harmless(
+				  words, thread->id.tid,
+				  profile_thread_name(prof, process->name));
+	const str_id command = intern_command(prof, span_of(line));
 
 	if (command == process->command)
 		return;
@@ -138,6 +163,7 @@ void tracker_exec(struct tracker *tracker, struct live_thread *thread,
 	process->maps_read_ns = 0;
 	// A process that is gone before its command line is read has its name.
 	process->command = profile_intern(tracker->run.prof, name);
+	process->words_hash = 0;
 	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;
 	thread->account.last_sample = (struct observation){ 0 };
 	tracker_rename(tracker, thread, name);
@@ -212,6 +238,7 @@ void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
 
 	if (thread->process != parent->process) {
 		thread->process->command = parent->process->command;
+		thread->process->words_hash = parent->process->words_hash;
 		address_space_copy(&thread->process->space,
 				   &parent->process->space);
 	}

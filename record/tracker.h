@@ -19,6 +19,8 @@ struct live_process {
 	// Up to this time the command line is read at each poll, since a
 	// server's child soon rewrites its own.
 	uint64_t command_fixed_ns;
+	// Of the words that `command` was made from.
+	uint64_t words_hash;
 
 	struct address_space space;
 	// When `space` was last read from /proc; zero if it is due.
@@ -63,6 +65,8 @@ struct task_entry {
 struct tracker {
 	struct run_account run;
 	struct live_code code;
+	// As in struct live_options.
+	bool keeps_arguments;
 	// At most one of them is set.
 	struct perf_sampler *perf;
 	struct timer_sampler *timer;

@@ -3,10 +3,20 @@
 #include "base/file.h"
 #include "cli/comparison.h"
 #include "cli/rounds.h"
+#include "record/arguments.h"
 
 static bool is_data(const char *path)
 {
 	return file_is_regular(path) && access(path, X_OK);
+}
+
+// A report is made to be passed on. For the caller to free.
+static char *shown_command(const struct options *opts, enum side side)
+{
+	const char *command = opts->arguments.at[side];
+
+	return opts->whole_arguments ? xstrdup(command)
+				     : arguments_harmless_in_script(command);
 }
 
 static struct error *run_compare(struct invocation *call)
@@ -34,12 +44,16 @@ static struct error *run_compare(struct invocation *call)
 				 "spread");
 	TRY(comparison_plan(&c));
 	TRY(session_check_options(opts));
+
+	AUTO_FREE char *old_command = shown_command(opts, SIDE_OLD);
+	AUTO_FREE char *new_command = shown_command(opts, SIDE_NEW);
+
+	c.commands[SIDE_OLD] = old_command;
+	c.commands[SIDE_NEW] = new_command;
 	TRY(rounds_record(opts, &rounds));
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		c.commands[side] = opts->arguments.at[side];
+	for (enum side side = 0; side < SIDE_COUNT; side++)
 		vec_each (path, &rounds.recordings[side])
 			vec_push(&c.inputs[side], *path);
-	}
 	TRY(comparison_judge(&c));
 	rounds_end(&rounds);
 	comparison_report(&c, call);

@@ -103,6 +103,7 @@ static struct error *record_elapsed(struct record_job *job,
 		.argv = job->argv,
 		.pid = (pid_t)opts->pid,
 		.duration_ns = opts->duration_ns,
+		.keeps_arguments = opts->whole_arguments,
 		.hz = opts->frequency_hz,
 		.time_step_ns = opts->time_step_ns,
 		.method = opts->method ? (enum live_method)SPAN_INDEX(
