@@ -1,5 +1,8 @@
 #include "symbolize/unwind/guess.h"
 
+#include "model/runtime.h"
+#include "symbolize/find/binary.h"
+
 enum {
 	// How far from its start a nameless stub or leaf is taken to reach.
 	NAMELESS_REACH = 256,
@@ -217,6 +220,27 @@ static bool guess_by_fp(const struct unwind_walk *walk,
 	return !is_of_another;
 }
 
+static bool guess_by_epilogue(const struct unwind_walk *walk,
+			      struct walk_frame *frame)
+{
+	struct unwind_site *site = frame->site;
+	struct walk_frame caller = *frame;
+
+	if (!site->binary || site->function_size ||
+	    walk->cpu != &processor_x86_64)
+		return false;
+	if (!site->epilogue.kind)
+		site->epilogue =
+			epilogue_from(site->binary->object,
+				      site->link_addr + !frame->is_interrupted,
+				      !frame->is_interrupted);
+	if (site->epilogue.kind != EPILOGUE_FOUND ||
+	    step_by_depth(walk, site->epilogue.depth, &caller))
+		return false;
+	*frame = caller;
+	return true;
+}
+
 bool guess_without_cfi(const struct unwind_walk *walk, struct walk_frame *frame)
 {
 	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
@@ -227,8 +251,23 @@ bool guess_without_cfi(const struct unwind_walk *walk, struct walk_frame *frame)
 		return true;
 	// Before its prologue, a function still has its caller's frame pointer.
 	// Generated code cannot be looked at, and is given the benefit.
-	return !(frame->is_interrupted && frame->site->binary) &&
-	       guess_by_fp(walk, frame);
+	return (!(frame->is_interrupted && frame->site->binary) &&
+		guess_by_fp(walk, frame)) ||
+	       guess_by_epilogue(walk, frame);
+}
+
+// The C library calls main, or a thread's function, through a pointer, and then
+// exits.
+static bool starts_thread(const struct unwind_site *site)
+{
+	if (site->epilogue.kind != EPILOGUE_NONE ||
+	    site->call.kind != CALL_INDIRECT)
+		return false;
+
+	const enum runtime_module runtime =
+		runtime_module(object_info(site->binary->object)->path);
+
+	return runtime == RUNTIME_LIBC || runtime == RUNTIME_LOADER;
 }
 
 bool guess_is_outermost(const struct unwind_walk *walk,
@@ -237,7 +276,7 @@ bool guess_is_outermost(const struct unwind_walk *walk,
 	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
 	struct walk_frame by_fp = *frame, by_depth = *frame;
 
-	return site_is_in_root(frame->site) ||
+	return site_is_in_root(frame->site) || starts_thread(frame->site) ||
 	       (shape->has_fp && step_by_fp(walk, &by_fp) == UNWIND_WHOLE) ||
 	       step_by_depth(walk, shape->below_entry, &by_depth) ==
 		       UNWIND_WHOLE;

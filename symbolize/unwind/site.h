@@ -5,6 +5,7 @@
 #include "symbolize/code/calls.h"
 #include "symbolize/code/frame_shape.h"
 #include "symbolize/dwarf/cfi.h"
+#include "symbolize/unwind/epilogue.h"
 #include "symbolize/unwind/unwind.h"
 
 enum site_kind {
@@ -37,6 +38,8 @@ struct unwind_site {
 	// Ask site_shape.
 	struct frame_shape shape;
 	bool has_shape;
+	// Sought only where nothing else finds the caller.
+	struct epilogue epilogue;
 };
 
 // The address is in the mapping. The site belongs to the cache and does not
