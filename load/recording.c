@@ -21,6 +21,12 @@ static const char *function_at(void *sym, uint32_t module, uint64_t addr)
 	return symbolizer_function_at(sym, module, addr);
 }
 
+static uint64_t callee_at(void *sym, uint32_t module, uint64_t addr,
+			  bool *is_pointer_out)
+{
+	return symbolizer_callee_at(sym, module, addr, is_pointer_out);
+}
+
 static struct live_variable variable_at(void *sym, uint32_t module,
 					uint64_t addr, uint64_t distance)
 {
@@ -51,6 +57,7 @@ static struct error *fill_journal(struct live_options options,
 				       .build_id = symbolizer_build_id,
 				       .function_at = function_at,
 				       .variable_at = variable_at,
+				       .callee_at = callee_at,
 				       .context = sym,
 				       .held_files = &recorded->held_files };
 	TRY(live_start(prof, &options, &rec));

@@ -43,6 +43,8 @@ struct live_symbols {
 				   uint64_t addr);
 	struct live_variable (*variable_at)(void *context, uint32_t module,
 					    uint64_t addr, uint64_t distance);
+	uint64_t (*callee_at)(void *context, uint32_t module, uint64_t addr,
+			      bool *is_pointer_out);
 	void *context;
 	// The recorder adds each binary that it meets.
 	held_file_vec *held_files;

@@ -31,7 +31,26 @@ static const char *const syscall_names[] = {
 #include <syscall_list.h>
 };
 
+// Calls that can block, and are newer than some systems' headers. New calls
+// have the same number on every processor here.
+static const struct {
+	uint16_t number;
+	const char *name;
+} recent_syscalls[] = {
+	{ 426, "io_uring_enter" }, { 435, "clone3" },
+	{ 437, "openat2" },	   { 439, "faccessat2" },
+	{ 441, "epoll_pwait2" },   { 449, "futex_waitv" },
+	{ 452, "fchmodat2" },	   { 455, "futex_wait" },
+	{ 463, "setxattrat" },	   { 464, "getxattrat" },
+	{ 465, "listxattrat" },	   { 466, "removexattrat" },
+};
+
 const char *host_syscall_name(uint64_t number)
 {
-	return number < ARRAY_LEN(syscall_names) ? syscall_names[number] : NULL;
+	if (number < ARRAY_LEN(syscall_names) && syscall_names[number])
+		return syscall_names[number];
+	for (size_t i = 0; host.machine && i < ARRAY_LEN(recent_syscalls); i++)
+		if (recent_syscalls[i].number == number)
+			return recent_syscalls[i].name;
+	return NULL;
 }

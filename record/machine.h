@@ -22,7 +22,7 @@ struct host {
 // On a processor with no entry, the mask is zero and stacks are one frame.
 extern const struct host host;
 
-// Null for a number that the system's headers do not list.
+// Null for a number that is not known.
 const char *host_syscall_name(uint64_t number);
 
 static inline void request_set(struct unwind_request *request, uint8_t reg,

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "record/waits/holders.h"
+#include "record/waits/wrapper.h"
 
 enum {
 	STACK_COPY_BYTES = 128 * 1024,
@@ -48,17 +49,22 @@ static bool is_native(const struct task_call *call)
 	return sizeof(void *) < sizeof(uint64_t) || call->sp > UINT32_MAX;
 }
 
-static str_id name_syscall(struct profile *prof, const struct task_call *call)
+static str_id name_syscall(struct tracker *tracker, struct task_id id,
+			   const struct task_call *call)
 {
 	if (!call->in_syscall)
 		return 0;
 
 	const char *name =
 		is_native(call) ? host_syscall_name(call->number) : NULL;
+
+	if (name && !strcmp(name, "restart_syscall"))
+		name = wait_resumed_call(tracker, id, call->arguments) ?: name;
+
 	AUTO_FREE char *numbered =
 		name ? NULL : xasprintf("syscall_%" PRIu64, call->number);
 
-	return profile_string(prof, name ? name : numbered);
+	return profile_string(tracker->run.prof, name ? name : numbered);
 }
 
 static struct unwound_stack unwind_call(struct tracker *tracker,
@@ -84,6 +90,8 @@ static struct unwound_stack unwind_call(struct tracker *tracker,
 	    (!proc_schedstat(thread->id, &counters) ||
 	     account_has_run(&thread->account, &counters)))
 		found.unwind = UNWIND_GUESSED;
+	if (call->in_syscall && found.stack)
+		found.stack = stack_to_wrapper(tracker, thread, found.stack);
 	return found;
 }
 
@@ -98,7 +106,7 @@ static void observe_wait(struct tracker *tracker, struct live_thread *thread,
 		return;
 	*target = (struct wait_target){ 0 };
 	if (reading->result == PROC_DONE) {
-		seen.syscall = name_syscall(tracker->run.prof, call);
+		seen.syscall = name_syscall(tracker, thread->id, call);
 		// This comes first, since a descriptor may soon be closed.
 		wait_identify(tracker, thread,
 			      profile_text(tracker->run.prof, seen.syscall),

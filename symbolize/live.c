@@ -1,5 +1,7 @@
 #include "symbolize/live.h"
 
+#include "symbolize/code/calls.h"
+
 const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 				   uint64_t addr)
 {
@@ -13,6 +15,25 @@ const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 		symtab_find(binary_symtab(binary), link_addr);
 
 	return symbol ? symbol->name : NULL;
+}
+
+uint64_t symbolizer_callee_at(struct symbolizer *sym, uint32_t module,
+			      uint64_t addr, bool *is_pointer_out)
+{
+	struct binary *binary = symbolizer_binary(sym, module);
+	uint64_t link_addr = 0;
+
+	if (!binary || !symbolizer_link_addr(sym, module, addr, &link_addr))
+		return 0;
+
+	const struct call call = call_before(binary->object, link_addr + 1);
+	const uint64_t target =
+		call.kind == CALL_STUB
+			? stub_pointer(binary->object, call.target)
+			: call.target;
+
+	*is_pointer_out = call.kind != CALL_DIRECT;
+	return target ? target - link_addr : 0;
 }
 
 static const struct symtab *variables_of(struct binary *binary)

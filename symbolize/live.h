@@ -7,6 +7,10 @@
 // The symbol of the function at one of a module's addresses; null if none.
 const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 				   uint64_t addr);
+// How far from the last byte of a call is the function that it calls, or the
+// pointer to that function; zero if the code does not say.
+uint64_t symbolizer_callee_at(struct symbolizer *sym, uint32_t module,
+			      uint64_t addr, bool *is_pointer_out);
 // The variable that lies so many bytes after one of a module's addresses, and
 // the offset there; null if none.
 const struct symbol *symbolizer_variable_at(struct symbolizer *sym,

@@ -46,8 +46,9 @@ static struct wait_target socket_target(struct tracker *tracker,
 	const struct known_socket socket =
 		socket_describe(tracker, id, path, inode);
 	struct wait_target target = {
-		.kind = writes && socket.kind == WAIT_CLIENT ? WAIT_PEER
-							     : socket.kind,
+		.kind = writes && (!socket.kind || socket.kind == WAIT_CLIENT)
+				? WAIT_PEER
+				: socket.kind,
 		.name = socket.name,
 		.name_in_set = socket.name_in_set
 	};

@@ -1,25 +1,24 @@
-// Tells what a futex is part of. The layouts are those of glibc on a 64-bit
-// machine, and a holder is believed only if it is a thread of the program's.
+// Tells what a futex is part of: by the functions that wait on it, or else by
+// the memory around it. Its value alone proves nothing, since most locks and
+// some conditions wait on 2.
 #include <inttypes.h>
-#include <linux/futex.h>
 
 #include "model/plain_name.h"
 #include "record/waits/holders.h"
+#include "record/waits/layouts.h"
+#include "record/waits/wrapper.h"
 
 enum {
-	// A contended mutex holds this, in glibc and in most other libraries.
-	MUTEX_CONTENDED = 2,
-	MUTEX_OWNER_OFF = 8,
-	// A rwlock has two futexes, in its second pair of words.
-	RWLOCK_FUTEXES_OFF = 8,
-	RWLOCK_WRITER_OFF = 24,
+	GLIBC_LOCK_CONTENDED = 2,
 	// A variable up to this size is nothing but the lock, or its like.
 	LARGEST_OBJECT_BYTES = 64,
 	// The library's function that was called lies within so many frames.
-	TELLING_FRAMES = 4,
+	TELLING_FRAMES = 7,
+	MOST_NAMES = 7,
 };
 
 enum futex_use {
+	USE_UNKNOWN,
 	USE_JOIN,
 	USE_CONDITION,
 	USE_RWLOCK,
@@ -28,77 +27,195 @@ enum futex_use {
 	USE_ONCE,
 	USE_MUTEX,
 	USE_LOCK,
-	USE_OTHER,
+	// A thread sleeps until another has work or a result for it.
+	USE_WAKE_UP,
+	USE_COUNT,
 };
 
 static const struct {
-	// How the names of the functions that use it so begin, less
-	// underscores.
-	const char *prefix;
 	const char *noun;
 	enum wait_kind kind;
-} uses[] = {
-	[USE_JOIN] = { "pthread_join", "thread", WAIT_THREAD },
-	[USE_CONDITION] = { "pthread_cond_", "condition variable",
-			    WAIT_CONDITION },
-	[USE_RWLOCK] = { "pthread_rwlock_", "rwlock", WAIT_LOCK },
-	[USE_SEMAPHORE] = { "new_sem_wait", "semaphore", WAIT_CONDITION },
-	[USE_BARRIER] = { "pthread_barrier_", "barrier", WAIT_CONDITION },
-	[USE_ONCE] = { "cxa_guard_", "initialization", WAIT_LOCK },
-	[USE_MUTEX] = { "pthread_mutex_", "mutex", WAIT_LOCK },
-	[USE_LOCK] = { "lll_lock_wait", "lock", WAIT_LOCK },
-	[USE_OTHER] = { NULL, "futex", WAIT_CONDITION },
+	// How the names of the C library's functions that use it so begin, less
+	// underscores.
+	const char *libc[MOST_NAMES];
+	// Parts of the symbols of other runtimes, as C++ and Rust mangle them.
+	const char *others[MOST_NAMES];
+} uses[USE_COUNT] = {
+	[USE_UNKNOWN] = { .noun = "futex" },
+	[USE_JOIN] = { "thread", WAIT_THREAD,
+		       .libc = { "pthread_join", "pthread_clockjoin",
+				 "pthread_timedjoin", "thrd_join" } },
+	[USE_CONDITION] = { "condition variable", WAIT_CONDITION,
+			    .libc = { "pthread_cond_", "cnd_" },
+			    .others = { "7Condvar4wait", "7Condvar12wait_",
+					"7Condvar19wait_",
+					"7Condvar21wait_" } },
+	[USE_RWLOCK] = { "rwlock", WAIT_LOCK, .libc = { "pthread_rwlock_" },
+			 .others = { "6RwLock14read_contended",
+				     "6RwLock15write_contended",
+				     "9RawRwLock" } },
+	[USE_SEMAPHORE] = { "semaphore", WAIT_CONDITION,
+			    .libc = { "new_sem_wait", "sem_wait",
+				      "sem_timedwait", "sem_clockwait" } },
+	[USE_BARRIER] = { "barrier", WAIT_CONDITION,
+			  .libc = { "pthread_barrier_" } },
+	[USE_ONCE] = { "initialization", WAIT_LOCK,
+		       .libc = { "pthread_once", "call_once" },
+		       .others = { "__cxa_guard_acquire", "4Once4call" } },
+	[USE_MUTEX] = { "mutex", WAIT_LOCK,
+			.libc = { "pthread_mutex_", "mtx_" },
+			.others = { "5Mutex14lock_contended",
+				    "8RawMutex9lock_slow" } },
+	[USE_LOCK] = { "lock", WAIT_LOCK,
+		       .libc = { "lll_lock_wait", "lockfile" },
+		       .others = { "runtime.lock2", "13ObjectMonitor6EnterI",
+				   "13ObjectMonitor5enter", "take_gil" } },
+	[USE_WAKE_UP] = { "futex", WAIT_CONDITION,
+			  .others = { "runtime.notesleep", "runtime.notetsleep",
+				      "6thread4park", "6Thread4park",
+				      "6thread12park_timeout",
+				      "6Thread12park_timeout",
+				      "_M_futex_wait_until" } },
 };
 
-// Of several that fit, as pthread_mutex_lock and the lll_lock_wait that it
-// calls do, the outer one tells more.
-static enum futex_use use_in_stack(struct tracker *tracker, uint32_t stack)
+// What the functions on a stack say.
+struct futex_callers {
+	enum futex_use in_libc, in_other;
+	// The system call is known not to be one of the C library's own.
+	bool is_foreign;
+};
+
+static enum futex_use use_in_libc(const char *symbol)
 {
-	const struct profile *prof = tracker->run.prof;
-	const struct live_symbols *symbols = tracker->code.symbols;
-	enum futex_use found = USE_OTHER;
+	const struct span name = span_of(symbol + strspn(symbol, "_GI"));
 
-	for (int depth = 0;
-	     stack && depth < TELLING_FRAMES && found >= USE_LOCK;
-	     depth++, stack = prof->stacks.at[stack].caller) {
-		const struct location at = *stack_location(prof, stack);
-		const char *name = symbols->function_at(symbols->context,
-							at.module, at.addr);
-
-		for (enum futex_use use = 0; name && use < USE_OTHER; use++)
-			if (span_starts(span_of(name + strspn(name, "_GI")),
-					uses[use].prefix))
-				found = use;
-	}
-	return found;
+	for (enum futex_use use = 0; use < USE_COUNT; use++)
+		for (size_t i = 0; i < MOST_NAMES && uses[use].libc[i]; i++)
+			if (span_starts(name, uses[use].libc[i]))
+				return use;
+	return USE_UNKNOWN;
 }
 
-// Where the C library has no symbols for its inner functions, the call tells.
-static enum futex_use use_of(struct tracker *tracker,
-			     struct live_thread *thread, uint32_t stack)
+static enum futex_use use_in_other(const char *symbol)
+{
+	for (enum futex_use use = 0; use < USE_COUNT; use++)
+		for (size_t i = 0; i < MOST_NAMES && uses[use].others[i]; i++)
+			if (strstr(symbol, uses[use].others[i]))
+				return use;
+	return USE_UNKNOWN;
+}
+
+// The innermost function tells, except that the mutex's function that calls
+// lll_lock_wait tells more than that does.
+static struct futex_callers read_callers(const struct tracker *tracker,
+					 uint32_t stack)
+{
+	const struct profile *prof = tracker->run.prof;
+	const uint32_t module = stack_location(prof, stack)->module;
+	const char *leaf = stack_symbol(tracker, stack);
+	const bool is_raw = leaf && !strcmp(leaf, "syscall");
+	const bool is_in_libc = stack_is_in_libc(tracker, stack);
+	struct futex_callers callers = { 0 };
+	bool may_be_libc = !is_raw;
+
+	for (int depth = 0; stack && depth < TELLING_FRAMES;
+	     depth++, stack = prof->stacks.at[stack].caller) {
+		const char *symbol = stack_symbol(tracker, stack) ?: "";
+
+		may_be_libc &= stack_location(prof, stack)->module == module;
+
+		const enum futex_use use =
+			may_be_libc ? use_in_libc(symbol) : USE_UNKNOWN;
+
+		if (!callers.in_libc ||
+		    (callers.in_libc == USE_LOCK && use == USE_MUTEX))
+			callers.in_libc = use;
+		callers.in_other = callers.in_other ?: use_in_other(symbol);
+	}
+	callers.is_foreign =
+		is_raw || (leaf && !is_in_libc && !callers.in_libc);
+	return callers;
+}
+
+static bool is_in_glibc(const struct tracker *tracker, uint32_t stack)
+{
+	const struct profile *prof = tracker->run.prof;
+	const char *path = profile_text(
+		prof,
+		prof->modules.at[stack_location(prof, stack)->module].path);
+
+	return strstr(path, "/libc.so.6") || strstr(path, "/libc-2.") ||
+	       strstr(path, "/libpthread");
+}
+
+// Without symbols for its inner functions, glibc is known by how it calls.
+static enum futex_use use_in_glibc(const struct futex_call *call,
+				   enum futex_use named)
+{
+	if (futex_command(call) != FUTEX_WAIT ||
+	    call->value != GLIBC_LOCK_CONTENDED)
+		return named;
+	// A wait for a condition ends by taking its mutex again.
+	return named == USE_CONDITION ? USE_MUTEX : named ?: USE_LOCK;
+}
+
+struct futex_object {
+	enum futex_use use;
+	struct lock_layout lock;
+	// As the program knows it.
+	pid_t joined;
+};
+
+static struct futex_object object_in_libc(struct task_id id,
+					  const struct futex_call *call,
+					  enum futex_use use)
+{
+	struct futex_object object = { .use = use };
+
+	if (!use || use == USE_JOIN)
+		object.joined = layout_joined_thread(id, call);
+	if (object.joined) {
+		object.use = USE_JOIN;
+		return object;
+	}
+	// Only the memory tells a robust mutex from the condition that it
+	// guards.
+	if (!use || use == USE_MUTEX || use == USE_LOCK ||
+	    (use == USE_CONDITION &&
+	     (futex_inherits_priority(call) || call->value & FUTEX_WAITERS)))
+		object.lock = layout_of_mutex(id, call, use == USE_MUTEX);
+	if (object.lock.run_addr)
+		object.use = USE_MUTEX;
+	else if (use == USE_RWLOCK)
+		object.lock = layout_of_rwlock(call);
+	// It waits on either word of a pair.
+	else if (use == USE_CONDITION)
+		object.lock.run_addr =
+			call->run_addr - call->run_addr % sizeof(uint64_t);
+	return object;
+}
+
+static struct futex_object object_of(const struct tracker *tracker,
+				     const struct live_thread *thread,
+				     uint32_t stack)
 {
 	const struct futex_call *call = &thread->target.futex;
-	const uint32_t command = call->operation & (uint32_t)FUTEX_CMD_MASK;
-	const enum futex_use use = use_in_stack(tracker, stack);
-	uint32_t words[2] = { 0 };
+	const struct futex_callers callers = read_callers(tracker, stack);
 
-	if (use != USE_OTHER)
-		return use;
-	if (command == FUTEX_LOCK_PI)
-		return USE_MUTEX;
-	if (!(call->operation & FUTEX_PRIVATE_FLAG) &&
-	    holder_among_siblings(tracker, thread, (pid_t)call->value))
-		return USE_JOIN;
-	if (call->value == MUTEX_CONTENDED)
-		return USE_LOCK;
-	// A semaphore is its value, and then how many wait for it.
-	if (command == FUTEX_WAIT_BITSET && !call->value &&
-	    call->run_addr % sizeof(words) == 0 &&
-	    call->operation & FUTEX_CLOCK_REALTIME &&
-	    proc_copy(thread->id, call->run_addr, words, sizeof(words)) &&
-	    words[1])
-		return USE_SEMAPHORE;
-	return USE_OTHER;
+	if (callers.is_foreign && !futex_inherits_priority(call))
+		return (struct futex_object){ .use = callers.in_other };
+
+	struct futex_object object =
+		object_in_libc(thread->id, call,
+			       is_in_glibc(tracker, stack)
+				       ? use_in_glibc(call, callers.in_libc)
+				       : callers.in_libc);
+
+	// Java, Python and musl's C++ make locks out of conditions.
+	if (object.use == USE_CONDITION &&
+	    (callers.in_other == USE_LOCK || callers.in_other == USE_ONCE))
+		object.use = callers.in_other;
+	return object;
 }
 
 // A module's variables follow its code, so the last mapping below is the one.
@@ -133,27 +250,22 @@ void futex_identify(struct tracker *tracker, struct live_thread *thread,
 {
 	struct profile *prof = tracker->run.prof;
 	struct wait_target *target = &thread->target;
-	const enum futex_use use = use_of(tracker, thread, stack);
-	uint64_t run_addr = target->futex.run_addr;
+	const struct futex_object object = object_of(tracker, thread, stack);
+	const enum futex_use use = object.use;
+	const uint64_t run_addr =
+		object.lock.run_addr ?: target->futex.run_addr;
 
 	target->kind = uses[use].kind;
 	if (use == USE_JOIN) {
 		target->name = profile_string(prof, uses[use].noun);
 		target->source = HOLDER_GIVEN;
-		target->holder = holder_among_siblings(
-			tracker, thread, (pid_t)target->futex.value);
+		target->holder = holder_by_inner_id(tracker, thread,
+						    object.joined, false);
 		return;
 	}
-	// These two wait on either word of a pair.
-	if (use == USE_CONDITION || use == USE_RWLOCK)
-		run_addr -= run_addr % sizeof(uint64_t);
-	if (use == USE_RWLOCK)
-		run_addr -= RWLOCK_FUTEXES_OFF;
-	if (use == USE_RWLOCK || use == USE_MUTEX || use == USE_LOCK) {
+	if (object.lock.owner_addr) {
 		target->source = HOLDER_IN_MEMORY;
-		target->owner_addr =
-			run_addr + (use == USE_RWLOCK ? RWLOCK_WRITER_OFF
-						      : MUTEX_OWNER_OFF);
+		target->owner_addr = object.lock.owner_addr;
 	}
 	target->name =
 		name_variable(tracker, &thread->process->space, run_addr);

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,8 +20,18 @@ static pid_t inner_tid_of(struct live_thread *thread)
 	return thread->inner_tid;
 }
 
-pid_t holder_among_siblings(struct tracker *tracker, struct live_thread *thread,
-			    pid_t inner_tid)
+static bool share_pid_namespace(struct task_id a, struct task_id b)
+{
+	AUTO_FREE char *path_a = proc_path(a, "ns/pid");
+	AUTO_FREE char *path_b = proc_path(b, "ns/pid");
+	struct stat of_a, of_b;
+
+	return !stat(path_a, &of_a) && !stat(path_b, &of_b) &&
+	       of_a.st_ino == of_b.st_ino;
+}
+
+pid_t holder_by_inner_id(struct tracker *tracker, struct live_thread *thread,
+			 pid_t inner_tid, bool any_process)
 {
 	if (inner_tid <= 0 || inner_tid == inner_tid_of(thread))
 		return 0;
@@ -30,16 +39,24 @@ pid_t holder_among_siblings(struct tracker *tracker, struct live_thread *thread,
 		const struct live_thread *other =
 			tracker_thread(tracker, inner_tid);
 
-		return other && other->process == thread->process ? inner_tid
-								  : 0;
+		return other && (any_process ||
+				 other->process == thread->process)
+			       ? inner_tid
+			       : 0;
 	}
-	vec_each (other, &tracker->threads)
-		if ((*other)->process == thread->process && !(*other)->ended &&
-		    inner_tid_of(*other) == inner_tid)
-			return (*other)->id.tid;
+	vec_each (each, &tracker->threads) {
+		struct live_thread *other = *each;
+		const bool is_sibling = other->process == thread->process;
+
+		if (!other->ended && (is_sibling || any_process) &&
+		    inner_tid_of(other) == inner_tid &&
+		    (is_sibling || share_pid_namespace(thread->id, other->id)))
+			return other->id.tid;
+	}
 	return 0;
 }
 
+// A lock in shared memory may be another process's.
 static pid_t owner_in_memory(struct tracker *tracker,
 			     struct live_thread *thread)
 {
@@ -48,14 +65,9 @@ static pid_t owner_in_memory(struct tracker *tracker,
 
 	if (!proc_copy(thread->id, target->owner_addr, &owner, sizeof(owner)))
 		return 0;
-
-	const pid_t sibling = holder_among_siblings(tracker, thread, owner);
-
-	// A lock in shared memory may be another process's.
-	if (!sibling && !(target->futex.operation & FUTEX_PRIVATE_FLAG) &&
-	    owner != thread->id.tid && tracker_thread(tracker, owner))
-		return owner;
-	return sibling;
+	return holder_by_inner_id(
+		tracker, thread, owner & FUTEX_TID_MASK,
+		!(target->futex.operation & FUTEX_PRIVATE_FLAG));
 }
 
 static bool has_end(pid_t pid, const char *link, uint32_t access)
@@ -154,25 +166,35 @@ static pid_t holder_at_other_end(struct tracker *tracker,
 	return known->holder;
 }
 
-// "1: FLOCK ADVISORY WRITE 420 fd:01:1234 0 EOF". A waiter's line has "->" too.
+// "1: FLOCK ADVISORY WRITE 420 fd:01:1234 0 EOF", and below it a line with "->"
+// after the number for each waiter. Going by the waiter's own line settles the
+// device and the range of bytes. The pid of an open file's lock is -1.
 pid_t file_lock_holder(struct span locks, uint64_t inode, pid_t waiter)
 {
-	uint64_t holder = 0;
+	uint64_t above = 0, holder = 0;
 
 	while (locks.len) {
 		struct span line = span_cut(&locks, '\n');
+		const bool waits = span_find(line, "->") != SPAN_NOT_FOUND;
 		struct span fields[6];
 		uint64_t pid = 0, locked = 0;
 
+		if (waits)
+			span_word(&line);
 		for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 			fields[i] = span_word(&line);
 		span_cut(&fields[5], ':');
 		span_cut(&fields[5], ':');
-		if (!span_to_u64(fields[5], &locked) || locked != inode)
+		if (!span_to_u64(fields[4], &pid))
+			pid = 0;
+		if (!waits)
+			above = pid;
+		if (!waits || (pid && pid != (uint64_t)waiter) ||
+		    !span_to_u64(fields[5], &locked) || locked != inode)
 			continue;
-		if (!span_to_u64(fields[4], &pid) || (holder && pid != holder))
+		if (!above || (holder && above != holder))
 			return 0;
-		holder = pid;
+		holder = above;
 	}
 	return holder == (uint64_t)waiter ? 0 : (pid_t)holder;
 }
@@ -233,7 +255,9 @@ void holder_find(struct tracker *tracker, struct live_thread *thread)
 
 	thread->account.wait.seen.holder =
 		holder ? holder->account.thread : target->outsider;
-	if (holder && tracker->timer && target->source == HOLDER_IN_MEMORY)
+	// A futex that holds the owner's id has flags beside it.
+	if (holder && tracker->timer && target->source == HOLDER_IN_MEMORY &&
+	    target->owner_addr != target->futex.run_addr)
 		timer_sampler_watch(tracker->timer, thread->id.pid,
 				    target->owner_addr, target->name);
 }

@@ -3,10 +3,10 @@
 
 #include "record/tracker.h"
 
-// Our id for another thread of the same process, which the program knows by
-// that id; zero if there is none.
-pid_t holder_among_siblings(struct tracker *tracker, struct live_thread *thread,
-			    pid_t inner_tid);
+// Our id for another thread, which this one knows by that id; zero if there is
+// none. It is of the same process, unless it may be of `any_process`.
+pid_t holder_by_inner_id(struct tracker *tracker, struct live_thread *thread,
+			 pid_t inner_tid, bool any_process);
 
 // Seeks the holder of a wait that has just been seen.
 void holder_find(struct tracker *tracker, struct live_thread *thread);
@@ -15,6 +15,6 @@ void holder_find(struct tracker *tracker, struct live_thread *thread);
 void holder_follow(struct tracker *tracker, struct live_thread *thread,
 		   uint64_t pause_ns);
 
-// The process that has a lock on the inode, from the text of /proc/locks; zero
-// unless there is just one, other than the waiter.
+// The process whose lock on the inode the waiter is queued behind, from the
+// text of /proc/locks; zero unless there is just one, other than the waiter.
 pid_t file_lock_holder(struct span locks, uint64_t inode, pid_t waiter);

@@ -167,15 +167,28 @@ void sockets_learn_inet(struct wait_cache *cache, struct profile *prof,
 	}
 }
 
-static void learn_inet(struct tracker *tracker, struct task_id id, bool is_tcp)
+// The tables in /proc/net that list a protocol's sockets; null if none do. An
+// MPTCP socket's subflows are TCP sockets with its inode.
+static const char *table_of(struct span protocol)
+{
+	if (span_starts(protocol, "TCP") || span_starts(protocol, "MPTCP"))
+		return "net/tcp";
+	if (span_is(protocol, "UDP-Lite") || span_starts(protocol, "UDPLITE"))
+		return "net/udplite";
+	return span_starts(protocol, "UDP") ? "net/udp" : NULL;
+}
+
+static void learn_inet(struct tracker *tracker, struct task_id id,
+		       const char *table)
 {
 	SCOPED(buffer_clear) struct buffer text = { 0 };
+	AUTO_FREE char *table6 = xasprintf("%s6", table);
 
-	proc_file(id, is_tcp ? "net/tcp" : "net/udp", &text);
-	proc_file(id, is_tcp ? "net/tcp6" : "net/udp6", &tracker->text);
-	buffer_append(&text, tracker->text.at, tracker->text.len);
+	proc_file(id, table, &text);
+	if (proc_file(id, table6, &tracker->text))
+		buffer_append(&text, tracker->text.at, tracker->text.len);
 	sockets_learn_inet(&tracker->waits, tracker->run.prof,
-			   buffer_span(&text), is_tcp);
+			   buffer_span(&text), !strcmp(table, "net/tcp"));
 }
 
 // /proc does not tell a Unix socket's peer, so the kernel is asked as `ss` asks
@@ -283,9 +296,21 @@ static void learn(struct tracker *tracker, struct task_id id, uint64_t inode,
 		return;
 	if (span_starts(protocol, "UNIX"))
 		learn_unix(tracker, id, inode);
-	else if (span_starts(protocol, "TCP") || span_starts(protocol, "UDP"))
-		learn_inet(tracker, id, span_starts(protocol, "TCP"));
+	else if (table_of(protocol))
+		learn_inet(tracker, id, table_of(protocol));
 	wait_search_end(tracker, begun_ns);
+}
+
+// Of a socket that no table lists.
+static enum wait_kind kind_of_protocol(struct span protocol)
+{
+	if (span_is(protocol, "NETLINK"))
+		return WAIT_EVENT;
+	if (span_starts(protocol, "PING"))
+		return WAIT_PEER;
+	return span_is(protocol, "PACKET") || span_starts(protocol, "RAW")
+		       ? WAIT_CLIENT
+		       : WAIT_UNKNOWN;
 }
 
 struct known_socket socket_describe(struct tracker *tracker, struct task_id id,
@@ -304,6 +329,7 @@ struct known_socket socket_describe(struct tracker *tracker, struct task_id id,
 	known = find(&tracker->waits, inode);
 	if (!known)
 		return (struct known_socket){
+			.kind = kind_of_protocol(span_of(protocol)),
 			.name = intern_text(tracker->run.prof, "%s%ssocket",
 					    protocol, *protocol ? " " : "")
 		};

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "record/waits/descriptors.h"
+#include "record/waits/holders.h"
 
 // Slow searches get this much time, and then a part of the run's.
 #define SEARCH_ALLOWANCE_NS (50 * NS_PER_MS)
@@ -19,14 +20,20 @@ enum {
 	// Caches start afresh when they have so many entries.
 	MOST_CACHED = 100000,
 	ID_IS_PIDFD = 3,
+	// No address is below it, and every fixed clock's id is.
+	LOWEST_ADDRESS = 4096,
 };
 
 // Where a system call says what it waits for.
 enum call_form {
 	FORM_READ,
 	FORM_WRITE,
-	// One of the first two descriptors, and it does not say which.
+	FORM_ACCEPT,
+	FORM_CONNECT,
+	// The first or the third argument, and it does not say which.
 	FORM_COPY,
+	// The same with the first two.
+	FORM_TEE,
 	FORM_FLOCK,
 	FORM_FCNTL,
 	FORM_PATH,
@@ -35,42 +42,106 @@ enum call_form {
 	FORM_SELECT,
 	FORM_EPOLL,
 	FORM_FUTEX,
+	FORM_FUTEX_WAIT,
+	FORM_FUTEX_WAITV,
 	FORM_WAIT4,
 	FORM_WAITID,
 	FORM_VFORK,
 	FORM_SLEEP,
 	FORM_SIGNAL,
 	FORM_SEMOP,
+	FORM_MESSAGE,
+	FORM_QUEUE,
+	FORM_AIO,
+	FORM_SYNC,
+	FORM_RANDOM,
+	FORM_KERNEL_LOG,
 	FORM_COUNT,
 };
 
-// Each name has a blank before it and after it.
-static const char *const calls_of_form[FORM_COUNT] = {
-	[FORM_READ] =
-		" read readv pread64 preadv preadv2 recv recvfrom recvmsg "
-		"recvmmsg accept accept4 connect getdents64 ioctl "
-		"readahead io_uring_enter mq_timedreceive ",
-	[FORM_WRITE] = " write writev pwrite64 pwritev pwritev2 send sendto "
-		       "sendmsg sendmmsg sendfile fsync fdatasync syncfs "
-		       "sync_file_range ftruncate fallocate mq_timedsend ",
-	[FORM_COPY] = " splice copy_file_range ",
-	[FORM_FLOCK] = " flock ",
-	[FORM_FCNTL] = " fcntl ",
-	[FORM_PATH] = " open creat stat lstat access unlink rename mkdir rmdir "
-		      "truncate execve ",
-	[FORM_PATH_AT] =
-		" openat openat2 newfstatat statx faccessat faccessat2 "
-		"unlinkat renameat renameat2 mkdirat ",
-	[FORM_POLL] = " poll ppoll ",
-	[FORM_SELECT] = " select pselect6 ",
-	[FORM_EPOLL] = " epoll_wait epoll_pwait epoll_pwait2 ",
-	[FORM_FUTEX] = " futex ",
-	[FORM_WAIT4] = " wait4 ",
-	[FORM_WAITID] = " waitid ",
-	[FORM_VFORK] = " vfork clone clone3 ",
-	[FORM_SLEEP] = " nanosleep clock_nanosleep ",
-	[FORM_SIGNAL] = " pause rt_sigsuspend rt_sigtimedwait ",
-	[FORM_SEMOP] = " semop semtimedop ",
+static const struct {
+	// Each name has a blank before it and after it.
+	const char *calls;
+	// Where they are set, they hold whatever the arguments say.
+	enum wait_kind kind;
+	const char *name;
+} forms[FORM_COUNT] = {
+	[FORM_READ] = { .calls =
+				" read readv pread64 preadv preadv2 recv "
+				"recvfrom "
+				"recvmsg recvmmsg getdents getdents64 ioctl "
+				"readahead "
+				"io_uring_enter fadvise64 fstat fstatfs fchdir "
+				"fgetxattr flistxattr finit_module " },
+	[FORM_WRITE] = { .calls = " write writev pwrite64 pwritev pwritev2 "
+				  "send sendto "
+				  "sendmsg sendmmsg sendfile vmsplice fsync "
+				  "fdatasync "
+				  "syncfs sync_file_range ftruncate fallocate "
+				  "fchmod "
+				  "fchown fsetxattr fremovexattr " },
+	[FORM_ACCEPT] = { .calls = " accept accept4 ", .kind = WAIT_CLIENT },
+	[FORM_CONNECT] = { .calls = " connect ", .kind = WAIT_PEER },
+	[FORM_COPY] = { .calls = " splice copy_file_range " },
+	[FORM_TEE] = { .calls = " tee " },
+	[FORM_FLOCK] = { .calls = " flock " },
+	[FORM_FCNTL] = { .calls = " fcntl " },
+	[FORM_PATH] = { .calls = " open creat stat lstat statfs access unlink "
+				 "rename "
+				 "link readlink mkdir rmdir mknod chdir chroot "
+				 "chmod "
+				 "chown lchown utime utimes truncate execve "
+				 "getxattr "
+				 "lgetxattr setxattr lsetxattr listxattr "
+				 "llistxattr "
+				 "removexattr lremovexattr umount2 swapon "
+				 "swapoff " },
+	[FORM_PATH_AT] = { .calls =
+				   " openat openat2 newfstatat statx faccessat "
+				   "faccessat2 unlinkat renameat renameat2 "
+				   "linkat "
+				   "readlinkat mkdirat mknodat fchmodat "
+				   "fchmodat2 "
+				   "fchownat futimesat utimensat execveat "
+				   "getxattrat "
+				   "setxattrat listxattrat removexattrat "
+				   "name_to_handle_at " },
+	[FORM_POLL] = { .calls = " poll ppoll " },
+	[FORM_SELECT] = { .calls = " select pselect6 " },
+	[FORM_EPOLL] = { .calls = " epoll_wait epoll_pwait epoll_pwait2 " },
+	[FORM_FUTEX] = { .calls = " futex " },
+	[FORM_FUTEX_WAIT] = { .calls = " futex_wait " },
+	[FORM_FUTEX_WAITV] = { .calls = " futex_waitv " },
+	[FORM_WAIT4] = { .calls = " wait4 " },
+	[FORM_WAITID] = { .calls = " waitid " },
+	[FORM_VFORK] = { .calls = " vfork clone clone3 " },
+	[FORM_SLEEP] = { .calls = " nanosleep clock_nanosleep ",
+			 .kind = WAIT_TIMER,
+			 .name = "timer" },
+	[FORM_SIGNAL] = { .calls = " pause rt_sigsuspend rt_sigtimedwait ",
+			  .kind = WAIT_EVENT,
+			  .name = "signal" },
+	[FORM_SEMOP] = { .calls = " semop semtimedop ",
+			 .kind = WAIT_CONDITION,
+			 .name = "System V semaphore" },
+	[FORM_MESSAGE] = { .calls = " msgrcv msgsnd ",
+			   .kind = WAIT_PIPE,
+			   .name = "System V message queue" },
+	[FORM_QUEUE] = { .calls = " mq_timedreceive mq_timedsend ",
+			 .kind = WAIT_PIPE },
+	[FORM_AIO] = { .calls = " io_getevents io_pgetevents io_submit "
+				"io_destroy ",
+		       .kind = WAIT_FILE,
+		       .name = "asynchronous I/O" },
+	[FORM_SYNC] = { .calls = " sync msync ",
+			.kind = WAIT_FILE,
+			.name = "writing to disk" },
+	[FORM_RANDOM] = { .calls = " getrandom ",
+			  .kind = WAIT_EVENT,
+			  .name = "random numbers" },
+	[FORM_KERNEL_LOG] = { .calls = " syslog ",
+			      .kind = WAIT_EVENT,
+			      .name = "kernel log" },
 };
 
 void wait_cache_clear(struct wait_cache *cache)
@@ -107,7 +178,7 @@ static enum call_form form_of(const char *syscall)
 	const size_t len = strlen(syscall);
 
 	for (enum call_form form = 0; len && form < FORM_COUNT; form++)
-		for (const char *at = calls_of_form[form];
+		for (const char *at = forms[form].calls;
 		     (at = strstr(at, syscall)); at++)
 			if (at[-1] == ' ' && at[len] == ' ')
 				return form;
@@ -131,6 +202,9 @@ static struct wait_target path_target(struct tracker *tracker,
 					 : proc_path(id, "fd/%d", folder_fd);
 	SCOPED(buffer_clear) struct buffer whole = { 0 };
 
+	// futimens gives no path.
+	if (!path_addr)
+		return descriptor_target(tracker, id, folder_fd, true);
 	if (proc_memory(id, path_addr, PATH_MAX, &tracker->text) != PROC_DONE)
 		return (struct wait_target){ 0 };
 
@@ -240,8 +314,24 @@ static struct wait_target vfork_target(struct tracker *tracker,
 			    (pid_t)children.at[children.len - 1]);
 }
 
+// Of several futexes, the first stands for all.
+static struct futex_call first_futex(struct task_id id, uint64_t list_addr)
+{
+	struct {
+		uint64_t value, run_addr;
+		uint32_t flags;
+	} first;
+
+	if (!proc_copy(id, list_addr, &first, sizeof(first)))
+		return (struct futex_call){ 0 };
+	return (struct futex_call){ first.run_addr,
+				    FUTEX_WAIT_BITSET |
+					    (first.flags & FUTEX_PRIVATE_FLAG),
+				    (uint32_t)first.value };
+}
+
 static struct wait_target other_target(struct tracker *tracker,
-				       const struct live_thread *thread,
+				       struct live_thread *thread,
 				       enum call_form form,
 				       const uint64_t *arguments)
 {
@@ -253,32 +343,41 @@ static struct wait_target other_target(struct tracker *tracker,
 						    (uint32_t)arguments[1],
 						    (uint32_t)arguments[2] };
 		return target;
+	case FORM_FUTEX_WAIT:
+		target.futex = (struct futex_call){
+			arguments[0],
+			FUTEX_WAIT_BITSET | (arguments[3] & FUTEX_PRIVATE_FLAG),
+			(uint32_t)arguments[1]
+		};
+		return target;
+	case FORM_FUTEX_WAITV:
+		target.futex = first_futex(thread->id, arguments[0]);
+		return target;
 	case FORM_WAIT4:
-		return child_target(tracker, thread, (pid_t)arguments[0]);
+		return child_target(tracker, thread,
+				    holder_by_inner_id(tracker, thread,
+						       (pid_t)arguments[0],
+						       true));
 	case FORM_WAITID:
 		if (arguments[0] == ID_IS_PIDFD)
 			return descriptor_target(tracker, thread->id,
 						 (int)arguments[1], false);
-		return child_target(tracker, thread,
-				    arguments[0] == P_PID ? (pid_t)arguments[1]
-							  : 0);
+		return child_target(
+			tracker, thread,
+			arguments[0] == P_PID
+				? holder_by_inner_id(tracker, thread,
+						     (pid_t)arguments[1], true)
+				: 0);
 	case FORM_VFORK:
 		return vfork_target(tracker, thread);
-	case FORM_SLEEP:
-		return named(tracker, WAIT_TIMER, "timer");
-	case FORM_SIGNAL:
-		target = named(tracker, WAIT_EVENT, "signal");
-		target.ends_with_child = true;
-		return target;
-	case FORM_SEMOP:
-		return named(tracker, WAIT_CONDITION, "System V semaphore");
 	default:
+		target.ends_with_child = form == FORM_SIGNAL;
 		return target;
 	}
 }
 
 static struct wait_target target_of(struct tracker *tracker,
-				    const struct live_thread *thread,
+				    struct live_thread *thread,
 				    enum call_form form,
 				    const uint64_t *arguments)
 {
@@ -289,12 +388,17 @@ static struct wait_target target_of(struct tracker *tracker,
 	switch (form) {
 	case FORM_READ:
 	case FORM_WRITE:
+	case FORM_ACCEPT:
+	case FORM_CONNECT:
+	case FORM_QUEUE:
 		return descriptor_target(tracker, id, fd, form == FORM_WRITE);
-	case FORM_COPY: {
+	case FORM_COPY:
+	case FORM_TEE: {
+		const int to = (int)arguments[form == FORM_TEE ? 1 : 2];
 		AUTO_VEC watched_fd_vec fds = { 0 };
 
 		vec_push(&fds, (struct watched_fd){ fd, false });
-		vec_push(&fds, (struct watched_fd){ (int)arguments[2], true });
+		vec_push(&fds, (struct watched_fd){ to, true });
 		return descriptor_set_target(tracker, id, &fds);
 	}
 	case FORM_FCNTL:
@@ -317,14 +421,43 @@ static struct wait_target target_of(struct tracker *tracker,
 	}
 }
 
+// Only sleeps, poll and futex resume so, and the kernel names the function that
+// the thread sleeps in.
+const char *wait_resumed_call(struct tracker *tracker, struct task_id id,
+			      const uint64_t *arguments)
+{
+	if (!proc_file(id, "wchan", &tracker->text))
+		return NULL;
+
+	const char *function = buffer_text(&tracker->text);
+
+	if (strstr(function, "futex"))
+		return "futex";
+	if (strstr(function, "poll"))
+		return "poll";
+	if (!strstr(function, "sleep") && !strstr(function, "restart"))
+		return NULL;
+	return (int64_t)arguments[0] < LOWEST_ADDRESS ? "clock_nanosleep"
+						      : "nanosleep";
+}
+
 void wait_identify(struct tracker *tracker, struct live_thread *thread,
 		   const char *syscall, const uint64_t *arguments)
 {
 	struct wait_cache *cache = &tracker->waits;
+	const enum call_form form = form_of(syscall);
 
 	if (cache->sockets.len + cache->ends.len + cache->sets.len >
 	    MOST_CACHED)
 		wait_cache_clear(cache);
-	thread->target =
-		target_of(tracker, thread, form_of(syscall), arguments);
+	if (form == FORM_COUNT) {
+		thread->target = (struct wait_target){ 0 };
+		return;
+	}
+	thread->target = target_of(tracker, thread, form, arguments);
+	if (forms[form].kind)
+		thread->target.kind = forms[form].kind;
+	if (forms[form].name)
+		thread->target.name =
+			profile_string(tracker->run.prof, forms[form].name);
 }

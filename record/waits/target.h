@@ -1,6 +1,8 @@
 // What a blocked thread waits for, as its system call's arguments tell.
 #pragma once
 
+#include <linux/futex.h>
+
 #include "model/waits.h"
 #include "record/proc.h"
 
@@ -35,6 +37,20 @@ struct futex_call {
 	uint64_t run_addr;
 	uint32_t operation, value;
 };
+
+static inline uint32_t futex_command(const struct futex_call *call)
+{
+	return call->operation & (uint32_t)FUTEX_CMD_MASK;
+}
+
+static inline bool futex_inherits_priority(const struct futex_call *call)
+{
+	// FUTEX_LOCK_PI2, which headers before Linux 5.14 lack.
+	const uint32_t lock_pi2 = 13;
+
+	return futex_command(call) == FUTEX_LOCK_PI ||
+	       futex_command(call) == lock_pi2;
+}
 
 // All zeros is "not known".
 struct wait_target {
@@ -110,6 +126,11 @@ void wait_cache_clear(struct wait_cache *cache);
 // returns until when the search's result is to be used.
 uint64_t wait_search_begin(struct tracker *tracker);
 uint64_t wait_search_end(struct tracker *tracker, uint64_t begun_ns);
+
+// The call that a thread in restart_syscall has resumed after a stop; null if
+// that is not known. Its arguments are still in place.
+const char *wait_resumed_call(struct tracker *tracker, struct task_id id,
+			      const uint64_t *arguments);
 
 // Sets the thread's target. Of a futex it sets only `futex`, and futex_identify
 // does the rest, given the thread's stack.

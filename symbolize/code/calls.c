@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/cursor.h"
 #include "symbolize/code/processor.h"
 
 enum {
@@ -68,6 +69,41 @@ struct call call_before(struct object *obj, uint64_t return_addr)
 					      start + amount };
 	}
 	return (struct call){ CALL_NONE, 0 };
+}
+
+// adrp x16, PAGE; ldr x17, [x16, OFFSET]
+static uint64_t aarch64_stub_pointer(struct span code, uint64_t link_addr)
+{
+	struct cursor in = cursor_over(code, 0, false);
+	const uint32_t adrp = cursor_u32(&in), ldr = cursor_u32(&in);
+	const int64_t pages = sign_extended(
+		(adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), 21);
+
+	if ((adrp & 0x9f00001f) != 0x90000010 ||
+	    (ldr & 0xffc003ff) != 0xf9400211)
+		return 0;
+	return (((link_addr >> 12) + (uint64_t)pages) << 12) +
+	       (uint64_t)(ldr >> 10 & 0xfff) * WORD_SIZE;
+}
+
+uint64_t stub_pointer(struct object *obj, uint64_t stub_addr)
+{
+	const struct processor *cpu = processor_of(object_info(obj)->machine);
+	uint64_t found = 0;
+
+	for (int i = 0; cpu && !found && i < STUB_INSTRUCTIONS; i++) {
+		const struct span code = object_code(obj, stub_addr);
+		const struct instruction step = cpu->decode(code);
+
+		if (cpu == &processor_aarch64)
+			found = aarch64_stub_pointer(code, stub_addr);
+		stub_addr += step.size;
+		if (step.effect == EFFECT_INDIRECT_JUMP)
+			return step.is_pc_relative
+				       ? stub_addr + (uint64_t)step.amount
+				       : 0;
+	}
+	return found;
 }
 
 uint64_t instruction_from(struct object *obj, uint64_t known_start,

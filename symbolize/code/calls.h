@@ -25,6 +25,9 @@ struct call {
 // with certainty: the bytes may be the end of something else.
 struct call call_before(struct object *obj, uint64_t return_addr);
 
+// The link address of the pointer that a stub jumps through; zero if unknown.
+uint64_t stub_pointer(struct object *obj, uint64_t stub_addr);
+
 // Where the first instruction at or after a link address starts, as decoded
 // from an earlier one. Zero if the code cannot be decoded.
 uint64_t instruction_from(struct object *obj, uint64_t known_start,

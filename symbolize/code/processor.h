@@ -24,8 +24,9 @@ enum instruction_effect {
 	EFFECT_BRANCH,
 	EFFECT_JUMP,
 	EFFECT_CALL,
+	// For these two, `amount` is the constant in the address of the
+	// pointer, if any.
 	EFFECT_INDIRECT_JUMP,
-	// `amount` is the constant in the address of its pointer, if any.
 	EFFECT_INDIRECT_CALL,
 	EFFECT_RETURN,
 };

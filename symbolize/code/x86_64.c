@@ -244,7 +244,7 @@ static struct instruction effect_of(const struct x86_encoding *p, int64_t size)
 			return effect(EFFECT_INDIRECT_CALL, p->displacement);
 		return effect(p->extension == 4 ? EFFECT_INDIRECT_JUMP
 						: EFFECT_NONE,
-			      0);
+			      p->displacement);
 	default:
 		return arithmetic_effect(p);
 	}
