@@ -128,6 +128,69 @@ bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame)
 	return false;
 }
 
+// Where a call from one function to another returns to; zero if it has none.
+static uint64_t return_from_call(const struct unwind_walk *walk,
+				 const struct unwind_site *from, uint64_t to)
+{
+	const struct span code =
+		span_first(object_code(from->binary->object, from->link_addr),
+			   from->function_size);
+
+	for (size_t at = 0; at < code.len; at += walk->cpu->alignment) {
+		const struct instruction call =
+			walk->cpu->decode(span_after(code, at));
+
+		if (call.effect == EFFECT_CALL &&
+		    from->link_addr + at + (uint64_t)call.amount == to)
+			return from->link_addr + at + call.size;
+	}
+	return 0;
+}
+
+bool guess_link_register(const struct unwind_walk *walk,
+			 struct walk_frame *frame)
+{
+	const struct processor *cpu = walk->cpu;
+	const struct unwind_site *leaf = frame->site;
+
+	if (cpu->call_push || !frame->is_interrupted ||
+	    !registers_get(&frame->registers, cpu->return_register).cut)
+		return false;
+
+	const struct mapping *mapping = frame->mapping;
+	const uint64_t size = mapping->end - mapping->start;
+	const uint64_t load_bias = frame->run_addr - leaf->link_addr;
+	const struct unwind_value saved = stack_copy_read(
+		&walk->stack, walk_sp(walk, frame) + WORD_SIZE, WORD_SIZE);
+	const uint64_t outer_addr = (saved.value & cpu->address_mask) - 1;
+
+	if (saved.cut || outer_addr - mapping->start >= size)
+		return false;
+
+	const struct call call =
+		site_at(walk->cache, cpu, mapping, outer_addr)->call;
+
+	if (call.kind != CALL_DIRECT ||
+	    load_bias + call.target - mapping->start >= size)
+		return false;
+
+	const struct unwind_site *middle =
+		site_at(walk->cache, cpu, mapping, load_bias + call.target);
+	const uint64_t link =
+		middle->binary ? return_from_call(walk, middle,
+						  leaf->link_addr -
+							  leaf->function_offset)
+			       : 0;
+	struct walk_frame caller = *frame;
+
+	registers_set(&caller.registers, cpu->return_register,
+		      (struct unwind_value){ .value = load_bias + link });
+	if (!link || walk_by_cfi(walk, &caller))
+		return false;
+	*frame = caller;
+	return true;
+}
+
 // The stack pointer is `depth` bytes below where it was on entry.
 static enum unwind step_by_depth(const struct unwind_walk *walk, uint64_t depth,
 				 struct walk_frame *frame)

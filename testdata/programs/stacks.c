@@ -27,6 +27,24 @@ SCENE void middle(long a, long b, long c, long d, long e, long f, long g,
 	KEEP(a + b + c + d + e + f + g + h);
 }
 
+// It calls nothing, so on aarch64 its return address stays in a register.
+SCENE void tip(void)
+{
+	TRAP();
+}
+
+SCENE void stem(void)
+{
+	tip();
+	KEEP(0);
+}
+
+SCENE void frameless(void)
+{
+	stem();
+	KEEP(0);
+}
+
 SCENE void plain(void)
 {
 	for (int i = 0; i < size / 40; i++)
@@ -181,11 +199,12 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } scenes[] = {
-	{ "plain", plain },	{ "array", array },
-	{ "pointer", pointer }, { "aligned", aligned },
-	{ "sorting", sorting }, { "signalled", signalled },
-	{ "timing", timing },	{ "deep", deep },
-	{ "stale", stale },	{ "thread", thread },
+	{ "plain", plain },	    { "frameless", frameless },
+	{ "array", array },	    { "pointer", pointer },
+	{ "aligned", aligned },	    { "sorting", sorting },
+	{ "signalled", signalled }, { "timing", timing },
+	{ "deep", deep },	    { "stale", stale },
+	{ "thread", thread },
 };
 
 int main(int argc, char **argv)

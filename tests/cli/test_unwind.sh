@@ -88,6 +88,9 @@ test_aarch64_stacks_are_whole() {
 	need aarch64-linux-gnu-gcc qemu-aarch64
 	TEST_CC=aarch64-linux-gnu-gcc build stacks -O2 -static -mbranch-protection=standard -pthread
 	RUN=qemu-aarch64 fixed_scenes
+	qemu-aarch64 ./stacks frameless
+	same "$(stack all.data)" "main frameless stem tip whole"
+	same "$(stack bare.data)" "main frameless stem tip guessed"
 }
 
 test_code_without_cfi_is_marked_guessed() {
@@ -97,6 +100,14 @@ test_code_without_cfi_is_marked_guessed() {
 	same "$(stack all.data)" "main plain middle leaf guessed"
 	./stacks array
 	same "$(stack all.data)" "main array varying leaf guessed"
+}
+
+test_code_without_cfi_or_a_symbol_is_followed_to_its_return() {
+	on_x86_64
+	build stacks -O2 -fno-asynchronous-unwind-tables -pthread
+	strip -N middle -N leaf stacks
+	./stacks plain
+	same "$(stack bare.data)" "main plain ... guessed"
 }
 
 test_scan_passes_over_stale_frames() {
