@@ -70,9 +70,10 @@ static str_id name_futex(const struct finishing *work, struct profile *view,
 	SCOPED(buffer_clear) struct buffer where = { 0 };
 
 	plain_name(
-		function ? span_of(function)
-			 : profile_thread_name(
-				   view, row_context(view, futex->row)->thread),
+		function && *function != '['
+			? span_of(function)
+			: profile_thread_name(
+				  view, row_context(view, futex->row)->thread),
 		&where);
 
 	AUTO_FREE char *first =

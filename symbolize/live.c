@@ -57,6 +57,21 @@ static const struct symtab *variables_of(struct binary *binary)
 	return &binary->variables;
 }
 
+// A mapping begins at a whole page of the file, and lld begins the code within
+// one, after the end of another segment.
+static bool code_link_addr(const struct object *obj, uint64_t file_off,
+			   uint64_t *link_addr_out)
+{
+	vec_each (segment, &object_info(obj)->segments)
+		if (segment->executable &&
+		    file_off < segment->file_off + segment->file_size) {
+			*link_addr_out = segment->link_addr + file_off -
+					 segment->file_off;
+			return true;
+		}
+	return false;
+}
+
 const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
 					    uint32_t module, uint64_t addr,
 					    uint64_t distance,
@@ -65,7 +80,7 @@ const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
 	struct binary *binary = symbolizer_binary(sym, module);
 	uint64_t link_addr = 0;
 
-	if (!binary || !symbolizer_link_addr(sym, module, addr, &link_addr))
+	if (!binary || !code_link_addr(binary->object, addr, &link_addr))
 		return NULL;
 
 	const struct symbol *symbol =

@@ -11,8 +11,8 @@ const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 // pointer to that function; zero if the code does not say.
 uint64_t symbolizer_callee_at(struct symbolizer *sym, uint32_t module,
 			      uint64_t addr, bool *is_pointer_out);
-// The variable that lies so many bytes after one of a module's addresses, and
-// the offset there; null if none.
+// The variable that lies so many bytes after the start of a mapping of a
+// module's code, and the offset there; null if none.
 const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
 					    uint32_t module, uint64_t addr,
 					    uint64_t distance,

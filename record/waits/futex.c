@@ -116,7 +116,7 @@ static struct futex_callers read_callers(const struct tracker *tracker,
 	const bool is_raw = leaf && !strcmp(leaf, "syscall");
 	const bool is_in_libc = stack_is_in_libc(tracker, stack);
 	struct futex_callers callers = { 0 };
-	bool may_be_libc = !is_raw;
+	bool may_be_libc = !is_raw, is_next_to_wait = true;
 
 	for (int depth = 0; stack && depth < TELLING_FRAMES;
 	     depth++, stack = prof->stacks.at[stack].caller) {
@@ -126,11 +126,15 @@ static struct futex_callers read_callers(const struct tracker *tracker,
 
 		const enum futex_use use =
 			may_be_libc ? use_in_libc(symbol) : USE_UNKNOWN;
+		const enum futex_use other = use_in_other(symbol);
 
 		if (!callers.in_libc ||
 		    (callers.in_libc == USE_LOCK && use == USE_MUTEX))
 			callers.in_libc = use;
-		callers.in_other = callers.in_other ?: use_in_other(symbol);
+		// Further out, it is running the initializer that waits.
+		if (!callers.in_other && (other != USE_ONCE || is_next_to_wait))
+			callers.in_other = other;
+		is_next_to_wait = !depth || use;
 	}
 	callers.is_foreign =
 		is_raw || (leaf && !is_in_libc && !callers.in_libc);

@@ -435,7 +435,9 @@ const char *wait_resumed_call(struct tracker *tracker, struct task_id id,
 		return "futex";
 	if (strstr(function, "poll"))
 		return "poll";
-	if (!strstr(function, "sleep") && !strstr(function, "restart"))
+	// It passes over the scheduler's functions, as a sleep's are, to their
+	// caller: do_syscall_64, x64_sys_call, invoke_syscall.
+	if (!strstr(function, "sleep") && !strstr(function, "call"))
 		return NULL;
 	return (int64_t)arguments[0] < LOWEST_ADDRESS ? "clock_nanosleep"
 						      : "nanosleep";

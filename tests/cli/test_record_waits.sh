@@ -9,25 +9,50 @@ wait_of() {
 		sort -gr | awk -F '\t' 'NR == 1 { sub(/:.*/, "", $3); print $2, "by", $3 }'
 }
 
+# longest KEY THREAD: the key's value in its longest wait, less any thread id.
+longest() {
+	leader "$1" --state blocked --thread "^$2:" | sed 's/:[0-9]*$//'
+}
+
+# The holder of a plain mutex or a rwlock: musl's keep no owner.
+if_glibc() {
+	if printf '#include <limits.h>\n__GLIBC__\n' | "${TEST_CC:-gcc}" -E -P -x c - | grep -qx 2; then
+		echo "$1"
+	else
+		echo "${2:--}"
+	fi
+}
+
+# record_until THREAD COMMAND...: ends a while after that thread's wait is seen.
+record_until() {
+	rm -f 'done' profkit.samples
+	profkit record -q -- "${@:2}" >out &
+	trap finish EXIT
+	await "	$1:.*waits_on=" profkit.samples
+	sleep 1
+	touch 'done'
+	wait $!
+}
+
 names_every_wait() {
 	local thread tcp udp here
 	here=$(pwd -P)
 	build stuck -O2 -pthread
 	profkit record --method "$1" -- ./stuck >ports 2>err &
 	trap finish EXIT
-	for thread in condition semaphore tcp udp unix poll select epoll timer worker; do
+	for thread in mutex rwlock condition semaphore tcp udp unix poll select epoll timer worker; do
 		await "	$thread:.*waits_on=" profkit.samples
 	done
-	for thread in mutex rwlock flock pipe child join; do
+	for thread in $(if_glibc 'mutex rwlock' join) flock pipe child join; do
 		await "	$thread:.*holder_stack=" profkit.samples
 	done
 	sleep 1
 	touch 'done'
 	wait $!
 	{ read -r tcp && read -r udp; } <ports
-	same "$(wait_of mutex)" 'table_lock by stuck'
-	same "$(wait_of rwlock)" 'index_lock by stuck'
-	same "$(wait_of condition)" 'has_work by -'
+	same "$(wait_of mutex)" "table_lock by $(if_glibc stuck)"
+	same "$(wait_of rwlock)" "index_lock by $(if_glibc stuck)"
+	same "$(wait_of condition)" "$(if_glibc has_work "$(longest waits_on condition | grep '^condition variable in ')") by -"
 	same "$(wait_of semaphore)" 'free_slots by -'
 	same "$(wait_of flock)" "$here/spool by helper"
 	same "$(wait_of pipe)" 'pipe by helper'
@@ -41,7 +66,8 @@ names_every_wait() {
 	same "$(wait_of timer)" 'timer by -'
 	same "$(wait_of join)" 'thread by timer'
 	same "$(wait_of worker)" 'pipe, eventfd by -'
-	same "$(leader holder_function --thread ^mutex: --label holder_function=.)" keep_locks
+	[ "$(if_glibc yes)" != yes ] ||
+		same "$(leader holder_function --thread ^mutex: --label holder_function=.)" keep_locks
 	profkit inspect profkit.samples >out
 }
 
@@ -55,6 +81,103 @@ test_every_wait_is_named_with_timers() {
 	names_every_wait timer
 }
 
+# is_wait THREAD KIND HOLDER
+is_wait() {
+	same "$1 $(longest label:wait_kind "$1") $(longest holder "$1")" "$*"
+}
+
+# What the memory shows, with no help from names.
+knows_locks_by_layout() {
+	local thread
+	for thread in mutex timedmutex retaker; do
+		is_wait $thread lock "$(if_glibc lock_kinds)"
+	done
+	is_wait inheriting lock lock_kinds
+	is_wait joiner thread mutex
+	is_wait number - -
+}
+
+knows_every_lock() {
+	local thread
+	record_until joiner "$@" ./lock_kinds
+	knows_locks_by_layout
+	is_wait recursive lock lock_kinds
+	is_wait robust lock lock_kinds
+	is_wait reader lock "$(if_glibc lock_kinds)"
+	is_wait writer lock "$(if_glibc lock_kinds)"
+	is_wait once lock -
+	is_wait lookalike - -
+	for thread in idle timedidle semaphore timedsem barrier; do
+		is_wait $thread condition -
+	done
+	same "$(longest waits_on retaker)" retaken
+	same "$(longest waits_on writer)" rwlock
+}
+
+test_kind_and_holder_of_every_lock() {
+	need_stacks
+	build lock_kinds -O2 -pthread
+	knows_every_lock
+}
+
+test_kind_and_holder_of_every_lock_in_a_container() {
+	need_stacks
+	unshare -rpf true 2>/dev/null || skip 'PID namespaces are not allowed here'
+	build lock_kinds -O2 -pthread
+	knows_every_lock unshare -rpf
+}
+
+# lld does not align segments to pages in the file.
+test_lock_is_named_in_a_program_from_lld() {
+	need_stacks
+	build lock_kinds -O2 -pthread -fuse-ld=lld 2>/dev/null || skip 'lld is not installed'
+	record_until joiner ./lock_kinds
+	same "$(longest waits_on mutex)" plain
+}
+
+need_static() {
+	touch 'done'
+	{ build lock_kinds -O2 -pthread -static "$@" 2>/dev/null && ./lock_kinds; } ||
+		skip 'this C library cannot be linked statically'
+}
+
+test_kind_and_holder_of_every_lock_in_a_static_program() {
+	need_stacks
+	need_static
+	knows_every_lock
+}
+
+test_kind_is_unknown_without_evidence() {
+	local thread
+	need_stacks
+	need_static -s
+	record_until joiner ./lock_kinds
+	knows_locks_by_layout
+	for thread in idle timedidle semaphore barrier reader writer once; do
+		is_wait $thread - -
+	done
+}
+
+test_rare_and_resumed_calls_are_named() {
+	need_stacks
+	build rare_waits -O2 -pthread
+	record_until futex ./rare_waits
+	grep -qx mptcp out || same "$(longest waits_on mptcp)" 'connections to 127.0.0.1'
+	grep -qx waitv out || same "$(wait_of waitv)" 'listed_word by -'
+	grep -qx wait out || same "$(wait_of wait)" 'single_word by -'
+	grep -qx message out || same "$(wait_of message)" 'System V message queue by -'
+	grep -qx aio out || same "$(wait_of aio)" 'asynchronous I/O by -'
+	is_wait range lock owner
+	is_wait sleep timer -
+	is_wait poll pipe -
+	same "$(wait_of futex)" 'timed_word by -'
+	same "$(longest syscall futex)" futex
+	same "$(longest function read)" read
+	same "$(longest function poll)" poll
+	longest function sleep | grep -q 'nanosleep$' || die "the leaf is $(longest function sleep)"
+	same "$(leader function --mine --state blocked --thread ^read:)" as_read
+}
+
 test_summary_names_the_lock_and_its_holder() {
 	need_stacks
 	cat >prog.c <<-END
@@ -66,6 +189,10 @@ test_summary_names_the_lock_and_its_holder() {
 		void rebuild_cache(void) { while (access("done", F_OK)) sleep(2); }
 		int main(void) {
 			pthread_t t;
+			pthread_mutexattr_t checked;
+			pthread_mutexattr_init(&checked);
+			pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
+			pthread_mutex_init(&cache_lock, &checked);
 			pthread_mutex_lock(&cache_lock);
 			pthread_create(&t, 0, update_cache, 0);
 			rebuild_cache();

@@ -149,18 +149,24 @@ TEST(paranoid_is_blamed_only_where_it_is_the_cause)
 	assert_int_equal(perf_obstacle(EMFILE, 3), OBSTACLE_DESCRIPTORS);
 }
 
-TEST(file_lock_has_a_holder_only_if_there_is_just_one)
+TEST(file_lock_is_held_by_the_one_that_the_waiter_is_queued_behind)
 {
 	const struct span locks =
-		span_of("1: FLOCK  ADVISORY  WRITE 420 fd:01:11 0 EOF\n"
-			"1: -> FLOCK  ADVISORY  WRITE 421 fd:01:11 0 EOF\n"
-			"2: POSIX  ADVISORY  READ 430 fd:01:12 0 EOF\n"
-			"3: POSIX  ADVISORY  READ 431 fd:01:12 0 EOF\n"
-			"4: OFDLCK ADVISORY  WRITE -1 fd:01:13 0 EOF\n");
+		span_of("1: FLOCK  ADVISORY  WRITE 400 00:2a:11 0 EOF\n"
+			"2: FLOCK  ADVISORY  WRITE 420 fd:01:11 0 EOF\n"
+			"2: -> FLOCK  ADVISORY  WRITE 421 fd:01:11 0 EOF\n"
+			"2:  -> FLOCK  ADVISORY  WRITE 422 fd:01:11 0 EOF\n"
+			"3: POSIX  ADVISORY  WRITE 430 fd:01:12 0 0\n"
+			"4: POSIX  ADVISORY  WRITE 431 fd:01:12 1 1\n"
+			"4: -> OFDLCK ADVISORY  WRITE -1 fd:01:12 1 1\n"
+			"5: OFDLCK ADVISORY  WRITE -1 fd:01:13 0 EOF\n"
+			"5: -> POSIX  ADVISORY  WRITE 421 fd:01:13 0 EOF\n"
+			"6: FLOCK  ADVISORY  WRITE 440 00:2a:14 0 EOF\n");
 
 	assert_int_equal(file_lock_holder(locks, 11, 421), 420);
+	assert_int_equal(file_lock_holder(locks, 11, 422), 420);
 	assert_int_equal(file_lock_holder(locks, 11, 420), 0);
-	assert_int_equal(file_lock_holder(locks, 12, 421), 0);
+	assert_int_equal(file_lock_holder(locks, 12, 421), 431);
 	assert_int_equal(file_lock_holder(locks, 13, 421), 0);
 	assert_int_equal(file_lock_holder(locks, 14, 421), 0);
 }
@@ -207,7 +213,7 @@ int main(void)
 			wait_goes_on_through_lost_records_and_they_are_counted),
 		cmocka_unit_test(paranoid_is_blamed_only_where_it_is_the_cause),
 		cmocka_unit_test(
-			file_lock_has_a_holder_only_if_there_is_just_one),
+			file_lock_is_held_by_the_one_that_the_waiter_is_queued_behind),
 		cmocka_unit_test(connection_is_matched_across_ip_versions),
 	};
 
