@@ -39,7 +39,9 @@ static struct source_sum sources_that_are(const struct survey *survey,
 	vec_each (source, &survey->prof->sources) {
 		const uint64_t weight = weight_by_path[source->path];
 
-		if (source->status != status || !weight)
+		// Nobody expects the system's own sources to be at hand.
+		if (source->status != status || !weight ||
+		    runtime_is_system_source(survey_text(survey, source->path)))
 			continue;
 		found.count++;
 		found.weight += weight;
@@ -94,11 +96,9 @@ static void check_sources(const struct survey *survey,
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const struct location *location = &prof->locations.at[i];
 
-		// Nobody expects the system's own sources to be at hand.
-		if (!module_is_installed(survey,
-					 &prof->modules.at[location->module]) &&
-		    !runtime_is_system_source(survey_text(
-			    survey, prof->frames.at[location->frame].file)))
+		if (survey->by_location[i].weight &&
+		    !module_is_installed(survey,
+					 &prof->modules.at[location->module]))
 			weight_by_path[prof->frames.at[location->frame].file] +=
 				survey->by_location[i].weight;
 	}

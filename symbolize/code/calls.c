@@ -43,8 +43,13 @@ struct call call_before(struct object *obj, uint64_t return_addr)
 		return (struct call){ CALL_NONE, 0 };
 	for (const uint8_t *size = cpu->call_sizes; *size; size++) {
 		const uint64_t start = return_addr - *size;
-		const struct instruction call =
-			cpu->decode(span_first(object_code(obj, start), *size));
+		const struct span code =
+			span_first(object_code(obj, start), *size);
+
+		if (cpu->may_be_call && !cpu->may_be_call(code))
+			continue;
+
+		const struct instruction call = cpu->decode(code);
 		const uint64_t amount = (uint64_t)call.amount;
 		// i386 has an absolute address in that encoding.
 		const bool is_relative =

@@ -69,6 +69,8 @@ struct processor {
 	uint8_t call_sizes[7];
 	struct signal_layout signal;
 	struct instruction (*decode)(struct span code);
+	// A quick test that every call passes, to save decoding; may be null.
+	bool (*may_be_call)(struct span instruction);
 };
 
 extern const struct processor processor_x86_64, processor_aarch64;

@@ -272,6 +272,20 @@ static struct instruction decode(struct span code)
 	return instruction;
 }
 
+// The opcode follows at most three prefixes.
+static bool may_be_call(struct span instruction)
+{
+	for (size_t i = 0; i < 4 && i + 1 < instruction.len; i++) {
+		const uint8_t opcode = (uint8_t)instruction.at[i];
+
+		if (opcode == 0xe8 ? instruction.len >= i + 5
+				   : opcode == 0xff && (instruction.at[i + 1] &
+							0x38) == 0x10)
+			return true;
+	}
+	return false;
+}
+
 const struct processor processor_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.sp = X86_64_SP,
@@ -290,4 +304,5 @@ const struct processor processor_x86_64 = {
 		.count = 16,
 	},
 	.decode = decode,
+	.may_be_call = may_be_call,
 };
