@@ -24,8 +24,8 @@ LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
 	$(LZMA_LIBS) -lm -ldl
 
 LAYERS := base model readers record symbolize analysis load writers cli
-PRELOAD_SOURCE := record/timer/preload.c
-SOURCES := $(filter-out $(PRELOAD_SOURCE),$(sort $(shell find $(LAYERS) -name '*.c')))
+PRELOAD_SOURCES := $(wildcard record/timer/preload/*.c)
+SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find $(LAYERS) -name '*.c')))
 SCHEMAS := $(shell find $(LAYERS) -name '*.proto')
 GENERATED := $(SCHEMAS:%.proto=$(BUILD)/gen/%.pb-c.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:.c=.o)

@@ -11,16 +11,20 @@ $(SYSCALL_LIST):
 $(BUILD)/record/machine.o lint: $(SYSCALL_LIST)
 
 # The library that `record --method timer` preloads is carried inside profkit.
-# It runs in other people's programs, so it takes none of CFLAGS: a sanitizer's
-# runtime would not be there.
+# It runs in other people's programs, so it takes none of CFLAGS and links to
+# nothing. Its wrappers rely on -O2's tail calls.
 PRELOAD := $(BUILD)/gen/profkit-timer.so
 PRELOAD_BYTES := $(BUILD)/gen/preload_bytes.h
+PRELOAD_FLAGS := -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-sanitize=all \
+	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
+	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics) \
+	-shared -nostdlib -s -Wl,-z,now,-z,noexecstack,-z,noseparate-code
 
-$(PRELOAD): $(PRELOAD_SOURCE) record/timer/channel.h
+$(PRELOAD): $(PRELOAD_SOURCES) record/timer/program.c model/obstacles.h \
+		$(wildcard record/timer/*.h record/timer/preload/*.h)
 	@mkdir -p $(@D)
-	@echo "CC $<"
-	@$(CC) -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -fno-sanitize=all \
-		-fPIC -fvisibility=hidden -shared -s -Wl,-z,now -o $@ $< -pthread -ldl
+	@echo "CC record/timer/preload"
+	@$(CC) -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(PRELOAD_FLAGS) -o $@ $(filter %.c,$^)
 
 $(PRELOAD_BYTES): $(PRELOAD)
 	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@

@@ -23,15 +23,33 @@ enum obstacle {
 	OBSTACLE_NO_FOLDER,
 	// To either: one that the list above does not have.
 	OBSTACLE_OTHER,
+	// To the timers of one process or thread.
+	OBSTACLE_EMULATED,
+	OBSTACLE_OWN_FILTER,
+	OBSTACLE_TRACED,
+	OBSTACLE_CONTAINED,
+	OBSTACLE_NOT_PRELOADED,
+	OBSTACLE_BARE_THREAD,
+	OBSTACLE_ASLEEP,
+	OBSTACLE_IO_URING,
+	OBSTACLE_SHORT_LIVED,
 	OBSTACLE_COUNT,
 };
 
 struct obstacle_words {
 	// A clause, to follow "because".
 	const char *cause;
-	// A sentence.
+	// A sentence; null if only the other method helps.
 	const char *fix;
+	// Its value of LABEL_UNSAMPLED, if it can be one process's alone.
+	const char *label;
 };
+
+// On running time that has no stack: the obstacle that kept it from being
+// sampled.
+#define LABEL_UNSAMPLED "unsampled"
 
 // A number that this version does not know gives OBSTACLE_OTHER's.
 const struct obstacle_words *obstacle_words(uint64_t obstacle);
+// OBSTACLE_NONE if no obstacle has that label.
+enum obstacle obstacle_of_label(const char *label);

@@ -305,6 +305,17 @@ static inline double cost_even_squares(const struct cost *cost)
 	return cost->samples ? weight * weight / (double)cost->samples : 0;
 }
 
+// Its `squares`, or the most that one sample of that weight could have. A wait
+// for a CPU whose place is guessed tells less than a sample does.
+static inline double cost_possible_squares(const struct cost *cost,
+					   const struct context *context)
+{
+	const double weight = (double)cost->weight;
+	const double most = context->state == STATE_RUNNABLE ? 4 : 1;
+
+	return cost->samples ? MIN(cost->squares, most * weight * weight) : 0;
+}
+
 // Kish's number: how many samples of equal weight would tell as much.
 static inline double cost_effective_samples(const struct cost *cost)
 {

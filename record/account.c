@@ -4,12 +4,16 @@
 
 // Well beyond the longest pause between polls of an idle thread.
 #define UNWATCHED_NS (250 * NS_PER_MS)
+#define UNKNOWN_WAITS UINT64_MAX
 #define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 
 enum {
 	// Polls are at most 1.5 intervals apart, so a wait this long is seen
 	// unless the recorder is held up.
 	LONG_WAIT_POLLS = 2,
+	// A poll is late after so many intervals.
+	LATE_POLLS = 10,
+	FEW_WAITS = 8,
 	// A wait that goes on is written each time it has grown by this part.
 	WAIT_GROWTH = 4,
 	SLICES_BEFORE_DOUBLING = 600,
@@ -46,6 +50,7 @@ void account_init(struct thread_account *account, struct run_account *run,
 					    .born_ns = time_ns,
 					    .counted_ns = time_ns,
 					    .preempted_share = 1,
+					    .new_waits = UNKNOWN_WAITS,
 					    .has_counters = is_new };
 	run->stirred_at_ns = run->running_ns;
 	// Threads round differently, so that many short ones add up.
@@ -128,6 +133,8 @@ static void measure_until(struct thread_account *account, uint64_t time_ns)
 		account->delay_owed_ns -= (int64_t)ns;
 	else
 		account->run_owed_ns -= (int64_t)ns;
+	if (account->line.state == STATE_RUNNING)
+		account->run->measured_ns += ns;
 }
 
 static void leave_state(struct thread_account *account, uint64_t time_ns)
@@ -191,7 +198,8 @@ void account_switch_counts(struct thread_account *account,
 	double all = account->open_switches + switches;
 	double preempted = account->open_preemptions + preemptions;
 
-	if (counts.waits != before.waits)
+	account->new_waits = counts.waits - before.waits;
+	if (account->new_waits)
 		account->run->stirred_at_ns = account->run->running_ns;
 	account->switches = counts;
 	account->open_switches = counts.waits + counts.preemptions >= turns;
@@ -249,6 +257,26 @@ static void infer_unwatched_time(struct thread_account *account,
 	enter(account, blocked ? STATE_BLOCKED : STATE_RUNNING);
 }
 
+// Whether so long has passed since the last reading that waits which no poll
+// saw could matter. Many waits are alike, so those seen can stand for them.
+static bool has_missed_waits(const struct thread_account *account,
+			     uint64_t time_ns, bool blocked)
+{
+	const bool was_blocked = account->line.state == STATE_BLOCKED;
+	const uint64_t gap_ns = time_ns - MIN(time_ns, account->counted_ns);
+	const uint64_t idle_ns =
+		was_blocked ? time_ns - MIN(time_ns, account->wait.start_ns)
+			    : 0;
+
+	if (account->new_waits == (blocked && !was_blocked))
+		return false;
+	return gap_ns > UNWATCHED_NS ||
+	       (account->new_waits <= FEW_WAITS &&
+		account->new_waits > blocked &&
+		gap_ns > LATE_POLLS * account->run->poll_ns +
+				 idle_ns / IDLE_BACKOFF);
+}
+
 void account_counters(struct thread_account *account, uint64_t time_ns,
 		      const struct schedstat *counters, bool blocked)
 {
@@ -270,12 +298,13 @@ void account_counters(struct thread_account *account, uint64_t time_ns,
 	account->counters = *counters;
 	account->has_counters = true;
 	if (!account->exact && has_run &&
-	    time_ns > account->counted_ns + UNWATCHED_NS)
+	    has_missed_waits(account, time_ns, blocked))
 		infer_unwatched_time(account, time_ns, blocked);
 	else if (!account->exact &&
 		 (has_run || (blocked && account->line.state != STATE_BLOCKED)))
 		infer_switches(account, time_ns, blocked);
 	account->counted_ns = time_ns;
+	account->new_waits = UNKNOWN_WAITS;
 }
 
 void account_perf_sample(struct thread_account *account, uint64_t time_ns,
@@ -398,18 +427,54 @@ void account_settle(struct thread_account *account, uint64_t time_ns)
 	attribute_unsampled(account, false);
 }
 
+// The counters do not hold a wait for a CPU that is still going on, so time
+// that they leave unexplained is taken for that. The exception is a thread that
+// has been waiting between polls.
+static void explain_rest(struct thread_account *account, uint64_t time_ns,
+			 uint64_t run_ns)
+{
+	const bool has_short_waits =
+		account->switches.waits > account->switches.preemptions + 1;
+	const uint64_t most_ns =
+		has_short_waits ? LONG_WAIT_POLLS * account->run->poll_ns
+				: UNWATCHED_NS;
+	const uint64_t end_ns =
+		MIN(time_ns, account->line.since_ns + MAX(most_ns, run_ns));
+
+	account->line.state = STATE_RUNNING;
+	measure_until(account, MIN(end_ns, account->line.since_ns + run_ns));
+	account->line.state = STATE_RUNNABLE;
+	measure_until(account, end_ns);
+	enter(account, STATE_BLOCKED);
+}
+
+// As much of the unexplained time as it ran of its life so far.
+static uint64_t likely_run_ns(const struct thread_account *account,
+			      uint64_t time_ns)
+{
+	const uint64_t run_ns = account->counters.run_ns;
+	const uint64_t rest_ns =
+		timeline_pending_ns(&account->line, account->counted_ns);
+
+	return run_ns ? share_of(time_ns - MIN(time_ns, account->counted_ns),
+				 run_ns,
+				 run_ns + account->counters.delay_ns + rest_ns)
+		      : 0;
+}
+
+void account_vanish(struct thread_account *account, uint64_t time_ns,
+		    uint64_t unseen_ns)
+{
+	if (account->line.state != STATE_BLOCKED)
+		explain_rest(account, time_ns,
+			     MAX(unseen_ns, likely_run_ns(account, time_ns)));
+}
+
 void account_close(struct thread_account *account, uint64_t time_ns)
 {
-	if (!account->exact && account->line.state != STATE_BLOCKED) {
-		// The counters were last read about a poll ago. What they left
-		// unexplained before that was waits that no poll saw.
-		measure_until(
-			account,
-			MIN(time_ns,
-			    account->line.since_ns +
-				    LONG_WAIT_POLLS * account->run->poll_ns));
-		enter(account, STATE_BLOCKED);
-	}
+	// The counter of its running time lags by up to a tick of the kernel's.
+	if (!account->exact)
+		account_vanish(account, time_ns, account->run->poll_ns);
 	leave_state(account, time_ns);
 	attribute_waits(account, true);
 	attribute_unsampled(account, true);

@@ -6,11 +6,18 @@
 // waits are each added up, and then assigned to the stacks sampled from them.
 #pragma once
 
+#include "model/obstacles.h"
 #include "model/timeline.h"
 #include "model/waits.h"
 #include "record/proc.h"
 
 #define FIRST_SLICE_NS (100 * NS_PER_MS)
+
+enum {
+	// A thread that has long been blocked is polled after this part of that
+	// time again.
+	IDLE_BACKOFF = 16,
+};
 
 // Where a thread was, and what it waited for. All zeros is "not known".
 struct observation {
@@ -51,6 +58,8 @@ struct run_account {
 	// The sum of the running rows, and what it was when a thread last began
 	// to exist or to wait.
 	uint64_t running_ns, stirred_at_ns;
+	// The running time that has been measured, in rows or not yet.
+	uint64_t measured_ns;
 	uint64_t rounding_ns;
 	uint32_t numbered_waits;
 	// By a lock's name: where a thread was last sampled while it held it.
@@ -66,6 +75,8 @@ struct past_wait {
 	// For a short wait, how many polls saw it.
 	uint64_t polls;
 	bool ends_in_wake_up;
+	// It stands for short waits that no poll saw, too.
+	bool is_pooled;
 };
 
 typedef VEC(struct past_wait) past_wait_vec;
@@ -97,6 +108,8 @@ struct thread_account {
 	uint64_t last_sample_ns;
 	// CPU time that samples stood for before it had been measured.
 	uint64_t credit_ns;
+	// Why its running time gets no samples, or only its user code does.
+	enum obstacle unsampled;
 
 	bool has_counters;
 	struct schedstat counters;
@@ -112,6 +125,8 @@ struct thread_account {
 	// 0 or 1, and how likely that was a preemption.
 	struct switch_counts switches;
 	double open_switches, open_preemptions;
+	// The waits that it has begun since the counters were last read.
+	uint64_t new_waits;
 	uint64_t assigned_ns[STATE_COUNT], rounding_ns;
 };
 
@@ -173,5 +188,9 @@ void account_polled(struct thread_account *account);
 
 // Makes rows of what can be assigned by now.
 void account_settle(struct thread_account *account, uint64_t time_ns);
+// The thread, which has no switch records, has exited at about that time. Since
+// its counters were last read it may have run for up to `unseen_ns`.
+void account_vanish(struct thread_account *account, uint64_t time_ns,
+		    uint64_t unseen_ns);
 // Makes rows of all that is left.
 void account_close(struct thread_account *account, uint64_t time_ns);

@@ -128,8 +128,16 @@ static void add_row(struct thread_account *account, enum state state,
 		    struct cost cost)
 {
 	struct run_account *run = account->run;
-	const uint32_t labels = label_set_with(run->prof, account->labels,
-					       LABEL_SYSCALL, seen->syscall);
+	uint32_t labels = label_set_with(run->prof, account->labels,
+					 LABEL_SYSCALL, seen->syscall);
+
+	if (account->unsampled && !seen->stack && state != STATE_BLOCKED)
+		labels = label_set_with(
+			run->prof, labels, LABEL_UNSAMPLED,
+			profile_string(
+				run->prof,
+				obstacle_words(account->unsampled)->label));
+
 	const struct context context = {
 		.event = run->event,
 		.run = run->run,
@@ -159,22 +167,30 @@ static void add_row(struct thread_account *account, enum state state,
 		run->running_ns += cost.weight;
 }
 
-// Measured time counts as the samples that would have fallen in it.
+// Measured time counts as the samples that would have fallen in it. Where its
+// place is only estimated, `squares` says by how little; otherwise it is zero.
 static void add_measured(struct thread_account *account, enum state state,
 			 struct observation seen, struct time_range when,
-			 uint64_t ns)
+			 uint64_t ns, double squares)
 {
 	const uint64_t period_ns = account->run->period_ns;
 	const uint64_t before_ns =
 		account->assigned_ns[state] + account->rounding_ns;
+	struct cost cost = { .samples = (before_ns + ns) / period_ns -
+					before_ns / period_ns,
+			     .weight = ns };
 
 	if (!ns)
 		return;
 	account->assigned_ns[state] += ns;
-	add_row(account, state, &seen, when,
-		(struct cost){ .samples = (before_ns + ns) / period_ns -
-					  before_ns / period_ns,
-			       .weight = ns });
+	if (cost.samples)
+		cost.squares = MAX(squares, cost_even_squares(&cost));
+	add_row(account, state, &seen, when, cost);
+}
+
+static double square(uint64_t ns)
+{
+	return (double)ns * (double)ns;
 }
 
 // Assigns some running time, with its share of the time spent preempted.
@@ -191,9 +207,13 @@ static void assign_running(struct thread_account *account, uint64_t time_ns,
 		add_row(account, STATE_RUNNING, &seen, when,
 			(struct cost){ .samples = 1, .weight = ns });
 	else
-		add_measured(account, STATE_RUNNING, seen, when, ns);
-	add_measured(account, STATE_RUNNABLE, guessed(seen), when,
-		     preempted_ns);
+		add_measured(account, STATE_RUNNING, seen, when, ns, 0);
+	// The sample is one draw for both times, and where the thread really
+	// was preempted is another.
+	add_measured(account, STATE_RUNNABLE, guessed(seen), when, preempted_ns,
+		     seen.stack ? square(ns + preempted_ns) - square(ns) +
+					  square(preempted_ns)
+				: 0);
 	*running_ns -= ns;
 	*runnable_ns -= preempted_ns;
 	account->longest_turn_ns = 0;
@@ -213,10 +233,19 @@ static void assign_sample(struct thread_account *account, uint64_t time_ns,
 static void assign_kernel_gap(struct thread_account *account, uint64_t time_ns,
 			      uint64_t ns)
 {
-	assign_running(
-		account, time_ns,
-		under_kernel(account->run->prof, (struct observation){ 0 }), ns,
-		false);
+	const struct observation nothing = { 0 };
+
+	assign_running(account, time_ns,
+		       account->unsampled
+			       ? nothing
+			       : under_kernel(account->run->prof, nothing),
+		       ns, false);
+}
+
+static bool samples_only_user_code(const struct thread_account *account)
+{
+	return account->run->sampling == SAMPLING_PERF_USER_ONLY ||
+	       account->unsampled == OBSTACLE_IO_URING;
 }
 
 // Where only user code is sampled, a sample stands for one period, and a longer
@@ -240,7 +269,7 @@ static void assign_time_in_kernel(struct thread_account *account,
 void attribute_perf_sample(struct thread_account *account, uint64_t time_ns,
 			   struct observation seen, bool in_kernel)
 {
-	if (account->run->sampling == SAMPLING_PERF_USER_ONLY)
+	if (samples_only_user_code(account))
 		assign_time_in_kernel(account, time_ns);
 	assign_sample(account, time_ns, seen, in_kernel,
 		      account->unassigned_ns[STATE_RUNNING]);
@@ -257,6 +286,10 @@ void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
 	const bool is_late = running_ns > USUAL_GAP_PERIODS * period_ns;
 	uint64_t ns = MIN(running_ns, period_ns);
 
+	if (samples_only_user_code(account)) {
+		attribute_perf_sample(account, time_ns, seen, false);
+		return;
+	}
 	if (in_kernel)
 		ns = MAX(spare_ns, ns / 4);
 	else if (is_late && account->last_sample.stack)
@@ -295,6 +328,7 @@ static void share_short_waits(struct thread_account *account, bool closing)
 		account->last_short_wait.holder_stack = 0;
 		if (thin)
 			wait->seen = guessed(wait->seen);
+		wait->is_pooled = true;
 		wait->end_ns = MAX(wait->end_ns, account->born_ns + ns);
 		wait->start_ns = wait->end_ns - ns;
 		vec_push(&account->long_waits, *wait);
@@ -334,16 +368,36 @@ void attribute_waits(struct thread_account *account, bool closing)
 				(struct cost){ 0 });
 		add_measured(account, STATE_BLOCKED, wait->seen,
 			     (struct time_range){ wait->start_ns, woken_ns },
-			     ns - delay_ns);
+			     ns - delay_ns,
+			     wait->is_pooled ? square(ns) / (double)wait->polls
+					     : 0);
 		// Counters do not tell which of the wake-ups it followed.
 		add_measured(account, STATE_RUNNABLE,
 			     account->exact ? wait->seen : guessed(wait->seen),
 			     (struct time_range){ woken_ns, wait->end_ns },
-			     delay_ns);
+			     delay_ns, account->exact ? 0 : square(delay_ns));
 		account->delay_owed_ns -= (int64_t)delay_ns;
 		shares -= share;
 	}
 	account->long_waits.len = 0;
+}
+
+void attribute_unseen(struct run_account *run, uint64_t from_ns,
+		      uint64_t until_ns, uint64_t ns)
+{
+	const str_id name = profile_thread(run->prof, span_of("[unseen]"), 0);
+	struct thread_account nobody = {
+		.run = run,
+		.thread = name,
+		.labels = label_set_with(run->prof, 0, LABEL_PROCESS, name),
+		.unsampled = OBSTACLE_SHORT_LIVED,
+		.rounding_ns = run->measured_ns % run->period_ns,
+	};
+
+	run->measured_ns += ns;
+	add_measured(&nobody, STATE_RUNNING, (struct observation){ 0 },
+		     (struct time_range){ from_ns, MAX(from_ns, until_ns) }, ns,
+		     0);
 }
 
 void attribute_unsampled(struct thread_account *account, bool closing)
@@ -352,8 +406,9 @@ void attribute_unsampled(struct thread_account *account, bool closing)
 	const bool has_timer = run->sampling == SAMPLING_TIMER;
 	const bool is_sampled =
 		has_timer ? account->last_sample.stack != 0 : account->exact;
-	const uint64_t periods =
-		has_timer && is_sampled ? LONGEST_CALL_PERIODS : OVERDUE_POLLS;
+	const uint64_t periods = has_timer && is_sampled && !account->unsampled
+					 ? LONGEST_CALL_PERIODS
+					 : OVERDUE_POLLS;
 	const uint64_t ns = account->unassigned_ns[STATE_RUNNING];
 	const bool is_gap = ns > USUAL_GAP_PERIODS * run->period_ns;
 	// What is left of a command that waits may be its start, long ago.
@@ -366,7 +421,10 @@ void attribute_unsampled(struct thread_account *account, bool closing)
 	if (!closing && (is_sampled || has_timer) &&
 	    ns < periods * MAX(run->poll_ns, run->period_ns))
 		return;
-	if (is_sampled && is_gap && run->sampling == SAMPLING_PERF_USER_ONLY)
+	if (closing && has_timer && !is_sampled && !is_gap &&
+	    !account->unsampled)
+		account->unsampled = OBSTACLE_SHORT_LIVED;
+	if (is_sampled && is_gap && samples_only_user_code(account))
 		assign_kernel_gap(account, time_ns, ns);
 	else
 		assign_running(account, time_ns,

@@ -36,3 +36,6 @@ void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
 void attribute_waits(struct thread_account *account, bool closing);
 // The same for running and preempted time.
 void attribute_unsampled(struct thread_account *account, bool closing);
+// Running time between the two times that is of no known thread.
+void attribute_unseen(struct run_account *run, uint64_t from_ns,
+		      uint64_t until_ns, uint64_t ns);

@@ -7,6 +7,8 @@
 
 #include "base/clock.h"
 #include "record/polling.h"
+#include "record/timer/program.h"
+#include "record/unseen.h"
 #include "writers/samples/write.h"
 
 #define SHORTEST_POLL_NS NS_PER_MS
@@ -128,18 +130,23 @@ static struct error *start_timers(struct recording *rec)
 	struct tracker *tracker = &rec->tracker;
 	AUTO_FREE char *program = child_find_program(rec->options->argv[0]);
 	const enum obstacle obstacle =
-		program ? timer_obstacle_in(program) : OBSTACLE_NONE;
+		program ? program_obstacle(program) : OBSTACLE_NONE;
 	const uint64_t tick_ns = timer_tick_ns();
 	const uint64_t period_ns =
 		MAX((tracker->run.period_ns + tick_ns / 2) / tick_ns, 1U) *
 		tick_ns;
 
-	TRY(note_obstacle(rec, METHOD_TIMER, obstacle));
+	// The method is there, but this program has to be left alone.
+	if (obstacle == OBSTACLE_EMULATED)
+		fact_set(tracker_facts(tracker), FACT_TIMER_OBSTACLE, obstacle);
+	else
+		TRY(note_obstacle(rec, METHOD_TIMER, obstacle));
 	// A static program takes no harm, and may start others that are not.
 	if (obstacle && obstacle != OBSTACLE_STATIC)
 		return NULL;
-	TRY(note_obstacle(rec, METHOD_TIMER,
-			  timer_sampler_new(period_ns, &tracker->timer)));
+	TRY(note_obstacle(
+		rec, METHOD_TIMER,
+		timer_sampler_new(period_ns, program, &tracker->timer)));
 	if (!tracker->timer)
 		return NULL;
 	tracker->run.sampling = SAMPLING_TIMER;
@@ -321,6 +328,7 @@ static void end_slice_if_due(struct recording *rec)
 		account_settle(account,
 			       account->exact ? now_ns : account->counted_ns);
 	}
+	unseen_settle(tracker, now_ns);
 	flush(rec, now_ns, tracker->run.running_ns);
 	rec->slice_start_ns = start_ns;
 	// Without perf records, a double fork may lie between two polls.
@@ -436,10 +444,10 @@ struct live_result live_run(struct recording *rec, FILE *out)
 	const struct live_result result = { child.status,
 					    name_left_running(rec) };
 
-	// Polls alone miss the processes that live between two of them.
-	flush(rec, end_ns,
-	      MAX(saw_all || cut_short ? 0 : child.cpu_ns,
-		  rec->written_cpu_ns));
+	const uint64_t cpu_ns = saw_all || cut_short ? 0 : child.cpu_ns;
+
+	unseen_finish(tracker, cpu_ns);
+	flush(rec, end_ns, MAX(cpu_ns, tracker->run.running_ns));
 	return result;
 }
 

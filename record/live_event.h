@@ -26,6 +26,8 @@ struct live_sample {
 	// that changes with each exec, and a watched lock that it held.
 	uint64_t cpu_ns, image;
 	str_id held_lock;
+	// Its timer never fires in the kernel.
+	bool is_user_only;
 };
 
 // Its spans are good only while it is being handled.

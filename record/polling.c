@@ -1,16 +1,15 @@
 #include "record/polling.h"
 
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "record/unseen.h"
 #include "record/waits/holders.h"
 #include "record/waits/wrapper.h"
 
 enum {
 	STACK_COPY_BYTES = 128 * 1024,
-	// A thread that has long been blocked is polled after this part of that
-	// time again.
-	IDLE_BACKOFF = 16,
 };
 
 // The pause is at most this for each thread, so that only a crowd has one.
@@ -212,6 +211,25 @@ static void count_switches(struct tracker *tracker, struct live_thread *thread,
 				      blocked);
 }
 
+static void follow_timer(struct tracker *tracker, struct live_thread *thread,
+			 const struct call_reading *reading)
+{
+	struct thread_account *account = &thread->account;
+	const uint64_t run_ns = account->counters.run_ns;
+	const uint64_t pause_ns = DIAGNOSIS_PERIODS * tracker->run.period_ns;
+
+	if (reading->result == PROC_DONE && reading->call.in_syscall &&
+	    reading->call.number == SYS_io_uring_enter)
+		timer_sampler_saw_io_uring(tracker->timer, thread->id.pid);
+	if (account->unsampled ||
+	    run_ns < MAX(thread->diagnosis_due_ns, pause_ns))
+		return;
+	account->unsampled = timer_sampler_diagnose(tracker->timer, thread->id);
+	// There may be no cause but a long system call.
+	thread->diagnosis_due_ns =
+		run_ns + MAX(pause_ns, account->unassigned_ns[STATE_RUNNING]);
+}
+
 static void poll_without_switches(struct tracker *tracker,
 				  struct live_thread *thread)
 {
@@ -223,6 +241,8 @@ static void poll_without_switches(struct tracker *tracker,
 	const uint64_t alive_ns = thread->polled_ns, now_ns = monotonic_ns();
 
 	if (!exists) {
+		unseen_claim(tracker, thread,
+			     (MAX(alive_ns, account->counted_ns) + now_ns) / 2);
 		tracker_end_thread(tracker, thread,
 				   MAX(alive_ns, account->counted_ns), now_ns);
 		return;
@@ -249,11 +269,18 @@ static void poll_without_switches(struct tracker *tracker,
 	if (alive)
 		count_switches(tracker, thread, &counters, status.blocked);
 	account_counters(account, now_ns, &counters, alive && status.blocked);
+	thread->process->has_run |= has_run;
 	if (!alive) {
-		tracker_end_thread(tracker, thread, alive_ns, now_ns);
+		// Its counters are final, and tell how long it went on.
+		const uint64_t end_ns = MAX(account->line.since_ns, alive_ns);
+
+		account_vanish(account, end_ns, 0);
+		tracker_end_thread(tracker, thread, end_ns, end_ns);
 		return;
 	}
 	follow_status(tracker, thread, &status);
+	if (tracker->timer)
+		follow_timer(tracker, thread, &reading);
 	if (has_run)
 		tracker_adopt_kin(tracker, thread, &status);
 	observe_wait(tracker, thread, &reading);

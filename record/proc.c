@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 enum {
@@ -20,7 +21,10 @@ enum {
 	// Fields of `stat`, counted from the state.
 	STAT_PARENT = 1,
 	STAT_FLAGS = 6,
+	STAT_FIRST_CPU_TIME = 11,
+	STAT_LAST_CPU_TIME = 14,
 	STAT_THREADS = 17,
+	STAT_START_TIME = 19,
 	STAT_START_STACK = 25,
 };
 
@@ -33,14 +37,19 @@ static int open_task_file(struct task_id id, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-// Empty on failure, with errno set.
-static struct span read_line(struct task_id id, const char *name,
-			     char line[LINE_BYTES])
+// Closes the descriptor. Empty on failure, with errno set.
+static struct span read_from(int opened, char line[LINE_BYTES])
 {
-	SCOPED(file_close) int fd = open_task_file(id, name);
+	SCOPED(file_close) int fd = opened;
 	const ssize_t len = fd < 0 ? 0 : read(fd, line, LINE_BYTES);
 
 	return (struct span){ line, len > 0 ? (size_t)len : 0 };
+}
+
+static struct span read_line(struct task_id id, const char *name,
+			     char line[LINE_BYTES])
+{
+	return read_from(open_task_file(id, name), line);
 }
 
 bool proc_file(struct task_id id, const char *name, struct buffer *text_out)
@@ -106,7 +115,34 @@ bool proc_status(struct task_id id, struct task_status *status_out)
 	status_out->parent = (pid_t)fields[STAT_PARENT];
 	status_out->threads = fields[STAT_THREADS];
 	status_out->start_stack = fields[STAT_START_STACK];
+
+	const uint64_t now_ns = monotonic_ns(),
+		       up_ns = clock_ns(CLOCK_BOOTTIME);
+	const uint64_t age_ns =
+		up_ns - MIN(up_ns, fields[STAT_START_TIME] * PROC_TICK_NS);
+
+	status_out->start_ns = now_ns - MIN(now_ns, age_ns);
 	return !(fields[STAT_FLAGS] & FLAG_EXITING);
+}
+
+uint64_t proc_cpu_ns(pid_t pid)
+{
+	char path[PATH_BYTES], line[LINE_BYTES];
+	uint64_t sum = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+
+	struct span rest = read_from(open(path, O_RDONLY | O_CLOEXEC), line);
+
+	rest = span_after(rest, span_find_last(rest, ')') + 1);
+	for (int i = 0; i <= STAT_LAST_CPU_TIME; i++) {
+		uint64_t ticks = 0;
+
+		if (span_to_u64(span_word(&rest), &ticks) &&
+		    i >= STAT_FIRST_CPU_TIME)
+			sum += ticks * PROC_TICK_NS;
+	}
+	return sum;
 }
 
 enum proc_result proc_call(struct task_id id, struct task_call *call_out)

@@ -7,6 +7,9 @@
 #include "base/vec.h"
 #include "record/machine.h"
 
+// /proc rounds times down to this.
+#define PROC_TICK_NS (10 * NS_PER_MS)
+
 struct task_id {
 	pid_t pid, tid;
 };
@@ -33,6 +36,8 @@ struct task_status {
 	uint64_t threads;
 	// It changes with each exec; zero where it is hidden.
 	uint64_t start_stack;
+	// By CLOCK_MONOTONIC. It began up to PROC_TICK_NS after this.
+	uint64_t start_ns;
 };
 
 // Where a blocked thread stands.
@@ -56,6 +61,9 @@ bool proc_switches(struct task_id id, struct buffer *text,
 		   struct switch_counts *counts_out);
 // Fails once the thread has begun to exit.
 bool proc_status(struct task_id id, struct task_status *status_out);
+// The CPU time of all a process's threads, and of the children that it has
+// waited for. It is a sum of four rounded times. Zero if the process is gone.
+uint64_t proc_cpu_ns(pid_t pid);
 enum proc_result proc_call(struct task_id id, struct task_call *call_out);
 // Replaces the buffer's contents with up to `most` bytes, as far as mapped.
 enum proc_result proc_memory(struct task_id id, uint64_t run_addr, size_t most,

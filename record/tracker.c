@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/arguments.h"
+#include "record/unseen.h"
 
 // Without perf records, mappings are trusted for this long, or for the shorter
 // time where a stack is cut.
@@ -166,6 +167,8 @@ void tracker_exec(struct tracker *tracker, struct live_thread *thread,
 	process->words_hash = 0;
 	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;
 	thread->account.last_sample = (struct observation){ 0 };
+	thread->account.unsampled = OBSTACLE_NONE;
+	thread->diagnosis_due_ns = 0;
 	tracker_rename(tracker, thread, name);
 	relabel_process(tracker, thread);
 	tracker_follow_command(tracker, thread, time_ns);
@@ -351,13 +354,20 @@ struct live_thread *tracker_adopt_thread(struct tracker *tracker,
 	const bool is_new =
 		tracker->round && age_ns <= now_ns - tracker->run.start_ns;
 
-	thread = add_thread(tracker, id, status.parent,
-			    is_new ? now_ns - age_ns : now_ns, is_new);
+	uint64_t born_ns = is_new ? now_ns - age_ns : now_ns;
+
+	// If it is older still, it has been waiting.
+	if (is_new && born_ns > status.start_ns + PROC_TICK_NS)
+		born_ns = MAX(status.start_ns + PROC_TICK_NS / 2,
+			      tracker->run.start_ns);
+	thread = add_thread(tracker, id, status.parent, born_ns, is_new);
 	thread->polled_ns = now_ns;
 	if (!is_new)
 		account_counters(&thread->account, now_ns, &counters, false);
 	tracker_rename(tracker, thread, span_of(status.name));
 	if (thread->process->listed == 1) {
+		if (!is_new)
+			unseen_leave_out_past(tracker, id.pid);
 		thread->process->start_stack = status.start_stack;
 		tracker_follow_command(tracker, thread, 0);
 		live_code_read_maps(&tracker->code, &thread->process->space,

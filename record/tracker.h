@@ -7,6 +7,12 @@
 #include "record/timer/sampler.h"
 #include "record/waits/target.h"
 
+enum {
+	// A thread that runs for so many periods without a sample is looked
+	// into.
+	DIAGNOSIS_PERIODS = 2
+};
+
 struct live_process {
 	pid_t parent;
 	// Its threads that are in the list, those of them that have not ended,
@@ -29,6 +35,9 @@ struct live_process {
 	uint64_t start_stack, image;
 	// The round of polls in which its threads were last listed.
 	uint64_t listed_round;
+	// Its proc_cpu_ns, and whether it has been seen to run since.
+	uint64_t cpu_ns;
+	bool has_run;
 };
 
 struct live_thread {
@@ -42,6 +51,8 @@ struct live_thread {
 	uint64_t polled_ns;
 	// As in struct unwound_stack, for its last sample.
 	uint64_t read_later;
+	// Its running time at which to ask next why it gets no samples.
+	uint64_t diagnosis_due_ns;
 	// It began during the run, and has had no sample yet.
 	bool is_newborn;
 	// Whether its counters are worth reading: it has woken since.
@@ -78,6 +89,15 @@ struct tracker {
 	uint64_t current_ns;
 	// When the last thread to end did so.
 	uint64_t last_end_ns;
+	// The kernel's sums of CPU time, for record/unseen.c.
+	struct {
+		// What was used before the run.
+		uint64_t before_ns;
+		// The last reading, its time, and that of the one before.
+		uint64_t used_ns, read_ns, earlier_ns;
+		// The reading for the threads that exit in one round of polls.
+		uint64_t claimable_ns, claims_round;
+	} cpu;
 	struct buffer stack_copy, text;
 	struct wait_cache waits;
 };

@@ -80,6 +80,10 @@ static void on_sample(struct tracker *tracker, struct live_thread *thread,
 	if (sample->image != thread->process->image)
 		thread->process->maps_read_ns = 0;
 	thread->process->image = sample->image;
+	thread->account.unsampled =
+		sample->is_user_only ? OBSTACLE_IO_URING : OBSTACLE_NONE;
+	thread->diagnosis_due_ns =
+		sample->cpu_ns + DIAGNOSIS_PERIODS * tracker->run.period_ns;
 
 	const struct observation seen = observe_sample(tracker, thread, event);
 

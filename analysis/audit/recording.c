@@ -1,6 +1,7 @@
 // What a recording of elapsed time could not place, and how busy its machine
 // was.
 #include "analysis/audit/rules.h"
+#include "model/labels.h"
 #include "model/obstacles.h"
 
 // From this share of all CPUs' time, a program has had the machine to itself.
@@ -111,43 +112,64 @@ static const struct obstacle_words *obstacle_of(const struct survey *survey,
 	return run ? obstacle_words(fact_get(&run->facts, fact)) : NULL;
 }
 
+// The commonest cause that rows give for having no stack; null if none does.
+static const struct obstacle_words *
+obstacle_in_rows(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	uint64_t weights[OBSTACLE_COUNT] = { 0 };
+	enum obstacle most = OBSTACLE_NONE;
+
+	vec_each (row, &prof->rows) {
+		const char *label = context_label(prof, row_context(prof, row),
+						  LABEL_UNSAMPLED);
+		const enum obstacle obstacle =
+			*label ? obstacle_of_label(label) : OBSTACLE_NONE;
+
+		if (!obstacle || !survey_takes(survey, row))
+			continue;
+		weights[obstacle] += row->cost.weight;
+		most = weights[obstacle] > weights[most] ? obstacle : most;
+	}
+	return most ? obstacle_words(most) : NULL;
+}
+
 static void explain_no_sampler(const struct survey *survey,
 			       struct finding *found)
 {
 	const struct obstacle_words *perf =
 		obstacle_of(survey, FACT_PERF_OBSTACLE);
 	const struct obstacle_words *timer =
-		obstacle_of(survey, FACT_TIMER_OBSTACLE);
+		obstacle_of(survey, FACT_TIMER_OBSTACLE)
+			?: obstacle_in_rows(survey);
+	const bool has_fix = timer && timer->fix;
 
 	if (perf)
 		finding_explain(found,
 				"Perf events could not be used, because %s.",
 				perf->cause);
-	if (timer) {
+	if (timer)
 		finding_explain(found,
-				"CPU timers could not be used, because %s.",
+				"CPU timers could not sample it, because %s.",
 				timer->cause);
+	else if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL))
+		finding_explain(found, "CPU timers start only once a program "
+				       "has been loaded.");
+	if (has_fix)
 		finding_fix(found, "%s", timer->fix);
-	} else if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
-		finding_explain(
-			found,
-			"CPU timers miss threads and processes that end before "
-			"the kernel's next tick, and programs that are static "
-			"(as most in Go are), set-user-ID, started in "
-			"a container, or started without LD_PRELOAD.");
-	}
 	if (perf)
 		finding_fix(found, "%s perf events. %s",
-			    timer ? "Or allow" : "Allow", perf->fix);
+			    has_fix ? "Or allow" : "Allow", perf->fix);
 	else
 		finding_fix(found, "%s out --method timer.",
-			    timer ? "Or leave" : "Leave");
+			    has_fix ? "Or leave" : "Leave");
 }
 
 static void explain_unsampled(const struct survey *survey,
 			      struct finding *found)
 {
 	if (survey_fact(survey, FACT_PERF_OBSTACLE, NULL) ||
+	    survey_fact(survey, FACT_TIMER_OBSTACLE, NULL) ||
 	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
 		explain_no_sampler(survey, found);
 	} else if (survey_fact(survey, FACT_PERF_REFUSED, NULL)) {

@@ -129,7 +129,6 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 		    struct row_context *context)
 {
 	struct profile *prof = stream->parser.prof;
-	const double weight = (double)row.cost.weight;
 
 	cost_add(&stream_balance(stream, context->context.event)->found,
 		 &row.cost);
@@ -146,8 +145,7 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	row.context = context->of_samples;
 	row.cost.calls = 0;
 	// A script may have changed the weight, so only a possible sum counts.
-	row.cost.squares =
-		row.cost.samples ? MIN(row.cost.squares, weight * weight) : 0;
+	row.cost.squares = cost_possible_squares(&row.cost, &context->context);
 	// Before a span is divided, so that the time step changes no interval.
 	if (row.cost.squares <= 0)
 		row.cost.squares = cost_even_squares(&row.cost);

@@ -3,17 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/timer/channel.h"
+#include "record/timer/diagnosis.h"
 
 #define LIBRARY_NAME "profkit-timer.so"
 
@@ -23,7 +23,14 @@ static const unsigned char library_bytes[] = {
 #include <preload_bytes.h>
 };
 
-struct full_slot {
+enum {
+	// The program's address space gains these, so they are few: enough for
+	// some tenths of a second in which the recorder does not get to run.
+	BLOCKS_PER_CPU = 128,
+	LEAST_BLOCKS = 512,
+};
+
+struct finished_sample {
 	uint64_t time_ns;
 	size_t index;
 };
@@ -34,11 +41,13 @@ struct timer_sampler {
 	char *settings[3];
 	int fd;
 	struct channel *channel;
+	size_t blocks, channel_bytes;
 	// Our own copy of the watched locks' names, and the next to be
 	// replaced.
 	str_id lock_names[CHANNEL_LOCKS];
-	size_t next_lock;
-	VEC(struct full_slot) full;
+	size_t next_lock, next_ring_user;
+	VEC(struct finished_sample) finished;
+	struct buffer stack;
 };
 
 uint64_t timer_tick_ns(void)
@@ -47,37 +56,6 @@ uint64_t timer_tick_ns(void)
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return (uint64_t)tick.tv_nsec;
-}
-
-enum obstacle timer_obstacle_in(const char *path)
-{
-	struct stat status;
-	SCOPED(file_close) int fd = file_open_regular(path, &status);
-	ElfW(Ehdr) header, own;
-	ElfW(Phdr) segment;
-	char loader[PATH_MAX] = "";
-
-	if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		return OBSTACLE_NONE;
-	if ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-	    (status.st_mode & S_ISGID && status.st_gid != getgid()))
-		return OBSTACLE_PRIVILEGED;
-	memcpy(&own, library_bytes, sizeof(own));
-	if (header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] ||
-	    header.e_machine != own.e_machine)
-		return OBSTACLE_FOREIGN_PROGRAM;
-	for (size_t i = 0; i < header.e_phnum; i++)
-		if (pread(fd, &segment, sizeof(segment),
-			  (off_t)(header.e_phoff + i * sizeof(segment))) ==
-			    sizeof(segment) &&
-		    segment.p_type == PT_INTERP &&
-		    pread(fd, loader, sizeof(loader) - 1,
-			  (off_t)segment.p_offset) > 0)
-			return strstr(loader, "ld-linux")
-				       ? OBSTACLE_NONE
-				       : OBSTACLE_FOREIGN_PROGRAM;
-	return OBSTACLE_STATIC;
 }
 
 // From these versions on, a CPU timer's signal is raised only on the way back
@@ -140,11 +118,20 @@ static bool fill_folder(struct timer_sampler *sampler, const char *parent)
 	return false;
 }
 
+// A recorder that records this one has added its own already.
 static char *appended(const char *name, const char *item)
 {
-	const char *old = getenv(name) ?: "";
+	SCOPED(buffer_clear) struct buffer list = { 0 };
 
-	return xasprintf("%s=%s%s%s", name, old, *old ? ":" : "", item);
+	buffer_printf(&list, "%s=", name);
+	for (struct span rest = span_of(getenv(name) ?: ""); rest.len;) {
+		const struct span old = span_cut(&rest, ':');
+
+		if (!span_ends(old, path_base(item)))
+			buffer_printf(&list, "%.*s:", (int)old.len, old.at);
+	}
+	buffer_puts(&list, item);
+	return buffer_take(&list);
 }
 
 static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
@@ -153,13 +140,18 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 					"/dev/shm", getenv("HOME") };
 	size_t tried = 0;
 
-	sampler->fd = memfd_create("profkit-timer", MFD_CLOEXEC);
+	sampler->blocks =
+		(size_t)MIN(MAX(BLOCKS_PER_CPU * get_nprocs(), LEAST_BLOCKS),
+			    CHANNEL_MOST_BLOCKS);
+	sampler->channel_bytes =
+		sizeof(struct channel) + sampler->blocks * BLOCK_BYTES;
+	sampler->fd = memfd_create(CHANNEL_NAME, MFD_CLOEXEC);
 	if (sampler->fd < 0)
 		return errno == EMFILE ? OBSTACLE_DESCRIPTORS : OBSTACLE_OTHER;
-	if (ftruncate(sampler->fd, sizeof(struct channel)))
+	if (ftruncate(sampler->fd, (off_t)sampler->channel_bytes))
 		return OBSTACLE_OTHER;
 
-	void *at = mmap(NULL, sizeof(struct channel), PROT_READ | PROT_WRITE,
+	void *at = mmap(NULL, sampler->channel_bytes, PROT_READ | PROT_WRITE,
 			MAP_SHARED, sampler->fd, 0);
 
 	if (at == MAP_FAILED)
@@ -168,6 +160,8 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 	sampler->channel->magic = CHANNEL_MAGIC;
 	sampler->channel->period_ns = period_ns;
 	sampler->channel->tick_ns = timer_tick_ns();
+	sampler->channel->filters =
+		timer_count_filters((struct task_id){ getpid(), getpid() });
 	while (!fill_folder(sampler, parents[tried]))
 		if (++tried == ARRAY_LEN(parents))
 			return OBSTACLE_NO_FOLDER;
@@ -178,7 +172,7 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 	return OBSTACLE_NONE;
 }
 
-enum obstacle timer_sampler_new(uint64_t period_ns,
+enum obstacle timer_sampler_new(uint64_t period_ns, const char *program,
 				struct timer_sampler **sampler_out)
 {
 	errno = ENOTSUP;
@@ -188,7 +182,12 @@ enum obstacle timer_sampler_new(uint64_t period_ns,
 	struct timer_sampler *sampler = xcalloc(1, sizeof(*sampler));
 	const enum obstacle obstacle = set_up(sampler, period_ns);
 	const int cause = errno;
+	char piece[BUFSIZ];
 
+	// The command then finds the answer, and spends no time on it.
+	if (!obstacle && program)
+		program_own_calls(program, &sampler->channel->programs, piece,
+				  sizeof(piece));
 	if (obstacle)
 		timer_sampler_free(sampler);
 	else
@@ -204,12 +203,13 @@ void timer_sampler_free(struct timer_sampler *sampler)
 	remove_folder(sampler);
 	if (sampler->channel) {
 		timer_sampler_stop(sampler);
-		munmap(sampler->channel, sizeof(struct channel));
+		munmap(sampler->channel, sampler->channel_bytes);
 	}
 	file_close(&sampler->fd);
 	for (size_t i = 0; i < ARRAY_LEN(sampler->settings); i++)
 		free(sampler->settings[i]);
-	vec_clear(&sampler->full);
+	vec_clear(&sampler->finished);
+	buffer_clear(&sampler->stack);
 	free(sampler);
 }
 
@@ -240,29 +240,68 @@ void timer_sampler_watch(struct timer_sampler *sampler, pid_t pid,
 	locks[i].name = sampler->lock_names[i] = name;
 }
 
+void timer_sampler_saw_io_uring(struct timer_sampler *sampler, pid_t pid)
+{
+	_Atomic int32_t *users = sampler->channel->ring_users;
+
+	for (size_t i = 0; i < CHANNEL_RING_USERS; i++)
+		if (users[i] == pid)
+			return;
+	users[sampler->next_ring_user++ % CHANNEL_RING_USERS] = pid;
+}
+
+enum obstacle timer_sampler_diagnose(const struct timer_sampler *sampler,
+				     struct task_id id)
+{
+	return timer_diagnose(id, sampler->library, sampler->channel);
+}
+
+// Copies out the sample that starts in a block, and frees its blocks.
+static struct channel_sample take_sample(struct timer_sampler *sampler,
+					 size_t first)
+{
+	struct channel *channel = sampler->channel;
+	const struct channel_sample sample = channel->blocks[first].sample;
+
+	sampler->stack.len = 0;
+	for (size_t i = 0; i < MIN(sample.block_count, SAMPLE_MOST_BLOCKS);
+	     i++) {
+		const size_t block = sample.blocks[i] % sampler->blocks;
+		const size_t used = i ? 0 : sizeof(sample);
+
+		buffer_append(&sampler->stack,
+			      channel->blocks[block].bytes + used,
+			      MIN(BLOCK_BYTES - used,
+				  sample.stack_bytes - sampler->stack.len));
+		if (block != first)
+			channel->states[block] = BLOCK_FREE;
+	}
+	channel->states[first] = BLOCK_FREE;
+	return sample;
+}
+
 static struct live_event decode(const struct timer_sampler *sampler,
-				const struct channel_slot *slot)
+				const struct channel_sample *sample)
 {
 	struct live_event event = {
 		.kind = LIVE_SAMPLE,
-		.time_ns = slot->time_ns,
-		.id = { slot->pid, slot->tid },
+		.time_ns = sample->time_ns,
+		.id = { sample->pid, sample->tid },
 		.sample = { .request = { .machine = host.machine,
-					 .pc = slot->pc },
-			    .in_kernel = slot->after_syscall,
-			    .cpu_ns = slot->cpu_ns,
-			    .image = slot->loaded_ns }
+					 .pc = sample->pc,
+					 .stack =
+						 buffer_span(&sampler->stack) },
+			    .in_kernel = sample->after_syscall,
+			    .is_user_only = sample->is_user_only,
+			    .cpu_ns = sample->cpu_ns,
+			    .image = sample->loaded_ns }
 	};
-	const size_t stack_bytes = slot->stack_bytes;
 
-	for (uint8_t i = 0; i < CHANNEL_REGISTERS && i < slot->register_count;
+	for (uint8_t i = 0; i < CHANNEL_REGISTERS && i < sample->register_count;
 	     i++)
-		request_set(&event.sample.request, i, slot->registers[i]);
-	event.sample.request.stack =
-		(struct span){ (const char *)slot->stack,
-			       MIN(stack_bytes, sizeof(slot->stack)) };
+		request_set(&event.sample.request, i, sample->registers[i]);
 	for (size_t i = 0; i < CHANNEL_LOCKS; i++)
-		if (sampler->lock_names[i] == slot->held_lock)
+		if (sampler->lock_names[i] == sample->held_lock)
 			event.sample.held_lock = sampler->lock_names[i];
 	return event;
 }
@@ -273,24 +312,25 @@ void timer_sampler_drain(struct timer_sampler *sampler,
 	struct channel *channel = sampler->channel;
 	const uint32_t lost = atomic_exchange(&channel->lost, 0);
 
-	sampler->full.len = 0;
-	for (size_t i = 0; i < CHANNEL_SLOTS; i++)
-		if (channel->states[i] == SLOT_FULL)
-			vec_push(&sampler->full,
-				 (struct full_slot){ channel->slots[i].time_ns,
-						     i });
-	vec_sort_by(&sampler->full, time_ns);
+	sampler->finished.len = 0;
+	for (size_t i = 0; i < sampler->blocks; i++)
+		if (channel->states[i] == BLOCK_SAMPLE)
+			vec_push(
+				&sampler->finished,
+				(struct finished_sample){
+					channel->blocks[i].sample.time_ns, i });
+	vec_sort_by(&sampler->finished, time_ns);
 
 	const uint64_t now_ns = monotonic_ns();
 
-	vec_each (full, &sampler->full) {
-		struct live_event event =
-			decode(sampler, &channel->slots[full->index]);
+	vec_each (finished, &sampler->finished) {
+		const struct channel_sample sample =
+			take_sample(sampler, finished->index);
+		struct live_event event = decode(sampler, &sample);
 
 		// A process in another time namespace has another clock.
 		event.time_ns = MIN(event.time_ns, now_ns);
 		handle(context, &event);
-		channel->states[full->index] = SLOT_FREE;
 	}
 	if (lost)
 		handle(context,

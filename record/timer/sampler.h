@@ -9,12 +9,11 @@ struct timer_sampler;
 
 // The kernel's tick, which is the least time between two samples.
 uint64_t timer_tick_ns(void);
-// What keeps the library out of the program that a file holds.
-enum obstacle timer_obstacle_in(const char *path);
 
 // Puts the library into a temporary folder. The period is a multiple of the
-// tick. On failure, errno is set too.
-enum obstacle timer_sampler_new(uint64_t period_ns,
+// tick. `program` is the file that will run first, or null. On failure, errno
+// is set too.
+enum obstacle timer_sampler_new(uint64_t period_ns, const char *program,
 				struct timer_sampler **sampler_out);
 void timer_sampler_free(struct timer_sampler *sampler);
 
@@ -25,6 +24,11 @@ const char *timer_sampler_library(const struct timer_sampler *sampler);
 // Has each sample in that process tell whether its thread owns the lock.
 void timer_sampler_watch(struct timer_sampler *sampler, pid_t pid,
 			 uint64_t owner_addr, str_id name);
+// Has that process sample only user code from its next signal on.
+void timer_sampler_saw_io_uring(struct timer_sampler *sampler, pid_t pid);
+// Why a thread gets no samples; OBSTACLE_NONE if there is no sign of a cause.
+enum obstacle timer_sampler_diagnose(const struct timer_sampler *sampler,
+				     struct task_id id);
 // Hands over the samples so far, in order of time.
 void timer_sampler_drain(struct timer_sampler *sampler,
 			 live_event_handler *handle, void *context);

@@ -446,6 +446,63 @@ TEST(time_whose_records_were_lost_is_measured_but_not_placed)
 	assert_int_equal(cost_in(b.run.prof, "sleep").weight, MS(20));
 }
 
+TEST(wait_that_a_late_poll_missed_goes_to_no_bystander)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_TIMER);
+	count(&b, 10, 10, 0, 1, false);
+	count_switches(&b, 2, 0, 2, true);
+	count(&b, 210, 10, 0, 2, true);
+	account_wait_seen(&b.account, in(&b, "second"));
+	account_close(&b.account, MS(250));
+	assert_int_equal(cost_in(b.run.prof, "second").weight, MS(40));
+}
+
+TEST(only_wait_since_a_late_poll_gets_all_the_time)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_TIMER);
+	count_switches(&b, 1, 0, 1, true);
+	count(&b, 900, 10, 0, 1, true);
+	account_wait_seen(&b.account, in(&b, "sleep"));
+	account_close(&b.account, MS(1000));
+	assert_int_equal(cost_in(b.run.prof, "sleep").weight, MS(990));
+}
+
+TEST(process_that_vanishes_on_a_busy_cpu_gets_only_what_the_kernel_counted)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_TIMER);
+	count(&b, 12, 0, 0, 0, false);
+	account_vanish(&b.account, MS(20), MS(1));
+	account_close(&b.account, MS(20));
+	assert_int_equal(b.run.running_ns, MS(1));
+	assert_int_equal(ns_in(&b, UNKNOWN_NAME, STATE_RUNNABLE, UNWIND_NONE),
+			 MS(19));
+}
+
+// 100 samples, each with a preemption four times as long that it says nothing
+// of.
+TEST(guessed_time_is_no_further_evidence)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_PERF);
+	for (int turn = 0; turn < 100; turn++) {
+		account_switch(&b.account, MS(25 * turn), STATE_RUNNABLE);
+		account_perf_sample(&b.account, MS(25 * turn + 20),
+				    in(&b, "work"), false);
+		account_switch(&b.account, MS(25 * turn + 25), STATE_RUNNABLE);
+	}
+	assert_int_equal(b.run.prof->total.samples, 500);
+	assert_in_range(
+		round_to_u64(cost_effective_samples(&b.run.prof->total)), 55,
+		100);
+}
+
 static void random_step(struct account_case *b, uint64_t now_ns, uint64_t dice,
 			struct schedstat *counters)
 {
@@ -546,6 +603,12 @@ int main(void)
 			gap_between_user_samples_is_kernel_time_unless_one_came_early),
 		cmocka_unit_test(
 			totals_alone_give_waits_and_leave_running_time_unplaced),
+		cmocka_unit_test(
+			wait_that_a_late_poll_missed_goes_to_no_bystander),
+		cmocka_unit_test(only_wait_since_a_late_poll_gets_all_the_time),
+		cmocka_unit_test(
+			process_that_vanishes_on_a_busy_cpu_gets_only_what_the_kernel_counted),
+		cmocka_unit_test(guessed_time_is_no_further_evidence),
 		cmocka_unit_test(rows_add_up_to_the_lifetime_whatever_is_seen),
 	};
 

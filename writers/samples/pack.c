@@ -131,7 +131,7 @@ static uint32_t pack_context(struct packer *p, uint32_t index)
 
 static void pack_row(struct packer *p, const struct row *row)
 {
-	const double squares = stated_squares(&row->cost);
+	const double squares = stated_squares(p->prof, row);
 	const bool has_time = row->time_ns != TIME_UNKNOWN;
 	uint64_t values[PACKED_ROW_COLUMNS] = {
 		[PACKED_ROW_STACK] = p->stacks[row->stack],

@@ -180,15 +180,16 @@ void spell_context_fields(struct speller *speller, struct buffer *out,
 	}
 }
 
-double stated_squares(const struct cost *cost)
+double stated_squares(const struct profile *prof, const struct row *row)
 {
-	const double weight = (double)cost->weight;
+	const struct cost *cost = &row->cost;
 	const double even = cost_even_squares(cost);
 
 	if (!cost->samples || fabs(cost->squares - even) < 1)
 		return 0;
 
-	const double squares = round(MIN(cost->squares, weight * weight));
+	const double squares =
+		round(cost_possible_squares(cost, row_context(prof, row)));
 
 	return fabs(squares - even) < 1 + even * 1e-9 ? 0 : squares;
 }

@@ -66,7 +66,7 @@ static inline void spell_list(struct buffer *out, const struct buffer *list,
 
 // A row's sum of squares; zero where it goes unsaid, since its samples weigh
 // the same.
-double stated_squares(const struct cost *cost);
+double stated_squares(const struct profile *prof, const struct row *row);
 
 static inline bool row_is_written(const struct profile *prof,
 				  const struct row *row)

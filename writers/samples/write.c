@@ -163,7 +163,7 @@ static void repeat_tail(struct text_writer *w)
 static void write_row(struct text_writer *w, const struct row *row)
 {
 	const struct context *context = row_context(w->prof, row);
-	const double squares = stated_squares(&row->cost);
+	const double squares = stated_squares(w->prof, row);
 
 	if (context->uncounted && !context->arcs)
 		buffer_putc(&w->line, '-');
