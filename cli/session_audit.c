@@ -56,6 +56,7 @@ void findings_add_needs(struct needs *needs)
 	needs->detail.stacks = true;
 	needs->detail.runs = true;
 	needs->detail.pools_threads = false;
+	needs->only_sampled_lines = !needs->lines;
 	needs->lines = needs->packages = true;
 	needs->pools_unnamed = false;
 }

@@ -32,6 +32,7 @@ static struct error *start_symbolizer(const struct load_request *request,
 	options.addresses = request->needs.addresses;
 	options.objects = request->needs.objects;
 	options.inlines |= request->needs.inlines;
+	options.only_sampled_lines = request->needs.only_sampled_lines;
 	options.again = request->needs.again;
 	options.beside_first = request->needs.beside_first;
 	options.packages = request->needs.packages;

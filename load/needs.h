@@ -7,7 +7,8 @@ struct needs {
 	struct detail detail;
 	// As in struct symbolizer_options.
 	bool lines, own_lines, outer_lines, addresses, all_functions, objects,
-		inlines, again, beside_first, packages, pools_unnamed;
+		inlines, again, beside_first, packages, pools_unnamed,
+		only_sampled_lines;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
 	// It has the key `time`, and the key `event`.

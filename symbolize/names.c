@@ -13,6 +13,8 @@ struct location_namer {
 	struct namer *namers;
 	size_t module_count;
 	source_frame_vec source_frames;
+	// By location, whether a row ends there; null if all need their lines.
+	bool *is_leaf;
 };
 
 static void naming_clear(struct location_namer *naming)
@@ -20,6 +22,7 @@ static void naming_clear(struct location_namer *naming)
 	for (size_t i = 0; i < naming->module_count; i++)
 		namer_clear(&naming->namers[i]);
 	free(naming->namers);
+	free(naming->is_leaf);
 	vec_clear(&naming->source_frames);
 }
 
@@ -239,7 +242,9 @@ static uint32_t look_up(struct location_namer *naming,
 		symbol ? namer_frame(namer, symbol)
 		       : unnamed_frame(sym, namer, at->module, link_addr);
 
-	if (!is_placed || !(sym->options.lines || sym->options.objects))
+	if (!is_placed || !(sym->options.lines || sym->options.objects) ||
+	    (naming->is_leaf && at->kind == LOCATION_RANGE &&
+	     !naming->is_leaf[at - sym->prof->locations.at]))
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
 	// which may be code that was inlined into it, and was never called.
@@ -306,6 +311,13 @@ void name_locations(struct symbolizer *sym)
 		.module_count = prof->modules.len,
 	};
 
+	if (sym->options.only_sampled_lines && !sym->options.objects &&
+	    !sym->options.inlines) {
+		naming.is_leaf = xcalloc(prof->locations.len, sizeof(bool));
+		vec_each (row, &prof->rows)
+			naming.is_leaf[prof->stacks.at[row->stack].location] =
+				true;
+	}
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		struct location *at = &prof->locations.at[i];
 

@@ -27,6 +27,8 @@ struct symbolizer_options {
 	bool own_lines;
 	// The same for all inlined code, so that a function has one file.
 	bool outer_lines;
+	// Lines are not needed for the calls that a gmon.out counts.
+	bool only_sampled_lines;
 	// Frames get the addresses of their instructions.
 	bool addresses;
 	// Every function of a gmon.out's program gets a location at its start.
