@@ -2,6 +2,7 @@
 
 #include "model/runtime.h"
 #include "symbolize/find/binary.h"
+#include "symbolize/unwind/callers.h"
 
 enum {
 	// How far from its start a nameless stub or leaf is taken to reach.
@@ -12,6 +13,11 @@ enum {
 	MOST_SCANNED_BYTES = 1 << 20,
 	MOST_TRIAL_STEPS = 4096,
 };
+
+static uint64_t function_start(const struct walk_frame *frame)
+{
+	return frame->run_addr - frame->site->function_offset;
+}
 
 // How far into the code that the caller called the callee is.
 static uint64_t offset_in_target(const struct walk_frame *caller,
@@ -56,8 +62,7 @@ enum scan_result {
 static enum scan_result check_candidate(struct frame_scan *scan,
 					struct walk_frame *candidate)
 {
-	const uint64_t callee_start =
-		scan->callee->run_addr - scan->callee->site->function_offset;
+	const uint64_t callee_start = function_start(scan->callee);
 	struct walk_frame frame = *candidate;
 	unsigned steps = 0, first_indirect = 0;
 	bool is_recursive = false;
@@ -128,66 +133,94 @@ bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame)
 	return false;
 }
 
-// Where a call from one function to another returns to; zero if it has none.
-static uint64_t return_from_call(const struct unwind_walk *walk,
-				 const struct unwind_site *from, uint64_t to)
+// How well the stack bears out that a frame is live, from worst to best.
+enum support {
+	SUPPORT_NONE,
+	// It was called through a pointer, and the rest of the stack follows.
+	SUPPORT_POSSIBLE,
+	// Its return address follows a call of this very function.
+	SUPPORT_CALLED,
+};
+
+// A step that took a frame for one of another size leaves the stack pointer at
+// the wrong distance from the frame pointer.
+static bool pointers_agree(const struct unwind_walk *walk,
+			   const struct walk_frame *frame)
 {
-	const struct span code =
-		span_first(object_code(from->binary->object, from->link_addr),
-			   from->function_size);
+	const struct frame_shape *shape = site_shape(frame->site, walk->cpu);
+	const struct unwind_value fp =
+		registers_get(&frame->registers, walk->cpu->fp);
 
-	for (size_t at = 0; at < code.len; at += walk->cpu->alignment) {
-		const struct instruction call =
-			walk->cpu->decode(span_after(code, at));
+	return fp.cut || !shape->is_exact || !shape->has_fp ||
+	       fp.value == walk_sp(walk, frame) + shape->below_fp;
+}
 
-		if (call.effect == EFFECT_CALL &&
-		    from->link_addr + at + (uint64_t)call.amount == to)
-			return from->link_addr + at + call.size;
-	}
-	return 0;
+static enum support support_for(const struct unwind_walk *walk,
+				const struct walk_frame *frame)
+{
+	struct walk_frame caller = *frame;
+	enum unwind end = walk_by_cfi(walk, &caller);
+	AUTO_VEC u64_vec calls = { 0 };
+
+	if (end == UNWIND_CUT_REGISTER && guess_by_scan(walk, &caller))
+		end = UNWIND_NONE;
+	if (end || !pointers_agree(walk, &caller))
+		return SUPPORT_NONE;
+
+	struct walk_frame outer = caller;
+
+	for (unsigned i = 0; !end && i < MOST_TRIAL_STEPS; i++)
+		end = walk_by_cfi(walk, &outer);
+	if (end == UNWIND_CUT_BAD_FRAME)
+		return SUPPORT_NONE;
+	if (caller.site->call.kind == CALL_INDIRECT)
+		return end == UNWIND_WHOLE ? SUPPORT_POSSIBLE : SUPPORT_NONE;
+	if (calls_directly(&caller, frame))
+		return SUPPORT_CALLED;
+	callers_list(walk, frame, &calls);
+	vec_each (return_addr, &calls)
+		if (*return_addr == caller.run_addr + 1)
+			return SUPPORT_CALLED;
+	return SUPPORT_NONE;
 }
 
 bool guess_link_register(const struct unwind_walk *walk,
 			 struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
-	const struct unwind_site *leaf = frame->site;
+	AUTO_VEC u64_vec calls = { 0 };
+	struct walk_frame best = *frame;
+	enum support most = SUPPORT_NONE;
+	bool has_rival = false;
 
 	if (cpu->call_push || !frame->is_interrupted ||
 	    !registers_get(&frame->registers, cpu->return_register).cut)
 		return false;
+	callers_list(walk, frame, &calls);
+	vec_each (return_addr, &calls) {
+		struct walk_frame caller = *frame;
 
-	const struct mapping *mapping = frame->mapping;
-	const uint64_t size = mapping->end - mapping->start;
-	const uint64_t load_bias = frame->run_addr - leaf->link_addr;
-	const struct unwind_value saved = stack_copy_read(
-		&walk->stack, walk_sp(walk, frame) + WORD_SIZE, WORD_SIZE);
-	const uint64_t outer_addr = (saved.value & cpu->address_mask) - 1;
+		registers_set(&caller.registers, cpu->return_register,
+			      (struct unwind_value){ .value = *return_addr });
+		if (frame->site->kind == SITE_NO_CFI
+			    ? !guess_without_cfi(walk, &caller)
+			    : walk_by_cfi(walk, &caller) != UNWIND_NONE)
+			continue;
 
-	if (saved.cut || outer_addr - mapping->start >= size)
+		const enum support support = support_for(walk, &caller);
+
+		if (support > most) {
+			best = caller;
+			most = support;
+			has_rival = false;
+		} else if (support == most) {
+			has_rival |= function_start(&caller) !=
+				     function_start(&best);
+		}
+	}
+	if (!most || has_rival)
 		return false;
-
-	const struct call call =
-		site_at(walk->cache, cpu, mapping, outer_addr)->call;
-
-	if (call.kind != CALL_DIRECT ||
-	    load_bias + call.target - mapping->start >= size)
-		return false;
-
-	const struct unwind_site *middle =
-		site_at(walk->cache, cpu, mapping, load_bias + call.target);
-	const uint64_t link =
-		middle->binary ? return_from_call(walk, middle,
-						  leaf->link_addr -
-							  leaf->function_offset)
-			       : 0;
-	struct walk_frame caller = *frame;
-
-	registers_set(&caller.registers, cpu->return_register,
-		      (struct unwind_value){ .value = load_bias + link });
-	if (!link || walk_by_cfi(walk, &caller))
-		return false;
-	*frame = caller;
+	*frame = best;
 	return true;
 }
 

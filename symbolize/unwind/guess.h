@@ -8,10 +8,8 @@
 
 // For a frame of varying size whose frame pointer is unknown.
 bool guess_by_scan(const struct unwind_walk *walk, struct walk_frame *frame);
-// For a leaf on aarch64 whose return address is in a register that is unknown,
-// as in a thread that /proc shows. Its caller's own return address is next on
-// the stack, and the call before that names the caller, which must call the
-// leaf.
+// For aarch64 code that has not saved its return address, if the link register
+// is unknown. Each call of the function is tried against the stack.
 bool guess_link_register(const struct unwind_walk *walk,
 			 struct walk_frame *frame);
 // For code with no CFI.

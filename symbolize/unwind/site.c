@@ -2,6 +2,7 @@
 
 #include "model/runtime.h"
 #include "symbolize/state.h"
+#include "symbolize/unwind/callers.h"
 
 // The most code that a program's entry point runs before its last call.
 enum {
@@ -29,6 +30,8 @@ struct unwind_cache {
 	struct symbolizer *sym;
 	TABLE(struct cached_site) sites;
 	TABLE(struct cached_rules) rule_sets;
+	// By module.
+	VEC(struct call_index) call_indexes;
 };
 
 struct unwind_cache *unwind_cache_new(struct symbolizer *sym)
@@ -47,9 +50,20 @@ void unwind_cache_free(struct unwind_cache *cache)
 		free(cached->site);
 	vec_each (cached, &cache->rule_sets)
 		free(cached->rules);
+	vec_each (index, &cache->call_indexes)
+		call_index_clear(index);
+	vec_clear(&cache->call_indexes);
 	table_clear(&cache->rule_sets);
 	table_clear(&cache->sites);
 	free(cache);
+}
+
+struct call_index *call_index_of(struct unwind_cache *cache, uint32_t module,
+				 struct binary **binary_out)
+{
+	*binary_out = symbolizer_binary(cache->sym, module);
+	vec_extend(&cache->call_indexes, (size_t)module + 1);
+	return &cache->call_indexes.at[module];
 }
 
 static bool find_row(struct binary *binary, uint64_t link_addr,

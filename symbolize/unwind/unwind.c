@@ -14,10 +14,11 @@ static enum unwind step(const struct unwind_walk *walk,
 {
 	const enum unwind end = walk_by_cfi(walk, frame);
 
-	if ((end == UNWIND_CUT_REGISTER && (guess_link_register(walk, frame) ||
-					    guess_by_scan(walk, frame))) ||
+	if ((end == UNWIND_CUT_REGISTER && guess_by_scan(walk, frame)) ||
 	    (frame->site->kind == SITE_NO_CFI && end &&
-	     guess_without_cfi(walk, frame))) {
+	     guess_without_cfi(walk, frame)) ||
+	    ((end == UNWIND_CUT_REGISTER || end == UNWIND_CUT_NO_CFI) &&
+	     guess_link_register(walk, frame))) {
 		frame->is_guessed = true;
 		return UNWIND_NONE;
 	}

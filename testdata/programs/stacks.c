@@ -45,6 +45,25 @@ SCENE void frameless(void)
 	KEEP(0);
 }
 
+SCENE void jumper(void)
+{
+	size++;
+	tip();
+}
+
+// Its frame has the shape of stem's.
+SCENE void twig(void)
+{
+	jumper();
+	KEEP(1);
+}
+
+SCENE void jumping(void)
+{
+	twig();
+	KEEP(0);
+}
+
 SCENE void plain(void)
 {
 	for (int i = 0; i < size / 40; i++)
@@ -204,7 +223,8 @@ static const struct {
 	{ "aligned", aligned },	    { "sorting", sorting },
 	{ "signalled", signalled }, { "timing", timing },
 	{ "deep", deep },	    { "stale", stale },
-	{ "thread", thread },
+	{ "thread", thread },	    { "jumping", jumping },
+	{ "stem", stem },
 };
 
 int main(int argc, char **argv)
