@@ -7,6 +7,10 @@
 
 #include "symbolize/code/processor.h"
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 #define LOADED(dis, function) \
 	((__typeof__(&(function)))dlsym((dis)->library, #function))
 
@@ -61,7 +65,7 @@ static void start_zydis(struct disassembler *dis)
 
 static struct error *start_capstone(struct disassembler *dis)
 {
-	if (LOADED(dis, cs_open)(CS_ARCH_ARM64, CS_MODE_ARM, &dis->capstone))
+	if (LOADED(dis, cs_open)(CS_ARCH_AARCH64, CS_MODE_ARM, &dis->capstone))
 		return error_new("Capstone was built without aarch64");
 	dis->scratch = xcheck(LOADED(dis, cs_malloc)(dis->capstone));
 	dis->decode_aarch64 = LOADED(dis, cs_disasm_iter);
@@ -82,8 +86,8 @@ struct error *disassembler_new(uint16_t machine,
 	// Only the version whose headers were used will do.
 	AUTO_FREE char *name =
 		is_x86 ? xasprintf("libZydis.so.%u.%u",
-				   ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-				   ZYDIS_VERSION_MINOR(ZYDIS_VERSION))
+				   (unsigned)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+				   (unsigned)ZYDIS_VERSION_MINOR(ZYDIS_VERSION))
 		       : xasprintf("libcapstone.so.%d", CS_API_MAJOR);
 
 	dis->library = dlopen(name, RTLD_NOW);

@@ -11,6 +11,12 @@
 #include "readers/reader.h"
 #include "tests/fuzz/laws.h"
 
+// cmocka 2 deprecates the old name, and cmocka 1 lacks the new one.
+#ifdef assert_uint_in_range
+#undef assert_in_range
+#define assert_in_range assert_uint_in_range
+#endif
+
 // Declares a test without its unused argument.
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
