@@ -48,6 +48,20 @@ allowed() {
 	./allowed "$1"
 }
 
+# The minor version of the glibc that the programs are built with; 0 for musl.
+glibc_minor() {
+	printf '#include <limits.h>\n__GLIBC_MINOR__\n' | "${TEST_CC:-gcc}" -E -P -x c - | awk 'NF { n = $1 } END { print n + 0 }'
+}
+
+# The system call in which those programs sleep.
+sleep_call() {
+	if (($(glibc_minor) >= 31)); then echo clock_nanosleep; else echo nanosleep; fi
+}
+
+need_gmon() {
+	(($(glibc_minor))) || skip 'this C library has no -pg'
+}
+
 need_stacks() {
 	allowed stacks || skip "a child's stack cannot be read here"
 }

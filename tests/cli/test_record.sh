@@ -11,8 +11,8 @@ test_waits_go_to_the_functions_that_made_them() {
 	about "$(elapsed_in wait_timer)" "$(truth wait_timer)"
 	about "$(elapsed_in wait_event)" "$(truth wait_event)"
 	about "$(elapsed_in main)" "$(truth wall)"
-	about "$(cell seconds syscall=clock_nanosleep profkit.samples)" "$(truth wait_timer) + $(truth backoff)"
-	said 'wait_timer, waiting for a timer in clock_nanosleep'
+	about "$(cell seconds "syscall=$(sleep_call)" profkit.samples)" "$(truth wait_timer) + $(truth backoff)"
+	said "wait_timer, waiting for a timer in $(sleep_call)"
 }
 
 test_blocked_stack_holds_no_stale_frame() {
@@ -68,9 +68,9 @@ test_library_that_is_loaded_later_is_named() {
 	"${TEST_CC:-gcc}" -w -shared -fPIC plug.c -o plug.so
 	"${TEST_CC:-gcc}" -w host.c -o host -ldl
 	profkit record -q -- ./host
-	same "$(leader syscall --state blocked --focus '^plug$')" clock_nanosleep
+	same "$(leader syscall --state blocked --focus '^plug$')" "$(sleep_call)"
 	refusing perf profkit record -q -- ./host
-	same "$(leader syscall --state blocked --focus '^plug$')" clock_nanosleep
+	same "$(leader syscall --state blocked --focus '^plug$')" "$(sleep_call)"
 }
 
 test_user_without_privileges_gets_the_waits() {
@@ -118,7 +118,7 @@ test_without_memory_access_waits_keep_their_system_call() {
 	need_stacks
 	build elapsed -O2
 	refusing memory profkit record -q -- ./elapsed 2
-	about "$(cell seconds syscall=clock_nanosleep profkit.samples)" "$(truth wait_timer) + $(truth backoff)"
+	about "$(cell seconds "syscall=$(sleep_call)" profkit.samples)" "$(truth wait_timer) + $(truth backoff)"
 	same "$(elapsed_in wait_timer --state blocked)" 0
 	exits 1 profkit audit profkit.samples
 	has out refused
@@ -139,7 +139,9 @@ test_contradictory_options_are_refused() {
 }
 
 test_gmon_run_carries_its_times_and_names() {
-	build fast_tick -O2 -pg
+	need_gmon
+	# glibc 2.28 counts no calls from code that lies before _start.
+	build fast_tick -O2 -pg -fno-reorder-functions
 	profkit record -q --gmon -- ./fast_tick
 	[ ! -e gmon.out ] || die "gmon.out was left"
 	has profkit.samples "$(readelf -n fast_tick | awk '/Build ID/ { print $3 }')"
@@ -149,6 +151,7 @@ test_gmon_run_carries_its_times_and_names() {
 }
 
 test_gmon_files_of_all_processes_are_gathered() {
+	need_gmon
 	echo 'void work(void) {} int main(void) { work(); chdir("/"); }' >prog.c
 	"${TEST_CC:-gcc}" -w -pg prog.c -o prog
 	profkit record -q --gmon -- sh -c './prog; ./prog; ./prog'
@@ -156,6 +159,7 @@ test_gmon_files_of_all_processes_are_gathered() {
 }
 
 test_missing_gmon_file_is_explained() {
+	need_gmon
 	echo 'int main(int n) { if (n > 1) raise(9); _exit(0); }' >prog.c
 	"${TEST_CC:-gcc}" -w prog.c -o plain
 	"${TEST_CC:-gcc}" -w -pg -c prog.c
@@ -209,7 +213,7 @@ test_records_lost_while_the_recorder_is_held_up_are_reported() {
 	touch 'done'
 	wait $!
 	[[ $(severity lost-samples profkit.samples) =~ note|warning|error ]] || die 'the loss went unsaid'
-	same "$(leader syscall --state blocked --focus '^rest$')" clock_nanosleep
+	same "$(leader syscall --state blocked --focus '^rest$')" "$(sleep_call)"
 }
 
 test_thread_is_followed_through_a_new_name_and_its_own_exec() {
@@ -227,7 +231,7 @@ test_thread_is_followed_through_a_new_name_and_its_own_exec() {
 	END
 	"${TEST_CC:-gcc}" -w -pthread prog.c -o prog
 	profkit record -q -- ./prog
-	same "$(leader syscall --state blocked --thread ^renamed:)" clock_nanosleep
+	same "$(leader syscall --state blocked --thread ^renamed:)" "$(sleep_call)"
 	same "$(leader syscall --state blocked --thread ^sleep:)" clock_nanosleep
 }
 

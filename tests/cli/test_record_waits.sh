@@ -16,7 +16,7 @@ longest() {
 
 # The holder of a plain mutex or a rwlock: musl's keep no owner.
 if_glibc() {
-	if printf '#include <limits.h>\n__GLIBC__\n' | "${TEST_CC:-gcc}" -E -P -x c - | grep -qx 2; then
+	if (($(glibc_minor))); then
 		echo "$1"
 	else
 		echo "${2:--}"
