@@ -1,0 +1,9 @@
+# The tests on other C libraries, kernels and releases. See docs/testing.md.
+
+.PHONY: test-systems
+
+## test-systems: test on other C libraries, kernels and releases; PARTS=...
+test-systems:
+	@scripts/needs install build test systems
+	@+$(SUBMAKE) $(JOBS) all
+	@BUILD='$(BUILD)' tests/systems/run $(PARTS)

@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# The recorder on Debian's own kernel. `kernel` builds the programs, and runs
+# these in an emulated machine, which is slow and may be held up at any moment.
+# shellcheck source=tests/cli/record_lib.sh
+. "$ROOT/tests/cli/record_lib.sh"
+
+setting() {
+	cat "/proc/sys/kernel/$1"
+}
+
+# roughly GOT WANTED: within a fifth of a second and a quarter.
+roughly() {
+	between "$1" "$(awk "BEGIN { print ($2) * 0.75 - 0.2 }")" "$(awk "BEGIN { print ($2) * 1.25 + 0.2 }")"
+}
+
+test_elapsed_time_agrees_with_the_programs_clock() {
+	local function
+	exits 0 profkit record -- elapsed 15
+	same "$(truth eintr)" 0
+	for function in compute wait_timer wait_event backoff; do
+		roughly "$(elapsed_in $function)" "$(truth $function)"
+	done
+	roughly "$(elapsed_in main)" "$(truth wall)"
+	if (($(setting perf_event_paranoid) > 2)); then
+		has profkit.samples timer_tick
+	else
+		lacks profkit.samples timer_tick
+	fi
+}
+
+test_masked_threads_are_sampled_through_fork_and_exec() {
+	exits 0 profkit record -q -- sh -c 'threads_select masked; true'
+	roughly "$(elapsed_in heavy --state running)" 1.0
+	roughly "$(elapsed_in light --state running)" 0.5
+}
+
+test_timers_place_time_in_the_kernel() {
+	exits 0 profkit record -q --method timer -- in_kernel
+	roughly "$(elapsed_in copy --state running)" "$(truth copy)"
+	roughly "$(elapsed_in compute --state running)" "$(truth compute)"
+}
+
+test_no_call_is_interrupted() {
+	exits 0 profkit record -q -F 1000 -- disturb 1000 100
+}
+
+test_blocked_stacks_reach_main_past_stale_frames() {
+	local scene
+	for scene in 'blocked_stack-O0 twice' 'blocked_stack-O2 vla'; do
+		profkit record -q -- sh -c "$scene; $scene"
+		same "$(elapsed_in decoy --state blocked)" 0
+		profkit export -q --to folded --state blocked profkit.samples >stacks
+		grep -qE 'main;outer;middle;(vla_)?waiter;' stacks || die "$(cat stacks)"
+	done
+}
+
+# waits THREAD OBJECT HOLDER: its longest wait is that, below its own function.
+waits() {
+	local filter=(--state blocked --thread "^$1:" --focus "^on_$1\$")
+	same "$1 $(leader waits_on "${filter[@]}")" "$1 $2"
+	[ $# = 2 ] || table flat holder "${filter[@]}" profkit.samples | grep "^$3:" >/dev/null ||
+		die "$3 does not hold what $1 waits for"
+}
+
+test_waits_have_their_callers_objects_and_holders() {
+	local thread
+	profkit record -q -- stuck >ports &
+	trap finish EXIT
+	for thread in condition semaphore tcp epoll timer; do
+		await "	$thread:.*waits_on=" profkit.samples
+	done
+	for thread in mutex rwlock flock pipe child join; do
+		await "	$thread:.*holder_stack=" profkit.samples
+	done
+	touch 'done'
+	wait $!
+	waits mutex table_lock stuck
+	waits rwlock index_lock stuck
+	waits flock "$PWD/spool" helper
+	waits pipe pipe helper
+	waits child child helper
+	waits join thread timer
+	waits condition has_work
+	waits semaphore free_slots
+	waits tcp "127.0.0.1:$(head -n 1 ports)"
+	waits epoll "datagrams to 127.0.0.1:$(tail -n 1 ports)"
+	waits timer timer
+}
+
+# Yama lets only an ancestor read a stack.
+test_orphan_keeps_its_stacks() {
+	profkit record -q -- sh -c '(sh -c "sleep 1; exec idle_pool 0 2000" &) | cat'
+	has profkit.samples await_reply
+}
+
+test_running_process_is_watched_where_yama_allows() {
+	idle_pool 1 600000 >ready &
+	trap 'kill $!' EXIT
+	await ready ready
+	if [ "$(setting yama/ptrace_scope)" = 0 ]; then
+		exits 0 profkit record -q --pid $! --duration 2
+		has profkit.samples await_reply
+	else
+		exits 2 profkit record -q --pid $! --duration 2
+		said ptrace_scope
+	fi
+}
+
+test_streams_and_status_pass_through() {
+	echo hello | exits 7 profkit record -q -- sh -c 'cat; echo there >&2; exit 7'
+	same "$(cat out) $(cat err)" 'hello there'
+}
