@@ -8,9 +8,9 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/msg.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -21,7 +21,7 @@ enum {
 };
 
 uint32_t listed_word, single_word, timed_word;
-static int queue, ends[2];
+static int queue, event;
 
 static void accept_on(int protocol)
 {
@@ -44,10 +44,10 @@ static void await_list(void)
 
 static void await_disk(void)
 {
-	uint64_t context = 0, event[4];
+	uint64_t context = 0, result[4];
 
 	if (!syscall(SYS_io_setup, 1, &context))
-		syscall(SYS_io_getevents, context, 1, 1, event, NULL);
+		syscall(SYS_io_getevents, context, 1, 1, result, NULL);
 }
 
 static void lock_byte(int byte)
@@ -84,9 +84,9 @@ static void start_locker(const char *name, int byte)
 	THREAD(message, msgrcv(queue, (long[2]){ 0 }, 1, 0, 0))              \
 	THREAD(aio, await_disk())                                            \
 	THREAD(range, lock_byte(1))                                          \
-	THREAD(read, read(ends[0], (char[1]){ 0 }, 1))                       \
+	THREAD(read, read(event, (char[8]){ 0 }, 8))                         \
 	THREAD(sleep, sleep(3600))                                           \
-	THREAD(poll, poll(&(struct pollfd){ ends[0], POLLIN }, 1, 3600000))  \
+	THREAD(poll, poll(&(struct pollfd){ event, POLLIN }, 1, 3600000))    \
 	THREAD(futex, syscall(SYS_futex, &timed_word, 128, 0,                \
 			      &(struct timespec){ 3600 }))
 
@@ -108,7 +108,7 @@ int main(void)
 	start_locker("bystander", 0);
 	start_locker("owner", 1);
 	queue = msgget(IPC_PRIVATE, 0600);
-	pipe(ends);
+	event = eventfd(0, 0);
 #define THREAD(name, wait) pthread_create(&thread, NULL, as_##name, NULL);
 	THREADS
 	usleep(100000);

@@ -112,6 +112,10 @@ knows_every_lock() {
 	done
 	same "$(longest waits_on retaker)" retaken
 	same "$(longest waits_on writer)" rwlock
+	# These wrappers end in a tail call.
+	for thread in joiner semaphore once robust; do
+		[ "$(longest function $thread)" != '[unknown]' ] || die "$thread has no leaf"
+	done
 }
 
 test_kind_and_holder_of_every_lock() {
@@ -130,7 +134,7 @@ test_kind_and_holder_of_every_lock_in_a_container() {
 # lld does not align segments to pages in the file.
 test_lock_is_named_in_a_program_from_lld() {
 	need_stacks
-	build lock_kinds -O2 -pthread -fuse-ld=lld 2>/dev/null || skip 'lld is not installed'
+	build lock_kinds -O2 -pthread -fuse-ld=lld 2>/dev/null || skip 'lld cannot link here'
 	record_until joiner ./lock_kinds
 	same "$(longest waits_on mutex)" plain
 }
@@ -169,7 +173,7 @@ test_rare_and_resumed_calls_are_named() {
 	grep -qx aio out || same "$(wait_of aio)" 'asynchronous I/O by -'
 	is_wait range lock owner
 	is_wait sleep timer -
-	is_wait poll pipe -
+	is_wait poll event -
 	same "$(wait_of futex)" 'timed_word by -'
 	same "$(longest syscall futex)" futex
 	same "$(longest function read)" read
