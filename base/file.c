@@ -26,6 +26,11 @@ int file_open_regular(const char *path, struct stat *status_out)
 	return fd;
 }
 
+int file_open_placeholder(void)
+{
+	return open("/", O_PATH | O_CLOEXEC);
+}
+
 void file_close(int *fd)
 {
 	if (*fd >= 0)

@@ -9,6 +9,9 @@
 // A descriptor for reading, or -1 with errno set. Anything but a regular file
 // is refused unopened, so that a FIFO or a device cannot hang us.
 int file_open_regular(const char *path, struct stat *status_out);
+// A descriptor that only takes up a number: reads and writes fail as on a
+// closed one, and no program inherits it.
+int file_open_placeholder(void);
 // Closes a descriptor that is not -1; for SCOPED.
 void file_close(int *fd);
 bool file_is_regular(const char *path);

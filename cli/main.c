@@ -1,7 +1,12 @@
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/say.h"
+#include "record/child.h"
 
 static const struct command *find_command(const char *name)
 {
@@ -80,15 +85,33 @@ static struct error *dispatch(int argc, char **argv, int *status_out)
 	return finish_standard_output();
 }
 
+// Else the next file to be opened would get what is meant for that stream.
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			file_open_placeholder();
+}
+
+static void end_by_signal(int number)
+{
+	// A core of ours would take the place of the command's.
+	prctl(PR_SET_DUMPABLE, 0);
+	raise(number);
+}
+
 int main(int argc, char **argv)
 {
 	heap_prepare();
+	fill_closed_streams();
 
 	int status = STATUS_DONE;
 	AUTO(error_free) struct error *err = dispatch(argc, argv, &status);
 
-	if (!err)
-		return status;
-	say_error(err);
-	return STATUS_FAILED;
+	if (err)
+		say_error(err);
+	child_release_signals();
+	if (child_keyboard_signal())
+		end_by_signal(child_keyboard_signal());
+	return err ? STATUS_FAILED : status;
 }

@@ -86,8 +86,19 @@ static struct error *correct_rate(struct profile *prof, double rate_hz)
 			      "states its period, and whole folded counts.");
 }
 
+// `record --gmon` calls each run after the C library's file, "gmon.PID".
+static bool is_recorded_gmon(const struct profile *prof, const struct run *run)
+{
+	const struct span name = strings_get(&prof->strings, run->name);
+
+	return span_starts(name, "gmon.") &&
+	       is_digit(name.at[strlen("gmon.")]) &&
+	       fact_known(&run->facts, FACT_WALL_NS);
+}
+
 // A recording calls its run after the command, which is the same for every rank
 // of a job. Among several files, one that holds a single run lends it its name.
+// The processes of a -pg job are "FILE:gmon.PID".
 static void name_runs_after_files(struct profile *prof, const text_vec *paths)
 {
 	AUTO_FREE uint32_t *runs_of_input =
@@ -101,12 +112,21 @@ static void name_runs_after_files(struct profile *prof, const text_vec *paths)
 	for (uint32_t i = 1; paths->len > 1 && i < prof->runs.len; i++) {
 		struct run *run = &prof->runs.at[i];
 		const char *path = paths->at[run->input];
-		const str_id name = profile_string(prof, path);
+		const bool is_only = runs_of_input[run->input] == 1;
+
+		if (!strcmp(path, "-") ||
+		    !((run->format == FORMAT_LIVE && is_only) ||
+		      is_recorded_gmon(prof, run)))
+			continue;
+
+		AUTO_FREE char *text =
+			is_only ? xstrdup(path)
+				: xasprintf("%s:%s", path,
+					    profile_text(prof, run->name));
+		const str_id name = profile_string(prof, text);
 		const size_t known = taken.len;
 
-		if (run->format == FORMAT_LIVE &&
-		    runs_of_input[run->input] == 1 && strcmp(path, "-") != 0 &&
-		    table_intern(&taken, &name) == known)
+		if (table_intern(&taken, &name) == known)
 			run->name = name;
 	}
 }

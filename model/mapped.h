@@ -10,7 +10,9 @@ struct held_file {
 	// As in its module.
 	char *path, *build_id;
 	uint64_t inode;
+	// The file itself or a copy, and when that was last written.
 	int fd;
+	uint64_t mtime_ns;
 };
 
 typedef VEC(struct held_file) held_file_vec;

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "record/inherited.h"
+#include "record/job_control.h"
 
 #define NS_PER_US 1000
 
@@ -15,18 +18,6 @@ enum {
 	// What a recorder that was told to end gets to write its profile.
 	GRACE_SECONDS = 2
 };
-
-static sigset_t held_signals(void)
-{
-	static const int numbers[] = { SIGCHLD, SIGINT,	 SIGQUIT, SIGTERM,
-				       SIGHUP,	SIGUSR1, SIGUSR2 };
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
-		sigaddset(&set, numbers[i]);
-	return set;
-}
 
 // What the process had before it first held signals. Like the settings
 // themselves, there is one for the whole process.
@@ -39,11 +30,22 @@ static struct {
 
 // TERM or HUP, if either has come while signals were held.
 static int ending_signal;
+// As child_keyboard_signal returns it.
+static int keyboard_signal;
+
+// sigfillset and sigprocmask leave out those that the C library reserves.
+static sigset_t all_signals(void)
+{
+	sigset_t set;
+
+	memset(&set, UINT8_MAX, sizeof(set));
+	return set;
+}
 
 static int take_signal(siginfo_t *info_out, const struct timespec *limit)
 {
-	const sigset_t held = held_signals();
-	const int number = sigtimedwait(&held, info_out, limit);
+	const sigset_t all = all_signals();
+	const int number = sigtimedwait(&all, info_out, limit);
 
 	if (number == SIGTERM || number == SIGHUP)
 		ending_signal = number;
@@ -52,12 +54,10 @@ static int take_signal(siginfo_t *info_out, const struct timespec *limit)
 
 void child_hold_signals(void)
 {
-	sigset_t held = held_signals();
+	const sigset_t all = all_signals();
 
-	// A file that outgrows its limit is then an error like a full disk.
-	sigaddset(&held, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &held,
-		    original.is_saved ? NULL : &original.mask);
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all,
+		original.is_saved ? NULL : &original.mask, _NSIG / 8);
 	if (original.is_saved)
 		return;
 	original.is_saved = true;
@@ -71,16 +71,31 @@ void child_hold_signals(void)
 				    original.descriptors.rlim_max });
 }
 
+static bool is_interrupt(int number)
+{
+	return number == SIGINT || number == SIGQUIT;
+}
+
 void child_release_signals(void)
 {
 	sigset_t mask = original.mask;
+	siginfo_t info;
 
 	if (!original.is_saved)
 		return;
-	while (take_signal(NULL, &(struct timespec){ 0 }) > 0)
-		continue;
+	while (take_signal(&info, &(struct timespec){ 0 }) > 0)
+		if (is_interrupt(info.si_signo) && info.si_code == SI_KERNEL)
+			keyboard_signal = info.si_signo;
+	// A file that outgrows its limit is then an error like a full disk, and
+	// a summary that nobody reads does not change the exit status.
 	sigaddset(&mask, SIGXFSZ);
+	sigaddset(&mask, SIGPIPE);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+int child_keyboard_signal(void)
+{
+	return keyboard_signal;
 }
 
 void child_repeat_ending_signal(void)
@@ -165,6 +180,7 @@ struct error *child_release(struct child *child)
 	send(child->gate, "", 1, MSG_NOSIGNAL);
 	if (read(child->gate, &cause, sizeof(cause)) != sizeof(cause)) {
 		close(child->gate);
+		inherited_let_go();
 		return NULL;
 	}
 	child_cancel(child);
@@ -202,8 +218,54 @@ static bool has_ended(const struct child *child)
 	}
 }
 
+// What the kernel sends comes from the terminal, but for an alarm that was set
+// before the recorder began, and for the recorder's own limits.
+static void pass_on_kernel_signal(pid_t pid, int number)
+{
+	if (number == SIGXCPU || number == SIGXFSZ)
+		return;
+	if (number == SIGALRM || number == SIGVTALRM || number == SIGPROF) {
+		kill(pid, number);
+	} else if (number == SIGHUP && getsid(0) == getpid()) {
+		// A terminal that closes tells only the leader of its session.
+		kill(pid, SIGHUP);
+		kill(pid, SIGCONT);
+	} else if (getpgid(pid) == pid && getpgrp() == getpid()) {
+		// Alone, it would have led the terminal's group from the start,
+		// so that making a group of its own would not have left that.
+		kill(-pid, number);
+	}
+}
+
+static void pass_on(pid_t pid, const siginfo_t *info)
+{
+	// What the command sends to its process group has reached it already.
+	const bool is_ours = info->si_pid == pid || info->si_pid == getpid();
+
+	if (info->si_code == SI_KERNEL)
+		pass_on_kernel_signal(pid, info->si_signo);
+	else if (info->si_code > 0 || is_ours)
+		return;
+	else if (info->si_code == SI_QUEUE)
+		sigqueue(pid, info->si_signo, info->si_value);
+	else
+		kill(pid, info->si_signo);
+}
+
+// With no command, a signal does what it usually does, but in place of ending
+// the recorder it ends the recording.
+static bool goes_on_after(int number)
+{
+	if (job_is_stop_signal(number))
+		job_stop_self(number);
+	return job_is_stop_signal(number) || number == SIGCHLD ||
+	       number == SIGCONT || number == SIGWINCH || number == SIGURG;
+}
+
 bool child_sleep(const struct child *child, uint64_t ns)
 {
+	ns = MIN(ns, inherited_watch(child->pid));
+
 	const struct timespec limit = { (time_t)(ns / NS_PER_SECOND),
 					(long)(ns % NS_PER_SECOND) };
 	siginfo_t info;
@@ -213,20 +275,10 @@ bool child_sleep(const struct child *child, uint64_t ns)
 	if (number < 0)
 		return true;
 	if (!child->pid)
-		return number == SIGCHLD;
-	if (number == SIGCHLD)
-		return !has_ended(child);
-	// A terminal that closes tells only the leader of its session. Whatever
-	// else it sends, or the command sends to its own process group, has
-	// reached the command already.
-	if (number == SIGHUP && info.si_code == SI_KERNEL &&
-	    getsid(0) == getpid()) {
-		kill(child->pid, SIGHUP);
-		kill(child->pid, SIGCONT);
-	} else if (info.si_code != SI_KERNEL && info.si_pid != child->pid) {
-		kill(child->pid, number);
-	}
-	return true;
+		return goes_on_after(number);
+	pass_on(child->pid, &info);
+	job_follow(child->pid, number);
+	return number != SIGCHLD || !has_ended(child);
 }
 
 static uint64_t timeval_ns(struct timeval time)
@@ -243,6 +295,9 @@ struct child_result child_reap(const struct child *child)
 	while (!has_ended(child))
 		child_sleep(child, CHILD_FOREVER);
 	wait4(child->pid, &result.status, 0, &usage);
+	if (WIFSIGNALED(result.status) && is_interrupt(WTERMSIG(result.status)))
+		keyboard_signal = WTERMSIG(result.status);
+	inherited_restore();
 	result.cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 	return result;
 }

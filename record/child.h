@@ -25,15 +25,18 @@ struct child_result {
 	uint64_t cpu_ns;
 };
 
-// Keeps the signals that would end the recorder for child_sleep, and lets it
+// Keeps every signal to the recorder for child_sleep, and lets it
 // open as many files as it may. child_fork does this itself, and the command
 // gets the settings from before.
 void child_hold_signals(void);
 // Lets signals end the recorder again. Those that came so far are dropped: they
 // were meant for the command.
 void child_release_signals(void);
-// If TERM or HUP was among them, it comes once more in a moment, so that an
-// output that nobody reads cannot keep the recorder alive.
+// INT or QUIT, if it ended the command or was typed after that; else zero. A
+// shell leaves its loop only if the recorder ends by that signal too.
+int child_keyboard_signal(void);
+// If TERM or HUP was among those dropped, it comes once more in a moment, so
+// that an output that nobody reads cannot keep the recorder alive.
 void child_repeat_ending_signal(void);
 
 // The file that the shell would run, for the caller to free; null if none.

@@ -1,13 +1,20 @@
 #include "record/code.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "model/mapped.h"
+#include "model/runtime.h"
 
 enum {
 	MOST_HELD_FILES = 500,
+	// Copies take memory, and no thread is polled while one is made.
+	LARGEST_COPY_BYTES = 64 << 20,
+	MOST_COPIED_BYTES = 256 << 20,
 	// So much of a live stack is read at a time.
 	WINDOW_BYTES = 4096,
 };
@@ -22,7 +29,7 @@ void live_code_clear(struct live_code *code)
 // The mapped file itself, or -1. Its path may lead to another file, or to none:
 // it may have been replaced, or lie in another mount namespace.
 static int open_mapped_file(struct task_id id, const struct mapped_code *map,
-			    const char *path)
+			    const char *path, struct stat *status_out)
 {
 	AUTO_FREE char *rooted = proc_path(id, "root%s", path);
 	AUTO_FREE char *program = proc_path(id, "exe");
@@ -32,11 +39,10 @@ static int open_mapped_file(struct task_id id, const struct mapped_code *map,
 	const char *const ways[] = { rooted, path, program, mapped };
 
 	for (size_t i = 0; i < ARRAY_LEN(ways); i++) {
-		struct stat status;
-		const int fd = file_open_regular(ways[i], &status);
+		const int fd = file_open_regular(ways[i], status_out);
 
 		if (fd >= 0 &&
-		    (status.st_ino == map->inode || ways[i] == mapped))
+		    (status_out->st_ino == map->inode || ways[i] == mapped))
 			return fd;
 		if (fd >= 0)
 			close(fd);
@@ -44,48 +50,69 @@ static int open_mapped_file(struct task_id id, const struct mapped_code *map,
 	return -1;
 }
 
-// The file is held open from now on, since it may be gone by the end.
-static void hold_file(struct live_code *code, struct task_id id,
-		      const struct mapped_code *map, struct module *module)
+// `cp` writes into the file that is there, so holding that would keep nothing.
+// Returns -1 for the system's files, which are only ever replaced whole.
+static int copy_file(struct live_code *code, int fd, const char *path,
+		     off_t size)
 {
-	const char *path = profile_text(code->prof, module->path);
-	held_file_vec *held = code->symbols->held_files;
-	const int fd = open_mapped_file(id, map, path);
+	if (size > LARGEST_COPY_BYTES ||
+	    code->copied_bytes + (uint64_t)size > MOST_COPIED_BYTES ||
+	    runtime_is_system_module(path) ||
+	    span_starts(span_of(path), "/usr/bin/"))
+		return -1;
 
-	if (fd < 0)
-		return;
+	int copy = memfd_create("binary", MFD_CLOEXEC);
 
+	for (off_t done = 0; copy >= 0 && done < size;)
+		if (sendfile(copy, fd, &done, (size_t)(size - done)) <= 0)
+			file_close(&copy);
+	if (copy >= 0)
+		code->copied_bytes += (uint64_t)size;
+	return copy;
+}
+
+// The file is held from now on, since it may be gone by the end.
+static void hold_file(struct live_code *code, int fd, off_t size,
+		      struct module *module)
+{
+	held_file_vec *files = code->symbols->held_files;
 	AUTO_FREE char *by_fd = xasprintf("/proc/self/fd/%d", fd);
 	AUTO_FREE char *build_id = code->symbols->build_id(by_fd);
+	struct stat status;
 
 	module->build_id = profile_string(code->prof, build_id);
 	if (module->build_id)
 		module->inode = 0;
-	if (held->len >= MOST_HELD_FILES)
-		close(fd);
-	else
-		vec_push(held,
-			 (struct held_file){ xstrdup(path), TAKE(build_id),
-					     module->inode, fd });
+	if (files->len >= MOST_HELD_FILES)
+		return;
+
+	const char *path = profile_text(code->prof, module->path);
+	int held = copy_file(code, fd, path, size);
+
+	if (held < 0)
+		held = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (fstat(held, &status))
+		return;
+	// Without a build id, a later build in the same inode needs another.
+	vec_each (other, files)
+		if (module->inode && other->inode == module->inode &&
+		    !strcmp(other->path, path))
+			module->inode = file_mtime_ns(&status);
+	vec_push(files, (struct held_file){ xstrdup(path), TAKE(build_id),
+					    module->inode, held,
+					    file_mtime_ns(&status) });
 }
 
-static uint32_t new_file_module(struct live_code *code, struct task_id id,
-				const struct mapped_code *map, str_id path)
+static uint32_t vdso_module(struct live_code *code, str_id path)
 {
-	struct module module = { .kind = MODULE_FILE,
-				 .path = path,
-				 .inode = map->inode };
+	AUTO_FREE char *build_id =
+		code->symbols->build_id(profile_text(code->prof, path));
 
-	if (mapped_is_vdso(map->path)) {
-		AUTO_FREE char *build_id =
-			code->symbols->build_id(profile_text(code->prof, path));
-
-		module.kind = MODULE_VDSO;
-		module.build_id = profile_string(code->prof, build_id);
-	} else {
-		hold_file(code, id, map, &module);
-	}
-	return profile_module(code->prof, &module);
+	return profile_module(
+		code->prof, &(struct module){ .kind = MODULE_VDSO,
+					      .path = path,
+					      .build_id = profile_string(
+						      code->prof, build_id) });
 }
 
 static uint32_t file_module(struct live_code *code, struct task_id id,
@@ -98,8 +125,27 @@ static uint32_t file_module(struct live_code *code, struct task_id id,
 	struct known_file *file =
 		table_entry_before(&code->files, &key, module);
 
+	if (mapped_is_vdso(map->path))
+		return file->module =
+			       file->module ?: vdso_module(code, key.path);
+
+	struct module module = { .kind = MODULE_FILE,
+				 .path = key.path,
+				 .inode = map->inode };
+	struct stat status;
+	SCOPED(file_close)
+	int fd = open_mapped_file(id, map, profile_text(code->prof, key.path),
+				  &status);
+
+	if (fd >= 0 && (file_mtime_ns(&status) != file->mtime_ns ||
+			(uint64_t)status.st_size != file->size)) {
+		file->mtime_ns = file_mtime_ns(&status);
+		file->size = (uint64_t)status.st_size;
+		file->module = 0;
+		hold_file(code, fd, status.st_size, &module);
+	}
 	if (!file->module)
-		file->module = new_file_module(code, id, map, key.path);
+		file->module = profile_module(code->prof, &module);
 	return file->module;
 }
 

@@ -10,6 +10,8 @@ struct known_file {
 
 	// Not part of the key.
 	uint32_t module;
+	// A change in either means that it was overwritten.
+	uint64_t mtime_ns, size;
 };
 
 // Set the first two members; the rest start as zeros.
@@ -20,6 +22,7 @@ struct live_code {
 	// The path of the preloaded library, whose frames are left out.
 	str_id preloaded;
 	TABLE(struct known_file) files;
+	uint64_t copied_bytes;
 	u64_vec run_addrs;
 	struct buffer text;
 };

@@ -10,6 +10,7 @@
 #include "base/file.h"
 
 #define USUAL_PATH "profkit.samples"
+#define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 
 void journal_clear(struct journal *journal)
 {
@@ -21,6 +22,7 @@ void journal_clear(struct journal *journal)
 	if (journal->file)
 		fclose(journal->file);
 	free(journal->path);
+	free(journal->full_path);
 	*journal = (struct journal){ 0 };
 }
 
@@ -95,7 +97,12 @@ static struct error *open_locked(struct journal *journal)
 			return open_temporary(journal);
 		if (journal->file)
 			fclose(journal->file);
-		journal->file = fopen(journal->path, "ae");
+
+		const int fd = open(journal->path,
+				    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+				    PRIVATE_MODE);
+
+		journal->file = fd < 0 ? NULL : xcheck(fdopen(fd, "a"));
 		if (!journal->file)
 			return error_errno("cannot write %s", journal->path);
 		// Where the file system has no locks, there is no guard.
@@ -122,6 +129,8 @@ struct error *journal_open(const char *pattern, struct journal *journal_out)
 		TRY(journal_path("profkit.%p.samples", &journal_out->path));
 		TRY(open_locked(journal_out));
 	}
+	if (journal_out->file && !journal_out->is_temporary)
+		journal_out->full_path = realpath(journal_out->path, NULL);
 	if (journal_out->file)
 		return NULL;
 	return error_add_line(
@@ -131,8 +140,55 @@ struct error *journal_open(const char *pattern, struct journal *journal_out)
 		"the MPI or Slurm rank.");
 }
 
+char *journal_old_path(const struct journal *journal)
+{
+	return journal->full_path ? xasprintf("%s.old", journal->full_path)
+				  : NULL;
+}
+
+// By a second name where that can be, so that the first is never free for
+// another recorder to take.
+static bool keep_as_old(const struct journal *journal, mode_t mode)
+{
+	AUTO_FREE char *old = journal_old_path(journal);
+
+	unlink(old);
+	if (link(journal->full_path, old) && rename(journal->full_path, old))
+		return false;
+	chmod(old, mode & S_IRWXU);
+	return true;
+}
+
+// Whoever has the old file open cannot read the new one through it.
+static bool replace_file(struct journal *journal)
+{
+	AUTO_FREE char *folder = path_folder(journal->full_path);
+	AUTO_FREE char *fresh = xasprintf("%s/.profkit-XXXXXX", folder);
+	SCOPED(file_close) int fd = mkostemp(fresh, O_APPEND | O_CLOEXEC);
+	struct stat old;
+
+	if (fd < 0)
+		return false;
+	flock(fd, LOCK_EX);
+	if (fstat(fileno(journal->file), &old) ||
+	    (old.st_size && !keep_as_old(journal, old.st_mode)) ||
+	    rename(fresh, journal->full_path)) {
+		unlink(fresh);
+		return false;
+	}
+	return dup3(fd, fileno(journal->file), O_CLOEXEC) >= 0;
+}
+
 bool journal_begin(struct journal *journal)
 {
+	const bool is_fresh =
+		journal->is_unused || journal->has_begun || !journal->full_path;
+
 	journal->is_unused = false;
+	journal->has_begun = true;
+	if (is_fresh || replace_file(journal))
+		return true;
+	// It is mounted into a container, or its folder is not ours to change.
+	fchmod(fileno(journal->file), PRIVATE_MODE);
 	return !ftruncate(fileno(journal->file), 0);
 }

@@ -25,7 +25,8 @@ void source_accept_object(struct symbolizer *sym, uint32_t module,
 		m->binary_id =
 			profile_string(sym->prof, object_info(obj)->build_id);
 
-	const struct opened_binary key = { .path = m->binary };
+	const struct opened_binary key = { .path = m->binary,
+					   .inode = object_info(obj)->inode };
 	struct opened_binary *opened =
 		table_entry_before(&sym->binaries, &key, binary);
 

@@ -22,6 +22,8 @@ struct name_source {
 struct opened_binary {
 	str_id path;
 	uint32_t unused;
+	// A recording may have met several builds at one path.
+	uint64_t inode;
 	// Not part of the key.
 	struct binary *binary;
 };

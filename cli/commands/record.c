@@ -1,15 +1,11 @@
 #include "cli/commands/record.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "analysis/events.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/say.h"
 #include "load/gmon_run.h"
-#include "writers/samples/write.h"
 
 static struct error *check_options(const struct options *opts)
 {
@@ -36,48 +32,6 @@ static struct error *check_options(const struct options *opts)
 	    (opts->frequency_hz < 1 || opts->frequency_hz > LIVE_MOST_HZ))
 		return error_new("-F must be from 1 to %d samples a second",
 				 LIVE_MOST_HZ);
-	return NULL;
-}
-
-// Fails before the run, which may be long, if its result could not be kept.
-static struct error *open_output(struct record_job *job)
-{
-	SCOPED(output_clear) struct output trial = { 0 };
-	struct stat status;
-
-	TRY(journal_open(job->opts->output, &job->journal));
-
-	const char *path = job->journal.path;
-
-	if (job->journal.gave_way)
-		say_remark(job->opts,
-			   "another profkit is recording to the usual file, so "
-			   "this one writes %s",
-			   path);
-	if (job->argv)
-		TRY(output_spare(path, job->argv[0]));
-	// Opening and closing a FIFO would end its reader's input.
-	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
-		return NULL;
-	TRY(output_open(path, &trial));
-	return job->opts->packed ? output_check_binary(trial.file, "--packed")
-				 : NULL;
-}
-
-static struct error *store(struct record_job *job, const struct profile *prof)
-{
-	SCOPED(output_clear) struct output out = { 0 };
-
-	// A pipe may block for ever, whereas a file is worth finishing.
-	if (job->journal.is_temporary) {
-		child_release_signals();
-		child_repeat_ending_signal();
-	}
-	TRY(output_open(job->journal.path, &out));
-	(job->opts->packed ? samples_pack : samples_write)(prof, out.file);
-	TRY(output_commit(&out));
-	job->journal.is_unused = false;
-	child_release_signals();
 	return NULL;
 }
 
@@ -136,10 +90,10 @@ static struct error *run_record(struct invocation *call)
 	TRY(check_options(opts));
 	for (size_t i = 0; i < opts->arguments.len; i++)
 		argv[i] = (char *)opts->arguments.at[i];
-	TRY(open_output(&job));
+	TRY(record_open_output(&job));
 	TRY(opts->gmon ? record_gmon(&job, &session)
 		       : record_elapsed(&job, &session));
-	TRY(store(&job, session.prof));
+	TRY(record_store(&job, session.prof));
 	vec_push(&session.profiles, job.journal.path);
 	if (!opts->quiet)
 		record_summarize(&job, &session);

@@ -18,6 +18,11 @@ struct record_job {
 	struct recorded recorded;
 };
 
+// Fails before the run, which may be long, if its result could not be kept or
+// would replace something that the command reads.
+MUST_CHECK struct error *record_open_output(struct record_job *job);
+MUST_CHECK struct error *record_store(struct record_job *job,
+				      const struct profile *prof);
 // Says on standard error where the time went, and what to run next.
 void record_summarize(const struct record_job *job,
 		      const struct session *session);

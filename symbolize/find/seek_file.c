@@ -191,7 +191,7 @@ static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
 
 static bool try_held(struct symbolizer *sym, uint32_t module)
 {
-	struct module *m = module_at(sym, module);
+	const struct module *m = module_at(sym, module);
 
 	if (!sym->options.held_files)
 		return false;
@@ -202,11 +202,16 @@ static bool try_held(struct symbolizer *sym, uint32_t module)
 			continue;
 
 		AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", held->fd);
+		AUTO(object_free) struct object *obj = NULL;
 
-		if (try_file(sym, module, path, ORIGIN_NAMED, false)) {
-			m->binary = m->path;
-			return true;
-		}
+		error_free(object_open_as(path, held->path, &obj));
+		// One that was too large to copy may have been overwritten.
+		if (!obj || object_info(obj)->mtime_ns != held->mtime_ns)
+			continue;
+		source_accept_object(sym, module, TAKE(obj),
+				     *held->build_id ? BINARY_PROVED
+						     : BINARY_UNVERIFIED);
+		return true;
 	}
 	return false;
 }
@@ -281,7 +286,7 @@ void seek_file(struct symbolizer *sym, uint32_t module)
 	if (force && (try_each(sym, module, &same, ORIGIN_NAMED, true) ||
 		      try_each(sym, module, &renamed, ORIGIN_NAMED, true)))
 		return;
-	if (try_recorded(sym, module, false) || try_held(sym, module) ||
+	if (try_held(sym, module) || try_recorded(sym, module, false) ||
 	    try_elsewhere(sym, module) ||
 	    try_each(sym, module, &renamed, ORIGIN_NAMED, false) ||
 	    try_nearby(sym, module, false) ||

@@ -95,9 +95,8 @@ void object_free(struct object *obj)
 	free(obj);
 }
 
-static struct error *map_file(struct object *obj)
+static struct error *map_file(struct object *obj, const char *path)
 {
-	const char *path = obj->info.path;
 	struct stat status;
 	SCOPED(file_close) int fd = file_open_regular(path, &status);
 
@@ -216,9 +215,15 @@ static struct error *open_object(struct object *obj)
 
 struct error *object_open(const char *path, struct object **object_out)
 {
-	AUTO(object_free) struct object *obj = object_new(path);
+	return object_open_as(path, path, object_out);
+}
 
-	TRY(map_file(obj));
+struct error *object_open_as(const char *path, const char *name,
+			     struct object **object_out)
+{
+	AUTO(object_free) struct object *obj = object_new(name);
+
+	TRY(map_file(obj, path));
 	TRY(open_object(obj));
 	*object_out = TAKE(obj);
 	return NULL;
@@ -242,7 +247,7 @@ struct error *object_visit_members(const char *path,
 {
 	AUTO(object_free) struct object *whole = object_new(path);
 
-	TRY(map_file(whole));
+	TRY(map_file(whole, path));
 	if (!is_archive(whole->bytes)) {
 		TRY(open_image(whole, bfd_object));
 		describe(whole);

@@ -37,6 +37,9 @@ struct object_info {
 // Opens a regular file. The error gives the path and the cause.
 MUST_CHECK struct error *object_open(const char *path,
 				     struct object **object_out);
+// The same for a file that stands for the one at another path, `name`.
+MUST_CHECK struct error *object_open_as(const char *path, const char *name,
+					struct object **object_out);
 // The same for an image in memory, which must outlive the object.
 MUST_CHECK struct error *object_open_bytes(const char *name, struct span bytes,
 					   struct object **object_out);
