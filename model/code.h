@@ -205,6 +205,9 @@ struct source_file {
 	str_id found, rival;
 	// For a missing one, the places tried, in words.
 	str_id tried;
+	// It was shown to be source of the profiled program, so its text may be
+	// passed on.
+	bool is_proved;
 };
 
 extern const char *const module_kind_names[MODULE_KIND_COUNT];

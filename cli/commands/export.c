@@ -9,6 +9,7 @@
 #include "cli/say.h"
 #include "cli/session.h"
 #include "cli/session_audit.h"
+#include "symbolize/find/source_proof.h"
 #include "symbolize/tail_calls.h"
 
 // A page makes its steps coarser as the run gets longer.
@@ -71,12 +72,15 @@ struct export_plan {
 	VEC(struct root_key) roots;
 	struct session session;
 	struct export_job job;
+	struct export_excerpts excerpts;
 };
 
 static void export_plan_clear(struct export_plan *plan)
 {
 	vec_clear(&plan->roots);
 	vec_clear(&plan->job.inputs);
+	table_clear(&plan->excerpts.shown);
+	table_clear(&plan->excerpts.withheld);
 	table_clear(&plan->job.tail_calls);
 	session_clear(&plan->session);
 }
@@ -180,14 +184,19 @@ static void describe_job(struct export_plan *plan)
 	job->time_step_ns = plan->opts->time_step_ns;
 	job->is_inverted = plan->opts->inverted;
 	job->roots = plan->roots.len;
+	job->excerpts = &plan->excerpts;
 	job->remarks = remarks_of(plan->opts);
 	vec_each (path, &session->programs)
 		vec_push(&job->inputs, *path);
 	vec_each (path, &session->profiles)
 		vec_push(&job->inputs, *path);
-	if (plan->format->is_explored)
+	if (plan->format->is_explored) {
 		tail_calls_find(session->loaded.sym, session->prof,
 				&job->tail_calls);
+		sources_prove(session->loaded.sym, session->prof,
+			      &plan->opts->source_paths,
+			      &plan->opts->source_maps);
+	}
 	export_job_prepare(job);
 }
 
@@ -215,6 +224,7 @@ static struct error *run_export(struct invocation *call)
 
 	plan.job.prof = view;
 	TRY(plan.format->write(&plan.job));
+	export_remark_on_contents(&plan.job, plan.format, opts->output);
 	remark_on_losses(&plan.job, plan.format, opts);
 	session_remark(&plan.session);
 	return NULL;

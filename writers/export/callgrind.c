@@ -333,6 +333,7 @@ static struct error *write_callgrind(const struct export_job *job)
 }
 
 const struct export_format callgrind_format = { .name = "callgrind",
+						.holds = HOLDS_PATHS,
 						.lines = true,
 						.outer_lines = true,
 						.arcs = true,

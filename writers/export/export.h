@@ -10,6 +10,12 @@
 #include "base/remarks.h"
 #include "model/tail_call.h"
 
+// The paths of the source files that a page quotes, and of those that it would
+// have, had they been proved.
+struct export_excerpts {
+	TABLE(str_id) shown, withheld;
+};
+
 struct export_job {
 	const struct profile *prof;
 	// The one event that is exported; zero if the profile has none.
@@ -33,6 +39,8 @@ struct export_job {
 	size_t roots;
 	const struct remarks *remarks;
 	FILE *out;
+	// For the format to fill.
+	struct export_excerpts *excerpts;
 
 	// The rest is left by export_job_prepare.
 	struct cost total;
@@ -43,8 +51,19 @@ struct export_job {
 	uint64_t period;
 };
 
+// What an export may tell of the machine, besides the names of its code.
+enum export_content {
+	HOLDS_PATHS = 1 << 0,
+	HOLDS_THREADS = 1 << 1,
+	HOLDS_WAITS = 1 << 2,
+	// All of them, command lines included.
+	HOLDS_LABELS = 1 << 3,
+};
+
 struct export_format {
 	const char *name;
+	// A sum of enum export_content.
+	unsigned holds;
 	// Whether it shows source lines, whether it shows the audit, and
 	// whether it has a place for calls that were counted without stacks.
 	bool lines, audit, arcs;
@@ -67,6 +86,12 @@ extern const struct export_format folded_format, pprof_format,
 	svg_format, html_format;
 
 void export_job_prepare(struct export_job *job);
+
+// Once it is written to a file, says what its recipient will learn. The path
+// may be null.
+void export_remark_on_contents(const struct export_job *job,
+			       const struct export_format *format,
+			       const char *path);
 
 // Whether a row holds weight of the event.
 static inline bool export_takes(const struct export_job *job,

@@ -312,5 +312,9 @@ static struct error *write_pprof(const struct export_job *job)
 }
 
 const struct export_format pprof_format = {
-	.name = "pprof", .lines = true, .is_binary = true, .write = write_pprof
+	.name = "pprof",
+	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS | HOLDS_LABELS,
+	.lines = true,
+	.is_binary = true,
+	.write = write_pprof,
 };

@@ -215,6 +215,7 @@ static struct error *write_speedscope(const struct export_job *job)
 }
 
 const struct export_format speedscope_format = { .name = "speedscope",
+						 .holds = HOLDS_THREADS,
 						 .has_time = true,
 						 .reshapes = true,
 						 .write = write_speedscope };

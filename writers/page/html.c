@@ -252,6 +252,8 @@ static struct error *write_html(const struct export_job *job)
 }
 
 const struct export_format html_format = { .name = "html",
+					   .holds = HOLDS_PATHS |
+						    HOLDS_THREADS | HOLDS_WAITS,
 					   .lines = true,
 					   .audit = true,
 					   .arcs = true,

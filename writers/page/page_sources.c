@@ -67,6 +67,34 @@ static struct profile *view_of_frames(const struct export_job *job)
 	return view;
 }
 
+// A stranger's profile may name any file, and the page may go back to them.
+static void withhold_unproved(const struct export_job *job,
+			      const struct profile *view,
+			      struct listing *listing)
+{
+	const struct source_file *source =
+		profile_source(view, view->frames.at[listing->frame].file);
+	size_t kept = 0;
+
+	if (!listing->path)
+		return;
+	if (source->is_proved) {
+		table_intern(&job->excerpts->shown, &source->found);
+		return;
+	}
+	table_intern(&job->excerpts->withheld, &source->found);
+	vec_each (line, &listing->lines) {
+		free(TAKE(line->text));
+		if (has_samples(&line->cost))
+			listing->lines.at[kept++] = *line;
+	}
+	listing->lines.len = kept;
+	free(listing->remark);
+	listing->remark =
+		xstrdup("The text is left out, since nothing shows that "
+			"this file is source code of the profiled program.");
+}
+
 static json_t *lines_of(struct page *page, const struct listing *listing)
 {
 	const struct frame *frame = &page->prof->frames.at[listing->frame];
@@ -101,6 +129,8 @@ void page_add_sources(struct page *page)
 	json_t *listings = json_array();
 
 	vec_each (listing, &annotation->listings) {
+		withhold_unproved(page->job, view, listing);
+
 		const struct frame *frame = &view->frames.at[listing->frame];
 		AUTO_FREE char *remark =
 			page_without_folders(page->job, listing->remark ?: "");

@@ -160,6 +160,7 @@ static struct error *write_svg(const struct export_job *job)
 }
 
 const struct export_format svg_format = { .name = "svg",
+					  .holds = HOLDS_WAITS,
 					  .audit = true,
 					  .inlines = true,
 					  .reshapes = true,
