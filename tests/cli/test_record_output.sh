@@ -102,3 +102,58 @@ test_failure_to_start_keeps_the_old_profile() {
 	exits 2 profkit record -o absent/file -- touch ran
 	[ ! -e ran ] || die "the command ran with nowhere to record to"
 }
+
+test_last_recording_is_kept_as_old() {
+	profkit record -q -- true
+	[ ! -e profkit.samples.old ] || die 'nothing was kept as old'
+	profkit record -q -- sh -c :
+	profkit record -q -- sleep 0.1
+	same "$(rows run profkit.samples.old) $(rows run profkit.samples)" 'sh sleep'
+}
+
+test_output_replaces_nothing_that_the_command_reads() {
+	mkdir bin
+	echo 'echo precious' | tee in last.old last >bin/tool
+	chmod +x bin/tool
+	exits 2 profkit record -o in -- sh ./in
+	said 'this is an input'
+	exits 2 profkit record -o in -- dd if=in
+	exits 2 profkit record -o in -- grep -fin bin/tool
+	exits 2 profkit record -o in -- sh -c 'cat <in'
+	exits 2 sh -c 'profkit record -o in -- cat <in'
+	exits 2 sh -c 'profkit record -o in -- true 5<in'
+	exits 2 profkit record -o last -- cat last.old
+	PATH=$PWD/bin:$PATH exits 2 profkit record -o bin/tool -- tool
+	same "$(sort -u in last last.old bin/tool)" 'echo precious'
+}
+
+test_profile_outlives_its_folder() {
+	mkdir -p a/b
+	(cd a/b && profkit record -q -- rm -r "$OLDPWD/a")
+	same "$(rows run a/b/profkit.samples)" rm
+	TMPDIR=$PWD exits 2 profkit record -o a/run -- sh -c 'rm -r a; touch a'
+	said 'The profile is in'
+	same "$(rows run profkit-*/run)" sh
+}
+
+test_both_builds_of_an_overwritten_binary_keep_their_names() {
+	local name id
+	need_stacks
+	for id in sha1 none; do
+		for name in first second; do
+			echo "void $name(void) { usleep(300000); } int main(void) { $name(); }" >prog.c
+			gcc -w -g -Wl,--build-id=$id prog.c -o $name
+		done
+		profkit record -q -- sh -c 'cp first app; ./app; cp second app; ./app; : >app'
+		between "$(elapsed_in first)" 0.2 60
+		between "$(elapsed_in second)" 0.2 60
+	done
+}
+
+test_gmon_recordings_are_named_after_their_files() {
+	echo 'void work(void) {} int main(void) { work(); }' >prog.c
+	gcc -w -pg prog.c -o prog
+	PMI_RANK=0 profkit record -q --gmon -o rank.%r -- ./prog
+	PMI_RANK=1 profkit record -q --gmon -o rank.%r -- sh -c './prog; ./prog'
+	same "$(table flat run rank.0 rank.1 | sed 's/gmon.[0-9]*/PID/' | sort | xargs)" 'rank.0 rank.1:PID rank.1:PID'
+}
