@@ -87,13 +87,15 @@ static struct error *correct_rate(struct profile *prof, double rate_hz)
 }
 
 // `record --gmon` calls each run after the C library's file, "gmon.PID".
-static bool is_recorded_gmon(const struct profile *prof, const struct run *run)
+static bool is_recorded_gmon(const struct profile *prof, const struct run *run,
+			     const char *path)
 {
 	const struct span name = strings_get(&prof->strings, run->name);
 
 	return span_starts(name, "gmon.") &&
 	       is_digit(name.at[strlen("gmon.")]) &&
-	       fact_known(&run->facts, FACT_WALL_NS);
+	       fact_known(&run->facts, FACT_WALL_NS) &&
+	       !span_is(name, path_base(path));
 }
 
 // A recording calls its run after the command, which is the same for every rank
@@ -116,7 +118,7 @@ static void name_runs_after_files(struct profile *prof, const text_vec *paths)
 
 		if (!strcmp(path, "-") ||
 		    !((run->format == FORMAT_LIVE && is_only) ||
-		      is_recorded_gmon(prof, run)))
+		      is_recorded_gmon(prof, run, path)))
 			continue;
 
 		AUTO_FREE char *text =

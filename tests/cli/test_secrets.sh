@@ -44,13 +44,13 @@ test_comparison_hides_arguments_too() {
 }
 
 test_recording_is_private_from_its_start() {
-	local run=(profkit record -q -- sh -c 'stat -c %a profkit.samples; umask')
+	local run=(profkit record -q -- sh -c 'stat -c %a *.samples; umask')
 	umask 022
 	same "$("${run[@]}" | xargs)" '600 0022'
 	chmod 644 profkit.samples
 	same "$("${run[@]}" | xargs)" '600 0022'
 	same "$(stat -c %a profkit.samples profkit.samples.old | xargs)" '600 600'
-	profkit record -q -- rm profkit.samples
+	profkit record -q -- sh -c 'rm *.samples'
 	same "$(stat -c %a profkit.samples)" 600
 }
 
@@ -78,8 +78,7 @@ test_binary_proves_source_in_any_folder_and_a_stream_does_not() {
 	echo 'int main(void) { for (volatile int i = 0; i < 9; i++); }' | tee src/a.c >src/b.c
 	gcc -g -pg "$PWD/src/a.c" -o work/prog
 	cd work || return
-	./prog
-	plant prog "$(at prog main 20)=50"
+	plant prog "$(at prog main 20):50"
 	profkit cat -q prog gmon.out >honest
 	sed 's|src/a\.c|src/b.c|g' honest >forged
 	profkit export --to html prog gmon.out -o page 2>err
