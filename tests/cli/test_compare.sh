@@ -308,7 +308,7 @@ test_names_stay_text_in_markdown() {
 
 test_commands_take_turns_after_a_warm_up() {
 	mkdir tmp
-	TMPDIR=$PWD/tmp exits 0 profkit compare --runs 3 'echo old | tee -a order; cat >>order' 'echo new >>order; echo noise >&2' <<<input
+	TMPDIR=$PWD/tmp exits 0 profkit compare --arguments --runs 3 'echo old | tee -a order; cat >>order' 'echo new >>order; echo noise >&2' <<<input
 	same "$(paste - - <order | sed 's/new.old/old\tnew/' | uniq -c | xargs)" '4 old new'
 	has err 'round 3 of 3'
 	has out 'new: echo new >>order; echo noise >&2: 3 runs'

@@ -85,6 +85,7 @@ test_binary_proves_source_in_any_folder_and_a_stream_does_not() {
 	has err 'excerpts of 1 source file'
 	profkit export --to html honest -o page 2>err
 	has err 'excerpts of 1 source file'
+	rm ../src/a.c
 	profkit export --to html forged -o page 2>err
 	lacks err excerpts
 }
