@@ -92,19 +92,6 @@ static bool is_remarked(const struct finding *finding, bool events_are_known)
 	return finding_is_alarm(finding) || finding->is_remarked;
 }
 
-// Whether a line of the table is that of a bin's last instruction.
-static bool shows_lines_of_bins(const struct session *session, uint32_t keys)
-{
-	if (!(keys & KEY_BIT(KEY_LINE)) || session->opts->inlines ||
-	    session->opts->mine.len)
-		return false;
-	vec_each (module, &session->prof->modules)
-		if (module_is_gmon(module) && binary_was_used(module->status) &&
-		    !module_has(module, TRAIT_NO_LINES))
-			return true;
-	return false;
-}
-
 void session_remark_on(const struct session *session, const struct audit *audit,
 		       uint32_t shown_keys)
 {
@@ -125,11 +112,6 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	    !(session->label && session->profiles.len > 1))
 		say_remark(opts, "%s%s", label, threads);
 
-	if (shows_lines_of_bins(session, shown_keys))
-		say_remark(opts, "a gmon.out counts several instructions as "
-				 "one, so the line "
-				 "after a hot loop can get some of its time; "
-				 "--inline gives that to the loop");
 	vec_each (finding, &audit->findings)
 		if (is_remarked(finding, events_are_known) &&
 		    ++count <= REMARKS)

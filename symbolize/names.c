@@ -248,7 +248,7 @@ static uint32_t look_up(struct location_namer *naming,
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
 	// which may be code that was inlined into it, and was never called.
-	if (symbol && at->kind == LOCATION_POINT && sees_inlined(sym) &&
+	if (symbol && at->kind == LOCATION_POINT &&
 	    module_is_gmon(module_at(sym, at->module)))
 		link_addr = symbol->start;
 	return add_source(naming, at->module, symbol, link_addr, frame);

@@ -119,9 +119,3 @@ void resolve_ranges(struct symbolizer *sym);
 void name_locations(struct symbolizer *sym);
 void address_frames(struct symbolizer *sym);
 void judge_stacks(struct symbolizer *sym);
-
-// Whether an address may be given to an inlined function, or to its call.
-static inline bool sees_inlined(const struct symbolizer *sym)
-{
-	return sym->options.inlines || sym->options.own_lines;
-}

@@ -51,7 +51,7 @@ uint64_t gmon_body_start(const struct gmon_functions *functions,
 uint32_t gmon_loop_end(const struct gmon_functions *functions,
 		       const struct location *bin)
 {
-	if (!functions->sees_inlined || bin->width > WIDEST_FINE_BIN)
+	if (bin->width > WIDEST_FINE_BIN)
 		return 0;
 	for (uint32_t off = 0; off + 1 < bin->width; off++)
 		if (closes_loop(functions->binary->object,
@@ -116,7 +116,6 @@ static bool find_binaries(struct range_resolver *resolver)
 			.binary = source->binary,
 			.symtab = symtab,
 			.bias = source->bias,
-			.sees_inlined = sees_inlined(sym),
 			.ran = xcalloc(symtab->symbols.len, sizeof(bool)),
 		};
 		any = true;

@@ -12,7 +12,6 @@ struct gmon_functions {
 	struct binary *binary;
 	const struct symtab *symtab;
 	uint64_t bias;
-	bool sees_inlined;
 	// By symbol: whether a call or a sample shows that it ran.
 	bool *ran;
 	// How the functions call mcount, if an arc shows that.
@@ -41,7 +40,7 @@ uint64_t gmon_body_start(const struct gmon_functions *functions,
 
 // For a bin in which a loop ends, the pick of its closing branch; otherwise
 // zero. The branch runs far more often than the code after it, which may be
-// another inlined function's.
+// on another line, or in another inlined function.
 uint32_t gmon_loop_end(const struct gmon_functions *functions,
 		       const struct location *bin);
 

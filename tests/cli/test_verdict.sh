@@ -162,7 +162,7 @@ test_an_effect_is_told_with_its_cause() {
 	lacks out 'warning few-samples'
 }
 
-test_with_inline_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
+test_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
 	[ "$(uname -m)" = x86_64 ] || skip "the loop is in x86 assembly"
 	cat >loop.s <<-END
 		.file 1 "loop.c"
@@ -180,9 +180,12 @@ test_with_inline_a_bin_at_the_end_of_a_loop_goes_to_the_loops_line() {
 	END
 	gcc -g -pg -no-pie loop.s -o loop
 	plant loop "$(at loop main 4):300" "$(at loop main 8):100"
-	same "$(table flat samples,line --inline --by line loop gmon.out | sed 's/\t.*:/ /' | paste -sd ,)" '300 1,100 2'
-	profkit flat --by line loop gmon.out >out 2>err
-	has err 'after a hot loop'
+	profkit cat loop gmon.out >text
+	profkit cat --packed loop gmon.out >packed
+	for input in 'loop gmon.out' '--inline loop gmon.out' text packed; do
+		# shellcheck disable=SC2086 # several words
+		same "$input: $(table flat samples,line --by line $input | sed 's/\t.*:/ /' | paste -sd ,)" "$input: 300 1,100 2"
+	done
 }
 
 test_a_function_whose_last_instruction_starts_earlier_shares_no_bin() {
