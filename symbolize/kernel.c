@@ -264,7 +264,6 @@ static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 		       try_kallsyms(sym, module, LIVE_KALLSYMS,
 				    KALLSYMS_SAME_BOOT);
 	search_perf_cache(build_id, "kallsyms", &paths);
-	search_perf_cache(build_id, "", &paths);
 	if (is_running_kernel(build_id))
 		paths_add(&paths, LIVE_KALLSYMS);
 	vec_each (path, &paths.list)

@@ -27,18 +27,12 @@ void debuginfod_cached(const char *build_id, enum debuginfod_file kind,
 	const char *home = getenv("HOME");
 	const char *name = file_names[kind];
 
-	if (chosen) {
+	if (chosen)
 		paths_add(paths_out, "%s/%s/%s", chosen, build_id, name);
-		return;
-	}
-	if (caches || home)
+	else if (caches || home)
 		paths_add(paths_out, "%s%s/debuginfod_client/%s/%s",
 			  caches ?: home, caches ? "" : "/.cache", build_id,
 			  name);
-	// Where elfutils kept it before 0.179.
-	if (home)
-		paths_add(paths_out, "%s/.debuginfod_client_cache/%s/%s", home,
-			  build_id, name);
 }
 
 // One file that is being fetched. Times are in seconds.

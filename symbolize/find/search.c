@@ -105,9 +105,9 @@ void search_perf_cache(const char *build_id, const char *name,
 	const char *home = getenv("HOME");
 
 	if (is_build_id(build_id) && (folder || home))
-		paths_add(paths_out, "%s%s/.build-id/%.2s/%s%s%s",
+		paths_add(paths_out, "%s%s/.build-id/%.2s/%s/%s",
 			  folder ? folder : home, folder ? "" : "/.debug",
-			  build_id, build_id + 2, *name ? "/" : "", name);
+			  build_id, build_id + 2, name);
 }
 
 static void add_indexed(const struct file_search *search, const char *build_id,
@@ -129,8 +129,6 @@ void search_by_build_id(struct file_search *search, const char *build_id,
 	build_index(search);
 	add_indexed(search, build_id, true, paths_out);
 	search_perf_cache(build_id, "elf", paths_out);
-	// In old caches the link leads to the file itself.
-	search_perf_cache(build_id, "", paths_out);
 	debuginfod_cached(build_id, DEBUGINFOD_EXECUTABLE, paths_out);
 	add_indexed(search, build_id, false, paths_out);
 	debuginfod_cached(build_id, DEBUGINFOD_DEBUGINFO, paths_out);
