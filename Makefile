@@ -13,15 +13,16 @@ DWARF_LIBS ?= -ldwarf
 # libsframe is part of it from binutils 2.40.
 BFD_LIBS ?= -l:libbfd.a -liberty \
 	$(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
-# Few inputs need liblzma, and loading it would slow every start.
+# Few inputs need these two, and loading them would slow every start.
 LZMA_LIBS ?= -l:liblzma.a
+UNISTRING_LIBS ?= -l:libunistring.a
 
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DPROFKIT_VERSION='"$(VERSION)"' -I. -isystem $(BUILD)/gen \
 	$(DWARF_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := $(ALL_CPPFLAGS) $(WARNINGS) -pthread $(CFLAGS)
 LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
-	$(LZMA_LIBS) -lm -ldl
+	$(LZMA_LIBS) $(UNISTRING_LIBS) -lm -ldl
 
 LAYERS := base model readers record symbolize analysis load writers cli
 PRELOAD_SOURCES := $(wildcard record/timer/preload/*.c)

@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #include "base/limits.h"
+#include "base/utf8.h"
 #include "model/plain_name.h"
 
 // The steps of backtracking that one name may cost.
@@ -48,10 +49,8 @@ static struct cause cause_of(int code)
 static struct error *compile_error(const char *text, int code, size_t offset)
 {
 	struct error *err = error_new("bad pattern: %s", cause_of(code).text);
-	int column = 0;
+	const int column = (int)text_width(span_first(span_of(text), offset));
 
-	for (size_t i = 0; i < offset && text[i]; i++)
-		column += ((unsigned char)text[i] & 0xc0) != 0x80;
 	error_add_line(err, "    %s", text);
 	error_add_line(err, "    %*s^", column, "");
 	return error_add_line(

@@ -103,15 +103,6 @@ void escape_for_markdown_cell(struct buffer *out, const char *text)
 	}
 }
 
-size_t text_width(struct span text)
-{
-	size_t width = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		width += (text.at[i] & 0xc0) != 0x80;
-	return width;
-}
-
 void escape_path_for_shell(struct buffer *out, const char *path)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"

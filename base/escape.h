@@ -19,7 +19,5 @@ void escape_for_markdown(struct buffer *out, const char *text);
 // The same inside a table.
 void escape_for_markdown_cell(struct buffer *out, const char *text);
 
-// The columns that escaped text takes up, counting one for each character.
-size_t text_width(struct span text);
 // As one word of a command that is offered for copying.
 void escape_path_for_shell(struct buffer *out, const char *path);

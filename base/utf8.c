@@ -1,24 +1,51 @@
 #include "base/utf8.h"
 
+#include <unistr.h>
+#include <uniwidth.h>
+
 size_t utf8_decode(const uint8_t *text, uint32_t *code_out)
 {
-	static const uint32_t least[] = {
-		[2] = 0x80, [3] = 0x800, [4] = 0x10000
-	};
-	const size_t len = (size_t)__builtin_clz(~((uint32_t)*text << 24));
-	uint32_t code = *text & (0x7fU >> len);
+	const int len = u8_strmbtouc(code_out, text);
 
-	*code_out = code;
-	if (len < 2 || len > 4)
-		return !len;
-	for (size_t i = 1; i < len; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3fU);
-	}
-	*code_out = code;
-	if (code < least[len] || code > 0x10ffff ||
-	    (code >= 0xd800 && code < 0xe000) || (code | 1) == 0xffff)
-		return 0;
-	return len;
+	// XML cannot hold U+FFFE and U+FFFF.
+	return len > 0 && (*code_out | 1) != 0xffff ? (size_t)len : 0;
+}
+
+// Removes the first character of a text that has one, and returns its width.
+static size_t take_character(struct span *text)
+{
+	ucs4_t code = 0;
+	const int len = u8_mbtouc(&code, (const uint8_t *)text->at, text->len);
+
+	*text = span_after(*text, (size_t)len);
+	return code < 0x80 ? 1 : (size_t)abs(uc_width(code, "UTF-8"));
+}
+
+size_t text_width(struct span text)
+{
+	size_t width = 0;
+
+	while (width < text.len && !(text.at[width] & 0x80))
+		width++;
+	for (text = span_after(text, width); text.len;)
+		width += take_character(&text);
+	return width;
+}
+
+struct span text_head(struct span text, size_t width)
+{
+	size_t len = 0, used = 0;
+
+	for (struct span rest = text;
+	     rest.len && (used += take_character(&rest)) <= width;)
+		len = text.len - rest.len;
+	return span_first(text, len);
+}
+
+struct span text_tail(struct span text, size_t width)
+{
+	for (size_t left = text_width(text); left > width;)
+		left -= take_character(&text);
+	// An accent goes with the letter that was cut off.
+	return span_after(text, text_head(text, 0).len);
 }

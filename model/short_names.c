@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/escape.h"
+#include "base/utf8.h"
 #include "model/plain_name.h"
 
 struct name_choice {
@@ -65,22 +65,6 @@ const char *short_name(const struct short_names *names, const char *name)
 		       : name;
 }
 
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
-// The bytes of the first so many characters.
-static size_t bytes_of(struct span text, size_t characters)
-{
-	size_t len = 0;
-
-	for (; len < text.len; len++)
-		if (!continues_character(text.at[len]) && !characters--)
-			break;
-	return len;
-}
-
 // The bytes of the "::", "." or "/" that starts a text; zero if none does.
 static size_t separator_length(struct span text)
 {
@@ -97,20 +81,13 @@ static struct span from_separator(struct span text)
 	return text;
 }
 
-static struct span last_characters(struct span text, size_t count)
-{
-	const size_t width = text_width(text);
-
-	return span_after(text, bytes_of(text, width - MIN(count, width)));
-}
-
 // Whether a text that starts with a separator has another.
 static bool has_scope(struct span tail)
 {
 	return from_separator(span_after(tail, separator_length(tail))).len;
 }
 
-// What is kept on each side of the mark, in `room` characters. A name's end
+// What is kept on each side of the mark, in `room` columns. A name's end
 // says what it is, and its start whose. Whole scopes are cut out where that
 // leaves the innermost, since "run" alone says little.
 static void choose_ends(struct span name, size_t room, struct span *head_out,
@@ -120,18 +97,18 @@ static void choose_ends(struct span name, size_t room, struct span *head_out,
 	const struct span head = span_first(
 		name, name.len - inner.len + separator_length(inner));
 	const struct span shared = from_separator(
-		last_characters(name, room - MIN(text_width(head), room)));
+		text_tail(name, room - MIN(text_width(head), room)));
 
 	*head_out = span_first(name, 0);
-	*tail_out = last_characters(name, room);
+	*tail_out = text_tail(name, room);
 	if (has_scope(shared)) {
 		*head_out = head;
 		*tail_out = shared;
 	} else if (has_scope(from_separator(*tail_out))) {
 		*tail_out = from_separator(*tail_out);
 	} else if (!inner.len) {
-		*head_out = span_first(name, bytes_of(name, room / 3));
-		*tail_out = last_characters(name, room - room / 3);
+		*head_out = text_head(name, room / 3);
+		*tail_out = text_tail(name, room - room / 3);
 	}
 }
 
@@ -194,8 +171,8 @@ static struct span telling_word(struct span name, size_t at, size_t room)
 		while (start && at - start < room / 2 &&
 		       is_in_word(name.at[start - 1]))
 			start--;
-	while (start < name.len && (!is_in_word(name.at[start]) ||
-				    continues_character(name.at[start])))
+	while (start < name.len &&
+	       (!is_in_word(name.at[start]) || utf8_continues(name.at[start])))
 		start++;
 	for (end = start; end < name.len &&
 			  (is_in_word(name.at[end]) || name.at[end] == ':');)
@@ -205,7 +182,7 @@ static struct span telling_word(struct span name, size_t at, size_t room)
 
 	if (word.len > room && span_find_last(word, ':') < word.len - 1)
 		word = span_after(word, span_find_last(word, ':') + 1);
-	return span_first(word, bytes_of(word, room));
+	return text_head(word, room);
 }
 
 // `differs` is the first byte that no rival shares.

@@ -8,7 +8,7 @@
 #include "base/strings.h"
 
 #define CUT_MARK "…"
-// In characters. A smaller width is taken for this.
+// In columns. A smaller width is taken for this.
 #define SHORT_NAME_LEAST_WIDTH ((size_t)24)
 
 enum shortening {
@@ -30,7 +30,7 @@ struct short_names {
 void short_names_clear(struct short_names *names);
 // The text is copied. Equal texts are one name.
 void short_names_add(struct short_names *names, const char *name);
-// The same for one that will have so many characters less than the others.
+// The same for one that will have so many columns less than the others.
 void short_names_add_indented(struct short_names *names, const char *name,
 			      size_t indent);
 // Names that would look alike show where they differ, "f(…double…)", and

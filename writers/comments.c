@@ -1,6 +1,7 @@
 #include "writers/comments.h"
 
 #include "base/escape.h"
+#include "base/utf8.h"
 
 enum {
 	LINE_WIDTH = 80

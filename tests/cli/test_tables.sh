@@ -158,3 +158,8 @@ test_column_under_a_very_long_heading_is_padded_with_blanks() {
 	profkit flat -q --columns "samples,label:$key,function" in >out
 	same "$(tail -n 1 out)" "$(printf '%9s  %-306s  f' 7 v)"
 }
+
+test_wide_letters_keep_the_columns_in_line() {
+	printf '作業者 30\nworker 11\n' >in
+	same "$(profkit flat -q -H --columns function,samples in | paste -sd '|')" '作業者  30|worker  11'
+}

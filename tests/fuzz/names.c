@@ -1,6 +1,6 @@
 #include "tests/fuzz/names.h"
 
-#include "base/escape.h"
+#include "base/utf8.h"
 #include "model/plain_name.h"
 #include "model/short_names.h"
 #include "tests/fuzz/laws.h"

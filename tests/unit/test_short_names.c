@@ -1,5 +1,5 @@
 // Names that fit a width, stay distinct, and show where they were cut.
-#include "base/escape.h"
+#include "base/utf8.h"
 #include "model/short_names.h"
 #include "tests/support/check.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/escape.h"
+#include "base/utf8.h"
 
 static void assert_escaped(void (*escape)(struct buffer *, const char *),
 			   const char *text, const char *expected)
@@ -29,6 +30,17 @@ TEST(bytes_that_are_not_utf8_are_spelt_out)
 		       "\\xc0\\x80\\xed\\xa0\\x80");
 	assert_escaped(escape_to_utf8, "\xf0\x9f\x90\x9b\xe2\x82",
 		       "\xf0\x9f\x90\x9b\\xe2\\x82");
+}
+
+TEST(wide_letters_take_two_columns_and_accents_none)
+{
+	const struct span text = span_of("a作業e\u0301z");
+
+	assert_int_equal(text_width(text), 7);
+	assert_true(span_is(text_head(text, 4), "a作"));
+	assert_true(span_is(text_head(text, 6), "a作業e\u0301"));
+	assert_true(span_is(text_tail(text, 5), "業e\u0301z"));
+	assert_true(span_is(text_tail(text, 1), "z"));
 }
 
 TEST(csv_is_quoted_and_holds_no_formula)
@@ -68,6 +80,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(terminal_gets_accents_but_no_controls),
 		cmocka_unit_test(bytes_that_are_not_utf8_are_spelt_out),
+		cmocka_unit_test(
+			wide_letters_take_two_columns_and_accents_none),
 		cmocka_unit_test(csv_is_quoted_and_holds_no_formula),
 		cmocka_unit_test(durations_are_read_in_each_form),
 	};

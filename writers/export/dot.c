@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/graph.h"
+#include "base/utf8.h"
 #include "writers/export/export.h"
 
 // Graphviz takes minutes over a few hundred nodes, and nobody reads them.
@@ -35,12 +36,11 @@ static void put_text(FILE *out, const char *text)
 	size_t column = 0;
 
 	for (const char *c = text; *c; c++) {
-		if (export_starts_character(*c) &&
-		    c - text >= MOST_NAME_BYTES) {
+		if (!utf8_continues(*c) && c - text >= MOST_NAME_BYTES) {
 			fputs("...", out);
 			break;
 		}
-		if (export_starts_character(*c) && column++ == NAME_COLUMNS) {
+		if (!utf8_continues(*c) && column++ == NAME_COLUMNS) {
 			fputs("\\n", out);
 			column = 1;
 		}

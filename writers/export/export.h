@@ -120,12 +120,6 @@ void export_put_amount(struct buffer *out, const struct export_job *job,
 // A weight as a percentage of the event's.
 double export_percent(const struct export_job *job, uint64_t weight);
 
-// Whether UTF-8 text may be cut before this byte.
-static inline bool export_starts_character(char byte)
-{
-	return (byte & 0xc0) != 0x80;
-}
-
 // "[blocked]" or "[runnable]", the frame that stands for waiting where a format
 // has no place for a state. Null for any other state.
 const char *export_waiting_frame(enum state state);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/utf8.h"
 #include "model/short_names.h"
 #include "writers/page/kinds.h"
 #include "writers/page/markup.h"
@@ -42,12 +43,8 @@ uint32_t first_view_height_px(const struct first_view *view)
 static void put_clipped(FILE *out, const char *text, size_t letters)
 {
 	const bool fits = text_width(span_of(text)) <= letters;
-	size_t len = 0;
 
-	for (size_t left = letters - !fits; text[len]; len++)
-		if (export_starts_character(text[len]) && !left--)
-			break;
-	markup_put(out, (struct span){ text, len });
+	markup_put(out, text_head(span_of(text), letters - !fits));
 	fputs(fits ? "" : CUT_MARK, out);
 }
 

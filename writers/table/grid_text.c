@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/together.h"
+#include "base/utf8.h"
 
 enum {
 	// A longer text pushes its row's later cells along, not every row's.
@@ -67,11 +68,18 @@ static void lay_out(void *context)
 					 : escape_for_terminal);
 
 			const size_t len = layout.text.len - start;
-			const size_t width = MIN(len, (size_t)WIDEST_PADDING);
 
 			*length++ = (uint32_t)len;
-			if (is_padded && width > layout.widths[i])
-				layout.widths[i] = width;
+			// No text has more columns than bytes.
+			if (!is_padded || len <= layout.widths[i])
+				continue;
+
+			const size_t width = text_width(
+				span_after(buffer_span(&layout.text), start));
+
+			layout.widths[i] =
+				MAX(layout.widths[i],
+				    MIN(width, (size_t)WIDEST_PADDING));
 		}
 	}
 	buffer_repeat(&layout.text, 0, SPARE_BYTES);
