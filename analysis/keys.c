@@ -4,7 +4,7 @@
 
 #include "model/anonymous.h"
 #include "model/labels.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 
 const char *const key_names[KEY_LABEL] = {
 	[KEY_FUNCTION] = "function",

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 
 // The steps of backtracking that one name may cost.
 #define MATCH_LIMIT 5000000

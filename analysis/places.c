@@ -3,8 +3,8 @@
 #include <assert.h>
 
 #include "model/anonymous.h"
+#include "model/names.h"
 #include "model/own_code.h"
-#include "model/plain_name.h"
 #include "model/runtime.h"
 #include "model/waits.h"
 

@@ -1,6 +1,6 @@
 #include "model/own_code.h"
 
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "model/runtime.h"
 #include "model/text_frames.h"
 

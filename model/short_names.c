@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/utf8.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 
 struct name_choice {
 	str_id id;

@@ -1,8 +1,7 @@
 #include "readers/named.h"
 
 #include "base/limits.h"
-#include "model/clones.h"
-#include "model/jit_tiers.h"
+#include "model/names.h"
 
 struct error *named_frame(struct profile *prof, uint32_t module,
 			  struct span symbol, str_id scope, enum reason reason,

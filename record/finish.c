@@ -1,8 +1,8 @@
 #include "record/finish.h"
 
 #include "model/anonymous.h"
+#include "model/names.h"
 #include "model/own_code.h"
-#include "model/plain_name.h"
 #include "model/spans.h"
 #include "model/view.h"
 #include "record/attribution.h"

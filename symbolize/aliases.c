@@ -2,9 +2,7 @@
 
 #include <ctype.h>
 
-#include "model/clones.h"
-#include "model/demangle.h"
-#include "model/jit_tiers.h"
+#include "model/names.h"
 #include "model/runtime.h"
 
 enum {

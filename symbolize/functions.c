@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "model/clones.h"
-#include "model/demangle.h"
-#include "model/jit_tiers.h"
+#include "model/names.h"
 #include "symbolize/aliases.h"
 #include "symbolize/regions.h"
 

@@ -1,7 +1,7 @@
 // The instructions that samples fell on: their addresses, and their text.
 #include <inttypes.h>
 
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "symbolize/code/disassembler.h"
 #include "symbolize/code/processor.h"
 #include "symbolize/state.h"

@@ -1,7 +1,6 @@
 #include "symbolize/tail_calls.h"
 
-#include "model/clones.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "symbolize/code/calls.h"
 #include "symbolize/state.h"
 

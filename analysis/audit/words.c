@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "model/plain_name.h"
+#include "model/names.h"
 
 static struct words with_unit(double value, const char *unit)
 {

@@ -5,8 +5,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session.h"
-#include "model/demangle.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 
 // The flags of one part. Each value is a symspec, or empty.
 struct part_flags {

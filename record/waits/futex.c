@@ -3,7 +3,7 @@
 // some conditions wait on 2.
 #include <inttypes.h>
 
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "record/waits/holders.h"
 #include "record/waits/layouts.h"
 #include "record/waits/wrapper.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "model/demangle.h"
+#include "model/names.h"
 
 enum {
 	// Far beyond real code; they stop a damaged file from going round for

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/file.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "model/runtime.h"
 #include "symbolize/find/binary.h"
 #include "symbolize/find/paths.h"

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "model/demangle.h"
+#include "model/names.h"
 #include "symbolize/find/binary.h"
 
 // A frame of the profile, with its symbol where the binary is at hand.

@@ -1,7 +1,7 @@
 #include "tests/fuzz/names.h"
 
 #include "base/utf8.h"
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "model/short_names.h"
 #include "tests/fuzz/laws.h"
 

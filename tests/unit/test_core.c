@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/together.h"
 #include "model/address_space.h"
-#include "model/clones.h"
+#include "model/names.h"
 
 TEST(cursor_yields_zeros_and_keeps_the_first_bad_offset)
 {

@@ -1,5 +1,5 @@
 // The key `name`: what a person would call a function.
-#include "model/plain_name.h"
+#include "model/names.h"
 #include "tests/support/check.h"
 
 static void assert_names(const char *const (*cases)[2], size_t count)

@@ -1,5 +1,5 @@
 // Symbol tables, and the functions that their symbols stand for.
-#include "model/demangle.h"
+#include "model/names.h"
 #include "tests/support/check.h"
 
 #include "base/buffer.h"

@@ -1,12 +1,192 @@
-#include "model/plain_name.h"
+// First, since base/base.h gives other meanings to some of its names.
+#include <libiberty/demangle.h>
 
 #include <ctype.h>
+#include <setjmp.h>
 
-#include "model/clones.h"
-#include "model/demangle.h"
-#include "model/jit_tiers.h"
+#include "model/names.h"
 #include "model/runtime.h"
 #include "model/signature.h"
+
+// A short name can refer back to its own parts until it fills the memory.
+#define LONGEST_NAME ((size_t)64 * 1024)
+#define STYLE (DMGL_PARAMS | DMGL_ANSI)
+
+struct demangling {
+	struct buffer text;
+	jmp_buf too_long;
+};
+
+static void append(const char *part, size_t len, void *context)
+{
+	struct demangling *out = context;
+
+	if (out->text.len + len > LONGEST_NAME)
+		longjmp(out->too_long, 1);
+	buffer_append(&out->text, part, len);
+}
+
+static bool demangle_bare(const char *name, struct demangling *out)
+{
+	if (name[1] == 'D') {
+		AUTO_FREE char *plain = dlang_demangle(name, STYLE);
+
+		buffer_puts(&out->text, plain ? plain : "");
+		return plain;
+	}
+	if (setjmp(out->too_long))
+		return false;
+	// Rust's older names are valid C++ ones too, so it is asked first.
+	if (rust_demangle_callback(name, STYLE, append, out))
+		return true;
+	out->text.len = 0;
+	return cplus_demangle_v3_callback(name, STYLE, append, out);
+}
+
+char *demangle(const char *name)
+{
+	if (name[0] != '_' || !name[1] || !strchr("ZRD", name[1]))
+		return NULL;
+
+	// What follows an @ is a version or "plt", and no part of the name.
+	const size_t len = strcspn(name, "@");
+	AUTO_FREE char *bare = xstrndup(name, len);
+	struct demangling out = { .text = { 0 } };
+
+	if (!demangle_bare(bare, &out)) {
+		buffer_clear(&out.text);
+		return NULL;
+	}
+	buffer_puts(&out.text, name + len);
+	return buffer_take(&out.text);
+}
+
+static bool is_clone_word(struct span word)
+{
+	static const char *const words[] = {
+		"isra",	  "part",	 "constprop",  "cold",
+		"clone",  "lto_priv",	 "localalias", "llvm",
+		"__uniq", "specialized", "__part",
+	};
+
+	return SPAN_INDEX(word, words) >= 0;
+}
+
+// Whether the text is ".WORD" and ".NUMBER" pieces, a word first.
+static bool is_clone_suffix(struct span suffix)
+{
+	suffix = span_after(suffix, 1);
+	if (!is_clone_word(span_cut(&suffix, '.')))
+		return false;
+	while (suffix.len) {
+		const struct span piece = span_cut(&suffix, '.');
+
+		if (!piece.len ||
+		    (!is_digit(piece.at[0]) && !is_clone_word(piece)))
+			return false;
+	}
+	return true;
+}
+
+struct span clone_origin(struct span symbol)
+{
+	const size_t demangled = span_ends(symbol, "]")
+					 ? span_find(symbol, " [clone .")
+					 : SPAN_NOT_FOUND;
+
+	if (demangled != SPAN_NOT_FOUND && demangled)
+		return span_first(symbol, demangled);
+	// Go and Java put dots in names too: "os.clone" is no clone of "os".
+	if (!symbol.len ||
+	    (!is_digit(symbol.at[symbol.len - 1]) &&
+	     !span_ends(symbol, ".cold") && !span_ends(symbol, ".localalias")))
+		return symbol;
+	// No real suffix is this long, and the bound keeps the search linear.
+	for (size_t dot = symbol.len > 256 ? symbol.len - 256 : 1;
+	     dot < symbol.len; dot++)
+		if (symbol.at[dot] == '.' &&
+		    is_clone_suffix(span_after(symbol, dot)))
+			return span_first(symbol, dot);
+	return symbol;
+}
+
+// `endings` ends in a null.
+static struct span without_ending(struct span symbol,
+				  const char *const *endings)
+{
+	for (; *endings; endings++)
+		if (span_ends(symbol, *endings))
+			return span_first(symbol,
+					  symbol.len - strlen(*endings));
+	return symbol;
+}
+
+static bool starts_with_v8_tier(struct span name)
+{
+	return name.len && name.at[0] && strchr("*+^~", name.at[0]);
+}
+
+// "run app.js:3", which no C++ destructor looks like.
+static bool ends_in_source_line(struct span name)
+{
+	const size_t colon = span_find_last(name, ':');
+	uint64_t line = 0;
+
+	return colon != SPAN_NOT_FOUND &&
+	       span_find_last(name, ' ') != SPAN_NOT_FOUND &&
+	       span_to_u64(span_after(name, colon + 1), &line);
+}
+
+// The kind of code comes first, unless a tool that folds stacks took it off.
+static struct span v8_method(struct span symbol)
+{
+	static const char *const kinds[] = { "JS",	 "LazyCompile",
+					     "Function", "InterpretedFunction",
+					     "Script",	 "Eval" };
+	static const char *const wasm_tiers[] = { "-liftoff", "-turbofan",
+						  NULL };
+	const size_t longest_kind = strlen("InterpretedFunction:");
+	struct span head = span_first(symbol, longest_kind);
+	const struct span kind = span_cut(&head, ':');
+	struct span name = span_after(symbol, kind.len + 1);
+
+	if (SPAN_INDEX(kind, kinds) < 0 || span_starts(name, ":")) {
+		if (!starts_with_v8_tier(symbol) ||
+		    !ends_in_source_line(symbol))
+			return symbol;
+		name = symbol;
+	}
+	if (starts_with_v8_tier(name)) {
+		name = span_after(name, 1);
+		// A quote marks code that is specialised for one context.
+		name = span_after(name, span_starts(name, "'"));
+	}
+	return span_trim(without_ending(name, wasm_tiers));
+}
+
+struct span jit_method(struct span symbol)
+{
+	static const char *const tiers[] = {
+		"_[j]",
+		"_[i]",
+		"_[0]",
+		"_[1]",
+		"[QuickJitted]",
+		"[MinOptJitted]",
+		"[Optimized]",
+		"[OptimizedTier1]",
+		"[OptimizedTier1OSR]",
+		"[InstrumentedTier]",
+		"[InstrumentedTierOptimized]",
+		"[PreJIT]",
+		NULL,
+	};
+	const struct span method =
+		v8_method(span_ends(symbol, "]") ? without_ending(symbol, tiers)
+						 : symbol);
+
+	return method.len ? method : symbol;
+}
 
 static bool is_identifier(struct span text)
 {
@@ -37,11 +217,9 @@ static bool cut_region(struct span *symbol)
 // FlameGraph's scripts mark the kernel's functions, and Go those in assembly.
 static struct span without_marks(struct span symbol)
 {
-	if (span_ends(symbol, "_[k]"))
-		symbol.len -= strlen("_[k]");
-	if (span_ends(symbol, ".abi0"))
-		symbol.len -= strlen(".abi0");
-	return jit_method(symbol);
+	static const char *const marks[] = { "_[k]", ".abi0", NULL };
+
+	return jit_method(without_ending(symbol, marks));
 }
 
 // Rust ends a path in "::h" and 16 hex digits.
