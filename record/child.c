@@ -146,6 +146,16 @@ static _Noreturn void become(char *const *argv, char *const *settings, int gate)
 	_exit(EXIT_FAILURE);
 }
 
+// A key that was typed before the fork has not reached the command.
+static void pass_on_early_interrupt(pid_t pid)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	if (sigismember(&pending, SIGINT))
+		kill(pid, SIGINT);
+}
+
 struct error *child_fork(char *const *argv, char *const *settings,
 			 struct child *child_out)
 {
@@ -161,6 +171,8 @@ struct error *child_fork(char *const *argv, char *const *settings,
 		close(ends[0]);
 		become(argv, settings, ends[1]);
 	}
+	if (pid > 0)
+		pass_on_early_interrupt(pid);
 
 	struct error *err =
 		pid < 0 ? error_errno("cannot run %s", argv[0]) : NULL;
