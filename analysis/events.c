@@ -132,7 +132,8 @@ void events_move_accounts(struct profile *prof, uint32_t from_event,
 	cost_add(&to->filtered, &from->filtered);
 	cost_add(&to->missing, &from->missing);
 	cost_add(&to->surplus, &from->surplus);
-	*from = (struct event){ .name = from->name, .unit = from->unit };
+	from->filtered = from->missing = from->surplus = (struct cost){ 0 };
+	from->is_default = from->has_negatives = false;
 }
 
 static void retime_left_out(struct profile *prof, uint32_t clock,
@@ -186,7 +187,7 @@ bool events_set_rate(struct profile *prof, double rate_hz)
 	}
 	retime_left_out(prof, clock, period_ns);
 	vec_each (run, &prof->runs)
-		if (run->format == FORMAT_GMON || run->format == FORMAT_GPROF)
+		if (run->traits & BY_MCOUNT)
 			fact_set(&run->facts, FACT_RATE_MILLIHZ,
 				 round_to_u64(rate_hz * 1000));
 	return true;

@@ -35,7 +35,7 @@ static bool may_split_functions(const struct profile *prof)
 {
 	for (size_t i = 1; i < prof->runs.len; i++)
 		if (prof->runs.at[i].format != prof->runs.at[1].format ||
-		    prof->runs.at[i].format == FORMAT_PERF_SCRIPT)
+		    prof->runs.at[i].traits & NAMES_UNEVENLY)
 			return true;
 	return false;
 }

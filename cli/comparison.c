@@ -8,7 +8,7 @@
 #include "writers/page/difference.h"
 
 static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };
-static const char *const measure_names[MEASURE_COUNT] = { "share", "cost" };
+static const char *const figure_names[FIGURE_COUNT] = { "share", "cost" };
 
 void comparison_clear(struct comparison *c)
 {
@@ -53,8 +53,8 @@ struct error *comparison_plan(struct comparison *c)
 	struct span threshold =
 		span_of(opts->threshold ? opts->threshold : "0");
 	const int measure =
-		opts->judge ? SPAN_INDEX(span_of(opts->judge), measure_names)
-			    : MEASURE_SHARE;
+		opts->judge ? SPAN_INDEX(span_of(opts->judge), figure_names)
+			    : FIGURE_SHARE;
 
 	threshold.len -= span_ends(threshold, "%");
 	if (!span_to_decimal(threshold, &c->threshold))
@@ -68,7 +68,7 @@ struct error *comparison_plan(struct comparison *c)
 	if (measure < 0)
 		return error_new("--judge: use share or cost, not '%s'",
 				 opts->judge);
-	c->measure = (enum measure)measure;
+	c->measure = (enum diff_figure)measure;
 	TRY(check_picture(opts));
 	TRY(check_binaries("old", &opts->old_binaries));
 	TRY(check_binaries("new", &opts->new_binaries));
@@ -209,7 +209,7 @@ static struct error *choose_measure(struct comparison *c)
 {
 	const bool costs_compare = c->diff->costs_compare;
 
-	if (c->measure == MEASURE_COST && !costs_compare)
+	if (c->measure == FIGURE_COST && !costs_compare)
 		return error_new("--judge cost: the two sides do not weigh the "
 				 "same thing");
 	if (!c->opts->judge && costs_compare &&
@@ -217,7 +217,7 @@ static struct error *choose_measure(struct comparison *c)
 	     strcmp(event_name(c->sessions[SIDE_NEW].prof,
 			       c->sessions[SIDE_NEW].event),
 		    EVENT_SAMPLES) != 0))
-		c->measure = MEASURE_COST;
+		c->measure = FIGURE_COST;
 	return NULL;
 }
 

@@ -22,7 +22,7 @@ struct comparison {
 	struct table_keys keys;
 	// A share of the old total.
 	double threshold;
-	enum measure measure;
+	enum diff_figure measure;
 
 	struct session sessions[SIDE_COUNT];
 	struct groups groups[SIDE_COUNT];

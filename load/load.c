@@ -117,7 +117,7 @@ static void name_runs_after_files(struct profile *prof, const text_vec *paths)
 		const bool is_only = runs_of_input[run->input] == 1;
 
 		if (!strcmp(path, "-") ||
-		    !((run->format == FORMAT_LIVE && is_only) ||
+		    !((run->traits & MEASURES_THREADS && is_only) ||
 		      is_recorded_gmon(prof, run, path)))
 			continue;
 

@@ -32,18 +32,6 @@ const char *const reason_names[REASON_COUNT] = {
 	[REASON_NO_STACK] = "no-stack",
 };
 
-const char *const format_names[FORMAT_COUNT] = {
-	[FORMAT_SAMPLES] = "samples",
-	[FORMAT_GMON] = "gmon",
-	[FORMAT_PERF] = "perf.data",
-	[FORMAT_GPROF] = "gprof-report",
-	[FORMAT_PERF_SCRIPT] = "perf-script",
-	[FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof",
-	[FORMAT_LIVE] = "recording",
-	[FORMAT_GPERFTOOLS] = "gperftools",
-};
-
 const char *const state_names[STATE_COUNT] = {
 	[STATE_RUNNING] = "running",
 	[STATE_RUNNABLE] = "runnable",
@@ -140,7 +128,8 @@ uint32_t profile_stack(struct profile *prof, uint32_t caller, uint32_t location)
 uint32_t profile_event(struct profile *prof, struct span name, struct span unit)
 {
 	const struct event event = { .name = profile_intern(prof, name),
-				     .unit = profile_intern(prof, unit) };
+				     .unit = profile_intern(prof, unit),
+				     .measure = usual_measure(name, unit) };
 
 	return table_intern_before(&prof->events, &event, filtered);
 }
@@ -243,7 +232,7 @@ static bool claim_run_name(struct profile *prof, str_id name)
 }
 
 uint32_t profile_add_run(struct profile *prof, const char *name,
-			 enum format format)
+			 const struct producer *producer)
 {
 	const str_id stem =
 		profile_intern(prof, without_run_number(span_of(name)));
@@ -259,7 +248,10 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 
 		unique = profile_string(prof, numbered);
 	}
-	vec_push(&prof->runs, (struct run){ .name = unique, .format = format });
+	vec_push(&prof->runs,
+		 (struct run){ .name = unique,
+			       .format = profile_string(prof, producer->format),
+			       .traits = producer->traits });
 	return (uint32_t)prof->runs.len - 1;
 }
 
@@ -330,6 +322,14 @@ const struct source_file *profile_source(const struct profile *prof,
 	const uint32_t index = table_find_before(&prof->sources, &key, status);
 
 	return index == TABLE_NONE ? NULL : &prof->sources.at[index];
+}
+
+bool profile_declares(const struct profile *prof, uint32_t traits)
+{
+	vec_each (run, &prof->runs)
+		if (run->traits & traits)
+			return true;
+	return false;
 }
 
 bool event_is_clock(const struct profile *prof, uint32_t event)

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "model/code.h"
+#include "model/producer.h"
 
 struct cost {
 	uint64_t samples;
@@ -30,6 +31,35 @@ struct cost {
 // Samples of something unnamed, as in folded stacks.
 #define EVENT_SAMPLES "samples"
 
+enum measure {
+	// Occurrences of anything else, or of something unknown.
+	MEASURE_COUNT,
+	MEASURE_CPU_TIME,
+	MEASURE_ELAPSED_TIME,
+	// Only the time for which threads waited, or the number of their waits.
+	MEASURE_WAITING,
+	MEASURE_MEMORY,
+	// A count of context switches, which is easily taken for waiting.
+	MEASURE_SWITCHES,
+	MEASURE_KINDS,
+};
+
+// How an event's amounts were got.
+enum event_method {
+	EVENT_SAMPLED,
+	// Every occurrence was counted, so there is no sampling error.
+	EVENT_EXACT,
+	// The producer scaled them up from samples that it does not show.
+	EVENT_ESTIMATED,
+	EVENT_METHODS,
+};
+
+extern const char *const measure_names[MEASURE_KINDS];
+extern const char *const event_method_names[EVENT_METHODS];
+
+// What a new event is taken to measure. A reader that knows better says so.
+enum measure usual_measure(struct span name, struct span unit);
+
 struct event {
 	str_id name, unit;
 
@@ -41,27 +71,18 @@ struct event {
 	bool is_default;
 	// An input's values for it were partly negative, and all left out.
 	bool has_negatives;
-};
-
-enum format {
-	FORMAT_SAMPLES,
-	FORMAT_GMON,
-	FORMAT_PERF,
-	FORMAT_GPROF,
-	FORMAT_PERF_SCRIPT,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_LIVE,
-	FORMAT_GPERFTOOLS,
-	FORMAT_COUNT,
+	enum measure measure;
+	enum event_method method;
 };
 
 // One execution of a program: a file, or one of several that a file holds.
 struct run {
 	// Unique in the profile: a name met again gets "#2", "#3" and so on.
 	str_id name;
-	// The format that it was first read from.
-	enum format format;
+	// The format that it was first read from, for messages only, and what
+	// its producer declares: bits of enum producer_trait.
+	str_id format;
+	uint32_t traits;
 	// A few words on the file, such as "GNU layout, 64-bit little-endian".
 	str_id about;
 	// Which of the paths that were read held it, counted from 0.
@@ -203,7 +224,6 @@ struct profile {
 	X(contexts);      \
 	X(sources)
 
-extern const char *const format_names[FORMAT_COUNT];
 // STATE_NONE and UNWIND_NONE have no names. A cut with a cause is "cut:CAUSE".
 extern const char *const state_names[STATE_COUNT];
 extern const char *const unwind_names[UNWIND_COUNT];
@@ -263,7 +283,9 @@ struct span profile_thread_name(const struct profile *prof, str_id thread);
 
 // Starts a new run, even if the name is in use.
 uint32_t profile_add_run(struct profile *prof, const char *name,
-			 enum format format);
+			 const struct producer *producer);
+// Whether any run has one of these bits of enum producer_trait.
+bool profile_declares(const struct profile *prof, uint32_t traits);
 
 static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
 {

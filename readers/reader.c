@@ -21,6 +21,16 @@ static const struct reader *const readers[] = {
 	&folded_reader, &pprof_reader,	 &gmon_old_bsd_reader,
 };
 
+const struct producer *producer_named(struct span format)
+{
+	for (size_t i = 0; i < ARRAY_LEN(readers); i++)
+		if (readers[i]->producer &&
+		    span_is(format, readers[i]->producer->format))
+			return readers[i]->producer;
+	return span_is(format, recorder_producer.format) ? &recorder_producer
+							 : NULL;
+}
+
 void reading_clear(struct reading *reading)
 {
 	gmon_memo_free(TAKE(reading->gmon_memo));

@@ -40,7 +40,12 @@ struct reader {
 	// cause, but not the file's name. The caller notes a cut gzip stream,
 	// and fills in FACT_DIGEST and FACT_SAMPLES where the reader does not.
 	struct error *(*read)(struct reading *reading, struct source *src);
+	// What its runs declare; null if they come from other formats.
+	const struct producer *producer;
 };
+
+// The producer of a format; null if there is none of that name.
+const struct producer *producer_named(struct span format);
 
 enum {
 	READER_HEAD_BYTES = 4096,

@@ -70,7 +70,7 @@ static void begin_run(struct recording *rec, struct profile *prof,
 		.prof = prof,
 		.event = profile_event(prof, span_of(EVENT_WALL),
 				       span_of(UNIT_NS)),
-		.run = profile_add_run(prof, name, FORMAT_LIVE),
+		.run = profile_add_run(prof, name, &recorder_producer),
 		.period_ns = period_ns,
 		.keeps_step = options->time_step_ns != 0,
 		.poll_ns =

@@ -280,7 +280,7 @@ static bool try_saved_kallsyms(struct symbolizer *sym, uint32_t module)
 			xasprintf("%s/kcore_dir/kallsyms",
 				  profile_text(sym->prof, run->name));
 
-		if (run->format == FORMAT_PERF &&
+		if (run->traits & HAS_KERNEL_RECORDS &&
 		    try_kallsyms(sym, module, path, KALLSYMS_SAME_BOOT))
 			return true;
 	}

@@ -183,7 +183,7 @@ static void describe_side(struct writer *w, enum side side)
 static void describe_total(struct writer *w)
 {
 	const struct diff_row *whole = &w->diff->whole;
-	const struct movement *total = &whole->movement[MEASURE_COST];
+	const struct movement *total = &whole->movement[FIGURE_COST];
 
 	if (total->change == CHANGE_UNTESTED)
 		return;
@@ -247,7 +247,7 @@ static void describe_test(struct writer *w)
 	put(w,
 	    "Figures are means per run. A change%s is shown with its 95%% "
 	    "interval%s.",
-	    diff->measure == MEASURE_COST
+	    diff->measure == FIGURE_COST
 		    ? ", in percent of the row (growth) and of the old total "
 		      "(cost_points),"
 		    : "",
@@ -284,10 +284,10 @@ static void put_hidden(struct writer *w, const struct diff_row *row)
 		put(w, " In ");
 		put_row_name(w, row);
 		put(w, " alone, %s of %.1f%s",
-		    w->diff->measure == MEASURE_COST ? "one" : "a rise",
+		    w->diff->measure == FIGURE_COST ? "one" : "a rise",
 		    100 * hidden,
-		    w->diff->measure == MEASURE_COST ? "% of the total"
-						     : " points");
+		    w->diff->measure == FIGURE_COST ? "% of the total"
+						    : " points");
 	}
 	put(w, " could have hidden");
 	if (w->diff->is_repeated) {
@@ -377,7 +377,7 @@ static void warn_of_crowding(struct writer *w)
 	const enum side busier = stretch[SIDE_NEW] > stretch[SIDE_OLD];
 
 	if (stretch[busier] < ALIKE_FACTOR * stretch[!busier] ||
-	    whole->movement[MEASURE_COST].change !=
+	    whole->movement[FIGURE_COST].change !=
 		    (busier == SIDE_NEW ? CHANGE_UP : CHANGE_DOWN))
 		return;
 	put(w,
@@ -408,7 +408,7 @@ static void warn_of_untested(struct writer *w)
 static void name_regression(struct writer *w, const struct diff_row *row)
 {
 	const struct movement *movement = &row->movement[w->diff->measure];
-	const bool is_cost = w->diff->measure == MEASURE_COST;
+	const bool is_cost = w->diff->measure == FIGURE_COST;
 
 	put(w, "regression: ");
 	put_row_name(w, row);
@@ -436,7 +436,7 @@ static void list_regressions(struct writer *w)
 		put(w, "and %s", COUNT(found - MOST_NAMED, "more regression"));
 		end_in(w, &w->summary.regressions);
 	}
-	if (diff->measure != MEASURE_COST ||
+	if (diff->measure != FIGURE_COST ||
 	    !diff_is_regression(diff, &diff->whole, threshold))
 		return;
 	put(w, "regression: the total rose by %.2f%%", 100 * total->growth);

@@ -7,7 +7,7 @@ bool survey_is_from_linux(const struct survey *survey)
 {
 	if (survey_fact(survey, FACT_NOT_LINUX, NULL))
 		return false;
-	if (survey_is_from_perf(survey) || survey_has(survey, FORMAT_LIVE))
+	if (survey_is_from_perf(survey) || survey_has(survey, MEASURES_THREADS))
 		return true;
 	for (uint32_t i = 1; i < survey->prof->functions.len; i++)
 		if (runtime_has_role(span_of(function_name(survey->prof, i)),
@@ -18,8 +18,8 @@ bool survey_is_from_linux(const struct survey *survey)
 
 bool survey_is_from_perf(const struct survey *survey)
 {
-	return survey_has(survey, FORMAT_PERF) ||
-	       survey_has(survey, FORMAT_PERF_SCRIPT);
+	return survey_has(survey, HAS_KERNEL_RECORDS) ||
+	       survey_has(survey, HIDES_LOSSES);
 }
 
 void advise_recording(const struct survey *survey, struct finding *found,
@@ -44,7 +44,7 @@ void advise_rate(const struct survey *survey, struct finding *found,
 			    "%s. That takes perf events: CPU timers are no "
 			    "faster than the kernel's tick.",
 			    words);
-	} else if (survey_has(survey, FORMAT_LIVE)) {
+	} else if (survey_has(survey, MEASURES_THREADS)) {
 		finding_fix(found, "%s", words);
 		finding_command(found, "profkit record -F %.0f -- PROGRAM",
 				MIN(rate_hz, FASTEST_RECORDING_HZ));

@@ -202,7 +202,7 @@ void check_unverified_binary(const struct survey *survey)
 	if (share >= NOTABLE_SHARE)
 		finding_caveat(found, HARMS_SHARES,
 			       "rest on an unproved binary");
-	if (survey_has(survey, FORMAT_PERF)) {
+	if (survey_has(survey, HAS_KERNEL_RECORDS)) {
 		finding_fix(found, "Store build ids next time");
 		finding_command(found, "perf record --buildid-mmap PROGRAM");
 	} else if (module_is_gmon(module) && survey_is_from_linux(survey)) {

@@ -46,8 +46,10 @@ double budget_noise_ns(const struct survey *survey, double true_ns)
 
 bool ticks_are_signals(const struct survey *survey)
 {
-	return survey_is_gprof(survey) || survey_has(survey, FORMAT_PPROF) ||
-	       survey_has(survey, FORMAT_GPERFTOOLS);
+	return survey_is_gprof(survey) ||
+	       (survey_has(survey, BY_SIGNAL) &&
+		survey_has(survey, NAMES_PLACEHOLDERS)) ||
+	       survey_has(survey, MAY_TICK_BY_WALL);
 }
 
 bool ticks_may_be_skewed_by_load(const struct survey *survey)
@@ -106,7 +108,7 @@ static void skip_without_seconds(const struct survey *survey)
 
 	if (survey_is_gprof(survey))
 		skip_total(survey, why, "Give the tick rate with --rate.");
-	else if (survey_has(survey, FORMAT_PERF_SCRIPT) &&
+	else if (survey_has(survey, HIDES_LOSSES) &&
 		 strstr(survey_text(survey, event->name), "-clock"))
 		finding_command(skip_total(survey, why,
 					   "Give their rate with --rate, or "
@@ -117,7 +119,8 @@ static void skip_without_seconds(const struct survey *survey)
 					   "Choose a clock with --event, or "
 					   "record one"),
 				"perf record -e cpu-clock PROGRAM");
-	else if (survey_has(survey, FORMAT_FOLDED) && !survey->uncounted)
+	else if (survey_has(survey, NAMES_PROCESS_AS_FRAME) &&
+		 !survey->uncounted)
 		skip_total(survey, why,
 			   "If the counts are samples, give their rate with "
 			   "--rate.");

@@ -240,7 +240,9 @@ void check_inflated_total(const struct survey *survey)
 		compare_with_cpu(survey);
 	else if (budget->wall_ns && wall_tells)
 		compare_with_wall(survey, threads);
-	else if (survey_has(survey, FORMAT_PPROF) && budget->wall_ns &&
+	else if ((survey_has(survey, BY_SIGNAL) &&
+		  survey_has(survey, NAMES_PLACEHOLDERS)) &&
+		 budget->wall_ns &&
 		 exceeds(survey, (double)budget->sampled_ns,
 			 (double)budget->wall_ns))
 		compare_with_duration(survey);

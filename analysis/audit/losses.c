@@ -133,8 +133,7 @@ static struct extent extent_of_bad(const struct survey *survey, enum fact fact)
 {
 	const double bad = (double)survey_fact(survey, fact, NULL);
 
-	if (bad <= 0 ||
-	    survey->formats & ~(1U << FORMAT_PERF | 1U << FORMAT_PERF_SCRIPT))
+	if (bad <= 0 || !(survey->shared_traits & LISTS_SAMPLES))
 		return WHOLE_PROFILE;
 	return SHARE(bad / (bad + (double)survey->total.samples));
 }
@@ -234,8 +233,9 @@ void check_truncated_file(const struct survey *survey)
 // Folded stacks that are sums of periods were made from perf script's text.
 static bool may_hide_losses(const struct survey *survey)
 {
-	return survey_has(survey, FORMAT_PERF_SCRIPT) ||
-	       (survey_has(survey, FORMAT_FOLDED) && !survey->uncounted &&
+	return survey_has(survey, HIDES_LOSSES) ||
+	       (survey_has(survey, NAMES_PROCESS_AS_FRAME) &&
+		!survey->uncounted &&
 		!survey_fact(survey, FACT_COUNTS_ASSUMED, NULL));
 }
 
@@ -259,7 +259,7 @@ void check_lost_samples(const struct survey *survey)
 	if (!lost) {
 		if (may_hide_losses(survey) && knowing < survey->runs.len)
 			skip_losses(survey);
-		else if (knowing || survey_has(survey, FORMAT_PERF))
+		else if (knowing || survey_has(survey, HAS_KERNEL_RECORDS))
 			report_pass(survey, 0, "The kernel reported no loss.");
 		return;
 	}
@@ -274,7 +274,7 @@ void check_lost_samples(const struct survey *survey)
 	finding_explain(found,
 			"The total may be low by that much. Losses come in "
 			"bursts, so one function may have lost them all.");
-	if (survey_has(survey, FORMAT_LIVE)) {
+	if (survey_has(survey, MEASURES_THREADS)) {
 		finding_fix(found, "Record at a lower rate, with -F.");
 		return;
 	}
@@ -375,7 +375,7 @@ void check_kernel_excluded(const struct survey *survey)
 {
 	if (!survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
 		return;
-	if (survey_has(survey, FORMAT_LIVE))
+	if (survey_has(survey, MEASURES_THREADS))
 		finding_fix(
 			report_note(
 				survey, NO_VALUE,

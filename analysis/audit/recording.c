@@ -267,7 +267,7 @@ static void note_tick(const struct survey *survey)
 
 void check_unplaced_time(const struct survey *survey)
 {
-	if (!survey_has(survey, FORMAT_LIVE))
+	if (!survey_has(survey, MEASURES_THREADS))
 		return;
 	check_unsampled_time(survey);
 	check_kernel_time(survey);

@@ -43,7 +43,7 @@ static void advise_on_few_samples(const struct survey *survey,
 			found,
 			"For shares good to 5 points, run %s times as long.",
 			NUMBER(longer));
-	if (survey_is_from_perf(survey) || survey_has(survey, FORMAT_LIVE))
+	if (survey_is_from_perf(survey) || survey_has(survey, MEASURES_THREADS))
 		finding_fix(found, "Or record at a higher rate, with -F.");
 }
 
@@ -113,7 +113,8 @@ void check_unknown_weights(const struct survey *survey)
 		finding_fix(found,
 			    "Read the perf.data itself, or print the periods");
 		finding_command(found, "perf script -F +period");
-	} else if (survey->uncounted && survey_has(survey, FORMAT_FOLDED)) {
+	} else if (survey->uncounted &&
+		   survey_has(survey, NAMES_PROCESS_AS_FRAME)) {
 		found = report_note(
 			survey, NO_VALUE,
 			"The counts are amounts, such as sums of periods, so "

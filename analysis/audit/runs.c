@@ -28,7 +28,7 @@ static bool check_short_threads(const struct survey *survey)
 
 	const double share = MIN(unseen_ns / cpu_ns, 1.0);
 	// The recorder measures how long each thread ran, so its total stands.
-	const bool is_live = survey_has(survey, FORMAT_LIVE);
+	const bool is_live = survey_has(survey, MEASURES_THREADS);
 	const double enough_hz =
 		ceil(share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns / 1000) *
 		1000;

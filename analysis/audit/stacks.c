@@ -65,7 +65,7 @@ static uint32_t usual_stop(const struct survey *survey)
 	AUTO_FREE uint64_t *weight =
 		xcalloc(prof->functions.len, sizeof(*weight));
 	AUTO_FREE bool *is_passed =
-		survey_has(survey, FORMAT_FOLDED)
+		survey_has(survey, NAMES_PROCESS_AS_FRAME)
 			? process_names_in(prof)
 			: xcalloc(prof->functions.len, sizeof(bool));
 	uint32_t most = 0;

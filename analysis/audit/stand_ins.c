@@ -53,9 +53,11 @@ static void check_placeholders(const struct survey *survey)
 
 void check_stand_ins(const struct survey *survey)
 {
-	if (survey_has(survey, FORMAT_PPROF))
+	if ((survey_has(survey, BY_SIGNAL) &&
+	     survey_has(survey, NAMES_PLACEHOLDERS)))
 		check_time_in_c(survey);
-	if (survey_has(survey, FORMAT_PPROF) ||
-	    survey_has(survey, FORMAT_FOLDED))
+	if ((survey_has(survey, BY_SIGNAL) &&
+	     survey_has(survey, NAMES_PLACEHOLDERS)) ||
+	    survey_has(survey, NAMES_PROCESS_AS_FRAME))
 		check_placeholders(survey);
 }

@@ -74,7 +74,8 @@ static void choose_runs(struct survey *survey)
 		if (has_any[run] && !has_ours[run] && survey->request->event)
 			continue;
 		vec_push(&survey->runs, run);
-		survey->formats |= UINT32_C(1) << prof->runs.at[run].format;
+		survey->traits |= prof->runs.at[run].traits;
+		survey->shared_traits &= prof->runs.at[run].traits;
 	}
 }
 
@@ -88,6 +89,7 @@ void survey_init(struct survey *survey, const struct audit_request *request,
 		.request = request,
 		.prof = prof,
 		.audit = audit,
+		.shared_traits = UINT32_MAX,
 		.inputs = request->inputs ? request->inputs : "FILE",
 		.is_clock = event && event_is_clock(prof, event),
 		.is_wall = event && event_is_wall(prof, event),

@@ -62,7 +62,7 @@ struct survey {
 	// The runs that hold the event, as far as the detail tells, and a bit
 	// for each of their formats.
 	u32_vec runs;
-	uint32_t formats;
+	uint32_t traits, shared_traits;
 };
 
 void survey_init(struct survey *survey, const struct audit_request *request,
@@ -94,9 +94,9 @@ uint64_t survey_weight_in(const struct survey *survey, enum runtime_role role,
 // Replaces the vector's contents with the heaviest named functions, in order.
 void survey_top(const struct survey *survey, size_t most, u32_vec *top_out);
 
-static inline bool survey_has(const struct survey *survey, enum format format)
+static inline bool survey_has(const struct survey *survey, uint32_t traits)
 {
-	return survey->formats >> format & 1;
+	return survey->traits & traits;
 }
 
 // Whether the recorder measured such time on a CPU, or waiting for one, and had
@@ -104,7 +104,7 @@ static inline bool survey_has(const struct survey *survey, enum format format)
 static inline bool survey_is_unplaced(const struct survey *survey,
 				      const struct unnamed *unnamed)
 {
-	return survey_has(survey, FORMAT_LIVE) &&
+	return survey_has(survey, MEASURES_THREADS) &&
 	       unnamed->reason == REASON_NO_STACK &&
 	       unnamed->state != STATE_BLOCKED;
 }
@@ -112,13 +112,13 @@ static inline bool survey_is_unplaced(const struct survey *survey,
 // Whether it comes from a program built with -pg.
 static inline bool survey_is_gprof(const struct survey *survey)
 {
-	return survey_has(survey, FORMAT_GMON) ||
-	       survey_has(survey, FORMAT_GPROF);
+	return survey_has(survey, HAS_HISTOGRAM) ||
+	       survey_has(survey, CHARGES_NEIGHBOURS);
 }
 
 static inline bool run_is_gprof(const struct run *run)
 {
-	return run->format == FORMAT_GMON || run->format == FORMAT_GPROF;
+	return run->traits & BY_MCOUNT;
 }
 
 static inline const char *run_name(const struct survey *survey,

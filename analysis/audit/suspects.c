@@ -110,7 +110,7 @@ static void check_uncalled_symbols(const struct survey *survey)
 
 void check_suspect_symbol(const struct survey *survey)
 {
-	if (!survey_has(survey, FORMAT_GPROF))
+	if (!survey_has(survey, CHARGES_NEIGHBOURS))
 		return;
 	check_end_of_text(survey);
 	if (survey_alarmed(survey, AUDIT_SUSPECT_SYMBOL))

@@ -13,7 +13,7 @@ static void check_call_wrap(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 
-	if (survey->runs.len > 1 || !survey_has(survey, FORMAT_GMON) ||
+	if (survey->runs.len > 1 || !survey_has(survey, HAS_HISTOGRAM) ||
 	    (double)survey->total.calls < WRAP_CALLS / 2)
 		return;
 	vec_each (row, &prof->rows) {
@@ -289,7 +289,8 @@ static void check_waiting(const struct survey *survey)
 void check_blocked_time(const struct survey *survey)
 {
 	if (survey->is_wall || survey_fact(survey, FACT_SYSTEM_WIDE, NULL) ||
-	    (!survey->is_clock && survey_has(survey, FORMAT_PPROF)))
+	    (!survey->is_clock && (survey_has(survey, BY_SIGNAL) &&
+				   survey_has(survey, NAMES_PLACEHOLDERS))))
 		return;
 	if (survey_is_reshaped(survey))
 		report_skip(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);

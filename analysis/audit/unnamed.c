@@ -342,13 +342,13 @@ static void report_no_stack(const struct survey *survey,
 	if (state == STATE_BLOCKED &&
 	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
 		finding_blame_proc(found);
-	} else if (survey_has(survey, FORMAT_LIVE) &&
+	} else if (survey_has(survey, MEASURES_THREADS) &&
 		   survey_fact(survey, FACT_LOST, NULL)) {
 		finding_explain(
 			found,
 			"The recorder fell behind, and records were dropped.");
 		finding_fix(found, "Record at a lower rate, with -F.");
-	} else if (survey_has(survey, FORMAT_LIVE)) {
+	} else if (survey_has(survey, MEASURES_THREADS)) {
 		finding_explain(found, "It passed between two looks at the "
 				       "thread, as in a very short process.");
 		finding_fix(found, "Record faster, with -F.");

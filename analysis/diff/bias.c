@@ -169,13 +169,13 @@ void bias_measure(const struct diff *diff, struct diff_row *row)
 		const double weight = (double)row->cost[side].weight;
 		const double over = weight - bounds.low;
 		const double under = bounds.high - weight;
-		const double units[MEASURE_COUNT] = {
-			[MEASURE_SHARE] = (double)diff->whole.cost[side].weight,
-			[MEASURE_COST] = diff->whole.mean[SIDE_OLD] *
-					 (double)diff->sides[side].repetitions,
+		const double units[FIGURE_COUNT] = {
+			[FIGURE_SHARE] = (double)diff->whole.cost[side].weight,
+			[FIGURE_COST] = diff->whole.mean[SIDE_OLD] *
+					(double)diff->sides[side].repetitions,
 		};
 
-		for (enum measure m = 0; m < MEASURE_COUNT; m++) {
+		for (enum diff_figure m = 0; m < FIGURE_COUNT; m++) {
 			row->movement[m].bias_up +=
 				(side == SIDE_NEW ? over : under) / units[m];
 			row->movement[m].bias_down +=

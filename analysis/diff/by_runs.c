@@ -75,14 +75,14 @@ static void test_share(const struct diff *diff, struct diff_row *row,
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		sample = fmax(sample, sample_on_side(diff, row, side) /
 					      diff->whole.mean[side]);
-	conclude(&row->movement[MEASURE_SHARE],
+	conclude(&row->movement[FIGURE_SHARE],
 		 shift_between_sides(diff, values, sample), 1, level);
 }
 
 static void test_plain_cost(const struct diff *diff, struct diff_row *row,
 			    double level, double *values)
 {
-	struct movement *movement = &row->movement[MEASURE_COST];
+	struct movement *movement = &row->movement[FIGURE_COST];
 
 	for (size_t i = 0; i < repetitions_of(diff); i++)
 		values[i] = row->in_runs[i].weight;
@@ -99,7 +99,7 @@ static void test_plain_cost(const struct diff *diff, struct diff_row *row,
 static void test_cost(const struct diff *diff, struct diff_row *row,
 		      double level, double *values)
 {
-	struct movement *plain = &row->movement[MEASURE_COST];
+	struct movement *plain = &row->movement[FIGURE_COST];
 
 	test_plain_cost(diff, row, level / 2, values);
 	if (!run_speed_of(diff, row, values))
@@ -145,8 +145,8 @@ void judge_by_runs(const struct diff *diff, struct diff_row *rows, size_t count,
 			DIFF_LEVEL * (1 / tested + size_of(row) / sizes) / 2;
 
 		if (!diff_row_has_weight(row)) {
-			movement_conclude(&row->movement[MEASURE_SHARE], 1);
-			movement_conclude(&row->movement[MEASURE_COST], 1);
+			movement_conclude(&row->movement[FIGURE_SHARE], 1);
+			movement_conclude(&row->movement[FIGURE_COST], 1);
 			continue;
 		}
 		test_share(diff, row, level, values);

@@ -16,7 +16,7 @@ static double cautious_weight(const struct diff *diff,
 
 static double test_share(const struct diff *diff, struct diff_row *row)
 {
-	struct movement *movement = &row->movement[MEASURE_SHARE];
+	struct movement *movement = &row->movement[FIGURE_SHARE];
 	const bool grew = movement->growth > 0;
 	struct proportion seen[SIDE_COUNT];
 	double share[SIDE_COUNT], variance = 0;
@@ -41,7 +41,7 @@ static double test_share(const struct diff *diff, struct diff_row *row)
 
 static double test_cost(const struct diff *diff, struct diff_row *row)
 {
-	struct movement *movement = &row->movement[MEASURE_COST];
+	struct movement *movement = &row->movement[FIGURE_COST];
 	const bool grew = movement->growth > 0;
 	struct amount seen[SIDE_COUNT];
 	double weight[SIDE_COUNT], variance = 0;
@@ -68,7 +68,7 @@ static double test_cost(const struct diff *diff, struct diff_row *row)
 // A row that only has calls is not tested, so it does not blunt the others.
 static void test_rows(const struct diff *diff, struct diff_row *rows,
 		      size_t count, struct diff_row *whole,
-		      enum measure measure)
+		      enum diff_figure measure)
 {
 	AUTO_VEC VEC(struct diff_row *) tested = { 0 };
 	AUTO_FREE double *p_values = xcalloc(count + 1, sizeof(double));
@@ -78,10 +78,10 @@ static void test_rows(const struct diff *diff, struct diff_row *rows,
 			vec_push(&tested, &rows[i]);
 		else
 			movement_conclude(&rows[i].movement[measure], 1);
-	if (measure == MEASURE_COST)
+	if (measure == FIGURE_COST)
 		vec_push(&tested, whole);
 	for (size_t i = 0; i < tested.len; i++)
-		p_values[i] = measure == MEASURE_SHARE
+		p_values[i] = measure == FIGURE_SHARE
 				      ? test_share(diff, tested.at[i])
 				      : test_cost(diff, tested.at[i]);
 	p_allow_for_many(p_values, tested.len);
@@ -97,7 +97,7 @@ static void test_rows(const struct diff *diff, struct diff_row *rows,
 void judge_by_samples(const struct diff *diff, struct diff_row *rows,
 		      size_t count, struct diff_row *whole)
 {
-	test_rows(diff, rows, count, whole, MEASURE_SHARE);
+	test_rows(diff, rows, count, whole, FIGURE_SHARE);
 	if (diff->costs_compare)
-		test_rows(diff, rows, count, whole, MEASURE_COST);
+		test_rows(diff, rows, count, whole, FIGURE_COST);
 }

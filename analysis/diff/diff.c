@@ -265,10 +265,10 @@ static void measure_growth(const struct diff *diff, struct diff_row *row)
 			row->share[side] =
 				weight / (double)whole->cost[side].weight;
 	}
-	row->movement[MEASURE_SHARE].growth =
+	row->movement[FIGURE_SHARE].growth =
 		row->share[SIDE_NEW] - row->share[SIDE_OLD];
 	if (diff->costs_compare)
-		row->movement[MEASURE_COST].growth =
+		row->movement[FIGURE_COST].growth =
 			(row->mean[SIDE_NEW] - row->mean[SIDE_OLD]) /
 			whole->mean[SIDE_OLD];
 	if (diff->is_tested)
@@ -377,7 +377,7 @@ static int by_rank(const void *first, const void *second, void *unused)
 				  : COMPARE(a->index, b->index);
 }
 
-void diff_rank(struct diff *diff, enum measure measure)
+void diff_rank(struct diff *diff, enum diff_figure measure)
 {
 	AUTO_VEC VEC(struct ranked) order = { 0 };
 	AUTO_FREE struct diff_row *rows = TAKE(diff->rows.at);

@@ -13,10 +13,10 @@
 
 // A share also moves when the rest of the program does, and a cost also moves
 // with the length of the run. So both are tested.
-enum measure {
-	MEASURE_SHARE,
-	MEASURE_COST,
-	MEASURE_COUNT,
+enum diff_figure {
+	FIGURE_SHARE,
+	FIGURE_COST,
+	FIGURE_COUNT,
 };
 
 enum change {
@@ -64,7 +64,7 @@ struct diff_row {
 
 	// diff_judge sets these. The mean is the weight in one repetition.
 	double mean[SIDE_COUNT], share[SIDE_COUNT];
-	struct movement movement[MEASURE_COUNT];
+	struct movement movement[FIGURE_COUNT];
 };
 
 void diff_row_clear(struct diff_row *row);
@@ -90,7 +90,7 @@ static inline enum side diff_row_side(const struct diff_row *row)
 static inline double diff_own_growth(const struct diff_row *row)
 {
 	return MAX(-1,
-		   row->movement[MEASURE_COST].growth / row->share[SIDE_OLD]);
+		   row->movement[FIGURE_COST].growth / row->share[SIDE_OLD]);
 }
 
 // All of it is borrowed.
@@ -108,7 +108,7 @@ struct diff {
 	VEC(struct diff_row) rows;
 	struct diff_row whole;
 	// The one that ranks rows and makes regressions; see diff_rank.
-	enum measure measure;
+	enum diff_figure measure;
 	// Whether both weigh the same thing, such as CPU time.
 	bool costs_compare;
 	// Whether both have samples and, unless repeated, say how many.
@@ -130,7 +130,7 @@ void diff_free(struct diff *diff);
 DEFINE_AUTO(struct diff, diff_free)
 
 // Chooses the measure, and puts changes before noise, the largest first.
-void diff_rank(struct diff *diff, enum measure measure);
+void diff_rank(struct diff *diff, enum diff_figure measure);
 
 // Whether a row, or the whole, rose by more than noise and by at least the
 // threshold. Where nothing could be tested, the threshold decides alone.

@@ -36,8 +36,8 @@ static void describe_files(const struct profile *prof, FILE *out)
 			    profile_text(prof, prof->runs.at[runs].name));
 	else
 		say_comment(out, "%s: %s%s%s", name,
-			    format_names[first->format], *about ? ", " : "",
-			    about);
+			    profile_text(prof, first->format),
+			    *about ? ", " : "", about);
 }
 
 // A gmon.out does not name its program, so the reader is told which was taken.

@@ -12,7 +12,9 @@
 
 enum {
 	// perf's clocks tick at most every 10,000 ns, and cycles come faster.
-	LEAST_PERIOD = 10000
+	LEAST_PERIOD = 10000,
+	// A recording long enough for so many would have more stacks.
+	MOST_MEAN_SAMPLES = 1000000,
 };
 
 struct counted_stack {
@@ -59,6 +61,7 @@ void folded_counts_add(struct folded_counts *counts, uint32_t stack,
 	sum->millionths = add_saturating(sum->millionths, count.millionths);
 	counts->has_fractions |= count.millionths > 0;
 	counts->divisor = common_divisor(count.whole, counts->divisor);
+	counts->sum = add_saturating(counts->sum, count.whole);
 	counts->lines += count.whole > 0;
 	counts->small_lines += count.whole > 0 && count.whole < LEAST_PERIOD;
 }
@@ -73,7 +76,8 @@ static uint64_t period_of(const struct folded_counts *counts)
 	// One count alone is its own divisor, which proves nothing.
 	if (counts->divisor >= LEAST_PERIOD && counts->lines > 1)
 		return counts->divisor;
-	return counts->small_lines >= counts->lines - counts->lines / 2;
+	return counts->small_lines >= counts->lines - counts->lines / 2 &&
+	       counts->sum / MAX(counts->lines, 1U) < MOST_MEAN_SAMPLES;
 }
 
 void folded_counts_to_rows(const struct folded_counts *counts,
@@ -109,6 +113,9 @@ void folded_counts_to_rows(const struct folded_counts *counts,
 			profile_add(prof, &row);
 		fact_add(facts, FACT_SAMPLES, row.cost.samples);
 	}
+	// Sums of one period were made from perf script's text.
+	if (period > 1)
+		prof->runs.at[run].traits |= HIDES_LOSSES;
 	if (period == 1)
 		fact_set(facts, FACT_COUNTS_ASSUMED, 1);
 }

@@ -13,7 +13,7 @@ struct folded_counts {
 	TABLE(struct counted_stack) stacks;
 	bool has_fractions;
 	// What divides every line's count.
-	uint64_t divisor;
+	uint64_t sum, divisor;
 	// The lines that count anything, and those whose count is too small to
 	// be a sum of periods.
 	uint64_t lines, small_lines;

@@ -5,6 +5,10 @@
 #include "readers/named.h"
 #include "readers/text.h"
 
+static const struct producer producer = {
+	"folded", NAMES_PLACEHOLDERS | NAMES_PROCESS_AS_FRAME
+};
+
 enum {
 	// How many lines decide whether a text is of this format.
 	TRIAL_LINES = 200
@@ -237,8 +241,7 @@ static struct error *add_line(struct folded_input *in,
 static struct error *read_folded(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
-	const uint32_t run =
-		profile_add_run(prof, source_name(src), FORMAT_FOLDED);
+	const uint32_t run = profile_add_run(prof, source_name(src), &producer);
 	SCOPED(folded_input_clear)
 	struct folded_input in = { .prof = prof,
 				   .src = src,
@@ -309,4 +312,5 @@ static bool is_folded(struct span head)
 
 const struct reader folded_reader = { .is_text = true,
 				      .recognises = is_folded,
-				      .read = read_folded };
+				      .read = read_folded,
+				      .producer = &producer };

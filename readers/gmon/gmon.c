@@ -5,6 +5,9 @@
 #include "base/together.h"
 #include "model/arc_log.h"
 
+static const struct producer producer = { "gmon", BY_SIGNAL | BY_MCOUNT |
+							  HAS_HISTOGRAM };
+
 enum {
 	GUESSES_PER_ARC = 8
 };
@@ -411,7 +414,7 @@ static void add_file(struct reading *reading, const struct gmon_input *input,
 void gmon_add(struct reading *reading, const struct gmon_input *input)
 {
 	struct profile *prof = reading->prof;
-	const uint32_t run = profile_add_run(prof, input->name, FORMAT_GMON);
+	const uint32_t run = profile_add_run(prof, input->name, &producer);
 	AUTO_FREE char *about = gmon_describe(&input->file);
 
 	prof->runs.at[run].about = profile_string(prof, about);
@@ -434,6 +437,7 @@ static struct error *read_gmon(struct reading *reading, struct source *src)
 }
 
 const struct reader gmon_reader = { .recognises = gmon_has_magic,
-				    .read = read_gmon };
+				    .read = read_gmon,
+				    .producer = &producer };
 const struct reader gmon_old_bsd_reader = { .recognises = gmon_may_be_old_bsd,
 					    .read = read_gmon };

@@ -9,6 +9,9 @@
 #include "model/address_space.h"
 #include "model/mapped.h"
 
+static const struct producer producer = { "gperftools",
+					  BY_SIGNAL | MAY_TICK_BY_WALL };
+
 enum {
 	// The words that follow the first two: a version, the period, and
 	// padding.
@@ -225,8 +228,7 @@ static struct error *read_gperftools(struct reading *reading,
 	if (!read_header(bytes, &file))
 		return error_new("the gperftools profile's header is damaged");
 
-	const uint32_t run =
-		profile_add_run(prof, source_name(src), FORMAT_GPERFTOOLS);
+	const uint32_t run = profile_add_run(prof, source_name(src), &producer);
 	const struct span maps = find_maps(&file, profile_facts(prof, run));
 
 	if (file.deepest > LIMIT_STACK_DEPTH)
@@ -244,4 +246,5 @@ static bool is_gperftools(struct span head)
 }
 
 const struct reader gperftools_reader = { .recognises = is_gperftools,
-					  .read = read_gperftools };
+					  .read = read_gperftools,
+					  .producer = &producer };

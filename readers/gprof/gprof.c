@@ -8,6 +8,10 @@
 #include "readers/named.h"
 #include "readers/text.h"
 
+static const struct producer producer = {
+	"gprof-report", BY_SIGNAL | BY_MCOUNT | CHARGES_NEIGHBOURS
+};
+
 // A function of the report, be it in one listing or in both.
 struct report_symbol {
 	// As the flat profile and the graph have it; either may be null.
@@ -259,7 +263,7 @@ static struct error *add_run(struct profile *prof,
 	const struct report_table *flat = report->flat;
 	const struct report_table *graph = report->graph;
 	const bool by_flat = !graph || (flat && flat->functions.len);
-	const uint32_t run = profile_add_run(prof, name, FORMAT_GPROF);
+	const uint32_t run = profile_add_run(prof, name, &producer);
 	struct facts *facts = profile_facts(prof, run);
 	struct report_clock clock =
 		gprof_clock(prof, doc, by_flat ? flat : graph,
@@ -346,4 +350,5 @@ static bool is_gprof_report(struct span head)
 
 const struct reader gprof_reader = { .is_text = true,
 				     .recognises = is_gprof_report,
-				     .read = read_gprof };
+				     .read = read_gprof,
+				     .producer = &producer };

@@ -246,6 +246,9 @@ void attrs_make_event(struct attrs *attrs, struct attr *attr,
 		buffer_printf(&name, "#%" PRIu32, attrs->name_uses.at[id]);
 	attr->event = profile_event(prof, buffer_span(&name),
 				    span_of(counts_ns ? UNIT_NS : UNIT_COUNT));
+	if (!counts_ns && attr->period == 1 &&
+	    (attr->type == TYPE_SOFTWARE || attr->type == TYPE_TRACEPOINT))
+		prof->events.at[attr->event].method = EVENT_EXACT;
 }
 
 static bool is_software(const struct attr *attr, uint64_t config)

@@ -5,6 +5,10 @@
 #include "base/file.h"
 #include "readers/perf/feed.h"
 
+static const struct producer producer = {
+	"perf.data", BY_PERF | HAS_KERNEL_RECORDS | LISTS_SAMPLES
+};
+
 static struct file_origin
 find_origin(struct profile *prof, const struct source *src, bool is_directory)
 {
@@ -13,7 +17,7 @@ find_origin(struct profile *prof, const struct source *src, bool is_directory)
 					    : xstrdup(source_name(src));
 	AUTO_FREE char *folder = path_folder(name);
 
-	return (struct file_origin){ profile_add_run(prof, name, FORMAT_PERF),
+	return (struct file_origin){ profile_add_run(prof, name, &producer),
 				     status ? file_mtime_ns(status) : 0,
 				     profile_string(prof, folder) };
 }
@@ -92,7 +96,8 @@ static bool recognises(struct span head)
 }
 
 const struct reader perf_reader = { .recognises = recognises,
-				    .read = read_perf };
+				    .read = read_perf,
+				    .producer = &producer };
 
 char *perf_file_in_folder(const char *folder)
 {

@@ -68,6 +68,14 @@ static bool counts_samples(const struct pprof_column *column)
 		 span_ends(column->name, "sample")));
 }
 
+// A count that stands alone beside a period of time, as Julia's "events" does.
+static bool counts_ticks(const struct pprof_input *in)
+{
+	return in->columns.len == 1 &&
+	       span_is(in->columns.at[0].unit, UNIT_COUNT) &&
+	       span_is(in->period_type.unit, UNIT_NS) && in->period > 0;
+}
+
 static bool same_type(const struct pprof_column *a,
 		      const struct pprof_column *b)
 {
@@ -110,10 +118,26 @@ static uint32_t new_event(const struct pprof_input *in,
 	return event;
 }
 
+// What the period is of tells what kind of profile it is.
+static void declare(const struct pprof_input *in,
+		    const struct pprof_event *event)
+{
+	struct event *declared = &in->prof->events.at[event->context.event];
+	const enum measure kind =
+		usual_measure(in->period_type.name, in->period_type.unit);
+
+	if (kind != MEASURE_COUNT && kind != MEASURE_CPU_TIME)
+		declared->measure = kind;
+	if (event->context.uncounted && (declared->measure == MEASURE_MEMORY ||
+					 declared->measure == MEASURE_WAITING))
+		declared->method = EVENT_ESTIMATED;
+}
+
 // The event that begins with that column, and may take the next one too.
 static struct pprof_event event_at(const struct pprof_input *in, size_t first)
 {
-	const bool is_counted = counts_samples(&in->columns.at[first]);
+	const bool is_counted =
+		counts_samples(&in->columns.at[first]) || counts_ticks(in);
 	const bool is_pair = is_counted && first + 1 < in->columns.len &&
 			     !counts_samples(&in->columns.at[first + 1]);
 	const struct pprof_column *type = &in->columns.at[first + is_pair];
@@ -179,6 +203,7 @@ struct error *pprof_read_events(struct pprof_input *in)
 		const struct pprof_event event = event_at(in, column);
 		const struct context *context = &event.context;
 
+		declare(in, &event);
 		vec_push(&in->events, event);
 		column = event.weights + 1;
 		is_usable |= !has_negatives(in, &event);

@@ -7,6 +7,9 @@
 #include "model/labels.h"
 #include "readers/pprof/input.h"
 
+static const struct producer producer = { "pprof",
+					  BY_SIGNAL | NAMES_PLACEHOLDERS };
+
 static void pprof_input_clear(struct pprof_input *in)
 {
 	vec_clear(&in->strings);
@@ -143,7 +146,7 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 
 	TRY(source_whole(src, &in.bytes));
 	source_skip(src, in.bytes.len);
-	in.run = profile_add_run(in.prof, source_name(src), FORMAT_PPROF);
+	in.run = profile_add_run(in.prof, source_name(src), &producer);
 	TRY(pprof_each_record(in.bytes,
 			      1 << PPROF_STRING | 1 << PPROF_DURATION_NS |
 				      1 << PPROF_PERIOD |
@@ -162,4 +165,5 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 }
 
 const struct reader pprof_reader = { .recognises = pprof_recognises,
-				     .read = read_pprof };
+				     .read = read_pprof,
+				     .producer = &producer };

@@ -1,4 +1,5 @@
 // The sample format's `#` lines: what belongs to no row.
+#include "readers/reader.h"
 #include "readers/samples/stream.h"
 
 static bool add_to_account(struct cost *cost, struct span name,
@@ -43,7 +44,13 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 	balance->is_stated = true;
 	for (struct span value; (value = span_word(&pairs)).len;) {
 		const struct span key = span_cut(&value, '=');
+		const int measure = SPAN_INDEX(value, measure_names);
+		const int method = SPAN_INDEX(value, event_method_names);
 
+		if (span_is(key, "measures") && measure >= 0)
+			event->measure = (enum measure)measure;
+		if (span_is(key, "method") && method >= 0)
+			event->method = (enum event_method)method;
 		event->is_default |=
 			span_is(key, "default") && span_is(value, "1");
 		event->has_negatives |=
@@ -62,6 +69,19 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 	return true;
 }
 
+static uint32_t traits_named(struct span list)
+{
+	uint32_t traits = 0;
+
+	while (list.len) {
+		const int bit =
+			SPAN_INDEX(span_cut(&list, ','), producer_trait_names);
+
+		traits |= bit < 0 ? 0 : 1U << bit;
+	}
+	return traits;
+}
+
 static bool read_run_note(struct sample_stream *stream, struct span subject,
 			  struct span pairs)
 {
@@ -71,11 +91,14 @@ static bool read_run_note(struct sample_stream *stream, struct span subject,
 	for (struct span value; (value = span_word(&pairs)).len;) {
 		const struct span key = span_cut(&value, '=');
 		const int fact = SPAN_INDEX(key, fact_names);
-		const int format = SPAN_INDEX(value, format_names);
 		uint64_t amount = 0;
 
-		if (span_is(key, "format") && format >= 0)
-			run->format = (enum format)format;
+		if (span_is(key, "format"))
+			run->format = parse_name(&stream->parser, value);
+		if (span_is(key, "format") && producer_named(value))
+			run->traits |= producer_named(value)->traits;
+		if (span_is(key, "declares"))
+			run->traits |= traits_named(value);
 		if (span_is(key, "about"))
 			run->about = parse_name(&stream->parser, value);
 		if (fact < 0)

@@ -41,7 +41,7 @@ uint32_t stream_run(struct sample_stream *stream, struct span field)
 			prof,
 			wanted.name ? profile_text(prof, wanted.name)
 				    : source_name(stream->src),
-			FORMAT_SAMPLES);
+			&(const struct producer){ "samples", 0 });
 	return known->run;
 }
 

@@ -8,6 +8,10 @@
 #include "readers/script/timing.h"
 #include "readers/text.h"
 
+static const struct producer producer = {
+	"perf-script", BY_PERF | HIDES_LOSSES | LISTS_SAMPLES | NAMES_UNEVENLY
+};
+
 // A line of a stack.
 struct printed_frame {
 	uint64_t address;
@@ -269,7 +273,7 @@ static void end_run(struct script_reader *script)
 static void begin_run(struct script_reader *script)
 {
 	script->run = profile_add_run(script->prof, source_name(script->src),
-				      FORMAT_PERF_SCRIPT);
+				      &producer);
 	script->first_row = (uint32_t)script->prof->rows.len;
 	script->has_samples = false;
 	fact_set(run_facts(script), FACT_SAMPLES, 0);
@@ -361,7 +365,8 @@ static bool is_bare_script(struct span head)
 
 const struct reader script_reader = { .is_text = true,
 				      .recognises = is_script,
-				      .read = read_script };
+				      .read = read_script,
+				      .producer = &producer };
 const struct reader bare_script_reader = { .is_text = true,
 					   .recognises = is_bare_script,
 					   .read = read_script };

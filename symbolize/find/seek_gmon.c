@@ -36,7 +36,7 @@ static void accept(struct gmon_search *search, struct object *obj,
 	search->sym->sources.at[search->module].bias = bias;
 	if (object_info(obj)->is_pe || gmon_is_firmware(obj))
 		vec_each (run, &search->sym->prof->runs)
-			if (run->format == FORMAT_GMON)
+			if (run->traits & HAS_HISTOGRAM)
 				fact_set(&run->facts, FACT_NOT_LINUX, 1);
 	source_accept_object(search->sym, search->module, obj, status);
 }
@@ -107,7 +107,7 @@ static int usefulness(const struct object *obj)
 static bool is_from_linux(const struct profile *prof)
 {
 	vec_each (run, &prof->runs)
-		if (run->format == FORMAT_GMON &&
+		if (run->traits & HAS_HISTOGRAM &&
 		    !fact_get(&run->facts, FACT_NOT_LINUX))
 			return true;
 	return false;

@@ -104,21 +104,12 @@ static uint8_t *marks_at(const struct root_finder *finder, uint32_t location)
 	return marks;
 }
 
-static bool has_format(const struct profile *prof, enum format format)
-{
-	vec_each (run, &prof->runs)
-		if (run->format == format)
-			return true;
-	return false;
-}
-
 // Go's own profiles leave out `goexit`, which other recorders show.
 static bool is_from_go(const struct profile *prof)
 {
 	bool has_runtime = false;
 
-	if (has_format(prof, FORMAT_PERF) ||
-	    has_format(prof, FORMAT_PERF_SCRIPT))
+	if (profile_declares(prof, BY_PERF))
 		return false;
 	for (uint32_t i = 1; i < prof->functions.len; i++) {
 		const struct span name = span_of(function_name(prof, i));
@@ -270,13 +261,13 @@ static void find_roots(struct root_finder *finder, struct symbolizer *sym)
 	const struct profile *prof = sym->prof;
 	SCOPED(skip_finder_clear) struct skip_finder skips = { .sym = sym };
 	// Other formats do not say how their stacks were walked.
-	const bool may_skip =
-		has_format(prof, FORMAT_PERF) && !sym->saw_link_register;
+	const bool may_skip = profile_declares(prof, HAS_KERNEL_RECORDS) &&
+			      !sym->saw_link_register;
 
 	finder->marks = xcalloc(prof->functions.len, sizeof(*finder->marks));
 	finder->stacks = xcalloc(prof->stacks.len, sizeof(*finder->stacks));
 	finder->is_from_go = is_from_go(prof);
-	if (has_format(prof, FORMAT_FOLDED))
+	if (profile_declares(prof, NAMES_PROCESS_AS_FRAME))
 		mark_processes(finder);
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
 		summarize(finder, i, may_skip ? &skips : NULL);

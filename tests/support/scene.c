@@ -1,24 +1,28 @@
 #include "tests/support/scene.h"
 
+#include "readers/reader.h"
+
 static struct facts *current_facts(struct scene *scene)
 {
 	return profile_facts(scene->prof, scene->context.run);
 }
 
-static void start_run(struct scene *scene, const char *name, enum format format)
+static void start_run(struct scene *scene, const char *name, const char *format)
 {
-	scene->context.run = profile_add_run(scene->prof, name, format);
+	const struct producer *producer = producer_named(span_of(format));
+
+	scene->context.run = profile_add_run(scene->prof, name, producer);
 	scene_fact(scene, FACT_SAMPLES, 0);
 	scene_fact(scene, FACT_DIGEST, 0);
-	if (format == FORMAT_GMON || format == FORMAT_GPROF)
+	if (producer->traits & BY_MCOUNT)
 		scene_fact(scene, FACT_RATE_MILLIHZ, 100000);
 }
 
-struct scene scene_of(enum format format)
+struct scene scene_of(const char *format)
 {
 	struct profile *prof = profile_new(FULL_DETAIL);
 	const struct module module = {
-		.kind = format == FORMAT_GMON ? MODULE_GMON : MODULE_FILE,
+		.kind = !strcmp(format, "gmon") ? MODULE_GMON : MODULE_FILE,
 		.path = profile_string(prof, "prog"),
 		.status = BINARY_PROVED,
 	};
@@ -43,7 +47,8 @@ void scene_clear(struct scene *scene)
 
 void scene_run(struct scene *scene, const char *name)
 {
-	start_run(scene, name, scene->prof->runs.at[1].format);
+	start_run(scene, name,
+		  profile_text(scene->prof, scene->prof->runs.at[1].format));
 }
 
 void scene_fact(struct scene *scene, enum fact fact, uint64_t value)

@@ -20,7 +20,7 @@ struct scene {
 
 // Declares `scene`, with one empty run of a 100 Hz clock, in the module "prog".
 #define SCENE(format) SCOPED(scene_clear) struct scene scene = scene_of(format)
-struct scene scene_of(enum format format);
+struct scene scene_of(const char *format);
 void scene_clear(struct scene *scene);
 
 // Starts another run of the same format, for the rows that follow.

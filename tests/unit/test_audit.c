@@ -30,7 +30,7 @@ static void assert_verdict(const struct audit *audit, const char *expected)
 
 TEST(total_of_87_s_in_8_is_explained)
 {
-	SCENE(FORMAT_GPROF);
+	SCENE("gprof-report");
 
 	scene_samples(&scene, "work", 8730);
 	scene.times.wall_ns = SECONDS(8);
@@ -52,7 +52,7 @@ TEST(total_of_87_s_in_8_is_explained)
 
 TEST(totals_are_skipped_without_times)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 500);
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
@@ -67,7 +67,7 @@ TEST(totals_are_skipped_without_times)
 
 TEST(a_short_run_is_neither_an_alarm_nor_cleared)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 4);
 	scene.times = (struct run_times){ SECONDS(0.06), SECONDS(0.02), 0 };
@@ -82,7 +82,7 @@ TEST(a_short_run_is_neither_an_alarm_nor_cleared)
 
 TEST(a_busy_machine_is_not_a_wrong_rate)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 1250);
 	scene.times = (struct run_times){ SECONDS(50), SECONDS(10), 0 };
@@ -93,7 +93,7 @@ TEST(a_busy_machine_is_not_a_wrong_rate)
 
 TEST(ranks_may_run_side_by_side)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 800);
 	scene_run(&scene, "second");
@@ -106,7 +106,7 @@ TEST(ranks_may_run_side_by_side)
 
 TEST(a_recordings_own_duration_allows_for_threads)
 {
-	SCENE(FORMAT_PPROF);
+	SCENE("pprof");
 
 	scene_samples(&scene, "work", 8000);
 	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
@@ -118,7 +118,7 @@ TEST(a_recordings_own_duration_allows_for_threads)
 
 TEST(timestamps_confirm_a_total_unless_samples_were_lost)
 {
-	SCENE(FORMAT_PERF);
+	SCENE("perf.data");
 
 	scene_samples(&scene, "work", 400);
 	scene_fact(&scene, FACT_CPU_NS, SECONDS(4));
@@ -134,7 +134,7 @@ TEST(timestamps_confirm_a_total_unless_samples_were_lost)
 
 TEST(one_runs_times_are_not_held_against_two)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 500);
 	scene_fact(&scene, FACT_CPU_NS, SECONDS(5));
@@ -145,7 +145,7 @@ TEST(one_runs_times_are_not_held_against_two)
 
 TEST(the_budget_holds_what_no_row_does)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 200);
 	scene.times = (struct run_times){ SECONDS(91), SECONDS(5), 0 };
@@ -155,7 +155,7 @@ TEST(the_budget_holds_what_no_row_does)
 
 TEST(a_filtered_profile_is_not_held_against_the_run)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 100);
 	scene.prof->events.at[1].filtered =
@@ -168,7 +168,7 @@ TEST(a_filtered_profile_is_not_held_against_the_run)
 
 TEST(silence_is_a_short_run_or_a_dead_timer)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	assert_says(&scene, AUDIT_NO_SAMPLES, "--cpu tells");
 	scene.times.cpu_ns = SECONDS(0.002);
@@ -179,7 +179,7 @@ TEST(silence_is_a_short_run_or_a_dead_timer)
 
 TEST(one_file_twice_is_an_error_however_small)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 3);
 	scene_run(&scene, "second");
@@ -211,7 +211,7 @@ static void add_honest_runs(struct scene *scene, int runs, size_t bins)
 TEST(many_runs_may_match_by_chance)
 {
 	for (size_t bins = 1; bins <= 8; bins++) {
-		SCENE(FORMAT_GMON);
+		SCENE("gmon");
 
 		scene_module(&scene)->traits = 1U << TRAIT_FORKS;
 		add_honest_runs(&scene, 500, bins);
@@ -222,7 +222,7 @@ TEST(many_runs_may_match_by_chance)
 
 TEST(a_copy_stands_out_among_many_varied_runs)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	add_honest_runs(&scene, 500, 40);
 	assert_severity(AUDIT_DUPLICATE_SAMPLES, SEVERITY_OK);
@@ -234,7 +234,7 @@ TEST(a_copy_stands_out_among_many_varied_runs)
 
 TEST(a_lone_child_is_found_inside_its_parent)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "setup", 30);
 	scene_samples(&scene, "parent_work", 10);
@@ -250,7 +250,7 @@ TEST(a_lone_child_is_found_inside_its_parent)
 
 TEST(runs_of_equal_length_may_differ_in_their_shares)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "solve", 800);
 	scene_samples(&scene, "poll", 200);
@@ -274,7 +274,7 @@ TEST(each_reason_has_a_fix_of_its_own)
 	};
 
 	for (enum reason reason = 1; reason < REASON_COUNT; reason++) {
-		SCENE(FORMAT_PERF);
+		SCENE("perf.data");
 
 		scene_module(&scene)->traits = 1U << TRAIT_STRIPPED;
 		scene_samples_at(
@@ -290,7 +290,7 @@ TEST(each_reason_has_a_fix_of_its_own)
 TEST(a_refusal_names_the_setting)
 {
 	for (int blocked = 0; blocked <= 1; blocked++) {
-		SCENE(FORMAT_LIVE);
+		SCENE("recording");
 
 		scene.context.state = blocked ? STATE_BLOCKED : STATE_RUNNING;
 		scene_samples_at(
@@ -308,7 +308,7 @@ TEST(a_refusal_names_the_setting)
 
 TEST(an_allowed_finding_stays_in_the_verdict)
 {
-	SCENE(FORMAT_GMON);
+	SCENE("gmon");
 
 	scene_samples(&scene, "work", 50);
 	scene.times.cpu_ns = SECONDS(0.5);

@@ -215,7 +215,7 @@ TEST(runs_of_one_name_are_numbered)
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		const uint32_t run =
-			profile_add_run(prof, names[i][0], FORMAT_GMON);
+			profile_add_run(prof, names[i][0], &recorder_producer);
 
 		assert_string_equal(profile_text(prof, prof->runs.at[run].name),
 				    names[i][1]);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "readers/reader.h"
 #include "symbolize/find/binary.h"
 #include "tests/support/bytes.h"
 
@@ -284,7 +285,8 @@ TEST(kallsyms_that_perf_saved_names_the_kernel_of_its_boot_alone)
 {
 	FIXTURE;
 
-	profile_add_run(f.prof, "testdata/kcore", FORMAT_PERF);
+	profile_add_run(f.prof, "testdata/kcore",
+			producer_named(span_of("perf.data")));
 	assert_string_equal(
 		name_at(&f, add_kernel(&f, KERNEL_BASE), KERNEL_BASE + 0x110),
 		"copy_page");

@@ -28,13 +28,14 @@ static void start(struct tracker *tracker)
 						    prof, span_of("sh"), 1) };
 
 	prof->detail.time_step_ns = MS(100);
-	*tracker = (struct tracker){ .code.prof = prof,
-				     .run = { .prof = prof,
-					      .run = profile_add_run(
-						      prof, "r", FORMAT_LIVE),
-					      .period_ns = MS(5),
-					      .poll_ns = MS(5),
-					      .sampling = SAMPLING_PERF } };
+	*tracker = (struct tracker){
+		.code.prof = prof,
+		.run = { .prof = prof,
+			 .run = profile_add_run(prof, "r", &recorder_producer),
+			 .period_ns = MS(5),
+			 .poll_ns = MS(5),
+			 .sampling = SAMPLING_PERF }
+	};
 	tracker_fork(tracker, &parent, shell, 0);
 	account_switch(&tracker->threads.at[0]->account, 0, STATE_RUNNING);
 }

@@ -48,7 +48,7 @@ static struct box_paint paint_of(struct difference *d,
 {
 	const struct diff *diff = d->diff;
 	const double *amounts =
-		diff->measure == MEASURE_COST ? row->mean : row->share;
+		diff->measure == FIGURE_COST ? row->mean : row->share;
 	const enum change change = row->movement[diff->measure].change;
 	SCOPED(buffer_clear) struct buffer words = { 0 };
 	struct box_paint paint = { .css = "same" };
@@ -92,7 +92,7 @@ static void prepare(const struct difference_job *job, struct difference *d)
 	const struct tally *tally = diff->sides[SIDE_NEW].tally;
 	const struct export_job new_side = { tally->prof,
 					     .event = tally->request.event };
-	const bool is_share = diff->measure == MEASURE_SHARE;
+	const bool is_share = diff->measure == FIGURE_SHARE;
 	const bool is_clock =
 		!is_share && event_is_clock(new_side.prof, new_side.event);
 	const double parts = is_share || is_clock ? 1 : COUNT_PARTS;
@@ -181,7 +181,7 @@ static void put_verdict(const struct difference_job *job)
 			"Of %zu rows, %zu grew and %zu shrank%s by more than "
 			"noise.",
 			diff->rows.len, counts[CHANGE_UP], counts[CHANGE_DOWN],
-			diff->measure == MEASURE_SHARE ? " in share" : "");
+			diff->measure == FIGURE_SHARE ? " in share" : "");
 	fputs("</p>\n", job->out);
 }
 

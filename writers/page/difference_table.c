@@ -27,7 +27,7 @@ static void put_change(struct buffer *out, const struct diff *diff,
 							: "not tested");
 	else if (!row->cost[SIDE_OLD].weight || !row->cost[SIDE_NEW].weight)
 		buffer_puts(out, change == CHANGE_UP ? "new" : "gone");
-	else if (diff->measure == MEASURE_COST)
+	else if (diff->measure == FIGURE_COST)
 		buffer_printf(out, "%s %.1f%%", change_names[change],
 			      100 * fabs(diff_own_growth(row)));
 	else
@@ -55,7 +55,7 @@ void difference_put_verdict(struct buffer *out, const struct diff *diff,
 	put_change(out, diff, row);
 	if (put_interval(&interval, &row->movement[diff->measure]))
 		buffer_printf(out, " (%s%s)", buffer_text(&interval),
-			      diff->measure == MEASURE_COST
+			      diff->measure == FIGURE_COST
 				      ? "% of the old total"
 				      : " points");
 }
@@ -117,7 +117,7 @@ static void put_row(FILE *out, const struct diff *diff,
 	fputs("<tr>", out);
 	put_name(out, diff, tree, row);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		if (diff->measure == MEASURE_SHARE)
+		if (diff->measure == FIGURE_SHARE)
 			fprintf(out, "<td>%.2f%%", 100 * row->share[side]);
 		else if (!row->cost[side].weight)
 			fputs("<td>0", out);
@@ -169,7 +169,7 @@ void difference_put_table(FILE *out, const struct diff *diff,
 		fputs("</details>\n", out);
 	}
 	fprintf(out, "<p class=\"hint\">Points are %s.</p>\n</section>\n",
-		diff->measure == MEASURE_COST
+		diff->measure == FIGURE_COST
 			? "the change in percent of the old total"
 			: "the new share less the old");
 }

@@ -75,7 +75,7 @@ static void put_header(const struct export_job *job, const char *title)
 		fprintf(out, " <span>%zu runs</span>", runs);
 	else if (runs)
 		fprintf(out, " <span>%s</span>",
-			format_names[prof->runs.at[1].format]);
+			profile_text(prof, prof->runs.at[1].format));
 	fputs("</p>\n<p id=\"chosen-total\" role=\"status\"></p>\n</header>\n",
 	      out);
 }

@@ -58,6 +58,14 @@ static void list_events(struct note_writer *w)
 					      cost->weight, prefix,
 					      cost->calls);
 		}
+		if (event->measure !=
+		    usual_measure(span_of(event_name(w->prof, i)),
+				  span_of(event_unit(w->prof, i))))
+			buffer_printf(&w->line, " measures=%s",
+				      measure_names[event->measure]);
+		if (event->method != EVENT_SAMPLED)
+			buffer_printf(&w->line, " method=%s",
+				      event_method_names[event->method]);
 		if (event->is_default)
 			buffer_puts(&w->line, " default=1");
 		if (event->has_negatives)
@@ -78,8 +86,13 @@ static void list_runs(struct note_writer *w)
 
 		buffer_puts(&w->line, "# run ");
 		spell_name(w->speller, &w->line, run->name);
-		buffer_printf(&w->line, " format=%s",
-			      format_names[run->format]);
+		put_pair(w, "format", run->format);
+		for (uint32_t bit = 0, listed = 0; bit < PRODUCER_TRAIT_COUNT;
+		     bit++)
+			if (run->traits >> bit & 1)
+				buffer_printf(&w->line, "%s%s",
+					      listed++ ? "," : " declares=",
+					      producer_trait_names[bit]);
 		put_pair(w, "about", run->about);
 		for (enum fact fact = 0; fact < FACT_COUNT; fact++)
 			if (fact_known(&run->facts, fact))

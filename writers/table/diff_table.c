@@ -147,7 +147,7 @@ static struct cell diff_cell(const void *context, size_t index, uint32_t column,
 		return diff->costs_compare && row->cost[SIDE_OLD].weight
 			       ? cell_decimal(100 * diff_own_growth(row), 1)
 			       : NO_CELL;
-	if (which == MEASURE_COST && !diff->costs_compare)
+	if (which == FIGURE_COST && !diff->costs_compare)
 		return NO_CELL;
 	return movement_cell(&row->movement[which], column - which);
 }
@@ -159,7 +159,7 @@ static void put_usual_columns(const struct diff *diff, struct buffer *out)
 				    ? "old_seconds,new_seconds,"
 				    : "old_weight,new_weight,";
 
-	if (diff->is_repeated && diff->measure == MEASURE_COST)
+	if (diff->is_repeated && diff->measure == FIGURE_COST)
 		buffer_printf(
 			out,
 			"%sgrowth,cost_points,cost_low,cost_high,cost_change,",

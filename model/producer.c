@@ -1,0 +1,10 @@
+#include "model/producer.h"
+
+const char *const producer_trait_names[PRODUCER_TRAIT_COUNT] = {
+	"signals",	    "mcount",	      "perf",	       "threads",
+	"histogram",	    "kernel-records", "hidden-losses", "single-samples",
+	"neighbours",	    "placeholders",   "process-frame", "uneven-names",
+	"maybe-wall-clock",
+};
+
+const struct producer recorder_producer = { "recording", MEASURES_THREADS };
