@@ -22,6 +22,9 @@ static enum unwind step(const struct unwind_walk *walk,
 		frame->is_guessed = true;
 		return UNWIND_NONE;
 	}
+	// With none of the stack, CFI would not have helped.
+	if (end == UNWIND_CUT_NO_CFI && !walk->stack.bytes.len)
+		return UNWIND_CUT_STACK_COPY;
 	if (end == UNWIND_CUT_NO_CFI && guess_is_outermost(walk, frame))
 		return UNWIND_GUESSED;
 	return end == UNWIND_WHOLE && frame->is_guessed ? UNWIND_GUESSED : end;
