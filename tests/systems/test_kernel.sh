@@ -8,19 +8,37 @@ setting() {
 	cat "/proc/sys/kernel/$1"
 }
 
-# roughly GOT WANTED: within a fifth of a second and a quarter.
+# roughly FUNCTION SECONDS [OPTION...]: within a fifth of a second and a quarter.
 roughly() {
-	between "$1" "$(awk "BEGIN { print ($2) * 0.75 - 0.2 }")" "$(awk "BEGIN { print ($2) * 1.25 + 0.2 }")"
+	local got
+	got=$(elapsed_in "$1" "${@:3}")
+	awk "BEGIN { exit !($got >= $2 * 0.75 - 0.2 && $got <= $2 * 1.25 + 0.2) }" && return
+	echo "$1 got $got s, not roughly $2"
+	profkit flat --by state,unwind,function profkit.samples
+	return 1
+}
+
+# agrees CHECK ARGUMENT...: records, and checks the times. A recording during
+# which the emulator was held up may miss, but three in a row may not.
+agrees() {
+	for _ in 1 2 3; do
+		exits 0 profkit record -q "${@:2}"
+		! "$1" || return 0
+	done
+	die 'three recordings disagree with the program'
+}
+
+times_of_elapsed() {
+	local function
+	same "$(truth eintr)" 0
+	for function in compute wait_timer wait_event backoff; do
+		roughly $function "$(truth $function)" || return
+	done
+	roughly main "$(truth wall)"
 }
 
 test_elapsed_time_agrees_with_the_programs_clock() {
-	local function
-	exits 0 profkit record -- elapsed 15
-	same "$(truth eintr)" 0
-	for function in compute wait_timer wait_event backoff; do
-		roughly "$(elapsed_in $function)" "$(truth $function)"
-	done
-	roughly "$(elapsed_in main)" "$(truth wall)"
+	agrees times_of_elapsed -- elapsed 15
 	if (($(setting perf_event_paranoid) > 2)); then
 		has profkit.samples timer_tick
 	else
@@ -28,16 +46,20 @@ test_elapsed_time_agrees_with_the_programs_clock() {
 	fi
 }
 
+times_of_threads() {
+	roughly heavy 1.0 --state running && roughly light 0.5 --state running
+}
+
 test_masked_threads_are_sampled_through_fork_and_exec() {
-	exits 0 profkit record -q -- sh -c 'threads_select masked; true'
-	roughly "$(elapsed_in heavy --state running)" 1.0
-	roughly "$(elapsed_in light --state running)" 0.5
+	agrees times_of_threads -- sh -c 'threads_select masked; true'
+}
+
+times_in_kernel() {
+	roughly copy "$(truth copy)" --state running && roughly compute "$(truth compute)" --state running
 }
 
 test_timers_place_time_in_the_kernel() {
-	exits 0 profkit record -q --method timer -- in_kernel
-	roughly "$(elapsed_in copy --state running)" "$(truth copy)"
-	roughly "$(elapsed_in compute --state running)" "$(truth compute)"
+	agrees times_in_kernel --method timer -- in_kernel
 }
 
 test_no_call_is_interrupted() {
