@@ -80,6 +80,11 @@ severity() {
 		awk -v code="$code" '$1 == code && !seen++ { print $2 }'
 }
 
+# The tests' small programs leave out headers, which gcc refuses from release 14.
+gcc() {
+	command gcc -Wno-implicit -Wno-int-conversion -Wno-incompatible-pointer-types "$@"
+}
+
 # build NAME FLAG...: compiles testdata/workloads/NAME.c or testdata/programs/NAME.c.
 build() {
 	local name=$1 source=$DATA/workloads/$1.c
