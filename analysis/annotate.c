@@ -200,7 +200,7 @@ static void explain_no_lines(const struct annotate_work *work,
 	const struct span name = span_of(
 		function_name(prof, prof->frames.at[listing->frame].function));
 
-	if (span_is(name, NOT_MINE_NAME) || span_is(name, HIDDEN_NAME))
+	if (frame_is_marker(&prof->frames.at[listing->frame]))
 		explain(listing, LISTING_NO_FRAME,
 			xstrdup("The selection left none of these samples' "
 				"functions, so they have no lines."));

@@ -79,7 +79,7 @@ static struct profile *without_startup(const struct profile *prof,
 	hide_unnamed_start(prof, hidden);
 	for (uint32_t i = 1; i < prof->frames.len; i++)
 		hidden[i] = (hidden[i] ||
-			     frame_kind(prof, kinds, i) == CODE_ENTRY ||
+			     frame_code_kind(prof, kinds, i) == CODE_ENTRY ||
 			     may_start_threads(prof, i)) &&
 			    !(wanted && wanted[prof->frames.at[i].function]);
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {

@@ -20,17 +20,6 @@ static uint32_t *count_of(name_count_table *table, str_id name, str_id module)
 	return &table_entry_before(table, &key, count)->count;
 }
 
-// Input with names alone has no module of the kernel's kind. Folded stacks may
-// have the suffix that stackcollapse-perf.pl --kernel adds.
-static bool is_kernel(const struct profile *prof,
-		      const struct location *location, uint32_t function)
-{
-	return module_is_kernel(&prof->modules.at[location->module]) ||
-	       !strcmp(profile_text(prof, prof->functions.at[function].module),
-		       KERNEL_NAME) ||
-	       span_ends(span_of(function_name(prof, function)), "_[k]");
-}
-
 // For each location, whether it is in a row's stack. The caller frees it.
 static bool *used_locations(const struct profile *prof)
 {
@@ -66,8 +55,7 @@ static void list_functions(const struct profile *prof,
 
 			const struct caption caption = {
 				.function = frame->function,
-				.is_kernel = is_kernel(prof, location,
-						       frame->function),
+				.kind = frame->kind,
 				.is_unnamed = frame->reason != REASON_NONE,
 			};
 

@@ -21,7 +21,9 @@ struct caption {
 	size_t len, name_len;
 	// One of the functions that have it.
 	uint32_t function;
-	bool is_kernel, is_unnamed;
+	// That of one of its frames.
+	enum frame_kind kind;
+	bool is_unnamed;
 };
 
 struct captions {

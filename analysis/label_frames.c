@@ -4,14 +4,15 @@
 #include "model/labels.h"
 #include "model/view.h"
 
-static uint32_t location_named(struct profile *view, const char *name,
-			       const char *module)
+// The scope keeps it apart from a function of the same name.
+static uint32_t marker(struct profile *view, enum frame_kind kind,
+		       const char *name, const char *scope)
 {
-	const struct function function = { profile_string(view, name),
-					   .module = profile_string(view,
-								    module) };
-	const struct frame frame = { .function = profile_function(view,
-								  &function) };
+	const struct function function = {
+		profile_string(view, name), .scope = profile_string(view, scope)
+	};
+	const struct frame frame = { profile_function(view, &function),
+				     .kind = kind };
 
 	return profile_named(view, 0, profile_frame(view, &frame));
 }
@@ -43,7 +44,7 @@ static bool add_root(void *context, struct profile *view, struct row *row)
 				     stack_location(view, row->stack)->frame,
 				     row->context, &r->scratch);
 	const uint32_t root = profile_stack(
-		view, 0, location_named(view, value ?: "[none]", ROOT_MODULE));
+		view, 0, marker(view, FRAME_KEY, value ?: "[none]", "root"));
 	uint32_t rooted = root;
 
 	for (uint32_t stack = row->stack; stack;
@@ -101,8 +102,8 @@ static bool add_wait(void *scratch, struct profile *view, struct row *row)
 	buffer_putc(name, ']');
 	row->stack = profile_stack(
 		view, row->stack,
-		location_named(view, buffer_text(name),
-			       is_blocked ? BLOCKED_MODULE : RUNNABLE_MODULE));
+		marker(view, is_blocked ? FRAME_BLOCKED : FRAME_RUNNABLE,
+		       buffer_text(name), ""));
 	return true;
 }
 

@@ -4,11 +4,6 @@
 
 #include "analysis/keys.h"
 
-// The modules of such frames, by which pictures tell them from code.
-#define ROOT_MODULE "[root]"
-#define BLOCKED_MODULE "[blocked]"
-#define RUNNABLE_MODULE "[runnable]"
-
 // Each stack starts with the value of a key, such as its thread. Counted calls
 // are left out.
 struct profile *label_frames_root(const struct profile *base,

@@ -1,8 +1,6 @@
 #include "analysis/picture_functions.h"
 
 #include "analysis/captions.h"
-#include "analysis/label_frames.h"
-#include "analysis/reshape.h"
 #include "base/escape.h"
 #include "model/own_code.h"
 #include "model/short_names.h"
@@ -35,16 +33,16 @@ static uint32_t add(struct picture_functions *set,
 	return id;
 }
 
-static enum time_kind kind_of(const struct caption *caption, const char *module,
+static enum time_kind kind_of(const struct caption *caption,
 			      enum code_kind code)
 {
-	if (!strcmp(module, ROOT_MODULE))
+	if (caption->kind == FRAME_KEY)
 		return TIME_ROOT;
-	if (!strcmp(module, BLOCKED_MODULE))
+	if (caption->kind == FRAME_BLOCKED)
 		return TIME_BLOCKED;
-	if (!strcmp(module, RUNNABLE_MODULE))
+	if (caption->kind == FRAME_RUNNABLE)
 		return TIME_RUNNABLE;
-	if (caption->is_kernel)
+	if (caption->kind == FRAME_KERNEL)
 		return caption->is_unnamed ? TIME_HIDDEN_KERNEL : TIME_KERNEL;
 	if (code == CODE_OPENMP_SPIN || code == CODE_MPI_SPIN)
 		return TIME_SPINNING;
@@ -86,14 +84,12 @@ void picture_functions_add(struct picture_functions *set,
 			&module,
 			profile_text(prof, prof->functions.at[index].module));
 		ids[index] = add(
-			set,
-			(struct picture_function){
-				caption->text, caption->name_len,
-				.module = buffer_text(&module),
-				.kind = kind_of(caption, buffer_text(&module),
-						codes[index]),
-				.is_own = codes[index] == CODE_OWN,
-				.is_inlined = !is_out_of_line[index] });
+			set, (struct picture_function){
+				     caption->text, caption->name_len,
+				     .module = buffer_text(&module),
+				     .kind = kind_of(caption, codes[index]),
+				     .is_own = codes[index] == CODE_OWN,
+				     .is_inlined = !is_out_of_line[index] });
 	}
 }
 

@@ -108,7 +108,7 @@ static enum running_way way_of(const struct place_ranking *work, uint32_t stack)
 			    strings_get(&prof->strings, function->name),
 			    ROLE_SPIN))
 			way = RUNS_SPIN_LOCK;
-		else if (runtime == RUNTIME_KERNEL && !way)
+		else if (stack_frame(prof, stack)->kind == FRAME_KERNEL && !way)
 			way = RUNS_IN_KERNEL;
 	}
 	return way;

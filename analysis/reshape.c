@@ -111,8 +111,10 @@ static uint32_t stand_in(const struct restacking *restacking, uint32_t stack)
 		module = stack_location(view, stack)->module;
 	}
 
-	const struct frame frame = { .function = profile_function(view,
-								  &function) };
+	const struct frame frame = {
+		.function = profile_function(view, &function),
+		.kind = restacking->is_mine ? FRAME_NOT_MINE : FRAME_HIDDEN,
+	};
 
 	return profile_stack(
 		view, 0,
@@ -166,7 +168,7 @@ struct profile *reshape_own_code(const struct profile *base)
 	AUTO_FREE bool *hidden = xcalloc(base->frames.len, sizeof(*hidden));
 
 	for (uint32_t i = 1; i < base->frames.len; i++)
-		hidden[i] = frame_kind(base, kinds, i) != CODE_OWN;
+		hidden[i] = frame_code_kind(base, kinds, i) != CODE_OWN;
 	return reshape_mine(base, hidden);
 }
 

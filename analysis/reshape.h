@@ -4,10 +4,6 @@
 
 #include "model/view.h"
 
-// The function of a stack that is left with no frames.
-#define HIDDEN_NAME "[hidden]"
-#define NOT_MINE_NAME "[not mine]"
-
 // Without the frames that are marked in `hidden`, which is indexed by frame, so
 // that their callers get their time. Counted calls to such a frame are left
 // out, and those from one have an unknown caller.

@@ -266,7 +266,7 @@ SPECIALIZED void intern_many(size_t key_size, any_table *t, const char *items,
 	 : (key_size) == 12 ? function(12, __VA_ARGS__) \
 	 : (key_size) == 16 ? function(16, __VA_ARGS__) \
 	 : (key_size) == 28 ? function(28, __VA_ARGS__) \
-	 : (key_size) == 40 ? function(40, __VA_ARGS__) \
+	 : (key_size) == 44 ? function(44, __VA_ARGS__) \
 			    : function((key_size), __VA_ARGS__))
 
 uint32_t table_find_(const void *table, const void *item, size_t key_size,

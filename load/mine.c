@@ -76,7 +76,7 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 				     (double)events[event].total.weight;
 		const uint32_t leaf = stack_location(prof, row->stack)->frame;
 		const bool spins =
-			frame_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN;
+			frame_code_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN;
 
 		if (is_foreign[row->stack] && !spins)
 			foreign += share;
@@ -140,8 +140,8 @@ struct error *mine_apply(const struct mine_request *request,
 	const bool by_default = takes_default(request);
 
 	for (uint32_t i = 1; i < prof->frames.len; i++)
-		hidden[i] =
-			!by_default || frame_kind(prof, kinds, i) != CODE_OWN;
+		hidden[i] = !by_default ||
+			    frame_code_kind(prof, kinds, i) != CODE_OWN;
 	if (mine_has_whats(request))
 		TRY(error_prefix(
 			show_named_code(request, sym, remarks, prof, hidden),

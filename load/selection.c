@@ -143,6 +143,7 @@ static struct error *follow_critical_path(const struct remarks *remarks,
 			    "no wait in this profile has a known holder, so "
 			    "the critical path is the first thread alone");
 	view_replace(view, critical_path(*view, event));
+	(*view)->is_critical_path = true;
 	return NULL;
 }
 
@@ -168,7 +169,7 @@ static struct error *choose(const struct selection *selection,
 	if (filter_is_timed(filter))
 		TRY(check_times(filter, *view, remarks));
 	remark_on_limits(selection, *view, remarks);
-	if (selection->critical_path && !profile_is_critical_path(*view))
+	if (selection->critical_path && !(*view)->is_critical_path)
 		TRY(follow_critical_path(remarks, view));
 	view_replace(view, filter_apply(filter, *view));
 	TRY(filter_check(filter, remarks));

@@ -108,9 +108,13 @@ enum reason {
 	REASON_COUNT,
 };
 
+// What tables show. To tell what a frame is, ask its `kind` and its `reason`.
 #define UNKNOWN_NAME "[unknown]"
 // The kernel's module, and the recorder's one function for all that is in it.
 #define KERNEL_NAME "[kernel]"
+#define JIT_NAME "[jit]"
+#define HIDDEN_NAME "[hidden]"
+#define NOT_MINE_NAME "[not mine]"
 
 // A function with its clones folded in. It is the same in every build.
 struct function {
@@ -123,8 +127,39 @@ struct function {
 	str_id scope;
 };
 
+// What a frame stands for. Code of any kind may also be inlined: see `outer`.
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	// Machine code that the program made as it ran.
+	FRAME_GENERATED,
+	// A script's function, which an interpreter runs.
+	FRAME_INTERPRETED,
+	// A function that had left the stack by a tail call, and was put back.
+	FRAME_PUT_BACK,
+	// From here on they are markers, which stand for no code. The first is
+	// the value of a key, such as the thread, above a stack.
+	FRAME_KEY,
+	// A wait, below the stack that waited.
+	FRAME_BLOCKED,
+	FRAME_RUNNABLE,
+	// All that is left of a stack after --hide, and after --mine.
+	FRAME_HIDDEN,
+	FRAME_NOT_MINE,
+	FRAME_KIND_COUNT,
+};
+
+// The kind of the code that lies in a module.
+static inline enum frame_kind module_frame_kind(const struct module *module)
+{
+	return module_is_kernel(module)	    ? FRAME_KERNEL
+	       : module->kind == MODULE_JIT ? FRAME_GENERATED
+					    : FRAME_NATIVE;
+}
+
 struct frame {
 	uint32_t function;
+	enum frame_kind kind;
 	// The symbol, where it differs from the function's name.
 	str_id symbol;
 	// The object or source file that the function came from.
@@ -143,6 +178,11 @@ struct frame {
 	// The instruction's link address in hex; only where a report needs it.
 	str_id address;
 };
+
+static inline bool frame_is_marker(const struct frame *frame)
+{
+	return frame->kind >= FRAME_KEY;
+}
 
 enum location_kind {
 	// It has a name and no address.
@@ -211,5 +251,6 @@ struct source_file {
 };
 
 extern const char *const module_kind_names[MODULE_KIND_COUNT];
+extern const char *const frame_kind_names[FRAME_KIND_COUNT];
 // REASON_NONE has no name.
 extern const char *const reason_names[REASON_COUNT];

@@ -12,6 +12,7 @@ struct function_clues {
 	str_id system_file;
 	// The highest of its addresses in the module; zero if it has none.
 	uint64_t addr;
+	bool is_kernel;
 };
 
 struct module_clues {
@@ -106,6 +107,7 @@ static void judge_locations(struct code_judge *judge)
 				&judge->clues[frame->function];
 
 			note_file(judge, frame);
+			clues->is_kernel |= frame->kind == FRAME_KERNEL;
 			clues->module = at->module ?: clues->module;
 			module->has_inlines |= frame->outer != 0;
 			module->has_own_lines |= clues->own_frames > 0;
@@ -176,8 +178,7 @@ static bool has_system_name(const struct code_judge *judge, uint32_t function,
 	const struct function_clues *clues = &judge->clues[function];
 	const struct span whole = span_of(function_name(judge->prof, function));
 
-	if (span_ends(whole, "@plt") || span_ends(whole, "_[k]") ||
-	    span_starts(name, "operator new") ||
+	if (span_ends(whole, "@plt") || span_starts(name, "operator new") ||
 	    span_starts(name, "operator delete") ||
 	    names_system_source(whole.at))
 		return true;
@@ -212,7 +213,7 @@ static enum code_kind kind_of(struct code_judge *judge, uint32_t function)
 	const struct function_clues *clues = &judge->clues[function];
 	const struct module_clues *module = &judge->modules[clues->module];
 
-	if (module->runtime == RUNTIME_KERNEL)
+	if (clues->is_kernel)
 		return CODE_SYSTEM;
 	plain_name(span_of(function_name(judge->prof, function)), &judge->name);
 
@@ -297,7 +298,7 @@ uint32_t innermost_own_frame(const struct profile *prof, const uint8_t *kinds,
 	for (; stack; stack = prof->stacks.at[stack].caller)
 		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
 		     frame = prof->frames.at[frame].outer)
-			if (frame_kind(prof, kinds, frame) == CODE_OWN)
+			if (frame_code_kind(prof, kinds, frame) == CODE_OWN)
 				return frame;
 	return 0;
 }

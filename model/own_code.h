@@ -22,8 +22,9 @@ enum code_kind {
 // templates of a library are known by their namespace alone.
 NEVER_NULL uint8_t *code_kinds(const struct profile *prof);
 
-static inline enum code_kind frame_kind(const struct profile *prof,
-					const uint8_t *kinds, uint32_t frame)
+static inline enum code_kind frame_code_kind(const struct profile *prof,
+					     const uint8_t *kinds,
+					     uint32_t frame)
 {
 	return kinds[prof->frames.at[frame].function];
 }

@@ -22,6 +22,19 @@ const char *const module_kind_names[MODULE_KIND_COUNT] = {
 	[MODULE_UNMAPPED] = "unmapped",
 };
 
+const char *const frame_kind_names[FRAME_KIND_COUNT] = {
+	[FRAME_NATIVE] = "native",
+	[FRAME_KERNEL] = "kernel",
+	[FRAME_GENERATED] = "generated",
+	[FRAME_INTERPRETED] = "interpreted",
+	[FRAME_PUT_BACK] = "put-back",
+	[FRAME_KEY] = "marker:key",
+	[FRAME_BLOCKED] = "marker:blocked",
+	[FRAME_RUNNABLE] = "marker:runnable",
+	[FRAME_HIDDEN] = "marker:hidden",
+	[FRAME_NOT_MINE] = "marker:not-mine",
+};
+
 const char *const reason_names[REASON_COUNT] = {
 	[REASON_NO_MAPPING] = "no-mapping",
 	[REASON_JIT_CODE] = "jit-code",
@@ -104,11 +117,33 @@ uint32_t profile_frame(struct profile *prof, const struct frame *frame)
 	return table_intern_rising(&prof->frames, frame);
 }
 
+uint32_t profile_frame_as(struct profile *prof, uint32_t frame,
+			  enum frame_kind kind)
+{
+	AUTO_VEC u32_vec native = { 0 };
+
+	if (kind == FRAME_NATIVE)
+		return frame;
+	for (; frame && prof->frames.at[frame].kind == FRAME_NATIVE;
+	     frame = prof->frames.at[frame].outer)
+		vec_push(&native, frame);
+	while (native.len) {
+		struct frame changed = prof->frames.at[native.at[--native.len]];
+
+		changed.kind = kind;
+		changed.outer = frame;
+		frame = profile_frame(prof, &changed);
+	}
+	return frame;
+}
+
 uint32_t profile_location(struct profile *prof, const struct location *location)
 {
 	struct location fresh = *location;
 
-	fresh.frame = fresh.given;
+	fresh.frame = fresh.given = profile_frame_as(
+		prof, fresh.given,
+		module_frame_kind(&prof->modules.at[fresh.module]));
 	return table_intern_before(&prof->locations, &fresh, frame);
 }
 
@@ -163,8 +198,10 @@ uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
 
 	return profile_frame(
 		prof,
-		&(struct frame){ .function = profile_function(prof, &unknown),
-				 .reason = reason });
+		&(struct frame){
+			.function = profile_function(prof, &unknown),
+			.kind = module_frame_kind(&prof->modules.at[module]),
+			.reason = reason });
 }
 
 uint32_t profile_no_stack(struct profile *prof)
@@ -184,7 +221,7 @@ str_id profile_module_name(struct profile *prof, uint32_t module)
 	case MODULE_VDSO:
 		return profile_string(prof, "[vdso]");
 	case MODULE_JIT:
-		return profile_string(prof, "[jit]");
+		return profile_string(prof, JIT_NAME);
 	case MODULE_UNMAPPED:
 		return 0;
 	default:
@@ -340,9 +377,4 @@ bool event_is_clock(const struct profile *prof, uint32_t event)
 bool event_is_wall(const struct profile *prof, uint32_t event)
 {
 	return !strcmp(event_name(prof, event), EVENT_WALL);
-}
-
-bool profile_is_critical_path(const struct profile *prof)
-{
-	return strstr(profile_text(prof, prof->selection), "--critical-path");
 }

@@ -152,8 +152,9 @@ struct context {
 	enum unwind unwind;
 	// 1 if the number of samples is unknown; the rows then hold zero.
 	uint32_t uncounted;
-	// 1 if the rows are arcs: calls from a stack's caller to its leaf. An
-	// arc of one frame has an unknown caller. Arcs hold no samples.
+	// 1 if the rows hold no samples, but counted calls of each stack's
+	// leaf. A stack may be whole, or an arc: just the caller and the
+	// callee. One of a single frame has an unknown caller.
 	uint32_t arcs;
 };
 
@@ -172,7 +173,7 @@ struct row {
 
 // How much a command needs. Readers may leave out the rest, to save its cost.
 struct detail {
-	// Callers as well as the leaf. Arcs always keep theirs.
+	// Callers as well as the leaf. Counted calls always keep their last.
 	bool stacks;
 	// Which run a sample came from, and which an arc came from.
 	bool runs, runs_of_arcs;
@@ -202,9 +203,11 @@ struct profile {
 	// Empty unless sources were sought. It has no entry for "none".
 	TABLE(struct source_file) sources;
 
-	// What was done to select these rows, in the user's words; zero if
-	// nothing.
+	// What was done to select these rows, in the user's words, for
+	// headings; zero if nothing.
 	str_id selection;
+	// The rows are a critical path, on which threads take turns.
+	bool is_critical_path;
 	// The sum of all that was added. While it fits in 63 bits no sum of
 	// rows can overflow; see profile_check.
 	struct cost total;
@@ -231,10 +234,6 @@ extern const char *const unwind_names[UNWIND_COUNT];
 struct profile *profile_new(struct detail detail);
 void profile_free(struct profile *prof);
 DEFINE_AUTO(struct profile, profile_free)
-
-// Whether the rows are a critical path, on which threads take turns. A stream
-// keeps this only in its selection.
-bool profile_is_critical_path(const struct profile *prof);
 
 static inline str_id profile_intern(struct profile *prof, struct span text)
 {
@@ -265,6 +264,10 @@ uint32_t profile_event(struct profile *prof, struct span name,
 		       struct span unit);
 uint32_t profile_context(struct profile *prof, const struct context *context);
 
+// A native frame, with those that it was inlined into, as one of that kind. Any
+// other stays as it is. profile_location does this for its module's kind.
+uint32_t profile_frame_as(struct profile *prof, uint32_t frame,
+			  enum frame_kind kind);
 // The location of one instruction, still to be named.
 uint32_t profile_point(struct profile *prof, uint32_t module, uint64_t addr);
 // A location with a name and no address; `module` may be 0.

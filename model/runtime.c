@@ -60,13 +60,18 @@ static struct span without_version(struct span stem)
 		       : stem;
 }
 
+bool runtime_is_kernel_module(struct span name)
+{
+	return span_starts(name, "[kernel") || span_is(name, "vmlinux") ||
+	       span_starts(name, "vmlinux-") || span_ends(name, ".ko") ||
+	       span_find(name, ".ko.") != SPAN_NOT_FOUND;
+}
+
 enum runtime_module runtime_module(const char *path)
 {
 	const struct span name = span_of(path_base(path));
 
-	if (span_starts(name, "[kernel") || span_is(name, "vmlinux") ||
-	    span_starts(name, "vmlinux-") || span_ends(name, ".ko") ||
-	    span_find(name, ".ko.") != SPAN_NOT_FOUND)
+	if (runtime_is_kernel_module(name))
 		return RUNTIME_KERNEL;
 	if (span_starts(name, "[vdso") || span_is(name, "[vsyscall]"))
 		return RUNTIME_OTHER;

@@ -20,6 +20,8 @@ enum runtime_module {
 // Takes a module's path or short name. A library must be named as one is, so
 // programs called "ld-new" or "libc-test" are RUNTIME_NONE.
 enum runtime_module runtime_module(const char *path);
+// Whether a short name is that of the kernel, or of one of its modules.
+bool runtime_is_kernel_module(struct span name);
 // Whether a module is a runtime's, or any library in the system's folders. A
 // program is not, wherever it is installed.
 bool runtime_is_system_module(const char *path);

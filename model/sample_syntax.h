@@ -5,7 +5,7 @@
 #include "model/profile.h"
 
 #define SAMPLES_SIGNATURE "profkit-samples"
-#define SAMPLES_VERSION "2"
+#define SAMPLES_VERSION "3"
 
 // New ones are only ever added at the end.
 enum field {
@@ -50,6 +50,8 @@ enum part {
 	// From version 2.
 	PART_OTHER_NAMES,
 	PART_SKIPS_CALLER,
+	// From version 3.
+	PART_KIND,
 	PART_COUNT,
 };
 

@@ -28,6 +28,30 @@ bool name_is_placeholder(struct span name)
 		 span_find(name, ".so.") != SPAN_NOT_FOUND));
 }
 
+// The endings are those of stackcollapse-perf.pl and of async-profiler.
+enum frame_kind frame_kind_by_name(struct span symbol, struct span module)
+{
+	static const struct {
+		const char *ending;
+		enum frame_kind kind;
+	} marks[] = {
+		{ NOT_MINE_NAME, FRAME_NOT_MINE },
+		{ HIDDEN_NAME, FRAME_HIDDEN },
+		{ "_[k]", FRAME_KERNEL },
+		{ "_[j]", FRAME_GENERATED },
+		{ "_[i]", FRAME_GENERATED },
+		{ "_[1]", FRAME_GENERATED },
+		{ "_[0]", FRAME_INTERPRETED },
+	};
+
+	for (size_t i = 0; span_ends(symbol, "]") && i < ARRAY_LEN(marks); i++)
+		if (span_ends(symbol, marks[i].ending))
+			return marks[i].kind;
+	if (runtime_is_kernel_module(module))
+		return FRAME_KERNEL;
+	return span_is(module, JIT_NAME) ? FRAME_GENERATED : FRAME_NATIVE;
+}
+
 static bool is_entry(struct span name)
 {
 	return runtime_has_role(name, ROLE_ROOT) &&

@@ -8,6 +8,7 @@ struct profile *view_without_rows(const struct profile *base)
 
 	view->detail = base->detail;
 	view->selection = base->selection;
+	view->is_critical_path = base->is_critical_path;
 	view->strings = strings_share(&base->strings);
 	PROFILE_TABLES(SHARE);
 	// These are few, and are changed in place, so they are copied at once.

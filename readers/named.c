@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/names.h"
+#include "model/text_frames.h"
 
 struct error *named_frame(struct profile *prof, uint32_t module,
 			  struct span symbol, str_id scope, enum reason reason,
@@ -28,6 +29,8 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 
 	*frame_out = (struct frame){
 		.function = profile_function(prof, &function),
+		.kind = frame_kind_by_name(
+			symbol, strings_get(&prof->strings, function.module)),
 		.symbol = origin.len < symbol.len ? profile_intern(prof, symbol)
 						  : 0,
 	};

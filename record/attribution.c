@@ -34,7 +34,8 @@ static struct observation under_kernel(struct profile *prof,
 	const uint32_t function = profile_function(
 		prof, &(struct function){ .name = name, .module = name });
 	const uint32_t frame =
-		profile_frame(prof, &(struct frame){ .function = function });
+		profile_frame(prof, &(struct frame){ .function = function,
+						     .kind = FRAME_KERNEL });
 
 	seen.stack = profile_stack(prof, seen.stack,
 				   profile_named(prof, module, frame));

@@ -255,11 +255,17 @@ static uint32_t look_up(struct location_namer *naming,
 }
 
 // A binary without debug information takes no line away from a stream, and its
-// stacks were judged already.
-static uint32_t with_given(struct profile *prof, uint32_t found, uint32_t given)
+// stacks were judged already. No binary tells that a frame was put back.
+static uint32_t with_given(struct profile *prof, uint32_t found,
+			   const struct location *at)
 {
+	const struct frame old = prof->frames.at[at->given];
+
+	found = profile_frame_as(
+		prof, found,
+		old.kind ?: module_frame_kind(&prof->modules.at[at->module]));
+
 	struct frame frame = prof->frames.at[found];
-	const struct frame old = prof->frames.at[given];
 	const bool lost_line =
 		!frame.line && old.line && frame.function == old.function;
 
@@ -322,8 +328,7 @@ void name_locations(struct symbolizer *sym)
 		struct location *at = &prof->locations.at[i];
 
 		if (needs_lookup(sym, at))
-			at->frame = with_given(prof, look_up(&naming, at),
-					       at->given);
+			at->frame = with_given(prof, look_up(&naming, at), at);
 		else if (!at->frame)
 			at->frame = profile_unknown_frame(prof, at->module,
 							  REASON_NO_SYMBOL);

@@ -10,7 +10,7 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 	if (!event_is_wall(prof, event))
 		return NULL;
 	thread_times_sum(prof, event, &times);
-	if (times.count < 2 || profile_is_critical_path(prof))
+	if (times.count < 2 || prof->is_critical_path)
 		return NULL;
 
 	AUTO_FREE char *sum =

@@ -219,10 +219,9 @@ static void check_kernel_time(const struct survey *survey)
 		return;
 	vec_each (row, &prof->rows)
 		if (survey_takes(survey, row) &&
-		    !strcmp(function_name(
-				    prof,
-				    stack_frame(prof, row->stack)->function),
-			    KERNEL_NAME))
+		    row_context(prof, row)->state &&
+		    stack_frame(prof, row->stack)->kind == FRAME_KERNEL &&
+		    stack_location(prof, row->stack)->kind == LOCATION_NAMED)
 			survey_add_weight(survey, row, &weight);
 	if (!weight.all)
 		return;

@@ -77,7 +77,8 @@ static uint32_t usual_stop(const struct survey *survey)
 		const uint32_t caller = prof->stacks.at[i].caller;
 
 		root[i] = root[caller];
-		if (!caller || is_passed[root[i]])
+		if ((!caller || is_passed[root[i]]) &&
+		    !frame_is_marker(stack_frame(prof, i)))
 			root[i] = outermost_function(prof,
 						     stack_location(prof, i));
 	}
@@ -96,10 +97,9 @@ static uint32_t usual_stop(const struct survey *survey)
 static char *words_for_place(const struct survey *survey, const char *words,
 			     uint32_t function)
 {
-	const char *name = function_name(survey->prof, function);
 	const str_id module = survey->prof->functions.at[function].module;
 
-	if (!function || !strcmp(name, NOT_MINE_NAME))
+	if (!function)
 		return xstrdup("");
 	return xasprintf("%s " NAME "%s%s", words,
 			 FUNCTION(survey->prof, function), module ? " in " : "",

@@ -67,7 +67,7 @@ static inline bool is_waiting_shell(const struct diff *diff,
 				    const struct context *context)
 {
 	return diff->is_repeated && context->state == STATE_BLOCKED &&
-	       is_shell(prof, context) && !profile_is_critical_path(prof);
+	       is_shell(prof, context) && !prof->is_critical_path;
 }
 
 static inline void movement_conclude(struct movement *movement, double p_value)

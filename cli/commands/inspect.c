@@ -132,7 +132,7 @@ static void keep_own_rows(struct flat_table *table)
 	vec_each (index, &table->order) {
 		const struct tally_entry *entry = &tally->entries.at[*index];
 
-		if (strcmp(entry->function, NOT_MINE_NAME) != 0 &&
+		if (!frame_is_marker(&tally->prof->frames.at[entry->frame]) &&
 		    !runtime_has_role(span_of(entry->function),
 				      ROLE_OPENMP_SPIN | ROLE_MPI_SPIN) &&
 		    !tally->prof->frames.at[entry->frame].reason &&

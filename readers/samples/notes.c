@@ -19,11 +19,27 @@ static bool add_to_account(struct cost *cost, struct span name,
 	return true;
 }
 
-static void read_selection(struct sample_stream *stream, struct span value)
+// Before version 3, a stream told of a critical path only by its options.
+// Their values never start with a dash.
+static bool options_ask_critical_path(struct span words)
 {
-	struct profile *prof = stream->parser.prof;
-	const str_id words = parse_name(&stream->parser, value);
+	for (struct span word; (word = span_word(&words)).len;)
+		if (span_is(span_cut(&word, ','), "--critical-path"))
+			return true;
+	return false;
+}
 
+// Streams that are summed are a critical path only if each selection is one.
+static void add_selection(struct profile *prof, str_id words,
+			  struct span critical_path)
+{
+	const bool is_path =
+		critical_path.len ? span_is(critical_path, "1")
+				  : options_ask_critical_path(
+					    strings_get(&prof->strings, words));
+
+	prof->is_critical_path =
+		is_path && (!prof->selection || prof->is_critical_path);
 	prof->selection = !prof->selection || prof->selection == words
 				  ? words
 				  : profile_string(prof, "several selections");
@@ -40,6 +56,8 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 						       &event->filtered,
 						       &event->missing,
 						       &event->surplus };
+	struct span critical_path = { 0 };
+	str_id selection = 0;
 
 	balance->is_stated = true;
 	for (struct span value; (value = span_word(&pairs)).len;) {
@@ -56,7 +74,9 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 		event->has_negatives |=
 			span_is(key, "negative") && span_is(value, "1");
 		if (span_is(key, "selection"))
-			read_selection(stream, value);
+			selection = parse_name(&stream->parser, value);
+		if (span_is(key, "critical_path"))
+			critical_path = value;
 		for (size_t i = 0; i < ACCOUNT_COUNT; i++)
 			if (span_starts(key, account_prefixes[i]) &&
 			    !add_to_account(
@@ -66,6 +86,8 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 				    value))
 				return false;
 	}
+	if (selection)
+		add_selection(stream->parser.prof, selection, critical_path);
 	return true;
 }
 

@@ -1,4 +1,5 @@
 // A row's lists of names, addresses and frames, turned into a stack.
+#include "model/text_frames.h"
 #include "readers/samples/parse.h"
 
 struct known_leaf {
@@ -78,6 +79,7 @@ static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 		lists->parts[PART_SYMBOL] = span_of("");
 		lists->parts[PART_SCOPE] = span_of("");
 		lists->parts[PART_OTHER_NAMES] = span_of("");
+		lists->parts[PART_KIND] = span_of("");
 	}
 	if (!is_none(fields[FIELD_MODULE]))
 		lists->parts[PART_MODULE] = fields[FIELD_MODULE];
@@ -91,6 +93,20 @@ static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 						  span_to_u64, &lists->line)
 			? span_first(place, colon)
 			: place;
+}
+
+// Scripts, and versions before 3, give only names.
+static enum frame_kind parse_kind(const struct profile *prof, struct span part,
+				  const struct frame *frame)
+{
+	const int kind = SPAN_INDEX(part, frame_kind_names);
+	const str_id module = prof->functions.at[frame->function].module;
+
+	return kind >= 0 ? (enum frame_kind)kind
+			 : frame_kind_by_name(
+				   strings_get(&prof->strings,
+					       frame_symbol(prof, frame)),
+				   strings_get(&prof->strings, module));
 }
 
 uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
@@ -113,6 +129,7 @@ uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
 	if (!function.name)
 		return outer;
 	frame.function = profile_function(parser->prof, &function);
+	frame.kind = parse_kind(parser->prof, parts[PART_KIND], &frame);
 	frame.object = span_is(parts[PART_OBJECT], SAME_AS_FILE)
 			       ? frame.file
 			       : parse_name(parser, parts[PART_OBJECT]);

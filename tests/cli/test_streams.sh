@@ -164,7 +164,7 @@ test_frozen_files_of_version_2_open_whole() {
 	for form in samples packed; do
 		profkit flat -q --format tsv --columns "samples,weight,calls,total_samples,$keys" "$frozen.$form" | cmp - "$frozen.tsv"
 		profkit cat "$frozen.$form" >again
-		same "$(grep -v '^#' again | cut -f 1-20 | sort)" "$(grep -v '^#' "$frozen.samples" | sort)"
+		same "$(grep -v '^#' again | cut -f 1-20 | sed -E 's/,+(kernel|generated)\t/\t/' | sort)" "$(grep -v '^#' "$frozen.samples" | sort)"
 		lacks again missing_
 		lacks again bad_
 	done

@@ -67,7 +67,6 @@ TEST(names_alone_tell_the_runtime)
 		"<alloc::vec::Vec<app::Row> as core::ops::Drop>::drop",
 		"_gfortran_matmul_r8",
 		"work@plt",
-		"tcp_ack_[k]",
 		"[unknown]",
 		"loads (/usr/lib/python3.11/json/__init__.py:3)",
 	};
@@ -141,7 +140,7 @@ TEST(frames_that_a_binary_has_replaced_do_not_count)
 
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
-	assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
+	assert_int_equal(frame_code_kind(prof, kinds, own), CODE_OWN);
 }
 
 TEST(without_inlined_frames_a_headers_line_proves_little)
@@ -156,8 +155,8 @@ TEST(without_inlined_frames_a_headers_line_proves_little)
 
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
-	assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
-	assert_int_equal(frame_kind(prof, kinds, other), CODE_SYSTEM);
+	assert_int_equal(frame_code_kind(prof, kinds, own), CODE_OWN);
+	assert_int_equal(frame_code_kind(prof, kinds, other), CODE_SYSTEM);
 }
 
 static uint32_t add_point(struct profile *prof, uint32_t module, uint64_t addr,
@@ -194,10 +193,11 @@ TEST(a_static_program_holds_the_c_library_last_and_without_lines)
 			add_point(prof, app, 0x400, "hack_digit", "");
 		AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
-		assert_int_equal(frame_kind(prof, kinds, own), CODE_OWN);
-		assert_int_equal(frame_kind(prof, kinds, archive),
+		assert_int_equal(frame_code_kind(prof, kinds, own), CODE_OWN);
+		assert_int_equal(frame_code_kind(prof, kinds, archive),
 				 has_lines ? CODE_SYSTEM : CODE_OWN);
-		assert_int_equal(frame_kind(prof, kinds, libc), CODE_SYSTEM);
+		assert_int_equal(frame_code_kind(prof, kinds, libc),
+				 CODE_SYSTEM);
 	}
 }
 

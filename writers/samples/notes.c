@@ -71,6 +71,9 @@ static void list_events(struct note_writer *w)
 		if (event->has_negatives)
 			buffer_puts(&w->line, " negative=1");
 		put_pair(w, "selection", w->prof->selection);
+		if (w->prof->selection)
+			buffer_printf(&w->line, " critical_path=%d",
+				      w->prof->is_critical_path);
 		// A profile with no samples still says what it would have
 		// counted.
 		if (holds_any || is_nothing(&w->prof->total))

@@ -255,6 +255,7 @@ void spell_frame(struct speller *speller, uint32_t index)
 		[PART_REASON] = frame->reason,
 		[PART_OTHER_NAMES] = frame->other_names,
 		[PART_SKIPS_CALLER] = frame->skips_caller,
+		[PART_KIND] = frame->kind,
 	};
 	struct stack_text *text = &speller->stack;
 	size_t commas = 0;
@@ -273,6 +274,10 @@ void spell_frame(struct speller *speller, uint32_t index)
 		if (part == PART_REASON)
 			syntax_escape(&text->frames,
 				      reason_names[frame->reason], ",");
+		else if (part == PART_KIND)
+			put_word(&text->frames,
+				 frame->kind ? frame_kind_names[frame->kind]
+					     : NULL);
 		else if (part == PART_SKIPS_CALLER)
 			buffer_putc(&text->frames, parts[part] ? '1' : '-');
 		else if (parts[part] == OBJECT_IS_FILE)

@@ -116,7 +116,8 @@ static void leave_out_startup(struct flat_table *table)
 		const struct tally_entry *entry = &tally->entries.at[*index];
 
 		if (entry->self.weight ||
-		    frame_kind(tally->prof, kinds, entry->frame) != CODE_ENTRY)
+		    frame_code_kind(tally->prof, kinds, entry->frame) !=
+			    CODE_ENTRY)
 			table->order.at[kept++] = *index;
 	}
 	table->startup_rows = table->order.len - kept;
