@@ -55,9 +55,9 @@ void annotation_free(struct annotation *annotation)
 
 static struct tally *tally_by(const struct annotate_work *work, uint32_t keys)
 {
-	return tally_new(work->prof, &(struct tally_request){
-					     .by.keys = keys,
-					     .event = work->request->event });
+	return tally_new(work->prof,
+			 &(struct query){ .by.keys = keys,
+					  .event = work->request->event });
 }
 
 static struct function_notes *notes_of(const struct annotate_work *work,

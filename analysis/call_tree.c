@@ -148,8 +148,8 @@ struct call_tree call_tree_of(const struct profile *prof,
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
 	tree.view = without_startup(prof, kinds, request->wanted);
-	tree.own_tally = tally_new(
-		prof, &(struct tally_request){ .event = request->event });
+	tree.own_tally =
+		tally_new(prof, &(struct query){ .event = request->event });
 	tree.tally = tree.own_tally;
 
 	const struct event_summary *event = &tree.tally->events[request->event];

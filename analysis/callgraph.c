@@ -40,7 +40,8 @@ static bool add_arcs_of_rows(struct callgraph *graph, const struct row *rows,
 	bool has_callers = false;
 
 	for (const struct row *row = rows; row < rows + count; row++)
-		if (row_context(prof, row)->arcs && tally_takes(tally, row) &&
+		if (row_context(prof, row)->arcs &&
+		    row_is_of(tally->prof, row, tally->query.event) &&
 		    !tally_is_inner_arc(tally, row))
 			taken[len++] = row;
 	if (!len)
@@ -119,7 +120,8 @@ static void add_sampled_arcs(struct callgraph *graph)
 
 	vec_each (row, &prof->rows) {
 		if (row_context(prof, row)->arcs ||
-		    !tally_takes(graph->tally, row))
+		    !row_is_of(graph->tally->prof, row,
+			       graph->tally->query.event))
 			continue;
 		stack_tree_add(tree, row->stack, &row->cost);
 		walk.context = row->context;
@@ -351,7 +353,7 @@ static void propagate(struct callgraph *graph, const struct graph_shape *shape)
 			charge_arc(arc, &units[component[arc->callee]],
 				   &from_outside);
 	sum_uncalled(graph, shape, units);
-	if (graph->tally->request.total_bounds)
+	if (graph->tally->query.total_bounds)
 		bound_estimates(graph, shape, units,
 				round_to_u64(from_outside.weight));
 	graph->tally->totals = TOTALS_ESTIMATED;
@@ -377,7 +379,7 @@ struct callgraph *callgraph_new(const struct profile *prof, uint32_t event,
 	AUTO_FREE struct event_summary *events = events_summarize(prof);
 	struct callgraph *graph = xcalloc(1, sizeof(*graph));
 	// Calls are counted only to functions that were not inlined.
-	const struct tally_request request = {
+	const struct query query = {
 		// As one node, they would close cycles that are not there.
 		.by = { .keys = KEY_BIT(key), .splits_unnamed = true },
 		.event = event,
@@ -385,7 +387,7 @@ struct callgraph *callgraph_new(const struct profile *prof, uint32_t event,
 		.outermost = !events[event].has_stacks,
 	};
 
-	graph->tally = tally_new(prof, &request);
+	graph->tally = tally_new(prof, &query);
 	link_entries(graph);
 	return graph;
 }
@@ -402,7 +404,7 @@ bool callgraph_arc_has_time(const struct callgraph *graph,
 
 static bool keeps_functions_whole(const struct tally *tally)
 {
-	const struct keying *by = &tally->request.by;
+	const struct keying *by = &tally->query.by;
 
 	if (keying_has(by, KEY_LINE) || keying_has(by, KEY_FILE) ||
 	    keying_has(by, KEY_ADDRESS) || !(by->keys & FUNCTION_KEYS))

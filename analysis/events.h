@@ -20,10 +20,18 @@ struct event_summary *events_summarize(const struct profile *prof);
 uint64_t events_common_period(const struct profile *prof, uint32_t event,
 			      const struct event_summary *summary);
 
+// Whether a row is of an event. Every row is of event zero.
+static inline bool row_is_of(const struct profile *prof, const struct row *row,
+			     uint32_t event)
+{
+	return !event || row_context(prof, row)->event == event;
+}
+
+// The same, but not for a row without weight, such as an arc.
 static inline bool row_weighs_in(const struct profile *prof,
 				 const struct row *row, uint32_t event)
 {
-	return row->cost.weight && row_context(prof, row)->event == event;
+	return row->cost.weight && row_is_of(prof, row, event);
 }
 
 // Rows whose event does not tell are running.

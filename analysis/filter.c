@@ -35,9 +35,9 @@ bool filter_matches_functions(const struct filter *filter)
 // KEY_LABEL for a name that is no key of a context.
 static enum key key_of(const struct filter_test *test)
 {
-	const int key = SPAN_INDEX(span_of(test->key), key_names);
+	const enum key key = key_named(span_of(test->key));
 
-	return key < KEY_THREAD || key == KEY_TIME ? KEY_LABEL : (enum key)key;
+	return key < KEY_THREAD || key == KEY_TIME ? KEY_LABEL : key;
 }
 
 uint32_t filter_keys(const struct filter *filter)
@@ -235,7 +235,7 @@ struct profile *filter_apply(const struct filter *filter,
 static void remark_on_no_match(const struct filter_test *test,
 			       const struct remarks *remarks)
 {
-	const char *key = test->key ?: key_names[KEY_MODULE];
+	const char *key = test->key ?: key_table[KEY_MODULE].name;
 
 	if (test->kind < FILTER_MODULE)
 		remarks_add(remarks,
@@ -247,7 +247,7 @@ static void remark_on_no_match(const struct filter_test *test,
 			remarks,
 			"%s matches no %s; 'profkit flat --by %s' lists them",
 			test->words, key, key);
-	else if (SPAN_INDEX(span_of(key), key_names) >= 0)
+	else if (key_named(span_of(key)) != KEY_LABEL)
 		remarks_add(remarks,
 			    "%s matches nothing: %s is no label; --focus, "
 			    "--module and --from choose by code and by time",

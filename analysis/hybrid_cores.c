@@ -47,7 +47,7 @@ static bool name_without_core(struct span name, bool with_precision,
 }
 
 // For each event there is now, the one to move it to or else zero.
-static bool find_targets(struct profile *prof, const char *asked,
+static bool find_targets(struct profile *prof, const text_vec *asked,
 			 u32_vec *targets_out)
 {
 	AUTO_TABLE TABLE(struct core_events) groups = { 0 };
@@ -61,8 +61,9 @@ static bool find_targets(struct profile *prof, const char *asked,
 
 		if (!name_without_core(name, false, &text))
 			continue;
-		if (asked && span_is(name, asked))
-			return false;
+		vec_each (typed, asked)
+			if (span_is(name, *typed))
+				return false;
 
 		const struct core_events key = {
 			profile_intern(prof, buffer_span(&text)),
@@ -91,7 +92,7 @@ static bool find_targets(struct profile *prof, const char *asked,
 	return true;
 }
 
-void hybrid_cores_join(struct profile *prof, const char *asked)
+void hybrid_cores_join(struct profile *prof, const text_vec *asked)
 {
 	AUTO_VEC u32_vec targets = { 0 };
 

@@ -4,6 +4,6 @@
 
 #include "model/profile.h"
 
-// Moves the samples of such events to one, cycles:u. `asked` is the event that
-// the user named, or null; if that is one kind of core's, nothing changes.
-void hybrid_cores_join(struct profile *prof, const char *asked);
+// Moves the samples of such events to one, cycles:u. `asked` has the events
+// that the user named; if one of them is one kind of core's, nothing changes.
+void hybrid_cores_join(struct profile *prof, const text_vec *asked);

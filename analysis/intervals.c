@@ -7,7 +7,7 @@ static bool interval_of(const struct tally *tally,
 {
 	const uint32_t event = tally_event(tally, entry);
 	const double samples = tally->effective_samples[event];
-	const double kept = 1 - tally->left_out;
+	const double kept = 1 - tally->query.left_out;
 
 	if (tally->events[event].uncounted || samples <= 0)
 		return false;
@@ -19,9 +19,9 @@ static bool interval_of(const struct tally *tally,
 
 	if (possible_weight != sure_weight)
 		interval.high = share_interval(possible, samples).high;
-	*interval_out =
-		(struct interval){ kept * interval.low,
-				   kept * interval.high + tally->left_out };
+	*interval_out = (struct interval){ kept * interval.low,
+					   kept * interval.high +
+						   tally->query.left_out };
 	return true;
 }
 
@@ -36,7 +36,7 @@ bool tally_total_interval(const struct tally *tally,
 			  const struct tally_entry *entry,
 			  struct interval *interval_out)
 {
-	return tally->request.total_bounds && tally->totals != TOTALS_UNKNOWN &&
+	return tally->query.total_bounds && tally->totals != TOTALS_UNKNOWN &&
 	       interval_of(tally, entry, entry->sure_total,
 			   entry->possible_total, interval_out);
 }

@@ -6,31 +6,90 @@
 #include "model/labels.h"
 #include "model/names.h"
 
-const char *const key_names[KEY_LABEL] = {
-	[KEY_FUNCTION] = "function",
-	[KEY_SYMBOL] = "symbol",
-	[KEY_NAME] = "name",
-	[KEY_ADDRESS] = "address",
-	[KEY_LINE] = "line",
-	[KEY_FILE] = "file",
-	[KEY_MODULE] = "module",
-	[KEY_OBJECT] = "object",
-	[KEY_GROUP] = "group",
-	[KEY_REASON] = "reason",
-	[KEY_THREAD] = "thread",
-	[KEY_STATE] = "state",
-	[KEY_SYSCALL] = LABEL_SYSCALL,
-	[KEY_EVENT] = "event",
-	[KEY_RUN] = "run",
-	[KEY_UNWIND] = "unwind",
-	[KEY_PROCESS] = LABEL_PROCESS,
-	[KEY_PROGRAM] = "program",
-	[KEY_COMMAND] = LABEL_COMMAND,
-	[KEY_WAITS_ON] = LABEL_WAITS_ON,
-	[KEY_HOLDER] = LABEL_HOLDER,
-	[KEY_HOLDER_FUNCTION] = LABEL_HOLDER_FUNCTION,
-	[KEY_TIME] = "time",
+const struct key_info key_table[KEY_LABEL + 1] = {
+	[KEY_FUNCTION] = { "function", .meaning = "the function, with its "
+						  "compiler-made clones" },
+	[KEY_SYMBOL] = { "symbol",
+			 .meaning = "the symbol, which keeps clones apart" },
+	[KEY_NAME] = { "name",
+		       .meaning =
+			       "the function without its types and parameters",
+		       KEY_FROM_ANY, KEY_NEEDS_UNNAMED },
+	[KEY_ADDRESS] = { "address",
+			  .meaning = "the instruction, as objdump numbers it",
+			  KEY_FROM_BINARY },
+	[KEY_LINE] = { "line", .meaning = "file:number", KEY_FROM_DEBUG_INFO,
+		       KEY_NEEDS_LINES },
+	[KEY_FILE] = { "file", .meaning = "the source file of the line",
+		       KEY_FROM_DEBUG_INFO, KEY_NEEDS_LINES },
+	[KEY_MODULE] = { "module", .meaning = "the executable or library" },
+	[KEY_OBJECT] = { "object",
+			 .meaning = "the object or source file that the "
+				    "function came from",
+			 KEY_FROM_DEBUG_INFO, KEY_NEEDS_OBJECTS },
+	[KEY_GROUP] = { "group",
+			.meaning = "the group that the code was put in",
+			KEY_FROM_ANY,
+			KEY_NEEDS_LINES | KEY_NEEDS_OBJECTS |
+				KEY_NEEDS_UNNAMED },
+	[KEY_REASON] = { "reason", .meaning = "why the code has no name" },
+	[KEY_THREAD] = { "thread", .meaning = "name:id", KEY_FROM_THREADS,
+			 KEY_NEEDS_THREADS },
+	[KEY_STATE] = { "state", .meaning = "running, runnable or blocked",
+			KEY_FROM_RECORDING },
+	[KEY_SYSCALL] = { LABEL_SYSCALL,
+			  .meaning = "the system call that it waited in",
+			  KEY_FROM_WAITS },
+	[KEY_EVENT] = { "event", .meaning = "what was sampled" },
+	[KEY_RUN] = { "run", .meaning = "the file, or the run in it" },
+	[KEY_UNWIND] = { "unwind",
+			 .meaning =
+				 "how the stack was got: whole, guessed or cut",
+			 KEY_FROM_STACKS, KEY_NEEDS_STACKS },
+	[KEY_PROCESS] = { LABEL_PROCESS, .meaning = "name:id of the process",
+			  KEY_FROM_THREADS, KEY_NEEDS_THREADS },
+	[KEY_PROGRAM] = { "program", .meaning = "its name alone",
+			  KEY_FROM_THREADS, KEY_NEEDS_THREADS },
+	[KEY_COMMAND] = { LABEL_COMMAND,
+			  .meaning = "its command line, in a recording",
+			  KEY_FROM_RECORDING },
+	[KEY_WAITS_ON] = { LABEL_WAITS_ON,
+			   .meaning = "the lock, file, peer, thread, child or "
+				      "timer",
+			   KEY_FROM_WAITS },
+	[KEY_HOLDER] = { LABEL_HOLDER,
+			 .meaning = "the thread that kept it waiting",
+			 KEY_FROM_HOLDERS },
+	[KEY_HOLDER_FUNCTION] = { LABEL_HOLDER_FUNCTION,
+				  .meaning =
+					  "what that thread was in meanwhile",
+				  KEY_FROM_HOLDERS },
+	[KEY_TIME] = { "time",
+		       .meaning = "the start of a time step, in seconds",
+		       KEY_FROM_THREADS },
+	[KEY_LABEL] = { LABEL_KEY_PREFIX "NAME",
+			.meaning = "any other label that the input has",
+			KEY_FROM_LABEL, KEY_NEEDS_THREADS },
 };
+
+enum key key_named(struct span name)
+{
+	enum key key = 0;
+
+	while (key < KEY_LABEL && !span_is(name, key_table[key].name))
+		key++;
+	return key;
+}
+
+uint32_t keys_needs(uint32_t keys)
+{
+	uint32_t needs = 0;
+
+	for (enum key key = 0; key < KEY_COUNT; key++)
+		if (keys & KEY_BIT(key))
+			needs |= key_info(key)->needs;
+	return needs;
+}
 
 // A table says that a stack is cut; the audit says why.
 static enum unwind plain_unwind(enum unwind unwind)
@@ -144,7 +203,7 @@ static struct span program_of(const struct profile *prof,
 			      const struct context *context)
 {
 	const str_id given =
-		label_value(prof, context->labels, key_names[KEY_PROGRAM]);
+		label_value(prof, context->labels, key_table[KEY_PROGRAM].name);
 
 	return given ? strings_get(&prof->strings, given)
 		     : profile_thread_name(prof,
@@ -179,7 +238,7 @@ static struct span context_text(const struct profile *prof,
 		return span_of(context_label(
 			prof, c,
 			key < KEY_LABEL
-				? key_names[key]
+				? key_table[key].name
 				: or_empty(by->labels[key - KEY_LABEL])));
 	}
 }

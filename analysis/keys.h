@@ -42,15 +42,51 @@ enum key {
 // Those by which a row is a function.
 #define FUNCTION_KEYS \
 	(KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_SYMBOL) | KEY_BIT(KEY_NAME))
-// Those that need threads and processes to be told apart.
-#define THREAD_KEYS                                                          \
-	(KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_PROGRAM) | \
-	 KEY_BIT(KEY_LABEL))
 
 // What stands before a label's name, to make it a key.
 #define LABEL_KEY_PREFIX "label:"
 
-extern const char *const key_names[KEY_LABEL];
+// What must be loaded for a key to have its values.
+enum key_need {
+	KEY_NEEDS_STACKS = 1 << 0,
+	KEY_NEEDS_THREADS = 1 << 1,
+	KEY_NEEDS_LINES = 1 << 2,
+	KEY_NEEDS_OBJECTS = 1 << 3,
+	// Code without a symbol, split into functions.
+	KEY_NEEDS_UNNAMED = 1 << 4,
+};
+
+// Which inputs know a key's values.
+enum key_source {
+	KEY_FROM_ANY,
+	KEY_FROM_DEBUG_INFO,
+	KEY_FROM_BINARY,
+	KEY_FROM_THREADS,
+	KEY_FROM_STACKS,
+	KEY_FROM_RECORDING,
+	KEY_FROM_WAITS,
+	KEY_FROM_HOLDERS,
+	KEY_FROM_LABEL,
+};
+
+struct key_info {
+	const char *name, *meaning;
+	enum key_source source;
+	uint32_t needs;
+};
+
+// The last entry stands for every label.
+extern const struct key_info key_table[KEY_LABEL + 1];
+
+static inline const struct key_info *key_info(enum key key)
+{
+	return &key_table[MIN(key, KEY_LABEL)];
+}
+
+// KEY_LABEL for a name that is no other key's.
+enum key key_named(struct span name);
+// The needs of all the keys, each of which has a KEY_BIT.
+uint32_t keys_needs(uint32_t keys);
 
 struct keying {
 	// A KEY_BIT for each key.

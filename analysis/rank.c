@@ -52,13 +52,13 @@ static int compare_keys(const void *a, const void *b, void *context)
 	const struct tally *tally = context;
 	const struct tally_entry *x = &tally->entries.at[*(const uint32_t *)a];
 	const struct tally_entry *y = &tally->entries.at[*(const uint32_t *)b];
-	const int order = keying_has(&tally->request.by, KEY_FUNCTION)
+	const int order = keying_has(&tally->query.by, KEY_FUNCTION)
 				  ? strcmp(x->function, y->function)
 				  : 0;
 
 	if (order)
 		return order;
-	return keys_compare(tally->prof, &tally->request.by,
+	return keys_compare(tally->prof, &tally->query.by,
 			    (const uint32_t[]){ x->frame, y->frame },
 			    (const uint32_t[]){ x->context, y->context });
 }
@@ -67,7 +67,7 @@ static int compare_keys(const void *a, const void *b, void *context)
 static uint64_t step_of(const struct tally *tally,
 			const struct tally_entry *entry)
 {
-	return keying_has(&tally->request.by, KEY_TIME)
+	return keying_has(&tally->query.by, KEY_TIME)
 		       ? tally->prof->contexts.at[entry->context].step
 		       : 0;
 }

@@ -17,7 +17,7 @@ static size_t count_values(const struct tally *finer,
 			: finer->prof;
 	AUTO_TABLE TABLE(struct digest) values = { 0 };
 	AUTO_FREE bool *seen = xcalloc(prof->contexts.len, sizeof(*seen));
-	struct keying by = finer->request.by;
+	struct keying by = finer->query.by;
 
 	// A rank that took no sample is a rank still.
 	if (key == KEY_RUN && !prof->selection)
@@ -25,8 +25,8 @@ static size_t count_values(const struct tally *finer,
 	by.keys = KEY_BIT(key);
 	vec_each (row, &prof->rows) {
 		if (seen[row->context] ||
-		    (finer->request.event &&
-		     row_context(prof, row)->event != finer->request.event))
+		    (finer->query.event &&
+		     row_context(prof, row)->event != finer->query.event))
 			continue;
 
 		const struct digest value =
@@ -53,14 +53,14 @@ static void spread_add(struct spread *spread, const struct tally_entry *entry,
 struct spreads spreads_of(struct tally *tally, const struct profile *whole,
 			  enum key key, bool of_totals)
 {
-	struct tally_request request = tally->request;
+	struct query query = tally->query;
 	AUTO_VEC u32_vec order = { 0 };
 
-	request.by.keys |= KEY_BIT(key);
-	request.totals = of_totals;
-	request.total_bounds = false;
+	query.by.keys |= KEY_BIT(key);
+	query.totals = of_totals;
+	query.total_bounds = false;
 
-	struct spreads spreads = { .finer = tally_new(tally->prof, &request) };
+	struct spreads spreads = { .finer = tally_new(tally->prof, &query) };
 
 	if (of_totals)
 		callgraph_estimate_totals(spreads.finer);

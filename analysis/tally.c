@@ -57,7 +57,7 @@ static uint32_t context_class_of(struct tally *tally, uint32_t context)
 
 	if (!index->class_of_context[context]) {
 		const struct digest values = key_digest_of_context(
-			tally->prof, &tally->request.by, context);
+			tally->prof, &tally->query.by, context);
 
 		index->class_of_context[context] =
 			1 + table_intern(&index->context_classes, &values);
@@ -95,12 +95,12 @@ static uint32_t find_entry(struct tally *tally, uint32_t frame,
 {
 	struct tally_index *index = tally->index;
 
-	if (tally->request.outermost)
+	if (tally->query.outermost)
 		frame = outermost_frame(tally->prof, frame);
 	if (!known->frame_class) {
 		const struct frame_class frame_class = {
 			.values = key_values_of_frame(tally->prof,
-						      &tally->request.by, frame)
+						      &tally->query.by, frame)
 		};
 
 		known->frame_class =
@@ -142,13 +142,6 @@ uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context)
 	return known->entry;
 }
 
-bool tally_takes(const struct tally *tally, const struct row *row)
-{
-	const uint32_t event = tally->request.event;
-
-	return !event || row_context(tally->prof, row)->event == event;
-}
-
 bool tally_is_inner_arc(const struct tally *tally, const struct row *arc)
 {
 	const struct profile *prof = tally->prof;
@@ -156,7 +149,7 @@ bool tally_is_inner_arc(const struct tally *tally, const struct row *arc)
 	const struct frame *callee = stack_frame(prof, arc->stack);
 
 	if (!from || !callee->symbol ||
-	    keying_has(&tally->request.by, KEY_SYMBOL))
+	    keying_has(&tally->query.by, KEY_SYMBOL))
 		return false;
 
 	const struct frame *caller = stack_frame(prof, from);
@@ -223,7 +216,7 @@ static bool is_unplaced(const struct profile *prof, const struct row *row)
 static bool is_ambiguous(const struct tally *tally, uint32_t frame)
 {
 	return tally->prof->frames.at[frame].other_names &&
-	       tally->request.by.keys & FRAME_KEYS & ~KEY_BIT(KEY_MODULE);
+	       tally->query.by.keys & FRAME_KEYS & ~KEY_BIT(KEY_MODULE);
 }
 
 static void add_doubtful(struct tally *tally, u64_vec *doubtful,
@@ -242,7 +235,7 @@ static void sum_rows(struct tally *tally)
 	u64_vec unplaced = { 0 };
 
 	vec_each (row, &prof->rows) {
-		if (!tally_takes(tally, row) ||
+		if (!row_is_of(tally->prof, row, tally->query.event) ||
 		    (row->cost.calls && tally_is_inner_arc(tally, row)))
 			continue;
 
@@ -375,7 +368,7 @@ static void sum_totals(struct tally *tally)
 	struct total_walk walk = { .tally = tally };
 
 	vec_each (row, &tally->prof->rows)
-		if (tally_takes(tally, row) &&
+		if (row_is_of(tally->prof, row, tally->query.event) &&
 		    !row_context(tally->prof, row)->arcs)
 			vec_push(&rows,
 				 (struct classed_row){
@@ -387,7 +380,7 @@ static void sum_totals(struct tally *tally)
 		&walk, tree, &rows,
 		&(struct stack_visitor){ identify_entry, add_to_total, &walk });
 	tally->totals = TOTALS_MEASURED;
-	if (!tally->request.total_bounds)
+	if (!tally->query.total_bounds)
 		return;
 	vec_each (classed, &rows) {
 		if (may_lack_callers(tally->prof, classed->row)) {
@@ -407,18 +400,17 @@ static bool has_stacks(const struct tally *tally)
 {
 	for (uint32_t event = 1; event < tally->prof->events.len; event++)
 		if (tally->events[event].has_stacks &&
-		    (!tally->request.event || event == tally->request.event))
+		    (!tally->query.event || event == tally->query.event))
 			return true;
 	return false;
 }
 
-struct tally *tally_new(const struct profile *prof,
-			const struct tally_request *request)
+struct tally *tally_new(const struct profile *prof, const struct query *query)
 {
 	struct tally *tally = xcalloc(1, sizeof(*tally));
 
 	tally->prof = prof;
-	tally->request = *request;
+	tally->query = *query;
 	tally->events = events_summarize(prof);
 	tally->index = xcalloc(1, sizeof(*tally->index));
 	tally->index->frames =
@@ -429,7 +421,7 @@ struct tally *tally_new(const struct profile *prof,
 	vec_reserve(&tally->entries, prof->functions.len);
 	sum_rows(tally);
 	count_effective_samples(tally);
-	if (request->totals && has_stacks(tally))
+	if (query->totals && has_stacks(tally))
 		sum_totals(tally);
 	return tally;
 }

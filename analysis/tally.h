@@ -2,21 +2,8 @@
 #pragma once
 
 #include "analysis/events.h"
-#include "analysis/keys.h"
+#include "analysis/query.h"
 #include "analysis/statistics.h"
-
-struct tally_request {
-	struct keying by;
-	// The event to sum. With KEY_EVENT, zero means each by itself.
-	uint32_t event;
-	// Also sum with callees, where there are stacks. For estimates from
-	// arcs, see callgraph_estimate_totals.
-	bool totals;
-	// And find their bounds, for tally_total_interval.
-	bool total_bounds;
-	// Count inlined code for the function that it was inlined into.
-	bool outermost;
-};
 
 struct tally_entry {
 	// A frame and a context that have the entry's keys.
@@ -40,7 +27,7 @@ enum totals {
 
 struct tally {
 	const struct profile *prof;
-	struct tally_request request;
+	struct query query;
 	// In no order until tally_rank. An entry may hold nothing.
 	VEC(struct tally_entry) entries;
 	// Both are indexed by event. The second is how many samples of equal
@@ -48,9 +35,6 @@ struct tally {
 	struct event_summary *events;
 	double *effective_samples;
 	enum totals totals;
-	// The audit's share of the run that is in no row. The tally's user sets
-	// it, and the intervals then allow for it.
-	double left_out;
 	// Of estimated totals: the weight in or under the entries, other than
 	// main, that no counted call reaches, and the heaviest of them. Zero
 	// where there is no main.
@@ -61,15 +45,12 @@ struct tally {
 };
 
 // The profile must be symbolized, and stay unchanged while the tally lives.
-struct tally *tally_new(const struct profile *prof,
-			const struct tally_request *request);
+struct tally *tally_new(const struct profile *prof, const struct query *query);
 void tally_free(struct tally *tally);
 DEFINE_AUTO(struct tally, tally_free)
 
 // The index of the entry for a frame in a context, which is added if it is new.
 uint32_t tally_entry_of(struct tally *tally, uint32_t frame, uint32_t context);
-// Whether a row is of the event that was asked for.
-bool tally_takes(const struct tally *tally, const struct row *row);
 // Whether an arc only goes on from a function into a part that the compiler
 // split off it, and so is no call to the tally's entry.
 bool tally_is_inner_arc(const struct tally *tally, const struct row *arc);
@@ -114,6 +95,6 @@ static inline const char *tally_text(const struct tally *tally,
 		return entry->function;
 	if (key == KEY_MODULE)
 		return *entry->module ? entry->module : NULL;
-	return key_text(tally->prof, &tally->request.by, key, entry->frame,
+	return key_text(tally->prof, &tally->query.by, key, entry->frame,
 			entry->context, scratch);
 }

@@ -11,7 +11,8 @@ enum status {
 };
 
 struct invocation {
-	const struct options *opts;
+	// A command may add what it implies.
+	struct options *opts;
 	// Standard output, or the file that becomes -o's if the command
 	// succeeds. The caller checks it for errors.
 	FILE *out;

@@ -40,7 +40,8 @@ static struct error *check_picture(const struct options *opts)
 		return error_new("--to: a comparison can be svg or html, not "
 				 "'%s'",
 				 opts->to);
-	if (opts->format || opts->columns || opts->sort || opts->limit)
+	if (opts->table.format || opts->table.grid.columns ||
+	    opts->table.grid.sort || opts->table.grid.limit)
 		return error_new(
 			"--to makes a picture, and --format, --columns, "
 			"--sort and --limit are for the table");
@@ -51,30 +52,31 @@ struct error *comparison_plan(struct comparison *c)
 {
 	const struct options *opts = c->opts;
 	struct span threshold =
-		span_of(opts->threshold ? opts->threshold : "0");
+		span_of(opts->diff.threshold ? opts->diff.threshold : "0");
 	const int measure =
-		opts->judge ? SPAN_INDEX(span_of(opts->judge), figure_names)
-			    : FIGURE_SHARE;
+		opts->diff.judge
+			? SPAN_INDEX(span_of(opts->diff.judge), figure_names)
+			: FIGURE_SHARE;
 
 	threshold.len -= span_ends(threshold, "%");
 	if (!span_to_decimal(threshold, &c->threshold))
 		return error_new(
 			"--threshold needs a percentage such as 2.5, not '%s'",
-			opts->threshold);
+			opts->diff.threshold);
 	c->threshold /= 100;
-	if (opts->threshold && !opts->fail_on_regression)
+	if (opts->diff.threshold && !opts->diff.fail_on_regression)
 		return error_new("--threshold says when --fail-on-regression "
 				 "fails; give that too");
 	if (measure < 0)
 		return error_new("--judge: use share or cost, not '%s'",
-				 opts->judge);
+				 opts->diff.judge);
 	c->measure = (enum diff_figure)measure;
 	TRY(check_picture(opts));
-	TRY(check_binaries("old", &opts->old_binaries));
-	TRY(check_binaries("new", &opts->new_binaries));
-	vec_each (path, &opts->old_binaries)
+	TRY(check_binaries("old", &opts->diff.old_binaries));
+	TRY(check_binaries("new", &opts->diff.new_binaries));
+	vec_each (path, &opts->diff.old_binaries)
 		vec_push(&c->inputs[SIDE_OLD], *path);
-	vec_each (path, &opts->new_binaries)
+	vec_each (path, &opts->diff.new_binaries)
 		vec_push(&c->inputs[SIDE_NEW], *path);
 	c->request = table_request_of(opts);
 	return diff_table_keys(&c->request, &c->keys);
@@ -84,12 +86,13 @@ struct error *comparison_plan(struct comparison *c)
 static void agree_on_event(struct session *sessions)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const uint32_t event = events_choose(
-			sessions[!side].prof,
-			event_name(sessions[side].prof, sessions[side].event));
+		const uint32_t event =
+			events_choose(sessions[!side].prof,
+				      event_name(sessions[side].prof,
+						 sessions[side].query.event));
 
 		if (event) {
-			sessions[!side].event = event;
+			sessions[!side].query.event = event;
 			return;
 		}
 	}
@@ -97,21 +100,20 @@ static void agree_on_event(struct session *sessions)
 
 static struct error *load_sides(struct comparison *c)
 {
-	struct needs needs = needs_of_keys(c->keys.keys);
+	struct query query = { table_keys_keying(&c->keys),
+			       .totals = c->opts->query.total };
 	size_t profiles = 0;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		vec_each (path, &c->inputs[side])
 			profiles += !inputs_is_program(*path);
-	needs.detail.stacks |= c->opts->total || c->opts->to;
-	needs.inlines |= c->opts->to != NULL;
-	needs.detail.runs |= profiles > SIDE_COUNT;
-	needs.beside_first = true;
+	query.detail.stacks = query.detail.inlines = c->opts->to;
+	query.detail.runs = profiles > SIDE_COUNT;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		struct session *session = &c->sessions[side];
 
 		session->label = side_labels[side];
-		TRY(session_load(c->opts, &c->inputs[side], &needs, session));
+		TRY(session_load(c->opts, &c->inputs[side], &query, session));
 		if (c->keys.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,
 				     pairs_drop_ids(session->prof));
@@ -148,18 +150,19 @@ static struct error *check_repetitions(const struct session *session)
 
 	const struct profile *all = session->loaded.prof;
 	AUTO_FREE bool *has_any = files_with(session, all, 0);
-	AUTO_FREE bool *has_event = files_with(session, all, session->event);
+	AUTO_FREE bool *has_event =
+		files_with(session, all, session->query.event);
 	AUTO_FREE bool *is_kept = files_with(session, session->prof, 0);
 
 	for (size_t i = 0; i < files->len; i++) {
 		if (has_any[i] && !has_event[i])
-			return error_new(
-				"%s has no samples of '%s', so it is "
-				"no repetition of its side's other "
-				"files",
-				files->at[i],
-				event_name(session->prof, session->event));
-		if (has_any[i] && !is_kept[i] && session->opts->run.len)
+			return error_new("%s has no samples of '%s', so it is "
+					 "no repetition of its side's other "
+					 "files",
+					 files->at[i],
+					 event_name(session->prof,
+						    session->query.event));
+		if (has_any[i] && !is_kept[i] && session->opts->select.run.len)
 			return error_new("--run leaves nothing of %s; to leave "
 					 "out a repetition, do not name it",
 					 files->at[i]);
@@ -180,16 +183,11 @@ static struct error *compare_sides(struct comparison *c)
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct session *session = &c->sessions[side];
-		const struct tally_request request = {
-			.by = table_keys_keying(&c->keys,
-						c->groups[side].group_of_frame),
-			.event = session->event,
-			.totals = opts->total
-		};
 
 		TRY(check_repetitions(session));
-		c->tallies[side] = tally_new(session->prof, &request);
-		if (opts->total && c->tallies[side]->totals != TOTALS_MEASURED)
+		c->tallies[side] = tally_new(session->prof, &session->query);
+		if (opts->query.total &&
+		    c->tallies[side]->totals != TOTALS_MEASURED)
 			return error_new("--total: %s has no stacks, so its "
 					 "totals cannot be tested",
 					 session->profiles.at[0]);
@@ -198,7 +196,7 @@ static struct error *compare_sides(struct comparison *c)
 						  session->profiles.len };
 	}
 	c->diff = diff_new(sides, c->keys.keys & KEY_BIT(KEY_STATE) ||
-					  opts->state.len);
+					  opts->select.state.len);
 	return NULL;
 }
 
@@ -212,10 +210,10 @@ static struct error *choose_measure(struct comparison *c)
 	if (c->measure == FIGURE_COST && !costs_compare)
 		return error_new("--judge cost: the two sides do not weigh the "
 				 "same thing");
-	if (!c->opts->judge && costs_compare &&
+	if (!c->opts->diff.judge && costs_compare &&
 	    (c->diff->is_repeated ||
 	     strcmp(event_name(c->sessions[SIDE_NEW].prof,
-			       c->sessions[SIDE_NEW].event),
+			       c->sessions[SIDE_NEW].query.event),
 		    EVENT_SAMPLES) != 0))
 		c->measure = FIGURE_COST;
 	return NULL;
@@ -235,7 +233,7 @@ static struct error *check_gate(const struct comparison *c)
 				whole->runnable[side].weight
 					? ", other than of waiting for a CPU"
 					: "");
-	if (!c->diff->is_tested && !c->opts->threshold)
+	if (!c->diff->is_tested && !c->opts->diff.threshold)
 		return error_new("--fail-on-regression: without sample counts, "
 				 "change cannot be told from noise; give a "
 				 "--threshold to judge by size alone, or "
@@ -266,7 +264,7 @@ static void print_markdown_summary(const struct comparison *c, FILE *out)
 		fprintf(out, "- %s\n", *line);
 	vec_each (line, &summary.warnings)
 		fprintf(out, "- warning: %s\n", *line);
-	if (c->opts->fail_on_regression)
+	if (c->opts->diff.fail_on_regression)
 		vec_each (line, &summary.regressions)
 			fprintf(out, "- **%s**\n", *line);
 	vec_each (line, &summary.notes)
@@ -349,7 +347,7 @@ static void remark(const struct comparison *c,
 static enum status gate(const struct comparison *c,
 			const struct diff_summary *summary)
 {
-	if (!c->opts->fail_on_regression || !summary->regressions.len)
+	if (!c->opts->diff.fail_on_regression || !summary->regressions.len)
 		return STATUS_DONE;
 	vec_each (line, &summary->regressions)
 		say_message(*line);
@@ -364,7 +362,7 @@ struct error *comparison_judge(struct comparison *c)
 	TRY(load_sides(c));
 	TRY(compare_sides(c));
 	TRY(choose_measure(c));
-	if (c->opts->fail_on_regression)
+	if (c->opts->diff.fail_on_regression)
 		TRY(check_gate(c));
 	diff_rank(c->diff, c->measure);
 	return NULL;

@@ -58,12 +58,13 @@ static struct error *check_columns(const struct column *columns,
 struct error *grid_check_options(const struct column *columns,
 				 const struct options *opts)
 {
-	if (opts->format && SPAN_INDEX(span_of(opts->format), format_words) < 0)
+	if (opts->table.format &&
+	    SPAN_INDEX(span_of(opts->table.format), format_words) < 0)
 		return error_new("--format: there is no format '%s'; use text, "
 				 "tsv, csv, json or markdown",
-				 opts->format);
-	TRY(check_columns(columns, "--sort", opts->sort));
-	return check_columns(columns, "--columns", opts->columns);
+				 opts->table.format);
+	TRY(check_columns(columns, "--sort", opts->table.grid.sort));
+	return check_columns(columns, "--columns", opts->table.grid.columns);
 }
 
 static bool is_at_terminal(const struct options *opts, int format)
@@ -78,33 +79,34 @@ static size_t line_width(const struct options *opts, int format)
 	if (is_at_terminal(opts, format) &&
 	    !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
 		return screen.ws_col ?: USUAL_LINE_WIDTH;
-	return opts->short_names ? USUAL_LINE_WIDTH : 0;
+	return opts->table.short_names ? USUAL_LINE_WIDTH : 0;
 }
 
 struct grid_request grid_request_of(const struct options *opts)
 {
 	const int format =
-		opts->format ? SPAN_INDEX(span_of(opts->format), format_words)
-			     : GRID_TEXT;
+		opts->table.format
+			? SPAN_INDEX(span_of(opts->table.format), format_words)
+			: GRID_TEXT;
 
 	return (struct grid_request){ .format = (enum grid_format)format,
-				      .columns = opts->columns,
-				      .sort = opts->sort,
-				      .limit = opts->limit,
+				      .columns = opts->table.grid.columns,
+				      .sort = opts->table.grid.sort,
+				      .limit = opts->table.grid.limit,
 				      .line_width = line_width(opts, format),
 				      .at_terminal =
 					      is_at_terminal(opts, format),
-				      .rows_only = opts->rows_only };
+				      .rows_only = opts->table.grid.rows_only };
 }
 
 struct table_request table_request_of(const struct options *opts)
 {
 	return (struct table_request){ .grid = grid_request_of(opts),
-				       .by = opts->by,
-				       .across = opts->across,
-				       .has_groups = opts->groups.len,
-				       .by_total = opts->total,
-				       .one_event = opts->event,
+				       .by = opts->query.by,
+				       .across = opts->query.across,
+				       .has_groups = opts->query.groups.len,
+				       .by_total = opts->query.total,
+				       .one_event = opts->query.events.len,
 				       .remarks = remarks_of(opts) };
 }
 

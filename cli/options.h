@@ -1,75 +1,78 @@
 // Every option of every command: one table for parsing, help and completion.
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "analysis/audit/audit.h"
+#include "symbolize/symbolizer.h"
+#include "writers/table/grid.h"
 
 // Strings are borrowed from the command line. Null or zero is "not given".
-struct options {
-	text_vec arguments;
-	bool help;
 
-	text_vec binaries, symbol_paths;
-	const char *sysroot, *kallsyms;
-	bool debuginfod, inlines, no_demangle, force;
-
-	text_vec source_paths, source_maps;
-
-	uint64_t wall_ns, cpu_ns, threads;
-	const char *times;
-
-	const char *event;
-	double rate_hz;
-
-	const char *format, *columns, *sort;
-	uint64_t limit;
-	bool rows_only, short_names;
-
-	const char *output;
-	bool quiet;
-
-	const char *by, *across;
-	text_vec groups;
-	bool total;
-
-	bool raw;
-
-	const char *least_percent;
-	bool inverted;
-
-	text_vec functions;
-	const char *context;
-	bool instructions;
-
-	uint64_t time_step_ns;
-	bool packed;
-
-	const char *explain, *fail_on;
-	text_vec allowed;
-	bool each;
-
+struct select_options {
 	text_vec focus, ignore, hide, thread, module, state, syscall, run;
 	text_vec labels, mine;
 	const char *from, *until;
 	bool busy, critical_path, collapse_recursion;
+};
 
-	bool fail_on_regression;
-	const char *threshold, *judge;
-	text_vec old_binaries, new_binaries;
-	text_vec old_files, new_files;
+// What the rows are, or the stacks. Most belong to the sets of several
+// commands.
+struct query_options {
+	text_vec events, groups, functions, roots;
+	const char *by, *across, *least_percent, *context;
+	uint64_t time_step_ns;
+	double rate_hz;
+	bool total, inverted, inlines, instructions;
+};
+
+struct table_options {
+	// The members that options give as they are.
+	struct grid_request grid;
+	const char *format;
+	bool short_names;
+};
+
+struct audit_options {
+	const char *explain, *fail_on;
+	text_vec allowed;
+	bool each;
+};
+
+struct diff_options {
+	text_vec old_files, new_files, old_binaries, new_binaries;
+	const char *threshold, *judge, *keep;
 	uint64_t runs;
-	const char *keep;
+	bool fail_on_regression;
+};
 
-	const char *to;
-
+struct gprof_options {
 	text_vec flat, no_flat, graph, no_graph, annotated, folders;
 	bool brief, by_line, unused;
-	text_vec roots;
+};
 
+struct record_options {
 	double frequency_hz;
 	uint64_t pid, duration_ns;
 	const char *method;
 	bool gmon, whole_arguments;
+};
+
+struct options {
+	text_vec arguments;
+	const char *output, *to;
+	bool help, quiet, raw, packed;
+
+	struct symbolizer_options symbols;
+	text_vec source_paths, source_maps;
+	struct run_times times;
+	const char *times_path;
+
+	struct select_options select;
+	struct query_options query;
+	struct table_options table;
+	struct audit_options audit;
+	struct diff_options diff;
+	struct gprof_options gprof;
+	struct record_options record;
 };
 
 // A command takes whole sets of options. Help shows them in this order.

@@ -110,8 +110,8 @@ static _Noreturn void become_recorder(const struct take *take)
 	opts.arguments = (text_vec){ words, ARRAY_LEN(words), 0 };
 	opts.output = take->path;
 	opts.quiet = true;
-	if (opts.frequency_hz <= 0)
-		opts.frequency_hz = USUAL_HZ;
+	if (opts.record.frequency_hz <= 0)
+		opts.record.frequency_hz = USUAL_HZ;
 	dup2(nothing, STDIN_FILENO);
 	dup2(nothing, STDOUT_FILENO);
 	dup2(fileno(take->errors), STDERR_FILENO);
@@ -255,7 +255,7 @@ static void show_progress(const struct options *opts, uint64_t round,
 static struct error *record_rounds(const struct options *opts,
 				   struct rounds *rounds)
 {
-	const uint64_t runs = opts->runs ?: USUAL_RUNS;
+	const uint64_t runs = opts->diff.runs ?: USUAL_RUNS;
 	const int digits = snprintf(NULL, 0, "%" PRIu64, runs);
 	const uint64_t start_ns = monotonic_ns();
 
@@ -292,7 +292,7 @@ struct error *rounds_record(const struct options *opts,
 	sigaddset(&held, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &held, &rounds_out->old_mask);
 	rounds_out->holds_signals = true;
-	TRY(make_folder(opts->keep, rounds_out));
+	TRY(make_folder(opts->diff.keep, rounds_out));
 
 	struct error *err = record_rounds(opts, rounds_out);
 

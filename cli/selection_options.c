@@ -93,13 +93,13 @@ static struct error *add_tests(const struct options *opts,
 		enum filter_kind kind;
 		const text_vec *values;
 	} lists[] = {
-		{ "focus", FILTER_FOCUS, &opts->focus },
-		{ "ignore", FILTER_IGNORE, &opts->ignore },
-		{ "hide", FILTER_HIDE, &opts->hide },
-		{ "module", FILTER_MODULE, &opts->module },
-		{ "thread", FILTER_KEY, &opts->thread },
-		{ LABEL_SYSCALL, FILTER_KEY, &opts->syscall },
-		{ "run", FILTER_KEY, &opts->run },
+		{ "focus", FILTER_FOCUS, &opts->select.focus },
+		{ "ignore", FILTER_IGNORE, &opts->select.ignore },
+		{ "hide", FILTER_HIDE, &opts->select.hide },
+		{ "module", FILTER_MODULE, &opts->select.module },
+		{ "thread", FILTER_KEY, &opts->select.thread },
+		{ LABEL_SYSCALL, FILTER_KEY, &opts->select.syscall },
+		{ "run", FILTER_KEY, &opts->select.run },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
@@ -110,7 +110,7 @@ static struct error *add_tests(const struct options *opts,
 			TRY(add_test(filter, lists[i].kind, span_of(key),
 				     lists[i].option, *value, span_of(*value)));
 	}
-	vec_each (value, &opts->labels)
+	vec_each (value, &opts->select.labels)
 		TRY(add_label_test(filter, *value));
 	return NULL;
 }
@@ -118,15 +118,17 @@ static struct error *add_tests(const struct options *opts,
 static struct error *parse_times(const struct options *opts,
 				 struct filter *filter)
 {
-	if (opts->from)
-		TRY(options_duration("from", opts->from, &filter->from_ns));
-	if (!opts->until)
+	if (opts->select.from)
+		TRY(options_duration("from", opts->select.from,
+				     &filter->from_ns));
+	if (!opts->select.until)
 		return NULL;
-	TRY(options_duration("until", opts->until, &filter->until_ns));
+	TRY(options_duration("until", opts->select.until, &filter->until_ns));
 	if (filter->until_ns <= filter->from_ns)
 		return error_new(
 			"--until %s leaves no time: it must be later than %s",
-			opts->until, opts->from ? "--from" : "the start");
+			opts->select.until,
+			opts->select.from ? "--from" : "the start");
 	return NULL;
 }
 
@@ -136,16 +138,16 @@ struct error *selection_of(const struct options *opts,
 	struct filter *filter = &selection_out->filter;
 
 	selection_out->words = words_of(opts);
-	selection_out->critical_path = opts->critical_path;
-	selection_out->collapse_recursion = opts->collapse_recursion;
-	selection_out->only_mine = opts->mine.len;
+	selection_out->critical_path = opts->select.critical_path;
+	selection_out->collapse_recursion = opts->select.collapse_recursion;
+	selection_out->only_mine = opts->select.mine.len;
 	selection_out->mine =
-		(struct mine_request){ opts->mine, opts->source_paths,
+		(struct mine_request){ opts->select.mine, opts->source_paths,
 				       opts->source_maps };
 	// No thread on the path is idle, though it may seem so there.
-	filter->busy = opts->busy && !opts->critical_path;
+	filter->busy = opts->select.busy && !opts->select.critical_path;
 	TRY(add_tests(opts, filter));
-	vec_each (text, &opts->state)
+	vec_each (text, &opts->select.state)
 		TRY(parse_states(*text, filter));
 	return parse_times(opts, filter);
 }

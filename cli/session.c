@@ -20,21 +20,14 @@ void session_clear(struct session *session)
 
 struct load_request load_request_of(const struct options *opts)
 {
-	return (struct load_request){
-		.symbols = { .binaries = opts->binaries,
-			     .symbol_paths = opts->symbol_paths,
-			     .sysroot = opts->sysroot,
-			     .kallsyms = opts->kallsyms,
-			     .debuginfod = opts->debuginfod,
-			     .remarks = remarks_of(opts),
-			     .inlines = opts->inlines,
-			     .keep_mangled = opts->no_demangle,
-			     .force = opts->force },
-		.event = opts->event,
-		.rate_hz = opts->rate_hz,
-		.times = { opts->wall_ns, opts->cpu_ns, opts->threads },
-		.times_path = opts->times,
-	};
+	struct load_request request = { .symbols = opts->symbols,
+					.events = opts->query.events,
+					.rate_hz = opts->query.rate_hz,
+					.times = opts->times,
+					.times_path = opts->times_path };
+
+	request.symbols.remarks = remarks_of(opts);
+	return request;
 }
 
 struct error *session_find_inputs(const struct options *opts,
@@ -42,7 +35,7 @@ struct error *session_find_inputs(const struct options *opts,
 				  struct session *session_out)
 {
 	session_out->opts = opts;
-	vec_each (binary, &opts->binaries)
+	vec_each (binary, &opts->symbols.binaries)
 		vec_push(&session_out->programs, *binary);
 	TRY(inputs_find(arguments, remarks_of(opts), &session_out->profiles,
 			&session_out->programs));
@@ -50,8 +43,8 @@ struct error *session_find_inputs(const struct options *opts,
 		TRY(output_spare(opts->output, *path));
 	vec_each (path, &session_out->programs)
 		TRY(output_spare(opts->output, *path));
-	TRY(output_spare(opts->output, opts->times));
-	return output_spare(opts->output, opts->kallsyms);
+	TRY(output_spare(opts->output, opts->times_path));
+	return output_spare(opts->output, opts->symbols.kallsyms);
 }
 
 // Fills a session that has only its `opts`, with all that the request loads.
@@ -60,7 +53,7 @@ static struct error *session_load_as(const struct load_request *request,
 {
 	TRY(load(request, &session->loaded));
 	session->prof = view_of(session->loaded.prof);
-	session->event = events_choose(session->prof, NULL);
+	session->query.event = events_choose(session->prof, NULL);
 	return NULL;
 }
 
@@ -96,7 +89,7 @@ static struct error *refuse_negatives(const struct session *session)
 
 		if (!prof->events.at[i].has_negatives)
 			continue;
-		if (i == session->event)
+		if (i == session->query.event)
 			return error_add_line(
 				error_new("the event '%s' has negative values, "
 					  "so it is the difference of two "
@@ -104,7 +97,7 @@ static struct error *refuse_negatives(const struct session *session)
 					  name),
 				"Choose another with --event, or give the two "
 				"themselves to `profkit diff OLD NEW`.");
-		if (!session->opts->event)
+		if (!session->opts->query.events.len)
 			remarks_add(remarks_of(session->opts),
 				    "the event '%s' has negative values, and "
 				    "is left out",
@@ -116,11 +109,12 @@ static struct error *refuse_negatives(const struct session *session)
 static struct error *choose_event(struct session *session)
 {
 	const struct profile *prof = session->prof;
-	const char *name = session->opts->event;
+	const text_vec *names = &session->opts->query.events;
+	const char *name = names->len ? names->at[names->len - 1] : NULL;
 	SCOPED(buffer_clear) struct buffer known = { 0 };
 
-	session->event = events_choose(prof, name);
-	if (session->event || !name)
+	session->query.event = events_choose(prof, name);
+	if (session->query.event || !name)
 		return refuse_negatives(session);
 	for (uint32_t event = 1; event < prof->events.len; event++)
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
@@ -132,7 +126,7 @@ static struct error *choose_event(struct session *session)
 // Every other option takes its value after a blank too.
 static struct error *refuse_detached_mine(const struct session *session)
 {
-	const text_vec *mine = &session->opts->mine;
+	const text_vec *mine = &session->opts->select.mine;
 
 	if (mine->len != 1 || *mine->at[0])
 		return NULL;
@@ -146,35 +140,36 @@ static struct error *refuse_detached_mine(const struct session *session)
 }
 
 static struct error *select_samples(const struct selection *selection,
-				    const struct needs *shown,
+
 				    struct session *session)
 {
 	const struct remarks labelled = { say_message, session->label };
 
-	return selection_apply(selection, &session->loaded, shown,
+	return selection_apply(selection, &session->loaded, &session->query,
 			       session->opts->quiet ? NULL : &labelled,
 			       &session->prof);
 }
 
 struct error *session_load(const struct options *opts,
-			   const text_vec *arguments, const struct needs *needs,
+			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
 {
 	SCOPED(selection_clear) struct selection selection = { 0 };
 	struct load_request request = load_request_of(opts);
-	struct needs shown = *needs;
 
-	if (needs->by_time)
-		shown.detail.time_step_ns =
-			opts->time_step_ns ?: USUAL_TIME_STEP_NS;
-	request.needs = shown;
+	session_out->query = *query;
+	session_out->query.detail.inlines |= opts->query.inlines;
+	if (keying_has(&query->by, KEY_TIME))
+		session_out->query.detail.time_step_ns =
+			opts->query.time_step_ns ?: USUAL_TIME_STEP_NS;
+	request.query = session_out->query;
 	TRY(selection_of(opts, &selection));
-	selection_add_needs(&selection, &request.needs);
+	selection_add_needs(&selection, &request.query);
 	TRY(session_find_inputs(opts, arguments, session_out));
 	TRY(refuse_detached_mine(session_out));
 	TRY(load_with_meter(request, session_out));
 	session_out->times = session_out->loaded.times;
-	TRY(select_samples(&selection, &shown, session_out));
+	TRY(select_samples(&selection, session_out));
 
 	const struct profile *prof = session_out->prof;
 
@@ -200,16 +195,18 @@ struct error *session_groups(struct session *session, struct groups *groups)
 {
 	const struct options *opts = session->opts;
 
-	if (!opts->groups.len)
+	if (!opts->query.groups.len)
 		return NULL;
-	vec_each (text, &opts->groups)
+	vec_each (text, &opts->query.groups)
 		TRY(error_prefix(groups_parse(groups, session->prof, *text),
 				 "--group %s", *text));
 	if (!session->prof->sources.len)
 		TRY(session_find_sources(session));
-	return error_prefix(
+	TRY(error_prefix(
 		groups_resolve(groups, session->prof, session->loaded.sym),
-		"--group");
+		"--group"));
+	session->query.by.group_of_frame = groups->group_of_frame;
+	return NULL;
 }
 
 struct error *session_wanted_functions(const struct session *session,
@@ -218,13 +215,13 @@ struct error *session_wanted_functions(const struct session *session,
 	const struct options *opts = session->opts;
 	const struct profile *prof = session->prof;
 
-	if (!opts->functions.len)
+	if (!opts->query.functions.len)
 		return NULL;
 
 	bool *wanted = xcalloc(prof->functions.len, sizeof(*wanted));
 
 	*wanted_out = wanted;
-	vec_each (text, &opts->functions) {
+	vec_each (text, &opts->query.functions) {
 		AUTO(pattern_free) struct pattern *pattern = NULL;
 
 		TRY(error_prefix(pattern_new(span_of(*text), &pattern),
@@ -245,9 +242,10 @@ struct error *session_wanted_functions(const struct session *session,
 
 struct error *session_prepare_stream(struct session *session)
 {
-	if (session->opts->event)
-		view_replace(&session->prof,
-			     events_keep_only(session->prof, session->event));
+	if (session->opts->query.events.len)
+		view_replace(
+			&session->prof,
+			events_keep_only(session->prof, session->query.event));
 
 	struct profile *prof = session->prof;
 	const struct run_times *times = &session->times;

@@ -12,9 +12,9 @@ struct session {
 	struct loaded loaded;
 	// The view of it that the options select.
 	struct profile *prof;
-	// The one that --event names, else the usual one; zero if there is
-	// none.
-	uint32_t event;
+	// The command's, with the events that --event names, else the usual
+	// one if there is any.
+	struct query query;
 	// From --wall, --cpu, --threads and --times.
 	struct run_times times;
 	// The arguments, told apart. The programs include --binary's.
@@ -30,7 +30,7 @@ void session_clear(struct session *session);
 // in this folder), and selects what the options say.
 MUST_CHECK struct error *session_load(const struct options *opts,
 				      const text_vec *arguments,
-				      const struct needs *needs,
+				      const struct query *query,
 				      struct session *session_out);
 
 // Its first step alone: fills in `opts`, `profiles` and `programs`.
@@ -38,7 +38,7 @@ MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 					     const text_vec *arguments,
 					     struct session *session_out);
 
-// What the options say of any load. It has no paths and no needs.
+// What the options say of any load. It has no paths and no query.
 struct load_request load_request_of(const struct options *opts);
 
 // Assigns the frames to the groups of --group, if any. The session must have

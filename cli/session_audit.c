@@ -38,9 +38,9 @@ static struct audit *audit_session(const struct session *session,
 
 	return audit_new(&(struct audit_request){
 		.prof = session->prof,
-		.event = session->event,
+		.event = session->query.event,
 		.times = session->times,
-		.rate_hz = session->opts->rate_hz,
+		.rate_hz = session->opts->query.rate_hz,
 		.inputs = inputs,
 		.alarms_only = alarms_only,
 	});
@@ -49,16 +49,6 @@ static struct audit *audit_session(const struct session *session,
 struct audit *findings_alarms_of(const struct session *session)
 {
 	return audit_session(session, true);
-}
-
-void findings_add_needs(struct needs *needs)
-{
-	needs->detail.stacks = true;
-	needs->detail.runs = true;
-	needs->detail.pools_threads = false;
-	needs->only_sampled_lines = !needs->lines;
-	needs->lines = needs->packages = true;
-	needs->pools_unnamed = false;
 }
 
 struct error *findings_of(const struct session *session,
@@ -98,14 +88,14 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	const struct options *opts = session->opts;
 	const char *label = session->label ?: "";
 	const bool events_are_known =
-		shown_keys & KEY_BIT(KEY_EVENT) || opts->event;
+		shown_keys & KEY_BIT(KEY_EVENT) || opts->query.events.len;
 	size_t count = 0;
 
 	if (opts->quiet)
 		return;
 
 	AUTO_FREE char *threads =
-		elapsed_explain(session->prof, session->event);
+		elapsed_explain(session->prof, session->query.event);
 
 	// Rows by thread speak for themselves, as do the means of sets of runs.
 	if (threads && !(shown_keys & KEY_BIT(KEY_THREAD)) &&

@@ -3,9 +3,7 @@
 
 #include "cli/session.h"
 
-// Adds what the whole audit needs.
-void findings_add_needs(struct needs *needs);
-// Seeks the sources and runs every check.
+// Seeks the sources and runs every check. The query must be `is_audited`.
 MUST_CHECK struct error *findings_of(const struct session *session,
 				     struct audit **audit_out);
 // Only the checks that can warn, which is quicker.
@@ -14,3 +12,13 @@ struct audit *findings_alarms_of(const struct session *session);
 // table already show is left out.
 void session_remark_on(const struct session *session, const struct audit *audit,
 		       uint32_t shown_keys);
+
+// The session's query, with the doubt that its audit has measured.
+static inline struct query session_query(const struct session *session,
+					 const struct audit *audit)
+{
+	struct query query = session->query;
+
+	query.left_out = audit->left_out;
+	return query;
+}

@@ -19,27 +19,6 @@ static void begin_stage(const struct load_request *request, const char *stage)
 		request->begin_stage(request->progress->context, stage);
 }
 
-static struct error *start_symbolizer(const struct load_request *request,
-				      struct profile *prof,
-				      struct symbolizer **sym_out)
-{
-	struct symbolizer_options options = request->symbols;
-
-	options.lines = request->needs.lines;
-	options.own_lines = request->needs.own_lines;
-	options.outer_lines = request->needs.outer_lines;
-	options.all_functions = request->needs.all_functions;
-	options.addresses = request->needs.addresses;
-	options.objects = request->needs.objects;
-	options.inlines |= request->needs.inlines;
-	options.only_sampled_lines = request->needs.only_sampled_lines;
-	options.again = request->needs.again;
-	options.beside_first = request->needs.beside_first;
-	options.packages = request->needs.packages;
-	options.pools_unnamed = request->needs.pools_unnamed;
-	return symbolizer_new(prof, &options, sym_out);
-}
-
 static struct error *read_profiles(const struct load_request *request,
 				   struct profile *prof, struct symbolizer *sym)
 {
@@ -136,7 +115,7 @@ static void name_runs_after_files(struct profile *prof, const text_vec *paths)
 struct error *load(const struct load_request *request,
 		   struct loaded *loaded_out)
 {
-	struct profile *prof = profile_new(request->needs.detail);
+	struct profile *prof = profile_new(query_detail(&request->query));
 	struct timings timings = { 0 };
 
 	loaded_out->prof = prof;
@@ -148,23 +127,21 @@ struct error *load(const struct load_request *request,
 		.threads = request->times.threads,
 	};
 	begin_stage(request, "opening binaries");
-	TRY(start_symbolizer(request, prof, &loaded_out->sym));
+	TRY(symbolizer_new(prof, &request->symbols, &loaded_out->sym));
 	if (!request->paths.len)
 		return NULL;
 	TRY(read_profiles(request, prof, loaded_out->sym));
 	TRY(check_timings(request->times_path, &timings, prof->runs.len - 1));
 	TRY(correct_rate(prof, request->rate_hz));
-	// A stream keeps each kind of core apart, for whoever reads it to
-	// choose.
-	if (request->event ||
-	    !(request->needs.is_stream || request->needs.by_event))
-		hybrid_cores_join(prof, request->event);
+	// A stream, or a table by event, keeps each kind of core apart.
+	if (request->events.len || !keying_has(&request->query.by, KEY_EVENT))
+		hybrid_cores_join(prof, &request->events);
 	if (request->amend)
 		request->amend(prof, request->amend_context);
 	begin_stage(request, "looking up names");
 	symbolizer_run(loaded_out->sym);
 	name_runs_after_files(prof, &request->paths);
-	if (!request->needs.is_stream)
+	if (!prof->detail.is_stream)
 		same_functions_join(prof);
 	return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/audit/audit.h"
-#include "load/needs.h"
+#include "analysis/query.h"
 #include "readers/source.h"
 #include "symbolize/symbolizer.h"
 
@@ -10,11 +10,10 @@
 struct load_request {
 	// Files, perf.data folders or "-", which are summed.
 	text_vec paths;
-	struct needs needs;
-	// Its members that `needs` has too are taken from there.
+	struct query query;
 	struct symbolizer_options symbols;
-	// The event that the user named, or null.
-	const char *event;
+	// The events that the user named.
+	text_vec events;
 	// The real rate of the clock's ticks, or zero to believe the input.
 	double rate_hz;
 	// What the user knows of the runs, and a file of what `time` printed,

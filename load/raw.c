@@ -1,7 +1,7 @@
 #include "load/raw.h"
 
+#include "analysis/query.h"
 #include "base/file.h"
-#include "load/needs.h"
 #include "readers/reader.h"
 
 void raw_file_clear(struct raw_file *raw)
@@ -28,7 +28,9 @@ struct error *load_raw(const char *path, struct raw_file *raw_out)
 	if (src && is_gmon(src))
 		return error_prefix(gmon_input_load(&raw_out->gmon, src), "%s",
 				    source_name(src));
-	raw_out->prof = profile_new(needs_of_stream(1).detail);
+	const struct query everything = query_of_stream(1);
+
+	raw_out->prof = profile_new(query_detail(&everything));
 
 	SCOPED(reading_clear)
 	struct reading reading = { .prof = raw_out->prof };

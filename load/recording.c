@@ -85,7 +85,7 @@ recording_load(struct live_options options, struct journal *journal,
 
 	request.paths = (text_vec){ (const char *[]){ path }, .len = 1 };
 	// The recorder has rounded the times already.
-	request.needs = needs_of_stream(1);
+	request.query = query_of_stream(1);
 	TRY(load(&request, loaded_out));
 	*view_out = recording_finished(loaded_out->prof);
 	return NULL;

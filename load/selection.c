@@ -28,28 +28,29 @@ static uint64_t step_for_cuts(const struct filter *filter)
 	return step_ns % FINEST_CUT_NS ? FINEST_CUT_NS : step_ns;
 }
 
-void selection_add_needs(const struct selection *selection, struct needs *needs)
+void selection_add_needs(const struct selection *selection, struct query *query)
 {
 	const struct filter *filter = &selection->filter;
+	struct detail *detail = &query->detail;
 
 	if (selection->words) {
-		needs->detail.arc_log = NULL;
-		needs->pools_unnamed = false;
+		detail->arc_log = NULL;
+		detail->pools_unnamed = false;
 	}
-	needs_add_keys(needs, filter_keys(filter));
-	needs->detail.stacks |= filter_matches_functions(filter) ||
-				filter->busy || selection->only_mine;
-	needs->inlines |= selection->only_mine;
+	query->by.keys |= filter_keys(filter) & ~KEY_BIT(KEY_EVENT);
 	if (mine_has_whats(&selection->mine))
-		needs_add_keys(needs, KEY_BIT(KEY_GROUP));
+		query->by.keys |= KEY_BIT(KEY_GROUP);
+	detail->stacks |= filter_matches_functions(filter) || filter->busy ||
+			  selection->only_mine;
+	detail->inlines |= selection->only_mine;
 	if (selection->critical_path) {
-		needs->detail.stacks = needs->detail.runs = true;
-		needs->detail.time_step_ns = common_divisor(
-			needs->detail.time_step_ns, FINEST_CUT_NS);
+		detail->stacks = detail->runs = true;
+		detail->time_step_ns =
+			common_divisor(detail->time_step_ns, FINEST_CUT_NS);
 	}
 	if (filter_is_timed(filter))
-		needs->detail.time_step_ns = common_divisor(
-			needs->detail.time_step_ns, step_for_cuts(filter));
+		detail->time_step_ns = common_divisor(detail->time_step_ns,
+						      step_for_cuts(filter));
 }
 
 static void remark_on_fine_step(const struct profile *prof, uint64_t step_ns,
@@ -183,11 +184,11 @@ static struct error *choose(const struct selection *selection,
 
 struct error *selection_apply(const struct selection *selection,
 			      const struct loaded *loaded,
-			      const struct needs *needs,
+			      const struct query *query,
 			      const struct remarks *remarks,
 			      struct profile **view_out)
 {
-	const uint64_t step_ns = needs->detail.time_step_ns;
+	const uint64_t step_ns = query->detail.time_step_ns;
 
 	*view_out = view_of(loaded->prof);
 	if (selection->words)
@@ -195,7 +196,7 @@ struct error *selection_apply(const struct selection *selection,
 	mark_pruned_modules(*view_out, loaded->prof->locations.len);
 	if (step_ns != (*view_out)->detail.time_step_ns)
 		view_replace(view_out, reshape_time_step(*view_out, step_ns));
-	if (needs->by_time) {
+	if (keying_has(&query->by, KEY_TIME)) {
 		TRY(spans_check_step(*view_out, step_ns));
 		remark_on_fine_step(loaded->prof, step_ns, remarks);
 		view_replace(view_out, reshape_mark_steps(*view_out));

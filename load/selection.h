@@ -17,14 +17,14 @@ struct selection {
 
 void selection_clear(struct selection *selection);
 
-// Adds what must be loaded for the selection to be made.
+// Widens a query to what must be loaded for the selection to be made.
 void selection_add_needs(const struct selection *selection,
-			 struct needs *needs);
+			 struct query *query);
 
-// Makes the selected view, with timestamps as `needs` has them, which are the
-// report's own. The caller frees it even after an error.
+// Makes the selected view, with timestamps as the report's own query has
+// them. The caller frees it even after an error.
 MUST_CHECK struct error *selection_apply(const struct selection *selection,
 					 const struct loaded *loaded,
-					 const struct needs *needs,
+					 const struct query *query,
 					 const struct remarks *remarks,
 					 struct profile **view_out);

@@ -171,7 +171,8 @@ struct row {
 	struct cost cost;
 };
 
-// How much a command needs. Readers may leave out the rest, to save its cost.
+// How much a command needs, which follows from its query (analysis/query.h).
+// Readers and the symbolizer may leave out the rest, to save its cost.
 struct detail {
 	// Callers as well as the leaf. Counted calls always keep their last.
 	bool stacks;
@@ -181,6 +182,25 @@ struct detail {
 	uint64_t time_step_ns;
 	// Threads and processes need not be told apart, except in EVENT_WALL.
 	bool pools_threads;
+	// It is written as a stream, so each input's names stay its own.
+	bool is_stream;
+
+	// Files and lines, each function's object, each instruction's address,
+	// and the package that a stripped binary came from.
+	bool lines, objects, addresses, packages;
+	// Inlined functions become frames; this needs `lines`.
+	bool inlines;
+	// Without `inlines`: code that was inlined from the system's headers
+	// gets the line that calls it.
+	bool own_lines;
+	// The same for all inlined code, so that a function has one file.
+	bool outer_lines;
+	// Lines are not needed for the calls that a gmon.out counts.
+	bool only_sampled_lines;
+	// Every function of a gmon.out's program gets a location at its start.
+	bool all_functions;
+	// Code without a symbol need not be split into functions.
+	bool pools_unnamed;
 	// May be null, and is borrowed. See model/arc_log.h.
 	struct arc_log *arc_log;
 };

@@ -64,7 +64,7 @@ static enum offer offer_for(const struct command *command,
 		return span_is(value, "FILE") ? OFFER_FILE : OFFER_FOLDER;
 	if (span_is(value, "KEYS"))
 		for (enum key key = 0; key < KEY_LABEL; key++)
-			add_word(words_out, span_of(key_names[key]));
+			add_word(words_out, span_of(key_table[key].name));
 	else if (span_is(value, "CODE"))
 		for (enum audit_code code = 0; code < AUDIT_CODE_COUNT; code++)
 			add_word(words_out, span_of(audit_code_name(code)));

@@ -30,6 +30,7 @@ static bool needs_lookup(const struct symbolizer *sym,
 			 const struct location *at)
 {
 	const struct symbolizer_options *options = &sym->options;
+	const struct detail *detail = &sym->prof->detail;
 	const struct frame *given = &sym->prof->frames.at[at->given];
 
 	if (at->kind == LOCATION_NAMED)
@@ -38,10 +39,10 @@ static bool needs_lookup(const struct symbolizer *sym,
 		return true;
 	if (module_has(module_at(sym, at->module), TRAIT_PRUNED))
 		return false;
-	return options->again || options->inlines || options->own_lines ||
-	       options->outer_lines || options->force ||
-	       options->keep_mangled || (options->objects && !given->object) ||
-	       (options->lines && !given->line &&
+	return options->again || detail->inlines || detail->own_lines ||
+	       detail->outer_lines || options->force || options->keep_mangled ||
+	       (detail->objects && !given->object) ||
+	       (detail->lines && !given->line &&
 		!module_has(module_at(sym, at->module), TRAIT_NO_LINES));
 }
 
@@ -152,11 +153,11 @@ static uint32_t add_source(struct location_namer *naming, uint32_t module,
 			   uint32_t physical)
 {
 	struct symbolizer *sym = naming->sym;
-	const struct symbolizer_options *options = &sym->options;
+	const struct detail *detail = &sym->prof->detail;
 	struct profile *prof = sym->prof;
 	struct binary *binary = source_of(sym, module)->binary;
 	struct lines *lines = binary ? binary_lines(binary) : NULL;
-	const char *unit = lines && (options->objects || options->inlines)
+	const char *unit = lines && (detail->objects || detail->inlines)
 				   ? lines_unit_at(lines, link_addr)
 				   : NULL;
 	const char *object = unit || !symbol ? unit : symbol->file;
@@ -164,14 +165,14 @@ static uint32_t add_source(struct location_namer *naming, uint32_t module,
 	struct frame frame = prof->frames.at[physical];
 
 	found->len = 0;
-	if (lines && options->own_lines && !options->inlines)
+	if (lines && detail->own_lines && !detail->inlines)
 		own_line_at(sym, lines, link_addr, found);
-	else if (lines && options->lines)
+	else if (lines && detail->lines)
 		lines_at(lines, link_addr,
-			 options->inlines || options->outer_lines, found);
-	if (options->outer_lines && !options->inlines && found->len)
+			 detail->inlines || detail->outer_lines, found);
+	if (detail->outer_lines && !detail->inlines && found->len)
 		keep_line_of(found, found->len - 1);
-	if (object && options->objects)
+	if (object && detail->objects)
 		frame.object = profile_string(prof, object);
 	for (size_t i = found->len; i-- > 0;) {
 		// With -g, clang inlines a region's body into a wrapper.
@@ -211,7 +212,7 @@ static uint32_t unnamed_frame(struct symbolizer *sym, struct namer *namer,
 
 	if (binary && is_spin_wait(binary, namer->runtime, link_addr))
 		return namer_spin_wait(namer);
-	if (binary && !sym->options.pools_unnamed &&
+	if (binary && !sym->prof->detail.pools_unnamed &&
 	    cfi_function_at(binary_cfi(binary, CFI_EH_FRAME), link_addr, &start,
 			    &end))
 		return namer_anonymous(namer, start);
@@ -242,7 +243,8 @@ static uint32_t look_up(struct location_namer *naming,
 		symbol ? namer_frame(namer, symbol)
 		       : unnamed_frame(sym, namer, at->module, link_addr);
 
-	if (!is_placed || !(sym->options.lines || sym->options.objects) ||
+	if (!is_placed ||
+	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
 	    (naming->is_leaf && at->kind == LOCATION_RANGE &&
 	     !naming->is_leaf[at - sym->prof->locations.at]))
 		return frame;
@@ -317,8 +319,8 @@ void name_locations(struct symbolizer *sym)
 		.module_count = prof->modules.len,
 	};
 
-	if (sym->options.only_sampled_lines && !sym->options.objects &&
-	    !sym->options.inlines) {
+	if (sym->prof->detail.only_sampled_lines &&
+	    !sym->prof->detail.objects && !sym->prof->detail.inlines) {
 		naming.is_leaf = xcalloc(prof->locations.len, sizeof(bool));
 		vec_each (row, &prof->rows)
 			naming.is_leaf[prof->stacks.at[row->stack].location] =
@@ -333,6 +335,6 @@ void name_locations(struct symbolizer *sym)
 			at->frame = profile_unknown_frame(prof, at->module,
 							  REASON_NO_SYMBOL);
 	}
-	if (sym->options.packages)
+	if (sym->prof->detail.packages)
 		find_packages(sym);
 }

@@ -48,8 +48,7 @@ struct error *symbolizer_new(struct profile *prof,
 
 	sym->prof = prof;
 	sym->options = *options;
-	sym->options.lines |= options->inlines;
-	sym->search = search_new(&sym->options);
+	sym->search = search_new(&sym->options, prof->detail.lines);
 	sym->unwind_cache = unwind_cache_new(sym);
 	*symbolizer_out = sym;
 	return NULL;
@@ -99,10 +98,10 @@ static void locate_all_functions(struct symbolizer *sym)
 void symbolizer_run(struct symbolizer *sym)
 {
 	resolve_ranges(sym);
-	if (sym->options.all_functions)
+	if (sym->prof->detail.all_functions)
 		locate_all_functions(sym);
 	name_locations(sym);
-	if (sym->options.addresses)
+	if (sym->prof->detail.addresses)
 		address_frames(sym);
 	judge_stacks(sym);
 }
@@ -110,20 +109,18 @@ void symbolizer_run(struct symbolizer *sym)
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,
 					const struct profile *base)
 {
-	const struct symbolizer_options options = sym->options;
 	struct profile *loaded = sym->prof;
 	struct profile *view = view_of(base);
 
-	if (options.inlines)
+	if (base->detail.inlines)
 		return view;
 	// Their frames are changed in place.
 	table_reserve(&view->locations, 0);
 	sym->prof = view;
-	sym->options.inlines = sym->options.lines = true;
-	sym->options.packages = false;
+	view->detail.inlines = view->detail.lines = true;
+	view->detail.packages = false;
 	name_locations(sym);
 	sym->prof = loaded;
-	sym->options = options;
 	return view;
 }
 

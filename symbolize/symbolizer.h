@@ -8,34 +8,15 @@
 
 struct symbolizer;
 
-// The strings are borrowed for the symbolizer's life.
+// Where names are sought; the profile's detail says which. The strings are
+// borrowed for the symbolizer's life.
 struct symbolizer_options {
 	// --binary, and the executables among the inputs.
 	text_vec binaries;
 	text_vec symbol_paths;
 	// Either may be null.
 	const char *sysroot, *kallsyms;
-	// Files and lines, and each function's object, cost time: only on
-	// request.
-	bool lines, objects;
-	// The same for the package that a stripped binary came from.
-	bool packages;
-	// Inlined functions become frames; this implies `lines`.
-	bool inlines;
-	// Without `inlines`: code that was inlined from the system's headers
-	// gets the line that calls it.
-	bool own_lines;
-	// The same for all inlined code, so that a function has one file.
-	bool outer_lines;
-	// Lines are not needed for the calls that a gmon.out counts.
-	bool only_sampled_lines;
-	// Frames get the addresses of their instructions.
-	bool addresses;
-	// Every function of a gmon.out's program gets a location at its start.
-	bool all_functions;
 	bool keep_mangled;
-	// Code without a symbol need not be split into functions.
-	bool pools_unnamed;
 	// Ask the servers in DEBUGINFOD_URLS, and say so in remarks.
 	bool debuginfod;
 	const struct remarks *remarks;

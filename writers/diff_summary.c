@@ -53,7 +53,7 @@ static void put_event(struct writer *w, enum side side)
 {
 	const struct tally *tally = w->diff->sides[side].tally;
 
-	put_name(w, event_name(tally->prof, tally->request.event));
+	put_name(w, event_name(tally->prof, tally->query.event));
 }
 
 static void put_weight(struct writer *w, enum side side, double weight)
@@ -61,8 +61,8 @@ static void put_weight(struct writer *w, enum side side, double weight)
 	const struct tally *tally = w->diff->sides[side].tally;
 
 	put(w, "%s",
-	    event_is_clock(tally->prof, tally->request.event) ? DURATION(weight)
-							      : NUMBER(weight));
+	    event_is_clock(tally->prof, tally->query.event) ? DURATION(weight)
+							    : NUMBER(weight));
 }
 
 static void put_row_name(struct writer *w, const struct diff_row *row)
@@ -74,7 +74,7 @@ static void put_row_name(struct writer *w, const struct diff_row *row)
 
 	for (enum key key = 0; key < KEY_COUNT; key++) {
 		const char *text =
-			keying_has(&tally->request.by, key)
+			keying_has(&tally->query.by, key)
 				? tally_text(tally, row->pair.entry[side], key,
 					     &scratch)
 				: NULL;
@@ -174,7 +174,7 @@ static void describe_side(struct writer *w, enum side side)
 		return;
 	}
 
-	AUTO_FREE char *about = describe_event(tally, tally->request.event);
+	AUTO_FREE char *about = describe_event(tally, tally->query.event);
 
 	put_name(w, about);
 	end_in(w, &w->summary.heading);
@@ -202,7 +202,7 @@ static void describe_threads(struct writer *w)
 	vec_each (run, &tally->prof->runs)
 		wall_ns += (double)fact_get(&run->facts, FACT_WALL_NS);
 	if (!w->diff->is_repeated || wall_ns <= 0 ||
-	    !event_is_wall(tally->prof, tally->request.event) ||
+	    !event_is_wall(tally->prof, tally->query.event) ||
 	    (double)whole->cost[SIDE_NEW].weight < ALIKE_FACTOR * wall_ns)
 		return;
 	put(w, "Times are summed over threads; --critical-path compares what "

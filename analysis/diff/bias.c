@@ -41,7 +41,7 @@ static struct side_times times_of(const struct diff_side *side)
 		str_id *thread = &thread_of_run[context->run];
 		const double ns = (double)row->cost.weight * each;
 
-		if (context->event != side->tally->request.event || ns <= 0)
+		if (context->event != side->tally->query.event || ns <= 0)
 			continue;
 		times.running_ns += context->state == STATE_RUNNING ? ns : 0;
 		times.runnable_ns += context->state == STATE_RUNNABLE ? ns : 0;
@@ -148,7 +148,7 @@ struct interval bias_bounds(const struct diff *diff, const struct diff_row *row,
 	struct interval bounds = { weight - wait_from_crowding(diff, row, side),
 				   weight };
 
-	if ((entry || other) && tally->request.by.keys & FRAME_KEYS)
+	if ((entry || other) && tally->query.by.keys & FRAME_KEYS)
 		bounds.high += diff->bias->extra_unplaced[side] *
 			       (double)diff->sides[side].repetitions;
 	if (!entry || tally->totals != TOTALS_UNKNOWN)

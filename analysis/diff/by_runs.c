@@ -30,7 +30,7 @@ static double sample_on_side(const struct diff *diff,
 	const struct cost *whole = &diff->whole.cost[side];
 	const struct cost *typical = own->samples && own->weight ? own : whole;
 
-	if (tally->events[tally->request.event].uncounted || !whole->samples)
+	if (tally->events[tally->query.event].uncounted || !whole->samples)
 		return (double)whole->weight / ASSUMED_SAMPLES /
 		       (double)diff->sides[side].repetitions;
 	return (double)typical->weight / cost_effective_samples(typical);

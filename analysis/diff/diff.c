@@ -20,7 +20,7 @@ static bool same_text(const struct profile *a, str_id in_a,
 // CPU time goes by many names: "cpu", "cpu-clock", "task-clock".
 static bool weigh_the_same(const struct tally *old, const struct tally *new)
 {
-	const uint32_t a = old->request.event, b = new->request.event;
+	const uint32_t a = old->query.event, b = new->query.event;
 	const struct event *first = &old->prof->events.at[a];
 	const struct event *second = &new->prof->events.at[b];
 
@@ -38,7 +38,7 @@ static bool can_be_tested(const struct diff *diff, enum side side)
 
 	if (diff->is_repeated)
 		return diff->whole.cost[side].weight;
-	return !tally->events[tally->request.event].uncounted &&
+	return !tally->events[tally->query.event].uncounted &&
 	       diff->whole.cost[side].weight && diff->whole.cost[side].samples;
 }
 
@@ -61,7 +61,8 @@ bool diff_takes(const struct diff *diff, enum side side, const struct row *row)
 	const struct tally *tally = diff->sides[side].tally;
 	const struct context *context = row_context(tally->prof, row);
 
-	return tally_takes(tally, row) && context->state != STATE_RUNNABLE &&
+	return row_is_of(tally->prof, row, tally->query.event) &&
+	       context->state != STATE_RUNNABLE &&
 	       !is_waiting_shell(diff, tally->prof, context);
 }
 
@@ -229,7 +230,7 @@ static void sum_whole(struct diff *diff)
 		const struct tally *tally = diff->sides[side].tally;
 
 		vec_each (row, &tally->prof->rows)
-			if (tally_takes(tally, row))
+			if (row_is_of(tally->prof, row, tally->query.event))
 				diff_row_add(diff, &diff->whole, side, row);
 	}
 }

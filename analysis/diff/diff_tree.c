@@ -39,7 +39,7 @@ static bool is_judged(void *context, struct profile *view, struct row *row)
 static struct tree_side tree_side_of(const struct diff *diff, enum side side)
 {
 	const struct tally *tally = diff->sides[side].tally;
-	struct tree_side s = { diff, side, .event = tally->request.event };
+	struct tree_side s = { diff, side, .event = tally->query.event };
 
 	s.view = view_reshaped(tally->prof, is_judged, &s);
 	view_replace(&s.view, label_frames_waits(s.view));
@@ -49,8 +49,8 @@ static struct tree_side tree_side_of(const struct diff *diff, enum side side)
 
 static struct tally *tally_functions(const struct tree_side *s)
 {
-	return tally_new(s->view, &(struct tally_request){
-					  .by.keys = KEY_BIT(KEY_FUNCTION) |
+	return tally_new(s->view,
+			 &(struct query){ .by.keys = KEY_BIT(KEY_FUNCTION) |
 						     KEY_BIT(KEY_NAME),
 					  .event = s->event,
 					  .totals = true });

@@ -42,7 +42,7 @@ static inline size_t repetition_of(const struct diff *diff, enum side side,
 static inline bool tally_has_samples_of(const struct tally *tally,
 					const struct row *row)
 {
-	return tally_takes(tally, row) &&
+	return row_is_of(tally->prof, row, tally->query.event) &&
 	       (row->cost.weight || row->cost.samples) &&
 	       !row_context(tally->prof, row)->arcs &&
 	       !(row->cost.calls && tally_is_inner_arc(tally, row));

@@ -181,7 +181,7 @@ static struct digest identity_of(struct matching *m, enum side side,
 				 uint32_t entry, enum likeness likeness)
 {
 	const struct tally *tally = m->tallies[side];
-	const struct keying *by = &tally->request.by;
+	const struct keying *by = &tally->query.by;
 	const struct function *function = function_of(m, side, entry);
 	const bool is_function =
 		keying_has(by, KEY_FUNCTION) || keying_has(by, KEY_SYMBOL);

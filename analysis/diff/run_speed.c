@@ -90,10 +90,9 @@ static void sum_side(struct candidates *c, enum side side, struct tally *tally)
 
 static struct tally *tally_functions(const struct diff_side *side)
 {
-	return tally_new(
-		side->tally->prof,
-		&(struct tally_request){ .by.keys = KEY_BIT(KEY_FUNCTION),
-					 .event = side->tally->request.event });
+	return tally_new(side->tally->prof,
+			 &(struct query){ .by.keys = KEY_BIT(KEY_FUNCTION),
+					  .event = side->tally->query.event });
 }
 
 static void gather(struct candidates *c)

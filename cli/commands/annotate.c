@@ -14,7 +14,7 @@ static void charge_callees(struct session *session, const bool *wanted)
 	AUTO_FREE struct event_summary *events =
 		events_summarize(session->prof);
 
-	if (!events[session->event].has_stacks)
+	if (!events[session->query.event].has_stacks)
 		say_remark(
 			session->opts,
 			"--total changes nothing: this profile has no stacks");
@@ -27,18 +27,21 @@ static struct error *plan(const struct options *opts,
 {
 	uint64_t context = USUAL_CONTEXT;
 
-	if (opts->context && !span_to_u64(span_of(opts->context), &context))
+	if (opts->query.context &&
+	    !span_to_u64(span_of(opts->query.context), &context))
 		return error_new("--context needs a number of lines, not '%s'",
-				 opts->context);
-	if (opts->total && !opts->functions.len)
+				 opts->query.context);
+	if (opts->query.total && !opts->query.functions.len)
 		return error_new("--total needs --function, to say whose "
 				 "callees to add");
 	*request_out = (struct annotate_request){
-		.functions = opts->limit && !opts->sort ? (size_t)opts->limit
-							: SIZE_MAX,
-		.least_share = opts->limit || opts->functions.len
-				       ? 0
-				       : USUAL_LEAST_SHARE,
+		.functions = opts->table.grid.limit && !opts->table.grid.sort
+				     ? (size_t)opts->table.grid.limit
+				     : SIZE_MAX,
+		.least_share =
+			opts->table.grid.limit || opts->query.functions.len
+				? 0
+				: USUAL_LEAST_SHARE,
 		.context_lines = (uint32_t)MIN(context, UINT32_MAX),
 	};
 	return NULL;
@@ -48,9 +51,9 @@ static struct error *plan(const struct options *opts,
 static uint32_t instructions_around(const struct options *opts,
 				    const struct annotate_request *request)
 {
-	if (opts->context)
+	if (opts->query.context)
 		return request->context_lines;
-	return opts->functions.len ? UINT32_MAX : USUAL_INSTRUCTIONS;
+	return opts->query.functions.len ? UINT32_MAX : USUAL_INSTRUCTIONS;
 }
 
 static void print(const struct session *session, const struct annotation *notes,
@@ -59,13 +62,14 @@ static void print(const struct session *session, const struct annotation *notes,
 	const struct options *opts = session->opts;
 	struct annotation_style style = {
 		.grid = grid_request_of(opts),
-		.event = session->event,
-		.adds_up = !opts->limit && !opts->functions.len,
+		.event = session->query.event,
+		.adds_up =
+			!opts->table.grid.limit && !opts->query.functions.len,
 		.remarks = remarks_of(opts),
 	};
 
 	// Unless the lines are sorted, -n has counted functions.
-	if (!opts->sort)
+	if (!opts->table.grid.sort)
 		style.grid.limit = 0;
 	annotation_write(session->prof, notes, &style, out);
 }
@@ -73,35 +77,37 @@ static void print(const struct session *session, const struct annotation *notes,
 static struct error *run_annotate(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	struct needs needs = needs_of_keys(KEY_BIT(KEY_LINE));
+	const struct query query = {
+		.by.keys = KEY_BIT(KEY_LINE),
+		.detail = { .stacks = opts->query.functions.len,
+			    .own_lines = true,
+			    .addresses = opts->query.instructions }
+	};
 	SCOPED(session_clear) struct session session = { 0 };
 	struct annotate_request request = { 0 };
 
 	TRY(plan(opts, &request));
-	needs.detail.stacks = opts->functions.len;
-	needs.own_lines = true;
-	needs.addresses = opts->instructions;
-	TRY(session_load(opts, &opts->arguments, &needs, &session));
+	TRY(session_load(opts, &opts->arguments, &query, &session));
 
 	AUTO_FREE bool *wanted = NULL;
 
 	TRY(session_wanted_functions(&session, &wanted));
-	if (opts->total)
+	if (opts->query.total)
 		charge_callees(&session, wanted);
 	TRY(session_find_sources(&session));
 	request.wanted = wanted;
-	request.event = session.event;
+	request.event = session.query.event;
 
 	AUTO(annotation_free)
 	struct annotation *notes = annotation_new(session.prof, &request);
 
-	if (opts->instructions)
+	if (opts->query.instructions)
 		annotate_instructions(
-			notes, session.prof, session.event,
+			notes, session.prof, session.query.event,
 			symbolizer_code_reader(session.loaded.sym),
 			instructions_around(opts, &request));
 	print(&session, notes, call->out);
-	if (wanted && !notes->listings.len && !opts->total &&
+	if (wanted && !notes->listings.len && !opts->query.total &&
 	    memchr(wanted, true, session.prof->functions.len))
 		say_remark(opts,
 			   "--function matches no function that has samples of "

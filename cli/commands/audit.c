@@ -82,14 +82,15 @@ static struct error *read_policy(struct audit_report *report)
 					      "note" };
 	const struct options *opts = report->opts;
 	const int level = SPAN_INDEX(
-		span_of(opts->fail_on ? opts->fail_on : "warning"), levels);
+		span_of(opts->audit.fail_on ? opts->audit.fail_on : "warning"),
+		levels);
 
 	if (level < 0)
 		return error_new("--fail-on: '%s' is not error, warning, note "
 				 "or never",
-				 opts->fail_on);
+				 opts->audit.fail_on);
 	report->tolerated = (enum severity)level;
-	vec_each (list, &opts->allowed) {
+	vec_each (list, &opts->audit.allowed) {
 		for (struct span rest = span_of(*list); rest.len;) {
 			const struct span word =
 				span_trim(span_cut(&rest, ','));
@@ -107,10 +108,9 @@ static struct error *judge(const struct options *opts,
 			   const text_vec *arguments, struct audit **audit_out)
 {
 	SCOPED(session_clear) struct session session = { 0 };
-	struct needs needs = { 0 };
+	const struct query query = { .is_audited = true };
 
-	findings_add_needs(&needs);
-	TRY(session_load(opts, arguments, &needs, &session));
+	TRY(session_load(opts, arguments, &query, &session));
 	return findings_of(&session, audit_out);
 }
 
@@ -274,22 +274,22 @@ static void print_report(const struct audit_report *report, FILE *out)
 	const struct options *opts = report->opts;
 	const struct grid grid = {
 		columns,
-		opts->each ? "severity,code,value,file,message,fix"
-			   : "severity,code,value,message,fix",
+		opts->audit.each ? "severity,code,value,file,message,fix"
+				 : "severity,code,value,message,fix",
 		report->lines.len, cell_of, .context = report
 	};
 
-	if (grid_takes_comments(opts) && !opts->each)
+	if (grid_takes_comments(opts) && !opts->audit.each)
 		findings_print_verdict(report->files.at->audit, out);
-	if (!grid_takes_comments(opts) || opts->columns || opts->sort ||
-	    opts->limit)
+	if (!grid_takes_comments(opts) || opts->table.grid.columns ||
+	    opts->table.grid.sort || opts->table.grid.limit)
 		grid_print(&grid, opts, out);
-	else if (!opts->each)
+	else if (!opts->audit.each)
 		findings_print_all(report->files.at->audit, out);
 	else
 		vec_each (file, &report->files)
 			print_file(file, out);
-	if (opts->each)
+	if (opts->audit.each)
 		print_counts(report, out);
 }
 
@@ -324,10 +324,10 @@ static struct error *run_audit(struct invocation *call)
 	const struct options *opts = call->opts;
 	SCOPED(report_clear) struct audit_report report = { .opts = opts };
 
-	if (opts->explain)
-		return explain(opts->explain, call->out);
+	if (opts->audit.explain)
+		return explain(opts->audit.explain, call->out);
 	TRY(read_policy(&report));
-	if (opts->each) {
+	if (opts->audit.each) {
 		TRY(judge_each(&report));
 	} else {
 		vec_push(&report.files, (struct audited_file){ 0 });

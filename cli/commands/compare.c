@@ -15,8 +15,9 @@ static char *shown_command(const struct options *opts, enum side side)
 {
 	const char *command = opts->arguments.at[side];
 
-	return opts->whole_arguments ? xstrdup(command)
-				     : arguments_harmless_in_script(command);
+	return opts->record.whole_arguments
+		       ? xstrdup(command)
+		       : arguments_harmless_in_script(command);
 }
 
 static struct error *run_compare(struct invocation *call)
@@ -39,9 +40,10 @@ static struct error *run_compare(struct invocation *call)
 				  "that cannot be run",
 				  opts->arguments.at[SIDE_OLD]),
 			"To compare two profiles, use 'profkit diff'.");
-	if (opts->runs == 1)
+	if (opts->diff.runs == 1)
 		return error_new("--runs needs at least 2, to see how runs "
 				 "spread");
+	call->opts->symbols.beside_first = true;
 	TRY(comparison_plan(&c));
 	TRY(session_check_options(opts));
 

@@ -51,7 +51,8 @@ static struct error *find_two_profiles(struct comparison *c)
 static struct error *find_repetitions(struct comparison *c)
 {
 	const struct options *opts = c->opts;
-	const text_vec *lists[] = { &opts->old_files, &opts->new_files };
+	const text_vec *lists[] = { &opts->diff.old_files,
+				    &opts->diff.new_files };
 
 	vec_each (word, &opts->arguments)
 		if (!inputs_is_program(*word))
@@ -77,9 +78,11 @@ static struct error *run_diff(struct invocation *call)
 	SCOPED(comparison_clear) struct comparison c = { .opts = opts };
 	size_t piped = 0;
 
+	call->opts->symbols.beside_first = true;
 	TRY(comparison_plan(&c));
-	TRY(opts->old_files.len || opts->new_files.len ? find_repetitions(&c)
-						       : find_two_profiles(&c));
+	TRY(opts->diff.old_files.len || opts->diff.new_files.len
+		    ? find_repetitions(&c)
+		    : find_two_profiles(&c));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		vec_each (word, &c.inputs[side])
 			piped += !strcmp(*word, "-");

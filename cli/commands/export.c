@@ -47,7 +47,7 @@ static void remark_on_losses(const struct export_job *job,
 
 	for (size_t i = 1; i < job->prof->events.len; i++)
 		with_weight += events[i].total.weight > 0;
-	if (with_weight > 1 && !opts->event)
+	if (with_weight > 1 && !opts->query.events.len)
 		say_remark(opts,
 			   "of %zu events, only %s is exported; --event "
 			   "chooses another",
@@ -87,15 +87,14 @@ static void export_plan_clear(struct export_plan *plan)
 
 static struct error *add_root(struct export_plan *plan, const char *name)
 {
-	const int key = SPAN_INDEX(span_of(name), key_names);
+	const enum key key = key_named(span_of(name));
 
 	if (span_starts(span_of(name), LABEL_KEY_PREFIX))
 		vec_push(&plan->roots,
 			 (struct root_key){ KEY_LABEL,
 					    name + strlen(LABEL_KEY_PREFIX) });
-	else if (key >= KEY_THREAD)
-		vec_push(&plan->roots,
-			 (struct root_key){ .key = (enum key)key });
+	else if (key >= KEY_THREAD && key != KEY_LABEL)
+		vec_push(&plan->roots, (struct root_key){ .key = key });
 	else
 		return error_add_line(
 			error_new("--root: '%s' is no key of a whole stack",
@@ -112,45 +111,38 @@ static struct error *check_shape(struct export_plan *plan)
 	const struct export_format *format = plan->format;
 	bool has_time = format->has_time;
 
-	if (opts->inverted && !format->reshapes && !format->is_explored)
+	if (opts->query.inverted && !format->reshapes && !format->is_explored)
 		return error_new("--inverted is for html, svg, folded and "
 				 "speedscope, not for %s",
 				 format->name);
-	if (opts->roots.len && !format->reshapes)
+	if (opts->query.roots.len && !format->reshapes)
 		return error_new("--root is for svg, folded and speedscope, "
 				 "not for %s",
 				 format->name);
-	vec_each (name, &opts->roots)
+	vec_each (name, &opts->query.roots)
 		TRY(add_root(plan, *name));
 	vec_each (root, &plan->roots)
 		has_time |= root->key == KEY_TIME;
-	if (opts->time_step_ns && !has_time)
+	if (opts->query.time_step_ns && !has_time)
 		return error_new("--time-step is for html and speedscope, or "
 				 "for --root time");
 	return NULL;
 }
 
-static struct needs needs_of_plan(const struct export_plan *plan)
+static struct query query_of_plan(const struct export_plan *plan)
 {
-	const struct export_format *format = plan->format;
-	const uint64_t step_ns = plan->opts->time_step_ns;
-	struct needs needs = { .detail = { .stacks = true,
-					   .pools_threads =
-						   format->pools_threads },
-			       .lines = format->lines,
-			       .outer_lines = format->outer_lines,
-			       .inlines = format->inlines,
-			       .by_time = step_ns && !format->is_explored };
+	const uint64_t step_ns = plan->opts->query.time_step_ns;
+	struct query query = plan->format->query;
 
-	if (format->is_explored)
-		needs.detail.time_step_ns = step_ns ?: FINEST_PAGE_STEP_NS;
-	if (format->audit)
-		findings_add_needs(&needs);
-	vec_each (root, &plan->roots) {
-		needs_add_keys(&needs, KEY_BIT(root->key));
-		needs.by_time |= root->key == KEY_TIME;
-	}
-	return needs;
+	query.totals = true;
+	if (plan->format->is_explored)
+		query.detail.time_step_ns = step_ns ?: FINEST_PAGE_STEP_NS;
+	else if (step_ns)
+		query.by.keys |= KEY_BIT(KEY_TIME);
+	vec_each (root, &plan->roots)
+		if (root->key != KEY_EVENT)
+			query.by.keys |= KEY_BIT(root->key);
+	return query;
 }
 
 // For the caller to free.
@@ -160,7 +152,7 @@ static struct profile *reshape(const struct export_plan *plan)
 
 	if (plan->format->wait_frames)
 		view_replace(&view, label_frames_waits(view));
-	if (plan->opts->inverted && plan->format->reshapes)
+	if (plan->opts->query.inverted && plan->format->reshapes)
 		view_replace(&view, reshape_invert(view));
 	for (size_t i = plan->roots.len; i-- > 0;) {
 		const struct root_key *root = &plan->roots.at[i];
@@ -178,11 +170,11 @@ static void describe_job(struct export_plan *plan)
 	struct export_job *job = &plan->job;
 
 	job->prof = session->prof;
-	job->event = session->event;
+	job->event = session->query.event;
 	job->program = session->programs.len ? session->programs.at[0] : NULL;
 	job->wall_ns = session->times.wall_ns;
-	job->time_step_ns = plan->opts->time_step_ns;
-	job->is_inverted = plan->opts->inverted;
+	job->time_step_ns = plan->opts->query.time_step_ns;
+	job->is_inverted = plan->opts->query.inverted;
 	job->roots = plan->roots.len;
 	job->excerpts = &plan->excerpts;
 	job->remarks = remarks_of(plan->opts);
@@ -212,10 +204,10 @@ static struct error *run_export(struct invocation *call)
 	if (plan.format->is_binary)
 		TRY(output_check_binary(call->out, plan.format->name));
 
-	const struct needs needs = needs_of_plan(&plan);
+	const struct query query = query_of_plan(&plan);
 
-	TRY(session_load(opts, &opts->arguments, &needs, &plan.session));
-	if (plan.format->audit)
+	TRY(session_load(opts, &opts->arguments, &query, &plan.session));
+	if (query.is_audited)
 		TRY(findings_of(&plan.session, &audit));
 	plan.job.audit = audit;
 	describe_job(&plan);

@@ -1,4 +1,4 @@
-#include "base/together.h"
+
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
@@ -8,30 +8,10 @@
 // Whether the options may leave out whole runs, processes or threads by design.
 static bool picks_threads(const struct options *opts)
 {
-	return opts->run.len || opts->thread.len || opts->labels.len ||
-	       opts->busy || opts->critical_path || opts->from || opts->until;
-}
-
-struct flat_work {
-	const struct session *session;
-	const struct groups *groups;
-	struct flat_table *table;
-	struct audit *audit;
-};
-
-static void fill_table(void *context)
-{
-	const struct flat_work *work = context;
-
-	flat_table_fill(work->table, work->session->prof, work->session->event,
-			work->groups->group_of_frame);
-}
-
-static void audit_profile(void *context)
-{
-	struct flat_work *work = context;
-
-	work->audit = findings_alarms_of(work->session);
+	return opts->select.run.len || opts->select.thread.len ||
+	       opts->select.labels.len || opts->select.busy ||
+	       opts->select.critical_path || opts->select.from ||
+	       opts->select.until;
 }
 
 static struct error *run_flat(struct invocation *call)
@@ -41,25 +21,21 @@ static struct error *run_flat(struct invocation *call)
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
 	SCOPED(groups_clear) struct groups groups = { 0 };
 	const struct table_request request = table_request_of(opts);
-	struct needs needs;
+	struct query query;
 
-	TRY(flat_table_plan(&request, &table, &needs));
-	TRY(session_load(opts, &opts->arguments, &needs, &session));
+	TRY(flat_table_plan(&request, &table, &query));
+	TRY(session_load(opts, &opts->arguments, &query, &session));
 	TRY(session_groups(&session, &groups));
 	if (!picks_threads(opts))
 		table.whole = session.loaded.prof;
 
-	struct flat_work work = { &session, &groups, &table, NULL };
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
 
-	run_together(session.prof->rows.len, (struct task){ fill_table, &work },
-		     (struct task){ audit_profile, &work });
-
-	AUTO(audit_free) struct audit *audit = work.audit;
-
-	table.tally->left_out = audit->left_out;
-	if (grid_takes_comments(opts) && table.tally->request.event) {
+	query = session_query(&session, audit);
+	flat_table_fill(&table, session.prof, &query);
+	if (grid_takes_comments(opts) && table.tally->query.event) {
 		AUTO_FREE char *about =
-			describe_event(table.tally, session.event);
+			describe_event(table.tally, session.query.event);
 
 		say_comment(call->out, "%s", about);
 	}

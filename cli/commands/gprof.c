@@ -114,37 +114,42 @@ static void choose(const struct session *session, struct part_flags flags,
 
 static struct gprof_style style_of(const struct options *opts)
 {
-	const struct part_flags flat = { &opts->flat, &opts->no_flat };
-	const struct part_flags graph = { &opts->graph, &opts->no_graph };
+	const struct part_flags flat = { &opts->gprof.flat,
+					 &opts->gprof.no_flat };
+	const struct part_flags graph = { &opts->gprof.graph,
+					  &opts->gprof.no_graph };
 	const bool is_usual = !is_asked_for(flat) && !is_asked_for(graph) &&
-			      !opts->annotated.len;
+			      !opts->gprof.annotated.len;
 
 	return (struct gprof_style){
 		.flat.is_shown =
 			is_usual ? !flat.hidden->len : is_asked_for(flat),
 		.graph.is_shown =
 			is_usual ? !graph.hidden->len : is_asked_for(graph),
-		.source.is_shown = opts->annotated.len,
-		.by_line = opts->by_line,
-		.with_unused = opts->unused,
-		.explains = !opts->brief,
+		.source.is_shown = opts->gprof.annotated.len,
+		.by_line = opts->gprof.by_line,
+		.with_unused = opts->gprof.unused,
+		.explains = !opts->gprof.brief,
 		.is_like_gprof = true,
 	};
 }
 
-static struct needs needs_of(const struct options *opts)
+static struct query query_of(const struct options *opts)
 {
-	const bool has_symspecs =
-		has_symspec(&opts->flat) || has_symspec(&opts->no_flat) ||
-		has_symspec(&opts->graph) || has_symspec(&opts->no_graph) ||
-		has_symspec(&opts->annotated);
+	const bool has_symspecs = has_symspec(&opts->gprof.flat) ||
+				  has_symspec(&opts->gprof.no_flat) ||
+				  has_symspec(&opts->gprof.graph) ||
+				  has_symspec(&opts->gprof.no_graph) ||
+				  has_symspec(&opts->gprof.annotated);
 
-	return (struct needs){
-		.detail = { .stacks = true, .pools_threads = true },
-		.lines = opts->by_line || opts->annotated.len,
-		.addresses = opts->by_line,
-		.objects = has_symspecs,
-		.all_functions = opts->unused || opts->annotated.len,
+	return (struct query){
+		.totals = true,
+		.detail = { .lines = opts->gprof.by_line ||
+				     opts->gprof.annotated.len,
+			    .addresses = opts->gprof.by_line,
+			    .objects = has_symspecs,
+			    .all_functions = opts->gprof.unused ||
+					     opts->gprof.annotated.len }
 	};
 }
 
@@ -166,7 +171,7 @@ static void add_folders(const struct options *opts, struct strings *text,
 {
 	vec_each (path, &opts->source_paths)
 		vec_push(paths_out, *path);
-	vec_each (list, &opts->folders)
+	vec_each (list, &opts->gprof.folders)
 		for (struct span rest = span_of(*list); rest.len;) {
 			const str_id id =
 				strings_intern(text, span_cut(&rest, ':'));
@@ -186,16 +191,18 @@ static void report(const struct session *session, struct gprof_style style,
 	SCOPED(part_marks_clear) struct part_marks graph = { 0 };
 	SCOPED(part_marks_clear) struct part_marks source = { 0 };
 	struct export_job job = { .prof = session->prof,
-				  .event = session->event,
+				  .event = session->query.event,
 				  .remarks = remarks_of(opts),
 				  .out = out };
 
-	choose(session, (struct part_flags){ &opts->flat, &opts->no_flat },
+	choose(session,
+	       (struct part_flags){ &opts->gprof.flat, &opts->gprof.no_flat },
 	       &flat, &style.flat);
-	choose(session, (struct part_flags){ &opts->graph, &opts->no_graph },
+	choose(session,
+	       (struct part_flags){ &opts->gprof.graph, &opts->gprof.no_graph },
 	       &graph, &style.graph);
-	choose(session, (struct part_flags){ &opts->annotated, &none }, &source,
-	       &style.source);
+	choose(session, (struct part_flags){ &opts->gprof.annotated, &none },
+	       &source, &style.source);
 	export_job_prepare(&job);
 	gprof_write(&job, &style);
 }
@@ -204,7 +211,7 @@ static struct error *run_gprof(struct invocation *call)
 {
 	struct options opts = *call->opts;
 	const struct gprof_style style = style_of(&opts);
-	const struct needs needs = needs_of(&opts);
+	const struct query query = query_of(&opts);
 	SCOPED(strings_clear) struct strings text = { 0 };
 	AUTO_VEC text_vec files = { 0 };
 	AUTO_VEC text_vec folders = { 0 };
@@ -213,7 +220,7 @@ static struct error *run_gprof(struct invocation *call)
 	add_usual_files(&opts.arguments, &files);
 	add_folders(&opts, &text, &folders);
 	opts.source_paths = folders;
-	TRY(session_load(&opts, &files, &needs, &session));
+	TRY(session_load(&opts, &files, &query, &session));
 	if (style.source.is_shown)
 		TRY(session_find_sources(&session));
 	report(&session, style, call->out);

@@ -10,12 +10,12 @@ static struct error *run_graph(struct invocation *call)
 	AUTO_FREE bool *wanted = NULL;
 
 	TRY(session_load(opts, &opts->arguments,
-			 &(struct needs){ .detail.stacks = true }, &session));
+			 &(struct query){ .totals = true }, &session));
 	TRY(session_wanted_functions(&session, &wanted));
 
 	SCOPED(graph_clear)
 	struct graph graph =
-		graph_of(session.prof, session.event, NAMING_APART);
+		graph_of(session.prof, session.query.event, NAMING_APART);
 
 	graph_table_print(&graph, wanted, &request, call->out);
 	session_remark(&session);

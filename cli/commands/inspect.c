@@ -60,7 +60,7 @@ static void describe_programs(const struct profile *prof, FILE *out)
 
 static bool has_only_calls(const struct tally *tally)
 {
-	const struct cost *total = &tally->events[tally->request.event].total;
+	const struct cost *total = &tally->events[tally->query.event].total;
 
 	return total->calls && !total->samples && !total->weight;
 }
@@ -68,14 +68,15 @@ static bool has_only_calls(const struct tally *tally)
 static void describe_samples(const struct session *session,
 			     const struct tally *tally, FILE *out)
 {
-	const struct event_summary *event = &tally->events[session->event];
-	AUTO_FREE char *about = describe_event(tally, session->event);
+	const struct event_summary *event =
+		&tally->events[session->query.event];
+	AUTO_FREE char *about = describe_event(tally, session->query.event);
 
 	if (has_only_calls(tally))
 		say_comment(out, "%s counted, but no time sampled",
 			    COUNT(event->total.calls, "call"));
 	else if (event->is_clock && !event->uncounted && event->total.samples &&
-		 !event_is_wall(session->prof, session->event))
+		 !event_is_wall(session->prof, session->query.event))
 		say_comment(out, "%s; a sample stands for %.3g ms", about,
 			    (double)event->total.weight /
 				    (double)event->total.samples /
@@ -84,7 +85,7 @@ static void describe_samples(const struct session *session,
 		say_comment(out, "%s", about);
 
 	AUTO_FREE char *threads =
-		elapsed_explain(session->prof, session->event);
+		elapsed_explain(session->prof, session->query.event);
 
 	if (threads)
 		say_wrapped(out, "# ", "# ", threads);
@@ -95,14 +96,16 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 {
 	const struct tally *tally = table->tally;
 	const size_t rows = table->order.len;
-	const size_t limit = opts->limit ? (size_t)opts->limit : USUAL_ROWS;
+	const size_t limit = opts->table.grid.limit
+				     ? (size_t)opts->table.grid.limit
+				     : USUAL_ROWS;
 	double rest = 0;
 
 	table->request.grid.limit = limit;
 	if (has_only_calls(tally) && grid_takes_comments(opts) &&
-	    !opts->columns)
+	    !opts->table.grid.columns)
 		table->request.grid.columns = "calls,module,function";
-	if (!opts->sort)
+	if (!opts->table.grid.sort)
 		table->order.len = MIN(rows, limit);
 	flat_table_print(table, out);
 	for (size_t i = table->order.len; i < rows; i++) {
@@ -150,14 +153,14 @@ static struct error *print_own(const struct session *session,
 {
 	const struct options *opts = session->opts;
 	const struct event_summary *event =
-		&hottest->tally->events[session->event];
+		&hottest->tally->events[session->query.event];
 	const struct table_request request = { 0 };
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
 	SCOPED(short_names_clear) struct short_names names = { 0 };
-	struct needs needs;
+	struct query query;
 
-	if (opts->mine.len || !event->total.weight ||
-	    mine_own_share(session->prof, session->event) >= 0.5)
+	if (opts->select.mine.len || !event->total.weight ||
+	    mine_own_share(session->prof, session->query.event) >= 0.5)
 		return NULL;
 
 	AUTO(profile_free)
@@ -165,8 +168,9 @@ static struct error *print_own(const struct session *session,
 		symbolizer_with_inlines(session->loaded.sym, session->prof);
 
 	TRY(mine_apply(&(struct mine_request){ 0 }, NULL, NULL, &own));
-	TRY(flat_table_plan(&request, &table, &needs));
-	flat_table_fill(&table, own, session->event, NULL);
+	TRY(flat_table_plan(&request, &table, &query));
+	query.event = session->query.event;
+	flat_table_fill(&table, own, &query);
 	keep_own_rows(&table);
 	if (!table.order.len)
 		return NULL;
@@ -216,16 +220,17 @@ static struct error *run_inspect(struct invocation *call)
 	SCOPED(flat_table_clear) struct flat_table table = { 0 };
 	AUTO(audit_free) struct audit *audit = NULL;
 	const struct table_request request = table_request_of(opts);
-	struct needs needs;
+	struct query query;
 
 	if (opts->raw)
 		return dump_files(opts, call->out);
-	TRY(flat_table_plan(&request, &table, &needs));
-	findings_add_needs(&needs);
-	TRY(session_load(opts, &opts->arguments, &needs, &session));
-	flat_table_fill(&table, session.prof, session.event, NULL);
+	TRY(flat_table_plan(&request, &table, &query));
+	query.is_audited = true;
+	TRY(session_load(opts, &opts->arguments, &query, &session));
+
 	TRY(findings_of(&session, &audit));
-	table.tally->left_out = audit->left_out;
+	query = session_query(&session, audit);
+	flat_table_fill(&table, session.prof, &query);
 	if (!grid_takes_comments(opts)) {
 		print_hottest(&table, opts, call->out);
 		session_remark_on(&session, audit, 0);

@@ -9,27 +9,29 @@
 
 static struct error *check_options(const struct options *opts)
 {
-	if (!opts->arguments.len && !opts->pid)
+	if (!opts->arguments.len && !opts->record.pid)
 		return error_new(
 			"record needs a command, as in `profkit record "
 			"-- ./prog`, or --pid");
-	if (opts->arguments.len && opts->pid)
+	if (opts->arguments.len && opts->record.pid)
 		return error_new("record takes a command or --pid, not both");
-	if (opts->pid > INT_MAX)
+	if (opts->record.pid > INT_MAX)
 		return error_new("--pid is too large to be a process's id");
-	if (opts->gmon && (opts->pid || opts->duration_ns || opts->method ||
-			   opts->frequency_hz > 0))
+	if (opts->record.gmon &&
+	    (opts->record.pid || opts->record.duration_ns ||
+	     opts->record.method || opts->record.frequency_hz > 0))
 		return error_new("--gmon runs a program to its end, at the C "
 				 "library's own rate: leave out --pid, "
 				 "--duration, --method and -F");
-	if (opts->method &&
-	    SPAN_INDEX(span_of(opts->method), live_method_names) < 0)
+	if (opts->record.method &&
+	    SPAN_INDEX(span_of(opts->record.method), live_method_names) < 0)
 		return error_new("--method is auto, perf or timer, not '%s'",
-				 opts->method);
-	if (opts->time_step_ns && opts->time_step_ns < NS_PER_MS)
+				 opts->record.method);
+	if (opts->query.time_step_ns && opts->query.time_step_ns < NS_PER_MS)
 		return error_new("--time-step must be 1ms or more here");
-	if (opts->frequency_hz > 0 &&
-	    (opts->frequency_hz < 1 || opts->frequency_hz > LIVE_MOST_HZ))
+	if (opts->record.frequency_hz > 0 &&
+	    (opts->record.frequency_hz < 1 ||
+	     opts->record.frequency_hz > LIVE_MOST_HZ))
 		return error_new("-F must be from 1 to %d samples a second",
 				 LIVE_MOST_HZ);
 	return NULL;
@@ -41,7 +43,7 @@ static struct error *record_gmon(struct record_job *job,
 	struct load_request request = load_request_of(job->opts);
 	struct gmon_run run = { .argv = job->argv };
 
-	request.needs = needs_of_stream(0);
+	request.query = query_of_stream(0);
 	TRY(gmon_run_load(&run, request, &session->loaded));
 	job->recorded.result.status = run.status;
 	session->prof = view_of(session->loaded.prof);
@@ -55,20 +57,21 @@ static struct error *record_elapsed(struct record_job *job,
 	const struct options *opts = job->opts;
 	const struct live_options options = {
 		.argv = job->argv,
-		.pid = (pid_t)opts->pid,
-		.duration_ns = opts->duration_ns,
-		.keeps_arguments = opts->whole_arguments,
-		.hz = opts->frequency_hz,
-		.time_step_ns = opts->time_step_ns,
-		.method = opts->method ? (enum live_method)SPAN_INDEX(
-						 span_of(opts->method),
-						 live_method_names)
-				       : METHOD_AUTO,
+		.pid = (pid_t)opts->record.pid,
+		.duration_ns = opts->record.duration_ns,
+		.keeps_arguments = opts->record.whole_arguments,
+		.hz = opts->record.frequency_hz,
+		.time_step_ns = opts->query.time_step_ns,
+		.method = opts->record.method
+				  ? (enum live_method)SPAN_INDEX(
+					    span_of(opts->record.method),
+					    live_method_names)
+				  : METHOD_AUTO,
 	};
 
 	TRY(recording_load(options, &job->journal, load_request_of(opts),
 			   &job->recorded, &session->loaded, &session->prof));
-	session->event = events_choose(session->prof, EVENT_WALL);
+	session->query.event = events_choose(session->prof, EVENT_WALL);
 	return NULL;
 }
 
@@ -91,8 +94,8 @@ static struct error *run_record(struct invocation *call)
 	for (size_t i = 0; i < opts->arguments.len; i++)
 		argv[i] = (char *)opts->arguments.at[i];
 	TRY(record_open_output(&job));
-	TRY(opts->gmon ? record_gmon(&job, &session)
-		       : record_elapsed(&job, &session));
+	TRY(opts->record.gmon ? record_gmon(&job, &session)
+			      : record_elapsed(&job, &session));
 	TRY(record_store(&job, session.prof));
 	vec_push(&session.profiles, job.journal.path);
 	if (!opts->quiet)

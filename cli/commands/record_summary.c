@@ -173,7 +173,8 @@ struct program_time {
 static void say_critical_path(const struct session *session)
 {
 	AUTO(profile_free)
-	struct profile *path = critical_path(session->prof, session->event);
+	struct profile *path =
+		critical_path(session->prof, session->query.event);
 	AUTO_TABLE TABLE(struct program_time) programs = { 0 };
 	SCOPED(buffer_clear) struct buffer list = { 0 };
 
@@ -205,7 +206,7 @@ static void summarize_elapsed(const struct record_job *job,
 	AUTO(profile_free)
 	struct profile *prof =
 		symbolizer_with_inlines(session->loaded.sym, session->prof);
-	const uint32_t event = session->event;
+	const uint32_t event = session->query.event;
 	const bool is_script = runs_commands(prof);
 	const char *left_running = job->recorded.result.left_running;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
@@ -245,7 +246,7 @@ void record_summarize(const struct record_job *job,
 
 	const char *path = buffer_text(&typed);
 
-	if (job->opts->gmon) {
+	if (job->opts->record.gmon) {
 		say_times(job, session->prof, NULL);
 		say_remark(job->opts, "next: profkit inspect %s", path);
 	} else {

@@ -8,25 +8,25 @@ static struct error *plan(const struct options *opts,
 			  struct call_tree_request *request_out)
 {
 	const bool fits_screen = grid_request_of(opts).format == GRID_TEXT &&
-				 !opts->least_percent;
+				 !opts->query.least_percent;
 
-	request_out->inverted = opts->inverted;
-	if (!opts->sort)
-		request_out->most_nodes = opts->limit
+	request_out->inverted = opts->query.inverted;
+	if (!opts->table.grid.sort)
+		request_out->most_nodes = opts->table.grid.limit
 						  ?: fits_screen
 						     ? BRANCHES_ON_A_SCREEN
 						     : 0;
-	if (!opts->least_percent)
+	if (!opts->query.least_percent)
 		return NULL;
 
-	struct span percent = span_of(opts->least_percent);
+	struct span percent = span_of(opts->query.least_percent);
 
 	percent.len -= span_ends(percent, "%");
 	if (!span_to_decimal(percent, &request_out->least_share) ||
 	    request_out->least_share > 100)
 		return error_new("--min needs a percentage from 0 to 100, such "
 				 "as 2.5, not '%s'",
-				 opts->least_percent);
+				 opts->query.least_percent);
 	request_out->least_share /= 100;
 	return NULL;
 }
@@ -41,17 +41,15 @@ static struct error *run_tree(struct invocation *call)
 
 	TRY(plan(opts, &request));
 	TRY(session_load(opts, &opts->arguments,
-			 &(struct needs){ .detail = { .stacks = true,
-						      .pools_threads = true } },
-			 &session));
+			 &(struct query){ .totals = true }, &session));
 	TRY(session_wanted_functions(&session, &wanted));
-	request.event = session.event;
+	request.event = session.query.event;
 	request.wanted = wanted;
 
 	SCOPED(call_tree_clear)
 	struct call_tree tree = call_tree_of(session.prof, &request);
 
-	tree_table_print(&tree, opts->inverted, &shown, call->out);
+	tree_table_print(&tree, opts->query.inverted, &shown, call->out);
 	session_remark(&session);
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct indexed_file {
 
 struct file_search {
 	const struct symbolizer_options *options;
+	bool wants_lines;
 	// The programs and debug files below the symbol paths.
 	VEC(struct indexed_file) index;
 	bool is_indexed;
@@ -28,11 +29,13 @@ struct file_search {
 	struct downloader *downloader;
 };
 
-struct file_search *search_new(const struct symbolizer_options *options)
+struct file_search *search_new(const struct symbolizer_options *options,
+			       bool wants_lines)
 {
 	struct file_search *search = xcalloc(1, sizeof(*search));
 
 	search->options = options;
+	search->wants_lines = wants_lines;
 	return search;
 }
 
@@ -243,7 +246,7 @@ struct object *search_debug_file(struct file_search *search,
 		best = TAKE(debug);
 	}
 	if (MAX(best_detail, debug_detail(obj)) >=
-	    (search->options->lines ? 2 : 1))
+	    (search->wants_lines ? 2 : 1))
 		return best;
 
 	struct object *fetched = search_download(

@@ -9,7 +9,8 @@
 struct file_search;
 
 // It borrows the options.
-struct file_search *search_new(const struct symbolizer_options *options);
+struct file_search *search_new(const struct symbolizer_options *options,
+			       bool wants_lines);
 void search_free(struct file_search *search);
 
 // Null if the file cannot be used, for whatever cause.

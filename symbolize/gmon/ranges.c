@@ -225,9 +225,9 @@ static void rewrite_rows(const struct range_resolver *resolver,
 			 const bool *is_plain)
 {
 	struct profile *prof = resolver->sym->prof;
-	const bool wants_call_lines =
-		resolver->sym->options.lines && prof->detail.stacks &&
-		!resolver->sym->options.only_sampled_lines;
+	const bool wants_call_lines = prof->detail.lines &&
+				      prof->detail.stacks &&
+				      !prof->detail.only_sampled_lines;
 	AUTO_VEC VEC(struct row) arcs = { 0 };
 	AUTO_VEC bin_row_vec bins = { 0 };
 

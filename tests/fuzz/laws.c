@@ -143,10 +143,9 @@ static void check_arc_log(const struct profile *prof, struct span input)
 
 static void check_table(const struct profile *prof, uint32_t keys)
 {
-	const struct tally_request request = {
-		{ .keys = keys | KEY_BIT(KEY_EVENT) }, .totals = true
-	};
-	AUTO(tally_free) struct tally *tally = tally_new(prof, &request);
+	const struct query query = { { .keys = keys | KEY_BIT(KEY_EVENT) },
+				     .totals = true };
+	AUTO(tally_free) struct tally *tally = tally_new(prof, &query);
 	struct cost sum = { 0 };
 
 	vec_each (entry, &tally->entries)

@@ -2,10 +2,10 @@
 
 #include "analysis/callgraph.h"
 
-#define TALLY(...)                       \
-	AUTO(tally_free)                 \
-	struct tally *tally = tally_new( \
-		prof, &(struct tally_request){ .event = 1, __VA_ARGS__ })
+#define TALLY(...)            \
+	AUTO(tally_free)      \
+	struct tally *tally = \
+		tally_new(prof, &(struct query){ .event = 1, __VA_ARGS__ })
 #define GRAPH()              \
 	AUTO(callgraph_free) \
 	struct callgraph *graph = callgraph_new(prof, 1, KEY_FUNCTION)
@@ -75,9 +75,9 @@ TEST(shared_bin_widens_both_intervals_until_its_owners_are_one_row)
 	     "gmon@10/4.3\n100 100 0 - - - - - c n\n");
 	TALLY(BY_FUNCTION);
 	AUTO(tally_free)
-	struct tally *modules = tally_new(
-		prof, &(struct tally_request){ .by.keys = KEY_BIT(KEY_MODULE),
-					       .event = 1 });
+	struct tally *modules =
+		tally_new(prof, &(struct query){ .by.keys = KEY_BIT(KEY_MODULE),
+						 .event = 1 });
 
 	assert_float_equal(interval_of(tally, "a").low, 0, 1e-9);
 	assert_float_equal(interval_of(tally, "b").high,

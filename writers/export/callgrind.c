@@ -91,7 +91,7 @@ static void add_stacks(struct callgrind_writer *w)
 
 	for (w->state = STATE_RUNNING; w->state < STATE_COUNT; w->state++) {
 		vec_each (row, &prof->rows) {
-			if (!export_takes(w->job, row) ||
+			if (!row_weighs_in(w->job->prof, row, w->job->event) ||
 			    row_state(w->job->prof, row) != w->state)
 				continue;
 			site_of(w, stack_location(prof, row->stack)->frame,
@@ -114,7 +114,8 @@ static void add_counted_calls(struct callgrind_writer *w)
 		const uint32_t from = prof->stacks.at[row->stack].caller;
 
 		if (!row_context(prof, row)->arcs || !from ||
-		    !tally_takes(calls->tally, row) ||
+		    !row_is_of(calls->tally->prof, row,
+			       calls->tally->query.event) ||
 		    tally_is_inner_arc(calls->tally, row))
 			continue;
 
@@ -299,7 +300,7 @@ static void put_header(struct callgrind_writer *w)
 	     state++)
 		fprintf(job->out, " %s%s", state_names[state], suffix);
 	vec_each (row, &w->prof->rows)
-		if (export_takes(job, row))
+		if (row_weighs_in(job->prof, row, job->event))
 			sum.weights[row_state(job->prof, row)] +=
 				row->cost.weight;
 	fputs("\nsummary:", job->out);
@@ -332,9 +333,11 @@ static struct error *write_callgrind(const struct export_job *job)
 	return NULL;
 }
 
-const struct export_format callgrind_format = { .name = "callgrind",
-						.holds = HOLDS_PATHS,
-						.lines = true,
-						.outer_lines = true,
-						.arcs = true,
-						.write = write_callgrind };
+const struct export_format callgrind_format = {
+	.name = "callgrind",
+	.holds = HOLDS_PATHS,
+	.query = { .by.keys = KEY_BIT(KEY_LINE) | KEY_BIT(KEY_THREAD),
+		   .detail.outer_lines = true },
+	.arcs = true,
+	.write = write_callgrind
+};

@@ -179,5 +179,6 @@ static struct error *write_dot(const struct export_job *job)
 }
 
 const struct export_format dot_format = { .name = "dot",
+					  .query.by.keys = KEY_BIT(KEY_THREAD),
 					  .arcs = true,
 					  .write = write_dot };

@@ -6,7 +6,7 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/events.h"
-#include "base/buffer.h"
+#include "analysis/query.h"
 #include "base/remarks.h"
 #include "model/tail_call.h"
 
@@ -64,15 +64,11 @@ struct export_format {
 	const char *name;
 	// A sum of enum export_content.
 	unsigned holds;
-	// Whether it shows source lines, whether it shows the audit, and
-	// whether it has a place for calls that were counted without stacks.
-	bool lines, audit, arcs;
-	// Whether inlined code goes to the line that calls it.
-	bool outer_lines;
-	// Whether it has no use for threads, and whether it has one for time.
-	bool pools_threads, has_time;
-	// Whether it always shows inlined functions, and waits as last frames.
-	bool inlines, wait_frames;
+	// What it shows besides stacks.
+	struct query query;
+	// Whether it has a place for calls that were counted without stacks,
+	// whether it has one for time, and whether waits are its last frames.
+	bool arcs, has_time, wait_frames;
 	// It is made of stacks, which may be inverted and given roots.
 	bool reshapes;
 	// Its reader chooses what to see, so it always needs the timestamps.
@@ -92,13 +88,6 @@ void export_job_prepare(struct export_job *job);
 void export_remark_on_contents(const struct export_job *job,
 			       const struct export_format *format,
 			       const char *path);
-
-// Whether a row holds weight of the event.
-static inline bool export_takes(const struct export_job *job,
-				const struct row *row)
-{
-	return row_weighs_in(job->prof, row, job->event);
-}
 
 // Samples were taken out, by this command or by one before it.
 static inline bool export_is_part(const struct export_job *job)

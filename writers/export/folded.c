@@ -100,6 +100,6 @@ static struct error *write_folded(const struct export_job *job)
 }
 
 const struct export_format folded_format = { .name = "folded",
-					     .pools_threads = true,
+
 					     .reshapes = true,
 					     .write = write_folded };

@@ -270,7 +270,7 @@ static void put_granularity(const struct gprof_report *report)
 	uint32_t bin_bytes = 0;
 
 	vec_each (row, &job->prof->rows)
-		if (export_takes(job, row))
+		if (row_weighs_in(job->prof, row, job->event))
 			bin_bytes = MAX(
 				bin_bytes,
 				stack_location(job->prof, row->stack)->width);
@@ -382,5 +382,7 @@ static struct error *write_gprof(const struct export_job *job)
 }
 
 const struct export_format gprof_format = { .name = "gprof",
+					    .query.by.keys =
+						    KEY_BIT(KEY_THREAD),
 					    .arcs = true,
 					    .write = write_gprof };

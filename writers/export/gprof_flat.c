@@ -78,11 +78,10 @@ static void add_lines(const struct gprof_report *report,
 		      struct gprof_rows *rows)
 {
 	const struct profile *prof = report->job->prof;
-	const struct tally_request request = {
-		.by.keys = KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE),
-		.event = report->job->event
-	};
-	AUTO(tally_free) struct tally *tally = tally_new(prof, &request);
+	const struct query query = { .by.keys = KEY_BIT(KEY_FUNCTION) |
+						KEY_BIT(KEY_LINE),
+				     .event = report->job->event };
+	AUTO(tally_free) struct tally *tally = tally_new(prof, &query);
 	AUTO_VEC u32_vec order = { 0 };
 	SCOPED(buffer_clear) struct buffer name = { 0 };
 

@@ -50,9 +50,9 @@ static void count_lines(const struct export_job *job,
 		xcalloc(prof->functions.len, sizeof(*calls));
 	AUTO(tally_free) struct tally *tally = NULL;
 
-	tally = tally_new(
-		prof, &(struct tally_request){ .by.keys = KEY_BIT(KEY_FUNCTION),
-					       .event = job->event });
+	tally = tally_new(prof,
+			  &(struct query){ .by.keys = KEY_BIT(KEY_FUNCTION),
+					   .event = job->event });
 	vec_each (entry, &tally->entries)
 		calls[prof->frames.at[entry->frame].function] =
 			entry->self.calls;

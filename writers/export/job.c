@@ -41,7 +41,7 @@ static str_id only_thread(const struct export_job *job)
 	vec_each (row, &job->prof->rows) {
 		const str_id thread = row_context(job->prof, row)->thread;
 
-		if (!export_takes(job, row))
+		if (!row_weighs_in(job->prof, row, job->event))
 			continue;
 		if (!thread || (found && thread != found))
 			return 0;

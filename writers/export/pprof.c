@@ -299,7 +299,7 @@ static struct error *write_pprof(const struct export_job *job)
 		return error_errno("cannot write the pprof profile");
 	put_header(&w);
 	vec_each (row, &prof->rows)
-		if (export_takes(job, row))
+		if (row_weighs_in(job->prof, row, job->event))
 			put_sample(&w, row, &ids);
 	for (uint32_t i = 1; i < prof->locations.len; i++)
 		if (w.location_is_used[i])
@@ -314,7 +314,7 @@ static struct error *write_pprof(const struct export_job *job)
 const struct export_format pprof_format = {
 	.name = "pprof",
 	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS | HOLDS_LABELS,
-	.lines = true,
+	.query.by.keys = KEY_BIT(KEY_LINE) | KEY_BIT(KEY_THREAD),
 	.is_binary = true,
 	.write = write_pprof,
 };

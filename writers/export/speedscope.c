@@ -216,6 +216,8 @@ static struct error *write_speedscope(const struct export_job *job)
 
 const struct export_format speedscope_format = { .name = "speedscope",
 						 .holds = HOLDS_THREADS,
+						 .query.by.keys =
+							 KEY_BIT(KEY_THREAD),
 						 .has_time = true,
 						 .reshapes = true,
 						 .write = write_speedscope };

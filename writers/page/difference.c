@@ -91,7 +91,7 @@ static void prepare(const struct difference_job *job, struct difference *d)
 	const struct diff *diff = job->diff;
 	const struct tally *tally = diff->sides[SIDE_NEW].tally;
 	const struct export_job new_side = { tally->prof,
-					     .event = tally->request.event };
+					     .event = tally->query.event };
 	const bool is_share = diff->measure == FIGURE_SHARE;
 	const bool is_clock =
 		!is_share && event_is_clock(new_side.prof, new_side.event);

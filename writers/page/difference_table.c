@@ -86,14 +86,14 @@ static void put_name(FILE *out, const struct diff *diff,
 
 	fputs("<td class=\"function\">", out);
 	for (enum key key = 0; key < KEY_COUNT; key++) {
-		if (!keying_has(&tally->request.by, key))
+		if (!keying_has(&tally->query.by, key))
 			continue;
 		// A row for code without a name may stand for many functions.
 		if (key != KEY_FUNCTION || !id ||
 		    function->kind == TIME_UNNAMED) {
 			put_key(out, key,
 				tally_text(tally, entry, key, &scratch),
-				keying_has(&tally->request.by, KEY_FUNCTION));
+				keying_has(&tally->query.by, KEY_FUNCTION));
 			continue;
 		}
 		fputs("<button class=\"link name\" title=\"", out);
@@ -123,8 +123,7 @@ static void put_row(FILE *out, const struct diff *diff,
 			fputs("<td>0", out);
 		else
 			fprintf(out, "<td>%s",
-				event_is_clock(tally->prof,
-					       tally->request.event)
+				event_is_clock(tally->prof, tally->query.event)
 					? DURATION(row->mean[side])
 					: NUMBER(row->mean[side]));
 	put_change(&change, diff, row);
@@ -157,7 +156,7 @@ void difference_put_table(FILE *out, const struct diff *diff,
 	while (open < count && has_changed(diff, &diff->rows.at[open]))
 		open++;
 	fprintf(out, "<section id=\"functions\">\n<h2>%s</h2>\n",
-		diff->sides[SIDE_NEW].tally->request.totals
+		diff->sides[SIDE_NEW].tally->query.totals
 			? "What changed, with callees"
 			: "What changed, without callees");
 	put_rows(out, diff, tree, 0, open);

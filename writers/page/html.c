@@ -111,7 +111,7 @@ static void put_plain_rows(const struct page *page)
 	for (uint32_t i = 0; i < page->functions.list.len; i++)
 		vec_push(&rows, (struct plain_row){ UINT64_MAX, i });
 	vec_each (row, &job->prof->rows)
-		if (export_takes(job, row) && rows.at)
+		if (row_weighs_in(job->prof, row, job->event) && rows.at)
 			rows.at[page->ids[stack_frame(job->prof, row->stack)
 						  ->function]]
 				.order -= row->cost.weight;
@@ -251,13 +251,12 @@ static struct error *write_html(const struct export_job *job)
 	return NULL;
 }
 
-const struct export_format html_format = { .name = "html",
-					   .holds = HOLDS_PATHS |
-						    HOLDS_THREADS | HOLDS_WAITS,
-					   .lines = true,
-					   .audit = true,
-					   .arcs = true,
-					   .inlines = true,
-					   .has_time = true,
-					   .is_explored = true,
-					   .write = write_html };
+const struct export_format html_format = {
+	.name = "html",
+	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS,
+	.query = { .is_audited = true, .detail.inlines = true },
+	.arcs = true,
+	.has_time = true,
+	.is_explored = true,
+	.write = write_html
+};

@@ -47,7 +47,7 @@ static struct profile *view_of_frames(const struct export_job *job)
 	struct row ranked = { TIME_UNKNOWN, .cost.samples = 1 };
 
 	vec_each (row, &prof->rows)
-		if (export_takes(job, row)) {
+		if (row_weighs_in(job->prof, row, job->event)) {
 			stack_tree_add(tree, row->stack, &row->cost);
 			weights[stack_location(prof, row->stack)->frame] +=
 				SELF_FACTOR * (double)row->cost.weight;

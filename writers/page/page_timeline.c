@@ -25,7 +25,8 @@ static struct timeline_range range_of(const struct export_job *job)
 	};
 
 	vec_each (row, &job->prof->rows) {
-		if (!export_takes(job, row) || row->time_ns == TIME_UNKNOWN)
+		if (!row_weighs_in(job->prof, row, job->event) ||
+		    row->time_ns == TIME_UNKNOWN)
 			continue;
 
 		const uint64_t span_ns = row_span_ns(job->prof, row);

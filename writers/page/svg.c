@@ -161,8 +161,8 @@ static struct error *write_svg(const struct export_job *job)
 
 const struct export_format svg_format = { .name = "svg",
 					  .holds = HOLDS_WAITS,
-					  .audit = true,
-					  .inlines = true,
+					  .query = { .is_audited = true,
+						     .detail.inlines = true },
 					  .reshapes = true,
 					  .wait_frames = true,
 					  .write = write_svg };

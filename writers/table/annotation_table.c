@@ -81,7 +81,7 @@ static void sheet_clear(struct listing_sheet *sheet)
 static struct cell cost_cell(const struct listing_sheet *sheet,
 			     const struct shown_line *row, uint32_t column)
 {
-	const uint32_t event = sheet->tally->request.event;
+	const uint32_t event = sheet->tally->query.event;
 	const struct cost *cost = &row->line->cost;
 	const uint64_t whole = row->listing->function_cost.weight;
 
@@ -339,8 +339,8 @@ void annotation_write(const struct profile *prof,
 		.notes = notes,
 		.style = style,
 		.out = out,
-		.tally = tally_new(
-			prof, &(struct tally_request){ .event = style->event }),
+		.tally = tally_new(prof,
+				   &(struct query){ .event = style->event }),
 		.is_titled =
 			grid_has_comments(&style->grid) && !style->grid.sort,
 	};

@@ -109,7 +109,7 @@ const char *totals_caveat(const struct tally *tally)
 		return NULL;
 	if (tally->totals == TOTALS_ESTIMATED &&
 	    tally->uncalled_weight >
-		    tally->events[tally->request.event].total.weight / 20)
+		    tally->events[tally->query.event].total.weight / 20)
 		return "totals are estimates: a function's time is split among "
 		       "its callers as if every call cost the same, and some "
 		       "has no counted caller at all; "
@@ -117,7 +117,7 @@ const char *totals_caveat(const struct tally *tally)
 	if (tally->totals == TOTALS_ESTIMATED)
 		return "totals are estimates: a function's time is split among "
 		       "its callers as if every call cost the same";
-	if (tally->events[tally->request.event].has_arcs)
+	if (tally->events[tally->query.event].has_arcs)
 		return "totals are unknown: this profile has no stacks, and "
 		       "they can be estimated only for whole functions whose "
 		       "callers were counted";
@@ -128,7 +128,7 @@ const char *totals_caveat(const struct tally *tally)
 void print_totals_heading(const struct tally *tally,
 			  const struct table_request *request, FILE *out)
 {
-	AUTO_FREE char *about = describe_event(tally, tally->request.event);
+	AUTO_FREE char *about = describe_event(tally, tally->query.event);
 	const char *caveat = totals_caveat(tally);
 
 	if (grid_has_comments(&request->grid)) {

@@ -75,8 +75,7 @@ static struct cell side_cell(const struct diff *diff,
 			     enum diff_column column)
 {
 	const struct tally *tally = diff->sides[side].tally;
-	const struct event_summary *whole =
-		&tally->events[tally->request.event];
+	const struct event_summary *whole = &tally->events[tally->query.event];
 	const size_t repetitions = diff->sides[side].repetitions;
 	struct cost cost = row->cost[side];
 
@@ -155,7 +154,7 @@ static struct cell diff_cell(const void *context, size_t index, uint32_t column,
 static void put_usual_columns(const struct diff *diff, struct buffer *out)
 {
 	const struct tally *tally = diff->sides[SIDE_NEW].tally;
-	const char *costs = event_is_clock(tally->prof, tally->request.event)
+	const char *costs = event_is_clock(tally->prof, tally->query.event)
 				    ? "old_seconds,new_seconds,"
 				    : "old_weight,new_weight,";
 

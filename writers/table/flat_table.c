@@ -81,7 +81,7 @@ void flat_table_clear(struct flat_table *table)
 
 struct error *flat_table_plan(const struct table_request *request,
 			      struct flat_table *table_out,
-			      struct needs *needs_out)
+			      struct query *query_out)
 {
 	const uint64_t named = grid_named_columns(flat_columns, &request->grid);
 
@@ -93,15 +93,17 @@ struct error *flat_table_plan(const struct table_request *request,
 	TRY(table_keys_choose(request, flat_columns, COLUMN_FIRST_KEY,
 			      &table_out->keys));
 	table_out->request = *request;
-	table_out->totals =
-		request->by_total ||
-		named & COLUMN_BITS(COLUMN_TOTAL_SAMPLES, COLUMN_MIN_SECONDS);
-	*needs_out = needs_of_keys(
-		table_out->keys.keys |
-		(request->across ? KEY_BIT(table_out->keys.across) : 0));
-	needs_out->detail.stacks |= table_out->totals;
-	needs_out->pools_unnamed = !(table_out->keys.keys &
-				     (KEY_BIT(KEY_NAME) | KEY_BIT(KEY_GROUP)));
+	*query_out = (struct query){
+		table_keys_keying(&table_out->keys),
+		.totals = request->by_total ||
+			  named & COLUMN_BITS(COLUMN_TOTAL_SAMPLES,
+					      COLUMN_MIN_SECONDS),
+		.total_bounds = named & (1U << COLUMN_TOTAL_LOW |
+					 1U << COLUMN_TOTAL_HIGH),
+		.detail.pools_unnamed = true,
+	};
+	if (request->across)
+		query_out->by.keys |= KEY_BIT(table_out->keys.across);
 	return NULL;
 }
 
@@ -125,28 +127,22 @@ static void leave_out_startup(struct flat_table *table)
 }
 
 void flat_table_fill(struct flat_table *table, const struct profile *prof,
-		     uint32_t event, const str_id *group_of_frame)
+		     const struct query *query)
 {
-	const bool lists_events = table->keys.keys & KEY_BIT(KEY_EVENT) &&
-				  !table->request.one_event;
-	const struct tally_request request = {
-		.by = table_keys_keying(&table->keys, group_of_frame),
-		.event = lists_events ? 0 : event,
-		.totals = table->totals,
-		.total_bounds =
-			grid_named_columns(flat_columns, &table->request.grid) &
-			(1U << COLUMN_TOTAL_LOW | 1U << COLUMN_TOTAL_HIGH),
-	};
+	struct query of_rows = *query;
 
-	table->tally = tally_new(prof, &request);
-	if (table->totals)
+	of_rows.by.keys = table->keys.keys;
+	if (keying_has(&query->by, KEY_EVENT) && !table->request.one_event)
+		of_rows.event = 0;
+	table->tally = tally_new(prof, &of_rows);
+	if (table->tally->query.totals)
 		callgraph_estimate_totals(table->tally);
 	tally_rank(table->tally, table->request.by_total, &table->order);
 	if (table->request.across)
 		table->spreads =
 			spreads_of(table->tally, table->whole ?: prof,
 				   table->keys.across, table->request.by_total);
-	if (table->totals && table->keys.keys & FUNCTION_KEYS &&
+	if (table->tally->query.totals && table->keys.keys & FUNCTION_KEYS &&
 	    table->request.grid.line_width &&
 	    grid_has_comments(&table->request.grid))
 		leave_out_startup(table);
@@ -369,7 +365,7 @@ static void expect_row(const void *context, size_t row)
 static char *usual_columns(const struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
-	const bool is_clock = tally->events[tally->request.event].is_clock;
+	const bool is_clock = tally->events[tally->query.event].is_clock;
 	const char *totals = is_clock ? "total_seconds,total_percent,"
 				      : "total_samples,total_percent,";
 	const char *spread =
@@ -386,14 +382,16 @@ static char *usual_columns(const struct flat_table *table)
 				 spread, (int)keys->len, keys->at);
 	// On a screen, names need the room.
 	const bool is_brief = table->request.grid.at_terminal;
-	const bool has_calls = tally->events[tally->request.event].has_arcs ||
-			       !tally->request.event;
+	const bool has_calls = tally->events[tally->query.event].has_arcs ||
+			       !tally->query.event;
 
 	return xasprintf("samples,%s,percent,%s%s%s%.*s",
 			 is_clock ? "seconds" : "weight",
-			 is_brief && table->totals ? "" : "low,high,",
+			 is_brief && table->tally->query.totals ? ""
+								: "low,high,",
 			 is_brief && !has_calls ? "" : "calls,",
-			 table->totals ? totals : "", (int)keys->len, keys->at);
+			 table->tally->query.totals ? totals : "",
+			 (int)keys->len, keys->at);
 }
 
 void flat_table_print(const struct flat_table *table, FILE *out)
@@ -430,6 +428,6 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 	if (across)
 		remark_on_unknown_key(table, table->spreads.finer,
 				      table->keys.across);
-	if (table->totals && totals_caveat(tally))
+	if (table->tally->query.totals && totals_caveat(tally))
 		remarks_add(table->request.remarks, "%s", totals_caveat(tally));
 }

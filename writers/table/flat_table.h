@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/spread.h"
-#include "load/needs.h"
+
 #include "writers/table/keyed.h"
 
 extern const struct column flat_columns[];
@@ -11,7 +11,7 @@ extern const struct column flat_columns[];
 struct flat_table {
 	struct table_request request;
 	struct table_keys keys;
-	bool totals;
+
 	struct tally *tally;
 	u32_vec order;
 	// For --across, the caller may set it to the profile before a selection
@@ -24,11 +24,10 @@ struct flat_table {
 
 void flat_table_clear(struct flat_table *table);
 
-// The three steps: what the request asks for and what that needs; the sums; the
-// rows. `group_of_frame` may be null.
+// The three steps: the query that the request makes; its answer; the rows.
 MUST_CHECK struct error *flat_table_plan(const struct table_request *request,
 					 struct flat_table *table_out,
-					 struct needs *needs_out);
+					 struct query *query_out);
 void flat_table_fill(struct flat_table *table, const struct profile *prof,
-		     uint32_t event, const str_id *group_of_frame);
+		     const struct query *query);
 void flat_table_print(const struct flat_table *table, FILE *out);

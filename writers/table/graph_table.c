@@ -73,7 +73,7 @@ static struct cell name_cell(const struct graph *graph, uint32_t node)
 static struct cell total_cell(const struct tally *tally, uint32_t column,
 			      const struct cost *cost)
 {
-	const uint32_t event = tally->request.event;
+	const uint32_t event = tally->query.event;
 
 	if (column == COLUMN_TOTAL_SAMPLES)
 		return samples_cell(tally, event, cost);
@@ -90,7 +90,7 @@ static struct cell self_cell(const struct graph *graph, uint32_t node,
 
 	switch (column) {
 	case COLUMN_SAMPLES:
-		return samples_cell(tally, tally->request.event, &entry->self);
+		return samples_cell(tally, tally->query.event, &entry->self);
 	case COLUMN_CALLS:
 		return calls_cell(&entry->self);
 	default:
@@ -267,7 +267,7 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 		left_out = list_blocks(&table, wanted, request);
 		grid.columns = block_columns;
 		grid.usual_columns =
-			tally->events[tally->request.event].is_clock
+			tally->events[tally->query.event].is_clock
 				? "samples,total_seconds,total_percent,calls,"
 				  "role,function"
 				: "samples,total_samples,total_percent,calls,"

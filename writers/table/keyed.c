@@ -10,7 +10,8 @@ void table_keys_clear(struct table_keys *keys)
 
 static const char *name_of(const struct table_keys *keys, enum key key)
 {
-	return key < KEY_LABEL ? key_names[key] : keys->labels[key - KEY_LABEL];
+	return key < KEY_LABEL ? key_table[key].name
+			       : keys->labels[key - KEY_LABEL];
 }
 
 static void add_key(struct table_keys *keys, enum key key)
@@ -159,11 +160,9 @@ struct error *table_keys_choose(const struct table_request *request,
 			       : NULL;
 }
 
-struct keying table_keys_keying(const struct table_keys *keys,
-				const str_id *group_of_frame)
+struct keying table_keys_keying(const struct table_keys *keys)
 {
-	struct keying by = { .keys = keys->keys,
-			     .group_of_frame = group_of_frame };
+	struct keying by = { .keys = keys->keys };
 
 	for (size_t i = 0; i < MOST_LABEL_KEYS && keys->labels[i]; i++)
 		by.labels[i] = keys->labels[i] + strlen(LABEL_KEY_PREFIX);

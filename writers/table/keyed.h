@@ -77,6 +77,4 @@ MUST_CHECK struct error *table_keys_choose(const struct table_request *request,
 					   const struct column *columns,
 					   uint32_t first_key,
 					   struct table_keys *keys_out);
-// `group_of_frame` may be null.
-struct keying table_keys_keying(const struct table_keys *keys,
-				const str_id *group_of_frame);
+struct keying table_keys_keying(const struct table_keys *keys);

@@ -82,7 +82,7 @@ static struct cell tree_cell(const void *context, size_t row, uint32_t column,
 	const struct tree_table *table = context;
 	const struct tally *tally = table->tree->tally;
 	const struct profile *prof = tally->prof;
-	const uint32_t event = tally->request.event;
+	const uint32_t event = tally->query.event;
 	const struct call_node *node = &table->tree->nodes.at[row + 1];
 	const bool is_self = column < COLUMN_TOTAL_SAMPLES;
 	const struct cost *cost = is_self ? &node->self : &node->total;
@@ -119,7 +119,7 @@ static struct cell tree_cell(const void *context, size_t row, uint32_t column,
 static char *usual_columns(const struct tree_table *table)
 {
 	const struct tally *tally = table->tree->tally;
-	const char *amount = tally->events[tally->request.event].is_clock
+	const char *amount = tally->events[tally->query.event].is_clock
 				     ? "seconds"
 				     : "samples";
 
@@ -134,7 +134,7 @@ static char *usual_columns(const struct tree_table *table)
 static void print_notes(const struct call_tree *tree, FILE *out)
 {
 	const struct tally *tally = tree->tally;
-	const uint64_t whole = tally->events[tally->request.event].total.weight;
+	const uint64_t whole = tally->events[tally->query.event].total.weight;
 	bool has_skips = false;
 
 	vec_each (node, &tree->nodes)
