@@ -46,6 +46,13 @@ struct unwind_request {
 	const struct stack_reader *beyond;
 };
 
+static inline void request_set(struct unwind_request *request, uint8_t reg,
+			       uint64_t value)
+{
+	request->registers[reg] = value;
+	request->known |= UINT32_C(1) << reg;
+}
+
 // From this time on, by CLOCK_MONOTONIC, a JIT had this code at these
 // addresses.
 struct jit_load {

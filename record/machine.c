@@ -7,8 +7,6 @@ const struct host host = {
 	.machine = MACHINE_X86_64,
 	// ax bx cx dx si di bp sp ip, then r8 to r15.
 	.sampled_mask = 0xff01ff,
-	.sampled = { 0, 3, 2, 1, 4, 5, X86_64_BP, X86_64_SP, HOST_PC, 8, 9, 10,
-		     11, 12, 13, 14, 15 },
 	.sp = X86_64_SP,
 	.syscall_arguments = { 5, 4, 1, 10, 8, 9 },
 };
@@ -17,8 +15,6 @@ const struct host host = {
 	.machine = MACHINE_AARCH64,
 	// x19 to x29, lr, sp, pc.
 	.sampled_mask = 0x1fff80000,
-	.sampled = { 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, AARCH64_FP,
-		     AARCH64_LR, AARCH64_SP, HOST_PC },
 	.sp = AARCH64_SP,
 	.syscall_arguments = { 0, 1, 2, 3, 4, 5 },
 };

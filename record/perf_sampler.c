@@ -12,6 +12,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "model/perf_records.h"
 #include "model/timeline.h"
 
 enum {
@@ -292,62 +293,54 @@ static struct task_id read_id(struct cursor *in)
 	return (struct task_id){ pid, (pid_t)cursor_u32(in) };
 }
 
-static void decode_sample(struct cursor *in, uint16_t misc,
-			  struct live_event *event)
+static void decode_sample(const struct perf_event_attr *attr, struct cursor *in,
+			  uint16_t misc, struct live_event *event)
 {
+	const struct sample_layout layout = { .sample_type = attr->sample_type,
+					      .user_registers =
+						      attr->sample_regs_user };
 	struct unwind_request *request = &event->sample.request;
-	const uint64_t ip = cursor_u64(in);
+	struct sample_fields fields;
 
+	perf_read_sample(in, &layout, &fields);
 	event->kind = LIVE_SAMPLE;
-	event->id = read_id(in);
-	event->sample = (struct live_sample){ 0 };
-	event->sample.in_kernel =
-		(misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-	request->pc = event->sample.in_kernel ? 0 : ip;
-	cursor_skip(in, sizeof(uint64_t)); // the time
-
-	const uint64_t abi = cursor_u64(in);
-
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-	if (abi == PERF_SAMPLE_REGS_ABI_64)
-		request->machine = host.machine;
-	for (int i = 0; i < __builtin_popcountll(host.sampled_mask); i++)
-		request_set(request, host.sampled[i], cursor_u64(in));
-
-	const struct span room = cursor_bytes(in, cursor_u64(in));
-
-	request->stack = span_first(room, cursor_u64(in));
+	event->id = (struct task_id){ fields.pid, fields.tid };
+	event->sample = (struct live_sample){ .in_kernel = (misc & MODE_MASK) !=
+							   MODE_USER };
+	if (perf_read_registers(
+		    cursor_over(fields.registers, 0, in->big_endian),
+		    host.machine, layout.user_registers, fields.abi, request))
+		request->stack = fields.stack;
+	else if (!event->sample.in_kernel)
+		request->pc = fields.ip;
 }
 
 static void decode_task(struct cursor *in, struct live_event *event)
 {
-	event->id.pid = (pid_t)cursor_u32(in);
-	event->parent.pid = (pid_t)cursor_u32(in);
-	event->id.tid = (pid_t)cursor_u32(in);
-	event->parent.tid = (pid_t)cursor_u32(in);
+	const struct task_ids ids = perf_read_task_ids(in);
+
+	event->id = (struct task_id){ ids.pid, ids.tid };
+	event->parent = (struct task_id){ ids.parent_pid, ids.parent_tid };
 }
 
-static void decode_map(struct cursor *in, struct live_event *event)
+static void decode_map(struct cursor *in, uint16_t misc,
+		       struct live_event *event)
 {
+	const struct mmap_record map = perf_read_mmap(in, RECORD_MMAP2, misc);
+
 	event->kind = LIVE_MAP;
-	event->id = read_id(in);
-	event->map.start = cursor_u64(in);
-	event->map.end = event->map.start + cursor_u64(in);
-	event->map.file_off = cursor_u64(in);
-	cursor_skip(in, sizeof(uint64_t)); // the device
-	event->map.inode = cursor_u64(in);
-	cursor_skip(in, 2 * sizeof(uint64_t)); // generation, access and flags
-	event->map.path = cursor_text(in, cursor_left(in));
+	event->id = (struct task_id){ map.pid, map.tid };
+	event->map = map.code;
 }
 
-static bool decode(struct cursor *in, struct live_event *event)
+static bool decode(const struct perf_event_attr *attr, struct cursor *in,
+		   struct live_event *event)
 {
 	const struct perf_event_header header = read_header(in);
 
 	switch (header.type) {
 	case PERF_RECORD_SAMPLE:
-		decode_sample(in, header.misc, event);
+		decode_sample(attr, in, header.misc, event);
 		return true;
 	case PERF_RECORD_SWITCH:
 		event->kind = LIVE_SWITCH;
@@ -368,7 +361,7 @@ static bool decode(struct cursor *in, struct live_event *event)
 		event->name = cursor_text(in, cursor_left(in));
 		return true;
 	case PERF_RECORD_MMAP2:
-		decode_map(in, event);
+		decode_map(in, header.misc, event);
 		return true;
 	case PERF_RECORD_LOST:
 		event->kind = LIVE_LOSS;
@@ -430,7 +423,7 @@ void perf_sampler_drain(struct perf_sampler *sampler, uint64_t until_ns,
 		struct live_event event;
 
 		event.time_ns = record->time_ns;
-		if (decode(&in, &event))
+		if (decode(&sampler->attr, &in, &event))
 			handle(context, &event);
 		// The kernel reports a loss only once there is room again.
 		if (record->fills)

@@ -56,12 +56,12 @@ void attrs_add(struct attrs *attrs, struct cursor in)
 	cursor_skip(&in, sizeof(uint32_t));
 	attr.config = cursor_u64(&in);
 	attr.sample_period = cursor_u64(&in);
-	attr.sample_type = cursor_u64(&in);
-	attr.read_format = cursor_u64(&in);
+	attr.layout.sample_type = cursor_u64(&in);
+	attr.layout.read_format = cursor_u64(&in);
 	attr.flags = read_flags(&in);
 	cursor_skip(&in, FLAGS_TO_BRANCH_TYPE);
-	attr.branch_sample_type = cursor_u64(&in);
-	attr.user_registers = cursor_u64(&in);
+	attr.layout.branch_sample_type = cursor_u64(&in);
+	attr.layout.user_registers = cursor_u64(&in);
 	// The size of the stack's copy.
 	cursor_skip(&in, sizeof(uint32_t));
 	attrs->has_monotonic_times |=
@@ -74,6 +74,8 @@ void attrs_add(struct attrs *attrs, struct cursor in)
 	attr.period = asked_period(&attr);
 	attrs->has_switch_records |= (attr.flags & ATTR_CONTEXT_SWITCH) != 0;
 	attrs->has_clock |= attr_is_clock(&attr);
+	attrs->may_multiplex |=
+		attr.type != TYPE_SOFTWARE && attr.type != TYPE_TRACEPOINT;
 	vec_push(&attrs->list, attr);
 }
 

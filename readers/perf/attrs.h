@@ -1,9 +1,7 @@
 // The events of a recording: how each lays out its records, and what it is.
 #pragma once
 
-#include "base/cursor.h"
-#include "model/profile.h"
-#include "readers/perf/format.h"
+#include "model/perf_records.h"
 
 // What an event's samples tell about elapsed time.
 enum event_role {
@@ -17,8 +15,8 @@ enum event_role {
 };
 
 struct attr {
-	uint64_t config, sample_period, sample_type, read_format, flags;
-	uint64_t branch_sample_type, user_registers;
+	uint64_t config, sample_period, flags;
+	struct sample_layout layout;
 	// The period that was asked for; zero where the kernel varies it.
 	uint64_t period;
 	uint32_t type;
@@ -55,6 +53,8 @@ struct attrs {
 	// That of the clock with ROLE_RUNNING; zero without one.
 	uint64_t clock_period_ns;
 	bool has_clock, has_monotonic_times, has_off_cpu, has_switch_records;
+	// Some event needs one of the processor's few counters.
+	bool may_multiplex;
 };
 
 #define ATTR_NONE TABLE_NONE

@@ -1,36 +1,6 @@
 #include "readers/perf/decode.h"
 
 #define WORD sizeof(uint64_t)
-#define NOTHING span_of("")
-
-enum {
-	BRANCH_BYTES = 24
-};
-
-// A sample's fields, still in the record.
-struct sample_fields {
-	uint64_t ip, time_ns, period;
-	int32_t pid, tid;
-	uint16_t misc, abi;
-	struct span counters, chain, branches, registers, stack;
-	bool big_endian;
-};
-
-void decoder_clear(struct decoder *decoder)
-{
-	table_clear(&decoder->counters);
-}
-
-static inline uint64_t word_if(struct cursor *in, uint64_t is_present)
-{
-	return is_present ? cursor_u64(in) : 0;
-}
-
-static inline struct span take_array(struct cursor *in, uint64_t count,
-				     size_t size)
-{
-	return cursor_bytes(in, multiply_saturating(count, size));
-}
 
 // A record without a time keeps its place in the file.
 static uint64_t place_in_time(struct decoder *decoder, uint64_t has_time,
@@ -52,7 +22,7 @@ static uint32_t owner_of_sample(const struct attrs *attrs,
 	if (attrs->list.len < 2)
 		return attrs->list.len ? 0 : ATTR_NONE;
 
-	const uint64_t type = attrs->list.at[0].sample_type;
+	const uint64_t type = attrs->list.at[0].layout.sample_type;
 	struct cursor in = *body;
 
 	if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
@@ -64,59 +34,24 @@ static uint32_t owner_of_sample(const struct attrs *attrs,
 	return attrs_find(attrs, cursor_u64(&in));
 }
 
-static inline void read_thread(struct cursor *in, uint64_t is_present,
-			       int32_t *pid_out, int32_t *tid_out)
+static void read_thread(struct cursor *in, uint64_t is_present,
+			int32_t *pid_out, int32_t *tid_out)
 {
 	*pid_out = is_present ? (int32_t)cursor_u32(in) : -1;
 	*tid_out = is_present ? (int32_t)cursor_u32(in) : -1;
 }
 
-SPECIALIZED void read_scalars(struct cursor *in, const struct attr *attr,
-			      uint64_t type, struct sample_fields *fields)
-{
-	word_if(in, type & SAMPLE_IDENTIFIER);
-	fields->ip = word_if(in, type & SAMPLE_IP);
-	read_thread(in, type & SAMPLE_TID, &fields->pid, &fields->tid);
-	fields->time_ns = word_if(in, type & SAMPLE_TIME);
-	cursor_skip(in, word_bytes(type & (SAMPLE_ADDR | SAMPLE_ID |
-					   SAMPLE_STREAM_ID | SAMPLE_CPU)));
-	if (type & SAMPLE_PERIOD)
-		fields->period = cursor_u64(in);
-	else
-		fields->period = attr->period ?: attr->sample_period;
-}
-
-static size_t timing_bytes(uint64_t read_format)
-{
-	return word_bytes(read_format &
-			  (READ_TIME_ENABLED | READ_TIME_RUNNING));
-}
-
-// A counter's value comes first. A group's times precede all its counters,
-// while a lone counter has them after its value.
-static struct span take_counters(struct cursor *in, uint64_t format)
-{
-	const size_t each = WORD + word_bytes(format & (READ_ID | READ_LOST));
-
-	if (!(format & READ_GROUP))
-		return cursor_bytes(in, each + timing_bytes(format));
-
-	const uint64_t count = cursor_u64(in);
-
-	cursor_skip(in, timing_bytes(format));
-	return take_array(in, count, each);
-}
-
 // From perf 6.16, an off-CPU sample is taken on another thread's time, and
 // carries the true fields as raw data.
-static bool read_off_cpu(struct span raw, struct sample_fields *fields)
+static bool read_off_cpu(struct record *record, struct sample_fields *fields)
 {
-	struct cursor in = cursor_over(raw, 0, fields->big_endian);
+	struct cursor in = cursor_over(fields->raw, 0, record->body.big_endian);
 
 	read_thread(&in, true, &fields->pid, &fields->tid);
 	fields->period = cursor_u64(&in);
-	fields->chain = take_array(&in, cursor_u64(&in), WORD);
-	fields->misc = MODE_USER;
+	fields->chain =
+		cursor_bytes(&in, multiply_saturating(cursor_u64(&in), WORD));
+	record->misc = MODE_USER;
 
 	struct cursor chain = cursor_over(fields->chain, 0, in.big_endian);
 
@@ -125,82 +60,28 @@ static bool read_off_cpu(struct span raw, struct sample_fields *fields)
 	return !cursor_failed(&in);
 }
 
-static struct span take_branches(struct cursor *in, uint64_t branch_type)
-{
-	const uint64_t count = cursor_u64(in);
-
-	word_if(in, branch_type & BRANCH_HW_INDEX);
-
-	const struct span branches = take_array(in, count, BRANCH_BYTES);
-
-	if (branch_type & BRANCH_COUNTERS)
-		take_array(in, count, WORD);
-	return span_first(branches,
-			  branch_type & BRANCH_CALL_STACK ? branches.len : 0);
-}
-
-// Only as much of the room for a stack is real as the word after it says.
-static struct span take_stack(struct cursor *in)
-{
-	const struct span room = cursor_bytes(in, cursor_u64(in));
-	const uint64_t used = word_if(in, room.len);
-
-	return span_first(room, (size_t)MIN(used, room.len));
-}
-
-// What follows the stack is of no use to a profile, and is left unread.
-SPECIALIZED bool read_arrays(struct cursor *in, const struct attr *attr,
-			     uint64_t type, struct sample_fields *fields)
-{
-	fields->counters = type & SAMPLE_READ
-				   ? take_counters(in, attr->read_format)
-				   : NOTHING;
-	fields->chain =
-		take_array(in, word_if(in, type & SAMPLE_CALLCHAIN), WORD);
-	if (type & SAMPLE_RAW) {
-		const struct span raw = cursor_bytes(in, cursor_u32(in));
-
-		if (attr->role == ROLE_OFF_CPU && !read_off_cpu(raw, fields))
-			return false;
-	}
-	fields->branches = type & SAMPLE_BRANCH_STACK
-				   ? take_branches(in, attr->branch_sample_type)
-				   : NOTHING;
-	fields->abi = (uint16_t)word_if(in, type & SAMPLE_REGS_USER);
-	fields->registers = cursor_bytes(
-		in, fields->abi ? word_bytes(attr->user_registers) : 0);
-	fields->stack = type & SAMPLE_STACK_USER ? take_stack(in) : NOTHING;
-	return !cursor_failed(in);
-}
-
-// Returns the end of the copy.
-static uint64_t *copy_words(uint64_t *to, struct span from, bool big_endian)
-{
-	const size_t count = from.len / WORD;
-
-	if (count)
-		memcpy(to, from.at, from.len);
-	if (big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-		for (size_t i = 0; i < count; i++)
-			to[i] = __builtin_bswap64(to[i]);
-	return to + count;
-}
-
 // With `--call-graph lbr` the CPU's own list of calls stands for the user's
 // part of the chain, after its first address.
-static struct span chain_before_branches(const struct sample_fields *fields)
+static struct span chain_before_branches(struct span chain, bool big_endian)
 {
-	struct cursor in = cursor_over(fields->chain, 0, fields->big_endian);
+	struct cursor in = cursor_over(chain, 0, big_endian);
 
 	while (cursor_left(&in) && cursor_u64(&in) != CHAIN_USER)
 		continue;
-	return span_first(fields->chain, (size_t)cursor_offset(&in) + WORD);
+	return span_first(chain, (size_t)cursor_offset(&in) + WORD);
 }
 
-static uint64_t *copy_branches(uint64_t *to, const struct sample_fields *fields)
+// Returns the end of the copy.
+static uint64_t *copy_chain(uint64_t *to, struct span chain,
+			    struct span branches, bool big_endian)
 {
-	struct cursor in = cursor_over(fields->branches, 0, fields->big_endian);
+	struct cursor in = cursor_over(branches, 0, big_endian);
 
+	memcpy(to, chain.at, chain.len);
+	if (big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+		for (size_t i = 0; i < chain.len / WORD; i++)
+			to[i] = __builtin_bswap64(to[i]);
+	to += chain.len / WORD;
 	while (cursor_left(&in)) {
 		// As a return address would, it points past the call's start.
 		*to++ = cursor_u64(&in) + 1;
@@ -209,142 +90,119 @@ static uint64_t *copy_branches(uint64_t *to, const struct sample_fields *fields)
 	return to;
 }
 
-SPECIALIZED struct sample *push_leaf(struct decoder *decoder,
-				     const struct sample_fields *fields,
-				     uint32_t attr, size_t more_bytes)
+// `times` may be null.
+static void push_sample(struct decoder *decoder, const struct record *record,
+			const struct sample_fields *fields, uint32_t attr,
+			const struct counter_times *times)
 {
-	struct sample *sample = queue_push(decoder->queue, fields->time_ns,
-					   sizeof(*sample) + more_bytes);
-
-	sample->item.type = RECORD_SAMPLE;
-	sample->item.misc = fields->misc;
-	sample->item.pid = fields->pid;
-	sample->item.tid = fields->tid;
-	sample->ip = fields->ip;
-	sample->period = fields->period;
-	sample->attr = attr;
-	sample->chain_len = sample->stack_bytes = 0;
-	sample->register_count = sample->abi = 0;
-	return sample;
-}
-
-SPECIALIZED void push_with_callers(struct decoder *decoder,
-				   const struct sample_fields *fields,
-				   uint32_t attr)
-{
-	const struct span chain = fields->branches.len
-					  ? chain_before_branches(fields)
-					  : fields->chain;
-	const struct span stack = span_first(
-		fields->stack, decoder->wants_stacks ? fields->stack.len : 0);
-	const size_t chain_bytes =
-		chain.len + fields->branches.len / BRANCH_BYTES * WORD;
-	struct sample *sample =
-		push_leaf(decoder, fields, attr,
-			  chain_bytes + fields->registers.len + stack.len);
-	uint64_t *to = copy_words(sample->words, chain, fields->big_endian);
-
-	to = copy_branches(to, fields);
-	to = copy_words(to, fields->registers, fields->big_endian);
-	if (stack.len)
-		memcpy(to, stack.at, stack.len);
-	sample->chain_len = (uint16_t)(chain_bytes / WORD);
-	sample->register_count = (uint16_t)(fields->registers.len / WORD);
-	sample->stack_bytes = (uint16_t)stack.len;
-	sample->abi = fields->abi;
-}
-
-SPECIALIZED void push_sample(struct decoder *decoder,
-			     const struct sample_fields *fields, uint32_t attr)
-{
+	const bool big_endian = record->body.big_endian;
 	// Even the leaf of a wait is found among its sample's callers.
-	if (decoder->wants_stacks ||
-	    decoder->attrs->list.at[attr].role == ROLE_SWITCH)
-		push_with_callers(decoder, fields, attr);
-	else
-		push_leaf(decoder, fields, attr, 0);
+	const bool wants_callers =
+		decoder->wants_stacks ||
+		decoder->attrs->list.at[attr].role == ROLE_SWITCH;
+	const struct span chain =
+		fields->branches.len
+			? chain_before_branches(fields->chain, big_endian)
+			: fields->chain;
+	const size_t chain_len =
+		wants_callers
+			? chain.len / WORD + fields->branches.len / BRANCH_BYTES
+			: 0;
+	const size_t register_count =
+		wants_callers ? fields->registers.len / WORD : 0;
+	const size_t stack_bytes =
+		decoder->wants_stacks ? fields->stack.len : 0;
+	struct sample *sample = queue_push(
+		decoder->queue, fields->time_ns,
+		sizeof(*sample) + (chain_len + register_count) * WORD +
+			stack_bytes + (times ? sizeof(*times) : 0));
+
+	*sample = (struct sample){
+		.item = { fields->time_ns, sample->item.size, RECORD_SAMPLE,
+			  record->misc, fields->pid, fields->tid },
+		.ip = fields->ip,
+		.period = fields->period,
+		.attr = attr,
+		.chain_len = (uint16_t)chain_len,
+		.stack_bytes = (uint16_t)stack_bytes,
+		.register_count = (uint16_t)register_count,
+		.abi = wants_callers ? fields->abi : ABI_NONE,
+		.has_times = times,
+	};
+	if (times)
+		*sample_times(sample) = *times;
+	if (!wants_callers)
+		return;
+
+	uint64_t *to =
+		copy_chain(sample->words, chain, fields->branches, big_endian);
+
+	if (register_count)
+		memcpy(to, fields->registers.at, fields->registers.len);
+	if (stack_bytes)
+		memcpy(to + register_count, fields->stack.at, stack_bytes);
 }
 
 // A sample that reads counters stands for each one's growth since it was last
 // read.
-static bool push_counters(struct decoder *decoder, struct sample_fields fields,
-			  uint32_t leader)
+static bool push_counters(struct decoder *decoder, const struct record *record,
+			  struct sample_fields fields,
+			  const struct attr *leader)
 {
-	const struct attr *attr = &decoder->attrs->list.at[leader];
-	const uint64_t format = attr->read_format;
-	struct cursor in = cursor_over(fields.counters, 0, fields.big_endian);
+	const uint64_t format = leader->layout.read_format;
+	const bool has_times = (format & READ_TIMES) == READ_TIMES &&
+			       decoder->attrs->may_multiplex;
+	struct cursor in =
+		cursor_over(fields.counters, 0, record->body.big_endian);
+	struct counter now = { .tid = leader->flags & ATTR_INHERIT ? fields.tid
+								   : 0,
+			       .enabled_ns = fields.enabled_ns,
+			       .running_ns = fields.running_ns };
 	bool all_known = true;
 
 	while (cursor_left(&in)) {
-		const uint64_t value = cursor_u64(&in);
+		perf_read_counter(&in, format, &now.value, &now.id);
 
-		cursor_skip(&in,
-			    format & READ_GROUP ? 0 : timing_bytes(format));
+		const uint32_t member = attrs_find(decoder->attrs, now.id);
+		struct counter_times times;
 
-		const struct counter key = { .id = cursor_u64(&in),
-					     .tid = attr->flags & ATTR_INHERIT
-							    ? fields.tid
-							    : 0 };
-		const uint32_t member = attrs_find(decoder->attrs, key.id);
-
-		word_if(&in, format & READ_LOST);
 		if (member == ATTR_NONE) {
 			all_known = false;
 			continue;
 		}
-
-		struct counter *counter =
-			table_entry_before(&decoder->counters, &key, value);
-
-		// A count that falls is a new thread's, with an old id.
-		fields.period =
-			value < counter->value ? value : value - counter->value;
-		counter->value = value;
-		if (fields.period)
-			push_sample(decoder, &fields, member);
+		fields.period = counters_read(&decoder->counters, &now, &times);
+		// Time passes for a counter even while it does not grow.
+		if (fields.period || has_times)
+			push_sample(decoder, record, &fields, member,
+				    has_times ? &times : NULL);
 	}
 	return all_known;
 }
 
-SPECIALIZED bool decode_as(uint64_t type, bool big_endian,
-			   struct decoder *decoder, const struct record *record,
-			   uint32_t owner)
-{
-	const struct attr *attr = &decoder->attrs->list.at[owner];
-	struct cursor in = record->body;
-	struct sample_fields fields;
-
-	fields.misc = record->misc;
-	fields.big_endian = in.big_endian = big_endian;
-	read_scalars(&in, attr, type, &fields);
-	if (!read_arrays(&in, attr, type, &fields))
-		return false;
-	fields.time_ns =
-		place_in_time(decoder, type & SAMPLE_TIME, fields.time_ns);
-	if (fields.counters.len && attr->read_format & READ_ID)
-		return push_counters(decoder, fields, owner);
-	push_sample(decoder, &fields, owner);
-	return true;
-}
-
 bool decode_sample(struct decoder *decoder, struct record *record)
 {
-	const uint64_t always = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
-	const uint64_t seldom = SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK |
-				SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	const uint32_t owner = owner_of_sample(decoder->attrs, &record->body);
 
 	if (owner == ATTR_NONE)
 		return false;
 
-	const uint64_t type = decoder->attrs->list.at[owner].sample_type;
+	const struct attr *attr = &decoder->attrs->list.at[owner];
+	const uint64_t type = attr->layout.sample_type;
+	struct sample_fields fields;
 
-	// The usual sample gets code of its own, without the tests for the
-	// rest.
-	if (!record->body.big_endian && (type & (always | seldom)) == always)
-		return decode_as((type | always) & ~seldom, false, decoder,
-				 record, owner);
-	return decode_as(type, record->body.big_endian, decoder, record, owner);
+	perf_read_sample(&record->body, &attr->layout, &fields);
+	if (!(type & SAMPLE_PERIOD))
+		fields.period = attr->period ?: attr->sample_period;
+	if (cursor_failed(&record->body) ||
+	    (type & SAMPLE_RAW && attr->role == ROLE_OFF_CPU &&
+	     !read_off_cpu(record, &fields)))
+		return false;
+	fields.time_ns =
+		place_in_time(decoder, type & SAMPLE_TIME, fields.time_ns);
+	if (fields.counters.len && attr->layout.read_format & READ_ID)
+		return push_counters(decoder, record, fields, attr);
+	push_sample(decoder, record, &fields, owner, NULL);
+	return true;
 }
 
 // Which fields end a record that is not a sample.
@@ -356,7 +214,7 @@ static uint64_t trailer_type(const struct attrs *attrs, struct cursor in)
 	const struct attr *attr = attrs->list.at;
 
 	// Only with an identifier, the last word, may events differ in this.
-	if (attr->sample_type & SAMPLE_IDENTIFIER) {
+	if (attr->layout.sample_type & SAMPLE_IDENTIFIER) {
 		cursor_skip(&in, cursor_left(&in) - WORD);
 
 		const uint32_t owner = attrs_find(attrs, cursor_u64(&in));
@@ -365,7 +223,7 @@ static uint64_t trailer_type(const struct attrs *attrs, struct cursor in)
 	}
 	if (!(attr->flags & ATTR_SAMPLE_ID_ALL))
 		return 0;
-	return attr->sample_type &
+	return attr->layout.sample_type &
 	       (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID |
 		SAMPLE_CPU | SAMPLE_IDENTIFIER);
 }
@@ -381,7 +239,7 @@ bool decode_sideband(struct decoder *decoder, struct record *record)
 
 	read_thread(in, type & SAMPLE_TID, &pid, &tid);
 
-	const uint64_t time_ns = word_if(in, type & SAMPLE_TIME);
+	const uint64_t time_ns = type & SAMPLE_TIME ? cursor_u64(in) : 0;
 
 	if (cursor_failed(in))
 		return false;

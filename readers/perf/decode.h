@@ -1,17 +1,9 @@
 // Turns the kernel's records into items, in the order of the file.
 #pragma once
 
+#include "readers/perf/counters.h"
 #include "readers/perf/header.h"
 #include "readers/perf/queue.h"
-
-// The last value that a sample read from a counter.
-struct counter {
-	uint64_t id;
-	// Zero unless each thread has a count of its own.
-	int64_t tid;
-
-	uint64_t value;
-};
 
 // Set the first three members; the rest start as zeros.
 struct decoder {
@@ -19,14 +11,13 @@ struct decoder {
 	struct queue *queue;
 	bool wants_stacks;
 
-	TABLE(struct counter) counters;
+	struct counters counters;
 	// The latest real time so far.
 	uint64_t latest_ns;
 	// The time of the last record that had one.
 	uint64_t last_ns;
 };
 
-void decoder_clear(struct decoder *decoder);
 // False if the record is damaged, or belongs to no event.
 bool decode_sample(struct decoder *decoder, struct record *record);
 bool decode_sideband(struct decoder *decoder, struct record *record);

@@ -68,7 +68,7 @@ static void feed_free(struct feed *feed)
 	vec_each (part, &feed->parts)
 		part_clear(part);
 	vec_clear(&feed->parts);
-	decoder_clear(&feed->decoder);
+	counters_clear(&feed->decoder.counters);
 	for (size_t i = 0; i < RELAY_BATCHES; i++)
 		queue_recycle(&feed->queue, feed->relay.batches[i].spent);
 	queue_clear(&feed->queue);
@@ -90,6 +90,28 @@ static struct batch *send_batch(struct feed *feed)
 	return batch;
 }
 
+// Scales the samples of multiplexed counters, and drops those of no weight.
+// Returns how many items are left.
+static size_t scale_samples(struct feed *feed, struct item **items,
+			    size_t count)
+{
+	size_t kept = 0;
+
+	if (!feed->decoder.counters.last.len)
+		return count;
+	for (size_t i = 0; i < count; i++) {
+		struct sample *sample = (struct sample *)items[i];
+		const bool has_times =
+			items[i]->type == RECORD_SAMPLE && sample->has_times;
+
+		if (has_times)
+			counters_scale(&feed->decoder.counters, sample);
+		if (!has_times || sample->period)
+			items[kept++] = items[i];
+	}
+	return kept;
+}
+
 static void release(struct feed *feed, uint64_t until_ns, size_t keep_bytes)
 {
 	struct batch *batch = relay_batch_to_fill(&feed->relay);
@@ -104,7 +126,8 @@ static void release(struct feed *feed, uint64_t until_ns, size_t keep_bytes)
 
 		if (!count)
 			break;
-		batch->count += count;
+		batch->count +=
+			scale_samples(feed, batch->items + batch->count, count);
 		feed->batch_bytes += held - feed->queue.bytes;
 		if (batch->count == BATCH_ITEMS ||
 		    feed->batch_bytes > BATCH_BYTES)

@@ -1,8 +1,7 @@
 // A record with a place in time, as it waits to be put in order.
 #pragma once
 
-#include "base/span.h"
-#include "readers/perf/format.h"
+#include "model/perf_records.h"
 
 struct item {
 	uint64_t time_ns;
@@ -21,13 +20,6 @@ struct sideband {
 	char body[];
 };
 
-// The ABI word of a sample's registers.
-enum registers_abi {
-	ABI_NONE,
-	ABI_32_BIT,
-	ABI_64_BIT,
-};
-
 // Of a sample's callers, only what the command needs is kept.
 struct sample {
 	struct item item;
@@ -35,8 +27,10 @@ struct sample {
 	uint32_t attr;
 	uint16_t chain_len, stack_bytes;
 	uint16_t register_count, abi;
-	// The callchain and the registers in this machine's byte order, then
-	// the copy of the stack.
+	// It has a `struct counter_times` in its last bytes.
+	bool has_times;
+	// The callchain in this machine's byte order, then the registers and
+	// the copy of the stack as they were recorded.
 	uint64_t words[];
 };
 
@@ -45,14 +39,15 @@ static inline enum cpu_mode item_mode(const struct item *item)
 	return (enum cpu_mode)(item->misc & MODE_MASK);
 }
 
-static inline const uint64_t *sample_registers(const struct sample *sample)
+static inline struct span sample_registers(const struct sample *sample)
 {
-	return sample->words + sample->chain_len;
+	return (struct span){ (const char *)(sample->words + sample->chain_len),
+			      sample->register_count * sizeof(uint64_t) };
 }
 
 static inline struct span sample_stack(const struct sample *sample)
 {
-	return (struct span){ (const char *)(sample_registers(sample) +
+	return (struct span){ (const char *)(sample->words + sample->chain_len +
 					     sample->register_count),
 			      sample->stack_bytes };
 }

@@ -1,14 +1,6 @@
 #include "readers/perf/maps.h"
 
-#include "model/mapped.h"
-
 #define KERNEL_PATH "[kernel.kallsyms]"
-
-struct mmap_record {
-	int32_t pid;
-	uint64_t start, end, file_off, inode;
-	struct span build_id, path;
-};
 
 void maps_clear(struct maps *maps)
 {
@@ -72,32 +64,32 @@ static void map_kernel_text(struct maps *maps, const struct mmap_record *map)
 {
 	const struct module module = { .kind = MODULE_KERNEL,
 				       .path = profile_intern(maps->tasks->prof,
-							      map->path),
-				       .low = map->file_off };
-	const bool is_bounded = module.low && module.low < map->end;
+							      map->code.path),
+				       .low = map->code.file_off };
+	const bool is_bounded = module.low && module.low < map->code.end;
 	const uint64_t start = is_bounded ? module.low : 0;
 
-	maps->kernel_text =
-		(struct mapping){ start, is_bounded ? map->end : UINT64_MAX,
-				  start,
-				  add_module(maps, module, map->build_id) };
+	maps->kernel_text = (struct mapping){
+		start, is_bounded ? map->code.end : UINT64_MAX, start,
+		add_module(maps, module, map->build_id)
+	};
 }
 
 static void map_in_kernel(struct maps *maps, const struct mmap_record *map)
 {
-	if (span_starts(map->path, KERNEL_PATH)) {
+	if (span_starts(map->code.path, KERNEL_PATH)) {
 		map_kernel_text(maps, map);
-	} else if (path_is_kernel_module(map->path)) {
-		const struct module module = {
-			.kind = MODULE_KERNEL_MODULE,
-			.path = profile_intern(maps->tasks->prof, map->path),
-			.low = map->start
-		};
+	} else if (path_is_kernel_module(map->code.path)) {
+		const struct module module = { .kind = MODULE_KERNEL_MODULE,
+					       .path = profile_intern(
+						       maps->tasks->prof,
+						       map->code.path),
+					       .low = map->code.start };
 
 		address_space_map(
 			&maps->kernel_extras,
 			&(struct mapping){
-				map->start, map->end, 0,
+				map->code.start, map->code.end, 0,
 				add_module(maps, module, map->build_id) });
 	}
 	note_kernel_change(maps);
@@ -149,11 +141,11 @@ static void adopt_jitdump(struct maps *maps, struct perf_process *process,
 
 static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
 {
-	const struct span path = mapped_file(map->path);
+	const struct span path = mapped_file(map->code.path);
 	const struct module module = {
 		.kind = mapped_is_vdso(path) ? MODULE_VDSO : MODULE_FILE,
 		.path = profile_intern(maps->tasks->prof, path),
-		.inode = map->inode
+		.inode = map->code.inode
 	};
 
 	return add_module(maps, module, map->build_id);
@@ -162,60 +154,32 @@ static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
 static void map_in_process(struct maps *maps, const struct mmap_record *map)
 {
 	struct perf_process *process = tasks_process(maps->tasks, map->pid);
-	struct mapping mapping = { map->start, map->end, map->file_off, 0 };
+	struct mapping mapping = { map->code.start, map->code.end,
+				   map->code.file_off, 0 };
 
-	if (is_jitdump(map->path)) {
-		adopt_jitdump(maps, process, map->path);
+	if (is_jitdump(map->code.path)) {
+		adopt_jitdump(maps, process, map->code.path);
 		return;
 	}
-	if (mapped_has_no_file(map->path)) {
+	if (mapped_has_no_file(map->code.path)) {
 		mapping.module = jit_module(maps, process);
-		mapping.module_addr = map->start;
+		mapping.module_addr = map->code.start;
 	} else {
 		mapping.module = file_module(maps, map);
 	}
 	// Old kernels give the vdso's address as its offset.
-	if (mapped_is_vdso(map->path))
+	if (mapped_is_vdso(map->code.path))
 		mapping.module_addr = 0;
 	mapped_add(maps->tasks->prof, tasks_edit_maps(maps->tasks, process),
 		   &mapping);
 }
 
-// What MMAP2 adds: a build id or an inode, then the protection and flags.
-static void read_identity(struct cursor *in, uint16_t misc,
-			  struct mmap_record *map)
-{
-	enum {
-		SPARE_BYTES = 3,
-		ID_BYTES = 20,
-		DEVICE_BYTES = 8
-	};
-
-	if (misc & MISC_MMAP_BUILD_ID) {
-		const size_t len = cursor_u8(in);
-
-		cursor_skip(in, SPARE_BYTES);
-		map->build_id = span_first(cursor_bytes(in, ID_BYTES), len);
-	} else {
-		cursor_skip(in, DEVICE_BYTES);
-		map->inode = cursor_u64(in);
-		cursor_skip(in, sizeof(uint64_t));
-	}
-	cursor_skip(in, 2 * sizeof(uint32_t));
-}
-
 void maps_read_mmap(struct maps *maps, const struct item *item,
 		    struct cursor *in)
 {
-	struct mmap_record map = { .pid = (int32_t)cursor_u32(in) };
+	const struct mmap_record map =
+		perf_read_mmap(in, item->type, item->misc);
 
-	cursor_skip(in, sizeof(int32_t));
-	map.start = cursor_u64(in);
-	map.end = add_saturating(map.start, cursor_u64(in));
-	map.file_off = cursor_u64(in);
-	if (item->type == RECORD_MMAP2)
-		read_identity(in, item->misc, &map);
-	map.path = cursor_text(in, cursor_left(in));
 	if (cursor_failed(in) || item->misc & MISC_MMAP_DATA)
 		return;
 	if (item_mode(item) == MODE_KERNEL)
@@ -261,8 +225,9 @@ static const struct mapping *find_in_kernel(struct maps *maps,
 		return extra;
 	// Where kernel addresses are hidden, perf writes no map for them.
 	if (!text->module)
-		map_kernel_text(maps, &(struct mmap_record){
-					      .path = span_of(KERNEL_PATH) });
+		map_kernel_text(maps,
+				&(struct mmap_record){
+					.code.path = span_of(KERNEL_PATH) });
 	return run_addr >= text->start && run_addr < text->end ? text : NULL;
 }
 

@@ -57,7 +57,7 @@ static void watch_clock(struct replay *replay, struct perf_thread *thread,
 	if (sample->period > asked_ns && asked_ns)
 		replay->health.made_up_ticks += sample->period / asked_ns - 1;
 	// All CPUs share the idle task's id, so its gaps mean nothing.
-	if (thread->tid <= 0 || !(attr->sample_type & SAMPLE_TIME))
+	if (thread->tid <= 0 || !(attr->layout.sample_type & SAMPLE_TIME))
 		return;
 	replay->health.sampled_births += thread->is_newborn;
 	thread->is_newborn = false;

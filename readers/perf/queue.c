@@ -119,10 +119,9 @@ static void sink(struct queue *queue)
 }
 
 // Takes a run's first item, and returns whether it has another.
-static inline bool take_first(struct sorted_run *run,
-			      const struct item **item_out)
+static inline bool take_first(struct sorted_run *run, struct item **item_out)
 {
-	const struct item *item = (const struct item *)run->at;
+	struct item *item = (struct item *)run->at;
 
 	*item_out = item;
 	run->at += item->size;
@@ -135,7 +134,7 @@ static inline bool take_first(struct sorted_run *run,
 }
 
 size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
-		 const struct item **items_out, size_t most)
+		 struct item **items_out, size_t most)
 {
 	size_t count = 0;
 

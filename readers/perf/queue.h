@@ -57,6 +57,6 @@ static inline void *queue_push(struct queue *queue, uint64_t time_ns,
 // more than `keep_bytes` are held. Returns how many, up to `most`. They are
 // good until the `spent` list, as it is then or later, has been recycled.
 size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
-		 const struct item **items_out, size_t most);
+		 struct item **items_out, size_t most);
 // Takes back a list that was taken from `spent`.
 void queue_recycle(struct queue *queue, struct queue_block *spent);

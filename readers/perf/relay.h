@@ -14,7 +14,7 @@ enum {
 
 struct batch {
 	size_t count;
-	const struct item *items[BATCH_ITEMS];
+	struct item *items[BATCH_ITEMS];
 	// The queue's memory that is free once the batch has been replayed.
 	struct queue_block *spent;
 };

@@ -82,21 +82,6 @@ static void play_comm(struct replay *replay, const struct item *item,
 		elapsed_see(thread, since_start(replay, item));
 }
 
-// The body of a FORK or an EXIT.
-struct task_ids {
-	int32_t pid, parent_pid, tid, parent_tid;
-};
-
-static struct task_ids read_task_ids(struct cursor *in)
-{
-	struct task_ids ids = { .pid = (int32_t)cursor_u32(in) };
-
-	ids.parent_pid = (int32_t)cursor_u32(in);
-	ids.tid = (int32_t)cursor_u32(in);
-	ids.parent_tid = (int32_t)cursor_u32(in);
-	return ids;
-}
-
 static void end_thread(struct replay *replay, struct perf_thread *thread,
 		       uint64_t time_ns)
 {
@@ -107,7 +92,7 @@ static void end_thread(struct replay *replay, struct perf_thread *thread,
 static void play_fork(struct replay *replay, const struct item *item,
 		      struct cursor *in)
 {
-	const struct task_ids ids = read_task_ids(in);
+	const struct task_ids ids = perf_read_task_ids(in);
 	struct tasks *tasks = &replay->tasks;
 
 	// A synthesized one is followed by the task's own name and maps.
@@ -135,7 +120,7 @@ static void play_fork(struct replay *replay, const struct item *item,
 static void play_exit(struct replay *replay, const struct item *item,
 		      struct cursor *in)
 {
-	const struct task_ids ids = read_task_ids(in);
+	const struct task_ids ids = perf_read_task_ids(in);
 
 	if (cursor_failed(in))
 		return;
@@ -232,7 +217,7 @@ static void keep_time(struct replay *replay, const struct item *item)
 
 // Each item passes three stages, some items apart, so that what a stage reads
 // has had time to come from memory.
-void replay_items(struct replay *replay, const struct item *const *items,
+void replay_items(struct replay *replay, struct item *const *items,
 		  size_t count)
 {
 	const bool wants_stacks = replay->prof->detail.stacks;

@@ -23,7 +23,7 @@ DEFINE_AUTO(struct replay, replay_free)
 
 // Whether the replay has a use for records of the type.
 bool replay_wants(uint32_t type);
-void replay_items(struct replay *replay, const struct item *const *items,
+void replay_items(struct replay *replay, struct item *const *items,
 		  size_t count);
 // Settles what is still open, and leaves the run's facts.
 MUST_CHECK struct error *replay_finish(struct replay *replay);

@@ -79,7 +79,8 @@ void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 static bool needs_unwinding(const struct stacks *stacks,
 			    const struct sample *sample)
 {
-	return attr_of(stacks, sample)->sample_type & SAMPLE_STACK_USER &&
+	return attr_of(stacks, sample)->layout.sample_type &
+		       SAMPLE_STACK_USER &&
 	       sample->abi && user_part(chain_of(stacks, sample)).len < 2;
 }
 
@@ -131,9 +132,11 @@ static bool restore_caller(struct stacks *stacks, struct space *space,
 	const size_t place = chain->len - outer;
 	struct unwind_request request;
 
-	if (!unwinder ||
-	    !registers_read_link(stacks->maps->header, sample, &request))
+	registers_read(stacks->maps->header, sample, &request);
+	if (!unwinder || request.machine != MACHINE_AARCH64 ||
+	    !(request.known & BIT(AARCH64_LR)))
 		return false;
+	request.known = BIT(AARCH64_LR);
 	request.pc = pc;
 	request.space = &space->maps;
 
@@ -178,7 +181,8 @@ static enum unwind judge_depth(const struct stacks *stacks,
 	const struct attr *attr = attr_of(stacks, sample);
 	size_t depth = 0;
 
-	if (!sample->chain_len && !(attr->sample_type & SAMPLE_CALLCHAIN))
+	if (!sample->chain_len &&
+	    !(attr->layout.sample_type & SAMPLE_CALLCHAIN))
 		return UNWIND_NONE;
 	if (sample->chain_len < attr->max_stack)
 		return UNWIND_UNJUDGED;
@@ -221,7 +225,7 @@ void stacks_of_sample(struct stacks *stacks, struct space *space,
 			intern_callers(stacks, space, sample, callers);
 		trace_out->unwind = judge_depth(stacks, sample);
 	}
-	if (attr_of(stacks, sample)->sample_type & SAMPLE_IP)
+	if (attr_of(stacks, sample)->layout.sample_type & SAMPLE_IP)
 		maps_add_leaf(stacks->maps, space, item_mode(&sample->item),
 			      sample->ip, trace_out);
 }

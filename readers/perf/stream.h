@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "readers/perf/format.h"
+#include "model/perf_format.h"
 #include "readers/source.h"
 
 #define STREAM_NO_END UINT64_MAX

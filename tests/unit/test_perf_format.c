@@ -113,6 +113,35 @@ TEST(a_group_read_weighs_each_member_by_its_growth)
 	assert_fact(prof, FACT_SAMPLES, 3);
 }
 
+// ID, TOTAL_TIME_ENABLED and TOTAL_TIME_RUNNING: the value, both times, the id.
+#define TIMED_COUNTER .fields = PERF_WITH_READ, .read_format = 7
+
+TEST(a_multiplexed_counter_is_scaled_by_its_running_time)
+{
+	RECORDING(TIMED_COUNTER);
+
+	perf_sample(&data, PERF_USER, 10, 0x10, 9, WORDS(30, 10, 10, 1));
+	perf_sample(&data, PERF_USER, 50, 0x20, 9, WORDS(60, 50, 20, 1));
+	perf_sample(&data, PERF_USER, 55, 0x30, 9, WORDS(60, 55, 25, 1));
+	perf_sample(&data, PERF_USER, 65, 0x40, 9, WORDS(90, 65, 35, 1));
+	READ_RECORDING();
+	assert_stacks(prof, "cycles", "+10=30 +20=120 +40=30");
+}
+
+TEST(time_on_another_cpu_is_not_taken_for_multiplexing)
+{
+	RECORDING(TIMED_COUNTER);
+
+	// The thread moves to the counter with id 2, and back. A file holds
+	// one CPU's samples after the other's.
+	perf_sample(&data, PERF_USER, 10, 0x10, 9, WORDS(30, 10, 10, 1));
+	perf_sample(&data, PERF_USER, 40, 0x30, 9, WORDS(60, 40, 20, 1));
+	perf_sample(&data, PERF_USER, 20, 0x20, 9, WORDS(30, 20, 10, 2));
+	perf_sample(&data, PERF_USER, 30, 0x20, 9, WORDS(60, 30, 20, 2));
+	READ_RECORDING();
+	assert_stacks(prof, "cycles", "+10=30 +20=60 +30=30");
+}
+
 TEST(build_ids_reach_modules_from_a_footer_or_late_in_a_pipe)
 {
 	static const char id[] = "abababababababababababababababababababab";
@@ -258,7 +287,7 @@ TEST(the_queue_sorts_stably_up_to_a_time)
 {
 	SCOPED(queue_clear) struct queue queue = { 0 };
 	struct item last = { 0 };
-	const struct item *next = NULL, *several[100];
+	struct item *next = NULL, *several[100];
 	int32_t popped = 0;
 
 	for (int32_t i = 0; i < 50000; i++) {
@@ -297,6 +326,10 @@ int main(void)
 		cmocka_unit_test(simpleperf_records_may_pass_64_kib),
 		cmocka_unit_test(events_are_kept_apart_even_with_one_name),
 		cmocka_unit_test(a_group_read_weighs_each_member_by_its_growth),
+		cmocka_unit_test(
+			a_multiplexed_counter_is_scaled_by_its_running_time),
+		cmocka_unit_test(
+			time_on_another_cpu_is_not_taken_for_multiplexing),
 		cmocka_unit_test(
 			build_ids_reach_modules_from_a_footer_or_late_in_a_pipe),
 		cmocka_unit_test(a_recording_from_ppc64_has_a_spare_caller),
