@@ -1,7 +1,5 @@
 #include "analysis/annotate.h"
 
-#include <inttypes.h>
-
 #include "analysis/reshape.h"
 #include "analysis/source_text.h"
 #include "analysis/tally.h"
@@ -11,17 +9,18 @@
 struct line_cost {
 	// The listing's index, then the line's number.
 	uint64_t order;
-	struct cost cost;
+	struct costs cost;
 };
 
 struct annotate_work {
 	const struct profile *prof;
+	const struct query *query;
 	const struct annotate_request *request;
 	struct annotation *out;
 	// For each function: its cost; its rank from 1, or 0 if it is left out;
 	// a module that it lies in.
 	struct function_notes {
-		struct cost cost;
+		struct costs cost;
 		uint32_t rank, module;
 	} * functions;
 	VEC(struct line_cost) spots;
@@ -40,7 +39,7 @@ void listing_clear(struct listing *listing)
 	vec_each (line, &listing->lines)
 		free(line->text);
 	vec_clear(&listing->lines);
-	free(listing->remark);
+	free(listing->no_code);
 }
 
 void annotation_free(struct annotation *annotation)
@@ -55,9 +54,32 @@ void annotation_free(struct annotation *annotation)
 
 static struct tally *tally_by(const struct annotate_work *work, uint32_t keys)
 {
-	return tally_new(work->prof,
-			 &(struct query){ .by.keys = keys,
-					  .event = work->request->event });
+	struct query query = *work->query;
+
+	query.by.keys = keys;
+	query.totals = false;
+	return tally_new(work->prof, &query);
+}
+
+static struct costs costs_of(const struct tally *tally,
+			     const struct tally_entry *entry)
+{
+	struct costs costs = { 0 };
+
+	for (size_t i = 0; i < query_event_count(&tally->query); i++)
+		costs.of[i] = tally_amount(tally, entry, i, false).cost;
+	return costs;
+}
+
+static bool has_share(const struct annotation *notes, const struct costs *costs,
+		      double share)
+{
+	for (size_t i = 0; i < MOST_EVENTS; i++)
+		if ((double)costs->of[i].weight /
+			    (double)MAX(notes->total.of[i].weight, 1U) >=
+		    share)
+			return true;
+	return false;
 }
 
 static struct function_notes *notes_of(const struct annotate_work *work,
@@ -74,23 +96,24 @@ static void choose_functions(struct annotate_work *work)
 	uint32_t chosen = 0;
 
 	tally = tally_by(work, KEY_BIT(KEY_FUNCTION));
-	work->out->total = tally->events[request->event].total;
+	for (size_t i = 0; i < query_event_count(work->query); i++)
+		work->out->total.of[i] =
+			tally->events[work->query->events[i]].total;
 	tally_rank(tally, false, &order);
 	vec_each (index, &order) {
 		const struct tally_entry *entry = &tally->entries.at[*index];
 		struct function_notes *notes = notes_of(work, entry->frame);
 
-		notes->cost = entry->self;
-		if (!entry->self.weight && !entry->self.samples)
+		notes->cost = costs_of(tally, entry);
+		if (!has_samples(&notes->cost))
 			continue;
 		if (chosen < request->functions &&
-		    tally_share(tally, entry, entry->self.weight) >=
-			    request->least_share &&
+		    has_share(work->out, &notes->cost, request->least_share) &&
 		    (!request->wanted ||
 		     request->wanted[notes - work->functions])) {
 			notes->rank = ++chosen;
 		} else {
-			cost_add(&work->out->left_out, &entry->self);
+			costs_add(&work->out->left_out, &notes->cost);
 			work->out->functions_left_out++;
 		}
 	}
@@ -116,8 +139,9 @@ static void gather_spots(struct annotate_work *work)
 		const struct function_notes *notes =
 			notes_of(work, entry->frame);
 		const struct listing_key key = { frame->function, frame->file };
+		const struct costs costs = costs_of(tally, entry);
 
-		if (!notes->rank || !(entry->self.weight | entry->self.samples))
+		if (!notes->rank || !has_samples(&costs))
 			continue;
 
 		const uint64_t index = table_intern(&keys, &key);
@@ -125,26 +149,27 @@ static void gather_spots(struct annotate_work *work)
 		if (index == work->out->listings.len)
 			vec_push(&work->out->listings,
 				 (struct listing){ .frame = entry->frame,
+						   .module = notes->module,
 						   .function_cost =
 							   notes->cost });
-		cost_add(&work->out->listings.at[index].cost, &entry->self);
+		costs_add(&work->out->listings.at[index].cost, &costs);
 		vec_push(&work->spots,
 			 (struct line_cost){
 				 index << 32 | (frame->file ? frame->line : 0),
-				 entry->self });
+				 costs });
 	}
 	vec_sort_by(&work->spots, order);
 }
 
 static void add_line(struct listing *listing, const struct source_text *text,
-		     uint32_t number, struct cost cost)
+		     uint32_t number, const struct costs *cost)
 {
 	const uint32_t last =
 		listing->lines.len
 			? listing->lines.at[listing->lines.len - 1].number
 			: 0;
 	struct listing_line line = { .number = number,
-				     .cost = cost,
+				     .cost = *cost,
 				     .text = source_text_line(text, number) };
 
 	line.follows_gap = line.text && last && last + 1 < number;
@@ -156,7 +181,7 @@ static void add_context(struct listing *listing, const struct source_text *text,
 			uint64_t first, uint64_t end)
 {
 	for (uint64_t n = first; text && n < end && n <= text->lines.len; n++)
-		add_line(listing, text, (uint32_t)n, (struct cost){ 0 });
+		add_line(listing, text, (uint32_t)n, &(struct costs){ 0 });
 }
 
 static void add_lines(struct listing *listing, const struct source_text *text,
@@ -176,107 +201,35 @@ static void add_lines(struct listing *listing, const struct source_text *text,
 		add_context(listing, text,
 			    number > next + reach + 1 ? number - reach : next,
 			    number);
-		add_line(listing, text, number, spots[i].cost);
+		add_line(listing, text, number, &spots[i].cost);
 		add_context(listing, text, (uint64_t)number + 1, end);
 		next = end;
 	}
 }
 
-static void explain(struct listing *listing, enum listing_status status,
-		    char *remark)
+static enum listing_status why_no_lines(const struct profile *prof,
+					const struct listing *listing)
 {
-	listing->status = status;
-	listing->remark = remark;
-}
+	const struct module *module = &prof->modules.at[listing->module];
+	const struct frame *frame = &prof->frames.at[listing->frame];
+	const struct span name = span_of(function_name(prof, frame->function));
 
-static void explain_no_lines(const struct annotate_work *work,
-			     struct listing *listing)
-{
-	const struct profile *prof = work->prof;
-	const struct module *module =
-		&prof->modules.at[notes_of(work, listing->frame)->module];
-	const char *binary = profile_text(prof, module->binary ? module->binary
-							       : module->path);
-	const struct span name = span_of(
-		function_name(prof, prof->frames.at[listing->frame].function));
-
-	if (frame_is_marker(&prof->frames.at[listing->frame]))
-		explain(listing, LISTING_NO_FRAME,
-			xstrdup("The selection left none of these samples' "
-				"functions, so they have no lines."));
-	else if (prof->frames.at[listing->frame].reason == REASON_NO_STACK)
-		explain(listing, LISTING_NO_FRAME,
-			xstrdup("This time was measured, but no sample says "
-				"where it went."));
-	else if (module->kind != MODULE_FILE && !module_is_gmon(module))
-		explain(listing, LISTING_NAMES_ONLY,
-			xstrdup(module->kind == MODULE_NAMED
-					? "The profile gives names alone, with "
-					  "no lines or addresses. Annotate the "
-					  "gmon.out or perf.data that it was "
-					  "made from."
-					: "This code is not from a program or "
-					  "a library, so it has no lines."));
-	else if (!binary_was_used(module->status))
-		explain(listing, LISTING_NO_BINARY,
-			xasprintf("No binary could be used%s%s%s%s. Name the "
-				  "one that ran with --binary FILE or "
-				  "--symbol-path DIR.",
-				  module->path ? " for " : "",
-				  profile_text(prof, module->path),
-				  module->refusal ? ": " : "",
-				  profile_text(prof, module->refusal)));
-	else if (span_ends(name, "@plt") || span_starts(name, ".plt") ||
-		 span_is(name, ".iplt"))
-		explain(listing, LISTING_STUB,
-			xstrdup("This is the linker's stub for calls of a "
-				"shared library, so it has no source."));
-	else if (module_has(module, TRAIT_STRIPPED) &&
-		 module_has(module, TRAIT_NO_LINES))
-		explain(listing, LISTING_STRIPPED,
-			xasprintf("%s is stripped. Install its debug symbols, "
-				  "or give the folder of an unstripped copy "
-				  "with --symbol-path DIR.",
-				  binary));
-	else
-		explain(listing, LISTING_NO_LINES,
-			xasprintf("%s%s was built without -g. Add -g, which "
-				  "does not slow the code, and profile again.",
-				  module_has(module, TRAIT_NO_LINES)
-					  ? ""
-					  : "This part of ",
-				  binary));
-}
-
-static void explain_doubts(const struct annotate_work *work,
-			   struct listing *listing,
-			   const struct source_file *source,
-			   const struct source_text *text, uint32_t last_line)
-{
-	SCOPED(buffer_clear) struct buffer remark = { 0 };
-
-	if (last_line > text->lines.len)
-		buffer_printf(&remark,
-			      "%s was edited since the build: it has %zu "
-			      "lines, and line %" PRIu32 " has samples. ",
-			      listing->path, text->lines.len, last_line);
-	else if (source->status == SOURCE_CHANGED)
-		buffer_printf(&remark,
-			      "%s is newer than the binary. If it was edited "
-			      "since the build, and not just copied, the "
-			      "samples are beside the wrong lines. ",
-			      listing->path);
-	if (remark.len)
-		listing->status = LISTING_CHANGED;
-	if (source->rival)
-		buffer_printf(&remark,
-			      "%s fits the path %s as well as %s does. Choose "
-			      "with --source-map OLD=NEW. ",
-			      profile_text(work->prof, source->rival),
-			      profile_text(work->prof, source->path),
-			      listing->path);
-	if (remark.len)
-		listing->remark = xstrndup(remark.at, remark.len - 1);
+	if (frame_is_marker(frame))
+		return LISTING_TAKEN_OUT;
+	if (frame->reason == REASON_NO_STACK)
+		return LISTING_NO_STACK;
+	if (module->kind != MODULE_FILE && !module_is_gmon(module))
+		return module->kind == MODULE_NAMED ? LISTING_NAMES_ONLY
+						    : LISTING_NO_FILE;
+	if (!binary_was_used(module->status))
+		return LISTING_NO_BINARY;
+	if (span_ends(name, "@plt") || span_starts(name, ".plt") ||
+	    span_is(name, ".iplt"))
+		return LISTING_STUB;
+	return module_has(module, TRAIT_STRIPPED) &&
+			       module_has(module, TRAIT_NO_LINES)
+		       ? LISTING_STRIPPED
+		       : LISTING_NO_LINES;
 }
 
 // Sets the listing's status, and returns its file's text or null.
@@ -288,16 +241,9 @@ static const struct source_text *find_text(struct annotate_work *work,
 	const str_id file = prof->frames.at[listing->frame].file;
 	const struct source_file *source = profile_source(prof, file);
 
-	if (!source) {
-		explain_no_lines(work, listing);
-		return NULL;
-	}
-	if (source->status == SOURCE_MISSING) {
-		explain(listing, LISTING_MOVED,
-			xasprintf("The source has moved, or was never on this "
-				  "machine. Tried: %s. Say where it is with "
-				  "--source-path DIR or --source-map OLD=NEW.",
-				  profile_text(prof, source->tried)));
+	if (!source || source->status == SOURCE_MISSING) {
+		listing->status =
+			source ? LISTING_MOVED : why_no_lines(prof, listing);
 		return NULL;
 	}
 
@@ -305,14 +251,14 @@ static const struct source_text *find_text(struct annotate_work *work,
 		source_text_of(&work->texts, prof, source->found);
 
 	listing->path = profile_text(prof, source->found);
-	if (!text->lines.len) {
-		explain(listing, LISTING_NOT_TEXT,
-			xasprintf("%s is empty or is not text.",
-				  listing->path));
-		return NULL;
-	}
-	explain_doubts(work, listing, source, text, last_line);
-	return text;
+	listing->file_lines = text->lines.len;
+	listing->last_line = last_line;
+	if (!text->lines.len)
+		listing->status = LISTING_NOT_TEXT;
+	else if (last_line > text->lines.len ||
+		 source->status == SOURCE_CHANGED)
+		listing->status = LISTING_CHANGED;
+	return text->lines.len ? text : NULL;
 }
 
 static int by_heat(const void *first, const void *second, void *context)
@@ -323,17 +269,19 @@ static int by_heat(const void *first, const void *second, void *context)
 	const int order = COMPARE(notes_of(work, a->frame)->rank,
 				  notes_of(work, b->frame)->rank);
 
-	if (order || a->cost.weight != b->cost.weight)
-		return order ? order : COMPARE(b->cost.weight, a->cost.weight);
+	if (order || a->cost.of->weight != b->cost.of->weight)
+		return order ? order
+			     : COMPARE(b->cost.of->weight, a->cost.of->weight);
 	return strcmp(profile_text(prof, prof->frames.at[a->frame].file),
 		      profile_text(prof, prof->frames.at[b->frame].file));
 }
 
 struct annotation *annotation_new(const struct profile *prof,
+				  const struct query *query,
 				  const struct annotate_request *request)
 {
 	SCOPED(work_clear)
-	struct annotate_work work = { prof, .request = request };
+	struct annotate_work work = { prof, query, .request = request };
 
 	work.out = xcalloc(1, sizeof(*work.out));
 	work.functions = xcalloc(prof->functions.len, sizeof(*work.functions));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/events.h"
 #include "analysis/source_text.h"
 
 #define NO_ADDRESS UINT64_MAX
@@ -12,6 +13,8 @@ struct hit {
 	// The function's index, then its binary's name.
 	uint64_t code;
 	uint32_t module;
+	// That of its event among the query's.
+	uint32_t place;
 	struct cost cost;
 };
 
@@ -36,7 +39,7 @@ static uint32_t function_of(const struct profile *prof,
 }
 
 static void gather_hits(struct asm_work *work, struct annotation *notes,
-			uint32_t event)
+			uint32_t event, uint32_t place)
 {
 	const struct profile *prof = work->prof;
 	AUTO_FREE bool *is_listed = xcalloc(prof->functions.len, sizeof(bool));
@@ -50,11 +53,13 @@ static void gather_hits(struct asm_work *work, struct annotation *notes,
 			.code = (uint64_t)frame->function << 32 |
 				prof->modules.at[leaf->module].binary,
 			.module = leaf->module,
+			.place = place,
 			.cost = row->cost,
 		};
 
-		if (row_context(prof, row)->event != event ||
-		    !is_listed[frame->function] || !has_samples(&row->cost))
+		if (!row_is_of(prof, row, event) ||
+		    !is_listed[frame->function] ||
+		    !(row->cost.samples || row->cost.weight))
 			continue;
 		if (!span_to_hex(strings_get(&prof->strings, frame->address),
 				 &hit.link_addr))
@@ -62,8 +67,6 @@ static void gather_hits(struct asm_work *work, struct annotation *notes,
 		notes->has_bins |= leaf->width > 1;
 		vec_push(&work->hits, hit);
 	}
-	vec_sort_by(&work->hits, link_addr);
-	vec_sort_by(&work->hits, code);
 }
 
 // "parse.c:12  while (*at == ' ')"
@@ -91,7 +94,7 @@ static void add_source_line(struct asm_work *work, struct listing *listing,
 }
 
 // For each instruction, whether it is near one that has samples.
-static bool *choose_instructions(const struct cost *costs, size_t count,
+static bool *choose_instructions(const struct costs *costs, size_t count,
 				 size_t context)
 {
 	bool *is_shown = xcalloc(count, sizeof(*is_shown));
@@ -106,7 +109,7 @@ static bool *choose_instructions(const struct cost *costs, size_t count,
 }
 
 static void add_code(struct asm_work *work, struct listing *listing,
-		     struct disassembly *code, const struct cost *costs)
+		     struct disassembly *code, const struct costs *costs)
 {
 	AUTO_FREE bool *is_shown =
 		choose_instructions(costs, code->lines.len, work->context);
@@ -147,14 +150,15 @@ static struct error *add_symbol(struct asm_work *work, struct listing *listing,
 	TRY(work->reader.read(work->reader.context, first->module,
 			      first->link_addr, &code));
 
-	AUTO_FREE struct cost *costs = xcalloc(code.lines.len, sizeof(*costs));
+	AUTO_FREE struct costs *costs = xcalloc(code.lines.len, sizeof(*costs));
 
 	for (; *next < work->hits.len && hits[*next].code == first->code &&
 	       hits[*next].link_addr < code.end;
 	     ++*next)
 		cost_add(&costs[vec_count_up_to(&code.lines, link_addr,
 						hits[*next].link_addr) -
-				1],
+				1]
+				  .of[hits[*next].place],
 			 &hits[*next].cost);
 	add_code(work, listing, &code, costs);
 	return NULL;
@@ -170,11 +174,16 @@ static struct error *list_function(struct asm_work *work,
 	struct listing_line unplaced = { 0 };
 
 	for (size_t next = vec_count_up_to(&work->hits, code, first_code - 1);
-	     next < MIN(end, work->hits.len);)
-		if (work->hits.at[next].link_addr == NO_ADDRESS)
-			cost_add(&unplaced.cost, &work->hits.at[next++].cost);
-		else
+	     next < MIN(end, work->hits.len);) {
+		const struct hit *hit = &work->hits.at[next];
+
+		if (hit->link_addr != NO_ADDRESS) {
 			TRY(add_symbol(work, listing, &next));
+		} else {
+			cost_add(&unplaced.cost.of[hit->place], &hit->cost);
+			next++;
+		}
+	}
 	if (!listing->lines.len)
 		return error_new(
 			"that takes addresses, and the binary that ran");
@@ -183,17 +192,8 @@ static struct error *list_function(struct asm_work *work,
 	return NULL;
 }
 
-static void explain_no_code(struct listing *listing, const struct error *err)
-{
-	AUTO_FREE char *old = listing->remark;
-
-	listing->status = LISTING_NO_CODE;
-	listing->remark = xasprintf("No instructions are shown: %s.%s%s",
-				    err->message, old ? " " : "", old ?: "");
-}
-
 void annotate_instructions(struct annotation *notes, const struct profile *prof,
-			   uint32_t event, struct code_reader reader,
+			   const struct query *query, struct code_reader reader,
 			   uint32_t context)
 {
 	SCOPED(asm_work_clear)
@@ -204,7 +204,10 @@ void annotate_instructions(struct annotation *notes, const struct profile *prof,
 	bool is_replaced = false;
 	size_t kept = 0;
 
-	gather_hits(&work, notes, event);
+	for (uint32_t i = 0; i < query_event_count(query); i++)
+		gather_hits(&work, notes, query->events[i], i);
+	vec_sort_by(&work.hits, link_addr);
+	vec_sort_by(&work.hits, code);
 	vec_each (listing, &notes->listings) {
 		if (function_of(prof, listing) == function) {
 			if (is_replaced)
@@ -222,7 +225,7 @@ void annotate_instructions(struct annotation *notes, const struct profile *prof,
 		function = function_of(prof, listing);
 		is_replaced = !err;
 		if (err) {
-			explain_no_code(listing, err);
+			listing->no_code = xstrdup(err->message);
 		} else {
 			const __auto_type source_lines = listing->lines;
 

@@ -10,5 +10,5 @@
 // instructions to show on each side of one that has samples. The profile's
 // frames must have addresses.
 void annotate_instructions(struct annotation *notes, const struct profile *prof,
-			   uint32_t event, struct code_reader reader,
+			   const struct query *query, struct code_reader reader,
 			   uint32_t context);

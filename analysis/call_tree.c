@@ -1,18 +1,21 @@
 #include "analysis/call_tree.h"
 
-#include "analysis/paths.h"
 #include "analysis/reshape.h"
 #include "analysis/tree_estimate.h"
 #include "analysis/tree_prune.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
 
+// The layer of an event's stacks that were cut or guessed.
+#define CUT_LAYER(place) (MOST_EVENTS + (place))
+
 void call_tree_clear(struct call_tree *tree)
 {
-	vec_clear(&tree->nodes);
-	graph_clear(&tree->graph);
-	tally_free(TAKE(tree->own_tally));
+	tree_clear(&tree->tree);
+	vec_clear(&tree->branches);
+	tally_free(TAKE(tree->tally));
 	captions_clear(&tree->captions);
+	graph_clear(&tree->graph);
 	profile_free(TAKE(tree->view));
 }
 
@@ -96,76 +99,86 @@ static struct profile *without_startup(const struct profile *prof,
 	return reshape_hide(prof, hidden);
 }
 
-struct tree_builder {
-	const struct profile *prof;
-	struct call_tree *tree;
-	// The nodes of the current path, from the top one on.
-	u32_vec path;
-};
-
-static void add_path(void *context, const struct path_step *step)
+static void measure_event(struct call_tree *tree, const struct profile *view,
+			  size_t place)
 {
-	struct tree_builder *b = context;
-	const struct caption *caption =
-		&b->tree->captions.list.at[step->caption];
-	struct call_node node = { .caption = caption->text,
-				  .function = caption->function,
-				  .parent = b->path.at[step->depth] };
+	const uint32_t event = tree->tally->query.events[place];
+	const struct profile *prof = tree->tally->prof;
+	AUTO_FREE uint32_t *nodes = tree_add_paths(&tree->tree, view, event,
+						   tree->captions.of_function);
 
-	vec_each (row, step->rows)
-		cost_add(&node.self, &b->prof->rows.at[*row].cost);
-	node.total = node.self;
-	b->path.len = step->depth + 1;
-	vec_push(&b->path, (uint32_t)b->tree->nodes.len);
-	vec_push(&b->tree->nodes, node);
+	for (size_t i = 0; i < view->rows.len; i++) {
+		const struct row *row = &view->rows.at[i];
+
+		if (!nodes[i])
+			continue;
+		cost_add(&tree_cost_at(&tree->tree, place, nodes[i])->self,
+			 &row->cost);
+		if (context_is_cut(row_context(view, row)))
+			cost_add(&tree_cost_at(&tree->tree, CUT_LAYER(place),
+					       nodes[i])
+					  ->self,
+				 &row->cost);
+	}
+	vec_each (row, &prof->rows)
+		if (row_is_of(prof, row, event) &&
+		    row_may_lack_callers(prof, row))
+			tree->incomplete[place] += row->cost.weight;
 }
 
-static void measure(struct call_tree *tree,
-		    const struct call_tree_request *request)
+static void measure(struct call_tree *tree, const struct tree_shape *shape)
 {
 	AUTO(profile_free) struct profile *view = view_of(tree->view);
 
-	if (request->inverted)
+	if (shape->inverted)
 		view_replace(&view, reshape_invert(view));
-	if (request->wanted)
-		view_replace(&view, reshape_start_at(view, request->wanted));
-
-	struct tree_builder b = { view, .tree = tree };
-
+	if (shape->wanted)
+		view_replace(&view, reshape_start_at(view, shape->wanted));
 	tree->captions = captions_sorted(view, NAMING_DISTINCT);
-	vec_push(&b.path, 0);
-	paths_walk(view, request->event, &tree->captions, add_path, &b);
-	vec_clear(&b.path);
-	for (size_t i = tree->nodes.len - 1; i; i--)
-		cost_add(&tree->nodes.at[tree->nodes.at[i].parent].total,
-			 &tree->nodes.at[i].total);
+	for (size_t i = 0; i < query_event_count(&tree->tally->query); i++)
+		measure_event(tree, view, i);
+	tree_sum(&tree->tree);
 }
 
 struct call_tree call_tree_of(const struct profile *prof,
-			      const struct call_tree_request *request)
+			      const struct query *query,
+			      const struct tree_shape *shape)
 {
-	struct call_tree tree = { 0 };
+	struct call_tree tree = { .tally = tally_of_events(prof, query) };
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
-	tree.view = without_startup(prof, kinds, request->wanted);
-	tree.own_tally =
-		tally_new(prof, &(struct query){ .event = request->event });
-	tree.tally = tree.own_tally;
-
-	const struct event_summary *event = &tree.tally->events[request->event];
-
-	if (event->has_stacks) {
-		tree.own_tally->totals = TOTALS_MEASURED;
+	tree.view = without_startup(prof, kinds, shape->wanted);
+	if (tree.tally->events[query->event].has_stacks) {
+		tree.tally->totals = TOTALS_MEASURED;
 	} else {
-		tree.graph =
-			graph_of(tree.view, request->event, NAMING_DISTINCT);
-		tree.tally = tree.graph.calls->tally;
+		tree.graph = graph_of(tree.view, query->event, NAMING_DISTINCT);
+		tree.tally->totals = tree.graph.calls->tally->totals;
+		tree.tally->uncalled_weight =
+			tree.graph.calls->tally->uncalled_weight;
 	}
-	vec_extend(&tree.nodes, 1);
-	if (tree.graph.is_estimated)
-		tree_estimate(&tree.graph, request, &tree.nodes);
-	else
-		measure(&tree, request);
-	tree_prune(&tree, kinds, request);
+	if (tree.graph.is_estimated) {
+		tree.captions = captions_sorted(tree.view, NAMING_DISTINCT);
+		tree_estimate(&tree, shape);
+	} else {
+		measure(&tree, shape);
+	}
+	tree_prune(&tree, kinds, shape);
 	return tree;
+}
+
+// A stack that was cut may belong below any node, and one that is in a node may
+// belong to the same function on another path.
+struct amount call_tree_amount(const struct call_tree *tree, uint32_t node,
+			       size_t place, bool is_total)
+{
+	const struct tally *tally = tree->tally;
+	const struct node_cost *all = tree_cost(&tree->tree, place, node);
+	const struct node_cost *cuts =
+		tree_cost(&tree->tree, CUT_LAYER(place), node);
+	const struct cost *cost = is_total ? &all->total : &all->self;
+	const uint64_t cut = is_total ? cuts->total.weight : cuts->self.weight;
+
+	return (struct amount){ &tally->events[tally->query.events[place]],
+				*cost, cost->weight - cut,
+				cost->weight - cut + tree->incomplete[place] };
 }

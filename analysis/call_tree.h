@@ -3,54 +3,67 @@
 #pragma once
 
 #include "analysis/graph.h"
+#include "analysis/tree.h"
 
-#define TREE_OTHER_NAME "[other]"
+// The id of a node that gathers its parent's small branches.
+#define TREE_OTHER UINT32_MAX
 
-struct call_node {
-	// Null for the node that gathers its parent's small branches.
-	const char *caption;
-	uint32_t function;
-	uint32_t parent, depth;
-	// In an inverted tree, `self` is the cost of the stacks that end here.
-	struct cost self, total;
-	// In an estimate, the number of the function's cycle, or zero.
-	uint32_t cycle;
-	// How many frames between it and its parent were left out.
-	uint32_t skipped;
-};
-
-typedef VEC(struct call_node) call_node_vec;
-
-struct call_tree_request {
-	uint32_t event;
+// Where a tree starts, and how much of it is shown.
+struct tree_shape {
 	// Leaves are roots, and callers their branches.
 	bool inverted;
 	// By function, whether it is a root; null for the usual roots.
 	const bool *wanted;
-	// A branch with less of the event's weight is gathered with the others.
+	// A branch with less of every event is gathered with the others.
 	double least_share;
 	// Zero, or the most nodes: the heaviest, for a screen. Nodes that only
 	// pass their cost on are then skipped, where they are not the user's.
 	size_t most_nodes;
 };
 
-struct call_tree {
-	// The first is no function: its branches are the roots, at depth 0.
-	// Each node is followed by its branches, the heaviest first.
-	call_node_vec nodes;
-	// The event's sums, and how totals were got.
-	const struct tally *tally;
-	// The weight of the heaviest branch that `most_nodes` left out.
-	uint64_t heaviest_left_out;
+struct branch {
+	// Roots have depth 0.
+	uint32_t node, depth;
+	// How many frames between it and the branch above it were left out.
+	uint32_t skipped;
+};
 
-	// What the members above borrow from.
-	struct profile *view;
-	struct graph graph;
-	struct tally *own_tally;
+struct call_tree {
+	// Its ids are indexes of `captions`, and its first layers the query's
+	// events. Where it is inverted, a self cost is that of the stacks that
+	// end there.
+	struct tree tree;
+	// What is shown. Each is followed by its branches, the heaviest first.
+	VEC(struct branch) branches;
+	// The share of the heaviest branch that `most_nodes` left out.
+	double heaviest_left_out;
+	// It has the query, the events' sums, and how totals were got.
+	struct tally *tally;
 	struct captions captions;
+	// Empty unless the tree is an estimate.
+	struct graph graph;
+
+	// The profile without its start-up frames.
+	struct profile *view;
+	// For each event, the weight whose stacks may lack callers.
+	uint64_t incomplete[MOST_EVENTS];
 };
 
 // The frames that only lead to main or to a thread's function are left out.
 struct call_tree call_tree_of(const struct profile *prof,
-			      const struct call_tree_request *request);
+			      const struct query *query,
+			      const struct tree_shape *shape);
 void call_tree_clear(struct call_tree *tree);
+
+// What a node has of the event at that place among the query's.
+struct amount call_tree_amount(const struct call_tree *tree, uint32_t node,
+			       size_t place, bool is_total);
+
+// Null for TREE_OTHER.
+static inline const struct caption *
+call_tree_caption(const struct call_tree *tree, uint32_t node)
+{
+	const uint32_t id = tree->tree.nodes.at[node].id;
+
+	return id == TREE_OTHER ? NULL : &tree->captions.list.at[id];
+}

@@ -22,8 +22,11 @@ struct event_summary *events_summarize(const struct profile *prof)
 			event->has_stacks = context->unwind != UNWIND_NONE ||
 					    prof->stacks.at[row->stack].caller;
 	}
-	for (uint32_t event = 1; event < prof->events.len; event++)
+	for (uint32_t event = 1; event < prof->events.len; event++) {
 		events[event].is_clock = event_is_clock(prof, event);
+		events[event].is_exact =
+			prof->events.at[event].method == EVENT_EXACT;
+	}
 	return events;
 }
 
@@ -83,14 +86,30 @@ static int compare_events(const struct profile *prof,
 	return 0;
 }
 
+struct span event_counter(struct span name)
+{
+	if (span_starts(name, "cpu/"))
+		name = span_after(name, strlen("cpu/"));
+	for (const char *end = "/,:"; *end; end++) {
+		struct span rest = name;
+
+		name = span_cut(&rest, *end);
+	}
+	return name;
+}
+
 // perf's "cycles:u" may be asked for as "cycles".
 static bool is_called(const struct profile *prof, uint32_t event,
 		      const char *name, bool exactly)
 {
-	struct span full =
+	const struct span full =
 		strings_get(&prof->strings, prof->events.at[event].name);
+	struct span rest = full;
 
-	return !name || span_is(exactly ? full : span_cut(&full, ':'), name);
+	if (!name || exactly)
+		return !name || span_is(full, name);
+	return span_is(span_cut(&rest, ':'), name) ||
+	       span_is(event_counter(full), name);
 }
 
 uint32_t events_choose(const struct profile *prof, const char *name)
@@ -193,17 +212,24 @@ bool events_set_rate(struct profile *prof, double rate_hz)
 	return true;
 }
 
-static bool is_of_event(void *event, struct profile *view, struct row *row)
+static bool is_of_kept_event(void *is_kept, struct profile *view,
+			     struct row *row)
 {
-	return row_context(view, row)->event == *(uint32_t *)event;
+	return ((bool *)is_kept)[row_context(view, row)->event];
 }
 
-struct profile *events_keep_only(const struct profile *base, uint32_t event)
+struct profile *events_keep_only(const struct profile *base,
+				 const uint32_t *events)
 {
-	struct profile *view = view_reshaped(base, is_of_event, &event);
+	AUTO_FREE bool *is_kept = xcalloc(base->events.len, sizeof(*is_kept));
+
+	for (; *events; events++)
+		is_kept[*events] = true;
+
+	struct profile *view = view_reshaped(base, is_of_kept_event, is_kept);
 
 	vec_each (other, &view->events)
-		if (other != &view->events.at[event])
+		if (!is_kept[other - view->events.at])
 			*other = (struct event){ .name = other->name,
 						 .unit = other->unit };
 	return view;

@@ -6,6 +6,8 @@
 struct event_summary {
 	struct cost total;
 	bool has_rows, is_clock;
+	// Every occurrence was counted.
+	bool is_exact;
 	// Some rows do not say how many samples they stand for.
 	bool uncounted;
 	// Whether samples come with callers, and whether calls were counted.
@@ -41,6 +43,10 @@ static inline enum state row_state(const struct profile *prof,
 	return MAX(row_context(prof, row)->state, STATE_RUNNING);
 }
 
+// What one of perf's events counts, without its terms and modifiers: "cycles"
+// for "cycles:u", "cycles/period=1000/u" and "cpu/cycles/u".
+struct span event_counter(struct span name);
+
 // The event of that name with the most samples. With a null name: `wall` if
 // there is one, else an input's default, else the one with the most samples.
 // Zero if there is none.
@@ -54,5 +60,7 @@ void events_move_accounts(struct profile *prof, uint32_t from_event,
 // lasts 1/rate. False if there are no such samples, or their number is unknown.
 bool events_set_rate(struct profile *prof, double rate_hz);
 
-// A view that has forgotten every other event, for the caller to free.
-struct profile *events_keep_only(const struct profile *base, uint32_t event);
+// A view that has forgotten all events but those, which end at a zero. The
+// caller frees it.
+struct profile *events_keep_only(const struct profile *base,
+				 const uint32_t *events);

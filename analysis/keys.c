@@ -247,9 +247,10 @@ struct digest key_digest_of_context(const struct profile *prof,
 				    const struct keying *by, uint32_t context)
 {
 	const struct context *c = &prof->contexts.at[context];
-	// Events are never summed, whether or not they are a key.
+	// Two events may have one name.
 	struct digest parts[KEY_COUNT] = {
-		{ c->event, keying_has(by, KEY_TIME) ? c->step : 0 }
+		{ keying_has(by, KEY_EVENT) ? c->event : 0,
+		  keying_has(by, KEY_TIME) ? c->step : 0 }
 	};
 	size_t count = 1;
 

@@ -20,7 +20,7 @@ struct query {
 	// Also sum with callees, where there are stacks. For estimates from
 	// arcs, see callgraph_estimate_totals.
 	bool totals;
-	// And find their bounds, for tally_total_interval.
+	// And find their bounds.
 	bool total_bounds;
 	// Count inlined code for the function that it was inlined into.
 	bool outermost;
@@ -32,6 +32,16 @@ struct query {
 	// What the answer shows that does not follow from the rest.
 	struct detail detail;
 };
+
+// One, if the events are listed each by itself or there is none.
+static inline size_t query_event_count(const struct query *query)
+{
+	size_t count = 1;
+
+	while (query->event && query->events[count])
+		count++;
+	return count;
+}
 
 // For writing the sample format, which holds everything. A step of zero is the
 // usual one.

@@ -3,6 +3,7 @@
 
 // What entries are ordered by, from the least decisive.
 enum rank_key {
+	RANK_BESIDE,
 	RANK_CALLS,
 	RANK_SAMPLES,
 	RANK_WEIGHT,
@@ -72,6 +73,18 @@ static uint64_t step_of(const struct tally *tally,
 		       : 0;
 }
 
+// Of the first further event that the entry has any of.
+static uint64_t weight_beside(const struct tally *tally, size_t index)
+{
+	uint64_t weight = 0;
+
+	for (size_t i = 0; !weight && i + 1 < query_event_count(&tally->query);
+	     i++)
+		weight = MAX(tally->beside[i].at[index].self.weight,
+			     tally->beside[i].at[index].total.weight);
+	return weight;
+}
+
 // For each entry, and for the caller to free.
 static struct rank_keys *keys_of_entries(const struct tally *tally,
 					 bool by_total)
@@ -84,6 +97,7 @@ static struct rank_keys *keys_of_entries(const struct tally *tally,
 		const struct tally_entry *entry = &tally->entries.at[i];
 
 		keys[i] = (struct rank_keys){ {
+			[RANK_BESIDE] = ~weight_beside(tally, i),
 			[RANK_CALLS] = ~entry->self.calls,
 			[RANK_SAMPLES] = ~entry->self.samples,
 			[RANK_WEIGHT] = ~entry->self.weight,
@@ -137,7 +151,7 @@ void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
 
 		if (entry->self.samples || entry->self.calls ||
 		    entry->possible_weight || entry->total.samples ||
-		    entry->total.weight)
+		    entry->total.weight || weight_beside(tally, *index))
 			order_out->at[kept++] = *index;
 	}
 	order_out->len = kept;

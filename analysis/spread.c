@@ -59,6 +59,7 @@ struct spreads spreads_of(struct tally *tally, const struct profile *whole,
 	query.by.keys |= KEY_BIT(key);
 	query.totals = of_totals;
 	query.total_bounds = false;
+	query.events[1] = 0;
 
 	struct spreads spreads = { .finer = tally_new(tally->prof, &query) };
 

@@ -47,7 +47,8 @@ void tally_free(struct tally *tally)
 	free(tally->index);
 	vec_clear(&tally->entries);
 	free(tally->events);
-	free(tally->effective_samples);
+	for (size_t i = 0; i < ARRAY_LEN(tally->beside); i++)
+		vec_clear(&tally->beside[i]);
 	free(tally);
 }
 
@@ -205,14 +206,6 @@ static void sharing_add(struct sharing *sharing, const struct location *piece,
 		sharing->shares.len > known_shares;
 }
 
-// Whether a sample's own function could be any. One that waits is in a system
-// call, and so in no function's own time.
-static bool is_unplaced(const struct profile *prof, const struct row *row)
-{
-	return frame_has_no_place(stack_frame(prof, row->stack)) &&
-	       row_context(prof, row)->state != STATE_BLOCKED;
-}
-
 static bool is_ambiguous(const struct tally *tally, uint32_t frame)
 {
 	return tally->prof->frames.at[frame].other_names &&
@@ -247,7 +240,7 @@ static void sum_rows(struct tally *tally)
 		cost_add(&sum->self, &row->cost);
 		if (!is_ambiguous(tally, leaf->frame))
 			sum->sure_weight += row->cost.weight;
-		if (is_unplaced(prof, row))
+		if (row_is_unplaced(prof, row))
 			add_doubtful(tally, &unplaced, row);
 		else
 			sum->possible_weight += row->cost.weight;
@@ -268,17 +261,6 @@ static void sum_rows(struct tally *tally)
 			entry->possible_weight += bin->weight - share->weight;
 		}
 	}
-}
-
-static void count_effective_samples(struct tally *tally)
-{
-	const size_t events = tally->prof->events.len;
-
-	tally->effective_samples = xcalloc(events, sizeof(double));
-	for (size_t i = 0; i < events; i++)
-		if (tally->events[i].total.weight)
-			tally->effective_samples[i] =
-				cost_effective_samples(&tally->events[i].total);
 }
 
 struct total_walk {
@@ -312,13 +294,6 @@ static void add_to_doubted(void *context, uint32_t entry, uint32_t caller,
 
 	(void)caller;
 	walk->tally->entries.at[entry].possible_total += total->weight;
-}
-
-static bool may_lack_callers(const struct profile *prof, const struct row *row)
-{
-	return row_context(prof, row)->unwind >= UNWIND_GUESSED ||
-	       stack_frame(prof, row->stack)->reason == REASON_NO_STACK ||
-	       is_unplaced(prof, row);
 }
 
 struct classed_row {
@@ -383,7 +358,7 @@ static void sum_totals(struct tally *tally)
 	if (!tally->query.total_bounds)
 		return;
 	vec_each (classed, &rows) {
-		if (may_lack_callers(tally->prof, classed->row)) {
+		if (row_may_lack_callers(tally->prof, classed->row)) {
 			vec_push(&doubted, *classed);
 			add_doubtful(tally, &doubtful, classed->row);
 		}
@@ -405,7 +380,41 @@ static bool has_stacks(const struct tally *tally)
 	return false;
 }
 
-struct tally *tally_new(const struct profile *prof, const struct query *query)
+static void sum_event(struct tally *tally)
+{
+	vec_clear(&tally->index->unplaced);
+	vec_each (entry, &tally->entries)
+		*entry = (struct tally_entry){ entry->frame, entry->context,
+					       entry->function,
+					       .module = entry->module };
+	tally->totals = TOTALS_UNKNOWN;
+	sum_rows(tally);
+	if (tally->query.totals && has_stacks(tally))
+		sum_totals(tally);
+}
+
+// Each event is summed into the same entries. An entry that only a later event
+// has still gets the doubt of an earlier one, so a first round finds them all.
+static void sum_further_events(struct tally *tally)
+{
+	const struct query query = tally->query;
+	const size_t count = query_event_count(&query);
+
+	for (size_t i = 0; i < count; i++) {
+		tally->query.event = query.events[i];
+		sum_event(tally);
+	}
+	for (size_t i = 1; i < count; i++) {
+		tally->query.event = query.events[i];
+		sum_event(tally);
+		vec_each (entry, &tally->entries)
+			vec_push(&tally->beside[i - 1], *entry);
+	}
+	tally->query = query;
+}
+
+struct tally *tally_of_events(const struct profile *prof,
+			      const struct query *query)
 {
 	struct tally *tally = xcalloc(1, sizeof(*tally));
 
@@ -413,16 +422,22 @@ struct tally *tally_new(const struct profile *prof, const struct query *query)
 	tally->query = *query;
 	tally->events = events_summarize(prof);
 	tally->index = xcalloc(1, sizeof(*tally->index));
+	return tally;
+}
+
+struct tally *tally_new(const struct profile *prof, const struct query *query)
+{
+	struct tally *tally = tally_of_events(prof, query);
+
 	tally->index->frames =
 		xcalloc(prof->frames.len, sizeof(struct known_frame));
 	tally->index->class_of_context =
 		xcalloc(prof->contexts.len, sizeof(uint32_t));
 	table_reserve(&tally->index->frame_classes, prof->functions.len);
 	vec_reserve(&tally->entries, prof->functions.len);
-	sum_rows(tally);
-	count_effective_samples(tally);
-	if (query->totals && has_stacks(tally))
-		sum_totals(tally);
+	if (query_event_count(query) > 1)
+		sum_further_events(tally);
+	sum_event(tally);
 	return tally;
 }
 
@@ -433,4 +448,29 @@ double tally_share(const struct tally *tally, const struct tally_entry *entry,
 		tally->events[tally_event(tally, entry)].total.weight;
 
 	return whole ? (double)weight / (double)whole : 0;
+}
+
+struct amount tally_amount(const struct tally *tally,
+			   const struct tally_entry *entry, size_t place,
+			   bool is_total)
+{
+	const struct event_summary *whole =
+		&tally->events[place ? tally->query.events[place]
+				     : tally_event(tally, entry)];
+
+	if (place)
+		entry = &tally->beside[place - 1].at[entry - tally->entries.at];
+	if (is_total)
+		return (struct amount){ whole, entry->total, entry->sure_total,
+					entry->possible_total };
+	return (struct amount){ whole, entry->self, entry->sure_weight,
+				entry->possible_weight };
+}
+
+bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
+		    struct interval *interval_out)
+{
+	const struct amount self = tally_amount(tally, entry, 0, false);
+
+	return amount_interval(&self, tally->query.left_out, interval_out);
 }

@@ -1,9 +1,8 @@
 // Rows summed by keys: the flat profile, with each share's interval.
 #pragma once
 
-#include "analysis/events.h"
+#include "analysis/doubt.h"
 #include "analysis/query.h"
-#include "analysis/statistics.h"
 
 struct tally_entry {
 	// A frame and a context that have the entry's keys.
@@ -25,15 +24,17 @@ enum totals {
 	TOTALS_ESTIMATED,
 };
 
+typedef VEC(struct tally_entry) tally_entry_vec;
+
 struct tally {
 	const struct profile *prof;
 	struct query query;
 	// In no order until tally_rank. An entry may hold nothing.
-	VEC(struct tally_entry) entries;
-	// Both are indexed by event. The second is how many samples of equal
-	// weight would tell as much as the event's do.
+	tally_entry_vec entries;
+	// The same entries, with the costs of each further event of the query.
+	tally_entry_vec beside[MOST_EVENTS - 1];
+	// Indexed by event.
 	struct event_summary *events;
-	double *effective_samples;
 	enum totals totals;
 	// Of estimated totals: the weight in or under the entries, other than
 	// main, that no counted call reaches, and the heaviest of them. Zero
@@ -46,6 +47,9 @@ struct tally {
 
 // The profile must be symbolized, and stay unchanged while the tally lives.
 struct tally *tally_new(const struct profile *prof, const struct query *query);
+// One without entries, for an answer that is not a table of keys.
+struct tally *tally_of_events(const struct profile *prof,
+			      const struct query *query);
 void tally_free(struct tally *tally);
 DEFINE_AUTO(struct tally, tally_free)
 
@@ -63,29 +67,23 @@ void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out);
 void tally_rank_all(const struct tally *tally, bool by_total,
 		    u32_vec *order_out);
 
-// Not even the frame's module is known, so it could be any function.
-static inline bool frame_has_no_place(const struct frame *frame)
-{
-	return frame->reason == REASON_NO_STACK ||
-	       frame->reason == REASON_NO_MAPPING;
-}
-
 static inline uint32_t tally_event(const struct tally *tally,
 				   const struct tally_entry *entry)
 {
-	return tally->prof->contexts.at[entry->context].event;
+	return tally->query.event
+		       ?: tally->prof->contexts.at[entry->context].event;
 }
 
 // A weight's share of the entry's event, from 0 to 1; 0 if that has no weight.
 double tally_share(const struct tally *tally, const struct tally_entry *entry,
 		   uint64_t weight);
+// What an entry has of the event at that place among the query's.
+struct amount tally_amount(const struct tally *tally,
+			   const struct tally_entry *entry, size_t place,
+			   bool is_total);
 // The 95% interval of the self share. False if the samples are not counted.
 bool tally_interval(const struct tally *tally, const struct tally_entry *entry,
 		    struct interval *interval_out);
-// The same for the share with callees. False too if that is not known.
-bool tally_total_interval(const struct tally *tally,
-			  const struct tally_entry *entry,
-			  struct interval *interval_out);
 
 static inline const char *tally_text(const struct tally *tally,
 				     const struct tally_entry *entry,

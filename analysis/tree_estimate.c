@@ -25,7 +25,7 @@ struct unit {
 
 struct estimator {
 	const struct graph *graph;
-	call_node_vec *nodes;
+	struct call_tree *out;
 	VEC(struct growing_node) growing;
 	// By cycle, and after those by node.
 	VEC(struct unit) units;
@@ -92,14 +92,21 @@ static void add_node(struct estimator *e, uint32_t parent,
 
 	if (!total.weight)
 		return;
-	vec_push(e->nodes,
-		 (struct call_node){
-			 .caption = node->caption,
-			 .function = graph_function_of(e->graph, growing.node),
-			 .parent = parent,
-			 .self = scaled(node->entry->self, growing.part),
-			 .total = total,
-			 .cycle = e->graph->calls->cycle[growing.node] });
+
+	struct tree *tree = &e->out->tree;
+	const uint32_t function = graph_function_of(e->graph, growing.node);
+	const uint32_t index = tree_add_node(
+		tree, parent, e->out->captions.of_function[function]);
+	struct cost *above = &tree_cost_at(tree, 0, parent)->total;
+
+	// Rounding may leave a branch heavier than its parent.
+	if (parent)
+		total.weight = MIN(total.weight, above->weight);
+	else
+		cost_add(above, &total);
+	*tree_cost_at(tree, 0, index) =
+		(struct node_cost){ scaled(node->entry->self, growing.part),
+				    total };
 	vec_push(&e->growing, growing);
 }
 
@@ -149,16 +156,15 @@ static double uncalled_part(const struct unit *unit)
 		     : 1;
 }
 
-static void add_roots(struct estimator *e,
-		      const struct call_tree_request *request)
+static void add_roots(struct estimator *e, const struct tree_shape *shape)
 {
 	vec_each (node, &e->graph->order) {
 		const struct unit *unit = unit_of(e, *node);
 
-		if (request->wanted) {
-			if (request->wanted[graph_function_of(e->graph, *node)])
+		if (shape->wanted) {
+			if (shape->wanted[graph_function_of(e->graph, *node)])
 				add_unit(e, 0, *node, unit->total);
-		} else if (request->inverted) {
+		} else if (shape->inverted) {
 			add_unit(e, 0, *node,
 				 e->graph->nodes[*node].entry->self);
 		} else if (*unit->members.at == *node) {
@@ -168,27 +174,25 @@ static void add_roots(struct estimator *e,
 	}
 }
 
-void tree_estimate(const struct graph *graph,
-		   const struct call_tree_request *request,
-		   call_node_vec *nodes)
+void tree_estimate(struct call_tree *tree, const struct tree_shape *shape)
 {
 	const uint64_t whole =
-		graph->calls->tally->events[request->event].total.weight;
+		tree->tally->events[tree->tally->query.event].total.weight;
 	SCOPED(estimator_clear)
-	struct estimator e = { .graph = graph, .nodes = nodes };
+	struct estimator e = { .graph = &tree->graph, .out = tree };
 
 	gather_units(&e);
 	vec_extend(&e.growing, 1);
-	add_roots(&e, request);
-	for (uint32_t i = 1; i < nodes->len && nodes->len < MOST_NODES; i++) {
-		if (ratio(nodes->at[i].total.weight, whole) < LEAST_SHARE)
+	tree_add_node(&tree->tree, TABLE_NONE, 0);
+	add_roots(&e, shape);
+	for (uint32_t i = 1; i < e.growing.len && e.growing.len < MOST_NODES;
+	     i++) {
+		if (ratio(tree_cost(&tree->tree, 0, i)->total.weight, whole) <
+		    LEAST_SHARE)
 			continue;
-		if (request->inverted)
+		if (shape->inverted)
 			add_callers(&e, i);
 		else
 			add_callees(&e, i);
 	}
-	vec_each (node, nodes)
-		if (!node->parent && node != nodes->at)
-			cost_add(&nodes->at->total, &node->total);
 }

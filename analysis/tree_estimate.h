@@ -3,9 +3,7 @@
 
 #include "analysis/call_tree.h"
 
-// Appends nodes with their totals, each after its parent, to a list that has
-// only the top one. The graph must be an estimate. A cycle counts as one
-// function: its other members are branches of the one that was entered.
-void tree_estimate(const struct graph *graph,
-		   const struct call_tree_request *request,
-		   call_node_vec *nodes);
+// Fills the empty tree's first layer from its graph, which must be an estimate.
+// A cycle counts as one function: its other members are branches of the one
+// that was entered.
+void tree_estimate(struct call_tree *tree, const struct tree_shape *shape);

@@ -9,187 +9,219 @@
 
 // What is decided about each node.
 struct node_plan {
+	// The greatest share that it has of any event.
+	double share;
+	// The nearest node above it that is not skipped, and how many are.
+	uint32_t parent, skipped;
 	// Its shown branches form a list, from the lightest.
 	uint32_t lightest_branch, heavier_sibling;
-	uint32_t heaviest_branch;
-	bool is_skipped;
-	// The cost of its branches that are not shown.
-	struct cost rest;
+	// The branch with the greatest share, and the node that gathers those
+	// that are not shown.
+	uint32_t main_branch, other;
+	bool is_skipped, is_shown;
 };
 
 struct pruning {
-	struct call_node *nodes;
+	struct call_tree *out;
+	struct tree *tree;
+	// Of the nodes before any was added.
 	size_t count;
 	struct node_plan *plans;
-	// The heaviest first, and of equals a parent before its branch.
-	keyed_index_vec ranked;
 };
 
-static void pruning_clear(struct pruning *p)
+static double share_in(const struct pruning *p, size_t place, uint32_t node)
 {
-	free(p->plans);
-	vec_clear(&p->ranked);
+	const struct tally *tally = p->out->tally;
+	const uint64_t whole =
+		tally->events[tally->query.events[place]].total.weight;
+
+	return (double)tree_cost(p->tree, place, node)->total.weight /
+	       (double)MAX(whole, 1U);
 }
 
-static void rank_nodes(struct pruning *p)
+static double greatest_share(const struct pruning *p, uint32_t node)
 {
+	double share = 0;
+
+	for (size_t i = 0; i < query_event_count(&p->out->tally->query); i++)
+		share = MAX(share, share_in(p, i, node));
+	return share;
+}
+
+static void weigh_nodes(struct pruning *p)
+{
+	p->plans[0] =
+		(struct node_plan){ greatest_share(p, 0), .is_shown = true };
 	for (uint32_t i = 1; i < p->count; i++) {
-		struct call_node *node = &p->nodes[i];
-		const struct call_node *parent = &p->nodes[node->parent];
-		uint32_t *heaviest = &p->plans[node->parent].heaviest_branch;
+		struct node_plan *plan = &p->plans[i];
 
-		// An estimate's rounding may leave a branch the heavier.
-		node->total.weight =
-			MIN(node->total.weight, parent->total.weight);
-		if (!*heaviest ||
-		    node->total.weight > p->nodes[*heaviest].total.weight)
-			*heaviest = i;
-		vec_push(&p->ranked,
-			 (struct keyed_index){ ~node->total.weight, i });
+		plan->parent = p->tree->nodes.at[i].parent;
+		plan->share = greatest_share(p, i);
+
+		uint32_t *rival = &p->plans[plan->parent].main_branch;
+
+		if (!*rival || plan->share > p->plans[*rival].share)
+			*rival = i;
 	}
-	sort_keyed(&p->ranked);
-}
-
-static bool is_own(const struct call_node *node, const uint8_t *kinds)
-{
-	return kinds[node->function] == CODE_OWN;
 }
 
 // What leads into a library is worth a line, but not each step inside it; nor
 // each level of a recursion. With null `kinds`, no step is worth one.
 static bool only_passes_on(const struct pruning *p, const uint8_t *kinds,
-			   uint32_t index)
+			   uint32_t node)
 {
-	const struct call_node *node = &p->nodes[index];
-	const struct call_node *parent = &p->nodes[node->parent];
-	const uint32_t branch = p->plans[index].heaviest_branch;
+	const struct node_plan *plan = &p->plans[node];
 
-	if (!branch || !node->parent ||
-	    (double)p->nodes[branch].total.weight <
-		    PASSED_ON * (double)node->total.weight)
+	if (!plan->main_branch || !plan->parent)
 		return false;
-	return !kinds || node->function == parent->function ||
-	       (!is_own(node, kinds) && !is_own(parent, kinds));
+	for (size_t i = 0; i < query_event_count(&p->out->tally->query); i++)
+		if (share_in(p, i, plan->main_branch) <
+		    PASSED_ON * share_in(p, i, node))
+			return false;
+
+	const uint32_t function = call_tree_caption(p->out, node)->function;
+	const uint32_t caller =
+		call_tree_caption(p->out, plan->parent)->function;
+
+	return !kinds || function == caller ||
+	       (kinds[function] != CODE_OWN && kinds[caller] != CODE_OWN);
 }
 
-// Returns how many of the nodes that stay have the weight.
-static size_t mark_passing_nodes(struct pruning *p, const uint8_t *kinds,
-				 double weight)
+// Returns how many of the nodes that stay have a telling share.
+static size_t mark_passing_nodes(struct pruning *p, const uint8_t *kinds)
 {
-	size_t heavy = 0;
+	size_t telling = 0;
 
 	for (uint32_t i = 1; i < p->count; i++) {
 		p->plans[i].is_skipped = only_passes_on(p, kinds, i);
-		heavy += !p->plans[i].is_skipped &&
-			 (double)p->nodes[i].total.weight >= weight;
+		telling += !p->plans[i].is_skipped &&
+			   p->plans[i].share >= TELLING_SHARE * p->plans->share;
 	}
-	return heavy;
+	return telling;
 }
 
 // Own functions are skipped too if they would fill the room.
 static void skip_passing_nodes(struct pruning *p, const uint8_t *kinds,
 			       size_t room)
 {
-	const double telling = TELLING_SHARE * (double)p->nodes->total.weight;
-
-	if (mark_passing_nodes(p, kinds, telling) > room)
-		mark_passing_nodes(p, NULL, telling);
+	if (mark_passing_nodes(p, kinds) > room)
+		mark_passing_nodes(p, NULL);
 	for (uint32_t i = 1; i < p->count; i++) {
-		struct call_node *node = &p->nodes[i];
-		const struct call_node *parent = &p->nodes[node->parent];
+		struct node_plan *plan = &p->plans[i];
+		const struct node_plan *parent = &p->plans[plan->parent];
 
-		if (!p->plans[node->parent].is_skipped)
-			continue;
-		node->skipped = parent->skipped + 1;
-		node->parent = parent->parent;
+		if (parent->is_skipped) {
+			plan->skipped = parent->skipped + 1;
+			plan->parent = parent->parent;
+		}
 	}
 }
 
-// Returns the weight of the first node for which there was no room.
-static uint64_t choose_nodes(struct pruning *p, double least_weight,
-			     size_t room)
+// Returns the share of the first node for which there was no room.
+static double choose_nodes(struct pruning *p, double least_share, size_t room)
 {
-	for (uint32_t i = 1; i < p->count; i++)
-		if (!p->plans[i].is_skipped)
-			cost_add(&p->plans[p->nodes[i].parent].rest,
-				 &p->nodes[i].total);
-	vec_each (ranked, &p->ranked) {
-		const struct call_node *node = &p->nodes[ranked->index];
-		struct node_plan *plan = &p->plans[ranked->index];
-		struct node_plan *parent = &p->plans[node->parent];
+	AUTO_VEC keyed_index_vec ranked = { 0 };
 
-		if ((double)node->total.weight < least_weight)
-			break;
-		if (plan->is_skipped)
-			continue;
-		if (!room--)
-			return node->total.weight;
-		cost_subtract(&parent->rest, &node->total);
-		plan->heavier_sibling = parent->lightest_branch;
-		parent->lightest_branch = (uint32_t)ranked->index;
+	// Of equals, a parent stays before its branch.
+	for (uint32_t i = 1; i < p->count; i++)
+		if (!p->plans[i].is_skipped && p->plans[i].share >= least_share)
+			vec_push(&ranked,
+				 (struct keyed_index){
+					 ~round_to_u64(0x1p52 *
+						       p->plans[i].share),
+					 i });
+	sort_keyed(&ranked);
+
+	const double left_out =
+		ranked.len > room ? p->plans[ranked.at[room].index].share : 0;
+
+	ranked.len = MIN(ranked.len, room);
+	vec_each (item, &ranked)
+		item->key = ~tree_cost(p->tree, 0, item->index)->total.weight;
+	sort_keyed(&ranked);
+	vec_each (item, &ranked) {
+		struct node_plan *plan = &p->plans[item->index];
+
+		plan->is_shown = true;
+		plan->heavier_sibling = p->plans[plan->parent].lightest_branch;
+		p->plans[plan->parent].lightest_branch = (uint32_t)item->index;
 	}
-	return 0;
+	return left_out;
+}
+
+static void gather_the_rest(struct pruning *p)
+{
+	for (uint32_t i = 1; i < p->count; i++) {
+		const struct node_plan *plan = &p->plans[i];
+		struct node_plan *parent = &p->plans[plan->parent];
+
+		if (plan->is_skipped || plan->is_shown || !parent->is_shown)
+			continue;
+		if (!parent->other)
+			parent->other = tree_add_node(p->tree, plan->parent,
+						      TREE_OTHER);
+		for (size_t layer = 0; layer < TREE_LAYERS; layer++) {
+			const struct cost cost =
+				tree_cost(p->tree, layer, i)->total;
+
+			if (!cost.weight)
+				continue;
+
+			struct node_cost *sum =
+				tree_cost_at(p->tree, layer, parent->other);
+
+			cost_add(&sum->total, &cost);
+			sum->self = sum->total;
+		}
+	}
 }
 
 // A node's branches are pushed so that the heaviest comes off first, and what
 // gathers the rest comes last.
-static void list_nodes(const struct pruning *p, uint64_t least_rest,
-		       call_node_vec *listed)
+static void list_branches(const struct pruning *p, double least_rest)
 {
-	AUTO_VEC call_node_vec pending = { 0 };
-	AUTO_VEC u32_vec indexes = { 0 };
+	AUTO_VEC VEC(struct branch) pending = { 0 };
 
-	vec_push(&pending, p->nodes[0]);
-	vec_push(&indexes, 0);
+	vec_push(&pending, (struct branch){ 0 });
 	while (pending.len) {
-		const struct call_node node = pending.at[--pending.len];
-		const uint32_t index = indexes.at[--indexes.len];
-		const uint32_t parent = (uint32_t)listed->len;
-		const uint32_t depth = parent ? node.depth + 1 : 0;
+		const struct branch at = pending.at[--pending.len];
+		const uint32_t depth = at.node ? at.depth + 1 : 0;
 
-		vec_push(listed, node);
-		if (parent && !node.caption)
+		if (at.node)
+			vec_push(&p->out->branches, at);
+		if (at.node >= p->count)
 			continue;
 
-		const struct node_plan *plan = &p->plans[index];
+		const struct node_plan *plan = &p->plans[at.node];
 
-		if (plan->rest.weight > least_rest &&
-		    (plan->lightest_branch || !least_rest)) {
+		if (plan->other &&
+		    (least_rest <= 0 ||
+		     (plan->lightest_branch &&
+		      greatest_share(p, plan->other) > least_rest)))
 			vec_push(&pending,
-				 (struct call_node){ .parent = parent,
-						     .depth = depth,
-						     .self = plan->rest,
-						     .total = plan->rest });
-			vec_push(&indexes, 0);
-		}
+				 (struct branch){ plan->other, depth, 0 });
 		for (uint32_t i = plan->lightest_branch; i;
-		     i = p->plans[i].heavier_sibling) {
-			vec_push(&pending, p->nodes[i]);
-			vec_push(&indexes, i);
-			pending.at[pending.len - 1].parent = parent;
-			pending.at[pending.len - 1].depth = depth;
-		}
+		     i = p->plans[i].heavier_sibling)
+			vec_push(&pending,
+				 (struct branch){ i, depth,
+						  p->plans[i].skipped });
 	}
 }
 
 void tree_prune(struct call_tree *tree, const uint8_t *kinds,
-		const struct call_tree_request *request)
+		const struct tree_shape *shape)
 {
-	const uint64_t whole = tree->tally->events[request->event].total.weight;
-	// A branch of exactly the least share must not hang on rounding.
-	const double least_weight =
-		request->least_share * (double)whole * (1 - 1e-12);
-	AUTO_VEC call_node_vec all = tree->nodes;
-	SCOPED(pruning_clear)
-	struct pruning p = { all.at, all.len,
-			     .plans = xcalloc(all.len,
-					      sizeof(struct node_plan)) };
+	const size_t count = tree->tree.nodes.len;
+	AUTO_FREE struct node_plan *plans = xcalloc(count, sizeof(*plans));
+	struct pruning p = { tree, &tree->tree, count, plans };
 
-	tree->nodes = (call_node_vec){ 0 };
-	rank_nodes(&p);
-	if (request->most_nodes && p.ranked.len > request->most_nodes)
-		skip_passing_nodes(&p, kinds, request->most_nodes);
+	weigh_nodes(&p);
+	if (shape->most_nodes && count - 1 > shape->most_nodes)
+		skip_passing_nodes(&p, kinds, shape->most_nodes);
+	// A branch of exactly the least share must not hang on rounding.
 	tree->heaviest_left_out =
-		choose_nodes(&p, least_weight, request->most_nodes ?: SIZE_MAX);
-	list_nodes(&p, tree->heaviest_left_out, &tree->nodes);
+		choose_nodes(&p, shape->least_share * (1 - 1e-12),
+			     shape->most_nodes ?: SIZE_MAX);
+	gather_the_rest(&p);
+	list_branches(&p, tree->heaviest_left_out);
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/call_tree.h"
 
-// The nodes come with their totals, each after its parent, and are left as
-// struct call_tree says. `kinds` is from code_kinds.
+// Fills `branches`, and adds the nodes that gather the rest. `kinds` is from
+// code_kinds.
 void tree_prune(struct call_tree *tree, const uint8_t *kinds,
-		const struct call_tree_request *request);
+		const struct tree_shape *shape);

@@ -37,6 +37,8 @@ struct command {
 	const struct example *examples;
 	// Its arguments are another command, and it opens -o's file by itself.
 	bool runs_a_program;
+	// It takes --event several times.
+	bool takes_events;
 	struct error *(*run)(struct invocation *call);
 };
 

@@ -19,7 +19,7 @@ void comparison_clear(struct comparison *c)
 		session_clear(&c->sessions[side]);
 		vec_clear(&c->inputs[side]);
 	}
-	table_keys_clear(&c->keys);
+	table_plan_clear(&c->plan);
 }
 
 static struct error *check_binaries(const char *side, const text_vec *paths)
@@ -79,7 +79,7 @@ struct error *comparison_plan(struct comparison *c)
 	vec_each (path, &opts->diff.new_binaries)
 		vec_push(&c->inputs[SIDE_NEW], *path);
 	c->request = table_request_of(opts);
-	return diff_table_keys(&c->request, &c->keys);
+	return diff_table_plan(&c->request, &c->plan);
 }
 
 // Where the sides' usual events differ, one side may have the other's too.
@@ -100,8 +100,7 @@ static void agree_on_event(struct session *sessions)
 
 static struct error *load_sides(struct comparison *c)
 {
-	struct query query = { table_keys_keying(&c->keys),
-			       .totals = c->opts->query.total };
+	struct query query = c->plan.query;
 	size_t profiles = 0;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
@@ -114,7 +113,7 @@ static struct error *load_sides(struct comparison *c)
 
 		session->label = side_labels[side];
 		TRY(session_load(c->opts, &c->inputs[side], &query, session));
-		if (c->keys.keys & KEYS_WITH_IDS)
+		if (c->plan.query.by.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,
 				     pairs_drop_ids(session->prof));
 		c->groups[side].takes_misfits = true;
@@ -195,7 +194,7 @@ static struct error *compare_sides(struct comparison *c)
 						  session->loaded.prof,
 						  session->profiles.len };
 	}
-	c->diff = diff_new(sides, c->keys.keys & KEY_BIT(KEY_STATE) ||
+	c->diff = diff_new(sides, c->plan.query.by.keys & KEY_BIT(KEY_STATE) ||
 					  opts->select.state.len);
 	return NULL;
 }
@@ -287,7 +286,7 @@ static void print_table(const struct comparison *c,
 		vec_each (line, &summary->notes)
 			say_wrapped(out, "# ", "# ", *line);
 	}
-	diff_table_print(c->diff, &c->keys, &c->request, out);
+	diff_table_print(c->diff, &c->plan, &c->request, out);
 	if (!has_prose && !grid_has_comments(grid))
 		vec_each (line, &summary->notes)
 			say_remark(c->opts, "%s", *line);

@@ -19,7 +19,7 @@ struct comparison {
 	const char *commands[SIDE_COUNT];
 
 	struct table_request request;
-	struct table_keys keys;
+	struct table_plan plan;
 	// A share of the old total.
 	double threshold;
 	enum diff_figure measure;

@@ -13,27 +13,17 @@ static const char *const format_words[] = {
 	[GRID_JSON] = "json", [GRID_MARKDOWN] = "markdown",
 };
 
-// A column such as "label:NAME" stands for all names that begin as it does.
-static bool stands_for(const struct column *column, struct span name)
-{
-	const size_t colon = span_find(span_of(column->name), ":");
-
-	if (colon == SPAN_NOT_FOUND)
-		return span_is(name, column->name);
-	return name.len > colon + 1 &&
-	       !memcmp(name.at, column->name, colon + 1);
-}
-
 static struct error *check_column(const struct column *columns,
 				  const char *option, struct span name)
 {
 	SCOPED(buffer_clear) struct buffer known = { 0 };
+	AUTO_VEC column_vec listed = columns_listed(columns);
 
-	for (; columns->name; columns++) {
-		if (stands_for(columns, span_trim(name)))
+	vec_each (column, &listed) {
+		if (column_answers_to(column, span_trim(name)))
 			return NULL;
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
-			      columns->name);
+			      column->name);
 	}
 	return error_add_line(error_new("%s: there is no column '%.*s'", option,
 					SPAN_ARG(name)),
@@ -106,7 +96,7 @@ struct table_request table_request_of(const struct options *opts)
 				       .across = opts->query.across,
 				       .has_groups = opts->query.groups.len,
 				       .by_total = opts->query.total,
-				       .one_event = opts->query.events.len,
+				       .events = opts->query.events,
 				       .remarks = remarks_of(opts) };
 }
 

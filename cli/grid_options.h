@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "writers/table/keyed.h"
+#include "writers/table/plan.h"
 
 // Checks --format, --columns and --sort. main does so before a command runs.
 MUST_CHECK struct error *grid_check_options(const struct column *columns,

@@ -86,7 +86,9 @@ void help_command(const struct command *command, FILE *out)
 	if (!command->columns)
 		return;
 	fputs("\nColumns:\n", out);
-	for (const struct column *column = command->columns; column->name;
-	     column++)
+
+	AUTO_VEC column_vec columns = columns_listed(command->columns);
+
+	vec_each (column, &columns)
 		print_entry(out, column->name, column->help);
 }

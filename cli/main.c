@@ -47,6 +47,11 @@ static struct error *run_command(const struct command *command, int argc,
 		help_command(command, stdout);
 		return finish_standard_output();
 	}
+	if (opts.query.events.len > (command->takes_events ? MOST_EVENTS : 1))
+		return error_new(
+			"%s cannot take so many --event options; flat, tree "
+			"and annotate show up to %d events side by side",
+			command->name, MOST_EVENTS);
 	if (command->columns)
 		TRY(grid_check_options(command->columns, &opts));
 	TRY(output_open(command->runs_a_program ? NULL : opts.output, &out));

@@ -216,7 +216,7 @@ const struct option_spec option_specs[] = {
 
 	{ SET_CLOCK, "event", 0, VALUE("NAME", LIST, query.events),
 	  "the event to show; the default is wall, else the one with most "
-	  "samples" },
+	  "samples. Repeat it to set events side by side" },
 	{ SET_CLOCK, "rate", 0, VALUE("HZ", NUMBER, query.rate_hz),
 	  "the real ticks a second, where the file's rate is wrong or "
 	  "missing" },

@@ -80,6 +80,14 @@ static struct error *load_with_meter(struct load_request request,
 	return load(&request, &session->loaded);
 }
 
+static bool is_asked_for(const struct query *query, uint32_t event)
+{
+	for (const uint32_t *asked = query->events; *asked; asked++)
+		if (*asked == event)
+			return true;
+	return false;
+}
+
 static struct error *refuse_negatives(const struct session *session)
 {
 	const struct profile *prof = session->prof;
@@ -89,7 +97,7 @@ static struct error *refuse_negatives(const struct session *session)
 
 		if (!prof->events.at[i].has_negatives)
 			continue;
-		if (i == session->query.event)
+		if (is_asked_for(&session->query, i))
 			return error_add_line(
 				error_new("the event '%s' has negative values, "
 					  "so it is the difference of two "
@@ -106,21 +114,36 @@ static struct error *refuse_negatives(const struct session *session)
 	return NULL;
 }
 
-static struct error *choose_event(struct session *session)
+static struct error *unknown_event(const struct profile *prof, const char *name)
 {
-	const struct profile *prof = session->prof;
-	const text_vec *names = &session->opts->query.events;
-	const char *name = names->len ? names->at[names->len - 1] : NULL;
 	SCOPED(buffer_clear) struct buffer known = { 0 };
 
-	session->query.event = events_choose(prof, name);
-	if (session->query.event || !name)
-		return refuse_negatives(session);
 	for (uint32_t event = 1; event < prof->events.len; event++)
 		buffer_printf(&known, "%s%s", known.len ? ", " : "",
 			      event_name(prof, event));
 	return error_new("--event: this profile has no event '%s'; it has %s",
 			 name, known.len ? buffer_text(&known) : "none");
+}
+
+static struct error *choose_events(struct session *session)
+{
+	const text_vec *names = &session->opts->query.events;
+	struct query *query = &session->query;
+
+	if (!names->len)
+		query->event = events_choose(session->prof, NULL);
+	for (size_t i = 0; i < names->len; i++) {
+		const uint32_t event =
+			events_choose(session->prof, names->at[i]);
+
+		if (!event)
+			return unknown_event(session->prof, names->at[i]);
+		if (is_asked_for(query, event))
+			return error_new("--event: '%s' is named twice",
+					 event_name(session->prof, event));
+		query->events[i] = event;
+	}
+	return refuse_negatives(session);
 }
 
 // Every other option takes its value after a blank too.
@@ -176,7 +199,7 @@ struct error *session_load(const struct options *opts,
 	vec_each (module, &prof->modules)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, module->binary)));
-	return choose_event(session_out);
+	return choose_events(session_out);
 }
 
 struct error *session_find_sources(const struct session *session)
@@ -245,7 +268,7 @@ struct error *session_prepare_stream(struct session *session)
 	if (session->opts->query.events.len)
 		view_replace(
 			&session->prof,
-			events_keep_only(session->prof, session->query.event));
+			events_keep_only(session->prof, session->query.events));
 
 	struct profile *prof = session->prof;
 	const struct run_times *times = &session->times;

@@ -56,7 +56,7 @@ MUST_CHECK struct error *session_find_sources(const struct session *session);
 // Fails if a file or folder that the options name would fail every load.
 MUST_CHECK struct error *session_check_options(const struct options *opts);
 
-// Before the profile is written as a stream: keeps only the event that --event
+// Before the profile is written as a stream: keeps only the events that --event
 // names, and stores the run's times, which it refuses for several runs.
 MUST_CHECK struct error *session_prepare_stream(struct session *session);
 

@@ -62,6 +62,8 @@ static enum offer offer_for(const struct command *command,
 
 	if (span_is(value, "FILE") || span_is(value, "DIR"))
 		return span_is(value, "FILE") ? OFFER_FILE : OFFER_FOLDER;
+	AUTO_VEC column_vec columns = columns_listed(command->columns);
+
 	if (span_is(value, "KEYS"))
 		for (enum key key = 0; key < KEY_LABEL; key++)
 			add_word(words_out, span_of(key_table[key].name));
@@ -71,8 +73,7 @@ static enum offer offer_for(const struct command *command,
 	else if (SPAN_INDEX(value, chosen) >= 0)
 		add_choices(words_out, spec->help);
 	else if (span_is(value, "A,B"))
-		for (const struct column *column = command->columns;
-		     column && column->name; column++)
+		vec_each (column, &columns)
 			add_word(words_out, span_of(column->name));
 	if (!words_out->len)
 		return OFFER_NOTHING;

@@ -149,8 +149,10 @@ void man_command(const struct command *command, FILE *out)
 	put_options(out, command);
 	if (command->columns)
 		fputs(".SH COLUMNS\n", out);
-	for (const struct column *column = command->columns;
-	     column && column->name; column++) {
+
+	AUTO_VEC column_vec columns = columns_listed(command->columns);
+
+	vec_each (column, &columns) {
 		fprintf(out, ".TP\n.B %s\n", column->name);
 		put_line(out, column->help);
 	}

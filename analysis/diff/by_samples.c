@@ -43,7 +43,7 @@ static double test_cost(const struct diff *diff, struct diff_row *row)
 {
 	struct movement *movement = &row->movement[FIGURE_COST];
 	const bool grew = movement->growth > 0;
-	struct amount seen[SIDE_COUNT];
+	struct noisy_amount seen[SIDE_COUNT];
 	double weight[SIDE_COUNT], variance = 0;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -55,8 +55,8 @@ static double test_cost(const struct diff *diff, struct diff_row *row)
 				    cost_effective_samples(typical);
 
 		weight[side] = cautious_weight(diff, row, side, grew);
-		seen[side] =
-			(struct amount){ round(weight[side] / each), each };
+		seen[side] = (struct noisy_amount){ round(weight[side] / each),
+						    each };
 		variance += (seen[side].hits + 1) * each * each;
 	}
 	movement->error = sqrt(variance) / diff->whole.mean[SIDE_OLD];

@@ -9,8 +9,7 @@
 void diff_tree_clear(struct diff_tree *tree)
 {
 	picture_functions_clear(&tree->functions);
-	table_clear(&tree->boxes);
-	free(TAKE(tree->before));
+	tree_clear(&tree->paths);
 	free(TAKE(tree->verdicts));
 	vec_each (row, &tree->judged)
 		diff_row_clear(row);
@@ -26,6 +25,8 @@ struct tree_side {
 	struct profile *view;
 	uint32_t event;
 	uint32_t *box_of_row;
+	// What its weights are multiplied by.
+	double factor;
 };
 
 static bool is_judged(void *context, struct profile *view, struct row *row)
@@ -43,7 +44,7 @@ static struct tree_side tree_side_of(const struct diff *diff, enum side side)
 
 	s.view = view_reshaped(tally->prof, is_judged, &s);
 	view_replace(&s.view, label_frames_waits(s.view));
-	s.box_of_row = xcalloc(s.view->rows.len, sizeof(*s.box_of_row));
+
 	return s;
 }
 
@@ -98,32 +99,47 @@ static uint8_t *sides_of_functions(const struct diff_tree *tree,
 	return bits;
 }
 
+// The sum of the sides' amounts, so that what only one side has is there too.
+static double width_of(const struct diff_tree *tree,
+		       const struct tree_side *sides, size_t node)
+{
+	double width = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		width += sides[side].factor *
+			 (double)tree_cost(&tree->paths, side, node)
+				 ->total.weight;
+	return width;
+}
+
 // By box, one more than the index of the row that tests it, or zero. A box with
 // all of its parent's samples shares that one's test. Code without a name is
 // known by its address, so where only one side has it, it may just have moved.
 static uint32_t *choose_tests(struct diff_tree *tree,
 			      const struct tree_side *sides)
 {
-	const struct flame_box *boxes = tree->boxes.at;
-	uint32_t *tests = xcalloc(tree->boxes.len, sizeof(*tests));
+	const struct tree_node *boxes = tree->paths.nodes.at;
+	uint32_t *tests = xcalloc(tree->paths.nodes.len, sizeof(*tests));
 	AUTO_FREE uint8_t *bits = sides_of_functions(tree, sides);
 
 	tests[0] = 1;
 	vec_extend(&tree->judged, 1);
-	for (size_t i = 1; i < tree->boxes.len; i++) {
-		const struct flame_box *box = &boxes[i];
+	for (size_t i = 1; i < tree->paths.nodes.len; i++) {
+		const struct tree_node *box = &boxes[i];
+		const double total = width_of(tree, sides, i);
 		const bool may_have_moved =
-			tree->functions.list.at[box->function].kind ==
-				TIME_UNNAMED &&
-			bits[box->function] != (1 << SIDE_COUNT) - 1;
+			tree->functions.list.at[box->id].kind == TIME_UNNAMED &&
+			bits[box->id] != (1 << SIDE_COUNT) - 1;
 
 		if (!tests[box->parent] || may_have_moved ||
-		    box->total < LEAST_TESTED_SHARE * boxes[0].total)
+		    total < LEAST_TESTED_SHARE * width_of(tree, sides, 0))
 			continue;
-		if (box->total < boxes[box->parent].total)
+
+		const bool is_part = total < width_of(tree, sides, box->parent);
+
+		if (is_part)
 			vec_extend(&tree->judged, tree->judged.len + 1);
-		tests[i] = box->total < boxes[box->parent].total
-				   ? (uint32_t)tree->judged.len
+		tests[i] = is_part ? (uint32_t)tree->judged.len
 				   : tests[box->parent];
 	}
 	return tests;
@@ -132,28 +148,29 @@ static uint32_t *choose_tests(struct diff_tree *tree,
 static void judge_boxes(struct diff_tree *tree, const struct diff *diff,
 			const struct tree_side *sides)
 {
-	const struct flame_box *boxes = tree->boxes.at;
+	const struct tree_node *boxes = tree->paths.nodes.at;
 	AUTO_FREE uint32_t *tests = choose_tests(tree, sides);
 	// By box, the test of the nearest one on its path that has a test.
 	AUTO_FREE uint32_t *nearest =
-		xcalloc(tree->boxes.len, sizeof(*nearest));
+		xcalloc(tree->paths.nodes.len, sizeof(*nearest));
 	struct diff_row *rows = tree->judged.at;
 
-	for (size_t i = 0; i < tree->boxes.len; i++)
+	for (size_t i = 0; i < tree->paths.nodes.len; i++)
 		nearest[i] = tests[i] ? tests[i] - 1 : nearest[boxes[i].parent];
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		for (size_t i = 0; i < sides[side].view->rows.len; i++)
 			diff_row_add(diff,
 				     &rows[nearest[sides[side].box_of_row[i]]],
 				     side, &sides[side].view->rows.at[i]);
-	for (size_t i = tree->boxes.len - 1; i; i--)
+	for (size_t i = tree->paths.nodes.len - 1; i; i--)
 		if (nearest[i] != nearest[boxes[i].parent])
 			diff_row_merge(diff, &rows[nearest[boxes[i].parent]],
 				       &rows[nearest[i]]);
 	// The whole has been judged already, and must be told alike here.
 	diff_judge(diff, rows + 1, tree->judged.len - 1);
-	tree->verdicts = xcalloc(tree->boxes.len, sizeof(*tree->verdicts));
-	for (size_t i = 0; i < tree->boxes.len; i++)
+	tree->verdicts =
+		xcalloc(tree->paths.nodes.len, sizeof(*tree->verdicts));
+	for (size_t i = 0; i < tree->paths.nodes.len; i++)
 		if (tests[i])
 			tree->verdicts[i] = tests[i] == 1 ? &diff->whole
 							  : &rows[tests[i] - 1];
@@ -167,21 +184,19 @@ struct diff_tree diff_tree_of(const struct diff *diff,
 				     tree_side_of(diff, SIDE_NEW) };
 
 	match_functions(&tree, sides);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		flame_tree_add(&tree.boxes,
-			       &(struct flame_input){
-				       sides[side].view, sides[side].event,
-				       tree.ids[side], factors[side],
-				       sides[side].box_of_row });
-	// Colour tells the change, so waiting has no place of its own.
-	vec_each (box, &tree.boxes)
-		box->self_waiting = 0;
-	flame_tree_finish(&tree.boxes);
-	tree.before = xcalloc(tree.boxes.len, sizeof(*tree.before));
-	for (size_t i = 0; i < sides[SIDE_OLD].view->rows.len; i++)
-		tree.before[sides[SIDE_OLD].box_of_row[i]] +=
-			factors[SIDE_OLD] *
-			(double)sides[SIDE_OLD].view->rows.at[i].cost.weight;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct tree_side *s = &sides[side];
+
+		s->factor = factors[side];
+		s->box_of_row = tree_add_paths(&tree.paths, s->view, s->event,
+					       tree.ids[side]);
+		for (size_t i = 0; i < s->view->rows.len; i++)
+			cost_add(&tree_cost_at(&tree.paths, side,
+					       s->box_of_row[i])
+					  ->self,
+				 &s->view->rows.at[i].cost);
+	}
+	tree_sum(&tree.paths);
 	judge_boxes(&tree, diff, sides);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		profile_free(sides[side].view);

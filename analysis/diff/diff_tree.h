@@ -2,17 +2,14 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
-#include "analysis/flame_tree.h"
 #include "analysis/picture_functions.h"
+#include "analysis/tree.h"
 
 struct diff_tree {
 	struct picture_functions functions;
-	// A box's weight is the sum of the sides' amounts, so that what only
-	// one side has is there too.
-	flame_tree boxes;
-	// By box, the part of its own weight that is the old side's.
-	double *before;
-	// By box, its row in `judged`; null for one too small to be tested.
+	// Its ids are indexes of `functions`, and its layers the sides.
+	struct tree paths;
+	// By node, its row in `judged`; null for one too small to be tested.
 	const struct diff_row **verdicts;
 	VEC(struct diff_row) judged;
 	// By side and then by function, its index in `functions`.

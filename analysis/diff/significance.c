@@ -97,7 +97,7 @@ double p_same_share(struct proportion a, struct proportion b)
 	return p_of_split(a.hits, b.hits, a.samples, b.samples, true);
 }
 
-double p_same_amount(struct amount a, struct amount b)
+double p_same_amount(struct noisy_amount a, struct noisy_amount b)
 {
 	return p_of_split(a.hits, b.hits, b.weight_each, a.weight_each, false);
 }

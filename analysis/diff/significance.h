@@ -13,13 +13,13 @@ struct proportion {
 // Fisher's test that both were drawn with one share.
 double p_same_share(struct proportion a, struct proportion b);
 
-struct amount {
+struct noisy_amount {
 	// What each sample weighs is above zero.
 	double hits, weight_each;
 };
 
 // The test that two Poisson counts stand for the same weight.
-double p_same_amount(struct amount a, struct amount b);
+double p_same_amount(struct noisy_amount a, struct noisy_amount b);
 
 // Holm's method: raises each p-value to allow for how many there are. The
 // chance that any falls below a level by luck alone is then at most that level.

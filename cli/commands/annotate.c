@@ -2,7 +2,7 @@
 #include "analysis/events.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cli/session.h"
+#include "cli/session_audit.h"
 #include "writers/table/annotation_table.h"
 
 #define USUAL_CONTEXT 3
@@ -56,13 +56,15 @@ static uint32_t instructions_around(const struct options *opts,
 	return opts->query.functions.len ? UINT32_MAX : USUAL_INSTRUCTIONS;
 }
 
-static void print(const struct session *session, const struct annotation *notes,
-		  FILE *out)
+static void print(const struct session *session,
+		  const struct table_plan *columns, const struct audit *audit,
+		  const struct annotation *notes, FILE *out)
 {
 	const struct options *opts = session->opts;
 	struct annotation_style style = {
 		.grid = grid_request_of(opts),
-		.event = session->query.event,
+		.plan = columns,
+		.query = session_query(session, audit),
 		.adds_up =
 			!opts->table.grid.limit && !opts->query.functions.len,
 		.remarks = remarks_of(opts),
@@ -84,9 +86,12 @@ static struct error *run_annotate(struct invocation *call)
 			    .addresses = opts->query.instructions }
 	};
 	SCOPED(session_clear) struct session session = { 0 };
+	const struct table_request shown = table_request_of(opts);
+	SCOPED(table_plan_clear) struct table_plan columns = { 0 };
 	struct annotate_request request = { 0 };
 
 	TRY(plan(opts, &request));
+	TRY(table_plan_of(&shown, annotate_columns, &columns));
 	TRY(session_load(opts, &opts->arguments, &query, &session));
 
 	AUTO_FREE bool *wanted = NULL;
@@ -96,23 +101,24 @@ static struct error *run_annotate(struct invocation *call)
 		charge_callees(&session, wanted);
 	TRY(session_find_sources(&session));
 	request.wanted = wanted;
-	request.event = session.query.event;
 
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
 	AUTO(annotation_free)
-	struct annotation *notes = annotation_new(session.prof, &request);
+	struct annotation *notes =
+		annotation_new(session.prof, &session.query, &request);
 
 	if (opts->query.instructions)
 		annotate_instructions(
-			notes, session.prof, session.query.event,
+			notes, session.prof, &session.query,
 			symbolizer_code_reader(session.loaded.sym),
 			instructions_around(opts, &request));
-	print(&session, notes, call->out);
+	print(&session, &columns, audit, notes, call->out);
 	if (wanted && !notes->listings.len && !opts->query.total &&
 	    memchr(wanted, true, session.prof->functions.len))
 		say_remark(opts,
 			   "--function matches no function that has samples of "
 			   "its own; --total adds those of its callees");
-	session_remark(&session);
+	session_remark_on(&session, audit, 0);
 	return NULL;
 }
 
@@ -148,5 +154,6 @@ const struct command annotate_command = {
 			  "profkit annotate --sort samples -n 5 gmon.out" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_annotate,
 };

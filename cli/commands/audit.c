@@ -22,13 +22,16 @@ enum {
 };
 
 static const struct column columns[] = {
-	{ "severity", "error, warning, note, skipped or ok", true },
-	{ "code", "the check; --explain describes it", true },
-	{ "value", "the one number behind the finding", false },
+	{ "severity", "error, warning, note, skipped or ok",
+	  .id = COLUMN_SEVERITY, .is_text = true },
+	{ "code", "the check; --explain describes it", .id = COLUMN_CODE,
+	  .is_text = true },
+	{ "value", "the one number behind the finding", .id = COLUMN_VALUE },
 	{ "message", "what happened, and whether totals and shares survive it",
-	  true },
-	{ "fix", "what to do", true },
-	{ "file", "with --each, the file that was judged", true },
+	  .id = COLUMN_MESSAGE, .is_text = true },
+	{ "fix", "what to do", .id = COLUMN_FIX, .is_text = true },
+	{ "file", "with --each, the file that was judged", .id = COLUMN_FILE,
+	  .is_text = true },
 	{ 0 },
 };
 
@@ -179,14 +182,14 @@ static int settle(struct audit_report *report)
 	return status;
 }
 
-static struct cell cell_of(const void *context, size_t row, uint32_t column,
-			   struct buffer *scratch)
+static struct cell cell_of(const void *context, size_t row,
+			   const struct column *column, struct buffer *scratch)
 {
 	const struct audit_row *line =
 		&((const struct audit_report *)context)->lines.at[row];
 	const struct finding *finding = line->finding;
 
-	switch (column) {
+	switch (column->id) {
 	case COLUMN_SEVERITY:
 		return cell_text(severity_names[finding->severity]);
 	case COLUMN_CODE:

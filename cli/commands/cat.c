@@ -67,6 +67,7 @@ const struct command cat_command = {
 			  "$1 } END { print n }'" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_cat,
 };
 
@@ -90,6 +91,7 @@ const struct command symbolize_command = {
 			  "flat" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_symbolize,
 };
 
@@ -123,5 +125,6 @@ const struct command filter_command = {
 			  "run.samples | profkit flat" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_cat,
 };

@@ -33,15 +33,11 @@ static struct error *run_flat(struct invocation *call)
 
 	query = session_query(&session, audit);
 	flat_table_fill(&table, session.prof, &query);
-	if (grid_takes_comments(opts) && table.tally->query.event) {
-		AUTO_FREE char *about =
-			describe_event(table.tally, session.query.event);
-
-		say_comment(call->out, "%s", about);
-	}
+	if (grid_takes_comments(opts) && table.tally->query.event)
+		print_events(table.tally, call->out);
 	flat_table_print(&table, call->out);
 	groups_remark(session.prof, remarks_of(opts), &groups, NULL);
-	session_remark_on(&session, audit, table.keys.keys);
+	session_remark_on(&session, audit, table.tally->query.by.keys);
 	return NULL;
 }
 
@@ -80,5 +76,6 @@ const struct command flat_command = {
 			  "profkit flat --across run ./ranks rank.*" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_flat,
 };

@@ -11,6 +11,7 @@
 #include "writers/raw.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
+#include "writers/table/ratios.h"
 
 enum {
 	USUAL_ROWS = 10,
@@ -227,7 +228,6 @@ static struct error *run_inspect(struct invocation *call)
 	TRY(flat_table_plan(&request, &table, &query));
 	query.is_audited = true;
 	TRY(session_load(opts, &opts->arguments, &query, &session));
-
 	TRY(findings_of(&session, &audit));
 	query = session_query(&session, audit);
 	flat_table_fill(&table, session.prof, &query);
@@ -244,6 +244,7 @@ static struct error *run_inspect(struct invocation *call)
 		fputs("#\n", call->out);
 		print_hottest(&table, opts, call->out);
 		TRY(print_own(&session, &table, call->out));
+		ratios_print(session.prof, query.left_out, call->out);
 	}
 	fputs("#\n", call->out);
 	findings_print_brief(audit, call->out);
@@ -277,5 +278,6 @@ const struct command inspect_command = {
 			  "gmon-inspect --raw gmon.out" },
 			{ 0 },
 		},
+	.takes_events = true,
 	.run = run_inspect,
 };

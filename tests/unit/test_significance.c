@@ -12,8 +12,8 @@ static double fisher(double a, double of_a, double b, double of_b)
 
 static double poisson(double a, double each_a, double b, double each_b)
 {
-	return p_same_amount((struct amount){ a, each_a },
-			     (struct amount){ b, each_b });
+	return p_same_amount((struct noisy_amount){ a, each_a },
+			     (struct noisy_amount){ b, each_b });
 }
 
 #define assert_close(got, wanted) assert_true(fabs((got) / (wanted)-1) < 1e-9)

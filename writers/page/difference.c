@@ -71,8 +71,8 @@ static json_t *paint_boxes(struct difference *d)
 	json_t *verdicts = json_object();
 	SCOPED(buffer_clear) struct buffer key = { 0 };
 
-	d->paints = xcalloc(d->tree.boxes.len, sizeof(*d->paints));
-	for (size_t i = 0; i < d->tree.boxes.len; i++) {
+	d->paints = xcalloc(d->tree.paths.nodes.len, sizeof(*d->paints));
+	for (size_t i = 0; i < d->tree.paths.nodes.len; i++) {
 		d->paints[i].css = "same";
 		if (!d->tree.verdicts[i])
 			continue;
@@ -112,7 +112,9 @@ static void prepare(const struct difference_job *job, struct difference *d)
 			    is_clock, "isShare", is_share, "noun",
 			    data_text(export_noun(&new_side)), "unit",
 			    1 / parts, "verdicts", paint_boxes(d));
-	d->view = (struct first_view){ &d->tree.boxes, &d->tree.functions,
+	d->view = (struct first_view){ &d->tree.paths,
+				       &d->tree.functions,
+				       { factors[SIDE_OLD], factors[SIDE_NEW] },
 				       d->paints };
 	escape_for_terminal(&d->title, job->names[SIDE_OLD]);
 	buffer_puts(&d->title, " \u2192 ");
@@ -147,7 +149,7 @@ void difference_write_svg(const struct difference_job *job)
 	for (size_t i = 0; i < ARRAY_LEN(legend); i++)
 		vec_push(&heading.legend, legend[i]);
 	svg_put_start(job->out, &heading, &d.view);
-	svg_put_tree(job->out, &d.view, d.data, d.tree.before);
+	svg_put_tree(job->out, &d.view, d.data);
 	svg_put_end(job->out);
 }
 
@@ -220,7 +222,7 @@ void difference_write_html(const struct difference_job *job)
 	fputs("</section>\n", out);
 	markup_put_footer(out);
 	fputs("<svg style=\"display:none\">\n", out);
-	svg_put_tree(out, &d.view, d.data, d.tree.before);
+	svg_put_tree(out, &d.view, d.data);
 	fputs("</svg>\n", out);
 	script_put(out, SCRIPT_PICTURE);
 }

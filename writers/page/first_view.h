@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "analysis/flame_tree.h"
 #include "analysis/picture_functions.h"
+#include "analysis/tree.h"
 
 // The width of an svg file, until its script fits it to the window.
 #define FIRST_VIEW_WIDTH_PX 1200
@@ -20,11 +20,28 @@ struct box_paint {
 };
 
 struct first_view {
-	const flame_tree *tree;
+	// Its ids are indexes of `functions`. Its two layers are running and
+	// waiting or, in a difference, the old side and the new.
+	const struct tree *tree;
 	const struct picture_functions *functions;
-	// By box; null to paint by the kind of time.
+	// What the weights of each layer are multiplied by.
+	double factors[2];
+	// Of a difference, by node. Null to paint by the kind of time.
 	const struct box_paint *paints;
 };
+
+// Fills an empty tree with an event's running and waiting. `ids` is indexed by
+// function.
+struct first_view first_view_of(const struct profile *prof, uint32_t event,
+				const struct picture_functions *functions,
+				const uint32_t *ids, struct tree *tree_out);
+
+static inline double first_view_self(const struct first_view *view,
+				     size_t layer, size_t node)
+{
+	return view->factors[layer] *
+	       (double)tree_cost(view->tree, layer, node)->self.weight;
+}
 
 uint32_t first_view_height_px(const struct first_view *view);
 // An <svg> element with the id "flame".

@@ -138,20 +138,16 @@ static void put_flame_graph(const struct page *page)
 	AUTO(profile_free)
 	struct profile *view = job->is_inverted ? reshape_invert(page->prof)
 						: view_of(page->prof);
-	AUTO_TABLE flame_tree tree = { 0 };
+	SCOPED(tree_clear) struct tree tree = { 0 };
+	const struct first_view first = first_view_of(
+		view, job->event, &page->functions, page->ids, &tree);
 
-	flame_tree_add(&tree, &(struct flame_input){ view, job->event,
-						     page->ids, .factor = 1 });
-	flame_tree_finish(&tree);
 	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
 	      "<p class=\"hint scripted\"><span id=\"direction\"></span> Width "
 	      "is share, and left to right is not time. Click a frame to zoom, "
 	      "or use the arrow keys and Enter.</p>\n",
 	      job->out);
-	first_view_put(
-		job->out,
-		&(struct first_view){ &tree, .functions = &page->functions },
-		0);
+	first_view_put(job->out, &first, 0);
 	fputs("</section>\n", job->out);
 }
 

@@ -1,7 +1,7 @@
 // The page's stacks and rows, from which the script sums every figure. See Rows
 // in script/selection.js.
+#include "analysis/doubt.h"
 #include "analysis/paths.h"
-#include "analysis/tally.h"
 #include "model/labels.h"
 #include "model/spans.h"
 #include "writers/page/page.h"
@@ -127,7 +127,7 @@ static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 							LABEL_PROCESS) };
 	const struct page_context key = { table_intern(&w->threads, &thread),
 					  row_state(prof, row),
-					  context->unwind >= UNWIND_GUESSED };
+					  context_is_cut(context) };
 	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
 			  << 2 * STEP_BITS;
 

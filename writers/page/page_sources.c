@@ -2,12 +2,17 @@
 #include "analysis/annotate.h"
 #include "analysis/walk.h"
 #include "model/view.h"
+#include "writers/listing_remark.h"
 #include "writers/page/page.h"
 
 #define MOST_FUNCTIONS 200
 #define CONTEXT_LINES 3
 // The table opens with those that ran themselves, so that counts for more.
 #define SELF_FACTOR 10
+
+#define WITHHELD                                                              \
+	"The text is left out, since nothing shows that this file is source " \
+	"code of the profiled program."
 
 // By frame, a module that it lies in. The caller frees it.
 static uint32_t *modules_of_frames(const struct profile *prof)
@@ -68,7 +73,8 @@ static struct profile *view_of_frames(const struct export_job *job)
 }
 
 // A stranger's profile may name any file, and the page may go back to them.
-static void withhold_unproved(const struct export_job *job,
+// Returns whether the text was taken out.
+static bool withhold_unproved(const struct export_job *job,
 			      const struct profile *view,
 			      struct listing *listing)
 {
@@ -77,10 +83,10 @@ static void withhold_unproved(const struct export_job *job,
 	size_t kept = 0;
 
 	if (!listing->path)
-		return;
+		return false;
 	if (source->is_proved) {
 		table_intern(&job->excerpts->shown, &source->found);
-		return;
+		return false;
 	}
 	table_intern(&job->excerpts->withheld, &source->found);
 	vec_each (line, &listing->lines) {
@@ -89,10 +95,7 @@ static void withhold_unproved(const struct export_job *job,
 			listing->lines.at[kept++] = *line;
 	}
 	listing->lines.len = kept;
-	free(listing->remark);
-	listing->remark =
-		xstrdup("The text is left out, since nothing shows that "
-			"this file is source code of the profiled program.");
+	return true;
 }
 
 static json_t *lines_of(struct page *page, const struct listing *listing)
@@ -121,19 +124,22 @@ static json_t *lines_of(struct page *page, const struct listing *listing)
 void page_add_sources(struct page *page)
 {
 	AUTO(profile_free) struct profile *view = view_of_frames(page->job);
-	const struct annotate_request request = {
-		page->job->event, MOST_FUNCTIONS, .context_lines = CONTEXT_LINES
-	};
+	const struct annotate_request request = { MOST_FUNCTIONS,
+						  .context_lines =
+							  CONTEXT_LINES };
 	AUTO(annotation_free)
-	struct annotation *annotation = annotation_new(view, &request);
+	struct annotation *annotation = annotation_new(
+		view, &(struct query){ .event = page->job->event }, &request);
 	json_t *listings = json_array();
 
 	vec_each (listing, &annotation->listings) {
-		withhold_unproved(page->job, view, listing);
-
+		AUTO_FREE char *words =
+			withhold_unproved(page->job, view, listing)
+				? xstrdup(WITHHELD)
+				: listing_remark(view, listing);
 		const struct frame *frame = &view->frames.at[listing->frame];
 		AUTO_FREE char *remark =
-			page_without_folders(page->job, listing->remark ?: "");
+			page_without_folders(page->job, words ?: "");
 
 		json_array_append_new(
 			listings,

@@ -78,20 +78,22 @@ void svg_put_end(FILE *out)
 	fputs("</svg>\n", out);
 }
 
-void svg_put_tree(FILE *out, const struct first_view *view, json_t *data,
-		  const double *before)
+void svg_put_tree(FILE *out, const struct first_view *view, json_t *data)
 {
 	static const char *const names[] = { "up", "func", "self", "waiting",
 					     "before" };
 	struct packed_column columns[ARRAY_LEN(names)] = { 0 };
 
-	for (size_t i = 0; i < view->tree->len; i++) {
-		const struct flame_box *box = &view->tree->at[i];
-		const uint64_t values[] = { i - box->parent, box->function,
-					    round_to_u64(box->self),
-					    round_to_u64(box->self_waiting),
-					    before ? round_to_u64(before[i])
-						   : 0 };
+	for (size_t i = 0; i < view->tree->nodes.len; i++) {
+		const struct tree_node *node = &view->tree->nodes.at[i];
+		const double first = first_view_self(view, 0, i);
+		const double second = first_view_self(view, 1, i);
+		const uint64_t values[] = {
+			i ? i - node->parent : 0, node->id,
+			round_to_u64(first + second),
+			view->paints ? 0 : round_to_u64(second),
+			view->paints ? round_to_u64(first) : 0
+		};
 
 		for (size_t k = 0; k < ARRAY_LEN(names); k++)
 			packed_column_add(&columns[k], values[k]);
@@ -124,17 +126,16 @@ static struct error *write_svg(const struct export_job *job)
 	struct picture_functions functions = { 0 };
 	AUTO_FREE uint32_t *ids =
 		xcalloc(job->prof->functions.len, sizeof(*ids));
-	AUTO_TABLE flame_tree tree = { 0 };
-	const struct first_view view = { &tree, .functions = &functions };
+	SCOPED(tree_clear) struct tree tree = { 0 };
 	SCOPED(buffer_clear) struct buffer title = { 0 }, total = { 0 };
 	AUTO_FREE char *verdict = audit_verdict(job->audit);
 	SCOPED(svg_heading_clear) struct svg_heading heading = { 0 };
 
 	picture_functions_add(&functions, job->prof, ids);
 	picture_functions_shorten(&functions);
-	flame_tree_add(&tree, &(struct flame_input){ job->prof, job->event, ids,
-						     .factor = 1 });
-	flame_tree_finish(&tree);
+
+	const struct first_view view =
+		first_view_of(job->prof, job->event, &functions, ids, &tree);
 
 	export_put_title(&title, job);
 	export_put_amount(&total, job, job->total.weight);
@@ -154,7 +155,7 @@ static struct error *write_svg(const struct export_job *job)
 
 	svg_put_start(job->out, &heading, &view);
 	svg_put_tree(job->out, &view,
-		     json_pack("{s:o}", "scale", markup_scale(job)), NULL);
+		     json_pack("{s:o}", "scale", markup_scale(job)));
 	svg_put_end(job->out);
 	return NULL;
 }

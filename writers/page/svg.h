@@ -24,6 +24,4 @@ void svg_put_start(FILE *out, const struct svg_heading *heading,
 void svg_put_end(FILE *out);
 
 // The tree and its functions for picture.js, with `data`, which it releases.
-// `before` is null or, for a difference, each box's own weight on the old side.
-void svg_put_tree(FILE *out, const struct first_view *view, json_t *data,
-		  const double *before);
+void svg_put_tree(FILE *out, const struct first_view *view, json_t *data);

@@ -5,13 +5,10 @@
 #include "analysis/groups.h"
 #include "model/short_names.h"
 #include "writers/comments.h"
+#include "writers/listing_remark.h"
 #include "writers/table/cells.h"
 
 enum annotate_column {
-	COLUMN_SAMPLES,
-	COLUMN_SECONDS,
-	COLUMN_PERCENT,
-	COLUMN_OF_FUNCTION,
 	COLUMN_NUMBER,
 	COLUMN_LINE,
 	COLUMN_MODULE,
@@ -21,33 +18,30 @@ enum annotate_column {
 };
 
 const struct column annotate_columns[] = {
-	{ "samples", "the samples on the line", false },
-	{ "seconds", "their time, where the event is a clock", false },
-	{ "percent", "their share of the whole profile", false },
-	{ "of_function", "their share of the function", false },
-	{ "number", "the line's number", false },
-	{ "line", "file:number", true },
-	{ "module", "the executable or library", true },
-	{ "function", "the function", true },
-	{ "text", "the source text, or the instruction", true },
+	{ "samples", "the samples on the line", .shows = SHOWS_SAMPLES },
+	{ "weight", "the sum of their periods, in the event's unit",
+	  .shows = SHOWS_WEIGHT },
+	{ "seconds", "their time, where the event is a clock",
+	  .shows = SHOWS_SECONDS },
+	{ "percent", "their share of the whole profile",
+	  .shows = SHOWS_PERCENT },
+	{ "of_function", "their share of the function", .shows = SHOWS_PART },
+	{ "ratio", "with two events, the first one's weight over the second's",
+	  .shows = SHOWS_RATIO },
+	{ "ratio_low", "the low end of the ratio's 95% interval",
+	  .shows = SHOWS_RATIO_LOW },
+	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
+	{ "number", "the line's number", .id = COLUMN_NUMBER },
+	{ "line", "file:number", .id = COLUMN_LINE, .is_text = true },
+	{ "module", "the executable or library", .id = COLUMN_MODULE,
+	  .is_text = true },
+	{ "function", "the function", .id = COLUMN_FUNCTION, .is_text = true,
+	  .names_functions = true },
+	{ "text", "the source text, or the instruction", .id = COLUMN_TEXT,
+	  .is_text = true },
 	{ "address", "with --asm, the instruction's, as objdump numbers it",
-	  true },
+	  .id = COLUMN_ADDRESS, .is_text = true },
 	{ 0 },
-};
-
-// What stands in for a remark that has been made.
-static const char *const reminders[] = {
-	[LISTING_SHOWN] = "one of two files that fit",
-	[LISTING_CHANGED] = "perhaps edited since the build",
-	[LISTING_MOVED] = "moved",
-	[LISTING_NOT_TEXT] = "not text",
-	[LISTING_NO_LINES] = "built without -g",
-	[LISTING_STUB] = "the linker's stub",
-	[LISTING_NO_FRAME] = "no function",
-	[LISTING_STRIPPED] = "stripped",
-	[LISTING_NO_BINARY] = "no binary",
-	[LISTING_NAMES_ONLY] = "no lines",
-	[LISTING_NO_CODE] = "no instructions",
 };
 
 struct shown_line {
@@ -79,27 +73,28 @@ static void sheet_clear(struct listing_sheet *sheet)
 }
 
 static struct cell cost_cell(const struct listing_sheet *sheet,
-			     const struct shown_line *row, uint32_t column)
+			     const struct shown_line *row,
+			     const struct column *column)
 {
-	const uint32_t event = sheet->tally->query.event;
-	const struct cost *cost = &row->line->cost;
-	const uint64_t whole = row->listing->function_cost.weight;
+	const struct tally *tally = sheet->tally;
+	const struct cost *costs = &row->line->cost.of[column->which];
+	const uint64_t whole =
+		row->listing->function_cost.of[column->which].weight;
+	struct amount amounts[2];
 
 	// Zeros beside every line would bury the lines that matter.
-	if (sheet->is_titled && !has_samples(cost))
+	if (sheet->is_titled && !has_samples(&row->line->cost))
 		return NO_CELL;
-	switch (column) {
-	case COLUMN_SAMPLES:
-		return samples_cell(sheet->tally, event, cost);
-	case COLUMN_SECONDS:
-		return seconds_cell(sheet->tally, event, cost);
-	case COLUMN_PERCENT:
-		return percent_cell(sheet->tally, event, cost);
-	default:
-		return whole ? cell_percent((double)cost->weight /
+	if (column->shows == SHOWS_PART)
+		return whole ? cell_percent((double)costs->weight /
 					    (double)whole)
 			     : NO_CELL;
-	}
+	for (size_t i = 0; i <= column_is_ratio(column); i++)
+		amounts[i] = (struct amount){
+			&tally->events[tally->query.events[column->which + i]],
+			costs[i], costs[i].weight, costs[i].weight
+		};
+	return amount_cell(tally, column, amounts);
 }
 
 // Under a title, instructions are indented below their line of source.
@@ -116,7 +111,8 @@ static struct cell text_cell(const struct listing_sheet *sheet,
 }
 
 static struct cell annotate_cell(const void *context, size_t index,
-				 uint32_t column, struct buffer *scratch)
+				 const struct column *column,
+				 struct buffer *scratch)
 {
 	const struct listing_sheet *sheet = context;
 	const struct profile *prof = sheet->tally->prof;
@@ -124,7 +120,9 @@ static struct cell annotate_cell(const void *context, size_t index,
 	const struct frame *frame = &prof->frames.at[row->listing->frame];
 	const uint32_t number = row->line->number;
 
-	switch (column) {
+	if (column->shows != SHOWS_OWN)
+		return cost_cell(sheet, row, column);
+	switch (column->id) {
 	case COLUMN_NUMBER:
 		return number ? cell_integer(number) : NO_CELL;
 	case COLUMN_LINE:
@@ -143,14 +141,12 @@ static struct cell annotate_cell(const void *context, size_t index,
 					 : OTHER_GROUP);
 	case COLUMN_TEXT:
 		return text_cell(sheet, row->line, scratch);
-	case COLUMN_ADDRESS:
+	default:
 		scratch->len = 0;
 		buffer_printf(scratch, "0x%" PRIx64, row->line->link_addr);
 		return row->line->is_instruction
 			       ? cell_text(buffer_text(scratch))
 			       : NO_CELL;
-	default:
-		return cost_cell(sheet, row, column);
 	}
 }
 
@@ -178,21 +174,30 @@ static void add_rows(struct listing_sheet *sheet, const struct listing *listing)
 	}
 }
 
-static const char *usual_columns(const struct listing_sheet *sheet)
+// For the caller to free.
+static char *usual_columns(const struct listing_sheet *sheet)
 {
-	if (sheet->notes->has_instructions)
-		return sheet->is_titled
-			       ? "samples,percent,address,text"
-			       : "samples,percent,function,line,address,text";
-	return sheet->is_titled ? "samples,percent,number,text"
-				: "samples,percent,function,line,text";
+	const bool has_code = sheet->notes->has_instructions;
+	struct buffer list = { 0 };
+
+	if (sheet->style->plan->suffixes[1])
+		table_put_events(&list, sheet->style->plan, "");
+	else
+		buffer_puts(&list, "samples,percent,");
+	if (!sheet->is_titled)
+		buffer_puts(&list, "function,line,");
+	else if (!has_code)
+		buffer_puts(&list, "number,");
+	buffer_puts(&list, has_code ? "address,text" : "text");
+	return buffer_take(&list);
 }
 
 static void print_sheet(const struct listing_sheet *sheet)
 {
+	AUTO_FREE char *usual = usual_columns(sheet);
 	const struct grid grid = {
-		.columns = annotate_columns,
-		.usual_columns = usual_columns(sheet),
+		.columns = sheet->style->plan->columns.at,
+		.usual_columns = usual,
 		.rows = sheet->rows.len,
 		.cell = annotate_cell,
 		.heading = sheet->is_titled ? gap_heading : NULL,
@@ -203,11 +208,11 @@ static void print_sheet(const struct listing_sheet *sheet)
 }
 
 static double percent_of(const struct annotation *notes,
-			 const struct cost *cost)
+			 const struct costs *cost)
 {
-	return notes->total.weight ? 100 * (double)cost->weight /
-					     (double)notes->total.weight
-				   : 0;
+	return notes->total.of->weight ? 100 * (double)cost->of->weight /
+						 (double)notes->total.of->weight
+				       : 0;
 }
 
 // Shares come first, since a C++ name can fill the screen.
@@ -231,7 +236,7 @@ static void print_title(const struct listing_sheet *sheet,
 			    percent_of(notes, &listing->function_cost),
 			    short_name(&sheet->names,
 				       function_name(prof, frame->function)));
-	if (listing->cost.weight != listing->function_cost.weight)
+	if (listing->cost.of->weight != listing->function_cost.of->weight)
 		say_comment(out, "  %.2f%% in %s",
 			    percent_of(notes, &listing->cost),
 			    frame->file ? place : "code without lines");
@@ -278,10 +283,8 @@ static void print_titled(struct listing_sheet *sheet)
 {
 	const struct annotation *notes = sheet->notes;
 	FILE *out = sheet->out;
-	AUTO_FREE char *about =
-		describe_event(sheet->tally, sheet->style->event);
 
-	say_comment(out, "%s", about);
+	print_events(sheet->tally, out);
 	if (notes->has_instructions) {
 		say_wrapped(out, "# ", "# ", caveat_of(notes));
 		say_comment(out, "A > marks where a jump leads.");
@@ -289,12 +292,15 @@ static void print_titled(struct listing_sheet *sheet)
 	if (sheet->style->grid.line_width)
 		shorten_titles(sheet, sheet->style->grid.line_width);
 	vec_each (listing, &notes->listings) {
+		AUTO_FREE char *remark =
+			listing_remark(sheet->tally->prof, listing);
+
 		print_title(sheet, listing);
-		if (is_news(&sheet->said, listing->remark))
-			say_wrapped(out, "#   ", "#   ", listing->remark);
-		else if (listing->remark)
+		if (is_news(&sheet->said, remark))
+			say_wrapped(out, "#   ", "#   ", remark);
+		else if (remark)
 			say_comment(out, "  (%s; see above)",
-				    reminders[listing->status]);
+				    listing_reminder(listing));
 		sheet->rows.len = 0;
 		add_rows(sheet, listing);
 		print_sheet(sheet);
@@ -320,8 +326,11 @@ static void print_plain(struct listing_sheet *sheet)
 	if (notes->has_instructions)
 		remarks_add(remarks, "%s", caveat_of(notes));
 	vec_each (listing, &notes->listings) {
-		if (is_news(&sheet->said, listing->remark))
-			remarks_add(remarks, "%s", listing->remark);
+		AUTO_FREE char *remark =
+			listing_remark(sheet->tally->prof, listing);
+
+		if (is_news(&sheet->said, remark))
+			remarks_add(remarks, "%s", remark);
 		add_rows(sheet, listing);
 	}
 	if (notes->functions_left_out && sheet->style->adds_up)
@@ -339,8 +348,7 @@ void annotation_write(const struct profile *prof,
 		.notes = notes,
 		.style = style,
 		.out = out,
-		.tally = tally_new(prof,
-				   &(struct query){ .event = style->event }),
+		.tally = tally_of_events(prof, &style->query),
 		.is_titled =
 			grid_has_comments(&style->grid) && !style->grid.sort,
 	};

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "analysis/annotate.h"
-#include "base/remarks.h"
-#include "writers/table/grid.h"
+#include "writers/table/plan.h"
 
 extern const struct column annotate_columns[];
 
 struct annotation_style {
 	struct grid_request grid;
-	uint32_t event;
+	const struct table_plan *plan;
+	struct query query;
 	// In one table, a last row makes up the total.
 	bool adds_up;
 	const struct remarks *remarks;

@@ -1,39 +1,87 @@
 #include "writers/table/cells.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "writers/comments.h"
 
-struct cell samples_cell(const struct tally *tally, uint32_t event,
-			 const struct cost *cost)
+struct cell seconds_cell(const struct event_summary *whole, uint64_t weight)
 {
-	return tally->events[event].uncounted ? NO_CELL
-					      : cell_integer(cost->samples);
-}
-
-struct cell seconds_cell(const struct tally *tally, uint32_t event,
-			 const struct cost *cost)
-{
-	const struct event_summary *whole = &tally->events[event];
-
 	if (!whole->is_clock)
 		return NO_CELL;
-	return cell_seconds(cost->weight, whole->total.weight,
+	return cell_seconds(weight, whole->total.weight,
 			    whole->uncounted ? 0 : whole->total.samples);
 }
 
-struct cell percent_cell(const struct tally *tally, uint32_t event,
-			 const struct cost *cost)
+// To three digits, however small it is.
+static struct cell fine_cell(double value)
 {
-	const uint64_t whole = tally->events[event].total.weight;
-
-	return whole ? cell_percent((double)cost->weight / (double)whole)
-		     : NO_CELL;
+	if (!isfinite(value))
+		return NO_CELL;
+	return cell_decimal(
+		value, value > 0 ? MAX(2 - (int)floor(log10(value)), 3) : 3);
 }
 
-struct cell calls_cell(const struct cost *cost)
+static struct cell ratio_cell(const struct tally *tally,
+			      enum column_shows shows,
+			      const struct amount *amounts)
 {
-	return cost->calls ? cell_integer(cost->calls) : NO_CELL;
+	struct interval interval;
+
+	if (shows == SHOWS_RATIO)
+		return amounts[1].cost.weight
+			       ? fine_cell((double)amounts[0].cost.weight /
+					   (double)amounts[1].cost.weight)
+			       : NO_CELL;
+	if (!ratio_interval(&amounts[0], &amounts[1], tally->query.left_out,
+			    &interval))
+		return NO_CELL;
+	return fine_cell(shows == SHOWS_RATIO_LOW ? interval.low
+						  : interval.high);
+}
+
+struct cell amount_cell(const struct tally *tally, const struct column *column,
+			const struct amount *amounts)
+{
+	static const char *const bases[] = {
+		[TOTALS_MEASURED] = "measured", [TOTALS_ESTIMATED] = "estimated"
+	};
+	const struct event_summary *whole = amounts->whole;
+	const struct cost *cost = &amounts->cost;
+	struct interval interval;
+
+	switch (column->shows) {
+	case SHOWS_BASIS:
+		return cell_text(bases[tally->totals]);
+	case SHOWS_SAMPLES:
+		return whole->uncounted ? NO_CELL : cell_integer(cost->samples);
+	case SHOWS_WEIGHT:
+		return cell_integer(cost->weight);
+	case SHOWS_SECONDS:
+		return seconds_cell(whole, cost->weight);
+	case SHOWS_PERCENT:
+		return whole->total.weight
+			       ? cell_percent((double)cost->weight /
+					      (double)whole->total.weight)
+			       : NO_CELL;
+	case SHOWS_LOW:
+	case SHOWS_HIGH:
+		if (!amount_interval(amounts, tally->query.left_out, &interval))
+			return NO_CELL;
+		return cell_percent(column->shows == SHOWS_LOW ? interval.low
+							       : interval.high);
+	case SHOWS_CALLS:
+		// None were counted where code was built without -pg.
+		return cost->calls ? cell_integer(cost->calls) : NO_CELL;
+	case SHOWS_PER_CALL:
+		return cost->calls && whole->is_clock
+			       ? fine_cell((double)cost->weight /
+					   (double)cost->calls /
+					   (double)NS_PER_SECOND)
+			       : NO_CELL;
+	default:
+		return ratio_cell(tally, column->shows, amounts);
+	}
 }
 
 struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
@@ -49,15 +97,6 @@ struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
 
 	cell.ascends = true;
 	return cell;
-}
-
-struct cell basis_cell(const struct tally *tally)
-{
-	static const char *const words[] = {
-		[TOTALS_MEASURED] = "measured", [TOTALS_ESTIMATED] = "estimated"
-	};
-
-	return cell_text(words[tally->totals]);
 }
 
 static const char *plural(uint64_t count)
@@ -103,9 +142,19 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	return buffer_take(&text);
 }
 
+void print_events(const struct tally *tally, FILE *out)
+{
+	for (size_t i = 0; i < query_event_count(&tally->query); i++) {
+		AUTO_FREE char *about =
+			describe_event(tally, tally->query.events[i]);
+
+		say_comment(out, "%s", about);
+	}
+}
+
 const char *totals_caveat(const struct tally *tally)
 {
-	if (tally->totals == TOTALS_MEASURED || !tally->entries.len)
+	if (tally->totals == TOTALS_MEASURED || !tally->prof->rows.len)
 		return NULL;
 	if (tally->totals == TOTALS_ESTIMATED &&
 	    tally->uncalled_weight >
@@ -128,11 +177,10 @@ const char *totals_caveat(const struct tally *tally)
 void print_totals_heading(const struct tally *tally,
 			  const struct table_request *request, FILE *out)
 {
-	AUTO_FREE char *about = describe_event(tally, tally->query.event);
 	const char *caveat = totals_caveat(tally);
 
 	if (grid_has_comments(&request->grid)) {
-		say_comment(out, "%s", about);
+		print_events(tally, out);
 		if (caveat)
 			say_wrapped(out, "# ", "# ", caveat);
 	} else if (caveat) {

@@ -2,61 +2,74 @@
 
 #include "writers/table/cells.h"
 
-// The first ones come in pairs: the old side's, then the new side's.
 enum diff_column {
-	COLUMN_SAMPLES = 0,
-	COLUMN_WEIGHT = 2,
-	COLUMN_SECONDS = 4,
-	COLUMN_PERCENT = 6,
-	COLUMN_CALLS = 8,
-	// These come once for each measure.
-	COLUMN_GROWTH = 10,
-	COLUMN_P_VALUE = 12,
-	COLUMN_CHANGE = 14,
-	COLUMN_LOW = 16,
-	COLUMN_HIGH = 18,
-	// And these once for each side again.
-	COLUMN_RUNS = 20,
-	COLUMN_OWN_GROWTH = 22,
-	COLUMN_FIRST_KEY,
+	// `which` is the side.
+	COLUMN_SAMPLES,
+	COLUMN_WEIGHT,
+	COLUMN_SECONDS,
+	COLUMN_PERCENT,
+	COLUMN_CALLS,
+	COLUMN_RUNS,
+	// It is the figure that is judged.
+	COLUMN_GROWTH,
+	COLUMN_P_VALUE,
+	COLUMN_CHANGE,
+	COLUMN_LOW,
+	COLUMN_HIGH,
+	COLUMN_OWN_GROWTH,
 };
 
 const struct column diff_columns[] = {
-	{ "old_samples", "the samples before", false },
-	{ "new_samples", "and after", false },
-	{ "old_weight", "the sum of their periods before", false },
-	{ "new_weight", "and after", false },
-	{ "old_seconds", "the time before, where the event is a clock", false },
-	{ "new_seconds", "and after", false },
-	{ "old_percent", "the share before", false },
-	{ "new_percent", "and after", false },
-	{ "old_calls", "the calls before, where they were counted", false },
-	{ "new_calls", "and after", false },
-	{ "points", "the new share less the old, in percentage points", false },
+	{ "old_samples", "the samples before", .id = COLUMN_SAMPLES,
+	  .which = SIDE_OLD },
+	{ "new_samples", "and after", .id = COLUMN_SAMPLES, .which = SIDE_NEW },
+	{ "old_weight", "the sum of their periods before", .id = COLUMN_WEIGHT,
+	  .which = SIDE_OLD },
+	{ "new_weight", "and after", .id = COLUMN_WEIGHT, .which = SIDE_NEW },
+	{ "old_seconds", "the time before, where the event is a clock",
+	  .id = COLUMN_SECONDS, .which = SIDE_OLD },
+	{ "new_seconds", "and after", .id = COLUMN_SECONDS, .which = SIDE_NEW },
+	{ "old_percent", "the share before", .id = COLUMN_PERCENT,
+	  .which = SIDE_OLD },
+	{ "new_percent", "and after", .id = COLUMN_PERCENT, .which = SIDE_NEW },
+	{ "old_calls", "the calls before, where they were counted",
+	  .id = COLUMN_CALLS, .which = SIDE_OLD },
+	{ "new_calls", "and after", .id = COLUMN_CALLS, .which = SIDE_NEW },
+	{ "points", "the new share less the old, in percentage points",
+	  .id = COLUMN_GROWTH, .which = FIGURE_SHARE },
 	{ "cost_points",
-	  "the new weight less the old, in percent of the old total", false },
-	{ "p", "the chance that noise alone moves any share so far", false },
-	{ "cost_p", "the same for the weight", false },
-	{ "change", "how the share moved: up, down or noise", true },
-	{ "cost_change", "how the seconds, or the weight, moved", true },
-	{ "low", "the least that `points` may really be", false },
-	{ "cost_low", "the same for `cost_points`", false },
-	{ "high", "the most that `points` may really be", false },
-	{ "cost_high", "the same for `cost_points`", false },
-	{ "old_runs", "the files that the old figures are means of", false },
-	{ "new_runs", "and the new", false },
+	  "the new weight less the old, in percent of the old total",
+	  .id = COLUMN_GROWTH, .which = FIGURE_COST },
+	{ "p", "the chance that noise alone moves any share so far",
+	  .id = COLUMN_P_VALUE, .which = FIGURE_SHARE },
+	{ "cost_p", "the same for the weight", .id = COLUMN_P_VALUE,
+	  .which = FIGURE_COST },
+	{ "change", "how the share moved: up, down or noise",
+	  .id = COLUMN_CHANGE, .which = FIGURE_SHARE, .is_text = true },
+	{ "cost_change", "how the seconds, or the weight, moved",
+	  .id = COLUMN_CHANGE, .which = FIGURE_COST, .is_text = true },
+	{ "low", "the least that `points` may really be", .id = COLUMN_LOW,
+	  .which = FIGURE_SHARE },
+	{ "cost_low", "the same for `cost_points`", .id = COLUMN_LOW,
+	  .which = FIGURE_COST },
+	{ "high", "the most that `points` may really be", .id = COLUMN_HIGH,
+	  .which = FIGURE_SHARE },
+	{ "cost_high", "the same for `cost_points`", .id = COLUMN_HIGH,
+	  .which = FIGURE_COST },
+	{ "old_runs", "the files that the old figures are means of",
+	  .id = COLUMN_RUNS, .which = SIDE_OLD },
+	{ "new_runs", "and the new", .id = COLUMN_RUNS, .which = SIDE_NEW },
 	{ "growth", "`cost_points` in percent of the row's own old weight",
-	  false },
-	KEY_COLUMNS,
+	  .id = COLUMN_OWN_GROWTH },
+	{ "KEY", "", .shows = SHOWS_KEY },
 	{ 0 },
 };
 
-struct error *diff_table_keys(const struct table_request *request,
-			      struct table_keys *keys_out)
+struct error *diff_table_plan(const struct table_request *request,
+			      struct table_plan *plan_out)
 {
-	TRY(table_keys_choose(request, diff_columns, COLUMN_FIRST_KEY,
-			      keys_out));
-	if (keys_out->keys & KEY_BIT(KEY_RUN))
+	TRY(table_plan_of(request, diff_columns, plan_out));
+	if (keying_has(&plan_out->query.by, KEY_RUN))
 		return error_new(
 			"diff cannot match by run, since each side has its own "
 			"runs; 'profkit flat --by run' sets them side by side");
@@ -127,28 +140,29 @@ static struct cell movement_cell(const struct movement *movement,
 	}
 }
 
-static struct cell diff_cell(const void *context, size_t index, uint32_t column,
+static struct cell diff_cell(const void *context, size_t index,
+			     const struct column *column,
 			     struct buffer *scratch)
 {
 	const struct diff *diff = context;
 	const struct diff_row *row = &diff->rows.at[index];
-	const uint32_t which = column % 2;
+	const uint32_t which = column->which;
 
-	if (column >= COLUMN_FIRST_KEY)
+	if (column->shows == SHOWS_KEY)
 		return key_cell(diff->sides[diff_row_side(row)].tally,
-				row->pair.entry[diff_row_side(row)],
-				column - COLUMN_FIRST_KEY, scratch);
-	if (column < COLUMN_GROWTH || column - which == COLUMN_RUNS)
-		return side_cell(diff, row, which, column - which);
+				row->pair.entry[diff_row_side(row)], column->id,
+				scratch);
+	if (column->id < COLUMN_GROWTH)
+		return side_cell(diff, row, which, column->id);
 	if (diff_row_only_waited_for_cpu(row))
 		return NO_CELL;
-	if (column == COLUMN_OWN_GROWTH)
+	if (column->id == COLUMN_OWN_GROWTH)
 		return diff->costs_compare && row->cost[SIDE_OLD].weight
 			       ? cell_decimal(100 * diff_own_growth(row), 1)
 			       : NO_CELL;
 	if (which == FIGURE_COST && !diff->costs_compare)
 		return NO_CELL;
-	return movement_cell(&row->movement[which], column - which);
+	return movement_cell(&row->movement[which], column->id);
 }
 
 static void put_usual_columns(const struct diff *diff, struct buffer *out)
@@ -174,15 +188,15 @@ static void put_usual_columns(const struct diff *diff, struct buffer *out)
 		buffer_puts(out, "old_percent,new_percent,change,");
 }
 
-void diff_table_print(const struct diff *diff, const struct table_keys *keys,
+void diff_table_print(const struct diff *diff, const struct table_plan *plan,
 		      const struct table_request *request, FILE *out)
 {
 	SCOPED(buffer_clear) struct buffer usual = { 0 };
 
 	put_usual_columns(diff, &usual);
-	buffer_append(&usual, keys->names.at, keys->names.len);
+	buffer_append(&usual, plan->key_list.at, plan->key_list.len);
 
-	const struct grid grid = { .columns = keys->columns.at,
+	const struct grid grid = { .columns = plan->columns.at,
 				   .usual_columns = buffer_text(&usual),
 				   .rows = diff->rows.len,
 				   .cell = diff_cell,

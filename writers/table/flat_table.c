@@ -9,71 +9,80 @@
 #include "writers/comments.h"
 #include "writers/table/cells.h"
 
+// `which` tells the least, the mean and the most apart.
 enum flat_column {
-	COLUMN_SAMPLES,
-	COLUMN_WEIGHT,
-	COLUMN_SECONDS,
-	COLUMN_PERCENT,
-	COLUMN_LOW,
-	COLUMN_HIGH,
-	COLUMN_CALLS,
-	COLUMN_PER_CALL,
-	COLUMN_TOTAL_SAMPLES,
-	COLUMN_TOTAL_SECONDS,
-	COLUMN_TOTAL_PERCENT,
-	COLUMN_BASIS,
-	COLUMN_TOTAL_LOW,
-	COLUMN_TOTAL_HIGH,
-	COLUMN_TOTAL_PER_CALL,
-	COLUMN_MIN_SECONDS,
-	COLUMN_MEAN_SECONDS,
-	COLUMN_MAX_SECONDS,
-	COLUMN_MIN_WEIGHT,
-	COLUMN_MEAN_WEIGHT,
-	COLUMN_MAX_WEIGHT,
+	COLUMN_MEASURES,
+	COLUMN_SPREAD_SECONDS,
+	COLUMN_SPREAD_WEIGHT,
 	COLUMN_IMBALANCE,
 	COLUMN_MAX_AT,
-	COLUMN_FIRST_KEY,
 };
 
-// A bit for each column from the first up to the end, which is left out.
-#define COLUMN_BITS(first, end) \
-	((UINT64_C(1) << (end)) - (UINT64_C(1) << (first)))
-
 const struct column flat_columns[] = {
-	{ "samples", "the samples in the row's own code", false },
-	{ "weight", "the sum of their periods, in the event's unit", false },
-	{ "seconds", "the same in seconds, where the event is a clock", false },
-	{ "percent", "the share of the weight", false },
-	{ "low", "the low end of the share's 95% interval", false },
-	{ "high", "its high end", false },
-	{ "calls", "how often it was called, where that was counted", false },
-	{ "seconds_per_call", "its seconds for one such call", false },
-	{ "total_samples", "the samples with those of its callees", false },
-	{ "total_seconds", "the same in seconds", false },
-	{ "total_percent", "the same as a share", false },
-	{ "basis", "whether totals are measured or estimated", true },
-	{ "total_low", "the least that total_percent could be, at 95%", false },
+	{ "samples", "the samples in the row's own code",
+	  .shows = SHOWS_SAMPLES },
+	{ "weight", "the sum of their periods, in the event's unit",
+	  .shows = SHOWS_WEIGHT },
+	{ "seconds", "the same in seconds, where the event is a clock",
+	  .shows = SHOWS_SECONDS },
+	{ "percent", "the share of the weight", .shows = SHOWS_PERCENT },
+	{ "low", "the low end of the share's 95% interval",
+	  .shows = SHOWS_LOW },
+	{ "high", "its high end", .shows = SHOWS_HIGH },
+	{ "calls", "how often it was called, where that was counted",
+	  .shows = SHOWS_CALLS },
+	{ "seconds_per_call", "its seconds for one such call",
+	  .shows = SHOWS_PER_CALL },
+	{ "total_samples", "the samples with those of its callees",
+	  .shows = SHOWS_SAMPLES, .is_total = true },
+	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
+	  .is_total = true },
+	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
+	  .is_total = true },
+	{ "basis", "whether totals are measured or estimated",
+	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
+	{ "total_low", "the least that total_percent could be, at 95%",
+	  .shows = SHOWS_LOW, .is_total = true },
 	{ "total_high", "the most, with every caller that a stack may lack",
-	  false },
-	{ "total_seconds_per_call", "total_seconds for one call", false },
+	  .shows = SHOWS_HIGH, .is_total = true },
+	{ "total_seconds_per_call", "total_seconds for one call",
+	  .shows = SHOWS_PER_CALL, .is_total = true },
+	{ "ratio", "with two events, the first one's weight over the second's",
+	  .shows = SHOWS_RATIO },
+	{ "ratio_low", "the low end of the ratio's 95% interval",
+	  .shows = SHOWS_RATIO_LOW },
+	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
+	{ "total_ratio", "the ratio with callees", .shows = SHOWS_RATIO,
+	  .is_total = true },
+	{ "total_ratio_low", "the low end of its 95% interval",
+	  .shows = SHOWS_RATIO_LOW, .is_total = true },
+	{ "total_ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH,
+	  .is_total = true },
 	{ "min_seconds",
-	  "with --across, the least that one value of the key has", false },
+	  "with --across, the least that one value of the key has",
+	  .id = COLUMN_SPREAD_SECONDS },
 	{ "mean_seconds", "their mean, where a value without the row has zero",
-	  false },
-	{ "max_seconds", "the most", false },
-	{ "min_weight", "the least, in the event's unit", false },
-	{ "mean_weight", "the mean", false },
-	{ "max_weight", "the most", false },
-	{ "imbalance", "the most over the mean; 1 is an even spread", false },
-	{ "max_at", "the value that has the most", true },
-	KEY_COLUMNS,
+	  .id = COLUMN_SPREAD_SECONDS, .which = 1 },
+	{ "max_seconds", "the most", .id = COLUMN_SPREAD_SECONDS, .which = 2 },
+	{ "min_weight", "the least, in the event's unit",
+	  .id = COLUMN_SPREAD_WEIGHT },
+	{ "mean_weight", "the mean", .id = COLUMN_SPREAD_WEIGHT, .which = 1 },
+	{ "max_weight", "the most", .id = COLUMN_SPREAD_WEIGHT, .which = 2 },
+	{ "imbalance", "the most over the mean; 1 is an even spread",
+	  .id = COLUMN_IMBALANCE },
+	{ "max_at", "the value that has the most", .id = COLUMN_MAX_AT,
+	  .is_text = true },
+	{ "measures",
+	  "what the event measures: cpu-time, elapsed-time, waiting, memory or "
+	  "count",
+	  .id = COLUMN_MEASURES, .is_text = true },
+	{ "KEY", "", .shows = SHOWS_KEY },
 	{ 0 },
 };
 
 void flat_table_clear(struct flat_table *table)
 {
-	table_keys_clear(&table->keys);
+	table_plan_clear(&table->plan);
 	tally_free(table->tally);
 	vec_clear(&table->order);
 	spreads_clear(&table->spreads);
@@ -83,27 +92,19 @@ struct error *flat_table_plan(const struct table_request *request,
 			      struct flat_table *table_out,
 			      struct query *query_out)
 {
-	const uint64_t named = grid_named_columns(flat_columns, &request->grid);
-
-	if (!request->across &&
-	    named & COLUMN_BITS(COLUMN_MIN_SECONDS, COLUMN_FIRST_KEY))
-		return error_new(
-			"the columns from min_seconds to max_at need 'profkit "
-			"flat --across KEY', with a key such as run or thread");
-	TRY(table_keys_choose(request, flat_columns, COLUMN_FIRST_KEY,
-			      &table_out->keys));
+	for (const struct column *column = flat_columns; column->name; column++)
+		if (!request->across && column->id >= COLUMN_SPREAD_SECONDS &&
+		    table_names_column(request, column->name))
+			return error_new(
+				"the columns from min_seconds to max_at need "
+				"'profkit flat --across KEY', with a key such "
+				"as run or thread");
+	TRY(table_plan_of(request, flat_columns, &table_out->plan));
 	table_out->request = *request;
-	*query_out = (struct query){
-		table_keys_keying(&table_out->keys),
-		.totals = request->by_total ||
-			  named & COLUMN_BITS(COLUMN_TOTAL_SAMPLES,
-					      COLUMN_MIN_SECONDS),
-		.total_bounds = named & (1U << COLUMN_TOTAL_LOW |
-					 1U << COLUMN_TOTAL_HIGH),
-		.detail.pools_unnamed = true,
-	};
+	*query_out = table_out->plan.query;
+	query_out->detail.pools_unnamed = true;
 	if (request->across)
-		query_out->by.keys |= KEY_BIT(table_out->keys.across);
+		query_out->by.keys |= KEY_BIT(table_out->plan.across);
 	return NULL;
 }
 
@@ -131,8 +132,8 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 {
 	struct query of_rows = *query;
 
-	of_rows.by.keys = table->keys.keys;
-	if (keying_has(&query->by, KEY_EVENT) && !table->request.one_event)
+	of_rows.by.keys = table->plan.query.by.keys;
+	if (keying_has(&query->by, KEY_EVENT) && !table->request.events.len)
 		of_rows.event = 0;
 	table->tally = tally_new(prof, &of_rows);
 	if (table->tally->query.totals)
@@ -141,115 +142,80 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 	if (table->request.across)
 		table->spreads =
 			spreads_of(table->tally, table->whole ?: prof,
-				   table->keys.across, table->request.by_total);
-	if (table->tally->query.totals && table->keys.keys & FUNCTION_KEYS &&
+				   table->plan.across, table->request.by_total);
+	if (table->tally->query.totals &&
+	    table->plan.query.by.keys & FUNCTION_KEYS &&
 	    table->request.grid.line_width &&
 	    grid_has_comments(&table->request.grid))
 		leave_out_startup(table);
 }
 
-static struct cell interval_cell(const struct tally *tally,
-				 const struct tally_entry *entry, bool is_total,
-				 bool is_high)
-{
-	struct interval interval;
-
-	if (!(is_total ? tally_total_interval : tally_interval)(tally, entry,
-								&interval))
-		return NO_CELL;
-	return cell_percent(is_high ? interval.high : interval.low);
-}
-
-// To three digits, however short a call is.
-static struct cell per_call_cell(uint64_t calls, uint64_t weight_ns)
-{
-	if (!calls)
-		return NO_CELL;
-
-	const double seconds =
-		(double)weight_ns / (double)calls / (double)NS_PER_SECOND;
-
-	return cell_decimal(seconds,
-			    weight_ns ? MAX(2 - (int)floor(log10(seconds)), 3)
-				      : 3);
-}
-
 static struct cell spread_cell(const struct flat_table *table, uint32_t index,
-			       enum flat_column column, struct buffer *scratch)
+			       const struct column *column,
+			       struct buffer *scratch)
 {
 	if (!table->spreads.of_entry)
 		return NO_CELL;
 
 	const struct tally *tally = table->tally;
+	const uint32_t event = tally_event(tally, &tally->entries.at[index]);
 	const struct spread *spread = &table->spreads.of_entry[index];
 	const uint64_t weights[] = { spread->least, spread->mean,
 				     spread->most };
 
-	if (column < COLUMN_MIN_WEIGHT)
-		return seconds_cell(
-			tally, tally_event(tally, &tally->entries.at[index]),
-			&(struct cost){
-				.weight =
-					weights[column - COLUMN_MIN_SECONDS] });
-	if (column < COLUMN_IMBALANCE)
-		return cell_integer(weights[column - COLUMN_MIN_WEIGHT]);
+	if (column->id == COLUMN_SPREAD_SECONDS)
+		return seconds_cell(&tally->events[event],
+				    weights[column->which]);
+	if (column->id == COLUMN_SPREAD_WEIGHT)
+		return cell_integer(weights[column->which]);
 	if (!spread->heaviest)
 		return NO_CELL;
-	if (column == COLUMN_IMBALANCE)
+	if (column->id == COLUMN_IMBALANCE)
 		return cell_decimal(spread->imbalance, 2);
 	return cell_text(tally_text(table->spreads.finer, spread->heaviest,
-				    table->keys.across, scratch));
+				    table->plan.across, scratch));
 }
 
-static struct cell flat_cell(const void *context, size_t row, uint32_t column,
+// Only the first event's totals are ever estimated.
+static bool knows_totals(const struct tally *tally, size_t place)
+{
+	return place ? tally->events[tally->query.events[place]].has_stacks
+		     : tally->totals != TOTALS_UNKNOWN;
+}
+
+static struct cell flat_cell(const void *context, size_t row,
+			     const struct column *column,
 			     struct buffer *scratch)
 {
 	const struct flat_table *table = context;
 	const struct tally *tally = table->tally;
 	const struct tally_entry *entry =
 		&tally->entries.at[table->order.at[row]];
-	const uint32_t event = tally_event(tally, entry);
-	const bool is_total =
-		column >= COLUMN_TOTAL_SAMPLES && column < COLUMN_MIN_SECONDS;
-	const struct cost *cost = is_total ? &entry->total : &entry->self;
+	struct amount amounts[2];
 
-	if (is_total && tally->totals == TOTALS_UNKNOWN)
-		return NO_CELL;
-	switch (column) {
-	case COLUMN_SAMPLES:
-	case COLUMN_TOTAL_SAMPLES:
-		return samples_cell(tally, event, cost);
-	case COLUMN_WEIGHT:
-		return cell_integer(cost->weight);
-	case COLUMN_SECONDS:
-	case COLUMN_TOTAL_SECONDS:
-		return seconds_cell(tally, event, cost);
-	case COLUMN_PERCENT:
-	case COLUMN_TOTAL_PERCENT:
-		return percent_cell(tally, event, cost);
-	case COLUMN_LOW:
-	case COLUMN_HIGH:
-	case COLUMN_TOTAL_LOW:
-	case COLUMN_TOTAL_HIGH:
-		return interval_cell(tally, entry, is_total,
-				     column == COLUMN_HIGH ||
-					     column == COLUMN_TOTAL_HIGH);
-	case COLUMN_CALLS:
-		return calls_cell(cost);
-	case COLUMN_PER_CALL:
-	case COLUMN_TOTAL_PER_CALL:
-		return per_call_cell(
-			tally->events[event].is_clock ? entry->self.calls : 0,
-			cost->weight);
-	case COLUMN_BASIS:
-		return basis_cell(tally);
-	case COLUMN_MIN_SECONDS ... COLUMN_MAX_AT:
+	if (column->shows == SHOWS_KEY)
+		return key_cell(tally, entry, column->id, scratch);
+	if (column->shows == SHOWS_OWN && column->id != COLUMN_MEASURES)
 		return spread_cell(table, table->order.at[row], column,
 				   scratch);
-	default:
-		return key_cell(tally, entry, column - COLUMN_FIRST_KEY,
-				scratch);
+	if (column->shows == SHOWS_OWN)
+		return cell_text(
+			measure_names[tally->prof->events
+					      .at[tally_event(tally, entry)]
+					      .measure]);
+	for (size_t i = 0; i <= column_is_ratio(column); i++) {
+		const size_t place = column->which + i;
+
+		if (column->is_total && !knows_totals(tally, place))
+			return NO_CELL;
+		amounts[i] =
+			tally_amount(tally, entry, place, column->is_total);
 	}
+	if (column->is_total)
+		amounts->cost.calls =
+			tally_amount(tally, entry, column->which, false)
+				.cost.calls;
+	return amount_cell(tally, column, amounts);
 }
 
 // Among the first rows, which are the ones that people read.
@@ -259,7 +225,8 @@ static void remark_on_twins(const struct flat_table *table)
 	const uint32_t *order = table->order.at;
 	const size_t rows = MIN(table->order.len, (size_t)20);
 
-	if (table->keys.keys != (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_MODULE)))
+	if (table->plan.query.by.keys !=
+	    (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_MODULE)))
 		return;
 	for (size_t i = 0; i < rows; i++)
 		for (size_t j = 0; j < i; j++)
@@ -280,7 +247,7 @@ static void remark_on_twins(const struct flat_table *table)
 // The key `name` says so by itself, as does a spinning function with no symbol.
 static void remark_on_spinning(const struct flat_table *table)
 {
-	if (!(table->keys.keys & KEY_BIT(KEY_FUNCTION)))
+	if (!(table->plan.query.by.keys & KEY_BIT(KEY_FUNCTION)))
 		return;
 	for (size_t i = 0; i < MIN(table->order.len, (size_t)5); i++) {
 		const struct tally_entry *entry =
@@ -303,50 +270,36 @@ static void remark_on_spinning(const struct flat_table *table)
 }
 
 // What it takes for a key to be known.
-static const char *source_of_key(enum key key)
-{
-	switch (key) {
-	case KEY_LINE:
-	case KEY_FILE:
-	case KEY_OBJECT:
-		return "a profile with addresses, and a program built with -g";
-	case KEY_ADDRESS:
-		return "a profile with addresses, and its binary";
-	case KEY_THREAD:
-	case KEY_PROCESS:
-	case KEY_PROGRAM:
-	case KEY_TIME:
-		return "a perf.data, or what 'profkit record' writes";
-	case KEY_UNWIND:
-		return "stacks with addresses";
-	case KEY_STATE:
-	case KEY_COMMAND:
-		return "what 'profkit record' writes";
-	case KEY_SYSCALL:
-	case KEY_WAITS_ON:
-		return "a wait that 'profkit record' saw";
-	case KEY_HOLDER:
-	case KEY_HOLDER_FUNCTION:
-		return "a wait for another thread that 'profkit record' saw";
-	default:
-		return key < KEY_LABEL ? NULL : "an input with that label";
-	}
-}
+static const char *const key_sources[] = {
+	[KEY_FROM_DEBUG_INFO] =
+		"a profile with addresses, and a program built with -g",
+	[KEY_FROM_BINARY] = "a profile with addresses, and its binary",
+	[KEY_FROM_THREADS] = "a perf.data, or what 'profkit record' writes",
+	[KEY_FROM_STACKS] = "stacks with addresses",
+	[KEY_FROM_RECORDING] = "what 'profkit record' writes",
+	[KEY_FROM_WAITS] = "a wait that 'profkit record' saw",
+	[KEY_FROM_HOLDERS] =
+		"a wait for another thread that 'profkit record' saw",
+	[KEY_FROM_LABEL] = "an input with that label",
+};
 
 static void remark_on_unknown_key(const struct flat_table *table,
 				  const struct tally *tally, enum key key)
 {
 	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	const char *source = key_sources[key_info(key)->source];
 
-	if (!source_of_key(key) || !table->order.len)
+	if (!source || !table->order.len)
 		return;
 	vec_each (entry, &tally->entries)
 		if (tally_text(tally, entry, key, &scratch))
 			return;
-	remarks_add(table->request.remarks, "no %s%s is known: that takes %s",
+	remarks_add(table->request.remarks, "no %s%s%s is known: that takes %s",
 		    key == KEY_LINE || key == KEY_FILE ? "source " : "",
-		    table->keys.columns.at[COLUMN_FIRST_KEY + key].name,
-		    source_of_key(key));
+		    key < KEY_LABEL ? key_table[key].name : LABEL_KEY_PREFIX,
+		    key < KEY_LABEL ? ""
+				    : tally->query.by.labels[key - KEY_LABEL],
+		    source);
 }
 
 static void expect_row(const void *context, size_t row)
@@ -373,25 +326,33 @@ static char *usual_columns(const struct flat_table *table)
 			? "min_seconds,mean_seconds,max_seconds,imbalance,max_"
 			  "at,"
 			: "min_weight,mean_weight,max_weight,imbalance,max_at,";
-	const struct buffer *keys = &table->keys.names;
+	const struct buffer *keys = &table->plan.key_list;
 
 	if (table->request.across)
 		return xasprintf("%s,%s%.*s",
 				 table->request.by_total ? "total_percent"
 							 : "percent",
 				 spread, (int)keys->len, keys->at);
+	if (table->plan.suffixes[1]) {
+		struct buffer list = { 0 };
+
+		table_put_events(&list, &table->plan,
+				 table->request.by_total ? "total_" : "");
+		buffer_append(&list, keys->at, keys->len);
+		return buffer_take(&list);
+	}
+
 	// On a screen, names need the room.
 	const bool is_brief = table->request.grid.at_terminal;
 	const bool has_calls = tally->events[tally->query.event].has_arcs ||
 			       !tally->query.event;
 
-	return xasprintf("samples,%s,percent,%s%s%s%.*s",
-			 is_clock ? "seconds" : "weight",
-			 is_brief && table->tally->query.totals ? ""
-								: "low,high,",
-			 is_brief && !has_calls ? "" : "calls,",
-			 table->tally->query.totals ? totals : "",
-			 (int)keys->len, keys->at);
+	return xasprintf(
+		"samples,%s,percent,%s%s%s%.*s",
+		is_clock ? "seconds" : "weight",
+		is_brief && table->tally->query.totals ? "" : "low,high,",
+		is_brief && !has_calls ? "" : "calls,",
+		tally->query.totals ? totals : "", (int)keys->len, keys->at);
 }
 
 void flat_table_print(const struct flat_table *table, FILE *out)
@@ -399,7 +360,7 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 	const struct tally *tally = table->tally;
 	const char *across = table->request.across;
 	AUTO_FREE char *usual = usual_columns(table);
-	const struct grid grid = { .columns = table->keys.columns.at,
+	const struct grid grid = { .columns = table->plan.columns.at,
 				   .usual_columns = usual,
 				   .rows = table->order.len,
 				   .cell = flat_cell,
@@ -423,11 +384,11 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 	remark_on_twins(table);
 	remark_on_spinning(table);
 	for (enum key key = 0; key < KEY_COUNT; key++)
-		if (table->keys.keys & KEY_BIT(key))
+		if (table->plan.query.by.keys & KEY_BIT(key))
 			remark_on_unknown_key(table, tally, key);
 	if (across)
 		remark_on_unknown_key(table, table->spreads.finer,
-				      table->keys.across);
+				      table->plan.across);
 	if (table->tally->query.totals && totals_caveat(tally))
 		remarks_add(table->request.remarks, "%s", totals_caveat(tally));
 }

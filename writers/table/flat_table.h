@@ -3,14 +3,14 @@
 
 #include "analysis/spread.h"
 
-#include "writers/table/keyed.h"
+#include "writers/table/plan.h"
 
 extern const struct column flat_columns[];
 
 // All zeros is an empty one.
 struct flat_table {
 	struct table_request request;
-	struct table_keys keys;
+	struct table_plan plan;
 
 	struct tally *tally;
 	u32_vec order;

@@ -7,12 +7,6 @@
 #define BLOCKS_ON_A_SCREEN 10
 
 enum graph_column {
-	COLUMN_SAMPLES,
-	COLUMN_CALLS,
-	COLUMN_TOTAL_SAMPLES,
-	COLUMN_TOTAL_SECONDS,
-	COLUMN_TOTAL_PERCENT,
-	COLUMN_BASIS,
 	COLUMN_CYCLE,
 	COLUMN_CALLER,
 	COLUMN_CALLEE,
@@ -20,28 +14,35 @@ enum graph_column {
 	COLUMN_FUNCTION,
 };
 
-#define ARC_COLUMNS                                                            \
-	{ "samples", "the samples in the callee's own code, from all callers", \
-	  false },                                                             \
-		{ "calls", "the calls along the arc, where they were counted", \
-		  false },                                                     \
-		{ "total_samples",                                             \
-		  "the samples of the callee and its callees, when called "    \
-		  "from there",                                                \
-		  false },                                                     \
-		{ "total_seconds", "the same in seconds", false },             \
-		{ "total_percent", "the same as a share", false },             \
-		{ "basis", "whether totals are measured or estimated", true }, \
-		{ "cycle", "the number of the cycle that the arc lies in",     \
-		  false },                                                     \
-		{ "caller", "the calling function", true },                    \
-	{                                                                      \
-		"callee", "the called function", true                          \
-	}
+const struct column graph_columns[] = {
+	{ "samples", "the samples in the callee's own code, from all callers",
+	  .shows = SHOWS_SAMPLES },
+	{ "calls", "the calls along the arc, where they were counted",
+	  .shows = SHOWS_CALLS },
+	{ "total_samples",
+	  "the samples of the callee and its callees, when called from there",
+	  .shows = SHOWS_SAMPLES, .is_total = true },
+	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
+	  .is_total = true },
+	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
+	  .is_total = true },
+	{ "basis", "whether totals are measured or estimated",
+	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
+	{ "cycle", "the number of the cycle that the arc lies in",
+	  .id = COLUMN_CYCLE },
+	{ "caller", "the calling function", .id = COLUMN_CALLER,
+	  .is_text = true, .names_functions = true },
+	{ "callee", "the called function", .id = COLUMN_CALLEE, .is_text = true,
+	  .names_functions = true },
+	{ 0 },
+};
 
-const struct column graph_columns[] = { ARC_COLUMNS, { 0 } };
+// Blocks have these besides.
 static const struct column block_columns[] = {
-	ARC_COLUMNS, { "role", "", true }, { "function", "", true }, { 0 }
+	{ "role", .id = COLUMN_ROLE, .is_text = true },
+	{ "function", .id = COLUMN_FUNCTION, .is_text = true,
+	  .names_functions = true },
+	{ 0 },
 };
 
 enum arc_role {
@@ -70,63 +71,29 @@ static struct cell name_cell(const struct graph *graph, uint32_t node)
 				      : cell_text(graph->nodes[node].caption);
 }
 
-static struct cell total_cell(const struct tally *tally, uint32_t column,
-			      const struct cost *cost)
+static struct cell cost_cell(const struct graph_table *table,
+			     const struct graph_line *line,
+			     const struct column *column)
 {
-	const uint32_t event = tally->query.event;
-
-	if (column == COLUMN_TOTAL_SAMPLES)
-		return samples_cell(tally, event, cost);
-	return column == COLUMN_TOTAL_SECONDS
-		       ? seconds_cell(tally, event, cost)
-		       : percent_cell(tally, event, cost);
-}
-
-static struct cell self_cell(const struct graph *graph, uint32_t node,
-			     uint32_t column)
-{
-	const struct tally *tally = graph->calls->tally;
-	const struct tally_entry *entry = &tally->entries.at[node];
-
-	switch (column) {
-	case COLUMN_SAMPLES:
-		return samples_cell(tally, tally->query.event, &entry->self);
-	case COLUMN_CALLS:
-		return calls_cell(&entry->self);
-	default:
-		return tally->totals ? total_cell(tally, column, &entry->total)
-				     : NO_CELL;
-	}
-}
-
-static struct cell arc_cell(const struct graph_table *table,
-			    const struct graph_line *line, uint32_t column)
-{
-	const struct graph *graph = table->graph;
-	const struct callgraph *calls = graph->calls;
+	const struct callgraph *calls = table->graph->calls;
+	const struct tally *tally = calls->tally;
 	const struct call_arc *arc = line->arc;
+	const bool is_own = column->shows == SHOWS_SAMPLES && !column->is_total;
+	const bool is_time = column->is_total && column->shows != SHOWS_BASIS;
+	struct amount amount = { .whole = &tally->events[tally->query.event] };
 
-	switch (column) {
-	case COLUMN_SAMPLES:
-		return table->in_blocks ? NO_CELL
-					: self_cell(graph, arc->callee, column);
-	case COLUMN_CALLS:
-		return calls_cell(&arc->cost);
-	case COLUMN_BASIS:
-		return basis_cell(calls->tally);
-	case COLUMN_CYCLE:
-		return callgraph_arc_is_in_cycle(calls, arc)
-			       ? cell_integer(calls->cycle[arc->callee])
-			       : NO_CELL;
-	case COLUMN_CALLER:
-		return name_cell(graph, arc->caller);
-	case COLUMN_CALLEE:
-		return name_cell(graph, arc->callee);
-	default:
-		return callgraph_arc_has_time(calls, arc)
-			       ? total_cell(calls->tally, column, &arc->cost)
-			       : NO_CELL;
-	}
+	if ((arc && is_own && table->in_blocks) ||
+	    (is_time && !(arc ? callgraph_arc_has_time(calls, arc)
+			      : tally->totals != TOTALS_UNKNOWN)))
+		return NO_CELL;
+	if (arc && !is_own)
+		amount.cost = arc->cost;
+	else
+		amount = tally_amount(
+			tally,
+			&tally->entries.at[arc ? arc->callee : line->node], 0,
+			column->is_total);
+	return amount_cell(tally, column, &amount);
 }
 
 // The node whose name a block's line shows, or CALLER_UNKNOWN.
@@ -138,20 +105,32 @@ static uint32_t node_shown(const struct graph_line *line)
 					     : line->arc->callee;
 }
 
-static struct cell graph_cell(const void *context, size_t row, uint32_t column,
+static struct cell graph_cell(const void *context, size_t row,
+			      const struct column *column,
 			      struct buffer *scratch)
 {
 	static const char *const roles[] = { "caller", "=", "callee" };
 	const struct graph_table *table = context;
 	const struct graph_line *line = &table->lines.at[row];
+	const struct callgraph *calls = table->graph->calls;
 
 	(void)scratch;
-	if (column == COLUMN_ROLE)
+	if (column->shows != SHOWS_OWN)
+		return cost_cell(table, line, column);
+	switch (column->id) {
+	case COLUMN_ROLE:
 		return cell_text(roles[line->role]);
-	if (column == COLUMN_FUNCTION)
+	case COLUMN_FUNCTION:
 		return name_cell(table->graph, node_shown(line));
-	return line->arc ? arc_cell(table, line, column)
-			 : self_cell(table->graph, line->node, column);
+	case COLUMN_CALLER:
+		return name_cell(table->graph, line->arc->caller);
+	case COLUMN_CALLEE:
+		return name_cell(table->graph, line->arc->callee);
+	default:
+		return callgraph_arc_is_in_cycle(calls, line->arc)
+			       ? cell_integer(calls->cycle[line->arc->callee])
+			       : NO_CELL;
+	}
 }
 
 // Each step from a line to its name is asked for some lines ahead of the next.
@@ -261,11 +240,14 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 			     .cell = graph_cell,
 			     .context = &table,
 			     .expect = expect_line };
+	AUTO_VEC column_vec columns = columns_listed(graph_columns);
 	size_t left_out = 0;
 
 	if (table.in_blocks) {
 		left_out = list_blocks(&table, wanted, request);
-		grid.columns = block_columns;
+		for (size_t i = 0; i < ARRAY_LEN(block_columns); i++)
+			vec_push(&columns, block_columns[i]);
+		grid.columns = columns.at;
 		grid.usual_columns =
 			tally->events[tally->query.event].is_clock
 				? "samples,total_seconds,total_percent,calls,"

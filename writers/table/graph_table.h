@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/graph.h"
-#include "writers/table/keyed.h"
+#include "writers/table/plan.h"
 
 extern const struct column graph_columns[];
 

@@ -16,30 +16,10 @@ int grid_find_column(const struct column *columns, struct span name)
 	return -1;
 }
 
-static uint64_t bits_of(const struct column *columns, const char *list)
-{
-	uint64_t bits = 0;
-
-	for (struct span names = span_of(list ? list : ""); names.len;) {
-		const int column =
-			grid_find_column(columns, span_cut(&names, ','));
-
-		if (column >= 0)
-			bits |= UINT64_C(1) << column;
-	}
-	return bits;
-}
-
-uint64_t grid_named_columns(const struct column *columns,
-			    const struct grid_request *request)
-{
-	return bits_of(columns, request->columns) |
-	       bits_of(columns, request->sort);
-}
-
 static struct cell cell_at(struct printer *p, uint32_t row, uint32_t column)
 {
-	return p->grid->cell(p->grid->context, row, column, &p->scratch);
+	return p->grid->cell(p->grid->context, row, &p->grid->columns[column],
+			     &p->scratch);
 }
 
 static void print_separated(struct printer *p, char separator,

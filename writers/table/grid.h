@@ -9,10 +9,46 @@
 // The blanks between two columns of text.
 #define COLUMN_GAP ((size_t)2)
 
+// What a column shows, where that means the same in every table.
+enum column_shows {
+	// Its table knows it by its `id`.
+	SHOWS_OWN,
+	// A key, whose `id` is an enum key. In a command's list, one entry
+	// stands for them all.
+	SHOWS_KEY,
+	SHOWS_BASIS,
+	SHOWS_RATIO,
+	SHOWS_RATIO_LOW,
+	SHOWS_RATIO_HIGH,
+	// From here on they are of one event, which a suffix may name.
+	SHOWS_SAMPLES,
+	SHOWS_WEIGHT,
+	SHOWS_SECONDS,
+	SHOWS_PERCENT,
+	SHOWS_LOW,
+	SHOWS_HIGH,
+	SHOWS_CALLS,
+	SHOWS_PER_CALL,
+	// The row's share of its function.
+	SHOWS_PART,
+};
+
 struct column {
 	const char *name, *help;
-	bool is_text;
+	enum column_shows shows;
+	uint32_t id;
+	// The place of its event among the query's, or which of a pair it is.
+	uint32_t which;
+	// It counts callees too.
+	bool is_total;
+	bool is_text, names_functions;
 };
+
+static inline bool column_is_ratio(const struct column *column)
+{
+	return column->shows >= SHOWS_RATIO &&
+	       column->shows <= SHOWS_RATIO_HIGH;
+}
 
 enum cell_kind {
 	CELL_UNKNOWN,
@@ -73,7 +109,8 @@ struct grid {
 	const char *usual_columns;
 	size_t rows;
 	// A cell's text may lie in `scratch`. Two threads may ask at once.
-	struct cell (*cell)(const void *context, size_t row, uint32_t column,
+	struct cell (*cell)(const void *context, size_t row,
+			    const struct column *column,
 			    struct buffer *scratch);
 	const void *context;
 	// May be null. In text, the comment to put above a row, or null for
@@ -118,9 +155,6 @@ static inline bool grid_has_comments(const struct grid_request *request)
 	return request->format == GRID_TEXT && !request->rows_only;
 }
 
-// A bit for each column that the request shows by name, or sorts by.
-uint64_t grid_named_columns(const struct column *columns,
-			    const struct grid_request *request);
 // The index of the column with that name, or -1.
 int grid_find_column(const struct column *columns, struct span name);
 

@@ -39,8 +39,8 @@ static void sort_by_column(const struct grid *grid, uint32_t column,
 	AUTO_VEC VEC(struct sorted_cell) cells = { 0 };
 
 	vec_each (row, rows) {
-		struct cell cell =
-			grid->cell(grid->context, *row, column, &scratch);
+		struct cell cell = grid->cell(grid->context, *row,
+					      &grid->columns[column], &scratch);
 
 		if (cell.kind == CELL_TEXT)
 			cell.text = xstrdup(cell.text);

@@ -58,7 +58,7 @@ static void lay_out(void *context)
 		for (size_t i = 0; i < p->columns.len; i++) {
 			const struct cell cell = p->grid->cell(
 				p->grid->context, layout.rows[row],
-				p->columns.at[i], &scratch);
+				shown_column(p, i), &scratch);
 			const size_t start = layout.text.len;
 			const bool is_padded = i < padded_columns;
 

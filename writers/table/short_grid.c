@@ -5,24 +5,15 @@ enum {
 	LEAST_NAME_WIDTH = 32,
 };
 
-static bool names_functions(const struct column *column)
-{
-	static const char *const names[] = {
-		"function", "symbol", "name",
-		"caller",   "callee", "holder_function",
-	};
-
-	return SPAN_INDEX(span_of(column->name), names) >= 0;
-}
-
-static struct cell short_cell(const void *context, size_t row, uint32_t column,
+static struct cell short_cell(const void *context, size_t row,
+			      const struct column *column,
 			      struct buffer *scratch)
 {
 	const struct short_grid *view = context;
 	const struct cell cell =
 		view->whole->cell(view->whole->context, row, column, scratch);
 
-	if (cell.kind != CELL_TEXT || !(view->name_columns >> column & 1))
+	if (cell.kind != CELL_TEXT || !column->names_functions)
 		return cell;
 
 	const char *name = short_name(&view->names, cell.text + cell.indent);
@@ -47,7 +38,7 @@ static const char *same_heading(const void *context, size_t row,
 }
 
 static void add_names(struct short_grid *view, const u32_vec *rows,
-		      uint32_t column)
+		      const struct column *column)
 {
 	SCOPED(buffer_clear) struct buffer scratch = { 0 };
 
@@ -74,13 +65,13 @@ void short_grid_init(struct short_grid *view, const struct grid *whole,
 	view->grid.heading = whole->heading ? same_heading : NULL;
 	view->grid.expect = NULL;
 	for (size_t i = 0; i < columns->len; i++) {
-		const uint32_t column = columns->at[i];
+		const struct column *column = &whole->columns[columns->at[i]];
 
-		if (!names_functions(&whole->columns[column])) {
+		if (!column->names_functions) {
 			taken += widths[i];
 			continue;
 		}
-		view->name_columns |= UINT64_C(1) << column;
+
 		add_names(view, rows, column);
 		shares++;
 	}

@@ -7,8 +7,6 @@
 struct short_grid {
 	struct grid grid;
 	const struct grid *whole;
-	// A bit for each column that names functions.
-	uint64_t name_columns;
 	struct short_names names;
 };
 

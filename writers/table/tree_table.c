@@ -9,14 +9,9 @@
 #define MOST_INDENTS 24
 #define NAME_WIDTH 80
 
+#define OTHER_NAME "[other]"
+
 enum tree_column {
-	COLUMN_SAMPLES,
-	COLUMN_SECONDS,
-	COLUMN_PERCENT,
-	COLUMN_TOTAL_SAMPLES,
-	COLUMN_TOTAL_SECONDS,
-	COLUMN_TOTAL_PERCENT,
-	COLUMN_BASIS,
 	COLUMN_DEPTH,
 	COLUMN_MODULE,
 	COLUMN_FUNCTION,
@@ -25,17 +20,46 @@ enum tree_column {
 
 const struct column tree_columns[] = {
 	{ "samples", "the samples in the function's own code, on this path",
-	  false },
-	{ "seconds", "the same in seconds, where the event is a clock", false },
-	{ "percent", "the same as a share of the profile", false },
-	{ "total_samples", "the samples of the whole branch", false },
-	{ "total_seconds", "the same in seconds", false },
-	{ "total_percent", "the same as a share", false },
-	{ "basis", "whether costs are measured or estimated", true },
-	{ "depth", "0 for a root, 1 for its branches, and so on", false },
-	{ "module", "the executable or library", true },
-	{ "function", "the function's whole name", true },
-	{ "name", "its short name, which in text is indented", true },
+	  .shows = SHOWS_SAMPLES },
+	{ "weight", "the sum of their periods, in the event's unit",
+	  .shows = SHOWS_WEIGHT },
+	{ "seconds", "the same in seconds, where the event is a clock",
+	  .shows = SHOWS_SECONDS },
+	{ "percent", "the same as a share of the profile",
+	  .shows = SHOWS_PERCENT },
+	{ "total_samples", "the samples of the whole branch",
+	  .shows = SHOWS_SAMPLES, .is_total = true },
+	{ "total_weight", "the sum of their periods", .shows = SHOWS_WEIGHT,
+	  .is_total = true },
+	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
+	  .is_total = true },
+	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
+	  .is_total = true },
+	{ "total_low", "the least that total_percent could be, at 95%",
+	  .shows = SHOWS_LOW, .is_total = true },
+	{ "total_high", "the most, with every stack that was cut",
+	  .shows = SHOWS_HIGH, .is_total = true },
+	{ "ratio", "with two events, the first one's weight over the second's",
+	  .shows = SHOWS_RATIO },
+	{ "ratio_low", "the low end of the ratio's 95% interval",
+	  .shows = SHOWS_RATIO_LOW },
+	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
+	{ "total_ratio", "the ratio in the whole branch", .shows = SHOWS_RATIO,
+	  .is_total = true },
+	{ "total_ratio_low", "the low end of its 95% interval",
+	  .shows = SHOWS_RATIO_LOW, .is_total = true },
+	{ "total_ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH,
+	  .is_total = true },
+	{ "basis", "whether costs are measured or estimated",
+	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
+	{ "depth", "0 for a root, 1 for its branches, and so on",
+	  .id = COLUMN_DEPTH },
+	{ "module", "the executable or library", .id = COLUMN_MODULE,
+	  .is_text = true },
+	{ "function", "the function's whole name", .id = COLUMN_FUNCTION,
+	  .is_text = true, .names_functions = true },
+	{ "name", "its short name, which in text is indented",
+	  .id = COLUMN_NAME, .is_text = true, .names_functions = true },
 	{ 0 },
 };
 
@@ -51,12 +75,18 @@ static void tree_table_clear(struct tree_table *table)
 }
 
 static struct cell name_cell(const struct tree_table *table,
-			     const struct call_node *node,
-			     struct buffer *scratch)
+			     const struct branch *node, struct buffer *scratch)
 {
-	const char *name = node->caption
-				   ? short_name(&table->names, node->caption)
-				   : TREE_OTHER_NAME;
+	const struct caption *caption =
+		call_tree_caption(table->tree, node->node);
+	const struct graph *graph = &table->tree->graph;
+	const char *name =
+		caption ? short_name(&table->names, caption->text) : OTHER_NAME;
+	const uint32_t cycle =
+		caption && graph->is_estimated
+			? graph->calls->cycle
+				  [graph->node_of_function[caption->function]]
+			: 0;
 
 	if (!table->is_drawn)
 		return cell_text(name);
@@ -66,8 +96,8 @@ static struct cell name_cell(const struct tree_table *table,
 		buffer_printf(scratch, "%u: ", node->depth);
 	if (node->skipped)
 		buffer_printf(scratch, "[+%u] ", node->skipped);
-	if (node->cycle)
-		buffer_printf(scratch, "[cycle %u] ", node->cycle);
+	if (cycle)
+		buffer_printf(scratch, "[cycle %u] ", cycle);
 
 	const uint16_t indent = (uint16_t)scratch->len;
 
@@ -76,104 +106,120 @@ static struct cell name_cell(const struct tree_table *table,
 			      .text = buffer_text(scratch) };
 }
 
-static struct cell tree_cell(const void *context, size_t row, uint32_t column,
+static struct cell cost_cell(const struct tree_table *table, uint32_t node,
+			     const struct column *column)
+{
+	const struct call_tree *tree = table->tree;
+	const bool is_ratio = column_is_ratio(column);
+	struct amount amounts[2];
+
+	if (!column->is_total && table->inverted)
+		return NO_CELL;
+	// An estimate is of the first event alone, and has no bounds.
+	if (tree->graph.is_estimated &&
+	    (is_ratio || column->which || column->shows == SHOWS_LOW ||
+	     column->shows == SHOWS_HIGH))
+		return NO_CELL;
+	for (size_t i = 0; i <= is_ratio; i++)
+		amounts[i] = call_tree_amount(tree, node, column->which + i,
+					      column->is_total);
+	return amount_cell(tree->tally, column, amounts);
+}
+
+static struct cell tree_cell(const void *context, size_t row,
+			     const struct column *column,
 			     struct buffer *scratch)
 {
 	const struct tree_table *table = context;
-	const struct tally *tally = table->tree->tally;
-	const struct profile *prof = tally->prof;
-	const uint32_t event = tally->query.event;
-	const struct call_node *node = &table->tree->nodes.at[row + 1];
-	const bool is_self = column < COLUMN_TOTAL_SAMPLES;
-	const struct cost *cost = is_self ? &node->self : &node->total;
+	const struct profile *prof = table->tree->tally->prof;
+	const struct branch *branch = &table->tree->branches.at[row];
+	const struct caption *caption =
+		call_tree_caption(table->tree, branch->node);
+	const uint32_t function = caption ? caption->function : 0;
 
-	if (is_self && table->inverted)
-		return NO_CELL;
-	switch (column) {
-	case COLUMN_SAMPLES:
-	case COLUMN_TOTAL_SAMPLES:
-		return samples_cell(tally, event, cost);
-	case COLUMN_SECONDS:
-	case COLUMN_TOTAL_SECONDS:
-		return seconds_cell(tally, event, cost);
-	case COLUMN_PERCENT:
-	case COLUMN_TOTAL_PERCENT:
-		return percent_cell(tally, event, cost);
-	case COLUMN_BASIS:
-		return basis_cell(tally);
+	if (column->shows != SHOWS_OWN)
+		return cost_cell(table, branch->node, column);
+	switch (column->id) {
 	case COLUMN_DEPTH:
-		return cell_integer(node->depth);
+		return cell_integer(branch->depth);
 	case COLUMN_MODULE:
 		return cell_text(profile_text(
-			prof, prof->functions.at[node->function].module));
+			prof, prof->functions.at[function].module));
 	case COLUMN_FUNCTION:
-		return cell_text(node->caption
-					 ? function_name(prof, node->function)
-					 : TREE_OTHER_NAME);
+		return cell_text(caption ? function_name(prof, function)
+					 : OTHER_NAME);
 	default:
-		return name_cell(table, node, scratch);
+		return name_cell(table, branch, scratch);
 	}
 }
 
 // Text that is an estimate says so on every row, since rows get copied alone.
-static char *usual_columns(const struct tree_table *table)
+static char *usual_columns(const struct tree_table *table,
+			   const struct table_plan *plan)
 {
 	const struct tally *tally = table->tree->tally;
 	const char *amount = tally->events[tally->query.event].is_clock
 				     ? "seconds"
 				     : "samples";
+	struct buffer list = { 0 };
 
-	if (!table->is_drawn)
-		return xstrdup("depth,samples,seconds,percent,total_samples,"
-			       "total_seconds,total_percent,basis,module,name");
-	return xasprintf("total_%s,total_percent,%s%sname", amount,
-			 table->inverted ? "" : "percent,",
-			 tally->totals == TOTALS_ESTIMATED ? "basis," : "");
+	buffer_puts(&list, table->is_drawn ? "" : "depth,");
+	if (plan->suffixes[1])
+		table_put_events(&list, plan, "total_");
+	else if (table->is_drawn)
+		buffer_printf(&list, "total_%s,total_percent,%s", amount,
+			      table->inverted ? "" : "percent,");
+	else
+		buffer_puts(&list, "samples,seconds,percent,total_samples,"
+				   "total_seconds,total_percent,");
+	if (!table->is_drawn || tally->totals == TOTALS_ESTIMATED)
+		buffer_puts(&list, "basis,");
+	buffer_puts(&list, table->is_drawn ? "name" : "module,name");
+	return buffer_take(&list);
 }
 
 static void print_notes(const struct call_tree *tree, FILE *out)
 {
-	const struct tally *tally = tree->tally;
-	const uint64_t whole = tally->events[tally->query.event].total.weight;
 	bool has_skips = false;
 
-	vec_each (node, &tree->nodes)
-		has_skips |= node->skipped;
+	vec_each (branch, &tree->branches)
+		has_skips |= branch->skipped;
 	if (has_skips)
 		say_comment(out, "[+N] stands for N frames that only pass "
 				 "their time on.");
-	if (tree->heaviest_left_out)
+	if (tree->heaviest_left_out > 0)
 		say_comment(out,
 			    "Branches of %.3g%% or less are left out; see "
 			    "--min, --function and --mine.",
-			    100 * (double)tree->heaviest_left_out /
-				    (double)whole);
+			    100 * tree->heaviest_left_out);
 }
 
 void tree_table_print(const struct call_tree *tree, bool inverted,
-		      const struct table_request *request, FILE *out)
+		      const struct table_request *request,
+		      const struct table_plan *plan, FILE *out)
 {
 	struct grid_request shown = request->grid;
 	SCOPED(tree_table_clear)
 	struct tree_table table = { tree, inverted,
 				    .is_drawn = shown.format == GRID_TEXT &&
 						!shown.sort };
-	AUTO_FREE char *usual = usual_columns(&table);
-	const struct grid grid = {
-		.columns = tree_columns,
-		.usual_columns = usual,
-		.rows = tree->nodes.len - 1,
-		.has_plain_names = !(grid_named_columns(tree_columns, &shown) >>
-					     COLUMN_FUNCTION &
-				     1),
-		.cell = tree_cell,
-		.context = &table
-	};
+	AUTO_FREE char *usual = usual_columns(&table, plan);
+	const struct grid grid = { .columns = plan->columns.at,
+				   .usual_columns = usual,
+				   .rows = tree->branches.len,
+				   .has_plain_names = !table_names_column(
+					   request, "function"),
+				   .cell = tree_cell,
+				   .context = &table };
 
 	// With a line to fit, it is the grid that shortens them.
-	vec_each (node, &tree->nodes)
-		if (node->caption && !shown.line_width)
-			short_names_add(&table.names, node->caption);
+	vec_each (branch, &tree->branches) {
+		const struct caption *caption =
+			call_tree_caption(tree, branch->node);
+
+		if (caption && !shown.line_width)
+			short_names_add(&table.names, caption->text);
+	}
 	short_names_choose(&table.names, SHORTEN_ALL, NAME_WIDTH);
 	// Unless the rows are sorted, -n has counted the heaviest branches.
 	shown.limit = shown.sort ? shown.limit : 0;

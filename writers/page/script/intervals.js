@@ -1,4 +1,4 @@
-// The 95% intervals of shares, as analysis/intervals.c gives them: sampling error around what is sure
+// The 95% intervals of shares, as analysis/doubt.c gives them: sampling error around what is sure
 // and what is possible.
 /** @import { Selected } from "./selection.js" */
 

@@ -1,0 +1,52 @@
+// Doubt: weight that could belong to other rows, and the intervals that allow
+// for it and for sampling error.
+#pragma once
+
+#include "analysis/events.h"
+#include "analysis/statistics.h"
+
+// Not even the frame's module is known, so it could be any function.
+static inline bool frame_has_no_place(const struct frame *frame)
+{
+	return frame->reason == REASON_NO_STACK ||
+	       frame->reason == REASON_NO_MAPPING;
+}
+
+// Whether a sample's own function could be any. One that waits is in a system
+// call, and so in no function's own time.
+static inline bool row_is_unplaced(const struct profile *prof,
+				   const struct row *row)
+{
+	return frame_has_no_place(stack_frame(prof, row->stack)) &&
+	       row_context(prof, row)->state != STATE_BLOCKED;
+}
+
+static inline bool context_is_cut(const struct context *context)
+{
+	return context->unwind >= UNWIND_GUESSED;
+}
+
+static inline bool row_may_lack_callers(const struct profile *prof,
+					const struct row *row)
+{
+	return context_is_cut(row_context(prof, row)) ||
+	       stack_frame(prof, row->stack)->reason == REASON_NO_STACK ||
+	       row_is_unplaced(prof, row);
+}
+
+// What a row of any answer has of an event.
+struct amount {
+	const struct event_summary *whole;
+	struct cost cost;
+	// The weight that is the row's beyond doubt, and the most that could
+	// be.
+	uint64_t sure, possible;
+};
+
+// Both give a 95% interval, or false if the samples are not counted. `left_out`
+// is the share of the run that is in no row.
+bool amount_interval(const struct amount *amount, double left_out,
+		     struct interval *interval_out);
+// Of the first weight over the second. Its high end may be infinite.
+bool ratio_interval(const struct amount *over, const struct amount *under,
+		    double left_out, struct interval *interval_out);
