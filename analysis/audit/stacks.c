@@ -146,6 +146,7 @@ static void report_cut(const struct survey *survey, struct extent extent,
 	// Without names, a root cannot be told from any other function.
 	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
 		if ((usual == UNWIND_CUT_NO_BINARY || is_unnamed) &&
+		    usual != UNWIND_CUT_STACK_COPY &&
 		    survey_alarmed(survey, causes[i]))
 			found->cause = causes[i];
 	advise_on_cut(survey, found, usual);
