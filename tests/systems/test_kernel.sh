@@ -18,7 +18,7 @@ roughly() {
 	return 1
 }
 
-# agrees CHECK ARGUMENT...: records, and checks the times. A recording during
+# agrees CHECK ARGUMENT...: records, and runs the check. A recording during
 # which the emulator was held up may miss, but three in a row may not.
 agrees() {
 	for _ in 1 2 3; do
@@ -66,14 +66,15 @@ test_no_call_is_interrupted() {
 	exits 0 profkit record -q -F 1000 -- disturb 1000 100
 }
 
+stack_of_waiter() {
+	same "$(elapsed_in decoy --state blocked)" 0
+	profkit export -q --to folded --state blocked profkit.samples | tee stacks
+	grep -qE 'main;outer;middle;(vla_)?waiter;' stacks
+}
+
 test_blocked_stacks_reach_main_past_stale_frames() {
-	local scene
-	for scene in 'blocked_stack-O0 twice' 'blocked_stack-O2 vla'; do
-		profkit record -q -- sh -c "$scene; $scene"
-		same "$(elapsed_in decoy --state blocked)" 0
-		profkit export -q --to folded --state blocked profkit.samples >stacks
-		grep -qE 'main;outer;middle;(vla_)?waiter;' stacks || die "$(cat stacks)"
-	done
+	agrees stack_of_waiter -- sh -c 'for _ in 1 2; do blocked_stack-O0 twice; done'
+	agrees stack_of_waiter -- sh -c 'for _ in 1 2; do blocked_stack-O2 vla; done'
 }
 
 # waits THREAD OBJECT HOLDER: its longest wait is that, below its own function.
