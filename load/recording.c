@@ -40,14 +40,26 @@ static struct live_variable variable_at(void *sym, uint32_t module,
 				       symbol->end - symbol->start, offset };
 }
 
+// What the recorder keeps in memory: its tables, and the links into them.
+struct unwritten {
+	struct profile *prof;
+	struct wait_links *links;
+};
+
+static void add_links(struct profile *prof, const void *context)
+{
+	const struct unwritten *unwritten = context;
+
+	wait_links_move(unwritten->links, unwritten->prof, prof);
+}
+
 static struct error *fill_journal(struct live_options options,
 				  struct journal *journal,
 				  const struct symbolizer_options *symbols,
+				  const struct unwritten *unwritten,
 				  struct recorded *recorded)
 {
-	AUTO(profile_free)
-	struct profile *prof =
-		profile_new((struct detail){ .stacks = true, .runs = true });
+	struct profile *prof = unwritten->prof;
 	AUTO(symbolizer_free) struct symbolizer *sym = NULL;
 	AUTO(live_free) struct recording *rec = NULL;
 
@@ -65,6 +77,7 @@ static struct error *fill_journal(struct live_options options,
 	const bool emptied = journal_begin(journal);
 
 	recorded->result = live_run(rec, journal->file);
+	*unwritten->links = live_take_links(rec);
 	if (!emptied || ferror(journal->file))
 		return error_new("cannot write all of %s: is the disk full?",
 				 journal->path);
@@ -76,8 +89,17 @@ recording_load(struct live_options options, struct journal *journal,
 	       struct load_request request, struct recorded *recorded_out,
 	       struct loaded *loaded_out, struct profile **view_out)
 {
+	AUTO(profile_free)
+	struct profile *live =
+		profile_new((struct detail){ .stacks = true, .runs = true });
+	SCOPED(wait_links_clear) struct wait_links links = { 0 };
+	const struct unwritten unwritten = { live, &links };
+
 	request.symbols.held_files = &recorded_out->held_files;
-	TRY(fill_journal(options, journal, &request.symbols, recorded_out));
+	request.amend = add_links;
+	request.amend_context = &unwritten;
+	TRY(fill_journal(options, journal, &request.symbols, &unwritten,
+			 recorded_out));
 
 	// By its descriptor, since the command may have removed the name.
 	AUTO_FREE char *path =
@@ -87,6 +109,6 @@ recording_load(struct live_options options, struct journal *journal,
 	// The recorder has rounded the times already.
 	request.query = query_of_stream(1);
 	TRY(load(&request, loaded_out));
-	*view_out = recording_finished(loaded_out->prof);
+	*view_out = recording_finished(loaded_out->prof, &links);
 	return NULL;
 }

@@ -32,7 +32,7 @@ uint64_t slice_length_ns(uint64_t elapsed_ns)
 void run_account_clear(struct run_account *run)
 {
 	vec_clear(&run->critical_stacks);
-	vec_clear(&run->defined_stacks);
+	wait_links_clear(&run->links);
 }
 
 void run_account_critical_stack(struct run_account *run, str_id lock,
@@ -413,7 +413,7 @@ static void write_present_wait(struct thread_account *account, uint64_t time_ns)
 		    written_ns / WAIT_GROWTH)
 		return;
 	if (seen->awaits_child && !seen->holder && !seen->number)
-		seen->number = number_label(run->prof, ++run->numbered_waits);
+		seen->number = link_new_wait(&run->links, run->prof);
 	cut_wait(account, until_ns);
 }
 

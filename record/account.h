@@ -9,6 +9,7 @@
 #include "model/obstacles.h"
 #include "model/timeline.h"
 #include "model/waits.h"
+#include "record/links.h"
 #include "record/proc.h"
 
 #define FIRST_SLICE_NS (100 * NS_PER_MS)
@@ -61,11 +62,9 @@ struct run_account {
 	// The running time that has been measured, in rows or not yet.
 	uint64_t measured_ns;
 	uint64_t rounding_ns;
-	uint32_t numbered_waits;
 	// By a lock's name: where a thread was last sampled while it held it.
 	u32_vec critical_stacks;
-	// By stack: whether a row defines it as a holder's.
-	VEC(bool) defined_stacks;
+	struct wait_links links;
 };
 
 // A wait that is over, or a part of one whose holder has since changed.

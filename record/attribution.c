@@ -1,8 +1,5 @@
 #include "record/attribution.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "model/spans.h"
 
 // A longer wait is no likelier to end in a long wait for a CPU.
@@ -42,39 +39,13 @@ static struct observation under_kernel(struct profile *prof,
 	return seen;
 }
 
-str_id number_label(struct profile *prof, uint32_t number)
+static uint32_t wait_labels(struct thread_account *account,
+			    const struct observation *seen)
 {
-	char text[sizeof("4294967295")];
-
-	snprintf(text, sizeof(text), "%" PRIu32, number);
-	return profile_string(prof, text);
-}
-
-static str_id define_stack(struct run_account *run, uint32_t stack)
-{
-	const str_id number = number_label(run->prof, stack);
-
-	vec_extend(&run->defined_stacks, (size_t)stack + 1);
-	if (run->defined_stacks.at[stack])
-		return number;
-	run->defined_stacks.at[stack] = true;
-
-	const struct context context = { .event = run->event,
-					 .run = run->run,
-					 .labels = label_set_with(
-						 run->prof, 0,
-						 LABEL_STACK_NUMBER, number) };
-
-	profile_add(run->prof, &(struct row){ .stack = stack,
-					      .context = profile_context(
-						      run->prof, &context) });
-	return number;
-}
-
-static uint32_t with_wait_labels(struct run_account *run, uint32_t labels,
-				 const struct observation *seen)
-{
+	struct run_account *run = account->run;
 	struct profile *prof = run->prof;
+	uint32_t labels = label_set_with(prof, account->labels, LABEL_SYSCALL,
+					 seen->syscall);
 	uint32_t stack = seen->holder_stack;
 	// Whatever it watched, it was the child's exit that it wanted.
 	const bool is_child = seen->awaits_child && seen->holder && !stack &&
@@ -90,8 +61,9 @@ static uint32_t with_wait_labels(struct run_account *run, uint32_t labels,
 				kind ? profile_string(prof, kind) : 0);
 	labels = label_set_with(prof, labels, LABEL_HOLDER, seen->holder);
 	labels = label_set_with(prof, labels, LABEL_WAIT_NUMBER, seen->number);
-	return label_set_with(prof, labels, LABEL_HOLDER_STACK,
-			      stack ? define_stack(run, stack) : 0);
+	return label_set_with(
+		prof, labels, LABEL_HOLDER_STACK,
+		stack ? link_holder_stack(&run->links, prof, stack) : 0);
 }
 
 // The stretch of time over which a cost is spread.
@@ -143,9 +115,8 @@ static void add_row(struct thread_account *account, enum state state,
 		.event = run->event,
 		.run = run->run,
 		.thread = account->thread,
-		.labels = state == STATE_BLOCKED
-				  ? with_wait_labels(run, labels, seen)
-				  : labels,
+		.labels = state == STATE_BLOCKED ? wait_labels(account, seen)
+						 : labels,
 		.state = state,
 		.unwind = seen->unwind
 	};
@@ -364,9 +335,9 @@ void attribute_waits(struct thread_account *account, bool closing)
 		const uint64_t woken_ns = wait->end_ns - delay_ns;
 
 		if (wait->seen.number && wait->seen.holder)
-			add_row(account, STATE_BLOCKED, &wait->seen,
-				(struct time_range){ woken_ns, woken_ns },
-				(struct cost){ 0 });
+			link_wait_labels(&account->run->links,
+					 account->run->prof,
+					 wait_labels(account, &wait->seen));
 		add_measured(account, STATE_BLOCKED, wait->seen,
 			     (struct time_range){ wait->start_ns, woken_ns },
 			     ns - delay_ns,

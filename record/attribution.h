@@ -3,15 +3,6 @@
 
 #include "record/account.h"
 
-// While a recording goes on, a wait has this label in place of its holder's
-// function. Its value is a number, which a row without cost defines: that row
-// has the stack, and the number in its label LABEL_STACK_NUMBER.
-#define LABEL_HOLDER_STACK "holder_stack"
-#define LABEL_STACK_NUMBER "stack_number"
-// The parts of a wait for whichever child exits next share a number in this
-// label. A row without cost follows the exit, with the labels for all of them.
-#define LABEL_WAIT_NUMBER "wait_number"
-
 enum {
 	// Time that nothing was seen of for so long is no longer held back.
 	OVERDUE_POLLS = 20,
@@ -22,9 +13,6 @@ static inline uint64_t payable(int64_t owed_ns, uint64_t room_ns)
 {
 	return owed_ns > 0 ? MIN((uint64_t)owed_ns, room_ns) : 0;
 }
-
-// A label's value for a number.
-str_id number_label(struct profile *prof, uint32_t number);
 
 // Each gives a sample the running and preempted time that it stands for.
 void attribute_perf_sample(struct thread_account *account, uint64_t time_ns,

@@ -5,7 +5,7 @@
 #include "model/own_code.h"
 #include "model/spans.h"
 #include "model/view.h"
-#include "record/attribution.h"
+#include "model/waits.h"
 #include "record/waits/target.h"
 
 // A futex that is known only by its address, and the first wait for it.
@@ -19,21 +19,16 @@ struct nameless_futex {
 
 struct finishing {
 	const struct profile *journal;
+	const struct wait_links *links;
 	uint8_t *kinds;
-	// By the string of a stack's number: its innermost own function.
-	str_id *functions;
 	// By the string that a futex had: the one that it gets.
 	str_id *futex_names;
-	// By the string of a wait's number: its labels, once it had a holder.
-	uint32_t *wait_labels;
 };
 
 static void finishing_clear(struct finishing *work)
 {
 	free(work->kinds);
-	free(work->functions);
 	free(work->futex_names);
-	free(work->wait_labels);
 }
 
 // Null if the stack has none.
@@ -45,19 +40,6 @@ static const char *own_function(const struct finishing *work, uint32_t stack)
 	return frame ? function_shown_name(prof,
 					   prof->frames.at[frame].function)
 		     : NULL;
-}
-
-static void name_holder_stacks(struct finishing *work, struct profile *view)
-{
-	vec_each (row, &work->journal->rows) {
-		const str_id number =
-			row_label(work->journal, row, LABEL_STACK_NUMBER);
-		const char *name =
-			number ? own_function(work, row->stack) : NULL;
-
-		if (name)
-			work->functions[number] = profile_string(view, name);
-	}
 }
 
 // "mutex in flush", then "mutex 2 in flush". `uses` counts by the first form.
@@ -117,61 +99,43 @@ static void name_futexes(struct finishing *work, struct profile *view)
 			name_futex(work, view, futex, &uses);
 }
 
-static void find_late_holders(struct finishing *work)
-{
-	const struct profile *prof = work->journal;
-
-	vec_each (row, &prof->rows) {
-		const str_id number = row_label(prof, row, LABEL_WAIT_NUMBER);
-
-		if (number && row_label(prof, row, LABEL_HOLDER))
-			work->wait_labels[number] =
-				row_context(prof, row)->labels;
-	}
-}
-
 static bool finish_row(void *context, struct profile *view, struct row *row)
 {
 	const struct finishing *work = context;
-	const str_id wait = row_label(view, row, LABEL_WAIT_NUMBER);
 	struct context finished = *row_context(view, row);
-	uint32_t labels = work->wait_labels[wait] ?: finished.labels;
-	const str_id number = label_value(view, labels, LABEL_HOLDER_STACK);
+	uint32_t labels = linked_wait_labels(work->links, view, finished.labels)
+				  ?: finished.labels;
+	const char *holder = own_function(
+		work, linked_holder_stack(work->links, view, labels));
 	const str_id name =
 		work->futex_names[label_value(view, labels, LABEL_WAITS_ON)];
 
-	if (!row->cost.samples && !row->cost.weight)
-		return false;
-	if (wait)
-		labels = label_set_with(view, labels, LABEL_WAIT_NUMBER, 0);
+	labels = label_set_with(view, labels, LABEL_WAIT_NUMBER, 0);
+	labels = label_set_with(view, labels, LABEL_HOLDER_STACK, 0);
 	if (name)
 		labels = label_set_with(view, labels, LABEL_WAITS_ON, name);
-	if (number) {
-		labels = label_set_with(view, labels, LABEL_HOLDER_STACK, 0);
+	if (holder)
 		labels = label_set_with(view, labels, LABEL_HOLDER_FUNCTION,
-					work->functions[number]);
-	}
+					profile_string(view, holder));
 	finished.labels = labels;
 	row->context = profile_context(view, &finished);
 	return true;
 }
 
-struct profile *recording_finished(const struct profile *journal)
+struct profile *recording_finished(const struct profile *journal,
+				   const struct wait_links *links)
 {
-	const size_t strings = strings_count(&journal->strings);
 	struct profile *view = view_without_rows(journal);
 	SCOPED(finishing_clear)
-	struct finishing work = { .journal = journal,
-				  .kinds = code_kinds(journal),
-				  .functions = xcalloc(strings, sizeof(str_id)),
-				  .futex_names =
-					  xcalloc(strings, sizeof(str_id)),
-				  .wait_labels =
-					  xcalloc(strings, sizeof(uint32_t)) };
+	struct finishing work = {
+		.journal = journal,
+		.links = links,
+		.kinds = code_kinds(journal),
+		.futex_names = xcalloc(strings_count(&journal->strings),
+				       sizeof(str_id)),
+	};
 
-	name_holder_stacks(&work, view);
 	name_futexes(&work, view);
-	find_late_holders(&work);
 	view_add_rows(view, journal, finish_row, &work);
 	profile_join_spans(view);
 	vec_each (run, &view->runs)

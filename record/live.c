@@ -468,3 +468,11 @@ struct error *live_start(struct profile *prof,
 	*recording_out = TAKE(rec);
 	return NULL;
 }
+
+struct wait_links live_take_links(struct recording *rec)
+{
+	const struct wait_links links = rec->tracker.run.links;
+
+	rec->tracker.run.links = (struct wait_links){ 0 };
+	return links;
+}

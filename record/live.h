@@ -10,6 +10,7 @@
 #include "model/mapped.h"
 #include "model/unwinder.h"
 #include "record/child.h"
+#include "record/links.h"
 
 enum {
 	LIVE_DEFAULT_HZ = 200,
@@ -87,3 +88,5 @@ DEFINE_AUTO(struct recording, live_free)
 // another, in a run marked FACT_UNFINISHED; the caller checks the file for
 // errors.
 struct live_result live_run(struct recording *rec, FILE *out);
+// What those rows refer to, for the caller to clear.
+struct wait_links live_take_links(struct recording *rec);

@@ -300,7 +300,9 @@ TEST(wait_for_any_child_goes_to_the_one_that_ends_it)
 	count(&b, 500, 0, 0, 3, false);
 	account_child_exit(&b.account, text(&b, "b:2"), MS(496), MS(500));
 	account_close(&b.account, MS(500));
-	view_replace(&b.run.prof, recording_finished(b.run.prof));
+	vec_each (row, &b.run.prof->rows)
+		assert_int_not_equal(row->cost.weight, 0);
+	view_replace(&b.run.prof, recording_finished(b.run.prof, &b.run.links));
 	assert_int_equal(ns_held_by(&b, "a:1"), MS(300));
 	assert_int_equal(ns_held_by(&b, "b:2"), MS(200));
 }
