@@ -59,6 +59,9 @@ struct matches {
 	uint8_t asked, *frames, *locations, *stacks;
 	// Whether each context passes.
 	bool *contexts;
+	// By event: whether its calls, like its samples, go by their leaf
+	// alone.
+	bool *lacks_stacks;
 };
 
 static void matches_clear(struct matches *m)
@@ -67,6 +70,7 @@ static void matches_clear(struct matches *m)
 	free(m->locations);
 	free(m->stacks);
 	free(m->contexts);
+	free(m->lacks_stacks);
 }
 
 static bool matches_frame(const struct filter_test *test,
@@ -157,6 +161,23 @@ static void match_contexts(struct matches *m, const struct profile *base,
 	}
 }
 
+// An arc's caller makes no stack, but a caller's caller does.
+static bool *events_without_stacks(const struct profile *prof)
+{
+	bool *lacks_stacks = xcalloc(prof->events.len, sizeof(bool));
+
+	memset(lacks_stacks, true, prof->events.len);
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+		const uint32_t caller = prof->stacks.at[row->stack].caller;
+
+		if (context->unwind ||
+		    (context->arcs ? prof->stacks.at[caller].caller : caller))
+			lacks_stacks[context->event] = false;
+	}
+	return lacks_stacks;
+}
+
 static bool keep_row(void *context, struct profile *view, struct row *row)
 {
 	const struct matches *m = context;
@@ -165,7 +186,8 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 		return false;
 
 	const struct stack stack = view->stacks.at[row->stack];
-	const bool is_arc = row_context(view, row)->arcs;
+	const bool is_arc = row->cost.calls &&
+			    m->lacks_stacks[row_context(view, row)->event];
 	const uint8_t found =
 		is_arc ? m->locations[stack.location] : m->stacks[row->stack];
 
@@ -190,6 +212,8 @@ static struct profile *apply_tests(const struct filter *filter,
 
 	match_stacks(&m, base);
 	match_contexts(&m, base, view);
+	if (base->total.calls)
+		m.lacks_stacks = events_without_stacks(base);
 	view_add_rows(view, base, keep_row, &m);
 	if (m.asked & KIND_BIT(FILTER_HIDE)) {
 		AUTO_FREE bool *hidden =

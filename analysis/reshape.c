@@ -199,8 +199,9 @@ static bool collapse_row(void *context, struct profile *view, struct row *row)
 	const struct restacking *restacking = context;
 	const struct stack *stack = &view->stacks.at[row->stack];
 
-	if (row_context(view, row)->arcs)
-		return !recurses(view, stack->caller, stack->location);
+	if (row_context(view, row)->arcs &&
+	    recurses(view, stack->caller, stack->location))
+		return false;
 	row->stack = restacking->stacks[row->stack];
 	return true;
 }

@@ -1,7 +1,6 @@
 #include "readers/samples/stream.h"
 
 #include "base/file.h"
-#include "model/arc_log.h"
 #include "model/spans.h"
 
 struct named_run {
@@ -85,44 +84,18 @@ bool stream_read_context(struct sample_stream *stream,
 	return true;
 }
 
-static void flush_rows(struct sample_stream *stream)
+// Calls have neither a state nor a span.
+static uint32_t context_of_calls(struct profile *prof,
+				 const struct row_context *from)
 {
-	profile_add_many(stream->parser.prof, stream->batch, stream->batch_len);
-	stream->batch_len = 0;
-}
-
-static void queue_row(struct sample_stream *stream, const struct row *row)
-{
-	stream->batch[stream->batch_len++] = *row;
-	if (stream->batch_len == TABLE_BATCH)
-		flush_rows(stream);
-}
-
-static void add_arc(struct sample_stream *stream, struct row row,
-		    struct row_context *from)
-{
-	struct profile *prof = stream->parser.prof;
-	const struct stack leaf = prof->stacks.at[row.stack];
-
-	if (!from->of_arcs)
-		from->of_arcs =
-			profile_arc_context(prof, from->context.event,
-					    from->run, &from->of_logged_arcs);
-	if (prof->stacks.at[leaf.caller].caller)
-		row.stack = profile_stack(
-			prof,
-			profile_stack(prof, 0,
-				      prof->stacks.at[leaf.caller].location),
-			leaf.location);
-	row.context = from->of_arcs;
-	row.cost = (struct cost){ .calls = row.cost.calls };
-	// The log keeps no times, so an arc that has one is a row of its run.
-	if (row.time_ns == TIME_UNKNOWN)
-		profile_log_arc(prof, row.stack, from->of_logged_arcs,
-				row.cost.calls);
-	else if (from->of_logged_arcs)
-		row.context = from->of_logged_arcs;
-	queue_row(stream, &row);
+	return profile_context(
+		prof, &(struct context){
+			      .event = from->context.event,
+			      .run = prof->detail.runs_of_arcs ? from->run : 0,
+			      .thread = from->context.thread,
+			      .labels = from->context.labels,
+			      .unwind = from->context.unwind,
+			      .arcs = true });
 }
 
 void stream_add_row(struct sample_stream *stream, struct row row,
@@ -132,10 +105,16 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 
 	cost_add(&stream_balance(stream, context->context.event)->found,
 		 &row.cost);
-	if (row.cost.calls)
-		add_arc(stream, row, context);
-	if (row.cost.calls && !row.cost.samples && !row.cost.weight)
-		return;
+	if (row.cost.calls) {
+		if (!context->of_calls)
+			context->of_calls = context_of_calls(prof, context);
+		profile_add(prof, &(struct row){ row.time_ns,
+						 row.stack,
+						 context->of_calls,
+						 { .calls = row.cost.calls } });
+		if (!row.cost.samples && !row.cost.weight)
+			return;
+	}
 	if (!context->of_samples) {
 		struct context of_samples = context->context;
 
@@ -152,7 +131,7 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	if (context->span_ns)
 		profile_add_span(prof, &row, context->span_ns);
 	else
-		queue_row(stream, &row);
+		profile_add(prof, &row);
 }
 
 static struct cost excess(const struct cost *a, const struct cost *b)
@@ -183,7 +162,6 @@ static void compare_totals(struct sample_stream *stream)
 // What is wrong with the file belongs to no run, so the first one carries it.
 struct run *stream_finish(struct sample_stream *stream)
 {
-	flush_rows(stream);
 	compare_totals(stream);
 
 	const uint32_t run = stream->runs.len

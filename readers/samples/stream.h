@@ -16,9 +16,9 @@ struct row_context {
 	struct context context;
 	uint32_t run;
 	uint64_t span_ns;
-	// The contexts of its samples, its arcs and its logged arcs; each is
-	// zero until it is needed.
-	uint32_t of_samples, of_arcs, of_logged_arcs;
+	// The contexts of its samples and of its calls; each is zero until it
+	// is needed.
+	uint32_t of_samples, of_calls;
 };
 
 struct sample_stream {
@@ -28,9 +28,6 @@ struct sample_stream {
 	VEC(struct event_balance) balances;
 	// From its signature; zero if it has none.
 	uint64_t version;
-	// Rows on their way into the profile.
-	struct row batch[TABLE_BATCH];
-	size_t batch_len;
 };
 
 void sample_stream_init(struct sample_stream *stream, struct profile *prof,
@@ -48,7 +45,7 @@ struct event_balance *stream_balance(struct sample_stream *stream,
 bool stream_read_context(struct sample_stream *stream,
 			 const struct span *fields, bool is_uncounted,
 			 struct row_context *context_out);
-// Adds a row's samples, and the calls from its last caller to its leaf.
+// Adds a row's samples, and the calls of its leaf.
 void stream_add_row(struct sample_stream *stream, struct row row,
 		    struct row_context *context);
 // Holds the rows against the stated totals. Returns the run that is to say what

@@ -31,12 +31,12 @@ TEST(function_field_has_the_say_over_the_stack)
 	assert_int_equal(cost_of_stack(prof, "main;renamed").samples, 1);
 }
 
-TEST(row_with_calls_and_samples_is_a_sample_and_an_arc)
+TEST(row_with_calls_and_samples_has_both_on_its_whole_stack)
 {
 	READ("2 2 9 - - - - - f - - main;g;f\n");
 
 	assert_int_equal(cost_of_stack(prof, "main;g;f").samples, 2);
-	assert_int_equal(cost_of_stack(prof, "g;f").calls, 9);
+	assert_int_equal(cost_of_stack(prof, "main;g;f").calls, 9);
 }
 
 TEST(escapes_give_any_name_and_a_lone_percent_is_itself)
@@ -174,7 +174,7 @@ int main(void)
 		cmocka_unit_test(nine_fields_make_a_row),
 		cmocka_unit_test(function_field_has_the_say_over_the_stack),
 		cmocka_unit_test(
-			row_with_calls_and_samples_is_a_sample_and_an_arc),
+			row_with_calls_and_samples_has_both_on_its_whole_stack),
 		cmocka_unit_test(
 			escapes_give_any_name_and_a_lone_percent_is_itself),
 		cmocka_unit_test(every_field_is_written_as_it_was_read),

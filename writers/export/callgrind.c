@@ -80,7 +80,8 @@ static void add_call(void *context, uint32_t arc, uint32_t caller,
 		site_of(w, caller, w->graph.calls->arcs.at[arc].callee);
 
 	site->weights[w->state] += total->weight;
-	site->calls += MAX(total->samples, 1U);
+	if (!w->job->has_arcs)
+		site->calls += MAX(total->samples, 1U);
 }
 
 static void add_stacks(struct callgrind_writer *w)
@@ -132,9 +133,10 @@ static void add_counted_calls(struct callgrind_writer *w)
 			site_of(w, frame, calls->arcs.at[index].callee);
 
 		site->calls += row->cost.calls;
-		site->weights[STATE_RUNNING] = round_to_u64(
-			(double)whole->weight * (double)site->calls /
-			(double)whole->calls);
+		if (w->graph.is_estimated)
+			site->weights[STATE_RUNNING] = round_to_u64(
+				(double)whole->weight * (double)site->calls /
+				(double)whole->calls);
 	}
 }
 
@@ -264,7 +266,9 @@ static void put_sites(struct callgrind_writer *w)
 		}
 		if (site->callee != NO_CALLEE) {
 			put_function(w, site->callee, true);
-			fprintf(out, "calls=%" PRIu64 " 0\n", site->calls);
+			// Its tools pass over the cost of a call made no times.
+			fprintf(out, "calls=%" PRIu64 " 0\n",
+				MAX(site->calls, 1U));
 		}
 		// Callgrind's tools would list the function again for another
 		// file, so a line there is given as none.
@@ -289,7 +293,7 @@ static void put_header(struct callgrind_writer *w)
 	if (w->graph.is_estimated)
 		fputs("desc: Inclusive cost: estimated from call counts\n",
 		      job->out);
-	else if (job->has_stacks)
+	else if (job->has_stacks && !job->has_arcs)
 		fputs("desc: Calls: not counted; samples stand in for them\n",
 		      job->out);
 	fputs("positions: line\nevents: ", job->out);
@@ -324,8 +328,7 @@ static struct error *write_callgrind(const struct export_job *job)
 	w.homes = xcalloc(nodes, sizeof(*w.homes));
 	w.node_is_named = xcalloc(nodes, sizeof(bool));
 	add_stacks(&w);
-	if (w.graph.is_estimated)
-		add_counted_calls(&w);
+	add_counted_calls(&w);
 	vec_sort(&w.sites, compare_sites, w.graph.nodes);
 	find_homes(&w);
 	put_header(&w);

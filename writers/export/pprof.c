@@ -28,8 +28,8 @@ struct pprof_writer {
 	struct strings strings;
 	TABLE(struct pprof_function) functions;
 	bool *location_is_used, *module_is_used;
-	// Whether samples get a count as well as a weight.
-	bool counts;
+	// Whether samples get their calls, and a count, before their weight.
+	bool calls, counts;
 	struct buffer scratch;
 };
 
@@ -101,12 +101,21 @@ static void put_header(struct pprof_writer *w)
 	Pprof__ValueType count = value_type(w, EVENT_SAMPLES, UNIT_COUNT);
 	Pprof__ValueType weight =
 		value_type(w, export_event_name(job), export_unit(job));
-	Pprof__ValueType *types[] = { &count, &weight };
+	Pprof__ValueType calls = PPROF__VALUE_TYPE__INIT;
+	Pprof__ValueType *types[3];
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 
 	w->counts = !job->uncounted && count.type != weight.type;
-	header.n_sample_type = w->counts ? 2 : 1;
-	header.sample_type = w->counts ? types : types + 1;
+	// Among samples without stacks, arcs would pass for whole stacks.
+	w->calls = job->has_arcs && job->has_stacks;
+	if (w->calls) {
+		calls = value_type(w, "calls", UNIT_COUNT);
+		types[header.n_sample_type++] = &calls;
+	}
+	if (w->counts)
+		types[header.n_sample_type++] = &count;
+	types[header.n_sample_type++] = &weight;
+	header.sample_type = types;
 	header.period_type = &weight;
 	header.period = (int64_t)job->period;
 	header.duration_nanos = (int64_t)MIN(duration_ns(job), INT64_MAX);
@@ -134,8 +143,7 @@ static void put_sample(struct pprof_writer *w, const struct row *row,
 	const struct context *context = row_context(prof, row);
 	AUTO_VEC pprof_label_vec labels = { 0 };
 	AUTO_VEC VEC(Pprof__Label *) listed = { 0 };
-	int64_t values[] = { (int64_t)row->cost.samples,
-			     (int64_t)row->cost.weight };
+	int64_t values[3];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	add_label(w, &labels, "thread", profile_text(prof, context->thread));
@@ -156,8 +164,12 @@ static void put_sample(struct pprof_writer *w, const struct row *row,
 	sample.label = listed.at;
 	sample.n_location_id = ids->len;
 	sample.location_id = ids->at;
-	sample.n_value = w->counts ? 2 : 1;
-	sample.value = w->counts ? values : values + 1;
+	if (w->calls)
+		values[sample.n_value++] = (int64_t)row->cost.calls;
+	if (w->counts)
+		values[sample.n_value++] = (int64_t)row->cost.samples;
+	values[sample.n_value++] = (int64_t)row->cost.weight;
+	sample.value = values;
 	PUT_ENTRY(w, sample, &sample);
 }
 
@@ -299,7 +311,9 @@ static struct error *write_pprof(const struct export_job *job)
 		return error_errno("cannot write the pprof profile");
 	put_header(&w);
 	vec_each (row, &prof->rows)
-		if (row_weighs_in(job->prof, row, job->event))
+		if (row_weighs_in(prof, row, job->event) ||
+		    (w.calls && row->cost.calls &&
+		     row_context(prof, row)->event == job->event))
 			put_sample(&w, row, &ids);
 	for (uint32_t i = 1; i < prof->locations.len; i++)
 		if (w.location_is_used[i])
