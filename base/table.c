@@ -308,39 +308,3 @@ void table_intern_many_(void *table, const void *items, size_t count,
 	BY_KEY_SIZE(intern_many, key_size, table, items, count, item_size,
 		    indexes_out);
 }
-
-// Closes the gap, so that no later slot is cut off from where its probe starts.
-static void free_slot(struct table_index *index, size_t gap)
-{
-	for (size_t at = gap + 1; index->slots[at & index->mask].item; at++) {
-		const struct table_slot slot = index->slots[at & index->mask];
-
-		if (((at - slot.hash) & index->mask) >= at - gap) {
-			index->slots[gap & index->mask] = slot;
-			gap = at;
-		}
-	}
-	index->slots[gap & index->mask] = (struct table_slot){ 0 };
-}
-
-void table_remove_(void *table, uint32_t index, size_t key_size,
-		   size_t item_size)
-{
-	any_table *t = table;
-
-	assert(index < t->len);
-	make_room(t, 0, key_size, item_size);
-
-	char *item = t->at + index * item_size;
-	const char *last = t->at + --t->len * item_size;
-	const struct table_slot *slot =
-		probe(t, item, key_size, item_size, hash_key(item, key_size));
-
-	t->index.count--;
-	free_slot(&t->index, (size_t)(slot - t->index.slots));
-	if (item == last)
-		return;
-	probe(t, last, key_size, item_size, hash_key(last, key_size))->item =
-		index + 1;
-	memcpy(item, last, item_size);
-}

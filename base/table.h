@@ -37,8 +37,6 @@ uint32_t table_find_(const void *table, const void *item, size_t key_size,
 void table_intern_many_(void *table, const void *items, size_t count,
 			size_t key_size, size_t item_size,
 			uint32_t *indexes_out);
-void table_remove_(void *table, uint32_t index, size_t key_size,
-		   size_t item_size);
 void table_reserve_(void *table, size_t more, size_t item_size);
 // Makes `copy`, a TABLE of the same type that owns nothing, hold the same items
 // in constant time. They are copied when either table is next interned into.
@@ -84,9 +82,6 @@ void table_clear(void *table);
 #define table_find_before(t, item, value)                                 \
 	table_find_((t), TABLE_ITEM_(t, item), TABLE_KEY_SIZE_(t, value), \
 		    sizeof(*(t)->at))
-// Removes an item. The last one takes its place, and so its index.
-#define table_remove_before(t, index, value) \
-	table_remove_((t), (index), TABLE_KEY_SIZE_(t, value), sizeof(*(t)->at))
 // A pointer to the interned item, good until the table next grows.
 #define table_entry_before(t, item, value)                                   \
 	({                                                                   \

@@ -334,15 +334,6 @@ row_table profile_take_rows(struct profile *prof)
 	return rows;
 }
 
-struct row profile_take_row(struct profile *prof, uint32_t row)
-{
-	const struct row taken = prof->rows.at[row];
-
-	cost_subtract(&prof->total, &taken.cost);
-	table_remove_before(&prof->rows, row, cost);
-	return taken;
-}
-
 struct error *profile_check(const struct profile *prof)
 {
 	const struct cost *total = &prof->total;

@@ -201,8 +201,6 @@ struct detail {
 	bool all_functions;
 	// Code without a symbol need not be split into functions.
 	bool pools_unnamed;
-	// May be null, and is borrowed. See model/arc_log.h.
-	struct arc_log *arc_log;
 };
 
 typedef TABLE(struct row) row_table;
@@ -219,6 +217,7 @@ struct profile {
 	TABLE(struct label_set) label_sets;
 	TABLE(struct context) contexts;
 	VEC(struct run) runs;
+	// Rows of one key are merged to save memory, but not always.
 	row_table rows;
 	// Empty unless sources were sought. It has no entry for "none".
 	TABLE(struct source_file) sources;
@@ -392,11 +391,24 @@ static inline void profile_add_to(struct profile *prof, uint32_t row,
 	cost_add(&prof->total, &whole);
 }
 
+// Adds a row that is unlikely to be there, without a search. Its time is kept.
+static inline void profile_append(struct profile *prof, const struct row *row)
+{
+	vec_push(&prof->rows, (struct row){ .time_ns = row->time_ns,
+					    .stack = row->stack,
+					    .context = row->context });
+	profile_add_to(prof, (uint32_t)prof->rows.len - 1, &row->cost);
+}
+
 // Takes all rows out, for a step of loading that adds them back changed. The
 // caller clears the table. A loaded profile has views instead: model/view.h.
 row_table profile_take_rows(struct profile *prof);
-// Takes one row out, for a pass that changes few. The last row takes its index.
-struct row profile_take_row(struct profile *prof, uint32_t row);
+// Ends a step of loading that changed rows in place.
+static inline void profile_rows_changed(struct profile *prof)
+{
+	table_drop_index(&prof->rows);
+}
+
 // Fails if the totals have outgrown 63 bits. Called after each input.
 MUST_CHECK struct error *profile_check(const struct profile *prof);
 

@@ -3,22 +3,17 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "model/arc_log.h"
 #include "writers/samples/write.h"
 
 static struct error *write_stream(struct invocation *call, bool again)
 {
 	const struct options *opts = call->opts;
-	SCOPED(arc_log_clear) struct arc_log log = { 0 };
 	SCOPED(session_clear) struct session session = { 0 };
 	struct query query = query_of_stream(opts->query.time_step_ns);
 
 	call->opts->symbols.again = again;
 	if (opts->packed)
 		TRY(output_check_binary(call->out, "--packed"));
-	// --event and --rate rewrite rows, and would leave the log behind.
-	if (opts->packed && !opts->query.events.len && opts->query.rate_hz <= 0)
-		query.detail.arc_log = &log;
 	TRY(session_load(opts, &opts->arguments, &query, &session));
 	TRY(session_prepare_stream(&session));
 	(opts->packed ? samples_pack : samples_write)(session.prof, call->out);

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/together.h"
-#include "model/arc_log.h"
 
 static const struct producer producer = { "gmon", BY_SIGNAL | BY_MCOUNT |
 							  HAS_HISTOGRAM };
@@ -13,12 +12,12 @@ enum {
 };
 
 // Thousands of files of one program name the same few arcs. Remembering each
-// arc's row saves interning its two locations and two stacks every time.
+// arc's stack saves interning its two locations and two stacks every time.
 struct known_arc {
 	uint64_t from, self;
-	// Not part of the key. The calls are still to be added to the row.
+	// Not part of the key. The calls are still to be added to a row.
 	uint64_t calls;
-	uint32_t row, stack;
+	uint32_t stack;
 };
 
 // What all of a file's arcs have in common.
@@ -35,8 +34,6 @@ struct gmon_memo {
 	// A file lists its arcs by site, so this is read in order.
 	uint32_t *guesses;
 	size_t guess_mask;
-	// That of the file being added, for the arc log.
-	uint32_t logged_context;
 };
 
 void gmon_memo_free(struct gmon_memo *memo)
@@ -99,6 +96,16 @@ static struct context tick_context(struct profile *prof,
 	};
 }
 
+// A run that is kept apart has no rows yet, and a thousand have millions: too
+// many to search.
+static void add_row(struct profile *prof, const struct row *row)
+{
+	if (row_context(prof, row)->run)
+		profile_append(prof, row);
+	else
+		profile_add(prof, row);
+}
+
 static void add_bins(struct profile *prof, const struct gmon_histogram *hist,
 		     uint32_t module, uint32_t run)
 {
@@ -120,17 +127,17 @@ static void add_bins(struct profile *prof, const struct gmon_histogram *hist,
 		};
 		const uint64_t record[] = { start, count };
 
-		profile_add(prof,
-			    &(struct row){
-				    .time_ns = TIME_UNKNOWN,
-				    .stack = profile_stack(
-					    prof, 0,
-					    profile_location(prof, &location)),
-				    .context = context,
-				    .cost = { .samples = count,
-					      .weight = multiply_saturating(
-						      count, ticks.period) },
-			    });
+		add_row(prof,
+			&(struct row){
+				.time_ns = TIME_UNKNOWN,
+				.stack = profile_stack(
+					prof, 0,
+					profile_location(prof, &location)),
+				.context = context,
+				.cost = { .samples = count,
+					  .weight = multiply_saturating(
+						  count, ticks.period) },
+			});
 		fact_add(facts, FACT_SAMPLES, count);
 		fact_set(facts, FACT_DIGEST,
 			 hash_bytes(record, sizeof(record),
@@ -185,13 +192,13 @@ static void place_arcs(struct profile *prof, const struct arc_origin *origin,
 	table_intern_many(&prof->stacks, stacks, count, callers_out);
 }
 
-// Finds or adds their rows, with no calls yet.
-static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
-			  const struct placed_arc *arcs, size_t count,
-			  uint32_t *rows_out)
+// This one gives their own stacks.
+static void find_arc_stacks(struct profile *prof,
+			    const struct arc_origin *origin,
+			    const struct placed_arc *arcs, size_t count,
+			    uint32_t *stacks_out)
 {
 	struct stack stacks[TABLE_BATCH];
-	struct row rows[TABLE_BATCH];
 	uint32_t found[TABLE_BATCH];
 	struct location callees[TABLE_BATCH];
 	size_t distinct = 0;
@@ -208,12 +215,15 @@ static void find_arc_rows(struct profile *prof, const struct arc_origin *origin,
 		callee += i && arcs[i].self != arcs[i - 1].self;
 		stacks[i] = (struct stack){ arcs[i].caller, found[callee] };
 	}
-	table_intern_many(&prof->stacks, stacks, count, found);
-	for (size_t i = 0; i < count; i++)
-		rows[i] = (struct row){ .time_ns = TIME_UNKNOWN,
-					.stack = found[i],
-					.context = origin->context };
-	table_intern_many_before(&prof->rows, rows, count, cost, rows_out);
+	table_intern_many(&prof->stacks, stacks, count, stacks_out);
+}
+
+static struct row arc_row(const struct arc_origin *origin, uint32_t stack,
+			  uint64_t calls)
+{
+	return (struct row){
+		TIME_UNKNOWN, stack, origin->context, { .calls = calls }
+	};
 }
 
 struct first_arcs {
@@ -257,7 +267,7 @@ static void order_by_callee(void *context)
 	sort_keyed(&order);
 	arcs->by_callee = order;
 	// Bins that functions share are split into more rows later.
-	table_reserve(&arcs->prof->rows, file->arcs.len + arcs->prof->rows.len);
+	vec_reserve(&arcs->prof->rows, file->arcs.len + arcs->prof->rows.len);
 }
 
 // A file lists its arcs by caller. Their rows are made by callee, so that later
@@ -279,21 +289,19 @@ static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 		const struct keyed_index *batch = arcs.by_callee.at + first;
 		const size_t count = MIN(total - first, TABLE_BATCH);
 		struct placed_arc placed[TABLE_BATCH];
-		uint64_t calls[TABLE_BATCH];
-		uint32_t rows[TABLE_BATCH];
+		uint32_t stacks[TABLE_BATCH];
 
-		for (size_t i = 0; i < count; i++) {
+		for (size_t i = 0; i < count; i++)
 			placed[i] = (struct placed_arc){
 				batch[i].key, arcs.callers[batch[i].index]
 			};
-			calls[i] = file->arcs.at[batch[i].index].count;
-		}
-		find_arc_rows(prof, &memo->origin, placed, count, rows);
+		find_arc_stacks(prof, &memo->origin, placed, count, stacks);
 		for (size_t i = 0; i < count; i++) {
-			profile_add_to(prof, rows[i],
-				       &(struct cost){ .calls = calls[i] });
-			profile_log_arc(prof, prof->rows.at[rows[i]].stack,
-					memo->logged_context, calls[i]);
+			const struct row row =
+				arc_row(&memo->origin, stacks[i],
+					file->arcs.at[batch[i].index].count);
+
+			profile_append(prof, &row);
 		}
 	}
 }
@@ -311,8 +319,7 @@ static uint32_t learn_arc(struct profile *prof, struct gmon_memo *memo,
 		struct placed_arc placed = { .self = arc->self };
 
 		place_arcs(prof, &memo->origin, arc, 1, &placed.caller);
-		find_arc_rows(prof, &memo->origin, &placed, 1, &known->row);
-		known->stack = prof->rows.at[known->row].stack;
+		find_arc_stacks(prof, &memo->origin, &placed, 1, &known->stack);
 	}
 	return index;
 }
@@ -342,8 +349,6 @@ static void add_later_arcs(struct profile *prof, const struct gmon_file *file,
 		if (!known->calls && arc->count)
 			vec_push(&memo->waiting, *guess);
 		known->calls = add_saturating(known->calls, arc->count);
-		profile_log_arc(prof, known->stack, memo->logged_context,
-				arc->count);
 	}
 }
 
@@ -355,9 +360,10 @@ void gmon_settle(struct reading *reading)
 		return;
 	vec_each (index, &memo->waiting) {
 		struct known_arc *known = &memo->arcs.at[*index];
+		const struct row row =
+			arc_row(&memo->origin, known->stack, known->calls);
 
-		profile_add_to(reading->prof, known->row,
-			       &(struct cost){ .calls = known->calls });
+		add_row(reading->prof, &row);
 		known->calls = 0;
 	}
 	memo->waiting.len = 0;
@@ -366,17 +372,19 @@ void gmon_settle(struct reading *reading)
 static void add_arcs(struct reading *reading, const struct gmon_file *file,
 		     const struct arc_origin *origin)
 {
-	struct profile *prof = reading->prof;
 	struct gmon_memo *memo = reading->gmon_memo;
+	const bool is_same_program = origin->module == memo->origin.module &&
+				     origin->window == memo->origin.window;
 
-	if (!memcmp(origin, &memo->origin, sizeof(*origin))) {
-		add_later_arcs(prof, file, memo);
-		return;
-	}
-	gmon_settle(reading);
-	table_clear(&memo->arcs);
+	if (!is_same_program || origin->context != memo->origin.context)
+		gmon_settle(reading);
 	memo->origin = *origin;
-	add_first_arcs(prof, file, memo);
+	if (is_same_program) {
+		add_later_arcs(reading->prof, file, memo);
+	} else {
+		table_clear(&memo->arcs);
+		add_first_arcs(reading->prof, file, memo);
+	}
 }
 
 static void add_file(struct reading *reading, const struct gmon_input *input,
@@ -388,10 +396,13 @@ static void add_file(struct reading *reading, const struct gmon_input *input,
 		file->histograms.len ? file->histograms.at : NULL;
 	const uint32_t module = add_module(prof, input);
 	struct facts *facts = profile_facts(prof, run);
+	const struct context calls = {
+		.event = tick_context(prof, first).event,
+		.run = prof->detail.runs_of_arcs ? run : 0,
+		.arcs = true,
+	};
 	const struct arc_origin origin = {
-		module,
-		profile_arc_context(prof, tick_context(prof, first).event, run,
-				    &reading->gmon_memo->logged_context),
+		module, profile_context(prof, &calls),
 		call_window(file, prof->modules.at[module].low)
 	};
 

@@ -54,21 +54,19 @@ uint32_t script_process_labels(struct script_processes *processes,
 void script_processes_settle(const struct script_processes *processes,
 			     struct profile *prof, uint32_t first_row)
 {
-	// Backwards, since the last row takes the index of one taken out.
-	for (uint32_t i = (uint32_t)prof->rows.len;
-	     processes->early.len && i-- > first_row;) {
-		struct context context = *row_context(prof, &prof->rows.at[i]);
+	if (!processes->early.len)
+		return;
+	for (size_t i = first_row; i < prof->rows.len; i++) {
+		struct row *row = &prof->rows.at[i];
+		struct context context = *row_context(prof, row);
 		const struct early_labels key = { .given = context.labels };
 		const uint32_t early =
 			table_find_before(&processes->early, &key, right);
 
 		if (early == TABLE_NONE)
 			continue;
-
-		struct row row = profile_take_row(prof, i);
-
 		context.labels = processes->early.at[early].right;
-		row.context = profile_context(prof, &context);
-		profile_add(prof, &row);
+		row->context = profile_context(prof, &context);
 	}
+	profile_rows_changed(prof);
 }

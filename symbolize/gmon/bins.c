@@ -120,7 +120,7 @@ static void add_at(struct profile *prof, const struct bin_row *from,
 	row.stack = profile_stack(prof, prof->stacks.at[row.stack].caller,
 				  profile_location(prof, &location));
 	row.cost = cost;
-	profile_add(prof, &row);
+	profile_append(prof, &row);
 }
 
 // Gives each part its share of one row, in proportion to what it is still due.

@@ -1,8 +1,6 @@
 // Gathers what shows which functions ran, then rewrites the rows of ranges.
 #include "symbolize/gmon/ranges.h"
 
-#include "model/arc_log.h"
-
 // A prologue is no longer than this before it calls mcount.
 #define PROLOGUE_BYTES 160
 // A wider bin holds too many instructions for any one to stand for it.
@@ -193,34 +191,15 @@ static uint32_t resolve_arc(const struct range_resolver *resolver,
 		return stack;
 	window = pick_caller(functions, window,
 			     prof->locations.at[arc.location].addr);
-	return profile_stack(
-		prof, profile_stack(prof, 0, profile_location(prof, &window)),
-		arc.location);
+	return profile_stack(prof,
+			     profile_stack(prof,
+					   prof->stacks.at[arc.caller].caller,
+					   profile_location(prof, &window)),
+			     arc.location);
 }
 
-// Thousands of runs may each have a row for one arc, which is decided once.
-static void resolve_arcs(const struct range_resolver *resolver,
-			 struct row *arcs, size_t count)
-{
-	struct profile *prof = resolver->sym->prof;
-	AUTO_FREE uint32_t *resolved =
-		xcalloc(prof->stacks.len, sizeof(*resolved));
-
-	for (size_t i = 0; i < count; i++) {
-		uint32_t *stack = &resolved[arcs[i].stack];
-
-		if (!*stack)
-			*stack = resolve_arc(resolver, arcs[i].stack);
-		arcs[i].stack = *stack;
-	}
-	profile_add_many(prof, arcs, count);
-	if (prof->detail.arc_log)
-		vec_each (logged, &prof->detail.arc_log->arcs)
-			logged->stack =
-				resolved[logged->stack] ?: logged->stack;
-}
-
-// Most ranges lie in one function, and their rows stay where they are.
+// Most ranges lie in one function, and their rows stay as they are. Thousands
+// of runs may each have a row for one arc, which is decided once.
 static void rewrite_rows(const struct range_resolver *resolver,
 			 const bool *is_plain)
 {
@@ -228,26 +207,29 @@ static void rewrite_rows(const struct range_resolver *resolver,
 	const bool wants_call_lines = prof->detail.lines &&
 				      prof->detail.stacks &&
 				      !prof->detail.only_sampled_lines;
-	AUTO_VEC VEC(struct row) arcs = { 0 };
+	AUTO_FREE uint32_t *arcs = xcalloc(prof->stacks.len, sizeof(*arcs));
 	AUTO_VEC bin_row_vec bins = { 0 };
 
-	for (uint32_t i = (uint32_t)prof->rows.len; i-- > 0;) {
-		const struct row *row = &prof->rows.at[i];
+	for (size_t i = prof->rows.len; i-- > 0;) {
+		struct row *row = &prof->rows.at[i];
 		const struct stack leaf = prof->stacks.at[row->stack];
 		struct location bin;
 
 		if (row_context(prof, row)->arcs) {
-			if (wants_call_lines ||
-			    !is_plain[prof->stacks.at[leaf.caller].location])
-				vec_push(&arcs, profile_take_row(prof, i));
+			if (!arcs[row->stack] &&
+			    (wants_call_lines ||
+			     !is_plain[prof->stacks.at[leaf.caller].location]))
+				arcs[row->stack] =
+					resolve_arc(resolver, row->stack);
+			row->stack = arcs[row->stack] ?: row->stack;
 		} else if (!is_plain[leaf.location] &&
 			   reopen(resolver, row->stack, &bin)) {
-			vec_push(&bins,
-				 (struct bin_row){ bin,
-						   profile_take_row(prof, i) });
+			vec_push(&bins, (struct bin_row){ bin, *row });
+			cost_subtract(&prof->total, &row->cost);
+			*row = prof->rows.at[--prof->rows.len];
 		}
 	}
-	resolve_arcs(resolver, arcs.at, arcs.len);
+	profile_rows_changed(prof);
 	share_bins(prof, resolver->by_module, &bins);
 }
 

@@ -289,13 +289,9 @@ void judge_stacks(struct symbolizer *sym)
 		return;
 
 	SCOPED(finder_clear) struct root_finder finder = { .prof = prof };
-	const size_t old_contexts = prof->contexts.len;
-	// Only in a context that was there before can a row meet its like.
-	bool may_repeat = false;
 
 	if (prof->detail.stacks)
 		find_roots(&finder, sym);
-	table_drop_index(&prof->rows);
 	vec_each (row, &prof->rows) {
 		struct context context = *row_context(prof, row);
 
@@ -306,13 +302,6 @@ void judge_stacks(struct symbolizer *sym)
 						       context.event)
 					 : UNWIND_NONE;
 		row->context = profile_context(prof, &context);
-		may_repeat |= row->context < old_contexts;
 	}
-	if (!may_repeat)
-		return;
-
-	AUTO_TABLE row_table rows = profile_take_rows(prof);
-
-	table_reserve(&prof->rows, rows.len);
-	profile_add_many(prof, rows.at, rows.len);
+	profile_rows_changed(prof);
 }

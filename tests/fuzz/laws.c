@@ -2,7 +2,6 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/tally.h"
-#include "model/arc_log.h"
 #include "symbolize/symbolizer.h"
 #include "writers/samples/write.h"
 
@@ -78,16 +77,16 @@ static void check_rows(const struct profile *prof)
 	law(same_cost(sum, prof->total), "rows add up to the total");
 }
 
-// The profile is written so, read again, and must give the text of `prof`.
-static void
-check_round_trip(const struct profile *prof, const struct profile *written,
-		 void (*write)(const struct profile *, struct buffer *))
+// The profile is written so, read again, and must give the same text.
+static void check_round_trip(const struct profile *prof,
+			     void (*write)(const struct profile *,
+					   struct buffer *))
 {
 	SCOPED(buffer_clear) struct buffer first = { 0 };
 	SCOPED(buffer_clear) struct buffer second = { 0 };
 
 	laws_write(prof, &first);
-	write(written, &second);
+	write(prof, &second);
 
 	const struct span text = buffer_span(&first),
 			  stored = buffer_span(&second);
@@ -106,8 +105,8 @@ check_round_trip(const struct profile *prof, const struct profile *written,
 
 static void check_sample_format(const struct profile *prof)
 {
-	check_round_trip(prof, prof, laws_write);
-	check_round_trip(prof, prof, laws_pack);
+	check_round_trip(prof, laws_write);
+	check_round_trip(prof, laws_pack);
 }
 
 // Paths in the input lead nowhere, since that folder holds no binary. Naming a
@@ -126,19 +125,6 @@ static void symbolize(struct profile *prof)
 	law(!symbolizer_new(prof, &options, &sym), "the symbolizer starts");
 	symbolizer_run(sym);
 	law(same_cost(before, prof->total), "naming changes no total");
-}
-
-static void check_arc_log(const struct profile *prof, struct span input)
-{
-	SCOPED(arc_log_clear) struct arc_log log = { 0 };
-	struct detail detail = prof->detail;
-
-	detail.arc_log = &log;
-
-	AUTO(profile_free)
-	struct profile *logged = laws_read(&input, 1, detail);
-
-	check_round_trip(prof, logged, laws_pack);
 }
 
 static void check_table(const struct profile *prof, uint32_t keys)
@@ -180,8 +166,6 @@ bool laws_check(struct span input)
 	check_rows(prof);
 	check_rows(leaves);
 	check_sample_format(prof);
-	if (prof->total.calls)
-		check_arc_log(prof, input);
 	symbolize(prof);
 	check_sample_format(prof);
 	check_table(prof, KEY_BIT(KEY_FUNCTION));

@@ -130,23 +130,23 @@ TEST(a_thread_started_aside_may_use_the_same_cpus_as_its_parent)
 	assert_true(CPU_EQUAL(&before, &theirs) && CPU_EQUAL(&before, &ours));
 }
 
-TEST(rows_that_are_left_are_still_found_after_others_are_taken)
+TEST(rows_that_were_appended_or_changed_are_found_later)
 {
 	AUTO(profile_free) struct profile *prof = profile_new(FULL_DETAIL);
+	struct row row = { .cost.samples = 1 };
 
-	for (uint32_t i = 0; i < 3000; i++)
-		profile_add(prof,
-			    &(struct row){ .stack = i, .cost.samples = 1 });
-	for (uint32_t i = 3000; i-- > 0;)
-		if (i % 3)
-			assert_int_equal(profile_take_row(prof, i).stack, i);
-	assert_int_equal(prof->total.samples, 1000);
-	for (uint32_t i = 0; i < 3000; i++)
-		profile_add(prof,
-			    &(struct row){ .stack = i, .cost.samples = 1 });
+	for (row.stack = 0; row.stack < 3000; row.stack++)
+		if (row.stack < 1000)
+			profile_add(prof, &row);
+		else
+			profile_append(prof, &row);
+	vec_each (each, &prof->rows)
+		each->stack++;
+	profile_rows_changed(prof);
+	for (row.stack = 1; row.stack <= 3000; row.stack++)
+		profile_add(prof, &row);
 	assert_int_equal(prof->rows.len, 3000);
-	vec_each (row, &prof->rows)
-		assert_int_equal(row->cost.samples, row->stack % 3 ? 1 : 2);
+	assert_int_equal(prof->total.samples, 6000);
 }
 
 TEST(sorting_by_a_member_keeps_the_order_of_equals)
@@ -237,7 +237,7 @@ int main(void)
 		cmocka_unit_test(
 			a_thread_started_aside_may_use_the_same_cpus_as_its_parent),
 		cmocka_unit_test(
-			rows_that_are_left_are_still_found_after_others_are_taken),
+			rows_that_were_appended_or_changed_are_found_later),
 		cmocka_unit_test(sorting_by_a_member_keeps_the_order_of_equals),
 		cmocka_unit_test(
 			clones_fold_into_their_function_and_dotted_names_do_not),
