@@ -7,11 +7,11 @@ const enum field context_fields[CONTEXT_FIELD_COUNT] = {
 	FIELD_UNWIND, FIELD_SYSCALL, FIELD_LABELS, FIELD_SPAN,
 };
 
-const char *const account_prefixes[ACCOUNT_COUNT] = {
-	[ACCOUNT_ROWS] = "",
-	[ACCOUNT_FILTERED] = "filtered_",
-	[ACCOUNT_MISSING] = "missing_",
-	[ACCOUNT_SURPLUS] = "surplus_",
+const char *const sum_prefixes[SUM_COUNT] = {
+	[SUM_ROWS] = "",
+	[SUM_FILTERED] = "filtered_",
+	[SUM_MISSING] = "missing_",
+	[SUM_SURPLUS] = "surplus_",
 };
 
 void syntax_escape(struct buffer *out, const char *text, const char *separators)

@@ -60,15 +60,15 @@ enum part {
 #define INLINED "^"
 
 // The sums of an `# event` line are these prefixes before each name of a cost.
-enum account {
-	ACCOUNT_ROWS,
-	ACCOUNT_FILTERED,
-	ACCOUNT_MISSING,
-	ACCOUNT_SURPLUS,
-	ACCOUNT_COUNT,
+enum event_sum {
+	SUM_ROWS,
+	SUM_FILTERED,
+	SUM_MISSING,
+	SUM_SURPLUS,
+	SUM_COUNT,
 };
 
-extern const char *const account_prefixes[ACCOUNT_COUNT];
+extern const char *const sum_prefixes[SUM_COUNT];
 
 static inline bool is_none(struct span field)
 {

@@ -131,22 +131,22 @@ static bool seek_magic(struct source *src)
 
 bool block_next(struct block_reader *reader, struct block *block_out)
 {
-	bool is_in_flaw = false;
+	bool is_in_damage = false;
 
 	while (source_peek(reader->src, 1).len &&
 	       !source_starts(reader->src, "# " SAMPLES_SIGNATURE)) {
 		if (take_block(reader, block_out)) {
-			reader->flaws += is_in_flaw;
-			is_in_flaw = false;
+			reader->bad_blocks += is_in_damage;
+			is_in_damage = false;
 			if (block_out->kind < BLOCK_KIND_COUNT)
 				return true;
 			continue;
 		}
-		is_in_flaw = true;
+		is_in_damage = true;
 		if (++reader->false_starts > MOST_FALSE_STARTS ||
 		    !seek_magic(reader->src))
 			break;
 	}
-	reader->ends_in_flaw = is_in_flaw;
+	reader->ends_in_damage = is_in_damage;
 	return false;
 }

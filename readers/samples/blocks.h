@@ -22,8 +22,8 @@ struct block_reader {
 	struct source *src;
 	// The places where bytes were stepped over to reach a whole block, and
 	// whether the input ended in such bytes.
-	uint64_t flaws;
-	bool ends_in_flaw;
+	uint64_t bad_blocks;
+	bool ends_in_damage;
 
 	size_t false_starts;
 	struct ZSTD_DCtx_s *zstd;

@@ -2,8 +2,7 @@
 #include "readers/reader.h"
 #include "readers/samples/stream.h"
 
-static bool add_to_account(struct cost *cost, struct span name,
-			   struct span value)
+static bool add_to_sum(struct cost *cost, struct span name, struct span value)
 {
 	static const char *const names[] = { "samples", "weight", "calls" };
 	uint64_t *const sums[] = { &cost->samples, &cost->weight,
@@ -51,15 +50,15 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 {
 	const uint32_t index = parse_event(&stream->parser, &subject);
 	struct event *event = &stream->parser.prof->events.at[index];
-	struct event_balance *balance = stream_balance(stream, index);
-	struct cost *const accounts[ACCOUNT_COUNT] = { &balance->stated,
-						       &event->filtered,
-						       &event->missing,
-						       &event->surplus };
+	struct event_totals *totals = stream_totals(stream, index);
+	struct cost *const sums[SUM_COUNT] = { &totals->stated,
+					       &event->filtered,
+					       &event->missing,
+					       &event->surplus };
 	struct span critical_path = { 0 };
 	str_id selection = 0;
 
-	balance->is_stated = true;
+	totals->is_stated = true;
 	for (struct span value; (value = span_word(&pairs)).len;) {
 		const struct span key = span_cut(&value, '=');
 		const int measure = SPAN_INDEX(value, measure_names);
@@ -77,12 +76,11 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 			selection = parse_name(&stream->parser, value);
 		if (span_is(key, "critical_path"))
 			critical_path = value;
-		for (size_t i = 0; i < ACCOUNT_COUNT; i++)
-			if (span_starts(key, account_prefixes[i]) &&
-			    !add_to_account(
-				    accounts[i],
-				    span_after(key,
-					       strlen(account_prefixes[i])),
+		for (size_t i = 0; i < SUM_COUNT; i++)
+			if (span_starts(key, sum_prefixes[i]) &&
+			    !add_to_sum(
+				    sums[i],
+				    span_after(key, strlen(sum_prefixes[i])),
 				    value))
 				return false;
 	}

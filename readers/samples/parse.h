@@ -56,6 +56,6 @@ bool parse_stack(struct parser *parser, const struct span *fields,
 		 bool with_callers, uint32_t *stack_out);
 // A row that lists no frames gives only its leaf's module. At the end, each of
 // its callers takes that of the leaves with the same name, if they agree.
-void parser_settle_callers(struct parser *parser);
+void parser_find_callers_modules(struct parser *parser);
 // How many items a field lists.
 size_t count_items(struct span field);

@@ -311,7 +311,7 @@ static void note_bare(struct parser *parser, uint32_t location, bool is_leaf)
 		known->function = 0;
 }
 
-void parser_settle_callers(struct parser *parser)
+void parser_find_callers_modules(struct parser *parser)
 {
 	struct profile *prof = parser->prof;
 

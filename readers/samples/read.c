@@ -17,24 +17,9 @@ struct known_context {
 	struct row_context context;
 };
 
-// A row from its function on. profkit writes the rows of a stack side by side,
-// so the next row's is mostly the same.
-struct row_tail {
-	struct buffer text;
-	// Those before the function are the row's own.
-	struct span fields[FIELD_COUNT];
-	// For rows without calls, and with; zero until it is parsed.
-	uint32_t stacks[2];
-	// The last row's fields from the event to the thread, and its context,
-	// if it had this tail.
-	struct buffer head;
-	struct row_context *context;
-};
-
 struct text_stream {
 	struct sample_stream stream;
 	TABLE(struct known_context) contexts;
-	struct row_tail tail;
 	struct buffer scratch;
 	bool has_begun;
 	struct stream_damage damage;
@@ -45,63 +30,35 @@ static void text_stream_clear(struct text_stream *text)
 {
 	sample_stream_clear(&text->stream);
 	table_clear(&text->contexts);
-	buffer_clear(&text->tail.text);
-	buffer_clear(&text->tail.head);
 	buffer_clear(&text->scratch);
 }
 
 // profkit's own rows are long, and have single tabs, which are found faster
 // than blanks of any kind. False if the text has others.
-static bool split_at_tabs(struct span tail, struct span *fields)
+static bool split_at_tabs(struct span line, struct span *fields)
 {
 	for (const char *blank = " \v\f"; *blank; blank++)
-		if (memchr(tail.at, *blank, tail.len))
+		if (memchr(line.at, *blank, line.len))
 			return false;
-	for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++) {
-		fields[i] = span_cut(&tail, '\t');
-		if (!fields[i].len && tail.len)
+	for (size_t i = 0; i < FIELD_COUNT; i++) {
+		fields[i] = span_cut(&line, '\t');
+		if (!fields[i].len && line.len)
 			return false;
 	}
 	return true;
 }
 
-// Returns the tail.
-static struct span split_head(struct span line, struct span *fields)
+static void split_row(struct span line, struct span *fields)
 {
-	for (size_t i = 0; i < FIELD_FUNCTION; i++)
-		fields[i] = span_word(&line);
-	return span_trim(line);
-}
-
-static void split_tail(struct span tail, struct span *fields)
-{
-	if (!split_at_tabs(tail, fields))
-		for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++)
-			fields[i] = span_word(&tail);
+	if (!split_at_tabs(line, fields))
+		for (size_t i = 0; i < FIELD_COUNT; i++)
+			fields[i] = span_word(&line);
 }
 
 // A NUL would end a name early, and only damage puts one there.
 static bool is_text(struct span line)
 {
 	return !memchr(line.at, '\0', line.len);
-}
-
-static bool split_row(struct span line, struct row_tail *known)
-{
-	const struct span tail = split_head(line, known->fields);
-
-	if (!tail.len || !is_text(span_first(line, line.len - tail.len)))
-		return false;
-	if (span_equal(tail, buffer_span(&known->text)))
-		return true;
-	if (!is_text(tail))
-		return false;
-	known->text.len = 0;
-	buffer_append(&known->text, tail.at, tail.len);
-	split_tail(buffer_span(&known->text), known->fields);
-	memset(known->stacks, 0, sizeof(known->stacks));
-	known->context = NULL;
-	return true;
 }
 
 static bool parse_costs(const struct span *fields, struct row *row)
@@ -137,16 +94,7 @@ static struct row_context *context_of(struct text_stream *text,
 				      const struct span *fields)
 {
 	const bool is_uncounted = is_none(fields[FIELD_SAMPLES]);
-	struct row_tail *tail = &text->tail;
-	const char *first = fields[FIELD_EVENT].at;
-	const struct span head = { first,
-				   (size_t)(fields[FIELD_TIME].at - first) };
 
-	if (tail->context && tail->context->context.uncounted == is_uncounted &&
-	    span_equal(head, buffer_span(&tail->head)))
-		return tail->context;
-	tail->head.len = 0;
-	buffer_append(&tail->head, head.at, head.len);
 	text->scratch.len = 0;
 	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
 		const struct span field = fields[context_fields[i]];
@@ -162,33 +110,24 @@ static struct row_context *context_of(struct text_stream *text,
 	struct row_context *context =
 		&table_entry_before(&text->contexts, &wanted, context)->context;
 
-	tail->context =
-		context->run || stream_read_context(&text->stream, fields,
-						    is_uncounted, context)
-			? context
-			: NULL;
-	return tail->context;
+	return context->run || stream_read_context(&text->stream, fields,
+						   is_uncounted, context)
+		       ? context
+		       : NULL;
 }
 
 static bool read_row(struct text_stream *text, struct span line)
 {
 	struct parser *parser = &text->stream.parser;
-	const struct span *fields = text->tail.fields;
+	struct span fields[FIELD_COUNT];
 	struct row row;
 
-	if (!split_row(line, &text->tail) || !parse_costs(fields, &row) ||
-	    was_cut(&text->stream, fields))
-		return false;
-
-	uint32_t *stack = &text->tail.stacks[row.cost.calls != 0];
-
-	row.stack = *stack;
-	if (!row.stack &&
+	split_row(line, fields);
+	if (!parse_costs(fields, &row) || was_cut(&text->stream, fields) ||
 	    !parse_stack(parser, fields,
 			 parser->prof->detail.stacks || row.cost.calls,
 			 &row.stack))
 		return false;
-	*stack = row.stack;
 
 	struct row_context *context = context_of(text, fields);
 
@@ -218,9 +157,9 @@ static void read_line(struct text_stream *text, struct span line)
 
 	if (!line.len)
 		return;
-	if (is_note ? is_text(line) &&
-			      stream_read_note(stream, span_after(line, 1))
-		    : read_row(text, line)) {
+	if (is_text(line) &&
+	    (is_note ? stream_read_note(stream, span_after(line, 1))
+		     : read_row(text, line))) {
 		text->has_begun |= !is_note || stream->version;
 	} else if (stream->version && !source_line_was_ended(stream->src)) {
 		text->damage.is_cut = true;
@@ -258,7 +197,7 @@ static struct error *read_stream(struct reading *reading, struct source *src,
 		if (source_starts(src, "# " SAMPLES_SIGNATURE))
 			TRY(read_lines(&text));
 	}
-	if (text.bad_lines && !text.stream.balances.len)
+	if (text.bad_lines && !text.stream.totals.len)
 		return error_add_line(
 			error_new("line %" PRIu64
 				  ": this is no row of the sample format, and "
@@ -266,7 +205,7 @@ static struct error *read_stream(struct reading *reading, struct source *src,
 				  text.first_bad_line),
 			"A row is at least: samples weight calls event state "
 			"run thread time function");
-	parser_settle_callers(&text.stream.parser);
+	parser_find_callers_modules(&text.stream.parser);
 
 	struct run *run = stream_finish(&text.stream);
 	struct facts *facts = &run->facts;
@@ -313,7 +252,7 @@ static bool recognises_samples(struct span head)
 			i--;
 			continue;
 		}
-		split_tail(split_head(line, fields), fields);
+		split_row(line, fields);
 		if (parse_costs(fields, &row) &&
 		    parse_state(fields[FIELD_STATE], &state))
 			return true;

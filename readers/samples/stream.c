@@ -24,7 +24,7 @@ void sample_stream_clear(struct sample_stream *stream)
 {
 	parser_clear(&stream->parser);
 	table_clear(&stream->runs);
-	vec_clear(&stream->balances);
+	vec_clear(&stream->totals);
 }
 
 uint32_t stream_run(struct sample_stream *stream, struct span field)
@@ -44,11 +44,10 @@ uint32_t stream_run(struct sample_stream *stream, struct span field)
 	return known->run;
 }
 
-struct event_balance *stream_balance(struct sample_stream *stream,
-				     uint32_t event)
+struct event_totals *stream_totals(struct sample_stream *stream, uint32_t event)
 {
-	vec_extend(&stream->balances, (size_t)event + 1);
-	return &stream->balances.at[event];
+	vec_extend(&stream->totals, (size_t)event + 1);
+	return &stream->totals.at[event];
 }
 
 static enum unwind unwind_named(struct span field)
@@ -103,7 +102,7 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 {
 	struct profile *prof = stream->parser.prof;
 
-	cost_add(&stream_balance(stream, context->context.event)->found,
+	cost_add(&stream_totals(stream, context->context.event)->found,
 		 &row.cost);
 	if (row.cost.calls) {
 		if (!context->of_calls)
@@ -144,15 +143,15 @@ static struct cost excess(const struct cost *a, const struct cost *b)
 
 static void compare_totals(struct sample_stream *stream)
 {
-	for (size_t i = 0; i < stream->balances.len; i++) {
-		const struct event_balance *balance = &stream->balances.at[i];
+	for (size_t i = 0; i < stream->totals.len; i++) {
+		const struct event_totals *totals = &stream->totals.at[i];
 		const struct cost missing =
-			excess(&balance->stated, &balance->found);
+			excess(&totals->stated, &totals->found);
 		const struct cost surplus =
-			excess(&balance->found, &balance->stated);
+			excess(&totals->found, &totals->stated);
 		struct event *event = &stream->parser.prof->events.at[i];
 
-		if (!balance->is_stated)
+		if (!totals->is_stated)
 			continue;
 		cost_add(&event->missing, &missing);
 		cost_add(&event->surplus, &surplus);

@@ -5,7 +5,7 @@
 #include "readers/source.h"
 
 // What a stream says that an event's rows hold, and what they do.
-struct event_balance {
+struct event_totals {
 	bool is_stated;
 	struct cost stated, found;
 };
@@ -25,7 +25,7 @@ struct sample_stream {
 	struct source *src;
 	struct parser parser;
 	TABLE(struct named_run) runs;
-	VEC(struct event_balance) balances;
+	VEC(struct event_totals) totals;
 	// From its signature; zero if it has none.
 	uint64_t version;
 };
@@ -38,8 +38,8 @@ void sample_stream_clear(struct sample_stream *stream);
 bool stream_read_note(struct sample_stream *stream, struct span line);
 // The run that a field names, which is added if it is new.
 uint32_t stream_run(struct sample_stream *stream, struct span field);
-struct event_balance *stream_balance(struct sample_stream *stream,
-				     uint32_t event);
+struct event_totals *stream_totals(struct sample_stream *stream,
+				   uint32_t event);
 
 // `fields` is indexed by enum field. False if one of them is broken.
 bool stream_read_context(struct sample_stream *stream,

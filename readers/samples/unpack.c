@@ -4,7 +4,7 @@
 
 #include "readers/samples/blocks.h"
 
-// A range of the part's `letters`.
+// A range of the part's `word_text`.
 struct packed_word {
 	size_t start;
 	uint32_t len;
@@ -40,7 +40,7 @@ struct packed_context {
 // One writer's blocks. Each table starts with an entry for "none".
 struct packed_part {
 	uint64_t id;
-	struct buffer letters;
+	struct buffer word_text;
 	VEC(struct packed_word) words;
 	VEC(struct packed_frame) frames;
 	VEC(struct packed_location) locations;
@@ -54,13 +54,13 @@ struct unpacker {
 	struct packed_part part;
 	bool is_in_part, has_blocks;
 	// Parts that did not end, and blocks with entries that make no sense.
-	uint64_t flaws;
+	uint64_t bad_blocks;
 	u32_vec inlined;
 };
 
 static void part_clear(struct packed_part *part)
 {
-	buffer_clear(&part->letters);
+	buffer_clear(&part->word_text);
 	vec_clear(&part->words);
 	vec_clear(&part->frames);
 	vec_clear(&part->locations);
@@ -86,7 +86,7 @@ static void begin_part(struct unpacker *u, uint64_t id)
 	vec_extend(&part->locations, 1);
 	vec_extend(&part->stacks, 1);
 	vec_extend(&part->contexts, 1);
-	u->flaws += u->is_in_part;
+	u->bad_blocks += u->is_in_part;
 	u->is_in_part = true;
 }
 
@@ -103,8 +103,9 @@ static struct span word_at(const struct packed_part *part, uint32_t number)
 {
 	const struct packed_word *word = &part->words.at[number];
 
-	return span_first(span_after(buffer_span(&part->letters), word->start),
-			  word->len);
+	return span_first(
+		span_after(buffer_span(&part->word_text), word->start),
+		word->len);
 }
 
 static uint32_t checked_depth(struct unpacker *u, uint32_t depth)
@@ -249,9 +250,9 @@ static uint32_t add_location(struct unpacker *u, uint32_t number)
 	struct packed_location *at = &u->part.locations.at[number];
 
 	if (!at->index) {
-		u->flaws += !parse_module(&u->stream->parser,
-					  word_at(&u->part, at->module_word),
-					  &at->location.module);
+		u->bad_blocks += !parse_module(
+			&u->stream->parser, word_at(&u->part, at->module_word),
+			&at->location.module);
 		at->location.given = add_frame(u, at->frame);
 		at->index =
 			parser_add_location(&u->stream->parser, &at->location);
@@ -259,43 +260,27 @@ static uint32_t add_location(struct unpacker *u, uint32_t number)
 	return at->index;
 }
 
-// Adds whole stacks, from that number on, as many at once as have their
-// callers.
+// Adds whole stacks, from that number on. A caller comes before its callees.
 static void add_stacks(struct unpacker *u, size_t first)
 {
 	struct packed_stack *stacks = u->part.stacks.at;
-	struct stack keys[TABLE_BATCH];
-	uint32_t numbers[TABLE_BATCH], indexes[TABLE_BATCH];
 
-	while (first < u->part.stacks.len) {
-		size_t count = 0, i = first;
-
-		for (; i < u->part.stacks.len && count < TABLE_BATCH &&
-		       stacks[i].caller < first;
-		     i++)
-			if (stacks[i].depth) {
-				keys[count] = (struct stack){
-					stacks[stacks[i].caller].index,
-					add_location(u, stacks[i].location)
-				};
-				numbers[count++] = (uint32_t)i;
-			}
-		if (count)
-			table_intern_many(&u->stream->parser.prof->stacks, keys,
-					  count, indexes);
-		for (size_t j = 0; j < count; j++)
-			stacks[numbers[j]].index = indexes[j];
-		first = i;
-	}
+	for (size_t i = first; i < u->part.stacks.len; i++)
+		if (stacks[i].depth)
+			stacks[i].index = profile_stack(
+				u->stream->parser.prof,
+				stacks[stacks[i].caller].index,
+				add_location(u, stacks[i].location));
 }
 
-// Where stacks are not wanted, an arc still keeps its caller.
-static uint32_t stack_of_row(struct unpacker *u, uint32_t number, bool is_arc)
+// Where stacks are not wanted, counted calls still keep their caller.
+static uint32_t stack_of_row(struct unpacker *u, uint32_t number,
+			     bool has_calls)
 {
 	struct profile *prof = u->stream->parser.prof;
 	struct packed_stack *stack = &u->part.stacks.at[number];
 
-	if (is_arc && stack->caller && !prof->detail.stacks)
+	if (has_calls && stack->caller && !prof->detail.stacks)
 		return profile_stack(prof,
 				     stack_of_row(u, stack->caller, false),
 				     add_location(u, stack->location));
@@ -365,9 +350,9 @@ static bool read_line(struct unpacker *u, enum block_kind kind,
 		return is_text &&
 		       stream_read_note(u->stream, span_after(line, 1));
 	vec_push(&u->part.words,
-		 (struct packed_word){ u->part.letters.len, (uint32_t)line.len,
-				       is_text });
-	buffer_append(&u->part.letters, line.at, line.len);
+		 (struct packed_word){ u->part.word_text.len,
+				       (uint32_t)line.len, is_text });
+	buffer_append(&u->part.word_text, line.at, line.len);
 	return is_text;
 }
 
@@ -414,7 +399,7 @@ static bool read_block(struct unpacker *u, const struct block *block)
 		[BLOCK_ROWS] = add_row,
 	};
 	struct span lines = block->lines;
-	bool is_sound = true;
+	bool is_valid = true;
 
 	if (!u->is_in_part || block->part != u->part.id ||
 	    (block->kind == BLOCK_NOTES && !block->earlier))
@@ -427,14 +412,14 @@ static bool read_block(struct unpacker *u, const struct block *block)
 	if (!line_up(u, block))
 		return false;
 	for (size_t i = 0; i < block->count; i++)
-		is_sound &= block_is_text(block->kind)
+		is_valid &= block_is_text(block->kind)
 				    ? read_line(u, block->kind,
 						span_cut(&lines, '\n'))
 				    : read_entry[block->kind](u, block, i);
 	if (block->kind == BLOCK_STACKS &&
 	    u->stream->parser.prof->detail.stacks)
 		add_stacks(u, block->earlier + 1);
-	return is_sound;
+	return is_valid;
 }
 
 struct error *unpack_blocks(struct sample_stream *stream,
@@ -445,16 +430,16 @@ struct error *unpack_blocks(struct sample_stream *stream,
 	struct block block;
 
 	while (block_next(&u.blocks, &block)) {
-		// A lost block's flaw is counted once, not for all that needs
+		// A lost block is counted once, not for all that needs
 		// it.
-		if (!read_block(&u, &block) && !u.blocks.flaws)
-			u.flaws++;
+		if (!read_block(&u, &block) && !u.blocks.bad_blocks)
+			u.bad_blocks++;
 		TRY(TAKE(stream->parser.refusal));
 	}
-	if (!u.has_blocks && !stream->balances.len)
+	if (!u.has_blocks && !stream->totals.len)
 		return error_new("these are packed samples, but the file is so "
 				 "cut or damaged that no block of it is whole");
-	damage->is_cut |= u.is_in_part || u.blocks.ends_in_flaw;
-	damage->bad_blocks += MAX(u.flaws, u.blocks.flaws);
+	damage->is_cut |= u.is_in_part || u.blocks.ends_in_damage;
+	damage->bad_blocks += MAX(u.bad_blocks, u.blocks.bad_blocks);
 	return NULL;
 }

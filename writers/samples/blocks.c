@@ -13,8 +13,8 @@ struct pending_entries {
 	uint32_t written, count;
 	size_t columns;
 	struct buffer lines;
-	// An entry after the other.
-	u64_vec values;
+	// Each has room for a block's entries.
+	uint64_t *values[BLOCK_MOST_COLUMNS];
 };
 
 struct block_writer {
@@ -24,7 +24,6 @@ struct block_writer {
 	ZSTD_CCtx *zstd;
 	struct pending_entries pending[BLOCK_KIND_COUNT];
 	struct buffer content, stored;
-	u64_vec column;
 };
 
 struct block_writer *block_writer_new(FILE *out, uint64_t part,
@@ -128,17 +127,12 @@ static void write_pending(struct block_writer *writer, enum block_kind kind)
 	put_number(content, pending->count);
 	put_number(content, pending->columns);
 	buffer_append(content, pending->lines.at, pending->lines.len);
-	vec_extend(&writer->column, pending->count);
-	for (size_t i = 0; i < pending->columns; i++) {
-		for (size_t j = 0; j < pending->count; j++)
-			writer->column.at[j] =
-				pending->values.at[j * pending->columns + i];
-		put_column(content, writer->column.at, pending->count);
-	}
+	for (size_t i = 0; i < pending->columns; i++)
+		put_column(content, pending->values[i], pending->count);
 	block_write(writer, buffer_span(content), pending->count);
 	pending->written += pending->count;
 	pending->count = 0;
-	pending->lines.len = pending->values.len = 0;
+	pending->lines.len = 0;
 }
 
 // What entries refer to is written before them.
@@ -174,9 +168,11 @@ uint32_t block_add_entry(struct block_writer *writer, enum block_kind kind,
 {
 	struct pending_entries *pending = &writer->pending[kind];
 
-	pending->columns = columns;
+	while (pending->columns < columns)
+		pending->values[pending->columns++] =
+			xcalloc(BLOCK_MOST_ENTRIES, sizeof(uint64_t));
 	for (size_t i = 0; i < columns; i++)
-		vec_push(&pending->values, values[i]);
+		pending->values[i][pending->count] = values[i];
 	return end_entry(writer, kind);
 }
 
@@ -186,11 +182,11 @@ void block_writer_finish(struct block_writer *writer)
 	write_pending(writer, BLOCK_END);
 	for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
 		buffer_clear(&writer->pending[kind].lines);
-		vec_clear(&writer->pending[kind].values);
+		for (size_t i = 0; i < BLOCK_MOST_COLUMNS; i++)
+			free(writer->pending[kind].values[i]);
 	}
 	ZSTD_freeCCtx(writer->zstd);
 	buffer_clear(&writer->content);
 	buffer_clear(&writer->stored);
-	vec_clear(&writer->column);
 	free(writer);
 }

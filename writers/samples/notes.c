@@ -4,7 +4,7 @@
 
 struct note_writer {
 	const struct profile *prof;
-	struct speller *speller;
+	struct row_formatter *formatter;
 	struct buffer line;
 	VEC(char *) lines;
 };
@@ -14,7 +14,7 @@ static void put_pair(struct note_writer *w, const char *key, str_id value)
 	if (!value)
 		return;
 	buffer_printf(&w->line, " %s=", key);
-	spell_name(w->speller, &w->line, value);
+	put_span(&w->line, formatted_name(w->formatter, value));
 }
 
 static bool is_nothing(const struct cost *cost)
@@ -36,20 +36,20 @@ static void list_events(struct note_writer *w)
 		cost_add(&totals[row_context(w->prof, row)->event], &row->cost);
 	for (uint32_t i = 1; i < w->prof->events.len; i++) {
 		const struct event *event = &w->prof->events.at[i];
-		const struct cost accounts[ACCOUNT_COUNT] = { totals[i],
-							      event->filtered,
-							      event->missing,
-							      event->surplus };
+		const struct cost sums[SUM_COUNT] = { totals[i],
+						      event->filtered,
+						      event->missing,
+						      event->surplus };
 		bool holds_any = event->has_negatives;
 
 		buffer_puts(&w->line, "# event ");
-		spell_event(w->speller, &w->line, i);
-		for (size_t account = 0; account < ACCOUNT_COUNT; account++) {
-			const char *prefix = account_prefixes[account];
-			const struct cost *cost = &accounts[account];
+		formatter_put_event(w->formatter, &w->line, i);
+		for (size_t sum = 0; sum < SUM_COUNT; sum++) {
+			const char *prefix = sum_prefixes[sum];
+			const struct cost *cost = &sums[sum];
 
 			holds_any |= !is_nothing(cost);
-			if (account == ACCOUNT_ROWS || !is_nothing(cost))
+			if (sum == SUM_ROWS || !is_nothing(cost))
 				buffer_printf(&w->line,
 					      " %ssamples=%" PRIu64
 					      " %sweight=%" PRIu64
@@ -88,7 +88,7 @@ static void list_runs(struct note_writer *w)
 		const struct run *run = &w->prof->runs.at[i];
 
 		buffer_puts(&w->line, "# run ");
-		spell_name(w->speller, &w->line, run->name);
+		put_span(&w->line, formatted_name(w->formatter, run->name));
 		put_pair(w, "format", run->format);
 		for (uint32_t bit = 0, listed = 0; bit < PRODUCER_TRAIT_COUNT;
 		     bit++)
@@ -115,7 +115,7 @@ static void list_modules(struct note_writer *w)
 		if (!module->status && !module->recorded_ns)
 			continue;
 		buffer_puts(&w->line, "# module ");
-		spell_module(w->speller, &w->line, i);
+		put_span(&w->line, formatted_module(w->formatter, i));
 		if (module->recorded_ns)
 			buffer_printf(&w->line, " recorded_ns=%" PRIu64,
 				      module->recorded_ns);
@@ -139,9 +139,10 @@ static int compare_lines(const void *a, const void *b, void *context)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-void notes_spell(struct speller *speller, struct buffer *out)
+void notes_put(struct row_formatter *formatter, struct buffer *out)
 {
-	struct note_writer w = { .prof = speller->prof, .speller = speller };
+	struct note_writer w = { .prof = formatter->prof,
+				 .formatter = formatter };
 
 	list_events(&w);
 	list_runs(&w);

@@ -1,7 +1,7 @@
 // The sample format's `#` lines: what belongs to no row.
 #pragma once
 
-#include "writers/samples/spell.h"
+#include "writers/samples/formatter.h"
 
 // Appends the signature and the notes on events, runs and modules, a line each.
-void notes_spell(struct speller *speller, struct buffer *out);
+void notes_put(struct row_formatter *formatter, struct buffer *out);

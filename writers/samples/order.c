@@ -1,250 +1,188 @@
 #include "writers/samples/order.h"
 
-struct ordering {
-	const struct profile *prof;
-	struct speller *speller;
+// The texts of the locations and contexts that rows use.
+struct entry_texts {
+	struct strings all;
+	// By index: the id of its text, and later its rank; zero if unused.
+	uint32_t *locations, *contexts;
 	struct buffer text;
-	// Whether a row has it, or one that it calls.
-	bool *stack_is_used;
-	// Of their text. A context's is zero until it is needed.
-	struct digest *stacks, *contexts;
 };
 
-static void ordering_clear(struct ordering *o)
+static void entry_texts_clear(struct entry_texts *texts)
 {
-	buffer_clear(&o->text);
-	free(o->stack_is_used);
-	free(o->stacks);
-	free(o->contexts);
+	strings_clear(&texts->all);
+	free(texts->locations);
+	free(texts->contexts);
+	buffer_clear(&texts->text);
 }
 
 void row_order_clear(struct row_order *order)
 {
+	vec_clear(&order->rows);
 	vec_clear(&order->list);
-	vec_clear(&order->sums);
 }
 
-static struct digest take_digest(struct buffer *text, uint64_t seed)
+static void add_context(struct entry_texts *texts, struct row_formatter *f,
+			uint32_t index)
 {
-	const struct digest digest = digest_bytes(text->at, text->len, seed);
+	const struct context *context = &f->prof->contexts.at[index];
 
-	text->len = 0;
-	return digest;
-}
-
-static struct digest join_digests(struct digest first, struct digest second,
-				  uint64_t seed)
-{
-	const struct digest both[] = { first, second };
-
-	return digest_bytes(both, sizeof(both), seed);
-}
-
-// It decides the order of rows of equal weight, which stays as it is for rows
-// that have none of the later fields.
-static struct digest context_digest(struct ordering *o, uint32_t index)
-{
-	const struct context *context = &o->prof->contexts.at[index];
-	struct digest *digest = &o->contexts[index];
-
-	if (digest->low || digest->high)
-		return *digest;
-	spell_context_fields(o->speller, &o->text, context, FIELD_EVENT,
-			     FIELD_THREAD);
-	spell_context_fields(o->speller, &o->text, context, FIELD_SYSCALL,
-			     FIELD_SYSCALL);
-	spell_number(&o->text, context->unwind);
-	spell_number(&o->text, context->uncounted);
-	if (context->labels || context->span_ns)
-		spell_context_fields(o->speller, &o->text, context,
-				     FIELD_LABELS, FIELD_SPAN);
-	*digest = take_digest(&o->text, context->arcs);
-	return *digest;
-}
-
-static struct digest location_digest(struct ordering *o, uint32_t location)
-{
-	const struct stack_text *stack = &o->speller->stack;
-
-	spell_new_stack(o->speller);
-	spell_location(o->speller, location);
-	spell_list(&o->text, &stack->names, stack->state.has_names);
-	spell_list(&o->text, &stack->addresses, stack->state.has_addresses);
-	spell_list(&o->text, &stack->frames, true);
-	return take_digest(&o->text, 0);
-}
-
-// Each table is read in its order, which spares most waits for memory.
-static void digest_stacks(struct ordering *o)
-{
-	const struct profile *prof = o->prof;
-	const struct stack *stacks = prof->stacks.at;
-	AUTO_FREE bool *location_is_used =
-		xcalloc(prof->locations.len, sizeof(bool));
-	AUTO_FREE struct digest *locations =
-		xcalloc(prof->locations.len, sizeof(*locations));
-
-	for (size_t i = prof->stacks.len; --i;) {
-		o->stack_is_used[stacks[i].caller] |= o->stack_is_used[i];
-		location_is_used[stacks[i].location] |= o->stack_is_used[i];
+	texts->text.len = 0;
+	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
+		put_span(&texts->text,
+			 formatted_context(f, index, context_fields[i]));
+		buffer_putc(&texts->text, '\t');
 	}
-	for (uint32_t i = 0; i < prof->locations.len; i++)
-		if (location_is_used[i])
-			locations[i] = location_digest(o, i);
-	for (size_t i = 1; i < prof->stacks.len; i++) {
-		prefetch(&locations[stacks[MIN(i + 16, prof->stacks.len - 1)]
-					    .location]);
-		if (o->stack_is_used[i])
-			o->stacks[i] =
-				join_digests(o->stacks[stacks[i].caller],
-					     locations[stacks[i].location], 0);
-	}
+	buffer_put_u64(&texts->text, context->arcs ? 2 : context->uncounted);
+	texts->contexts[index] =
+		strings_intern(&texts->all, buffer_span(&texts->text));
 }
 
-static struct digest row_digest(struct ordering *o, const struct row *row)
+static void add_location(struct entry_texts *texts, struct row_formatter *f,
+			 uint32_t index)
 {
-	return join_digests(o->stacks[row->stack],
-			    context_digest(o, row->context), row->time_ns);
+	const struct buffer *lists[] = { &f->stack.names, &f->stack.addresses,
+					 &f->stack.frames };
+
+	formatter_start_stack(f);
+	formatter_add_location(f, index);
+	texts->text.len = 0;
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		put_span(&texts->text, buffer_span(lists[i]));
+		buffer_putc(&texts->text, '\t');
+	}
+	texts->locations[index] =
+		strings_intern(&texts->all, buffer_span(&texts->text));
 }
 
-// A stack in the tree of those that differ in their text.
-struct tree_node {
-	// The first stack with that text, which alone is in the tree; zero if
-	// no row needs it.
-	uint32_t first;
-	// How many nodes are below it, and how many of those have a rank.
-	uint32_t below, ranked;
-	uint32_t rank;
+static int compare_texts(const void *a, const void *b, void *all)
+{
+	return strcmp(strings_get(all, *(const str_id *)a).at,
+		      strings_get(all, *(const str_id *)b).at);
+}
+
+static void rank_texts(struct entry_texts *texts, const struct profile *prof)
+{
+	const size_t count = strings_count(&texts->all);
+	AUTO_FREE uint32_t *ranks = xcalloc(count, sizeof(*ranks));
+	AUTO_VEC u32_vec ids = { 0 };
+
+	for (str_id id = 0; id < count; id++)
+		vec_push(&ids, id);
+	vec_sort(&ids, compare_texts, &texts->all);
+	for (uint32_t rank = 0; rank < count; rank++)
+		ranks[ids.at[rank]] = rank;
+	for (size_t i = 0; i < prof->locations.len; i++)
+		texts->locations[i] = ranks[texts->locations[i]];
+	for (size_t i = 0; i < prof->contexts.len; i++)
+		texts->contexts[i] = ranks[texts->contexts[i]];
+}
+
+// A stack whose location is a rank, so that stacks of equal text are one node.
+struct stack_node {
+	uint32_t caller, location;
+	// Not part of the key: how many nodes are below it, how many of those
+	// have a rank, and its own.
+	uint32_t below, ranked, rank;
 };
 
-// A used stack's rank is its place in a walk of the tree, callers first and
-// siblings by their digests. For the caller to free.
-static struct tree_node *rank_stacks(const struct ordering *o)
+// Takes whether each stack is used, and leaves there its place in a walk of the
+// tree, with callers first and siblings in the order of their locations.
+static void rank_stacks(const struct profile *prof, const uint32_t *locations,
+			uint32_t *stacks)
 {
-	const struct stack *stacks = o->prof->stacks.at;
-	const size_t count = o->prof->stacks.len;
-	struct tree_node *nodes = xcalloc(count, sizeof(*nodes));
-	AUTO_VEC keyed_index_vec by_digest = { 0 };
-	size_t first = 0;
+	AUTO_TABLE TABLE(struct stack_node) tree = { 0 };
+	AUTO_VEC keyed_index_vec by_location = { 0 };
 
-	vec_reserve(&by_digest, count);
-	for (size_t i = 1; i < count; i++)
-		if (o->stack_is_used[i])
-			vec_push(&by_digest, { o->stacks[i].low, i });
-	sort_keyed(&by_digest);
-	vec_each (each, &by_digest) {
-		if (!first || each->key != each[-1].key ||
-		    o->stacks[each->index].high != o->stacks[first].high)
-			first = each->index;
-		nodes[each->index].first = (uint32_t)first;
-	}
-	for (size_t i = count; --i;)
-		if (nodes[i].first == i)
-			nodes[nodes[stacks[i].caller].first].below +=
-				1 + nodes[i].below;
-	vec_each (each, &by_digest) {
-		struct tree_node *node = &nodes[each->index];
-		struct tree_node *caller =
-			&nodes[nodes[stacks[each->index].caller].first];
+	stacks[0] =
+		table_intern_before(&tree, &(struct stack_node){ 0 }, below);
+	for (size_t i = 1; i < prof->stacks.len; i++) {
+		const struct stack_node node = {
+			.caller = stacks[prof->stacks.at[i].caller],
+			.location = locations[prof->stacks.at[i].location]
+		};
 
-		if (node->first != each->index)
-			continue;
-		node->rank = 1 + caller->ranked;
-		caller->ranked += 1 + node->below;
+		if (stacks[i])
+			stacks[i] = table_intern_before(&tree, &node, below);
 	}
-	for (size_t i = 1; i < count; i++)
-		nodes[i].rank =
-			nodes[i].first == i
-				? nodes[i].rank + nodes[stacks[i].caller].rank
-				: nodes[nodes[i].first].rank;
-	return nodes;
+	for (size_t i = tree.len; --i;) {
+		tree.at[tree.at[i].caller].below += 1 + tree.at[i].below;
+		vec_push(&by_location, { tree.at[i].location, i });
+	}
+	sort_keyed(&by_location);
+	vec_each (each, &by_location) {
+		struct stack_node *node = &tree.at[each->index];
+
+		node->rank = 1 + tree.at[node->caller].ranked;
+		tree.at[node->caller].ranked += 1 + node->below;
+	}
+	vec_each (node, &tree)
+		node->rank += tree.at[node->caller].rank;
+	for (size_t i = 0; i < prof->stacks.len; i++)
+		stacks[i] = tree.at[stacks[i]].rank;
 }
 
-static void add_to_row(struct row_order *order, size_t place,
-		       const struct row *row)
+// The profile's rows by time within stack and context, which are their key.
+static keyed_index_vec rows_by_text(struct row_formatter *f)
 {
-	const size_t row_count = order->prof->rows.len;
-	size_t *index = &order->list.at[place].index;
-
-	if (*index < row_count) {
-		vec_push(&order->sums, *row_order_at(order, place));
-		*index = row_count + order->sums.len - 1;
-	}
-	cost_add(&order->sums.at[*index - row_count].cost, &row->cost);
-}
-
-// Rows of one key go by their digests. Those that say the same become one,
-// though they differ in the profile.
-static void settle_ties(struct ordering *o, struct row_order *order)
-{
-	struct keyed_index *all = order->list.at;
-	size_t kept = 0;
-
-	for (size_t first = 0, end = 0; first < order->list.len; first = end) {
-		while (end < order->list.len && all[end].key == all[first].key)
-			end++;
-		if (end - first > 1) {
-			for (size_t i = first; i < end; i++)
-				all[i].key =
-					row_digest(o, row_order_at(order, i))
-						.high;
-			sort_keyed(&(keyed_index_vec){ all + first, end - first,
-						       0 });
-		}
-		all[kept++] = all[first];
-		for (size_t i = first + 1; i < end; i++)
-			if (all[i].key == all[kept - 1].key)
-				add_to_row(order, kept - 1,
-					   row_order_at(order, i));
-			else
-				all[kept++] = all[i];
-	}
-	order->list.len = kept;
-}
-
-static void key_by_text(struct ordering *o, struct row_order *order)
-{
-	AUTO_FREE struct tree_node *nodes = NULL;
-
-	vec_each (each, &order->list) {
-		const struct row *row = &o->prof->rows.at[each->index];
-
-		if (row->time_ns == TIME_UNKNOWN) {
-			each->key = row_digest(o, row).low;
-			continue;
-		}
-		nodes = nodes ?: rank_stacks(o);
-		each->key = (uint64_t)nodes[row->stack].rank << 32 |
-			    (uint32_t)(row->time_ns / NS_PER_MS);
-	}
-}
-
-struct row_order row_order_of(struct speller *speller)
-{
-	const struct profile *prof = speller->prof;
-	struct row_order order = { .prof = prof };
-	SCOPED(ordering_clear)
-	struct ordering o = {
-		.prof = prof,
-		.speller = speller,
-		.stack_is_used = xcalloc(prof->stacks.len, sizeof(bool)),
-		.stacks = xcalloc(prof->stacks.len, sizeof(struct digest)),
-		.contexts = xcalloc(prof->contexts.len, sizeof(struct digest)),
+	const struct profile *prof = f->prof;
+	AUTO_FREE uint32_t *stacks = xcalloc(prof->stacks.len, sizeof(*stacks));
+	SCOPED(entry_texts_clear)
+	struct entry_texts texts = {
+		.locations = xcalloc(prof->locations.len, sizeof(uint32_t)),
+		.contexts = xcalloc(prof->contexts.len, sizeof(uint32_t)),
 	};
+	keyed_index_vec list = { 0 };
 
-	vec_reserve(&order.list, prof->rows.len);
-	for (size_t i = 0; i < prof->rows.len; i++) {
-		if (!row_is_written(prof, &prof->rows.at[i]))
+	vec_each (row, &prof->rows) {
+		if (row_context(prof, row)->arcs && !row->cost.calls)
 			continue;
-		o.stack_is_used[prof->rows.at[i].stack] = true;
-		vec_push(&order.list, { 0, i });
+		stacks[row->stack] = true;
+		if (!texts.contexts[row->context])
+			add_context(&texts, f, row->context);
+		vec_push(&list,
+			 { row->time_ns, (size_t)(row - prof->rows.at) });
 	}
-	digest_stacks(&o);
-	key_by_text(&o, &order);
-	sort_keyed(&order.list);
-	settle_ties(&o, &order);
-	for (size_t i = 0; i < order.list.len; i++)
-		order.list.at[i].key = ~row_order_at(&order, i)->cost.weight;
+	for (size_t i = prof->stacks.len; --i;) {
+		const struct stack *stack = &prof->stacks.at[i];
+
+		stacks[stack->caller] |= stacks[i];
+		if (stacks[i] && !texts.locations[stack->location])
+			add_location(&texts, f, stack->location);
+	}
+	rank_texts(&texts, prof);
+	rank_stacks(prof, texts.locations, stacks);
+	sort_keyed(&list);
+	vec_each (each, &list) {
+		const struct row *row = &prof->rows.at[each->index];
+
+		each->key = (uint64_t)stacks[row->stack] << 32 |
+			    texts.contexts[row->context];
+	}
+	sort_keyed(&list);
+	return list;
+}
+
+struct row_order row_order_of(struct row_formatter *f)
+{
+	struct row_order order = { .list = rows_by_text(f) };
+
+	vec_reserve(&order.rows, order.list.len);
+	vec_each (each, &order.list) {
+		const struct row *row = &f->prof->rows.at[each->index];
+		const size_t last = order.rows.len - 1;
+
+		if (order.rows.len && each->key == each[-1].key &&
+		    row->time_ns == order.rows.at[last].time_ns)
+			cost_add(&order.rows.at[last].cost, &row->cost);
+		else
+			vec_push(&order.rows, *row);
+	}
+	order.list.len = order.rows.len;
+	for (size_t i = 0; i < order.rows.len; i++)
+		order.list.at[i] =
+			(struct keyed_index){ ~order.rows.at[i].cost.weight,
+					      i };
 	sort_keyed(&order.list);
 	return order;
 }

@@ -1,30 +1,18 @@
-// The order of the text form's rows. They are merged and ordered by what they
-// say, never by their indexes, so that the same samples always give the same
-// bytes.
+// The order of the text form's rows. They are merged and ordered by their text,
+// never by their indexes, so that the same samples always give the same bytes.
 #pragma once
 
-#include "writers/samples/spell.h"
+#include "writers/samples/formatter.h"
 
 struct row_order {
-	const struct profile *prof;
-	// Indexes of the profile's rows and, past those, of `sums`.
+	// Those of the profile, with rows of equal text merged.
+	VEC(struct row) rows;
+	// Their indexes, in order.
 	keyed_index_vec list;
-	// Rows that are the sums of several.
-	VEC(struct row) sums;
 };
 
-// The heaviest first, so that `head` shows what matters. Rows with times repeat
-// their stacks, so those of one weight go by stack and then by time: what a row
-// shares with the one before is neither spelled nor parsed again.
-struct row_order row_order_of(struct speller *speller);
+// The heaviest first, so that `head` shows what matters. Rows of one weight go
+// by stack, callers first, and then by context and time. So a row shares most
+// of its callers with the one before, which spares both writer and reader.
+struct row_order row_order_of(struct row_formatter *f);
 void row_order_clear(struct row_order *order);
-
-static inline const struct row *row_order_at(const struct row_order *order,
-					     size_t place)
-{
-	const size_t index = order->list.at[place].index;
-	const row_table *rows = &order->prof->rows;
-
-	return index < rows->len ? &rows->at[index]
-				 : &order->sums.at[index - rows->len];
-}

@@ -1,12 +1,12 @@
 // The packed form: each word, frame, location, stack and context is stated when
 // a row first needs it, and is referred to by its number from then on.
-#include "model/arc_log.h"
 #include "writers/samples/blocks.h"
 #include "writers/samples/notes.h"
 #include "writers/samples/write.h"
 
 enum {
-	// A cut or a flaw costs a block, so even a short stream has several.
+	// A cut or a damaged byte costs a block, so even a short stream has
+	// several.
 	ROW_BLOCKS_AT_LEAST = 16,
 	FEWEST_ROWS_PER_BLOCK = 64,
 };
@@ -14,26 +14,25 @@ enum {
 struct packer {
 	const struct profile *prof;
 	struct block_writer *blocks;
-	struct speller speller;
-	struct buffer text;
+	struct row_formatter formatter;
 	// A word's id here is its number.
 	struct strings words;
 	// The number of each, by its index in the profile; zero until it has
 	// one.
 	uint32_t *frames, *locations, *stacks, *contexts;
-	u32_vec inlined;
+	u32_vec inlined, callers;
 };
 
 static void packer_clear(struct packer *p)
 {
-	speller_clear(&p->speller);
-	buffer_clear(&p->text);
+	formatter_clear(&p->formatter);
 	strings_clear(&p->words);
 	free(p->frames);
 	free(p->locations);
 	free(p->stacks);
 	free(p->contexts);
 	vec_clear(&p->inlined);
+	vec_clear(&p->callers);
 }
 
 static uint32_t pack_word(struct packer *p, struct span word)
@@ -46,15 +45,6 @@ static uint32_t pack_word(struct packer *p, struct span word)
 	return id;
 }
 
-// The word that was just spelled into `text`.
-static uint32_t pack_text(struct packer *p)
-{
-	const struct span word = buffer_span(&p->text);
-
-	p->text.len = 0;
-	return pack_word(p, word);
-}
-
 static void pack_one_frame(struct packer *p, uint32_t index)
 {
 	const struct frame *frame = &p->prof->frames.at[index];
@@ -63,14 +53,14 @@ static void pack_one_frame(struct packer *p, uint32_t index)
 		[PACKED_FRAME_LINE] = frame->line,
 	};
 
-	spell_new_stack(&p->speller);
-	spell_frame(&p->speller, index);
+	formatter_start_stack(&p->formatter);
+	formatter_add_frame(&p->formatter, index);
 
-	struct span parts = buffer_span(&p->speller.stack.frames);
+	struct span parts = buffer_span(&p->formatter.stack.frames);
 
 	span_cut(&parts, ',');
 	values[PACKED_FRAME_NAME] =
-		pack_word(p, buffer_span(&p->speller.stack.names));
+		pack_word(p, buffer_span(&p->formatter.stack.names));
 	for (size_t part = 0; parts.len; part++)
 		values[PACKED_FRAME_PARTS + part] =
 			pack_word(p, span_cut(&parts, ','));
@@ -99,8 +89,8 @@ static uint32_t pack_location(struct packer *p, uint32_t index)
 		[PACKED_LOCATION_KIND] = at->kind,
 	};
 
-	spell_module(&p->speller, &p->text, at->module);
-	values[PACKED_LOCATION_MODULE] = pack_text(p);
+	values[PACKED_LOCATION_MODULE] =
+		pack_word(p, formatted_module(&p->formatter, at->module));
 	if (at->kind != LOCATION_NAMED)
 		values[PACKED_LOCATION_ADDRESS] = at->addr;
 	if (at->kind > LOCATION_POINT) {
@@ -109,6 +99,25 @@ static uint32_t pack_location(struct packer *p, uint32_t index)
 	}
 	return p->locations[index] = block_add_entry(p->blocks, BLOCK_LOCATIONS,
 						     values, ARRAY_LEN(values));
+}
+
+static uint32_t pack_stack(struct packer *p, uint32_t index)
+{
+	const struct stack *stacks = p->prof->stacks.at;
+
+	for (uint32_t i = index; i && !p->stacks[i]; i = stacks[i].caller)
+		vec_push(&p->callers, i);
+	while (p->callers.len) {
+		const uint32_t i = p->callers.at[--p->callers.len];
+		const uint64_t values[PACKED_STACK_COLUMNS] = {
+			p->stacks[stacks[i].caller],
+			pack_location(p, stacks[i].location)
+		};
+
+		p->stacks[i] = block_add_entry(p->blocks, BLOCK_STACKS, values,
+					       ARRAY_LEN(values));
+	}
+	return p->stacks[index];
 }
 
 static uint32_t pack_context(struct packer *p, uint32_t index)
@@ -120,11 +129,10 @@ static uint32_t pack_context(struct packer *p, uint32_t index)
 	uint64_t values[PACKED_CONTEXT_COLUMNS] = { context->uncounted &&
 						    !context->arcs };
 
-	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
-		spell_context_field(&p->speller, &p->text, context,
-				    context_fields[i]);
-		values[PACKED_CONTEXT_FIELDS + i] = pack_text(p);
-	}
+	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++)
+		values[PACKED_CONTEXT_FIELDS + i] =
+			pack_word(p, formatted_context(&p->formatter, index,
+						       context_fields[i]));
 	return p->contexts[index] = block_add_entry(p->blocks, BLOCK_CONTEXTS,
 						    values, ARRAY_LEN(values));
 }
@@ -134,7 +142,7 @@ static void pack_row(struct packer *p, const struct row *row)
 	const double squares = stated_squares(p->prof, row);
 	const bool has_time = row->time_ns != TIME_UNKNOWN;
 	uint64_t values[PACKED_ROW_COLUMNS] = {
-		[PACKED_ROW_STACK] = p->stacks[row->stack],
+		[PACKED_ROW_STACK] = pack_stack(p, row->stack),
 		[PACKED_ROW_CONTEXT] = pack_context(p, row->context),
 		[PACKED_ROW_HAS_TIME] = has_time,
 		[PACKED_ROW_TIME] = has_time ? row->time_ns : 0,
@@ -147,80 +155,20 @@ static void pack_row(struct packer *p, const struct row *row)
 	block_add_entry(p->blocks, BLOCK_ROWS, values, ARRAY_LEN(values));
 }
 
-// Lists of indexes, each of which is one more than the true one: zero ends it.
-struct stack_links {
-	uint32_t first_callee, next_callee, first_row;
-	bool is_used;
-};
-
-// For the caller to free, as is *next_row_out.
-static struct stack_links *link_stacks(const struct profile *prof,
-				       uint32_t **next_row_out)
+// Calls compress best as they were read, run by run, and samples by stack.
+static void pack_rows(struct packer *p)
 {
-	struct stack_links *links = xcalloc(prof->stacks.len, sizeof(*links));
+	const row_table *rows = &p->prof->rows;
+	AUTO_VEC keyed_index_vec by_stack = { 0 };
 
-	*next_row_out = xcalloc(prof->rows.len, sizeof(uint32_t));
-	for (uint32_t i = (uint32_t)prof->rows.len; i-- > 0;) {
-		const struct row *row = &prof->rows.at[i];
-
-		if (!row_is_written(prof, row))
-			continue;
-		links[row->stack].is_used = true;
-		if (row_is_logged(prof, row))
-			continue;
-		(*next_row_out)[i] = links[row->stack].first_row;
-		links[row->stack].first_row = i + 1;
-	}
-	for (uint32_t i = (uint32_t)prof->stacks.len; --i > 0;) {
-		struct stack_links *caller = &links[prof->stacks.at[i].caller];
-
-		if (!links[i].is_used)
-			continue;
-		caller->is_used = true;
-		links[i].next_callee = caller->first_callee;
-		caller->first_callee = i + 1;
-	}
-	return links;
-}
-
-// Level by level: callers' numbers then rise steadily, and a reader can look up
-// many stacks at once.
-static void pack_stacks_and_rows(struct packer *p)
-{
-	const struct profile *prof = p->prof;
-	AUTO_FREE uint32_t *next_row = NULL;
-	AUTO_FREE struct stack_links *links = link_stacks(prof, &next_row);
-	AUTO_VEC u32_vec queue = { 0 };
-
-	vec_push(&queue, 0);
-	for (size_t done = 0; done < queue.len; done++)
-		for (uint32_t link = links[queue.at[done]].first_callee; link;
-		     link = links[link - 1].next_callee) {
-			const uint32_t stack = link - 1;
-			const uint64_t values[PACKED_STACK_COLUMNS] = {
-				p->stacks[queue.at[done]],
-				pack_location(p,
-					      prof->stacks.at[stack].location)
-			};
-
-			p->stacks[stack] =
-				block_add_entry(p->blocks, BLOCK_STACKS, values,
-						ARRAY_LEN(values));
-			for (uint32_t row = links[stack].first_row; row;
-			     row = next_row[row - 1])
-				pack_row(p, &prof->rows.at[row - 1]);
-			if (links[stack].first_callee)
-				vec_push(&queue, stack);
-		}
-}
-
-static void pack_logged_arcs(struct packer *p, const struct arc_log *log)
-{
-	vec_each (arc, &log->arcs)
-		pack_row(p, &(struct row){ TIME_UNKNOWN,
-					   arc->stack,
-					   arc->context,
-					   { .calls = arc->calls } });
+	for (size_t i = 0; i < rows->len; i++)
+		if (!row_context(p->prof, &rows->at[i])->arcs)
+			vec_push(&by_stack, { rows->at[i].stack, i });
+		else if (rows->at[i].cost.calls)
+			pack_row(p, &rows->at[i]);
+	sort_keyed(&by_stack);
+	vec_each (each, &by_stack)
+		pack_row(p, &rows->at[each->index]);
 }
 
 void samples_pack(const struct profile *prof, FILE *out)
@@ -228,24 +176,21 @@ void samples_pack(const struct profile *prof, FILE *out)
 	SCOPED(packer_clear)
 	struct packer p = {
 		.prof = prof,
-		.speller.prof = prof,
+		.formatter.prof = prof,
 		.frames = xcalloc(prof->frames.len, sizeof(uint32_t)),
 		.locations = xcalloc(prof->locations.len, sizeof(uint32_t)),
 		.stacks = xcalloc(prof->stacks.len, sizeof(uint32_t)),
 		.contexts = xcalloc(prof->contexts.len, sizeof(uint32_t)),
 	};
-	const struct arc_log *log = prof->detail.arc_log;
-	const size_t rows = prof->rows.len + (log ? log->arcs.len : 0);
+	const size_t rows = prof->rows.len;
 	SCOPED(buffer_clear) struct buffer notes = { 0 };
 
-	notes_spell(&p.speller, &notes);
+	notes_put(&p.formatter, &notes);
 	p.blocks = block_writer_new(
 		out, hash_bytes(notes.at, notes.len, rows),
 		MAX(rows / ROW_BLOCKS_AT_LEAST, (size_t)FEWEST_ROWS_PER_BLOCK));
 	for (struct span left = buffer_span(&notes); left.len;)
 		block_add_line(p.blocks, BLOCK_NOTES, span_cut(&left, '\n'));
-	pack_stacks_and_rows(&p);
-	if (log)
-		pack_logged_arcs(&p, log);
+	pack_rows(&p);
 	block_writer_finish(p.blocks);
 }

@@ -10,5 +10,5 @@
 // write, take the rows out, reset its facts of amount, and later write more to
 // the same file. The caller checks the file for errors.
 void samples_write(const struct profile *prof, FILE *out);
-// The same in the packed form. Only this one writes the arcs of an arc log.
+// The same in the packed form.
 void samples_pack(const struct profile *prof, FILE *out);
