@@ -233,3 +233,86 @@ test_gmon_files_joined_end_to_end_are_refused_with_the_cause() {
 	cat gmon.out gmon.out | exits 2 profkit flat
 	has err 'another gmon.out begins here'
 }
+
+calls_on_stacks() {
+	cat >in <<-END
+		30 - 0 cpu,ns,1000000 - - a:1 - get - - main;load;find;get
+		10 - 0 cpu,ns,1000000 - - b:2 - get - - main;draw;find;get
+		0 0 700 cpu,ns - - a:1 - get - - main;load;find;get
+		0 0 50 cpu,ns - - b:2 - get - - main;draw;find;get
+		0 0 7 cpu,ns - - a:1 - find - - main;load;find
+		0 0 5 cpu,ns - - b:2 - find - - main;draw;find
+	END
+}
+
+test_calls_keep_their_whole_stack_and_thread() {
+	calls_on_stacks
+	profkit cat in >text
+	profkit cat --packed in >packed
+	same "$(awk '$3 == 700 { print $7, $12 }' text)" 'a:1 main;load;find;get'
+	for file in in text packed; do
+		same "$(cell calls function=get $file)" 750
+		same "$(cell calls function=get --focus draw $file)" 50
+		same "$(cell calls function=get --ignore draw $file)" 700
+		same "$(cell calls function=find --thread a:1 $file)" 7
+	done
+	profkit filter --hide find in | awk '$3 && !/^#/ { print $3, $12 }' | sort >out
+	same "$(paste -sd , out)" '50 main;draw;get,700 main;load;get'
+}
+
+test_calls_on_stacks_stand_beside_measured_time_in_graphs_and_exports() {
+	calls_on_stacks
+	profkit export -q --to dot in >dot
+	grep -q '750' dot || die "no count in: $(cat dot)"
+	profkit export -q --to callgrind in >callgrind
+	lacks callgrind 'not counted'
+	same "$(awk '/^calls=/ { calls = $1; getline; print calls, $2 }' callgrind | sort | paste -sd ,)" \
+		'calls=1 10000000,calls=1 30000000,calls=5 10000000,calls=7 30000000,calls=750 40000000'
+	profkit export -q --to pprof in -o pprof
+	same "$(cell weight function=get --event calls --focus load pprof)" 700
+	same "$(cell samples function=get pprof)" 40
+	same "$(profkit export -q --to folded in | paste -sd ,)" 'main;draw;find;get 10,main;load;find;get 30'
+}
+
+# kinds FILE: each leaf with the kind that its row gives it.
+kinds() {
+	profkit cat "$1" | awk '!/^#/ { kind = "-"; n = split($17, items, ";")
+		for (i = 1; i <= n; i++) if (split(items[i], parts, ",") > 9) kind = parts[10]
+		print $9 "=" kind }' | sort | paste -sd ' '
+}
+
+test_frames_keep_their_kind_and_names_imply_one() {
+	cat >in <<-END
+		1 - 0 cpu - - - - a - - main;a - - - - 0;0,,,,,,,,,interpreted
+		1 - 0 cpu - - - - b - - main;b - - - - 0;0,,,,,,,,,put-back
+		1 - 0 cpu - - - - c [kernel]
+		1 - 0 cpu - - - - d ext4 - d kernel-module,ext4,-@10
+		1 - 0 cpu - - - - e prog
+	END
+	profkit cat --packed in >packed
+	for file in in packed; do
+		same "$(kinds $file)" 'a=interpreted b=put-back c=kernel d=kernel e=-'
+	done
+	profkit filter --hide '^e$' in >hidden
+	kinds hidden >out
+	has out '[hidden]=marker:hidden'
+	printf 'main;read_[k] 1\nmain;App.run_[j] 2\n' >folded
+	same "$(kinds folded)" 'App.run=generated read_[k]=kernel'
+}
+
+test_only_a_critical_path_is_taken_for_one() {
+	cat >rows <<-END
+		# run r format=recording first_thread=1
+		10 100000000 0 wall,ns running r main:1 0 work - - - - - - - - - 100000000
+		10 100000000 0 wall,ns running r aside:2 0 other - - - - - - - - - 100000000
+	END
+	profkit filter -q --ignore=--critical-path rows >filtered
+	same "$(rows function --critical-path filtered)" work
+	profkit filter -q --critical-path rows >path
+	has path critical_path=1
+	# Version 2 had only the options.
+	sed 's/ critical_path=.//' filtered | profkit cat >out
+	has out critical_path=0
+	sed 's/ critical_path=.//' path | profkit cat >out
+	has out critical_path=1
+}
