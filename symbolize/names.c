@@ -292,7 +292,7 @@ static void find_packages(struct symbolizer *sym)
 	vec_each (row, &prof->rows) {
 		const struct location *leaf = stack_location(prof, row->stack);
 
-		if (prof->frames.at[leaf->frame].reason)
+		if (row->cost.samples && prof->frames.at[leaf->frame].reason)
 			unnamed[leaf->module] += row->cost.samples;
 	}
 	for (uint32_t i = 1; i < sym->sources.len; i++) {

@@ -24,18 +24,22 @@ void formatter_clear(struct row_formatter *f)
 typedef void entry_writer(struct row_formatter *f, struct buffer *out,
 			  size_t index);
 
-// What `put` writes for that index, which `known` remembers.
-static struct span remembered(struct row_formatter *f, u32_vec *known,
-			      size_t index, entry_writer *put)
+static void remember(struct row_formatter *f, u32_vec *known, size_t index,
+		     entry_writer *put)
 {
-	vec_extend(known, index + 1);
-	if (!known->at[index]) {
-		SCOPED(buffer_clear) struct buffer text = { 0 };
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 
-		put(f, &text, index);
-		known->at[index] =
-			strings_intern(&f->texts, buffer_span(&text));
-	}
+	put(f, &text, index);
+	vec_extend(known, index + 1);
+	known->at[index] = strings_intern(&f->texts, buffer_span(&text));
+}
+
+// What `put` writes for that index, which `known` remembers.
+static inline struct span remembered(struct row_formatter *f, u32_vec *known,
+				     size_t index, entry_writer *put)
+{
+	if (index >= known->len || !known->at[index])
+		remember(f, known, index, put);
 	return strings_get(&f->texts, known->at[index]);
 }
 
