@@ -114,7 +114,8 @@ static bool read_run_note(struct sample_stream *stream, struct span subject,
 		uint64_t amount = 0;
 
 		if (span_is(key, "format"))
-			run->format = parse_name(&stream->parser, value);
+			run->format = parse_name(&stream->parser, value)
+					      ?: run->format;
 		if (span_is(key, "format") && producer_named(value))
 			run->traits |= producer_named(value)->traits;
 		if (span_is(key, "declares"))

@@ -89,6 +89,7 @@ test_killed_recorder_leaves_a_readable_file() {
 	kill "$(cat pid)"
 	table flat total_seconds,function profkit.samples >out
 	has out await_reply
+	same "$(awk '!/^#/ && !$1 && !$2' profkit.samples)" ''
 	same "$(severity truncated-file profkit.samples)" warning
 }
 

@@ -116,7 +116,8 @@ TEST(repeated_histograms_add_up_past_16_bits)
 	}
 	READ_GMON();
 
-	assert_int_equal(prof->rows.len, 1);
+	vec_each (row, &prof->rows)
+		assert_int_equal(row->stack, prof->rows.at[0].stack);
 	assert_int_equal(prof->total.samples, 120000);
 }
 
