@@ -66,13 +66,19 @@ void block_write(struct block_writer *writer, struct span content,
 	fwrite(stored->at, 1, stored->len, writer->out);
 }
 
-static void put_number(struct buffer *out, uint64_t value)
+static void put_numbers(struct buffer *out, const uint64_t *values,
+			size_t count)
 {
-	if (out->cap - out->len <= MOST_NUMBER_BYTES)
-		buffer_room(out, MOST_NUMBER_BYTES);
-	for (; value >= 0x80; value >>= 7)
-		out->at[out->len++] = (char)(value | 0x80);
-	out->at[out->len++] = (char)value;
+	char *at = buffer_room(out, count * MOST_NUMBER_BYTES);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value = values[i];
+
+		for (; value >= 0x80; value >>= 7)
+			*at++ = (char)(value | 0x80);
+		*at++ = (char)value;
+	}
+	out->len = (size_t)(at - out->at);
 }
 
 // 0, -1, 1, -2 become 0, 1, 2, 3.
@@ -93,39 +99,38 @@ static bool differences_are_shorter(const uint64_t *values, size_t count)
 	return saved_bits > (int64_t)count;
 }
 
-// Times are multiples of a step, and weights often of a period.
+// Times are multiples of a step, and weights often of a period. It overwrites
+// the values.
 static void put_column(struct buffer *out, uint64_t *values, size_t count)
 {
 	uint64_t factor = 0;
 
 	for (size_t i = 0; i < count && factor != 1; i++)
-		factor = common_divisor(values[i], factor);
-	put_number(out, factor);
+		if (values[i] != (i ? values[i - 1] : 0))
+			factor = common_divisor(values[i], factor);
+	put_numbers(out, &factor, 1);
 	if (!factor)
 		return;
 	for (size_t i = 0; i < count && factor > 1; i++)
 		values[i] /= factor;
 
-	const bool as_differences = differences_are_shorter(values, count);
+	const uint64_t as_differences = differences_are_shorter(values, count);
 
-	put_number(out, as_differences);
-	for (size_t i = 0; i < count; i++)
-		put_number(out, as_differences ? zigzag(values[i] -
-							(i ? values[i - 1] : 0))
-					       : values[i]);
+	for (size_t i = count; as_differences && i-- > 0;)
+		values[i] = zigzag(values[i] - (i ? values[i - 1] : 0));
+	put_numbers(out, &as_differences, 1);
+	put_numbers(out, values, count);
 }
 
 static void write_pending(struct block_writer *writer, enum block_kind kind)
 {
 	struct pending_entries *pending = &writer->pending[kind];
 	struct buffer *content = &writer->content;
+	const uint64_t head[] = { writer->part, kind, pending->written,
+				  pending->count, pending->columns };
 
 	content->len = 0;
-	put_number(content, writer->part);
-	put_number(content, kind);
-	put_number(content, pending->written);
-	put_number(content, pending->count);
-	put_number(content, pending->columns);
+	put_numbers(content, head, ARRAY_LEN(head));
 	buffer_append(content, pending->lines.at, pending->lines.len);
 	for (size_t i = 0; i < pending->columns; i++)
 		put_column(content, pending->values[i], pending->count);
