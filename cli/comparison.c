@@ -297,6 +297,7 @@ static void draw(const struct comparison *c, const struct diff_summary *summary,
 {
 	struct difference_job job = { c->diff, summary, .out = out };
 	SCOPED(strings_clear) struct strings alarms = { 0 };
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct session *session = &c->sessions[side];
@@ -307,8 +308,10 @@ static void draw(const struct comparison *c, const struct diff_summary *summary,
 		if (!c->diff->is_repeated && !c->commands[side])
 			job.names[side] = session->profiles.at[0];
 		vec_each (finding, &audit->findings) {
-			AUTO_FREE char *line = xasprintf("%s%s", session->label,
-							 finding->headline);
+			AUTO_FREE char *line =
+				xasprintf("%s%s", session->label,
+					  finding_text(audit, finding,
+						       PART_HEADLINE, &text));
 			const str_id id =
 				strings_intern(&alarms, span_of(line));
 

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/audit/words.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/command.h"
@@ -14,6 +13,7 @@
 #include "cli/progress.h"
 #include "cli/say.h"
 #include "record/child.h"
+#include "writers/words.h"
 
 #define USUAL_RUNS 10
 // A short run needs more than the recorder's usual rate.

@@ -89,6 +89,7 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	const char *label = session->label ?: "";
 	const bool events_are_known =
 		shown_keys & KEY_BIT(KEY_EVENT) || opts->query.events.len;
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 	size_t count = 0;
 
 	if (opts->quiet)
@@ -108,7 +109,8 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 			say_remark(opts, "%s%s: %s: %s", label,
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
-				   finding->headline);
+				   finding_text(audit, finding, PART_HEADLINE,
+						&text));
 	if (has_alarms(audit) && !session->label)
 		say_remark(opts, "`profkit audit` %s what to do",
 			   count > REMARKS ? "lists the rest, and says"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/session.h"
+#include "writers/audit/wording.h"
 
 // Seeks the sources and runs every check. The query must be `is_audited`.
 MUST_CHECK struct error *findings_of(const struct session *session,

@@ -1,11 +1,11 @@
 #include "load/mine.h"
 
-#include "analysis/audit/words.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
 #include "load/group_files.h"
 #include "model/own_code.h"
 #include "symbolize/find/sources.h"
+#include "writers/words.h"
 
 // From this share of the profile, a limit of the method is worth a remark.
 #define REMARKED_SHARE 0.05

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "analysis/audit/words.h"
 #include "analysis/critical_path.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
 #include "model/spans.h"
 #include "model/waits.h"
+#include "writers/words.h"
 
 #define FINEST_CUT_NS NS_PER_MS
 #define TELLING_TIMESTAMPS 4

@@ -26,7 +26,6 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_COUNTS_ASSUMED] = "counts_assumed",
 	[FACT_KERNEL_EXCLUDED] = "kernel_excluded",
 	[FACT_SYSTEM_WIDE] = "system_wide",
-	[FACT_PERF_REFUSED] = "perf_refused",
 	[FACT_PROC_REFUSED] = "proc_refused",
 	[FACT_STARTUP_KERNEL_SAMPLES] = "startup_kernel_samples",
 	[FACT_SAMPLED_BIRTHS] = "sampled_births",

@@ -49,9 +49,7 @@ enum fact {
 	FACT_KERNEL_EXCLUDED,
 	// 1 if it covers whole CPUs, not one command.
 	FACT_SYSTEM_WIDE,
-	// 1 if the recorder was refused perf events, or blocked threads'
-	// stacks.
-	FACT_PERF_REFUSED,
+	// 1 if the recorder was refused blocked threads' stacks.
 	FACT_PROC_REFUSED,
 	// Samples in the kernel that were taken while a process started or
 	// ended: before its loader's last sample, or during exec or exit.

@@ -98,8 +98,6 @@ static struct error *note_obstacle(struct recording *rec,
 			error_new("cannot use %s, because %s", what,
 				  obstacle_words(obstacle)->cause),
 			"%s", obstacle_words(obstacle)->fix);
-	if (method == METHOD_PERF)
-		fact_set(facts, FACT_PERF_REFUSED, 1);
 	fact_set(facts,
 		 method == METHOD_PERF ? FACT_PERF_OBSTACLE
 				       : FACT_TIMER_OBSTACLE,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/audit/words.h"
 #include "writers/table/cells.h"
+#include "writers/words.h"
 
 // The regressions that are named one by one.
 #define MOST_NAMED 5

@@ -1,7 +1,7 @@
 #include "writers/elapsed.h"
 
-#include "analysis/audit/words.h"
 #include "analysis/threads.h"
+#include "writers/words.h"
 
 char *elapsed_explain(const struct profile *prof, uint32_t event)
 {

@@ -1,47 +1,20 @@
 // Hot code that has several names, of which a table shows one.
-#include "analysis/audit/advice.h"
+#include "analysis/audit/rules.h"
+#include "base/buffer.h"
 
 enum {
 	LISTED_NAMES = 3,
 };
 
-static void list_other_names(const struct survey *survey,
-			     const struct frame *frame, struct buffer *out)
+// Returns how many did not fit.
+static size_t list_other_names(struct span names, struct buffer *out)
 {
-	const char *names = survey_text(survey, frame->other_names);
+	for (size_t i = 0; names.len && i < LISTED_NAMES; i++) {
+		const struct span name = span_first(span_cut(&names, '\n'), 80);
 
-	for (size_t i = 0; *names && i < LISTED_NAMES; i++) {
-		const size_t len = strcspn(names, "\n");
-
-		buffer_printf(out, "%s%.*s", i ? " or " : "",
-			      (int)MIN(len, NAME_BYTES), names);
-		names += len + (names[len] != '\0');
+		buffer_printf(out, "%s%.*s", i ? " or " : "", SPAN_ARG(name));
 	}
-	if (*names)
-		buffer_puts(out, " or more");
-}
-
-static void advise_on_names(const struct survey *survey, struct finding *found,
-			    uint32_t module)
-{
-	if (survey->prof->modules.at[module].kind == MODULE_JIT) {
-		finding_explain(found,
-				"The runtime's map gives one address several "
-				"names, and does not say which held when.");
-		finding_fix(found,
-			    "Have the runtime write a jitdump, which has times "
-			    "(node --perf-prof), and record with");
-		finding_command(found, "perf record -k mono PROGRAM");
-	} else {
-		finding_explain(found,
-				"Their code is the same, so the compiler or "
-				"the linker kept one copy. The row is their "
-				"sum; its callers tell which was meant.");
-		finding_fix(
-			found,
-			"Link with -Wl,--icf=none and compile with "
-			"-fno-ipa-icf (Rust: -Z merge-functions=disabled).");
-	}
+	return names.len ? span_count(names, '\n') + 1 : 0;
 }
 
 void check_ambiguous_names(const struct survey *survey)
@@ -69,18 +42,16 @@ void check_ambiguous_names(const struct survey *survey)
 		return;
 
 	const struct frame *frame = &prof->frames.at[heaviest->frame];
-	const struct extent extent = survey_extent(survey, weight);
 	SCOPED(buffer_clear) struct buffer others = { 0 };
+	const size_t more = list_other_names(
+		span_of(survey_text(survey, frame->other_names)), &others);
 
-	list_other_names(survey, frame, &others);
-	advise_on_names(
-		survey,
-		report_doubt(
-			survey, DOUBT_AMBIGUOUS, extent,
-			"%s of the profile is in code with several names: " NAME
-			" may as well be %s.",
-			PERCENT(extent.share),
-			function_name(prof, outermost_function(prof, heaviest)),
-			buffer_text(&others)),
-		heaviest->module);
+	report(survey,
+	       prof->modules.at[heaviest->module].kind == MODULE_JIT
+		       ? SAY_REUSED_ADDRESS
+		       : SAY_MERGED_FUNCTIONS,
+	       FIGURES(.extent = survey_extent(survey, weight),
+		       .function = survey_function(
+			       survey, outermost_function(prof, heaviest)),
+		       .name = buffer_text(&others), .count = more));
 }

@@ -85,6 +85,7 @@ bool audit_code_named(const char *name, enum audit_code *code_out);
 enum harm {
 	HARMS_TOTALS = 1,
 	HARMS_SHARES = 2,
+	HARMS_BOTH = 3,
 	// Totals with callees, and the call graph.
 	HARMS_CALLERS = 4,
 };
@@ -124,20 +125,53 @@ enum doubt {
 	DOUBT_COUNT,
 };
 
-// Its text may quote an input, so it is escaped when printed.
+enum statement_id {
+#define X(name, ...) SAY_##name,
+#include "analysis/audit/statements.inc"
+#undef X
+	STATEMENT_COUNT
+};
+
+// How much of the profile something concerns, from 0 to 1.
+struct extent {
+	double share;
+	// Its share of running time, where that is judged by itself too.
+	double running;
+};
+
+// What a rule has measured. Each statement uses a few of these.
+struct figures {
+	struct extent extent;
+	// Further shares.
+	double least, most;
+	double number, other_number, hz, ns, other_ns, third_ns;
+	uint64_t count, other_count;
+	// Each may be null.
+	const char *name, *other_name, *function, *other_function, *place;
+	enum binary_status status;
+};
+
+struct statement {
+	enum statement_id id;
+	// It owns their texts.
+	struct figures figures;
+};
+
+// The parts of the verdict that a statement lets be trusted only with a caveat.
+uint32_t statement_caveat_on(enum statement_id id);
+
 struct finding {
 	enum audit_code code;
+	// What was found, and then its causes and fixes.
+	VEC(struct statement) said;
 	enum severity severity;
 	enum doubt doubt;
 	// How much of the profile is in doubt, from 0 to 1: the larger of its
 	// shares of all time and of running time.
 	double weight;
-	// What it harms, if it is a warning or an error, or was allowed.
-	uint32_t harms;
-	// The parts of the verdict that it leaves unchecked, and those that it
-	// lets be trusted only with a caveat, which is a static string.
-	uint32_t unchecked, caveat_on;
-	const char *caveat;
+	// What it harms, if it is a warning or an error, or was allowed; and
+	// what it leaves unchecked.
+	uint32_t harms, unchecked;
 	// The one number behind it, or NAN, and the decimals that it deserves.
 	double value;
 	int places;
@@ -147,12 +181,6 @@ struct finding {
 	bool leads;
 	// It is told beside a table, even as a note.
 	bool is_remarked;
-
-	// What happened, in a sentence that can stand alone, and then in more.
-	char *headline, *detail;
-	// What to do, and a command that does it. Only a warning, an error or a
-	// skipped check is sure to have the first.
-	char *fix, *command;
 };
 
 // Where the run's time went. Zero is unknown, or none that is beyond doubt.
@@ -186,6 +214,12 @@ struct audit {
 	struct time_budget budget;
 	// What stands for the files in a command.
 	char *inputs;
+	// What a fix depends on: the runs' traits, the kernel's tick if CPU
+	// timers sampled at it, and whether the user can be expected to have
+	// Linux.
+	uint32_t traits;
+	uint64_t timer_tick_ns;
+	bool is_from_linux;
 	// The verdict speaks for callers too.
 	bool has_stacks;
 	// The share of the run that is known to be in no row, and so could be
@@ -214,13 +248,8 @@ static inline bool finding_is_minor(const struct finding *finding)
 	       finding->weight < 0.01;
 }
 
-// The headline with the detail, and the fix with the command. Both are good
-// until `scratch` next changes; the second is null if there is no fix.
-const char *finding_message(const struct finding *finding,
-			    struct buffer *scratch);
-const char *finding_advice(const struct finding *finding,
-			   struct buffer *scratch);
-
-// One line on whether totals, shares and callers can be trusted, for the caller
-// to free.
-char *audit_verdict(const struct audit *audit);
+// The gravest finding that harms a part of the verdict, and the first that
+// leaves it unchecked. Either may be null.
+const struct finding *audit_harming(const struct audit *audit, enum harm part);
+const struct finding *audit_leaving_unchecked(const struct audit *audit,
+					      enum harm part);

@@ -113,11 +113,9 @@ static struct finding *compare_totals(const struct run_comparison *cmp)
 
 	if (factor < 1.15 || !is_beyond_chance(&spread, cmp->runs.len))
 		return NULL;
-	return report_note(cmp->survey, factor,
-			   "The runs differ by more than sampling error: %s "
-			   "did %s times the work of %s.",
-			   name_of(cmp, spread.most_at), NUMBER(factor),
-			   name_of(cmp, spread.least_at));
+	return REPORT(cmp->survey, RUNS_DIFFER_IN_WORK, .number = factor,
+		      .name = name_of(cmp, spread.most_at),
+		      .other_name = name_of(cmp, spread.least_at));
 }
 
 static struct finding *compare_shares(const struct run_comparison *cmp,
@@ -144,13 +142,12 @@ static struct finding *compare_shares(const struct run_comparison *cmp,
 	if (spread.most - spread.least < 0.05 ||
 	    !is_beyond_chance(&spread, cmp->runs.len))
 		return NULL;
-	return report_note(survey, 100 * (spread.most - spread.least),
-			   "The runs differ by more than sampling error: " NAME
-			   " has %s of %s, but %s of %s.",
-			   FUNCTION(survey->prof, function),
-			   PERCENT(spread.most), name_of(cmp, spread.most_at),
-			   PERCENT(spread.least),
-			   name_of(cmp, spread.least_at));
+	return REPORT(survey, RUNS_DIFFER_IN_SHARE,
+		      .extent.share = spread.most - spread.least,
+		      .function = survey_function(survey, function),
+		      .most = spread.most, .name = name_of(cmp, spread.most_at),
+		      .least = spread.least,
+		      .other_name = name_of(cmp, spread.least_at));
 }
 
 void check_uneven_runs(const struct survey *survey)
@@ -160,8 +157,7 @@ void check_uneven_runs(const struct survey *survey)
 
 	comparison_fill(&cmp);
 	if (cmp.runs.len < 2) {
-		report_skip(survey, RUNS_TOO_SHORT,
-			    "Give each run some seconds of work.");
+		ADD(REPORT(survey, RUNS_TOO_SHORT), LONGER_RUNS);
 		return;
 	}
 
@@ -169,15 +165,8 @@ void check_uneven_runs(const struct survey *survey)
 
 	for (size_t rank = 0; !found && rank < cmp.top.len; rank++)
 		found = compare_shares(&cmp, rank);
-	if (!found) {
-		report_pass(survey, NO_VALUE,
-			    "%zu runs agree within sampling error.",
-			    cmp.runs.len);
-		return;
-	}
-	finding_explain(found, "Their sum is right, but describes no one run.");
-	finding_fix(found, "See each function's spread");
-	finding_command(found, "profkit flat --across run %s", survey->inputs);
+	if (!found)
+		REPORT(survey, RUNS_AGREE, .count = cmp.runs.len);
 }
 
 // The running time of one thread in one function.
@@ -242,23 +231,13 @@ static bool compare_peers(const struct survey *survey, uint32_t function,
 	if (spread.most < UNEVEN_FACTOR * mean ||
 	    !is_beyond_chance(&spread, peers->len))
 		return false;
-
-	struct finding *found = report_note(
-		survey, spread.most / mean,
-		"%zu threads or processes share " NAME
-		" unevenly: %s has %s times their mean, and %s has %s.",
-		peers->len, FUNCTION(survey->prof, function),
-		survey_text(survey, spread.most_at), NUMBER(spread.most / mean),
-		survey_text(survey, spread.least_at),
-		NUMBER(spread.least / mean));
-
-	finding_explain(
-		found, "Their sum is right, but describes none of them. If "
-		       "they wait for one another, the slowest sets the pace.");
-	finding_fix(found, "See each function's spread");
-	finding_command(found, "profkit flat --across thread %s%s",
-			survey->is_wall ? "--state running " : "",
-			survey->inputs);
+	REPORT(survey, UNEVEN_THREADS, .count = peers->len,
+	       .function = survey_function(survey, function),
+	       .name = survey_text(survey, spread.most_at),
+	       .number = spread.most / mean,
+	       .other_name = survey_text(survey, spread.least_at),
+	       .other_number = spread.least / mean,
+	       .place = survey->is_wall ? state_names[STATE_RUNNING] : NULL);
 	return true;
 }
 
@@ -286,7 +265,5 @@ void check_uneven_threads(const struct survey *survey)
 		compared++;
 	}
 	if (compared)
-		report_pass(survey, NO_VALUE,
-			    "The threads that share a hot function do like "
-			    "parts of it.");
+		REPORT(survey, EVEN_THREADS);
 }

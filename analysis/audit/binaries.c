@@ -1,9 +1,7 @@
 // Whether the names come from the files that ran.
-#include <inttypes.h>
+#include "analysis/audit/rules.h"
 
-#include "analysis/audit/advice.h"
-
-bool module_is_misfit(const struct survey *survey, const struct module *module)
+bool module_mismatches(const struct survey *survey, const struct module *module)
 {
 	if (module->status < BINARY_MISMATCH || module->status > BINARY_FORCED)
 		return false;
@@ -11,6 +9,36 @@ bool module_is_misfit(const struct survey *survey, const struct module *module)
 	return module->status == BINARY_FORCED ||
 	       !module_is_installed(survey, module) ||
 	       !survey_fact(survey, FACT_OTHER_MACHINE, NULL);
+}
+
+const char *module_known_id(const struct survey *survey,
+			    const struct module *module)
+{
+	return survey_text(survey,
+			   module_build_id(module) ?: module->binary_id);
+}
+
+void advise_on_binary(const struct survey *survey, struct finding *found,
+		      const struct module *module)
+{
+	if (module_is_gmon(module)) {
+		ADD(found, NAME_THE_BUILD);
+	} else if (module_is_kernel(module)) {
+		ADD(found, GIVE_KALLSYMS);
+	} else if (!module_is_installed(survey, module)) {
+		ADD(found, GIVE_SYMBOL_PATH,
+		    .name = survey_text(survey, module_build_id(module)));
+	} else {
+		verdict_add(
+			found,
+			!binary_was_used(module->status) ? SAY_GIVE_SYSROOT
+			: module->package ? SAY_INSTALL_SYMBOLS_OF
+					  : SAY_INSTALL_SYMBOLS,
+			FIGURES(.name = survey_text(survey, module->package)));
+		if (*module_known_id(survey, module))
+			ADD(found, FETCH_SYMBOLS,
+			    .name = module_known_id(survey, module));
+	}
 }
 
 // Without samples or calls of its own, a module changes no row.
@@ -38,57 +66,42 @@ static void add_module(const struct survey *survey, struct module_sum *sum,
 		sum->heaviest = module;
 }
 
-static void explain_others(struct finding *found, const struct module_sum *sum)
-{
-	if (sum->count > 1)
-		finding_explain(found, "The same goes for %s.",
-				COUNT(sum->count - 1, "other module"));
-}
-
-static void report_misfit(const struct survey *survey,
-			  const struct module_sum *sum)
+static void report_mismatch(const struct survey *survey,
+			    const struct module_sum *sum)
 {
 	const struct module *module = &survey->prof->modules.at[sum->heaviest];
 	const struct extent extent =
 		survey->total.weight ? survey_extent(survey, sum->weight)
-				     : WHOLE_PROFILE;
+				     : (struct extent){ .share = 1 };
 	const bool is_forced = module->status == BINARY_FORCED;
 	const bool is_changed = module->status == BINARY_CHANGED;
 	const bool is_own = !module_is_installed(survey, module);
-	struct finding *found = report_doubt(
-		survey, is_forced ? DOUBT_AMBIGUOUS : DOUBT_UNNAMED, extent,
-		"%s %s the build that ran%s%s.",
-		module->binary ? survey_text(survey, module->binary)
-			       : module_label(survey, module),
-		is_changed ? "is probably not" : "is not",
-		module->refusal ? ": " : "",
-		survey_text(survey, module->refusal));
+	struct finding *found = report(
+		survey,
+		is_forced    ? SAY_FORCED_BINARY
+		: is_changed ? SAY_CHANGED_BINARY
+			     : SAY_WRONG_BINARY,
+		FIGURES(.extent = extent,
+			.name = module->binary
+					? survey_text(survey, module->binary)
+					: module_label(survey, module),
+			.other_name = survey_text(survey, module->refusal)));
 
 	found->leads = is_own;
-	finding_explain(
-		found, is_own ? "It seems to have been rebuilt since."
-			      : "The system was updated since, or is another.");
-	explain_others(found, sum);
-	finding_explain(
-		found,
-		is_forced
-			? "Because of --force, the names on %s of the profile "
-			  "may be those of other functions. The total stands."
-			: "So %s of the profile is left without names, not "
-			  "given wrong ones. The total stands.",
-		PERCENT(extent.share));
-	if (is_changed)
-		finding_fix(found,
-			    "If it is the same build after all, add --force.");
-	else if (is_own || is_forced)
-		finding_is_certain(found);
+	verdict_add(found,
+		    !is_own	 ? SAY_SYSTEM_UPDATED
+		    : is_changed ? SAY_MAYBE_REBUILT
+				 : SAY_REBUILT,
+		    FIGURES());
+	verdict_add(found, is_forced ? SAY_NAMES_FORCED : SAY_NAMES_WITHHELD,
+		    FIGURES(.extent = extent, .count = sum->count - 1));
 	advise_on_binary(survey, found, module);
 }
 
 // One finding for the user's own binaries of that status, and one for the
 // system's. Returns whether there was any.
-static bool check_misfits(const struct survey *survey,
-			  enum binary_status status)
+static bool check_mismatches(const struct survey *survey,
+			     enum binary_status status)
 {
 	struct module_sum sums[2] = { 0 };
 
@@ -96,21 +109,21 @@ static bool check_misfits(const struct survey *survey,
 		const struct module *module = &survey->prof->modules.at[i];
 
 		if (module->status == status && has_cost(survey, i) &&
-		    module_is_misfit(survey, module))
+		    module_mismatches(survey, module))
 			add_module(survey,
 				   &sums[module_is_installed(survey, module)],
 				   i);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(sums); i++)
 		if (sums[i].count)
-			report_misfit(survey, &sums[i]);
+			report_mismatch(survey, &sums[i]);
 	return sums[0].count || sums[1].count;
 }
 
 void check_wrong_binary(const struct survey *survey)
 {
-	const bool refused = check_misfits(survey, BINARY_MISMATCH);
-	bool all_fit = !check_misfits(survey, BINARY_FORCED) && !refused;
+	const bool refused = check_mismatches(survey, BINARY_MISMATCH);
+	bool all_fit = !check_mismatches(survey, BINARY_FORCED) && !refused;
 	bool any_used = false;
 
 	for (uint32_t i = 1; i < survey->prof->modules.len; i++) {
@@ -124,8 +137,7 @@ void check_wrong_binary(const struct survey *survey)
 			status != BINARY_UNVERIFIED && status != BINARY_CHANGED;
 	}
 	if (any_used && all_fit)
-		report_pass(survey, NO_VALUE,
-			    "Each binary that was used fits the profile.");
+		REPORT(survey, BINARIES_FIT);
 }
 
 // A gmon.out has no build id, and a small edit can leave its range as it was.
@@ -134,18 +146,8 @@ static void check_newer_program(const struct survey *survey)
 	vec_each (module, &survey->prof->modules) {
 		if (!module_has(module, TRAIT_NEWER))
 			continue;
-
-		struct finding *found = report_note(
-			survey, NO_VALUE,
-			"%s is newer than the profile: if it was rebuilt, and "
-			"not just copied, the names may be wrong.",
-			module_label(survey, module));
-
-		found->is_remarked = true;
-		finding_leaves_unchecked(found, HARMS_SHARES);
-		finding_explain(found, "Its code has the same size, but "
-				       "functions may have moved.");
-		finding_fix(found, "Run the program again.");
+		REPORT(survey, NEWER_PROGRAM,
+		       .name = module_label(survey, module));
 		return;
 	}
 }
@@ -154,18 +156,11 @@ static void report_guessed_map(const struct survey *survey,
 			       const struct module_sum *sum)
 {
 	const struct module *module = &survey->prof->modules.at[sum->heaviest];
-	struct finding *found = report_note(
-		survey, 100 * survey_share(survey, sum->weight.all),
-		"Nothing proves that %s is the map of process %" PRIu64 ".",
-		survey_text(survey, module->binary), module->low);
 
-	finding_explain(found, "It is the only one that names most of the "
-			       "sampled addresses. In a container, a process "
-			       "names its map by the id that it has there.");
-	explain_others(found, sum);
-	finding_fix(found,
-		    "If it is the right one, rename it perf-%" PRIu64 ".map.",
-		    module->low);
+	REPORT(survey, GUESSED_MAP,
+	       .extent.share = survey_share(survey, sum->weight.all),
+	       .name = survey_text(survey, module->binary),
+	       .other_count = module->low, .count = sum->count - 1);
 }
 
 void check_unverified_binary(const struct survey *survey)
@@ -173,7 +168,7 @@ void check_unverified_binary(const struct survey *survey)
 	const struct profile *prof = survey->prof;
 	struct module_sum sum = { 0 }, maps = { 0 };
 
-	check_misfits(survey, BINARY_CHANGED);
+	check_mismatches(survey, BINARY_CHANGED);
 	check_newer_program(survey);
 	for (uint32_t i = 1; i < prof->modules.len; i++)
 		if (prof->modules.at[i].status == BINARY_UNVERIFIED &&
@@ -190,25 +185,16 @@ void check_unverified_binary(const struct survey *survey)
 
 	const struct module *module = &prof->modules.at[sum.heaviest];
 	const double share = survey_share(survey, sum.weight.all);
-	struct finding *found =
-		report_note(survey, 100 * share,
-			    "The profile has no build id to prove that %s is "
-			    "the build that ran.",
-			    module_label(survey, module));
+	struct finding *found = REPORT(
+		survey, NO_BUILD_ID, .extent.share = share,
+		.name = module_label(survey, module), .count = sum.count - 1);
 
-	explain_others(found, &sum);
-	finding_explain(found, "Nothing says that it changed; if it did, the "
-			       "names are wrong.");
 	if (share >= NOTABLE_SHARE)
-		finding_caveat(found, HARMS_SHARES,
-			       "rest on an unproved binary");
-	if (survey_has(survey, HAS_KERNEL_RECORDS)) {
-		finding_fix(found, "Store build ids next time");
-		finding_command(found, "perf record --buildid-mmap PROGRAM");
-	} else if (module_is_gmon(module) && survey_is_from_linux(survey)) {
-		finding_fix(found, "Store the build id with the run");
-		finding_command(found, "profkit record --gmon -- PROGRAM");
-	} else {
-		finding_fix(found, "Keep each build with its profile.");
-	}
+		ADD(found, BINARY_ASSUMED);
+	if (survey_has(survey, HAS_KERNEL_RECORDS))
+		ADD(found, STORE_BUILD_IDS);
+	else if (module_is_gmon(module) && survey_is_from_linux(survey))
+		ADD(found, STORE_BUILD_ID);
+	else
+		ADD(found, KEEP_BUILDS);
 }

@@ -1,7 +1,5 @@
 #include "analysis/audit/budget.h"
 
-#include "analysis/audit/advice.h"
-
 // `time` cuts user and system time to hundredths of a second each.
 #define TIMING_ERROR_NS 2e7
 
@@ -23,12 +21,19 @@ bool budget_cpu_is_sampled(const struct survey *survey)
 	       survey_fact(survey, FACT_CPU_IS_SAMPLED, NULL);
 }
 
-void budget_init(const struct survey *survey)
+struct time_budget budget_of(const struct survey *survey)
 {
 	const struct run_times *given = &survey->request->times;
 
-	survey->audit->budget = (struct time_budget){
-		.sampled_ns = survey->is_clock ? survey->running.weight : 0,
+	return (struct time_budget){
+		.sampled_ns =
+			survey->is_clock ||
+					(survey->measure ==
+						 MEASURE_ELAPSED_TIME &&
+					 event_is_clock(survey->prof,
+							survey->request->event))
+				? survey->running.weight
+				: 0,
 		.cpu_ns = given->cpu_ns ? given->cpu_ns
 					: budget_fact(survey, FACT_CPU_NS),
 		.wall_ns = given->wall_ns ? given->wall_ns
@@ -44,19 +49,11 @@ double budget_noise_ns(const struct survey *survey, double true_ns)
 	       period_ns * (double)survey->runs.len + TIMING_ERROR_NS;
 }
 
-bool ticks_are_signals(const struct survey *survey)
-{
-	return survey_is_gprof(survey) ||
-	       (survey_has(survey, BY_SIGNAL) &&
-		survey_has(survey, NAMES_PLACEHOLDERS)) ||
-	       survey_has(survey, MAY_TICK_BY_WALL);
-}
-
 bool ticks_may_be_skewed_by_load(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 
-	return survey_is_gprof(survey) &&
+	return survey_has(survey, BY_MCOUNT) &&
 	       (double)budget->cpu_ns < UNSAMPLED * (double)budget->wall_ns;
 }
 
@@ -66,20 +63,11 @@ bool rows_are_missing(const struct survey *survey)
 	       survey_alarmed(survey, AUDIT_TRUNCATED_FILE);
 }
 
-struct finding *skip_total(const struct survey *survey, const char *why,
-			   const char *fix)
-{
-	struct finding *found = report_skip(survey, why, fix);
-
-	finding_leaves_unchecked(found, HARMS_TOTALS);
-	return found;
-}
-
 bool skip_short_run(const struct survey *survey, double true_ns, double error)
 {
 	if (MAX(error, TIMING_ERROR_NS / true_ns) <= 1 - UNSAMPLED)
 		return false;
-	skip_total(survey, TOO_SHORT, GIVE_WORK);
+	REPORT(survey, TOO_SHORT_TO_COMPARE);
 	return true;
 }
 
@@ -102,44 +90,34 @@ double kernel_tick_near(double rate_hz)
 
 static void skip_without_seconds(const struct survey *survey)
 {
-	const struct event *event =
-		&survey->prof->events.at[survey->request->event];
-	const char *why = "this event's samples have no length in seconds";
-
-	if (survey_is_gprof(survey))
-		skip_total(survey, why, "Give the tick rate with --rate.");
-	else if (survey_has(survey, HIDES_LOSSES) &&
-		 strstr(survey_text(survey, event->name), "-clock"))
-		finding_command(skip_total(survey, why,
-					   "Give their rate with --rate, or "
-					   "print their periods"),
-				"perf script -F +period");
-	else if (survey_is_from_perf(survey))
-		finding_command(skip_total(survey, why,
-					   "Choose a clock with --event, or "
-					   "record one"),
-				"perf record -e cpu-clock PROGRAM");
-	else if (survey_has(survey, NAMES_PROCESS_AS_FRAME) &&
-		 !survey->uncounted)
-		skip_total(survey, why,
-			   "If the counts are samples, give their rate with "
-			   "--rate.");
+	if (survey->measure == MEASURE_WAITING)
+		REPORT(survey, WAITS_OVERLAP);
+	else if (survey->measure == MEASURE_MEMORY)
+		REPORT(survey, NOT_TIME_BUT_MEMORY);
+	else if (survey->measure == MEASURE_ELAPSED_TIME)
+		REPORT(survey, NO_THREAD_COUNT);
+	else if (survey_has(survey, BY_MCOUNT))
+		ADD(REPORT(survey, NO_SECONDS), GIVE_RATE);
+	else if (survey_has(survey, BY_PERF) &&
+		 survey->measure == MEASURE_CPU_TIME)
+		ADD(REPORT(survey, NO_SECONDS), GIVE_RATE_OR_PERIODS);
+	else if (survey_has(survey, BY_PERF))
+		ADD(REPORT(survey, NO_SECONDS), CHOOSE_CLOCK);
+	else if (!survey->uncounted &&
+		 !strcmp(event_name(survey->prof, survey->request->event),
+			 EVENT_SAMPLES))
+		ADD(REPORT(survey, NO_SECONDS), GIVE_RATE_IF_SAMPLES);
 	else
-		skip_total(survey, "this event is not known to be a time",
-			   "Compare the total with a measurement of your own.");
+		REPORT(survey, NOT_A_TIME);
 }
 
 bool total_is_comparable(const struct survey *survey)
 {
-	if (survey_is_reshaped(survey)) {
-		skip_total(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);
-		return false;
-	}
-	if (survey->is_clock)
-		return true;
-
-	skip_without_seconds(survey);
-	return false;
+	if (survey_is_reshaped(survey))
+		REPORT(survey, NOT_THE_WHOLE_RUN);
+	else if (!survey->is_clock)
+		skip_without_seconds(survey);
+	return survey->is_clock && !survey_is_reshaped(survey);
 }
 
 bool timestamps_confirm_total(const struct survey *survey)

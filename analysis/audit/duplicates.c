@@ -1,5 +1,5 @@
 // Samples that are counted more than once: copies, and forked children.
-#include "analysis/audit/advice.h"
+#include "analysis/audit/rules.h"
 
 enum {
 	// Among so few files, a match is reported however likely it was.
@@ -284,7 +284,7 @@ static double pairs_by_chance(const struct survey *survey)
 		xcalloc(prof->functions.len, sizeof(*fullest));
 	double pairs = runs * (runs - 1) / 2;
 
-	if (survey->runs.len <= FEW_RUNS || !survey_is_gprof(survey))
+	if (survey->runs.len <= FEW_RUNS || !survey_has(survey, BY_MCOUNT))
 		return 0;
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const uint64_t samples = survey->by_location[i].samples;
@@ -305,98 +305,17 @@ static double pairs_by_chance(const struct survey *survey)
 	return pairs;
 }
 
-static void explain_extent(const struct survey *survey, struct finding *found,
+static void report_repeats(const struct survey *survey, enum statement_id id,
 			   const struct repeats *repeats)
 {
-	if (repeats->runs > 1)
-		finding_explain(found, "%s repeat another in this way.",
-				COUNT(repeats->runs, "file"));
-	if (repeats->samples && !survey_is_reshaped(survey))
-		finding_explain(found, "%s of the %s are repeats.",
-				NUMBER((double)repeats->samples),
-				COUNT(survey->total.samples, "sample"));
-}
-
-static void report_same_file(const struct survey *survey,
-			     const struct repeats *repeats)
-{
-	struct finding *found =
-		report_doubt(survey, DOUBT_EXTRA, WHOLE_PROFILE,
-			     "%s was read more than once, so its time and "
-			     "calls count double or more.",
-			     run_name(survey, repeats->original));
-
-	found->value = (double)repeats->samples;
-	finding_is_certain(found);
-	explain_extent(survey, found, repeats);
-	finding_explain(found, "The intervals are too narrow, and the shares "
-			       "lean towards that file.");
-	finding_fix(found, "Name each file once; look for patterns that "
-			   "overlap, such as `gmon.out gmon.*`.");
-}
-
-static void report_copies(const struct repeat_search *search,
-			  const struct repeats *repeats)
-{
-	const struct survey *survey = search->survey;
-	struct finding *found = report_doubt(
-		survey, DOUBT_EXTRA, WHOLE_PROFILE,
-		"%s holds exactly the same samples as %s, so one is probably a "
-		"copy%s.",
-		run_name(survey, repeats->example),
-		run_name(survey, repeats->original),
-		search->program_forks ? ", or both are forked children that "
-					"carry their parent's"
-				      : "");
-
-	found->value = (double)repeats->samples;
-	explain_extent(survey, found, repeats);
-	finding_explain(found, "If so, the total is too high and the intervals "
-			       "are too narrow.");
-	finding_fix(found, "Leave the copies out. Short runs of a simple "
-			   "program can match by chance; if these did, add "
-			   "--allow duplicate-samples.");
-}
-
-static void report_forks(const struct survey *survey,
-			 const struct repeats *repeats)
-{
-	struct finding *found =
-		report_doubt(survey, DOUBT_EXTRA, WHOLE_PROFILE,
-			     "The samples of %s are all in %s too: a forked "
-			     "child starts with a copy of its parent's.",
-			     run_name(survey, repeats->example),
-			     run_name(survey, repeats->original));
-
-	found->value = (double)repeats->samples;
-	explain_extent(survey, found, repeats);
-	finding_explain(found, "A child also loses the timer, so its own work "
-			       "is missing. Neither totals nor shares stand.");
-	advise_recording(
-		survey, found,
-		"Read the parent's file alone, or follow the children");
-}
-
-static void check_surplus(const struct survey *survey)
-{
-	const struct cost *surplus =
-		&survey->prof->events.at[survey->request->event].surplus;
-
-	if (!surplus->weight)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_EXTRA, WHOLE_PROFILE,
-		"The rows hold more than the stream's own total: %s of their "
-		"weight is extra.",
-		PERCENT(MIN(survey_share(survey, surplus->weight), 1)));
-
-	found->value = (double)surplus->samples;
-	finding_explain(
-		found,
-		"Rows were repeated, added or edited after it was written.");
-	finding_fix(found, "Join streams with `profkit cat`. If the change is "
-			   "meant, drop the totals: grep -v '^#'");
+	report(survey, id,
+	       FIGURES(.name = run_name(survey, repeats->example),
+		       .other_name = run_name(survey, repeats->original),
+		       .count = repeats->samples,
+		       .other_count = repeats->runs > 1 ? repeats->runs : 0,
+		       .number = survey_is_reshaped(survey)
+					 ? 0
+					 : (double)survey->total.samples));
 }
 
 static bool is_beyond_chance(const struct repeats *repeats, double by_chance)
@@ -436,7 +355,8 @@ static void compare_runs(const struct survey *survey)
 			: 0;
 
 	if (found[REPEAT_SAME_FILE].runs)
-		report_same_file(survey, &found[REPEAT_SAME_FILE]);
+		report_repeats(survey, SAY_READ_TWICE,
+			       &found[REPEAT_SAME_FILE]);
 	// Children that did the same work look like copies of each other.
 	if (found[REPEAT_FORK].runs) {
 		struct repeats all = found[REPEAT_FORK];
@@ -446,25 +366,29 @@ static void compare_runs(const struct survey *survey)
 		all.samples =
 			add_saturating(all.samples, found[REPEAT_COPY].samples);
 		if (is_beyond_chance(&all, by_chance))
-			report_forks(survey, &all);
+			report_repeats(survey, SAY_FORKED, &all);
 	} else if (is_beyond_chance(&found[REPEAT_COPY], by_chance)) {
-		report_copies(&search, &found[REPEAT_COPY]);
+		report_repeats(survey,
+			       search.program_forks ? SAY_COPY_OR_FORK
+						    : SAY_COPY,
+			       &found[REPEAT_COPY]);
 	}
 	if (survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES))
 		return;
 	if (comparable_runs(survey) < 2)
-		report_skip(survey, RUNS_TOO_SHORT,
-			    "Make sure that no file is a copy of another.");
+		ADD(REPORT(survey, RUNS_TOO_SHORT), LOOK_FOR_COPIES);
 	else
-		report_pass(survey, 0,
-			    "None of the %zu runs repeats another, beyond what "
-			    "chance allows.",
-			    survey->runs.len);
+		REPORT(survey, NO_REPEATS, .count = survey->runs.len);
 }
 
 void check_duplicate_samples(const struct survey *survey)
 {
-	check_surplus(survey);
+	const struct cost *surplus =
+		&survey->prof->events.at[survey->request->event].surplus;
+
+	if (surplus->weight)
+		REPORT(survey, SURPLUS, .count = surplus->samples,
+		       .most = MIN(survey_share(survey, surplus->weight), 1));
 	if (survey->runs.len > 1)
 		compare_runs(survey);
 }

@@ -25,102 +25,62 @@ static double usual_rate(double rate_hz)
 	return rate_hz >= 10 ? round(rate_hz) : rate_hz;
 }
 
-static void blame_the_rate(const struct survey *survey, struct finding *found,
-			   const char *condition)
+static void blame_the_rate(const struct survey *survey, struct finding *found)
 {
 	const double stated_hz = budget_stated_rate(survey);
 	const double true_hz = stated_hz * found->value;
 
-	if (stated_hz > 0)
-		finding_explain(
-			found,
-			"%s came about %s times a second, not the %s that %s.",
-			condition, NUMBER(true_hz), NUMBER(stated_hz),
-			survey->request->rate_hz > 0 ? "--rate says"
-						     : "the profile states");
+	verdict_add(found,
+		    stated_hz <= 0		   ? SAY_FASTER_THAN_ASSUMED
+		    : survey->request->rate_hz > 0 ? SAY_FASTER_THAN_GIVEN
+						   : SAY_FASTER_THAN_STATED,
+		    FIGURES(.number = true_hz, .other_number = stated_hz));
+	if (stated_hz <= 0 || !survey_has(survey, BY_MCOUNT))
+		ADD(found, DIVIDE_SECONDS, .number = found->value);
 	else
-		finding_explain(found,
-				"%s came that much faster than was assumed.",
-				condition);
-	finding_explain(
-		found,
-		"Many short calls are not the cause: calls are never rounded "
-		"up to a tick. Every function is scaled alike, so the shares "
-		"and the ratios between them still stand.");
-	if (stated_hz > 0 && survey_is_gprof(survey)) {
-		finding_fix(found, "%s the seconds%s",
-			    found->fix ? "If not, correct" : "Correct",
+		verdict_add(found,
 			    fabs(usual_rate(true_hz) - true_hz) > 1
-				    ? " with the nearest usual tick rate"
-				    : "");
-		finding_command(found, "profkit flat --rate %s %s",
-				NUMBER(usual_rate(true_hz)), survey->inputs);
-	} else {
-		finding_fix(found, "%s the seconds by %s.",
-			    found->fix ? "If not, divide" : "Divide",
-			    NUMBER(found->value));
-	}
+				    ? SAY_CORRECT_TO_USUAL_RATE
+				    : SAY_CORRECT_RATE,
+			    FIGURES(.number = usual_rate(true_hz)));
 }
 
 static void explain_inflation(const struct survey *survey,
-			      struct finding *found, const char *condition)
+			      struct finding *found)
 {
 	if (survey_alarmed(survey, AUDIT_DUPLICATE_SAMPLES)) {
-		finding_explain(found, "Samples that are counted twice may be "
-				       "the whole cause.");
-		finding_fix(found, "Fix duplicate-samples first.");
+		ADD(found, FROM_DUPLICATES);
 		found->cause = AUDIT_DUPLICATE_SAMPLES;
 		return;
 	}
-	blame_the_rate(survey, found, condition);
+	if (found->said.at->id == SAY_EXCEEDS_WALL)
+		ADD(found, IF_NO_THREADS);
+	if (found->said.at->id == SAY_MAIN_EXCEEDS_WALL)
+		ADD(found, IF_ONE_PROCESS);
+	blame_the_rate(survey, found);
 	if (survey->runs.len > 1)
-		finding_explain(found,
-				"But first check that the times are those of "
-				"all %zu runs together, not of one.",
-				survey->runs.len);
-}
-
-static void blame_the_load(struct finding *found)
-{
-	finding_explain(
-		found,
-		"The run was often off the CPU, and the kernel then charges it "
-		"whole ticks of which it ran only a part. The shares stand.");
-	finding_fix(found, "For exact seconds, run it on an idle machine.");
+		ADD(found, TIMES_OF_ALL_RUNS, .count = survey->runs.len);
 }
 
 static void compare_with_cpu(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
-	const double factor =
-		(double)budget->sampled_ns / (double)budget->cpu_ns;
+	const double sampled_ns = (double)budget->sampled_ns;
+	const double factor = sampled_ns / (double)budget->cpu_ns;
 
-	if (!exceeds(survey, (double)budget->sampled_ns,
-		     (double)budget->cpu_ns)) {
+	if (!exceeds(survey, sampled_ns, (double)budget->cpu_ns)) {
 		if (!skip_short_run(survey, (double)budget->cpu_ns, factor - 1))
-			report_pass(
-				survey, factor,
-				"The profile's %s fit in the run's %s of CPU.",
-				DURATION(budget->sampled_ns),
-				DURATION(budget->cpu_ns));
-		return;
+			REPORT(survey, FITS_CPU, .number = factor);
+	} else if (factor < INFLATED_BY_LOAD &&
+		   ticks_may_be_skewed_by_load(survey)) {
+		REPORT(survey, EXCEEDS_CPU_UNDER_LOAD, .number = factor);
+	} else if (survey_has(survey, MAY_TICK_BY_WALL) && budget->wall_ns &&
+		   !exceeds(survey, sampled_ns, (double)budget->wall_ns)) {
+		REPORT(survey, TICKS_BY_WALL, .number = factor);
+	} else {
+		explain_inflation(
+			survey, REPORT(survey, EXCEEDS_CPU, .number = factor));
 	}
-
-	const bool is_load = factor < INFLATED_BY_LOAD &&
-			     ticks_may_be_skewed_by_load(survey);
-	struct finding *found = report_doubt(
-		survey, is_load ? DOUBT_NONE : DOUBT_SCALE, WHOLE_PROFILE,
-		"The profile adds up to %s, %s times the %s of CPU that the "
-		"run used.",
-		DURATION(budget->sampled_ns), NUMBER(factor),
-		DURATION(budget->cpu_ns));
-
-	found->value = factor;
-	finding_is_certain(found);
-	if (is_load)
-		blame_the_load(found);
-	else
-		explain_inflation(survey, found, "Ticks");
 }
 
 static void compare_with_wall(const struct survey *survey, uint64_t threads)
@@ -130,36 +90,21 @@ static void compare_with_wall(const struct survey *survey, uint64_t threads)
 	// Each file is a process, and processes may have run side by side.
 	const uint64_t busy = threads ? threads : MAX(survey->runs.len, 1U);
 	const double limit_ns = (double)budget->wall_ns * (double)busy;
-	const double factor = sampled_ns / limit_ns;
-	struct finding *found = NULL;
+	const struct figures figures = {
+		.number = sampled_ns / limit_ns,
+		.ns = sampled_ns,
+		.count = busy,
+		.other_count =
+			round_to_u64(ceil(sampled_ns / (double)budget->wall_ns))
+	};
 
-	if (!exceeds(survey, sampled_ns, limit_ns)) {
-		if (!skip_short_run(survey, limit_ns, factor - 1))
-			report_pass(survey, factor,
-				    "The profile's %s fit in %s on %s.",
-				    DURATION(sampled_ns),
-				    DURATION(budget->wall_ns),
-				    COUNT(busy, "thread"));
-		return;
-	}
-	found = report_doubt(survey, DOUBT_SCALE, WHOLE_PROFILE,
-			     "The profile adds up to %s, %s times what %s can "
-			     "compute in the run's %s.",
-			     DURATION(sampled_ns), NUMBER(factor),
-			     COUNT(busy, "thread"), DURATION(budget->wall_ns));
-	found->value = factor;
-	if (threads) {
-		finding_is_certain(found);
-		explain_inflation(survey, found, "Ticks");
-		return;
-	}
-	finding_explain(
-		found, "It would take %s busy all the time.",
-		COUNT(round_to_u64(ceil(sampled_ns / (double)budget->wall_ns)),
-		      "thread"));
-	finding_fix(found, "If it had threads, say how many with --threads, or "
-			   "give --cpu.");
-	explain_inflation(survey, found, "If it had no such threads, ticks");
+	if (exceeds(survey, sampled_ns, limit_ns))
+		explain_inflation(survey, report(survey,
+						 threads ? SAY_EXCEEDS_THREADS
+							 : SAY_EXCEEDS_WALL,
+						 figures));
+	else if (!skip_short_run(survey, limit_ns, figures.number - 1))
+		report(survey, SAY_FITS_WALL, figures);
 }
 
 // The time under main, or Go's main goroutine, which is all one thread's.
@@ -183,73 +128,63 @@ static double main_thread_ns(const struct survey *survey)
 	return sum_ns;
 }
 
-// A pprof file states its duration, but not how many threads ran.
-static void compare_with_duration(const struct survey *survey)
+// Several busy threads are the rule, and no reason for a finding.
+static void compare_with_unknown_threads(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const double wall_ns = (double)budget->wall_ns;
 	const double main_ns = main_thread_ns(survey);
-	const bool is_impossible = exceeds(survey, main_ns, wall_ns);
-	const double ns = is_impossible ? main_ns : (double)budget->sampled_ns;
-	const double factor = ns / wall_ns;
-	struct finding *found = NULL;
+	const double factor = (double)budget->sampled_ns / wall_ns;
 
-	// Several busy threads are the rule, and no reason for a finding.
-	if (!is_impossible && factor <= FEW_CPUS) {
-		skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
-		return;
-	}
-	found = report_doubt(
-		survey,
-		is_impossible || factor > USUAL_CPUS ? DOUBT_SCALE : DOUBT_NONE,
-		WHOLE_PROFILE,
-		"%s adds up to %s, %s times the file's own duration of %s.",
-		is_impossible ? "The main thread alone" : "The profile",
-		DURATION(ns), NUMBER(factor), DURATION(wall_ns));
-	found->value = factor;
-	if (is_impossible) {
-		finding_is_certain(found);
-		explain_inflation(survey, found,
-				  "Unless it holds several processes, ticks");
-		return;
-	}
-	finding_leaves_unchecked(found, HARMS_TOTALS);
-	finding_explain(found,
-			"That takes %s busy all the time; with fewer CPUs, the "
-			"seconds are too high.",
-			COUNT(round_to_u64(ceil(factor)), "thread"));
-	finding_fix(found, "Say how many could run at once with --threads, or "
-			   "give --cpu.");
+	if (exceeds(survey, main_ns,
+		    wall_ns * (double)MAX(survey->runs.len, 1U)))
+		explain_inflation(survey, REPORT(survey, MAIN_EXCEEDS_WALL,
+						 .number = main_ns / wall_ns,
+						 .ns = main_ns));
+	else if (factor <= FEW_CPUS)
+		REPORT(survey, NO_CPU_TIME);
+	else
+		report(survey,
+		       factor > USUAL_CPUS ? SAY_TOO_PARALLEL
+					   : SAY_VERY_PARALLEL,
+		       FIGURES(.number = factor,
+			       .ns = (double)budget->sampled_ns,
+			       .count = round_to_u64(ceil(factor))));
 }
 
 void check_inflated_total(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const struct run_times *given = &survey->request->times;
-	const uint64_t threads = given->threads
-					 ? given->threads
-					 : budget_fact(survey, FACT_THREADS);
-	// A recording's own duration proves nothing alone: threads are the
-	// rule.
+	const uint64_t threads =
+		given->threads ?: budget_fact(survey, FACT_THREADS);
+	// Unlike gprof, other profilers are mostly used on programs with
+	// threads.
+	const bool may_be_parallel =
+		!threads && !survey_has(survey, BY_MCOUNT) && budget->wall_ns &&
+		exceeds(survey, (double)budget->sampled_ns,
+			(double)budget->wall_ns);
+	// A recording's own duration proves nothing alone.
 	const bool wall_tells =
-		given->wall_ns || given->threads || survey_is_gprof(survey);
+		budget->wall_ns && (given->wall_ns || given->threads ||
+				    survey_has(survey, BY_MCOUNT));
 
+	if (!survey->is_clock && budget->sampled_ns && wall_tells && threads &&
+	    !survey_is_reshaped(survey)) {
+		compare_with_wall(survey, threads);
+		return;
+	}
 	if (!total_is_comparable(survey))
 		return;
 	if (budget->cpu_ns && !budget_cpu_is_sampled(survey))
 		compare_with_cpu(survey);
-	else if (budget->wall_ns && wall_tells)
+	else if (may_be_parallel &&
+		 (wall_tells || !timestamps_confirm_total(survey)))
+		compare_with_unknown_threads(survey);
+	else if (wall_tells)
 		compare_with_wall(survey, threads);
-	else if ((survey_has(survey, BY_SIGNAL) &&
-		  survey_has(survey, NAMES_PLACEHOLDERS)) &&
-		 budget->wall_ns &&
-		 exceeds(survey, (double)budget->sampled_ns,
-			 (double)budget->wall_ns))
-		compare_with_duration(survey);
 	else if (timestamps_confirm_total(survey))
-		report_pass(survey, NO_VALUE,
-			    "The timestamps bear out the total of %s.",
-			    DURATION(budget->sampled_ns));
+		REPORT(survey, TIMESTAMPS_AGREE);
 	else
-		skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
+		REPORT(survey, NO_CPU_TIME);
 }

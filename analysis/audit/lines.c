@@ -12,14 +12,12 @@ void check_no_line_info(const struct survey *survey)
 		    module_is_kernel(module) || module->kind == MODULE_VDSO ||
 		    (share < NOTABLE_SHARE && !module_is_gmon(module)))
 			continue;
-		finding_fix(report_note(survey, 100 * share,
-					"%s has no line information, so its "
-					"time cannot be shown by source line.",
-					module_label(survey, module)),
-			    module_is_installed(survey, module)
-				    ? "Install its debug package."
-				    : "Build it with -g, which does not slow "
-				      "it down.");
+		report(survey,
+		       module_is_installed(survey, module)
+			       ? SAY_NO_LINES_INSTALLED
+			       : SAY_NO_LINES,
+		       FIGURES(.extent.share = share,
+			       .name = module_label(survey, module)));
 	}
 }
 
@@ -62,24 +60,13 @@ static void report_sources(const struct survey *survey,
 		return;
 
 	const bool is_missing = sources->heaviest->status == SOURCE_MISSING;
-	struct finding *found = report_note(
-		survey, (double)sources->count,
-		is_missing ? "The source file %s was not found."
-			   : "The source file %s is newer than the binary, so "
-			     "its lines may have moved.",
-		survey_text(survey, is_missing ? sources->heaviest->path
-					       : sources->heaviest->found));
 
-	if (sources->count > 1)
-		finding_explain(found, "The same goes for %s.",
-				COUNT(sources->count - 1, "other file"));
-	finding_explain(found,
-			"That touches %s of the profile, and only where "
-			"`annotate` shows source text: all numbers stand.",
-			PERCENT(share));
-	finding_fix(found, "Say where the sources of that build are");
-	finding_command(found, "profkit annotate --source-path FOLDER %s",
-			survey->inputs);
+	report(survey, is_missing ? SAY_SOURCE_MISSING : SAY_SOURCE_CHANGED,
+	       FIGURES(.extent.share = share, .count = sources->count,
+		       .other_count = sources->count - 1,
+		       .name = survey_text(
+			       survey, is_missing ? sources->heaviest->path
+						  : sources->heaviest->found)));
 }
 
 static void check_sources(const struct survey *survey,

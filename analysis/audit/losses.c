@@ -1,7 +1,5 @@
 // What the file itself says is missing from it, or is kept apart.
-#include <inttypes.h>
-
-#include "analysis/audit/advice.h"
+#include "analysis/audit/rules.h"
 #include "base/buffer.h"
 
 enum {
@@ -9,13 +7,6 @@ enum {
 	WHOLE_SHARE = 10000,
 	LISTED_EVENTS = 4,
 };
-
-static void explain_others(struct finding *found, size_t files)
-{
-	if (files > 1)
-		finding_explain(found, "The same goes for %s.",
-				COUNT(files - 1, "other file"));
-}
 
 // The first report whose shares add up to too much (+1) or too little (-1).
 static const struct run *report_that_departs(const struct survey *survey,
@@ -47,19 +38,10 @@ void check_percent_over_100(const struct survey *survey)
 {
 	size_t count = 0;
 	const struct run *run = report_that_departs(survey, 1, &count);
-	struct finding *found = NULL;
 
-	if (run) {
-		found = report_note(survey, reported_percent(run),
-				    "The shares in %s add up to %.2f%%.",
-				    run_name(survey, run),
-				    reported_percent(run));
-		explain_others(found, count);
-		finding_explain(found,
-				"gprof misjudges the width of its bins and "
-				"scales the rows up alike. The shares here are "
-				"worked out afresh, and stand.");
-	}
+	if (run)
+		REPORT(survey, OVER_100, .number = reported_percent(run),
+		       .name = run_name(survey, run), .other_count = count - 1);
 }
 
 static void check_report_shares(const struct survey *survey)
@@ -67,21 +49,11 @@ static void check_report_shares(const struct survey *survey)
 	size_t count = 0;
 	const struct run *run = report_that_departs(survey, -1, &count);
 
-	if (!run)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_LEFT_OUT, SHARE(1 - reported_percent(run) / 100),
-		"The rows in %s add up to only %.2f%% of its time: the rest "
-		"was cut off, or gprof left it out.",
-		run_name(survey, run), reported_percent(run));
-	found->value = reported_percent(run);
-	explain_others(found, count);
-	finding_explain(found,
-			"Each row's seconds stand, but the total is too low, "
-			"and shares are of the rows that are left.");
-	finding_fix(found, "Use the whole report or, better, its gmon.out");
-	finding_command(found, "gmon-inspect PROGRAM gmon.out");
+	if (run)
+		REPORT(survey, UNDER_100,
+		       .extent.share = 1 - reported_percent(run) / 100,
+		       .number = reported_percent(run),
+		       .name = run_name(survey, run), .other_count = count - 1);
 }
 
 static void check_stream(const struct survey *survey)
@@ -91,51 +63,26 @@ static void check_stream(const struct survey *survey)
 	const double kept = (double)survey->total.weight;
 	const double whole = kept + (double)event->missing.weight +
 			     (double)event->filtered.weight;
-	struct finding *found = NULL;
 
-	if (event->missing.weight) {
-		found = report_doubt(
-			survey, DOUBT_LEFT_OUT,
-			SHARE((double)event->missing.weight / whole),
-			"Rows are missing from the stream: %s of "
-			"the profile remains.",
-			PERCENT(kept / whole));
-		found->value = 100 * kept / whole;
-		finding_fix(found, "If the cut is meant, make it with `profkit "
-				   "filter` or add --allow partial-profile; "
-				   "otherwise use the whole stream.");
-	} else if (event->filtered.weight) {
-		found = report_note(
-			survey, 100 * kept / whole,
-			"This is a filtered profile: %s of the whole remains.",
-			PERCENT(kept / whole));
-		if (survey->prof->selection)
-			finding_explain(
-				found, "It was chosen with %s.",
-				survey_text(survey, survey->prof->selection));
-	} else if (event->missing.calls) {
-		found = report_doubt(survey, DOUBT_CUT, WHOLE_PROFILE,
-				     "Rows that held %s are missing from the "
-				     "stream, though no samples are.",
-				     COUNT(event->missing.calls, "call"));
-		found->value = NO_VALUE;
-
-		finding_fix(found, "Use the whole stream for call counts and "
-				   "the call graph.");
-		return;
-	}
-	if (found)
-		finding_explain(found, "Totals and shares are of that part.");
+	if (event->missing.weight)
+		REPORT(survey, ROWS_MISSING,
+		       .extent.share = (double)event->missing.weight / whole,
+		       .most = kept / whole, .number = 100 * kept / whole);
+	else if (event->filtered.weight)
+		REPORT(survey, FILTERED, .extent.share = kept / whole,
+		       .name = survey_text(survey, survey->prof->selection));
+	else if (event->missing.calls)
+		REPORT(survey, CALLS_MISSING, .count = event->missing.calls);
 }
 
 // Where a line or a record is one sample at most, the loss has a bound.
-static struct extent extent_of_bad(const struct survey *survey, enum fact fact)
+static double share_of_bad(const struct survey *survey, enum fact fact)
 {
 	const double bad = (double)survey_fact(survey, fact, NULL);
 
-	if (bad <= 0 || !(survey->shared_traits & LISTS_SAMPLES))
-		return WHOLE_PROFILE;
-	return SHARE(bad / (bad + (double)survey->total.samples));
+	return bad > 0 && survey->shared_traits & LISTS_SAMPLES
+		       ? bad / (bad + (double)survey->total.samples)
+		       : 1;
 }
 
 // A stream's runs have the names of the files that it was made from.
@@ -145,108 +92,38 @@ static const char *damaged_file(const struct survey *survey,
 	return survey_text(survey, run->damaged_stream ?: run->name);
 }
 
-static void check_unreadable_parts(const struct survey *survey)
+// Reports the first run that has some of the fact, and returns whether one has.
+static bool check_damage(const struct survey *survey, enum fact fact,
+			 enum statement_id id)
 {
 	size_t count = 0;
-	const struct run *run = survey_run_with(survey, FACT_BAD_LINES, &count);
-	struct finding *found = NULL;
+	const struct run *run = survey_run_with(survey, fact, &count);
 
-	if (run) {
-		const uint64_t line =
-			fact_get(&run->facts, FACT_FIRST_BAD_LINE);
-
-		found = report_doubt(
-			survey, DOUBT_LEFT_OUT,
-			extent_of_bad(survey, FACT_BAD_LINES),
-			"%s of %s could not be read, starting at line %" PRIu64
-			".",
-			COUNT(fact_get(&run->facts, FACT_BAD_LINES), "line"),
-			damaged_file(survey, run), line);
-		found->value = NO_VALUE;
-		explain_others(found, count);
-		finding_explain(found, "Any samples there are missing from the "
-				       "total and the shares.");
-		finding_fix(found,
-			    "Look at line %" PRIu64 ", and fix or delete it.",
-			    line);
-	}
-	run = survey_run_with(survey, FACT_BAD_RECORDS, &count);
-	if (!run)
-		return;
-	found = report_doubt(
-		survey, DOUBT_LEFT_OUT, extent_of_bad(survey, FACT_BAD_RECORDS),
-		"%s of %s had to be left out, as damaged or of no known event.",
-		COUNT(fact_get(&run->facts, FACT_BAD_RECORDS), "record"),
-		damaged_file(survey, run));
-	found->value = NO_VALUE;
-	explain_others(found, count);
-	finding_explain(
-		found,
-		"Any samples there are missing from the total and the shares.");
-	finding_fix(found, "Copy the file again in binary mode, or record "
-			   "again with standard error kept out of it.");
+	if (run)
+		report(survey, id,
+		       FIGURES(.extent.share = share_of_bad(survey, fact),
+			       .count = fact_get(&run->facts, fact),
+			       .number = (double)fact_get(&run->facts,
+							  FACT_FIRST_BAD_LINE),
+			       .name = fact == FACT_UNFINISHED
+					       ? run_name(survey, run)
+					       : damaged_file(survey, run),
+			       .other_count = count - 1));
+	return run;
 }
 
 void check_partial_profile(const struct survey *survey)
 {
 	check_report_shares(survey);
 	check_stream(survey);
-	check_unreadable_parts(survey);
+	check_damage(survey, FACT_BAD_LINES, SAY_BAD_LINES);
+	check_damage(survey, FACT_BAD_RECORDS, SAY_BAD_RECORDS);
 }
 
 void check_truncated_file(const struct survey *survey)
 {
-	size_t count = 0;
-	const struct run *run =
-		survey_run_with(survey, FACT_UNFINISHED, &count);
-	struct finding *found = NULL;
-
-	if (run) {
-		found = report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-				     "%s was never finished: its recorder was "
-				     "killed, or is still running.",
-				     run_name(survey, run));
-		found->value = NO_VALUE;
-		finding_fix(found, "Record again, and stop the recorder with "
-				   "Ctrl-C, not with kill -9.");
-	} else {
-		run = survey_run_with(survey, FACT_TRUNCATED_AT, &count);
-		if (!run)
-			return;
-
-		const uint64_t offset =
-			fact_get(&run->facts, FACT_TRUNCATED_AT);
-
-		found = report_doubt(
-			survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-			"The profile %s is cut short, at byte %" PRIu64 ".",
-			damaged_file(survey, run), offset);
-		found->value = (double)offset;
-		finding_fix(found, "Copy the file again; if it was written "
-				   "that way, free some disk space and rerun.");
-	}
-	explain_others(found, count);
-	finding_explain(found, "What was whole is kept. Totals and call counts "
-			       "may be too low, and shares are of that part.");
-}
-
-// Folded stacks that are sums of periods were made from perf script's text.
-static bool may_hide_losses(const struct survey *survey)
-{
-	return survey_has(survey, HIDES_LOSSES) ||
-	       (survey_has(survey, NAMES_PROCESS_AS_FRAME) &&
-		!survey->uncounted &&
-		!survey_fact(survey, FACT_COUNTS_ASSUMED, NULL));
-}
-
-static void skip_losses(const struct survey *survey)
-{
-	struct finding *found = report_skip(
-		survey, "perf script leaves lost samples out of its text",
-		"Read the perf.data itself, or print them");
-
-	finding_command(found, "perf script --show-lost-events");
-	finding_caveat(found, HARMS_SHARES, "omit any lost samples");
+	if (!check_damage(survey, FACT_UNFINISHED, SAY_UNFINISHED))
+		check_damage(survey, FACT_TRUNCATED_AT, SAY_CUT_SHORT);
 }
 
 void check_lost_samples(const struct survey *survey)
@@ -256,119 +133,62 @@ void check_lost_samples(const struct survey *survey)
 	const double kept = (double)MAX(survey_fact(survey, FACT_SAMPLES, NULL),
 					survey->total.samples);
 
-	if (!lost) {
-		if (may_hide_losses(survey) && knowing < survey->runs.len)
-			skip_losses(survey);
-		else if (knowing || survey_has(survey, HAS_KERNEL_RECORDS))
-			report_pass(survey, 0, "The kernel reported no loss.");
-		return;
-	}
-
-	const double share = (double)lost / ((double)lost + kept);
-	struct finding *found =
-		report_doubt(survey, DOUBT_LEFT_OUT, SHARE(share),
-			     "The kernel dropped %s, %s of all, because they "
-			     "came faster than they were saved.",
-			     COUNT(lost, "sample"), PERCENT(share));
-
-	finding_explain(found,
-			"The total may be low by that much. Losses come in "
-			"bursts, so one function may have lost them all.");
-	if (survey_has(survey, MEASURES_THREADS)) {
-		finding_fix(found, "Record at a lower rate, with -F.");
-		return;
-	}
-	finding_fix(found, "Record with a larger buffer or a lower rate");
-	finding_command(found, "perf record -m 16M -F 499 PROGRAM");
+	if (lost)
+		verdict_add(REPORT(survey, LOST, .count = lost,
+				   .extent.share = (double)lost /
+						   ((double)lost + kept)),
+			    survey_has(survey, MEASURES_THREADS)
+				    ? SAY_LOWER_RATE
+				    : SAY_LARGER_BUFFER,
+			    FIGURES());
+	else if (survey_has(survey, HIDES_LOSSES) && knowing < survey->runs.len)
+		REPORT(survey, LOSSES_HIDDEN);
+	else if (knowing || survey_has(survey, HAS_KERNEL_RECORDS))
+		REPORT(survey, NONE_LOST);
 }
 
 void check_throttled(const struct survey *survey)
 {
 	const uint64_t times = survey_fact(survey, FACT_THROTTLES, NULL);
 	size_t is_measured = 0;
-	const uint64_t held_ns =
-		survey_fact(survey, FACT_THROTTLED_NS, &is_measured);
+	const double held_ns =
+		(double)survey_fact(survey, FACT_THROTTLED_NS, &is_measured);
 	const struct time_budget *budget = &survey->audit->budget;
-	const uint64_t whole_ns =
-		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
-	const double share =
-		held_ns && whole_ns ? MIN((double)held_ns / (double)whole_ns, 1)
-				    : NO_VALUE;
+	const double whole_ns = (double)(budget->cpu_ns ?: budget->wall_ns);
+	const double share = whole_ns > 0 ? MIN(held_ns / whole_ns, 1) : 0;
 
-	if (!times)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_LEFT_OUT, SHARE(isnan(share) ? 0 : share),
-		"The kernel paused sampling %s, because it was too fast.",
-		COUNT(times, "time"));
-
-	found->value = 100 * share;
-	if (!is_measured) {
-		finding_explain(found, "The recording does not show how much "
-				       "ran in the pauses.");
-		finding_leaves_unchecked(found, HARMS_TOTALS);
-	} else if (!held_ns) {
-		finding_explain(found,
-				"No thread went unsampled because of it.");
-		return;
-	} else {
-		finding_explain(
-			found,
-			"The pauses come to %s. What ran in them is missing "
-			"from the total, and the busiest code loses most.",
-			DURATION(held_ns));
-	}
-	advise_rate(survey, found,
-		    "Record at a rate below the setting "
-		    "kernel.perf_event_max_sample_rate",
-		    997);
-}
-
-static void check_trace(const struct survey *survey)
-{
-	if (!survey_fact(survey, FACT_HAS_TRACE, NULL) || !survey->total.weight)
-		return;
-
-	struct finding *found =
-		report_note(survey, NO_VALUE,
-			    "The file also holds a hardware trace, such as "
-			    "Intel PT, which is left out.");
-
-	found->is_remarked = true;
-	advise_on_trace(survey, found);
+	if (times)
+		report(survey,
+		       !is_measured  ? SAY_THROTTLED_UNMEASURED
+		       : held_ns > 0 ? SAY_THROTTLED
+				     : SAY_THROTTLED_HARMLESSLY,
+		       FIGURES(.extent.share = share,
+			       .number = share > 0 ? 100 * share : NAN,
+			       .count = times, .ns = held_ns,
+			       .hz = SAFE_RATE_HZ));
 }
 
 void check_mixed_events(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
-	const struct event *events = prof->events.at;
 	const uint32_t shown = survey->request->event;
 	SCOPED(buffer_clear) struct buffer others = { 0 };
 	size_t count = 0;
 
-	for (uint32_t i = 1; i < prof->events.len; i++) {
-		if (i == shown || !survey->samples_by_event[i])
-			continue;
-		if (++count <= LISTED_EVENTS)
-			buffer_printf(&others, "%s" NAME, count > 1 ? ", " : "",
-				      profile_text(prof, events[i].name));
-	}
-	check_trace(survey);
-	if (!count)
-		return;
-
-	struct finding *found = report_note(
-		survey, (double)count + 1,
-		"Only the event " NAME " is shown; there %s also %s%s.",
-		profile_text(prof, events[shown].name),
-		count > 1 ? "are" : "is", buffer_text(&others),
-		count > LISTED_EVENTS ? " and more" : "");
-
-	found->is_remarked = true;
-	finding_explain(found, "Different events are never added together.");
-	finding_fix(found, "Choose one with --event; to list them");
-	finding_command(found, "profkit flat --by event %s", survey->inputs);
+	for (uint32_t i = 1; i < prof->events.len; i++)
+		if (i != shown && survey->samples_by_event[i] &&
+		    ++count <= LISTED_EVENTS)
+			buffer_printf(&others, "%s%.80s", count > 1 ? ", " : "",
+				      event_name(prof, i));
+	if (survey_fact(survey, FACT_HAS_TRACE, NULL) && survey->total.weight)
+		REPORT(survey, TRACE_LEFT_OUT);
+	if (count)
+		report(survey, count > 1 ? SAY_OTHER_EVENTS : SAY_OTHER_EVENT,
+		       FIGURES(.count = count + 1,
+			       .other_count = count -
+					      MIN(count, (size_t)LISTED_EVENTS),
+			       .name = event_name(prof, shown),
+			       .other_name = buffer_text(&others)));
 }
 
 void check_kernel_excluded(const struct survey *survey)
@@ -376,12 +196,7 @@ void check_kernel_excluded(const struct survey *survey)
 	if (!survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
 		return;
 	if (survey_has(survey, MEASURES_THREADS))
-		finding_fix(
-			report_note(
-				survey, NO_VALUE,
-				"Only user code was sampled: the time in "
-				"[kernel] is measured, but has no callers."),
-			"Record as root, or with --method timer.");
+		REPORT(survey, KERNEL_WITHOUT_CALLERS);
 	// Elapsed time has the kernel's part in rows of its own.
 	if (survey->is_wall)
 		return;
@@ -390,13 +205,12 @@ void check_kernel_excluded(const struct survey *survey)
 		survey_finding(survey, AUDIT_UNSAMPLED_CPU);
 	const bool is_measured =
 		unsampled && unsampled->severity != SEVERITY_SKIPPED;
-	struct finding *found =
-		report_note(survey, NO_VALUE,
-			    "Only user code was sampled: the time of system "
-			    "calls and page faults is in no row.");
+	struct finding *found = report(survey,
+				       survey->measure == MEASURE_CPU_TIME
+					       ? SAY_USER_ONLY
+					       : SAY_USER_EVENTS_ONLY,
+				       FIGURES());
 
 	if (!is_measured)
-		finding_caveat(found, HARMS_SHARES, "omit the kernel");
-	finding_fix(found, "Record without \":u\", as root or with "
-			   "kernel.perf_event_paranoid at 1 or less.");
+		ADD(found, OMITS_KERNEL);
 }

@@ -1,5 +1,4 @@
 // A profile without samples, and why.
-#include "analysis/audit/advice.h"
 #include "analysis/audit/budget.h"
 
 #define USUAL_TICK_NS 1e7
@@ -17,47 +16,17 @@ static void blame_timer_or_length(const struct survey *survey,
 		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
 	const double counting_ns = MCOUNT_NS * (double)survey->total.calls;
 
-	if ((double)budget->cpu_ns > enough_ns) {
-		finding_explain(found,
-				"The run was long enough, with %s of CPU: the "
-				"timer was stopped or its signal blocked, or "
-				"all the work was in code that is not sampled, "
-				"such as shared libraries under gprof.",
-				DURATION(budget->cpu_ns));
-		advise_recording(survey, found, "Measure it another way");
-		return;
-	}
-	if (!longest_ns && counting_ns > enough_ns) {
-		finding_explain(found,
-				"Counting that many takes about %s, so the "
-				"run was long enough for some. Either the "
-				"system's timer does not work, as under WSL "
-				"1, or all the work was in shared libraries.",
-				DURATION(counting_ns));
-		advise_recording(survey, found,
-				 "Give it some seconds of work. If there are "
-				 "still none, measure it another way");
-		return;
-	}
-	if (!longest_ns)
-		finding_explain(found,
-				"Most likely the program computed for less "
-				"than one sampling period, but a stopped timer "
-				"looks the same; --cpu tells them apart.");
+	if ((double)budget->cpu_ns > enough_ns)
+		ADD(found, TIMER_STOPPED);
+	else if (!longest_ns && counting_ns > enough_ns)
+		ADD(found, TIMER_BROKEN, .ns = counting_ns);
+	else if (!longest_ns)
+		ADD(found, PROBABLY_TOO_SHORT);
 	else if ((double)longest_ns <= enough_ns)
-		finding_explain(found,
-				"The run was too short: it computed for %s at "
-				"most, and a sample is taken every %s.",
-				DURATION(longest_ns), DURATION(period_ns));
+		ADD(found, RUN_TOO_SHORT, .ns = (double)longest_ns,
+		    .other_ns = period_ns);
 	else
-		finding_explain(
-			found,
-			"The run took %s, so the program waited throughout, or "
-			"its timer was stopped; --cpu tells them apart.",
-			DURATION(longest_ns));
-	advise_recording(survey, found,
-			 "Give the program some seconds of work. If it mostly "
-			 "waits, measure elapsed time");
+		ADD(found, WAITED_THROUGHOUT, .ns = (double)longest_ns);
 }
 
 static bool other_event_has_samples(const struct survey *survey)
@@ -68,77 +37,53 @@ static bool other_event_has_samples(const struct survey *survey)
 	return false;
 }
 
-static bool was_filtered(const struct survey *survey)
-{
-	return survey->prof->events.at[survey->request->event].filtered.weight;
-}
-
 static void explain_cause(const struct survey *survey, struct finding *found)
 {
-	if (was_filtered(survey)) {
-		finding_fix(found,
-			    "Loosen the filter; `profkit flat` on the whole "
-			    "profile shows the names that it can match.");
-	} else if (survey_alarmed(survey, AUDIT_TRUNCATED_FILE)) {
+	if (survey_alarmed(survey, AUDIT_TRUNCATED_FILE)) {
 		found->cause = AUDIT_TRUNCATED_FILE;
-		finding_explain(found,
-				survey_fact(survey, FACT_UNFINISHED, NULL)
-					? "The recording was never finished, "
-					  "and none had been saved by then."
-					: "The file ends before the first.");
-		finding_fix(found, "Fix truncated-file first.");
+		verdict_add(found,
+			    survey_fact(survey, FACT_UNFINISHED, NULL)
+				    ? SAY_NONE_SAVED
+				    : SAY_CUT_BEFORE_SAMPLES,
+			    FIGURES());
 	} else if (survey_is_reshaped(survey)) {
-		finding_explain(
-			found,
-			"The stream had some, but their rows are missing.");
-		finding_fix(found, "Use the whole stream, or loosen the script "
-				   "that edits it.");
+		ADD(found, ROWS_REMOVED);
 	} else if (survey_fact(survey, FACT_NO_HISTOGRAM, NULL)) {
-		finding_explain(found,
-				"The file has no histogram, which even the "
-				"shortest run writes: it was cut off after its "
-				"header, or its writer never set up sampling.");
-		finding_fix(found, "Check that the disk had room, and that the "
-				   "program was linked with -pg as well as "
-				   "compiled with it. Then run it again.");
+		ADD(found, NO_HISTOGRAM);
 	} else if (survey_fact(survey, FACT_HAS_TRACE, NULL)) {
-		finding_explain(found, "The file holds a hardware trace.");
-		advise_on_trace(survey, found);
+		ADD(found, ONLY_TRACE);
 	} else if (other_event_has_samples(survey)) {
-		finding_explain(found, "This event has none, but another has.");
-		finding_fix(found, "Choose it with --event; to list them");
-		finding_command(found, "profkit flat --by event %s",
-				survey->inputs);
+		ADD(found, OTHER_EVENT_HAS_SAMPLES);
+	} else if (survey->measure == MEASURE_WAITING &&
+		   survey->method == EVENT_ESTIMATED) {
+		ADD(found, NO_WAITS);
+	} else if (survey->measure == MEASURE_MEMORY) {
+		ADD(found, NO_MEMORY);
+	} else if (survey->measure == MEASURE_WAITING ||
+		   survey->measure == MEASURE_SWITCHES ||
+		   survey->method == EVENT_EXACT) {
+		ADD(found, NO_OCCURRENCES);
 	} else {
 		blame_timer_or_length(survey, found);
 	}
 }
 
-static const char *headline_of(const struct survey *survey)
-{
-	if (was_filtered(survey))
-		return "The profile had samples, but all were filtered out.";
-	if (survey->total.calls)
-		return "Calls were counted, but there are no samples to say "
-		       "where the time went.";
-	return "There are no samples, so nothing can be said of where the time "
-	       "went.";
-}
-
 void check_no_samples(const struct survey *survey)
 {
+	const bool is_cut = survey_alarmed(survey, AUDIT_TRUNCATED_FILE);
+
 	if (survey->total.samples || survey->total.weight)
 		return;
-
-	struct finding *found =
-		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE, "%s",
-			     headline_of(survey));
-
-	found->value = 0;
-	finding_is_certain(found);
-	if (survey->total.calls &&
-	    !survey_alarmed(survey, AUDIT_TRUNCATED_FILE))
-		finding_explain(found, "The counts of its %s stand.",
-				COUNT(survey->total.calls, "call"));
-	explain_cause(survey, found);
+	if (survey->prof->events.at[survey->request->event].filtered.weight)
+		REPORT(survey, ALL_FILTERED);
+	else if (survey->total.calls)
+		explain_cause(
+			survey,
+			REPORT(survey, ONLY_CALLS,
+			       .count = is_cut ? 0 : survey->total.calls));
+	else if (survey->measure == MEASURE_MEMORY ||
+		 survey->measure == MEASURE_WAITING)
+		explain_cause(survey, REPORT(survey, NOTHING_COUNTED));
+	else
+		explain_cause(survey, REPORT(survey, NO_SAMPLES));
 }

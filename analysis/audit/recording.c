@@ -47,6 +47,13 @@ static double starved_share(const struct survey *survey, uint64_t *ns_out)
 	return wanted_ns > 0 ? sum / wanted_ns : 0;
 }
 
+static bool lacks_perf_events(const struct survey *survey)
+{
+	return survey_fact(survey, FACT_PERF_OBSTACLE, NULL) ||
+	       survey_fact(survey, FACT_TIMER_OBSTACLE, NULL) ||
+	       survey_fact(survey, FACT_TIMER_TICK_NS, NULL);
+}
+
 static void explain_starving(const struct survey *survey, struct finding *found)
 {
 	size_t runs = 0;
@@ -55,27 +62,12 @@ static void explain_starving(const struct survey *survey, struct finding *found)
 
 	if (runs == 1 && wall_ns > 0 &&
 	    (double)survey->running.weight >=
-		    ALL_CPUS_BUSY * (double)cpus * wall_ns) {
-		finding_explain(found,
-				"The program has more busy threads than the "
-				"machine's %s.",
-				COUNT(cpus, "CPU"));
-		finding_fix(found, "Use fewer threads, or see only the time "
-				   "on a CPU");
-	} else {
-		finding_explain(found, "Other programs had the CPUs, or a "
-				       "quota or taskset limits this one.");
-		finding_fix(found, "Record on a quieter machine, or see only "
-				   "the time on a CPU");
-	}
-	if (survey_fact(survey, FACT_PERF_REFUSED, NULL) ||
-	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
-		finding_explain(found, "Without perf events, the function that "
-				       "gets such time is only a guess.");
-		found->harms |= finding_is_alarm(found) ? HARMS_SHARES : 0U;
-	}
-	finding_command(found, "profkit flat --state running %s",
-			survey->inputs);
+		    ALL_CPUS_BUSY * (double)cpus * wall_ns)
+		ADD(found, MORE_THREADS_THAN_CPUS, .count = cpus);
+	else
+		ADD(found, CPUS_TAKEN);
+	if (lacks_perf_events(survey))
+		ADD(found, DELAY_IS_GUESSED);
 }
 
 void check_cpu_starved(const struct survey *survey)
@@ -89,17 +81,11 @@ void check_cpu_starved(const struct survey *survey)
 	// The threads that waited may have lived for a small part of the run.
 	if (wall_ns)
 		share = MIN(share, (double)ns / (double)wall_ns);
-	if (share < NOTABLE_SHARE || ns < LEAST_STARVED_NS) {
-		report_pass(survey, 100 * share,
-			    "Threads hardly waited for a CPU.");
-		return;
-	}
-	explain_starving(
-		survey,
-		report_doubt(survey, DOUBT_WAITING, SHARE(share),
-			     "Busy threads spent %s of the run waiting for a "
-			     "CPU, so elapsed times describe the machine too.",
-			     PERCENT(share)));
+	if (share < NOTABLE_SHARE || ns < LEAST_STARVED_NS)
+		REPORT(survey, NOT_STARVED, .extent.share = share);
+	else
+		explain_starving(
+			survey, REPORT(survey, STARVED, .extent.share = share));
 }
 
 // Why a method could not be used, or null.
@@ -142,50 +128,18 @@ static void explain_no_sampler(const struct survey *survey,
 	const struct obstacle_words *timer =
 		obstacle_of(survey, FACT_TIMER_OBSTACLE)
 			?: obstacle_in_rows(survey);
-	const bool has_fix = timer && timer->fix;
 
 	if (perf)
-		finding_explain(found,
-				"Perf events could not be used, because %s.",
-				perf->cause);
+		ADD(found, NO_PERF_EVENTS, .name = perf->cause);
 	if (timer)
-		finding_explain(found,
-				"CPU timers could not sample it, because %s.",
-				timer->cause);
+		ADD(found, NO_TIMERS, .name = timer->cause,
+		    .other_name = timer->fix);
 	else if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL))
-		finding_explain(found, "CPU timers start only once a program "
-				       "has been loaded.");
-	if (has_fix)
-		finding_fix(found, "%s", timer->fix);
+		ADD(found, TIMERS_START_LATE);
 	if (perf)
-		finding_fix(found, "%s perf events. %s",
-			    has_fix ? "Or allow" : "Allow", perf->fix);
+		ADD(found, ALLOW_PERF, .name = perf->fix);
 	else
-		finding_fix(found, "%s out --method timer.",
-			    has_fix ? "Or leave" : "Leave");
-}
-
-static void explain_unsampled(const struct survey *survey,
-			      struct finding *found)
-{
-	if (survey_fact(survey, FACT_PERF_OBSTACLE, NULL) ||
-	    survey_fact(survey, FACT_TIMER_OBSTACLE, NULL) ||
-	    survey_fact(survey, FACT_TIMER_TICK_NS, NULL)) {
-		explain_no_sampler(survey, found);
-	} else if (survey_fact(survey, FACT_PERF_REFUSED, NULL)) {
-		finding_explain(found, "The system refused perf events.");
-		finding_fix(found, "Record again: where perf events are "
-				   "refused, CPU timers take their place.");
-	} else if (survey_fact(survey, FACT_LOST, NULL)) {
-		finding_explain(
-			found,
-			"The recorder fell behind, and records were dropped.");
-		finding_fix(found, "Record at a lower rate, with -F.");
-	} else {
-		finding_explain(found, "It passed between two samples, as in "
-				       "a very short process.");
-		finding_fix(found, "Record faster, with -F.");
-	}
+		ADD(found, USE_PERF);
 }
 
 static void check_unsampled_time(const struct survey *survey)
@@ -201,13 +155,15 @@ static void check_unsampled_time(const struct survey *survey)
 	if (!weight.all)
 		return;
 
-	const struct extent extent = survey_extent(survey, weight);
+	struct finding *found = REPORT(survey, UNPLACED,
+				       .extent = survey_extent(survey, weight));
 
-	explain_unsampled(survey,
-			  report_doubt(survey, DOUBT_UNPLACED, extent,
-				       "%s of the profile was on a CPU or "
-				       "waiting for one, in no known function.",
-				       PERCENT(extent.share)));
+	if (lacks_perf_events(survey))
+		explain_no_sampler(survey, found);
+	else if (survey_fact(survey, FACT_LOST, NULL))
+		ADD(found, RECORDER_FELL_BEHIND);
+	else
+		ADD(found, BETWEEN_SAMPLES);
 }
 
 static void check_kernel_time(const struct survey *survey)
@@ -223,55 +179,23 @@ static void check_kernel_time(const struct survey *survey)
 		    stack_frame(prof, row->stack)->kind == FRAME_KERNEL &&
 		    stack_location(prof, row->stack)->kind == LOCATION_NAMED)
 			survey_add_weight(survey, row, &weight);
-	if (!weight.all)
-		return;
-
-	const struct extent extent = survey_extent(survey, weight);
-	struct finding *found = report_doubt(
-		survey, DOUBT_UNPLACED, extent,
-		"%s of the profile is in the kernel, for no known caller.",
-		PERCENT(extent.share));
-
-	finding_explain(found,
-			"Without root, perf events drop the samples that fall "
-			"in system calls and page faults. Functions that make "
-			"many have totals that are too low.");
-	finding_fix(found, "Record as root, or with CPU timers, which place "
-			   "such time");
-	finding_command(found, "profkit record --method timer -- PROGRAM");
-}
-
-static void note_tick(const struct survey *survey)
-{
-	size_t runs = 0;
-	const uint64_t ns = survey_fact(survey, FACT_TIMER_TICK_NS, &runs);
-
-	if (!ns || !survey->running.samples)
-		return;
-
-	struct finding *found = report_note(
-		survey, NO_VALUE,
-		"CPU timers sampled the running code, and they fire only at "
-		"the kernel's tick, every %s.",
-		DURATION((double)ns / (double)runs));
-
-	finding_explain(found,
-			"Work that keeps step with the tick is given all of "
-			"the running time or none, and -F cannot go faster.");
-	finding_caveat(found, HARMS_SHARES,
-		       "assume no work in step with the kernel's tick");
-	finding_fix(found, "To rule that out, record where perf events are "
-			   "allowed.");
+	if (weight.all)
+		REPORT(survey, KERNEL_UNPLACED,
+		       .extent = survey_extent(survey, weight));
 }
 
 void check_unplaced_time(const struct survey *survey)
 {
+	size_t runs = 0;
+	const uint64_t tick_ns = survey_fact(survey, FACT_TIMER_TICK_NS, &runs);
+
 	if (!survey_has(survey, MEASURES_THREADS))
 		return;
 	check_unsampled_time(survey);
 	check_kernel_time(survey);
-	note_tick(survey);
+	if (tick_ns && survey->running.samples)
+		REPORT(survey, TIMERS_AT_TICK,
+		       .ns = (double)tick_ns / (double)runs);
 	if (!survey_finding(survey, AUDIT_UNPLACED_TIME))
-		report_pass(survey, 0,
-			    "All running time has its place in the code.");
+		REPORT(survey, ALL_PLACED);
 }

@@ -11,13 +11,14 @@ enum rule_need {
 	// Counted samples, enough of them to put functions in order.
 	NEEDS_RANKING = 1 << 1,
 	NEEDS_STACKS = 1 << 2,
+	// CPU time, in seconds.
 	NEEDS_CLOCK = 1 << 3,
 	// Elapsed time.
 	NEEDS_WALL = 1 << 4,
 	// More than one.
 	NEEDS_RUNS = 1 << 5,
 	// A program that was built with -pg.
-	NEEDS_GPROF = 1 << 6,
+	NEEDS_MCOUNT = 1 << 6,
 	// It gives nothing graver than a note, so notes must be wanted.
 	NEEDS_NOTES = 1 << 7,
 };
@@ -33,10 +34,13 @@ static const struct audit_rule {
 	uint32_t needs;
 	// The rules whose findings it may ask for.
 	uint64_t after;
+	// Bits of enum harm that only it can clear.
+	uint32_t checks;
 } rules[AUDIT_CODE_COUNT] = {
 	[AUDIT_NO_SAMPLES] = { "no-samples", check_no_samples, .places = 0,
 			       .after = CODE(AUDIT_TRUNCATED_FILE) },
-	[AUDIT_FEW_SAMPLES] = { "few-samples", check_few_samples, .places = 0,
+	[AUDIT_FEW_SAMPLES] = { "few-samples", check_few_samples,
+				.checks = HARMS_SHARES, .places = 0,
 				.needs = NEEDS_SAMPLES,
 				.after = CODE(AUDIT_UNSAMPLED_CPU) |
 					 CODE(AUDIT_COUNTER_WRAP) |
@@ -61,7 +65,7 @@ static const struct audit_rule {
 	[AUDIT_UNKNOWN_WEIGHTS] = { "unknown-weights", check_unknown_weights,
 				    .places = 0, .needs = NEEDS_SAMPLES },
 	[AUDIT_INFLATED_TOTAL] = { "inflated-total", check_inflated_total,
-				   .places = 2,
+				   .checks = HARMS_TOTALS, .places = 2,
 				   .after = CODE(AUDIT_DUPLICATE_SAMPLES) |
 					    CODE(AUDIT_PERIOD_MISMATCH) },
 	[AUDIT_SLOW_TICK] = { "slow-tick", check_slow_tick, .places = 2,
@@ -70,7 +74,7 @@ static const struct audit_rule {
 				       CODE(AUDIT_TRUNCATED_FILE) |
 				       CODE(AUDIT_COUNTER_WRAP) },
 	[AUDIT_UNSAMPLED_CPU] = { "unsampled-cpu", check_unsampled_cpu,
-				  .places = 2,
+				  .checks = HARMS_TOTALS, .places = 2,
 				  .after = CODE(AUDIT_PERIOD_MISMATCH) |
 					   CODE(AUDIT_PARTIAL_PROFILE) |
 					   CODE(AUDIT_TRUNCATED_FILE) |
@@ -92,7 +96,7 @@ static const struct audit_rule {
 				      check_duplicate_samples, .places = 0 },
 	[AUDIT_COUNTER_WRAP] = { "counter-wrap", check_counter_wrap,
 				 .places = 0,
-				 .needs = NEEDS_GPROF | NEEDS_CLOCK,
+				 .needs = NEEDS_MCOUNT | NEEDS_CLOCK,
 				 .after = CODE(AUDIT_PARTIAL_PROFILE) |
 					  CODE(AUDIT_TRUNCATED_FILE) },
 	[AUDIT_PERCENT_OVER_100] = { "percent-over-100", check_percent_over_100,
@@ -110,7 +114,7 @@ static const struct audit_rule {
 	[AUDIT_SPINNING] = { "spinning", check_spinning, .places = 2,
 			     .needs = NEEDS_SAMPLES | NEEDS_NOTES },
 	[AUDIT_RACY_CALLS] = { "racy-calls", check_racy_calls, .places = 0,
-			       .needs = NEEDS_GPROF | NEEDS_NOTES },
+			       .needs = NEEDS_MCOUNT | NEEDS_NOTES },
 	[AUDIT_MIXED_EVENTS] = { "mixed-events", check_mixed_events,
 				 .places = 0 },
 	[AUDIT_KERNEL_EXCLUDED] = { "kernel-excluded", check_kernel_excluded,
@@ -129,11 +133,12 @@ static const struct audit_rule {
 	[AUDIT_STARTUP_ONLY] = { "startup-only", check_startup_only,
 				 .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_SUSPECT_SYMBOL] = { "suspect-symbol", check_suspect_symbol,
-				   .places = 2, .needs = NEEDS_GPROF },
+				   .places = 2, .needs = NEEDS_MCOUNT },
 	[AUDIT_SIGNAL_MASKED] = { "signal-masked", check_signal_masked,
 				  .places = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_BROKEN_STACKS] = { "broken-stacks", check_broken_stacks,
-				  .places = 2, .needs = NEEDS_STACKS,
+				  .checks = HARMS_CALLERS, .places = 2,
+				  .needs = NEEDS_STACKS,
 				  .after = CODE(AUDIT_UNATTRIBUTED) |
 					   CODE(AUDIT_WRONG_BINARY) |
 					   CODE(AUDIT_UNVERIFIED_BINARY) },
@@ -141,10 +146,10 @@ static const struct audit_rule {
 				    .places = 2, .needs = NEEDS_STACKS },
 	[AUDIT_ESTIMATED_CALLERS] = { "estimated-callers",
 				      check_estimated_callers, .places = 2,
-				      .needs = NEEDS_GPROF | NEEDS_NOTES },
+				      .needs = NEEDS_MCOUNT | NEEDS_NOTES },
 	[AUDIT_NO_CALL_COUNTS] = { "no-call-counts", check_no_call_counts,
 				   .places = 0,
-				   .needs = NEEDS_GPROF | NEEDS_SAMPLES |
+				   .needs = NEEDS_MCOUNT | NEEDS_SAMPLES |
 					    NEEDS_NOTES },
 	[AUDIT_NO_LINE_INFO] = { "no-line-info", check_no_line_info,
 				 .places = 2, .needs = NEEDS_NOTES },
@@ -174,6 +179,11 @@ bool audit_code_named(const char *name, enum audit_code *code_out)
 int rule_places(enum audit_code code)
 {
 	return rules[code].places;
+}
+
+uint32_t rule_checks(enum audit_code code)
+{
+	return rules[code].checks;
 }
 
 const struct finding *survey_finding(const struct survey *survey,
@@ -208,7 +218,7 @@ static uint32_t needs_met(const struct survey *survey)
 	       (survey->is_clock ? NEEDS_CLOCK : 0U) |
 	       (survey->is_wall ? NEEDS_WALL : 0U) |
 	       (survey->runs.len > 1 ? NEEDS_RUNS : 0U) |
-	       (survey_is_gprof(survey) ? NEEDS_GPROF : 0U) |
+	       (survey_has(survey, BY_MCOUNT) ? NEEDS_MCOUNT : 0U) |
 	       (survey->request->alarms_only ? 0U : NEEDS_NOTES);
 }
 
@@ -217,7 +227,7 @@ void rules_apply(struct survey *survey)
 	const uint32_t met = needs_met(survey);
 	uint64_t done = 0;
 
-	budget_init(survey);
+	survey->audit->budget = budget_of(survey);
 	for (enum audit_code code = 0; code < AUDIT_CODE_COUNT;) {
 		const struct audit_rule *rule = &rules[code];
 

@@ -1,59 +1,37 @@
 // The audit's rules, and how one reports. rules.c lists them, with what each
-// depends on. A rule states a doubt and its weight, and never a severity.
+// depends on. A rule measures and states; verdict.c judges its statements, and
+// writers/audit/ has their words.
 #pragma once
 
 #include "analysis/audit/survey.h"
-
-// How much of the profile a doubt concerns, from 0 to 1.
-struct extent {
-	double share;
-	// Its share of running time, where that is judged by itself too.
-	double running;
-};
-
-#define SHARE(part) ((struct extent){ .share = (part) })
-// For a doubt that concerns all of it, or an unknown part.
-#define WHOLE_PROFILE SHARE(1)
+#include "analysis/audit/verdict.h"
 
 struct extent survey_extent(const struct survey *survey,
 			    struct weight_sum weight);
 
-// Each adds a finding of the running rule, with its headline, a whole sentence.
-// The pointer is good until the next one is added.
+// Adds a finding of the running rule. The pointer is good until the next one is
+// added.
+struct finding *report(const struct survey *survey, enum statement_id id,
+		       struct figures figures);
 
-// Its value starts as the share, in percent. It is a note or a warning by its
-// weight, alone or together with other doubts.
-struct finding *report_doubt(const struct survey *survey, enum doubt doubt,
-			     struct extent extent, const char *format, ...)
-	PRINTF(4, 5);
-// Worth knowing, though it casts no doubt.
-struct finding *report_note(const struct survey *survey, double value,
-			    const char *format, ...) PRINTF(3, 4);
-void report_pass(const struct survey *survey, double value, const char *format,
-		 ...) PRINTF(3, 4);
-// `why` continues "Not checked: ".
-struct finding *report_skip(const struct survey *survey, const char *why,
-			    const char *fix);
-
-// Says that the numbers are wrong for certain: a warning becomes an error.
-void finding_is_certain(struct finding *finding);
-// The first two add sentences. A fix that a command follows has no full stop.
-void finding_explain(struct finding *finding, const char *format, ...)
-	PRINTF(2, 3);
-void finding_fix(struct finding *finding, const char *format, ...) PRINTF(2, 3);
-void finding_command(struct finding *finding, const char *format, ...)
-	PRINTF(2, 3);
-// Explains a finding by FACT_PROC_REFUSED, and gives the fix for that.
-void finding_blame_proc(struct finding *found);
-
-// Keeps the verdict from clearing these parts, as bits of enum harm.
-void finding_leaves_unchecked(struct finding *finding, uint32_t parts);
-// Lets it clear them only with words that continue "can be trusted but".
-void finding_caveat(struct finding *finding, uint32_t parts, const char *words);
+// A new finding, and a cause or a fix for one, by a name in statements.inc and
+// members of struct figures.
+#define FIGURES(...) ((struct figures){ __VA_ARGS__ })
+#define REPORT(survey, name, ...) \
+	report(survey, SAY_##name, FIGURES(__VA_ARGS__))
+#define ADD(finding, name, ...) \
+	verdict_add(finding, SAY_##name, FIGURES(__VA_ARGS__))
 
 // Whether a module's binary is known or feared to be another build, in a way
 // that deserves a finding of its own.
-bool module_is_misfit(const struct survey *survey, const struct module *module);
+bool module_mismatches(const struct survey *survey,
+		       const struct module *module);
+// Adds the fix for a module whose binary, or whose names, are not at hand.
+void advise_on_binary(const struct survey *survey, struct finding *found,
+		      const struct module *module);
+// The build id of a module, or of the binary used for it. It may be empty.
+const char *module_known_id(const struct survey *survey,
+			    const struct module *module);
 
 // The gravest finding of a rule that the running one depends on, or null; and
 // whether that is a warning or an error.
@@ -65,6 +43,8 @@ bool survey_alarmed(const struct survey *survey, enum audit_code code);
 void rules_apply(struct survey *survey);
 // The decimals that a code's value deserves.
 int rule_places(enum audit_code code);
+// The parts of the verdict that stay unchecked if the rule is skipped.
+uint32_t rule_checks(enum audit_code code);
 
 typedef void audit_check(const struct survey *survey);
 

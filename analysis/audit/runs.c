@@ -1,5 +1,4 @@
 // Whether runs or threads are long enough to be summed.
-#include "analysis/audit/advice.h"
 #include "analysis/audit/budget.h"
 
 enum {
@@ -27,26 +26,16 @@ static bool check_short_threads(const struct survey *survey)
 		return false;
 
 	const double share = MIN(unseen_ns / cpu_ns, 1.0);
+
 	// The recorder measures how long each thread ran, so its total stands.
-	const bool is_live = survey_has(survey, MEASURES_THREADS);
-	const double enough_hz =
-		ceil(share / ENOUGH_UNSEEN * NS_PER_SECOND / period_ns / 1000) *
-		1000;
-	struct finding *found = report_doubt(
-		survey, is_live ? DOUBT_AMBIGUOUS : DOUBT_LEFT_OUT,
-		SHARE(share),
-		"%s threads or processes are too short for this sampling rate: "
-		"up to %s of the CPU time is in the wrong function.",
-		NUMBER((double)threads), PERCENT(share));
-
-	found->value = (double)threads;
-	finding_explain(
-		found,
-		"Each one's first sample comes %s after its start, so what "
-		"they all do first is missed, and what follows gets its time.",
-		DURATION(round_to_u64(period_ns)));
-	advise_rate(survey, found, "Sample faster", enough_hz);
-
+	report(survey,
+	       survey_has(survey, MEASURES_THREADS) ? SAY_SHORT_MEASURED_THREADS
+						    : SAY_SHORT_THREADS,
+	       FIGURES(.extent.share = share, .count = threads,
+		       .ns = round(period_ns),
+		       .hz = ceil(share / ENOUGH_UNSEEN * NS_PER_SECOND /
+				  period_ns / 1000) *
+			     1000));
 	return true;
 }
 
@@ -65,28 +54,11 @@ void check_short_runs(const struct survey *survey)
 		counted++;
 		brief += fact_get(facts, FACT_SAMPLES) < MEANINGFUL_SAMPLES;
 	}
-	if (counted < MANY_RUNS || survey->uncounted)
-		return;
-	if (2 * brief <= counted) {
-		report_pass(survey, (double)brief,
-			    "Most of the %zu runs have 10 samples or more.",
-			    counted);
-		return;
-	}
-
-	struct finding *found =
-		report_doubt(survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-			     "%zu of the %zu runs have under 10 samples, so "
-			     "their sum is biased, not just noisy.",
-			     brief, counted);
-
-	found->value = (double)brief;
-	finding_explain(found,
-			"Each run's first sample comes a whole period after "
-			"its start, so the same parts of every run are missed. "
-			"More runs do not correct the total or the shares.");
-	advise_rate(survey, found,
-		    "Repeat the work in a loop inside one process, or sample "
-		    "faster",
-		    10000);
+	if (counted >= MANY_RUNS && !survey->uncounted &&
+	    survey->method == EVENT_SAMPLED)
+		report(survey,
+		       2 * brief <= counted ? SAY_RUNS_LONG_ENOUGH
+					    : SAY_SHORT_RUNS,
+		       FIGURES(.count = brief, .other_count = counted,
+			       .hz = 10000));
 }

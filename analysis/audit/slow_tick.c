@@ -21,57 +21,21 @@ static double round_factor_near(const struct survey *survey, double factor)
 	return 0;
 }
 
-static struct finding *report_rate(const struct survey *survey, double factor,
-				   double true_hz)
+static void report_rate(const struct survey *survey, enum statement_id id,
+			double true_ns, double true_hz)
 {
-	const struct time_budget *budget = &survey->audit->budget;
-	struct finding *found = report_doubt(
-		survey, DOUBT_SCALE, WHOLE_PROFILE,
-		"The profile holds %s for a run of %s%s, as if ticks came %s "
-		"times a second, not the %s that it states.",
-		DURATION(budget->sampled_ns),
-		DURATION(factor * (double)budget->sampled_ns),
-		measured_cpu_ns(survey) ? " of CPU" : "", NUMBER(true_hz),
-		NUMBER(budget_stated_rate(survey)));
+	struct finding *found = report(
+		survey, id,
+		FIGURES(.number = true_ns /
+				  (double)survey->audit->budget.sampled_ns,
+			.ns = true_ns,
+			.other_ns = (double)measured_cpu_ns(survey),
+			.other_number = true_hz,
+			.hz = budget_stated_rate(survey)));
 
-	found->value = factor;
-	return found;
-}
-
-static void advise_true_rate(const struct survey *survey, struct finding *found,
-			     double true_hz)
-{
-	finding_explain(
-		found,
-		"%s every function is scaled alike, and the shares stand.",
-		found->severity == SEVERITY_ERROR
-			? "But"
-			: "If the rate is the cause,");
 	if (!measured_cpu_ns(survey))
-		finding_fix(
-			found,
-			"Waiting would look the same; --cpu tells them apart.");
-	finding_fix(found, "To correct the seconds");
-	finding_command(found, "profkit flat --rate %s %s", NUMBER(true_hz),
-			survey->inputs);
-}
-
-// No kernel can have kept up, whatever the run's times were.
-static void check_stated_rate(const struct survey *survey, double stated_hz)
-{
-	if (stated_hz <= 1.1 * FASTEST_KERNEL_HZ || survey_is_gprof(survey))
-		return;
-
-	struct finding *found = report_note(
-		survey, NO_VALUE,
-		"The profile states %s ticks a second; a timer that sends "
-		"signals gives 1000 at most, and often 250.",
-		NUMBER(stated_hz));
-
-	finding_leaves_unchecked(found, HARMS_TOTALS);
-	finding_explain(found, "If that is how it was made, the seconds are "
-			       "too low. The shares stand.");
-	finding_fix(found, GIVE_TIMES);
+		ADD(found, WAITING_LOOKS_ALIKE);
+	ADD(found, CORRECT_RATE, .number = true_hz);
 }
 
 void check_slow_tick(const struct survey *survey)
@@ -81,7 +45,7 @@ void check_slow_tick(const struct survey *survey)
 	const uint64_t cpu_ns = measured_cpu_ns(survey);
 	const double true_ns = (double)(cpu_ns ? cpu_ns : budget->wall_ns);
 
-	if (!ticks_are_signals(survey) ||
+	if (!survey_has(survey, BY_SIGNAL) ||
 	    survey->total.samples < MEANINGFUL_SAMPLES || stated_hz <= 0 ||
 	    survey_is_reshaped(survey) || rows_are_missing(survey) ||
 	    survey_alarmed(survey, AUDIT_COUNTER_WRAP))
@@ -94,27 +58,20 @@ void check_slow_tick(const struct survey *survey)
 	const double tick_hz =
 		falls_short ? kernel_tick_near(stated_hz / factor) : 0;
 	// A server's profile often lasts ten times as long as its work.
-	const double slip = falls_short && (cpu_ns || survey_is_gprof(survey))
-				    ? round_factor_near(survey, factor)
-				    : 0;
+	const double slip =
+		falls_short && (cpu_ns || survey_has(survey, BY_MCOUNT))
+			? round_factor_near(survey, factor)
+			: 0;
 
-	if (tick_hz > 0) {
-		struct finding *found = report_rate(survey, factor, tick_hz);
-
-		if (cpu_ns)
-			finding_is_certain(found);
-		finding_explain(found,
-				"A tick is a signal, and the kernel sends no "
-				"more of them than it has ticks of its own.");
-		advise_true_rate(survey, found, tick_hz);
-	} else if (slip > 0) {
-		struct finding *found =
-			report_rate(survey, factor, stated_hz / slip);
-
-		finding_explain(found, "So round a factor suggests a wrong "
-				       "rate in the header.");
-		advise_true_rate(survey, found, stated_hz / slip);
-	} else if (!cpu_ns) {
-		check_stated_rate(survey, stated_hz);
-	}
+	if (tick_hz > 0)
+		report_rate(survey,
+			    cpu_ns ? SAY_KERNEL_TICK_LIMITS
+				   : SAY_KERNEL_TICK_MAY_LIMIT,
+			    true_ns, tick_hz);
+	else if (slip > 0)
+		report_rate(survey, SAY_RATE_SLIPPED, true_ns,
+			    stated_hz / slip);
+	else if (!cpu_ns && stated_hz > 1.1 * FASTEST_KERNEL_HZ &&
+		 !survey_has(survey, BY_MCOUNT))
+		REPORT(survey, RATE_BEYOND_KERNEL, .hz = stated_hz);
 }

@@ -3,11 +3,10 @@
 
 static const struct spinner {
 	enum runtime_role role;
-	const char *runtime, *waits_for, *sleep_instead;
+	enum statement_id id;
 } spinners[] = {
-	{ ROLE_OPENMP_SPIN, "OpenMP", "other threads",
-	  "With OMP_WAIT_POLICY=passive they sleep instead." },
-	{ ROLE_MPI_SPIN, "MPI", "other ranks and their messages", NULL },
+	{ ROLE_OPENMP_SPIN, SAY_OPENMP_SPINS },
+	{ ROLE_MPI_SPIN, SAY_MPI_SPINS },
 };
 
 // The same functions hold a thread that has gone to sleep in them.
@@ -40,26 +39,11 @@ void check_spinning(const struct survey *survey)
 			(double)spinning_weight(survey, spinner->role) /
 			(double)MAX(survey->running.weight, 1U);
 
-		if (share < NOTABLE_SHARE)
-			continue;
-
-		struct finding *found = report_note(
-			survey, 100 * share,
-			"%s of the running time is %s's runtime spinning while "
-			"it waits for %s.",
-			PERCENT(share), spinner->runtime, spinner->waits_for);
-
-		finding_explain(found,
-				"It is no work of the program's, and faster "
-				"code there would gain nothing. "
-				"Work that is shared unevenly, or done by one "
-				"alone, keeps the others waiting.");
-		if (spinner->sleep_instead)
-			finding_explain(found, "%s", spinner->sleep_instead);
-		finding_fix(found, "See who had the work");
-		finding_command(found,
-				"profkit flat --state running --across %s %s",
-				survey->prof->runs.len > 2 ? "run" : "thread",
-				survey->inputs);
+		if (share >= NOTABLE_SHARE)
+			report(survey, spinner->id,
+			       FIGURES(.extent.share = share,
+				       .place = survey->prof->runs.len > 2
+							? "run"
+							: "thread"));
 	}
 }

@@ -1,60 +1,27 @@
 // Whether stacks tell who called whom.
-#include "analysis/audit/advice.h"
+#include "analysis/audit/rules.h"
 #include "analysis/reshape.h"
 #include "model/text_frames.h"
 
-#define FRAME_POINTERS "Build everything with -fno-omit-frame-pointer"
+#define NO_FIX STATEMENT_COUNT
 
+// The cause of each cut, its fix, and the fix if perf made the recording.
 static const struct cut_advice {
-	const char *cause, *fix;
-	// What can be done instead if perf made the recording.
-	const char *perf_fix, *perf_command;
+	enum statement_id cause, fix, perf_fix;
 } cuts[UNWIND_COUNT] = {
-	[UNWIND_CUT] = { "They were marked as cut.", FRAME_POINTERS ".",
-			 FRAME_POINTERS ", or unwind without frame pointers",
-			 "perf record --call-graph dwarf PROGRAM" },
-	[UNWIND_CUT_DEPTH_LIMIT] = { "They are deeper than the recorder's "
-				     "limit.",
-				     "Read totals only for the inner "
-				     "functions, or raise the recorder's limit "
-				     "where it has a setting.",
-				     "Raise the limit as root, and record "
-				     "again",
-				     "sysctl "
-				     "kernel.perf_event_max_stack=1024" },
-	[UNWIND_CUT_NO_ROOT] = { "They reach neither main nor a thread's "
-				 "entry, as happens in code without frame "
-				 "pointers.",
-				 FRAME_POINTERS ".",
-				 FRAME_POINTERS
-				 ", or unwind without frame pointers",
-				 "perf record --call-graph dwarf PROGRAM" },
-	[UNWIND_CUT_STACK_COPY] = { "They are larger than the part of the "
-				    "stack that was copied.",
-				    "Keep large arrays off the stack, or read "
-				    "totals only for the inner functions.",
-				    "Copy more of it",
-				    "perf record --call-graph dwarf,65528 "
-				    "PROGRAM" },
-	[UNWIND_CUT_NO_BINARY] = { .cause = "The binary that is needed to go "
-					    "on is missing or does not fit.",
-				   .fix = "Say where the binaries that ran "
-					  "are, with --symbol-path or "
-					  "--sysroot." },
-	[UNWIND_CUT_NO_CFI] = { .cause = "That code has no unwinding tables.",
-				.fix = "Build it with "
-				       "-fasynchronous-unwind-tables." },
-	[UNWIND_CUT_REGISTER] = { .cause = "Going on needs a register that was "
-					   "not recorded.",
-				  .fix = "Build that code with -O2 "
-					 "-fomit-frame-pointer, whose frames "
-					 "need only the stack pointer." },
-	[UNWIND_CUT_BAD_FRAME] = { "The next frame makes no sense, as on a "
-				   "switched stack or with wrong unwinding "
-				   "tables.",
-				   "Read totals only for the inner functions.",
-				   FRAME_POINTERS ", and follow those",
-				   "perf record -g PROGRAM" },
+	[UNWIND_CUT] = { SAY_MARKED_AS_CUT, SAY_KEEP_FRAME_POINTERS,
+			 SAY_UNWIND_WITH_DWARF },
+	[UNWIND_CUT_DEPTH_LIMIT] = { SAY_TOO_DEEP, SAY_RAISE_DEPTH,
+				     SAY_RAISE_PERF_DEPTH },
+	[UNWIND_CUT_NO_ROOT] = { SAY_NO_ROOT, SAY_KEEP_FRAME_POINTERS,
+				 SAY_UNWIND_WITH_DWARF },
+	[UNWIND_CUT_STACK_COPY] = { SAY_TOO_LARGE, SAY_SMALLER_FRAMES,
+				    SAY_COPY_MORE },
+	[UNWIND_CUT_NO_BINARY] = { SAY_NO_BINARY_TO_UNWIND, NO_FIX, NO_FIX },
+	[UNWIND_CUT_NO_CFI] = { SAY_NO_TABLES, NO_FIX, NO_FIX },
+	[UNWIND_CUT_REGISTER] = { SAY_NO_REGISTER, NO_FIX, NO_FIX },
+	[UNWIND_CUT_BAD_FRAME] = { SAY_BAD_FRAME, SAY_READ_INNER_TOTALS,
+				   SAY_FOLLOW_FRAME_POINTERS },
 };
 
 // The last function with a name that most of the cut stacks reach.
@@ -93,39 +60,35 @@ static uint32_t usual_stop(const struct survey *survey)
 	return most;
 }
 
-// "WORDS f in libm.so", or nothing for a frame that a selection has hidden.
-static char *words_for_place(const struct survey *survey, const char *words,
-			     uint32_t function)
+// With the function and its module, unless a selection has hidden its frame.
+static struct figures figures_at(const struct survey *survey,
+				 struct extent extent, uint32_t function)
 {
-	const str_id module = survey->prof->functions.at[function].module;
-
 	if (!function)
-		return xstrdup("");
-	return xasprintf("%s " NAME "%s%s", words,
-			 FUNCTION(survey->prof, function), module ? " in " : "",
-			 survey_text(survey, module));
+		return FIGURES(.extent = extent);
+	return FIGURES(.extent = extent,
+		       .function = survey_function(survey, function),
+		       .place = survey_text(
+			       survey,
+			       survey->prof->functions.at[function].module));
 }
 
 static void advise_on_cut(const struct survey *survey, struct finding *found,
 			  enum unwind how)
 {
-	const struct cut_advice *advice = &cuts[how];
+	const enum statement_id fix = survey_has(survey, BY_PERF)
+					      ? cuts[how].perf_fix
+					      : cuts[how].fix;
 
 	if (how == UNWIND_CUT_STACK_COPY &&
 	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {
-		finding_blame_proc(found);
+		ADD(found, PROC_REFUSED);
 		return;
 	}
-	finding_explain(found,
-			"%s Self times stand, but the outer callers' totals "
-			"are too low; total_low and total_high allow for it.",
-			advice->cause);
-	if (advice->perf_fix && survey_is_from_perf(survey)) {
-		finding_fix(found, "%s", advice->perf_fix);
-		finding_command(found, "%s", advice->perf_command);
-	} else {
-		finding_fix(found, "%s", advice->fix);
-	}
+	verdict_add(found, cuts[how].cause, FIGURES());
+	ADD(found, OUTER_TOTALS_LOW);
+	if (fix != NO_FIX)
+		verdict_add(found, fix, FIGURES());
 }
 
 static void report_cut(const struct survey *survey, struct extent extent,
@@ -137,11 +100,8 @@ static void report_cut(const struct survey *survey, struct extent extent,
 	const uint32_t stop = usual_stop(survey);
 	const bool is_unnamed =
 		name_is_placeholder(span_of(function_name(survey->prof, stop)));
-	AUTO_FREE char *place =
-		words_for_place(survey, ", most often at", stop);
-	struct finding *found = report_doubt(survey, DOUBT_CUT, extent,
-					     "%s of the stacks stop short%s.",
-					     PERCENT(extent.share), place);
+	struct finding *found = report(survey, SAY_STACKS_CUT,
+				       figures_at(survey, extent, stop));
 
 	// Without names, a root cannot be told from any other function.
 	for (size_t i = 0; i < ARRAY_LEN(causes); i++)
@@ -183,61 +143,10 @@ void check_skipped_callers(const struct survey *survey)
 	const struct weight_sum weight =
 		survey->weight_by_unwind[UNWIND_SKIPPED_CALLER];
 
-	if (!weight.all)
-		return;
-
-	const struct extent extent = survey_extent(survey, weight);
-	AUTO_FREE char *place =
-		words_for_place(survey, ", most often", usual_skipper(survey));
-	struct finding *found =
-		report_doubt(survey, DOUBT_GUESSED, extent,
-			     "%s of the stacks skip the caller of a function "
-			     "that keeps no frame pointer%s.",
-			     PERCENT(extent.share), place);
-
-	finding_explain(found, "Self times stand, but the skipped callers' "
-			       "totals are too low; total_high allows for it.");
-	finding_fix(found, "Unwind without frame pointers");
-	finding_command(found, "perf record --call-graph dwarf PROGRAM");
-}
-
-// The unwinder checks its guesses, and most are right.
-static void check_guesses(const struct survey *survey)
-{
-	const double share = survey_share(
-		survey, survey->weight_by_unwind[UNWIND_GUESSED].all);
-
-	if (share < NOTABLE_SHARE)
-		return;
-
-	struct finding *found =
-		report_note(survey, 100 * share,
-			    "%s of the stacks have a caller that was guessed, "
-			    "or are taken from a moment nearby.",
-			    PERCENT(share));
-
-	finding_caveat(found, HARMS_CALLERS, "include guesses");
-	finding_explain(
-		found,
-		"total_low and total_high allow for callers that they lack.");
-}
-
-static void check_spare_callers(const struct survey *survey)
-{
-	if (!survey_fact(survey, FACT_SPARE_CALLER, NULL))
-		return;
-
-	struct finding *found = report_note(survey, NO_VALUE,
-					    "On ppc64, one of a stack's two "
-					    "innermost callers can be stale.");
-
-	found->is_remarked = true;
-	finding_leaves_unchecked(found, HARMS_CALLERS);
-	finding_explain(found,
-			"Self times stand, but some totals may be too high.");
-	finding_fix(found, "On the machine that recorded it, let perf take "
-			   "those callers out");
-	finding_command(found, "perf script | profkit flat --total");
+	if (weight.all)
+		report(survey, SAY_SKIPPED_CALLERS,
+		       figures_at(survey, survey_extent(survey, weight),
+				  usual_skipper(survey)));
 }
 
 // The share of stacks of which nothing says whether they are whole. Where
@@ -274,15 +183,16 @@ void check_broken_stacks(const struct survey *survey)
 	if (cut.all)
 		report_cut(survey, survey_extent(survey, cut), usual);
 	if (share_unjudged(survey) >= NOTABLE_SHARE)
-		finding_leaves_unchecked(
-			report_skip(survey,
-				    "nothing shows whether the stacks reach "
-				    "their roots",
-				    "Read the recording itself, with its "
-				    "binaries."),
-			HARMS_CALLERS);
+		REPORT(survey, ROOTS_UNKNOWN);
 	else if (!cut.all)
-		report_pass(survey, 0, "Every stack reaches its root.");
-	check_guesses(survey);
-	check_spare_callers(survey);
+		REPORT(survey, STACKS_WHOLE);
+
+	// The unwinder checks its guesses, and most are right.
+	const double guessed =
+		survey_share(survey, weights[UNWIND_GUESSED].all);
+
+	if (guessed >= NOTABLE_SHARE)
+		REPORT(survey, GUESSED_CALLERS, .extent.share = guessed);
+	if (survey_fact(survey, FACT_SPARE_CALLER, NULL))
+		REPORT(survey, STALE_CALLER);
 }

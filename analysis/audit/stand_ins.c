@@ -1,5 +1,5 @@
 // Rows that look like functions, but stand for code that has no name.
-#include "analysis/audit/advice.h"
+#include "analysis/audit/rules.h"
 #include "model/text_frames.h"
 
 static void check_time_in_c(const struct survey *survey)
@@ -8,18 +8,9 @@ static void check_time_in_c(const struct survey *survey)
 	const double share = survey_share(
 		survey, survey_weight_in(survey, ROLE_STANDS_FOR_C, &function));
 
-	if (share <= 0)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_UNNAMED, SHARE(share),
-		"%s of the profile is in " NAME
-		", which stands for C code or system calls that Go's profiler "
-		"cannot see into.",
-		PERCENT(share), FUNCTION(survey->prof, function));
-
-	finding_explain(found, "Its callers' totals stand.");
-	advise_recording(survey, found, "See that code's own functions");
+	if (share > 0)
+		REPORT(survey, STANDS_FOR_C, .extent.share = share,
+		       .function = survey_function(survey, function));
 }
 
 static void check_placeholders(const struct survey *survey)
@@ -39,25 +30,17 @@ static void check_placeholders(const struct survey *survey)
 		if (own > survey->by_function[heaviest].weight)
 			heaviest = i;
 	}
-	if (!weight)
-		return;
-
-	const double share = survey_share(survey, weight);
-
-	advise_on_writer(report_doubt(
-		survey, DOUBT_UNNAMED, SHARE(share),
-		"%s of the profile is in rows such as " NAME
-		", which stand for code that the file's writer could not name.",
-		PERCENT(share), FUNCTION(survey->prof, heaviest)));
+	if (weight)
+		REPORT(survey, PLACEHOLDERS,
+		       .extent.share = survey_share(survey, weight),
+		       .function = survey_function(survey, heaviest));
 }
 
 void check_stand_ins(const struct survey *survey)
 {
-	if ((survey_has(survey, BY_SIGNAL) &&
-	     survey_has(survey, NAMES_PLACEHOLDERS)))
+	if (!survey_has(survey, NAMES_PLACEHOLDERS))
+		return;
+	if (survey_has(survey, BY_SIGNAL))
 		check_time_in_c(survey);
-	if ((survey_has(survey, BY_SIGNAL) &&
-	     survey_has(survey, NAMES_PLACEHOLDERS)) ||
-	    survey_has(survey, NAMES_PROCESS_AS_FRAME))
-		check_placeholders(survey);
+	check_placeholders(survey);
 }

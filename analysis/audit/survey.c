@@ -79,6 +79,15 @@ static void choose_runs(struct survey *survey)
 	}
 }
 
+static bool has_states(const struct profile *prof, uint32_t event)
+{
+	vec_each (context, &prof->contexts)
+		if (context->event == event && context->state)
+			return event_is_wall(prof, event);
+	return event_is_wall(prof, event) &&
+	       profile_declares(prof, MEASURES_THREADS);
+}
+
 void survey_init(struct survey *survey, const struct audit_request *request,
 		 struct audit *audit)
 {
@@ -90,9 +99,14 @@ void survey_init(struct survey *survey, const struct audit_request *request,
 		.prof = prof,
 		.audit = audit,
 		.shared_traits = UINT32_MAX,
-		.inputs = request->inputs ? request->inputs : "FILE",
-		.is_clock = event && event_is_clock(prof, event),
-		.is_wall = event && event_is_wall(prof, event),
+		.measure = event ? prof->events.at[event].measure
+				 : MEASURE_CPU_TIME,
+		.method = prof->events.at[event].method,
+		.is_clock =
+			event && event_is_clock(prof, event) &&
+			(prof->events.at[event].measure == MEASURE_CPU_TIME ||
+			 has_states(prof, event)),
+		.is_wall = event && has_states(prof, event),
 		.by_location =
 			xcalloc(prof->locations.len, sizeof(struct cost)),
 		.by_function =
@@ -247,6 +261,19 @@ void survey_top(const struct survey *survey, size_t most, u32_vec *top_out)
 		}
 		top_out->len = MIN(top_out->len, most);
 	}
+}
+
+bool survey_is_from_linux(const struct survey *survey)
+{
+	if (survey_fact(survey, FACT_NOT_LINUX, NULL))
+		return false;
+	if (survey_has(survey, BY_PERF | MEASURES_THREADS))
+		return true;
+	for (uint32_t i = 1; i < survey->prof->functions.len; i++)
+		if (runtime_has_role(span_of(function_name(survey->prof, i)),
+				     ROLE_NOT_LINUX))
+			return false;
+	return true;
 }
 
 bool module_is_installed(const struct survey *survey,

@@ -4,13 +4,13 @@
 #include <math.h>
 
 #include "analysis/audit/audit.h"
-#include "analysis/audit/words.h"
 #include "model/runtime.h"
 
-#define NO_VALUE ((double)NAN)
 // From this share, what is missing about some code is worth telling.
 #define NOTABLE_SHARE 0.05
-#define RUNS_TOO_SHORT "the runs have too few samples to be compared"
+
+// A rate that the kernel allows and keeps, out of step with its tick.
+#define SAFE_RATE_HZ 997
 
 enum {
 	// Fewer samples than this say nothing of a run.
@@ -44,11 +44,14 @@ struct survey {
 	struct audit *audit;
 	// The rule that is running.
 	enum audit_code code;
-	// What stands for the files in a fix's command.
-	const char *inputs;
 
 	struct cost total;
-	bool is_clock, is_wall, uncounted, has_arcs, has_stacks;
+	enum measure measure;
+	enum event_method method;
+	// Its running rows are seconds of CPU time; it has each thread's
+	// states.
+	bool is_clock, is_wall;
+	bool uncounted, has_arcs, has_stacks;
 	// The cost of the rows that are not waiting.
 	struct cost running;
 	struct weight_sum weight_by_unwind[UNWIND_COUNT];
@@ -59,8 +62,8 @@ struct survey {
 	// Indexed by event: the samples, or 1 for rows that are not counted.
 	uint64_t *samples_by_event;
 
-	// The runs that hold the event, as far as the detail tells, and a bit
-	// for each of their formats.
+	// The runs that hold the event, as far as the detail tells, and the
+	// traits that any of them declares, and that all do.
 	u32_vec runs;
 	uint32_t traits, shared_traits;
 };
@@ -109,16 +112,13 @@ static inline bool survey_is_unplaced(const struct survey *survey,
 	       unnamed->state != STATE_BLOCKED;
 }
 
-// Whether it comes from a program built with -pg.
-static inline bool survey_is_gprof(const struct survey *survey)
-{
-	return survey_has(survey, HAS_HISTOGRAM) ||
-	       survey_has(survey, CHARGES_NEIGHBOURS);
-}
+// Whether its owner can be expected to have `profkit record` and perf.
+bool survey_is_from_linux(const struct survey *survey);
 
-static inline bool run_is_gprof(const struct run *run)
+static inline const char *survey_function(const struct survey *survey,
+					  uint32_t function)
 {
-	return run->traits & BY_MCOUNT;
+	return function_name(survey->prof, function);
 }
 
 static inline const char *run_name(const struct survey *survey,

@@ -2,12 +2,6 @@
 // It charges the code of each symbol that it drops to the one before.
 #include "analysis/audit/rules.h"
 
-static void advise_on_report(struct finding *found)
-{
-	finding_fix(found, "Read the gmon.out itself");
-	finding_command(found, "gmon-inspect PROGRAM gmon.out");
-}
-
 // Nothing calls _fini but exit, once, and no counted code lies after it.
 static void check_end_of_text(const struct survey *survey)
 {
@@ -17,21 +11,7 @@ static void check_end_of_text(const struct survey *survey)
 		if (calls <= survey->runs.len ||
 		    strcmp(function_name(survey->prof, i), "_fini") != 0)
 			continue;
-
-		struct finding *found = report_doubt(
-			survey, DOUBT_AMBIGUOUS, WHOLE_PROFILE,
-			"The report has %s of _fini, which lie past the end of "
-			"the code: gprof was given another binary than the one "
-			"that ran.",
-			COUNT(calls, "call"));
-
-		finding_is_certain(found);
-		finding_explain(
-			found,
-			"Any name in it may be wrong. The total stands.");
-		finding_fix(found, "Run the program again, and read the new "
-				   "gmon.out with that very build");
-		finding_command(found, "gmon-inspect PROGRAM gmon.out");
+		REPORT(survey, CALLS_PAST_THE_CODE, .count = calls);
 		return;
 	}
 }
@@ -43,25 +23,11 @@ static void check_idle_symbols(const struct survey *survey)
 		survey, survey_weight_in(survey, ROLE_RUNS_ONCE, &function));
 	const char *name = function_name(survey->prof, function);
 
-	if (share <= 0)
-		return;
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_AMBIGUOUS, SHARE(share),
-		"%s of the time is charged to " NAME
-		" or its like, which hardly run and cannot have used it.",
-		PERCENT(share), name);
-
-	finding_explain(
-		found,
-		!strcmp(name, "_init")
-			? "After _init come the stubs through which shared "
-			  "libraries are called, and the libraries' own time, "
-			  "which is likely far more, is in no row."
-			: "It belongs to code just after them whose name gprof "
-			  "dropped, such as a static function or a compiler's "
-			  "clone. The total stands.");
-	advise_on_report(found);
+	if (share > 0)
+		report(survey,
+		       strcmp(name, "_init") ? SAY_TIME_IN_IDLE_SYMBOL
+					     : SAY_TIME_IN_STUBS,
+		       FIGURES(.extent.share = share, .function = name));
 }
 
 // Such a function may as well be a thread's entry, or lack -pg.
@@ -90,22 +56,11 @@ static void check_uncalled_symbols(const struct survey *survey)
 	const double share =
 		survey_share(survey, survey->by_function[heaviest].weight);
 
-	if (share < NOTABLE_SHARE)
-		return;
-
-	struct finding *found = report_note(
-		survey, 100 * survey_share(survey, weight),
-		NAME " has %s of the time but was never called, so that may be "
-		     "the time of a neighbour whose name gprof dropped.",
-		FUNCTION(survey->prof, heaviest), PERCENT(share));
-
-	found->is_remarked = true;
-	finding_leaves_unchecked(found, HARMS_SHARES);
-	finding_explain(found,
-			"gprof drops OpenMP regions and a compiler's clones. "
-			"But the figure is right if it is a thread's entry, is "
-			"called from a library, or was compiled without -pg.");
-	advise_on_report(found);
+	if (share >= NOTABLE_SHARE)
+		REPORT(survey, NEVER_CALLED,
+		       .extent.share = survey_share(survey, weight),
+		       .most = share,
+		       .function = survey_function(survey, heaviest));
 }
 
 void check_suspect_symbol(const struct survey *survey)
@@ -120,10 +75,5 @@ void check_suspect_symbol(const struct survey *survey)
 		check_uncalled_symbols(survey);
 	if (survey->total.weight &&
 	    !survey_finding(survey, AUDIT_SUSPECT_SYMBOL))
-		finding_caveat(report_skip(survey,
-					   "a report does not show whether a "
-					   "row holds the time of a neighbour "
-					   "whose name gprof dropped",
-					   "Read the gmon.out itself."),
-			       HARMS_SHARES, "rest on gprof's names");
+		REPORT(survey, NEIGHBOURS_UNKNOWN);
 }

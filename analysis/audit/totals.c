@@ -1,5 +1,4 @@
 // The part of the run's CPU and wall time that is in no row.
-#include "analysis/audit/advice.h"
 #include "analysis/audit/budget.h"
 
 #define BLOCKED 0.7
@@ -19,14 +18,10 @@ static void check_call_wrap(const struct survey *survey)
 	vec_each (row, &prof->rows) {
 		if ((double)row->cost.calls < WRAP_CALLS / 2)
 			continue;
-		finding_fix(
-			report_note(survey, NO_VALUE,
-				    "The calls of " NAME
-				    " are so near the file's limit of 2^32 "
-				    "that some counts may have overflowed.",
-				    FUNCTION(prof, stack_frame(prof, row->stack)
-							   ->function)),
-			"For exact calls, sum several shorter runs.");
+		REPORT(survey, CALLS_NEAR_LIMIT,
+		       .function = survey_function(
+			       survey,
+			       stack_frame(prof, row->stack)->function));
 		return;
 	}
 }
@@ -41,7 +36,7 @@ void check_counter_wrap(const struct survey *survey)
 	    rows_are_missing(survey))
 		return;
 	if (!budget->cpu_ns) {
-		report_skip(survey, NO_CPU_TIME, GIVE_TIMES);
+		REPORT(survey, NO_CPU_TIME);
 		return;
 	}
 
@@ -51,113 +46,62 @@ void check_counter_wrap(const struct survey *survey)
 
 	// In a very long run, a wider margin would match any shortfall.
 	if (wraps < 1 ||
-	    fabs(absent - wraps * WRAP_TICKS) > MIN(0.02 * ticks, 2000)) {
-		report_pass(survey, 0,
-			    "No multiple of 65,536 ticks is missing.");
-		return;
-	}
-
-	struct finding *found = report_doubt(
-		survey, DOUBT_LEFT_OUT, WHOLE_PROFILE,
-		"The profile lacks %s of the run's %s of CPU, which is %s "
-		"times 65,536 ticks: a counter overflowed.",
-		DURATION(absent * period_ns), DURATION(budget->cpu_ns),
-		NUMBER(wraps));
-
-	found->value = wraps;
-	finding_is_certain(found);
-	survey->audit->budget.unsampled_ns =
-		budget->cpu_ns - budget->sampled_ns;
-	finding_explain(found, "gmon.out's counters have 16 bits, so the very "
-			       "hottest spot starts again from zero and may "
-			       "look cold. Neither totals nor shares stand.");
-	finding_fix(found, "Keep each run under %s of CPU, and sum the files.",
-		    DURATION(WRAP_TICKS * period_ns));
+	    fabs(absent - wraps * WRAP_TICKS) > MIN(0.02 * ticks, 2000))
+		REPORT(survey, NO_WRAP);
+	else
+		REPORT(survey, COUNTER_WRAPPED, .number = wraps,
+		       .ns = absent * period_ns,
+		       .other_ns = WRAP_TICKS * period_ns);
 }
 
-static void explain_gprof_gap(const struct survey *survey,
-			      struct finding *found)
+static void explain_gap(const struct survey *survey, struct finding *found,
+			double gap_ns)
 {
-	const bool is_static = survey_program_has(survey, TRAIT_STATIC);
 	const double mcount_ns = MCOUNT_NS * (double)survey->total.calls;
 
-	finding_explain(found,
-			"gprof's timer misses %schild processes, and code that "
-			"blocks its signal or resets it.",
-			is_static ? "" : "shared libraries (libc too), ");
-	if (!is_static &&
-	    mcount_ns > 0.2 * (double)survey->audit->budget.unsampled_ns)
-		finding_explain(found,
-				"Counting %s, which libc does for -pg, may "
-				"itself have taken %s.",
-				COUNT(survey->total.calls, "call"),
-				DURATION(mcount_ns));
+	if (!survey_has(survey, BY_MCOUNT) &&
+	    survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+		ADD(found, SPENT_IN_KERNEL);
+	else if (!survey_has(survey, BY_MCOUNT))
+		ADD(found, LOST_OR_NOT_FOLLOWED);
+	else if (survey_program_has(survey, TRAIT_STATIC))
+		ADD(found, MISSES_CHILDREN);
+	else
+		ADD(found, MISSES_LIBRARIES, .count = survey->total.calls,
+		    .ns = mcount_ns > 0.2 * gap_ns ? mcount_ns : 0);
 	if (ticks_may_be_skewed_by_load(survey))
-		finding_explain(found, "It can also miss work done in short "
-				       "spurts between waits.");
-	advise_recording(survey, found,
-			 is_static ? "Sample all of it"
-				   : "Link with -static to see libraries, or "
-				     "sample all of it");
+		ADD(found, MISSES_SPURTS);
+	ADD(found, HOT_SPOT_MAY_BE_ABSENT);
 }
 
-static void report_unsampled(const struct survey *survey)
+static void report_unsampled(const struct survey *survey, double gap_ns)
 {
-	struct time_budget *budget = &survey->audit->budget;
+	struct finding *found = REPORT(
+		survey, CPU_UNSAMPLED,
+		.extent.share = gap_ns / (double)survey->audit->budget.cpu_ns);
 
-	budget->unsampled_ns = budget->cpu_ns - budget->sampled_ns;
-
-	const double share =
-		(double)budget->unsampled_ns / (double)budget->cpu_ns;
-	struct finding *found =
-		report_doubt(survey, DOUBT_UNSAMPLED, SHARE(share),
-			     "The run used %s of CPU, but the profile holds "
-			     "only %s: %s of it is in no row.",
-			     DURATION(budget->cpu_ns),
-			     DURATION(budget->sampled_ns), PERCENT(share));
-
-	finding_caveat(found, HARMS_TOTALS | HARMS_SHARES,
-		       "omit some CPU time");
 	if (!survey->total.weight)
 		found->cause = AUDIT_NO_SAMPLES;
 	else if (survey_alarmed(survey, AUDIT_LOST_SAMPLES))
 		found->cause = AUDIT_LOST_SAMPLES;
 	else if (survey_alarmed(survey, AUDIT_THROTTLED))
 		found->cause = AUDIT_THROTTLED;
-	if (survey_is_gprof(survey)) {
-		explain_gprof_gap(survey, found);
-	} else if (survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL)) {
-		finding_explain(found, "Most likely it was spent in the "
-				       "kernel, which was not sampled.");
-		advise_recording(survey, found,
-				 "Record as root and without \":u\", or "
-				 "measure all of it");
-	} else {
-		finding_explain(
-			found,
-			"Samples were lost, some processes were not followed, "
-			"or the CPU time includes the profiler's own.");
-		advise_recording(
-			survey, found,
-			"Time the program alone, or measure all of it");
-	}
-	finding_explain(found, "Shares are of the sampled part only, so the "
-			       "real hot spot may be absent.");
+	explain_gap(survey, found, gap_ns);
 }
 
 // Only the run's CPU time could show how much libraries and children took.
 static void skip_unsampled(const struct survey *survey)
 {
-	struct finding *found = skip_total(survey, NO_CPU_TIME, GIVE_TIMES);
-	const bool is_static = survey_program_has(survey, TRAIT_STATIC);
+	struct finding *found = REPORT(survey, NO_CPU_TIME);
+	const bool has_libraries = survey_has(survey, BY_MCOUNT) &&
+				   !survey_program_has(survey, TRAIT_STATIC);
 
 	if (survey_program_has(survey, TRAIT_FORKS))
-		finding_caveat(found, HARMS_SHARES,
-			       is_static
-				       ? "omit child processes"
-				       : "omit libraries and child processes");
-	else if (survey_is_gprof(survey) && !is_static)
-		finding_caveat(found, HARMS_SHARES, "omit libraries");
+		verdict_add(found,
+			    has_libraries ? SAY_OMITS_BOTH : SAY_OMITS_CHILDREN,
+			    FIGURES());
+	else if (has_libraries)
+		ADD(found, OMITS_LIBRARIES);
 }
 
 // With no CPU time of its own, a recording can show that nothing went missing.
@@ -179,26 +123,24 @@ void check_unsampled_cpu(const struct survey *survey)
 	const double cpu_ns = (double)budget->cpu_ns;
 	const double gap_ns = cpu_ns - (double)budget->sampled_ns;
 
-	if (!total_is_comparable(survey) ||
+	// Only the other check on totals can say anything of elapsed time.
+	if ((survey->measure == MEASURE_ELAPSED_TIME && !survey->is_wall) ||
+	    !total_is_comparable(survey) ||
 	    survey_alarmed(survey, AUDIT_COUNTER_WRAP) ||
 	    (slow && slow->severity == SEVERITY_ERROR))
 		return;
 	if (shows_no_gap(survey))
-		report_pass(survey, NO_VALUE,
-			    "User and kernel time were sampled evenly.");
+		REPORT(survey, SAMPLED_EVENLY);
 	else if (!budget->cpu_ns || budget_cpu_is_sampled(survey))
 		skip_unsampled(survey);
 	else if (rows_are_missing(survey))
-		skip_total(survey,
-			   "rows are missing, so the total is too low anyway",
-			   "Audit the whole file.");
+		REPORT(survey, TOTAL_IS_A_FLOOR);
 	else if (gap_ns >= NOTABLE_SHARE * cpu_ns &&
 		 gap_ns > budget_noise_ns(survey, cpu_ns))
-		report_unsampled(survey);
+		report_unsampled(survey, gap_ns);
 	else if (!skip_short_run(survey, cpu_ns, gap_ns / cpu_ns))
-		report_pass(survey, 100 * MAX(gap_ns / cpu_ns, 0),
-			    "The profile holds %s for the run's %s of CPU.",
-			    DURATION(budget->sampled_ns), DURATION(cpu_ns));
+		REPORT(survey, HOLDS_CPU,
+		       .extent.share = MAX(gap_ns / cpu_ns, 0));
 }
 
 static bool has_wall_event(const struct survey *survey)
@@ -210,43 +152,22 @@ static bool has_wall_event(const struct survey *survey)
 	return false;
 }
 
-static void report_waiting(const struct survey *survey, uint64_t busy_ns,
+static void report_waiting(const struct survey *survey, double busy_ns,
 			   bool is_exact)
 {
-	struct time_budget *budget = &survey->audit->budget;
-	const bool can_see = has_wall_event(survey);
+	const double wall_ns = (double)survey->audit->budget.wall_ns;
+	struct finding *found = report(
+		survey,
+		has_wall_event(survey) ? SAY_WAITED_IN_OTHER_EVENT : SAY_WAITED,
+		FIGURES(.extent.share = 1 - busy_ns / wall_ns,
+			.ns = wall_ns - busy_ns,
+			.other_ns = is_exact ? busy_ns : 0,
+			.third_ns = busy_ns));
 
-	budget->waiting_ns = budget->wall_ns - busy_ns;
-
-	const double share =
-		(double)budget->waiting_ns / (double)budget->wall_ns;
-	struct finding *found = report_doubt(
-		survey, can_see ? DOUBT_NONE : DOUBT_WAITING, SHARE(share),
-		"The run took %s but %s only %s: the other %s (%s) is in no "
-		"row.",
-		DURATION(budget->wall_ns),
-		is_exact ? "computed for" : "was sampled for",
-		DURATION(busy_ns), DURATION(budget->waiting_ns),
-		PERCENT(share));
-
-	finding_explain(found,
-			"This clock stops while the program waits (in read, "
-			"recv, select, sleep or a lock) or is kept off the CPU "
-			"by other programs%s. The figures stand as CPU time, "
-			"not as elapsed time.",
-			is_exact ? ""
-				 : "; some may also be CPU time that was not "
-				   "sampled, which --cpu would tell");
+	if (!is_exact)
+		ADD(found, MAY_BE_UNSAMPLED);
 	if (!is_exact && survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
-		finding_explain(found, "Time in the kernel is such time here.");
-
-	if (can_see) {
-		finding_fix(found, "See the waiting");
-		finding_command(found, "profkit flat --event wall --total %s",
-				survey->inputs);
-	} else {
-		advise_recording(survey, found, "Measure elapsed time");
-	}
+		ADD(found, KERNEL_IS_UNSAMPLED);
 }
 
 static void check_waiting(const struct survey *survey)
@@ -265,35 +186,37 @@ static void check_waiting(const struct survey *survey)
 		!survey_alarmed(survey, AUDIT_INFLATED_TOTAL);
 
 	if (!is_exact && survey_alarmed(survey, AUDIT_SLOW_TICK))
-		report_skip(survey, "the tick rate is in doubt", GIVE_TIMES);
-	else if (!budget->wall_ns || !(is_exact || has_true_samples))
-		report_skip(survey,
-			    budget->wall_ns
-				    ? NO_CPU_TIME
-				    : "the run's wall time is not known",
-			    GIVE_TIMES);
-	else if ((double)busy_ns < BLOCKED * wall_ns &&
-		 waiting_ns >
-			 TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
-				 (is_exact ? 0
-					   : budget_noise_ns(survey, wall_ns)))
-		report_waiting(survey, busy_ns, is_exact);
-	else if ((double)busy_ns < BLOCKED * wall_ns)
-		report_skip(survey, TOO_SHORT, GIVE_WORK);
+		REPORT(survey, RATE_IN_DOUBT);
+	else if (!budget->wall_ns)
+		REPORT(survey, NO_WALL_TIME);
+	else if (!is_exact && !has_true_samples)
+		REPORT(survey, NO_CPU_TIME);
+	else if ((double)busy_ns >= BLOCKED * wall_ns)
+		REPORT(survey, HARDLY_WAITED,
+		       .extent.share = MAX(waiting_ns / wall_ns, 0),
+		       .ns = (double)busy_ns);
+	else if (waiting_ns >
+		 TRIVIAL_WAIT_NS * (double)MAX(survey->runs.len, 1U) +
+			 (is_exact ? 0 : budget_noise_ns(survey, wall_ns)))
+		report_waiting(survey, (double)busy_ns, is_exact);
 	else
-		report_pass(survey, 100 * MAX(waiting_ns / wall_ns, 0),
-			    "The run computed for %s in its %s.",
-			    DURATION(busy_ns), DURATION(wall_ns));
+		REPORT(survey, TOO_SHORT_TO_COMPARE);
 }
 
 void check_blocked_time(const struct survey *survey)
 {
-	if (survey->is_wall || survey_fact(survey, FACT_SYSTEM_WIDE, NULL) ||
-	    (!survey->is_clock && (survey_has(survey, BY_SIGNAL) &&
-				   survey_has(survey, NAMES_PLACEHOLDERS))))
+	// Counters of the processor stop while it waits, as a CPU clock does.
+	const bool stops_in_waits = survey->measure == MEASURE_CPU_TIME ||
+				    (survey->measure == MEASURE_COUNT &&
+				     (survey_has(survey, BY_PERF | BY_MCOUNT) ||
+				      !survey->uncounted));
+
+	if (survey->measure == MEASURE_SWITCHES)
+		REPORT(survey, COUNTS_SWITCHES);
+	if (!stops_in_waits || survey_fact(survey, FACT_SYSTEM_WIDE, NULL))
 		return;
 	if (survey_is_reshaped(survey))
-		report_skip(survey, NOT_THE_WHOLE_RUN, AUDIT_UNFILTERED);
+		REPORT(survey, NOT_THE_WHOLE_RUN);
 	else
 		check_waiting(survey);
 }

@@ -2,7 +2,42 @@
 
 #include "analysis/audit/rules.h"
 
-#define HARMS_BOTH (HARMS_TOTALS | HARMS_SHARES)
+// Which of a statement's figures is the finding's value.
+enum value {
+	VALUE_NONE,
+	// In percent.
+	VALUE_SHARE,
+	VALUE_NUMBER,
+	VALUE_COUNT,
+	VALUE_NS,
+};
+
+enum grade {
+	// A note, or a warning if its doubt weighs enough.
+	GRADE_BY_DOUBT,
+	GRADE_SKIP,
+	GRADE_PASS,
+};
+
+static const struct judgement {
+	// These four count only in a finding's first statement.
+	enum grade grade;
+	enum doubt doubt;
+	enum value value;
+	// It concerns all of the profile, or an unknown part.
+	bool is_whole;
+
+	// The numbers are wrong for certain: a warning becomes an error.
+	bool is_certain;
+	bool is_remarked;
+	// Bits of enum harm. The last is for a finding that is a warning.
+	uint32_t unchecked, caveat_on, also_harms;
+} judgements[STATEMENT_COUNT] = {
+#define PLAIN .grade = GRADE_BY_DOUBT
+#define X(name, ...) { __VA_ARGS__ },
+#include "analysis/audit/statements.inc"
+#undef X
+};
 
 static const struct {
 	uint32_t harms;
@@ -40,10 +75,63 @@ static void make_warning(struct finding *finding)
 	finding->harms = doubts[finding->doubt].harms;
 }
 
-void verdict_weigh(struct finding *finding)
+uint32_t statement_caveat_on(enum statement_id id)
 {
+	return judgements[id].caveat_on;
+}
+
+static void judge_first(struct finding *finding, const struct judgement *how,
+			struct figures *figures)
+{
+	static const enum severity severities[] = {
+		[GRADE_BY_DOUBT] = SEVERITY_NOTE,
+		[GRADE_SKIP] = SEVERITY_SKIPPED,
+		[GRADE_PASS] = SEVERITY_OK
+	};
+
+	if (how->is_whole)
+		figures->extent.share = 1;
+
+	const double values[] = { [VALUE_NONE] = NAN,
+				  [VALUE_SHARE] = 100 * figures->extent.share,
+				  [VALUE_NUMBER] = figures->number,
+				  [VALUE_COUNT] = (double)figures->count,
+				  [VALUE_NS] = figures->ns };
+
+	finding->severity = severities[how->grade];
+	finding->value = values[how->value];
+	finding->doubt = how->doubt;
+	if (how->doubt)
+		finding->weight =
+			MAX(figures->extent.share, figures->extent.running);
+	if (how->grade == GRADE_SKIP)
+		finding->unchecked = rule_checks(finding->code);
 	if (load_of(finding) >= 1)
 		make_warning(finding);
+}
+
+void verdict_add(struct finding *finding, enum statement_id id,
+		 struct figures figures)
+{
+	const struct judgement *how = &judgements[id];
+	const struct extent extent = figures.extent;
+	const bool is_first = !finding->said.len;
+	const char **texts[] = { FIGURE_TEXTS(&figures) };
+
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		*texts[i] = *texts[i] ? xstrdup(*texts[i]) : NULL;
+	if (is_first)
+		judge_first(finding, how, &figures);
+	vec_push(&finding->said, (struct statement){ id, figures });
+	finding->unchecked |= how->unchecked;
+	finding->is_remarked |= how->is_remarked;
+	if (finding_is_alarm(finding))
+		finding->harms |= how->also_harms;
+	if (how->is_certain && finding->severity == SEVERITY_WARNING)
+		finding->severity = SEVERITY_ERROR;
+	if (is_first && extent.running >= NOTABLE_SHARE &&
+	    extent.running > 1.5 * extent.share)
+		ADD(finding, OF_RUNNING_TIME, .extent.share = extent.running);
 }
 
 static void add_up(struct audit *audit, enum harm harm)
@@ -66,14 +154,9 @@ static void add_up(struct audit *audit, enum harm harm)
 	if (!heaviest || load < 1)
 		return;
 	make_warning(heaviest);
-
 	// A remark shows only the headline, whose own share is too small to
 	// warn of.
-	AUTO_FREE char *own = heaviest->headline;
-
-	heaviest->headline = xasprintf(
-		"%s With smaller flaws, %s of the profile is in doubt.", own,
-		PERCENT(weight));
+	ADD(heaviest, WITH_SMALLER_FLAWS, .extent.share = weight);
 }
 
 // A loss of unknown size has the whole weight, and cannot be allowed for.
@@ -89,15 +172,33 @@ static double share_left_out(const struct audit *audit)
 	return 1 - kept;
 }
 
+static void complete_budget(struct audit *audit)
+{
+	struct time_budget *budget = &audit->budget;
+
+	vec_each (finding, &audit->findings) {
+		const struct statement *first = finding->said.at;
+
+		if (first->id == SAY_CPU_UNSAMPLED ||
+		    first->id == SAY_COUNTER_WRAPPED)
+			budget->unsampled_ns =
+				budget->cpu_ns - budget->sampled_ns;
+		if (first->id == SAY_WAITED ||
+		    first->id == SAY_WAITED_IN_OTHER_EVENT)
+			budget->waiting_ns = round_to_u64(first->figures.ns);
+	}
+}
+
 void verdict_weigh_together(struct audit *audit)
 {
 	audit->left_out = share_left_out(audit);
+	complete_budget(audit);
 	add_up(audit, HARMS_SHARES);
 	add_up(audit, HARMS_TOTALS);
 	add_up(audit, HARMS_CALLERS);
 }
 
-static const struct finding *gravest(const struct audit *audit, enum harm part)
+const struct finding *audit_harming(const struct audit *audit, enum harm part)
 {
 	const struct finding *found = NULL;
 
@@ -108,70 +209,11 @@ static const struct finding *gravest(const struct audit *audit, enum harm part)
 	return found;
 }
 
-static void put_doubt(struct buffer *out, const struct finding *finding)
+const struct finding *audit_leaving_unchecked(const struct audit *audit,
+					      enum harm part)
 {
-	buffer_printf(out, "%s (%s)",
-		      finding->severity == SEVERITY_ERROR ? "cannot be trusted"
-							  : "may mislead",
-		      audit_code_name(finding->code));
-}
-
-static void put_judgement(struct buffer *out, const struct audit *audit,
-			  enum harm part)
-{
-	const char *glue = "but";
-
-	if (gravest(audit, part)) {
-		put_doubt(out, gravest(audit, part));
-		return;
-	}
-	vec_each (finding, &audit->findings) {
-		if (!(finding->unchecked & part))
-			continue;
-		buffer_puts(out, "are unchecked");
-		if (finding->is_remarked)
-			buffer_printf(out, " (%s)",
-				      audit_code_name(finding->code));
-		return;
-	}
-	buffer_puts(out, "can be trusted");
-	vec_each (finding, &audit->findings) {
-		if (finding->caveat_on & part) {
-			buffer_printf(out, " %s %s", glue, finding->caveat);
-			glue = "and";
-		}
-	}
-}
-
-// Callers' totals are sums of shares, so they are no better than those.
-static bool speaks_for_callers(const struct audit *audit)
-{
-	bool shares_hold = true;
-
 	vec_each (finding, &audit->findings)
-		shares_hold &=
-			!((finding->harms | finding->unchecked) & HARMS_SHARES);
-	return gravest(audit, HARMS_CALLERS) ||
-	       (audit->has_stacks && shares_hold);
-}
-
-char *audit_verdict(const struct audit *audit)
-{
-	const struct finding *totals = gravest(audit, HARMS_TOTALS);
-	struct buffer out = { 0 };
-
-	buffer_puts(&out, "Totals ");
-	if (totals && totals == gravest(audit, HARMS_SHARES)) {
-		buffer_puts(&out, "and shares ");
-	} else {
-		put_judgement(&out, audit, HARMS_TOTALS);
-		buffer_puts(&out, "; shares ");
-	}
-	put_judgement(&out, audit, HARMS_SHARES);
-	if (speaks_for_callers(audit)) {
-		buffer_puts(&out, "; callers ");
-		put_judgement(&out, audit, HARMS_CALLERS);
-	}
-	buffer_putc(&out, '.');
-	return buffer_take(&out);
+		if (finding->unchecked & part)
+			return finding;
+	return NULL;
 }

@@ -1,10 +1,16 @@
-// The one place where doubt is weighed.
+// Judges what the rules have measured. No rule chooses a severity.
 #pragma once
 
 #include "analysis/audit/audit.h"
 
-// Gives a new finding the severity that its own doubt and weight earn.
-void verdict_weigh(struct finding *finding);
-// When all rules have run: warns where small doubts add up, and sums what
-// the intervals must allow for.
+// Adds a statement to a finding, which is new if it has none, and judges it.
+// The figures' texts are copied.
+void verdict_add(struct finding *finding, enum statement_id id,
+		 struct figures figures);
+// For when all rules have run: small flaws add up, and losses are summed.
 void verdict_weigh_together(struct audit *audit);
+
+// The addresses of the texts among some figures.
+#define FIGURE_TEXTS(f)                                                     \
+	&(f)->name, &(f)->other_name, &(f)->function, &(f)->other_function, \
+		&(f)->place

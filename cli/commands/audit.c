@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
-#include "writers/findings.h"
+#include "writers/audit/findings.h"
 
 EMBED(audit_manual, "docs/audit.md");
 
@@ -43,6 +43,7 @@ struct audited_file {
 
 struct audit_row {
 	const char *path;
+	const struct audit *audit;
 	const struct finding *finding;
 };
 
@@ -173,7 +174,8 @@ static int settle(struct audit_report *report)
 				audit_allow(file->audit, code);
 		vec_each (finding, &file->audit->findings) {
 			vec_push(&report->lines,
-				 (struct audit_row){ file->path, finding });
+				 (struct audit_row){ file->path, file->audit,
+						     finding });
 			if (finding->severity < report->tolerated &&
 			    !report->is_allowed[finding->code])
 				status = STATUS_FINDINGS;
@@ -199,9 +201,11 @@ static struct cell cell_of(const void *context, size_t row,
 			       ? cell_decimal(finding->value, finding->places)
 			       : NO_CELL;
 	case COLUMN_MESSAGE:
-		return cell_text(finding_message(finding, scratch));
+		return cell_text(finding_text(line->audit, finding,
+					      PART_MESSAGE, scratch));
 	case COLUMN_FIX:
-		return cell_text(finding_advice(finding, scratch));
+		return cell_text(finding_text(line->audit, finding, PART_ADVICE,
+					      scratch));
 	default:
 		return cell_text(line->path);
 	}
@@ -211,6 +215,7 @@ static void print_file(const struct audited_file *file, FILE *out)
 {
 	AUTO_FREE char *verdict = audit_verdict(file->audit);
 	SCOPED(buffer_clear) struct buffer path = { 0 };
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	escape_for_terminal(&path, file->path);
 	say_comment(out, "%s: %s", file->path, verdict);
@@ -221,7 +226,9 @@ static void print_file(const struct audited_file *file, FILE *out)
 			severity_names[finding->severity],
 			audit_code_name(finding->code), buffer_text(&path));
 		if (finding_is_alarm(finding))
-			say_wrapped(out, "#   ", "#   ", finding->headline);
+			say_wrapped(out, "#   ", "#   ",
+				    finding_text(file->audit, finding,
+						 PART_HEADLINE, &text));
 	}
 	fputs("#\n", out);
 }

@@ -1,4 +1,3 @@
-#include "analysis/audit/words.h"
 #include "analysis/reshape.h"
 #include "cli/command.h"
 #include "cli/say.h"
@@ -6,12 +5,13 @@
 #include "cli/session_audit.h"
 #include "model/runtime.h"
 #include "model/short_names.h"
+#include "writers/audit/findings.h"
 #include "writers/elapsed.h"
-#include "writers/findings.h"
 #include "writers/raw.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 #include "writers/table/ratios.h"
+#include "writers/words.h"
 
 enum {
 	USUAL_ROWS = 10,

@@ -1,7 +1,6 @@
 // What `profkit record` says when it is done.
 #include <sys/wait.h>
 
-#include "analysis/audit/words.h"
 #include "analysis/critical_path.h"
 #include "analysis/places.h"
 #include "base/buffer.h"
@@ -12,6 +11,7 @@
 #include "model/obstacles.h"
 #include "model/waits.h"
 #include "writers/elapsed.h"
+#include "writers/words.h"
 
 enum {
 	FOREGROUND_PLACES = 5,
@@ -138,10 +138,12 @@ static bool say_alarms(const struct session *session)
 		    (!is_unplaced && finding->code != AUDIT_SHORT_RUNS &&
 		     finding->code != AUDIT_CPU_STARVED))
 			continue;
-		say_note("%s %s",
-			 is_unplaced ? finding_message(finding, &message)
-				     : finding->headline,
-			 finding_advice(finding, &advice));
+		say_note(
+			"%s %s",
+			finding_text(audit, finding,
+				     is_unplaced ? PART_MESSAGE : PART_HEADLINE,
+				     &message),
+			finding_text(audit, finding, PART_ADVICE, &advice));
 		has_told |= is_unplaced;
 	}
 	return has_told;

@@ -1,4 +1,5 @@
 // The sample format's `#` lines: what belongs to no row.
+#include "model/obstacles.h"
 #include "readers/reader.h"
 #include "readers/samples/stream.h"
 
@@ -122,6 +123,11 @@ static bool read_run_note(struct sample_stream *stream, struct span subject,
 			run->traits |= traits_named(value);
 		if (span_is(key, "about"))
 			run->about = parse_name(&stream->parser, value);
+		// Version 1 did not say why.
+		if (span_is(key, "perf_refused") &&
+		    !fact_known(&run->facts, FACT_PERF_OBSTACLE))
+			fact_set(&run->facts, FACT_PERF_OBSTACLE,
+				 OBSTACLE_OTHER);
 		if (fact < 0)
 			continue;
 		if (!span_to_u64(value, &amount))

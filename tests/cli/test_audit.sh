@@ -19,7 +19,7 @@ test_saved_reports_draw_their_findings_and_no_other_alarm() {
 test_the_suggested_rate_cures_an_inflated_total() {
 	cp "$REPORTS/reflowed.txt" "it's old.txt"
 	exits 1 profkit audit --wall 7.9 "it's old.txt"
-	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted but rest on gprof's names and omit libraries."
+	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted but omit libraries and rest on gprof's names."
 	bash -c "$(grep -o 'profkit flat .*' out) -H --columns seconds" >seconds
 	between "$(awk '{ n += $1 } END { print n }' seconds)" 7.89 7.91
 	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"

@@ -1,8 +1,8 @@
 #include "tests/fuzz/laws.h"
 
-#include "analysis/audit/audit.h"
 #include "analysis/tally.h"
 #include "symbolize/symbolizer.h"
+#include "writers/audit/wording.h"
 #include "writers/samples/write.h"
 
 void law_broken(const char *claim)
@@ -146,9 +146,11 @@ static void check_audit(const struct profile *prof)
 	const struct audit_request request = { prof, .event = events_choose(
 							     prof, NULL) };
 	AUTO(audit_free) struct audit *audit = audit_new(&request);
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	vec_each (finding, &audit->findings)
-		law(finding->fix || !finding_is_alarm(finding),
+		law(finding_text(audit, finding, PART_FIX, &text) ||
+			    !finding_is_alarm(finding),
 		    "every warning and error has a fix");
 }
 

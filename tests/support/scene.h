@@ -1,8 +1,8 @@
 // Builds a symbolized profile by hand, and audits it.
 #pragma once
 
-#include "analysis/audit/audit.h"
 #include "tests/support/check.h"
+#include "writers/audit/wording.h"
 
 #define TICK_NS (10 * NS_PER_MS)
 #define SECONDS(count) round_to_u64((count)*1e9)

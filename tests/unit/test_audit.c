@@ -12,13 +12,15 @@ static void assert_says(struct scene *scene, enum audit_code code,
 	const struct finding *found = scene_finding(scene, code);
 	SCOPED(buffer_clear) struct buffer message = { 0 };
 	SCOPED(buffer_clear) struct buffer advice = { 0 };
+	const char *said = found ? finding_text(scene->audit, found,
+						PART_MESSAGE, &message)
+				 : "no finding";
+	const char *fix =
+		found ? finding_text(scene->audit, found, PART_ADVICE, &advice)
+		      : NULL;
 
-	if (!found ||
-	    !(strstr(finding_message(found, &message), part) ||
-	      (found->fix && strstr(finding_advice(found, &advice), part))))
-		fail_msg("no '%s' in: %s", part,
-			 found ? finding_message(found, &message)
-			       : "no finding");
+	if (!strstr(said, part) && !(fix && strstr(fix, part)))
+		fail_msg("no '%s' in: %s", part, said);
 }
 
 static void assert_verdict(const struct audit *audit, const char *expected)
@@ -45,7 +47,7 @@ TEST(total_of_87_s_in_8_is_explained)
 	assert_verdict(
 		scene_audit(&scene),
 		"Totals cannot be trusted (inflated-total); shares can "
-		"be trusted but rest on gprof's names and omit libraries.");
+		"be trusted but omit libraries and rest on gprof's names.");
 	scene.times.threads = 11;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
 }
@@ -297,7 +299,7 @@ TEST(a_refusal_names_the_setting)
 			&scene,
 			profile_unknown_frame(scene.prof, 0, REASON_NO_STACK),
 			0, 100);
-		scene_fact(&scene, FACT_PERF_REFUSED, 1);
+		scene_fact(&scene, FACT_PERF_OBSTACLE, 1);
 		scene_fact(&scene, FACT_PROC_REFUSED, 1);
 		scene_fact(&scene, FACT_PERF_OBSTACLE, OBSTACLE_PARANOID);
 		assert_says(&scene,

@@ -354,8 +354,15 @@ static void fires_on_its_fault(enum audit_code code)
 			       : !(fabs(found->value - rule->value) < 0.001))
 		fail_msg("%s has the value %g", audit_code_name(code),
 			 found->value);
-	assert_int_equal(found->headline[strlen(found->headline) - 1], '.');
-	assert_true(!finding_is_alarm(found) || (found->fix && found->harms));
+
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	assert_true(span_ends(
+		span_of(finding_text(scene.audit, found, PART_HEADLINE, &text)),
+		"."));
+	assert_true(!finding_is_alarm(found) ||
+		    (finding_text(scene.audit, found, PART_FIX, &text) &&
+		     found->harms));
 }
 
 static void spares_its_neighbour(enum audit_code code)
@@ -364,8 +371,7 @@ static void spares_its_neighbour(enum audit_code code)
 
 	rules[code].build(&scene, false);
 	if (scene_severity(&scene, code) < SEVERITY_SKIPPED)
-		fail_msg("%s: %s", audit_code_name(code),
-			 scene_finding(&scene, code)->headline);
+		fail_msg("%s fired", audit_code_name(code));
 }
 
 static void check_code(void **state)

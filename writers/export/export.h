@@ -4,11 +4,11 @@
 
 #include <stdio.h>
 
-#include "analysis/audit/audit.h"
 #include "analysis/events.h"
 #include "analysis/query.h"
 #include "base/remarks.h"
 #include "model/tail_call.h"
+#include "writers/audit/wording.h"
 
 // The paths of the source files that a page quotes, and of those that it would
 // have, had they been proved.

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/audit/words.h"
 #include "writers/page/markup.h"
+#include "writers/words.h"
 
 // Every change is shown, and noise fills up to the first of these. The rest
 // start folded.

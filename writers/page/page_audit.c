@@ -51,17 +51,25 @@ static void put_finding(const struct export_job *job,
 			const struct finding *finding)
 {
 	const char *severity = severity_names[finding->severity];
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 	FILE *out = job->out;
 
 	fprintf(out,
 		"<details class=\"finding %s\"><summary>"
 		"<span class=\"badge\">%s</span>",
 		severity, severity);
-	put_element(job, " <span>", finding->headline, "</span>");
+	put_element(job, " <span>",
+		    finding_text(job->audit, finding, PART_HEADLINE, &text),
+		    "</span>");
 	fputs("</summary>", out);
-	put_element(job, "<p>", finding->detail, "</p>");
-	put_element(job, "<p class=\"fix\">", finding->fix, "");
-	put_element(job, ": <code>", finding->command, "</code>");
+	put_element(job, "<p>",
+		    finding_text(job->audit, finding, PART_DETAIL, &text),
+		    "</p>");
+	put_element(job, "<p class=\"fix\">",
+		    finding_text(job->audit, finding, PART_FIX, &text), "");
+	put_element(job, ": <code>",
+		    finding_text(job->audit, finding, PART_COMMAND, &text),
+		    "</code>");
 	fprintf(out, "<p><small>%s</small></details>\n",
 		audit_code_name(finding->code));
 }

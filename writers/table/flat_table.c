@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "analysis/audit/words.h"
 #include "analysis/callgraph.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
 #include "writers/comments.h"
 #include "writers/table/cells.h"
+#include "writers/words.h"
 
 // `which` tells the least, the mean and the most apart.
 enum flat_column {

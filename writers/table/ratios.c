@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "analysis/audit/words.h"
 #include "analysis/tally.h"
 #include "base/escape.h"
 #include "writers/comments.h"
+#include "writers/words.h"
 
 enum {
 	// So many pairs get a line, and so many of those their functions too.

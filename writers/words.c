@@ -1,4 +1,4 @@
-#include "analysis/audit/words.h"
+#include "writers/words.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "writers/findings.h"
+#include "writers/audit/findings.h"
 
-#include "analysis/audit/words.h"
 #include "writers/comments.h"
+#include "writers/words.h"
 
 // What the brief form shows, before it only names codes.
 enum {
@@ -12,15 +12,20 @@ enum {
 #define INDENT "#   "
 
 // A command stays whole on its line, so that it can be copied.
-static void print_fix(const struct finding *finding, const char *start,
-		      FILE *out)
+static void print_fix(const struct audit *audit, const struct finding *finding,
+		      const char *start, FILE *out)
 {
-	AUTO_FREE char *words =
-		xasprintf("%s%s", finding->fix, finding->command ? ":" : "");
+	SCOPED(buffer_clear) struct buffer fix = { 0 };
+	SCOPED(buffer_clear) struct buffer scratch = { 0 };
+	const char *command =
+		finding_text(audit, finding, PART_COMMAND, &scratch);
 
-	say_wrapped(out, start, INDENT "     ", words);
-	if (finding->command)
-		say_comment(out, "         %s", finding->command);
+	if (!finding_text(audit, finding, PART_FIX, &fix))
+		return;
+	buffer_puts(&fix, command ? ":" : "");
+	say_wrapped(out, start, INDENT "     ", buffer_text(&fix));
+	if (command)
+		say_comment(out, "         %s", command);
 }
 
 void findings_print_verdict(const struct audit *audit, FILE *out)
@@ -33,7 +38,7 @@ void findings_print_verdict(const struct audit *audit, FILE *out)
 static bool says_the_same(const struct finding *a, const struct finding *b)
 {
 	return a->severity == SEVERITY_SKIPPED && b->severity == a->severity &&
-	       !strcmp(a->headline, b->headline);
+	       a->said.at->id == b->said.at->id;
 }
 
 // The minor flaws: how many, their weight, and their codes once each.
@@ -98,35 +103,39 @@ void findings_print_all(const struct audit *audit, FILE *out)
 		fprintf(out, "%-7s ", severity_names[finding->severity]);
 		// What a check that passed says holds nothing from an input.
 		if (finding->severity == SEVERITY_OK) {
-			fprintf(out, "%-17s %s\n", code, finding->headline);
+			fprintf(out, "%-17s %s\n", code,
+				finding_text(audit, finding, PART_HEADLINE,
+					     &scratch));
 			continue;
 		}
 		fprintf(out, "%s\n", code);
 		if (finding + 1 < end && says_the_same(finding, finding + 1))
 			continue;
-		say_wrapped(out, INDENT, INDENT,
-			    finding_message(finding, &scratch));
+		say_wrapped(
+			out, INDENT, INDENT,
+			finding_text(audit, finding, PART_MESSAGE, &scratch));
 		if (finding->cause != AUDIT_NO_CODE)
 			say_comment(out, "  It follows from %s.",
 				    audit_code_name(finding->cause));
-		else if (finding->fix)
-			print_fix(finding, INDENT "Fix: ", out);
+		else
+			print_fix(audit, finding, INDENT "Fix: ", out);
 	}
 }
 
-static void print_briefly(const struct finding *finding, bool in_full,
+static void print_briefly(const struct audit *audit,
+			  const struct finding *finding, bool in_full,
 			  FILE *out)
 {
 	SCOPED(buffer_clear) struct buffer scratch = { 0 };
-	AUTO_FREE char *text =
-		xasprintf("%s %s: %s", severity_names[finding->severity],
-			  audit_code_name(finding->code),
-			  in_full ? finding_message(finding, &scratch)
-				  : finding->headline);
+	AUTO_FREE char *text = xasprintf(
+		"%s %s: %s", severity_names[finding->severity],
+		audit_code_name(finding->code),
+		finding_text(audit, finding,
+			     in_full ? PART_MESSAGE : PART_HEADLINE, &scratch));
 
 	say_wrapped(out, "# ", INDENT, text);
 	if (finding_is_alarm(finding))
-		print_fix(finding, INDENT "Fix: ", out);
+		print_fix(audit, finding, INDENT "Fix: ", out);
 }
 
 static bool is_leading(const struct finding *finding)
@@ -138,7 +147,7 @@ void findings_print_leading(const struct audit *audit, FILE *out)
 {
 	vec_each (finding, &audit->findings)
 		if (is_leading(finding))
-			print_briefly(finding, true, out);
+			print_briefly(audit, finding, true, out);
 	if (audit->findings.len && is_leading(audit->findings.at))
 		fputs("#\n", out);
 }
@@ -188,7 +197,7 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 		} else if (!room) {
 			list_code(&rest, "Also:", finding->code);
 		} else {
-			print_briefly(finding,
+			print_briefly(audit, finding,
 				      is_alarm && shown++ < FULL_ALARMS, out);
 			room -= MIN(room, is_alarm && shown > 1 ? 2U : 1U);
 		}
@@ -196,7 +205,7 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 	print_list(&rest, out);
 	print_list(&minor, out);
 	if (unchecked && !has_alarm)
-		print_fix(unchecked, "# To check the totals: ", out);
+		print_fix(audit, unchecked, "# To check the totals: ", out);
 	say_comment(out, "Every check in full: profkit audit %s",
 		    audit->inputs);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/audit/audit.h"
+#include "writers/audit/wording.h"
 
 // "# Verdict: ...", on one line.
 void findings_print_verdict(const struct audit *audit, FILE *out);
