@@ -10,6 +10,7 @@
 
 enum {
 	STACK_COPY_BYTES = 128 * 1024,
+	MOST_CATCH_UPS = 3,
 };
 
 // The pause is at most this for each thread, so that only a crowd has one.
@@ -225,6 +226,10 @@ static void follow_timer(struct tracker *tracker, struct live_thread *thread,
 	    run_ns < MAX(thread->diagnosis_due_ns, pause_ns))
 		return;
 	account->unsampled = timer_sampler_diagnose(tracker->timer, thread->id);
+	// What is seen of a thread that has exited meanwhile is no sign.
+	if (account->unsampled &&
+	    !proc_status(thread->id, &(struct task_status){ 0 }))
+		account->unsampled = OBSTACLE_NONE;
 	// There may be no cause but a long system call.
 	thread->diagnosis_due_ns =
 		run_ns + MAX(pause_ns, account->unassigned_ns[STATE_RUNNING]);
@@ -241,10 +246,14 @@ static void poll_without_switches(struct tracker *tracker,
 	const uint64_t alive_ns = thread->polled_ns, now_ns = monotonic_ns();
 
 	if (!exists) {
-		unseen_claim(tracker, thread,
-			     (MAX(alive_ns, account->counted_ns) + now_ns) / 2);
-		tracker_end_thread(tracker, thread,
-				   MAX(alive_ns, account->counted_ns), now_ns);
+		const uint64_t seen_ns = MAX(alive_ns, account->counted_ns);
+		const uint64_t gone_ns =
+			thread->has_departed
+				? MIN(now_ns, seen_ns + tracker->run.period_ns)
+				: now_ns;
+
+		unseen_claim(tracker, thread, (seen_ns + gone_ns) / 2);
+		tracker_end_thread(tracker, thread, seen_ns, gone_ns);
 		return;
 	}
 	thread->polled_ns = now_ns;
@@ -289,6 +298,13 @@ static void poll_without_switches(struct tracker *tracker,
 static void poll_thread(struct tracker *tracker, struct live_thread *thread,
 			uint64_t now_ns, bool last)
 {
+	// If the recorder was held up, its samples must still come before the
+	// counters that include them.
+	for (int i = 0;
+	     tracker->timer && i < MOST_CATCH_UPS &&
+	     monotonic_ns() > tracker->current_ns + tracker->run.poll_ns;
+	     i++)
+		tracker_catch_up(tracker, monotonic_ns());
 	if (thread->account.exact)
 		poll_with_switches(tracker, thread);
 	else if (last || thread->out_of_date || !thread->account.wait.is_seen ||

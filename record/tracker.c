@@ -376,6 +376,32 @@ struct live_thread *tracker_adopt_thread(struct tracker *tracker,
 	return thread;
 }
 
+struct live_thread *tracker_adopt_departed(struct tracker *tracker,
+					   const struct live_event *sample)
+{
+	const struct live_process *process =
+		tracker_process(tracker, sample->id.pid);
+	const struct task_entry key = { .id = sample->id.tid };
+	const uint64_t born_ns =
+		sample->time_ns - MIN(sample->time_ns, sample->sample.cpu_ns);
+
+	if (!process || !process->threads ||
+	    table_find_before(&tracker->by_id, &key, thread) != TABLE_NONE)
+		return NULL;
+
+	struct live_thread *thread =
+		add_thread(tracker, sample->id, 0,
+			   MAX(born_ns, tracker->run.start_ns), true);
+
+	thread->has_departed = true;
+	relabel(tracker, thread,
+		profile_thread(
+			tracker->run.prof,
+			profile_thread_name(tracker->run.prof, process->name),
+			sample->id.tid));
+	return thread;
+}
+
 // Adopts the processes' new threads, and adds their children to the list.
 static void adopt_all(struct tracker *tracker, u32_vec *pids)
 {

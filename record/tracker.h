@@ -55,6 +55,8 @@ struct live_thread {
 	uint64_t diagnosis_due_ns;
 	// It began during the run, and has had no sample yet.
 	bool is_newborn;
+	// Only its samples tell of it: it was gone when they were read.
+	bool has_departed;
 	// Whether its counters are worth reading: it has woken since.
 	bool woken;
 	// Records were lost, so none is believed until /proc has been read.
@@ -114,6 +116,10 @@ void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
 // Takes on one thread from /proc; null if it is gone.
 struct live_thread *tracker_adopt_thread(struct tracker *tracker,
 					 struct task_id id);
+// The same for a thread that is gone, by a timer's sample of it; null unless it
+// is new, and its process is known.
+struct live_thread *tracker_adopt_departed(struct tracker *tracker,
+					   const struct live_event *sample);
 // Takes on a process's threads, as /proc lists them, and its descendants.
 void tracker_adopt(struct tracker *tracker, pid_t pid);
 // Takes on the children and siblings of a thread that are not yet known.

@@ -179,6 +179,8 @@ void tracker_apply(struct tracker *tracker, const struct live_event *event)
 		if (!thread && event->kind != LIVE_EXIT &&
 		    (!tracker->timer || is_descendant(tracker, event->id)))
 			thread = tracker_adopt_thread(tracker, event->id);
+		if (!thread && tracker->timer && event->kind == LIVE_SAMPLE)
+			thread = tracker_adopt_departed(tracker, event);
 		if (thread)
 			on_thread_event(tracker, thread, event);
 	}

@@ -1,7 +1,7 @@
 #include "record/timer/diagnosis.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -41,6 +41,23 @@ static enum obstacle obstacle_in_status(struct task_id id,
 	return proc_inner_id(id) == id.tid ? OBSTACLE_NONE : OBSTACLE_CONTAINED;
 }
 
+// Whether it is another user's, or sees other files or users than the recorder.
+static bool is_contained(struct task_id id)
+{
+	static const char *const links[] = { "", "ns/mnt", "ns/user", "root" };
+
+	for (size_t i = 0; i < ARRAY_LEN(links); i++) {
+		AUTO_FREE char *its = proc_path(id, "%s", links[i]);
+		AUTO_FREE char *own = xasprintf("/proc/self/%s", links[i]);
+		struct stat a, b;
+
+		if (!stat(its, &a) && !stat(own, &b) &&
+		    (i ? !file_is_same(&a, &b) : a.st_uid != b.st_uid))
+			return true;
+	}
+	return false;
+}
+
 // /proc lists each timer with a line such as "notify: signal/tid.123".
 static enum obstacle obstacle_to_timer(struct task_id id)
 {
@@ -71,14 +88,15 @@ enum obstacle timer_diagnose(struct task_id id, const char *library,
 	if (found)
 		return found;
 	if (!proc_file(id, "maps", &text))
-		return errno == EACCES ? OBSTACLE_CONTAINED : OBSTACLE_NONE;
+		return is_contained(id) ? OBSTACLE_CONTAINED : OBSTACLE_NONE;
 	if (!has(&text, library))
 		return OBSTACLE_NOT_PRELOADED;
 	if (!has(&text, "/libc.") && !has(&text, "/libc-") &&
 	    !has(&text, "/ld-musl"))
 		return OBSTACLE_BARE_THREAD;
+	// Else the program is still being loaded.
 	if (!has(&text, CHANNEL_NAME))
-		return OBSTACLE_CONTAINED;
+		return is_contained(id) ? OBSTACLE_CONTAINED : OBSTACLE_NONE;
 	if (program_own_calls(exe, &channel->programs, piece, sizeof(piece)) &
 	    OWN_CALL_FILTER)
 		return OBSTACLE_OWN_FILTER;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 
@@ -95,8 +96,8 @@ static struct wait_target nameless_target(struct profile *prof,
 				     .name = profile_intern(prof, link) };
 }
 
-struct wait_target descriptor_target(struct tracker *tracker, struct task_id id,
-				     int fd, bool writes)
+static struct wait_target member_target(struct tracker *tracker,
+					struct task_id id, int fd, bool writes)
 {
 	struct profile *prof = tracker->run.prof;
 	AUTO_FREE char *path = proc_path(id, "fd/%d", fd);
@@ -187,6 +188,27 @@ static bool is_own_pipe(struct tracker *tracker, struct task_id id, int fd,
 		       profile_text(tracker->run.prof, target->other_end.link));
 }
 
+// Only a handler could turn a child's exit into a write to such a pipe.
+static bool catches_child_signal(struct tracker *tracker, struct task_id id)
+{
+	uint64_t caught = 0;
+
+	return proc_file(id, "status", &tracker->text) &&
+	       span_to_hex(proc_field(buffer_span(&tracker->text), "SigCgt:"),
+			   &caught) &&
+	       caught >> (SIGCHLD - 1) & 1;
+}
+
+struct wait_target descriptor_target(struct tracker *tracker, struct task_id id,
+				     int fd, bool writes)
+{
+	struct wait_target target = member_target(tracker, id, fd, writes);
+
+	if (is_own_pipe(tracker, id, fd, &target))
+		target.ends_with_child = catches_child_signal(tracker, id);
+	return target;
+}
+
 // A set has a holder only if it is one thing beside timers and events, as a
 // client's connection is, or the pipes from a process's only child.
 static struct wait_target describe_set(struct tracker *tracker,
@@ -202,7 +224,7 @@ static struct wait_target describe_set(struct tracker *tracker,
 		if (i >= MOST_MEMBERS_READ && i + MOST_MEMBERS_READ < fds->len)
 			continue;
 
-		const struct wait_target one = descriptor_target(
+		const struct wait_target one = member_target(
 			tracker, id, fds->at[i].fd, fds->at[i].writes);
 		const struct set_member member = { one.name_in_set ?: one.name,
 						   one.kind };
@@ -229,7 +251,9 @@ static struct wait_target describe_set(struct tracker *tracker,
 			set.kind == WAIT_PIPE && fds->len > 1;
 	set.name = name_set(tracker->run.prof, &members);
 	set.kind = listens ? WAIT_CLIENT : members.at[0].kind;
-	set.ends_with_child = (pipes || wakes_itself) && pipes == sources;
+	set.ends_with_child =
+		pipes == sources &&
+		(pipes || (wakes_itself && catches_child_signal(tracker, id)));
 	return set;
 }
 

@@ -155,3 +155,24 @@ test_short_processes_get_the_cpu_time_that_the_kernel_counts() {
 	exits 0 profkit record --method timer -- bash -c 'for _ in $(seq 500); do /bin/true; done; times'
 	about "$(cell seconds state=running profkit.samples)" "$(tr ' ' '\n' <out | awk -F '[ms]' '{ n += 60 * $1 + $2 } END { print n }')"
 }
+
+test_recorder_that_is_held_up_still_places_threads_that_came_and_went() {
+	need_timers
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include <signal.h>
+		#include "burn.h"
+		KEEP void *work(void *arg) { burn(0.3); return arg; }
+		int main(void) {
+			pthread_t t;
+			burn(0.1);
+			kill(getppid(), SIGSTOP);
+			pthread_create(&t, 0, work, 0), pthread_join(t, 0);
+			kill(getppid(), SIGCONT);
+			usleep(200000);
+		}
+	END
+	"${TEST_CC:-gcc}" -w -pthread -I "$DATA/workloads" prog.c -o prog
+	profkit record -q --method timer -- ./prog
+	about "$(elapsed_in work --state running)" 0.3
+}

@@ -59,6 +59,8 @@ struct thread {
 	uintptr_t stack_top;
 	// What the ticks that are still to be passed over stand for.
 	uint64_t rest_ns;
+	// Its CPU time before which no sample is taken.
+	uint64_t next_cpu_ns;
 };
 
 struct process {
@@ -103,14 +105,14 @@ static inline uint64_t read_clock(clockid_t clock)
 
 // next.c: the functions that this library replaces, and the loader's list.
 
-#define REPLACED(X)                                                         \
-	X(execve)                                                           \
-	X(execvpe)                                                          \
-	X(fexecve)                                                          \
-	X(posix_spawn)                                                      \
-	X(posix_spawnp) X(system) X(popen) X(prctl) X(ptrace) X(syscall)    \
-		X(sigaltstack) X(mlockall) X(pthread_create) X(thrd_create) \
-			X(pthread_cancel)
+#define REPLACED(X)                                                     \
+	X(execve)                                                       \
+	X(execvpe)                                                      \
+	X(fexecve)                                                      \
+	X(posix_spawn)                                                  \
+	X(posix_spawnp)                                                 \
+	X(system) X(popen) X(prctl) X(ptrace) X(syscall) X(sigaltstack) \
+		X(mlockall) X(pthread_create) X(thrd_create) X(pthread_cancel)
 
 enum replaced {
 #define X(name) REPLACED_##name,

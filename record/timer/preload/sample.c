@@ -13,6 +13,10 @@
 
 #include "record/timer/preload/preload.h"
 
+enum {
+	COST_FACTOR = 5
+};
+
 // As the kernel takes it.
 struct signal_action {
 	void (*handler)(int, siginfo_t *, void *);
@@ -144,7 +148,8 @@ static uint8_t claim_blocks(size_t bytes, uint16_t *blocks_out)
 	return count;
 }
 
-static void take_sample(const struct thread *thread, const mcontext_t *context)
+static void take_sample(const struct thread *thread, const mcontext_t *context,
+			uint64_t cpu_ns)
 {
 	struct channel *channel = process.channel;
 	const uintptr_t sp = stack_pointer(context);
@@ -181,8 +186,23 @@ static void take_sample(const struct thread *thread, const mcontext_t *context)
 	sample->is_user_only = process.mode == MODE_USER_TIME;
 	sample->held_lock = held_lock(thread->tid);
 	sample->time_ns = read_clock(CLOCK_MONOTONIC);
-	sample->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	sample->cpu_ns = cpu_ns;
 	channel->states[blocks[0]] = BLOCK_SAMPLE;
+}
+
+// However slow the machine, samples take only a small part of a thread's time.
+static void sample_sparingly(struct thread *thread, const mcontext_t *context)
+{
+	const uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	if (start_ns < thread->next_cpu_ns)
+		return;
+	take_sample(thread, context, start_ns);
+	thread->next_cpu_ns =
+		start_ns +
+		MIN(COST_FACTOR *
+			    (read_clock(CLOCK_THREAD_CPUTIME_ID) - start_ns),
+		    4 * process.channel->period_ns);
 }
 
 // One tick in each period is sampled, and the end of each call that has
@@ -235,8 +255,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		const enum mode wanted = mode_that_recorder_wants();
 
 		if (wanted != MODE_ASLEEP && is_due(thread, info))
-			take_sample(thread,
-				    &((ucontext_t *)context)->uc_mcontext);
+			sample_sparingly(thread,
+					 &((ucontext_t *)context)->uc_mcontext);
 		process_leave();
 		process_restrict(wanted);
 	}

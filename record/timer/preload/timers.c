@@ -115,7 +115,7 @@ void thread_begin(struct thread *thread, uintptr_t stack_top)
 		return;
 	self = thread;
 	thread->stack_top = stack_top;
-	thread->rest_ns = 0;
+	thread->rest_ns = thread->next_cpu_ns = 0;
 	thread->tid = (int)SYS(gettid, 0);
 	thread_use_signal_stack(thread);
 	start_timer(thread);
