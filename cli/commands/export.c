@@ -175,6 +175,8 @@ static void describe_job(struct export_plan *plan)
 	job->wall_ns = session->times.wall_ns;
 	job->time_step_ns = plan->opts->query.time_step_ns;
 	job->is_inverted = plan->opts->query.inverted;
+	job->wants_inlined =
+		plan->opts->query.inlines || plan->opts->select.mine.len;
 	job->roots = plan->roots.len;
 	job->excerpts = &plan->excerpts;
 	job->remarks = remarks_of(plan->opts);

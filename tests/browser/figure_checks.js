@@ -11,7 +11,7 @@ const lines = (file) => readFileSync(file, "utf8").trim().split("\n").map((line)
 const numbers = (text) => text.replaceAll(",", "").match(/[\d.]+/g).map(Number);
 
 function ask(command, options) {
-	return JSON.parse(execFileSync("profkit", [command, "-q", "--inline", "--format", "json", ...options, ...lines("inputs")[0]],
+	return JSON.parse(execFileSync("profkit", [command, "-q", "--format", "json", ...options, ...lines("inputs")[0]],
 		{ maxBuffer: Infinity }));
 }
 

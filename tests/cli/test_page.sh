@@ -110,6 +110,25 @@ test_the_figures_of_counted_calls_are_those_of_the_command_line() {
 	agrees chromium in --cpu 20 <<<'#'
 }
 
+test_inlined_code_counts_for_the_function_that_flat_names() {
+	cat >hot.c <<-END
+		static volatile long sum;
+		static inline void spin(long n) { while (n--) sum += n; }
+		__attribute__((noinline)) void parse(void) { spin(60000000); }
+		__attribute__((noinline)) void draw(void) { spin(15000000); }
+		int main(void) { for (int i = 0; i < 3; i++) { parse(); draw(); } return 0; }
+	END
+	gcc -O2 -g -pg hot.c -o hot
+	./hot
+	same "$(rows function -n 1 hot gmon.out)" parse
+	agrees chromium hot gmon.out <<<'#'
+	grep -A1 'Scripts are off' out.html | head -1 >first
+	has first '%  parse'
+	profkit record -q -- ./hot
+	agrees chromium profkit.samples <<<$'#\n#code=own --mine'
+	agrees chromium profkit.samples --inline <<<'#'
+}
+
 test_threads_state_code_and_time_can_be_chosen() {
 	shop >in
 	page in

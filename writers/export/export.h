@@ -35,6 +35,8 @@ struct export_job {
 	// Stacks have been turned round or, if the format is explored, are to
 	// be shown so at first.
 	bool is_inverted;
+	// The user asked for inlined functions as frames, as tables need too.
+	bool wants_inlined;
 	// How many frames at the start of each stack are keys' values.
 	size_t roots;
 	const struct remarks *remarks;

@@ -19,6 +19,7 @@ static void page_clear(struct page *page)
 	vec_clear(&page->place_of_row);
 	picture_functions_clear(&page->functions);
 	free(page->ids);
+	free(page->is_folded);
 	table_clear(&page->lines);
 	json_decref(page->data);
 }
@@ -110,11 +111,15 @@ static void put_plain_rows(const struct page *page)
 
 	for (uint32_t i = 0; i < page->functions.list.len; i++)
 		vec_push(&rows, (struct plain_row){ UINT64_MAX, i });
-	vec_each (row, &job->prof->rows)
+	vec_each (row, &job->prof->rows) {
+		uint32_t frame = stack_location(job->prof, row->stack)->frame;
+
+		if (page->is_folded[frame])
+			frame = outermost_frame(job->prof, frame);
 		if (row_weighs_in(job->prof, row, job->event) && rows.at)
-			rows.at[page->ids[stack_frame(job->prof, row->stack)
-						  ->function]]
+			rows.at[page->ids[job->prof->frames.at[frame].function]]
 				.order -= row->cost.weight;
+	}
 	vec_sort_by(&rows, order);
 	fputs("<noscript><p>Scripts are off, so these are only the hottest "
 	      "functions, by their own share.</p><pre>",
@@ -193,7 +198,33 @@ static void add_functions(struct page *page)
 			json_object_set_new(json_array_get(functions, i),
 					    "notMine",
 					    json_integer(stand_ins.at[i]));
+	for (size_t i = 0; i < page->prof->frames.len; i++) {
+		const uint32_t id =
+			page->ids[page->prof->frames.at[i].function];
+
+		if (page->is_folded[i] && set->list.at[id].is_inlined)
+			data_set_flag(json_array_get(functions, id), "isFolded",
+				      true);
+	}
 	json_object_set_new(page->data, "functions", functions);
+}
+
+// An input that has inlined frames itself shows them in every command.
+static void find_folded_frames(struct page *page)
+{
+	const struct profile *prof = page->prof;
+
+	page->is_folded = xcalloc(prof->frames.len, sizeof(bool));
+	if (page->job->wants_inlined)
+		return;
+	vec_each (at, &prof->locations) {
+		if (at->kind == LOCATION_NAMED ||
+		    prof->frames.at[at->given].outer)
+			continue;
+		for (uint32_t frame = at->frame; prof->frames.at[frame].outer;
+		     frame = prof->frames.at[frame].outer)
+			page->is_folded[frame] = true;
+	}
 }
 
 static void gather_data(struct page *page, const char *title)
@@ -210,6 +241,7 @@ static void gather_data(struct page *page, const char *title)
 	view_replace(&page->prof, label_frames_waits(page->prof));
 	page->ids = xcalloc(page->prof->functions.len, sizeof(*page->ids));
 	picture_functions_add(&page->functions, page->prof, page->ids);
+	find_folded_frames(page);
 	page_add_sentences(page);
 	page_add_sources(page);
 	page_add_calls(page);

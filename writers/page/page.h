@@ -26,6 +26,9 @@ struct page {
 	struct picture_functions functions;
 	// By function of `prof`, its index in `functions`.
 	uint32_t *ids;
+	// By frame: the symbolizer found it inlined, for the choice of own
+	// code. Otherwise it counts for the function around it, as in `flat`.
+	bool *is_folded;
 	// The script knows these as frames, by one more than their index.
 	TABLE(struct page_line) lines;
 	// What script/types.d.ts calls PageData.

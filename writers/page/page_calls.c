@@ -11,9 +11,10 @@ static json_t *function_of(const struct graph *graph, const uint32_t *ids,
 	struct interval interval = { 0 };
 
 	tally_interval(graph->calls->tally, node->entry, &interval);
-	return json_pack("{s:I, s:I, s:I, s:I, s:f, s:f}", "func",
+	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:f, s:f}", "func",
 			 (json_int_t)ids[graph_function_of(graph, index)],
-			 "total", (json_int_t)graph_total(node), "calls",
+			 "self", (json_int_t)node->entry->self.weight, "total",
+			 (json_int_t)graph_total(node), "calls",
 			 (json_int_t)node->entry->self.calls, "cycle",
 			 (json_int_t)(graph->is_estimated
 					      ? graph->calls->cycle[index]

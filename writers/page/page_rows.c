@@ -16,6 +16,7 @@ enum page_column {
 	PAGE_FUNC,
 	PAGE_FRAME,
 	PAGE_DOUBT,
+	PAGE_FOLDED,
 	PAGE_ROWS,
 	// These are of the rows, in the order of their nodes.
 	PAGE_SENTENCE,
@@ -29,7 +30,7 @@ enum page_column {
 };
 
 static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
-	"up",	   "func", "frame", "doubt",   "rows",	 "sentence",
+	"up",	   "func", "frame", "doubt",   "folded", "rows",   "sentence",
 	"context", "step", "span",  "samples", "weight", "uneven",
 };
 
@@ -42,7 +43,7 @@ enum {
 
 // What a node of the tree is.
 struct page_node {
-	uint32_t function, frame, doubt;
+	uint32_t function, frame, doubt, is_folded;
 };
 
 struct page_thread {
@@ -108,7 +109,8 @@ static uint32_t *classify_frames(struct row_writer *w)
 		const struct page_node node = { page->ids[frame->function],
 						found == TABLE_NONE ? 0
 								    : found + 1,
-						doubt_of(frame) };
+						doubt_of(frame),
+						page->is_folded[i] };
 
 		kinds[i] = table_intern(&w->kinds, &node);
 	}
@@ -193,6 +195,7 @@ static void put_node(struct row_writer *w, uint64_t parent,
 	packed_column_add(&w->columns[PAGE_FUNC], node.function);
 	packed_column_add(&w->columns[PAGE_FRAME], node.frame);
 	packed_column_add(&w->columns[PAGE_DOUBT], node.doubt);
+	packed_column_add(&w->columns[PAGE_FOLDED], node.is_folded);
 	packed_column_add(&w->columns[PAGE_ROWS], rows);
 }
 

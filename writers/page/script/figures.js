@@ -36,7 +36,7 @@ export function countedCalls(data, { isWhole, isOwn }) {
 /**
  * Sums the nodes' own costs by a key. A wait's cost is that of the function that waited.
  * @param {PageData} data
- * @param {Selected} selected
+ * @param {{stacks: Selected["stacks"], samples: Float64Array}} selected
  * @param {number} keys
  * @param {(node: number) => number} keyOf Below zero for a node that has none.
  */
@@ -77,8 +77,9 @@ export function functionFigures(data, selected, doubts) {
 		};
 	});
 	const counted = countedCalls(data, selected)?.functions ?? [];
-	for (const known of counted)
-		Object.assign(all[known.func], known, widened(data, known));
+	// Calls are counted only to functions that were not inlined, so their interval may be of more than a row's own time.
+	for (const { self: own, low, high, ...known } of counted)
+		Object.assign(all[known.func], known, own === self[known.func] && widened(data, { low, high }));
 	const listed = new Set(counted.map(({ func }) => func));
 	return all.filter((each) => (each.total || each.samples || listed.has(each.func)) && !data.functions[each.func].isWait);
 }
@@ -112,15 +113,15 @@ export function arcsOf(data, selected, chosen) {
 }
 
 /**
- * The costs of a function's frames, each of which is a line.
+ * The costs of a function's frames, each of which is a line, with those of the code that was folded into it.
  * @param {PageData} data
  * @param {Selected} selected
  * @param {number} chosen
  * @param {number} frames One more than the greatest of them.
  */
 export function lineFigures(data, selected, chosen, frames) {
-	const { stacks, frame } = selected;
+	const lines = selected.unfolded?.() ?? selected, { stacks } = lines, { frame, host } = selected;
 	/** @param {number} node */
-	const keyOf = (node) => (stacks.func[node] === chosen ? frame[node] : -1);
-	return { self: sumSelfBy(data, selected, frames, keyOf).self, total: stacks.sumBy(frames, keyOf).total };
+	const keyOf = (node) => (stacks.func[host?.[node] ?? node] === chosen ? frame[node] : -1);
+	return { self: sumSelfBy(data, lines, frames, keyOf).self, total: stacks.sumBy(frames, keyOf).total };
 }

@@ -24,6 +24,8 @@ const UNEVEN_UNIT = 1e6;
  * @property {Record<string, number>} byKind
  * @property {boolean} isWhole No row is left out.
  * @property {boolean} isOwn
+ * @property {Uint32Array} [host] If inlined code was folded: the node that each counts for.
+ * @property {() => {stacks: Stacks, samples: Float64Array}} [unfolded] The nodes before that.
  */
 
 /**
@@ -173,6 +175,30 @@ export class Rows {
 	}
 
 	/**
+	 * Moves the costs of inlined code to the function around it, as profkit does without --inline or --mine.
+	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, waiting: Float64Array}} sums
+	 */
+	foldInlined(sums) {
+		const { func, frame, doubt, folded } = this.columns;
+		if (!folded.includes(1))
+			return { ...sums, parent: this.parent, func, frame, doubt };
+		const costs = [sums.self, sums.samples, sums.cut].map((cost) => cost.slice());
+		const parent = this.parent.slice(), host = new Uint32Array(parent.length);
+		for (let node = 1; node < parent.length; node++) {
+			parent[node] = host[parent[node]];
+			host[node] = folded[node] ? parent[node] : node;
+			if (folded[node])
+				for (const cost of costs) {
+					cost[host[node]] += cost[node];
+					cost[node] = 0;
+				}
+		}
+		const [self, samples, cut] = costs;
+		const unfolded = () => ({ stacks: new Stacks(this.parent, func, sums.self, sums.waiting), samples: sums.samples });
+		return { parent, func, frame, doubt, self, samples, cut, host, unfolded };
+	}
+
+	/**
 	 * @param {Choice} choice
 	 * @returns {Selected}
 	 */
@@ -183,9 +209,9 @@ export class Rows {
 		const key = JSON.stringify([keeps, range]);
 		if (this.last?.key !== key)
 			this.last = { key, sums: this.sum(keeps, range) };
-		const { sums } = this.last, { sampleCount, squares } = sums, { func, frame, doubt } = this.columns;
+		const { sums } = this.last, { sampleCount, squares } = sums;
 		const isOwn = choice.code === "own";
-		const nodes = isOwn ? this.keepOwnCode(sums) : { ...sums, parent: this.parent, func, frame, doubt };
+		const nodes = isOwn ? this.keepOwnCode(sums) : this.foldInlined(sums);
 		const stacks = new Stacks(nodes.parent, nodes.func, nodes.self, sums.waiting);
 		const effectiveSamples = squares ? Math.min(stacks.total[0] ** 2 / squares, sampleCount) : sampleCount;
 		return { ...sums, ...nodes, stacks, effectiveSamples, isWhole: !range && !keeps.includes(false), isOwn };

@@ -4,6 +4,8 @@ import { html } from "./dom.js";
 import { lineFigures } from "./figures.js";
 import { percentText } from "./text.js";
 
+const MOST_INLINED = 5;
+
 /**
  * @param {Listing} listing
  * @param {{self: Float64Array, total: Float64Array}} costs By frame.
@@ -37,13 +39,17 @@ function listingTable({ lines }, { self, total }, whole, hasTotals) {
  * @param {number} chosen
  */
 export function sourceOf(data, selected, chosen) {
-	const listings = data.listings.filter(({ func }) => func === chosen);
-	const frames = 1 + listings.flatMap(({ lines }) => lines).reduce((most, [, , frame]) => Math.max(most, frame), 0);
+	const frames = 1 + data.listings.flatMap(({ lines }) => lines).reduce((most, [, , frame]) => Math.max(most, frame), 0);
+	const costs = lineFigures(data, selected, chosen, frames);
+	/** @param {Listing} listing */
+	const selfOf = ({ lines }) => lines.reduce((sum, [, , frame]) => sum + (frame && costs.self[frame]), 0);
+	const inlined = data.listings.filter((each) => each.func !== chosen && selfOf(each)).sort((a, b) => selfOf(b) - selfOf(a));
+	const listings = [...data.listings.filter(({ func }) => func === chosen), ...inlined.slice(0, MOST_INLINED)];
 	if (!listings.length)
 		return [html("h3", {}, "Source"), html("p", { class: "hint" }, "The page holds source only for the functions that take most time.")];
-	const costs = lineFigures(data, selected, chosen, frames);
 	return listings.flatMap((listing) => [
-		html("h3", {}, listing.file ? `Source: ${listing.file}` : "No source"),
+		html("h3", {}, listing.file ? `Source: ${listing.file}` : "No source",
+			listing.func === chosen ? "" : ` (${data.functions[listing.func].name}, inlined)`),
 		html("p", { class: "hint" }, listing.remark ?? ""),
 		listing.lines.length ? listingTable(listing, costs, selected.stacks.total[0], data.hasStacks) : "",
 	]);

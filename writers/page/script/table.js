@@ -29,16 +29,17 @@ const LONGEST_TITLE = 400;
  */
 
 /**
- * A function's name, which opens its details.
+ * A function's name, which opens its details. Only own code has those of a function that is otherwise folded.
  * @param {PageData} data
  * @param {Chooser} chooser
  * @param {number} func
  */
 export function functionLink({ functions }, chooser, func) {
-	const { name, whole, isWait } = functions[func];
+	const { name, whole, isWait, isFolded } = functions[func];
+	const choice = isFolded ? { function: name, code: "own" } : { function: name };
 	return isWait
 		? html("code", {}, name)
-		: button(breakable(name), () => chooser.choose({ function: name }), { class: "link name", title: whole && clipped(whole, LONGEST_TITLE) });
+		: button(breakable(name), () => chooser.choose(choice), { class: "link name", title: whole && clipped(whole, LONGEST_TITLE) });
 }
 
 /**

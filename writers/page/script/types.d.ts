@@ -23,6 +23,8 @@ interface Func {
 	kind: string;
 	isWait?: boolean;
 	isInlined?: boolean;
+	/** It is a function only where own code is chosen. */
+	isFolded?: boolean;
 	/** For code that is not the user's own: the function that stands for it in a stack with none. */
 	notMine?: number;
 }
@@ -78,7 +80,7 @@ interface Listing {
 /** What profkit worked out for a profile without stacks, which the rows cannot tell. */
 interface CountedCalls {
 	isEstimated: boolean;
-	functions: { func: number; total: number; calls: number; cycle: number; low: number; high: number }[];
+	functions: { func: number; self: number; total: number; calls: number; cycle: number; low: number; high: number }[];
 	/** The caller or null, the callee, the calls, and the weight or null. */
 	arcs: [number | null, number, number, number | null][];
 }
