@@ -32,8 +32,7 @@ bool filter_matches_functions(const struct filter *filter)
 	return kinds_of(filter) & (KIND_BIT(FILTER_MODULE) - 1);
 }
 
-// KEY_LABEL for a name that is no key of a context.
-static enum key key_of(const struct filter_test *test)
+enum key filter_test_key(const struct filter_test *test)
 {
 	const enum key key = key_named(span_of(test->key));
 
@@ -46,7 +45,7 @@ uint32_t filter_keys(const struct filter *filter)
 
 	vec_each (test, &filter->tests)
 		if (test->kind == FILTER_KEY)
-			keys |= KEY_BIT(key_of(test));
+			keys |= KEY_BIT(filter_test_key(test));
 	return keys;
 }
 
@@ -115,11 +114,12 @@ static bool matches_context(const struct filter_test *test,
 	str_id value =
 		label_value(view, view->contexts.at[context].labels, test->key);
 
-	if (!value && key_of(test) != KEY_LABEL)
-		value = profile_string(
-			view, key_text(view, &(struct keying){ 0 },
-				       key_of(test), 0, context, &scratch)
-				      ?: "");
+	if (!value && filter_test_key(test) != KEY_LABEL)
+		value = profile_string(view,
+				       key_text(view, &(struct keying){ 0 },
+						filter_test_key(test), 0,
+						context, &scratch)
+					       ?: "");
 	return pattern_matches(test->pattern, view, value);
 }
 
@@ -254,42 +254,4 @@ struct profile *filter_apply(const struct filter *filter,
 	if (filter_is_timed(filter))
 		view_replace(&view, keep_times(filter, view));
 	return view;
-}
-
-static void remark_on_no_match(const struct filter_test *test,
-			       const struct remarks *remarks)
-{
-	const char *key = test->key ?: key_table[KEY_MODULE].name;
-
-	if (test->kind < FILTER_MODULE)
-		remarks_add(remarks,
-			    "%s matches no function; 'profkit flat --total' "
-			    "lists them, and an inlined one needs --inline",
-			    test->words);
-	else if (!test->key || key_of(test) != KEY_LABEL)
-		remarks_add(
-			remarks,
-			"%s matches no %s; 'profkit flat --by %s' lists them",
-			test->words, key, key);
-	else if (key_named(span_of(key)) != KEY_LABEL)
-		remarks_add(remarks,
-			    "%s matches nothing: %s is no label; --focus, "
-			    "--module and --from choose by code and by time",
-			    test->words, key);
-	else
-		remarks_add(remarks,
-			    "%s matches no label; 'profkit flat "
-			    "--by " LABEL_KEY_PREFIX "%s' lists its values",
-			    test->words, key);
-}
-
-struct error *filter_check(const struct filter *filter,
-			   const struct remarks *remarks)
-{
-	vec_each (test, &filter->tests)
-		TRY(pattern_check(test->pattern));
-	vec_each (test, &filter->tests)
-		if (!pattern_ever_matched(test->pattern))
-			remark_on_no_match(test, remarks);
-	return NULL;
 }

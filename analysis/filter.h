@@ -3,7 +3,6 @@
 
 #include "analysis/keys.h"
 #include "analysis/pattern.h"
-#include "base/remarks.h"
 
 enum filter_kind {
 	// Some frame's function matches; none does; such frames are taken out.
@@ -44,6 +43,8 @@ static inline bool filter_is_timed(const struct filter *filter)
 	return filter->from_ns || filter->until_ns;
 }
 
+// For FILTER_KEY. KEY_LABEL for a name that is no key of a context.
+enum key filter_test_key(const struct filter_test *test);
 bool filter_matches_functions(const struct filter *filter);
 // A KEY_BIT for each key that the tests look at.
 uint32_t filter_keys(const struct filter *filter);
@@ -52,7 +53,3 @@ uint32_t filter_keys(const struct filter *filter);
 // the function that was called, and a caller that is taken out becomes unknown.
 struct profile *filter_apply(const struct filter *filter,
 			     const struct profile *base);
-// Afterwards: fails if a match was given up, and remarks on each pattern that
-// matched nothing.
-MUST_CHECK struct error *filter_check(const struct filter *filter,
-				      const struct remarks *remarks);

@@ -208,3 +208,12 @@ struct error *groups_assign(struct groups *groups, struct profile *prof)
 			TRY(pattern_check(rule->pattern));
 	return NULL;
 }
+
+bool has_object_suffix(const char *path)
+{
+	static const char *const suffixes[] = { ".o", ".a", ".obj", ".lib",
+						".rlib" };
+	const char *dot = strrchr(path, '.');
+
+	return dot && SPAN_INDEX(span_of(dot), suffixes) >= 0;
+}

@@ -55,3 +55,6 @@ MUST_CHECK struct error *groups_parse(struct groups *groups,
 // covers goes with the source file that its function was compiled from.
 MUST_CHECK struct error *groups_assign(struct groups *groups,
 				       struct profile *prof);
+
+// Whether a path is named like an object file or an archive.
+bool has_object_suffix(const char *path);

@@ -89,6 +89,9 @@ static void add_entry(struct tally *tally, uint32_t frame, uint32_t context)
 			 .module = profile_text(prof, function->module),
 			 .possible_weight = doubt_of_class(
 				 tally, &tally->index->unplaced, context) });
+	for (size_t i = 0; i < ARRAY_LEN(tally->beside) && tally->beside[i].len;
+	     i++)
+		vec_extend(&tally->beside[i], tally->entries.len);
 }
 
 static uint32_t find_entry(struct tally *tally, uint32_t frame,

@@ -1,10 +1,11 @@
 #include "cli/comparison.h"
 
 #include "base/escape.h"
+#include "cli/inputs.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
-#include "load/inputs.h"
 #include "writers/diff_summary.h"
+#include "writers/group_remarks.h"
 #include "writers/page/difference.h"
 
 static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };

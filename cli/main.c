@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/say.h"
+#include "cli/session.h"
 #include "record/child.h"
 
 static const struct command *find_command(const char *name)
@@ -54,6 +55,7 @@ static struct error *run_command(const struct command *command, int argc,
 			command->name, MOST_EVENTS);
 	if (command->columns)
 		TRY(grid_check_options(command->columns, &opts));
+	TRY(session_check_paths(&opts));
 	TRY(output_open(command->runs_a_program ? NULL : opts.output, &out));
 
 	struct invocation call = { &opts, out.file, STATUS_DONE };

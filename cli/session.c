@@ -1,12 +1,15 @@
 #include "cli/session.h"
 
+#include <unistd.h>
+
 #include "analysis/events.h"
 #include "base/file.h"
+#include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/say.h"
+#include "cli/select.h"
 #include "cli/selection_options.h"
-#include "load/inputs.h"
 #include "symbolize/find/sources.h"
 
 void session_clear(struct session *session)
@@ -22,9 +25,7 @@ struct load_request load_request_of(const struct options *opts)
 {
 	struct load_request request = { .symbols = opts->symbols,
 					.events = opts->query.events,
-					.rate_hz = opts->query.rate_hz,
-					.times = opts->times,
-					.times_path = opts->times_path };
+					.rate_hz = opts->query.rate_hz };
 
 	request.symbols.remarks = remarks_of(opts);
 	return request;
@@ -47,25 +48,51 @@ struct error *session_find_inputs(const struct options *opts,
 	return output_spare(opts->output, opts->symbols.kallsyms);
 }
 
-// Fills a session that has only its `opts`, with all that the request loads.
-static struct error *session_load_as(const struct load_request *request,
-				     struct session *session)
+static struct error *check_folder(const char *option, const char *path)
 {
-	TRY(load(request, &session->loaded));
-	session->prof = view_of(session->loaded.prof);
-	session->query.event = events_choose(session->prof, NULL);
+	if (access(path, R_OK))
+		return error_errno("%s %s", option, path);
+	if (!file_is_folder(path))
+		return error_new("%s %s: not a folder", option, path);
+	return NULL;
+}
+
+struct error *session_check_paths(const struct options *opts)
+{
+	const struct symbolizer_options *options = &opts->symbols;
+
+	vec_each (path, &options->symbol_paths)
+		TRY(check_folder("--symbol-path", *path));
+	if (options->sysroot)
+		TRY(check_folder("--sysroot", options->sysroot));
+	if (options->kallsyms && access(options->kallsyms, R_OK))
+		return error_errno("--kallsyms %s", options->kallsyms);
+	if (options->kallsyms && !file_is_regular(options->kallsyms))
+		return error_new("--kallsyms %s: not a regular file",
+				 options->kallsyms);
+	vec_each (folder, &opts->source_paths)
+		if (!file_is_folder(*folder))
+			return error_new("--source-path %s: not a folder",
+					 *folder);
+	vec_each (map, &opts->source_maps)
+		if (!strchr(*map, '='))
+			return error_new(
+				"--source-map %s: expected OLD=NEW, where OLD "
+				"is the folder that the build used",
+				*map);
 	return NULL;
 }
 
 struct error *session_check_options(const struct options *opts)
 {
 	const struct load_request request = load_request_of(opts);
-	SCOPED(session_clear) struct session empty = { .opts = opts };
+	SCOPED(loaded_clear) struct loaded empty = { 0 };
 	SCOPED(selection_clear) struct selection selection = { 0 };
+	struct timings timings = { 0 };
 
 	TRY(selection_of(opts, &selection));
-	TRY(session_load_as(&request, &empty));
-	return session_find_sources(&empty);
+	TRY(error_prefix(load_timings(opts->times_path, &timings), "--times"));
+	return load(&request, &empty);
 }
 
 static struct error *load_with_meter(struct load_request request,
@@ -78,6 +105,40 @@ static struct error *load_with_meter(struct load_request request,
 	request.progress = meter_progress(meter);
 	request.begin_stage = meter_begin_stage;
 	return load(&request, &session->loaded);
+}
+
+static struct error *check_timings(const char *path,
+				   const struct timings *timings, size_t runs)
+{
+	if (timings->count <= 1 || timings->count == runs)
+		return NULL;
+	return error_add_line(
+		error_new("--times: %s holds %zu timings, but the profile has "
+			  "%zu run%s",
+			  path, timings->count, runs, runs == 1 ? "" : "s"),
+		"Keep one timing for the whole job, or one for each run.");
+}
+
+// The file of --times fills the gaps in what the other options say of the runs.
+static struct error *load_with_times(struct load_request request,
+				     struct session *session)
+{
+	const struct options *opts = session->opts;
+	struct timings timings = { 0 };
+
+	TRY(error_prefix(load_timings(opts->times_path, &timings), "--times"));
+	session->times = opts->times;
+	session->times.wall_ns = opts->times.wall_ns ?: timings.wall_ns;
+	session->times.cpu_ns = opts->times.cpu_ns ?: timings.cpu_ns;
+	TRY(load_with_meter(request, session));
+	TRY(check_timings(opts->times_path, &timings,
+			  session->loaded.prof->runs.len - 1));
+	if (request.rate_hz <= 0 || session->loaded.took_rate)
+		return NULL;
+	return error_add_line(error_new("--rate: this profile has no count of "
+					"clock ticks for it to correct"),
+			      "It applies to a gmon.out, a gprof report that "
+			      "states its period, and whole folded counts.");
 }
 
 static bool is_asked_for(const struct query *query, uint32_t event)
@@ -162,17 +223,6 @@ static struct error *refuse_detached_mine(const struct session *session)
 	return NULL;
 }
 
-static struct error *select_samples(const struct selection *selection,
-
-				    struct session *session)
-{
-	const struct remarks labelled = { say_message, session->label };
-
-	return selection_apply(selection, &session->loaded, &session->query,
-			       session->opts->quiet ? NULL : &labelled,
-			       &session->prof);
-}
-
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
@@ -190,9 +240,13 @@ struct error *session_load(const struct options *opts,
 	selection_add_needs(&selection, &request.query);
 	TRY(session_find_inputs(opts, arguments, session_out));
 	TRY(refuse_detached_mine(session_out));
-	TRY(load_with_meter(request, session_out));
-	session_out->times = session_out->loaded.times;
-	TRY(select_samples(&selection, session_out));
+	TRY(load_with_times(request, session_out));
+
+	const struct remarks labelled = { say_message, session_out->label };
+
+	TRY(select_samples(&selection, &session_out->loaded,
+			   &session_out->query, opts->quiet ? NULL : &labelled,
+			   &session_out->prof));
 
 	const struct profile *prof = session_out->prof;
 
@@ -207,7 +261,7 @@ struct error *session_find_sources(const struct session *session)
 	const struct options *opts = session->opts;
 	struct profile *prof = session->prof;
 
-	TRY(sources_find(prof, &opts->source_paths, &opts->source_maps));
+	sources_find(prof, &opts->source_paths, &opts->source_maps);
 	vec_each (source, &prof->sources)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, source->found)));

@@ -53,7 +53,9 @@ MUST_CHECK struct error *session_wanted_functions(const struct session *session,
 // Seeks the loaded profile's source files. Fails if -o would replace one.
 MUST_CHECK struct error *session_find_sources(const struct session *session);
 
-// Fails if a file or folder that the options name would fail every load.
+// Fails if a folder that the options name is none. main does so first.
+MUST_CHECK struct error *session_check_paths(const struct options *opts);
+// Fails if anything else that the options say would fail every load.
 MUST_CHECK struct error *session_check_options(const struct options *opts);
 
 // Before the profile is written as a stream: keeps only the events that --event

@@ -1,8 +1,8 @@
 #include "load/gmon_run.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/audit/audit.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/child.h"
@@ -33,12 +33,6 @@ static void gather(const char *path, void *context)
 	vec_push(&files->paths, xstrdup(path));
 }
 
-enum instrumentation {
-	PG_NONE,
-	PG_COMPILED,
-	PG_LINKED,
-};
-
 static enum instrumentation instrumentation_of(const char *path)
 {
 	AUTO(object_free) struct object *obj = NULL;
@@ -60,43 +54,6 @@ static enum instrumentation instrumentation_of(const char *path)
 			found = PG_COMPILED;
 	}
 	return found;
-}
-
-static struct error *explain_no_file(const struct gmon_run *job,
-				     const char *program)
-{
-	const char *name = job->argv[0];
-	const enum instrumentation found =
-		program ? instrumentation_of(program) : PG_NONE;
-
-	if (found == PG_COMPILED)
-		return error_new("%s wrote no gmon file: it was compiled with "
-				 "-pg, but not linked with -pg",
-				 name);
-	if (WIFSIGNALED(job->status))
-		return error_add_line(
-			error_new("%s wrote no gmon file: it was ended by "
-				  "signal %d (%s), and the file is written "
-				  "only by exit() or a return from main()",
-				  name, WTERMSIG(job->status),
-				  strsignal(WTERMSIG(job->status))),
-			"without --gmon, record keeps a profile however the "
-			"program ends");
-	if (found == PG_NONE)
-		return error_add_line(
-			error_new("%s wrote no gmon file: it is not linked "
-				  "with -pg, and no program that it started "
-				  "wrote one",
-				  name),
-			"compile and link with -pg, or leave out --gmon, which "
-			"needs no rebuild");
-	return error_add_line(
-		error_new("%s wrote no gmon file, though it is linked with "
-			  "-pg: it ended by _exit() or exec, or its table of "
-			  "call arcs was full",
-			  name),
-		"a full table makes the C library print a line about mcount or "
-		"_mcleanup; without --gmon, record has neither limit");
 }
 
 static struct error *run(struct gmon_run *job, struct gmon_files *files,
@@ -185,8 +142,11 @@ struct error *gmon_run_load(struct gmon_run *job, struct load_request request,
 
 	TRY(file_make_temporary_folder(&files.folder));
 	TRY(run(job, &files, &known.times));
-	if (!files.paths.len)
-		return explain_no_file(job, program);
+	if (!files.paths.len) {
+		job->instrumentation =
+			program ? instrumentation_of(program) : PG_NONE;
+		return NULL;
+	}
 	request.paths = (text_vec){ (const char **)files.paths.at,
 				    .len = files.paths.len };
 	request.amend = add_known;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/groups.h"
-#include "base/remarks.h"
 #include "symbolize/symbolizer.h"
 
 // Finds what each parsed WHAT names on this machine, and assigns the frames of
@@ -11,9 +10,3 @@
 MUST_CHECK struct error *groups_resolve(struct groups *groups,
 					struct profile *prof,
 					struct symbolizer *sym);
-
-// Says which WHATs came to nothing, and what was assigned on doubtful grounds.
-// `other` is null, or the same groups in another profile, where a WHAT may have
-// found its use instead.
-void groups_remark(const struct profile *prof, const struct remarks *remarks,
-		   const struct groups *groups, const struct groups *other);

@@ -31,7 +31,7 @@ static struct error *read_profiles(const struct load_request *request,
 	return read_paths(&reading, &request->paths);
 }
 
-static struct error *read_timings(const char *path, struct timings *timings_out)
+struct error *load_timings(const char *path, struct timings *timings_out)
 {
 	AUTO(source_free) struct source *src = NULL;
 
@@ -39,30 +39,6 @@ static struct error *read_timings(const char *path, struct timings *timings_out)
 		return NULL;
 	TRY(source_open(path, NULL, &src));
 	return times_read(src, timings_out);
-}
-
-static struct error *check_timings(const char *path,
-				   const struct timings *timings, size_t runs)
-{
-	if (timings->count <= 1 || timings->count == runs)
-		return NULL;
-	return error_add_line(
-		error_new("--times: %s holds %zu timings, but the profile has "
-			  "%zu run%s",
-			  path, timings->count, runs, runs == 1 ? "" : "s"),
-		"Keep one timing for the whole job, or one for each run.");
-}
-
-static struct error *correct_rate(struct profile *prof, double rate_hz)
-{
-	if (rate_hz <= 0)
-		return NULL;
-	if (events_set_rate(prof, rate_hz))
-		return profile_check(prof);
-	return error_add_line(error_new("--rate: this profile has no count of "
-					"clock ticks for it to correct"),
-			      "It applies to a gmon.out, a gprof report that "
-			      "states its period, and whole folded counts.");
 }
 
 // `record --gmon` calls each run after the C library's file, "gmon.PID".
@@ -116,23 +92,16 @@ struct error *load(const struct load_request *request,
 		   struct loaded *loaded_out)
 {
 	struct profile *prof = profile_new(query_detail(&request->query));
-	struct timings timings = { 0 };
 
 	loaded_out->prof = prof;
-	TRY(error_prefix(read_timings(request->times_path, &timings),
-			 "--times"));
-	loaded_out->times = (struct run_times){
-		.wall_ns = request->times.wall_ns ?: timings.wall_ns,
-		.cpu_ns = request->times.cpu_ns ?: timings.cpu_ns,
-		.threads = request->times.threads,
-	};
 	begin_stage(request, "opening binaries");
 	TRY(symbolizer_new(prof, &request->symbols, &loaded_out->sym));
 	if (!request->paths.len)
 		return NULL;
 	TRY(read_profiles(request, prof, loaded_out->sym));
-	TRY(check_timings(request->times_path, &timings, prof->runs.len - 1));
-	TRY(correct_rate(prof, request->rate_hz));
+	if (request->rate_hz > 0)
+		loaded_out->took_rate = events_set_rate(prof, request->rate_hz);
+	TRY(profile_check(prof));
 	// A stream, or a table by event, keeps each kind of core apart.
 	if (request->events.len || !keying_has(&request->query.by, KEY_EVENT))
 		hybrid_cores_join(prof, &request->events);

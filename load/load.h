@@ -1,9 +1,8 @@
 // The one way from paths to a profile with names.
 #pragma once
 
-#include "analysis/audit/audit.h"
 #include "analysis/query.h"
-#include "readers/source.h"
+#include "readers/times.h"
 #include "symbolize/symbolizer.h"
 
 // All that it points to is borrowed for the life of the loaded profile.
@@ -16,10 +15,6 @@ struct load_request {
 	text_vec events;
 	// The real rate of the clock's ticks, or zero to believe the input.
 	double rate_hz;
-	// What the user knows of the runs, and a file of what `time` printed,
-	// which fills the gaps in that. It may be null.
-	struct run_times times;
-	const char *times_path;
 
 	// May be null.
 	const struct progress *progress;
@@ -38,7 +33,8 @@ struct loaded {
 	const struct profile *prof;
 	// It has the profile's binaries open.
 	struct symbolizer *sym;
-	struct run_times times;
+	// It had ticks for the request's rate to correct.
+	bool took_rate;
 };
 
 void loaded_clear(struct loaded *loaded);
@@ -47,3 +43,7 @@ void loaded_clear(struct loaded *loaded);
 // the other files that the request names.
 MUST_CHECK struct error *load(const struct load_request *request,
 			      struct loaded *loaded_out);
+
+// Reads a file of what `time` printed. A null path gives none.
+MUST_CHECK struct error *load_timings(const char *path,
+				      struct timings *timings_out);

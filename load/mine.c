@@ -5,10 +5,6 @@
 #include "load/group_files.h"
 #include "model/own_code.h"
 #include "symbolize/find/sources.h"
-#include "writers/words.h"
-
-// From this share of the profile, a limit of the method is worth a remark.
-#define REMARKED_SHARE 0.05
 
 bool mine_has_whats(const struct mine_request *request)
 {
@@ -28,19 +24,18 @@ static bool takes_default(const struct mine_request *request)
 
 static struct error *show_named_code(const struct mine_request *request,
 				     struct symbolizer *sym,
-				     const struct remarks *remarks,
+				     struct groups *groups,
 				     struct profile *view, bool *hidden)
 {
-	SCOPED(groups_clear) struct groups groups = { .follows_lines = true };
 	const str_id other = profile_string(view, OTHER_GROUP);
 
+	groups->follows_lines = true;
 	vec_each (what, &request->whats)
-		TRY(groups_add(&groups, 0, span_of(*what)));
-	TRY(sources_find(view, &request->source_paths, &request->source_maps));
-	TRY(groups_resolve(&groups, view, sym));
-	groups_remark(view, remarks, &groups, NULL);
+		TRY(groups_add(groups, 0, span_of(*what)));
+	sources_find(view, &request->source_paths, &request->source_maps);
+	TRY(groups_resolve(groups, view, sym));
 	for (size_t i = 1; i < view->frames.len; i++)
-		hidden[i] &= groups.group_of_frame[i] == other;
+		hidden[i] &= groups->group_of_frame[i] == other;
 	return NULL;
 }
 
@@ -59,15 +54,14 @@ static bool *find_foreign_stacks(const struct profile *prof, const bool *hidden)
 	return is_foreign;
 }
 
-static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
-			     const bool *hidden, bool by_default,
-			     const struct remarks *remarks)
+static void measure_limits(const struct profile *prof, const uint8_t *kinds,
+			   const bool *hidden, struct mine_outcome *outcome)
 {
 	AUTO_FREE struct event_summary *events = events_summarize(prof);
 	AUTO_FREE bool *is_foreign = find_foreign_stacks(prof, hidden);
 	const uint32_t event = events_choose(prof, NULL);
-	double foreign = 0, cut = 0, spinning = 0;
 
+	outcome->has_stacks = events[event].has_stacks;
 	vec_each (row, &prof->rows) {
 		if (!row_weighs_in(prof, row, event))
 			continue;
@@ -79,40 +73,14 @@ static void remark_on_limits(const struct profile *prof, const uint8_t *kinds,
 			frame_code_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN;
 
 		if (is_foreign[row->stack] && !spins)
-			foreign += share;
+			outcome->foreign += share;
 		if (is_foreign[row->stack] &&
 		    row_context(prof, row)->unwind >= UNWIND_CUT)
-			cut += share;
+			outcome->cut += share;
 		if (spins && hidden[leaf] && !is_foreign[row->stack] &&
 		    row_state(prof, row) != STATE_BLOCKED)
-			spinning += share;
+			outcome->spinning += share;
 	}
-	if (foreign >= REMARKED_SHARE && !events[event].has_stacks)
-		remarks_add(
-			remarks,
-			"%s is " NOT_MINE_NAME
-			": without stacks, a library's time cannot go to the "
-			"function that called it; 'profkit record' takes them",
-			PERCENT(foreign));
-	else if (cut >= REMARKED_SHARE)
-		remarks_add(remarks,
-			    "%s is " NOT_MINE_NAME
-			    " in stacks that are cut, and so may be yours "
-			    "after all",
-			    PERCENT(cut));
-	else if (foreign >= 0.5 && by_default)
-		remarks_add(remarks,
-			    "%s is " NOT_MINE_NAME
-			    ": no function of yours is in its stacks, as in a "
-			    "library's own threads; "
-			    "--mine=WHAT says which code is yours",
-			    PERCENT(foreign));
-	if (spinning >= REMARKED_SHARE)
-		remarks_add(remarks,
-			    "%s is OpenMP's or MPI's runtime spinning while it "
-			    "waits, which --mine counts for the function that "
-			    "waits",
-			    PERCENT(spinning));
 }
 
 double mine_own_share(const struct profile *prof, uint32_t event)
@@ -131,7 +99,8 @@ double mine_own_share(const struct profile *prof, uint32_t event)
 }
 
 struct error *mine_apply(const struct mine_request *request,
-			 struct symbolizer *sym, const struct remarks *remarks,
+			 struct symbolizer *sym,
+			 struct mine_outcome *outcome_out,
 			 struct profile **view)
 {
 	struct profile *prof = *view;
@@ -143,10 +112,10 @@ struct error *mine_apply(const struct mine_request *request,
 		hidden[i] = !by_default ||
 			    frame_code_kind(prof, kinds, i) != CODE_OWN;
 	if (mine_has_whats(request))
-		TRY(error_prefix(
-			show_named_code(request, sym, remarks, prof, hidden),
-			"--mine"));
-	remark_on_limits(prof, kinds, hidden, by_default, remarks);
+		TRY(show_named_code(request, sym, &outcome_out->groups, prof,
+				    hidden));
+	outcome_out->by_default = by_default;
+	measure_limits(prof, kinds, hidden, outcome_out);
 	view_replace(view, reshape_mine(prof, hidden));
 	return NULL;
 }

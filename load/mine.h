@@ -1,7 +1,7 @@
 // --mine: each sample in its innermost frame of the user's own code.
 #pragma once
 
-#include "base/remarks.h"
+#include "analysis/groups.h"
 #include "symbolize/symbolizer.h"
 
 // All of it is borrowed.
@@ -20,9 +20,19 @@ bool mine_has_whats(const struct mine_request *request);
 // in what they call.
 double mine_own_share(const struct profile *prof, uint32_t event);
 
-// Replaces the view with one that has only the user's frames. Remarks say what
-// has none, and why.
+// How well the method did. All zeros is an empty one.
+struct mine_outcome {
+	// Of the WHATs. The caller clears them.
+	struct groups groups;
+	// Shares of the usual event: that which has no frame of the user's,
+	// that part of it whose stacks are cut, and a runtime's spinning that
+	// now counts for the user's functions.
+	double foreign, cut, spinning;
+	bool has_stacks, by_default;
+};
+
+// Replaces the view with one that has only the user's frames.
 MUST_CHECK struct error *mine_apply(const struct mine_request *request,
 				    struct symbolizer *sym,
-				    const struct remarks *remarks,
+				    struct mine_outcome *outcome_out,
 				    struct profile **view);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "analysis/filter.h"
-#include "base/remarks.h"
 #include "load/load.h"
 #include "load/mine.h"
+
+#define FINEST_CUT_NS NS_PER_MS
 
 // All zeros selects everything. Its patterns serve one profile.
 struct selection {
@@ -21,10 +22,12 @@ void selection_clear(struct selection *selection);
 void selection_add_needs(const struct selection *selection,
 			 struct query *query);
 
-// Makes the selected view, with timestamps as the report's own query has
-// them. The caller frees it even after an error.
+// Makes the selected view, which the caller frees even after an error. A
+// critical path needs elapsed time. Only the WHATs of own code can fail.
 MUST_CHECK struct error *selection_apply(const struct selection *selection,
 					 const struct loaded *loaded,
-					 const struct query *query,
-					 const struct remarks *remarks,
+					 struct mine_outcome *mine_out,
 					 struct profile **view_out);
+// Then gives it the timestamps that the report's own query has. False if its
+// waits would fall into too many steps.
+bool selection_set_steps(const struct query *query, struct profile **view);

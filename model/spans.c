@@ -125,17 +125,13 @@ void row_divide(struct profile *prof, const struct row *row, uint64_t step_ns,
 	}
 }
 
-struct error *spans_check_step(const struct profile *prof, uint64_t step_ns)
+bool spans_can_divide(const struct profile *prof, uint64_t step_ns)
 {
 	uint64_t parts = 0;
 
 	vec_each (row, &prof->rows)
 		parts = add_saturating(parts, row_span_ns(prof, row) / step_ns);
-	if (parts <= MOST_PARTS)
-		return NULL;
-	return error_new("the waits in this profile last more than %d time "
-			 "steps in all: give a longer --time-step",
-			 MOST_PARTS);
+	return parts <= MOST_PARTS;
 }
 
 uint64_t profile_own_time_step(const struct profile *prof)

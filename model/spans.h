@@ -29,9 +29,8 @@ struct cost profile_add_between(struct profile *prof, const struct row *row,
 void row_divide(struct profile *prof, const struct row *row, uint64_t step_ns,
 		void (*visit)(void *context, const struct row *part),
 		void *context);
-// Fails if dividing the rows by that step would make too many parts.
-MUST_CHECK struct error *spans_check_step(const struct profile *prof,
-					  uint64_t step_ns);
+// False if dividing the rows by that step would make too many parts.
+bool spans_can_divide(const struct profile *prof, uint64_t step_ns);
 
 // A stream's timestamps were rounded when it was written, which can be seen
 // only in what they have in common. Zero if they tell nothing.

@@ -8,16 +8,7 @@
 #include "symbolize/state.h"
 #include "symbolize/unwind/unwind.h"
 
-static struct error *check_folder(const char *option, const char *path)
-{
-	if (access(path, R_OK))
-		return error_errno("%s %s", option, path);
-	if (!file_is_folder(path))
-		return error_new("%s %s: not a folder", option, path);
-	return NULL;
-}
-
-static struct error *check_options(const struct symbolizer_options *options)
+static struct error *check_binaries(const struct symbolizer_options *options)
 {
 	vec_each (path, &options->binaries) {
 		AUTO(object_free) struct object *obj = NULL;
@@ -26,15 +17,6 @@ static struct error *check_options(const struct symbolizer_options *options)
 		if (!symbolizer_is_program(*path))
 			TRY(object_open(*path, &obj));
 	}
-	vec_each (path, &options->symbol_paths)
-		TRY(check_folder("--symbol-path", *path));
-	if (options->sysroot)
-		TRY(check_folder("--sysroot", options->sysroot));
-	if (options->kallsyms && access(options->kallsyms, R_OK))
-		return error_errno("--kallsyms %s", options->kallsyms);
-	if (options->kallsyms && !file_is_regular(options->kallsyms))
-		return error_new("--kallsyms %s: not a regular file",
-				 options->kallsyms);
 	return NULL;
 }
 
@@ -42,7 +24,7 @@ struct error *symbolizer_new(struct profile *prof,
 			     const struct symbolizer_options *options,
 			     struct symbolizer **symbolizer_out)
 {
-	TRY(check_options(options));
+	TRY(check_binaries(options));
 
 	struct symbolizer *sym = xcalloc(1, sizeof(*sym));
 

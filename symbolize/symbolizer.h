@@ -32,7 +32,7 @@ struct symbolizer_options {
 	const held_file_vec *held_files;
 };
 
-// Fails if a file or folder that the options name cannot be used.
+// Fails if one of the options' binaries is no program.
 MUST_CHECK struct error *
 symbolizer_new(struct profile *prof, const struct symbolizer_options *options,
 	       struct symbolizer **symbolizer_out);

@@ -1,5 +1,5 @@
 #include "cli/comparison.h"
-#include "load/inputs.h"
+#include "cli/inputs.h"
 
 // A program goes with the profile after it, or with the one before it if the
 // words start with a profile. The only program serves both sides.

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
+#include "writers/group_remarks.h"
 #include "writers/table/cells.h"
 #include "writers/table/flat_table.h"
 

@@ -168,7 +168,8 @@ static struct error *print_own(const struct session *session,
 	struct profile *own =
 		symbolizer_with_inlines(session->loaded.sym, session->prof);
 
-	TRY(mine_apply(&(struct mine_request){ 0 }, NULL, NULL, &own));
+	TRY(mine_apply(&(struct mine_request){ 0 }, NULL,
+		       &(struct mine_outcome){ 0 }, &own));
 	TRY(flat_table_plan(&request, &table, &query));
 	query.event = session->query.event;
 	flat_table_fill(&table, own, &query);

@@ -37,6 +37,41 @@ static struct error *check_options(const struct options *opts)
 	return NULL;
 }
 
+static struct error *explain_no_file(const struct gmon_run *job)
+{
+	const char *name = job->argv[0];
+	const enum instrumentation found = job->instrumentation;
+
+	if (found == PG_COMPILED)
+		return error_new("%s wrote no gmon file: it was compiled with "
+				 "-pg, but not linked with -pg",
+				 name);
+	if (WIFSIGNALED(job->status))
+		return error_add_line(
+			error_new("%s wrote no gmon file: it was ended by "
+				  "signal %d (%s), and the file is written "
+				  "only by exit() or a return from main()",
+				  name, WTERMSIG(job->status),
+				  strsignal(WTERMSIG(job->status))),
+			"without --gmon, record keeps a profile however the "
+			"program ends");
+	if (found == PG_NONE)
+		return error_add_line(
+			error_new("%s wrote no gmon file: it is not linked "
+				  "with -pg, and no program that it started "
+				  "wrote one",
+				  name),
+			"compile and link with -pg, or leave out --gmon, which "
+			"needs no rebuild");
+	return error_add_line(
+		error_new("%s wrote no gmon file, though it is linked with "
+			  "-pg: it ended by _exit() or exec, or its table of "
+			  "call arcs was full",
+			  name),
+		"a full table makes the C library print a line about mcount or "
+		"_mcleanup; without --gmon, record has neither limit");
+}
+
 static struct error *record_gmon(struct record_job *job,
 				 struct session *session)
 {
@@ -45,6 +80,8 @@ static struct error *record_gmon(struct record_job *job,
 
 	request.query = query_of_stream(0);
 	TRY(gmon_run_load(&run, request, &session->loaded));
+	if (!session->loaded.prof)
+		return explain_no_file(&run);
 	job->recorded.result.status = run.status;
 	session->prof = view_of(session->loaded.prof);
 	gmon_run_note_build_ids(session->prof);

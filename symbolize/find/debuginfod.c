@@ -104,7 +104,7 @@ struct downloader *downloader_new(const struct remarks *remarks)
 
 	downloader->remarks = remarks;
 	if (!urls || !span_trim(span_of(urls)).len) {
-		remarks_add(remarks, "--debuginfod: DEBUGINFOD_URLS names no "
+		remarks_add(remarks, "debuginfod: DEBUGINFOD_URLS names no "
 				     "server, so none was asked");
 		return downloader;
 	}
@@ -114,7 +114,7 @@ struct downloader *downloader_new(const struct remarks *remarks)
 
 	if (!library) {
 		remarks_add(remarks,
-			    "--debuginfod needs the package libdebuginfod1: %s",
+			    "debuginfod needs the package libdebuginfod1: %s",
 			    dlerror());
 		return downloader;
 	}

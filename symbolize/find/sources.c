@@ -93,22 +93,6 @@ static unsigned common_suffix(const char *a, const char *b)
 	return count;
 }
 
-static struct error *check_options(const text_vec *folders,
-				   const text_vec *maps)
-{
-	vec_each (folder, folders)
-		if (!file_is_folder(*folder))
-			return error_new("--source-path %s: not a folder",
-					 *folder);
-	vec_each (map, maps)
-		if (!strchr(*map, '='))
-			return error_new(
-				"--source-map %s: expected OLD=NEW, where OLD "
-				"is the folder that the build used",
-				*map);
-	return NULL;
-}
-
 static uint64_t build_time(const struct profile *prof,
 			   const struct module *module)
 {
@@ -301,12 +285,11 @@ static void search_folder(struct source_search *search, const char *folder)
 		note_tried(request, "below ", folder);
 }
 
-struct error *sources_find(struct profile *prof, const text_vec *folders,
-			   const text_vec *maps)
+void sources_find(struct profile *prof, const text_vec *folders,
+		  const text_vec *maps)
 {
 	SCOPED(search_clear) struct source_search search = { .prof = prof };
 
-	TRY(check_options(folders, maps));
 	table_clear(&prof->sources);
 	start_requests(&search);
 	for (uint32_t i = 0; i < search.requests.len; i++) {
@@ -329,5 +312,4 @@ struct error *sources_find(struct profile *prof, const text_vec *folders,
 			prof->sources.at[i].tried = profile_intern(
 				prof,
 				buffer_span(&search.requests.at[i].tried));
-	return NULL;
 }

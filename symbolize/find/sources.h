@@ -6,8 +6,6 @@
 // Fills the profile's `sources`, once it has been symbolized with lines.
 //
 // A file is sought where one of the `maps` (OLD=NEW) puts it, then at its own
-// path, then below the `folders`, where the longest matching suffix wins. Fails
-// if a map is malformed or a folder is not there; a missing file is no failure.
-MUST_CHECK struct error *sources_find(struct profile *prof,
-				      const text_vec *folders,
-				      const text_vec *maps);
+// path, then below the `folders`, where the longest matching suffix wins.
+void sources_find(struct profile *prof, const text_vec *folders,
+		  const text_vec *maps);

@@ -73,12 +73,12 @@ static void mention(struct lab *lab, const char *path)
 	profile_named(lab->prof, lab->module, profile_frame(lab->prof, &frame));
 }
 
-static struct error *find(struct lab *lab, const char *folder, const char *map)
+static void find(struct lab *lab, const char *folder, const char *map)
 {
 	const text_vec folders = { &folder, folder != NULL, 0 };
 	const text_vec maps = { &map, map != NULL, 0 };
 
-	return sources_find(lab->prof, &folders, &maps);
+	sources_find(lab->prof, &folders, &maps);
 }
 
 static const struct source_file *source(struct lab *lab, const char *path)
@@ -101,7 +101,7 @@ static void the_longest_suffix_wins_and_a_tie_is_kept(void **state)
 	write_file("tree/two/main.c", BUILT);
 	mention(lab, "/gone/build/../net/./io.c");
 	mention(lab, "C:\\src\\main.c");
-	assert_ok(find(lab, "tree", NULL));
+	find(lab, "tree", NULL);
 	assert_source(lab, "/gone/build/../net/./io.c", found, "tree/net/io.c");
 	assert_source(lab, "/gone/build/../net/./io.c", rival, "");
 	assert_source(lab, "C:\\src\\main.c", found, "tree/one/main.c");
@@ -115,7 +115,7 @@ static void a_file_does_not_stand_in_for_its_namesake(void **state)
 	write_file("tree/a/util.c", BUILT);
 	mention(lab, "/gone/a/util.c");
 	mention(lab, "/gone/b/util.c");
-	assert_ok(find(lab, "tree/a", NULL));
+	find(lab, "tree/a", NULL);
 	assert_source(lab, "/gone/a/util.c", found, "tree/a/util.c");
 	assert_int_equal(source(lab, "/gone/b/util.c")->status, SOURCE_MISSING);
 	assert_source(lab, "/gone/b/util.c", tried,
@@ -131,11 +131,11 @@ static void a_map_rewrites_whole_components_only(void **state)
 	mention(lab, "/old/x.c");
 	mention(lab, "/older/x.c");
 	mention(lab, "er/x.c");
-	assert_ok(find(lab, NULL, "/old/=new"));
+	find(lab, NULL, "/old/=new");
 	assert_source(lab, "/old/x.c", found, "new/x.c");
 	assert_source(lab, "/older/x.c", tried, "/older/x.c");
 	assert_source(lab, "er/x.c", tried, "er/x.c, bin/er/x.c");
-	assert_ok(find(lab, NULL, ".=new"));
+	find(lab, NULL, ".=new");
 	assert_source(lab, "er/x.c", found, "new/er/x.c");
 }
 
@@ -146,23 +146,21 @@ static void an_edited_file_is_marked_and_gives_way(void **state)
 	write_file("src/x.c", BUILT + 1);
 	write_file("kept/x.c", BUILT - 1);
 	mention(lab, "src/x.c");
-	assert_ok(find(lab, NULL, NULL));
+	find(lab, NULL, NULL);
 	assert_int_equal(source(lab, "src/x.c")->status, SOURCE_CHANGED);
-	assert_ok(find(lab, "kept", NULL));
+	find(lab, "kept", NULL);
 	assert_int_equal(source(lab, "src/x.c")->status, SOURCE_FOUND);
 	assert_source(lab, "src/x.c", found, "kept/x.c");
 }
 
-static void a_fifo_is_no_source_and_bad_options_are_named(void **state)
+static void a_fifo_is_no_source(void **state)
 {
 	struct lab *lab = *state;
 
 	assert_int_equal(mkfifo("pipe.c", 0600), 0);
 	mention(lab, "pipe.c");
-	assert_ok(find(lab, ".", NULL));
+	find(lab, ".", NULL);
 	assert_int_equal(source(lab, "pipe.c")->status, SOURCE_MISSING);
-	assert_error(find(lab, "nowhere", NULL), "nowhere: not a folder");
-	assert_error(find(lab, NULL, "a:b"), "expected OLD=NEW");
 }
 
 #define IN_LAB(test) cmocka_unit_test_setup_teardown(test, enter_lab, leave_lab)
@@ -174,7 +172,7 @@ int main(void)
 		IN_LAB(a_file_does_not_stand_in_for_its_namesake),
 		IN_LAB(a_map_rewrites_whole_components_only),
 		IN_LAB(an_edited_file_is_marked_and_gives_way),
-		IN_LAB(a_fifo_is_no_source_and_bad_options_are_named),
+		IN_LAB(a_fifo_is_no_source),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

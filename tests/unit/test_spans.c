@@ -100,8 +100,8 @@ TEST(span_is_read_and_too_many_steps_are_refused)
 	     "4000000000000000000\n");
 
 	assert_row(prof, 0, 0, 4000000000000000000, 5);
-	assert_ok(spans_check_step(prof, UINT64_MAX / 1000));
-	assert_error(spans_check_step(prof, NS_PER_SECOND), "--time-step");
+	assert_true(spans_can_divide(prof, UINT64_MAX / 1000));
+	assert_false(spans_can_divide(prof, NS_PER_SECOND));
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "load/inputs.h"
+#include "cli/inputs.h"
 
 #include <unistd.h>
 
