@@ -13,13 +13,15 @@ struct cell seconds_cell(const struct event_summary *whole, uint64_t weight)
 			    whole->uncounted ? 0 : whole->total.samples);
 }
 
-// To three digits, however small it is.
+// To three digits or more, however small it is, and to four from 1 on.
 static struct cell fine_cell(double value)
 {
 	if (!isfinite(value))
 		return NO_CELL;
-	return cell_decimal(
-		value, value > 0 ? MAX(2 - (int)floor(log10(value)), 3) : 3);
+
+	const int zeros = value > 0 ? -(int)floor(log10(value)) : 0;
+
+	return cell_decimal(value, MAX(zeros + (zeros > 0 ? 2 : 3), 0));
 }
 
 static struct cell ratio_cell(const struct tally *tally,
