@@ -17,42 +17,68 @@ struct known_context {
 	struct row_context context;
 };
 
+// The last row from its function on. profkit writes the rows of a stack side by
+// side, so most rows have the same tail, which is split and parsed once.
+struct row_tail {
+	struct buffer text;
+	// Those before the function are the present row's.
+	struct span fields[FIELD_COUNT];
+	// For rows without calls, and with; zero until it is parsed.
+	uint32_t stacks[2];
+};
+
 struct text_stream {
 	struct sample_stream stream;
 	TABLE(struct known_context) contexts;
+	struct row_tail tail;
 	struct buffer scratch;
 	bool has_begun;
 	struct stream_damage damage;
 	uint64_t bad_lines, first_bad_line;
 };
 
+static void row_tail_clear(struct row_tail *tail)
+{
+	buffer_clear(&tail->text);
+}
+
 static void text_stream_clear(struct text_stream *text)
 {
 	sample_stream_clear(&text->stream);
 	table_clear(&text->contexts);
+	row_tail_clear(&text->tail);
 	buffer_clear(&text->scratch);
 }
 
 // profkit's own rows are long, and have single tabs, which are found faster
 // than blanks of any kind. False if the text has others.
-static bool split_at_tabs(struct span line, struct span *fields)
+static bool split_at_tabs(struct span tail, struct span *fields)
 {
 	for (const char *blank = " \v\f"; *blank; blank++)
-		if (memchr(line.at, *blank, line.len))
+		if (memchr(tail.at, *blank, tail.len))
 			return false;
-	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		fields[i] = span_cut(&line, '\t');
-		if (!fields[i].len && line.len)
+	for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++) {
+		fields[i] = span_cut(&tail, '\t');
+		if (!fields[i].len && tail.len)
 			return false;
 	}
 	return true;
 }
 
-static void split_row(struct span line, struct span *fields)
+static void split_row(struct span line, struct row_tail *tail)
 {
-	if (!split_at_tabs(line, fields))
-		for (size_t i = 0; i < FIELD_COUNT; i++)
-			fields[i] = span_word(&line);
+	for (size_t i = 0; i < FIELD_FUNCTION; i++)
+		tail->fields[i] = span_word(&line);
+	line = span_trim(line);
+	if (span_equal(line, buffer_span(&tail->text)))
+		return;
+	tail->text.len = 0;
+	buffer_append(&tail->text, line.at, line.len);
+	line = buffer_span(&tail->text);
+	if (!split_at_tabs(line, tail->fields))
+		for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++)
+			tail->fields[i] = span_word(&line);
+	memset(tail->stacks, 0, sizeof(tail->stacks));
 }
 
 // A NUL would end a name early, and only damage puts one there.
@@ -119,15 +145,22 @@ static struct row_context *context_of(struct text_stream *text,
 static bool read_row(struct text_stream *text, struct span line)
 {
 	struct parser *parser = &text->stream.parser;
-	struct span fields[FIELD_COUNT];
+	const struct span *fields = text->tail.fields;
 	struct row row;
 
-	split_row(line, fields);
-	if (!parse_costs(fields, &row) || was_cut(&text->stream, fields) ||
+	split_row(line, &text->tail);
+	if (!parse_costs(fields, &row) || was_cut(&text->stream, fields))
+		return false;
+
+	uint32_t *stack = &text->tail.stacks[row.cost.calls != 0];
+
+	row.stack = *stack;
+	if (!row.stack &&
 	    !parse_stack(parser, fields,
 			 parser->prof->detail.stacks || row.cost.calls,
 			 &row.stack))
 		return false;
+	*stack = row.stack;
 
 	struct row_context *context = context_of(text, fields);
 
@@ -234,12 +267,12 @@ static struct error *read_packed(struct reading *reading, struct source *src)
 
 static bool recognises_samples(struct span head)
 {
+	SCOPED(row_tail_clear) struct row_tail tail = { 0 };
 	struct span text;
 
 	for (int i = 0; i < LINES_TO_RECOGNISE && text_head_line(&head, &text);
 	     i++) {
 		const struct span line = span_trim(text);
-		struct span fields[FIELD_COUNT];
 		enum state state;
 		struct row row;
 
@@ -252,9 +285,9 @@ static bool recognises_samples(struct span head)
 			i--;
 			continue;
 		}
-		split_row(line, fields);
-		if (parse_costs(fields, &row) &&
-		    parse_state(fields[FIELD_STATE], &state))
+		split_row(line, &tail);
+		if (parse_costs(tail.fields, &row) &&
+		    parse_state(tail.fields[FIELD_STATE], &state))
 			return true;
 	}
 	return false;

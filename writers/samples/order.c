@@ -1,96 +1,92 @@
 #include "writers/samples/order.h"
 
-// The texts of the locations and contexts that rows use.
-struct entry_texts {
-	struct strings all;
-	// By index: the id of its text, and later its rank; zero if unused.
-	uint32_t *locations, *contexts;
-	struct buffer text;
-};
-
-static void entry_texts_clear(struct entry_texts *texts)
-{
-	strings_clear(&texts->all);
-	free(texts->locations);
-	free(texts->contexts);
-	buffer_clear(&texts->text);
-}
-
 void row_order_clear(struct row_order *order)
 {
 	vec_clear(&order->rows);
 	vec_clear(&order->list);
 }
 
-static void add_context(struct entry_texts *texts, struct row_formatter *f,
-			uint32_t index)
+static uint64_t hash_text(struct span text, uint64_t seed)
+{
+	return hash_bytes(text.at, text.len, seed);
+}
+
+static uint64_t hash_context(struct row_formatter *f, uint32_t index)
 {
 	const struct context *context = &f->prof->contexts.at[index];
+	uint64_t hash = context->arcs ? 2 : context->uncounted;
 
-	texts->text.len = 0;
-	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
-		put_span(&texts->text,
-			 formatted_context(f, index, context_fields[i]));
-		buffer_putc(&texts->text, '\t');
-	}
-	buffer_put_u64(&texts->text, context->arcs ? 2 : context->uncounted);
-	texts->contexts[index] =
-		strings_intern(&texts->all, buffer_span(&texts->text));
+	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++)
+		hash = hash_text(formatted_context(f, index, context_fields[i]),
+				 hash);
+	return hash;
 }
 
-static void add_location(struct entry_texts *texts, struct row_formatter *f,
-			 uint32_t index)
+// By context, a number that those of equal text share, for the caller to free.
+static uint32_t *rank_contexts(struct row_formatter *f)
 {
-	const struct buffer *lists[] = { &f->stack.names, &f->stack.addresses,
-					 &f->stack.frames };
+	const struct profile *prof = f->prof;
+	uint32_t *ranks = xcalloc(prof->contexts.len, sizeof(*ranks));
+	AUTO_VEC keyed_index_vec by_hash = { 0 };
+	uint32_t rank = 0;
 
+	vec_each (row, &prof->rows) {
+		if (!ranks[row->context])
+			vec_push(&by_hash, { hash_context(f, row->context),
+					     row->context });
+		ranks[row->context] = 1;
+	}
+	sort_keyed(&by_hash);
+	vec_each (each, &by_hash) {
+		rank += each != by_hash.at && each->key != each[-1].key;
+		ranks[each->index] = rank;
+	}
+	return ranks;
+}
+
+static uint64_t hash_location(struct row_formatter *f, uint32_t index)
+{
 	formatter_start_stack(f);
 	formatter_add_location(f, index);
-	texts->text.len = 0;
-	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
-		put_span(&texts->text, buffer_span(lists[i]));
-		buffer_putc(&texts->text, '\t');
+
+	uint64_t hash = hash_text(buffer_span(&f->stack.names), 0);
+
+	hash = hash_text(buffer_span(&f->stack.addresses), hash);
+	return hash_text(buffer_span(&f->stack.frames), hash);
+}
+
+// By location, the hash of its text if a used stack has it. It marks those
+// stacks' callers as used too. The caller frees the result.
+static uint64_t *hash_locations(struct row_formatter *f, uint32_t *is_used)
+{
+	const struct profile *prof = f->prof;
+	uint64_t *hashes = xcalloc(prof->locations.len, sizeof(*hashes));
+
+	for (size_t i = prof->stacks.len; --i;) {
+		is_used[prof->stacks.at[i].caller] |= is_used[i];
+		hashes[prof->stacks.at[i].location] |= is_used[i];
 	}
-	texts->locations[index] =
-		strings_intern(&texts->all, buffer_span(&texts->text));
+	for (uint32_t i = 0; i < prof->locations.len; i++)
+		if (hashes[i])
+			hashes[i] = hash_location(f, i);
+	return hashes;
 }
 
-static int compare_texts(const void *a, const void *b, void *all)
-{
-	return strcmp(strings_get(all, *(const str_id *)a).at,
-		      strings_get(all, *(const str_id *)b).at);
-}
-
-static void rank_texts(struct entry_texts *texts, const struct profile *prof)
-{
-	const size_t count = strings_count(&texts->all);
-	AUTO_FREE uint32_t *ranks = xcalloc(count, sizeof(*ranks));
-	AUTO_VEC u32_vec ids = { 0 };
-
-	for (str_id id = 0; id < count; id++)
-		vec_push(&ids, id);
-	vec_sort(&ids, compare_texts, &texts->all);
-	for (uint32_t rank = 0; rank < count; rank++)
-		ranks[ids.at[rank]] = rank;
-	for (size_t i = 0; i < prof->locations.len; i++)
-		texts->locations[i] = ranks[texts->locations[i]];
-	for (size_t i = 0; i < prof->contexts.len; i++)
-		texts->contexts[i] = ranks[texts->contexts[i]];
-}
-
-// A stack whose location is a rank, so that stacks of equal text are one node.
+// A stack whose location is a hash, so that stacks of equal text are one node.
 struct stack_node {
-	uint32_t caller, location;
+	uint64_t location;
+	uint32_t caller;
 	// Not part of the key: how many nodes are below it, how many of those
 	// have a rank, and its own.
 	uint32_t below, ranked, rank;
 };
 
 // Takes whether each stack is used, and leaves there its place in a walk of the
-// tree, with callers first and siblings in the order of their locations.
-static void rank_stacks(const struct profile *prof, const uint32_t *locations,
-			uint32_t *stacks)
+// tree, with callers first and siblings in the order of their hashes.
+static void rank_stacks(struct row_formatter *f, uint32_t *stacks)
 {
+	const struct profile *prof = f->prof;
+	AUTO_FREE uint64_t *locations = hash_locations(f, stacks);
 	AUTO_TABLE TABLE(struct stack_node) tree = { 0 };
 	AUTO_VEC keyed_index_vec by_location = { 0 };
 
@@ -122,43 +118,27 @@ static void rank_stacks(const struct profile *prof, const uint32_t *locations,
 		stacks[i] = tree.at[stacks[i]].rank;
 }
 
-// The profile's rows by time within stack and context, which are their key.
+// The indexes of the rows that are written, by stack, context and time. Rows
+// that have the same stack and context get the same key.
 static keyed_index_vec rows_by_text(struct row_formatter *f)
 {
 	const struct profile *prof = f->prof;
+	const struct row *rows = prof->rows.at;
 	AUTO_FREE uint32_t *stacks = xcalloc(prof->stacks.len, sizeof(*stacks));
-	SCOPED(entry_texts_clear)
-	struct entry_texts texts = {
-		.locations = xcalloc(prof->locations.len, sizeof(uint32_t)),
-		.contexts = xcalloc(prof->contexts.len, sizeof(uint32_t)),
-	};
+	AUTO_FREE uint32_t *contexts = rank_contexts(f);
 	keyed_index_vec list = { 0 };
 
-	vec_each (row, &prof->rows) {
-		if (row_context(prof, row)->arcs && !row->cost.calls)
+	for (size_t i = 0; i < prof->rows.len; i++) {
+		if (row_context(prof, &rows[i])->arcs && !rows[i].cost.calls)
 			continue;
-		stacks[row->stack] = true;
-		if (!texts.contexts[row->context])
-			add_context(&texts, f, row->context);
-		vec_push(&list,
-			 { row->time_ns, (size_t)(row - prof->rows.at) });
+		stacks[rows[i].stack] = true;
+		vec_push(&list, { rows[i].time_ns, i });
 	}
-	for (size_t i = prof->stacks.len; --i;) {
-		const struct stack *stack = &prof->stacks.at[i];
-
-		stacks[stack->caller] |= stacks[i];
-		if (stacks[i] && !texts.locations[stack->location])
-			add_location(&texts, f, stack->location);
-	}
-	rank_texts(&texts, prof);
-	rank_stacks(prof, texts.locations, stacks);
+	rank_stacks(f, stacks);
 	sort_keyed(&list);
-	vec_each (each, &list) {
-		const struct row *row = &prof->rows.at[each->index];
-
-		each->key = (uint64_t)stacks[row->stack] << 32 |
-			    texts.contexts[row->context];
-	}
+	vec_each (each, &list)
+		each->key = (uint64_t)stacks[rows[each->index].stack] << 32 |
+			    contexts[rows[each->index].context];
 	sort_keyed(&list);
 	return list;
 }
