@@ -170,6 +170,25 @@ test_frozen_files_of_version_2_open_whole() {
 	done
 }
 
+# Every kind of frame, calls on whole stacks, and each key that the version adds.
+test_frozen_files_of_version_3_open_whole() {
+	local frozen=$DATA/frozen/version-3 form
+	local keys=event,run,thread,state,syscall,unwind,reason,module,object,line,symbol,function
+	keys+=,process,command,waits_on,holder,holder_function,label:tenant
+	for form in samples packed; do
+		profkit flat -q --format tsv --columns "samples,weight,calls,total_samples,$keys" "$frozen.$form" | cmp - "$frozen.tsv"
+		profkit cat -q "$frozen.$form" >again
+		same "$(grep -v '^#' again | cut -f 1-20 | sort)" "$(grep -v '^#' "$frozen.samples" | sort)"
+		for word in measures=waiting method=estimated method=exact critical_path=1 \
+			"$(grep -o 'format=some-tool declares=[^ ]*' "$frozen.samples")"; do
+			has again "$word"
+		done
+		same "$(cell calls function=get --event kinds --focus draw "$frozen.$form")" 55
+		lacks again missing_
+		lacks again bad_
+	done
+}
+
 # Kish's number is 4 s squared over (200 of 10 ms, squared, and 8000 of 0.25 ms).
 test_interval_follows_single_samples_through_a_stream() {
 	cat >in <<-END
@@ -262,11 +281,11 @@ test_calls_keep_their_whole_stack_and_thread() {
 
 test_calls_on_stacks_stand_beside_measured_time_in_graphs_and_exports() {
 	calls_on_stacks
-	profkit export -q --to dot in >dot
-	grep -q '750' dot || die "no count in: $(cat dot)"
-	profkit export -q --to callgrind in >callgrind
-	lacks callgrind 'not counted'
-	same "$(awk '/^calls=/ { calls = $1; getline; print calls, $2 }' callgrind | sort | paste -sd ,)" \
+	profkit export -q --to dot in >out.dot
+	has out.dot 750
+	profkit export -q --to callgrind in >out.cg
+	lacks out.cg 'not counted'
+	same "$(awk '/^calls=/ { calls = $1; getline; print calls, $2 }' out.cg | sort | paste -sd ,)" \
 		'calls=1 10000000,calls=1 30000000,calls=5 10000000,calls=7 30000000,calls=750 40000000'
 	profkit export -q --to pprof in -o pprof
 	same "$(cell weight function=get --event calls --focus load pprof)" 700
