@@ -129,8 +129,6 @@ static void add_callees_of(struct path_walk *walk, uint32_t depth,
 	     i < walk->links[stack + 1].first_callee; i++) {
 		const struct listed_callee *callee = &walk->all_callees[i];
 
-		prefetch(&walk->links[callee->stack]);
-		prefetch(&walk->chains.at[callee->link + 1]);
 		vec_push(&walk->callees,
 			 (struct stack_part){ callee->caption, depth,
 					      callee->stack, callee->link });

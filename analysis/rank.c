@@ -124,10 +124,8 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 		sort_keyed(&list);
 	}
 	order_out->len = 0;
-	vec_each (item, &list) {
-		prefetch(tally->entries.at[item->index].function);
+	vec_each (item, &list)
 		vec_push(order_out, (uint32_t)item->index);
-	}
 
 	uint32_t *order = order_out->at;
 

@@ -243,12 +243,8 @@ uint32_t namer_frame(struct namer *namer, const struct symbol *symbol)
 	const size_t index = (size_t)(symbol - namer->symtab->symbols.at);
 
 	vec_extend(&namer->frames, namer->symtab->symbols.len);
-	if (!namer->frames.at[index]) {
-		// Symbols are mostly met in order, and their names lie in none.
-		if (index + 2 < namer->frames.len)
-			prefetch(symbol[2].name);
+	if (!namer->frames.at[index])
 		namer->frames.at[index] = make_frame(namer, symbol);
-	}
 	return namer->frames.at[index];
 }
 

@@ -128,8 +128,6 @@ static inline bool take_first(struct sorted_run *run, struct item **item_out)
 	if (run->at == run->end)
 		return false;
 	run->time_ns = ((const struct item *)run->at)->time_ns;
-	// Items are much of a size, so this is a few items on.
-	prefetch(run->at + MIN(8 * (ptrdiff_t)item->size, run->end - run->at));
 	return true;
 }
 

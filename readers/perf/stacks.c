@@ -2,8 +2,6 @@
 
 #include "readers/perf/registers.h"
 
-#define USUAL_FRAMES_BYTES ((size_t)1024)
-
 void stacks_init(struct stacks *stacks, struct maps *maps)
 {
 	*stacks = (struct stacks){
@@ -102,8 +100,6 @@ static enum unwind unwind(struct stacks *stacks, struct space *space,
 	}
 	request.stack = sample_stack(sample);
 	request.space = &space->maps;
-	prefetch_bytes(request.stack.at,
-		       MIN(request.stack.len, USUAL_FRAMES_BYTES));
 	return stacks->maps->unwinder->unwind(stacks->maps->unwinder->context,
 					      &request, &stacks->unwound);
 }
