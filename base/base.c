@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void *xcheck(void *allocated)
@@ -37,6 +38,13 @@ static void *with_huge_pages(void *block, size_t bytes)
 	return block;
 }
 
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) || limit.rlim_cur != RLIM_INFINITY;
+}
+
 // A run that takes milliseconds spends a fifth of them on first touches of
 // small pages. So the heap grows in long steps, serves all but the largest
 // blocks, and has huge pages in its first step, past what a small run needs.
@@ -48,6 +56,9 @@ void heap_prepare(void)
 
 	// What a reading thread frees must serve the work that follows.
 	mallopt(M_ARENA_MAX, 1);
+	// Memory that is merely reserved counts against these limits.
+	if (is_limited(RLIMIT_DATA) || is_limited(RLIMIT_AS))
+		return;
 	mallopt(M_TOP_PAD, (int)step);
 	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));
 	mallopt(M_MMAP_THRESHOLD, (int)(step / 8));

@@ -5,7 +5,9 @@
 
 enum {
 	// With fewer, a second thread would cost more than it saves.
-	ITEMS_TO_SHARE = 2000
+	ITEMS_TO_SHARE = 2000,
+	// The usual 8 MiB would count against `ulimit -d` and `ulimit -v`.
+	STACK_BYTES = 1 << 20,
 };
 
 // Linux tends to start a thread on its parent's CPU, where one of the two waits
@@ -15,8 +17,14 @@ int thread_start_aside(void *(*run)(void *), void *context,
 {
 	const int here = sched_getcpu();
 	cpu_set_t allowed;
-	const int error = pthread_create(thread_out, NULL, run, context);
+	pthread_attr_t attributes;
 
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+
+	const int error = pthread_create(thread_out, &attributes, run, context);
+
+	pthread_attr_destroy(&attributes);
 	if (error || here < 0 ||
 	    sched_getaffinity(0, sizeof(allowed), &allowed))
 		return error;

@@ -151,3 +151,10 @@ test_many_runs_in_one_file_are_read() {
 test_a_report_meets_the_record_count_limit() {
 	refused 'record count' blank_lines "${COLUMNS_OF_GPROF}100.00 1.00 1.00 f\n"
 }
+
+test_a_small_input_fits_a_small_limit_on_memory() {
+	! grep -q __asan_init "$(command -v profkit)" || return 0
+	echo 'main;work 7' >in
+	same "$(ulimit -d 10000 && rows samples,function in)" 7,work
+	same "$(ulimit -v 40000 && rows samples,function in)" 7,work
+}
