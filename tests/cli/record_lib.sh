@@ -97,7 +97,7 @@ as_user() {
 		profkit "$@"
 		return
 	fi
-	cp "$BUILD/profkit" .
+	cp "$(command -v profkit)" .
 	chmod 777 .
 	chmod o+x ..
 	setpriv --reuid 65534 --regid 65534 --clear-groups ./profkit "$@"

@@ -78,7 +78,7 @@ test_option_without_a_server_says_so() {
 }
 
 test_start_loads_neither_the_client_nor_lzma() {
-	readelf -d "$BUILD/profkit" >needed
+	readelf -d "$(command -v profkit)" >needed
 	has needed NEEDED
 	lacks needed debuginfod
 	lacks needed lzma

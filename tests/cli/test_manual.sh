@@ -93,7 +93,7 @@ test_recipe_for_mpi() {
 	trap 'rm -rf "$HOME"' EXIT
 	cd "$HOME" || die "no folder"
 	chmod 777 .
-	cp "$BUILD/profkit" .
+	cp "$(command -v profkit)" .
 	printf '#!/bin/sh\nexec %s %s --oversubscribe --bind-to none "$@"\n' "${user[*]}" "$(command -v mpirun)" >mpirun
 	chmod +x mpirun
 	TEST_CC=mpicc build mpi_ranks -O2 -g

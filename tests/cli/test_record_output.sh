@@ -24,7 +24,7 @@ test_file_is_named_by_process_and_rank() {
 	# shellcheck disable=SC2016 # expanded by the command
 	OMPI_COMM_WORLD_RANK=3 SLURM_PROCID=0 profkit record -q -o 'r%r.%p.100%%' -- sh -c 'echo $PPID' >pid
 	has "r3.$(cat pid).100%" profkit-samples
-	exits 2 env -i "$BUILD/profkit" record -o 'r%r' -- true
+	exits 2 env -i "$(command -v profkit)" record -o 'r%r' -- true
 	said 'this process has none'
 }
 
