@@ -20,68 +20,27 @@ void buffer_repeat(struct buffer *buf, char c, size_t count)
 	memset(buffer_extend(buf, count), c, count);
 }
 
-static inline size_t count_digits(uint64_t value)
+void buffer_put_u64(struct buffer *buf, uint64_t value)
 {
-	static const uint64_t least[] = { 0,
-					  10,
-					  100,
-					  1000,
-					  10000,
-					  100000,
-					  1000000,
-					  10000000,
-					  100000000,
-					  1000000000,
-					  10000000000,
-					  100000000000,
-					  1000000000000,
-					  10000000000000,
-					  100000000000000,
-					  1000000000000000,
-					  10000000000000000,
-					  100000000000000000,
-					  1000000000000000000,
-					  10000000000000000000U };
-	// A bit is worth 1233/4096 of a digit.
-	const size_t fewest =
-		(size_t)(64 - __builtin_clzll(value | 1)) * 1233 / 4096;
-
-	return fewest + (value >= least[fewest]);
-}
-
-// Writes the last `count` digits, and returns the value without them.
-static inline uint64_t put_digits(char *first, size_t count, uint64_t value)
-{
-	static const char pairs[] =
-		"00010203040506070809101112131415161718192021222324"
-		"25262728293031323334353637383940414243444546474849"
-		"50515253545556575859606162636465666768697071727374"
-		"75767778798081828384858687888990919293949596979899";
-
-	// Two at a time, since each division waits for the one before.
-	for (; count > 1; count -= 2, value /= 100)
-		memcpy(first + count - 2, pairs + value % 100 * 2, 2);
-	if (!count)
-		return value;
-	*first = (char)('0' + value % 10);
-	return value / 10;
+	buffer_put_fixed(buf, value, 0);
 }
 
 // Tables hold millions of numbers, and printf would be most of their cost.
-void buffer_put_u64(struct buffer *buf, uint64_t value)
-{
-	const size_t len = count_digits(value);
-
-	put_digits(buffer_extend(buf, len), len, value);
-}
-
 void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places)
 {
-	const size_t whole = MAX(count_digits(digits), places + 1) - places;
-	char *first = buffer_extend(buf, whole + (places ? 1 + places : 0));
+	size_t len = 1;
 
-	first[whole] = '.';
-	put_digits(first, whole, put_digits(first + whole + 1, places, digits));
+	for (uint64_t rest = digits; rest > 9; rest /= 10)
+		len++;
+	len = MAX(len, places + 1) + (places > 0);
+
+	char *first = buffer_extend(buf, len);
+
+	for (char *at = first + len; at > first; digits /= 10) {
+		*--at = (char)('0' + digits % 10);
+		if (!--places)
+			*--at = '.';
+	}
 }
 
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len)

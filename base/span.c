@@ -1,7 +1,5 @@
 #include "base/span.h"
 
-#include <endian.h>
-
 size_t span_find(struct span s, const char *text)
 {
 	const char *found =
@@ -73,29 +71,11 @@ struct span span_cut(struct span *rest, char separator)
 	return piece;
 }
 
-// How many of eight bytes come before the first that is a space or below: only
-// those borrow here.
-static size_t count_above_space(const char *at)
-{
-	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t bytes = 0;
-
-	memcpy(&bytes, at, sizeof(bytes));
-	bytes = le64toh(bytes);
-
-	const uint64_t low = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
-
-	return low ? (size_t)__builtin_ctzll(low) / 8 : sizeof(bytes);
-}
-
 struct span span_word(struct span *rest)
 {
 	const struct span text = skip_blanks(*rest);
 	size_t len = 0;
 
-	for (size_t step = sizeof(uint64_t);
-	     step == sizeof(uint64_t) && text.len - len >= step; len += step)
-		step = count_above_space(text.at + len);
 	while (len < text.len && !is_blank(text.at[len]))
 		len++;
 	*rest = span_after(text, len);

@@ -77,7 +77,7 @@ void table_drop_index(void *table)
 
 	assert(!t->index.sharers);
 	free(t->index.slots);
-	t->index = (struct table_index){ .greatest = t->index.greatest };
+	t->index = (struct table_index){ 0 };
 }
 
 void table_clear(void *table)
@@ -284,20 +284,6 @@ uint32_t table_intern_(void *table, const void *item, size_t key_size,
 {
 	make_room(table, 1, key_size, item_size);
 	return BY_KEY_SIZE(intern, key_size, table, item, item_size);
-}
-
-uint32_t table_intern_rising_(void *table, const void *item, size_t item_size)
-{
-	any_table *t = table;
-	uint32_t first = 0;
-
-	memcpy(&first, item, sizeof(first));
-	if (first <= t->index.greatest)
-		return table_intern_(t, item, item_size, item_size);
-	make_own(t, item_size);
-	t->index.greatest = first;
-	append(t, item, item_size);
-	return (uint32_t)t->len - 1;
 }
 
 void table_intern_many_(void *table, const void *items, size_t count,

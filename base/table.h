@@ -12,8 +12,6 @@ struct table_index {
 	// How many items have slots. Later ones get theirs when the table is
 	// next searched in order to intern.
 	size_t count;
-	// See table_intern_rising.
-	uint32_t greatest;
 	// How many tables hold these items and slots; null if never shared.
 	size_t *sharers;
 };
@@ -31,7 +29,6 @@ struct table_index {
 
 uint32_t table_intern_(void *table, const void *item, size_t key_size,
 		       size_t item_size);
-uint32_t table_intern_rising_(void *table, const void *item, size_t item_size);
 uint32_t table_find_(const void *table, const void *item, size_t key_size,
 		     size_t item_size);
 void table_intern_many_(void *table, const void *items, size_t count,
@@ -58,11 +55,6 @@ void table_clear(void *table);
 #define table_intern(t, item)                                      \
 	table_intern_((t), TABLE_ITEM_(t, item), sizeof(*(t)->at), \
 		      sizeof(*(t)->at))
-// The same for a table that is searched in no other way, and whose items start
-// with a uint32_t that is often greater than any before. Such an item is new,
-// and needs no search.
-#define table_intern_rising(t, item) \
-	table_intern_rising_((t), TABLE_ITEM_(t, item), sizeof(*(t)->at))
 // The same where the key ends before the member `value`. An item that is
 // already there keeps its values.
 #define table_intern_before(t, item, value)                                 \

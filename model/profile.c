@@ -109,12 +109,12 @@ uint32_t profile_module(struct profile *prof, const struct module *module)
 
 uint32_t profile_function(struct profile *prof, const struct function *function)
 {
-	return table_intern_rising(&prof->functions, function);
+	return table_intern(&prof->functions, function);
 }
 
 uint32_t profile_frame(struct profile *prof, const struct frame *frame)
 {
-	return table_intern_rising(&prof->frames, frame);
+	return table_intern(&prof->frames, frame);
 }
 
 uint32_t profile_frame_as(struct profile *prof, uint32_t frame,
@@ -292,37 +292,16 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 	return (uint32_t)prof->runs.len - 1;
 }
 
-static struct row key_of(const struct profile *prof, const struct row *row)
-{
-	return (struct row){ .time_ns = profile_round_time(prof, row->time_ns),
-			     .stack = row->stack,
-			     .context = row->context };
-}
-
 uint32_t profile_add(struct profile *prof, const struct row *row)
 {
-	const struct row key = key_of(prof, row);
+	const struct row key = { .time_ns =
+					 profile_round_time(prof, row->time_ns),
+				 .stack = row->stack,
+				 .context = row->context };
 	const uint32_t index = table_intern_before(&prof->rows, &key, cost);
 
 	profile_add_to(prof, index, &row->cost);
 	return index;
-}
-
-void profile_add_many(struct profile *prof, const struct row *rows,
-		      size_t count)
-{
-	struct row keys[TABLE_BATCH];
-	uint32_t indexes[TABLE_BATCH];
-
-	for (size_t first = 0; first < count; first += TABLE_BATCH) {
-		const size_t len = MIN(count - first, TABLE_BATCH);
-
-		for (size_t i = 0; i < len; i++)
-			keys[i] = key_of(prof, &rows[first + i]);
-		table_intern_many_before(&prof->rows, keys, len, cost, indexes);
-		for (size_t i = 0; i < len; i++)
-			profile_add_to(prof, indexes[i], &rows[first + i].cost);
-	}
 }
 
 row_table profile_take_rows(struct profile *prof)

@@ -318,10 +318,6 @@ static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
 // is dropped or rounded as the profile's detail says.
 uint32_t profile_add(struct profile *prof, const struct row *row);
 
-// The same for many rows, and faster.
-void profile_add_many(struct profile *prof, const struct row *rows,
-		      size_t count);
-
 // A time as the profile keeps it.
 static inline uint64_t profile_round_time(const struct profile *prof,
 					  uint64_t time_ns)

@@ -40,29 +40,25 @@ static bool has_same_key(const struct profile *view, const struct row *changed,
 void view_add_rows(struct profile *view, const struct profile *base,
 		   row_change *change, void *context)
 {
-	struct row batch[TABLE_BATCH];
-	size_t count = 0;
 	// While rows are only left out, no two that stay can be the same.
 	bool is_subset = !view->rows.len;
 
 	vec_each (row, &base->rows) {
 		const uint32_t event = row_context(base, row)->event;
+		struct row changed = *row;
 
-		batch[count] = *row;
-		if (!change(context, view, &batch[count])) {
+		if (!change(context, view, &changed)) {
 			cost_add(&view->events.at[event].filtered, &row->cost);
 			continue;
 		}
-		is_subset = is_subset && has_same_key(view, &batch[count], row);
+		is_subset = is_subset && has_same_key(view, &changed, row);
 		if (is_subset) {
-			vec_push(&view->rows, batch[count]);
-			cost_add(&view->total, &batch[count].cost);
-		} else if (++count == TABLE_BATCH) {
-			profile_add_many(view, batch, count);
-			count = 0;
+			vec_push(&view->rows, changed);
+			cost_add(&view->total, &changed.cost);
+		} else {
+			profile_add(view, &changed);
 		}
 	}
-	profile_add_many(view, batch, count);
 }
 
 struct profile *view_reshaped(const struct profile *base, row_change *change,

@@ -78,11 +78,6 @@ static struct namer *namer_of(struct location_namer *naming, uint32_t module)
 				   ? RUNTIME_KERNEL
 				   : runtime_module(module_path(sym, module)),
 	};
-	// A gmon.out counts the calls of nearly every function.
-	if (module_is_gmon(module_at(sym, module)))
-		table_reserve(&sym->prof->strings.table,
-			      MIN(namer->symtab->symbols.len,
-				  sym->prof->locations.len));
 	if (source->binary)
 		set_traits(module_at(sym, module), source->binary);
 	return namer;

@@ -86,7 +86,6 @@ static void move_sums(struct sums *sums)
 {
 	AUTO_FREE uint32_t *order = order_entries(sums);
 	struct sample_sum batch[TABLE_BATCH];
-	struct row rows[TABLE_BATCH];
 
 	table_drop_index(&sums->entries);
 	if (!sums->prof->rows.len) {
@@ -102,14 +101,14 @@ static void move_sums(struct sums *sums)
 			batch[i] = sums->entries.at[order[first + i]];
 		add_leaves(sums->prof, batch, len);
 		for (size_t i = 0; i < len; i++)
-			rows[i] =
-				(struct row){ batch[i].time_ns,
-					      batch[i].callers,
-					      batch[i].context,
-					      { .samples = batch[i].samples,
-						.weight = batch[i].weight,
-						.squares = batch[i].squares } };
-		profile_add_many(sums->prof, rows, len);
+			profile_add(sums->prof,
+				    &(struct row){
+					    batch[i].time_ns,
+					    batch[i].callers,
+					    batch[i].context,
+					    { .samples = batch[i].samples,
+					      .weight = batch[i].weight,
+					      .squares = batch[i].squares } });
 	}
 	table_clear(&sums->entries);
 	sums->samples = 0;

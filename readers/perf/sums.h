@@ -1,8 +1,8 @@
 // Sums samples before they become rows of the profile.
 //
 // A row takes three look-ups, of its location, its stack and itself, and in a
-// large profile each is a wait for memory. Here a sample takes one, and all
-// look-ups are made in batches.
+// large profile each is a wait for memory. Here a sample takes one, which
+// is made in a batch.
 #pragma once
 
 #include "model/profile.h"

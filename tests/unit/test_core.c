@@ -51,17 +51,14 @@ TEST(entries_added_without_a_search_are_found_later_and_in_a_copy)
 	AUTO_TABLE __typeof__(table) copy = { 0 };
 
 	for (uint32_t i = 0; i < 1000; i++)
-		assert_int_equal(
-			table_intern_rising(&table, &(uint32_t){ 2 * i }), i);
+		vec_push(&table, 2 * i);
 	table_share(&copy, &table);
-	assert_int_equal(table_intern_rising(&copy, &(uint32_t){ 1998 }), 999);
-	assert_int_equal(table_intern_rising(&copy, &(uint32_t){ 7 }), 1000);
+	assert_int_equal(table_intern(&copy, &(uint32_t){ 1998 }), 999);
+	assert_int_equal(table_intern(&copy, &(uint32_t){ 7 }), 1000);
 	table_drop_index(&copy);
 	for (uint32_t i = 0; i < 1000; i++) {
-		assert_int_equal(
-			table_intern_rising(&table, &(uint32_t){ 2 * i }), i);
-		assert_int_equal(
-			table_intern_rising(&copy, &(uint32_t){ 2 * i }), i);
+		assert_int_equal(table_intern(&table, &(uint32_t){ 2 * i }), i);
+		assert_int_equal(table_intern(&copy, &(uint32_t){ 2 * i }), i);
 	}
 	assert_int_equal(table.len, 1000);
 }
