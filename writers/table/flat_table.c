@@ -302,6 +302,18 @@ static void remark_on_unknown_key(const struct flat_table *table,
 		    source);
 }
 
+static void expect_row(const void *context, size_t row)
+{
+	const struct flat_table *table = context;
+	const struct tally_entry *entries = table->tally->entries.at;
+	const size_t later = MIN(row + 8, table->order.len - 1);
+
+	// The name is found through the entry, which is asked for earlier.
+	for (size_t at = 0; at < sizeof(*entries); at += CACHE_LINE_BYTES / 2)
+		prefetch((const char *)&entries[table->order.at[later]] + at);
+	prefetch(entries[table->order.at[row]].function);
+}
+
 // For the caller to free.
 static char *usual_columns(const struct flat_table *table)
 {
@@ -352,7 +364,8 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 				   .usual_columns = usual,
 				   .rows = table->order.len,
 				   .cell = flat_cell,
-				   .context = table };
+				   .context = table,
+				   .expect = expect_row };
 
 	if (across && grid_has_comments(&table->request.grid))
 		say_comment(

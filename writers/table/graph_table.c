@@ -133,6 +133,23 @@ static struct cell graph_cell(const void *context, size_t row,
 	}
 }
 
+// Each step from a line to its name is asked for some lines ahead of the next.
+static void expect_line(const void *context, size_t row)
+{
+	const size_t lead = 4;
+	const struct graph_table *table = context;
+	const struct graph_node *nodes = table->graph->nodes;
+	const struct graph_line *line = &table->lines.at[row];
+
+	if (table->lines.len - row <= 2 * lead)
+		return;
+	prefetch(line[2 * lead].arc);
+	if (node_shown(&line[lead]) != CALLER_UNKNOWN)
+		prefetch(&nodes[node_shown(&line[lead])]);
+	if (node_shown(line) != CALLER_UNKNOWN)
+		prefetch(nodes[node_shown(line)].caption);
+}
+
 static const char *block_heading(const void *context, size_t row,
 				 struct buffer *scratch)
 {
@@ -221,7 +238,8 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 				     "total_samples,total_seconds,total_"
 				     "percent,calls,basis,cycle,caller,callee",
 			     .cell = graph_cell,
-			     .context = &table };
+			     .context = &table,
+			     .expect = expect_line };
 	AUTO_VEC column_vec columns = columns_listed(graph_columns);
 	size_t left_out = 0;
 

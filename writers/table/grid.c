@@ -34,6 +34,7 @@ static void print_separated(struct printer *p, char separator,
 		printer_end_line(p);
 	}
 	vec_each (row, &p->rows) {
+		printer_look_ahead(p, row);
 		for (size_t i = 0; i < p->columns.len; i++) {
 			const struct cell cell =
 				cell_at(p, *row, p->columns.at[i]);

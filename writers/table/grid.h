@@ -117,6 +117,9 @@ struct grid {
 	// none.
 	const char *(*heading)(const void *context, size_t row,
 			       struct buffer *scratch);
+	// May be null. Told of a row a little before its cells are asked for,
+	// so that it can have them fetched from memory.
+	void (*expect)(const void *context, size_t row);
 	// Where names are shortened, even those that fit are made plain.
 	bool has_plain_names;
 };

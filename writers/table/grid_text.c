@@ -54,6 +54,7 @@ static void lay_out(void *context)
 		layout.widths[i] = strlen(shown_column(p, i)->name) +
 				   (i ? 0 : strlen("# "));
 	for (size_t row = 0; row < layout.count; row++) {
+		printer_look_ahead(p, &layout.rows[row]);
 		for (size_t i = 0; i < p->columns.len; i++) {
 			const struct cell cell = p->grid->cell(
 				p->grid->context, layout.rows[row],

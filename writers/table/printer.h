@@ -16,6 +16,16 @@ void printer_clear(struct printer *p);
 void printer_end_line(struct printer *p);
 void printer_flush(struct printer *p);
 
+// `row` points into the printer's rows, at the one that is next to be shown.
+static inline void printer_look_ahead(const struct printer *p,
+				      const uint32_t *row)
+{
+	const ptrdiff_t lead = 4;
+
+	if (p->grid->expect && p->rows.at + p->rows.len - row > lead)
+		p->grid->expect(p->grid->context, row[lead]);
+}
+
 void cell_put_decimal(struct buffer *out, double value, int places);
 
 static inline void cell_put(struct buffer *out, const struct cell *cell,

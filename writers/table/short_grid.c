@@ -63,6 +63,7 @@ void short_grid_init(struct short_grid *view, const struct grid *whole,
 	view->grid.context = view;
 	view->grid.cell = short_cell;
 	view->grid.heading = whole->heading ? same_heading : NULL;
+	view->grid.expect = NULL;
 	for (size_t i = 0; i < columns->len; i++) {
 		const struct column *column = &whole->columns[columns->at[i]];
 
