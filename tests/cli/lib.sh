@@ -30,6 +30,14 @@ same() {
 	[ "$1" = "$2" ] || die "got '$1', wanted '$2'"
 }
 
+# same_bytes FILE FILE: they are equal, and not empty. Either may be -.
+same_bytes() {
+	local got wanted
+	got=$(cksum -- "$1" | cut -d' ' -f1,2) wanted=$(cksum -- "$2" | cut -d' ' -f1,2)
+	[ "${wanted#* }" != 0 ] || die "$2 is empty"
+	[ "$got" = "$wanted" ] || die "$1 and $2 differ"
+}
+
 # has FILE TEXT, and its opposite
 has() {
 	grep -qF -- "$2" "$1" || die "no '$2' in $1: $(head -c 2000 "$1")"
@@ -55,8 +63,10 @@ exits() {
 }
 
 # table COMMAND COLUMNS ARGUMENT...: the command's rows, with tabs and no header.
+# Even an empty table has a header, so a command that prints nothing fails.
 table() {
-	profkit "$1" -q -H --format tsv --columns "${@:2}" || die "status $? from profkit $*"
+	profkit "$1" -q --format tsv --columns "${@:2}" | { read -r _ && cat; } ||
+		die "no table, or status $?, from profkit $*"
 }
 
 # rows COLUMNS ARGUMENT...: flat's rows on one line, as "a,b c,d".

@@ -15,7 +15,7 @@ program() {
 }
 
 lines() {
-	profkit annotate -q -H --format tsv --columns samples,number,text "$@" | tr '\t' , | paste -sd '|'
+	table annotate samples,number,text "$@" | tr '\t' , | paste -sd '|'
 }
 
 test_samples_stand_beside_their_lines() {

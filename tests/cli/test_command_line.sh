@@ -98,9 +98,10 @@ test_full_disk_is_an_error() {
 
 test_closed_pipe_is_quiet() {
 	seq 50000 | sed 's/.*/f& 1/' >in
-	{ profkit flat -q in || true; } 2>err | head -n 1 >/dev/null
-	{ trap '' PIPE && profkit flat -q in; } 2>>err | head -n 1 >/dev/null
+	{ profkit flat -q in || true; } 2>err | head -n 1 >>out
+	{ trap '' PIPE && profkit flat -q in; } 2>>err | head -n 1 >>out
 	same "$(cat err)" ''
+	same "$(wc -l <out)" 2
 }
 
 test_slow_work_shows_progress_at_a_terminal_only() {
@@ -123,6 +124,7 @@ test_slow_work_shows_progress_at_a_terminal_only() {
 test_output_to_an_open_log_is_added_to_it() {
 	local file=$DATA/stack-text/plain.folded
 	profkit export -q --to folded "$file" >wanted
+	has wanted main
 	echo before | tee log >other
 	profkit export -q --to folded "$file" -o /dev/stderr 2>>log
 	profkit export -q --to folded "$file" -o /dev/fd/7 7>>other

@@ -64,6 +64,7 @@ test_an_unchanged_program_seldom_fails_however_few_the_runs() {
 			runs old "${sizes% *}" "$seed${sizes// /}1" "${USUAL[@]}" rare=1
 			runs new "${sizes#* }" "$seed${sizes// /}7" "${USUAL[@]}" rare=1
 			profkit diff -q --fail-on-regression --old old.* --new new.* >out 2>err || alarms=$((alarms + 1))
+			[ -s out ] || die "no comparison: $(cat err)"
 		done
 	done
 	between $alarms 0 3

@@ -48,6 +48,7 @@ test_false_alarms_stay_within_the_stated_rate() {
 		close("run" run) } }'
 	for ((run = 0; run < 400; run += 2)); do
 		changes change "run$run" "run$((run + 1))" >out
+		grep -q . out || die "no rows for run$run"
 		! grep -qE 'up|down' out || alarms=$((alarms + 1))
 	done
 	between $alarms 0 10

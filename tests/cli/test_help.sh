@@ -4,7 +4,7 @@
 MANUAL=$BUILD/manual
 
 commands() {
-	profkit --help | awk '!NF { on = 0 } on { print $1 } /^Commands/ { on = 1 }'
+	profkit --help | awk '!NF { on = 0 } on { print $1 } /^Commands/ { on = 1 }' | grep . || die "--help lists no command"
 }
 
 options_of() {
@@ -142,6 +142,9 @@ test_zsh_completes_commands_options_and_values() {
 	need zsh
 	cp "$MANUAL/profkit.zsh" _profkit
 	touch gmon.out
+	for command in $(commands); do
+		has _profkit "$command"
+	done
 	same "$(completed_by_zsh 'profkit ann')" 'profkit annotate '
 	same "$(completed_by_zsh 'profkit diff --thres')" 'profkit diff --threshold='
 	same "$(completed_by_zsh 'profkit flat --by thread,sta')" 'profkit flat --by thread,state,'

@@ -153,8 +153,10 @@ test_a_report_meets_the_record_count_limit() {
 }
 
 test_a_small_input_fits_a_small_limit_on_memory() {
-	! grep -q __asan_init "$(command -v profkit)" || return 0
 	echo 'main;work 7' >in
+	same "$(rows samples,function in)" 7,work
+	# AddressSanitizer reserves terabytes.
+	! grep -q __asan_init "$(command -v profkit)" || return 0
 	same "$(ulimit -d 10000 && rows samples,function in)" 7,work
 	same "$(ulimit -v 40000 && rows samples,function in)" 7,work
 }

@@ -47,7 +47,7 @@ test_packed_files_can_be_appended_to() {
 	many_rows b second
 	profkit cat --packed a >both
 	profkit cat --packed b >>both
-	profkit cat both | cmp - <(profkit cat a b | profkit cat)
+	profkit cat both | same_bytes - <(profkit cat a b | profkit cat)
 	same "$(severity partial-profile both)" ''
 }
 
@@ -56,8 +56,8 @@ test_either_form_can_be_appended_to_the_other() {
 	many_rows b second
 	many_rows c third
 	profkit cat a b c | profkit cat >text
-	(profkit cat --packed a && profkit cat b && profkit cat --packed c) | profkit cat | cmp - text
-	(profkit cat a && profkit cat --packed b && profkit cat c) | profkit cat | cmp - text
+	(profkit cat --packed a && profkit cat b && profkit cat --packed c) | profkit cat | same_bytes - text
+	(profkit cat a && profkit cat --packed b && profkit cat c) | profkit cat | same_bytes - text
 }
 
 test_cut_packed_file_keeps_its_whole_blocks_and_says_so() {

@@ -9,6 +9,7 @@ unharmed() {
 	build delicate -O2 -pthread "${@:2}"
 	./delicate "$1" || skip "this machine does not allow $1"
 	exits 0 profkit record --method timer -- sh -c "./delicate $1; exit"
+	has profkit.samples delicate
 }
 
 work_is_sampled() {
@@ -97,6 +98,7 @@ test_loader_of_another_processor_does_not_complain() {
 	arm-linux-gnueabihf-gcc prog.c -o prog
 	exits 0 profkit record -q --method timer -- sh -c 'qemu-arm -L /usr/arm-linux-gnueabihf ./prog; exit'
 	same "$(cat err)" ''
+	has profkit.samples wall
 }
 
 test_loader_of_a_32_bit_child_does_not_complain() {
@@ -112,6 +114,7 @@ test_loader_of_a_32_bit_child_does_not_complain() {
 	# shellcheck disable=SC2016 # expanded by the inner shell
 	exits 0 profkit record -q --method timer -- sh -c './prog && ./script && PATH=$PATH:. env prog'
 	same "$(cat err)" ''
+	has profkit.samples wall
 }
 
 test_loader_does_not_complain_where_the_library_is_out_of_sight() {

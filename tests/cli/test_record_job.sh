@@ -75,6 +75,7 @@ test_writer_fails_when_the_command_closes_its_input() {
 	profkit record -q -- bash -c "exec <&-; $WAIT" <pipe &
 	trap finish EXIT
 	exits 0 timeout 30 sh -c 'yes >pipe; true'
+	await . begun
 }
 
 test_summary_reaches_a_pipe_that_is_still_read() {

@@ -54,6 +54,7 @@ test_no_call_is_interrupted_or_cut_short() {
 	build short_write -O2 -pthread
 	for method in auto timer; do
 		exits 0 profkit record --method $method -F 1000 -- ./disturb 1000 100
+		has profkit.samples disturb
 		exits 0 profkit record --method $method -F 1000 -- ./short_write
 	done
 }

@@ -45,7 +45,7 @@ test_merging_in_parts_gives_the_same_bytes() {
 	profkit cat rank1 rank2 rank3 rank4 plain.perf spaces.folded >at-once
 	profkit cat rank1 rank2 >left
 	profkit cat rank3 rank4 plain.perf >right
-	profkit cat right spaces.folded | profkit cat left - | cmp - at-once
+	profkit cat right spaces.folded | profkit cat left - | same_bytes - at-once
 }
 
 test_perf_files_of_different_ages_merge_in_parts_to_the_same_bytes() {
@@ -116,8 +116,8 @@ test_row_means_the_same_after_any_other() {
 	while read -r first; do
 		while read -r second; do
 			[ "$first" != "$second" ] || continue
-			same "$(printf '%s\n' "$first" "$second" | profkit cat | grep -v '^#' | sort)" \
-				"$( (profkit cat <<<"$first" && profkit cat <<<"$second") | grep -v '^#' | sort)"
+			same_bytes <(printf '%s\n' "$first" "$second" | profkit cat | grep -v '^#' | sort) \
+				<( (profkit cat <<<"$first" && profkit cat <<<"$second") | grep -v '^#' | sort)
 		done <rows
 	done < <(cat rows)
 }
