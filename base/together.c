@@ -12,8 +12,8 @@ enum {
 
 // Linux tends to start a thread on its parent's CPU, where one of the two waits
 // for milliseconds while another CPU is idle. Once started it may go anywhere.
-int thread_start_aside(void *(*run)(void *), void *context,
-		       pthread_t *thread_out)
+int thread_start_on_other_cpu(void *(*run)(void *), void *context,
+			      pthread_t *thread_out)
 {
 	const int here = sched_getcpu();
 	cpu_set_t allowed;
@@ -48,8 +48,9 @@ static void *run_aside(void *context)
 void run_together(size_t items, struct task here, struct task aside)
 {
 	pthread_t thread;
-	const bool has_thread = items >= ITEMS_TO_SHARE &&
-				!thread_start_aside(run_aside, &aside, &thread);
+	const bool has_thread =
+		items >= ITEMS_TO_SHARE &&
+		!thread_start_on_other_cpu(run_aside, &aside, &thread);
 
 	here.run(here.context);
 	if (has_thread)

@@ -5,8 +5,8 @@
 #include <stddef.h>
 
 // As pthread_create, for a thread that is to work while its parent does.
-int thread_start_aside(void *(*run)(void *), void *context,
-		       pthread_t *thread_out);
+int thread_start_on_other_cpu(void *(*run)(void *), void *context,
+			      pthread_t *thread_out);
 
 struct task {
 	void (*run)(void *context);

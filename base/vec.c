@@ -31,7 +31,7 @@ static unsigned bit_length(uint64_t value)
 	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-// By the highest bits that differ, and then each heap by itself, which soon
+// By the highest bits that differ, and then each bucket by itself, which soon
 // fits the CPU's cache.
 static void sort_keys(struct keyed_index *keys, struct keyed_index *spare,
 		      size_t count)

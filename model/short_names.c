@@ -8,8 +8,8 @@
 struct name_choice {
 	str_id id;
 	struct span whole;
-	// Its short form without indent. Names with the same are rivals.
-	str_id wish;
+	// Its short form without indent. Names with the same one collide.
+	str_id preferred;
 };
 
 struct chooser {
@@ -18,17 +18,17 @@ struct chooser {
 	// The room for a name without indent, and for the name at hand.
 	size_t most_width, width;
 	VEC(struct name_choice) candidates;
-	struct strings wishes;
+	struct strings preferred_forms;
 	// By id in `chosen`: how many later names wanted it too.
-	u32_vec rivals;
+	u32_vec collisions;
 	struct buffer plain, suffix, text;
 };
 
 static void chooser_clear(struct chooser *c)
 {
 	vec_clear(&c->candidates);
-	strings_clear(&c->wishes);
-	vec_clear(&c->rivals);
+	strings_clear(&c->preferred_forms);
+	vec_clear(&c->collisions);
 	buffer_clear(&c->plain);
 	buffer_clear(&c->suffix);
 	buffer_clear(&c->text);
@@ -135,7 +135,7 @@ static bool fits(const struct chooser *c, struct span name)
 	return text_width(name) <= c->width;
 }
 
-static struct span wish_of(struct chooser *c, struct span whole)
+static struct span preferred_form(struct chooser *c, struct span whole)
 {
 	if (c->how == SHORTEN_LONG && fits(c, whole))
 		return whole;
@@ -161,9 +161,9 @@ static bool is_in_word(char c)
 	return isalnum((unsigned char)c) || c == '_' || (c & 0x80);
 }
 
-// The word in which a name differs from its rivals at that byte, or the next
+// The word in which a name differs from similar ones at that byte, or the next
 // one. A qualified name gives its last part, where there is no room for all.
-static struct span telling_word(struct span name, size_t at, size_t room)
+static struct span differing_word(struct span name, size_t at, size_t room)
 {
 	size_t start = at, end = 0;
 
@@ -185,14 +185,14 @@ static struct span telling_word(struct span name, size_t at, size_t room)
 	return text_head(word, room);
 }
 
-// `differs` is the first byte that no rival shares.
+// `differs` is the first byte that no colliding name shares.
 static struct span told_apart(struct chooser *c, struct span whole,
 			      size_t differs)
 {
 	if (fits(c, whole))
 		return whole;
 
-	const struct span word = telling_word(whole, differs, c->width / 3);
+	const struct span word = differing_word(whole, differs, c->width / 3);
 
 	plain_name(whole, &c->plain);
 	c->suffix.len = 0;
@@ -202,50 +202,52 @@ static struct span told_apart(struct chooser *c, struct span whole,
 }
 
 // Gives a name that text or, if it is taken, the text with a number.
-static void settle(struct chooser *c, str_id id, struct span text)
+static void assign(struct chooser *c, str_id id, struct span text)
 {
 	struct strings *chosen = &c->names->chosen;
 	const str_id taken = strings_find(chosen, text);
 	AUTO_FREE char *base = xstrndup(text.at, text.len);
 
-	vec_extend(&c->rivals, (size_t)taken + 1);
+	vec_extend(&c->collisions, (size_t)taken + 1);
 	while (strings_find(chosen, text)) {
 		c->suffix.len = 0;
-		buffer_printf(&c->suffix, "#%u", ++c->rivals.at[taken] + 1);
+		buffer_printf(&c->suffix, "#%u", ++c->collisions.at[taken] + 1);
 		text = fit(c, span_of(base));
 	}
 	c->names->choices.at[id] = strings_intern(chosen, text);
 }
 
-static int by_wish(const void *left, const void *right, void *wishes)
+static int by_preferred_form(const void *left, const void *right,
+			     void *preferred_forms)
 {
 	const struct name_choice *a = left, *b = right;
 
-	return a->wish == b->wish ? strcmp(a->whole.at, b->whole.at)
-				  : strcmp(strings_get(wishes, a->wish).at,
-					   strings_get(wishes, b->wish).at);
+	return a->preferred == b->preferred
+		       ? strcmp(a->whole.at, b->whole.at)
+		       : strcmp(strings_get(preferred_forms, a->preferred).at,
+				strings_get(preferred_forms, b->preferred).at);
 }
 
 static void choose_for(struct chooser *c, size_t index)
 {
 	const struct name_choice *all = c->candidates.at, *own = &all[index];
-	bool has_rival = false;
+	bool collides = false;
 	size_t differs = 0;
 
 	c->width = MAX(c->most_width - MIN(c->names->indents.at[own->id],
 					   c->most_width),
 		       SHORT_NAME_LEAST_WIDTH);
-	// Sorted, its closest rivals are its neighbours.
+	// Sorted, the most similar names are its neighbours.
 	for (size_t i = index ? index - 1 : 1;
 	     i <= index + 1 && i < c->candidates.len; i += 2)
-		if (all[i].wish == own->wish) {
-			has_rival = true;
+		if (all[i].preferred == own->preferred) {
+			collides = true;
 			differs = MAX(differs,
 				      common_length(own->whole, all[i].whole));
 		}
-	settle(c, own->id,
-	       has_rival ? told_apart(c, own->whole, differs)
-			 : wish_of(c, own->whole));
+	assign(c, own->id,
+	       collides ? told_apart(c, own->whole, differs)
+			: preferred_form(c, own->whole));
 }
 
 void short_names_choose(struct short_names *names, enum shortening how,
@@ -265,10 +267,10 @@ void short_names_choose(struct short_names *names, enum shortening how,
 		vec_push(&c.candidates,
 			 (struct name_choice){
 				 id, whole,
-				 strings_intern(&c.wishes,
-						wish_of(&c, whole)) });
+				 strings_intern(&c.preferred_forms,
+						preferred_form(&c, whole)) });
 	}
-	vec_sort(&c.candidates, by_wish, &c.wishes);
+	vec_sort(&c.candidates, by_preferred_form, &c.preferred_forms);
 	for (size_t i = 0; i < c.candidates.len; i++)
 		choose_for(&c, i);
 }

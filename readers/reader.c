@@ -168,6 +168,6 @@ struct error *read_paths(struct reading *reading, const text_vec *paths)
 		for (; run < reading->prof->runs.len; run++)
 			reading->prof->runs.at[run].input = (uint32_t)i;
 	}
-	gmon_settle(reading);
+	gmon_flush(reading);
 	return profile_check(reading->prof);
 }

@@ -77,7 +77,7 @@ void source_accept(struct symbolizer *sym, uint32_t module, const char *path,
 void source_accept_object(struct symbolizer *sym, uint32_t module,
 			  struct object *obj, enum binary_status status);
 // Records a file that was tried and why it is not used, unless another was
-// accepted or refused for a graver cause.
+// accepted or refused for a more serious cause.
 void source_refuse(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status, const char *format, ...)
 	PRINTF(5, 6);

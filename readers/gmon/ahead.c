@@ -84,7 +84,8 @@ struct gmon_ahead *gmon_ahead_new(const char *const *paths, size_t count)
 	pthread_mutex_init(&ahead->lock, NULL);
 	pthread_cond_init(&ahead->changed, NULL);
 	// Without a helper, the caller loads every file.
-	ahead->has_helper = !thread_start_aside(help, ahead, &ahead->helper);
+	ahead->has_helper =
+		!thread_start_on_other_cpu(help, ahead, &ahead->helper);
 	return ahead;
 }
 

@@ -2,7 +2,6 @@
 #include "readers/gmon/gmon.h"
 
 #include "base/file.h"
-#include "base/together.h"
 
 static const struct producer producer = { "gmon", BY_SIGNAL | BY_MCOUNT |
 							  HAS_HISTOGRAM };
@@ -226,75 +225,35 @@ static struct row arc_row(const struct arc_origin *origin, uint32_t stack,
 	};
 }
 
-struct first_arcs {
-	struct profile *prof;
-	const struct gmon_file *file;
-	const struct arc_origin *origin;
-	// By the arc's number in its file.
-	uint32_t *callers;
-	// Those numbers, keyed by the callee's address.
-	keyed_index_vec by_callee;
-};
-
-static void first_arcs_clear(struct first_arcs *arcs)
-{
-	free(arcs->callers);
-	vec_clear(&arcs->by_callee);
-}
-
-static void place_callers(void *context)
-{
-	const struct first_arcs *arcs = context;
-	const size_t total = arcs->file->arcs.len;
-
-	table_reserve(&arcs->prof->locations, total + total / 2);
-	table_reserve(&arcs->prof->stacks, 2 * total);
-	for (size_t first = 0; first < total; first += TABLE_BATCH)
-		place_arcs(
-			arcs->prof, arcs->origin, arcs->file->arcs.at + first,
-			MIN(total - first, TABLE_BATCH), arcs->callers + first);
-}
-
-static void order_by_callee(void *context)
-{
-	struct first_arcs *arcs = context;
-	const struct gmon_file *file = arcs->file;
-	keyed_index_vec order = { 0 };
-
-	vec_reserve(&order, file->arcs.len);
-	for (size_t i = 0; i < file->arcs.len; i++)
-		vec_push(&order, { file->arcs.at[i].self, i });
-	sort_keyed(&order);
-	arcs->by_callee = order;
-	// Bins that functions share are split into more rows later.
-	vec_reserve(&arcs->prof->rows, file->arcs.len + arcs->prof->rows.len);
-}
-
 // A file lists its arcs by caller. Their rows are made by callee, so that later
 // passes read the symbols, the code and the profile's tables in order.
 static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 			   const struct gmon_memo *memo)
 {
 	const size_t total = file->arcs.len;
-	SCOPED(first_arcs_clear)
-	struct first_arcs arcs = { .prof = prof,
-				   .file = file,
-				   .origin = &memo->origin,
-				   .callers =
-					   xcalloc(total, sizeof(uint32_t)) };
+	AUTO_FREE uint32_t *callers = xcalloc(total, sizeof(*callers));
+	AUTO_VEC keyed_index_vec by_callee = { 0 };
 
-	run_together(total, (struct task){ place_callers, &arcs },
-		     (struct task){ order_by_callee, &arcs });
+	table_reserve(&prof->locations, total + total / 2);
+	table_reserve(&prof->stacks, 2 * total);
+	vec_reserve(&prof->rows, total + prof->rows.len);
+	for (size_t first = 0; first < total; first += TABLE_BATCH)
+		place_arcs(prof, &memo->origin, file->arcs.at + first,
+			   MIN(total - first, TABLE_BATCH), callers + first);
+	vec_reserve(&by_callee, total);
+	for (size_t i = 0; i < total; i++)
+		vec_push(&by_callee, { file->arcs.at[i].self, i });
+	sort_keyed(&by_callee);
 	for (size_t first = 0; first < total; first += TABLE_BATCH) {
-		const struct keyed_index *batch = arcs.by_callee.at + first;
+		const struct keyed_index *batch = by_callee.at + first;
 		const size_t count = MIN(total - first, TABLE_BATCH);
 		struct placed_arc placed[TABLE_BATCH];
 		uint32_t stacks[TABLE_BATCH];
 
 		for (size_t i = 0; i < count; i++)
-			placed[i] = (struct placed_arc){
-				batch[i].key, arcs.callers[batch[i].index]
-			};
+			placed[i] =
+				(struct placed_arc){ batch[i].key,
+						     callers[batch[i].index] };
 		find_arc_stacks(prof, &memo->origin, placed, count, stacks);
 		for (size_t i = 0; i < count; i++) {
 			const struct row row =
@@ -352,7 +311,7 @@ static void add_later_arcs(struct profile *prof, const struct gmon_file *file,
 	}
 }
 
-void gmon_settle(struct reading *reading)
+void gmon_flush(struct reading *reading)
 {
 	struct gmon_memo *memo = reading->gmon_memo;
 
@@ -377,7 +336,7 @@ static void add_arcs(struct reading *reading, const struct gmon_file *file,
 				     origin->window == memo->origin.window;
 
 	if (!is_same_program || origin->context != memo->origin.context)
-		gmon_settle(reading);
+		gmon_flush(reading);
 	memo->origin = *origin;
 	if (is_same_program) {
 		add_later_arcs(reading->prof, file, memo);
@@ -443,7 +402,7 @@ static struct error *read_gmon(struct reading *reading, struct source *src)
 
 	TRY(gmon_input_load(&input, src));
 	gmon_add(reading, &input);
-	gmon_settle(reading);
+	gmon_flush(reading);
 	return NULL;
 }
 

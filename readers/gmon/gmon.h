@@ -9,7 +9,7 @@ extern const struct reader gmon_reader;
 extern const struct reader gmon_old_bsd_reader;
 
 // Adds a run, with all of its evidence. Some of its calls may reach their rows
-// only at the next gmon_settle.
+// only at the next gmon_flush.
 void gmon_add(struct reading *reading, const struct gmon_input *input);
-void gmon_settle(struct reading *reading);
+void gmon_flush(struct reading *reading);
 void gmon_memo_free(struct gmon_memo *memo);

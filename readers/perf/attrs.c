@@ -282,10 +282,10 @@ static enum event_role role_of(const struct attrs *attrs,
 	return ROLE_RUNNING;
 }
 
-void attrs_settle(struct attrs *attrs)
+void attrs_assign_roles(struct attrs *attrs)
 {
-	for (; attrs->settled < attrs->list.len; attrs->settled++) {
-		struct attr *attr = &attrs->list.at[attrs->settled];
+	for (; attrs->with_roles < attrs->list.len; attrs->with_roles++) {
+		struct attr *attr = &attrs->list.at[attrs->with_roles];
 
 		attr->role = role_of(attrs, attr);
 		if (attr->role == ROLE_RUNNING && attr_is_clock(attr))

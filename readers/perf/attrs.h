@@ -49,7 +49,7 @@ struct attrs {
 	// For each of `names`, how many events were called so.
 	u32_vec name_uses;
 	// How many of the list have their role.
-	size_t settled;
+	size_t with_roles;
 	// That of the clock with ROLE_RUNNING; zero without one.
 	uint64_t clock_period_ns;
 	bool has_clock, has_monotonic_times, has_off_cpu, has_switch_records;
@@ -71,7 +71,7 @@ void attrs_name(struct attrs *attrs, uint32_t attr, struct span name);
 void attrs_name_config(struct attrs *attrs, uint64_t type, uint64_t config,
 		       struct span name);
 // Gives new attributes their roles, once their names have had time to arrive.
-void attrs_settle(struct attrs *attrs);
+void attrs_assign_roles(struct attrs *attrs);
 // Gives the attribute an event of its own in the profile.
 void attrs_make_event(struct attrs *attrs, struct attr *attr,
 		      struct profile *prof);

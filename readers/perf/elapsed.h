@@ -29,7 +29,7 @@ void elapsed_switch(struct elapsed *elapsed, struct perf_thread *thread,
 // Adds the waits that were deferred. Those with the cookie get the stack.
 void elapsed_place_waits(struct elapsed *elapsed, struct perf_thread *thread,
 			 uint64_t cookie, const struct sample_stack *trace);
-// Settles its time, at its exit or at the end of the recording.
+// Assigns the rest of its time, at its exit or at the end of the recording.
 void elapsed_end(struct elapsed *elapsed, struct perf_thread *thread,
 		 uint64_t time_ns);
 // Its time on a CPU so far.

@@ -157,9 +157,9 @@ static bool take_record(struct feed *feed, struct record *record)
 {
 	struct attrs *attrs = &feed->header->attrs;
 
-	if (attrs->settled < attrs->list.len && needs_roles(record->type)) {
+	if (attrs->with_roles < attrs->list.len && needs_roles(record->type)) {
 		relay_drain(&feed->relay);
-		attrs_settle(attrs);
+		attrs_assign_roles(attrs);
 	}
 	if (record->type == RECORD_SAMPLE)
 		return decode_sample(&feed->decoder, record);
@@ -283,7 +283,7 @@ struct error *feed_replay(struct replay *replay, const struct reading *reading,
 	add_part(feed, src, header->data_end_off, NULL);
 	if (header->is_directory)
 		TRY(add_siblings(feed, reading, src));
-	errno = thread_start_aside(run_reader, feed, &reader);
+	errno = thread_start_on_other_cpu(run_reader, feed, &reader);
 	if (errno)
 		return error_errno("cannot start a thread to read it");
 	for (const struct batch *batch;

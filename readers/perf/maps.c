@@ -5,7 +5,7 @@
 void maps_clear(struct maps *maps)
 {
 	address_space_clear(&maps->kernel_extras);
-	table_clear(&maps->unproved);
+	table_clear(&maps->without_build_id);
 	jit_reuse_clear(&maps->reuse);
 }
 
@@ -39,13 +39,13 @@ static uint32_t add_module(struct maps *maps, struct module module,
 	const uint32_t index = profile_module(prof, &module);
 
 	if (!module.build_id)
-		table_intern(&maps->unproved, &index);
+		table_intern(&maps->without_build_id, &index);
 	return index;
 }
 
 void maps_finish(struct maps *maps)
 {
-	vec_each (index, &maps->unproved) {
+	vec_each (index, &maps->without_build_id) {
 		struct module *module = &maps->tasks->prof->modules.at[*index];
 
 		if (!module->late_build_id)

@@ -23,7 +23,7 @@ struct maps {
 	// code, as they are now.
 	uint64_t shared_version;
 	// The modules that were made with no build id.
-	TABLE(uint32_t) unproved;
+	TABLE(uint32_t) without_build_id;
 	struct jit_reuse reuse;
 };
 

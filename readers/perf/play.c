@@ -59,8 +59,8 @@ static void watch_clock(struct replay *replay, struct perf_thread *thread,
 	// All CPUs share the idle task's id, so its gaps mean nothing.
 	if (thread->tid <= 0 || !(attr->layout.sample_type & SAMPLE_TIME))
 		return;
-	replay->health.sampled_births += thread->is_newborn;
-	thread->is_newborn = false;
+	replay->health.sampled_births += thread->is_new;
+	thread->is_new = false;
 	tick_gaps_add(
 		&replay->tick_gaps, &thread->last_tick,
 		is_cpu_time ? elapsed_cpu_ns(thread,

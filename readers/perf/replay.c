@@ -108,7 +108,7 @@ static void play_fork(struct replay *replay, const struct item *item,
 	*thread = (struct perf_thread){ .tid = ids.tid,
 					.process = thread->process,
 					.name = name,
-					.is_newborn = true };
+					.is_new = true };
 	if (ids.pid != ids.parent_pid)
 		tasks_fork(tasks, ids.pid, ids.parent_pid);
 	if (follows_switches(replay, item))
@@ -268,7 +268,7 @@ struct error *replay_finish(struct replay *replay)
 
 	if (replay->tasks.copied_maps > LIMIT_INHERITED_MAPS)
 		return limit_error(LIMIT_INHERITED);
-	attrs_settle(attrs);
+	attrs_assign_roles(attrs);
 	vec_each (thread, &replay->tasks.threads)
 		end_thread(replay, thread, replay->now_ns - replay->start_ns);
 	// The cache goes first, so that it does not add to the peak of memory.

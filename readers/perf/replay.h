@@ -25,5 +25,5 @@ DEFINE_AUTO(struct replay, replay_free)
 bool replay_wants(uint32_t type);
 void replay_items(struct replay *replay, struct item *const *items,
 		  size_t count);
-// Settles what is still open, and leaves the run's facts.
+// Ends the threads that still run, and leaves the run's facts.
 MUST_CHECK struct error *replay_finish(struct replay *replay);

@@ -61,7 +61,7 @@ struct perf_thread {
 	uint32_t labels;
 	bool was_counted;
 	// It began during the recording, and its clock has not ticked yet.
-	bool is_newborn;
+	bool is_new;
 	// The context of its last sample, and what that was made from.
 	uint32_t context, context_attr;
 	enum unwind context_unwind;

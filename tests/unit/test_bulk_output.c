@@ -72,9 +72,9 @@ TEST(bytes_that_a_reader_passes_on_unread_stay_as_they_were)
 	void *failure = NULL;
 
 	assert_int_equal(pipe(first) | pipe(second), 0);
-	assert_int_equal(
-		thread_start_aside(write_words, fdopen(first[1], "w"), &writer),
-		0);
+	assert_int_equal(thread_start_on_other_cpu(
+				 write_words, fdopen(first[1], "w"), &writer),
+			 0);
 	assert_int_equal(read_fully(first[0], bytes, before), before);
 
 	const ssize_t held = splice(first[0], NULL, second[1], NULL, 4096, 0);
@@ -103,9 +103,9 @@ TEST(a_reader_that_leaves_midway_is_a_failure_of_the_file)
 
 	signal(SIGPIPE, SIG_IGN);
 	assert_int_equal(pipe(ends), 0);
-	assert_int_equal(
-		thread_start_aside(write_words, fdopen(ends[1], "w"), &writer),
-		0);
+	assert_int_equal(thread_start_on_other_cpu(
+				 write_words, fdopen(ends[1], "w"), &writer),
+			 0);
 	assert_int_equal(read_fully(ends[0], bytes, size), size);
 	close(ends[0]);
 	pthread_join(writer, &failure);

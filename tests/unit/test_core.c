@@ -118,7 +118,8 @@ TEST(a_thread_started_aside_may_use_the_same_cpus_as_its_parent)
 
 	assert_int_equal(sched_getaffinity(0, sizeof(before), &before), 0);
 	pthread_mutex_lock(&lock);
-	assert_int_equal(thread_start_aside(wait_for_lock, &lock, &thread), 0);
+	assert_int_equal(
+		thread_start_on_other_cpu(wait_for_lock, &lock, &thread), 0);
 	assert_int_equal(
 		pthread_getaffinity_np(thread, sizeof(theirs), &theirs), 0);
 	pthread_mutex_unlock(&lock);
