@@ -123,7 +123,7 @@ test_static_program_is_measured_but_not_placed() {
 	said 'linked statically'
 	about "$(cell seconds state=running profkit.samples)" 1.2
 	same "$(severity unplaced-time profkit.samples)" warning
-	same "$(severity unplaced-time --allow unattributed profkit.samples)" note
+	same "$(severity unplaced-time --allow unplaced-time profkit.samples)" note
 }
 
 test_timers_cannot_enter_a_running_process() {

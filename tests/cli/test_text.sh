@@ -156,3 +156,8 @@ test_an_inlined_call_without_its_host_is_the_same_function() {
 	same "$(rows weight,module,function -n 1 text)" 10,mill,grind
 	same "$(profkit cat text | rows weight,module,function -n 1)" 10,mill,grind
 }
+
+test_a_few_large_counts_are_not_taken_for_samples() {
+	printf 'main;grind 61234567\nmain;sift 2812345\nstart;a 433\nstart;b 1\nstart;c 1\n' >in
+	same "$(rows samples,weight,function -n 1 in)" '-,61234567,grind'
+}

@@ -67,6 +67,73 @@ TEST(totals_are_skipped_without_times)
 		       "Totals can be trusted; shares can be trusted.");
 }
 
+static struct event *event_of(struct scene *scene)
+{
+	return &scene->prof->events.at[scene->context.event];
+}
+
+TEST(waiting_and_memory_are_not_held_against_cpu_time)
+{
+	static const enum measure measures[] = { MEASURE_WAITING,
+						 MEASURE_MEMORY,
+						 MEASURE_ELAPSED_TIME };
+
+	for (size_t i = 0; i < ARRAY_LEN(measures); i++) {
+		SCENE("pprof");
+
+		event_of(&scene)->measure = measures[i];
+		scene_samples(&scene, "lock", 3000);
+		scene.times = (struct run_times){ SECONDS(10), SECONDS(2), 0 };
+		assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+		assert_null(scene_finding(&scene, AUDIT_BLOCKED_TIME));
+	}
+}
+
+TEST(elapsed_time_is_held_against_the_threads_lives)
+{
+	SCENE("pprof");
+
+	event_of(&scene)->measure = MEASURE_ELAPSED_TIME;
+	scene_samples(&scene, "work", 3000);
+	scene.times = (struct run_times){ SECONDS(10), 0, 2 };
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_ERROR);
+}
+
+TEST(parallel_cpu_profile_is_not_inflated)
+{
+	SCENE("pprof");
+
+	scene_samples(&scene, "worker", 3000);
+	scene.times.wall_ns = SECONDS(10);
+	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
+}
+
+TEST(timer_that_ticks_by_the_wall_clock_is_not_a_wrong_rate)
+{
+	SCENE("gperftools");
+
+	scene_samples(&scene, "join", 1000);
+	scene.times = (struct run_times){ SECONDS(10), SECONDS(4), 0 };
+	assert_says(&scene, AUDIT_INFLATED_TOTAL, "wall clock");
+}
+
+TEST(empty_heap_profile_blames_no_timer)
+{
+	SCENE("pprof");
+
+	event_of(&scene)->measure = MEASURE_MEMORY;
+	assert_says(&scene, AUDIT_NO_SAMPLES, "allocations");
+}
+
+TEST(count_of_switches_is_said_not_to_be_time)
+{
+	SCENE("perf-script");
+
+	event_of(&scene)->measure = MEASURE_SWITCHES;
+	scene_samples(&scene, "sleep", 500);
+	assert_says(&scene, AUDIT_BLOCKED_TIME, "not how long");
+}
+
 TEST(a_short_run_is_neither_an_alarm_nor_cleared)
 {
 	SCENE("gmon");
@@ -327,6 +394,15 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(total_of_87_s_in_8_is_explained),
 		cmocka_unit_test(totals_are_skipped_without_times),
+		cmocka_unit_test(
+			waiting_and_memory_are_not_held_against_cpu_time),
+		cmocka_unit_test(
+			elapsed_time_is_held_against_the_threads_lives),
+		cmocka_unit_test(parallel_cpu_profile_is_not_inflated),
+		cmocka_unit_test(
+			timer_that_ticks_by_the_wall_clock_is_not_a_wrong_rate),
+		cmocka_unit_test(empty_heap_profile_blames_no_timer),
+		cmocka_unit_test(count_of_switches_is_said_not_to_be_time),
 		cmocka_unit_test(a_short_run_is_neither_an_alarm_nor_cleared),
 		cmocka_unit_test(a_busy_machine_is_not_a_wrong_rate),
 		cmocka_unit_test(ranks_may_run_side_by_side),
