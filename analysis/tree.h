@@ -4,7 +4,7 @@
 
 #include "analysis/query.h"
 
-#define TREE_LAYERS (2 * MOST_EVENTS)
+#define TREE_LAYERS (2 * (size_t)MOST_EVENTS)
 
 struct tree_node {
 	// What `id` stands for is up to the tree's maker.

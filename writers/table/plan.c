@@ -104,7 +104,8 @@ static struct error *add_suffixed(struct table_plan *plan, struct column column,
 			 SPAN_ARG(suffix));
 }
 
-// Null if there is no such column. It is good until the next call.
+// Adds it if it is a new label or has a new suffix. The result is null if there
+// is no such column, and is good until the next call.
 static struct error *find_column(struct table_plan *plan, struct span name,
 				 const struct column **column_out)
 {
@@ -262,16 +263,16 @@ struct error *table_plan_of(const struct table_request *request,
 {
 	SCOPED(buffer_clear) struct buffer usual = { 0 };
 	uint32_t named = 0;
+	bool has_keys = false;
 
 	plan_out->columns = columns_listed(columns);
-
-	const struct column *last =
-		&plan_out->columns.at[plan_out->columns.len - 1];
-	const bool has_keys = last->shows == SHOWS_KEY;
-
-	// The one that stands for all labels is no column itself.
-	if (has_keys)
-		plan_out->columns.at[--plan_out->columns.len].name = NULL;
+	// The one that stands for all labels is last, and is no column itself.
+	vec_each (column, &plan_out->columns)
+		if (column->shows == SHOWS_KEY && column->id == KEY_LABEL) {
+			has_keys = true;
+			column->name = NULL;
+		}
+	plan_out->columns.len -= has_keys;
 	name_events(plan_out, &request->events);
 	if (plan_out->suffixes[1]) {
 		table_put_events(&usual, plan_out, "");
