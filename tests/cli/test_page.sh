@@ -114,7 +114,7 @@ test_inlined_code_counts_for_the_function_that_flat_names() {
 	cat >hot.c <<-END
 		static volatile long sum;
 		static inline void spin(long n) { while (n--) sum += n; }
-		__attribute__((noinline)) void parse(void) { spin(60000000); }
+		__attribute__((noinline)) void parse(void) { spin(250000000); }
 		__attribute__((noinline)) void draw(void) { spin(15000000); }
 		int main(void) { for (int i = 0; i < 3; i++) { parse(); draw(); } return 0; }
 	END
