@@ -263,8 +263,11 @@ static struct error *start_process(struct recording *rec)
 		return check_counters(rec);
 	return error_add_line(
 		error_new("not permitted to watch process %d", rec->pid),
-		"run profkit as its user or as root, or start the program with "
-		"`profkit record -- COMMAND`");
+		"%s, or start the program with `profkit record -- COMMAND`",
+		proc_setting("/proc/sys/kernel/yama/ptrace_scope")
+			? "kernel.yama.ptrace_scope lets you watch only what "
+			  "profkit starts: run profkit as root"
+			: "run profkit as its user or as root");
 }
 
 // The command's descendants whose parents have ended.

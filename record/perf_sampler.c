@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/limits.h"
 #include "model/perf_records.h"
 #include "model/timeline.h"
+#include "record/proc.h"
 
 enum {
 	STACK_COPY_BYTES = 32768,
@@ -175,12 +175,9 @@ enum obstacle perf_obstacle(int error, int paranoid)
 
 static enum obstacle obstacle_to_opening(int error)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	uint64_t paranoid = 0;
-
-	if (file_read("/proc/sys/kernel/perf_event_paranoid", &text))
-		span_to_u64(span_trim(buffer_span(&text)), &paranoid);
-	return perf_obstacle(error, (int)paranoid);
+	return perf_obstacle(
+		error,
+		(int)proc_setting("/proc/sys/kernel/perf_event_paranoid"));
 }
 
 enum obstacle perf_sampler_new(pid_t tid, uint64_t period_ns, bool from_exec,

@@ -277,3 +277,13 @@ pid_t proc_process_of(pid_t tid)
 {
 	return id_in_status((struct task_id){ tid, tid }, "Tgid:");
 }
+
+uint64_t proc_setting(const char *path)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	uint64_t value = 0;
+
+	if (file_read(path, &text))
+		span_to_u64(span_trim(buffer_span(&text)), &value);
+	return value;
+}

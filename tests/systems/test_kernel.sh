@@ -123,6 +123,11 @@ test_running_process_is_watched_where_yama_allows() {
 	if [ "$(setting yama/ptrace_scope)" = 0 ]; then
 		exits 0 profkit record -q --pid $! --duration 2
 		has profkit.samples await_reply
+	elif (($(setting perf_event_paranoid) <= 2)); then
+		# Perf events time the waits, and only their stacks are refused.
+		exits 0 profkit record -q --pid $! --duration 2
+		profkit audit profkit.samples >out || true
+		has out ptrace_scope
 	else
 		exits 2 profkit record -q --pid $! --duration 2
 		said ptrace_scope

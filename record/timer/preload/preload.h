@@ -105,14 +105,12 @@ static inline uint64_t read_clock(clockid_t clock)
 
 // next.c: the functions that this library replaces, and the loader's list.
 
-#define REPLACED(X)                                                     \
-	X(execve)                                                       \
-	X(execvpe)                                                      \
-	X(fexecve)                                                      \
-	X(posix_spawn)                                                  \
-	X(posix_spawnp)                                                 \
+// clang-format off
+#define REPLACED(X) \
+	X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) \
 	X(system) X(popen) X(prctl) X(ptrace) X(syscall) X(sigaltstack) \
-		X(mlockall) X(pthread_create) X(thrd_create) X(pthread_cancel)
+	X(mlockall) X(pthread_create) X(thrd_create) X(pthread_cancel)
+// clang-format on
 
 enum replaced {
 #define X(name) REPLACED_##name,
