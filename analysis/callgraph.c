@@ -26,36 +26,63 @@ static uint32_t arc_between(struct callgraph *graph, uint32_t caller,
 	return table_intern_before(&graph->arcs, &arc, cost);
 }
 
-// Returns whether any of the calls has a known caller.
-static bool add_counted_arcs(struct callgraph *graph)
+// Those of at most TABLE_BATCH rows. Each step is taken for all of them, so
+// that its waits for memory overlap.
+static bool add_arcs_of_rows(struct callgraph *graph, const struct row *rows,
+			     size_t count)
 {
 	struct tally *tally = graph->tally;
 	const struct profile *prof = tally->prof;
+	const struct row *taken[TABLE_BATCH];
+	uint32_t frames[TABLE_BATCH], found[TABLE_BATCH];
+	struct call_arc arcs[TABLE_BATCH];
+	size_t len = 0;
 	bool has_callers = false;
 
-	if (tally->totals != TOTALS_MEASURED)
-		table_reserve(&graph->arcs, prof->rows.len);
-	vec_each (row, &prof->rows) {
-		if (!row_context(prof, row)->arcs ||
-		    !row_is_of(prof, row, tally->query.event) ||
-		    tally_is_inner_arc(tally, row))
-			continue;
+	for (const struct row *row = rows; row < rows + count; row++)
+		if (row_context(prof, row)->arcs &&
+		    row_is_of(tally->prof, row, tally->query.event) &&
+		    !tally_is_inner_arc(tally, row))
+			taken[len++] = row;
+	if (!len)
+		return false;
+	for (size_t i = 0; i < len; i++)
+		frames[i] =
+			stack_location(prof,
+				       prof->stacks.at[taken[i]->stack].caller)
+				->frame;
+	for (size_t i = 0; i < len; i++) {
+		const struct row *row = taken[i];
+		const bool has_caller = prof->stacks.at[row->stack].caller;
 
-		const uint32_t above = prof->stacks.at[row->stack].caller;
-		const uint32_t caller =
-			above ? tally_entry_of(
-					tally,
-					stack_location(prof, above)->frame,
-					row->context)
-			      : CALLER_UNKNOWN;
-		const uint32_t callee = tally_entry_of(
+		arcs[i] = (struct call_arc){
+			.caller = has_caller ? tally_entry_of(tally, frames[i],
+							      row->context)
+					     : CALLER_UNKNOWN
+		};
+		arcs[i].callee = tally_entry_of(
 			tally, stack_location(prof, row->stack)->frame,
 			row->context);
-		const uint32_t arc = arc_between(graph, caller, callee);
-
-		graph->arcs.at[arc].cost.calls += row->cost.calls;
-		has_callers |= above != 0;
+		has_callers |= has_caller;
 	}
+	table_intern_many_before(&graph->arcs, arcs, len, cost, found);
+	for (size_t i = 0; i < len; i++)
+		graph->arcs.at[found[i]].cost.calls += taken[i]->cost.calls;
+	return has_callers;
+}
+
+// Returns whether any of the calls has a known caller.
+static bool add_counted_arcs(struct callgraph *graph)
+{
+	const row_table *rows = &graph->tally->prof->rows;
+	bool has_callers = false;
+
+	if (graph->tally->totals != TOTALS_MEASURED)
+		table_reserve(&graph->arcs, rows->len);
+	for (size_t first = 0; first < rows->len; first += TABLE_BATCH)
+		has_callers |=
+			add_arcs_of_rows(graph, rows->at + first,
+					 MIN(rows->len - first, TABLE_BATCH));
 	return has_callers;
 }
 
