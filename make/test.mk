@@ -61,6 +61,7 @@ lint-script: node_modules/.package-lock.json
 lint: lint-script $(GENERATED)
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SHELL_FILES)
+	@scripts/check-links
 	@printf '%s\n' $(or $(FILES),$(TIDY_FILES)) | xargs -P"$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(ALL_CPPFLAGS) -fno-caret-diagnostics
 

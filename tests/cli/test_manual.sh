@@ -172,14 +172,3 @@ test_page_of_commands_names_every_command_key_and_column() {
 	done
 	between $count 100 1000
 }
-
-test_links_between_pages_lead_somewhere() {
-	local page link count=0
-	for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
-		while read -r link; do
-			[ -e "$(dirname "$page")/$link" ] || die "$page links to $link"
-			count=$((count + 1))
-		done < <(grep -oE '\]\([^):#]+' "$page" | cut -c 3- || true)
-	done
-	between $count 20 1000
-}
