@@ -55,6 +55,7 @@ const char *const unwind_names[UNWIND_COUNT] = {
 	[UNWIND_UNJUDGED] = "unjudged",
 	[UNWIND_WHOLE] = "whole",
 	[UNWIND_GUESSED] = "guessed",
+	[UNWIND_TAIL_CALLS] = "guessed:tail-calls",
 	[UNWIND_SKIPPED_CALLER] = "guessed:skipped-caller",
 	[UNWIND_CUT] = "cut",
 	[UNWIND_CUT_DEPTH_LIMIT] = "cut:depth-limit",

@@ -110,6 +110,9 @@ enum unwind {
 	UNWIND_UNJUDGED,
 	UNWIND_WHOLE,
 	UNWIND_GUESSED,
+	// It may lack functions that ended in a jump, and the code does not
+	// tell which.
+	UNWIND_TAIL_CALLS,
 	// It follows frame pointers, and lacks the caller of each frame that
 	// has `skips_caller`.
 	UNWIND_SKIPPED_CALLER,

@@ -116,6 +116,10 @@ void own_line_at(struct symbolizer *sym, struct lines *lines,
 
 // The passes of symbolizer_run, in their order.
 void resolve_ranges(struct symbolizer *sym);
+// Tells by stack whether callers may still be missing, for the last pass. The
+// caller frees that, and it may be null.
+bool *put_back_callers(struct symbolizer *sym);
 void name_locations(struct symbolizer *sym);
 void address_frames(struct symbolizer *sym);
 void judge_stacks(struct symbolizer *sym);
+void mark_lost_callers(struct profile *prof, const bool *is_doubtful);

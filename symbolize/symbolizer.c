@@ -82,10 +82,14 @@ void symbolizer_run(struct symbolizer *sym)
 	resolve_ranges(sym);
 	if (sym->prof->detail.all_functions)
 		locate_all_functions(sym);
+
+	AUTO_FREE bool *is_doubtful = put_back_callers(sym);
+
 	name_locations(sym);
 	if (sym->prof->detail.addresses)
 		address_frames(sym);
 	judge_stacks(sym);
+	mark_lost_callers(sym->prof, is_doubtful);
 }
 
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,

@@ -143,6 +143,14 @@ void check_skipped_callers(const struct survey *survey)
 	const struct weight_sum weight =
 		survey->weight_by_unwind[UNWIND_SKIPPED_CALLER];
 
+	if (survey->weight_by_unwind[UNWIND_TAIL_CALLS].all)
+		REPORT(survey, LOST_TAIL_CALLS,
+		       .extent = survey_extent(
+			       survey,
+			       survey->weight_by_unwind[UNWIND_TAIL_CALLS]));
+	if (survey->has_stacks && survey_has(survey, BY_PERF) &&
+	    !(survey->shared_traits & HAS_KERNEL_RECORDS))
+		REPORT(survey, CODE_NOT_READ);
 	if (weight.all)
 		report(survey, SAY_SKIPPED_CALLERS,
 		       figures_at(survey, survey_extent(survey, weight),

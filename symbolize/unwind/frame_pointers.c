@@ -115,7 +115,11 @@ bool skip_finder_check(struct skip_finder *finder, uint32_t location,
 	uint64_t addr = 0;
 	const struct binary *binary = binary_at(finder->sym, caller, &addr);
 
-	// The recorder had other means, or the function calls itself.
+	// Its caller has been put back, the recorder had other means, or the
+	// function calls itself.
+	if (prof->frames.at[prof->locations.at[caller].frame].kind ==
+	    FRAME_PUT_BACK)
+		return false;
 	if (binary && binary == prologue->binary &&
 	    call_before(binary->object, addr + 1).target == prologue->start)
 		return false;
