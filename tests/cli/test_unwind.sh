@@ -92,7 +92,7 @@ test_aarch64_stacks_are_whole() {
 	same "$(stack all.data)" "main frameless stem tip whole"
 	same "$(stack bare.data)" "main frameless stem tip guessed"
 	qemu-aarch64 ./stacks jumping
-	same "$(stack bare.data)" "main jumping twig tip guessed"
+	same "$(stack bare.data)" "main jumping twig jumper tip guessed"
 	# Called through a pointer, stem cannot be told from twig.
 	qemu-aarch64 ./stacks stem
 	same "$(stack bare.data)" "tip cut:register"
