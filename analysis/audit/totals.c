@@ -90,9 +90,8 @@ static void report_unsampled(const struct survey *survey, double gap_ns)
 }
 
 // Only the run's CPU time could show how much libraries and children took.
-static void skip_unsampled(const struct survey *survey)
+static void add_omissions(const struct survey *survey, struct finding *found)
 {
-	struct finding *found = REPORT(survey, NO_CPU_TIME);
 	const bool has_libraries = survey_has(survey, BY_MCOUNT) &&
 				   !survey_program_has(survey, TRAIT_STATIC);
 
@@ -102,6 +101,15 @@ static void skip_unsampled(const struct survey *survey)
 			    FIGURES());
 	else if (has_libraries)
 		ADD(found, OMITS_LIBRARIES);
+}
+
+// A gap that could be noise could also be what the profiler cannot see.
+static void report_held(const struct survey *survey, double gap)
+{
+	struct finding *found = REPORT(survey, HOLDS_CPU, .extent.share = gap);
+
+	if (gap >= NOTABLE_SHARE)
+		add_omissions(survey, found);
 }
 
 // With no CPU time of its own, a recording can show that nothing went missing.
@@ -132,15 +140,14 @@ void check_unsampled_cpu(const struct survey *survey)
 	if (shows_no_gap(survey))
 		REPORT(survey, SAMPLED_EVENLY);
 	else if (!budget->cpu_ns || budget_cpu_is_sampled(survey))
-		skip_unsampled(survey);
+		add_omissions(survey, REPORT(survey, NO_CPU_TIME));
 	else if (rows_are_missing(survey))
 		REPORT(survey, TOTAL_IS_A_FLOOR);
 	else if (gap_ns >= NOTABLE_SHARE * cpu_ns &&
 		 gap_ns > budget_noise_ns(survey, cpu_ns))
 		report_unsampled(survey, gap_ns);
 	else if (!skip_short_run(survey, cpu_ns, gap_ns / cpu_ns))
-		REPORT(survey, HOLDS_CPU,
-		       .extent.share = MAX(gap_ns / cpu_ns, 0));
+		report_held(survey, MAX(gap_ns / cpu_ns, 0));
 }
 
 static bool has_wall_event(const struct survey *survey)

@@ -115,12 +115,12 @@ bool skip_finder_check(struct skip_finder *finder, uint32_t location,
 	uint64_t addr = 0;
 	const struct binary *binary = binary_at(finder->sym, caller, &addr);
 
-	// Its caller has been put back, the recorder had other means, or the
-	// function calls itself.
-	if (prof->frames.at[prof->locations.at[caller].frame].kind ==
-	    FRAME_PUT_BACK)
-		return false;
-	if (binary && binary == prologue->binary &&
+	// The recorder had other means, or the function calls itself. Below a
+	// caller that was put back, others without a frame may still be
+	// missing.
+	if (prof->frames.at[prof->locations.at[caller].frame].kind !=
+		    FRAME_PUT_BACK &&
+	    binary && binary == prologue->binary &&
 	    call_before(binary->object, addr + 1).target == prologue->start)
 		return false;
 
