@@ -22,7 +22,13 @@ void buffer_repeat(struct buffer *buf, char c, size_t count)
 
 void buffer_put_u64(struct buffer *buf, uint64_t value)
 {
-	buffer_put_fixed(buf, value, 0);
+	char digits[20];
+	size_t first = sizeof(digits);
+
+	do
+		digits[--first] = (char)('0' + value % 10);
+	while (value /= 10);
+	buffer_append(buf, digits + first, sizeof(digits) - first);
 }
 
 // Tables hold millions of numbers, and printf would be most of their cost.

@@ -305,6 +305,34 @@ uint32_t profile_add(struct profile *prof, const struct row *row)
 	return index;
 }
 
+void profile_flush(struct profile *prof, struct row_batch *batch)
+{
+	uint32_t indexes[TABLE_BATCH];
+	struct cost costs[TABLE_BATCH];
+
+	if (!batch->len)
+		return;
+	for (size_t i = 0; i < batch->len; i++) {
+		costs[i] = batch->rows[i].cost;
+		batch->rows[i].cost = (struct cost){ 0 };
+	}
+	table_intern_many_before(&prof->rows, batch->rows, batch->len, cost,
+				 indexes);
+	for (size_t i = 0; i < batch->len; i++)
+		profile_add_to(prof, indexes[i], &costs[i]);
+	batch->len = 0;
+}
+
+void profile_add_soon(struct profile *prof, struct row_batch *batch,
+		      const struct row *row)
+{
+	batch->rows[batch->len] = *row;
+	batch->rows[batch->len++].time_ns =
+		profile_round_time(prof, row->time_ns);
+	if (batch->len == TABLE_BATCH)
+		profile_flush(prof, batch);
+}
+
 row_table profile_take_rows(struct profile *prof)
 {
 	const row_table rows = prof->rows;

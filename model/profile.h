@@ -321,6 +321,18 @@ static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
 // is dropped or rounded as the profile's detail says.
 uint32_t profile_add(struct profile *prof, const struct row *row);
 
+// Rows on their way into a profile, whose waits for memory then overlap. All
+// zeros is empty.
+struct row_batch {
+	struct row rows[TABLE_BATCH];
+	size_t len;
+};
+
+// As profile_add, by the time that the batch is next flushed.
+void profile_add_soon(struct profile *prof, struct row_batch *batch,
+		      const struct row *row);
+void profile_flush(struct profile *prof, struct row_batch *batch);
+
 // A time as the profile keeps it.
 static inline uint64_t profile_round_time(const struct profile *prof,
 					  uint64_t time_ns)

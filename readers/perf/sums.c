@@ -86,6 +86,7 @@ static void move_sums(struct sums *sums)
 {
 	AUTO_FREE uint32_t *order = order_entries(sums);
 	struct sample_sum batch[TABLE_BATCH];
+	struct row_batch rows = { 0 };
 
 	table_drop_index(&sums->entries);
 	if (!sums->prof->rows.len) {
@@ -101,15 +102,17 @@ static void move_sums(struct sums *sums)
 			batch[i] = sums->entries.at[order[first + i]];
 		add_leaves(sums->prof, batch, len);
 		for (size_t i = 0; i < len; i++)
-			profile_add(sums->prof,
-				    &(struct row){
-					    batch[i].time_ns,
-					    batch[i].callers,
-					    batch[i].context,
-					    { .samples = batch[i].samples,
-					      .weight = batch[i].weight,
-					      .squares = batch[i].squares } });
+			profile_add_soon(
+				sums->prof, &rows,
+				&(struct row){
+					batch[i].time_ns,
+					batch[i].callers,
+					batch[i].context,
+					{ .samples = batch[i].samples,
+					  .weight = batch[i].weight,
+					  .squares = batch[i].squares } });
 	}
+	profile_flush(sums->prof, &rows);
 	table_clear(&sums->entries);
 	sums->samples = 0;
 }

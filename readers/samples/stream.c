@@ -107,10 +107,11 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	if (row.cost.calls) {
 		if (!context->of_calls)
 			context->of_calls = context_of_calls(prof, context);
-		profile_add(prof, &(struct row){ row.time_ns,
-						 row.stack,
-						 context->of_calls,
-						 { .calls = row.cost.calls } });
+		profile_add_soon(prof, &stream->batch,
+				 &(struct row){ row.time_ns,
+						row.stack,
+						context->of_calls,
+						{ .calls = row.cost.calls } });
 		if (!row.cost.samples && !row.cost.weight)
 			return;
 	}
@@ -130,7 +131,7 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	if (context->span_ns)
 		profile_add_span(prof, &row, context->span_ns);
 	else
-		profile_add(prof, &row);
+		profile_add_soon(prof, &stream->batch, &row);
 }
 
 static struct cost excess(const struct cost *a, const struct cost *b)
@@ -161,6 +162,7 @@ static void compare_totals(struct sample_stream *stream)
 // What is wrong with the file belongs to no run, so the first one carries it.
 struct run *stream_finish(struct sample_stream *stream)
 {
+	profile_flush(stream->parser.prof, &stream->batch);
 	compare_totals(stream);
 
 	const uint32_t run = stream->runs.len

@@ -28,6 +28,7 @@ struct sample_stream {
 	VEC(struct event_totals) totals;
 	// From its signature; zero if it has none.
 	uint64_t version;
+	struct row_batch batch;
 };
 
 void sample_stream_init(struct sample_stream *stream, struct profile *prof,

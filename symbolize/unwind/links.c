@@ -21,6 +21,8 @@ struct code_site {
 	struct code holder;
 	bool is_read, is_call_read;
 	struct call call;
+	// The size of the function that starts at a direct call's target.
+	uint64_t target_bytes;
 };
 
 struct exported_name {
@@ -47,6 +49,12 @@ struct known_link {
 	struct stack_link link;
 };
 
+struct known_exits {
+	const struct symbol *function;
+	// Not part of the key.
+	function_exit_vec exits;
+};
+
 struct link_finder {
 	struct symbolizer *sym;
 	// By location and by module, as the profile had them at the start.
@@ -54,6 +62,7 @@ struct link_finder {
 	struct module_code *modules;
 	size_t module_count;
 	TABLE(struct known_link) links;
+	TABLE(struct known_exits) exits;
 };
 
 struct link_finder *link_finder_new(struct symbolizer *sym)
@@ -80,6 +89,9 @@ void link_finder_free(struct link_finder *finder)
 	vec_each (known, &finder->links)
 		vec_clear(&known->link.locations);
 	table_clear(&finder->links);
+	vec_each (known, &finder->exits)
+		vec_clear(&known->exits);
+	table_clear(&finder->exits);
 	free(finder->modules);
 	free(finder->sites);
 	free(finder);
@@ -216,17 +228,27 @@ static void add_edge(struct way_search *search, size_t from, struct code to,
 	vec_push(&search->edges, { from, index, site });
 }
 
+static function_exit_vec exits_in(struct link_finder *finder, struct code code)
+{
+	const size_t before = finder->exits.len;
+	struct known_exits *known = table_entry_before(
+		&finder->exits,
+		&(struct known_exits){ .function = code.symbol }, exits);
+
+	if (finder->exits.len > before)
+		exits_of(finder->modules[code.module].binary->object,
+			 code.symbol, &known->exits);
+	return known->exits;
+}
+
 static void explore(struct way_search *search)
 {
 	const struct code goal = search->functions[0];
-	AUTO_VEC function_exit_vec exits = { 0 };
 
 	for (size_t i = 1; i < search->count; i++) {
 		const struct code from = search->functions[i];
+		const function_exit_vec exits = exits_in(search->finder, from);
 
-		exits.len = 0;
-		exits_of(search->finder->modules[from.module].binary->object,
-			 from.symbol, &exits);
 		vec_each (exit, &exits) {
 			const struct code to =
 				exit->target && (i == 1 || !exit->is_call)
@@ -366,30 +388,48 @@ static void find_link(struct link_finder *finder,
 		link_by_call(finder, called, goal, is_direct, link);
 }
 
-const struct stack_link *link_between(struct link_finder *finder,
-				      uint32_t caller, uint32_t callee)
+// Null if no call is found before that return address.
+static const struct code_site *call_at(struct link_finder *finder,
+				       uint32_t location)
 {
-	const struct code goal = site_at(finder, callee)->holder;
-	struct code_site *site = goal.symbol ? site_at(finder, caller) : NULL;
-
-	if (!site || !site->holder.module)
-		return NULL;
-
+	struct code_site *site = site_at(finder, location);
 	const struct module_code *module =
 		&finder->modules[site->holder.module];
 
-	if (!site->is_call_read)
+	if (site->holder.module && !site->is_call_read) {
+		site->is_call_read = true;
 		site->call = call_before(
 			module->binary->object,
-			finder->sym->prof->locations.at[caller].addr -
+			finder->sym->prof->locations.at[location].addr -
 				module->offset + 1);
-	site->is_call_read = true;
 
+		const struct symbol *called = symtab_find(
+			binary_symtab(module->binary), site->call.target);
+
+		if (site->call.kind == CALL_DIRECT && called &&
+		    called->start == site->call.target)
+			site->target_bytes = called->end - called->start;
+	}
+	return site->is_call_read && call_was_found(site->call) ? site : NULL;
+}
+
+const struct stack_link *link_between(struct link_finder *finder,
+				      uint32_t caller, uint32_t callee)
+{
+	const struct location *at = &finder->sym->prof->locations.at[callee];
+	const struct code_site *site = call_at(finder, caller);
+
+	// Nearly always, the callee is the function that was called.
+	if (!site ||
+	    (at->module == site->holder.module &&
+	     at->addr - finder->modules[at->module].offset - site->call.target <
+		     site->target_bytes))
+		return NULL;
+
+	const struct code goal = site_at(finder, callee)->holder;
 	const bool is_indirect = site->call.kind == CALL_INDIRECT;
 
-	if (!call_was_found(site->call) ||
-	    (!is_indirect && site->call.target == goal.symbol->start &&
-	     site->holder.module == goal.module))
+	if (!goal.symbol)
 		return NULL;
 
 	const struct known_link key = { is_indirect ? 0 : site->holder.module,

@@ -151,7 +151,7 @@ void samples_write(const struct profile *prof, FILE *out)
 		"frames labels span squares\n");
 	vec_extend(&w.ends, 1);
 	for (size_t i = 0; i < order.list.len && !ferror(out); i++) {
-		put_row(&w, &order.rows.at[order.list.at[i].index]);
+		put_row(&w, row_order_next(&order, prof, i));
 		if (w.text.len >= FLUSH_BYTES)
 			flush(&w);
 	}
