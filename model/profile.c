@@ -326,10 +326,14 @@ void profile_flush(struct profile *prof, struct row_batch *batch)
 void profile_add_soon(struct profile *prof, struct row_batch *batch,
 		      const struct row *row)
 {
-	batch->rows[batch->len] = *row;
-	batch->rows[batch->len++].time_ns =
-		profile_round_time(prof, row->time_ns);
-	if (batch->len == TABLE_BATCH)
+	struct row *next = &batch->rows[batch->len];
+
+	*next = *row;
+	next->time_ns = profile_round_time(prof, row->time_ns);
+	if (batch->are_distinct && prof->detail.stacks &&
+	    next->time_ns != TIME_UNKNOWN)
+		profile_append(prof, next);
+	else if (++batch->len == TABLE_BATCH)
 		profile_flush(prof, batch);
 }
 

@@ -326,6 +326,8 @@ uint32_t profile_add(struct profile *prof, const struct row *row);
 struct row_batch {
 	struct row rows[TABLE_BATCH];
 	size_t len;
+	// With their stacks and times, hardly two of them are the same.
+	bool are_distinct;
 };
 
 // As profile_add, by the time that the batch is next flushed.

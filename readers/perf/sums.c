@@ -86,7 +86,7 @@ static void move_sums(struct sums *sums)
 {
 	AUTO_FREE uint32_t *order = order_entries(sums);
 	struct sample_sum batch[TABLE_BATCH];
-	struct row_batch rows = { 0 };
+	struct row_batch rows = { .are_distinct = true };
 
 	table_drop_index(&sums->entries);
 	if (!sums->prof->rows.len) {

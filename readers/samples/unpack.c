@@ -308,6 +308,7 @@ struct error *unpack_blocks(struct sample_stream *stream,
 	struct unpacker u = { .stream = stream, .blocks.src = stream->src };
 	struct block block;
 
+	stream->batch.are_distinct = true;
 	while (block_next(&u.blocks, &block)) {
 		// A lost block is counted once, not for all that needs
 		// it.

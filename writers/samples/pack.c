@@ -167,8 +167,15 @@ static void pack_rows(struct packer *p)
 		else if (rows->at[i].cost.calls)
 			pack_row(p, &rows->at[i]);
 	sort_keyed(&by_stack);
-	vec_each (each, &by_stack)
-		pack_row(p, &rows->at[each->index]);
+	for (size_t i = 0; i < by_stack.len; i++) {
+		const struct row *ahead =
+			&rows->at[by_stack.at[MIN(i + 8, by_stack.len - 1)]
+					  .index];
+
+		prefetch(ahead);
+		prefetch(&ahead->cost.squares);
+		pack_row(p, &rows->at[by_stack.at[i].index]);
+	}
 }
 
 void samples_pack(const struct profile *prof, FILE *out)
