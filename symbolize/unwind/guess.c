@@ -90,6 +90,12 @@ static enum scan_result check_candidate(struct frame_scan *scan,
 
 	const enum call_kind kind = candidate->site->call.kind;
 
+	// Such as what the loader's lazy binding left behind.
+	if (kind == CALL_DIRECT &&
+	    candidate->site->binary != scan->callee->site->binary) {
+		scan->has_doubt = true;
+		return SCAN_PASS_OVER;
+	}
 	// A call through a pointer could be of any function, so it is believed
 	// only if there is no other, those that start every thread aside.
 	if (scan->has_doubt || (kind != CALL_INDIRECT && kind != CALL_STUB) ||
