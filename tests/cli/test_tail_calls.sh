@@ -6,25 +6,25 @@
 record_running() {
 	need_timers
 	profkit record -q -- "$@" 2>/dev/null
-	profkit export -q --to folded --state running profkit.samples >folded
+	profkit export -q --to folded --state running profkit.samples >stacks
 }
 
 test_a_chain_of_tail_calls_is_put_back_and_marked() {
 	build tail_calls -O2
 	record_running ./tail_calls
-	has folded 'main;serve;route;crunch'
-	has folded 'main;tidy;sweep'
+	has stacks 'main;serve;route;crunch'
+	has stacks 'main;tidy;sweep'
 	has profkit.samples put-back
 	same "$(severity skipped-callers profkit.samples)" ''
 	profkit symbolize -q profkit.samples | profkit export -q --to folded --state running >again
-	cmp folded again
+	cmp stacks again
 }
 
 test_one_of_two_ways_is_not_guessed() {
 	build tail_calls -O2
 	record_running ./tail_calls fork
-	has folded 'main;choose;crunch'
-	lacks folded left
+	has stacks 'main;choose;crunch'
+	lacks stacks left
 	same "$(severity skipped-callers profkit.samples)" warning
 }
 
@@ -44,7 +44,7 @@ test_tail_calls_are_followed_through_the_plt() {
 	gcc -w -O2 -fPIC -shared -I "$DATA/workloads" lib.c -o libentry.so
 	gcc -O2 prog.c -o prog -L. -lentry -Wl,-rpath,"$PWD"
 	record_running ./prog
-	has folded 'main;wrapper;entry;inner'
+	has stacks 'main;wrapper;entry;inner'
 }
 
 test_a_pointer_to_a_function_that_may_have_jumped_is_doubted() {
