@@ -307,18 +307,18 @@ uint32_t profile_add(struct profile *prof, const struct row *row)
 
 void profile_flush(struct profile *prof, struct row_batch *batch)
 {
+	const size_t len = batch->len;
 	uint32_t indexes[TABLE_BATCH];
 	struct cost costs[TABLE_BATCH];
 
-	if (!batch->len)
+	if (!len)
 		return;
-	for (size_t i = 0; i < batch->len; i++) {
+	for (size_t i = 0; i < len; i++) {
 		costs[i] = batch->rows[i].cost;
 		batch->rows[i].cost = (struct cost){ 0 };
 	}
-	table_intern_many_before(&prof->rows, batch->rows, batch->len, cost,
-				 indexes);
-	for (size_t i = 0; i < batch->len; i++)
+	table_intern_many_before(&prof->rows, batch->rows, len, cost, indexes);
+	for (size_t i = 0; i < len; i++)
 		profile_add_to(prof, indexes[i], &costs[i]);
 	batch->len = 0;
 }

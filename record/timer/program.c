@@ -230,21 +230,42 @@ static uint64_t identity_of(const struct stat *status)
 	return hash & ~(uint64_t)OWN_CALLS;
 }
 
+static _Atomic uint64_t *place_of(struct program_cache *cache,
+				  uint64_t identity)
+{
+	return &cache->answers[(identity >> 32) % ARRAY_LEN(cache->answers)];
+}
+
+// Zero if the cache lacks that file.
+static uint64_t cached_answer(const char *path, struct program_cache *cache)
+{
+	struct stat status = { 0 };
+
+	if (SYS(newfstatat, AT_FDCWD, (long)path, (long)&status))
+		return 0;
+
+	const uint64_t identity = identity_of(&status);
+	const uint64_t answer = *place_of(cache, identity);
+
+	return (answer & ~(uint64_t)OWN_CALLS) == identity ? answer : 0;
+}
+
+bool program_is_known_to_fit(const char *path, struct program_cache *cache)
+{
+	return cached_answer(path, cache) && !is_emulator(path);
+}
+
 unsigned program_own_calls(const char *path, struct program_cache *cache,
 			   void *buffer, size_t buffer_bytes)
 {
-	SCOPED(program_close) struct program program;
+	SCOPED(program_close) struct program program = { .fd = -1 };
+	uint64_t answer = cached_answer(path, cache);
 
-	if (!program_open(path, &program) || !is_native(&program))
-		return 0;
+	if (!answer && program_open(path, &program) && is_native(&program)) {
+		const uint64_t identity = identity_of(&program.status);
 
-	const uint64_t identity = identity_of(&program.status);
-	_Atomic uint64_t *kept =
-		&cache->answers[(identity >> 32) % ARRAY_LEN(cache->answers)];
-	uint64_t answer = *kept;
-
-	if ((answer & ~(uint64_t)OWN_CALLS) != identity)
-		*kept = answer =
+		*place_of(cache, identity) = answer =
 			identity | own_calls_of(&program, buffer, buffer_bytes);
+	}
 	return answer & OWN_CALLS;
 }

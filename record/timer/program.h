@@ -35,3 +35,6 @@ struct program_cache {
 // Bits of enum own_call. A file is read through the buffer, and only once.
 unsigned program_own_calls(const char *path, struct program_cache *cache,
 			   void *buffer, size_t buffer_bytes);
+// Whether the cache shows, without a look inside, that nothing bars the
+// library.
+bool program_is_known_to_fit(const char *path, struct program_cache *cache);

@@ -68,10 +68,12 @@ static bool must_leave(char *const *env, const char *program, bool searches)
 {
 	if (!program || !our_entry(env))
 		return false;
-	return !can_go_on() ||
-	       obstacle_bars_library(searches && bare_base(program) == program
-					     ? obstacle_on_path(program)
-					     : program_obstacle(program));
+	if (!can_go_on())
+		return true;
+	if (searches && bare_base(program) == program)
+		return obstacle_bars_library(obstacle_on_path(program));
+	return !program_is_known_to_fit(program, &process.channel->programs) &&
+	       obstacle_bars_library(program_obstacle(program));
 }
 
 // The copy may be the entry itself.

@@ -23,6 +23,7 @@ void io_uring_queue_init(void) OPTIONAL;
 struct process process = { .mode = MODE_ASLEEP };
 
 // The compiler calls these for structures.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void *memset(void *to, int byte, size_t len)
 {
 	for (char *at = to; len--;)
@@ -35,6 +36,7 @@ void *memcpy(void *restrict to, const void *restrict from, size_t len)
 	bare_copy(to, from, len);
 	return to;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // No descriptor stays open.
 static bool open_channel(char *path)
