@@ -16,6 +16,9 @@
 // Without perf events each poll reads /proc. So for each such time that the
 // program only computes, the interval grows by its own length.
 #define CALM_NS (200 * NS_PER_MS)
+// It grows too while only brief processes end, this often at least: polls slow
+// a storm of those, and learn little of them.
+#define STORM_NS (150 * NS_PER_MS)
 // Keeps a round rate out of step with the kernel's tick and programs' timers.
 #define PERIOD_SKEW 1.0123
 
@@ -347,8 +350,12 @@ static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 	const struct run_account *run = &rec->tracker.run;
 	const uint64_t calm_ns =
 		rec->tracker.perf ? 0 : run->running_ns - run->stirred_at_ns;
+	const uint64_t storm =
+		monotonic_ns() < rec->tracker.brief_ended_ns + STORM_NS
+			? rec->tracker.brief_processes / 2
+			: 0;
 	const double poll_ns =
-		(double)(run->poll_ns * MIN(1 + calm_ns / CALM_NS,
+		(double)(run->poll_ns * MIN(1 + storm + calm_ns / CALM_NS,
 					    (uint64_t)MOST_CALM_INTERVALS));
 	const uint64_t rest_ns =
 		round_to_u64(poll_ns * (0.5 + erand48(rec->random_state)));

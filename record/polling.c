@@ -11,12 +11,14 @@
 enum {
 	STACK_COPY_BYTES = 128 * 1024,
 	MOST_CATCH_UPS = 3,
+	MOST_BRIEF_PROCESSES = 8,
 };
 
 // The pause is at most this for each thread, so that only a crowd has one.
 #define BACKOFF_PER_THREAD_NS (NS_PER_MS / 2)
 #define LONGEST_BACKOFF_NS (100 * NS_PER_MS)
 #define SLIGHT_DELAY_NS (NS_PER_MS / 4)
+#define BRIEF_LIFE_NS (2 * NS_PER_MS)
 
 struct call_reading {
 	enum proc_result result;
@@ -295,9 +297,25 @@ static void poll_without_switches(struct tracker *tracker,
 	observe_wait(tracker, thread, &reading);
 }
 
+// Takes a thread that has ended.
+static void count_brief_process(struct tracker *tracker,
+				const struct live_thread *thread,
+				bool was_blocked)
+{
+	if (thread->id.tid != thread->id.pid)
+		return;
+	if (was_blocked || thread->account.counters.run_ns >= BRIEF_LIFE_NS)
+		tracker->brief_processes /= 2;
+	else if (tracker->brief_processes < MOST_BRIEF_PROCESSES)
+		tracker->brief_processes++;
+	tracker->brief_ended_ns = thread->polled_ns;
+}
+
 static void poll_thread(struct tracker *tracker, struct live_thread *thread,
 			uint64_t now_ns, bool last)
 {
+	const bool was_blocked = thread->account.line.state == STATE_BLOCKED;
+
 	// If the recorder was held up, its samples must still come before the
 	// counters that include them.
 	for (int i = 0;
@@ -313,6 +331,8 @@ static void poll_thread(struct tracker *tracker, struct live_thread *thread,
 		poll_without_switches(tracker, thread);
 	if (!thread->ended)
 		tracker_follow_command(tracker, thread, now_ns);
+	else if (!tracker->perf)
+		count_brief_process(tracker, thread, was_blocked);
 }
 
 void poll_threads(struct tracker *tracker, bool last)

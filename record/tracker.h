@@ -87,6 +87,9 @@ struct tracker {
 	VEC(struct live_thread *) threads;
 	TABLE(struct task_entry) by_id;
 	uint64_t round, threads_seen;
+	// How many of the processes that ended lately had hardly run, and when
+	// the last was seen.
+	uint64_t brief_processes, brief_ended_ns;
 	// The time up to which the sampler's events have been applied.
 	uint64_t current_ns;
 	// When the last thread to end did so.

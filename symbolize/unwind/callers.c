@@ -58,7 +58,7 @@ static void read_branches(const struct processor *cpu, struct object *obj,
 	     addr += size, code = span_after(code, size)) {
 		if (code.len < size)
 			code = object_code(obj, addr);
-		if (code.len < size ||
+		if (!code.at || code.len < size ||
 		    (code.at[size - 1] & BRANCH_MASK) != BRANCH_BITS)
 			continue;
 		vec_push(branches,
