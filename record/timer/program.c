@@ -139,7 +139,8 @@ static unsigned own_call_of(uint32_t number)
 
 static uint32_t word_at(const uint8_t *code)
 {
-	return code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24;
+	return code[0] | (uint32_t)code[1] << 8 | (uint32_t)code[2] << 16 |
+	       (uint32_t)code[3] << 24;
 }
 
 // The first tells whether an instruction that makes a system call starts here,

@@ -2,7 +2,7 @@
 // whose loader would complain: one for another processor, or one that starts
 // where the library's file is out of sight, as after chroot.
 #include <alloca.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdarg.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // Decides, when a program starts, whether it can be sampled safely.
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
