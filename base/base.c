@@ -38,11 +38,12 @@ static void *with_huge_pages(void *block, size_t bytes)
 	return block;
 }
 
-static bool is_limited(int resource)
+static bool memory_is_limited(void)
 {
-	struct rlimit limit;
+	struct rlimit data, all;
 
-	return getrlimit(resource, &limit) || limit.rlim_cur != RLIM_INFINITY;
+	return getrlimit(RLIMIT_DATA, &data) || getrlimit(RLIMIT_AS, &all) ||
+	       data.rlim_cur != RLIM_INFINITY || all.rlim_cur != RLIM_INFINITY;
 }
 
 // A run that takes milliseconds spends a fifth of them on first touches of
@@ -57,7 +58,7 @@ void heap_prepare(void)
 	// What a reading thread frees must serve the work that follows.
 	mallopt(M_ARENA_MAX, 1);
 	// Memory that is merely reserved counts against these limits.
-	if (is_limited(RLIMIT_DATA) || is_limited(RLIMIT_AS))
+	if (memory_is_limited())
 		return;
 	mallopt(M_TOP_PAD, (int)step);
 	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));

@@ -1,10 +1,15 @@
 #include "base/vec.h"
 
+#define LARGE_BYTES ((size_t)8 << 20)
+
 void *vec_grow_(void *at, size_t *cap, size_t wanted, size_t size)
 {
 	if (at && wanted <= *cap)
 		return at;
-	*cap = MAX(wanted, *cap + *cap / 2 + 8);
+	// Room that is never touched costs nothing, and a large copy costs
+	// much.
+	*cap = MAX(wanted,
+		   *cap * size < LARGE_BYTES ? *cap + *cap / 2 + 8 : 3 * *cap);
 	return xrealloc(at, *cap, size);
 }
 

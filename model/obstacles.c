@@ -4,32 +4,37 @@ static const struct obstacle_words words[OBSTACLE_COUNT] = {
 	[OBSTACLE_PARANOID] = { "kernel.perf_event_paranoid is above 2, as it "
 				"is on stock Debian and Ubuntu",
 				"Record as root, or set "
-				"kernel.perf_event_paranoid to 2." },
+				"kernel.perf_event_paranoid to 2.",
+				NULL },
 	[OBSTACLE_FILTER] = { "a seccomp filter or a security module forbids "
 			      "the call, as Docker does by default",
-			      "In Docker, add --cap-add PERFMON." },
+			      "In Docker, add --cap-add PERFMON.", NULL },
 	[OBSTACLE_LOCKED_MEMORY] = { "this user's locked memory is used up, "
 				     "perhaps by other profilers",
 				     "Raise ulimit -l or "
 				     "kernel.perf_event_mlock_kb, or end other "
-				     "profilers." },
+				     "profilers.",
+				     NULL },
 	[OBSTACLE_DESCRIPTORS] = { "no file descriptors are left",
-				   "Raise ulimit -n." },
+				   "Raise ulimit -n.", NULL },
 	[OBSTACLE_NO_PERF] = { "this kernel has no perf events, or a sandbox "
 			       "hides them",
 			       "Record outside the sandbox, or on another "
-			       "kernel." },
+			       "kernel.",
+			       NULL },
 	[OBSTACLE_BAD_ATTRIBUTE] = { "the kernel rejects the event's "
 				     "attributes",
 				     "They need Linux 4.3 or later; on such a "
-				     "kernel, this is a bug in profkit." },
+				     "kernel, this is a bug in profkit.",
+				     NULL },
 	[OBSTACLE_NOT_PERMITTED] = { "the process belongs to another user, or "
 				     "has forbidden tracing",
-				     "Record as its user or as root." },
+				     "Record as its user or as root.", NULL },
 	[OBSTACLE_RUNNING_ALREADY] = { "a library cannot be preloaded into a "
 				       "process that is already running",
 				       "Start the program with 'profkit record "
-				       "-- COMMAND'." },
+				       "-- COMMAND'.",
+				       NULL },
 	[OBSTACLE_STATIC] = { "the program is linked statically, as Go "
 			      "programs usually are, so no library can be "
 			      "preloaded",
@@ -45,15 +50,18 @@ static const struct obstacle_words words[OBSTACLE_COUNT] = {
 	[OBSTACLE_OLD_KERNEL] = { "on this kernel their signal could interrupt "
 				  "the program's system calls",
 				  "They need Linux 5.10 on x86-64, or 5.16 on "
-				  "aarch64." },
+				  "aarch64.",
+				  NULL },
 	[OBSTACLE_NO_FOLDER] = { "no temporary folder can hold a library that "
 				 "may be executed",
 				 "Set TMPDIR to a writable folder that is not "
-				 "mounted noexec." },
+				 "mounted noexec.",
+				 NULL },
 	[OBSTACLE_OTHER] = { "the system refused for a reason that profkit "
 			     "does not know",
 			     "'profkit record --method perf' or '--method "
-			     "timer' gives the system's own words." },
+			     "timer' gives the system's own words.",
+			     NULL },
 	[OBSTACLE_EMULATED] = { "the program runs under an emulator, such as "
 				"valgrind or qemu",
 				"Record it without the emulator.", "emulated" },

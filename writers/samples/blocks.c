@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 enum {
-	COMPRESSION_LEVEL = 3,
+	COMPRESSION_LEVEL = 1,
 	TEXT_BLOCK_BYTES = 1 << 20,
 	MOST_NUMBER_BYTES = 10,
 };
