@@ -86,7 +86,13 @@ static void move_sums(struct sums *sums)
 {
 	AUTO_FREE uint32_t *order = order_entries(sums);
 	struct sample_sum batch[TABLE_BATCH];
-	struct row_batch rows = { .are_distinct = true };
+	const struct sample_sum *first_sum = sums->entries.at;
+	// While time moves on, only one step's rows can be there already.
+	struct row_batch rows = {
+		.are_distinct = sums->entries.len &&
+				first_sum->time_ns !=
+					first_sum[sums->entries.len - 1].time_ns
+	};
 
 	table_drop_index(&sums->entries);
 	if (!sums->prof->rows.len) {
