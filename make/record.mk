@@ -18,7 +18,7 @@ PRELOAD_BYTES := $(BUILD)/gen/preload_bytes.h
 PRELOAD_FLAGS := -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-sanitize=all \
 	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
 	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics) \
-	-shared -nostdlib -s -Wl,-z,now,-z,noexecstack,-z,noseparate-code
+	-shared -nostdlib -s -Wl,-z,now,-z,noexecstack,-z,noseparate-code,-z,norelro,-Bsymbolic
 
 $(PRELOAD): $(PRELOAD_SOURCES) record/timer/program.c model/obstacles.h \
 		$(wildcard record/timer/*.h record/timer/preload/*.h)

@@ -352,11 +352,11 @@ static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 		rec->tracker.perf ? 0 : run->running_ns - run->stirred_at_ns;
 	const uint64_t storm =
 		monotonic_ns() < rec->tracker.brief_ended_ns + STORM_NS
-			? rec->tracker.brief_processes / 2
+			? rec->tracker.brief_processes
 			: 0;
-	const double poll_ns =
-		(double)(run->poll_ns * MIN(1 + storm + calm_ns / CALM_NS,
-					    (uint64_t)MOST_CALM_INTERVALS));
+	const uint64_t calm =
+		MIN(1 + calm_ns / CALM_NS, (uint64_t)MOST_CALM_INTERVALS);
+	const double poll_ns = (double)(run->poll_ns * MAX(storm, calm));
 	const uint64_t rest_ns =
 		round_to_u64(poll_ns * (0.5 + erand48(rec->random_state)));
 

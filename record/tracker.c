@@ -443,7 +443,8 @@ void tracker_adopt_kin(struct tracker *tracker,
 	}
 	// An equal count may hide an exit and a birth. That shows at the next
 	// poll of a thread that runs on.
-	if ((status->blocked || status->threads != thread->process->threads) &&
+	if (((status->blocked && status->threads > 1) ||
+	     status->threads != thread->process->threads) &&
 	    thread->process->listed_round != tracker->round) {
 		thread->process->listed_round = tracker->round;
 		tracker_adopt(tracker, thread->id.pid);

@@ -8,8 +8,6 @@
 
 #include "record/timer/preload/preload.h"
 
-unsigned long getauxval(unsigned long type) OPTIONAL;
-
 enum {
 	// What the handler needs beyond the kernel's frame.
 	HANDLER_STACK_BYTES = 1024,

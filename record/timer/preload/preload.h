@@ -20,6 +20,7 @@
 
 // Even the C library may be missing, as from a Go program.
 extern char **libc_environ __asm__("environ") OPTIONAL;
+unsigned long getauxval(unsigned long type) OPTIONAL;
 
 static inline char **environment(void)
 {

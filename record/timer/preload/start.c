@@ -1,4 +1,5 @@
 // Decides, when a program starts, whether it can be sampled safely.
+#include <elf.h>
 #include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -99,6 +100,17 @@ static bool is_under_valgrind(void)
 	return false;
 }
 
+// A path in /proc costs a new process several times as much as another.
+static const char *own_program(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): as the kernel gives it
+	const char *path = getauxval ? (char *)getauxval(AT_EXECFN) : NULL;
+
+	return path && program_is_known_to_fit(path, &process.channel->programs)
+		       ? path
+		       : "/proc/self/exe";
+}
+
 // Until the filters have been counted, it makes only such system calls as the
 // loader has just made.
 static enum mode safest_mode(char *scratch, size_t room)
@@ -121,7 +133,7 @@ static enum mode safest_mode(char *scratch, size_t room)
 		return MODE_ASLEEP;
 
 	const unsigned own_calls = program_own_calls(
-		"/proc/self/exe", &process.channel->programs, scratch, room);
+		own_program(), &process.channel->programs, scratch, room);
 
 	if (own_calls & OWN_CALL_FILTER)
 		return MODE_ASLEEP;
