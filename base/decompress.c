@@ -25,6 +25,8 @@ struct codec {
 	// Returns what is wrong with the data, or null.
 	const char *(*step)(struct decompressor *dec, struct codec_step *step);
 	void (*end)(struct decompressor *dec);
+	// Zeros may follow a stream.
+	bool takes_padding;
 };
 
 struct decompressor {
@@ -110,15 +112,7 @@ static bool xz_begin(struct decompressor *dec)
 static const char *xz_step(struct decompressor *dec, struct codec_step *step)
 {
 	lzma_stream *xz = &dec->xz;
-	size_t padding = 0;
 
-	// Zeros may follow a stream.
-	while (!dec->is_midway && padding < step->in_len && !step->in[padding])
-		padding++;
-	step->in_used = padding;
-	step->ended_stream = padding > 0;
-	if (padding)
-		return NULL;
 	xz->next_in = step->in;
 	xz->avail_in = step->in_len;
 	xz->next_out = step->out;
@@ -145,16 +139,18 @@ static void xz_end(struct decompressor *dec)
 static const struct codec *codec_of(struct span head)
 {
 	static const struct codec gzip = { "gzip", gzip_begin, gzip_step,
-					   gzip_end };
+					   gzip_end, true };
 	static const struct codec zstd = { "zstd", zstd_begin, zstd_step,
-					   zstd_end };
-	static const struct codec xz = { "xz", xz_begin, xz_step, xz_end };
+					   zstd_end, false };
+	static const struct codec xz = { "xz", xz_begin, xz_step, xz_end,
+					 true };
 
 	if (span_starts(head, "\x1f\x8b"))
 		return &gzip;
-	// pzstd begins with a frame that decoders skip.
+	// pzstd begins with one of the 16 kinds of frame that decoders skip.
 	if (span_starts(head, "\x28\xb5\x2f\xfd") ||
-	    span_starts(head, "\x50\x2a\x4d\x18"))
+	    (span_starts(span_after(head, 1), "\x2a\x4d\x18") &&
+	     (head.at[0] & 0xf0) == 0x50))
 		return &zstd;
 	return span_starts(head, "\3757zXZ") ? &xz : NULL;
 }
@@ -188,8 +184,15 @@ struct error *decompress(struct decompressor *dec, struct span *in, size_t room,
 				   .out = (uint8_t *)buffer_room(out, room),
 				   .in_len = in->len,
 				   .out_len = room };
-	const char *fault = dec->codec->step(dec, &step);
+	const char *fault = NULL;
 
+	while (dec->codec->takes_padding && !dec->is_midway &&
+	       step.in_used < in->len && !in->at[step.in_used])
+		step.in_used++;
+	if (step.in_used)
+		step.ended_stream = true;
+	else
+		fault = dec->codec->step(dec, &step);
 	*in = span_after(*in, step.in_used);
 	out->len += step.out_used;
 	dec->in_bytes += step.in_used;

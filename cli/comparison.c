@@ -1,5 +1,7 @@
 #include "cli/comparison.h"
 
+#include <unistd.h>
+
 #include "base/escape.h"
 #include "cli/inputs.h"
 #include "cli/say.h"
@@ -113,6 +115,8 @@ static struct error *load_sides(struct comparison *c)
 		struct session *session = &c->sessions[side];
 
 		session->label = side_labels[side];
+		if (session->which_count && !strcmp(c->inputs[side].at[0], "-"))
+			lseek(STDIN_FILENO, 0, SEEK_SET);
 		TRY(session_load(c->opts, &c->inputs[side], &query, session));
 		if (c->plan.query.by.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,

@@ -83,3 +83,21 @@ const char *gprof_flag_advice(const char *dashes, struct span flag)
 			return flags[i].advice;
 	return NULL;
 }
+
+struct span gprof_flag_in_full(struct span prefix)
+{
+	struct span found = prefix;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(flags); i++) {
+		for (struct span rest = span_of(flags[i].names); rest.len;) {
+			const struct span name = span_word(&rest);
+
+			if (span_common(name, prefix) == prefix.len) {
+				found = name;
+				count++;
+			}
+		}
+	}
+	return count == 1 ? found : prefix;
+}

@@ -1,8 +1,10 @@
 #include "cli/inputs.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "readers/source.h"
 #include "symbolize/symbolizer.h"
 
 static bool is_fed_by_standard_input(void)
@@ -77,4 +79,54 @@ struct error *inputs_find(const text_vec *paths, const struct remarks *remarks,
 bool inputs_is_program(const char *path)
 {
 	return strcmp(path, "-") != 0 && symbolizer_is_program(path);
+}
+
+static bool is_empty_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       !status.st_size;
+}
+
+void inputs_drop_empty(text_vec *profiles, const struct remarks *remarks)
+{
+	const char *empty = NULL;
+	size_t kept = 0;
+
+	if (profiles->len < 2)
+		return;
+	vec_each (path, profiles)
+		if (is_empty_file(*path))
+			empty = empty ?: *path;
+		else
+			profiles->at[kept++] = *path;
+	if (!empty || !kept)
+		return;
+	if (kept + 1 == profiles->len)
+		remarks_add(remarks, "%s is empty, and is left out", empty);
+	else
+		remarks_add(remarks,
+			    "%zu files are empty, and are left out; the first "
+			    "is %s",
+			    profiles->len - kept, empty);
+	profiles->len = kept;
+}
+
+struct error *inputs_copy_to_standard_input(const char *path)
+{
+	AUTO(source_free) struct source *src = NULL;
+	SCOPED(file_close) int copy = memfd_create("input", MFD_CLOEXEC);
+	struct span bytes = { 0 };
+
+	TRY(source_open(path, NULL, &src));
+	TRY(error_prefix(source_whole(src, &bytes), "%s", source_name(src)));
+	if (source_was_cut(src))
+		return error_new("%s: the compressed data is cut short",
+				 source_name(src));
+	if (write(copy, bytes.at, bytes.len) != (ssize_t)bytes.len ||
+	    dup2(copy, STDIN_FILENO) < 0)
+		return error_errno("cannot keep a copy of %s",
+				   source_name(src));
+	return NULL;
 }

@@ -14,3 +14,8 @@ MUST_CHECK struct error *inputs_find(const text_vec *paths,
 				     text_vec *programs_out);
 // "-" is never one.
 bool inputs_is_program(const char *path);
+// Takes out the empty files, as a program's children may leave them, unless
+// there is no other.
+void inputs_drop_empty(text_vec *profiles, const struct remarks *remarks);
+// Makes standard input a copy of the file that can be read again and again.
+MUST_CHECK struct error *inputs_copy_to_standard_input(const char *path);

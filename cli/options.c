@@ -1,5 +1,5 @@
 // getopt_long would take any unique prefix of a name, so that a new option
-// could break a script. Names are matched whole here.
+// could break a script. Names are matched whole here, but for gprof's own.
 #include "cli/options.h"
 
 #include "base/duration.h"
@@ -13,6 +13,7 @@ static void *member_of(struct options *opts, const struct option_spec *spec)
 void options_clear(struct options *opts)
 {
 	vec_clear(&opts->arguments);
+	vec_clear(&opts->given);
 	for (const struct option_spec *spec = option_specs; spec->name; spec++)
 		if (spec->kind == OPTION_LIST || spec->kind == OPTION_WORDS)
 			vec_clear((text_vec *)member_of(opts, spec));
@@ -151,6 +152,7 @@ static struct error *take_option(struct option_parser *parser,
 					 spec->name, spec->name, spec->value);
 		attached = *parser->words++;
 	}
+	vec_push(&parser->opts->given, spec->name);
 	TRY(store(parser->opts, spec, attached ?: ""));
 	if (spec->kind == OPTION_WORDS)
 		take_words(parser, spec);
@@ -160,7 +162,12 @@ static struct error *take_option(struct option_parser *parser,
 static struct error *take_long(struct option_parser *parser, const char *word)
 {
 	const char *equals = strchrnul(word, '=');
-	const struct span name = { word, (size_t)(equals - word) };
+	struct span name = { word, (size_t)(equals - word) };
+
+	if (parser->sets & SET_BIT(SET_GPROF) &&
+	    !find_spec(parser->sets, 0, name))
+		name = gprof_flag_in_full(name);
+
 	const struct option_spec *spec = find_spec(parser->sets, 0, name);
 
 	if (!spec)

@@ -53,11 +53,13 @@ struct record_options {
 	double frequency_hz;
 	uint64_t pid, duration_ns;
 	const char *method;
-	bool gmon, whole_arguments;
+	bool gmon, jit, whole_arguments;
 };
 
 struct options {
 	text_vec arguments;
+	// The options' long names, in the order in which they were given.
+	text_vec given;
 	const char *output, *to;
 	bool help, quiet, raw, packed;
 

@@ -102,6 +102,7 @@ static struct error *load_with_meter(struct load_request request,
 
 	request.paths = session->profiles;
 	request.symbols.binaries = session->programs;
+	request.which_count = session->which_count;
 	request.progress = meter_progress(meter);
 	request.begin_stage = meter_begin_stage;
 	return load(&request, &session->loaded);
@@ -240,6 +241,9 @@ struct error *session_load(const struct options *opts,
 	selection_add_needs(&selection, &request.query);
 	TRY(session_find_inputs(opts, arguments, session_out));
 	TRY(refuse_detached_mine(session_out));
+	// A comparison would lose a repetition.
+	if (!session_out->label)
+		inputs_drop_empty(&session_out->profiles, remarks_of(opts));
 	TRY(load_with_times(request, session_out));
 
 	const struct remarks labelled = { say_message, session_out->label };

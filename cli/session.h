@@ -22,6 +22,8 @@ struct session {
 	// What starts its remarks where a command has two sessions, or null.
 	// It is set before loading.
 	const char *label;
+	// Also set before: as in struct load_request.
+	unsigned which_count;
 };
 
 void session_clear(struct session *session);

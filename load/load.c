@@ -1,5 +1,6 @@
 #include "load/load.h"
 
+#include "analysis/drop_frames.h"
 #include "analysis/events.h"
 #include "analysis/hybrid_cores.h"
 #include "analysis/same_functions.h"
@@ -17,18 +18,6 @@ static void begin_stage(const struct load_request *request, const char *stage)
 {
 	if (request->progress && request->begin_stage)
 		request->begin_stage(request->progress->context, stage);
-}
-
-static struct error *read_profiles(const struct load_request *request,
-				   struct profile *prof, struct symbolizer *sym)
-{
-	const struct unwinder unwinder = symbolizer_unwinder(sym);
-	SCOPED(reading_clear)
-	struct reading reading = { .prof = prof,
-				   .unwinder = &unwinder,
-				   .progress = request->progress };
-
-	return read_paths(&reading, &request->paths);
 }
 
 struct error *load_timings(const char *path, struct timings *timings_out)
@@ -98,7 +87,16 @@ struct error *load(const struct load_request *request,
 	TRY(symbolizer_new(prof, &request->symbols, &loaded_out->sym));
 	if (!request->paths.len)
 		return NULL;
-	TRY(read_profiles(request, prof, loaded_out->sym));
+
+	const struct unwinder unwinder = symbolizer_unwinder(loaded_out->sym);
+	SCOPED(reading_clear)
+	struct reading reading = { .prof = prof,
+				   .unwinder = &unwinder,
+				   .progress = request->progress,
+				   .which_count = request->which_count };
+
+	TRY(read_paths(&reading, &request->paths));
+	reading_clear(&reading);
 	if (request->rate_hz > 0)
 		loaded_out->took_rate = events_set_rate(prof, request->rate_hz);
 	TRY(profile_check(prof));
@@ -109,6 +107,10 @@ struct error *load(const struct load_request *request,
 		request->amend(prof, request->amend_context);
 	begin_stage(request, "looking up names");
 	symbolizer_run(loaded_out->sym);
+	if (reading.drop_frames)
+		TRY(error_prefix(drop_frames(prof, reading.drop_frames,
+					     reading.keep_frames),
+				 "the profile's drop_frames"));
 	name_runs_after_files(prof, &request->paths);
 	if (!prof->detail.is_stream)
 		same_functions_join(prof);

@@ -15,6 +15,8 @@ struct load_request {
 	text_vec events;
 	// The real rate of the clock's ticks, or zero to believe the input.
 	double rate_hz;
+	// As in struct reading.
+	unsigned which_count;
 
 	// May be null.
 	const struct progress *progress;

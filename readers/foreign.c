@@ -14,6 +14,10 @@
 	"'flameprof --format=log FILE' estimates folded stacks from it, and " \
 	"'py-spy record --format raw' samples real ones."
 
+#define UFTRACE_ADVICE                                                         \
+	"Convert the recording: uftrace dump --flame-graph --sample-time=1us " \
+	"> out.folded"
+
 struct foreign_format {
 	// It begins with the first, and holds the second soon after.
 	const char *start, *holds;
@@ -58,6 +62,29 @@ static const struct foreign_format formats[] = {
 	{ "{(\x03", "", CPROFILE },
 	{ "heap profile: ", "", "a heap profile in gperftools' or Go's text",
 	  "Convert it: go tool pprof -proto PROGRAM FILE > heap.pb.gz" },
+#define HEAPTRACK                \
+	"a heaptrack recording", \
+		"Convert it: heaptrack_print -f FILE -F out.folded"
+	{ "v 1", "\nX ", HEAPTRACK },
+	{ "v 1", "\nx ", HEAPTRACK },
+	{ "Ftrace!", "", "a part of a uftrace recording", UFTRACE_ADVICE },
+	{ "Total time", "Calls  Function", "the text of 'uftrace report'",
+	  UFTRACE_ADVICE },
+	{ "# DURATION", "FUNCTION", "the text of 'uftrace replay'",
+	  UFTRACE_ADVICE },
+	{ "", "flat  flat%   sum%", "the text of 'pprof -top'",
+	  "Name the profile that it was made from, such as cpu.pb.gz." },
+#define PERF_ANNOTATE                                                         \
+	"the text of 'perf annotate'", "Give the perf.data that it was made " \
+				       "from to 'profkit annotate'."
+	{ "", "Source code & Disassembly of", PERF_ANNOTATE },
+	{ "Samples: ", "[percent: ", PERF_ANNOTATE },
+#define PERF_STAT                                                           \
+	"the text of 'perf stat'",                                          \
+		"It has totals and no samples, but serves as --times FILE " \
+		"beside a profile of that run."
+	{ "Performance counter stats", "", PERF_STAT },
+	{ "# started on", "Performance counter stats", PERF_STAT },
 	{ "PERFFILE", "", "a perf.data of version 1 (from an old perf)",
 	  "perf may still read it: perf script -i FILE | profkit flat" },
 };
@@ -106,7 +133,14 @@ const struct reader foreign_reader = { .is_text = true,
 struct error *foreign_folder_error(const char *path)
 {
 	AUTO_FREE char *log = xasprintf("%s/log.xml", path);
+	AUTO_FREE char *tasks = xasprintf("%s/task.txt", path);
 
+	if (file_is_regular(tasks))
+		return error_add_line(
+			error_new("%s: this is a uftrace recording, which "
+				  "profkit does not read",
+				  path),
+			UFTRACE_ADVICE);
 	if (file_is_regular(log))
 		return error_add_line(
 			error_new("%s: this is a gprofng experiment, which "

@@ -114,6 +114,10 @@ static struct error *read_any(struct reading *reading, struct source *src)
 	const size_t first_run = prof->runs.len;
 	const size_t first_row = prof->rows.len;
 	const struct reader *reader = choose_reader(src);
+
+	if (reading->which_count && reader && reader != &folded_reader)
+		return folded_lacks_two_counts();
+
 	AUTO(error_free)
 	struct error *err =
 		reader ? reader->read(reading, src) : explain_unrecognised(src);

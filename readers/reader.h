@@ -13,6 +13,12 @@ struct reading {
 	// leaf.
 	const struct unwinder *unwinder;
 	const struct progress *progress;
+	// 1 or 2 to read that count of folded stacks that have two, and refuse
+	// any other input.
+	unsigned which_count;
+
+	// Left by the readers: patterns for analysis/drop_frames.h, or zeros.
+	str_id drop_frames, keep_frames;
 
 	struct gmon_memo *gmon_memo;
 };

@@ -9,8 +9,10 @@ static const struct {
 	const char *word;
 	char letter;
 } key_words[] = {
-	{ "real", 'r' }, { "elapsed", 'e' }, { "total", 't' }, { "user", 'u' },
-	{ "sys", 's' },	 { "system", 's' },  { "cpu", 'c' },   { "u", 'x' },
+	{ "real", 'r' }, { "elapsed", 'e' }, { "total", 't' },
+	{ "user", 'u' }, { "sys", 's' },     { "system", 's' },
+	{ "cpu", 'c' },	 { "u", 'x' },	     { "executed", 'r' },
+	{ "usr", 'u' },
 };
 
 // W is the wall time, C a part of the CPU time, and N another number.
@@ -18,7 +20,9 @@ static const struct shape {
 	const char *letters;
 	bool is_one_line;
 } shapes[] = {
-	{ "rWuCsC", false }, // bash, POSIX, BusyBox
+	{ "rWuCsC", false }, // bash, POSIX, BusyBox, fish
+	{ "rWuCNNsC", false }, // fish, with its own part of each
+	{ "WeCuCs", false }, // perf stat
 	{ "WrCuCs", true }, // the BSDs, mksh
 	{ "CuCsWe", true }, // GNU
 	{ "CuCsNcWt", true }, // zsh
@@ -46,6 +50,8 @@ struct token_scan {
 	// The latest tokens, the newest last.
 	struct token window[LONGEST_SHAPE];
 	struct timings *timings;
+	// The latest task-clock of `perf stat`, in seconds; zero if none.
+	double clock;
 };
 
 static bool is_letter_at(struct span text, size_t at)
@@ -97,6 +103,17 @@ static double take_seconds(struct span *rest)
 	}
 }
 
+// The seconds in one of fish's units, if the text starts with one; else 1.
+static double unit_at(struct span text)
+{
+	const struct span word = span_word(&text);
+
+	return span_is(word, "micros")	 ? 1e-6
+	       : span_is(word, "millis") ? 1e-3
+	       : span_is(word, "mins")	 ? 60
+					 : 1;
+}
+
 static char take_word(struct span *rest)
 {
 	const char *word = rest->at;
@@ -112,11 +129,19 @@ static char take_word(struct span *rest)
 	return 0;
 }
 
+static void add_timing(struct timings *sum, double wall, double cpu)
+{
+	sum->wall_ns = add_saturating(sum->wall_ns,
+				      MAX(round_to_u64(wall * 1e9), LEAST_NS));
+	sum->cpu_ns = add_saturating(sum->cpu_ns,
+				     MAX(round_to_u64(cpu * 1e9), LEAST_NS));
+	sum->count++;
+}
+
 static bool take_shape(struct token_scan *scan, const struct shape *shape)
 {
 	const size_t len = strlen(shape->letters);
 	const struct token *tokens = &scan->window[LONGEST_SHAPE - len];
-	struct timings *sum = scan->timings;
 	double wall = 0;
 	double cpu = 0;
 
@@ -130,11 +155,7 @@ static bool take_shape(struct token_scan *scan, const struct shape *shape)
 	}
 	if (shape->is_one_line && tokens[0].line != tokens[len - 1].line)
 		return false;
-	sum->wall_ns = add_saturating(sum->wall_ns,
-				      MAX(round_to_u64(wall * 1e9), LEAST_NS));
-	sum->cpu_ns = add_saturating(sum->cpu_ns,
-				     MAX(round_to_u64(cpu * 1e9), LEAST_NS));
-	sum->count++;
+	add_timing(scan->timings, wall, cpu);
 	return true;
 }
 
@@ -148,6 +169,43 @@ static void add_token(struct token_scan *scan, struct token token)
 			memset(scan->window, 0, sizeof(scan->window));
 }
 
+// Its digits are grouped as the locale says. Milliseconds always have a
+// fraction, and nanoseconds have no unit.
+static double clock_seconds(struct span line)
+{
+	double digits = 0;
+	double scale = 1;
+
+	for (size_t i = 0; i < line.len && !is_letter_at(line, i); i++) {
+		if (line.at[i] == '.' || line.at[i] == ',') {
+			scale = 1;
+		} else if (is_digit(line.at[i])) {
+			digits = digits * 10 + (line.at[i] - '0');
+			scale *= 10;
+		}
+	}
+	return digits /
+	       (span_find(line, "msec") == SPAN_NOT_FOUND ? 1e9 : scale * 1e3);
+}
+
+// `perf stat` has no user and system times with -r or -p, but a task-clock.
+// Returns whether the line is used up.
+static bool take_perf_stat(struct token_scan *scan, struct span line)
+{
+	if (span_find(line, " task-clock") != SPAN_NOT_FOUND) {
+		scan->clock = clock_seconds(line);
+		return true;
+	}
+	if (scan->clock <= 0 ||
+	    span_find(line, "seconds time elapsed") == SPAN_NOT_FOUND)
+		return false;
+	while (line.len && !is_digit(line.at[0]))
+		line = span_after(line, 1);
+	add_timing(scan->timings, take_decimal(&line), scan->clock);
+	scan->clock = 0;
+	return true;
+}
+
 struct error *times_read(struct source *src, struct timings *out)
 {
 	struct token_scan scan = { .timings = out };
@@ -156,14 +214,18 @@ struct error *times_read(struct source *src, struct timings *out)
 	*out = (struct timings){ 0 };
 	source_decode_text(src);
 	while (source_line(src, &rest)) {
+		if (take_perf_stat(&scan, rest))
+			continue;
 		while (rest.len) {
 			struct token token = { 'N', .line = source_line_number(
 							    src) };
 
-			if (is_digit(rest.at[0]))
+			if (is_digit(rest.at[0])) {
 				token.seconds = take_seconds(&rest);
-			else
+				token.seconds *= unit_at(rest);
+			} else {
 				token.letter = take_word(&rest);
+			}
 			if (token.letter)
 				add_token(&scan, token);
 		}

@@ -1,4 +1,5 @@
-// What `time` printed: that of bash, zsh, csh, POSIX, the BSDs, BusyBox or GNU.
+// What `time` printed: that of bash, zsh, csh, fish, POSIX, the BSDs, BusyBox
+// or GNU. The text of `perf stat` serves too.
 #pragma once
 
 #include "readers/source.h"

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/comparison.h"
 #include "cli/inputs.h"
 
@@ -31,11 +32,27 @@ static size_t count_profiles(const text_vec *words)
 	return profiles;
 }
 
+// Folded stacks with two counts are read once for each side.
+static struct error *take_both_sides(struct comparison *c, const char *path)
+{
+	if (!strcmp(path, "-") || !file_is_regular(path)) {
+		TRY(inputs_copy_to_standard_input(path));
+		path = "-";
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		vec_push(&c->inputs[side], path);
+		c->sessions[side].which_count = side + 1;
+	}
+	return NULL;
+}
+
 static struct error *find_two_profiles(struct comparison *c)
 {
 	const text_vec *words = &c->opts->arguments;
 	const size_t profiles = count_profiles(words);
 
+	if (profiles == 1 && words->len == 1)
+		return take_both_sides(c, words->at[0]);
 	if (profiles != SIDE_COUNT)
 		return error_add_line(
 			error_new("diff needs two profiles, the old and the "
@@ -86,7 +103,7 @@ static struct error *run_diff(struct invocation *call)
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		vec_each (word, &c.inputs[side])
 			piped += !strcmp(*word, "-");
-	if (piped > 1)
+	if (piped > 1 && !c.sessions[SIDE_OLD].which_count)
 		return error_new("only one side can be standard input, and "
 				 "only once");
 	TRY(comparison_judge(&c));
@@ -130,7 +147,9 @@ const struct command diff_command = {
 		"\n"
 		"The program may have been rebuilt or renamed. Each side finds "
 		"its own binary\n"
-		"as other commands do, or name each before its profiles.",
+		"as other commands do, or name each before its profiles. "
+		"Folded stacks with two\n"
+		"counts on each line serve as both OLD and NEW.",
 	.sets = COMPARISON_SETS | SET_BIT(SET_SIDES),
 	.columns = diff_columns,
 	.examples = examples,

@@ -30,10 +30,21 @@ static bool has_symspec(const text_vec *values)
 	return false;
 }
 
-// As in gprof, -PNAME asks for the flat profile, and a bare -P does not.
-static bool is_asked_for(struct part_flags flags)
+// As in gprof, the last of -p and -P decides, and -PNAME asks for the flat
+// profile while a bare -P does not. `name` is that of the flag that shows it.
+static bool is_asked_for(const struct options *opts, const char *name,
+			 const text_vec *hidden)
 {
-	return flags.shown->len || has_symspec(flags.hidden);
+	bool is_asked = false;
+	size_t next = 0;
+
+	vec_each (given, &opts->given)
+		if (!strcmp(*given, name))
+			is_asked = true;
+		else if (!strncmp(*given, "no-", 3) &&
+			 !strcmp(*given + 3, name))
+			is_asked = *hidden->at[next++];
+	return is_asked;
 }
 
 struct symspec {
@@ -114,18 +125,14 @@ static void choose(const struct session *session, struct part_flags flags,
 
 static struct gprof_style style_of(const struct options *opts)
 {
-	const struct part_flags flat = { &opts->gprof.flat,
-					 &opts->gprof.no_flat };
-	const struct part_flags graph = { &opts->gprof.graph,
-					  &opts->gprof.no_graph };
-	const bool is_usual = !is_asked_for(flat) && !is_asked_for(graph) &&
-			      !opts->gprof.annotated.len;
+	const struct gprof_options *flags = &opts->gprof;
+	const bool flat = is_asked_for(opts, "flat-profile", &flags->no_flat);
+	const bool graph = is_asked_for(opts, "graph", &flags->no_graph);
+	const bool is_usual = !flat && !graph && !flags->annotated.len;
 
 	return (struct gprof_style){
-		.flat.is_shown =
-			is_usual ? !flat.hidden->len : is_asked_for(flat),
-		.graph.is_shown =
-			is_usual ? !graph.hidden->len : is_asked_for(graph),
+		.flat.is_shown = is_usual ? !flags->no_flat.len : flat,
+		.graph.is_shown = is_usual ? !flags->no_graph.len : graph,
 		.source.is_shown = opts->gprof.annotated.len,
 		.by_line = opts->gprof.by_line,
 		.with_unused = opts->gprof.unused,

@@ -18,6 +18,7 @@ struct folded_input {
 	struct profile *prof;
 	struct source *src;
 	struct facts *facts;
+	unsigned which_count;
 	// No row can be added until it is known what the counts are.
 	struct folded_counts counts;
 	// By the id of a frame's text, its location; 0 until it is first met.
@@ -120,6 +121,13 @@ static bool has_prefix(struct span line)
 		(is_time || line.at[0] == '\t'));
 }
 
+struct error *folded_lacks_two_counts(void)
+{
+	return error_new(
+		"a comparison needs two profiles, the old and the new, or "
+		"folded stacks with two counts on every line");
+}
+
 static struct error *add_stack(struct folded_input *in, struct span text,
 			       struct folded_count count)
 {
@@ -127,9 +135,16 @@ static struct error *add_stack(struct folded_input *in, struct span text,
 	uint32_t stack = 0;
 	struct span leaf = span_of("");
 	uint32_t location = 0;
+	struct span before = text;
+	struct folded_count first;
+	const bool has_two = take_count(&before, &first);
 
+	if (in->which_count && !has_two)
+		return folded_lacks_two_counts();
+	text = in->which_count ? before : text;
+	count = in->which_count == 1 ? first : count;
 	in->lines++;
-	in->lines_with_two_counts += has_count(text);
+	in->lines_with_two_counts += has_two;
 	in->lines_with_a_prefix += has_prefix(text);
 	for (size_t depth = 0; text.len;) {
 		const struct span name = take_frame(&text);
@@ -245,7 +260,8 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 	SCOPED(folded_input_clear)
 	struct folded_input in = { .prof = prof,
 				   .src = src,
-				   .facts = profile_facts(prof, run) };
+				   .facts = profile_facts(prof, run),
+				   .which_count = reading->which_count };
 	const struct folded_title title = find_title(prof, source_peek(src, 0));
 	struct span line;
 	struct folded_count count;
@@ -258,12 +274,12 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 			TRY(text_error_here(
 				src, add_line(&in, &title, span_trim(line))));
 	}
-	if (in.lines > 1 && in.lines_with_two_counts == in.lines)
+	if (!in.which_count && in.lines > 1 &&
+	    in.lines_with_two_counts == in.lines)
 		return error_add_line(
 			error_new("every line ends in two counts, so these are "
 				  "the folded stacks of two profiles"),
-			"Give each profile in a file of its own to `profkit "
-			"diff OLD NEW`.");
+			"`profkit diff FILE` compares them.");
 	if (in.lines > 1 && in.lines_with_a_prefix == in.lines)
 		return error_add_line(
 			error_new("every line starts with a time, a line "

@@ -4,3 +4,6 @@
 #include "readers/reader.h"
 
 extern const struct reader folded_reader;
+
+// The error for an input that was to hold two profiles, and does not.
+struct error *folded_lacks_two_counts(void);

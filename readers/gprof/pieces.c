@@ -276,7 +276,8 @@ static bool take_indexed_label(struct span *rest,
 		if (to_index(word, &index) &&
 		    !span_starts(peek_word(*rest), ">")) {
 			*label_out = parse_label(text_before(whole, *rest));
-			return label_out->index > 0;
+			// A name must come before it.
+			return word.at > span_trim(whole).at;
 		}
 	}
 	return false;

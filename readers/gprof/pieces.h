@@ -29,7 +29,7 @@ struct printed_name {
 	struct span file;
 	uint32_t line;
 	uint64_t address;
-	// Its number in the call graph, or 0.
+	// Its number in the call graph, which some tools count from 0.
 	uint64_t index;
 };
 

@@ -153,7 +153,9 @@ static struct error *read_attrs(struct header *header,
 }
 
 // The index after the records has a section for each feature in the bitmap.
-static void read_features(struct header *header, const struct file_header *file)
+// Returns where the last of them ends.
+static uint64_t read_features(struct header *header,
+			      const struct file_header *file)
 {
 	struct section sections[FEATURE_COUNT] = { 0 };
 	struct section index = { header->data_end_off, 0 };
@@ -163,11 +165,14 @@ static void read_features(struct header *header, const struct file_header *file)
 
 	struct cursor in = load(header, file, index);
 	bool is_cut = cursor_failed(&in);
+	uint64_t end_off = add_saturating(index.off, index.size);
 
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
 		if (file->has_feature[feature])
 			sections[feature] = read_section(&in);
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		end_off = MAX(end_off, add_saturating(sections[feature].off,
+						      sections[feature].size));
 		if (!is_inside(file, sections[feature])) {
 			is_cut = true;
 		} else if (feature_is_wanted(feature)) {
@@ -178,6 +183,27 @@ static void read_features(struct header *header, const struct file_header *file)
 	}
 	if (is_cut)
 		fact_set(&header->facts, FACT_TRUNCATED_AT, file->file_size);
+	return end_off;
+}
+
+// Some versions of perf leave a few bytes after the last section.
+static struct error *check_end(const struct file_header *file, uint64_t end_off)
+{
+	enum {
+		MOST_PADDING = 4096
+	};
+
+	if (end_off >= file->file_size)
+		return NULL;
+	source_seek(file->src, end_off);
+
+	const struct span rest =
+		span_first(source_peek(file->src, MOST_PADDING), MOST_PADDING);
+	const size_t next =
+		MIN(span_find(rest, "PERFILE2"), span_find(rest, "2ELIFREP"));
+
+	return next == SPAN_NOT_FOUND ? NULL
+				      : stream_joined_error(end_off + next);
 }
 
 static struct error *read_file_header(struct header *header,
@@ -194,7 +220,7 @@ static struct error *read_file_header(struct header *header,
 	if (file->data.size) {
 		header->data_end_off =
 			add_saturating(file->data.off, file->data.size);
-		read_features(header, file);
+		TRY(check_end(file, read_features(header, file)));
 	} else {
 		fact_set(&header->facts, FACT_UNFINISHED, 1);
 	}

@@ -1,5 +1,7 @@
 #include "readers/perf/stream.h"
 
+#include <inttypes.h>
+
 #include "base/limits.h"
 
 enum {
@@ -87,6 +89,21 @@ static uint64_t trailing_bytes(struct record record)
 	return 0;
 }
 
+struct error *stream_joined_error(uint64_t file_off)
+{
+	return error_new("at byte %" PRIu64 ": another perf.data begins here; "
+			 "such files cannot be joined end to end, so name each "
+			 "of them",
+			 file_off);
+}
+
+// Whether what was taken for a record's header is a file's magic number.
+static bool is_magic(const struct record *record)
+{
+	return (record->type == 0x46524550 && record->misc == 0x4c49) ||
+	       (record->type == 0x32454c49 && record->misc == 0x4652);
+}
+
 static bool next_outer(struct record_stream *stream, struct record *record_out)
 {
 	for (;;) {
@@ -94,6 +111,11 @@ static bool next_outer(struct record_stream *stream, struct record *record_out)
 		bool taken = false;
 		const size_t size = take(&stream->ahead, record_out, &taken);
 
+		if ((taken || size > RECORD_HEADER_BYTES) &&
+		    is_magic(record_out)) {
+			stream->refusal = stream_joined_error(off);
+			return false;
+		}
 		if (taken) {
 			const uint64_t skip = trailing_bytes(*record_out);
 

@@ -50,3 +50,6 @@ static inline bool record_is_simpleperf(uint32_t type)
 {
 	return type >= RECORD_SIMPLEPERF_FIRST && type < RECORD_SIMPLEPERF_END;
 }
+
+// The error for a recording that has another after it, from that offset on.
+struct error *stream_joined_error(uint64_t file_off);

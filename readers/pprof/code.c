@@ -183,7 +183,7 @@ struct error *pprof_stack(const struct pprof_input *in,
 		depth += in->locations.at[at].frames;
 		if (depth > LIMIT_STACK_DEPTH)
 			return limit_error(LIMIT_DEPTH);
-		if (!i || in->prof->detail.stacks)
+		if (!i || in->prof->detail.stacks || in->drop_frames)
 			*stack_out =
 				profile_stack(in->prof, *stack_out,
 					      in->locations.at[at].location);

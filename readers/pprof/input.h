@@ -18,7 +18,7 @@ struct pprof_input {
 	uint32_t run;
 	// By position in the file.
 	u32_vec strings;
-	int64_t duration_ns, period, default_column;
+	int64_t duration_ns, period, default_column, drop_frames, keep_frames;
 	struct pprof_column period_type;
 	VEC(struct pprof_column) columns;
 	VEC(struct pprof_event) events;

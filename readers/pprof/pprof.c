@@ -31,6 +31,10 @@ static struct error *read_string_or_number(void *context,
 		in->period = (int64_t)record->value;
 	else if (record->field == PPROF_DEFAULT_SAMPLE_TYPE)
 		in->default_column = (int64_t)record->value;
+	else if (record->field == PPROF_DROP_FRAMES)
+		in->drop_frames = (int64_t)record->value;
+	else if (record->field == PPROF_KEEP_FRAMES)
+		in->keep_frames = (int64_t)record->value;
 	else if (record->bytes.len > LIMIT_NAME_BYTES)
 		return limit_error(LIMIT_NAME);
 	else
@@ -147,17 +151,24 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 	TRY(source_whole(src, &in.bytes));
 	source_skip(src, in.bytes.len);
 	in.run = profile_add_run(in.prof, source_name(src), &producer);
-	TRY(pprof_each_record(in.bytes,
-			      1 << PPROF_STRING | 1 << PPROF_DURATION_NS |
-				      1 << PPROF_PERIOD |
-				      1 << PPROF_DEFAULT_SAMPLE_TYPE,
-			      read_string_or_number, &in));
+	TRY(pprof_each_record(
+		in.bytes,
+		1 << PPROF_STRING | 1 << PPROF_DURATION_NS | 1 << PPROF_PERIOD |
+			1 << PPROF_DROP_FRAMES | 1 << PPROF_KEEP_FRAMES |
+			1 << PPROF_DEFAULT_SAMPLE_TYPE,
+		read_string_or_number, &in));
 	if (!in.strings.len || in.strings.at[0])
 		return error_new("the pprof profile lacks its table of names; "
 				 "was the file cut short?");
 	if (in.duration_ns > 0)
 		fact_set(profile_facts(in.prof, in.run), FACT_WALL_NS,
 			 (uint64_t)in.duration_ns);
+	if (in.drop_frames) {
+		TRY(pprof_string_id(&in, in.drop_frames,
+				    &reading->drop_frames));
+		TRY(pprof_string_id(&in, in.keep_frames,
+				    &reading->keep_frames));
+	}
 	TRY(pprof_read_events(&in));
 	TRY(pprof_read_code(&in));
 	in.samples = 0;

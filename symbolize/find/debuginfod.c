@@ -74,9 +74,12 @@ static int on_progress(debuginfod_client *client, long bytes, long total)
 	struct download *download = &active->now;
 	const uint64_t now = monotonic_ns() / NS_PER_SECOND;
 
-	if (bytes != download->bytes && total > 0)
+	// Until a server answers, the library counts its own turns in `bytes`.
+	if (!LOAD(RTLD_DEFAULT, debuginfod_get_url)(client))
+		bytes = 0;
+	if (bytes != download->bytes)
 		download->last_data = now;
-	download->bytes = total > 0 ? bytes : 0;
+	download->bytes = bytes;
 	if (now - download->last_remark >= SECONDS_BETWEEN_REMARKS) {
 		download->last_remark = now;
 		if (total > 0)
@@ -84,6 +87,9 @@ static int on_progress(debuginfod_client *client, long bytes, long total)
 				    "debuginfod: %s: %.1f of %.1f MB",
 				    download->name, (double)bytes / 1e6,
 				    (double)total / 1e6);
+		else if (bytes)
+			remarks_add(active->remarks, "debuginfod: %s: %.1f MB",
+				    download->name, (double)bytes / 1e6);
 		else
 			remarks_add(active->remarks,
 				    "debuginfod: %s: waiting for the server",

@@ -35,7 +35,8 @@ test_flags_choose_what_they_do_in_gprof() {
 	program
 	local flags
 	for flags in '' -p -q -P -Q -pleaf -Pleaf -qleft -Qleft '-pleaf -ponly' '-p -qright' -pprog.c:left -pnone \
-		--flat-profile --graph=right --no-graph --no-flat-profile=only; do
+		--flat-profile --graph=right --no-graph --no-flat-profile=only \
+		--flat --gr=right '-p -P' '-P -p' '-q -Q' '-Q -q' '-p -q -P' '-Pleaf -P'; do
 		# shellcheck disable=SC2086 # several words
 		same "$flags: $(profkit gprof -b $flags | outline)" "$flags: $(gprof -b $flags | outline)"
 	done

@@ -35,6 +35,19 @@ TEST(every_dialect_gives_the_same_times)
 		 "\tPercent of CPU this job got: 2%\n"
 		 "\tElapsed (wall clock) time (h:mm:ss or m:ss): 1:31.50\n"
 		 "\tMaximum resident set size (kbytes): 1400\n"),
+		("Executed in   91.50 secs      fish           external\n"
+		 "   usr time    2.00 secs    308.00 micros    2.00 secs\n"
+		 "   sys time  250.00 millis    0.00 micros  250.00 millis\n"),
+		("Executed in  1.525 mins\n   usr time  2.00 secs\n"
+		 "   sys time  250.00 millis\n"),
+		("  2,250.00 msec task-clock  #  0.025 CPUs utilized\n"
+		 "  91.500000000 seconds time elapsed\n\n"
+		 "  2.000000000 seconds user\n  0.250000000 seconds sys\n"),
+		("  2.250,00 msec task-clock:u  #  0,025 CPUs ( +- 0,59% )\n"
+		 "  91,500 +- 0,134 seconds time elapsed  ( +-  3,19% )\n"),
+		"  2,250,000,000  task-clock\n 91.5 seconds time elapsed\n",
+		("  7,000  cycles\n  91.500000000 seconds time elapsed\n\n"
+		 "  2.000000000 seconds user\n  0.250000000 seconds sys\n"),
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
