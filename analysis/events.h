@@ -29,6 +29,13 @@ static inline bool row_is_of(const struct profile *prof, const struct row *row,
 	return !event || row_context(prof, row)->event == event;
 }
 
+// The same, but not for an arc.
+static inline bool row_is_sample_of(const struct profile *prof,
+				    const struct row *row, uint32_t event)
+{
+	return row_is_of(prof, row, event) && !row_context(prof, row)->arcs;
+}
+
 // The same, but not for a row without weight, such as an arc.
 static inline bool row_weighs_in(const struct profile *prof,
 				 const struct row *row, uint32_t event)

@@ -36,20 +36,12 @@ enum obstacle {
 	OBSTACLE_COUNT,
 };
 
-struct obstacle_words {
-	// A clause, to follow "because".
-	const char *cause;
-	// A sentence; null if only the other method helps.
-	const char *fix;
-	// Its value of LABEL_UNSAMPLED, if it can be one process's alone.
-	const char *label;
-};
-
 // On running time that has no stack: the obstacle that kept it from being
 // sampled.
 #define LABEL_UNSAMPLED "unsampled"
 
-// A number that this version does not know gives OBSTACLE_OTHER's.
-const struct obstacle_words *obstacle_words(uint64_t obstacle);
+// The values of that label; null for an obstacle that is never one process's
+// alone.
+extern const char *const obstacle_labels[OBSTACLE_COUNT];
 // OBSTACLE_NONE if no obstacle has that label.
 enum obstacle obstacle_of_label(const char *label);

@@ -107,9 +107,8 @@ static void add_row(struct thread_account *account, enum state state,
 	if (account->unsampled && !seen->stack && state != STATE_BLOCKED)
 		labels = label_set_with(
 			run->prof, labels, LABEL_UNSAMPLED,
-			profile_string(
-				run->prof,
-				obstacle_words(account->unsampled)->label));
+			profile_string(run->prof,
+				       obstacle_labels[account->unsampled]));
 
 	const struct context context = {
 		.event = run->event,

@@ -9,6 +9,7 @@
 #include "record/polling.h"
 #include "record/timer/program.h"
 #include "record/unseen.h"
+#include "writers/obstacles.h"
 #include "writers/samples/write.h"
 
 #define SHORTEST_POLL_NS NS_PER_MS
@@ -94,13 +95,8 @@ static struct error *note_obstacle(struct recording *rec,
 
 	if (!obstacle)
 		return NULL;
-	if (rec->options->method == method && obstacle == OBSTACLE_OTHER)
-		return error_errno("cannot use %s", what);
 	if (rec->options->method == method)
-		return error_add_line(
-			error_new("cannot use %s, because %s", what,
-				  obstacle_words(obstacle)->cause),
-			"%s", obstacle_words(obstacle)->fix);
+		return obstacle_error(what, obstacle);
 	fact_set(facts,
 		 method == METHOD_PERF ? FACT_PERF_OBSTACLE
 				       : FACT_TIMER_OBSTACLE,
@@ -264,13 +260,8 @@ static struct error *start_process(struct recording *rec)
 	TRY(note_obstacle(rec, METHOD_TIMER, OBSTACLE_RUNNING_ALREADY));
 	if (proc_call(tracker->threads.at[0]->id, &call) != PROC_REFUSED)
 		return check_counters(rec);
-	return error_add_line(
-		error_new("not permitted to watch process %d", rec->pid),
-		"%s, or start the program with `profkit record -- COMMAND`",
-		proc_setting("/proc/sys/kernel/yama/ptrace_scope")
-			? "kernel.yama.ptrace_scope lets you watch only what "
-			  "profkit starts: run profkit as root"
-			: "run profkit as its user or as root");
+	return obstacle_to_watching(
+		rec->pid, proc_setting("/proc/sys/kernel/yama/ptrace_scope"));
 }
 
 // The command's descendants whose parents have ended.

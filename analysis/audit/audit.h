@@ -149,6 +149,8 @@ struct figures {
 	// Each may be null.
 	const char *name, *other_name, *function, *other_function, *place;
 	enum binary_status status;
+	// An enum obstacle, as a file gave it.
+	uint64_t obstacle;
 };
 
 struct statement {

@@ -88,19 +88,17 @@ void check_cpu_starved(const struct survey *survey)
 			survey, REPORT(survey, STARVED, .extent.share = share));
 }
 
-// Why a method could not be used, or null.
-static const struct obstacle_words *obstacle_of(const struct survey *survey,
-						enum fact fact)
+// Why a method could not be used, or zero.
+static uint64_t obstacle_of(const struct survey *survey, enum fact fact)
 {
 	size_t count = 0;
 	const struct run *run = survey_run_with(survey, fact, &count);
 
-	return run ? obstacle_words(fact_get(&run->facts, fact)) : NULL;
+	return run ? fact_get(&run->facts, fact) : OBSTACLE_NONE;
 }
 
-// The commonest cause that rows give for having no stack; null if none does.
-static const struct obstacle_words *
-obstacle_in_rows(const struct survey *survey)
+// The commonest cause that rows give for having no stack; zero if none does.
+static enum obstacle obstacle_in_rows(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
 	uint64_t weights[OBSTACLE_COUNT] = { 0 };
@@ -117,27 +115,24 @@ obstacle_in_rows(const struct survey *survey)
 		weights[obstacle] += row->cost.weight;
 		most = weights[obstacle] > weights[most] ? obstacle : most;
 	}
-	return most ? obstacle_words(most) : NULL;
+	return most;
 }
 
 static void explain_no_sampler(const struct survey *survey,
 			       struct finding *found)
 {
-	const struct obstacle_words *perf =
-		obstacle_of(survey, FACT_PERF_OBSTACLE);
-	const struct obstacle_words *timer =
-		obstacle_of(survey, FACT_TIMER_OBSTACLE)
-			?: obstacle_in_rows(survey);
+	const uint64_t perf = obstacle_of(survey, FACT_PERF_OBSTACLE);
+	const uint64_t timer = obstacle_of(survey, FACT_TIMER_OBSTACLE)
+				       ?: obstacle_in_rows(survey);
 
 	if (perf)
-		ADD(found, NO_PERF_EVENTS, .name = perf->cause);
+		ADD(found, NO_PERF_EVENTS, .obstacle = perf);
 	if (timer)
-		ADD(found, NO_TIMERS, .name = timer->cause,
-		    .other_name = timer->fix);
+		ADD(found, NO_TIMERS, .obstacle = timer);
 	else if (survey_fact(survey, FACT_TIMER_TICK_NS, NULL))
 		ADD(found, TIMERS_START_LATE);
 	if (perf)
-		ADD(found, ALLOW_PERF, .name = perf->fix);
+		ADD(found, ALLOW_PERF, .obstacle = perf);
 	else
 		ADD(found, USE_PERF);
 }

@@ -146,13 +146,6 @@ double survey_share(const struct survey *survey, uint64_t weight)
 		       : 0;
 }
 
-bool survey_takes(const struct survey *survey, const struct row *row)
-{
-	const struct context *context = row_context(survey->prof, row);
-
-	return context->event == survey->request->event && !context->arcs;
-}
-
 void survey_add_weight(const struct survey *survey, const struct row *row,
 		       struct weight_sum *sum)
 {

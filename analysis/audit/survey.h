@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/audit/audit.h"
+#include "analysis/events.h"
 #include "model/runtime.h"
 
 // From this share, what is missing about some code is worth telling.
@@ -75,7 +76,12 @@ void survey_clear(struct survey *survey);
 // From 0 to 1; 0 if the event has no weight.
 double survey_share(const struct survey *survey, uint64_t weight);
 // Whether a row holds samples of the event.
-bool survey_takes(const struct survey *survey, const struct row *row);
+static inline bool survey_takes(const struct survey *survey,
+				const struct row *row)
+{
+	return row_is_sample_of(survey->prof, row, survey->request->event);
+}
+
 void survey_add_weight(const struct survey *survey, const struct row *row,
 		       struct weight_sum *sum);
 // The sum of a fact over the event's runs, and how many of them know it.

@@ -8,9 +8,9 @@
 #include "cli/commands/record.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
-#include "model/obstacles.h"
 #include "model/waits.h"
 #include "writers/elapsed.h"
+#include "writers/obstacles.h"
 #include "writers/words.h"
 
 enum {

@@ -219,7 +219,7 @@ struct error *pprof_read_events(struct pprof_input *in)
 	return error_add_line(
 		error_new("its values are partly negative, so this is the "
 			  "difference of two profiles"),
-		"Give the two themselves to `profkit diff OLD NEW`.");
+		"Give diff the two profiles themselves.");
 }
 
 static void add_value(const struct pprof_input *in,

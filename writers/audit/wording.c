@@ -1,4 +1,5 @@
 #include "writers/audit/wording.h"
+#include "writers/obstacles.h"
 
 #include <assert.h>
 
@@ -87,6 +88,8 @@ static bool put_figure(const struct wording *w, struct span noun)
 	const char *const texts[][2] = {
 		{ "name", f->name },
 		{ "other_name", f->other_name },
+		{ "obstacle", obstacle_words(f->obstacle)->cause },
+		{ "way_around", obstacle_words(f->obstacle)->fix },
 		{ "function", f->function },
 		{ "other_function", f->other_function },
 		{ "place", f->place },
