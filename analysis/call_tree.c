@@ -2,7 +2,6 @@
 
 #include "analysis/reshape.h"
 #include "analysis/tree_estimate.h"
-#include "analysis/tree_prune.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
 
@@ -13,6 +12,8 @@ void call_tree_clear(struct call_tree *tree)
 {
 	tree_clear(&tree->tree);
 	vec_clear(&tree->branches);
+	vec_clear(&tree->processes);
+	free(TAKE(tree->kinds));
 	tally_free(TAKE(tree->tally));
 	captions_clear(&tree->captions);
 	graph_clear(&tree->graph);
@@ -88,8 +89,9 @@ static struct profile *without_startup(const struct profile *prof,
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {
 		const uint32_t frame = stack_location(prof, i)->frame;
 
-		has_begun[i] =
-			has_begun[prof->stacks.at[i].caller] || !hidden[frame];
+		has_begun[i] = has_begun[prof->stacks.at[i].caller] ||
+			       (!hidden[frame] &&
+				prof->frames.at[frame].kind != FRAME_KEY);
 		if (has_begun[i] && prof->frames.at[frame].reason)
 			hidden[frame] = false;
 	}
@@ -99,14 +101,45 @@ static struct profile *without_startup(const struct profile *prof,
 	return reshape_hide(prof, hidden);
 }
 
+// `nodes` has the node at which each row ends.
+static void count_processes(struct call_tree *tree, const struct profile *view,
+			    const uint32_t *nodes)
+{
+	AUTO_TABLE TABLE(uint64_t) seen = { 0 };
+
+	for (size_t i = 0; i < view->rows.len; i++) {
+		uint32_t node = nodes[i];
+
+		for (uint32_t stack = view->rows.at[i].stack; node;
+		     stack = view->stacks.at[stack].caller)
+			for (uint32_t at = stack_location(view, stack)->frame;
+			     at; at = view->frames.at[at].outer) {
+				const struct frame *frame =
+					&view->frames.at[at];
+				const uint64_t key = (uint64_t)node << 32 | at;
+				const size_t known = seen.len;
+
+				if (frame->kind == FRAME_KEY && frame->line &&
+				    table_intern(&seen, &key) == known) {
+					vec_extend(&tree->processes,
+						   (size_t)node + 1);
+					tree->processes.at[node]++;
+				}
+				node = tree->tree.nodes.at[node].parent;
+			}
+	}
+}
+
 static void measure_event(struct call_tree *tree, const struct profile *view,
-			  size_t place)
+			  size_t place, bool is_keyed)
 {
 	const uint32_t event = tree->tally->query.events[place];
 	const struct profile *prof = tree->tally->prof;
 	AUTO_FREE uint32_t *nodes = tree_add_paths(&tree->tree, view, event,
 						   tree->captions.of_function);
 
+	if (is_keyed && !place)
+		count_processes(tree, view, nodes);
 	for (size_t i = 0; i < view->rows.len; i++) {
 		const struct row *row = &view->rows.at[i];
 
@@ -136,7 +169,7 @@ static void measure(struct call_tree *tree, const struct tree_shape *shape)
 		view_replace(&view, reshape_start_at(view, shape->wanted));
 	tree->captions = captions_sorted(view, NAMING_DISTINCT);
 	for (size_t i = 0; i < query_event_count(&tree->tally->query); i++)
-		measure_event(tree, view, i);
+		measure_event(tree, view, i, shape->is_keyed);
 	tree_sum(&tree->tree);
 }
 
@@ -144,11 +177,11 @@ struct call_tree call_tree_of(const struct profile *prof,
 			      const struct query *query,
 			      const struct tree_shape *shape)
 {
-	struct call_tree tree = { .tally = tally_of_events(prof, query) };
-	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	struct call_tree tree = { .tally = tally_of_events(prof, query),
+				  .kinds = code_kinds(prof) };
 
-	tree.view = without_startup(prof, kinds, shape->wanted);
-	if (tree.tally->events[query->event].has_stacks) {
+	tree.view = without_startup(prof, tree.kinds, shape->wanted);
+	if (tree.tally->events[query->event].has_stacks || shape->is_keyed) {
 		tree.tally->totals = TOTALS_MEASURED;
 	} else {
 		tree.graph = graph_of(tree.view, query->event, NAMING_DISTINCT);
@@ -162,7 +195,8 @@ struct call_tree call_tree_of(const struct profile *prof,
 	} else {
 		measure(&tree, shape);
 	}
-	tree_prune(&tree, kinds, shape);
+	tree.whole_nodes = tree.tree.nodes.len;
+	call_tree_prune(&tree, shape);
 	return tree;
 }
 

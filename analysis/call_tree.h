@@ -19,6 +19,8 @@ struct tree_shape {
 	// Zero, or the most nodes: the heaviest, for a screen. Nodes that only
 	// pass their cost on are then skipped, where they are not the user's.
 	size_t most_nodes;
+	// The stacks are from label_frames_levels.
+	bool is_keyed;
 };
 
 struct branch {
@@ -43,6 +45,14 @@ struct call_tree {
 	// Empty unless the tree is an estimate.
 	struct graph graph;
 
+	// By node, how many processes it stands for. It ends at the last that
+	// has any.
+	u32_vec processes;
+	// From code_kinds.
+	uint8_t *kinds;
+	// How many nodes there are, without those that gather others.
+	size_t whole_nodes;
+
 	// The profile without its start-up frames.
 	struct profile *view;
 	// For each event, the weight whose stacks may lack callers.
@@ -53,6 +63,8 @@ struct call_tree {
 struct call_tree call_tree_of(const struct profile *prof,
 			      const struct query *query,
 			      const struct tree_shape *shape);
+// Chooses the branches anew, by the shape's `least_share` and `most_nodes`.
+void call_tree_prune(struct call_tree *tree, const struct tree_shape *shape);
 void call_tree_clear(struct call_tree *tree);
 
 // What a node has of the event at that place among the query's.

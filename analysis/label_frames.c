@@ -4,16 +4,18 @@
 #include "model/labels.h"
 #include "model/view.h"
 
+#define NO_VALUE "[none]"
+
 // The scope keeps it apart from a function of the same name.
-static uint32_t marker(struct profile *view, enum frame_kind kind,
+static uint32_t marker(struct profile *view, struct frame frame,
 		       const char *name, const char *scope)
 {
-	const struct function function = {
-		profile_string(view, name), .scope = profile_string(view, scope)
-	};
-	const struct frame frame = { profile_function(view, &function),
-				     .kind = kind };
+	struct function function = { profile_string(view, name),
+				     .scope = profile_string(view, scope) };
 
+	if (!strcmp(scope, key_table[KEY_MODULE].name))
+		function.module = function.name;
+	frame.function = profile_function(view, &function);
 	return profile_named(view, 0, profile_frame(view, &frame));
 }
 
@@ -27,27 +29,134 @@ struct rooted_stack {
 struct rooting {
 	const struct keying *by;
 	enum key key;
+	// Null unless a process stands below its ancestors.
+	const struct processes *processes;
+	// Each process's stack and each frame's marker, once they are known.
+	u32_vec lineages, markers;
 	TABLE(struct rooted_stack) known;
 	// The entries of `known` that the current row has added, leaf first.
 	u32_vec added;
 	struct buffer scratch;
 };
 
-static bool add_root(void *context, struct profile *view, struct row *row)
+static void rooting_clear(struct rooting *r)
 {
-	struct rooting *r = context;
+	vec_clear(&r->lineages);
+	vec_clear(&r->markers);
+	table_clear(&r->known);
+	vec_clear(&r->added);
+	buffer_clear(&r->scratch);
+}
 
-	if (row_context(view, row)->arcs)
-		return false;
+static uint32_t key_marker(struct rooting *r, struct profile *view,
+			   uint32_t frame, uint32_t context)
+{
+	const char *value =
+		key_text(view, r->by, r->key, frame, context, &r->scratch);
 
-	const char *value = key_text(view, r->by, r->key,
-				     stack_location(view, row->stack)->frame,
-				     row->context, &r->scratch);
-	const uint32_t root = profile_stack(
-		view, 0, marker(view, FRAME_KEY, value ?: "[none]", "root"));
-	uint32_t rooted = root;
+	return marker(view, (struct frame){ .kind = FRAME_KEY },
+		      value ?: NO_VALUE,
+		      r->key < KEY_LABEL ? key_table[r->key].name
+					 : r->by->labels[r->key - KEY_LABEL]);
+}
+
+// Without its command line, a process goes by its program.
+static uint32_t process_marker(struct rooting *r, struct profile *view,
+			       const struct process *process)
+{
+	const uint32_t number = (uint32_t)(process - r->processes->all.at) + 1;
+	const struct span name =
+		r->key == KEY_PROCESS
+			? strings_get(&view->strings, process->name)
+			: profile_thread_name(view, process->name);
+	AUTO_FREE char *program = xstrndup(name.at, name.len);
+	const char *value =
+		key_text(view, r->by, r->key, 0, process->context, &r->scratch);
+
+	return marker(view, (struct frame){ .kind = FRAME_KEY, .line = number },
+		      value ?: program, key_table[r->key].name);
+}
+
+static uint32_t lineage_of(struct rooting *r, struct profile *view,
+			   const struct process *process)
+{
+	const struct process *all = r->processes->all.at;
+	AUTO_VEC u32_vec unknown = { 0 };
+
+	vec_extend(&r->lineages, r->processes->all.len);
+	for (; process && !r->lineages.at[process - all];
+	     process = process_parent(r->processes, process))
+		vec_push(&unknown, (uint32_t)(process - all));
+
+	uint32_t stack = process ? r->lineages.at[process - all] : 0;
+
+	while (unknown.len) {
+		const uint32_t index = unknown.at[--unknown.len];
+
+		stack = profile_stack(view, stack,
+				      process_marker(r, view, &all[index]));
+		r->lineages.at[index] = stack;
+	}
+	return stack;
+}
+
+// The stack that stands for a row's value of the key.
+static uint32_t root_of(struct rooting *r, struct profile *view,
+			const struct row *row)
+{
+	const struct process *process =
+		r->processes && KEY_BIT(r->key) & PROCESS_KEYS
+			? process_of(r->processes, view, row_context(view, row))
+			: NULL;
+
+	if (process)
+		return lineage_of(r, view, process);
+	return profile_stack(view, 0,
+			     key_marker(r, view,
+					stack_location(view, row->stack)->frame,
+					row->context));
+}
+
+// The stack with a value in place of each frame. Equal neighbours are one.
+static uint32_t values_of(struct rooting *r, struct profile *view,
+			  const struct row *row)
+{
+	uint32_t values = 0;
 
 	for (uint32_t stack = row->stack; stack;
+	     stack = view->stacks.at[stack].caller)
+		for (uint32_t frame = stack_location(view, stack)->frame; frame;
+		     frame = view->frames.at[frame].outer)
+			vec_push(&r->added, frame);
+	while (r->added.len) {
+		const uint32_t frame = r->added.at[--r->added.len];
+
+		vec_extend(&r->markers, (size_t)frame + 1);
+		if (!r->markers.at[frame])
+			r->markers.at[frame] = key_marker(r, view, frame, 0);
+		if (view->stacks.at[values].location != r->markers.at[frame])
+			values = profile_stack(view, values,
+					       r->markers.at[frame]);
+	}
+	return values;
+}
+
+// The innermost level of the stack that the row will have.
+static uint32_t last_level(struct rooting *r, struct profile *view,
+			   const struct row *row)
+{
+	if (r->key == KEY_FUNCTION)
+		return row->stack;
+	return (r->key < KEY_THREAD ? values_of : root_of)(r, view, row);
+}
+
+// Puts one stack on another.
+static uint32_t graft(struct rooting *r, struct profile *view, uint32_t root,
+		      uint32_t branch)
+{
+	uint32_t rooted = root;
+
+	for (uint32_t stack = branch; stack;
 	     stack = view->stacks.at[stack].caller) {
 		const struct rooted_stack key = { root, stack, 0 };
 		const uint32_t index =
@@ -67,20 +176,51 @@ static bool add_root(void *context, struct profile *view, struct row *row)
 				       view->stacks.at[entry->stack].location);
 		entry->rooted = rooted;
 	}
-	row->stack = rooted;
+	return rooted;
+}
+
+// The levels end with one whose `by` is null.
+static bool add_levels(void *context, struct profile *view, struct row *row)
+{
+	struct rooting *level = context;
+
+	if (row_context(view, row)->arcs)
+		return false;
+
+	uint32_t stack = last_level(level, view, row);
+
+	while ((++level)->by)
+		stack = graft(level, view, root_of(level, view, row), stack);
+	row->stack = stack;
 	return true;
+}
+
+struct profile *label_frames_levels(const struct profile *base,
+				    const struct keying *by,
+				    const u32_vec *keys,
+				    const struct processes *processes)
+{
+	AUTO_FREE struct rooting *levels =
+		xcalloc(keys->len + 1, sizeof(*levels));
+
+	for (size_t i = 0; i < keys->len; i++)
+		levels[i] = (struct rooting){ by, keys->at[keys->len - 1 - i],
+					      .processes = processes };
+
+	struct profile *view = view_reshaped(base, add_levels, levels);
+
+	for (size_t i = 0; i < keys->len; i++)
+		rooting_clear(&levels[i]);
+	return view;
 }
 
 struct profile *label_frames_root(const struct profile *base,
 				  const struct keying *by, enum key key)
 {
-	struct rooting rooting = { by, .key = key };
-	struct profile *view = view_reshaped(base, add_root, &rooting);
+	uint32_t keys[] = { key, KEY_FUNCTION };
 
-	table_clear(&rooting.known);
-	vec_clear(&rooting.added);
-	buffer_clear(&rooting.scratch);
-	return view;
+	return label_frames_levels(
+		base, by, &(u32_vec){ keys, ARRAY_LEN(keys), 0 }, NULL);
 }
 
 static bool add_wait(void *scratch, struct profile *view, struct row *row)
@@ -102,7 +242,9 @@ static bool add_wait(void *scratch, struct profile *view, struct row *row)
 	buffer_putc(name, ']');
 	row->stack = profile_stack(
 		view, row->stack,
-		marker(view, is_blocked ? FRAME_BLOCKED : FRAME_RUNNABLE,
+		marker(view,
+		       (struct frame){ .kind = is_blocked ? FRAME_BLOCKED
+							  : FRAME_RUNNABLE },
 		       buffer_text(name), ""));
 	return true;
 }

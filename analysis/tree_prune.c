@@ -1,5 +1,5 @@
-#include "analysis/tree_prune.h"
-
+// Chooses and orders the nodes of a call tree.
+#include "analysis/call_tree.h"
 #include "model/own_code.h"
 
 // A node passes its cost on if one branch has this much of it.
@@ -83,6 +83,8 @@ static bool only_passes_on(const struct pruning *p, const uint8_t *kinds,
 	const uint32_t caller =
 		call_tree_caption(p->out, plan->parent)->function;
 
+	if (kinds && call_tree_caption(p->out, node)->kind == FRAME_KEY)
+		return false;
 	return !kinds || function == caller ||
 	       (kinds[function] != CODE_OWN && kinds[caller] != CODE_OWN);
 }
@@ -208,16 +210,20 @@ static void list_branches(const struct pruning *p, double least_rest)
 	}
 }
 
-void tree_prune(struct call_tree *tree, const uint8_t *kinds,
-		const struct tree_shape *shape)
+void call_tree_prune(struct call_tree *tree, const struct tree_shape *shape)
 {
-	const size_t count = tree->tree.nodes.len;
+	const size_t count = tree->whole_nodes;
 	AUTO_FREE struct node_plan *plans = xcalloc(count, sizeof(*plans));
 	struct pruning p = { tree, &tree->tree, count, plans };
 
+	tree->branches.len = 0;
+	tree->tree.nodes.len = count;
+	for (size_t layer = 0; layer < TREE_LAYERS; layer++)
+		tree->tree.layers[layer].len =
+			MIN(tree->tree.layers[layer].len, count);
 	weigh_nodes(&p);
 	if (shape->most_nodes && count - 1 > shape->most_nodes)
-		skip_passing_nodes(&p, kinds, shape->most_nodes);
+		skip_passing_nodes(&p, tree->kinds, shape->most_nodes);
 	// A branch of exactly the least share must not hang on rounding.
 	tree->heaviest_left_out =
 		choose_nodes(&p, shape->least_share * (1 - 1e-12),

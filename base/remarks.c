@@ -13,5 +13,5 @@ void remarks_add(const struct remarks *to, const char *format, ...)
 	va_start(args, format);
 	buffer_vprintf(&text, format, args);
 	va_end(args);
-	to->take(buffer_text(&text));
+	to->take(to->context, buffer_text(&text));
 }

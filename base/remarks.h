@@ -6,7 +6,8 @@
 
 struct remarks {
 	// Gets one line, which may quote an input and is not yet escaped.
-	void (*take)(const char *text);
+	void (*take)(void *context, const char *text);
+	void *context;
 	// What each line starts with, or null.
 	const char *prefix;
 };

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "cli/inputs.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/session_audit.h"
 #include "writers/diff_summary.h"
 #include "writers/group_remarks.h"
@@ -375,15 +376,31 @@ struct error *comparison_judge(struct comparison *c)
 	return NULL;
 }
 
+struct comparison_answer {
+	const struct comparison *c;
+	const struct diff_summary *summary;
+};
+
+static void print_comparison(void *context, FILE *out)
+{
+	const struct comparison_answer *answer = context;
+
+	print_table(answer->c, answer->summary, out);
+	remark(answer->c, answer->summary);
+}
+
 void comparison_report(const struct comparison *c, struct invocation *call)
 {
 	SCOPED(diff_summary_clear)
 	struct diff_summary summary = summary_of(c, buffer_puts);
 
-	if (c->opts->to)
+	if (c->opts->to) {
 		draw(c, &summary, call->out);
-	else
-		print_table(c, &summary, call->out);
-	remark(c, &summary);
+		remark(c, &summary);
+	} else {
+		screen_show(c->opts, print_comparison,
+			    &(struct comparison_answer){ c, &summary },
+			    call->out);
+	}
 	call->status = (int)gate(c, &summary);
 }

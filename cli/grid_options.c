@@ -1,11 +1,9 @@
 #include "cli/grid_options.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "cli/say.h"
+#include "cli/screen.h"
 
-// For --short, and for a terminal that does not tell its width.
+// For --short.
 #define USUAL_LINE_WIDTH 120
 
 static const char *const format_words[] = {
@@ -57,36 +55,20 @@ struct error *grid_check_options(const struct column *columns,
 	return check_columns(columns, "--columns", opts->table.grid.columns);
 }
 
-static bool is_at_terminal(const struct options *opts, int format)
-{
-	return format == GRID_TEXT && !opts->output && isatty(STDOUT_FILENO);
-}
-
-static size_t line_width(const struct options *opts, int format)
-{
-	struct winsize screen = { 0 };
-
-	if (is_at_terminal(opts, format) &&
-	    !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
-		return screen.ws_col ?: USUAL_LINE_WIDTH;
-	return opts->table.short_names ? USUAL_LINE_WIDTH : 0;
-}
-
 struct grid_request grid_request_of(const struct options *opts)
 {
-	const int format =
-		opts->table.format
-			? SPAN_INDEX(span_of(opts->table.format), format_words)
-			: GRID_TEXT;
+	struct grid_request request = opts->table.grid;
 
-	return (struct grid_request){ .format = (enum grid_format)format,
-				      .columns = opts->table.grid.columns,
-				      .sort = opts->table.grid.sort,
-				      .limit = opts->table.grid.limit,
-				      .line_width = line_width(opts, format),
-				      .at_terminal =
-					      is_at_terminal(opts, format),
-				      .rows_only = opts->table.grid.rows_only };
+	if (opts->table.format)
+		request.format = (enum grid_format)SPAN_INDEX(
+			span_of(opts->table.format), format_words);
+	if (opts->table.short_names)
+		request.line_width = USUAL_LINE_WIDTH;
+	if (opts->screen) {
+		request.sheet = &opts->screen->sheet;
+		request.line_width = opts->screen->width;
+	}
+	return request;
 }
 
 struct table_request table_request_of(const struct options *opts)

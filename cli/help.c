@@ -1,9 +1,14 @@
 #include "cli/help.h"
 
+#include <ctype.h>
+
 #include "cli/say.h"
 
 enum {
-	TERM_WIDTH = 22
+	TERM_WIDTH = 22,
+	LINE_WIDTH = 80,
+	// For the options that -h explains.
+	BRIEF_LINES = 12,
 };
 
 static void print_entry(FILE *out, const char *term, const char *meaning)
@@ -28,23 +33,34 @@ const struct help_texts help_texts = {
 		     "  profkit record -- COMMAND   to see where any program's "
 		     "elapsed time goes\n"
 		     "\n"
-		     "'profkit COMMAND --help' gives a command's options and "
-		     "examples, and\n"
-		     "'profkit --version' the version.",
+		     "'profkit COMMAND -h' gives its main options, and --help "
+		     "all. See also --version.",
 	.statuses = "The exit status is 0 when it is done, 1 when audit or "
 		    "diff finds something,\n"
 		    "and 2 when it could not do it.",
 };
 
-void help_overview(FILE *out)
+void help_overview(bool is_brief, FILE *out)
 {
-	fprintf(out, "Usage: profkit %s\n\n%s\n\nCommands:\n",
-		help_texts.arguments, help_texts.about);
+	fprintf(out, "Usage: profkit %s\n", help_texts.arguments);
+	if (!is_brief)
+		fprintf(out, "\n%s\n\nCommands:\n", help_texts.about);
 	for (const struct command *const *command = commands; *command;
 	     command++)
 		fprintf(out, "  %-10s %s\n", (*command)->name,
 			(*command)->summary);
-	fprintf(out, "\n%s\n%s\n", help_texts.beginning, help_texts.statuses);
+	fprintf(out, "\n%s\n", help_texts.beginning);
+	if (!is_brief)
+		fprintf(out, "%s\n", help_texts.statuses);
+}
+
+static void put_term(struct buffer *term, const struct option_spec *spec)
+{
+	if (spec->letter)
+		buffer_printf(term, "-%c, ", spec->letter);
+	buffer_printf(term, "--%s", spec->name);
+	if (spec->value)
+		buffer_printf(term, " %s", spec->value);
 }
 
 static void print_options(FILE *out, uint32_t sets)
@@ -64,11 +80,7 @@ static void print_options(FILE *out, uint32_t sets)
 		if (strcmp(own, title) != 0)
 			fprintf(out, "\n%s:\n", own);
 		title = own;
-		if (spec->letter)
-			buffer_printf(&term, "-%c, ", spec->letter);
-		buffer_printf(&term, "--%s", spec->name);
-		if (spec->value)
-			buffer_printf(&term, " %s", spec->value);
+		put_term(&term, spec);
 		print_entry(out, buffer_text(&term), spec->help);
 	}
 }
@@ -91,4 +103,56 @@ void help_command(const struct command *command, FILE *out)
 
 	vec_each (column, &columns)
 		print_entry(out, column->name, column->help);
+}
+
+// With the first clause of its meaning. Returns about how many lines it takes.
+static size_t print_brief_entry(FILE *out, const struct option_spec *spec)
+{
+	SCOPED(buffer_clear) struct buffer term = { 0 };
+	AUTO_FREE char *meaning =
+		xstrndup(spec->help, strcspn(spec->help, ";"));
+
+	put_term(&term, spec);
+	print_entry(out, buffer_text(&term), meaning);
+	return 1 + (strlen("   ") + MAX(term.len, (size_t)TERM_WIDTH) +
+			    strlen(meaning) >
+		    LINE_WIDTH);
+}
+
+// Of the options that most commands share, those that most questions need.
+static bool is_common(const struct option_spec *spec)
+{
+	static const char *const names[] = {
+		"focus",  "state", "critical-path", "mine",
+		"format", "limit", "all",
+	};
+
+	return SPAN_INDEX(span_of(spec->name), names) >= 0;
+}
+
+void help_command_briefly(const struct command *command, FILE *out)
+{
+	SCOPED(buffer_clear) struct buffer rest = { 0 };
+	size_t lines = 0;
+
+	fprintf(out, "Usage: profkit %s [OPTION...] %s\n%c%s.\n\n",
+		command->name, command->arguments, toupper(*command->summary),
+		command->summary + 1);
+	fprintf(out, "  %s\n\n", command->examples->command);
+	for (const struct option_spec *spec = option_specs; spec->name;
+	     spec++) {
+		if (!(command->sets & SET_BIT(spec->set)))
+			continue;
+		if (lines < BRIEF_LINES &&
+		    (spec->set <= SET_KEYS || is_common(spec)))
+			lines += print_brief_entry(out, spec);
+		else if (spec->set <= SET_SELECT || spec->set == SET_TABLE)
+			buffer_printf(&rest, " --%s", spec->name);
+	}
+	if (rest.len)
+		say_wrapped(out, "  Also ", "  ", buffer_text(&rest));
+	fprintf(out,
+		"\n'profkit %s --help' has every option, and more "
+		"examples.\n",
+		command->name);
 }

@@ -8,5 +8,7 @@ extern const struct help_texts {
 	const char *arguments, *about, *beginning, *statuses;
 } help_texts;
 
-void help_overview(FILE *out);
+// What is brief fits a screen of 80 by 24, as far as the commands allow.
+void help_overview(bool is_brief, FILE *out);
+void help_command_briefly(const struct command *command, FILE *out);
 void help_command(const struct command *command, FILE *out);

@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/session.h"
 #include "record/child.h"
 
@@ -34,20 +35,38 @@ static struct error *finish_standard_output(void)
 	return output_commit(&(struct output){ .file = stdout });
 }
 
+static void print_whole_help(void *command, FILE *out)
+{
+	help_command(command, out);
+}
+
+static struct error *show_help(const struct command *command,
+			       struct options *opts)
+{
+	SCOPED(screen_clear) struct screen screen = { 0 };
+
+	screen_open(opts, &screen);
+	if (opts->short_help)
+		help_command_briefly(command, stdout);
+	else
+		screen_show(opts, print_whole_help, (void *)command, stdout);
+	opts->screen = NULL;
+	return finish_standard_output();
+}
+
 static struct error *run_command(const struct command *command, int argc,
 				 char **argv, int *status_out)
 {
 	SCOPED(options_clear) struct options opts = { 0 };
 	SCOPED(output_clear) struct output out = { 0 };
+	SCOPED(screen_clear) struct screen screen = { 0 };
 
 	// gmon-inspect has its own name there.
 	argv[0] = (char *)command->name;
 	TRY(options_parse(argc, argv, command->sets, command->runs_a_program,
 			  &opts));
-	if (opts.help) {
-		help_command(command, stdout);
-		return finish_standard_output();
-	}
+	if (opts.help)
+		return show_help(command, &opts);
 	if (opts.query.events.len > (command->takes_events ? MOST_EVENTS : 1))
 		return error_new(
 			"%s cannot take so many --event options; flat, tree "
@@ -57,6 +76,8 @@ static struct error *run_command(const struct command *command, int argc,
 		TRY(grid_check_options(command->columns, &opts));
 	TRY(session_check_paths(&opts));
 	TRY(output_open(command->runs_a_program ? NULL : opts.output, &out));
+	if (command->columns)
+		screen_open(&opts, &screen);
 
 	struct invocation call = { &opts, out.file, STATUS_DONE };
 
@@ -67,7 +88,7 @@ static struct error *run_command(const struct command *command, int argc,
 
 static struct error *dispatch(int argc, char **argv, int *status_out)
 {
-	const char *first = argc > 1 ? argv[1] : "--help";
+	const char *first = argc > 1 ? argv[1] : "-h";
 
 	if (!strcmp(first, "--version")) {
 		puts("profkit " PROFKIT_VERSION);
@@ -86,9 +107,8 @@ static struct error *dispatch(int argc, char **argv, int *status_out)
 	if (!wants_help)
 		return run_command(command, argc - 1, argv + 1, status_out);
 	if (command)
-		help_command(command, stdout);
-	else
-		help_overview(stdout);
+		return show_help(command, &(struct options){ .help = true });
+	help_overview(!strcmp(first, "-h"), stdout);
 	return finish_standard_output();
 }
 

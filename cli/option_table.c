@@ -18,16 +18,18 @@ const struct option_spec option_specs[] = {
 	{ SET_INSPECT, "raw", 0, FLAG(raw), "dump the file's records instead" },
 
 	{ SET_FLAT, "total", 0, FLAG(query.total),
-	  "also show each row's cost with its callees, and sort by that" },
+	  "add each row's cost with its callees, and sort by it" },
 	{ SET_FLAT, "across", 0, VALUE("KEY", TEXT, query.across),
-	  "also show each row's least, mean and most over the values of a key, "
-	  "such as run, process or thread" },
+	  "add the least, mean and most over a key's values; the key may be "
+	  "run, process, thread or the like" },
 
 	{ SET_ROOTS, "function", 0, VALUE("RE", LIST, query.functions),
 	  "start from the functions that match" },
 
 	{ SET_TREE, "min", 0, VALUE("P", TEXT, query.least_percent),
 	  "gather branches under P% of the profile into [other]; 0 shows all" },
+	{ SET_TREE, "flame", 0, FLAG(query.flame),
+	  "draw it as a flame graph of text" },
 
 	{ SET_INVERTED, "inverted", 0, FLAG(query.inverted),
 	  "start from the sampled functions, and go on to their callers" },
@@ -140,8 +142,8 @@ const struct option_spec option_specs[] = {
 	  "what a row is, such as line or thread,state; the default is "
 	  "function" },
 	{ SET_KEYS, "group", 0, VALUE("NAME=WHAT", LIST, query.groups),
-	  "count object files, archives, modules, source folders or "
-	  "re:PATTERN, joined by commas, as one group" },
+	  "count some code as one group; WHAT is object files, archives, "
+	  "modules, source folders or re:PATTERN, joined by commas" },
 
 	{ SET_STREAM, "time-step", 0, VALUE("T", DURATION, query.time_step_ns),
 	  "round timestamps down to this; the default is 100ms" },
@@ -171,11 +173,11 @@ const struct option_spec option_specs[] = {
 	{ SET_SELECT, "until", 0, VALUE("T", TEXT, select.until),
 	  "keep samples before this long after the start" },
 	{ SET_SELECT, "critical-path", 0, FLAG(select.critical_path),
-	  "follow the first thread and whoever keeps it waiting, so that times "
-	  "add up to the run's" },
+	  "keep only what the run had to wait for; it follows the first thread "
+	  "and whoever keeps it waiting" },
 	{ SET_SELECT, "mine", 0, VALUE(NULL, LIST, select.mine),
-	  "give each sample to its innermost function of your own code; =WHAT "
-	  "says which that is, as in --group" },
+	  "give each sample to your own innermost function; =WHAT says which "
+	  "code is yours, as in --group" },
 	{ SET_SELECT, "collapse-recursion", 0, FLAG(select.collapse_recursion),
 	  "make one frame of a function that calls itself" },
 
@@ -229,6 +231,8 @@ const struct option_spec option_specs[] = {
 	  "sort by these columns: amounts from the greatest, text from A" },
 	{ SET_TABLE, "limit", 'n', VALUE("N", WHOLE, table.grid.limit),
 	  "show only the first N rows" },
+	{ SET_TABLE, "all", 0, FLAG(table.grid.all),
+	  "show every row, at a terminal through the pager" },
 	{ SET_TABLE, "no-header", 'H', FLAG(table.grid.rows_only),
 	  "print rows only" },
 	{ SET_TABLE, "short", 0, FLAG(table.short_names),

@@ -185,6 +185,7 @@ static struct error *take_letters(struct option_parser *parser,
 
 		if (!spec)
 			return unknown_option(parser, "-", name);
+		parser->opts->short_help |= *letters == 'h';
 		if (spec->kind != OPTION_FLAG)
 			return take_option(parser, spec,
 					   letters[1] ? letters + 1 : NULL);

@@ -21,7 +21,7 @@ struct query_options {
 	const char *by, *across, *least_percent, *context;
 	uint64_t time_step_ns;
 	double rate_hz;
-	bool total, inverted, inlines, instructions;
+	bool total, inverted, inlines, instructions, flame;
 };
 
 struct table_options {
@@ -39,9 +39,9 @@ struct audit_options {
 
 struct diff_options {
 	text_vec old_files, new_files, old_binaries, new_binaries;
-	const char *threshold, *judge, *keep;
+	const char *threshold, *judge, *keep, *prepare;
 	uint64_t runs;
-	bool fail_on_regression;
+	bool fail_on_regression, last;
 };
 
 struct gprof_options {
@@ -62,6 +62,12 @@ struct options {
 	text_vec given;
 	const char *output, *to;
 	bool help, quiet, raw, packed;
+	// Help was asked for by its letter.
+	bool short_help;
+	// No options set these. Null unless the answer goes to a screen, and
+	// unless several commands are to share what they load.
+	struct screen *screen;
+	struct session_cache *cache;
 
 	struct symbolizer_options symbols;
 	text_vec source_paths, source_maps;

@@ -1,6 +1,7 @@
 #include "cli/say.h"
 
 #include "cli/output.h"
+#include "cli/screen.h"
 
 void say_message(const char *text)
 {
@@ -15,9 +16,17 @@ void say_error(const struct error *err)
 		say_line(stderr, "  ", err->message);
 }
 
+static void say_taken(void *unused, const char *text)
+{
+	(void)unused;
+	say_message(text);
+}
+
 const struct remarks *remarks_of(const struct options *opts)
 {
-	static const struct remarks to_standard_error = { .take = say_message };
+	static const struct remarks to_standard_error = { .take = say_taken };
 
-	return opts->quiet ? NULL : &to_standard_error;
+	if (opts->quiet)
+		return NULL;
+	return opts->screen ? &opts->screen->remarks : &to_standard_error;
 }

@@ -246,8 +246,10 @@ struct error *session_load(const struct options *opts,
 		inputs_drop_empty(&session_out->profiles, remarks_of(opts));
 	TRY(load_with_times(request, session_out));
 
-	const struct remarks labelled = { say_message, session_out->label };
+	struct remarks labelled =
+		opts->quiet ? (struct remarks){ 0 } : *remarks_of(opts);
 
+	labelled.prefix = session_out->label;
 	TRY(select_samples(&selection, &session_out->loaded,
 			   &session_out->query, opts->quiet ? NULL : &labelled,
 			   &session_out->prof));

@@ -4,7 +4,9 @@
 #include "model/labels.h"
 
 #define LABEL_WAIT_KIND "wait_kind"
-// On a process's rows: the sibling that had last exited when it began.
+// On a process's rows: the process that started it, and the sibling that had
+// last exited by then.
+#define LABEL_PARENT "parent"
 #define LABEL_STARTED_AFTER "started_after"
 
 enum wait_kind {

@@ -48,9 +48,12 @@ static void relabel(struct tracker *tracker, struct live_thread *thread,
 	const struct live_process *process = thread->process;
 	uint32_t labels = label_set_with(prof, 0, LABEL_PROCESS, process->name);
 
-	if (thread->id.tid == thread->id.pid)
+	if (thread->id.tid == thread->id.pid) {
+		labels = label_set_with(prof, labels, LABEL_PARENT,
+					process->parent_name);
 		labels = label_set_with(prof, labels, LABEL_STARTED_AFTER,
 					process->started_after);
+	}
 	account_relabel(
 		&thread->account, name,
 		label_set_with(prof, labels, LABEL_COMMAND, process->command));
@@ -205,6 +208,7 @@ static struct live_process *add_process(struct tracker *tracker, pid_t pid,
 
 	if (above) {
 		process->parent = parent;
+		process->parent_name = above->name;
 		above->children++;
 	}
 	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;

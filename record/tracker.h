@@ -20,6 +20,8 @@ struct live_process {
 	unsigned listed, threads, children;
 	// "NAME:PID" after its first thread, and its command line.
 	str_id name, command;
+	// What that one was called when this one began.
+	str_id parent_name;
 	// Its child that exited last, and its parent's when it began.
 	str_id last_exited, started_after;
 	// Up to this time the command line is read at each poll, since a

@@ -2,6 +2,7 @@
 #include "analysis/events.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/session_audit.h"
 #include "writers/table/annotation_table.h"
 
@@ -38,10 +39,10 @@ static struct error *plan(const struct options *opts,
 		.functions = opts->table.grid.limit && !opts->table.grid.sort
 				     ? (size_t)opts->table.grid.limit
 				     : SIZE_MAX,
-		.least_share =
-			opts->table.grid.limit || opts->query.functions.len
-				? 0
-				: USUAL_LEAST_SHARE,
+		.least_share = opts->table.grid.limit || opts->table.grid.all ||
+					       opts->query.functions.len
+				       ? 0
+				       : USUAL_LEAST_SHARE,
 		.context_lines = (uint32_t)MIN(context, UINT32_MAX),
 	};
 	return NULL;
@@ -56,15 +57,23 @@ static uint32_t instructions_around(const struct options *opts,
 	return opts->query.functions.len ? UINT32_MAX : USUAL_INSTRUCTIONS;
 }
 
-static void print(const struct session *session,
-		  const struct table_plan *columns, const struct audit *audit,
-		  const struct annotation *notes, FILE *out)
+struct annotate_answer {
+	const struct session *session;
+	const struct audit *audit;
+	const struct table_plan *columns;
+	const struct annotation *notes;
+	const bool *wanted;
+};
+
+static void print(void *context, FILE *out)
 {
+	const struct annotate_answer *answer = context;
+	const struct session *session = answer->session;
 	const struct options *opts = session->opts;
 	struct annotation_style style = {
 		.grid = grid_request_of(opts),
-		.plan = columns,
-		.query = session_query(session, audit),
+		.plan = answer->columns,
+		.query = session_query(session, answer->audit),
 		.adds_up =
 			!opts->table.grid.limit && !opts->query.functions.len,
 		.remarks = remarks_of(opts),
@@ -73,7 +82,14 @@ static void print(const struct session *session,
 	// Unless the lines are sorted, -n has counted functions.
 	if (!opts->table.grid.sort)
 		style.grid.limit = 0;
-	annotation_write(session->prof, notes, &style, out);
+	annotation_write(session->prof, answer->notes, &style, out);
+	if (answer->wanted && !answer->notes->listings.len &&
+	    !opts->query.total &&
+	    memchr(answer->wanted, true, session->prof->functions.len))
+		say_remark(opts,
+			   "--function matches no function that has samples of "
+			   "its own; --total adds those of its callees");
+	session_remark_on(session, answer->audit, 0);
 }
 
 static struct error *run_annotate(struct invocation *call)
@@ -112,13 +128,10 @@ static struct error *run_annotate(struct invocation *call)
 			notes, session.prof, &session.query,
 			symbolizer_code_reader(session.loaded.sym),
 			instructions_around(opts, &request));
-	print(&session, &columns, audit, notes, call->out);
-	if (wanted && !notes->listings.len && !opts->query.total &&
-	    memchr(wanted, true, session.prof->functions.len))
-		say_remark(opts,
-			   "--function matches no function that has samples of "
-			   "its own; --total adds those of its callees");
-	session_remark_on(&session, audit, 0);
+	screen_show(opts, print,
+		    &(struct annotate_answer){ &session, audit, &columns, notes,
+					       wanted },
+		    call->out);
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/session_audit.h"
 #include "writers/audit/findings.h"
 
@@ -279,8 +280,9 @@ static void print_counts(const struct audit_report *report, FILE *out)
 	}
 }
 
-static void print_report(const struct audit_report *report, FILE *out)
+static void print_report(void *context, FILE *out)
 {
+	const struct audit_report *report = context;
 	const struct options *opts = report->opts;
 	const struct grid grid = {
 		columns,
@@ -344,7 +346,7 @@ static struct error *run_audit(struct invocation *call)
 		TRY(judge(opts, &opts->arguments, &report.files.at->audit));
 	}
 	call->status = settle(&report);
-	print_report(&report, call->out);
+	screen_show(opts, print_report, &report, call->out);
 	return NULL;
 }
 

@@ -1,6 +1,6 @@
-
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/session_audit.h"
 #include "writers/group_remarks.h"
 #include "writers/table/cells.h"
@@ -13,6 +13,27 @@ static bool picks_threads(const struct options *opts)
 	       opts->select.labels.len || opts->select.busy ||
 	       opts->select.critical_path || opts->select.from ||
 	       opts->select.until;
+}
+
+struct flat_answer {
+	const struct session *session;
+	const struct audit *audit;
+	const struct groups *groups;
+	const struct flat_table *table;
+};
+
+static void print_flat(void *context, FILE *out)
+{
+	const struct flat_answer *answer = context;
+	const struct session *session = answer->session;
+	const struct tally *tally = answer->table->tally;
+
+	if (grid_takes_comments(session->opts) && tally->query.event)
+		print_events(tally, out);
+	flat_table_print(answer->table, out);
+	groups_remark(session->prof, remarks_of(session->opts), answer->groups,
+		      NULL);
+	session_remark_on(session, answer->audit, tally->query.by.keys);
 }
 
 static struct error *run_flat(struct invocation *call)
@@ -34,11 +55,9 @@ static struct error *run_flat(struct invocation *call)
 
 	query = session_query(&session, audit);
 	flat_table_fill(&table, session.prof, &query);
-	if (grid_takes_comments(opts) && table.tally->query.event)
-		print_events(table.tally, call->out);
-	flat_table_print(&table, call->out);
-	groups_remark(session.prof, remarks_of(opts), &groups, NULL);
-	session_remark_on(&session, audit, table.tally->query.by.keys);
+	screen_show(opts, print_flat,
+		    &(struct flat_answer){ &session, audit, &groups, &table },
+		    call->out);
 	return NULL;
 }
 

@@ -1,11 +1,29 @@
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/screen.h"
+#include "cli/session_audit.h"
 #include "writers/table/graph_table.h"
+
+struct graph_answer {
+	const struct session *session;
+	const struct audit *audit;
+	const struct graph *graph;
+	const bool *wanted;
+};
+
+static void print_graph(void *context, FILE *out)
+{
+	const struct graph_answer *answer = context;
+	const struct table_request request =
+		table_request_of(answer->session->opts);
+
+	graph_table_print(answer->graph, answer->wanted, &request, out);
+	if (answer->audit)
+		session_remark_on(answer->session, answer->audit, 0);
+}
 
 static struct error *run_graph(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	const struct table_request request = table_request_of(opts);
 	SCOPED(session_clear) struct session session = { 0 };
 	AUTO_FREE bool *wanted = NULL;
 
@@ -16,9 +34,12 @@ static struct error *run_graph(struct invocation *call)
 	SCOPED(graph_clear)
 	struct graph graph =
 		graph_of(session.prof, session.query.event, NAMING_APART);
+	AUTO(audit_free)
+	struct audit *audit = opts->quiet ? NULL : findings_alarms_of(&session);
 
-	graph_table_print(&graph, wanted, &request, call->out);
-	session_remark(&session);
+	screen_show(opts, print_graph,
+		    &(struct graph_answer){ &session, audit, &graph, wanted },
+		    call->out);
 	return NULL;
 }
 
@@ -31,8 +52,7 @@ const struct command graph_command = {
 		       "itself (marked =), and its callees. -n counts blocks. "
 		       "With --columns, --sort or\n"
 		       "another format than text, it prints a row for each arc "
-		       "instead. At a terminal it shows ten blocks, unless -n "
-		       "or --function is given.\n"
+		       "instead.\n"
 		       "\n"
 		       "From stacks, an arc's time is measured. A gmon.out "
 		       "only counts calls, so its\n"

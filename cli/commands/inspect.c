@@ -1,6 +1,7 @@
 #include "analysis/reshape.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cli/screen.h"
 #include "cli/selection_options.h"
 #include "cli/session_audit.h"
 #include "model/runtime.h"
@@ -92,14 +93,17 @@ static void describe_samples(const struct session *session,
 		say_wrapped(out, "# ", "# ", threads);
 }
 
+// The table is a copy, whose rows are cut short.
 static void print_hottest(struct flat_table *table, const struct options *opts,
 			  FILE *out)
 {
 	const struct tally *tally = table->tally;
 	const size_t rows = table->order.len;
 	const size_t limit = opts->table.grid.limit
-				     ? (size_t)opts->table.grid.limit
-				     : USUAL_ROWS;
+				     ?: opts->table.grid.all
+					? SIZE_MAX
+					: MIN(grid_room(&table->request.grid),
+					      (size_t)USUAL_ROWS);
 	double rest = 0;
 
 	table->request.grid.limit = limit;
@@ -147,52 +151,100 @@ static void keep_own_rows(struct flat_table *table)
 	table->order.len = MIN(kept, (size_t)OWN_ROWS);
 }
 
-// Where the hottest rows are a library's, the next question is who called them.
-// These are comments, so that the rows above still add up.
-static struct error *print_own(const struct session *session,
-			       const struct flat_table *hottest, FILE *out)
+struct inspection {
+	struct session session;
+	struct audit *audit;
+	struct flat_table hottest;
+	// Empty unless the hottest rows are a library's.
+	struct profile *own_view;
+	struct flat_table own;
+	struct short_names own_names;
+};
+
+static void inspection_clear(struct inspection *look)
 {
-	const struct options *opts = session->opts;
-	const struct event_summary *event =
-		&hottest->tally->events[session->query.event];
-	const struct table_request request = { 0 };
-	SCOPED(flat_table_clear) struct flat_table table = { 0 };
-	SCOPED(short_names_clear) struct short_names names = { 0 };
+	short_names_clear(&look->own_names);
+	flat_table_clear(&look->own);
+	profile_free(look->own_view);
+	flat_table_clear(&look->hottest);
+	audit_free(look->audit);
+	session_clear(&look->session);
+}
+
+// Where the hottest rows are a library's, the next question is who called them.
+static struct error *find_own(struct inspection *look)
+{
+	const struct session *session = &look->session;
+	const uint32_t event = session->query.event;
+	struct flat_table *table = &look->own;
 	struct query query;
 
-	if (opts->select.mine.len || !event->total.weight ||
-	    mine_own_share(session->prof, session->query.event) >= 0.5)
+	if (session->opts->select.mine.len ||
+	    !look->hottest.tally->events[event].total.weight ||
+	    mine_own_share(session->prof, event) >= 0.5)
 		return NULL;
-
-	AUTO(profile_free)
-	struct profile *own =
+	look->own_view =
 		symbolizer_with_inlines(session->loaded.sym, session->prof);
-
 	TRY(mine_apply(&(struct mine_request){ 0 }, NULL,
-		       &(struct mine_outcome){ 0 }, &own));
-	TRY(flat_table_plan(&request, &table, &query));
-	query.event = session->query.event;
-	flat_table_fill(&table, own, &query);
-	keep_own_rows(&table);
-	if (!table.order.len)
-		return NULL;
+		       &(struct mine_outcome){ 0 }, &look->own_view));
+	TRY(flat_table_plan(&(struct table_request){ 0 }, table, &query));
+	query.event = event;
+	flat_table_fill(table, look->own_view, &query);
+	keep_own_rows(table);
+	vec_each (index, &table->order)
+		short_names_add(&look->own_names,
+				table->tally->entries.at[*index].function);
+	short_names_choose(&look->own_names, SHORTEN_LONG, OWN_NAME_WIDTH);
+	return NULL;
+}
+
+// These are comments, so that the rows above still add up.
+static void print_own(const struct inspection *look, FILE *out)
+{
+	const struct tally *tally = look->own.tally;
+	const size_t rows = MIN(look->own.order.len,
+				grid_room(&look->hottest.request.grid) / 2);
+
+	if (!rows)
+		return;
 	fputs("#\n", out);
 	say_comment(out, "your own functions%s ('profkit flat --mine'):",
-		    event->has_stacks ? ", with their library calls" : "");
-	vec_each (index, &table.order)
-		short_names_add(&names,
-				table.tally->entries.at[*index].function);
-	short_names_choose(&names, SHORTEN_LONG, OWN_NAME_WIDTH);
-	vec_each (index, &table.order) {
+		    look->hottest.tally->events[tally->query.event].has_stacks
+			    ? ", with their library calls"
+			    : "");
+	for (size_t i = 0; i < rows; i++) {
 		const struct tally_entry *entry =
-			&table.tally->entries.at[*index];
+			&tally->entries.at[look->own.order.at[i]];
 
 		say_comment(out, "%7.2f%%  %s",
-			    100 * tally_share(table.tally, entry,
-					      entry->self.weight),
-			    short_name(&names, entry->function));
+			    100 * tally_share(tally, entry, entry->self.weight),
+			    short_name(&look->own_names, entry->function));
 	}
-	return NULL;
+}
+
+static void print_inspection(void *context, FILE *out)
+{
+	const struct inspection *look = context;
+	const struct session *session = &look->session;
+	struct flat_table table = look->hottest;
+
+	if (!grid_takes_comments(session->opts)) {
+		print_hottest(&table, session->opts, out);
+		session_remark_on(session, look->audit, 0);
+		return;
+	}
+	findings_print_leading(look->audit, out);
+	describe_files(session->prof, out);
+	describe_programs(session->prof, out);
+	describe_samples(session, table.tally, out);
+	if (table.order.len) {
+		fputs("#\n", out);
+		print_hottest(&table, session->opts, out);
+		print_own(look, out);
+		ratios_print(session->prof, table.tally->query.left_out, out);
+	}
+	fputs("#\n", out);
+	findings_print_brief(look->audit, out);
 }
 
 static struct error *dump_files(const struct options *opts, FILE *out)
@@ -218,37 +270,21 @@ static struct error *dump_files(const struct options *opts, FILE *out)
 static struct error *run_inspect(struct invocation *call)
 {
 	const struct options *opts = call->opts;
-	SCOPED(session_clear) struct session session = { 0 };
-	SCOPED(flat_table_clear) struct flat_table table = { 0 };
-	AUTO(audit_free) struct audit *audit = NULL;
+	SCOPED(inspection_clear) struct inspection look = { 0 };
 	const struct table_request request = table_request_of(opts);
 	struct query query;
 
 	if (opts->raw)
 		return dump_files(opts, call->out);
-	TRY(flat_table_plan(&request, &table, &query));
+	TRY(flat_table_plan(&request, &look.hottest, &query));
 	query.is_audited = true;
-	TRY(session_load(opts, &opts->arguments, &query, &session));
-	TRY(findings_of(&session, &audit));
-	query = session_query(&session, audit);
-	flat_table_fill(&table, session.prof, &query);
-	if (!grid_takes_comments(opts)) {
-		print_hottest(&table, opts, call->out);
-		session_remark_on(&session, audit, 0);
-		return NULL;
-	}
-	findings_print_leading(audit, call->out);
-	describe_files(session.prof, call->out);
-	describe_programs(session.prof, call->out);
-	describe_samples(&session, table.tally, call->out);
-	if (table.order.len) {
-		fputs("#\n", call->out);
-		print_hottest(&table, opts, call->out);
-		TRY(print_own(&session, &table, call->out));
-		ratios_print(session.prof, query.left_out, call->out);
-	}
-	fputs("#\n", call->out);
-	findings_print_brief(audit, call->out);
+	TRY(session_load(opts, &opts->arguments, &query, &look.session));
+	TRY(findings_of(&look.session, &look.audit));
+	query = session_query(&look.session, look.audit);
+	flat_table_fill(&look.hottest, look.session.prof, &query);
+	if (grid_takes_comments(opts))
+		TRY(find_own(&look));
+	screen_show(opts, print_inspection, &look, call->out);
 	return NULL;
 }
 

@@ -109,3 +109,54 @@ test_only_direct_recursion_is_collapsed() {
 	printf '%s\n' 'main;walk;walk;walk;visit 6' 'main;walk;visit 3' 'main;walk;visit;walk 1' >in
 	same "$(branches --collapse-recursion in)" '0,10,main 1,10,walk 2,10,visit 3,1,walk'
 }
+
+# process_row MILLISECONDS STATE NAME:PID COMMAND [LABELS]
+process_row() {
+	echo "$1 ${1}000000 0 wall,ns $2 r $3 0 f app - main;f - - - - - process=$3,command=${4// /%20}${5:+,$5}"
+}
+
+test_processes_stand_below_their_parents_with_counts() {
+	{
+		process_row 10 running sh:1 'sh all.sh'
+		process_row 900 blocked sh:1 'sh all.sh' wait_kind=child,holder=sh:2
+		process_row 800 blocked sh:2 'sh one.sh' wait_kind=child
+		process_row 50 running sh:3 'sh one.sh' parent=sh:2
+		process_row 20 blocked sleep:3 'sleep 1' parent=sh:2
+		process_row 200 blocked sleep:4 'sleep 1' parent=sh:2
+		process_row 500 running cc1:5 '/usr/lib/cc1 -I inc -MD a.d src/a.c -dumpbase a.c -O2' parent=sh:2
+		process_row 100 blocked sleep:6 'sleep 1' parent=sh:1
+	} >in
+	same "$(table tree depth,total_samples,count,name --by command in | tr '\t' , | paste -sd '|')" \
+		'0,880,1,sh all.sh|1,770,1,sh one.sh|2,500,1,cc1 src/a.c|2,270,2,sleep 1|1,100,1,sleep 1'
+	same "$(table tree command --by command --function cc1 in)" '/usr/lib/cc1 -I inc -MD a.d src/a.c -dumpbase a.c -O2'
+	same "$(table tree depth,program --by program --thread ^cc1 in | xargs)" '0 sh 1 sh 2 cc1'
+}
+
+test_parents_that_form_a_circle_still_give_every_sample() {
+	{
+		process_row 10 running a:1 a parent=b:2
+		process_row 20 running b:2 b parent=a:1
+	} >in
+	same "$(table tree depth,total_samples --by command in | head -n 1 | xargs)" '0 30'
+}
+
+test_a_recorded_script_knows_each_parent() {
+	printf 'sleep 0.1\nsleep 0.1\ntrue\n' >inner.sh
+	printf 'sh inner.sh\ntrue\n' >outer.sh
+	profkit record -q -- sh outer.sh
+	same "$(table tree depth,count,program --by program | xargs)" '0 1 sh 1 1 sh 2 2 sleep'
+}
+
+test_each_key_makes_a_level() {
+	printf '%s 0 wall,ns %s r %s 0 %s app - %s\n' '5 5000000' running a:1 f 'main;f' '3 3000000' blocked a:1 g 'main;g' \
+		'2 2000000' running b:2 f 'work;f' >in
+	same "$(branches --by thread,state in)" '0,8,a:1 1,5,running 1,3,blocked 0,2,b:2 1,2,running'
+	same "$(branches --by state,function in)" '0,7,running 1,5,main 2,5,f 1,2,work 2,2,f 0,3,blocked 1,3,main 2,3,g'
+	exits 2 profkit tree --by nothing in
+}
+
+test_a_flame_of_text_gives_each_function_its_share_of_the_line() {
+	printf 'main;parse;read 50\nmain;parse 25\nmain;draw 25\n' >in
+	exits 0 profkit tree -q --flame in
+	same "$(awk '!/^#/ { print length($0), index($0, "|draw") }' out | xargs)" '120 0 120 91 60 0'
+}

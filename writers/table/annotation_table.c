@@ -8,6 +8,9 @@
 #include "writers/listing_remark.h"
 #include "writers/table/cells.h"
 
+// On a screen, a line is worth this part of the one that it is context for.
+#define CONTEXT_WORTH 0.3
+
 enum annotate_column {
 	COLUMN_NUMBER,
 	COLUMN_LINE,
@@ -62,9 +65,15 @@ struct listing_sheet {
 	VEC(struct shown_line) rows;
 	// Each listing is a table of its own, below a title.
 	bool is_titled;
+	// A screen shows the lines whose worth is at least this, of which there
+	// may be too many.
+	double least_worth;
+	size_t room;
+	// A table has been printed.
+	bool has_begun;
 };
 
-static void sheet_clear(struct listing_sheet *sheet)
+static void listing_sheet_clear(struct listing_sheet *sheet)
 {
 	tally_free(sheet->tally);
 	short_names_clear(&sheet->names);
@@ -160,18 +169,98 @@ static const char *gap_heading(const void *context, size_t row,
 }
 
 // No cell may be empty, so blank lines are left out; the numbers show them.
-static void add_rows(struct listing_sheet *sheet, const struct listing *listing)
+static bool is_blank_line(const struct listing_line *line)
 {
+	return !has_samples(&line->cost) && (!line->text || !*line->text);
+}
+
+// For each line, how much a reader wants it: its weight, or a part of its
+// neighbour's worth. For the caller to free.
+static double *worths_of(const struct listing *listing)
+{
+	const size_t count = listing->lines.len;
+	const struct listing_line *lines = listing->lines.at;
+	double *worths = xcalloc(count + 1, sizeof(*worths));
+
+	for (size_t i = 0; i < count; i++)
+		worths[i] = MAX((double)lines[i].cost.of->weight,
+				i && !lines[i].follows_gap
+					? CONTEXT_WORTH * worths[i - 1]
+					: 0);
+	for (size_t i = count; i-- > 1;)
+		if (!lines[i].follows_gap)
+			worths[i - 1] =
+				MAX(worths[i - 1], CONTEXT_WORTH * worths[i]);
+	return worths;
+}
+
+static int by_worth(const void *first, const void *second, void *unused)
+{
+	(void)unused;
+	return COMPARE(*(const double *)second, *(const double *)first);
+}
+
+// Sets the least worth, and the room for lines that have no more than that.
+static void share_room(struct listing_sheet *sheet)
+{
+	AUTO_VEC VEC(double) all = { 0 };
+
+	vec_each (listing, &sheet->notes->listings) {
+		AUTO_FREE double *worths = worths_of(listing);
+
+		for (size_t i = 0; i < listing->lines.len; i++)
+			if (!is_blank_line(&listing->lines.at[i]))
+				vec_push(&all, worths[i]);
+	}
+	if (all.len <= sheet->room)
+		return;
+	vec_sort(&all, by_worth, NULL);
+	sheet->least_worth = all.at[sheet->room - 1];
+	vec_each (worth, &all)
+		sheet->room -= *worth > sheet->least_worth;
+}
+
+// Returns how many lines there was no room for.
+static size_t add_rows(struct listing_sheet *sheet,
+		       const struct listing *listing)
+{
+	AUTO_FREE double *worths = worths_of(listing);
 	bool follows_gap = false;
+	size_t left_out = 0;
 
 	vec_each (line, &listing->lines) {
+		const double worth = worths[line - listing->lines.at];
+
 		follows_gap |= line->follows_gap;
-		if (!has_samples(&line->cost) && (!line->text || !*line->text))
+		if (is_blank_line(line))
 			continue;
+		if (worth < sheet->least_worth ||
+		    (worth == sheet->least_worth && !sheet->room)) {
+			follows_gap = sheet->rows.len;
+			left_out++;
+			continue;
+		}
+		sheet->room -= worth == sheet->least_worth;
 		vec_push(&sheet->rows,
-			 (struct shown_line){ listing, line, follows_gap });
+			 (struct shown_line){ listing, line,
+					      follows_gap && sheet->rows.len });
 		follows_gap = false;
 	}
+	return left_out;
+}
+
+static enum tone line_tone(const void *context, size_t index)
+{
+	const struct listing_sheet *sheet = context;
+	const struct shown_line *row = &sheet->rows.at[index];
+	const uint64_t weight = row->line->cost.of->weight;
+
+	if (!weight)
+		return TONE_PLAIN;
+	vec_each (line, &row->listing->lines)
+		if (line->cost.of->weight > weight)
+			return TONE_PLAIN;
+	return TONE_HOT;
 }
 
 // For the caller to free.
@@ -192,7 +281,7 @@ static char *usual_columns(const struct listing_sheet *sheet)
 	return buffer_take(&list);
 }
 
-static void print_sheet(const struct listing_sheet *sheet)
+static void print_sheet(struct listing_sheet *sheet)
 {
 	AUTO_FREE char *usual = usual_columns(sheet);
 	const struct grid grid = {
@@ -202,8 +291,13 @@ static void print_sheet(const struct listing_sheet *sheet)
 		.cell = annotate_cell,
 		.heading = sheet->is_titled ? gap_heading : NULL,
 		.context = sheet,
+		.spare_columns = "samples function address",
+		.tone = line_tone,
+		.is_fitted = sheet->is_titled,
+		.is_continued = sheet->style->grid.sheet && sheet->has_begun,
 	};
 
+	sheet->has_begun = true;
 	grid_write(&grid, &sheet->style->grid, sheet->out);
 }
 
@@ -228,14 +322,30 @@ static void print_title(const struct listing_sheet *sheet,
 		listing->path ? listing->path
 			      : profile_text(prof, frame->file ? frame->file
 							       : module);
+	const char *name =
+		short_name(&sheet->names, function_name(prof, frame->function));
 
 	say_comment(out, "%s", "");
+	if (sheet->style->grid.sheet) {
+		const size_t start = sheet_position(sheet->style->grid.sheet);
+
+		say_comment(out, "%.2f%% %s%s%s",
+			    percent_of(notes, &listing->cost), name,
+			    *place ? ", in " : "",
+			    strlen(name) + strlen(place) +
+						    strlen("# 100.00% , in ") >
+					    sheet->style->grid.line_width
+				    ? path_base(place)
+				    : place);
+		sheet_mark(sheet->style->grid.sheet, start,
+			   sheet_position(sheet->style->grid.sheet) - 1,
+			   TONE_HEADING, NULL);
+		return;
+	}
 	if (listing == notes->listings.at ||
 	    prof->frames.at[listing[-1].frame].function != frame->function)
 		say_comment(out, "%.2f%% %s",
-			    percent_of(notes, &listing->function_cost),
-			    short_name(&sheet->names,
-				       function_name(prof, frame->function)));
+			    percent_of(notes, &listing->function_cost), name);
 	if (listing->cost.of->weight != listing->function_cost.of->weight)
 		say_comment(out, "  %.2f%% in %s",
 			    percent_of(notes, &listing->cost),
@@ -283,7 +393,13 @@ static void print_titled(struct listing_sheet *sheet)
 {
 	const struct annotation *notes = sheet->notes;
 	FILE *out = sheet->out;
+	const bool is_on_screen = sheet->style->grid.sheet;
+	struct costs left_out = notes->left_out;
+	size_t lines_left_out = 0;
 
+	sheet->room = grid_room(&sheet->style->grid);
+	if (is_on_screen)
+		share_room(sheet);
 	print_events(sheet->tally, out);
 	if (notes->has_instructions) {
 		say_wrapped(out, "# ", "# ", caveat_of(notes));
@@ -295,15 +411,35 @@ static void print_titled(struct listing_sheet *sheet)
 		AUTO_FREE char *remark =
 			listing_remark(sheet->tally->prof, listing);
 
+		sheet->rows.len = 0;
+		lines_left_out += add_rows(sheet, listing);
+		costs_add(&left_out, &listing->cost);
+		vec_each (row, &sheet->rows)
+			left_out.of->weight -= row->line->cost.of->weight;
+		if (!sheet->rows.len && is_on_screen)
+			continue;
 		print_title(sheet, listing);
 		if (is_news(&sheet->said, remark))
 			say_wrapped(out, "#   ", "#   ", remark);
 		else if (remark)
 			say_comment(out, "  (%s; see above)",
 				    listing_reminder(listing));
-		sheet->rows.len = 0;
-		add_rows(sheet, listing);
-		print_sheet(sheet);
+		// The title has said all that its one row would.
+		if (!is_on_screen || listing->status < LISTING_NO_LINES ||
+		    notes->has_instructions)
+			print_sheet(sheet);
+	}
+	if (lines_left_out) {
+		say_comment(
+			out, "and %.2f%% on other lines; --all shows them%s",
+			percent_of(notes, &left_out) -
+				(sheet->style->adds_up
+					 ? 0
+					 : percent_of(notes, &notes->left_out)),
+			sheet->style->adds_up
+				? ", and --function NAME one function's"
+				: "");
+		return;
 	}
 	if (!notes->functions_left_out)
 		return;
@@ -343,11 +479,12 @@ void annotation_write(const struct profile *prof,
 		      const struct annotation *notes,
 		      const struct annotation_style *style, FILE *out)
 {
-	SCOPED(sheet_clear)
+	SCOPED(listing_sheet_clear)
 	struct listing_sheet sheet = {
 		.notes = notes,
 		.style = style,
 		.out = out,
+		.room = SIZE_MAX,
 		.tally = tally_of_events(prof, &style->query),
 		.is_titled =
 			grid_has_comments(&style->grid) && !style->grid.sort,

@@ -145,7 +145,7 @@ void flat_table_fill(struct flat_table *table, const struct profile *prof,
 				   table->plan.across, table->request.by_total);
 	if (table->tally->query.totals &&
 	    table->plan.query.by.keys & FUNCTION_KEYS &&
-	    table->request.grid.line_width &&
+	    table->request.grid.line_width && !table->request.grid.all &&
 	    grid_has_comments(&table->request.grid))
 		leave_out_startup(table);
 }
@@ -343,7 +343,7 @@ static char *usual_columns(const struct flat_table *table)
 	}
 
 	// On a screen, names need the room.
-	const bool is_brief = table->request.grid.at_terminal;
+	const bool is_brief = table->request.grid.sheet;
 	const bool has_calls = tally->events[tally->query.event].has_arcs ||
 			       !tally->query.event;
 
@@ -360,12 +360,20 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 	const struct tally *tally = table->tally;
 	const char *across = table->request.across;
 	AUTO_FREE char *usual = usual_columns(table);
-	const struct grid grid = { .columns = table->plan.columns.at,
-				   .usual_columns = usual,
-				   .rows = table->order.len,
-				   .cell = flat_cell,
-				   .context = table,
-				   .expect = expect_row };
+	const struct grid grid = {
+		.columns = table->plan.columns.at,
+		.usual_columns = usual,
+		.rows = table->order.len,
+		.cell = flat_cell,
+		.context = table,
+		.expect = expect_row,
+		.spare_columns =
+			table->plan.query.by.keys & FUNCTION_KEYS
+				? "samples weight,mean_weight,mean_seconds "
+				  "seconds module total_samples,total_seconds "
+				  "low,high"
+				: "samples weight seconds low,high"
+	};
 
 	if (across && grid_has_comments(&table->request.grid))
 		say_comment(
@@ -376,10 +384,11 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 			table->spreads.values,
 			table->spreads.values == 1 ? "" : "s", across);
 	grid_write(&grid, &table->request.grid, out);
-	if (table->startup_rows)
+	if (table->startup_rows &&
+	    table->order.len <= grid_room(&table->request.grid))
 		say_comment(out,
-			    "and %s of start-up code, such as _start; a pipe "
-			    "gets them",
+			    "and %s of start-up code, such as _start; --all "
+			    "shows them",
 			    COUNT(table->startup_rows, "row"));
 	remark_on_twins(table);
 	remark_on_spinning(table);

@@ -4,7 +4,10 @@
 #include "writers/comments.h"
 #include "writers/table/cells.h"
 
-#define BLOCKS_ON_A_SCREEN 10
+// On a screen that blocks share, each has so many callers, and so many callees.
+#define SHARED_ARCS ((size_t)3)
+// A function with this share of its time in one callee only passes it on.
+#define PASSED_ON 0.99
 
 enum graph_column {
 	COLUMN_CYCLE,
@@ -52,11 +55,13 @@ enum arc_role {
 };
 
 struct graph_line {
-	// Null on the line of a block's own function.
+	// Null on the line of a block's own function, and on one that stands
+	// for `more` arcs.
 	const struct call_arc *arc;
 	// The block's function.
 	uint32_t node;
 	enum arc_role role;
+	uint32_t more;
 };
 
 struct graph_table {
@@ -114,7 +119,13 @@ static struct cell graph_cell(const void *context, size_t row,
 	const struct graph_line *line = &table->lines.at[row];
 	const struct callgraph *calls = table->graph->calls;
 
-	(void)scratch;
+	if (line->more && column->id == COLUMN_FUNCTION) {
+		scratch->len = 0;
+		buffer_printf(scratch, "[%u more]", line->more);
+		return cell_text(buffer_text(scratch));
+	}
+	if (line->more && column->shows != SHOWS_OWN)
+		return NO_CELL;
 	if (column->shows != SHOWS_OWN)
 		return cost_cell(table, line, column);
 	switch (column->id) {
@@ -169,6 +180,13 @@ static const char *block_heading(const void *context, size_t row,
 	return buffer_text(scratch);
 }
 
+static enum tone line_tone(const void *context, size_t row)
+{
+	const struct graph_table *table = context;
+
+	return table->lines.at[row].role == ARC_NONE ? TONE_HOT : TONE_PLAIN;
+}
+
 static bool is_wanted(const struct graph *graph, const bool *wanted,
 		      uint32_t node)
 {
@@ -187,41 +205,87 @@ static void list_arcs(struct graph_table *table, const bool *wanted)
 				 (struct graph_line){ .arc = *arc });
 }
 
-static void add_block(struct graph_table *table, uint32_t index)
+// They take at most `room` lines.
+static void add_arcs(struct graph_table *table, const struct arc_list *arcs,
+		     struct graph_line line, size_t room)
 {
-	const struct graph_node *node = &table->graph->nodes[index];
+	const size_t shown = arcs->len > room ? room - 1 : arcs->len;
 
-	vec_each (arc, &node->callers)
-		vec_push(&table->lines,
-			 (struct graph_line){ *arc, index, ARC_FROM_CALLER });
-	vec_push(&table->lines, (struct graph_line){ NULL, index, ARC_NONE });
-	vec_each (arc, &node->callees)
-		vec_push(&table->lines,
-			 (struct graph_line){ *arc, index, ARC_TO_CALLEE });
+	for (size_t i = 0; i < shown; i++) {
+		line.arc = arcs->at[i];
+		vec_push(&table->lines, line);
+	}
+	line.arc = NULL;
+	line.more = (uint32_t)(arcs->len - shown);
+	if (line.more)
+		vec_push(&table->lines, line);
 }
 
-// Returns how many blocks were left out to fit a screen.
-static size_t list_blocks(struct graph_table *table, const bool *wanted,
-			  const struct table_request *request)
+// Its arcs take at most `room` lines. Returns whether all of them are shown.
+static bool add_block(struct graph_table *table, uint32_t index, size_t room)
+{
+	const struct graph_node *node = &table->graph->nodes[index];
+	const size_t callers =
+		MIN(node->callers.len,
+		    room - MIN(node->callees.len, room - room / 2));
+
+	add_arcs(table, &node->callers,
+		 (struct graph_line){ .node = index, ARC_FROM_CALLER },
+		 callers);
+	vec_push(&table->lines, (struct graph_line){ .node = index, ARC_NONE });
+	add_arcs(table, &node->callees,
+		 (struct graph_line){ .node = index, ARC_TO_CALLEE },
+		 room - callers);
+	return node->callers.len + node->callees.len <= room;
+}
+
+// Start-up code and thin wrappers would fill a screen before any hot function.
+static bool only_passes_on(const struct graph *graph, const uint8_t *kinds,
+			   uint32_t index)
+{
+	const struct graph_node *node = &graph->nodes[index];
+
+	return (!node->entry->self.weight &&
+		kinds[graph_function_of(graph, index)] == CODE_ENTRY) ||
+	       (node->callees.len && node->callees.at[0]->callee != index &&
+		graph_total(node) &&
+		(double)node->callees.at[0]->cost.weight >=
+			PASSED_ON * (double)graph_total(node));
+}
+
+// Returns whether anything was left out to fit a screen.
+static bool list_blocks(struct graph_table *table, const bool *wanted,
+			const struct table_request *request)
 {
 	const struct graph *graph = table->graph;
-	const bool fits_screen =
-		request->grid.at_terminal && !wanted && !request->grid.limit;
-	const uint64_t most = fits_screen ? BLOCKS_ON_A_SCREEN
-					  : request->grid.limit ?: UINT64_MAX;
+	const size_t room = grid_room(&request->grid);
+	const bool is_shared = room != SIZE_MAX && !wanted;
 	AUTO_FREE uint8_t *kinds =
-		fits_screen ? code_kinds(graph->calls->tally->prof) : NULL;
-	size_t blocks = 0;
+		is_shared ? code_kinds(graph->calls->tally->prof) : NULL;
+	uint64_t blocks_left = request->grid.limit ?: UINT64_MAX;
+	bool is_whole = true;
 
 	vec_reserve(&table->lines, graph->order.len + 2 * graph->arcs.len);
-	vec_each (node, &graph->order)
-		if (blocks < most && is_wanted(graph, wanted, *node) &&
-		    !(kinds && !graph->nodes[*node].entry->self.weight &&
-		      kinds[graph_function_of(graph, *node)] == CODE_ENTRY)) {
-			add_block(table, *node);
-			blocks++;
+	vec_each (node, &graph->order) {
+		const size_t before = table->lines.len;
+
+		if (!is_wanted(graph, wanted, *node))
+			continue;
+		if (!blocks_left--)
+			break;
+		if (is_shared && only_passes_on(graph, kinds, *node)) {
+			is_whole = false;
+			continue;
 		}
-	return fits_screen ? graph->order.len - blocks : 0;
+		is_whole &= add_block(table, *node,
+				      is_shared ? MIN(2 * SHARED_ARCS, room - 1)
+						: room - 1);
+		if (table->lines.len > room) {
+			table->lines.len = before;
+			return true;
+		}
+	}
+	return !is_whole;
 }
 
 void graph_table_print(const struct graph *graph, const bool *wanted,
@@ -233,28 +297,34 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 				     .in_blocks = shown.format == GRID_TEXT &&
 						  !shown.columns &&
 						  !shown.sort };
-	struct grid grid = { .columns = graph_columns,
-			     .usual_columns =
-				     "total_samples,total_seconds,total_"
-				     "percent,calls,basis,cycle,caller,callee",
-			     .cell = graph_cell,
-			     .context = &table,
-			     .expect = expect_line };
+	struct grid grid = {
+		.columns = graph_columns,
+		.usual_columns = "total_samples,total_seconds,total_"
+				 "percent,calls,basis,cycle,caller,callee",
+		.cell = graph_cell,
+		.context = &table,
+		.expect = expect_line,
+		.spare_columns =
+			"basis total_samples total_seconds samples cycle"
+	};
+	const struct event_summary *event = &tally->events[tally->query.event];
+	AUTO_FREE char *usual = NULL;
 	AUTO_VEC column_vec columns = columns_listed(graph_columns);
-	size_t left_out = 0;
+	bool is_cut = false;
 
 	if (table.in_blocks) {
-		left_out = list_blocks(&table, wanted, request);
+		is_cut = list_blocks(&table, wanted, request);
 		for (size_t i = 0; i < ARRAY_LEN(block_columns); i++)
 			vec_push(&columns, block_columns[i]);
 		grid.columns = columns.at;
-		grid.usual_columns =
-			tally->events[tally->query.event].is_clock
-				? "samples,total_seconds,total_percent,calls,"
-				  "role,function"
-				: "samples,total_samples,total_percent,calls,"
-				  "role,function";
+		usual = xasprintf(
+			"samples,total_%s,total_percent,%srole,function",
+			event->is_clock ? "seconds" : "samples",
+			shown.sheet && !event->has_arcs ? "" : "calls,");
+		grid.usual_columns = usual;
 		grid.heading = block_heading;
+		grid.tone = line_tone;
+		grid.is_fitted = true;
 		shown.limit = 0;
 	} else {
 		list_arcs(&table, wanted);
@@ -262,10 +332,9 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 	grid.rows = table.lines.len;
 	print_totals_heading(tally, request, out);
 	grid_write(&grid, &shown, out);
-	if (left_out && grid_has_comments(&shown))
-		say_comment(out,
-			    "and %zu more functions; -n N or --function RE "
-			    "shows them",
-			    left_out);
+	if (is_cut)
+		say_comment(out, "--all shows the rest%s",
+			    wanted ? ""
+				   : ", and --function NAME one block whole");
 	vec_clear(&table.lines);
 }

@@ -7,6 +7,7 @@
 #include "writers/comments.h"
 #include "writers/table/grid_sort.h"
 #include "writers/table/grid_text.h"
+#include "writers/table/short_grid.h"
 
 int grid_find_column(const struct column *columns, struct span name)
 {
@@ -127,11 +128,32 @@ static void print_json(struct printer *p)
 	fputs("\n]\n", p->out);
 }
 
+// For the rows that a screen has no room for, which follow the printer's.
+static void print_rest(struct printer *p)
+{
+	const struct grid *grid = p->whole;
+	const int column = grid_find_column(grid->columns, span_of("percent"));
+	double percent = 0;
+
+	for (size_t i = p->rows.len; i < grid->rows && column >= 0; i++) {
+		const struct cell cell =
+			cell_at(p, p->rows.at[i], (uint32_t)column);
+
+		percent += cell.kind == CELL_DECIMAL ? cell.decimal : 0;
+	}
+	fprintf(p->out, "# and %zu more", grid->rows - p->rows.len);
+	if (percent > 0 && percent <= 100)
+		fprintf(p->out, ", with %.2f%% in all", percent);
+	fputs("; --all shows them\n", p->out);
+}
+
 void grid_write(const struct grid *grid, const struct grid_request *request,
 		FILE *out)
 {
 	SCOPED(printer_clear)
-	struct printer p = { .grid = grid, .request = request, .out = out };
+	struct printer p = {
+		.grid = grid, .whole = grid, .request = request, .out = out
+	};
 	SCOPED(short_grid_clear) struct short_grid view = { 0 };
 	struct span names = span_of(request->columns ? request->columns
 						     : grid->usual_columns);
@@ -143,12 +165,20 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 	while (names.len);
 	for (uint32_t row = 0; row < grid->rows; row++)
 		vec_push(&p.rows, row);
+	if (request->sheet)
+		p.subject_column = grid_find_column(
+			grid->columns,
+			span_of(request->sheet->subject_column ?: ""));
 	if (request->sort)
 		grid_sort(grid, span_of(request->sort), &p.rows);
 	if (request->limit)
 		p.rows.len = (size_t)MIN(p.rows.len, request->limit);
-	if (request->line_width)
-		grid_text_shorten_names(&p, &view);
+	else if (!grid->is_fitted)
+		p.rows.len = MIN(p.rows.len, grid_room(request));
+	if (request->line_width) {
+		short_grid_init(&view, grid, request, &p.rows, &p.columns);
+		p.grid = &view.grid;
+	}
 	switch (request->format) {
 	case GRID_TEXT:
 		grid_text_print(&p);
@@ -167,6 +197,8 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 		break;
 	}
 	printer_flush(&p);
-	if (p.rows.len < grid->rows && grid_has_comments(request))
+	if (p.rows.len < grid->rows && !request->limit)
+		print_rest(&p);
+	else if (p.rows.len < grid->rows && grid_has_comments(request))
 		say_comment(out, "and %zu more", grid->rows - p.rows.len);
 }

@@ -5,9 +5,12 @@
 
 #include "base/buffer.h"
 #include "base/vec.h"
+#include "writers/sheet.h"
 
 // The blanks between two columns of text.
 #define COLUMN_GAP ((size_t)2)
+// In a file, a longer text pushes its row's later cells along, not every row's.
+#define WIDEST_PADDING ((size_t)32)
 
 // What a column shows, where that means the same in every table.
 enum column_shows {
@@ -63,6 +66,8 @@ struct cell {
 	int places;
 	// A number that is a position, such as a time, sorts from the least.
 	bool ascends;
+	// It stands in a column of functions, but names something else.
+	bool is_no_function;
 	// The characters, all ASCII, that a tree puts before a name.
 	uint16_t indent;
 	union {
@@ -122,6 +127,16 @@ struct grid {
 	void (*expect)(const void *context, size_t row);
 	// Where names are shortened, even those that fit are made plain.
 	bool has_plain_names;
+
+	// The rest is for a screen. The usual columns that a narrow one can do
+	// without, in the order to drop them: lists, parted by blanks.
+	const char *spare_columns;
+	// May be null.
+	enum tone (*tone)(const void *context, size_t row);
+	// The rows were chosen to fit its room.
+	bool is_fitted;
+	// It goes on from a table with the same columns, so it needs no header.
+	bool is_continued;
 };
 
 enum grid_format {
@@ -141,9 +156,11 @@ struct grid_request {
 	// The most rows, or zero for all.
 	uint64_t limit;
 	bool rows_only;
-	// A person reads it, so a cell may hold blanks, and what they would
-	// scroll past may be left out.
-	bool at_terminal;
+	// No row is to be left out to save the reader's time.
+	bool all;
+	// Null unless it goes to a screen. A person reads that, so a cell may
+	// hold blanks, and what they would scroll past may be left out.
+	struct sheet *sheet;
 	// Functions' names are shortened to suit a line of so many characters;
 	// zero leaves them whole.
 	size_t line_width;
@@ -153,6 +170,12 @@ struct grid_request {
 static inline bool grid_has_comments(const struct grid_request *request)
 {
 	return request->format == GRID_TEXT && !request->rows_only;
+}
+
+// The rows that there is room for, or SIZE_MAX.
+static inline size_t grid_room(const struct grid_request *request)
+{
+	return request->sheet ? request->sheet->room : SIZE_MAX;
 }
 
 // The index of the column with that name, or -1.

@@ -5,8 +5,6 @@
 #include "base/utf8.h"
 
 enum {
-	// A longer text pushes its row's later cells along, not every row's.
-	WIDEST_PADDING = 32,
 	SPARE_BYTES = 32,
 };
 
@@ -63,7 +61,7 @@ static void lay_out(void *context)
 			const bool is_padded = i < padded_columns;
 
 			cell_put(&layout.text, &cell,
-				 is_padded && !p->request->at_terminal
+				 is_padded && !p->request->sheet
 					 ? escape_as_word
 					 : escape_for_terminal);
 
@@ -77,9 +75,10 @@ static void lay_out(void *context)
 			const size_t width = text_width(
 				span_after(buffer_span(&layout.text), start));
 
-			layout.widths[i] =
-				MAX(layout.widths[i],
-				    MIN(width, (size_t)WIDEST_PADDING));
+			layout.widths[i] = MAX(
+				layout.widths[i],
+				p->request->sheet ? width
+						  : MIN(width, WIDEST_PADDING));
 		}
 	}
 	buffer_repeat(&layout.text, 0, SPARE_BYTES);
@@ -138,6 +137,30 @@ static const char *put_row(struct printer *p, const size_t *widths,
 	return text;
 }
 
+// Marks the pending text from `start` on.
+static void mark(const struct printer *p, size_t start, enum tone tone,
+		 const char *subject)
+{
+	struct sheet *sheet = p->request->sheet;
+	const size_t printed = sheet_position(sheet);
+
+	sheet_mark(sheet, printed + start, printed + p->pending.len, tone,
+		   subject);
+}
+
+static void mark_row(struct printer *p, size_t start, uint32_t row)
+{
+	const struct grid *grid = p->whole;
+	const int column = p->subject_column;
+	const struct cell subject =
+		column < 0 ? NO_CELL
+			   : grid->cell(grid->context, row,
+					&grid->columns[column], &p->scratch);
+
+	mark(p, start, grid->tone ? grid->tone(grid->context, row) : TONE_PLAIN,
+	     subject.kind == CELL_TEXT ? subject.text : NULL);
+}
+
 static void print_header(struct printer *p, const size_t *widths)
 {
 	SCOPED(buffer_clear) struct buffer names = { 0 };
@@ -154,6 +177,8 @@ static void print_header(struct printer *p, const size_t *widths)
 	buffer_repeat(&names, 0, SPARE_BYTES);
 	put_row(p, widths, names.at, lengths);
 	p->pending.at[0] = '#';
+	if (p->request->sheet)
+		mark(p, 0, TONE_HEADING, NULL);
 	printer_end_line(p);
 }
 
@@ -189,6 +214,8 @@ static void print_rows(struct printer *p, const struct layout *layout)
 				p->pending.len - start - 1);
 			p->pending.at[start] = ' ';
 		}
+		if (p->request->sheet)
+			mark_row(p, start, layout->rows[row]);
 		printer_end_line(p);
 	}
 }
@@ -210,21 +237,8 @@ void grid_text_print(struct printer *p)
 	for (size_t i = 0; i < p->columns.len; i++)
 		top.widths[i] = bottom.widths[i] =
 			MAX(top.widths[i], bottom.widths[i]);
-	if (!p->request->rows_only)
+	if (!p->request->rows_only && !p->grid->is_continued)
 		print_header(p, top.widths);
 	print_rows(p, &top);
 	print_rows(p, &bottom);
-}
-
-void grid_text_shorten_names(struct printer *p, struct short_grid *view)
-{
-	SCOPED(layout_clear)
-	struct layout whole = { .printer = p,
-				.rows = p->rows.at,
-				.count = p->rows.len };
-
-	lay_out(&whole);
-	short_grid_init(view, p->grid, &p->rows, &p->columns, whole.widths,
-			p->request->line_width);
-	p->grid = &view->grid;
 }

@@ -31,7 +31,11 @@ column_vec columns_listed(const struct column *columns)
 			add_column(&listed, *columns);
 		else
 			for (enum key key = 0; key <= KEY_LABEL; key++)
-				add_column(&listed, column_of_key(key));
+				if (!listed.len ||
+				    grid_find_column(
+					    listed.at,
+					    span_of(key_info(key)->name)) < 0)
+					add_column(&listed, column_of_key(key));
 	}
 	return listed;
 }
@@ -52,6 +56,7 @@ void table_plan_clear(struct table_plan *plan)
 {
 	vec_clear(&plan->columns);
 	buffer_clear(&plan->key_list);
+	vec_clear(&plan->levels);
 	strings_clear(&plan->names);
 }
 
@@ -133,8 +138,9 @@ static struct error *find_key(struct table_plan *plan, struct span name,
 	const struct column *column = NULL;
 
 	TRY(find_column(plan, name, &column));
-	*key_out =
-		column && column->shows == SHOWS_KEY ? column->id : KEY_COUNT;
+	*key_out = column && column->shows == SHOWS_KEY ? column->id
+		   : key_named(name) < KEY_LABEL	? key_named(name)
+							: KEY_COUNT;
 	return NULL;
 }
 
@@ -202,6 +208,8 @@ static struct error *plan_keys(struct table_plan *plan,
 		TRY(find_key(plan, name, &key));
 		if (key == KEY_COUNT)
 			return unknown_key(name);
+		if (!(keys & KEY_BIT(key)) || key == KEY_GROUP)
+			vec_push(&plan->levels, key);
 		keys |= KEY_BIT(key);
 		if (!(KEY_BIT(key) & FUNCTION_KEYS))
 			list_key(plan, key);

@@ -40,6 +40,8 @@ struct table_plan {
 	enum key across;
 	// The keys' columns in the order to show them, joined by commas.
 	struct buffer key_list;
+	// The keys of the request's `by`, in its order.
+	u32_vec levels;
 	// For each event that the user named, what follows a column's name.
 	const char *suffixes[MOST_EVENTS + 1];
 	struct strings names;

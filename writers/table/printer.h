@@ -4,11 +4,14 @@
 #include "writers/table/grid.h"
 
 struct printer {
-	const struct grid *grid;
+	// What is printed, and the same before it was shortened.
+	const struct grid *grid, *whole;
 	const struct grid_request *request;
 	FILE *out;
 	// Those to show, in their order.
 	u32_vec rows, columns;
+	// The one whose values a screen wants to know, or -1.
+	int subject_column;
 	struct buffer pending, scratch;
 };
 

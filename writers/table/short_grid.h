@@ -1,4 +1,4 @@
-// A view of a grid in which the names of functions are short.
+// A view of a grid whose text is short enough for a line.
 #pragma once
 
 #include "model/short_names.h"
@@ -8,12 +8,14 @@ struct short_grid {
 	struct grid grid;
 	const struct grid *whole;
 	struct short_names names;
+	// The most that other text may take, or zero to leave it whole.
+	size_t text_width;
 };
 
-// The names share what the other columns leave of a line's width. `rows` and
-// `columns` are those that will be shown, and `widths` has the width of each of
-// those columns as it would be unshortened. The view must not move.
+// The names of functions share what the other columns leave of the request's
+// line. On a screen all text does, and the grid's spare columns are taken out
+// of `columns` while it has too little. The view must not move.
 void short_grid_init(struct short_grid *view, const struct grid *whole,
-		     const u32_vec *rows, const u32_vec *columns,
-		     const size_t *widths, size_t line_width);
+		     const struct grid_request *request, const u32_vec *rows,
+		     u32_vec *columns);
 void short_grid_clear(struct short_grid *view);

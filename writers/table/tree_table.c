@@ -1,6 +1,7 @@
 #include "writers/table/tree_table.h"
 
 #include "model/anonymous.h"
+#include "model/commands.h"
 #include "model/short_names.h"
 #include "writers/comments.h"
 #include "writers/table/cells.h"
@@ -13,6 +14,7 @@
 
 enum tree_column {
 	COLUMN_DEPTH,
+	COLUMN_COUNT,
 	COLUMN_MODULE,
 	COLUMN_FUNCTION,
 	COLUMN_NAME,
@@ -54,17 +56,21 @@ const struct column tree_columns[] = {
 	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
 	{ "depth", "0 for a root, 1 for its branches, and so on",
 	  .id = COLUMN_DEPTH },
+	{ "count", "in a tree of processes, how many the row stands for",
+	  .id = COLUMN_COUNT },
 	{ "module", "the executable or library", .id = COLUMN_MODULE,
 	  .is_text = true },
 	{ "function", "the function's whole name", .id = COLUMN_FUNCTION,
 	  .is_text = true, .names_functions = true },
 	{ "name", "its short name, which in text is indented",
 	  .id = COLUMN_NAME, .is_text = true, .names_functions = true },
+	{ "KEY", "", .shows = SHOWS_KEY },
 	{ 0 },
 };
 
 struct tree_table {
 	const struct call_tree *tree;
+	const struct keying *by;
 	bool inverted, is_drawn;
 	struct short_names names;
 };
@@ -72,6 +78,20 @@ struct tree_table {
 static void tree_table_clear(struct tree_table *table)
 {
 	short_names_clear(&table->names);
+}
+
+// Whether a caption is the value of that key.
+static bool is_value_of(const struct tree_table *table,
+			const struct caption *caption, enum key key)
+{
+	const struct profile *prof = table->tree->tally->prof;
+
+	return caption && caption->kind == FRAME_KEY &&
+	       !strcmp(profile_text(
+			       prof,
+			       prof->functions.at[caption->function].scope),
+		       key < KEY_LABEL ? key_table[key].name
+				       : table->by->labels[key - KEY_LABEL]);
 }
 
 static struct cell name_cell(const struct tree_table *table,
@@ -88,22 +108,28 @@ static struct cell name_cell(const struct tree_table *table,
 				  [graph->node_of_function[caption->function]]
 			: 0;
 
-	if (!table->is_drawn)
-		return cell_text(name);
 	scratch->len = 0;
-	buffer_repeat(scratch, ' ', 2 * (size_t)MIN(node->depth, MOST_INDENTS));
-	if (node->depth > MOST_INDENTS)
-		buffer_printf(scratch, "%u: ", node->depth);
-	if (node->skipped)
-		buffer_printf(scratch, "[+%u] ", node->skipped);
-	if (cycle)
-		buffer_printf(scratch, "[cycle %u] ", cycle);
+	if (table->is_drawn) {
+		buffer_repeat(scratch, ' ',
+			      2 * (size_t)MIN(node->depth, MOST_INDENTS));
+		if (node->depth > MOST_INDENTS)
+			buffer_printf(scratch, "%u: ", node->depth);
+		if (node->skipped)
+			buffer_printf(scratch, "[+%u] ", node->skipped);
+		if (cycle)
+			buffer_printf(scratch, "[cycle %u] ", cycle);
+	}
 
 	const uint16_t indent = (uint16_t)scratch->len;
 
-	buffer_puts(scratch, name);
-	return (struct cell){ CELL_TEXT, .indent = indent,
-			      .text = buffer_text(scratch) };
+	if (is_value_of(table, caption, KEY_COMMAND))
+		command_put_short(scratch, span_of(name));
+	else
+		buffer_puts(scratch, name);
+	return (struct cell){ CELL_TEXT,
+			      .is_no_function =
+				      caption && caption->kind == FRAME_KEY,
+			      .indent = indent, .text = buffer_text(scratch) };
 }
 
 static struct cell cost_cell(const struct tree_table *table, uint32_t node,
@@ -136,12 +162,22 @@ static struct cell tree_cell(const void *context, size_t row,
 	const struct caption *caption =
 		call_tree_caption(table->tree, branch->node);
 	const uint32_t function = caption ? caption->function : 0;
+	const u32_vec *processes = &table->tree->processes;
 
+	if (column->shows == SHOWS_KEY)
+		return is_value_of(table, caption, column->id)
+			       ? cell_text(function_name(prof, function))
+			       : NO_CELL;
 	if (column->shows != SHOWS_OWN)
 		return cost_cell(table, branch->node, column);
 	switch (column->id) {
 	case COLUMN_DEPTH:
 		return cell_integer(branch->depth);
+	case COLUMN_COUNT:
+		return branch->node < processes->len &&
+				       processes->at[branch->node]
+			       ? cell_integer(processes->at[branch->node])
+			       : NO_CELL;
 	case COLUMN_MODULE:
 		return cell_text(profile_text(
 			prof, prof->functions.at[function].module));
@@ -174,6 +210,8 @@ static char *usual_columns(const struct tree_table *table,
 				   "total_seconds,total_percent,");
 	if (!table->is_drawn || tally->totals == TOTALS_ESTIMATED)
 		buffer_puts(&list, "basis,");
+	if (table->tree->processes.len)
+		buffer_puts(&list, "count,");
 	buffer_puts(&list, table->is_drawn ? "name" : "module,name");
 	return buffer_take(&list);
 }
@@ -190,7 +228,7 @@ static void print_notes(const struct call_tree *tree, FILE *out)
 	if (tree->heaviest_left_out > 0)
 		say_comment(out,
 			    "Branches of %.3g%% or less are left out; see "
-			    "--min, --function and --mine.",
+			    "--all, --function and --mine.",
 			    100 * tree->heaviest_left_out);
 }
 
@@ -200,30 +238,32 @@ void tree_table_print(const struct call_tree *tree, bool inverted,
 {
 	struct grid_request shown = request->grid;
 	SCOPED(tree_table_clear)
-	struct tree_table table = { tree, inverted,
+	struct tree_table table = { tree, &plan->query.by, inverted,
 				    .is_drawn = shown.format == GRID_TEXT &&
 						!shown.sort };
 	AUTO_FREE char *usual = usual_columns(&table, plan);
-	const struct grid grid = { .columns = plan->columns.at,
-				   .usual_columns = usual,
-				   .rows = tree->branches.len,
-				   .has_plain_names = !table_names_column(
-					   request, "function"),
-				   .cell = tree_cell,
-				   .context = &table };
+	const struct grid grid = {
+		.columns = plan->columns.at,
+		.usual_columns = usual,
+		.rows = tree->branches.len,
+		.has_plain_names = !table_names_column(request, "function"),
+		.cell = tree_cell,
+		.context = &table,
+		.spare_columns = "total_seconds,total_samples percent",
+		.is_fitted = !shown.sort
+	};
 
 	// With a line to fit, it is the grid that shortens them.
 	vec_each (branch, &tree->branches) {
 		const struct caption *caption =
 			call_tree_caption(tree, branch->node);
 
-		if (caption && !shown.line_width)
+		if (caption && caption->kind != FRAME_KEY && !shown.line_width)
 			short_names_add(&table.names, caption->text);
 	}
 	short_names_choose(&table.names, SHORTEN_ALL, NAME_WIDTH);
 	// Unless the rows are sorted, -n has counted the heaviest branches.
 	shown.limit = shown.sort ? shown.limit : 0;
-	print_totals_heading(tree->tally, request, out);
 	grid_write(&grid, &shown, out);
 	if (grid_has_comments(&shown))
 		print_notes(tree, out);

@@ -1,0 +1,210 @@
+#include "analysis/processes.h"
+
+#include "analysis/threads.h"
+#include "model/view.h"
+#include "model/waits.h"
+
+// The time that a process spent under one command line.
+struct stint {
+	uint32_t process;
+	str_id command, name;
+
+	// Not part of the key.
+	uint32_t context;
+	uint64_t weight;
+};
+
+void processes_clear(struct processes *processes)
+{
+	table_clear(&processes->all);
+}
+
+static struct process key_of(const struct profile *prof,
+			     const struct context *context, str_id name)
+{
+	return (struct process){ thread_id_of(prof, name), context->run,
+				 .name = name };
+}
+
+static const struct process *find(const struct processes *processes,
+				  const struct profile *prof,
+				  const struct context *context,
+				  const char *label)
+{
+	const str_id name = label_value(prof, context->labels, label);
+	const struct process key = key_of(prof, context, name);
+	const uint32_t index =
+		name ? table_find_before(&processes->all, &key, parent)
+		     : TABLE_NONE;
+
+	return index == TABLE_NONE ? NULL : &processes->all.at[index];
+}
+
+const struct process *process_of(const struct processes *processes,
+				 const struct profile *prof,
+				 const struct context *context)
+{
+	return find(processes, prof, context, LABEL_PROCESS);
+}
+
+static uint32_t add(struct processes *processes, const struct profile *prof,
+		    const struct context *context, str_id name)
+{
+	const struct process key = key_of(prof, context, name);
+
+	return table_intern_before(&processes->all, &key, parent);
+}
+
+static bool descends_from(const struct processes *processes,
+			  const struct process *process,
+			  const struct process *ancestor)
+{
+	while (process && process != ancestor)
+		process = process_parent(processes, process);
+	return process;
+}
+
+// Ids are used again, so a link could close a circle.
+static void adopt(struct processes *processes, uint32_t parent, uint32_t child)
+{
+	struct process *all = processes->all.at;
+
+	if (!all[child].parent &&
+	    !descends_from(processes, &all[parent], &all[child]))
+		all[child].parent = parent + 1;
+}
+
+// Where no label names a parent, its wait for the child does.
+static void link_parents(struct processes *processes,
+			 const struct profile *prof)
+{
+	vec_each (context, &prof->contexts) {
+		const str_id name =
+			label_value(prof, context->labels, LABEL_PROCESS);
+		const str_id parent =
+			label_value(prof, context->labels, LABEL_PARENT);
+
+		if (!name)
+			continue;
+
+		const uint32_t own = add(processes, prof, context, name);
+
+		if (parent)
+			adopt(processes, add(processes, prof, context, parent),
+			      own);
+	}
+	vec_each (context, &prof->contexts) {
+		const struct process *own =
+			process_of(processes, prof, context);
+		const struct process *child =
+			find(processes, prof, context, LABEL_HOLDER);
+
+		if (own && child &&
+		    context_wait_kind(prof, context) == WAIT_CHILD)
+			adopt(processes, (uint32_t)(own - processes->all.at),
+			      (uint32_t)(child - processes->all.at));
+	}
+}
+
+static void choose_contexts(struct processes *processes,
+			    const struct profile *prof)
+{
+	AUTO_FREE uint64_t *weights =
+		xcalloc(prof->contexts.len, sizeof(*weights));
+	AUTO_FREE uint64_t *best = xcalloc(processes->all.len, sizeof(*best));
+	AUTO_TABLE TABLE(struct stint) stints = { 0 };
+
+	vec_each (row, &prof->rows)
+		weights[row->context] += row->cost.weight;
+	for (uint32_t i = 1; i < prof->contexts.len; i++) {
+		const uint32_t labels = prof->contexts.at[i].labels;
+		const struct process *own =
+			process_of(processes, prof, &prof->contexts.at[i]);
+
+		if (!own)
+			continue;
+
+		const struct stint key = {
+			(uint32_t)(own - processes->all.at),
+			label_value(prof, labels, LABEL_COMMAND),
+			label_value(prof, labels, LABEL_PROCESS), .context = i
+		};
+
+		table_entry_before(&stints, &key, context)->weight +=
+			weights[i];
+	}
+
+	// Before its exec, a child has a command line of its parent's.
+	AUTO_TABLE TABLE(uint64_t) had = { 0 };
+
+	vec_each (stint, &stints)
+		table_intern(&had,
+			     &(uint64_t){ (stint->process + UINT64_C(1)) << 32 |
+					  stint->command });
+	vec_each (stint, &stints) {
+		struct process *own = &processes->all.at[stint->process];
+		const uint64_t in_parent =
+			(uint64_t)own->parent << 32 | stint->command;
+		const bool is_new =
+			table_find_(&had, &in_parent, sizeof(in_parent),
+				    sizeof(in_parent)) == TABLE_NONE;
+		// A command line that has been read beats the bare name.
+		const bool is_whole =
+			!span_equal(strings_get(&prof->strings, stint->command),
+				    profile_thread_name(prof, stint->name));
+		const uint64_t rank = (uint64_t)is_new << 63 |
+				      (uint64_t)is_whole << 62 |
+				      stint->weight >> 1;
+
+		if (own->context && rank <= best[stint->process])
+			continue;
+		best[stint->process] = rank;
+		own->context = stint->context;
+		own->name = stint->name;
+	}
+}
+
+struct processes processes_of(const struct profile *prof)
+{
+	struct processes processes = { 0 };
+
+	link_parents(&processes, prof);
+	choose_contexts(&processes, prof);
+	return processes;
+}
+
+static bool keep_row(void *dropped, struct profile *view, struct row *row)
+{
+	(void)view;
+	return !((const bool *)dropped)[row->context];
+}
+
+struct profile *processes_drop_waits(const struct processes *processes,
+				     const struct profile *base)
+{
+	AUTO_FREE bool *dropped = xcalloc(base->contexts.len, sizeof(*dropped));
+	AUTO_FREE bool *is_parent =
+		xcalloc(processes->all.len + 1, sizeof(*is_parent));
+
+	vec_each (process, &processes->all)
+		is_parent[process->parent] = true;
+	for (uint32_t i = 1; i < base->contexts.len; i++) {
+		const struct context *context = &base->contexts.at[i];
+		const struct process *own =
+			process_of(processes, base, context);
+		const struct process *holder =
+			find(processes, base, context, LABEL_HOLDER);
+
+		dropped[i] = own && is_parent[own - processes->all.at + 1] &&
+			     (context_wait_kind(base, context) == WAIT_CHILD ||
+			      (holder != own &&
+			       descends_from(processes, holder, own)));
+	}
+
+	struct profile *view = view_reshaped(base, keep_row, dropped);
+
+	// No time of the run has been taken out.
+	for (size_t i = 0; i < base->events.len; i++)
+		view->events.at[i].filtered = base->events.at[i].filtered;
+	return view;
+}
