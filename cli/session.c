@@ -18,6 +18,9 @@ void session_clear(struct session *session)
 	loaded_clear(&session->loaded);
 	vec_clear(&session->profiles);
 	vec_clear(&session->programs);
+	vec_each (pattern, &session->patterns)
+		pattern_free(*pattern);
+	vec_clear(&session->patterns);
 	*session = (struct session){ 0 };
 }
 
@@ -224,6 +227,29 @@ static struct error *refuse_detached_mine(const struct session *session)
 	return NULL;
 }
 
+static struct error *compile_patterns(const struct options *opts,
+				      struct session *session)
+{
+	vec_each (text, &opts->query.functions) {
+		struct pattern *pattern = NULL;
+
+		TRY(error_prefix(pattern_new(span_of(*text), &pattern),
+				 "--function"));
+		vec_push(&session->patterns, pattern);
+	}
+	return NULL;
+}
+
+static bool is_wanted(void *context, const struct profile *prof, uint32_t frame)
+{
+	const struct session *session = context;
+	bool matches = false;
+
+	vec_each (pattern, &session->patterns)
+		matches |= pattern_matches_frame(*pattern, prof, frame);
+	return matches;
+}
+
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
@@ -239,6 +265,11 @@ struct error *session_load(const struct options *opts,
 	request.query = session_out->query;
 	TRY(selection_of(opts, &selection));
 	selection_add_needs(&selection, &request.query);
+	TRY(compile_patterns(opts, session_out));
+	if (session_out->shows_only_functions && !selection.words) {
+		request.symbols.wants_lines = is_wanted;
+		request.symbols.context = session_out;
+	}
 	TRY(session_find_inputs(opts, arguments, session_out));
 	TRY(refuse_detached_mine(session_out));
 	// A comparison would lose a repetition.
@@ -304,21 +335,24 @@ struct error *session_wanted_functions(const struct session *session,
 	bool *wanted = xcalloc(prof->functions.len, sizeof(*wanted));
 
 	*wanted_out = wanted;
-	vec_each (text, &opts->query.functions) {
-		AUTO(pattern_free) struct pattern *pattern = NULL;
+	for (size_t i = 0; i < session->patterns.len; i++) {
+		struct pattern *pattern = session->patterns.at[i];
 
-		TRY(error_prefix(pattern_new(span_of(*text), &pattern),
-				 "--function"));
 		for (uint32_t frame = 1; frame < prof->frames.len; frame++)
 			wanted[prof->frames.at[frame].function] |=
 				pattern_matches_frame(pattern, prof, frame);
 		TRY(pattern_check(pattern));
 		if (!pattern_ever_matched(pattern))
-			say_remark(opts,
-				   "--function '%s' matches no function; "
-				   "'profkit flat --total' lists them, and an "
-				   "inlined one needs --inline",
-				   *text);
+			say_remark(
+				opts,
+				"--function '%s' matches no function%s, and an "
+				"inlined one needs --inline",
+				opts->query.functions.at[i],
+				prof->detail.stacks ||
+						!session->shows_only_functions
+					? "; 'profkit flat --total' lists them"
+					: " that has samples of its own; "
+					  "--total adds those of its callees");
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 // From a command's arguments to a symbolized profile.
 #pragma once
 
+#include "analysis/pattern.h"
 #include "cli/options.h"
 #include "load/group_files.h"
 #include "load/load.h"
@@ -24,6 +25,10 @@ struct session {
 	const char *label;
 	// Also set before: as in struct load_request.
 	unsigned which_count;
+	// Also set before: only the functions of --function need their lines.
+	bool shows_only_functions;
+	// Those of --function.
+	VEC(struct pattern *) patterns;
 };
 
 void session_clear(struct session *session);

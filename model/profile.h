@@ -198,7 +198,7 @@ struct detail {
 	bool own_lines;
 	// The same for all inlined code, so that a function has one file.
 	bool outer_lines;
-	// Lines are not needed for the calls that a gmon.out counts.
+	// Lines are needed only where samples fell, and not for callers.
 	bool only_sampled_lines;
 	// Every function of a gmon.out's program gets a location at its start.
 	bool all_functions;

@@ -110,7 +110,9 @@ void address_frames(struct symbolizer *sym)
 		struct placed_location place = { .module = at->module,
 						 .location = i };
 
-		if (at->kind != LOCATION_NAMED && source_of(sym, at->module) &&
+		if (at->kind != LOCATION_NAMED &&
+		    symbolizer_wants_lines(sym, at->frame) &&
+		    source_of(sym, at->module) &&
 		    symbolizer_link_addr(sym, at->module, location_addr(at),
 					 &place.link_addr))
 			vec_push(&places, place);

@@ -13,8 +13,9 @@ struct location_namer {
 	struct namer *namers;
 	size_t module_count;
 	source_frame_vec source_frames;
-	// By location, whether a row ends there; null if all need their lines.
-	bool *is_leaf;
+	// By location, whether samples fell there; null if all need their
+	// lines.
+	bool *is_sampled;
 };
 
 static void naming_clear(struct location_namer *naming)
@@ -22,7 +23,7 @@ static void naming_clear(struct location_namer *naming)
 	for (size_t i = 0; i < naming->module_count; i++)
 		namer_clear(&naming->namers[i]);
 	free(naming->namers);
-	free(naming->is_leaf);
+	free(naming->is_sampled);
 	vec_clear(&naming->source_frames);
 }
 
@@ -240,8 +241,9 @@ static uint32_t look_up(struct location_namer *naming,
 
 	if (!is_placed ||
 	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
-	    (naming->is_leaf && at->kind == LOCATION_RANGE &&
-	     !naming->is_leaf[at - sym->prof->locations.at]))
+	    (naming->is_sampled &&
+	     !naming->is_sampled[at - sym->prof->locations.at]) ||
+	    !symbolizer_wants_lines(sym, frame))
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
 	// which may be code that was inlined into it, and was never called.
@@ -316,10 +318,11 @@ void name_locations(struct symbolizer *sym)
 
 	if (sym->prof->detail.only_sampled_lines &&
 	    !sym->prof->detail.objects && !sym->prof->detail.inlines) {
-		naming.is_leaf = xcalloc(prof->locations.len, sizeof(bool));
+		naming.is_sampled = xcalloc(prof->locations.len, sizeof(bool));
 		vec_each (row, &prof->rows)
-			naming.is_leaf[prof->stacks.at[row->stack].location] =
-				true;
+			naming.is_sampled[prof->stacks.at[row->stack]
+						  .location] |=
+				row->cost.weight != 0;
 	}
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		struct location *at = &prof->locations.at[i];

@@ -47,6 +47,13 @@ struct symbolizer {
 	VEC(bool) own_files;
 };
 
+static inline bool symbolizer_wants_lines(const struct symbolizer *sym,
+					  uint32_t frame)
+{
+	return !sym->options.wants_lines || sym->prof->detail.inlines ||
+	       sym->options.wants_lines(sym->options.context, sym->prof, frame);
+}
+
 static inline struct module *module_at(const struct symbolizer *sym,
 				       uint32_t module)
 {

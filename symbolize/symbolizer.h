@@ -28,6 +28,11 @@ struct symbolizer_options {
 	// A program that lies beside a gmon.out and fits it is used even if one
 	// fits in the current folder, where another build is expected.
 	bool beside_first;
+	// If set, and unless inlined functions are frames, lines and addresses
+	// are found only in the functions whose frames it accepts.
+	bool (*wants_lines)(void *context, const struct profile *prof,
+			    uint32_t frame);
+	void *context;
 	// May be null, and may grow.
 	const held_file_vec *held_files;
 };

@@ -97,11 +97,13 @@ static struct error *run_annotate(struct invocation *call)
 	const struct options *opts = call->opts;
 	const struct query query = {
 		.by.keys = KEY_BIT(KEY_LINE),
-		.detail = { .stacks = opts->query.functions.len,
+		.detail = { .stacks = opts->query.total,
 			    .own_lines = true,
 			    .addresses = opts->query.instructions }
 	};
-	SCOPED(session_clear) struct session session = { 0 };
+	SCOPED(session_clear)
+	struct session session = { .shows_only_functions =
+					   opts->query.functions.len };
 	const struct table_request shown = table_request_of(opts);
 	SCOPED(table_plan_clear) struct table_plan columns = { 0 };
 	struct annotate_request request = { 0 };

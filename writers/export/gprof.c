@@ -2,6 +2,7 @@
 // other tools read.
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "readers/gprof/gprof.h"
 #include "writers/comments.h"
 #include "writers/export/gprof_report.h"
@@ -56,6 +57,8 @@ static void add_arc(struct gprof_report *report, const struct call_arc *arc)
 		&report->cycles[cycle_of(report, arc->callee)];
 	const uint64_t calls = calls_of(report, arc);
 
+	if (arc->caller == arc->callee)
+		callee->recursive_calls += arc->cost.calls;
 	if (is_inner(report, arc)) {
 		cycle->inner_calls = add_saturating(cycle->inner_calls, calls);
 		callee->inner_calls =
@@ -115,22 +118,70 @@ static int places_of(const struct gprof_report *report)
 	return places;
 }
 
+void gprof_put_cell(const struct gprof_report *report, int width,
+		    struct cell cell)
+{
+	struct buffer *text = report->text;
+
+	buffer_putc(text, ' ');
+
+	const size_t start = text->len;
+
+	cell_put(text, &cell, escape_for_terminal);
+
+	const size_t len = text->len - start;
+	const size_t padding = (size_t)width - MIN(len, (size_t)width);
+
+	buffer_extend(text, padding);
+	memmove(text->at + start + padding, text->at + start, len);
+	memset(text->at + start, ' ', padding);
+}
+
+void gprof_flush(const struct gprof_report *report)
+{
+	fwrite(buffer_text(report->text), 1, report->text->len, report->out);
+	report->text->len = 0;
+}
+
+// Blanks up to a column that is counted from `start`.
+static void pad_to(struct buffer *text, size_t start, size_t width)
+{
+	buffer_repeat(text, ' ', width - MIN(text->len - start, width));
+}
+
 static void put_name(const struct gprof_report *report, uint32_t node)
 {
-	fputs(report->graph.nodes[node].caption, report->out);
+	struct buffer *text = report->text;
+
+	buffer_puts(text, report->graph.nodes[node].caption);
 	if (cycle_of(report, node))
-		fprintf(report->out, " <cycle %" PRIu32 ">",
-			cycle_of(report, node));
-	fprintf(report->out,
-		report->has_entry[node] ? " [%" PRIu32 "]\n"
-					: " (%" PRIu32 ")\n",
-		report->functions[node].index);
+		buffer_printf(text, " <cycle %" PRIu32 ">",
+			      cycle_of(report, node));
+	buffer_puts(text, report->has_entry[node] ? " [" : " (");
+	buffer_put_u64(text, report->functions[node].index);
+	buffer_puts(text, report->has_entry[node] ? "]\n" : ")\n");
 }
 
 // The width of the columns before `called`.
-static int times_width(const struct gprof_report *report)
+static size_t times_width(const struct gprof_report *report)
 {
-	return 28 + 2 * (report->places - 2);
+	return 28 + 2 * ((size_t)report->places - 2);
+}
+
+// The column `called`: one count, or two with a sign between them.
+static void put_calls(const struct gprof_report *report, uint64_t calls,
+		      char sign, uint64_t other)
+{
+	gprof_put_cell(report, 7, cell_integer(calls));
+
+	const size_t start = report->text->len;
+
+	if (sign) {
+		buffer_putc(report->text, sign);
+		buffer_put_u64(report->text, other);
+	}
+	pad_to(report->text, start, 8);
+	buffer_putc(report->text, ' ');
 }
 
 // A line about `other`, which is one end of the arc.
@@ -140,17 +191,16 @@ static void put_arc(const struct gprof_report *report,
 	const struct gprof_unit *callee = unit_of(report, arc->callee);
 	const double whole = (double)callee->self + (double)callee->children;
 	const double part = whole > 0 ? (double)arc->cost.weight / whole : 0;
+	const bool has_times = !is_inner(report, arc);
 
-	if (is_inner(report, arc)) {
-		fprintf(report->out, "%*s %7" PRIu64 "%13s",
-			times_width(report), "", calls_of(report, arc), "");
-	} else {
-		fprintf(report->out, "%12s", "");
+	buffer_repeat(report->text, ' ', has_times ? 12 : times_width(report));
+	if (has_times) {
 		put_time(report, 7, part * (double)callee->self);
 		put_time(report, 7, part * (double)callee->children);
-		fprintf(report->out, " %7" PRIu64 "/%-7" PRIu64 "     ",
-			calls_of(report, arc), callee->calls);
 	}
+	put_calls(report, calls_of(report, arc), has_times ? '/' : 0,
+		  callee->calls);
+	buffer_puts(report->text, "    ");
 	put_name(report, other);
 }
 
@@ -160,22 +210,26 @@ static void put_unit(const struct gprof_report *report,
 {
 	put_time(report, 7, (double)unit->self);
 	put_time(report, 7, (double)unit->children);
-	if (unit->inner_calls)
-		fprintf(report->out, " %7" PRIu64 "+%-7" PRIu64 " ",
-			unit->calls, unit->inner_calls);
-	else if (unit->calls)
-		fprintf(report->out, " %7" PRIu64 "%9s", unit->calls, "");
+	if (unit->calls || unit->inner_calls)
+		put_calls(report, unit->calls, unit->inner_calls ? '+' : 0,
+			  unit->inner_calls);
 	else
-		fprintf(report->out, "%17s", "");
+		buffer_repeat(report->text, ' ', 17);
 }
 
 static void put_primary(const struct gprof_report *report,
 			const struct gprof_unit *unit)
 {
-	const int width = fprintf(report->out, "[%" PRIu32 "]", unit->index);
+	const size_t start = report->text->len;
 
-	fprintf(report->out, "%*s %5.1f", MAX(6 - width, 0), "",
-		export_percent(report->job, unit->self + unit->children));
+	buffer_putc(report->text, '[');
+	buffer_put_u64(report->text, unit->index);
+	buffer_putc(report->text, ']');
+	pad_to(report->text, start, 6);
+	gprof_put_cell(report, 5,
+		       cell_decimal(export_percent(report->job,
+						   unit->self + unit->children),
+				    1));
 	put_unit(report, unit);
 }
 
@@ -184,15 +238,16 @@ static void put_cycle(const struct gprof_report *report, uint32_t number)
 	const struct gprof_unit *cycle = &report->cycles[number];
 
 	put_primary(report, cycle);
-	fprintf(report->out, "<cycle %" PRIu32 " as a whole> [%" PRIu32 "]\n",
-		number, cycle->index);
+	buffer_printf(report->text,
+		      "<cycle %" PRIu32 " as a whole> [%" PRIu32 "]\n", number,
+		      cycle->index);
 	vec_each (node, &cycle->members) {
-		fprintf(report->out, "%12s", "");
+		buffer_repeat(report->text, ' ', 12);
 		put_unit(report, &report->functions[*node]);
-		fputs("    ", report->out);
+		buffer_puts(report->text, "    ");
 		put_name(report, *node);
 	}
-	fputs(RULE, report->out);
+	buffer_puts(report->text, RULE);
 }
 
 static void put_function(const struct gprof_report *report, uint32_t index)
@@ -209,14 +264,16 @@ static void put_function(const struct gprof_report *report, uint32_t index)
 		put_arc(report, arc, arc->caller);
 		has_caller = true;
 	}
-	if (!has_caller)
-		fprintf(report->out, "%*s<spontaneous>\n",
-			times_width(report) + 21, "");
+	if (!has_caller) {
+		buffer_repeat(report->text, ' ', times_width(report) + 21);
+		buffer_puts(report->text, "<spontaneous>\n");
+	}
 	put_primary(report, &report->functions[index]);
 	put_name(report, index);
 	vec_each (arc, &node->callees)
 		put_arc(report, *arc, (*arc)->callee);
-	fputs(RULE, report->out);
+	buffer_puts(report->text, RULE);
+	gprof_flush(report);
 }
 
 static const char legend[] =
@@ -251,7 +308,8 @@ static void choose_entries(struct gprof_report *report)
 			report->has_entry[*node] = true;
 			vec_push(&reached, *node);
 		}
-	for (size_t i = 0; i < reached.len; i++)
+	for (size_t i = 0; i < reached.len && reached.len < graph->order.len;
+	     i++)
 		vec_each (arc, &graph->nodes[reached.at[i]].callees) {
 			const uint32_t callee = (*arc)->callee;
 
@@ -346,10 +404,14 @@ static void put_call_graph(const struct gprof_report *report)
 
 void gprof_write(const struct export_job *job, const struct gprof_style *style)
 {
+	SCOPED(buffer_clear) struct buffer text = { 0 };
 	SCOPED(report_clear)
 	struct gprof_report report = {
-		job, job->out, graph_of(job->prof, job->event, NAMING_DISTINCT),
+		job,
+		job->out,
+		graph_of(job->prof, job->event, NAMING_DISTINCT),
 		.style = style,
+		.text = &text,
 		.scale = event_is_clock(job->prof, job->event)
 				 ? (double)NS_PER_SECOND
 				 : 1

@@ -44,17 +44,6 @@ static void add_row(struct gprof_rows *rows, struct span name,
 	vec_push(&rows->list, row);
 }
 
-// The flat profile leaves out a function's calls of itself.
-static uint64_t calls_by_others(const struct graph_node *node)
-{
-	uint64_t calls = node->entry->self.calls;
-
-	vec_each (arc, &node->callers)
-		if ((*arc)->caller == (*arc)->callee)
-			calls -= MIN(calls, (*arc)->cost.calls);
-	return calls;
-}
-
 static void add_functions(const struct gprof_report *report,
 			  struct gprof_rows *rows)
 {
@@ -69,7 +58,9 @@ static void add_functions(const struct gprof_report *report,
 				(struct gprof_row){
 					.self = unit->self,
 					.total = unit->self + unit->children,
-					.calls = calls_by_others(node) });
+					.calls = node->entry->self.calls -
+						 MIN(node->entry->self.calls,
+						     unit->recursive_calls) });
 	}
 }
 
@@ -203,17 +194,23 @@ static void put_rows(const struct gprof_report *report,
 			report->scale / units[unit].in_one * (double)row->calls;
 
 		cumulative += row->self;
-		fprintf(report->out, "%6.2f",
-			export_percent(report->job, row->self));
+		buffer_printf(report->text, "%6.2f",
+			      export_percent(report->job, row->self));
 		put_time(report, 9, (double)cumulative);
 		put_time(report, 8, (double)row->self);
-		if (row->calls)
-			fprintf(report->out, " %8" PRIu64 " %8.2f %8.2f",
-				row->calls, (double)row->self / per_call,
-				(double)row->total / per_call);
-		else
-			fprintf(report->out, "%27s", "");
-		fprintf(report->out, "  %s\n", row->name);
+		if (row->calls) {
+			gprof_put_cell(report, 8, cell_integer(row->calls));
+			gprof_put_cell(
+				report, 8,
+				cell_decimal((double)row->self / per_call, 2));
+			gprof_put_cell(
+				report, 8,
+				cell_decimal((double)row->total / per_call, 2));
+		} else {
+			buffer_repeat(report->text, ' ', 27);
+		}
+		buffer_printf(report->text, "  %s\n", row->name);
+		gprof_flush(report);
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/graph.h"
 #include "writers/export/gprof.h"
+#include "writers/table/printer.h"
 
 // What the layout takes as a whole: a cycle, or a function that is in none.
 struct gprof_unit {
@@ -10,6 +11,9 @@ struct gprof_unit {
 	uint64_t self, children;
 	// The calls from other units, and those from itself.
 	uint64_t calls, inner_calls;
+	// A function's counted calls of itself, which the flat profile leaves
+	// out.
+	uint64_t recursive_calls;
 	// Its number in the call graph.
 	uint32_t index;
 	// A cycle's.
@@ -28,13 +32,22 @@ struct gprof_report {
 	const struct gprof_style *style;
 	// By node: whether the call graph has its entry.
 	bool *has_entry;
+	// The lines that are being put together. printf would take most of a
+	// large report's time.
+	struct buffer *text;
 };
+
+// After a blank, and aligned to the right of so many columns.
+void gprof_put_cell(const struct gprof_report *report, int width,
+		    struct cell cell);
+// Writes out the report's text.
+void gprof_flush(const struct gprof_report *report);
 
 static inline void put_time(const struct gprof_report *report, int width,
 			    double weight)
 {
-	fprintf(report->out, " %*.*f", width + report->places - 2,
-		report->places, weight / report->scale);
+	gprof_put_cell(report, width + report->places - 2,
+		       cell_decimal(weight / report->scale, report->places));
 }
 
 void gprof_write_flat(const struct gprof_report *report);
