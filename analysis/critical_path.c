@@ -216,7 +216,8 @@ static void find_chain(struct path_finder *finder, struct path_thread *parent)
 static struct cost take_part(struct cost *cost, uint64_t part, uint64_t whole)
 {
 	const struct cost taken = { share_of(cost->samples, part, whole),
-				    share_of(cost->weight, part, whole), 0, 0 };
+				    share_of(cost->weight, part, whole),
+				    .longest_ns = cost->longest_ns };
 
 	cost->samples -= taken.samples;
 	cost->weight -= taken.weight;

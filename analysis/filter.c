@@ -1,5 +1,6 @@
 #include "analysis/filter.h"
 
+#include "analysis/counted.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
 #include "analysis/threads.h"
@@ -61,6 +62,8 @@ struct matches {
 	// By event: whether its calls, like its samples, go by their leaf
 	// alone.
 	bool *lacks_stacks;
+	// As from counted_places, for each of the two kinds; null if not asked.
+	uint8_t *places[FILTER_IGNORE + 1];
 };
 
 static void matches_clear(struct matches *m)
@@ -70,6 +73,8 @@ static void matches_clear(struct matches *m)
 	free(m->stacks);
 	free(m->contexts);
 	free(m->lacks_stacks);
+	for (size_t kind = 0; kind < ARRAY_LEN(m->places); kind++)
+		free(m->places[kind]);
 }
 
 static bool matches_frame(const struct filter_test *test,
@@ -152,11 +157,15 @@ static void match_contexts(struct matches *m, const struct profile *base,
 	m->contexts = xcalloc(base->contexts.len, sizeof(bool));
 	for (uint32_t i = 1; i < base->contexts.len; i++) {
 		const struct context *context = &base->contexts.at[i];
-		const enum state state = MAX(context->state, STATE_RUNNING);
+		// A call may have been in any of its event's states.
+		const uint32_t states =
+			context->arcs && event_is_wall(base, context->event)
+				? (1U << STATE_COUNT) - (1U << STATE_RUNNING)
+				: 1U << MAX(context->state, STATE_RUNNING);
 
 		m->contexts[i] =
 			passes_keys(filter, view, i) &&
-			(!filter->states || filter->states >> state & 1) &&
+			(!filter->states || !(states & ~filter->states)) &&
 			!thread_is_idle(&threads, context->thread);
 	}
 }
@@ -188,9 +197,17 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 	const struct stack stack = view->stacks.at[row->stack];
 	const bool is_arc = row->cost.calls &&
 			    m->lacks_stacks[row_context(view, row)->event];
-	const uint8_t found =
+	uint8_t found =
 		is_arc ? m->locations[stack.location] : m->stacks[row->stack];
 
+	for (size_t kind = 0; kind < ARRAY_LEN(m->places); kind++) {
+		if (!m->places[kind] || !row_is_cut_arc(view, row))
+			continue;
+		if (m->places[kind][row->stack] == CALL_UNDECIDED)
+			return false;
+		if (m->places[kind][row->stack] == CALL_UNDER)
+			found |= KIND_BIT(kind);
+	}
 	if (found & KIND_BIT(FILTER_IGNORE) ||
 	    m->asked & ~found & KIND_BIT(FILTER_FOCUS) ||
 	    m->asked & ~m->locations[stack.location] & KIND_BIT(FILTER_MODULE))
@@ -214,6 +231,10 @@ static struct profile *apply_tests(const struct filter *filter,
 	match_contexts(&m, base, view);
 	if (base->total.calls)
 		m.lacks_stacks = events_without_stacks(base);
+	for (size_t kind = 0; kind < ARRAY_LEN(m.places); kind++)
+		if (base->total.calls && m.asked & KIND_BIT(kind))
+			m.places[kind] =
+				counted_places(base, m.stacks, KIND_BIT(kind));
 	view_add_rows(view, base, keep_row, &m);
 	if (m.asked & KIND_BIT(FILTER_HIDE)) {
 		AUTO_FREE bool *hidden =

@@ -34,6 +34,13 @@ struct tally_index {
 	u64_vec unplaced;
 };
 
+static void forget_lengths(struct tally *tally)
+{
+	vec_each (lengths, &tally->lengths)
+		call_lengths_clear(lengths);
+	vec_clear(&tally->lengths);
+}
+
 void tally_free(struct tally *tally)
 {
 	if (!tally)
@@ -46,6 +53,7 @@ void tally_free(struct tally *tally)
 	vec_clear(&tally->index->unplaced);
 	free(tally->index);
 	vec_clear(&tally->entries);
+	forget_lengths(tally);
 	free(tally->events);
 	for (size_t i = 0; i < ARRAY_LEN(tally->beside); i++)
 		vec_clear(&tally->beside[i]);
@@ -241,6 +249,11 @@ static void sum_rows(struct tally *tally)
 		struct tally_entry *sum = &tally->entries.at[entry];
 
 		cost_add(&sum->self, &row->cost);
+		if (row->cost.calls && row_context(prof, row)->labels) {
+			vec_extend(&tally->lengths, (size_t)entry + 1);
+			call_lengths_add_row(&tally->lengths.at[entry], prof,
+					     row);
+		}
 		if (!is_ambiguous(tally, leaf->frame))
 			sum->sure_weight += row->cost.weight;
 		if (row_is_unplaced(prof, row))
@@ -391,6 +404,7 @@ static void sum_event(struct tally *tally)
 					       entry->function,
 					       .module = entry->module };
 	tally->totals = TOTALS_UNKNOWN;
+	forget_lengths(tally);
 	sum_rows(tally);
 	if (tally->query.totals && has_stacks(tally))
 		sum_totals(tally);

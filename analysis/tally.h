@@ -3,6 +3,7 @@
 
 #include "analysis/doubt.h"
 #include "analysis/query.h"
+#include "model/call_lengths.h"
 
 struct tally_entry {
 	// A frame and a context that have the entry's keys.
@@ -33,6 +34,8 @@ struct tally {
 	tally_entry_vec entries;
 	// The same entries, with the costs of each further event of the query.
 	tally_entry_vec beside[MOST_EVENTS - 1];
+	// By entry, as far as the last that has timed calls.
+	VEC(struct call_lengths) lengths;
 	// Indexed by event.
 	struct event_summary *events;
 	enum totals totals;
@@ -72,6 +75,17 @@ static inline uint32_t tally_event(const struct tally *tally,
 {
 	return tally->query.event
 		       ?: tally->prof->contexts.at[entry->context].event;
+}
+
+// Null unless some of the entry's calls were timed.
+static inline const struct call_lengths *
+tally_lengths(const struct tally *tally, const struct tally_entry *entry)
+{
+	const size_t index = (size_t)(entry - tally->entries.at);
+
+	return index < tally->lengths.len && tally->lengths.at[index].calls
+		       ? &tally->lengths.at[index]
+		       : NULL;
 }
 
 // A weight's share of the entry's event, from 0 to 1; 0 if that has no weight.

@@ -53,6 +53,8 @@ struct record_options {
 	double frequency_hz;
 	uint64_t pid, duration_ns;
 	const char *method;
+	// An empty pattern asks only for counts.
+	text_vec calls;
 	bool gmon, jit, whole_arguments;
 };
 

@@ -41,6 +41,9 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_NOT_LINUX] = "not_linux",
 	[FACT_HAS_TRACE] = "has_trace",
 	[FACT_SPARE_CALLER] = "spare_caller",
+	[FACT_UNCOUNTED_CALLS] = "uncounted_calls",
+	[FACT_UNTIMED_CALLS] = "untimed_calls",
+	[FACT_UNWRAPPED] = "unwrapped",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {
@@ -64,6 +67,7 @@ const char *const trait_names[TRAIT_COUNT] = {
 	[TRAIT_STATIC] = "static",
 	[TRAIT_NEWER] = "newer",
 	[TRAIT_PRUNED] = "pruned",
+	[TRAIT_INSTRUMENTED] = "instrumented",
 };
 
 void fact_merge(struct facts *facts, enum fact fact, uint64_t value)

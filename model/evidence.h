@@ -80,6 +80,12 @@ enum fact {
 	FACT_HAS_TRACE,
 	// 1 if each callchain holds a link register, which may be stale.
 	FACT_SPARE_CALLER,
+	// Known only where the recorder counted calls: those that found no room
+	// to be counted, or to be timed, and the functions of shared libraries
+	// of which some calls could not be seen.
+	FACT_UNCOUNTED_CALLS,
+	FACT_UNTIMED_CALLS,
+	FACT_UNWRAPPED,
 	FACT_COUNT,
 };
 
@@ -165,6 +171,8 @@ enum trait {
 	// Not of the binary: a selection took out some of the functions that
 	// share an address by inlining. A new lookup would bring them back.
 	TRAIT_PRUNED,
+	// It was built with -pg or -finstrument-functions.
+	TRAIT_INSTRUMENTED,
 	TRAIT_COUNT,
 };
 

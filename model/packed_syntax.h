@@ -75,6 +75,7 @@ enum packed_row_column {
 	PACKED_ROW_CALLS,
 	// The bits of a double.
 	PACKED_ROW_SQUARES,
+	PACKED_ROW_LONGEST,
 	PACKED_ROW_COLUMNS,
 };
 

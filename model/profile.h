@@ -18,6 +18,9 @@ struct cost {
 	// follows. Zero in a cost that is added to a profile means that its
 	// samples weigh the same.
 	double squares;
+	// The longest of the waits that its weight is a part of; zero if
+	// unknown.
+	uint64_t longest_ns;
 };
 
 // The unit of a clock; only such an event has seconds.
@@ -352,6 +355,7 @@ static inline void cost_add(struct cost *sum, const struct cost *cost)
 	sum->weight = add_saturating(sum->weight, cost->weight);
 	sum->calls = add_saturating(sum->calls, cost->calls);
 	sum->squares += cost->squares;
+	sum->longest_ns = MAX(sum->longest_ns, cost->longest_ns);
 }
 
 // What `squares` is if the samples weigh the same.

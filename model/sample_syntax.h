@@ -31,6 +31,8 @@ enum field {
 	FIELD_LABELS,
 	FIELD_SPAN,
 	FIELD_SQUARES,
+	// From version 3, and only in a row that has it.
+	FIELD_LONGEST,
 	FIELD_COUNT,
 };
 

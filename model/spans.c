@@ -40,6 +40,7 @@ static struct cost cost_between(const struct row *row, uint64_t span_ns,
 		       amount_before(row->cost.samples, start_ns, span_ns);
 	part.weight = amount_before(row->cost.weight, end_ns, span_ns) -
 		      amount_before(row->cost.weight, start_ns, span_ns);
+	part.longest_ns = row->cost.longest_ns;
 	// They go with the samples, so that the parts' add up to the row's.
 	if (part.samples)
 		part.squares = row->cost.squares * ((double)part.samples /

@@ -88,11 +88,14 @@ static struct past_wait take_wait(struct thread_account *account,
 				  uint64_t time_ns)
 {
 	const uint64_t start_ns = account->line.since_ns;
+	const uint64_t end_ns =
+		start_ns + timeline_advance(&account->line, time_ns);
 
 	return (struct past_wait){
 		.seen = account->wait.seen,
 		.start_ns = start_ns,
-		.end_ns = start_ns + timeline_advance(&account->line, time_ns),
+		.end_ns = end_ns,
+		.whole_ns = end_ns - MIN(end_ns, account->wait.start_ns),
 		.polls = MAX(account->wait.polls, 1)
 	};
 }
@@ -115,6 +118,9 @@ static void end_wait(struct thread_account *account, uint64_t time_ns)
 		return;
 	}
 	account->unassigned_ns[STATE_BLOCKED] += wait.end_ns - wait.start_ns;
+	// Without switch records, many may have passed for one.
+	if (!account->exact && account->new_waits != UNKNOWN_WAITS)
+		wait.whole_ns /= MAX(account->new_waits, 1U);
 	if (account->wait.is_seen)
 		vec_push(&account->short_waits, wait);
 }

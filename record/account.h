@@ -71,6 +71,8 @@ struct run_account {
 struct past_wait {
 	struct observation seen;
 	uint64_t start_ns, end_ns;
+	// The length of the one wait, with its earlier parts.
+	uint64_t whole_ns;
 	// For a short wait, how many polls saw it.
 	uint64_t polls;
 	bool ends_in_wake_up;

@@ -92,7 +92,8 @@ static void spread_over_slices(struct profile *prof, struct row row,
 		row.cost.weight = share_of(weight, room_ns, span_ns);
 	profile_add_span(prof, &row, slice_ns);
 	row.time_ns += slice_ns;
-	row.cost = (struct cost){ .weight = weight - row.cost.weight };
+	row.cost = (struct cost){ .weight = weight - row.cost.weight,
+				  .longest_ns = row.cost.longest_ns };
 	profile_add_span(prof, &row, slice_ns);
 }
 
@@ -142,20 +143,19 @@ static void add_row(struct thread_account *account, enum state state,
 // place is only estimated, `squares` says by how little; otherwise it is zero.
 static void add_measured(struct thread_account *account, enum state state,
 			 struct observation seen, struct time_range when,
-			 uint64_t ns, double squares)
+			 struct cost cost)
 {
 	const uint64_t period_ns = account->run->period_ns;
 	const uint64_t before_ns =
 		account->assigned_ns[state] + account->rounding_ns;
-	struct cost cost = { .samples = (before_ns + ns) / period_ns -
-					before_ns / period_ns,
-			     .weight = ns };
 
-	if (!ns)
+	if (!cost.weight)
 		return;
-	account->assigned_ns[state] += ns;
-	if (cost.samples)
-		cost.squares = MAX(squares, cost_even_squares(&cost));
+	account->assigned_ns[state] += cost.weight;
+	cost.samples =
+		(before_ns + cost.weight) / period_ns - before_ns / period_ns;
+	cost.squares =
+		cost.samples ? MAX(cost.squares, cost_even_squares(&cost)) : 0;
 	add_row(account, state, &seen, when, cost);
 }
 
@@ -178,13 +178,18 @@ static void assign_running(struct thread_account *account, uint64_t time_ns,
 		add_row(account, STATE_RUNNING, &seen, when,
 			(struct cost){ .samples = 1, .weight = ns });
 	else
-		add_measured(account, STATE_RUNNING, seen, when, ns, 0);
+		add_measured(account, STATE_RUNNING, seen, when,
+			     (struct cost){ .weight = ns });
 	// The sample is one draw for both times, and where the thread really
 	// was preempted is another.
-	add_measured(account, STATE_RUNNABLE, guessed(seen), when, preempted_ns,
-		     seen.stack ? square(ns + preempted_ns) - square(ns) +
-					  square(preempted_ns)
-				: 0);
+	add_measured(
+		account, STATE_RUNNABLE, guessed(seen), when,
+		(struct cost){ .weight = preempted_ns,
+			       .squares = seen.stack
+						  ? square(ns + preempted_ns) -
+							    square(ns) +
+							    square(preempted_ns)
+						  : 0 });
 	*running_ns -= ns;
 	*runnable_ns -= preempted_ns;
 	account->longest_turn_ns = 0;
@@ -337,16 +342,28 @@ void attribute_waits(struct thread_account *account, bool closing)
 			link_wait_labels(&account->run->links,
 					 account->run->prof,
 					 wait_labels(account, &wait->seen));
-		add_measured(account, STATE_BLOCKED, wait->seen,
-			     (struct time_range){ wait->start_ns, woken_ns },
-			     ns - delay_ns,
-			     wait->is_pooled ? square(ns) / (double)wait->polls
-					     : 0);
+		add_measured(
+			account, STATE_BLOCKED, wait->seen,
+			(struct time_range){ wait->start_ns, woken_ns },
+			(struct cost){
+				.weight = ns - delay_ns,
+				.squares = wait->is_pooled
+						   ? square(ns) /
+							     (double)wait->polls
+						   : 0,
+				.longest_ns =
+					wait->is_pooled
+						? wait->whole_ns
+						: wait->whole_ns - delay_ns });
 		// Counters do not tell which of the wake-ups it followed.
-		add_measured(account, STATE_RUNNABLE,
-			     account->exact ? wait->seen : guessed(wait->seen),
-			     (struct time_range){ woken_ns, wait->end_ns },
-			     delay_ns, account->exact ? 0 : square(delay_ns));
+		add_measured(
+			account, STATE_RUNNABLE,
+			account->exact ? wait->seen : guessed(wait->seen),
+			(struct time_range){ woken_ns, wait->end_ns },
+			(struct cost){ .weight = delay_ns,
+				       .squares = account->exact
+							  ? 0
+							  : square(delay_ns) });
 		account->delay_owed_ns -= (int64_t)delay_ns;
 		shares -= share;
 	}
@@ -367,8 +384,8 @@ void attribute_unseen(struct run_account *run, uint64_t from_ns,
 
 	run->measured_ns += ns;
 	add_measured(&nobody, STATE_RUNNING, (struct observation){ 0 },
-		     (struct time_range){ from_ns, MAX(from_ns, until_ns) }, ns,
-		     0);
+		     (struct time_range){ from_ns, MAX(from_ns, until_ns) },
+		     (struct cost){ .weight = ns });
 }
 
 void attribute_unsampled(struct thread_account *account, bool closing)

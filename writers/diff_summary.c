@@ -337,6 +337,41 @@ static void describe_blind_spots(struct writer *w)
 	end_in(w, &w->summary.notes);
 }
 
+// Of the functions whose calls changed, the one that gained or lost the most.
+static void describe_calls(struct writer *w)
+{
+	const struct diff_row *most = NULL;
+	double most_calls = 0;
+	size_t changed = 0;
+
+	vec_each (row, &w->diff->rows) {
+		const double calls =
+			diff_row_has_calls(row)
+				? fabs(diff_calls_growth(w->diff, row)) *
+					  (double)row->cost[SIDE_OLD].calls
+				: 0;
+
+		changed += calls > 0;
+		if (calls > most_calls) {
+			most = row;
+			most_calls = calls;
+		}
+	}
+	if (!most)
+		return;
+
+	const double growth = diff_calls_growth(w->diff, most);
+
+	put_row_name(w, most);
+	put(w, " is called %s %s often", PERCENT(fabs(growth)),
+	    growth > 0 ? "more" : "less");
+	if (changed > 1)
+		put(w, ", and the calls of %s changed",
+		    COUNT(changed - 1, "other row"));
+	put(w, ". Calls were counted exactly.");
+	end_in(w, &w->summary.notes);
+}
+
 static void warn_of_sums(struct writer *w)
 {
 	size_t runs[SIDE_COUNT], files[SIDE_COUNT];
@@ -464,6 +499,8 @@ struct diff_summary diff_summarize(const struct diff_summary_request *request)
 		describe_test(&w);
 		describe_blind_spots(&w);
 	}
+	if (diff_has_exact_calls(w.diff))
+		describe_calls(&w);
 	warn_of_sums(&w);
 	warn_of_crowding(&w);
 	warn_of_untested(&w);

@@ -237,10 +237,9 @@ static void sum_whole(struct diff *diff)
 
 static bool is_shown(const struct diff *diff, const struct diff_row *row)
 {
-	if (diff_row_only_waited_for_cpu(row))
-		return diff->shows_runnable;
 	return diff_row_has_weight(row) || row->cost[SIDE_OLD].calls ||
-	       row->cost[SIDE_NEW].calls;
+	       row->cost[SIDE_NEW].calls ||
+	       (diff->shows_runnable && diff_row_only_waited_for_cpu(row));
 }
 
 static void drop_empty_rows(struct diff *diff)
@@ -340,6 +339,22 @@ void diff_free(struct diff *diff)
 	run_speed_free(diff->speed);
 	free(diff->bias);
 	free(diff);
+}
+
+bool diff_has_exact_calls(const struct diff *diff)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct profile *prof = diff->sides[side].tally->prof;
+
+		for (size_t i = 1; i < prof->runs.len; i++) {
+			const struct facts *facts = &prof->runs.at[i].facts;
+
+			if (!fact_known(facts, FACT_UNCOUNTED_CALLS) ||
+			    fact_get(facts, FACT_UNCOUNTED_CALLS))
+				return false;
+		}
+	}
+	return diff_row_has_calls(&diff->whole);
 }
 
 double diff_repetition_weight(const struct diff *diff, enum side side,

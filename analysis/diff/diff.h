@@ -122,6 +122,25 @@ struct diff {
 	struct bias *bias;
 };
 
+// Whether the recorder counted every call on both sides.
+bool diff_has_exact_calls(const struct diff *diff);
+
+static inline bool diff_row_has_calls(const struct diff_row *row)
+{
+	return row->cost[SIDE_OLD].calls && row->cost[SIDE_NEW].calls;
+}
+
+// The growth of such a row's calls in a repetition, as a share of the old.
+static inline double diff_calls_growth(const struct diff *diff,
+				       const struct diff_row *row)
+{
+	return (double)row->cost[SIDE_NEW].calls *
+		       (double)diff->sides[SIDE_OLD].repetitions /
+		       ((double)row->cost[SIDE_OLD].calls *
+			(double)diff->sides[SIDE_NEW].repetitions) -
+	       1;
+}
+
 // The tallies have the same keys. Rows that only waited for a CPU are left out,
 // unless `shows_runnable`.
 struct diff *diff_new(const struct diff_side sides[SIDE_COUNT],

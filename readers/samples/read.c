@@ -97,6 +97,7 @@ static bool parse_costs(const struct span *fields, struct row *row)
 	       parse_number(fields[FIELD_WEIGHT], &cost->weight) &&
 	       parse_number(fields[FIELD_CALLS], &cost->calls) &&
 	       parse_number(fields[FIELD_TIME], &row->time_ns) &&
+	       parse_number(fields[FIELD_LONGEST], &cost->longest_ns) &&
 	       (is_none(fields[FIELD_SQUARES]) ||
 		span_to_decimal(fields[FIELD_SQUARES], &cost->squares)) &&
 	       !(is_none(fields[FIELD_SAMPLES]) &&

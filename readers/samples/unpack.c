@@ -217,7 +217,8 @@ static bool read_row(struct unpacker *u, struct entry_input *in)
 				   : TIME_UNKNOWN,
 		.cost = { .samples = take_u64(in, PACKED_ROW_SAMPLES),
 			  .weight = take_u64(in, PACKED_ROW_WEIGHT),
-			  .calls = take_u64(in, PACKED_ROW_CALLS) },
+			  .calls = take_u64(in, PACKED_ROW_CALLS),
+			  .longest_ns = take_u64(in, PACKED_ROW_LONGEST) },
 	};
 
 	memcpy(&row.cost.squares, &squares, sizeof(squares));

@@ -50,6 +50,10 @@ static uint32_t traits_of_name(const char *name)
 		  TRAIT_CREATES_THREADS },
 		{ "fork", TRAIT_FORKS },
 		{ "daemon", TRAIT_FORKS },
+		{ "mcount", TRAIT_INSTRUMENTED },
+		{ "_mcount", TRAIT_INSTRUMENTED },
+		{ "__fentry__", TRAIT_INSTRUMENTED },
+		{ "__cyg_profile_func_enter", TRAIT_INSTRUMENTED },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(signs); i++)

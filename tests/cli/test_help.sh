@@ -109,7 +109,7 @@ test_bash_completes_commands_options_and_values() {
 	same "$(offered gmon-inspect --raw)" --raw
 	same "$(offered profkit flat --by thread,st)" thread,state
 	same "$(offered profkit flat --format = '')" 'text tsv csv json markdown'
-	same "$(offered profkit diff --sort old_s)" 'old_samples old_seconds'
+	same "$(offered profkit diff --sort old_s)" 'old_samples old_seconds old_slowest_at'
 	same "$(offered profkit diff --judge '')" 'cost share'
 	same "$(offered profkit filter --state '')" 'running runnable blocked'
 	same "$(offered profkit audit --fail-on '')" 'error warning note never'

@@ -149,6 +149,7 @@ static void pack_row(struct packer *p, const struct row *row)
 		[PACKED_ROW_SAMPLES] = row->cost.samples,
 		[PACKED_ROW_WEIGHT] = row->cost.weight,
 		[PACKED_ROW_CALLS] = row->cost.calls,
+		[PACKED_ROW_LONGEST] = row->cost.longest_ns,
 	};
 
 	memcpy(&values[PACKED_ROW_SQUARES], &squares, sizeof(squares));

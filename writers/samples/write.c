@@ -123,9 +123,12 @@ static void put_row(struct text_writer *w, const struct row *row)
 	put_field(w, buffer_span(&stack->frames), stack->state.has_names);
 	put_context(w, row, FIELD_LABELS, FIELD_SPAN);
 	if (squares > 0)
-		buffer_printf(&w->text, "\t%.0f\n", squares);
+		buffer_printf(&w->text, "\t%.0f", squares);
 	else
-		buffer_puts(&w->text, "\t-\n");
+		buffer_puts(&w->text, "\t-");
+	if (row->cost.longest_ns)
+		put_number(w, row->cost.longest_ns, true);
+	buffer_putc(&w->text, '\n');
 }
 
 static void flush(struct text_writer *w)
@@ -148,7 +151,7 @@ void samples_write(const struct profile *prof, FILE *out)
 		&w.text,
 		"# fields samples weight calls event state run thread time "
 		"function module line stack addresses reason unwind syscall "
-		"frames labels span squares\n");
+		"frames labels span squares longest\n");
 	vec_extend(&w.ends, 1);
 	for (size_t i = 0; i < order.list.len && !ferror(out); i++) {
 		put_row(&w, row_order_next(&order, prof, i));

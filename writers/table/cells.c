@@ -24,6 +24,32 @@ static struct cell fine_cell(double value)
 	return cell_decimal(value, MAX(zeros + (zeros > 0 ? 2 : 3), 0));
 }
 
+struct cell single_cell(const struct tally *tally,
+			const struct tally_entry *entry,
+			enum single_figure figure, bool is_total)
+{
+	static const double shares[] = { 0, 0.5, 0.99, 1 };
+	const double second = (double)NS_PER_SECOND;
+
+	if (entry && figure == SINGLE_LONGEST_WAIT) {
+		const uint64_t ns = MAX(entry->self.longest_ns,
+					is_total ? entry->total.longest_ns : 0);
+
+		return ns ? fine_cell((double)ns / second) : NO_CELL;
+	}
+
+	const struct call_lengths *lengths =
+		entry ? tally_lengths(tally, entry) : NULL;
+
+	if (!lengths)
+		return NO_CELL;
+	if (figure == SINGLE_SLOWEST_AT)
+		return cell_decimal((double)lengths->slowest_at_ns / second, 3);
+	return fine_cell(
+		(double)call_lengths_quantile(lengths, shares[figure]) /
+		second);
+}
+
 static struct cell ratio_cell(const struct tally *tally,
 			      enum column_shows shows,
 			      const struct amount *amounts)

@@ -9,6 +9,20 @@
 struct cell amount_cell(const struct tally *tally, const struct column *column,
 			const struct amount *amounts);
 
+// The length of one call, or of one wait.
+enum single_figure {
+	SINGLE_CALL_MIN,
+	SINGLE_CALL_MEDIAN,
+	SINGLE_CALL_P99,
+	SINGLE_CALL_MAX,
+	SINGLE_SLOWEST_AT,
+	SINGLE_LONGEST_WAIT,
+};
+
+// The entry may be null. With `is_total`, its callees' waits count too.
+struct cell single_cell(const struct tally *tally,
+			const struct tally_entry *entry,
+			enum single_figure figure, bool is_total);
 struct cell seconds_cell(const struct event_summary *whole, uint64_t weight);
 struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
 		     enum key key, struct buffer *scratch);

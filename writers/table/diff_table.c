@@ -17,7 +17,18 @@ enum diff_column {
 	COLUMN_LOW,
 	COLUMN_HIGH,
 	COLUMN_OWN_GROWTH,
+	COLUMN_CALLS_GROWTH,
+	// With an enum single_figure added; `which` is the side.
+	COLUMN_SINGLE,
 };
+
+#define SINGLE_COLUMNS(name, figure, help)                                \
+	{ "old_" name, help " before", .id = COLUMN_SINGLE + (figure),    \
+	  .which = SIDE_OLD },                                            \
+	{                                                                 \
+		"new_" name, "and after", .id = COLUMN_SINGLE + (figure), \
+					  .which = SIDE_NEW               \
+	}
 
 const struct column diff_columns[] = {
 	{ "old_samples", "the samples before", .id = COLUMN_SAMPLES,
@@ -61,6 +72,20 @@ const struct column diff_columns[] = {
 	{ "new_runs", "and the new", .id = COLUMN_RUNS, .which = SIDE_NEW },
 	{ "growth", "`cost_points` in percent of the row's own old weight",
 	  .id = COLUMN_OWN_GROWTH },
+	{ "calls_growth", "the new calls less the old, in percent of the old",
+	  .id = COLUMN_CALLS_GROWTH },
+	SINGLE_COLUMNS("call_min", SINGLE_CALL_MIN,
+		       "the seconds of the fastest timed call"),
+	SINGLE_COLUMNS("call_median", SINGLE_CALL_MEDIAN,
+		       "those of the median call"),
+	SINGLE_COLUMNS("call_p99", SINGLE_CALL_P99,
+		       "those that only 1% of the calls exceed"),
+	SINGLE_COLUMNS("call_max", SINGLE_CALL_MAX,
+		       "those of the slowest call"),
+	SINGLE_COLUMNS("slowest_at", SINGLE_SLOWEST_AT,
+		       "when the slowest call began"),
+	SINGLE_COLUMNS("longest_wait", SINGLE_LONGEST_WAIT,
+		       "the seconds of the longest wait"),
 	{ "KEY", "", .shows = SHOWS_KEY },
 	{ 0 },
 };
@@ -154,6 +179,16 @@ static struct cell diff_cell(const void *context, size_t index,
 				scratch);
 	if (column->id < COLUMN_GROWTH)
 		return side_cell(diff, row, which, column->id);
+	if (column->id >= COLUMN_SINGLE)
+		return single_cell(diff->sides[which].tally,
+				   row->pair.entry[which],
+				   column->id - COLUMN_SINGLE,
+				   diff->sides[which].tally->query.totals);
+	if (column->id == COLUMN_CALLS_GROWTH)
+		return diff_row_has_calls(row)
+			       ? cell_decimal(
+					 100 * diff_calls_growth(diff, row), 2)
+			       : NO_CELL;
 	if (diff_row_only_waited_for_cpu(row))
 		return NO_CELL;
 	if (column->id == COLUMN_OWN_GROWTH)
@@ -186,6 +221,8 @@ static void put_usual_columns(const struct diff *diff, struct buffer *out)
 			      costs);
 	else
 		buffer_puts(out, "old_percent,new_percent,change,");
+	if (diff_has_exact_calls(diff))
+		buffer_puts(out, "new_calls,calls_growth,");
 }
 
 void diff_table_print(const struct diff *diff, const struct table_plan *plan,

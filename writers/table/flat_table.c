@@ -12,6 +12,8 @@
 // `which` tells the least, the mean and the most apart.
 enum flat_column {
 	COLUMN_MEASURES,
+	// `which` is an enum single_figure.
+	COLUMN_SINGLE,
 	COLUMN_SPREAD_SECONDS,
 	COLUMN_SPREAD_WEIGHT,
 	COLUMN_IMBALANCE,
@@ -47,6 +49,19 @@ const struct column flat_columns[] = {
 	  .shows = SHOWS_HIGH, .is_total = true },
 	{ "total_seconds_per_call", "total_seconds for one call",
 	  .shows = SHOWS_PER_CALL, .is_total = true },
+	{ "call_min", "the seconds of its fastest call, where calls were timed",
+	  .id = COLUMN_SINGLE, .which = SINGLE_CALL_MIN },
+	{ "call_median", "those of its median call", .id = COLUMN_SINGLE,
+	  .which = SINGLE_CALL_MEDIAN },
+	{ "call_p99", "those that only 1% of its calls exceed",
+	  .id = COLUMN_SINGLE, .which = SINGLE_CALL_P99 },
+	{ "call_max", "those of its slowest call", .id = COLUMN_SINGLE,
+	  .which = SINGLE_CALL_MAX },
+	{ "slowest_at", "when that call began, as --from takes it",
+	  .id = COLUMN_SINGLE, .which = SINGLE_SLOWEST_AT },
+	{ "longest_wait",
+	  "the seconds of its longest wait; with --total, also its callees'",
+	  .id = COLUMN_SINGLE, .which = SINGLE_LONGEST_WAIT },
 	{ "ratio", "with two events, the first one's weight over the second's",
 	  .shows = SHOWS_RATIO },
 	{ "ratio_low", "the low end of the ratio's 95% interval",
@@ -195,6 +210,9 @@ static struct cell flat_cell(const void *context, size_t row,
 
 	if (column->shows == SHOWS_KEY)
 		return key_cell(tally, entry, column->id, scratch);
+	if (column->shows == SHOWS_OWN && column->id == COLUMN_SINGLE)
+		return single_cell(tally, entry, column->which,
+				   table->request.by_total);
 	if (column->shows == SHOWS_OWN && column->id != COLUMN_MEASURES)
 		return spread_cell(table, table->order.at[row], column,
 				   scratch);
