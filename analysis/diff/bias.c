@@ -91,10 +91,11 @@ struct bias *bias_new(const struct diff *diff)
 
 	bias->crowding = crowding_of(diff);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const struct profile *prof = diff->sides[side].tally->prof;
+		const struct tally *tally = diff->sides[side].tally;
+		const struct profile *prof = tally->prof;
 
 		vec_each (row, &prof->rows) {
-			if (!diff_takes(diff, side, row) ||
+			if (!row_is_of(prof, row, tally->query.event) ||
 			    !is_running(prof, row))
 				continue;
 			bias->has_shared_bins |=

@@ -46,6 +46,7 @@ double weight_of_a_sample(const struct diff *diff, const struct diff_row *row)
 static void conclude(struct movement *movement, struct shift shift, double unit,
 		     double level)
 {
+	movement->base = shift.base / unit;
 	movement->growth = shift.size / unit;
 	movement->error = shift.error / unit;
 	movement->freedom = shift.freedom;

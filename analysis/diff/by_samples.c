@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analysis/diff/judge.h"
-#include "analysis/diff/significance.h"
 
 // A side is tested at the end of its range that is nearer to the other side.
 static double cautious_weight(const struct diff *diff,
@@ -23,15 +22,13 @@ static double test_share(const struct diff *diff, struct diff_row *row)
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct cost *whole = &diff->whole.cost[side];
-		const double samples = round(cost_effective_samples(whole));
+		const double weight = cautious_weight(diff, row, side, grew);
 
-		share[side] = cautious_weight(diff, row, side, grew) /
-			      (double)whole->weight;
-		seen[side] = (struct proportion){ round(share[side] * samples),
-						  samples };
+		share[side] = weight / (double)whole->weight;
+		seen[side] = proportion_of(weight, whole);
 		variance += (seen[side].hits + 1) *
-			    (samples - seen[side].hits + 1) /
-			    pow(samples + 2, 3);
+			    (seen[side].samples - seen[side].hits + 1) /
+			    pow(seen[side].samples + 2, 3);
 	}
 	movement->error = sqrt(variance);
 	if (grew != (share[SIDE_NEW] > share[SIDE_OLD]))
@@ -47,17 +44,11 @@ static double test_cost(const struct diff *diff, struct diff_row *row)
 	double weight[SIDE_COUNT], variance = 0;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const struct cost *own = &row->cost[side];
-		const struct cost *typical = own->samples && own->weight
-						     ? own
-						     : &diff->whole.cost[side];
-		const double each = (double)typical->weight /
-				    cost_effective_samples(typical);
-
 		weight[side] = cautious_weight(diff, row, side, grew);
-		seen[side] = (struct noisy_amount){ round(weight[side] / each),
-						    each };
-		variance += (seen[side].hits + 1) * each * each;
+		seen[side] = noisy_amount_of(weight[side], &row->cost[side],
+					     &diff->whole.cost[side]);
+		variance +=
+			(seen[side].hits + 1) * pow(seen[side].weight_each, 2);
 	}
 	movement->error = sqrt(variance) / diff->whole.mean[SIDE_OLD];
 	if (grew != (weight[SIDE_NEW] > weight[SIDE_OLD]))

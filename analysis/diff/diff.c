@@ -56,16 +56,6 @@ static struct row_in_run *in_runs_of(const struct diff *diff,
 	return row->in_runs;
 }
 
-bool diff_takes(const struct diff *diff, enum side side, const struct row *row)
-{
-	const struct tally *tally = diff->sides[side].tally;
-	const struct context *context = row_context(tally->prof, row);
-
-	return row_is_of(tally->prof, row, tally->query.event) &&
-	       context->state != STATE_RUNNABLE &&
-	       !is_waiting_shell(diff, tally->prof, context);
-}
-
 // `like` is any row with the cost's context and part of the yardstick.
 static void add_cost(const struct diff *diff, struct diff_row *sum,
 		     enum side side, const struct row *like,

@@ -6,10 +6,8 @@
 #pragma once
 
 #include "analysis/diff/pairs.h"
+#include "analysis/diff/significance.h"
 #include "analysis/diff/spread.h"
-
-// The chance that a comparison calls anything a change when nothing changed.
-#define DIFF_LEVEL 0.05
 
 // A share also moves when the rest of the program does, and a cost also moves
 // with the length of the run. So both are tested.
@@ -36,6 +34,8 @@ extern const char *const change_names[CHANGE_COUNT];
 struct movement {
 	// The new less the old.
 	double growth;
+	// The old, if a test has estimated it in the same way; else zero.
+	double base;
 	// It allows for the number of rows compared.
 	double p_value;
 	enum change change;
@@ -89,8 +89,10 @@ static inline enum side diff_row_side(const struct diff_row *row)
 // The growth of its cost as a share of its own old cost, which it must have.
 static inline double diff_own_growth(const struct diff_row *row)
 {
-	return MAX(-1,
-		   row->movement[FIGURE_COST].growth / row->share[SIDE_OLD]);
+	const struct movement *cost = &row->movement[FIGURE_COST];
+
+	return cost->base > 0 ? cost->growth / cost->base
+			      : row->mean[SIDE_NEW] / row->mean[SIDE_OLD] - 1;
 }
 
 // All of it is borrowed.
@@ -156,8 +158,6 @@ void diff_rank(struct diff *diff, enum diff_figure measure);
 bool diff_is_regression(const struct diff *diff, const struct diff_row *row,
 			double threshold);
 
-// Whether a row of a side's profile is of its event, and is judged.
-bool diff_takes(const struct diff *diff, enum side side, const struct row *row);
 void diff_row_add(const struct diff *diff, struct diff_row *sum, enum side side,
 		  const struct row *row);
 // Adds a part that shares no samples with the sum, such as a node's child.

@@ -1,5 +1,6 @@
 #include "analysis/diff/diff_tree.h"
 
+#include "analysis/diff/judge.h"
 #include "analysis/label_frames.h"
 #include "model/view.h"
 
@@ -32,9 +33,11 @@ struct tree_side {
 static bool is_judged(void *context, struct profile *view, struct row *row)
 {
 	const struct tree_side *s = context;
+	const struct context *of_row = row_context(view, row);
 
-	(void)view;
-	return diff_takes(s->diff, s->side, row);
+	return row_is_of(view, row, s->event) &&
+	       of_row->state != STATE_RUNNABLE &&
+	       !is_waiting_shell(s->diff, view, of_row);
 }
 
 static struct tree_side tree_side_of(const struct diff *diff, enum side side)

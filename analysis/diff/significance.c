@@ -85,6 +85,15 @@ static double p_of_split(double a, double b, double first, double second,
 	return erfc(fmax(0, fabs(a - mean) - 0.5) / sqrt(2 * variance));
 }
 
+struct proportion proportion_of(double weight, const struct cost *whole)
+{
+	const double samples = round(cost_effective_samples(whole));
+
+	return (struct proportion){
+		round(weight / (double)whole->weight * samples), samples
+	};
+}
+
 double p_same_share(struct proportion a, struct proportion b)
 {
 	if (a.samples <= 0 || b.samples <= 0)
@@ -95,6 +104,16 @@ double p_same_share(struct proportion a, struct proportion b)
 		b.hits = b.samples - b.hits;
 	}
 	return p_of_split(a.hits, b.hits, a.samples, b.samples, true);
+}
+
+struct noisy_amount noisy_amount_of(double weight, const struct cost *own,
+				    const struct cost *whole)
+{
+	const struct cost *typical = own->samples && own->weight ? own : whole;
+	const double each =
+		(double)typical->weight / cost_effective_samples(typical);
+
+	return (struct noisy_amount){ round(weight / each), each };
 }
 
 double p_same_amount(struct noisy_amount a, struct noisy_amount b)

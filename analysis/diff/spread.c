@@ -59,6 +59,27 @@ static double variance_of_mean(const struct moments *set)
 	return set->kept > 1 ? set->squares / (set->kept - 1) / set->kept : 0;
 }
 
+// Welch and Satterthwaite's degrees of freedom, for two sets whose means have
+// these variances.
+static double welch_freedom(const struct moments *a, double of_a,
+			    const struct moments *b, double of_b)
+{
+	return pow(of_a + of_b, 2) /
+	       (of_a * of_a / (a->kept - 1) + of_b * of_b / (b->kept - 1));
+}
+
+// The sets' own spreads give one number, and equal spreads another. The smaller
+// holds, or a set that looks steady by luck would borrow the other's freedom.
+// A single value has no spread of its own, and must borrow.
+static double freedom_of(const struct moments *a, const struct moments *b)
+{
+	if (MIN(a->kept, b->kept) < 2 || a->squares + b->squares <= 0)
+		return a->kept + b->kept - 2;
+	return fmin(
+		welch_freedom(a, variance_of_mean(a), b, variance_of_mean(b)),
+		welch_freedom(a, 1 / a->kept, b, 1 / b->kept));
+}
+
 // A small set may look steady by luck, which pooling guards against. It may
 // also really be the less steady, which Welch's error does. The greater holds.
 struct shift spread_shift(double *values, size_t first, size_t second,
@@ -69,13 +90,12 @@ struct shift spread_shift(double *values, size_t first, size_t second,
 	const struct moments b =
 		moments_of(values + first, second,
 			   spread_trimmed(second, first), least_deviation);
-	const double freedom = a.kept + b.kept - 2;
-	const double pooled =
-		(a.squares + b.squares) / freedom * (1 / a.kept + 1 / b.kept);
+	const double pooled = (a.squares + b.squares) / (a.kept + b.kept - 2) *
+			      (1 / a.kept + 1 / b.kept);
 	const double welch = variance_of_mean(&a) + variance_of_mean(&b);
 
-	return (struct shift){ b.mean - a.mean, sqrt(fmax(pooled, welch)),
-			       freedom };
+	return (struct shift){ a.mean, b.mean - a.mean,
+			       sqrt(fmax(pooled, welch)), freedom_of(&a, &b) };
 }
 
 struct shift spread_foresee(struct shift shift, size_t first, size_t second,
@@ -90,12 +110,8 @@ struct shift spread_foresee(struct shift shift, size_t first, size_t second,
 
 // With whole degrees of freedom, the area is a finite sum in powers of a
 // cosine.
-double student_p(double t, double freedom)
+static double whole_student_p(double t, int whole)
 {
-	if (isinf(freedom))
-		return erfc(fabs(t) / M_SQRT2);
-
-	const int whole = (int)fmin(freedom, MOST_FREEDOM);
 	const bool is_odd = whole % 2;
 	const double angle = atan(fabs(t) / sqrt(whole));
 	const double cosine = cos(angle);
@@ -107,6 +123,19 @@ double student_p(double t, double freedom)
 	}
 	sum *= sin(angle);
 	return fmax(0, 1 - (is_odd ? (angle + sum) * M_2_PI : sum));
+}
+
+// Between whole numbers, the area's logarithm lies close below a straight line.
+double student_p(double t, double freedom)
+{
+	if (isinf(freedom))
+		return erfc(fabs(t) / M_SQRT2);
+
+	double whole = 0;
+	const double part = modf(fmax(1, fmin(freedom, MOST_FREEDOM)), &whole);
+
+	return pow(whole_student_p(t, (int)whole), 1 - part) *
+	       pow(whole_student_p(t, (int)whole + 1), part);
 }
 
 // The search is over the angle whose tangent t is, since that has an end.

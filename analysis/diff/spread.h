@@ -5,7 +5,8 @@
 
 // How far a figure moved from one set to the other.
 struct shift {
-	double size;
+	// The first set's mean, and the second's less that.
+	double base, size;
 	// Its standard error, and that error's degrees of freedom.
 	double error, freedom;
 };
@@ -24,8 +25,8 @@ struct shift spread_shift(double *values, size_t first, size_t second,
 struct shift spread_foresee(struct shift shift, size_t first, size_t second,
 			    size_t count);
 
-// The chance that Student's t lies further from zero than this. `freedom` is a
-// whole number, or infinite for the normal curve.
+// The chance that Student's t lies further from zero than this. `freedom` is
+// infinite for the normal curve.
 double student_p(double t, double freedom);
 // The t that has that chance.
 double student_t(double p, double freedom);

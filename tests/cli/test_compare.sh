@@ -104,7 +104,7 @@ test_a_wild_run_is_named_and_neither_hides_nor_makes_a_change() {
 	cp wild.1 new.1
 	gate 0
 	has err 'new.1 is unlike the other runs'
-	runs new 8 2 a=3000 b=2500 c=2600 d=1500 e=700
+	runs new 8 2 a=3000 b=2500 c=2800 d=1500 e=700
 	cp wild.1 old.1
 	same "$(moved)" up,c
 }

@@ -37,7 +37,7 @@ TEST(far_tails_and_trimmed_means_agree_with_scipy)
 
 	assert_close(shift.size, 44.625);
 	assert_close(shift.size / shift.error, 3.933589);
-	assert_close(student_p(3.933589, shift.freedom), 0.00149935);
+	assert_close(student_p(3.933589, 14), 0.00149935);
 	assert_close(student_t(1e-5, 2), 316.2254);
 	assert_close(student_t(1e-5, 14), 6.706452);
 	assert_close(student_t(1e-7, 31), 6.891400);
@@ -54,8 +54,9 @@ static double roll(unsigned short *seed)
 }
 
 // Of 4,000 intervals at 95%, how many miss a shift that is known. A set has a
-// wild value now and then, if `wild` is not zero.
-static unsigned misses(size_t first, size_t second, double wild)
+// wild value now and then, if `wild` is not zero. The second set spreads
+// `wider` times as much as the first.
+static unsigned misses(size_t first, size_t second, double wild, double wider)
 {
 	unsigned short seed[] = { 1, 2, 3 };
 	const double truth = 7;
@@ -64,7 +65,8 @@ static unsigned misses(size_t first, size_t second, double wild)
 
 	for (int trial = 0; trial < 4000; trial++) {
 		for (size_t i = 0; i < first + second; i++)
-			values[i] = roll(seed) + (i < first ? 0 : truth) +
+			values[i] = (i < first ? roll(seed)
+					       : truth + wider * roll(seed)) +
 				    (erand48(seed) < 0.03 ? wild : 0);
 
 		const struct shift shift =
@@ -76,16 +78,29 @@ static unsigned misses(size_t first, size_t second, double wild)
 	return missed;
 }
 
-// 5% is 200, with a standard deviation of 14. Sets of unequal size get the
-// greater of two errors, and so miss less often.
+// 5% is 200, with a standard deviation of 14. Sets that are tiny or of unequal
+// size get the more cautious of two estimates, and so miss less often.
 TEST(intervals_hold_a_known_shift_95_times_in_100)
 {
-	assert_in_range(misses(2, 2, 0), 160, 240);
-	assert_in_range(misses(10, 10, 0), 160, 240);
-	assert_in_range(misses(30, 30, 0), 160, 240);
-	assert_in_range(misses(1, 6, 0), 160, 240);
-	assert_in_range(misses(9, 3, 0), 100, 240);
-	assert_in_range(misses(10, 10, 50), 100, 240);
+	assert_in_range(misses(2, 2, 0, 1), 60, 240);
+	assert_in_range(misses(10, 10, 0, 1), 160, 240);
+	assert_in_range(misses(30, 30, 0, 1), 160, 240);
+	assert_in_range(misses(1, 6, 0, 1), 160, 240);
+	assert_in_range(misses(9, 3, 0, 1), 20, 240);
+	assert_in_range(misses(10, 10, 50, 1), 100, 240);
+}
+
+TEST(a_noisy_set_has_only_its_own_degrees_of_freedom)
+{
+	assert_in_range(misses(20, 3, 0, 8), 100, 240);
+	assert_in_range(misses(30, 6, 0, 8), 100, 280);
+	assert_in_range(misses(4, 4, 0, 8), 100, 280);
+}
+
+// With 2.5 degrees of freedom, the true chance is 0.0726.
+TEST(a_fraction_of_a_degree_of_freedom_counts)
+{
+	assert_in_range(10000 * student_p(3, 2.5), 726, 750);
 }
 
 TEST(one_wild_value_counts_as_its_neighbour)
@@ -120,6 +135,9 @@ int main(void)
 		cmocka_unit_test(small_sets_get_the_usual_test),
 		cmocka_unit_test(far_tails_and_trimmed_means_agree_with_scipy),
 		cmocka_unit_test(intervals_hold_a_known_shift_95_times_in_100),
+		cmocka_unit_test(
+			a_noisy_set_has_only_its_own_degrees_of_freedom),
+		cmocka_unit_test(a_fraction_of_a_degree_of_freedom_counts),
 		cmocka_unit_test(one_wild_value_counts_as_its_neighbour),
 		cmocka_unit_test(equal_values_still_have_the_least_spread),
 		cmocka_unit_test(
