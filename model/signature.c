@@ -10,6 +10,8 @@ struct scan {
 	struct buffer *out;
 	// Where in `out` the name starts, and where its last word does.
 	size_t start, word;
+	// The parentheses of the return type that are open around the name.
+	size_t depth;
 };
 
 static bool is_word_char(char c)
@@ -255,6 +257,62 @@ static bool is_angled_name(struct span text)
 	return span_starts(text, "<init>") || span_starts(text, "<clinit>");
 }
 
+// The length of the "*", "&" or "Class::*" that starts a text, with any more of
+// them and their qualifiers; zero if none does.
+static size_t pointer_length(struct span text)
+{
+	struct span rest = text;
+	size_t len = 0;
+
+	for (;;) {
+		if (skip(&rest, "*") || skip(&rest, "&") ||
+		    skip(&rest, " const") || skip(&rest, " volatile"))
+			len = text.len - rest.len;
+		else if (span_starts(rest, "<"))
+			take_group(&rest);
+		else if (word_length(rest))
+			rest = span_after(rest, word_length(rest));
+		else if (!skip(&rest, "::"))
+			return len +
+			       (len && span_starts(span_after(text, len), " "));
+	}
+}
+
+// A pointer or a reference to a function or an array is written around the name
+// of the function that returns it: "void (*find<int>(char))(long)".
+static bool enter_return_type(struct scan *scan)
+{
+	struct span *rest = &scan->rest;
+
+	if (rest->at[0] != '(' || scan->out->len != scan->word)
+		return false;
+
+	const size_t pointer = pointer_length(span_after(*rest, 1));
+	struct span after =
+		span_after(*rest, scan->depth ? 0 : group_length(*rest));
+
+	if (!pointer || span_starts(span_after(*rest, pointer + 1), ")") ||
+	    !(skip(&after, "(") || skip(&after, " (") || skip(&after, " [")))
+		return false;
+	*rest = span_after(*rest, pointer + 1);
+	scan->start = scan->word;
+	scan->depth++;
+	return true;
+}
+
+static bool leave_return_type(struct scan *scan)
+{
+	struct span *rest = &scan->rest;
+
+	if (!scan->depth || !skip(rest, ")"))
+		return false;
+	scan->depth--;
+	skip(rest, " ");
+	while (span_starts(*rest, "(") || span_starts(*rest, "["))
+		skip_parameters(rest);
+	return true;
+}
+
 static void scan_bracket(struct scan *scan)
 {
 	struct span *rest = &scan->rest;
@@ -282,7 +340,8 @@ static void scan_piece(struct scan *scan)
 	const struct span word = span_first(*rest, word_length(*rest));
 
 	if (skip(rest, "(anonymous namespace)::") ||
-	    skip(rest, "{anonymous}::") || scan_lambda(scan))
+	    skip(rest, "{anonymous}::") || scan_lambda(scan) ||
+	    enter_return_type(scan) || leave_return_type(scan))
 		return;
 	if (word.len) {
 		copy(scan, word.len);
@@ -307,7 +366,7 @@ static void scan_piece(struct scan *scan)
 void signature_name(struct span signature, struct buffer *out)
 {
 	const size_t first = out->len;
-	struct scan scan = { signature, out, first, first };
+	struct scan scan = { signature, out, first, first, 0 };
 
 	while (scan.rest.len)
 		scan_piece(&scan);

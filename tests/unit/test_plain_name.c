@@ -45,6 +45,22 @@ TEST(cxx_loses_types_and_parameters)
 		     { "__ZN1a1fEv", "a::f" }, { "_ZN1a1fEv.part.0", "a::f" });
 }
 
+TEST(a_return_type_may_stand_around_the_name)
+{
+	ASSERT_NAMES(
+		{ "void (*a::find<int>(char))(long)", "a::find" },
+		{ "int (&pick<2>(int (&)(int)))(int)", "pick" },
+		{ "std::vector<int> (*(*f<int>())(int))(char)", "f" },
+		{ "char* (* const*f<int>())(int)", "f" },
+		{ "int (a::B<int>::*f<int>())(int) const", "f" },
+		{ "int (&A<3>::row<1>() const) [3]", "A::row" },
+		{ "void (*A::operator()<int>(int))()", "A::operator()" },
+		{ "void (*f<int>())(int)::{lambda()#1}::operator()() const",
+		  "f::{lambda#1}" },
+		{ "_Z3getIiEPFvT_Ev", "get" }, { "_Z3getIiERFvT_Ev", "get" },
+		{ "main.(*T).run", NULL }, { "stub (*fast)", NULL });
+}
+
 TEST(operators_keep_their_symbols)
 {
 	ASSERT_NAMES(
@@ -146,6 +162,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cxx_loses_types_and_parameters),
+		cmocka_unit_test(a_return_type_may_stand_around_the_name),
 		cmocka_unit_test(operators_keep_their_symbols),
 		cmocka_unit_test(lambdas_keep_their_scope),
 		cmocka_unit_test(rust_methods_are_named_for_their_type),
