@@ -13,6 +13,8 @@ struct function_clues {
 	// The highest of its addresses in the module; zero if it has none.
 	uint64_t addr;
 	bool is_kernel;
+	// It has no module, and only the C library's own functions call it.
+	bool is_below_libc;
 };
 
 struct module_clues {
@@ -31,6 +33,9 @@ struct code_judge {
 	uint8_t *file_owners;
 	// The C library is a module of its own, so it is in no other.
 	bool has_libc;
+	// What the paths of Go's own sources start with; null if none is known.
+	// It is empty in a build with -trimpath.
+	struct span go_root;
 	struct buffer name;
 };
 
@@ -65,6 +70,45 @@ static void judge_modules(struct code_judge *judge)
 	}
 }
 
+static void find_go_root(struct code_judge *judge)
+{
+	const struct profile *prof = judge->prof;
+
+	vec_each (frame, &prof->frames) {
+		const struct span file =
+			strings_get(&prof->strings, frame->file);
+
+		if (!span_ends(file, ".go") ||
+		    !span_starts(span_of(function_name(prof, frame->function)),
+				 "runtime."))
+			continue;
+
+		const struct span folder =
+			span_first(file, span_find_last(file, '/'));
+
+		if (span_is(folder, "runtime") ||
+		    span_ends(folder, "/src/runtime")) {
+			judge->go_root = span_first(
+				folder, folder.len - strlen("runtime"));
+			return;
+		}
+	}
+}
+
+static bool is_of_go(const struct code_judge *judge, const struct frame *frame)
+{
+	const struct span file =
+		strings_get(&judge->prof->strings, frame->file);
+
+	if (judge->go_root.len)
+		return span_equal(span_first(file, judge->go_root.len),
+				  judge->go_root);
+	return judge->go_root.at &&
+	       runtime_has_role(
+		       span_of(function_name(judge->prof, frame->function)),
+		       ROLE_RESERVED);
+}
+
 enum file_owner {
 	FILE_UNSEEN,
 	FILE_SYSTEMS,
@@ -81,8 +125,10 @@ static void note_file(struct code_judge *judge, const struct frame *frame)
 	if (!*path || *path == '<')
 		return;
 	if (*owner == FILE_UNSEEN)
-		*owner = runtime_is_system_source(path) ? FILE_SYSTEMS
-							: FILE_USERS;
+		*owner =
+			runtime_is_system_source(path) || is_of_go(judge, frame)
+				? FILE_SYSTEMS
+				: FILE_USERS;
 	if (*owner == FILE_USERS) {
 		clues->own_frames++;
 	} else {
@@ -114,6 +160,53 @@ static void judge_locations(struct code_judge *judge)
 			// A cold part lies apart from the rest.
 			if (at->kind != LOCATION_NAMED && !frame->symbol)
 				clues->addr = MAX(clues->addr, at->addr);
+		}
+	}
+}
+
+// C++'s library calls the user's code on each thread, and the C library hardly
+// ever does but from an entry.
+static bool calls_only_libc(const struct code_judge *judge, uint32_t function)
+{
+	const struct profile *prof = judge->prof;
+	const enum runtime_module runtime =
+		judge->modules[judge->clues[function].module].runtime;
+	const struct span name = span_of(function_name(prof, function));
+
+	return (runtime == RUNTIME_LOADER || runtime == RUNTIME_LIBC) &&
+	       !strstr(profile_text(prof, prof->functions.at[function].module),
+		       "++") &&
+	       !span_is(name, UNKNOWN_NAME) &&
+	       !runtime_has_role(name, ROLE_ENTRY);
+}
+
+// perf's text gives no module for a function whose symbol differs from its name
+// in the source, as a clone's does. Such a one is called directly, from within
+// its module.
+static void find_below_libc(struct code_judge *judge)
+{
+	const struct profile *prof = judge->prof;
+	AUTO_FREE bool *is_inside = xcalloc(prof->stacks.len, sizeof(bool));
+	AUTO_FREE bool *is_met = xcalloc(prof->functions.len, sizeof(bool));
+	AUTO_FREE bool *is_libcs = xcalloc(prof->functions.len, sizeof(bool));
+
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		is_libcs[i] = calls_only_libc(judge, i);
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const struct location *at = stack_location(prof, i);
+
+		is_inside[i] = at->module
+				       ? is_libcs[outermost_function(prof, at)]
+				       : is_inside[prof->stacks.at[i].caller];
+		for (uint32_t frame = at->module ? 0 : at->frame; frame;
+		     frame = prof->frames.at[frame].outer) {
+			const uint32_t function =
+				prof->frames.at[frame].function;
+			bool *is_below = &judge->clues[function].is_below_libc;
+
+			*is_below = is_inside[i] &&
+				    (*is_below || !is_met[function]);
+			is_met[function] = true;
 		}
 	}
 }
@@ -172,6 +265,26 @@ static bool names_system_source(const char *function)
 	       (path && runtime_is_system_source(strchr(path, '/')));
 }
 
+// Others put the module there: "[libc.so.6]", "libc.so.6`read",
+// "libc.so.6+0x10", "read (libc.so.6)".
+static bool names_system_module(const char *function)
+{
+	if (strstr(function, "[vdso]") || strstr(function, "[kernel."))
+		return true;
+	if (!strstr(function, ".so") && !strstr(function, ".d"))
+		return false;
+	for (const char *at = function; *at; at += *at != '\0') {
+		const struct span word = { at, strcspn(at, "[]()`! ") };
+		AUTO_FREE char *path =
+			xstrndup(at, MIN(word.len, span_find(word, "+0x")));
+
+		if (runtime_is_system_module(path))
+			return true;
+		at += word.len;
+	}
+	return false;
+}
+
 static bool has_system_name(const struct code_judge *judge, uint32_t function,
 			    struct span name)
 {
@@ -180,7 +293,8 @@ static bool has_system_name(const struct code_judge *judge, uint32_t function,
 
 	if (span_ends(whole, "@plt") || span_starts(name, "operator new") ||
 	    span_starts(name, "operator delete") ||
-	    names_system_source(whole.at))
+	    names_system_source(whole.at) || names_system_module(whole.at) ||
+	    (clues->is_below_libc && !clues->own_frames))
 		return true;
 	if (span_is(name, UNKNOWN_NAME))
 		return !clues->module;
@@ -282,7 +396,10 @@ uint8_t *code_kinds(const struct profile *prof)
 	};
 
 	judge_modules(&judge);
+	find_go_root(&judge);
 	judge_locations(&judge);
+	if (profile_declares(prof, NAMES_UNEVENLY))
+		find_below_libc(&judge);
 	find_static_libc(&judge);
 	kinds[0] = CODE_SYSTEM;
 	for (uint32_t i = 1; i < prof->functions.len; i++)

@@ -155,6 +155,7 @@ bool runtime_is_system_source(const char *path)
 		// Package managers'.
 		"*cargo/registry/*",
 		"*/pkg/mod/*",
+		"*@v[0-9]*/*.go",
 		"*/node_modules/*",
 		"*/site-packages/*",
 		"*/dist-packages/*",

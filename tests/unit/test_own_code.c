@@ -48,6 +48,8 @@ TEST(names_alone_tell_the_runtime)
 		"_bt_compare",
 		"__parlib_MOD_smooth",
 		"main.work",
+		"[mill]",
+		"libmill.so`grind",
 		"std::vector<int> shop::top<int>()",
 		"core::Engine::run()",
 		"read(Config&)",
@@ -67,6 +69,11 @@ TEST(names_alone_tell_the_runtime)
 		"<alloc::vec::Vec<app::Row> as core::ops::Drop>::drop",
 		"_gfortran_matmul_r8",
 		"work@plt",
+		"[libc.so.6]",
+		"[[vdso]]",
+		"libgomp.so.1`0x1f00",
+		"libstdc++.so.6+0x10",
+		"deflate (/usr/lib/libz.so.1)",
 		"[unknown]",
 		"loads (/usr/lib/python3.11/json/__init__.py:3)",
 	};
@@ -99,6 +106,19 @@ TEST(modules_outrank_names)
 	assert_int_equal(kind_in(script, "[unknown]"), CODE_OWN);
 }
 
+TEST(a_frame_without_a_module_may_lie_inside_the_c_library)
+{
+	static const char script[] =
+		"app 1 1.0: 1 cycles:\n"
+		"\t1 open_verify (inlined)\n"
+		"\t2 _dl_map_object (/lib/ld-linux-x86-64.so.2)\n"
+		"\t3 load (inlined)\n"
+		"\t4 start_thread (/lib/libc.so.6)\n\n";
+
+	assert_int_equal(kind_in(script, "open_verify"), CODE_SYSTEM);
+	assert_int_equal(kind_in(script, "load"), CODE_OWN);
+}
+
 static uint32_t add_frame(struct profile *prof, const char *name,
 			  const char *file, uint32_t outer)
 {
@@ -124,6 +144,33 @@ TEST(an_inlined_header_is_not_the_users)
 	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 
 	assert_int_equal(innermost_own_frame(prof, kinds, stack), own);
+}
+
+TEST(gos_library_is_wherever_its_runtime_is)
+{
+	static const char *const roots[] = { "C:/Program Files/Go/src/", "" };
+
+	for (size_t i = 0; i < ARRAY_LEN(roots); i++) {
+		AUTO(profile_free)
+		struct profile *prof = profile_new(FULL_DETAIL);
+		AUTO_FREE char *proc = xasprintf("%sruntime/proc.go", roots[i]);
+		AUTO_FREE char *atof = xasprintf("%sstrconv/atof.go", roots[i]);
+		const uint32_t frames[] = {
+			add_frame(prof, "runtime.schedule", proc, 0),
+			add_frame(prof, "strconv.ParseFloat", atof, 0),
+			add_frame(prof, "mill/io.Read", "mill/io/read.go", 0),
+		};
+
+		for (size_t k = 0; k < ARRAY_LEN(frames); k++)
+			profile_named(prof, 0, frames[k]);
+
+		AUTO_FREE uint8_t *kinds = code_kinds(prof);
+
+		for (size_t k = 0; k < ARRAY_LEN(frames); k++)
+			assert_int_equal(
+				frame_code_kind(prof, kinds, frames[k]),
+				k < 2 ? CODE_SYSTEM : CODE_OWN);
+	}
 }
 
 // A stream gives a function the lines of what was inlined into it.
@@ -207,6 +254,9 @@ int main(void)
 		cmocka_unit_test(programs_are_not_taken_for_libraries),
 		cmocka_unit_test(names_alone_tell_the_runtime),
 		cmocka_unit_test(modules_outrank_names),
+		cmocka_unit_test(
+			a_frame_without_a_module_may_lie_inside_the_c_library),
+		cmocka_unit_test(gos_library_is_wherever_its_runtime_is),
 		cmocka_unit_test(
 			a_static_program_holds_the_c_library_last_and_without_lines),
 		cmocka_unit_test(an_inlined_header_is_not_the_users),
