@@ -74,9 +74,7 @@ struct error *session_check_paths(const struct options *opts)
 		return error_new("--kallsyms %s: not a regular file",
 				 options->kallsyms);
 	vec_each (folder, &opts->source_paths)
-		if (!file_is_folder(*folder))
-			return error_new("--source-path %s: not a folder",
-					 *folder);
+		TRY(check_folder("--source-path", *folder));
 	vec_each (map, &opts->source_maps)
 		if (!strchr(*map, '='))
 			return error_new(

@@ -89,7 +89,8 @@ static void explain_file(struct buffer *out, const struct profile *prof,
 			      listing->last_line);
 	else if (listing->status == LISTING_CHANGED)
 		buffer_printf(out,
-			      "%s is newer than the binary. If it was edited "
+			      "%s is newer than the binary, or has no code on "
+			      "a line with samples. If it was edited "
 			      "since the build, and not just copied, the "
 			      "samples are beside the wrong lines. ",
 			      listing->path);

@@ -185,24 +185,35 @@ static bool may_go_up(const char *folder)
 	       !stat(parent, &status) && !(status.st_mode & S_ISVTX);
 }
 
+void nearby_parents(const char *folder, unsigned levels,
+		    struct path_list *paths_out)
+{
+	paths_add(paths_out, strcmp(folder, ".") ? "%s/" : "%.0s", folder);
+	while (levels--) {
+		const char *last = paths_out->list.at[paths_out->list.len - 1];
+
+		if (!may_go_up(last))
+			return;
+		paths_add(paths_out, "%s../", last);
+	}
+}
+
 void nearby_list(const char *folder, struct path_list *paths_out)
 {
 	SCOPED(nearby_search_clear)
 	struct nearby_search search = { .found = paths_out };
-	char *path =
-		strcmp(folder, ".") ? xasprintf("%s/", folder) : xstrdup("");
+	SCOPED(paths_clear) struct path_list starts = { 0 };
 
-	vec_push(&search.builds.folders,
-		 (struct queued_folder){ .path = path });
-	for (unsigned up = 0; up < NEARBY_LEVELS_UP && may_go_up(path); up++) {
-		path = xasprintf("%s../", path);
-
-		const bool is_project = has_entry(path, ".git") ||
-					has_entry(path, "Makefile") ||
-					has_entry(path, "CMakeLists.txt");
+	nearby_parents(folder, NEARBY_LEVELS_UP, &starts);
+	vec_each (path, &starts.list) {
+		const bool is_project = path == starts.list.at ||
+					has_entry(*path, ".git") ||
+					has_entry(*path, "Makefile") ||
+					has_entry(*path, "CMakeLists.txt");
 
 		vec_push(&search.builds.folders,
-			 (struct queued_folder){ path, 0, !is_project });
+			 (struct queued_folder){ xstrdup(*path), 0,
+						 !is_project });
 	}
 	for (size_t i = 0;
 	     i < NEARBY_FOLDERS && search.entries < NEARBY_ENTRIES; i++)

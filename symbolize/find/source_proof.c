@@ -1,12 +1,10 @@
 #include "symbolize/find/source_proof.h"
 
-#include <ctype.h>
-
 #include "base/file.h"
-#include "model/names.h"
 #include "model/runtime.h"
 #include "symbolize/find/binary.h"
 #include "symbolize/find/paths.h"
+#include "symbolize/find/source_text.h"
 
 #define COMPILED_SUFFIXES                                                      \
 	"c h i cc hh cp cpp hpp cxx hxx c++ h++ cppm ixx tcc tpp txx ipp inl " \
@@ -103,42 +101,6 @@ static bool binary_has_file(struct symbolizer *sym,
 		if (frame->file && !strcmp(frame->file, file))
 			return true;
 	return false;
-}
-
-static bool is_in_word(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
-// In any case, since Fortran's and Ada's names lose theirs.
-static bool has_word(const char *text, const char *word)
-{
-	for (const char *at = text; (at = strcasestr(at, word)); at++)
-		if ((at == text || !is_in_word(at[-1])) &&
-		    !is_in_word(at[strlen(word)]))
-			return true;
-	return false;
-}
-
-// A name's last part, as `sort` of std::sort, or `f` of f::{lambda#1}.
-static bool text_has_function(const char *text, const char *function)
-{
-	SCOPED(buffer_clear) struct buffer plain = { 0 };
-
-	plain_name(span_of(function), &plain);
-
-	char *name = buffer_text(&plain);
-	size_t end = strcspn(name, "{[");
-
-	while (end && !is_in_word(name[end - 1]))
-		end--;
-	name[end] = '\0';
-
-	size_t start = end;
-
-	while (start && is_in_word(name[start - 1]))
-		start--;
-	return start < end && has_word(text, name + start);
 }
 
 static bool try_frame(struct symbolizer *sym, const struct profile *view,

@@ -1,9 +1,19 @@
 #include "symbolize/find/sources.h"
 
 #include "base/file.h"
+#include "model/runtime.h"
+#include "symbolize/find/nearby.h"
+#include "symbolize/find/source_text.h"
 
 #define SEARCH_DEPTH 32
 #define BUILT_UNKNOWN UINT64_MAX
+
+enum {
+	// Of each file, so many frames are held against its text.
+	MOST_FRAMES = 64,
+	// Of many profiles' folders, so many are searched.
+	MOST_FOLDERS = 4,
+};
 
 // The search for the profile's source of the same index.
 struct source_request {
@@ -12,6 +22,7 @@ struct source_request {
 	// The oldest binary that was built from it, and when that was.
 	const char *binary;
 	uint64_t built_ns;
+	u32_vec frames;
 	struct buffer tried;
 	// How many of the path's last components the best file below the
 	// folders has, and that file's full path.
@@ -41,6 +52,7 @@ static void search_clear(struct source_search *search)
 	vec_each (request, &search->requests) {
 		free(request->plain);
 		free(request->best);
+		vec_clear(&request->frames);
 		buffer_clear(&request->tried);
 	}
 	vec_clear(&search->requests);
@@ -127,6 +139,7 @@ static void start_requests(struct source_search *search)
 	const struct profile *prof = search->prof;
 	AUTO_FREE uint64_t *built_ns =
 		xcalloc(prof->modules.len, sizeof(*built_ns));
+	AUTO_FREE bool *is_met = xcalloc(prof->frames.len, sizeof(bool));
 
 	for (size_t i = 0; i < prof->modules.len; i++)
 		built_ns[i] = build_time(prof, &prof->modules.at[i]);
@@ -143,7 +156,13 @@ static void start_requests(struct source_search *search)
 
 			struct source_request *request =
 				request_for(search, frame->file);
+			const uint32_t index =
+				(uint32_t)(frame - prof->frames.at);
 
+			if (!is_met[index] && !frame->reason &&
+			    request->frames.len < MOST_FRAMES)
+				vec_push(&request->frames, index);
+			is_met[index] = true;
 			if (built_ns[location->module] < request->built_ns) {
 				request->built_ns = built_ns[location->module];
 				request->binary =
@@ -285,6 +304,88 @@ static void search_folder(struct source_search *search, const char *folder)
 		note_tried(request, "below ", folder);
 }
 
+static void add_folder(struct strings *seen, const char *folder,
+		       struct path_list *folders)
+{
+	const size_t count = strings_count(seen);
+
+	if (*folder && count <= MOST_FOLDERS &&
+	    strings_intern(seen, span_of(folder)) >= count)
+		nearby_parents(folder, NEARBY_SOURCE_LEVELS_UP, folders);
+}
+
+// Those of the profiles and the current one, each with those above it.
+static void list_project_folders(const struct profile *prof,
+				 struct path_list *folders)
+{
+	SCOPED(strings_clear) struct strings seen = { 0 };
+
+	vec_each (module, &prof->modules)
+		add_folder(&seen, profile_text(prof, module->beside), folders);
+	for (size_t i = 1; i < prof->runs.len; i++) {
+		AUTO_FREE char *folder =
+			path_folder(profile_text(prof, prof->runs.at[i].name));
+
+		add_folder(&seen, folder, folders);
+	}
+	if (!strings_find(&seen, span_of(".")))
+		nearby_parents(".", NEARBY_SOURCE_LEVELS_UP, folders);
+}
+
+// Nobody has pointed to the file, so its text must show that it is the one. A
+// header's lines may go by the names of the functions that it was inlined into.
+static bool try_guess(struct source_search *search, size_t index,
+		      const char *path, bool shares_folder)
+{
+	struct source_file *source = &search->prof->sources.at[index];
+	const bool is_header = strstr(path_base(path), ".h");
+	const enum source_status fit = source_text_fits(
+		search->prof, &search->requests.at[index].frames, path,
+		!is_header	? 0.5
+		: shares_folder ? -1
+				: 0);
+
+	if (fit == SOURCE_MISSING || !try_path(search, index, path))
+		return false;
+	source->status = MIN(source->status, fit);
+	return true;
+}
+
+// A tree that has moved keeps the ends of its paths. The longest end wins.
+static void try_project(struct source_search *search, size_t index,
+			const struct path_list *folders)
+{
+	struct source_request *request = &search->requests.at[index];
+
+	for (const char *end = request->plain; end; end = strchr(end, '/')) {
+		end += *end == '/';
+		vec_each (folder, &folders->list) {
+			AUTO_FREE char *path = xasprintf("%s%s", *folder, end);
+
+			if (try_guess(search, index, path, strchr(end, '/')))
+				return;
+		}
+	}
+	note_tried(request, "", "near the profile");
+}
+
+static void search_project(struct source_search *search)
+{
+	SCOPED(paths_clear) struct path_list folders = { 0 };
+
+	for (size_t i = 0; i < search->requests.len; i++) {
+		const struct source_request *request = &search->requests.at[i];
+
+		if (search->prof->sources.at[i].status != SOURCE_MISSING ||
+		    !request->frames.len ||
+		    runtime_is_system_source(request->plain))
+			continue;
+		if (!folders.list.len)
+			list_project_folders(search->prof, &folders);
+		try_project(search, i, &folders);
+	}
+}
+
 void sources_find(struct profile *prof, const text_vec *folders,
 		  const text_vec *maps)
 {
@@ -307,6 +408,7 @@ void sources_find(struct profile *prof, const text_vec *folders,
 	if (search.bases.len)
 		vec_each (folder, folders)
 			search_folder(&search, *folder);
+	search_project(&search);
 	for (size_t i = 0; i < search.requests.len; i++)
 		if (prof->sources.at[i].status == SOURCE_MISSING)
 			prof->sources.at[i].tried = profile_intern(

@@ -42,7 +42,7 @@ test_moved_sources_are_named_and_found_again() {
 	mv src moved/deep
 	exits 0 profkit annotate
 	has out 'The source has moved'
-	has out "$PWD/src/prog.c."
+	has out "$PWD/src/prog.c,"
 	same "$(lines)" '90,3,-|10,13,-'
 	lines --source-path moved >out
 	has out 'x * 3'

@@ -175,7 +175,7 @@ test_output_keeps_links_and_owners() {
 
 test_source_options_are_checked_before_the_input_is_read() {
 	exits 2 profkit annotate --source-path nowhere missing
-	has err 'nowhere: not a folder'
+	has err 'nowhere: No such file'
 	exits 2 profkit annotate --source-map a:b missing
 	has err 'expected OLD=NEW'
 }

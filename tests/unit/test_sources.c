@@ -119,7 +119,7 @@ static void a_file_does_not_stand_in_for_its_namesake(void **state)
 	assert_source(lab, "/gone/a/util.c", found, "tree/a/util.c");
 	assert_int_equal(source(lab, "/gone/b/util.c")->status, SOURCE_MISSING);
 	assert_source(lab, "/gone/b/util.c", tried,
-		      "/gone/b/util.c, below tree/a");
+		      "/gone/b/util.c, below tree/a, near the profile");
 }
 
 static void a_map_rewrites_whole_components_only(void **state)
@@ -133,8 +133,9 @@ static void a_map_rewrites_whole_components_only(void **state)
 	mention(lab, "er/x.c");
 	find(lab, NULL, "/old/=new");
 	assert_source(lab, "/old/x.c", found, "new/x.c");
-	assert_source(lab, "/older/x.c", tried, "/older/x.c");
-	assert_source(lab, "er/x.c", tried, "er/x.c, bin/er/x.c");
+	assert_source(lab, "/older/x.c", tried, "/older/x.c, near the profile");
+	assert_source(lab, "er/x.c", tried,
+		      "er/x.c, bin/er/x.c, near the profile");
 	find(lab, NULL, ".=new");
 	assert_source(lab, "er/x.c", found, "new/er/x.c");
 }
@@ -163,6 +164,50 @@ static void a_fifo_is_no_source(void **state)
 	assert_int_equal(source(lab, "pipe.c")->status, SOURCE_MISSING);
 }
 
+static void write_source(const char *path, const char *text)
+{
+	write_file(path, BUILT);
+
+	SCOPED(file_close) int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+}
+
+static void mention_line(struct lab *lab, const char *path, const char *name,
+			 uint32_t line)
+{
+	const struct function function = { .name = profile_string(lab->prof,
+								  name) };
+	const struct frame frame = { .function = profile_function(lab->prof,
+								  &function),
+				     .file = profile_string(lab->prof, path),
+				     .line = line };
+
+	profile_named(lab->prof, 0, profile_frame(lab->prof, &frame));
+}
+
+static void a_moved_project_is_found_from_the_profile(void **state)
+{
+	struct lab *lab = *state;
+
+	write_file("mill/.git/HEAD", BUILT);
+	write_source("mill/pkg/io.go", "func Read() {\n\tgo func() {}()\n}\n");
+	write_source("mill/runs/io.go", "func Read() {\n\treturn\n}\n");
+	write_source("mill/runs/main.c", "int main()\n{ other(); }\n");
+	write_source("mill/runs/edited.f90", "subroutine smooth\n\nend\n");
+	profile_add_run(lab->prof, "mill/runs/cpu.prof", &recorder_producer);
+	mention_line(lab, "C:/ann/pkg/io.go", "mill/pkg.Read.func1.2", 2);
+	mention_line(lab, "/ann/main.c", "main", 2);
+	mention_line(lab, "/ann/main.c", "grind", 2);
+	mention_line(lab, "/ann/edited.f90", "smooth_", 2);
+	find(lab, NULL, NULL);
+	assert_source(lab, "C:/ann/pkg/io.go", found, "mill/runs/../pkg/io.go");
+	assert_int_equal(source(lab, "C:/ann/pkg/io.go")->status, SOURCE_FOUND);
+	assert_int_equal(source(lab, "/ann/main.c")->status, SOURCE_MISSING);
+	assert_int_equal(source(lab, "/ann/edited.f90")->status,
+			 SOURCE_CHANGED);
+}
+
 #define IN_LAB(test) cmocka_unit_test_setup_teardown(test, enter_lab, leave_lab)
 
 int main(void)
@@ -173,6 +218,7 @@ int main(void)
 		IN_LAB(a_map_rewrites_whole_components_only),
 		IN_LAB(an_edited_file_is_marked_and_gives_way),
 		IN_LAB(a_fifo_is_no_source),
+		IN_LAB(a_moved_project_is_found_from_the_profile),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

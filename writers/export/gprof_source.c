@@ -143,10 +143,11 @@ static void put_file(const struct export_job *job, struct counted_line *lines,
 		return;
 	}
 	if (source->status == SOURCE_CHANGED)
-		remarks_add(job->remarks,
-			    "%s is newer than the program, so counts may stand "
-			    "beside the wrong lines",
-			    path);
+		remarks_add(
+			job->remarks,
+			"%s seems newer than the program, so counts may stand "
+			"beside the wrong lines",
+			path);
 	say_line(job->out, "*** File ", title);
 	put_text(job->out, source_text_of(&texts, job->prof, source->found),
 		 lines, count);
