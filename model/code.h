@@ -113,6 +113,8 @@ enum reason {
 // The kernel's module, and the recorder's one function for all that is in it.
 #define KERNEL_NAME "[kernel]"
 #define JIT_NAME "[jit]"
+// Among a frame's other names: any function of a library that was unloaded.
+#define UNLOADED_NAME "[unloaded]"
 #define HIDDEN_NAME "[hidden]"
 #define NOT_MINE_NAME "[not mine]"
 

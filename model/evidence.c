@@ -68,6 +68,8 @@ const char *const trait_names[TRAIT_COUNT] = {
 	[TRAIT_NEWER] = "newer",
 	[TRAIT_PRUNED] = "pruned",
 	[TRAIT_INSTRUMENTED] = "instrumented",
+	[TRAIT_NO_INLINES] = "no_inlines",
+	[TRAIT_PLUGIN] = "plugin",
 };
 
 void fact_merge(struct facts *facts, enum fact fact, uint64_t value)

@@ -173,6 +173,11 @@ enum trait {
 	TRAIT_PRUNED,
 	// It was built with -pg or -finstrument-functions.
 	TRAIT_INSTRUMENTED,
+	// A file with the inlined calls of its debug information is missing.
+	TRAIT_NO_INLINES,
+	// A library that was loaded on request, by a program that can unload
+	// one. See LISTS_LAST_MAPS.
+	TRAIT_PLUGIN,
 	TRAIT_COUNT,
 };
 

@@ -35,10 +35,13 @@ enum producer_trait {
 	NAMES_UNEVENLY = 1 << 11,
 	// It can be set to tick by elapsed time, and does not say if it was.
 	MAY_TICK_BY_WALL = 1 << 12,
+	// It lists the code that was loaded at the end, and none that had been
+	// unloaded.
+	LISTS_LAST_MAPS = 1 << 13,
 };
 
 enum {
-	PRODUCER_TRAIT_COUNT = 13
+	PRODUCER_TRAIT_COUNT = 14
 };
 
 // By the number of the bit.

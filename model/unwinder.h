@@ -76,5 +76,7 @@ struct unwinder {
 	// Appends the code that a module's jitdump shows to share addresses.
 	void (*list_jit_reuse)(void *context, uint32_t module,
 			       jit_load_vec *loads_out);
+	// Whether the file at a path has a build id that a profile recorded.
+	bool (*has_build_id)(const char *path, const char *recorded);
 	void *context;
 };

@@ -37,10 +37,25 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 	return NULL;
 }
 
+bool is_windows_path(struct span path)
+{
+	const struct span rest = span_after(path, 1);
+
+	return span_starts(rest, ":\\") || span_starts(rest, ":/") ||
+	       span_starts(path, "\\\\");
+}
+
 uint32_t named_module(struct profile *prof, struct span path,
 		      enum reason *reason_out)
 {
 	static const char deleted[] = " (deleted)";
+	AUTO_FREE char *slashed =
+		is_windows_path(path) ? xstrndup(path.at, path.len) : NULL;
+
+	for (char *c = slashed; c && (c = strchr(c, '\\'));)
+		*c = '/';
+	path = slashed ? span_of(slashed) : path;
+
 	const struct span base =
 		span_after(path, span_find_last(path, '/') + 1);
 	struct module module = { .kind = MODULE_NAMED };

@@ -11,7 +11,11 @@ MUST_CHECK struct error *named_frame(struct profile *prof, uint32_t module,
 				     enum reason reason,
 				     struct frame *frame_out);
 
+// Whether it starts with a drive's letter or a server's name.
+bool is_windows_path(struct span path);
+
 // The module for a path as perf and pprof print it; 0 for none or UNKNOWN_NAME.
-// The reason is why a frame there would lack a name.
+// The reason is why a frame there would lack a name. A path of Windows gets
+// forward slashes.
 uint32_t named_module(struct profile *prof, struct span path,
 		      enum reason *reason_out);

@@ -333,6 +333,15 @@ void name_locations(struct symbolizer *sym)
 			at->frame = profile_unknown_frame(prof, at->module,
 							  REASON_NO_SYMBOL);
 	}
+	for (uint32_t i = 1; i < sym->sources.len; i++) {
+		const struct binary *binary = sym->sources.at[i].binary;
+
+		if (binary && binary->lines &&
+		    lines_lack_inlines(binary->lines))
+			module_at(sym, i)->traits |= 1U << TRAIT_NO_INLINES;
+	}
+	if (profile_declares(prof, LISTS_LAST_MAPS))
+		mark_plugins(sym);
 	if (sym->prof->detail.packages)
 		find_packages(sym);
 }

@@ -127,6 +127,8 @@ void resolve_ranges(struct symbolizer *sym);
 // caller frees that, and it may be null.
 bool *put_back_callers(struct symbolizer *sym);
 void name_locations(struct symbolizer *sym);
+// A part of name_locations.
+void mark_plugins(struct symbolizer *sym);
 void address_frames(struct symbolizer *sym);
 void judge_stacks(struct symbolizer *sym);
 void mark_lost_callers(struct profile *prof, const bool *is_doubtful);

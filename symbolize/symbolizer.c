@@ -60,7 +60,8 @@ void symbolizer_free(struct symbolizer *sym)
 struct unwinder symbolizer_unwinder(struct symbolizer *sym)
 {
 	return (struct unwinder){ unwind_stack, unwind_is_leaf_call,
-				  symbolizer_list_jit_reuse, sym };
+				  symbolizer_list_jit_reuse, file_has_build_id,
+				  sym };
 }
 
 static void locate_all_functions(struct symbolizer *sym)

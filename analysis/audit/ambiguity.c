@@ -17,6 +17,32 @@ static size_t list_other_names(struct span names, struct buffer *out)
 	return names.len ? span_count(names, '\n') + 1 : 0;
 }
 
+// A system's library that the program does not link with is mostly one that was
+// preloaded, such as an allocator.
+static void check_plugins(const struct survey *survey)
+{
+	uint64_t weight = 0;
+	uint32_t heaviest = 0;
+
+	for (uint32_t i = 1; i < survey->prof->modules.len; i++) {
+		const struct module *module = &survey->prof->modules.at[i];
+		const uint64_t own = survey->by_module[i].weight;
+
+		if (!module_has(module, TRAIT_PLUGIN) ||
+		    module_is_installed(survey, module))
+			continue;
+		weight += own;
+		if (!heaviest || own > survey->by_module[heaviest].weight)
+			heaviest = i;
+	}
+	if (survey_share(survey, weight) >= NOTABLE_SHARE)
+		REPORT(survey, LIBRARY_MAY_BE_REPLACED,
+		       .extent.share = survey_share(
+			       survey, survey->by_module[heaviest].weight),
+		       .name = module_label(
+			       survey, &survey->prof->modules.at[heaviest]));
+}
+
 void check_ambiguous_names(const struct survey *survey)
 {
 	const struct profile *prof = survey->prof;
@@ -38,10 +64,22 @@ void check_ambiguous_names(const struct survey *survey)
 			heaviest = stack_location(prof, row->stack);
 		}
 	}
+
+	const struct frame *frame =
+		&prof->frames.at[heaviest ? heaviest->frame : 0];
+
+	if (heaviest &&
+	    !strcmp(survey_text(survey, frame->other_names), UNLOADED_NAME)) {
+		REPORT(survey, LIBRARY_REPLACED,
+		       .extent = survey_extent(survey, weight),
+		       .name = module_label(
+			       survey, &prof->modules.at[heaviest->module]));
+		return;
+	}
+	check_plugins(survey);
 	if (!heaviest)
 		return;
 
-	const struct frame *frame = &prof->frames.at[heaviest->frame];
 	SCOPED(buffer_clear) struct buffer others = { 0 };
 	const size_t more = list_other_names(
 		span_of(survey_text(survey, frame->other_names)), &others);

@@ -1,4 +1,4 @@
-// Whether runs, or the threads and processes of one run, did equal work.
+// Whether the threads and processes of one run did equal work.
 #include "analysis/audit/rules.h"
 
 enum {
@@ -12,51 +12,7 @@ enum {
 // From this ratio of the most to the mean, threads are uneven.
 #define UNEVEN_FACTOR 1.2
 
-// One run's cost in all, and its weight in each of the top functions.
-struct run_cost {
-	struct cost all;
-	uint64_t weight[COMPARED_FUNCTIONS];
-};
-
-// The runs with samples enough to compare.
-struct run_comparison {
-	const struct survey *survey;
-	struct run_cost *costs;
-	u32_vec runs, top;
-};
-
-static void comparison_clear(struct run_comparison *cmp)
-{
-	free(cmp->costs);
-	vec_clear(&cmp->runs);
-	vec_clear(&cmp->top);
-}
-
-static void comparison_fill(struct run_comparison *cmp)
-{
-	const struct profile *prof = cmp->survey->prof;
-
-	cmp->costs = xcalloc(prof->runs.len, sizeof(*cmp->costs));
-	survey_top(cmp->survey, COMPARED_FUNCTIONS, &cmp->top);
-	vec_each (row, &prof->rows) {
-		struct run_cost *run = &cmp->costs[row_context(prof, row)->run];
-		const uint32_t function =
-			stack_frame(prof, row->stack)->function;
-
-		if (!survey_takes(cmp->survey, row))
-			continue;
-		cost_add(&run->all, &row->cost);
-		for (size_t i = 0; i < cmp->top.len; i++)
-			if (cmp->top.at[i] == function)
-				run->weight[i] += row->cost.weight;
-	}
-	vec_each (run, &cmp->survey->runs)
-		if (cmp->costs[*run].all.samples >= MEANINGFUL_SAMPLES &&
-		    cmp->costs[*run].all.weight)
-			vec_push(&cmp->runs, *run);
-}
-
-// How one quantity varies over runs or threads.
+// How one quantity varies over threads.
 struct variation {
 	double chi_square, least, most;
 	uint32_t least_at, most_at;
@@ -86,87 +42,6 @@ static bool is_beyond_chance(const struct variation *spread, size_t count)
 
 	return cbrt(spread->chi_square / freedom) >
 	       1 - variance + Z_RARE * sqrt(variance);
-}
-
-static const char *name_of(const struct run_comparison *cmp, uint32_t run)
-{
-	return run_name(cmp->survey, &cmp->survey->prof->runs.at[run]);
-}
-
-static struct finding *compare_totals(const struct run_comparison *cmp)
-{
-	struct variation spread = { 0 };
-	double mean = 0;
-
-	vec_each (run, &cmp->runs)
-		mean += (double)cmp->costs[*run].all.weight /
-			(double)cmp->runs.len;
-	vec_each (run, &cmp->runs) {
-		const struct cost *all = &cmp->costs[*run].all;
-
-		variation_add(&spread, *run, (double)all->weight, mean,
-			      mean * (double)all->weight /
-				      (double)all->samples);
-	}
-
-	const double factor = spread.most / spread.least;
-
-	if (factor < 1.15 || !is_beyond_chance(&spread, cmp->runs.len))
-		return NULL;
-	return REPORT(cmp->survey, RUNS_DIFFER_IN_WORK, .number = factor,
-		      .name = name_of(cmp, spread.most_at),
-		      .other_name = name_of(cmp, spread.least_at));
-}
-
-static struct finding *compare_shares(const struct run_comparison *cmp,
-				      size_t rank)
-{
-	const struct survey *survey = cmp->survey;
-	const uint32_t function = cmp->top.at[rank];
-	const double mean =
-		survey_share(survey, survey->by_function[function].weight);
-	struct variation spread = { 0 };
-
-	vec_each (run, &cmp->runs) {
-		const struct run_cost *cost = &cmp->costs[*run];
-		const double samples = (double)cost->all.samples;
-
-		// The test does not hold where so few samples are expected.
-		if (MIN(mean, 1 - mean) * samples < 2)
-			return NULL;
-		variation_add(&spread, *run,
-			      (double)cost->weight[rank] /
-				      (double)cost->all.weight,
-			      mean, mean * (1 - mean) / samples);
-	}
-	if (spread.most - spread.least < 0.05 ||
-	    !is_beyond_chance(&spread, cmp->runs.len))
-		return NULL;
-	return REPORT(survey, RUNS_DIFFER_IN_SHARE,
-		      .extent.share = spread.most - spread.least,
-		      .function = survey_function(survey, function),
-		      .most = spread.most, .name = name_of(cmp, spread.most_at),
-		      .least = spread.least,
-		      .other_name = name_of(cmp, spread.least_at));
-}
-
-void check_uneven_runs(const struct survey *survey)
-{
-	SCOPED(comparison_clear)
-	struct run_comparison cmp = { .survey = survey };
-
-	comparison_fill(&cmp);
-	if (cmp.runs.len < 2) {
-		ADD(REPORT(survey, RUNS_TOO_SHORT), LONGER_RUNS);
-		return;
-	}
-
-	struct finding *found = compare_totals(&cmp);
-
-	for (size_t rank = 0; !found && rank < cmp.top.len; rank++)
-		found = compare_shares(&cmp, rank);
-	if (!found)
-		REPORT(survey, RUNS_AGREE, .count = cmp.runs.len);
 }
 
 // The running time of one thread in one function.

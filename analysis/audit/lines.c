@@ -1,5 +1,6 @@
 // Whether time can be shown beside the source text.
 #include "analysis/audit/rules.h"
+#include "model/own_code.h"
 
 void check_no_line_info(const struct survey *survey)
 {
@@ -8,6 +9,10 @@ void check_no_line_info(const struct survey *survey)
 		const double share =
 			survey_share(survey, survey->by_module[i].weight);
 
+		if (module_has(module, TRAIT_NO_INLINES) &&
+		    share >= NOTABLE_SHARE)
+			REPORT(survey, NO_INLINES, .extent.share = share,
+			       .name = module_label(survey, module));
 		if (!module_has(module, TRAIT_NO_LINES) ||
 		    module_is_kernel(module) || module->kind == MODULE_VDSO ||
 		    (share < NOTABLE_SHARE && !module_is_gmon(module)))
@@ -73,10 +78,14 @@ static void check_sources(const struct survey *survey,
 			  enum source_status status)
 {
 	const struct profile *prof = survey->prof;
+	bool has_any = false;
 
-	if (!prof->sources.len)
+	vec_each (source, &prof->sources)
+		has_any |= source->status == status;
+	if (!has_any)
 		return;
 
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
 	AUTO_FREE uint64_t *weight_by_path =
 		xcalloc(strings_count(&prof->strings), sizeof(uint64_t));
 
@@ -84,6 +93,7 @@ static void check_sources(const struct survey *survey,
 		const struct location *location = &prof->locations.at[i];
 
 		if (survey->by_location[i].weight &&
+		    frame_code_kind(prof, kinds, location->frame) == CODE_OWN &&
 		    !module_is_installed(survey,
 					 &prof->modules.at[location->module]))
 			weight_by_path[prof->frames.at[location->frame].file] +=

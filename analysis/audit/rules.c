@@ -152,7 +152,7 @@ static const struct audit_rule {
 				   .needs = NEEDS_MCOUNT | NEEDS_SAMPLES |
 					    NEEDS_NOTES },
 	[AUDIT_NO_LINE_INFO] = { "no-line-info", check_no_line_info,
-				 .places = 2, .needs = NEEDS_NOTES },
+				 .places = 2 },
 	[AUDIT_SOURCE_MISSING] = { "source-missing", check_source_missing,
 				   .places = 0, .needs = NEEDS_NOTES },
 	[AUDIT_SOURCE_CHANGED] = { "source-changed", check_source_changed,

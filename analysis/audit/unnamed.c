@@ -108,6 +108,14 @@ static void explain_refusal(const struct survey *survey, struct finding *found,
 					survey_text(survey, module->refusal)));
 }
 
+static bool lists_files(const struct survey *survey)
+{
+	vec_each (module, &survey->prof->modules)
+		if (module->kind == MODULE_FILE)
+			return true;
+	return false;
+}
+
 static enum statement_id statement_of(const struct survey *survey,
 				      enum gap_cause cause,
 				      const struct name_gap *gap)
@@ -136,6 +144,10 @@ static enum statement_id statement_of(const struct survey *survey,
 		       : module->refusal ? SAY_WRONG_JIT_MAP
 					 : SAY_PARTIAL_JIT_MAP;
 	case GAP_NO_MAPPING:
+		if (survey_has(survey, LISTS_LAST_MAPS) && lists_files(survey))
+			return survey_fact(survey, FACT_TRUNCATED_AT, NULL)
+				       ? SAY_OUTSIDE_MODULES
+				       : SAY_UNLOADED_CODE;
 		return survey_has(survey, BY_SIGNAL) &&
 				       !survey_has(survey, BY_MCOUNT) &&
 				       gap->weight.all == survey->total.weight

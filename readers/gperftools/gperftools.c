@@ -9,8 +9,9 @@
 #include "model/address_space.h"
 #include "model/mapped.h"
 
-static const struct producer producer = { "gperftools",
-					  BY_SIGNAL | MAY_TICK_BY_WALL };
+static const struct producer producer = {
+	"gperftools", BY_SIGNAL | MAY_TICK_BY_WALL | LISTS_LAST_MAPS
+};
 
 enum {
 	// The words that follow the first two: a version, the period, and

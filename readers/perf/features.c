@@ -107,6 +107,12 @@ static void read_cpus(struct header *header, struct cursor *in)
 		fact_set(&header->facts, FACT_CPUS, online);
 }
 
+static void read_sample_time(struct header *header, struct cursor *in)
+{
+	header->first_sample_ns = cursor_u64(in);
+	header->last_sample_ns = cursor_u64(in);
+}
+
 static void read_event_names(struct header *header, struct cursor *in)
 {
 	const uint32_t count = cursor_u32(in);
@@ -166,6 +172,7 @@ static void (*const feature_readers[FEATURE_COUNT])(struct header *,
 	[FEATURE_ARCH] = read_arch,
 	[FEATURE_CPUS] = read_cpus,
 	[FEATURE_EVENT_DESC] = read_event_names,
+	[FEATURE_SAMPLE_TIME] = read_sample_time,
 	[FEATURE_SIMPLEPERF_META] = read_simpleperf_meta,
 };
 

@@ -16,6 +16,8 @@ struct header {
 	bool is_stat;
 	// Where the records lie. The end is STREAM_NO_END if it is not known.
 	uint64_t data_off, data_end_off;
+	// The times of the first and the last sample; zero if it does not say.
+	uint64_t first_sample_ns, last_sample_ns;
 	struct attrs attrs;
 
 	// Owns the strings below. Build ids are in hex.

@@ -6,6 +6,7 @@ void maps_clear(struct maps *maps)
 {
 	address_space_clear(&maps->kernel_extras);
 	table_clear(&maps->without_build_id);
+	listed_ids_clear(&maps->listed_ids);
 	jit_reuse_clear(&maps->reuse);
 }
 
@@ -23,9 +24,10 @@ static str_id listed_build_id(struct maps *maps, const struct module *module)
 							  module->path)));
 }
 
-// `raw_build_id` is the map's own, and may be empty.
+// `raw_build_id` is the map's own, and may be empty. Only a file needs the
+// time.
 static uint32_t add_module(struct maps *maps, struct module module,
-			   struct span raw_build_id)
+			   struct span raw_build_id, uint64_t time_ns)
 {
 	struct profile *prof = maps->tasks->prof;
 	SCOPED(buffer_clear) struct buffer hex = { 0 };
@@ -36,9 +38,11 @@ static uint32_t add_module(struct maps *maps, struct module module,
 	module.recorded_ns = maps->recorded_ns;
 	module.beside = maps->beside;
 
+	const bool is_withdrawn =
+		listed_id_withdraw(&maps->listed_ids, prof, time_ns, &module);
 	const uint32_t index = profile_module(prof, &module);
 
-	if (!module.build_id)
+	if (!module.build_id && !is_withdrawn)
 		table_intern(&maps->without_build_id, &index);
 	return index;
 }
@@ -71,7 +75,7 @@ static void map_kernel_text(struct maps *maps, const struct mmap_record *map)
 
 	maps->kernel_text = (struct mapping){
 		start, is_bounded ? map->code.end : UINT64_MAX, start,
-		add_module(maps, module, map->build_id)
+		add_module(maps, module, map->build_id, 0)
 	};
 }
 
@@ -90,7 +94,7 @@ static void map_in_kernel(struct maps *maps, const struct mmap_record *map)
 			&maps->kernel_extras,
 			&(struct mapping){
 				map->code.start, map->code.end, 0,
-				add_module(maps, module, map->build_id) });
+				add_module(maps, module, map->build_id, 0) });
 	}
 	note_kernel_change(maps);
 }
@@ -114,7 +118,7 @@ static uint32_t jit_module(struct maps *maps,
 		.low = (uint32_t)process->pid
 	};
 
-	return add_module(maps, module, span_of(""));
+	return add_module(maps, module, span_of(""), 0);
 }
 
 // The dump also describes the code in memory that was mapped before it.
@@ -139,7 +143,8 @@ static void adopt_jitdump(struct maps *maps, struct perf_process *process,
 		jit_reuse_add(&maps->reuse, maps->unwinder, module);
 }
 
-static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
+static uint32_t file_module(struct maps *maps, const struct mmap_record *map,
+			    uint64_t time_ns)
 {
 	const struct span path = mapped_file(map->code.path);
 	const struct module module = {
@@ -148,10 +153,11 @@ static uint32_t file_module(struct maps *maps, const struct mmap_record *map)
 		.inode = map->code.inode
 	};
 
-	return add_module(maps, module, map->build_id);
+	return add_module(maps, module, map->build_id, time_ns);
 }
 
-static void map_in_process(struct maps *maps, const struct mmap_record *map)
+static void map_in_process(struct maps *maps, const struct mmap_record *map,
+			   uint64_t time_ns)
 {
 	struct perf_process *process = tasks_process(maps->tasks, map->pid);
 	struct mapping mapping = { map->code.start, map->code.end,
@@ -165,7 +171,7 @@ static void map_in_process(struct maps *maps, const struct mmap_record *map)
 		mapping.module = jit_module(maps, process);
 		mapping.module_addr = map->code.start;
 	} else {
-		mapping.module = file_module(maps, map);
+		mapping.module = file_module(maps, map, time_ns);
 	}
 	// Old kernels give the vdso's address as its offset.
 	if (mapped_is_vdso(map->code.path))
@@ -185,7 +191,7 @@ void maps_read_mmap(struct maps *maps, const struct item *item,
 	if (item_mode(item) == MODE_KERNEL)
 		map_in_kernel(maps, &map);
 	else if (item_mode(item) <= MODE_USER)
-		map_in_process(maps, &map);
+		map_in_process(maps, &map, item->time_ns);
 }
 
 // A BPF program or a trampoline: one function, which is a module of its own.

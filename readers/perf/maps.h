@@ -3,10 +3,11 @@
 
 #include "readers/perf/header.h"
 #include "readers/perf/item.h"
+#include "readers/perf/listed_ids.h"
 #include "readers/perf/reuse.h"
 #include "readers/perf/tasks.h"
 
-// Set the first five members; the rest start as zeros.
+// Set the first six members; the rest start as zeros.
 struct maps {
 	struct tasks *tasks;
 	struct header *header;
@@ -15,6 +16,7 @@ struct maps {
 	// What each module is told about the file; see struct module.
 	uint64_t recorded_ns;
 	str_id beside;
+	struct listed_ids listed_ids;
 
 	// The kernel's own text, and the modules and programs loaded into it.
 	struct mapping kernel_text;

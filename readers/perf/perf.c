@@ -73,11 +73,13 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 
 	const struct file_origin origin =
 		find_origin(prof, src, header.is_directory);
-	AUTO(replay_free)
-	struct replay *replay = replay_new(reading, &header, origin);
 
 	// The unwinder may ask before the end, though a pipe has not said yet.
 	compare_machines(&header, profile_facts(prof, origin.run));
+
+	AUTO(replay_free)
+	struct replay *replay = replay_new(reading, &header, origin);
+
 	TRY(feed_replay(replay, reading, &header, src));
 	if (!header.attrs.list.len)
 		return error_new("the recording names no event: perf failed, "

@@ -19,6 +19,15 @@ struct replay *replay_new(struct reading *reading, struct header *header,
 				      .unwinder = reading->unwinder,
 				      .recorded_ns = origin.recorded_ns,
 				      .beside = origin.beside };
+
+	const struct facts *facts = profile_facts(reading->prof, origin.run);
+
+	if (fact_known(facts, FACT_OTHER_MACHINE) &&
+	    !fact_get(facts, FACT_OTHER_MACHINE))
+		replay->maps.listed_ids =
+			(struct listed_ids){ header, reading->unwinder,
+					     .recorded_ns =
+						     origin.recorded_ns };
 	stacks_init(&replay->stacks, &replay->maps);
 	replay->elapsed =
 		(struct elapsed){ .tasks = &replay->tasks,

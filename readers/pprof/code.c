@@ -5,7 +5,7 @@
 #include "readers/named.h"
 #include "readers/pprof/input.h"
 
-// In each of these three, only the id is the key.
+// In each of these two, only the id is the key.
 struct pprof_mapping {
 	uint64_t id;
 	uint32_t module;
@@ -14,15 +14,6 @@ struct pprof_mapping {
 	// The file in which the symbolizer can name addresses, if there is one.
 	str_id path, build_id;
 	uint64_t address_to_file_off;
-};
-
-struct named_function {
-	uint64_t id;
-	str_id name, file;
-	// Its frame in the module where it was last met, which is mostly the
-	// only one.
-	uint32_t module;
-	struct frame frame;
 };
 
 struct pprof_location {
@@ -36,6 +27,19 @@ static struct error *undefined(const char *what, uint64_t id)
 		"%s %" PRIu64
 		" is asked for, but the pprof profile does not define it",
 		what, id);
+}
+
+// Other systems' programs are not read for their names.
+static bool note_system(struct pprof_input *in, struct span path)
+{
+	const bool is_other =
+		is_windows_path(path) || span_starts(path, "/Users/") ||
+		span_starts(path, "/private/var/") ||
+		span_starts(path, "/var/folders/") || span_ends(path, ".dylib");
+
+	if (is_other)
+		fact_set(profile_facts(in->prof, in->run), FACT_NOT_LINUX, 1);
+	return is_other;
 }
 
 static struct error *read_mapping(void *context,
@@ -54,7 +58,11 @@ static struct error *read_mapping(void *context,
 	const struct span path = strings_get(&in->prof->strings, mapping.path);
 
 	mapping.module = named_module(in->prof, path, &mapping.reason);
-	if (mapping.reason != REASON_NO_SYMBOL || path.at[0] == '[')
+	in->has_paths |= path.len > 0;
+	in->has_stray_lines |=
+		message->has_line_numbers && !message->has_inline_frames;
+	if (note_system(in, path) || mapping.reason != REASON_NO_SYMBOL ||
+	    path.at[0] == '[')
 		mapping.path = 0;
 	table_intern_before(&in->mappings, &mapping, module);
 	return NULL;
@@ -65,11 +73,15 @@ static struct error *read_function(void *context,
 {
 	struct pprof_input *in = context;
 	const Pprof__Function *message = record->message;
-	struct named_function function = { .id = message->id };
+	struct named_function function = { .id = message->id,
+					   .start_line = message->start_line };
 
 	TRY(pprof_string_id(in, message->name ?: message->system_name,
 			    &function.name));
 	TRY(pprof_string_id(in, message->filename, &function.file));
+	// Without a mapping, only the sources tell where the program ran.
+	if (!in->has_paths)
+		note_system(in, strings_get(&in->prof->strings, function.file));
 	table_intern_before(&in->functions, &function, name);
 	return NULL;
 }
@@ -90,7 +102,8 @@ static struct error *read_line(struct pprof_input *in, const Pprof__Line *line,
 	if (!function->frame.function || function->module != mapping->module)
 		TRY(named_frame(in->prof, mapping->module,
 				strings_get(&in->prof->strings, function->name),
-				0, mapping->reason, &function->frame));
+				function->scope, mapping->reason,
+				&function->frame));
 	function->module = mapping->module;
 
 	struct frame inner = function->frame;
@@ -102,6 +115,24 @@ static struct error *read_line(struct pprof_input *in, const Pprof__Line *line,
 	return NULL;
 }
 
+// For C code, Go writes a line in a function that has no name.
+static bool is_unnamed(const struct pprof_input *in,
+		       const Pprof__Location *message)
+{
+	if (message->n_line != 1 || !message->address)
+		return !message->n_line;
+
+	const struct named_function key = {
+		.id = message->line[0]->function_id
+	};
+	const uint32_t at = table_find_before(&in->functions, &key, name);
+
+	return at != TABLE_NONE &&
+	       (!in->functions.at[at].name ||
+		!strcmp(profile_text(in->prof, in->functions.at[at].name),
+			"??"));
+}
+
 static struct error *locate(struct pprof_input *in,
 			    const Pprof__Location *message,
 			    const struct pprof_mapping *mapping,
@@ -110,10 +141,12 @@ static struct error *locate(struct pprof_input *in,
 	struct profile *prof = in->prof;
 	uint32_t frame = 0;
 
-	if (!message->n_line && mapping->path) {
+	if (mapping->path && is_unnamed(in, message)) {
 		const struct module file = { .kind = MODULE_FILE,
 					     .path = mapping->path,
-					     .build_id = mapping->build_id };
+					     .build_id = mapping->build_id,
+					     .recorded_ns = in->recorded_ns,
+					     .beside = in->beside };
 
 		*location_out = profile_point(
 			prof, profile_module(prof, &file),
@@ -161,6 +194,8 @@ struct error *pprof_read_code(struct pprof_input *in)
 	TRY(pprof_each_record(in->bytes, 1 << PPROF_MAPPING, read_mapping, in));
 	TRY(pprof_each_record(in->bytes, 1 << PPROF_FUNCTION, read_function,
 			      in));
+	if (!in->has_stray_lines)
+		pprof_scope_namesakes(in);
 	return pprof_each_record(in->bytes, 1 << PPROF_LOCATION, read_location,
 				 in);
 }

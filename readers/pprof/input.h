@@ -12,10 +12,28 @@ struct pprof_column {
 	bool has_negatives;
 };
 
+struct named_function {
+	uint64_t id;
+
+	// Not part of the key.
+	str_id name, file, scope;
+	int64_t start_line;
+	// Its frame in the module where it was last met, which is mostly the
+	// only one.
+	uint32_t module;
+	struct frame frame;
+};
+
 struct pprof_input {
 	struct profile *prof;
 	struct span bytes;
 	uint32_t run;
+	// What each mapped file is told about the profile; see struct module.
+	uint64_t recorded_ns;
+	str_id beside;
+	// Whether any mapping has a path, and whether a function's lines may be
+	// those of code that was inlined into it.
+	bool has_paths, has_stray_lines;
 	// By position in the file.
 	u32_vec strings;
 	int64_t duration_ns, period, default_column, drop_frames, keep_frames;
@@ -41,6 +59,8 @@ MUST_CHECK struct error *pprof_read_events(struct pprof_input *in);
 void pprof_add_values(const struct pprof_input *in, const int64_t *values,
 		      const struct context *labels, uint32_t stack);
 
+// Gives a scope to each function that shares its name with another.
+void pprof_scope_namesakes(struct pprof_input *in);
 // Reads the mappings, the functions and the locations.
 MUST_CHECK struct error *pprof_read_code(struct pprof_input *in);
 MUST_CHECK struct error *pprof_stack(const struct pprof_input *in,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "model/labels.h"
 #include "readers/pprof/input.h"
@@ -145,8 +146,14 @@ static struct error *read_sample(void *context,
 
 static struct error *read_pprof(struct reading *reading, struct source *src)
 {
+	const struct stat *status = source_status(src);
+	AUTO_FREE char *folder = path_folder(source_name(src));
 	SCOPED(pprof_input_clear)
-	struct pprof_input in = { .prof = reading->prof };
+	struct pprof_input in = {
+		.prof = reading->prof,
+		.recorded_ns = status ? file_mtime_ns(status) : 0,
+		.beside = profile_string(reading->prof, folder)
+	};
 
 	TRY(source_whole(src, &in.bytes));
 	source_skip(src, in.bytes.len);

@@ -45,6 +45,7 @@ static struct debug_file *open_shared(struct companions *companions)
 		in = debug_cursor(companions->main, ".debug_sup", 3);
 		path = debug_string(&in);
 	}
+	companions->wants_shared = path;
 	return path ? open_file(companions, path, build_id, DEBUG_UNITS) : NULL;
 }
 
@@ -112,14 +113,18 @@ static struct split_unit unit_in_package(struct companions *companions,
 	return unit;
 }
 
+const char *companions_split_name(struct dwarf_entry skeleton)
+{
+	return entry_string(skeleton, DW_AT_dwo_name)
+		       ?: entry_string(skeleton, DW_AT_GNU_dwo_name);
+}
+
 struct split_unit companions_split_unit(struct companions *companions,
 					const struct unit_header *header,
 					struct dwarf_entry skeleton)
 {
-	const char *name = entry_string(skeleton, DW_AT_dwo_name);
+	const char *name = companions_split_name(skeleton);
 
-	if (!name)
-		name = entry_string(skeleton, DW_AT_GNU_dwo_name);
 	if (!name)
 		return (struct split_unit){ 0 };
 

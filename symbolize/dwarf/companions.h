@@ -13,6 +13,8 @@ struct companions {
 	VEC(struct debug_file *) files;
 	struct object *package;
 	bool sought_package;
+	// `main` names a shared file, whether or not that was found.
+	bool wants_shared;
 };
 
 // Also sets main->shared, if it has such a file and that can be found.
@@ -27,6 +29,8 @@ struct split_unit {
 	uint64_t lists_offset;
 };
 
+// The file that has the rest of a unit; null if the unit is whole.
+const char *companions_split_name(struct dwarf_entry skeleton);
 // The rest of a unit that is only a skeleton. It has no root if the unit is
 // whole, or if no file has a unit with the skeleton's id.
 struct split_unit companions_split_unit(struct companions *companions,

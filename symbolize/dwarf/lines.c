@@ -23,6 +23,7 @@ struct lines {
 	struct companions companions;
 	VEC(struct dwarf_unit) units;
 	struct range_map unit_map;
+	bool lacks_inlines;
 };
 
 // The units' own ranges are indexed, since clang writes no .debug_aranges.
@@ -125,6 +126,10 @@ static struct inlines *inlines_of(struct lines *lines, struct dwarf_unit *unit)
 					   unit->split.lists_offset);
 	inlines_init(&unit->inlines, root, &bases);
 	unit->has_read_inlines = true;
+	// clang can leave a copy of the inlined calls in the skeleton.
+	lines->lacks_inlines |= companions_split_name(unit->root) &&
+				!unit->split.root.die &&
+				!unit->inlines.calls.len;
 	return &unit->inlines;
 }
 
@@ -159,6 +164,9 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 		if (frame.function) {
 			vec_push(frames_out, frame);
 			frame = frame_at(unit, call->place);
+		} else if (lines->companions.wants_shared &&
+			   !lines->file->shared) {
+			lines->lacks_inlines = true;
 		}
 		index = call->outer;
 	}
@@ -180,4 +188,9 @@ const char *lines_unit_at(struct lines *lines, uint64_t link_addr)
 		unit->path = source_path_join(
 			entry_string(unit->root, DW_AT_comp_dir), NULL, name);
 	return unit->path;
+}
+
+bool lines_lack_inlines(const struct lines *lines)
+{
+	return lines->lacks_inlines;
 }

@@ -36,3 +36,5 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 	      source_frame_vec *frames_out);
 // The main source file of the unit that holds an address, or null.
 const char *lines_unit_at(struct lines *lines, uint64_t link_addr);
+// Whether inlined calls were asked for that lie in a file which was not found.
+bool lines_lack_inlines(const struct lines *lines);

@@ -7,7 +7,7 @@
 
 enum {
 	SYMBOL_PATH_DEPTH = 32,
-	// perf keeps 20 bytes of a build id, and old versions pad to that.
+	// perf keeps 20 bytes of a build id, and may pad one with zeros.
 	PERF_ID_DIGITS = 40,
 };
 
@@ -69,8 +69,14 @@ bool build_id_fits(const char *recorded, const char *actual)
 	if (!len || strncmp(recorded, actual, len) != 0)
 		return false;
 	return !strcmp(recorded, actual) ||
-	       (strlen(recorded) == PERF_ID_DIGITS &&
-		len + strspn(recorded + len, "0") == PERF_ID_DIGITS);
+	       !recorded[len + strspn(recorded + len, "0")];
+}
+
+bool file_has_build_id(const char *path, const char *recorded)
+{
+	AUTO(object_free) struct object *obj = search_open(path);
+
+	return obj && build_id_fits(recorded, object_info(obj)->build_id);
 }
 
 static void index_file(const char *path, void *context)
@@ -107,10 +113,16 @@ void search_perf_cache(const char *build_id, const char *name,
 	const char *folder = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
 
-	if (is_build_id(build_id) && (folder || home))
-		paths_add(paths_out, "%s%s/.build-id/%.2s/%s/%s",
+	if (!is_build_id(build_id) || !(folder || home))
+		return;
+	// It is filed without its padding.
+	for (struct span rest = span_of(build_id + 2);; rest.len -= 2) {
+		paths_add(paths_out, "%s%s/.build-id/%.2s/%.*s/%s",
 			  folder ? folder : home, folder ? "" : "/.debug",
-			  build_id, build_id + 2, name);
+			  build_id, SPAN_ARG(rest), name);
+		if (rest.len > PERF_ID_DIGITS || !span_ends(rest, "00"))
+			return;
+	}
 }
 
 static void add_indexed(const struct file_search *search, const char *build_id,

@@ -17,6 +17,7 @@ void search_free(struct file_search *search);
 struct object *search_open(const char *path);
 // Whether a file's build id is the one that a profile recorded.
 bool build_id_fits(const char *recorded, const char *actual);
+bool file_has_build_id(const char *path, const char *recorded);
 
 // Each of these appends paths to try, which need not exist or fit.
 // The file of that name among those that perf saved for a build id.

@@ -51,8 +51,7 @@ static enum binary_status judge_by_inode(struct symbolizer *sym,
 		return BINARY_UNVERIFIED;
 	if (origin == ORIGIN_RECORDED)
 		source_refuse(sym, module, info->path, BINARY_CHANGED, "%s",
-			      is_newer ? "it was modified after the profile "
-					 "was written"
+			      is_newer ? "it was modified after it ran"
 				       : "its inode is not that of the file "
 					 "that ran");
 	else if (origin == ORIGIN_NEARBY)
@@ -260,18 +259,28 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 	if (*beside)
 		paths_add(&paths, "%s/%s", beside, name);
 	paths_add(&paths, "./%s", name);
-	// A program that was rebuilt in its place has not moved, and that is
-	// what its owner must hear.
-	if (!runtime_is_system_module(module_path(sym, module)) &&
-	    !file_is_regular(module_path(sym, module))) {
-		const struct path_list *nearby =
-			search_nearby(sym->search, beside);
+	if (try_each(sym, module, &paths, ORIGIN_NEARBY, force))
+		return true;
 
-		vec_each (path, &nearby->list)
-			if (!strcmp(path_base(*path), name))
-				paths_add(&paths, "%s", *path);
-	}
-	return try_each(sym, module, &paths, ORIGIN_NEARBY, force);
+	// A program that was rebuilt in its place has not moved, and that is
+	// what its owner must hear. But a container may have shown another file
+	// there, which its inode tells.
+	const bool has_moved = !file_is_regular(module_path(sym, module));
+	const struct module *m = module_at(sym, module);
+
+	if (runtime_is_system_module(module_path(sym, module)) ||
+	    (!has_moved && (force || !m->inode || module_build_id(m))))
+		return false;
+
+	const struct path_list *nearby = search_nearby(sym->search, beside);
+
+	vec_each (path, &nearby->list)
+		if (!strcmp(path_base(*path), name) &&
+		    try_file(sym, module, *path,
+			     has_moved ? ORIGIN_NEARBY : ORIGIN_UNRELATED,
+			     force))
+			return true;
+	return false;
 }
 
 void seek_file(struct symbolizer *sym, uint32_t module)

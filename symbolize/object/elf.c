@@ -73,3 +73,22 @@ void object_read_elf_headers(struct object *obj)
 					   header.flags & PF_X });
 	}
 }
+
+void object_dynamic_names(struct object *obj, uint64_t tag, text_vec *names_out)
+{
+	struct object_section entries, names;
+
+	if (!object_section(obj, ".dynamic", &entries) ||
+	    !object_section(obj, ".dynstr", &names) || !names.bytes.len ||
+	    names.bytes.at[names.bytes.len - 1])
+		return;
+
+	struct cursor in = cursor_over(entries.bytes, 0, obj->info.big_endian);
+
+	for (uint64_t own; (own = cursor_word(&in, obj->info.word_size));) {
+		const uint64_t offset = cursor_word(&in, obj->info.word_size);
+
+		if (own == tag && offset < names.bytes.len)
+			vec_push(names_out, names.bytes.at + offset);
+	}
+}

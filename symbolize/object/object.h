@@ -75,6 +75,10 @@ MUST_CHECK bool object_section(struct object *obj, const char *name,
 			       struct object_section *section_out);
 // The code from an address to the end of its section; empty if there is none.
 struct span object_code(struct object *obj, uint64_t link_addr);
+// Appends the names that entries of the dynamic section give, for a tag of
+// <elf.h> such as DT_NEEDED. They are good for the life of the object.
+void object_dynamic_names(struct object *obj, uint64_t tag,
+			  text_vec *names_out);
 
 enum binding {
 	BINDING_LOCAL,

@@ -165,3 +165,32 @@ test_a_few_heavy_samples_make_no_change_certain() {
 	cut -d ' ' -f 1-9 new >even_new
 	same "$(table diff cost_change even_old even_new)" up
 }
+
+test_a_function_that_is_gone_has_lost_all_its_cost() {
+	local i counts=(0 1 0 2 0 1 0 3 0 1)
+	for i in "${!counts[@]}"; do
+		ticks app "work=$((300 + i))" "gone=${counts[i]}" >"old.$i"
+		ticks app "work=$((309 - i))" >"new.$i"
+	done
+	same "$(changes growth,function --old old.* --new new.*)" '-100.0,gone 0.0,work'
+}
+
+# agreement A B: what the audit and diff say of two runs with A and B samples in f.
+agreement() {
+	printf 'main;f %s\nmain;g %s\n' "$1" "$3" >a
+	printf 'main;f %s\nmain;g %s\n' "$2" "$3" >b
+	table audit code,message a b | grep ^uneven-runs >said
+	changes change,function a b >changed
+}
+
+test_the_audit_says_that_runs_agree_only_where_diff_does() {
+	agreement 49 99 103
+	has changed up,f
+	has said 'differ by more than sampling error: '
+	agreement 49 62 103
+	has changed noise,f
+	has said 'agree within sampling error'
+	agreement 200 330 9000
+	has changed up,f
+	has said 'only slightly'
+}

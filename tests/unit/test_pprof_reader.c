@@ -56,19 +56,75 @@ TEST(other_values_are_events_without_samples)
 	assert_true(first_context(prof)->uncounted);
 }
 
-TEST(a_bare_address_becomes_a_file_offset)
+TEST(an_address_without_a_name_becomes_a_file_offset)
+{
+	for (size_t lines = 0; lines < 2; lines++) {
+		struct pprof_sample s;
+
+		pprof_sample_init(&s);
+		s.locations[0].n_line = lines;
+		s.functions[0].name = NAME_NONE;
+
+		AUTO(profile_free) struct profile *prof = read_sample(&s);
+		const struct location *leaf =
+			stack_location(prof, prof->rows.at[0].stack);
+
+		assert_int_equal(leaf->addr, 0x1140);
+		assert_int_equal(prof->modules.at[leaf->module].kind,
+				 MODULE_FILE);
+	}
+}
+
+static void set_name(struct pprof_sample *s, enum pprof_name name,
+		     const char *text)
+{
+	s->names[name] = (ProtobufCBinaryData){ strlen(text), (uint8_t *)text };
+}
+
+// The scope of the leaf, if its caller has the same name.
+static void assert_scope(const char *file, const char *callers_file,
+			 int64_t callers_start, const char *wanted)
 {
 	struct pprof_sample s;
 
 	pprof_sample_init(&s);
-	s.locations[0].n_line = 0;
+	set_name(&s, NAME_GRIND, file);
+	set_name(&s, NAME_MAIN, callers_file);
+	s.functions[1].name = NAME_STIR;
+	s.functions[0].filename = NAME_GRIND;
+	s.functions[1].filename = NAME_MAIN;
+	s.functions[0].start_line = 5;
+	s.functions[1].start_line = callers_start;
 
 	AUTO(profile_free) struct profile *prof = read_sample(&s);
-	const struct location *leaf =
-		stack_location(prof, prof->rows.at[0].stack);
+	const uint32_t leaf =
+		stack_frame(prof, prof->rows.at[0].stack)->function;
 
-	assert_int_equal(leaf->addr, 0x1140);
-	assert_int_equal(prof->modules.at[leaf->module].kind, MODULE_FILE);
+	assert_string_equal(profile_text(prof, prof->functions.at[leaf].scope),
+			    wanted);
+}
+
+TEST(functions_of_one_name_are_told_apart_by_their_place)
+{
+	assert_scope("json/read.c", "xml/scan.c", 5, "read.c");
+	assert_scope("json/read.c", "xml/read.c", 5, "json/read.c");
+	assert_scope("shop.py", "shop.py", 40, "shop.py:5");
+	assert_scope("read.c", "read.c", 5, "");
+	assert_scope("read.c", "read.h", 5, "");
+}
+
+TEST(a_path_of_windows_gives_a_short_name_and_the_system)
+{
+	struct pprof_sample s;
+
+	pprof_sample_init(&s);
+	set_name(&s, NAME_PATH, "C:\\Users\\ann\\mill.exe");
+
+	AUTO(profile_free) struct profile *prof = read_sample(&s);
+
+	assert_string_equal(profile_text(prof, prof->functions.at[1].module),
+			    "mill.exe");
+	assert_fact(prof, FACT_NOT_LINUX, 1);
 }
 
 TEST(each_kind_of_damage_is_named)
@@ -203,7 +259,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_and_times_are_one_event),
 		cmocka_unit_test(other_values_are_events_without_samples),
-		cmocka_unit_test(a_bare_address_becomes_a_file_offset),
+		cmocka_unit_test(
+			an_address_without_a_name_becomes_a_file_offset),
+		cmocka_unit_test(
+			functions_of_one_name_are_told_apart_by_their_place),
+		cmocka_unit_test(
+			a_path_of_windows_gives_a_short_name_and_the_system),
 		cmocka_unit_test(each_kind_of_damage_is_named),
 		cmocka_unit_test(limits_count_inlined_calls_and_names),
 		cmocka_unit_test(the_stated_column_is_shown_or_else_the_last),

@@ -250,7 +250,8 @@ static void put_mapping(struct pprof_writer *w, uint32_t index)
 	entry.build_id = string_of_id(w, module_build_id(module));
 	// Or pprof goes looking for the binary, to name the code by itself.
 	entry.has_functions = entry.has_filenames = entry.has_line_numbers =
-		entry.has_inline_frames = true;
+		true;
+	entry.has_inline_frames = w->prof->detail.inlines;
 	PUT_ENTRY(w, mapping, &entry);
 }
 
