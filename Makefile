@@ -1,6 +1,6 @@
 # `make` builds into build/ and installs nothing. `make help` lists the rest.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wformat=2 \
@@ -16,6 +16,8 @@ BFD_LIBS ?= -l:libbfd.a -liberty \
 # Few inputs need these two, and loading them would slow every start.
 LZMA_LIBS ?= -l:liblzma.a
 UNISTRING_LIBS ?= -l:libunistring.a
+# What the static archives of those above need besides.
+STATIC_LIBS ?=
 
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DPROFKIT_VERSION='"$(VERSION)"' -I. -isystem $(BUILD)/gen \
@@ -60,6 +62,13 @@ $(BUILD)/gen/%.pb-c.c: %.proto | $(BUILD)/.needs-met
 
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	@$(CC) $(ALL_CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+# git's log of HEAD changes with each commit. A tree without git has no commit.
+$(BUILD)/gen/commit.h: $(shell git rev-parse --git-path logs/HEAD 2>/dev/null | xargs -r ls 2>/dev/null)
+	@mkdir -p $(@D)
+	@echo '#define PROFKIT_COMMIT "$(if $(wildcard .git),$(shell git rev-parse --short HEAD 2>/dev/null))"' >$@
+
+$(BUILD)/cli/main.o lint: $(BUILD)/gen/commit.h
 
 $(BUILD)/.needs-met:
 	@CC='$(CC)' FLAGS='$(DWARF_CFLAGS) $(CPPFLAGS)' scripts/needs check

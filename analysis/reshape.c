@@ -246,6 +246,23 @@ static void add_with_step(void *view, const struct row *part)
 	profile_add(view, &row);
 }
 
+struct profile *reshape_merge_threads(const struct profile *base,
+				      bool keeps_labels)
+{
+	struct profile *view = view_without_rows(base);
+
+	vec_each (each, &base->rows) {
+		struct context context = *row_context(base, each);
+		struct row row = *each;
+
+		context.thread = 0;
+		context.labels = keeps_labels ? context.labels : 0;
+		row.context = profile_context(view, &context);
+		profile_add(view, &row);
+	}
+	return view;
+}
+
 struct profile *reshape_mark_steps(const struct profile *base)
 {
 	struct profile *view = view_without_rows(base);

@@ -20,8 +20,11 @@ struct profile *reshape_collapse_recursion(const struct profile *base);
 
 // With timestamps rounded down to a step, or dropped for a step of zero.
 struct profile *reshape_time_step(const struct profile *base, uint64_t step_ns);
+// No row has a thread, so those that differed only in that are one.
+struct profile *reshape_merge_threads(const struct profile *base,
+				      bool keeps_labels);
 // Each row with a timestamp has a context that tells its time step, as the key
-// `time` needs. Call spans_check_step first.
+// `time` needs. Call spans_can_divide first.
 struct profile *reshape_mark_steps(const struct profile *base);
 
 // Each stack from its leaf to its root, inlined frames too. Counted calls are

@@ -27,6 +27,8 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_MAPS] = { "map", LIMIT_PROCESS_MAPS, "maps of code" },
 		[LIMIT_INHERITED] = { "inherited map", LIMIT_INHERITED_MAPS,
 				      "maps" },
+		[LIMIT_FRAMES] = { "distinct frame", LIMIT_FRAMES_PER_BYTE,
+				   "for each byte of the file" },
 		[LIMIT_TOTAL] = { "total count", INT64_MAX, "in all" },
 	};
 

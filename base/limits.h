@@ -28,6 +28,10 @@
 // The mappings of code that a gperftools profile lists.
 #define LIMIT_PROCESS_MAPS ((size_t)65536)
 
+// The frames of distinct stacks that an input may add: so many, and so many
+// more for each of its bytes. Only compressed data can hold more.
+#define LIMIT_FREE_FRAMES ((size_t)2000000)
+#define LIMIT_FRAMES_PER_BYTE ((size_t)20)
 // What forked processes inherit and then change, so that it must be copied.
 #define LIMIT_INHERITED_MAPS ((size_t)16000000)
 
@@ -43,6 +47,7 @@ enum limit {
 	LIMIT_COLUMNS,
 	LIMIT_MAPS,
 	LIMIT_INHERITED,
+	LIMIT_FRAMES,
 	LIMIT_TOTAL,
 };
 

@@ -1,3 +1,4 @@
+#include <commit.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "cli/say.h"
 #include "cli/screen.h"
 #include "cli/session.h"
+#include "cli/static.h"
 #include "record/child.h"
 
 static const struct command *find_command(const char *name)
@@ -86,12 +88,20 @@ static struct error *run_command(const struct command *command, int argc,
 	return output_commit(&out);
 }
 
+static void print_version(void)
+{
+	printf("profkit " PROFKIT_VERSION "%s%s\n", *PROFKIT_COMMIT ? " " : "",
+	       PROFKIT_COMMIT);
+	if (static_build_lacks)
+		printf("This static build lacks %s.\n", static_build_lacks());
+}
+
 static struct error *dispatch(int argc, char **argv, int *status_out)
 {
 	const char *first = argc > 1 ? argv[1] : "-h";
 
 	if (!strcmp(first, "--version")) {
-		puts("profkit " PROFKIT_VERSION);
+		print_version();
 		return finish_standard_output();
 	}
 	if (argc && !strcmp(path_base(argv[0]), "gmon-inspect"))

@@ -184,9 +184,7 @@ struct error *select_samples(const struct selection *selection,
 			remark_on_no_match(test, remarks);
 	groups_remark(*view_out, remarks, &mine.groups, NULL);
 	remark_on_mine(&mine, remarks);
-	if (!selection_set_steps(query, view_out))
-		return error_new("the waits in this profile last too many time "
-				 "steps in all: give a longer --time-step");
+	selection_set_steps(query, view_out);
 	if (keying_has(&query->by, KEY_TIME))
 		remark_on_fine_step(prof, query->detail.time_step_ns, remarks);
 	return NULL;

@@ -15,6 +15,7 @@
 void session_clear(struct session *session)
 {
 	profile_free(session->prof);
+	profile_free(session->undivided);
 	loaded_clear(&session->loaded);
 	vec_clear(&session->profiles);
 	vec_clear(&session->programs);
@@ -248,6 +249,17 @@ static bool is_wanted(void *context, const struct profile *prof, uint32_t frame)
 	return matches;
 }
 
+static struct error *divide_by_time(struct session *session)
+{
+	session->undivided = session->prof;
+	session->prof = selection_by_steps(&session->query, session->undivided);
+	return session->prof
+		       ? NULL
+		       : error_new(
+				 "the waits in this profile last too many time "
+				 "steps in all: give a longer --time-step");
+}
+
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
@@ -282,6 +294,8 @@ struct error *session_load(const struct options *opts,
 	TRY(select_samples(&selection, &session_out->loaded,
 			   &session_out->query, opts->quiet ? NULL : &labelled,
 			   &session_out->prof));
+	if (keying_has(&query->by, KEY_TIME))
+		TRY(divide_by_time(session_out));
 
 	const struct profile *prof = session_out->prof;
 

@@ -13,6 +13,9 @@ struct session {
 	struct loaded loaded;
 	// The view of it that the options select.
 	struct profile *prof;
+	// For a query by time, the same before it was divided into steps, which
+	// may merge threads. Otherwise null.
+	struct profile *undivided;
 	// The command's, with the events that --event names, else the usual
 	// one if there is any.
 	struct query query;

@@ -37,7 +37,7 @@ static struct audit *audit_session(const struct session *session,
 	AUTO_FREE char *inputs = typed_inputs(session);
 
 	return audit_new(&(struct audit_request){
-		.prof = session->prof,
+		.prof = session->undivided ?: session->prof,
 		.event = session->query.event,
 		.times = session->times,
 		.rate_hz = session->opts->query.rate_hz,
@@ -95,8 +95,8 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	if (opts->quiet)
 		return;
 
-	AUTO_FREE char *threads =
-		elapsed_explain(session->prof, session->query.event);
+	AUTO_FREE char *threads = elapsed_explain(
+		session->undivided ?: session->prof, session->query.event);
 
 	// Rows by thread speak for themselves, as do the means of sets of runs.
 	if (threads && !(shown_keys & KEY_BIT(KEY_THREAD)) &&

@@ -92,16 +92,28 @@ struct error *selection_apply(const struct selection *selection,
 	return NULL;
 }
 
-bool selection_set_steps(const struct query *query, struct profile **view)
+void selection_set_steps(const struct query *query, struct profile **view)
 {
 	const uint64_t step_ns = query->detail.time_step_ns;
 
 	if (step_ns != (*view)->detail.time_step_ns)
 		view_replace(view, reshape_time_step(*view, step_ns));
-	if (!keying_has(&query->by, KEY_TIME))
-		return true;
-	if (!spans_can_divide(*view, step_ns))
-		return false;
-	view_replace(view, reshape_mark_steps(*view));
-	return true;
+}
+
+// Idle threads are merged first where no key parts them, or each would have a
+// row in every step. A stack's total shows its wait, which labels describe.
+struct profile *selection_by_steps(const struct query *query,
+				   const struct profile *view)
+{
+	const uint32_t shared = FRAME_KEYS | KEY_BIT(KEY_TIME) |
+				KEY_BIT(KEY_STATE) | KEY_BIT(KEY_EVENT);
+	AUTO(profile_free)
+	struct profile *merged =
+		query->by.keys & ~shared
+			? view_of(view)
+			: reshape_merge_threads(view, query->totals);
+
+	return spans_can_divide(merged, view->detail.time_step_ns)
+		       ? reshape_mark_steps(merged)
+		       : NULL;
 }

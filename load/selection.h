@@ -28,6 +28,9 @@ MUST_CHECK struct error *selection_apply(const struct selection *selection,
 					 const struct loaded *loaded,
 					 struct mine_outcome *mine_out,
 					 struct profile **view_out);
-// Then gives it the timestamps that the report's own query has. False if its
-// waits would fall into too many steps.
-bool selection_set_steps(const struct query *query, struct profile **view);
+// Then gives it the timestamps that the report's own query has.
+void selection_set_steps(const struct query *query, struct profile **view);
+// A view of that for a query by time, for the caller to free. Null if its waits
+// would fall into too many steps.
+struct profile *selection_by_steps(const struct query *query,
+				   const struct profile *view);

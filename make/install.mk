@@ -10,12 +10,12 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 PAGES := $(wildcard README.md docs/*.*)
 MANUAL := $(BUILD)/manual
 GENERATOR := $(BUILD)/packaging/generate
-GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/*.c))
+GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/static.c,$(wildcard packaging/*.c)))
 
 # Quotes keep blanks in a path, and so the shell would not expand ~.
 override PREFIX := $(if $(filter ~%,$(PREFIX)),$(shell echo $(PREFIX)),$(PREFIX))
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb static
 
 all: $(MANUAL)/profkit.1 $(MANUAL)/profkit-samples.5
 
@@ -58,6 +58,15 @@ uninstall:
 	@for page in $(PAGES); do rm -f '$(DESTDIR)$(DOCDIR)'/$$page || exit; done
 	@for folder in '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)'; do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
+
+## static: build one file, build/static/profkit, that needs no library to run
+static: $(BUILD)/static/profkit
+
+$(BUILD)/static/profkit: $(BUILD)/cli/main.o $(BUILD)/packaging/static.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -s -Wl,--wrap=dlopen,--wrap=dlerror -o $@ $^ \
+		$(LIBS) $(STATIC_LIBS)
+	ln -sf profkit $(@D)/gmon-inspect
 
 ## deb: build a Debian package in build/ (needs dpkg-dev)
 deb: all

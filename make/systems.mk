@@ -5,5 +5,5 @@
 ## test-systems: test on other C libraries, kernels and releases; PARTS=...
 test-systems:
 	@scripts/needs install build test systems
-	@+$(SUBMAKE) $(JOBS) all
+	@+$(SUBMAKE) $(JOBS) all static
 	@BUILD='$(BUILD)' tests/systems/run $(PARTS)

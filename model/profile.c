@@ -148,6 +148,18 @@ uint32_t profile_location(struct profile *prof, const struct location *location)
 	return table_intern_before(&prof->locations, &fresh, frame);
 }
 
+static bool passes_stack_limit(struct profile *prof)
+{
+	struct stack_limit *limit = &prof->stack_limit;
+
+	limit->is_passed |=
+		limit->input_bytes &&
+		prof->stacks.len - limit->stacks_before >
+			LIMIT_FREE_FRAMES +
+				LIMIT_FRAMES_PER_BYTE * *limit->input_bytes;
+	return limit->is_passed;
+}
+
 uint32_t profile_stack(struct profile *prof, uint32_t caller, uint32_t location)
 {
 	const struct stack stack = { caller, location };
@@ -158,6 +170,8 @@ uint32_t profile_stack(struct profile *prof, uint32_t caller, uint32_t location)
 	if (next < prof->stacks.len &&
 	    !memcmp(&prof->stacks.at[next], &stack, sizeof(stack)))
 		return (uint32_t)next;
+	if (prof->stacks.len > LIMIT_FREE_FRAMES && passes_stack_limit(prof))
+		return caller ?: 1;
 	return table_intern(&prof->stacks, &stack);
 }
 
@@ -352,7 +366,7 @@ struct error *profile_check(const struct profile *prof)
 
 	if ((total->samples | total->weight | total->calls) > INT64_MAX)
 		return limit_error(LIMIT_TOTAL);
-	return NULL;
+	return prof->stack_limit.is_passed ? limit_error(LIMIT_FRAMES) : NULL;
 }
 
 const struct source_file *profile_source(const struct profile *prof,

@@ -238,6 +238,13 @@ struct profile {
 	struct cost total;
 	// For each string, how many runs have it as their name.
 	u32_vec run_name_uses;
+	// While an input is read, its bytes so far bound the stacks that it may
+	// add. Past that none is added, and profile_check fails.
+	struct stack_limit {
+		const _Atomic uint64_t *input_bytes;
+		size_t stacks_before;
+		bool is_passed;
+	} stack_limit;
 };
 
 // Every table but the rows.

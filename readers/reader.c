@@ -118,10 +118,15 @@ static struct error *read_any(struct reading *reading, struct source *src)
 	if (reading->which_count && reader && reader != &folded_reader)
 		return folded_lacks_two_counts();
 
+	prof->stack_limit =
+		(struct stack_limit){ source_bytes_read(src),
+				      .stacks_before = prof->stacks.len };
+
 	AUTO(error_free)
 	struct error *err =
 		reader ? reader->read(reading, src) : explain_unrecognised(src);
 
+	prof->stack_limit.input_bytes = NULL;
 	// A failure to read is the cause of whatever the reader made of it.
 	TRY(source_finish(src));
 	TRY(TAKE(err));

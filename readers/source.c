@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <unistr.h>
 
 #include "base/buffer.h"
 #include "base/decompress.h"
@@ -28,8 +28,8 @@ struct window {
 	bool ended;
 };
 
-// Bytes pass from the file through a decompressor and iconv, where those are in
-// use. `ahead` is always the output of the last stage.
+// Bytes pass from the file through a decompressor and a decoder of UTF-16,
+// where those are in use. `ahead` is always the output of the last stage.
 struct source {
 	char *name;
 	int fd;
@@ -37,10 +37,11 @@ struct source {
 	bool is_regular;
 	const struct progress *progress;
 	uint64_t file_bytes;
+	_Atomic uint64_t bytes_read;
 
 	struct decompressor *decompressor;
 	struct window compressed;
-	iconv_t *utf16;
+	bool is_utf16, is_big_endian;
 	struct window encoded;
 
 	struct window ahead;
@@ -93,6 +94,7 @@ static void fill_from_file(struct source *src, struct window *w)
 		return;
 	w->bytes.len += (size_t)got;
 	src->file_bytes += (uint64_t)got;
+	src->bytes_read += (uint64_t)got;
 	if (src->progress)
 		src->progress->report(
 			src->progress->context, src->name, src->file_bytes,
@@ -132,6 +134,20 @@ static void fill_bytes(struct source *src, struct window *w)
 		fill_from_file(src, w);
 }
 
+// As u16_mbtoucr. iconv would load a library, which the static build cannot.
+static int utf16_character(const struct source *src, struct span bytes,
+			   ucs4_t *character_out)
+{
+	const uint8_t *at = (const uint8_t *)bytes.at;
+	const size_t count = MIN(bytes.len / 2, 2U);
+	uint16_t units[2];
+
+	for (size_t i = 0; i < count; i++, at += 2)
+		units[i] = (uint16_t)(at[!src->is_big_endian] << 8 |
+				      at[src->is_big_endian]);
+	return count ? u16_mbtoucr(character_out, units, count) : 0;
+}
+
 static void fill_from_utf16(struct source *src, struct window *w)
 {
 	enum {
@@ -142,21 +158,28 @@ static void fill_from_utf16(struct source *src, struct window *w)
 	while (window_span(in).len < LONGEST_CHARACTER && !in->ended)
 		fill_bytes(src, in);
 
-	char *from = (char *)window_span(in).at;
-	char *to = window_room(w, CHUNK_BYTES);
-	const size_t had = window_span(in).len;
-	size_t left = had;
-	size_t room = CHUNK_BYTES;
+	struct span rest = span_first(window_span(in), CHUNK_BYTES);
+	const size_t had = rest.len;
+	// No two bytes give more than three.
+	uint8_t *to = (uint8_t *)window_room(w, 2 * had);
+	int units = 0;
 
-	if (iconv(*src->utf16, &from, &left, &to, &room) == (size_t)-1 &&
-	    errno == EILSEQ)
+	for (ucs4_t character;
+	     (units = utf16_character(src, rest, &character)) > 0;) {
+		const size_t len =
+			(size_t)u8_uctomb(to, character, LONGEST_CHARACTER);
+
+		to += len;
+		w->bytes.len += len;
+		rest = span_after(rest, 2 * (size_t)units);
+	}
+	in->start += had - rest.len;
+	if (units == -1) {
 		fail(src, w,
 		     error_new("it begins as UTF-16 text, but is not valid "
 			       "UTF-16 throughout"));
-	in->start += had - left;
-	w->bytes.len += CHUNK_BYTES - room;
-	if (left == had && in->ended) {
-		src->was_cut |= left > 0;
+	} else if (rest.len == had && in->ended) {
+		src->was_cut |= had > 0;
 		w->ended = true;
 	}
 }
@@ -179,7 +202,7 @@ struct span source_peek(struct source *src, size_t want)
 	while (w->bytes.len - w->start < want && !w->ended) {
 		const size_t had = w->bytes.len - w->start;
 
-		if (src->utf16)
+		if (src->is_utf16)
 			fill_from_utf16(src, w);
 		else
 			fill_bytes(src, w);
@@ -256,9 +279,6 @@ void source_free(struct source *src)
 	if (!src)
 		return;
 	end_decompression(src);
-	if (src->utf16)
-		iconv_close(*src->utf16);
-	free(src->utf16);
 	buffer_clear(&src->encoded.bytes);
 	buffer_clear(&src->ahead.bytes);
 	buffer_clear(&src->digested);
@@ -350,6 +370,11 @@ struct error *source_make_seekable(struct source *src, uint64_t *size_out)
 	return NULL;
 }
 
+const _Atomic uint64_t *source_bytes_read(const struct source *src)
+{
+	return &src->bytes_read;
+}
+
 void source_seek(struct source *src, uint64_t file_off)
 {
 	src->offset = file_off;
@@ -371,16 +396,10 @@ void source_decode_text(struct source *src)
 		source_skip(src, 3);
 	if (!span_starts(head, "\xff\xfe") && !span_starts(head, "\xfe\xff"))
 		return;
-
-	iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
-
-	if ((intptr_t)utf16 == -1) {
-		fail(src, &src->ahead, error_errno("cannot convert UTF-16"));
-		return;
-	}
+	src->is_big_endian = span_starts(head, "\xfe");
+	source_skip(src, 2);
 	add_stage(src, &src->encoded);
-	src->utf16 = xcalloc(1, sizeof(*src->utf16));
-	*src->utf16 = utf16;
+	src->is_utf16 = true;
 }
 
 // The length of the text before its first CR or LF. It goes a block at a time,

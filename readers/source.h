@@ -47,6 +47,8 @@ static inline bool source_starts(struct source *src, const char *text)
 // Consumes `len` bytes; false if the input ends first. Skipping bytes that were
 // just peeked leaves them readable.
 bool source_skip(struct source *src, uint64_t len);
+// A count that grows as the file is read, before any decompression.
+const _Atomic uint64_t *source_bytes_read(const struct source *src);
 // All the bytes ahead, unconsumed. Fails past LIMIT_WHOLE_FILE_BYTES.
 MUST_CHECK struct error *source_whole(struct source *src,
 				      struct span *bytes_out);

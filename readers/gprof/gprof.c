@@ -311,19 +311,33 @@ static struct error *add_runs(struct profile *prof,
 	return NULL;
 }
 
-static struct error *read_gprof(struct reading *reading, struct source *src)
+// Parsing is slow, so the whole text is held against the limits first.
+static struct error *parse_lines(struct source *src, struct report_text *doc)
 {
-	struct profile *prof = reading->prof;
-	SCOPED(report_text_clear) struct report_text doc = { 0 };
-	struct span line;
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+	uint64_t number = 0;
 
-	while (source_line(src, &line)) {
+	for (struct span line; source_line(src, &line);) {
 		if (source_offset(src) > LIMIT_WHOLE_FILE_BYTES)
 			return limit_error(LIMIT_WHOLE_FILE);
 		if (source_line_number(src) > LIMIT_RECORDS)
 			return limit_error(LIMIT_RECORD_COUNT);
-		TRY(text_error_here(src, report_text_add_line(&doc, line)));
+		buffer_append(&text, line.at, line.len);
+		buffer_putc(&text, '\n');
 	}
+	for (struct span rest = buffer_span(&text); rest.len;)
+		TRY(error_prefix(
+			report_text_add_line(doc, span_cut(&rest, '\n')),
+			"line %" PRIu64, ++number));
+	return NULL;
+}
+
+static struct error *read_gprof(struct reading *reading, struct source *src)
+{
+	struct profile *prof = reading->prof;
+	SCOPED(report_text_clear) struct report_text doc = { 0 };
+
+	TRY(parse_lines(src, &doc));
 	report_text_finish(&doc);
 	if (!doc.listings.len)
 		return error_new("it begins like a gprof report, but holds no "

@@ -160,3 +160,20 @@ test_a_small_input_fits_a_small_limit_on_memory() {
 	same "$(ulimit -d 10000 && rows samples,function in)" 7,work
 	same "$(ulimit -v 40000 && rows samples,function in)" 7,work
 }
+
+# Each stack starts with a name of its own, so all its frames are new.
+test_compressed_stacks_meet_the_limit_on_distinct_frames() {
+	awk 'BEGIN { for (s = "a"; length(s) < 100000;) s = s ";" s; for (i = 0; i < 400; i++) print "f" i ";" s, 1 }' |
+		xz -1 >stacks.xz
+	exits 2 capped flat --total stacks.xz
+	has err 'past the distinct frame limit'
+	same "$(xz -dc stacks.xz | head -n 10 | xz -1 | rows samples --total --by event)" 10
+}
+
+test_idle_threads_cost_no_memory_for_each_step() {
+	awk 'BEGIN { for (i = 1; i <= 200; i++)
+		print "1 3600000000000 0 wall,ns blocked - t:" i " 0 f - - main;f - - whole futex - - 3600000000000" }' >idle
+	MEGABYTES=100 capped flat -H --by time --columns seconds idle >out 2>err
+	same "$(wc -l <out) $(awk '{ print $1 + 0 }' out | sort -u)" '36000 20'
+	has err '200 threads'
+}

@@ -161,3 +161,13 @@ test_a_few_large_counts_are_not_taken_for_samples() {
 	printf 'main;grind 61234567\nmain;sift 2812345\nstart;a 433\nstart;b 1\nstart;c 1\n' >in
 	same "$(rows samples,weight,function -n 1 in)" '-,61234567,grind'
 }
+
+test_utf16_of_either_order_keeps_every_character() {
+	for order in LE BE; do
+		printf '\xef\xbb\xbfmain;größe_𝒳 3\n' | iconv -f UTF-8 -t UTF-16$order >stacks
+		same "$(rows samples,function stacks)" 3,größe_𝒳
+	done
+	printf '\xff\xfem\0 \0001\0\n\0\0\xdcm\0 \0001\0\n\0' >stacks
+	exits 2 profkit flat stacks
+	has err 'not valid UTF-16'
+}
