@@ -23,7 +23,7 @@ static inline bool row_is_unplaced(const struct profile *prof,
 
 static inline bool context_is_cut(const struct context *context)
 {
-	return context->unwind >= UNWIND_GUESSED;
+	return context->unwind > UNWIND_WHOLE;
 }
 
 static inline bool row_may_lack_callers(const struct profile *prof,

@@ -94,7 +94,7 @@ uint32_t keys_needs(uint32_t keys)
 // A table says that a stack is cut; the audit says why.
 static enum unwind plain_unwind(enum unwind unwind)
 {
-	if (unwind == UNWIND_SKIPPED_CALLER)
+	if (unwind > UNWIND_WHOLE && unwind < UNWIND_CUT)
 		return UNWIND_GUESSED;
 	return unwind == UNWIND_UNJUDGED ? UNWIND_NONE
 					 : MIN(unwind, UNWIND_CUT);

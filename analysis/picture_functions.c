@@ -89,7 +89,10 @@ void picture_functions_add(struct picture_functions *set,
 				     .module = buffer_text(&module),
 				     .kind = kind_of(caption, codes[index]),
 				     .is_own = codes[index] == CODE_OWN,
-				     .is_inlined = !is_out_of_line[index] });
+				     .is_inlined = !is_out_of_line[index],
+				     .never_jumps =
+					     prof->functions.at[index].jumps ==
+					     JUMPS_NONE });
 	}
 }
 

@@ -40,6 +40,7 @@ struct picture_function {
 	bool is_own;
 	// It was seen only as inlined into others.
 	bool is_inlined;
+	bool never_jumps;
 };
 
 // All zeros is an empty set.

@@ -21,6 +21,7 @@ struct detail query_detail(const struct query *query)
 
 	detail.stacks |=
 		needs & KEY_NEEDS_STACKS || query->totals || is_audited;
+	detail.bounds |= query->total_bounds;
 	detail.runs_of_arcs |= keying_has(&query->by, KEY_RUN);
 	detail.runs |= detail.runs_of_arcs || is_audited;
 	detail.pools_threads = !(needs & KEY_NEEDS_THREADS) && !is_audited;

@@ -282,6 +282,8 @@ static void sum_rows(struct tally *tally)
 struct total_walk {
 	struct tally *tally;
 	uint32_t context;
+	// By entry: the doubtful weight that is already in its total.
+	uint64_t *shown;
 };
 
 static uint32_t identify_entry(void *context, uint32_t caller, uint32_t frame)
@@ -301,15 +303,13 @@ static void add_to_total(void *context, uint32_t entry, uint32_t caller,
 	cost_add(&walk->tally->entries.at[entry].total, total);
 }
 
-// Until sum_totals ends, `possible_total` holds the doubtful weight that is
-// already in the total.
-static void add_to_doubted(void *context, uint32_t entry, uint32_t caller,
-			   const struct cost *total)
+static void add_to_shown(void *context, uint32_t entry, uint32_t caller,
+			 const struct cost *total)
 {
 	const struct total_walk *walk = context;
 
 	(void)caller;
-	walk->tally->entries.at[entry].possible_total += total->weight;
+	walk->shown[entry] += total->weight;
 }
 
 struct classed_row {
@@ -336,17 +336,58 @@ static void walk_classes(struct total_walk *walk, struct stack_tree *tree,
 	}
 }
 
-static void bound_total(const struct tally *tally, struct tally_entry *entry,
-			uint64_t doubtful)
+static void bound_total(const struct tally *tally, struct tally_entry *entry)
 {
 	const uint64_t unsure = entry->self.weight - entry->sure_weight;
 
-	entry->possible_total =
-		MAX(entry->total.weight + doubtful - entry->possible_total,
-		    entry->possible_weight);
+	entry->possible_total = MAX(entry->total.weight + entry->possible_total,
+				    entry->possible_weight);
 	entry->sure_total = is_ambiguous(tally, entry->frame)
 				    ? entry->sure_weight
 				    : entry->total.weight - unsure;
+}
+
+// Allows for the stacks that may lack any function or, if `by_jumps`, for those
+// that can lack only one that ends in a jump.
+static void doubt_totals(struct total_walk *walk, struct stack_tree *tree,
+			 const classed_row_vec *rows, bool by_jumps)
+{
+	struct tally *tally = walk->tally;
+	const struct profile *prof = tally->prof;
+	AUTO_VEC classed_row_vec doubted = { 0 };
+	AUTO_VEC u64_vec doubtful = { 0 };
+
+	vec_each (classed, rows) {
+		const struct row *row = classed->row;
+
+		if (row_may_lack_callers(prof, row) &&
+		    unwind_doubts_jumps(row_context(prof, row)->unwind) ==
+			    by_jumps) {
+			vec_push(&doubted, *classed);
+			add_doubtful(tally, &doubtful, row);
+		}
+	}
+	if (!doubted.len)
+		return;
+
+	AUTO_FREE uint64_t *shown = xcalloc(tally->entries.len, sizeof(*shown));
+
+	walk->shown = shown;
+	walk_classes(
+		walk, tree, &doubted,
+		&(struct stack_visitor){ identify_entry, add_to_shown, walk });
+	vec_each (entry, &tally->entries) {
+		const uint32_t function =
+			prof->frames.at[entry->frame].function;
+
+		if (!by_jumps || !keying_has(&tally->query.by, KEY_FUNCTION) ||
+		    prof->functions.at[function].jumps != JUMPS_NONE)
+			entry->possible_total +=
+				doubt_of_class(tally, &doubtful,
+					       entry->context) -
+				shown[entry - tally->entries.at];
+	}
+	walk->shown = NULL;
 }
 
 static void sum_totals(struct tally *tally)
@@ -354,8 +395,6 @@ static void sum_totals(struct tally *tally)
 	AUTO(stack_tree_free)
 	struct stack_tree *tree = stack_tree_new(tally->prof);
 	AUTO_VEC classed_row_vec rows = { 0 };
-	AUTO_VEC classed_row_vec doubted = { 0 };
-	AUTO_VEC u64_vec doubtful = { 0 };
 	struct total_walk walk = { .tally = tally };
 
 	vec_each (row, &tally->prof->rows)
@@ -373,18 +412,10 @@ static void sum_totals(struct tally *tally)
 	tally->totals = TOTALS_MEASURED;
 	if (!tally->query.total_bounds)
 		return;
-	vec_each (classed, &rows) {
-		if (row_may_lack_callers(tally->prof, classed->row)) {
-			vec_push(&doubted, *classed);
-			add_doubtful(tally, &doubtful, classed->row);
-		}
-	}
-	walk_classes(&walk, tree, &doubted,
-		     &(struct stack_visitor){ identify_entry, add_to_doubted,
-					      &walk });
+	doubt_totals(&walk, tree, &rows, false);
+	doubt_totals(&walk, tree, &rows, true);
 	vec_each (entry, &tally->entries)
-		bound_total(tally, entry,
-			    doubt_of_class(tally, &doubtful, entry->context));
+		bound_total(tally, entry);
 }
 
 static bool has_stacks(const struct tally *tally)

@@ -118,6 +118,14 @@ enum reason {
 #define HIDDEN_NAME "[hidden]"
 #define NOT_MINE_NAME "[not mine]"
 
+// Whether a function can leave the stack by a tail call. It is looked into only
+// where stacks may lack such a function.
+enum function_jumps {
+	JUMPS_UNKNOWN,
+	JUMPS_NONE,
+	JUMPS_SOME,
+};
+
 // A function with its clones folded in. It is the same in every build.
 struct function {
 	// As people read it; UNKNOWN_NAME for code without one.
@@ -127,6 +135,9 @@ struct function {
 	// What tells a static function from others of its name, such as its
 	// file. For UNKNOWN_NAME, where the function starts: "postgres+0x1140".
 	str_id scope;
+
+	// Not part of the key.
+	enum function_jumps jumps;
 };
 
 // What a frame stands for. Code of any kind may also be inlined: see `outer`.
@@ -137,7 +148,8 @@ enum frame_kind {
 	FRAME_GENERATED,
 	// A script's function, which an interpreter runs.
 	FRAME_INTERPRETED,
-	// A function that had left the stack by a tail call, and was put back.
+	// A function that a tail call or a walk of the frame pointers had taken
+	// off the stack, and that was put back.
 	FRAME_PUT_BACK,
 	// From here on they are markers, which stand for no code. The first is
 	// the value of a key, such as the thread, above a stack.
@@ -174,8 +186,8 @@ struct frame {
 	// Unrelated names that fit this code as well as its function's does, a
 	// line for each: the linker merged them, or a JIT reused the address.
 	str_id other_names;
-	// 1 if the function has set no frame pointer here, so that a stack of
-	// UNWIND_SKIPPED_CALLER lacks its caller.
+	// 1 if the function has set no frame pointer here, so that a walk of
+	// the frame pointers passed over its caller.
 	uint32_t skips_caller;
 	// The instruction's link address in hex; only where a report needs it.
 	str_id address;

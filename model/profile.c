@@ -55,6 +55,8 @@ const char *const unwind_names[UNWIND_COUNT] = {
 	[UNWIND_UNJUDGED] = "unjudged",
 	[UNWIND_WHOLE] = "whole",
 	[UNWIND_GUESSED] = "guessed",
+	[UNWIND_MAYBE_TAIL_CALLS] = "guessed:maybe-tail-calls",
+	[UNWIND_NO_CODE] = "guessed:no-binary",
 	[UNWIND_TAIL_CALLS] = "guessed:tail-calls",
 	[UNWIND_SKIPPED_CALLER] = "guessed:skipped-caller",
 	[UNWIND_CUT] = "cut",
@@ -110,7 +112,7 @@ uint32_t profile_module(struct profile *prof, const struct module *module)
 
 uint32_t profile_function(struct profile *prof, const struct function *function)
 {
-	return table_intern(&prof->functions, function);
+	return table_intern_before(&prof->functions, function, jumps);
 }
 
 uint32_t profile_frame(struct profile *prof, const struct frame *frame)
@@ -201,6 +203,17 @@ uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame)
 {
 	return profile_location(
 		prof, &(struct location){ .module = module, .given = frame });
+}
+
+uint32_t profile_named_at(struct profile *prof, uint32_t module, uint32_t frame,
+			  uint64_t addr)
+{
+	const bool is_of_use = prof->detail.stacks &&
+			       prof->modules.at[module].kind == MODULE_NAMED;
+
+	return profile_location(prof,
+				&(struct location){ is_of_use ? addr : 0,
+						    module, .given = frame });
 }
 
 uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,

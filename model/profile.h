@@ -112,12 +112,15 @@ enum unwind {
 	// whether it reaches a root.
 	UNWIND_UNJUDGED,
 	UNWIND_WHOLE,
-	UNWIND_GUESSED,
-	// It may lack functions that ended in a jump, and the code does not
-	// tell which.
+	// The code has ways through functions that end in a jump, and it does
+	// not tell which was taken. The first also has a way without any.
+	UNWIND_MAYBE_TAIL_CALLS,
 	UNWIND_TAIL_CALLS,
-	// It follows frame pointers, and lacks the caller of each frame that
-	// has `skips_caller`.
+	// The code that would show lost callers is not at hand.
+	UNWIND_NO_CODE,
+	UNWIND_GUESSED,
+	// It follows frame pointers, and the code does not tell who called a
+	// frame that has `skips_caller`.
 	UNWIND_SKIPPED_CALLER,
 	// From here on it is cut, at its outermost frame, for the cause named.
 	UNWIND_CUT,
@@ -130,6 +133,12 @@ enum unwind {
 	UNWIND_CUT_BAD_FRAME,
 	UNWIND_COUNT,
 };
+
+// Whether all that such a stack may lack is functions that end in a jump.
+static inline bool unwind_doubts_jumps(enum unwind unwind)
+{
+	return unwind == UNWIND_MAYBE_TAIL_CALLS || unwind == UNWIND_TAIL_CALLS;
+}
 
 // A set of labels: the one with the least key, and the set of the others. See
 // model/labels.h.
@@ -190,6 +199,8 @@ struct detail {
 	bool pools_threads;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
+	// The bounds of totals, for which it matters which functions jump.
+	bool bounds;
 
 	// Files and lines, each function's object, each instruction's address,
 	// and the package that a stripped binary came from.
@@ -304,6 +315,10 @@ uint32_t profile_frame_as(struct profile *prof, uint32_t frame,
 uint32_t profile_point(struct profile *prof, uint32_t module, uint64_t addr);
 // A location with a name and no address; `module` may be 0.
 uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame);
+// The same with the address that the input gave, by which the symbolizer can
+// find lost callers. It then drops the address.
+uint32_t profile_named_at(struct profile *prof, uint32_t module, uint32_t frame,
+			  uint64_t addr);
 // A frame in UNKNOWN_NAME; `module` may be 0.
 uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
 			       enum reason reason);

@@ -51,10 +51,17 @@ enum part {
 	PART_REASON,
 	// From version 2.
 	PART_OTHER_NAMES,
-	PART_SKIPS_CALLER,
+	// A sum of enum frame_mark.
+	PART_MARKS,
 	// From version 3.
 	PART_KIND,
 	PART_COUNT,
+};
+
+enum frame_mark {
+	MARK_SKIPS_CALLER = 1,
+	// From version 3.
+	MARK_NEVER_JUMPS = 2,
 };
 
 // As an object: the frame's file. As an address: inlined into the frame before.

@@ -1,4 +1,4 @@
-// A call that went to one function, where stacks or counts show another: the
+// A call that went to one function, where its count names another: the
 // first jumped on to the second, and so left no frame.
 #pragma once
 

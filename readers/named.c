@@ -25,7 +25,7 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 
 	const struct function function = { profile_intern(prof, origin),
 					   profile_module_name(prof, module),
-					   scope };
+					   .scope = scope };
 
 	*frame_out = (struct frame){
 		.function = profile_function(prof, &function),

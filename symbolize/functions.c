@@ -254,9 +254,10 @@ uint32_t namer_anonymous(struct namer *namer, uint64_t link_addr)
 	AUTO_FREE char *start =
 		xasprintf("%s+0x%" PRIx64,
 			  profile_text(prof, namer->module_name), link_addr);
-	const struct function function = { profile_string(prof, UNKNOWN_NAME),
-					   namer->module_name,
-					   profile_string(prof, start) };
+	const struct function function = {
+		profile_string(prof, UNKNOWN_NAME), namer->module_name,
+		.scope = profile_string(prof, start)
+	};
 
 	return profile_frame(
 		prof,

@@ -84,13 +84,14 @@ void symbolizer_run(struct symbolizer *sym)
 	if (sym->prof->detail.all_functions)
 		locate_all_functions(sym);
 
-	AUTO_FREE bool *is_doubtful = put_back_callers(sym);
+	SCOPED(lost_callers_clear) struct lost_callers lost = { 0 };
 
+	put_back_callers(sym, &lost);
 	name_locations(sym);
 	if (sym->prof->detail.addresses)
 		address_frames(sym);
 	judge_stacks(sym);
-	mark_lost_callers(sym->prof, is_doubtful);
+	mark_lost_callers(sym->prof, &lost);
 }
 
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,

@@ -4,6 +4,7 @@
 #include "base/remarks.h"
 #include "model/disassembly.h"
 #include "model/mapped.h"
+#include "model/tail_call.h"
 #include "model/unwinder.h"
 
 struct symbolizer;
@@ -59,6 +60,11 @@ struct profile *symbolizer_with_inlines(struct symbolizer *sym,
 
 // For after symbolizer_run. What it gives lasts as long as the symbolizer.
 struct code_reader symbolizer_code_reader(struct symbolizer *sym);
+
+// For after symbolizer_run: adds the tail calls that counted calls went
+// through. `view` is one of the profile, and gets the names.
+void symbolizer_find_tail_calls(struct symbolizer *sym, struct profile *view,
+				tail_call_table *calls_out);
 
 // Whether a file is a program rather than a profile.
 bool symbolizer_is_program(const char *path);

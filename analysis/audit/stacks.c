@@ -1,6 +1,7 @@
 // Whether stacks tell who called whom.
 #include "analysis/audit/rules.h"
 #include "analysis/reshape.h"
+#include "model/runtime.h"
 #include "model/text_frames.h"
 
 #define NO_FIX STATEMENT_COUNT
@@ -112,8 +113,10 @@ static void report_cut(const struct survey *survey, struct extent extent,
 	advise_on_cut(survey, found, usual);
 }
 
-// The function without a frame pointer that the most weight is in or under.
-static uint32_t usual_skipper(const struct survey *survey)
+// The function without a frame pointer that the most weight is in or under,
+// among stacks that are still in doubt or among the others.
+static uint32_t usual_skipper(const struct survey *survey, bool is_in_doubt,
+			      struct weight_sum *sum_out)
 {
 	const struct profile *prof = survey->prof;
 	AUTO_FREE uint32_t *skipper =
@@ -128,9 +131,14 @@ static uint32_t usual_skipper(const struct survey *survey)
 					       prof, stack_location(prof, i))
 				     : skipper[prof->stacks.at[i].caller];
 	vec_each (row, &prof->rows) {
+		const enum unwind unwind = row_context(prof, row)->unwind;
+
 		if (!survey_takes(survey, row) ||
-		    row_context(prof, row)->unwind != UNWIND_SKIPPED_CALLER)
+		    (is_in_doubt ? unwind != UNWIND_SKIPPED_CALLER
+				 : unwind >= UNWIND_SKIPPED_CALLER ||
+					   !skipper[row->stack]))
 			continue;
+		survey_add_weight(survey, row, sum_out);
 		weight[skipper[row->stack]] += row->cost.weight;
 		if (weight[skipper[row->stack]] > weight[most])
 			most = skipper[row->stack];
@@ -138,23 +146,58 @@ static uint32_t usual_skipper(const struct survey *survey)
 	return most;
 }
 
+static void check_frame_pointers(const struct survey *survey, bool is_in_doubt)
+{
+	struct weight_sum weight = { 0 };
+	const uint32_t function = usual_skipper(survey, is_in_doubt, &weight);
+	const struct extent extent = survey_extent(survey, weight);
+
+	if (is_in_doubt || extent.share >= NOTABLE_SHARE)
+		report(survey,
+		       is_in_doubt ? SAY_SKIPPED_CALLERS : SAY_SKIPS_PUT_BACK,
+		       figures_at(survey, extent, function));
+}
+
+// Folded stacks of compiled code begin with roots such as `main`. Those of Go,
+// Java or Python have dots in their names.
+static bool is_compiled_text(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+
+	if (!survey_has(survey, NAMES_PROCESS_AS_FRAME))
+		return false;
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		if (!strchr(function_name(prof, i), '.') &&
+		    runtime_has_role(span_of(function_name(prof, i)),
+				     ROLE_ROOT))
+			return true;
+	return false;
+}
+
 void check_skipped_callers(const struct survey *survey)
 {
-	const struct weight_sum weight =
-		survey->weight_by_unwind[UNWIND_SKIPPED_CALLER];
+	const struct weight_sum *weights = survey->weight_by_unwind;
+	const struct extent maybe =
+		survey_extent(survey, weights[UNWIND_MAYBE_TAIL_CALLS]);
+	const struct extent unread =
+		survey_extent(survey, weights[UNWIND_NO_CODE]);
+	bool has_skips = false;
 
-	if (survey->weight_by_unwind[UNWIND_TAIL_CALLS].all)
+	if (weights[UNWIND_TAIL_CALLS].all)
 		REPORT(survey, LOST_TAIL_CALLS,
-		       .extent = survey_extent(
-			       survey,
-			       survey->weight_by_unwind[UNWIND_TAIL_CALLS]));
-	if (survey->has_stacks && survey_has(survey, BY_PERF) &&
-	    !(survey->shared_traits & HAS_KERNEL_RECORDS))
+		       .extent = survey_extent(survey,
+					       weights[UNWIND_TAIL_CALLS]));
+	if (MAX(maybe.share, maybe.running) >= NOTABLE_SHARE)
+		REPORT(survey, MAYBE_TAIL_CALLS, .extent = maybe);
+	if (MAX(unread.share, unread.running) >= NOTABLE_SHARE ||
+	    (survey->has_stacks && is_compiled_text(survey)))
 		REPORT(survey, CODE_NOT_READ);
-	if (weight.all)
-		report(survey, SAY_SKIPPED_CALLERS,
-		       figures_at(survey, survey_extent(survey, weight),
-				  usual_skipper(survey)));
+	vec_each (frame, &survey->prof->frames)
+		has_skips |= frame->skips_caller != 0;
+	if (weights[UNWIND_SKIPPED_CALLER].all)
+		check_frame_pointers(survey, true);
+	else if (has_skips)
+		check_frame_pointers(survey, false);
 }
 
 // The share of stacks of which nothing says whether they are whole. Where

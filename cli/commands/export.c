@@ -10,7 +10,6 @@
 #include "cli/session.h"
 #include "cli/session_audit.h"
 #include "symbolize/find/source_proof.h"
-#include "symbolize/tail_calls.h"
 
 // A page makes its steps coarser as the run gets longer.
 #define FINEST_PAGE_STEP_NS NS_PER_MS
@@ -185,8 +184,8 @@ static void describe_job(struct export_plan *plan)
 	vec_each (path, &session->profiles)
 		vec_push(&job->inputs, *path);
 	if (plan->format->is_explored) {
-		tail_calls_find(session->loaded.sym, session->prof,
-				&job->tail_calls);
+		symbolizer_find_tail_calls(session->loaded.sym, session->prof,
+					   &job->tail_calls);
 		sources_prove(session->loaded.sym, session->prof,
 			      &plan->opts->source_paths,
 			      &plan->opts->source_maps);

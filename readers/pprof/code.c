@@ -157,11 +157,14 @@ static struct error *locate(struct pprof_input *in,
 		return limit_error(LIMIT_DEPTH);
 	for (size_t i = message->n_line; i-- > 0;)
 		TRY(read_line(in, message->line[i], mapping, &frame));
-	*location_out = profile_named(
+	*location_out = profile_named_at(
 		prof, mapping->module,
 		frame
 			?: profile_unknown_frame(prof, mapping->module,
-						 mapping->reason));
+						 mapping->reason),
+		mapping->path && message->address
+			? message->address + mapping->address_to_file_off
+			: 0);
 	return NULL;
 }
 

@@ -115,20 +115,25 @@ uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
 	const struct function function = {
 		parse_name(parser, name),
 		parse_name(parser, parts[PART_MODULE]),
-		parse_name(parser, parts[PART_SCOPE])
+		.scope = parse_name(parser, parts[PART_SCOPE])
 	};
-	struct frame frame = {
-		.symbol = parse_name(parser, parts[PART_SYMBOL]),
-		.file = parse_name(parser, parts[PART_FILE]),
-		.line = line,
-		.outer = outer,
-		.other_names = parse_name(parser, parts[PART_OTHER_NAMES]),
-		.skips_caller = span_is(parts[PART_SKIPS_CALLER], "1")
-	};
+	uint64_t marks = 0;
+
+	span_to_u64(parts[PART_MARKS], &marks);
+
+	struct frame frame = { .symbol = parse_name(parser, parts[PART_SYMBOL]),
+			       .file = parse_name(parser, parts[PART_FILE]),
+			       .line = line,
+			       .outer = outer,
+			       .other_names = parse_name(
+				       parser, parts[PART_OTHER_NAMES]),
+			       .skips_caller = marks & MARK_SKIPS_CALLER };
 
 	if (!function.name)
 		return outer;
 	frame.function = profile_function(parser->prof, &function);
+	if (marks & MARK_NEVER_JUMPS)
+		parser->prof->functions.at[frame.function].jumps = JUMPS_NONE;
 	frame.kind = parse_kind(parser->prof, parts[PART_KIND], &frame);
 	frame.object = span_is(parts[PART_OBJECT], SAME_AS_FILE)
 			       ? frame.file

@@ -99,8 +99,11 @@ static uint32_t build_stack(const struct script_reader *script)
 		     i--)
 			frame = inlined_frame(prof, frames[i - 1].frame,
 					      host->module, frame);
-		stack = profile_stack(prof, stack,
-				      profile_named(prof, host->module, frame));
+		stack = profile_stack(
+			prof, stack,
+			profile_named_at(prof, host->module, frame,
+					 script->has_stack ? host->address
+							   : 0));
 	}
 	return stack;
 }

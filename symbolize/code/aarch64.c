@@ -76,10 +76,18 @@ static struct instruction decode(struct span code)
 				.effect = p->effect,
 				.amount = sign_extended(word >> p->shift,
 							p->bits) *
-					  p->scale
+					  p->scale,
+				.reg = (uint8_t)(p->effect == EFFECT_INDIRECT_JUMP
+							 ? field(word, 5, 5) + 1
+							 : 0)
 			};
 	}
-	return (struct instruction){ .size = INSTRUCTION_SIZE };
+	return (struct instruction){
+		.size = INSTRUCTION_SIZE,
+		.reg = (uint8_t)(word >> 24 == 0x8b // add
+					 ? field(word, 0, 5) + 1
+					 : 0)
+	};
 }
 
 const struct processor processor_aarch64 = {

@@ -1,14 +1,12 @@
 #include "symbolize/code/jumps.h"
 
+#include "base/cursor.h"
 #include "symbolize/code/processor.h"
 
 enum {
-	X86_LONG_JUMP = 0xe9,
-	// A short jump reaches this far.
-	X86_SHORT_REACH = 128,
-	// What aarch64's `b` has in its last byte.
-	AARCH64_JUMP_MASK = 0xfc,
-	AARCH64_JUMP_BITS = 0x14,
+	X86_LEA = 0x8d,
+	// A `switch` jumps this soon after it adds its table's address.
+	SWITCH_BYTES = 24,
 };
 
 static const struct processor *decoder_of(const struct object *obj)
@@ -18,123 +16,168 @@ static const struct processor *decoder_of(const struct object *obj)
 	return info->has_code ? processor_of(info->machine) : NULL;
 }
 
+static bool is_inside(const struct symbol *function, uint64_t addr)
+{
+	return addr >= function->start && addr < function->end;
+}
+
+// Code at a fixed address has tables of whole addresses.
+static bool is_switch_table(struct object *obj, const struct symbol *function,
+			    uint64_t table)
+{
+	struct object_section data;
+
+	if (!object_section(obj, ".rodata", &data) ||
+	    table - data.link_addr >= data.bytes.len)
+		return false;
+
+	struct cursor in = cursor_over(
+		span_after(data.bytes, table - data.link_addr), 0, false);
+
+	return is_inside(function, cursor_u64(&in));
+}
+
 void exits_of(struct object *obj, const struct symbol *function,
 	      function_exit_vec *exits_out)
 {
 	const struct processor *cpu = decoder_of(obj);
 	struct span code = span_first(object_code(obj, function->start),
 				      function->end - function->start);
+	// By register: the end of the last instruction that added into it.
+	uint64_t summed_at[UNWIND_REGISTERS + 1] = { 0 };
 
 	for (uint64_t addr = function->start; cpu && code.len;) {
 		const struct instruction step = cpu->decode(code);
-		const uint64_t target = addr + (uint64_t)step.amount;
-		const bool jumps = step.effect == EFFECT_JUMP ||
-				   step.effect == EFFECT_BRANCH;
+		uint64_t target = addr + (uint64_t)step.amount;
+		bool leaves = true;
 
 		if (!step.size)
 			return;
 		addr += step.size;
 		code = span_after(code, step.size);
-		if (step.effect == EFFECT_INDIRECT_JUMP)
-			vec_push(exits_out,
-				 (struct function_exit){ .site = addr - 1 });
-		else if (step.effect == EFFECT_CALL ||
-			 (jumps && (target < function->start ||
-				    target >= function->end)))
-			vec_push(exits_out, (struct function_exit){
-						    addr - 1, target, !jumps });
-	}
-}
-
-void jump_index_clear(struct jump_index *index)
-{
-	vec_clear(&index->jumps);
-}
-
-// The offset of the next bytes that could be a long jump; the length if none.
-static size_t next_candidate(const struct processor *cpu, struct span code,
-			     size_t at)
-{
-	if (cpu == &processor_x86_64) {
-		const char *found =
-			memchr(code.at + at, X86_LONG_JUMP, code.len - at);
-
-		return found ? (size_t)(found - code.at) : code.len;
-	}
-	while (at + 4 <= code.len &&
-	       (code.at[at + 3] & AARCH64_JUMP_MASK) != AARCH64_JUMP_BITS)
-		at += 4;
-	return at + 4 <= code.len ? at : code.len;
-}
-
-// Decoding all of a large program would take too long, so this only looks for
-// the jump's bytes.
-static void read_jumps(const struct processor *cpu, struct object *obj,
-		       const struct symtab *symtab, function_exit_vec *jumps)
-{
-	vec_each (function, &symtab->symbols) {
-		const struct span code =
-			span_first(object_code(obj, function->start),
-				   function->end - function->start);
-
-		for (size_t at = 0;
-		     (at = next_candidate(cpu, code, at)) < code.len;
-		     at += cpu->alignment) {
-			const uint64_t site = function->start + at;
-			const uint64_t target =
-				site +
-				(uint64_t)cpu->decode(span_after(code, at))
-					.amount;
-			const struct symbol *callee =
-				target < function->start ||
-						target >= function->end
-					? symtab_find(symtab, target)
-					: NULL;
-
-			if (callee && callee->start == target)
-				vec_push(jumps, (struct function_exit){
-							site, target, false });
+		switch (step.effect) {
+		case EFFECT_CALL:
+			break;
+		case EFFECT_JUMP:
+		case EFFECT_BRANCH:
+			leaves = !is_inside(function, target);
+			break;
+		case EFFECT_INDIRECT_JUMP:
+			leaves = step.reg ? addr - summed_at[step.reg] >
+						    SWITCH_BYTES
+					  : !is_switch_table(
+						    obj, function,
+						    (uint64_t)step.amount);
+			target = 0;
+			break;
+		case EFFECT_INDIRECT_CALL:
+			target = 0;
+			break;
+		default:
+			summed_at[step.reg] = addr;
+			leaves = false;
 		}
-	}
-	vec_sort_by(jumps, target);
-}
-
-static void add_if_it_jumps(struct object *obj, const struct symbol *from,
-			    const struct symbol *to, symbol_list *jumpers_out)
-{
-	AUTO_VEC function_exit_vec exits = { 0 };
-
-	exits_of(obj, from, &exits);
-	vec_each (exit, &exits) {
-		if (exit->target == to->start && !exit->is_call) {
-			vec_push(jumpers_out, from);
-			return;
-		}
+		if (leaves)
+			vec_push(
+				exits_out,
+				(struct function_exit){
+					addr - 1, target,
+					step.effect == EFFECT_CALL ||
+						step.effect ==
+							EFFECT_INDIRECT_CALL });
 	}
 }
 
-void jumpers_to(struct jump_index *index, struct object *obj,
-		const struct symtab *symtab, const struct symbol *function,
-		symbol_list *jumpers_out)
-{
-	const struct processor *cpu = decoder_of(obj);
-	const struct symbol *end = symtab->symbols.at + symtab->symbols.len;
+struct pointer_search {
+	const struct symtab *symtab;
+	bool *is_pointed_to;
+};
 
-	if (!cpu)
-		return;
-	if (!index->is_read)
-		read_jumps(cpu, obj, symtab, &index->jumps);
-	index->is_read = true;
-	for (size_t i = vec_count_up_to(&index->jumps, target, function->start);
-	     i-- > 0 && index->jumps.at[i].target == function->start;)
-		add_if_it_jumps(obj,
-				symtab_find(symtab, index->jumps.at[i].site),
-				function, jumpers_out);
-	for (const struct symbol *near = symtab_from(
-		     symtab, function->start - MIN(function->start,
-						   (uint64_t)X86_SHORT_REACH));
-	     cpu == &processor_x86_64 && near < end &&
-	     near->start < function->start + X86_SHORT_REACH;
-	     near++)
-		add_if_it_jumps(obj, near, function, jumpers_out);
+static void note_address(struct pointer_search search, uint64_t addr)
+{
+	const struct symbol *symbol = symtab_find(search.symtab, addr);
+
+	if (symbol && symbol->start == addr)
+		search.is_pointed_to[symbol - search.symtab->symbols.at] = true;
+}
+
+// Any four bytes may be an address. Code that can be loaded anywhere has them
+// after `lea` and its operand's byte, and counts from the next instruction.
+static void search_x86(struct pointer_search search, struct span code,
+		       uint64_t start, bool is_dynamic)
+{
+	for (size_t at = 0; at + 4 <= code.len; at++) {
+		const bool is_relative = at >= 2 &&
+					 (uint8_t)code.at[at - 2] == X86_LEA &&
+					 (code.at[at - 1] & 0xc7) == 5;
+
+		if (is_dynamic && !is_relative)
+			continue;
+
+		struct cursor in = cursor_over(span_after(code, at), 0, false);
+
+		note_address(search,
+			     (uint64_t)sign_extended(cursor_u32(&in), 32) +
+				     (is_relative ? start + at + 4 : 0));
+	}
+}
+
+// `adr` gives an address; `adrp` gives its page, and `add` the rest.
+static void search_aarch64(struct pointer_search search, struct span code,
+			   uint64_t addr)
+{
+	struct cursor in = cursor_over(code, 0, false);
+	uint64_t pages[UNWIND_REGISTERS] = { 0 };
+
+	for (; cursor_left(&in) >= 4; addr += 4) {
+		const uint32_t word = cursor_u32(&in);
+		const uint64_t offset = (uint64_t)sign_extended(
+			(word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
+
+		if ((word & 0x9f000000) == 0x10000000)
+			note_address(search, addr + offset);
+		else if ((word & 0x9f000000) == 0x90000000)
+			pages[word & 31] = ((addr >> 12) + offset) << 12;
+		else if ((word & 0xffc00000) == 0x91000000)
+			note_address(search, pages[word >> 5 & 31] +
+						     (word >> 10 & 0xfff));
+	}
+}
+
+bool *functions_pointed_to(struct object *obj, const struct symtab *symtab)
+{
+	// Relocations and symbols hold their addresses in aligned words too.
+	static const char *const sections[] = { ".dynsym",	".rela.dyn",
+						".rela.plt",	".data",
+						".data.rel.ro", ".rodata",
+						".got",		".tdata" };
+	const struct pointer_search search = {
+		symtab, xcalloc(symtab->symbols.len, sizeof(bool))
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(sections); i++) {
+		struct object_section data;
+
+		if (!object_section(obj, sections[i], &data))
+			continue;
+		for (struct cursor in = cursor_over(
+			     span_after(data.bytes,
+					-data.link_addr % WORD_SIZE),
+			     0, false);
+		     cursor_left(&in) >= WORD_SIZE;)
+			note_address(search, cursor_u64(&in));
+	}
+
+	// Code without a symbol takes addresses too.
+	const struct object_info *info = object_info(obj);
+	struct object_section text;
+
+	if (!object_section(obj, ".text", &text))
+		memset(search.is_pointed_to, true, symtab->symbols.len);
+	else if (decoder_of(obj) == &processor_aarch64)
+		search_aarch64(search, text.bytes, text.link_addr);
+	else
+		search_x86(search, text.bytes, text.link_addr,
+			   info->is_dynamic);
+	return search.is_pointed_to;
 }

@@ -1,4 +1,4 @@
-// The ways in which functions end by going on to another, read from their code.
+// The ways in which one function passes control to another, read from the code.
 #pragma once
 
 #include "symbolize/object/object.h"
@@ -14,21 +14,11 @@ struct function_exit {
 
 typedef VEC(struct function_exit) function_exit_vec;
 
-// Appends a function's jumps to code outside it, and its direct calls.
+// Appends a function's calls, and its jumps to code outside it. A jump through
+// a pointer is left out where it is plainly that of a `switch`.
 void exits_of(struct object *obj, const struct symbol *function,
 	      function_exit_vec *exits_out);
 
-// Finds the functions that jump to one. All zeros is one that has read nothing.
-struct jump_index {
-	// By target: what look like long jumps to the starts of functions.
-	function_exit_vec jumps;
-	bool is_read;
-};
-
-typedef VEC(const struct symbol *) symbol_list;
-
-void jump_index_clear(struct jump_index *index);
-// Appends the functions that end in a direct jump to this one.
-void jumpers_to(struct jump_index *index, struct object *obj,
-		const struct symtab *symtab, const struct symbol *function,
-		symbol_list *jumpers_out);
+// By symbol: whether the object's code or data holds the function's address, or
+// exports it, so that a pointer can lead there. The caller frees it.
+bool *functions_pointed_to(struct object *obj, const struct symtab *symtab);

@@ -38,6 +38,9 @@ struct instruction {
 	int64_t amount;
 	// Its operand in memory counts from the next instruction.
 	bool is_pc_relative;
+	// From 1: the register that an indirect jump goes through, or that gets
+	// the sum of two registers.
+	uint8_t reg;
 };
 
 // How Linux returns from a signal handler.

@@ -269,6 +269,10 @@ static struct instruction decode(struct span code)
 
 	instruction.size = size;
 	instruction.is_pc_relative = parts.is_pc_relative;
+	if (parts.operand != NO_REGISTER &&
+	    (instruction.effect == EFFECT_INDIRECT_JUMP ||
+	     parts.opcode == 0x01)) // add
+		instruction.reg = (uint8_t)(parts.operand + 1);
 	return instruction;
 }
 

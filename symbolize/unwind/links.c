@@ -1,80 +1,70 @@
 #include "symbolize/unwind/links.h"
 
-#include "model/names.h"
 #include "model/runtime.h"
-#include "symbolize/code/calls.h"
-#include "symbolize/code/jumps.h"
 
 enum {
-	// A search for the way between two frames looks at so many functions.
-	MOST_FUNCTIONS = 64
-};
-
-// A function's code. It has no symbol where nothing is known.
-struct code {
-	const struct symbol *symbol;
-	uint32_t module;
-};
-
-// What is known of a location.
-struct code_site {
-	struct code holder;
-	bool is_read, is_call_read;
-	struct call call;
-	// The size of the function that starts at a direct call's target.
-	uint64_t target_bytes;
-};
-
-struct exported_name {
-	uint64_t hash;
-	const struct symbol *symbol;
-};
-
-struct module_code {
-	struct binary *binary;
-	// What turns a link address into one of the module's.
-	uint64_t offset;
-	bool is_system;
-	VEC(struct exported_name) names;
-	struct jump_index jumps;
+	// A search gives up beyond so many functions,
+	MOST_NODES = 512,
+	// or so many of a module that a pointer may lead through.
+	MOST_PASSERS = 128,
+	// With more modules of the user's, they are hardly one program.
+	MOST_MODULES = 8,
+	// Every search has these nodes, and then a pointer's for each leg.
+	START = 0,
+	END,
+	POINTER,
 };
 
 struct known_link {
-	// The caller's module and target, which is zero for a pointer, and the
-	// callee.
-	uint64_t module, target, callee_module;
-	const struct symbol *callee;
+	// What was called, or null for a pointer.
+	struct code_function *called, *goal;
+	// The caller's module, for a pointer.
+	uint32_t module;
+	enum leg leg;
 
 	// Not part of the key.
 	struct stack_link link;
 };
 
-struct known_exits {
-	const struct symbol *function;
-	// Not part of the key.
-	function_exit_vec exits;
+// A function in one leg of a way.
+struct node {
+	struct code_function *function;
+	enum leg leg;
+	// Its edges are together.
+	uint32_t first_edge, end_edge;
+	// Where the last flood came from, from 1.
+	uint32_t reached_from;
+	bool leads_to_end, is_sure;
+};
+
+struct edge {
+	uint32_t from, to;
+	uint64_t site;
 };
 
 struct link_finder {
-	struct symbolizer *sym;
-	// By location and by module, as the profile had them at the start.
-	struct code_site *sites;
-	struct module_code *modules;
-	size_t module_count;
+	struct code_map *map;
 	TABLE(struct known_link) links;
-	TABLE(struct known_exits) exits;
+	// The user's modules, once all of them are known; none if too many.
+	VEC(struct code_module *) own;
+	bool has_own;
+
+	// The search in hand.
+	uint32_t search;
+	struct known_link asked;
+	VEC(struct node) nodes;
+	VEC(struct edge) edges;
+	u32_vec queue;
+	// Code that cannot be followed is taken to lead to the goal.
+	bool is_loose;
+	bool gave_up;
 };
 
-struct link_finder *link_finder_new(struct symbolizer *sym)
+struct link_finder *link_finder_new(struct code_map *map)
 {
 	struct link_finder *finder = xcalloc(1, sizeof(*finder));
 
-	finder->sym = sym;
-	finder->sites =
-		xcalloc(sym->prof->locations.len, sizeof(*finder->sites));
-	finder->module_count = sym->prof->modules.len;
-	finder->modules =
-		xcalloc(finder->module_count, sizeof(*finder->modules));
+	finder->map = map;
 	return finder;
 }
 
@@ -82,368 +72,429 @@ void link_finder_free(struct link_finder *finder)
 {
 	if (!finder)
 		return;
-	for (size_t i = 0; i < finder->module_count; i++) {
-		vec_clear(&finder->modules[i].names);
-		jump_index_clear(&finder->modules[i].jumps);
-	}
-	vec_each (known, &finder->links)
+	vec_each (known, &finder->links) {
+		vec_clear(&known->link.frames);
 		vec_clear(&known->link.locations);
+	}
 	table_clear(&finder->links);
-	vec_each (known, &finder->exits)
-		vec_clear(&known->exits);
-	table_clear(&finder->exits);
-	free(finder->modules);
-	free(finder->sites);
+	vec_clear(&finder->own);
+	vec_clear(&finder->nodes);
+	vec_clear(&finder->edges);
+	vec_clear(&finder->queue);
 	free(finder);
 }
 
-// An input's own names stand, with the callers that it gave, unless they are to
-// be looked up again.
-static struct code_site *site_at(struct link_finder *finder, uint32_t location)
+static void find_own_modules(struct link_finder *finder)
 {
-	struct symbolizer *sym = finder->sym;
-	const struct location *at = &sym->prof->locations.at[location];
-	const enum module_kind kind = module_at(sym, at->module)->kind;
-	struct module_code *module = &finder->modules[at->module];
-	struct code_site *site = &finder->sites[location];
-	uint64_t link_addr = 0;
+	struct code_map *map = finder->map;
+	const struct profile *prof = map->sym->prof;
 
-	if (site->is_read)
-		return site;
-	site->is_read = true;
-	if (at->kind != LOCATION_POINT || kind != MODULE_FILE ||
-	    sym->prof->frames.at[at->given].kind ||
-	    (frame_is_named(sym->prof, at->given) && !sym->options.again))
-		return site;
-	if (!module->binary) {
-		module->binary = symbolizer_binary(sym, at->module);
-		module->is_system =
-			module->binary &&
-			runtime_is_system_module(module_path(sym, at->module));
-	}
-	if (!module->binary ||
-	    !symbolizer_link_addr(sym, at->module, at->addr, &link_addr))
-		return site;
-	module->offset = at->addr - link_addr;
-	site->holder = (struct code){ symtab_find(binary_symtab(module->binary),
-						  link_addr),
-				      at->module };
-	return site;
+	finder->has_own = true;
+	for (uint32_t i = 1; i < map->site_count; i++)
+		if (!map->modules[prof->locations.at[i].module].is_opened)
+			code_site_at(map, i);
+	for (size_t i = 0; i < map->module_count; i++)
+		if (map->modules[i].binary && !map->modules[i].is_system)
+			vec_push(&finder->own, &map->modules[i]);
+	if (finder->own.len > MOST_MODULES)
+		finder->own.len = 0;
 }
 
-// Without its version, or "@plt".
-static uint64_t name_key(const char *name)
+// The modules that a pointer or a stub may lead to, likeliest first.
+static size_t list_homes(struct link_finder *finder, struct code_module *near,
+			 struct code_module *homes_out[MOST_MODULES + 2])
 {
-	return hash_bytes(name, strcspn(name, "@"), 0);
+	size_t count = 0;
+
+	if (!finder->has_own)
+		find_own_modules(finder);
+	homes_out[count++] = finder->asked.goal->module;
+	if (near != homes_out[0])
+		homes_out[count++] = near;
+	vec_each (own, &finder->own)
+		if (*own != homes_out[0] && *own != near)
+			homes_out[count++] = *own;
+	return count;
 }
 
-static const struct symbol *exported_as(struct module_code *module,
-					const char *name)
-{
-	const struct symtab *symtab = binary_symtab(module->binary);
-	const uint64_t hash = name_key(name);
-
-	if (!module->names.len) {
-		vec_each (symbol, &symtab->symbols)
-			if (symbol->binding != BINDING_LOCAL &&
-			    !span_ends(span_of(symbol->name), "@plt"))
-				vec_push(&module->names,
-					 { name_key(symbol->name), symbol });
-		vec_each (alias, &symtab->aliases)
-			vec_push(&module->names,
-				 { name_key(alias->name),
-				   symtab_find(symtab, alias->start) });
-		vec_sort_by(&module->names, hash);
-	}
-
-	const size_t count = vec_count_up_to(&module->names, hash, hash);
-
-	return count && module->names.at[count - 1].hash == hash
-		       ? module->names.at[count - 1].symbol
-		       : NULL;
-}
-
-// The compiler's parts and clones of a function count as that function.
-static bool is_same_function(struct code a, struct code b)
-{
-	return a.module == b.module &&
-	       (a.symbol == b.symbol ||
-		span_equal(clone_origin(span_of(a.symbol->name)),
-			   clone_origin(span_of(b.symbol->name))));
-}
-
-// Where a branch leads. One into the PLT is taken to lead to the goal's module,
-// or else to stay in its own.
-static struct code follow(struct link_finder *finder, uint32_t module,
-			  uint64_t target, struct code goal)
-{
-	const struct symbol *symbol = symtab_find(
-		binary_symtab(finder->modules[module].binary), target);
-	const uint32_t homes[] = { goal.module, module };
-
-	if (!symbol || !span_ends(span_of(symbol->name), "@plt"))
-		return (struct code){ symbol, module };
-	for (size_t i = 0; i < ARRAY_LEN(homes) && symbol != goal.symbol; i++) {
-		const struct symbol *found =
-			exported_as(&finder->modules[homes[i]], symbol->name);
-
-		if (found)
-			return (struct code){ found, homes[i] };
-	}
-	return (struct code){ symbol == goal.symbol ? symbol : NULL, module };
-}
-
-// A jump from one function of the search to another, or to the goal.
-struct search_edge {
-	size_t from, to;
-	uint64_t site;
-};
-
-// The goal is function 0, and the one that was called is function 1.
-struct way_search {
-	struct link_finder *finder;
-	struct code functions[MOST_FUNCTIONS];
-	bool leads_to_goal[MOST_FUNCTIONS];
-	size_t count;
-	VEC(struct search_edge) edges;
-	// Of the first: where it calls the goal, and whether it has a jump that
-	// cannot be followed.
-	uint64_t call_site;
-	bool jumps_away;
-};
-
-static void add_edge(struct way_search *search, size_t from, struct code to,
+static void add_edge(struct link_finder *finder, uint32_t from, uint32_t to,
 		     uint64_t site)
 {
-	size_t index = 0;
+	vec_push(&finder->edges, { from, to, site });
+}
 
-	while (index < search->count &&
-	       (index ? search->functions[index].symbol != to.symbol
-		      : !is_same_function(search->functions[0], to)))
-		index++;
-	if (index == MOST_FUNCTIONS)
+static void go_to(struct link_finder *finder, uint32_t from,
+		  struct code_function *to, enum leg leg, uint64_t site)
+{
+	if (!to) {
+		add_edge(finder, from, POINTER + leg, site);
 		return;
-	if (index == search->count)
-		search->functions[search->count++] = to;
-	vec_push(&search->edges, { from, index, site });
+	}
+	if (to->search != finder->search)
+		memset(to->nodes, 0, sizeof(to->nodes));
+	to->search = finder->search;
+	if (!to->nodes[leg] && finder->nodes.len == MOST_NODES) {
+		finder->gave_up = true;
+		add_edge(finder, from, END, site);
+		return;
+	}
+	if (!to->nodes[leg]) {
+		to->nodes[leg] = (uint32_t)finder->nodes.len;
+		vec_push(&finder->nodes, { to, .leg = leg });
+	}
+	add_edge(finder, from, to->nodes[leg], site);
 }
 
-static function_exit_vec exits_in(struct link_finder *finder, struct code code)
+static void expand_pointer(struct link_finder *finder, uint32_t at)
 {
-	const size_t before = finder->exits.len;
-	struct known_exits *known = table_entry_before(
-		&finder->exits,
-		&(struct known_exits){ .function = code.symbol }, exits);
+	const enum leg leg = at - POINTER;
+	struct code_function *goal = finder->asked.goal;
+	struct code_module *homes[MOST_MODULES + 2];
+	const size_t count = list_homes(
+		finder, &finder->map->modules[finder->asked.module], homes);
 
-	if (finder->exits.len > before)
-		exits_of(finder->modules[code.module].binary->object,
-			 code.symbol, &known->exits);
-	return known->exits;
+	if (code_is_pointed_to(goal))
+		go_to(finder, at, goal, leg, 0);
+	for (size_t i = 0; i < count; i++) {
+		if (homes[i]->is_system)
+			continue;
+
+		const code_function_vec *passers =
+			code_passers(homes[i], leg, MOST_PASSERS);
+
+		if (passers->len > MOST_PASSERS) {
+			finder->gave_up = true;
+			add_edge(finder, at, END, 0);
+			return;
+		}
+		vec_each (passer, passers)
+			go_to(finder, at, *passer, leg, 0);
+	}
 }
 
-static void explore(struct way_search *search)
+static void expand_stub(struct link_finder *finder, uint32_t at)
 {
-	const struct code goal = search->functions[0];
+	const struct node node = finder->nodes.at[at];
+	struct code_module *homes[MOST_MODULES + 2];
+	const size_t count = list_homes(finder, node.function->module, homes);
+	struct code_function *found = NULL;
 
-	for (size_t i = 1; i < search->count; i++) {
-		const struct code from = search->functions[i];
-		const function_exit_vec exits = exits_in(search->finder, from);
+	for (size_t i = 0; i < count && !found; i++)
+		found = code_function_for(homes[i], node.function);
+	// The loader picks among a system library's functions, as for memcpy.
+	if (finder->is_loose && finder->asked.goal->is_system &&
+	    (!found || found->is_system))
+		add_edge(finder, at, END, 0);
+	else if (found)
+		go_to(finder, at, found, node.leg, 0);
+}
 
-		vec_each (exit, &exits) {
-			const struct code to =
-				exit->target && (i == 1 || !exit->is_call)
-					? follow(search->finder, from.module,
-						 exit->target, goal)
-					: (struct code){ 0 };
+static void expand_function(struct link_finder *finder, uint32_t at)
+{
+	const struct node node = finder->nodes.at[at];
+	struct code_function *from = node.function, *goal = finder->asked.goal;
+	const bool is_inner = from->is_system;
 
-			if (exit->is_call && to.symbol &&
-			    is_same_function(to, goal))
-				search->call_site = exit->site;
-			// A cold part jumps back into the middle of its
-			// function.
-			else if (!exit->is_call && to.symbol &&
-				 !(to.symbol->start < exit->target &&
-				   is_same_function(to, from) &&
-				   strstr(from.symbol->name, ".cold")))
-				add_edge(search, i, to, exit->site);
-			search->jumps_away |= !exit->is_call && !to.symbol;
+	if (node.leg != LEG_BEFORE_CALL &&
+	    (from->origin == goal->origin ||
+	     (finder->is_loose && !from->symbol)))
+		add_edge(finder, at, END, 0);
+	if (from->is_stub) {
+		expand_stub(finder, at);
+		return;
+	}
+	vec_each (exit, code_exits(from)) {
+		const enum leg leg = code_leg_after(from, exit, node.leg);
+
+		if (leg == LEG_COUNT)
+			continue;
+		if (exit->target)
+			go_to(finder, at,
+			      code_function_at(from->module, exit->target), leg,
+			      exit->site);
+		else
+			go_to(finder, at,
+			      is_inner && goal->is_system ? goal : NULL, leg,
+			      exit->site);
+	}
+}
+
+// Visits the nodes that edges lead to from the start, in the order of their
+// distance. It goes through none that is `avoided`, if that is given.
+static bool flood(struct link_finder *finder,
+		  bool (*avoided)(const struct node *, const void *),
+		  const void *context)
+{
+	vec_each (node, &finder->nodes)
+		node->reached_from = 0;
+	finder->queue.len = 0;
+	vec_push(&finder->queue, START);
+	for (size_t i = 0; i < finder->queue.len; i++) {
+		const uint32_t at = finder->queue.at[i];
+
+		for (uint32_t edge = finder->nodes.at[at].first_edge;
+		     edge < finder->nodes.at[at].end_edge; edge++) {
+			const uint32_t next = finder->edges.at[edge].to;
+			struct node *to = &finder->nodes.at[next];
+
+			if (to->reached_from ||
+			    (avoided && to->function && avoided(to, context)))
+				continue;
+			to->reached_from = at + 1;
+			vec_push(&finder->queue, next);
 		}
 	}
-	search->leads_to_goal[0] = true;
+	return finder->nodes.at[END].reached_from;
+}
+
+// Returns whether any way leads to the goal.
+static bool explore(struct link_finder *finder, enum leg leg, bool is_loose)
+{
+	finder->search++;
+	finder->is_loose = is_loose;
+	finder->gave_up = false;
+	finder->nodes.len = finder->edges.len = finder->queue.len = 0;
+	while (finder->nodes.len < POINTER + LEG_COUNT)
+		vec_push(&finder->nodes, { 0 });
+	go_to(finder, START, finder->asked.called, leg, 0);
+	finder->nodes.at[START].end_edge = 1;
+	// The edges are the queue of nodes to expand.
+	for (size_t i = 0; i < finder->edges.len; i++) {
+		const uint32_t at = finder->edges.at[i].to;
+
+		if (at == END || finder->nodes.at[at].first_edge)
+			continue;
+		finder->nodes.at[at].first_edge = (uint32_t)finder->edges.len;
+		if (finder->nodes.at[at].function)
+			expand_function(finder, at);
+		else
+			expand_pointer(finder, at);
+		finder->nodes.at[at].end_edge = (uint32_t)finder->edges.len;
+	}
+	finder->nodes.at[END].leads_to_end = true;
 	for (bool grew = true; grew;) {
 		grew = false;
-		vec_each (edge, &search->edges)
-			if (search->leads_to_goal[edge->to] &&
-			    !search->leads_to_goal[edge->from])
-				grew = search->leads_to_goal[edge->from] = true;
-	}
-}
+		for (size_t i = finder->edges.len; i-- > 0;) {
+			const struct edge edge = finder->edges.at[i];
+			struct node *from = &finder->nodes.at[edge.from];
 
-static void put_back(struct link_finder *finder, struct code function,
-		     uint64_t site, struct stack_link *link)
-{
-	struct profile *prof = finder->sym->prof;
-	const uint32_t unnamed =
-		profile_unknown_frame(prof, function.module, REASON_NO_SYMBOL);
-	const struct location location = {
-		.addr = site + finder->modules[function.module].offset,
-		.module = function.module,
-		.kind = LOCATION_POINT,
-		.given = profile_frame_as(prof, unnamed, FRAME_PUT_BACK),
-	};
-
-	vec_push(&link->locations, profile_location(prof, &location));
-}
-
-// Puts back each function as far as there is only one way on. Where that way
-// has several jumps, the function's start stands for them.
-static void walk(struct way_search *search, struct stack_link *link)
-{
-	for (size_t at = 1, steps = 0; at && steps < search->count; steps++) {
-		const struct code function = search->functions[at];
-		const struct search_edge *way = NULL;
-		uint64_t site = 0;
-
-		vec_each (edge, &search->edges) {
-			if (edge->from != at ||
-			    !search->leads_to_goal[edge->to])
-				continue;
-			link->is_doubtful |= way && way->to != edge->to;
-			site = way ? function.symbol->start : edge->site;
-			way = edge;
+			if (finder->nodes.at[edge.to].leads_to_end &&
+			    !from->leads_to_end)
+				grew = from->leads_to_end = true;
 		}
-		if (!way)
-			return;
-		if (link->is_doubtful ||
-		    !is_same_function(function, search->functions[way->to]))
-			put_back(search->finder, function, site, link);
-		at = link->is_doubtful ? 0 : way->to;
+	}
+	return finder->nodes.at[START].leads_to_end;
+}
+
+static bool is_part_of(const struct node *node, const void *function)
+{
+	return node->function->origin ==
+	       ((const struct code_function *)function)->origin;
+}
+
+static bool is_in_doubt(const struct node *node, const void *context)
+{
+	(void)context;
+	return node->function && node->leads_to_end && !node->is_sure &&
+	       !code_is_minor(node->function);
+}
+
+static void mark_sure(struct link_finder *finder,
+		      const struct code_function *function)
+{
+	vec_each (node, &finder->nodes)
+		node->is_sure |= node->function && is_part_of(node, function);
+}
+
+static struct lost_frame lost_frame_of(const struct link_finder *finder,
+				       struct code_function *function)
+{
+	struct lost_frame lost = { function, 0 };
+
+	vec_each (edge, &finder->edges) {
+		const struct node *from = &finder->nodes.at[edge->from];
+		const struct node *to = &finder->nodes.at[edge->to];
+
+		if (!from->function || !is_part_of(from, function) ||
+		    !to->leads_to_end ||
+		    (to->function && is_part_of(to, function)))
+			continue;
+		if (lost.site && lost.site != edge->site)
+			return (struct lost_frame){ function,
+						    function->symbol->start };
+		lost = (struct lost_frame){ from->function, edge->site };
+	}
+	return lost;
+}
+
+// A function that lies on every way also lies on the shortest.
+static void put_back_sure(struct link_finder *finder, struct stack_link *link)
+{
+	AUTO_VEC u32_vec way = { 0 };
+
+	flood(finder, NULL, NULL);
+	for (uint32_t at = END; at != START;
+	     at = finder->nodes.at[at].reached_from - 1)
+		vec_push(&way, at);
+	mark_sure(finder, finder->asked.goal);
+	while (way.len) {
+		const struct node *node = &finder->nodes.at[way.at[--way.len]];
+		struct code_function *function = node->function;
+
+		if (!function || !function->symbol || function->is_stub ||
+		    node->is_sure || flood(finder, is_part_of, function))
+			continue;
+		mark_sure(finder, function);
+		vec_push(&link->frames, lost_frame_of(finder, function));
 	}
 }
 
-static void link_by_call(struct link_finder *finder, struct code called,
-			 struct code goal, bool is_direct,
-			 struct stack_link *link)
+static enum unwind doubt_left(struct link_finder *finder, bool was_skipped)
 {
-	struct way_search search = { finder, { goal, called }, .count = 2 };
+	bool has_doubt = finder->gave_up && !(finder->asked.called &&
+					      finder->asked.called->is_system);
 
-	explore(&search);
-	if (search.leads_to_goal[1])
-		walk(&search, link);
-	else if (search.call_site)
-		put_back(finder, called, search.call_site, link);
-	else if (search.jumps_away && is_direct)
-		put_back(finder, called, called.symbol->start, link);
-	// The system's own inner functions are of no interest.
-	link->is_doubtful &= !finder->modules[called.module].is_system;
-	vec_clear(&search.edges);
+	vec_each (node, &finder->nodes)
+		has_doubt |= is_in_doubt(node, NULL);
+	if (!has_doubt)
+		return UNWIND_NONE;
+	if (was_skipped)
+		return UNWIND_SKIPPED_CALLER;
+	return flood(finder, is_in_doubt, NULL) ? UNWIND_MAYBE_TAIL_CALLS
+						: UNWIND_TAIL_CALLS;
 }
 
-// Thunks and a runtime's wrappers are not missed.
-static bool is_worth_a_frame(const struct symbol *symbol)
+static bool find_way(struct link_finder *finder, enum leg leg)
 {
-	AUTO_FREE char *demangled = demangle(symbol->name);
-	SCOPED(buffer_clear) struct buffer name = { 0 };
+	// A pointer leads to the system's code at once, which hides other ways.
+	const bool is_loose =
+		!finder->asked.called && finder->asked.goal->is_system;
 
-	plain_name(span_of(demangled ?: symbol->name), &name);
-	return !span_starts(span_of(symbol->name), "_ZT") &&
-	       !strstr(symbol->name, ".abi0") &&
-	       !runtime_has_role(buffer_span(&name), ROLE_RESERVED);
+	return explore(finder, leg, is_loose) ||
+	       (!is_loose && explore(finder, leg, true));
 }
 
-// A pointer may have led to any function that jumps to the goal.
-static bool has_jumpers(struct link_finder *finder, struct code goal)
+static void find_link(struct link_finder *finder, struct stack_link *link)
 {
-	struct module_code *module = &finder->modules[goal.module];
-	AUTO_VEC symbol_list jumpers = { 0 };
-	bool found = false;
+	struct code_function *called = finder->asked.called;
+	struct code_function *goal = finder->asked.goal;
 
-	if (!module->is_system &&
-	    !runtime_has_role(span_of(goal.symbol->name), ROLE_ROOT))
-		jumpers_to(&module->jumps, module->binary->object,
-			   binary_symtab(module->binary), goal.symbol,
-			   &jumpers);
-	vec_each (jumper, &jumpers)
-		found |= !is_same_function(
-				 (struct code){ *jumper, goal.module }, goal) &&
-			 is_worth_a_frame(*jumper);
-	return found;
-}
+	link->was_skipped = finder->asked.leg == LEG_BEFORE_CALL;
 
-static void find_link(struct link_finder *finder,
-		      const struct code_site *caller, struct code goal,
-		      struct stack_link *link)
-{
-	if (caller->call.kind == CALL_INDIRECT) {
-		link->is_doubtful = has_jumpers(finder, goal);
+	bool is_found = find_way(finder, finder->asked.leg);
+
+	// The code itself may show that frame pointers gave the stack.
+	if (!is_found && !link->was_skipped && called &&
+	    !code_has_frame(goal, 0))
+		is_found = link->was_skipped =
+			explore(finder, LEG_BEFORE_CALL, false);
+	if (is_found) {
+		put_back_sure(finder, link);
+		link->doubt = doubt_left(finder, link->was_skipped);
 		return;
 	}
-
-	const struct code called = follow(finder, caller->holder.module,
-					  caller->call.target, goal);
-	const bool is_direct = caller->call.kind == CALL_DIRECT;
-
-	if (called.symbol && !is_same_function(called, goal) &&
-	    (!is_direct || called.symbol->start == caller->call.target))
-		link_by_call(finder, called, goal, is_direct, link);
+	if (link->was_skipped)
+		link->doubt = UNWIND_SKIPPED_CALLER;
+	// It was called, and has not returned.
+	if (called && called->symbol && !called->is_stub &&
+	    (link->was_skipped || code_has_jumps(called)))
+		vec_push(&link->frames, { called, called->symbol->start });
 }
 
-// Null if no call is found before that return address.
-static const struct code_site *call_at(struct link_finder *finder,
-				       uint32_t location)
+static bool is_root(const struct code_function *function)
 {
-	struct code_site *site = site_at(finder, location);
-	const struct module_code *module =
-		&finder->modules[site->holder.module];
-
-	if (site->holder.module && !site->is_call_read) {
-		site->is_call_read = true;
-		site->call = call_before(
-			module->binary->object,
-			finder->sym->prof->locations.at[location].addr -
-				module->offset + 1);
-
-		const struct symbol *called = symtab_find(
-			binary_symtab(module->binary), site->call.target);
-
-		if (site->call.kind == CALL_DIRECT && called &&
-		    called->start == site->call.target)
-			site->target_bytes = called->end - called->start;
-	}
-	return site->is_call_read && call_was_found(site->call) ? site : NULL;
+	return function->symbol &&
+	       runtime_has_role(span_of(function->symbol->name), ROLE_ROOT);
 }
 
-const struct stack_link *link_between(struct link_finder *finder,
-				      uint32_t caller, uint32_t callee)
+// Text that profkit wrote has frames that were put back, and so made no call.
+static bool is_at_jump(struct code_site *site)
 {
-	const struct location *at = &finder->sym->prof->locations.at[callee];
-	const struct code_site *site = call_at(finder, caller);
+	struct code_function *function = code_holder(site);
 
-	// Nearly always, the callee is the function that was called.
-	if (!site ||
-	    (at->module == site->holder.module &&
-	     at->addr - finder->modules[at->module].offset - site->call.target <
-		     site->target_bytes))
-		return NULL;
+	vec_each (exit, code_exits(function))
+		if (exit->site == site->link_addr)
+			return true;
+	return function->symbol && function->symbol->start == site->link_addr;
+}
 
-	const struct code goal = site_at(finder, callee)->holder;
-	const bool is_indirect = site->call.kind == CALL_INDIRECT;
-
-	if (!goal.symbol)
-		return NULL;
-
-	const struct known_link key = { is_indirect ? 0 : site->holder.module,
-					is_indirect ? 0 : site->call.target,
-					goal.module,
-					goal.symbol,
-					{ { 0 }, false } };
+static struct stack_link *known_link(struct link_finder *finder)
+{
 	const size_t before = finder->links.len;
-	struct known_link *known =
-		table_entry_before(&finder->links, &key, link);
+	struct stack_link *link =
+		&table_entry_before(&finder->links, &finder->asked, link)->link;
 
-	if (finder->links.len > before)
-		find_link(finder, site, goal, &known->link);
-	return known->link.locations.len || known->link.is_doubtful
-		       ? &known->link
-		       : NULL;
+	if (finder->links.len > before && !is_root(finder->asked.goal))
+		find_link(finder, link);
+	return link->frames.len || link->doubt || link->was_skipped ? link
+								    : NULL;
+}
+
+struct stack_link *link_between(struct link_finder *finder, uint32_t caller,
+				uint32_t callee, bool by_fp)
+{
+	struct code_map *map = finder->map;
+	const struct location *locations = map->sym->prof->locations.at;
+	struct code_site *from = code_call_at(map, caller);
+	const struct call call = from->call;
+
+	if (!from->module)
+		return NULL;
+	// Nearly always, the callee is the function that was called.
+	if (locations[callee].module == from->module->index &&
+	    locations[callee].kind == LOCATION_POINT &&
+	    locations[callee].addr - from->module->offset - call.target <
+		    from->plain_bytes)
+		return NULL;
+
+	struct code_site *to = code_site_at(map, callee);
+	struct code_function *called = NULL;
+
+	if (!to->module)
+		return NULL;
+	if (call.kind > CALL_INDIRECT)
+		called = code_function_at(from->module, call.target);
+	else if (call.kind == CALL_INDIRECT)
+		called = code_holder(from)->is_system &&
+					 code_holder(to)->is_system
+				 ? code_holder(to)
+				 : NULL;
+	else if (locations[caller].kind == LOCATION_NAMED && is_at_jump(from))
+		called = code_holder(from);
+	else
+		return NULL;
+
+	struct code_function *goal = code_holder(to);
+	const bool is_goal = called && called->origin == goal->origin;
+
+	if (is_goal &&
+	    (!goal->symbol || goal->is_system || goal->module->is_large))
+		return NULL;
+	finder->asked = (struct known_link){
+		called, goal, from->module->index,
+		.leg = by_fp && !is_goal && !code_site_has_frame(to)
+			       ? LEG_BEFORE_CALL
+			       : LEG_JUMPS_ONLY
+	};
+	return known_link(finder);
+}
+
+bool link_needs_unwinder(struct code_map *map, uint32_t caller, uint32_t callee)
+{
+	const struct code_site *from = code_call_at(map, caller);
+	struct code_site *to = code_site_at(map, callee);
+	uint64_t start = 0, end = 0;
+
+	if (!from->module || to->module != from->module ||
+	    from->call.kind != CALL_DIRECT)
+		return false;
+
+	struct code_function *function = code_holder(to);
+
+	if (function->symbol)
+		return function->symbol->start == from->call.target &&
+		       !code_has_frame(function, 0);
+	return cfi_function_at(binary_cfi(to->module->binary, CFI_EH_FRAME),
+			       to->link_addr, &start, &end) &&
+	       start == from->call.target && !code_site_has_frame(to);
 }

@@ -1,85 +1,318 @@
 // Rewrites stacks with the callers that they lack, where the code shows them.
+#include "model/names.h"
 #include "symbolize/unwind/links.h"
 
-// What becomes of a stack. All zeros is that it stays as it is.
-struct mended_stack {
-	uint32_t stack;
-	bool is_doubtful;
+// How a row's stack was got.
+enum walk {
+	BY_UNWINDER,
+	BY_FRAME_POINTERS,
+	WALK_COUNT,
 };
 
-// Returns whether any stack changes.
-static bool mend_stacks(struct symbolizer *sym, struct mended_stack *mended,
-			uint32_t count)
+// What becomes of a stack. One that no row needs stays at zero.
+struct mended_stack {
+	uint32_t stack;
+	enum unwind doubt;
+};
+
+struct mender {
+	struct profile *prof;
+	struct code_map map;
+	struct link_finder *finder;
+	// Of the stacks at the start.
+	uint32_t count;
+	struct mended_stack *stacks[WALK_COUNT];
+	// How the stacks that a recorder gave ready-made were got.
+	enum walk given_walk;
+	struct lost_callers *lost;
+};
+
+static void mender_clear(struct mender *mender)
 {
-	struct profile *prof = sym->prof;
-	AUTO(link_finder_free)
-	struct link_finder *finder = link_finder_new(sym);
-	bool any = false;
-
-	for (uint32_t i = 1; i < count; i++) {
-		const struct stack old = prof->stacks.at[i];
-		const struct stack_link *link =
-			old.caller
-				? link_between(
-					  finder,
-					  prof->stacks.at[old.caller].location,
-					  old.location)
-				: NULL;
-		uint32_t caller = mended[old.caller].stack ?: old.caller;
-
-		mended[i].is_doubtful = mended[old.caller].is_doubtful ||
-					(link && link->is_doubtful);
-		for (size_t added = 0; link && added < link->locations.len;
-		     added++)
-			caller = profile_stack(prof, caller,
-					       link->locations.at[added]);
-		if (caller != old.caller)
-			mended[i].stack =
-				profile_stack(prof, caller, old.location);
-		any |= link != NULL;
-	}
-	return any;
+	link_finder_free(mender->finder);
+	code_map_clear(&mender->map);
+	for (size_t walk = 0; walk < WALK_COUNT; walk++)
+		free(mender->stacks[walk]);
 }
 
-bool *put_back_callers(struct symbolizer *sym)
+void lost_callers_clear(struct lost_callers *lost)
+{
+	vec_clear(&lost->doubts);
+	vec_clear(&lost->skipping);
+	vec_clear(&lost->jumps);
+}
+
+static str_id plain_name_of(struct profile *prof, const struct symbol *symbol)
+{
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+
+	plain_name(clone_origin(span_of(symbol->name)), &name);
+	return profile_intern(prof, buffer_span(&name));
+}
+
+// Where the input has its own names, it is called as the input calls it.
+static uint32_t location_of(struct profile *prof, struct lost_frame lost)
+{
+	const struct code_function *function = lost.function;
+	const uint32_t module = function->module->index;
+
+	if (prof->modules.at[module].kind != MODULE_NAMED)
+		return profile_location(
+			prof,
+			&(struct location){
+				lost.site + function->module->offset, module,
+				LOCATION_POINT,
+				.given = profile_frame_as(
+					prof,
+					profile_unknown_frame(prof, module,
+							      REASON_NO_SYMBOL),
+					FRAME_PUT_BACK) });
+
+	struct frame frame = { function->given, .kind = FRAME_PUT_BACK };
+
+	if (!frame.function)
+		frame.function = profile_function(
+			prof,
+			&(struct function){
+				plain_name_of(prof, function->symbol),
+				.module = profile_module_name(prof, module) });
+	return profile_named(prof, module, profile_frame(prof, &frame));
+}
+
+// A location with a name keeps its address only until here.
+static uint32_t lasting(struct profile *prof, uint32_t location)
+{
+	const struct location at = prof->locations.at[location];
+
+	return at.kind == LOCATION_NAMED && at.addr
+		       ? profile_named(prof, at.module, at.given)
+		       : location;
+}
+
+static uint32_t put_back(struct mender *mender, struct stack_link *link,
+			 uint32_t stack, const struct code_site *caller)
+{
+	// A frame that was put back once is the first of its own way.
+	const size_t known = !call_was_found(caller->call);
+
+	for (size_t i = link->locations.len; i < link->frames.len; i++)
+		vec_push(&link->locations,
+			 location_of(mender->prof, link->frames.at[i]));
+	for (size_t i = known; i < link->locations.len; i++)
+		stack = profile_stack(mender->prof, stack,
+				      link->locations.at[i]);
+	return stack;
+}
+
+static void mend_stack(struct mender *mender, enum walk walk, uint32_t index)
+{
+	struct profile *prof = mender->prof;
+	const struct stack old = prof->stacks.at[index];
+	const uint32_t caller = prof->stacks.at[old.caller].location;
+	const uint32_t location = lasting(prof, old.location);
+	struct mended_stack now = mender->stacks[walk][old.caller];
+	struct stack_link *link =
+		old.caller ? link_between(mender->finder, caller, old.location,
+					  walk == BY_FRAME_POINTERS)
+			   : NULL;
+	const struct code_site *site = &mender->map.sites[caller];
+
+	if (site->is_unread)
+		now.doubt = MAX(now.doubt, UNWIND_NO_CODE);
+	if (link) {
+		now.stack = put_back(mender, link, now.stack, site);
+		now.doubt = MAX(now.doubt, link->doubt);
+		if (link->was_skipped)
+			vec_push(&mender->lost->skipping, location);
+	}
+	now.stack = now.stack == old.caller && location == old.location
+			    ? index
+			    : profile_stack(prof, now.stack, location);
+	mender->stacks[walk][index] = now;
+}
+
+// The kernel walks frame pointers. Other recorders do not say what they did,
+// but the stacks of an unwinder soon show a step that frame pointers cannot.
+static enum walk find_given_walk(struct mender *mender)
+{
+	const struct profile *prof = mender->prof;
+	bool is_asked = false;
+
+	vec_each (context, &prof->contexts)
+		is_asked |= context->unwind == UNWIND_UNJUDGED;
+	if (!is_asked || mender->map.sym->saw_link_register)
+		return BY_UNWINDER;
+	if (profile_declares(prof, HAS_KERNEL_RECORDS))
+		return BY_FRAME_POINTERS;
+	vec_each (stack, &prof->stacks)
+		if (stack->caller &&
+		    link_needs_unwinder(&mender->map,
+					prof->stacks.at[stack->caller].location,
+					stack->location))
+			return BY_UNWINDER;
+	return BY_FRAME_POINTERS;
+}
+
+// Null for a row of counted calls.
+static struct mended_stack *mended_of(struct mender *mender,
+				      const struct row *row)
+{
+	const struct context *context = row_context(mender->prof, row);
+	const enum walk walk = context->unwind == UNWIND_UNJUDGED
+				       ? mender->given_walk
+				       : BY_UNWINDER;
+
+	if (context->arcs)
+		return NULL;
+	if (!mender->stacks[walk])
+		mender->stacks[walk] =
+			xcalloc(mender->count, sizeof(struct mended_stack));
+	return &mender->stacks[walk][row->stack];
+}
+
+static void mend_stacks(struct mender *mender, enum walk walk)
+{
+	struct mended_stack *stacks = mender->stacks[walk];
+
+	if (!stacks)
+		return;
+	for (uint32_t i = mender->count; --i;)
+		stacks[mender->prof->stacks.at[i].caller].stack |=
+			stacks[i].stack;
+	stacks[0].stack = 0;
+	for (uint32_t i = 1; i < mender->count; i++)
+		if (stacks[i].stack)
+			mend_stack(mender, walk, i);
+}
+
+// Only a function that jumps can be missing where tail calls are in doubt.
+static void find_jumps(struct mender *mender)
+{
+	for (uint32_t i = 1; i < mender->map.site_count; i++) {
+		struct code_site *site = code_site_at(&mender->map, i);
+
+		vec_extend(&mender->lost->jumps, (size_t)i + 1);
+		if (site->module)
+			mender->lost->jumps.at[i] =
+				code_has_jumps(code_holder(site)) ? JUMPS_SOME
+								  : JUMPS_NONE;
+	}
+}
+
+// Whether any stack has an address that a binary could explain.
+static bool has_code(const struct profile *prof)
+{
+	vec_each (location, &prof->locations)
+		if (location->addr &&
+		    prof->modules.at[location->module].kind <= MODULE_FILE)
+			return true;
+	return false;
+}
+
+void put_back_callers(struct symbolizer *sym, struct lost_callers *lost_out)
 {
 	struct profile *prof = sym->prof;
-	const uint32_t count = (uint32_t)prof->stacks.len;
 
-	if (!prof->detail.stacks)
-		return NULL;
+	if (!prof->detail.stacks || !has_code(prof))
+		return;
 
-	AUTO_FREE struct mended_stack *mended = xcalloc(count, sizeof(*mended));
+	SCOPED(mender_clear)
+	struct mender mender = { prof, code_map_of(sym),
+				 .count = (uint32_t)prof->stacks.len,
+				 .lost = lost_out };
+	bool has_changed = false, doubts_jumps = false;
 
-	if (!mend_stacks(sym, mended, count))
-		return NULL;
-
-	bool *is_doubtful = xcalloc(prof->stacks.len, sizeof(*is_doubtful));
-
+	mender.finder = link_finder_new(&mender.map);
+	mender.given_walk = find_given_walk(&mender);
 	vec_each (row, &prof->rows) {
-		const struct mended_stack now = mended[row->stack];
+		struct mended_stack *mended = mended_of(&mender, row);
 
-		if (row_context(prof, row)->arcs)
-			continue;
-		row->stack = now.stack ?: row->stack;
-		is_doubtful[row->stack] |= now.is_doubtful;
+		if (mended)
+			mended->stack = 1;
 	}
-	profile_rows_changed(prof);
-	return is_doubtful;
+	for (enum walk walk = 0; walk < WALK_COUNT; walk++)
+		mend_stacks(&mender, walk);
+	vec_each (row, &prof->rows) {
+		const struct mended_stack *mended = mended_of(&mender, row);
+
+		if (!mended)
+			continue;
+		has_changed |= row->stack != mended->stack;
+		row->stack = mended->stack;
+		if (!mended->doubt)
+			continue;
+		doubts_jumps |= unwind_doubts_jumps(mended->doubt);
+		vec_extend(&lost_out->doubts, prof->stacks.len);
+		lost_out->doubts.at[row->stack] =
+			MAX(lost_out->doubts.at[row->stack], mended->doubt);
+	}
+	if (doubts_jumps && (prof->detail.bounds || prof->detail.is_stream))
+		find_jumps(&mender);
+	if (has_changed)
+		profile_rows_changed(prof);
 }
 
-void mark_lost_callers(struct profile *prof, const bool *is_doubtful)
+void mark_lost_callers(struct profile *prof, const struct lost_callers *lost)
 {
-	if (!is_doubtful)
+	vec_each (location, &lost->skipping) {
+		uint32_t *index = &prof->locations.at[*location].frame;
+		struct frame frame = prof->frames.at[*index];
+
+		if (frame.skips_caller)
+			continue;
+		frame.skips_caller = 1;
+		*index = profile_frame(prof, &frame);
+	}
+	for (size_t i = 1; i < lost->jumps.len; i++) {
+		struct function *function =
+			&prof->functions.at[outermost_function(
+				prof, &prof->locations.at[i])];
+
+		function->jumps = MAX(function->jumps, lost->jumps.at[i]);
+	}
+	if (!lost->doubts.len)
 		return;
 	vec_each (row, &prof->rows) {
 		struct context context = *row_context(prof, row);
+		const enum unwind doubt = lost->doubts.at[row->stack];
 
-		if (!is_doubtful[row->stack] ||
-		    context.unwind > UNWIND_TAIL_CALLS)
+		if (doubt <= context.unwind || context.arcs ||
+		    (doubt == UNWIND_NO_CODE && !context.unwind))
 			continue;
-		context.unwind = UNWIND_TAIL_CALLS;
+		context.unwind = doubt;
 		row->context = profile_context(prof, &context);
 	}
 	profile_rows_changed(prof);
+}
+
+void symbolizer_find_tail_calls(struct symbolizer *sym, struct profile *view,
+				tail_call_table *calls_out)
+{
+	const struct profile *prof = sym->prof;
+	SCOPED(code_map_clear) struct code_map map = code_map_of(sym);
+	AUTO(link_finder_free)
+	struct link_finder *finder = link_finder_new(&map);
+
+	vec_each (row, &prof->rows) {
+		const struct stack arc = prof->stacks.at[row->stack];
+		const struct stack_link *link =
+			arc.caller && row_context(prof, row)->arcs
+				? link_between(
+					  finder,
+					  prof->stacks.at[arc.caller].location,
+					  arc.location, false)
+				: NULL;
+
+		if (!link || !link->frames.len)
+			continue;
+
+		const struct tail_call call = {
+			stack_frame(prof, arc.caller)->function,
+			outermost_function(prof,
+					   stack_location(prof, row->stack)),
+			plain_name_of(view, link->frames.at->function->symbol)
+		};
+
+		table_intern(calls_out, &call);
+	}
 }

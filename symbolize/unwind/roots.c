@@ -1,7 +1,7 @@
 // Judges stacks that a recorder walked itself, by whether they reach a root.
 #include "model/runtime.h"
 #include "model/text_frames.h"
-#include "symbolize/unwind/frame_pointers.h"
+#include "symbolize/state.h"
 
 // What is known of a function; a bit for each.
 enum function_mark {
@@ -37,7 +37,7 @@ struct stack_summary {
 	uint32_t outermost;
 	// Inlined functions count.
 	uint32_t depth;
-	bool has_root, has_process, skips_caller;
+	bool has_root, has_process;
 };
 
 struct root_finder {
@@ -142,8 +142,7 @@ static bool is_called_by_libc(uint8_t marks, uint8_t caller_marks)
 	       !(marks & (IS_IN_LIBC | IS_SYSTEM));
 }
 
-static void summarize(struct root_finder *finder, uint32_t index,
-		      struct skip_finder *skips)
+static void summarize(struct root_finder *finder, uint32_t index)
 {
 	const struct profile *prof = finder->prof;
 	const struct stack stack = prof->stacks.at[index];
@@ -169,9 +168,6 @@ static void summarize(struct root_finder *finder, uint32_t index,
 		summary->has_root = finder->has_any_root = true;
 		*marks_at(finder, summary->outermost) |= IS_ABOVE_ROOT;
 	}
-	if (skips && summary->has_root && !(marks & IS_ROOT))
-		summary->skips_caller |=
-			skip_finder_check(skips, stack.location, caller);
 }
 
 // A goroutine's function is a root, whatever its name, and so is the scheduler.
@@ -228,8 +224,7 @@ static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,
 	const struct stack_summary *summary = &finder->stacks[stack];
 
 	if (summary->has_root)
-		return summary->skips_caller ? UNWIND_SKIPPED_CALLER
-					     : UNWIND_WHOLE;
+		return UNWIND_WHOLE;
 	if (finder->is_from_go)
 		return judge_go_stack(finder, summary->depth, event);
 	if (!summary->outermost)
@@ -256,13 +251,9 @@ static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,
 		       : UNWIND_NONE;
 }
 
-static void find_roots(struct root_finder *finder, struct symbolizer *sym)
+static void find_roots(struct root_finder *finder)
 {
-	const struct profile *prof = sym->prof;
-	SCOPED(skip_finder_clear) struct skip_finder skips = { .sym = sym };
-	// Other formats do not say how their stacks were walked.
-	const bool may_skip = profile_declares(prof, HAS_KERNEL_RECORDS) &&
-			      !sym->saw_link_register;
+	const struct profile *prof = finder->prof;
 
 	finder->marks = xcalloc(prof->functions.len, sizeof(*finder->marks));
 	finder->stacks = xcalloc(prof->stacks.len, sizeof(*finder->stacks));
@@ -270,7 +261,7 @@ static void find_roots(struct root_finder *finder, struct symbolizer *sym)
 	if (profile_declares(prof, NAMES_PROCESS_AS_FRAME))
 		mark_processes(finder);
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
-		summarize(finder, i, may_skip ? &skips : NULL);
+		summarize(finder, i);
 }
 
 static bool has_unjudged(const struct profile *prof)
@@ -291,7 +282,7 @@ void judge_stacks(struct symbolizer *sym)
 	SCOPED(finder_clear) struct root_finder finder = { .prof = prof };
 
 	if (prof->detail.stacks)
-		find_roots(&finder, sym);
+		find_roots(&finder);
 	vec_each (row, &prof->rows) {
 		struct context context = *row_context(prof, row);
 

@@ -214,6 +214,19 @@ struct unwind_site *site_at(struct unwind_cache *cache,
 	return cached->site;
 }
 
+const struct unwind_site *site_if_known(const struct unwind_cache *cache,
+					const struct processor *cpu,
+					uint32_t module, uint64_t module_addr)
+{
+	const struct cached_site key = { module_addr, module, cpu->elf_machine,
+					 NULL };
+	const uint32_t at = table_find_before(&cache->sites, &key, site);
+
+	return at != TABLE_NONE && cache->sites.at[at].site->binary
+		       ? cache->sites.at[at].site
+		       : NULL;
+}
+
 struct unwind_site *site_of_caller(struct unwind_cache *cache,
 				   const struct processor *cpu,
 				   const struct mapping *mapping,

@@ -47,7 +47,11 @@ struct unwind_site {
 struct unwind_site *site_at(struct unwind_cache *cache,
 			    const struct processor *cpu,
 			    const struct mapping *mapping, uint64_t run_addr);
-// The same, and faster, for where the function of `callee` was called.
+// Null unless the unwinder has been at that address of a module.
+const struct unwind_site *site_if_known(const struct unwind_cache *cache,
+					const struct processor *cpu,
+					uint32_t module, uint64_t module_addr);
+// As site_at, and faster, for where the function of `callee` was called.
 struct unwind_site *site_of_caller(struct unwind_cache *cache,
 				   const struct processor *cpu,
 				   const struct mapping *mapping,

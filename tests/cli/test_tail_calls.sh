@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Callers that tail calls took off the stack.
+# Callers that tail calls and walks of the frame pointers took off the stack.
 # shellcheck source=tests/cli/record_lib.sh
 . "$ROOT/tests/cli/record_lib.sh"
 
@@ -47,19 +47,112 @@ test_tail_calls_are_followed_through_the_plt() {
 	has stacks 'main;wrapper;entry;inner'
 }
 
-test_a_pointer_to_a_function_that_may_have_jumped_is_doubted() {
+test_frame_pointers_of_gperftools_get_the_skipped_caller_back() {
+	[ -e "$(gcc -print-file-name=libprofiler.so)" ] || skip 'gperftools is not installed'
+	[ "$(uname -m)" = x86_64 ] || skip 'only on x86 does a leaf hide its caller from it'
 	cat >prog.c <<-END
 		#include "burn.h"
 		volatile int n;
-		KEEP void work(void) { burn(0.3); }
-		KEEP void hidden(void) { n++; work(); }
-		KEEP void plain(void) { burn(0.3); n++; }
-		void (*volatile const table[])(void) = { plain, hidden };
-		int main(int argc, char **argv) { table[argc - 1](); return n < 0; }
+		KEEP void leaf(void) { spin(1000000); }
+		KEEP void middle(void) { leaf(); n++; }
+		int main(void) { while (clock() < 200000) middle(); return 0; }
 	END
-	gcc -w -O2 -I "$DATA/workloads" prog.c -o prog
-	record_running ./prog
-	same "$(severity skipped-callers profkit.samples)" ''
-	record_running ./prog hidden
-	same "$(severity skipped-callers profkit.samples)" warning
+	gcc -w -O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer -I "$DATA/workloads" prog.c -o prog
+	TCMALLOC_STACKTRACE_METHOD=generic_fp LD_PRELOAD=libprofiler.so.0 CPUPROFILE=in ./prog 2>/dev/null
+	profkit export -q --to folded in >stacks
+	has stacks 'main;middle;leaf'
+	lacks stacks 'main;leaf'
+}
+
+# script_of LEAF CALLER...: perf's text of one stack in `lost_callers`. Each
+# caller is at its first call.
+script_of() {
+	local name address=''
+	"${TOOLS:-}objdump" -d --no-show-raw-insn lost_callers >code
+	echo 'prog 1 1.000000: 1000000 cpu-clock:'
+	for name; do
+		address=$(awk -v start="<$name>:" -v is_leaf="$((${#address} == 0))" '
+			is_next { print $1; exit }
+			$2 == start { is_in = 1; is_next = is_leaf }
+			is_in && $2 ~ /^(call|bl|blr)$/ { is_next = 1 }' code)
+		printf '\t%s %s (%s)\n' "${address%:}" "$name" "$PWD/lost_callers"
+	done
+	echo
+}
+
+# No walk of the frame pointers gives this stack.
+unwound() {
+	script_of other end1
+}
+
+# lost LEAF CALLER...: that stack as profkit mends it, and its mark.
+lost() {
+	{ script_of "$@" main && "${BESIDE:-unwound}"; } >in
+	profkit cat -q in | awk -F '\t' '$12 ~ /^main/ { print $12, $15 }'
+}
+
+every_way_is_followed() {
+	same "$(lost end1 by_chain)" 'main;by_chain;first;second;end1 whole'
+	same "$(lost end2 by_fork)" 'main;by_fork;choose;joined;end2 guessed:tail-calls'
+	same "$(lost end3 by_shortcut)" 'main;by_shortcut;maybe;end3 guessed:maybe-tail-calls'
+	same "$(lost ping by_cycle)" 'main;by_cycle;ping guessed:maybe-tail-calls'
+	same "$(lost end4 by_pointer)" 'main;by_pointer;pointed;end4 whole'
+	same "$(lost end4 by_dispatch)" 'main;by_dispatch;dispatch;pointed;end4 whole'
+	same "$(lost end5 by_pointer)" 'main;by_pointer;end5 guessed:maybe-tail-calls'
+	same "$(lost end6 by_pointer)" 'main;by_pointer;end6 whole'
+	same "$(BESIDE=true lost tip by_skip)" 'main;by_skip;before;holder;after;tip whole'
+}
+
+test_ways_are_read_from_the_code_of_gcc() {
+	build lost_callers -O2 -fno-omit-frame-pointer
+	every_way_is_followed
+	build lost_callers -O2 -fno-omit-frame-pointer -fno-pie -static
+	every_way_is_followed
+}
+
+test_ways_are_read_from_the_code_of_clang() {
+	need clang
+	TEST_CC=clang build lost_callers -O2 -fno-omit-frame-pointer -momit-leaf-frame-pointer
+	every_way_is_followed
+}
+
+test_ways_are_read_from_the_code_of_aarch64() {
+	need aarch64-linux-gnu-gcc
+	TEST_CC=aarch64-linux-gnu-gcc build lost_callers -O2
+	TOOLS=aarch64-linux-gnu- every_way_is_followed
+}
+
+test_a_function_that_jumps_through_a_pointer_may_be_behind_any_pointer() {
+	build lost_callers -O2 -fno-omit-frame-pointer -DFORWARDS
+	same "$(lost end6 by_pointer)" 'main;by_pointer;end6 guessed:maybe-tail-calls'
+	exits 0 profkit audit --fail-on never in
+	lacks out 'callers can be trusted'
+}
+
+test_only_functions_that_jump_get_the_doubtful_weight() {
+	build lost_callers -O2 -fno-omit-frame-pointer
+	for stack in 'end2 by_fork' 'left by_fork' 'end1 by_chain'; do
+		# shellcheck disable=SC2086 # it is several words
+		script_of $stack main | awk '{ all = all $0 "\n" } END { while (n++ < 300) printf "%s", all }'
+	done >in
+	unwound >>in
+	profkit cat -q --packed in >packed
+	for file in in packed; do
+		between "$(cell total_high function=left "$file")" 66 71
+		between "$(cell total_high function=by_chain "$file")" 33 38
+	done
+}
+
+test_text_without_its_binary_does_not_clear_callers() {
+	build lost_callers -O2 -fno-omit-frame-pointer
+	same "$(lost end1 by_chain)" 'main;by_chain;first;second;end1 whole'
+	build lost_callers -O0 -fno-omit-frame-pointer -static
+	profkit cat -q in >rebuilt
+	has rebuilt 'main;by_chain;end1'
+	has rebuilt guessed:no-binary
+	same "$(severity skipped-callers rebuilt)" skipped
+	echo 'main;work 500' >folded
+	same "$(severity skipped-callers folded)" skipped
+	echo 'runtime.main;main.work 500' >folded
+	same "$(severity skipped-callers folded)" ''
 }

@@ -47,6 +47,7 @@ json_t *data_functions(const struct picture_functions *functions)
 			"kind", time_kinds[function->kind].css);
 
 		data_set_flag(one, "isWait", time_kind_is_wait(function->kind));
+		data_set_flag(one, "neverJumps", function->never_jumps);
 		data_set_flag(one, "isInlined", function->is_inlined);
 		json_array_append_new(all, one);
 	}

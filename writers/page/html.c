@@ -279,12 +279,13 @@ static struct error *write_html(const struct export_job *job)
 	return NULL;
 }
 
-const struct export_format html_format = {
-	.name = "html",
-	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS,
-	.query = { .is_audited = true, .detail.inlines = true },
-	.arcs = true,
-	.has_time = true,
-	.is_explored = true,
-	.write = write_html
-};
+const struct export_format html_format = { .name = "html",
+					   .holds = HOLDS_PATHS |
+						    HOLDS_THREADS | HOLDS_WAITS,
+					   .query = { .is_audited = true,
+						      .total_bounds = true,
+						      .detail.inlines = true },
+					   .arcs = true,
+					   .has_time = true,
+					   .is_explored = true,
+					   .write = write_html };

@@ -53,7 +53,7 @@ struct page_thread {
 struct page_context {
 	uint32_t thread;
 	enum state state;
-	uint32_t is_cut;
+	uint32_t is_cut, doubts_jumps;
 };
 
 struct page_row {
@@ -127,9 +127,10 @@ static struct page_row page_row_of(struct row_writer *w, uint32_t index)
 	const struct page_thread thread = { context->thread,
 					    label_value(prof, context->labels,
 							LABEL_PROCESS) };
-	const struct page_context key = { table_intern(&w->threads, &thread),
-					  row_state(prof, row),
-					  context_is_cut(context) };
+	const struct page_context key = {
+		table_intern(&w->threads, &thread), row_state(prof, row),
+		context_is_cut(context), unwind_doubts_jumps(context->unwind)
+	};
 	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
 			  << 2 * STEP_BITS;
 
@@ -231,6 +232,7 @@ static void add_contexts(const struct row_writer *w)
 						: state_names[context->state]);
 
 		data_set_flag(one, "isCut", context->is_cut);
+		data_set_flag(one, "doubtsJumps", context->doubts_jumps);
 		json_array_append_new(contexts, one);
 	}
 	json_object_set_new(w->page->data, "threads", threads);

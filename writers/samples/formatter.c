@@ -238,7 +238,9 @@ void formatter_add_frame(struct row_formatter *f, uint32_t index)
 		[PART_SYMBOL] = frame->symbol,
 		[PART_REASON] = frame->reason,
 		[PART_OTHER_NAMES] = frame->other_names,
-		[PART_SKIPS_CALLER] = frame->skips_caller,
+		[PART_MARKS] =
+			frame->skips_caller * MARK_SKIPS_CALLER +
+			(function->jumps == JUMPS_NONE ? MARK_NEVER_JUMPS : 0U),
 		[PART_KIND] = frame->kind,
 	};
 	struct stack_text *text = &f->stack;
@@ -262,8 +264,8 @@ void formatter_add_frame(struct row_formatter *f, uint32_t index)
 			buffer_puts(&text->frames,
 				    frame->kind ? frame_kind_names[frame->kind]
 						: "-");
-		else if (part == PART_SKIPS_CALLER)
-			buffer_putc(&text->frames, parts[part] ? '1' : '-');
+		else if (part == PART_MARKS)
+			buffer_putc(&text->frames, "-123"[parts[part]]);
 		else if (parts[part] == OBJECT_IS_FILE)
 			buffer_puts(&text->frames, SAME_AS_FILE);
 		else

@@ -40,11 +40,10 @@ function figuresText({ scale, hasSamples, hasStacks }, { figures, doubts, whole,
  * @param {number} chosen
  * @param {Arc[]} callers
  */
-function missingCallers({ functions, tailCalls, hasStacks }, chosen, callers) {
+function missingCallers({ functions, tailCalls }, chosen, callers) {
 	const known = tailCalls.filter(([caller, , callee]) => callee === chosen && callers.some(({ func }) => func === caller));
 	const remarks = known.map(([caller, between]) =>
-		`${functions[caller].name} really calls ${between}, which is missing above this function: it jumped on in a tail call` +
-		`${hasStacks ? ", or its frame was skipped for want of a frame pointer" : ""}.`);
+		`${functions[caller].name} really calls ${between}, which is missing above this function: it jumped on in a tail call.`);
 	if (!known.length)
 		remarks.push("Is a caller missing? One whose last act is this call may jump here (a tail call), and its own caller is then listed instead.");
 	return remarks.map((text) => html("p", { class: known.length ? "remark" : "hint" }, text));

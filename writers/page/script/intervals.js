@@ -89,13 +89,14 @@ export class Doubts {
 
 	/** @param {{func: number, self: number, total: number}} figures */
 	totalInterval({ func: chosen, self, total }) {
-		const { stacks: { parent, func }, doubt } = this.selected;
+		const { stacks: { parent, func }, doubt, jumped } = this.selected;
+		const { neverJumps } = this.data.functions[chosen];
 		const isUnder = new Uint8Array(func.length);
 		let possible = total, isAmbiguous = false;
 		for (let node = 1; node < func.length; node++) {
 			isUnder[node] = isUnder[parent[node]] | +(func[node] === chosen);
 			isAmbiguous ||= func[node] === chosen && (doubt[node] & AMBIGUOUS) > 0;
-			possible += isUnder[node] ? 0 : this.incomplete[node];
+			possible += isUnder[node] ? 0 : this.incomplete[node] - (neverJumps ? jumped[node] : 0);
 		}
 		return this.between((isAmbiguous ? self : total) - this.ambiguous[chosen], possible);
 	}

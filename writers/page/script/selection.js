@@ -17,6 +17,7 @@ const UNEVEN_UNIT = 1e6;
  * @property {Column} doubt What is in doubt about each node's frame: see intervals.js.
  * @property {Float64Array} samples Each node's own.
  * @property {Float64Array} cut Each node's own weight in stacks that were cut or guessed.
+ * @property {Float64Array} jumped The part of that which can lack only functions that end in a jump.
  * @property {number} sampleCount
  * @property {number} effectiveSamples How many of equal weight would tell as much.
  * @property {Float64Array} byContext Weights, as are the next two.
@@ -97,9 +98,10 @@ export class Rows {
 	sum(keeps, range) {
 		const { context, sentence, step, span, samples, weight, uneven } = this.columns;
 		const { node, data } = this;
-		const [self, counts, cut, byContext, bySentence] = [this.parent, this.parent, this.parent, keeps, [0, ...data.sentences]]
+		const [self, counts, cut, jumped, byContext, bySentence] = [...Array(4).fill(this.parent), keeps, [0, ...data.sentences]]
 			.map(({ length }) => new Float64Array(length));
 		const isKept = Uint8Array.from(keeps, Number), isCut = Uint8Array.from(data.contexts, (each) => +!!each.isCut);
+		const doubtsJumps = Uint8Array.from(data.contexts, (each) => +!!each.doubtsJumps);
 		// As the column counts them.
 		const first = range ? range.first + 1 : 0, end = range ? range.end + 1 : data.steps + 2;
 		let squares = 0;
@@ -116,12 +118,13 @@ export class Rows {
 			self[node[row]] += amount;
 			counts[node[row]] += count;
 			cut[node[row]] += amount * isCut[context[row]];
+			jumped[node[row]] += amount * doubtsJumps[context[row]];
 			byContext[context[row]] += amount;
 			bySentence[sentence[row]] += amount;
 			if (count)
 				squares += count * (weight[row] / samples[row]) ** 2 * (uneven[row] || UNEVEN_UNIT);
 		}
-		return { self, samples: counts, cut, byContext, bySentence, squares: squares / UNEVEN_UNIT, ...this.sumKinds(self, counts) };
+		return { self, samples: counts, cut, jumped, byContext, bySentence, squares: squares / UNEVEN_UNIT, ...this.sumKinds(self, counts) };
 	}
 
 	/**
@@ -146,10 +149,10 @@ export class Rows {
 
 	/**
 	 * Takes the code that is not the user's own out of the stacks, and moves its costs to its callers.
-	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array}} sums
+	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, jumped: Float64Array}} sums
 	 */
 	keepOwnCode(sums) {
-		const [self, samples, cut] = [sums.self, sums.samples, sums.cut].map((cost) => cost.slice());
+		const [self, samples, cut, jumped] = [sums.self, sums.samples, sums.cut, sums.jumped].map((cost) => cost.slice());
 		const { functions } = this.data;
 		const parent = this.parent.slice();
 		const [func, frame, doubt] = ["func", "frame", "doubt"].map((name) => this.columns[name].slice());
@@ -164,25 +167,23 @@ export class Rows {
 				continue;
 			func[node] = notMine;
 			frame[node] = doubt[node] = 0;
-			if (above) {
-				self[above] += self[node];
-				samples[above] += samples[node];
-				cut[above] += cut[node];
-				self[node] = samples[node] = cut[node] = 0;
+			for (const cost of above ? [self, samples, cut, jumped] : []) {
+				cost[above] += cost[node];
+				cost[node] = 0;
 			}
 		}
-		return { parent, func, frame, doubt, self, samples, cut };
+		return { parent, func, frame, doubt, self, samples, cut, jumped };
 	}
 
 	/**
 	 * Moves the costs of inlined code to the function around it, as profkit does without --inline or --mine.
-	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, waiting: Float64Array}} sums
+	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, jumped: Float64Array, waiting: Float64Array}} sums
 	 */
 	foldInlined(sums) {
 		const { func, frame, doubt, folded } = this.columns;
 		if (!folded.includes(1))
 			return { ...sums, parent: this.parent, func, frame, doubt };
-		const costs = [sums.self, sums.samples, sums.cut].map((cost) => cost.slice());
+		const costs = [sums.self, sums.samples, sums.cut, sums.jumped].map((cost) => cost.slice());
 		const parent = this.parent.slice(), host = new Uint32Array(parent.length);
 		for (let node = 1; node < parent.length; node++) {
 			parent[node] = host[parent[node]];
@@ -193,9 +194,9 @@ export class Rows {
 					cost[node] = 0;
 				}
 		}
-		const [self, samples, cut] = costs;
+		const [self, samples, cut, jumped] = costs;
 		const unfolded = () => ({ stacks: new Stacks(this.parent, func, sums.self, sums.waiting), samples: sums.samples });
-		return { parent, func, frame, doubt, self, samples, cut, host, unfolded };
+		return { parent, func, frame, doubt, self, samples, cut, jumped, host, unfolded };
 	}
 
 	/**

@@ -22,6 +22,7 @@ interface Func {
 	/** Its class in flame.css. */
 	kind: string;
 	isWait?: boolean;
+	neverJumps?: boolean;
 	isInlined?: boolean;
 	/** It is a function only where own code is chosen. */
 	isFolded?: boolean;
@@ -55,6 +56,8 @@ interface RowContext {
 	wait?: string;
 	/** Its stack was cut, or guessed. */
 	isCut?: boolean;
+	/** All that it may lack is functions that end in a jump. */
+	doubtsJumps?: boolean;
 }
 
 interface Sentence {

@@ -1,0 +1,134 @@
+"""Holds a profile's verdict and intervals against the truth."""
+import math
+import re
+from dataclasses import dataclass, field
+
+from recordings import shell
+
+# A 95% interval misses once in 20 by design, and a profile has some twenty. So a
+# number is wrong only if it misses by more than chance does once in 16,000,
+Z_SHOWN, Z_WRONG = 1.96, 4
+# and by more than the truth's own error, in points.
+SLACK = 0.5
+# The verdict's limits: for a function without a row, and for the sum of the samples.
+MOST_UNSEEN, MOST_UNSAMPLED = 5, 0.15
+
+CALLERS_CODES = {"skipped-callers", "broken-stacks"}
+
+
+@dataclass
+class Outcome:
+    # Each is a set of "totals", "shares" and "callers".
+    offered: set
+    cleared: set
+    # Those whose own figures are within sampling error of the truth.
+    right: set
+    # In words.
+    wrong: list = field(default_factory=list)
+    false_alarms: list = field(default_factory=list)
+    alarms: list = field(default_factory=list)
+    verdict: str = ""
+    # Of the intervals that were cleared.
+    intervals: int = 0
+    held: int = 0
+
+
+def table(command, columns, arguments, folder):
+    printed = shell(f"profkit {command} -H --format tsv --columns {columns} {arguments}", folder, (0, 1))
+    return [dict(zip(columns.split(","), line.split("\t"))) for line in printed.splitlines()]
+
+
+def number(cell):
+    return 0 if cell == "-" else float(cell)
+
+
+def error_of(percent, samples):
+    """One standard error in points, which stays above zero at either end."""
+    share = (percent / 100 * samples + 1) / (samples + 2)
+    return 100 * math.sqrt(max(share * (1 - share), 0) / max(samples, 1))
+
+
+def independent_samples(rows):
+    """A sample of elapsed time may stand for a long wait. The widest interval tells how many count."""
+    widest = max(rows, key=lambda row: min(number(row["percent"]), 100 - number(row["percent"])))
+    share = number(widest["percent"]) / 100
+    return share * (1 - share) * (200 * Z_SHOWN / (number(widest["high"]) - number(widest["low"]))) ** 2
+
+
+def cleared_parts(verdict):
+    clauses = re.split(r"[;.] ", verdict.lower())
+    return {part for part in ("totals", "shares", "callers") for clause in clauses
+            if re.search(rf"\b{part}(,? (and )?(totals|shares|callers))* can be trusted", clause)}
+
+
+def compare(outcome, part, truths, rows, columns, samples):
+    """A truth is the least and the most that a function's share can be."""
+    for name, (least, most) in truths.items():
+        shown, low, high = (sum(number(row[column]) for row in rows.get(name, [])) for column in columns)
+        error = error_of(least, samples)
+        if max(least - shown, shown - most) > Z_WRONG * error + SLACK:
+            outcome.right.discard(part)
+        if part not in outcome.cleared:
+            continue
+        miss = max(least - (high if name in rows else MOST_UNSEEN), low - most)
+        if miss > (Z_WRONG - Z_SHOWN * (name in rows)) * error + SLACK:
+            outcome.wrong.append(f"{part}: {name} has {least:.1f}%, but is cleared at {low:.1f} to {high:.1f}")
+        if name in rows and least:
+            outcome.intervals += 1
+            # Cells are rounded.
+            outcome.held += miss <= 0.005
+
+
+def judge_totals(outcome, recording, seconds, samples):
+    least = recording.lifetimes if recording.is_elapsed else recording.work
+    # The main thread goes on to wait for the others.
+    most = recording.wall * len(recording.program.kinds) if recording.is_elapsed else least
+    error = max(1 - seconds / least, seconds / most - 1)
+    if error > 0.1:
+        outcome.right.discard("totals")
+    if "totals" in outcome.cleared and error > MOST_UNSAMPLED + Z_SHOWN / math.sqrt(max(samples, 1)):
+        outcome.wrong.append(f"totals: {least:.2f} s are cleared as {seconds:.2f} s")
+
+
+def true_shares(recording, rows, seconds):
+    """Self and total. The C library, the loader and the kernel have a share whose truth is not known."""
+    others = [row for name in rows.keys() - recording.total.keys() for row in rows[name]]
+    outside = min(sum(number(row["percent"]) for row in others), MOST_UNSEEN)
+    scale = 100 / seconds if recording.is_elapsed else (100 - outside) / recording.work
+    if recording.is_elapsed:
+        outside = 0
+    return ({name: (cost * scale, cost * scale) for name, cost in recording.own.items()},
+            {name: (cost * scale, cost * scale + outside) for name, cost in recording.total.items()})
+
+
+def is_borne_out(code, outcome, recording, samples):
+    if code == "few-samples":
+        return samples < 100
+    if code in ("blocked-time", "cpu-starved"):
+        return recording.work < 0.8 * max(recording.lifetimes, recording.wall)
+    return not ({"callers"} if code in CALLERS_CODES else {"totals", "shares"}) <= outcome.right
+
+
+def judge(recording, arguments, folder):
+    parts = {"totals", "shares"} | ({"callers"} if recording.has_stacks else set())
+    verdict = shell(f"profkit audit {arguments}", folder, (0, 1)).partition("\n")[0]
+    outcome = Outcome(parts, cleared_parts(verdict) & parts, set(parts), verdict=verdict)
+    columns = "function,samples,seconds,percent,low,high" + ",total_percent,total_low,total_high" * recording.has_stacks
+    listed = table("flat -q", columns, arguments, folder)
+    rows = {}
+    for row in listed:
+        rows.setdefault(row["function"].partition("(")[0], []).append(row)
+    samples = sum(number(row["samples"]) for row in listed)
+    if recording.is_elapsed:
+        samples = min(samples, independent_samples(listed))
+    seconds = sum(number(row["seconds"]) for row in listed)
+    own, total = true_shares(recording, rows, seconds)
+
+    judge_totals(outcome, recording, seconds, samples)
+    compare(outcome, "shares", own, rows, ("percent", "low", "high"), samples)
+    if recording.has_stacks:
+        compare(outcome, "callers", total, rows, ("total_percent", "total_low", "total_high"), samples)
+    outcome.alarms = sorted({row["code"] for row in table("audit", "severity,code", arguments, folder)
+                             if row["severity"] in ("error", "warning")})
+    outcome.false_alarms = [code for code in outcome.alarms if not is_borne_out(code, outcome, recording, samples)]
+    return outcome
