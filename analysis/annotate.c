@@ -320,10 +320,30 @@ static uint32_t end_at_wanted(struct profile *prof, uint32_t stack,
 			     profile_named(prof, leaf.module, frame));
 }
 
-static bool cut_row(void *cuts, struct profile *view, struct row *row)
+struct cutting {
+	// By stack, where it is cut, or zero.
+	uint32_t *cuts;
+	// By function, a stack that ends in it. No listing shows the others
+	// that are not cut, so this one stands for them.
+	uint32_t *stand_ins;
+};
+
+static bool cut_row(void *context, struct profile *view, struct row *row)
 {
-	if (!row_context(view, row)->arcs)
-		row->stack = ((uint32_t *)cuts)[row->stack] ?: row->stack;
+	const struct cutting *cutting = context;
+
+	if (row_context(view, row)->arcs)
+		return true;
+	if (cutting->cuts[row->stack]) {
+		row->stack = cutting->cuts[row->stack];
+		return true;
+	}
+
+	uint32_t *stand_in =
+		&cutting->stand_ins[stack_frame(view, row->stack)->function];
+
+	*stand_in = *stand_in ?: row->stack;
+	row->stack = *stand_in;
 	return true;
 }
 
@@ -332,10 +352,21 @@ struct profile *annotate_charge_callees(const struct profile *base,
 {
 	struct profile *view = view_without_rows(base);
 	AUTO_FREE uint32_t *cuts = xcalloc(base->stacks.len, sizeof(*cuts));
+	AUTO_FREE uint32_t *stand_ins =
+		xcalloc(base->functions.len, sizeof(*stand_ins));
+	AUTO_FREE bool *holds_wanted =
+		xcalloc(base->locations.len, sizeof(*holds_wanted));
 
+	for (size_t i = 1; i < base->locations.len; i++)
+		for (uint32_t frame = base->locations.at[i].frame; frame;
+		     frame = base->frames.at[frame].outer)
+			holds_wanted[i] |=
+				wanted[base->frames.at[frame].function];
 	for (uint32_t stack = 1; stack < base->stacks.len; stack++)
-		cuts[stack] = end_at_wanted(view, stack, wanted)
-				      ?: cuts[base->stacks.at[stack].caller];
-	view_add_rows(view, base, cut_row, cuts);
+		cuts[stack] = holds_wanted[base->stacks.at[stack].location]
+				      ? end_at_wanted(view, stack, wanted)
+				      : cuts[base->stacks.at[stack].caller];
+	view_add_rows(view, base, cut_row,
+		      &(struct cutting){ cuts, stand_ins });
 	return view;
 }

@@ -159,15 +159,59 @@ static void measure_event(struct call_tree *tree, const struct profile *view,
 			tree->incomplete[place] += row->cost.weight;
 }
 
+static bool cut_light_row(void *is_light, struct profile *view, struct row *row)
+{
+	const uint32_t leaf = view->stacks.at[row->stack].location;
+
+	if (((const bool *)is_light)[stack_frame(view, row->stack)->function])
+		row->stack = profile_stack(view, 0, leaf);
+	return true;
+}
+
+// Inverting takes long. Where only so many nodes are shown, a root that is
+// lighter than as many others needs no callers.
+static struct profile *cut_light_roots(const struct call_tree *tree,
+				       const struct profile *base, size_t most)
+{
+	const uint32_t *of_function = tree->captions.of_function;
+	const size_t count = tree->captions.list.len;
+
+	if (count <= most + 1)
+		return view_of(base);
+
+	AUTO_FREE uint64_t *weights = xcalloc(count, sizeof(*weights));
+	AUTO_FREE uint64_t *sorted = xcalloc(count, sizeof(*sorted));
+	AUTO_FREE bool *is_light = xcalloc(base->functions.len, sizeof(bool));
+
+	vec_each (row, &base->rows)
+		if (row_is_of(base, row, tree->tally->query.event))
+			weights[of_function[stack_frame(base, row->stack)
+						    ->function]] +=
+				row->cost.weight;
+	memcpy(sorted, weights, count * sizeof(*sorted));
+	sort_by_u64_(sorted, count, sizeof(*sorted), 0);
+	for (size_t i = 0; i < base->functions.len; i++)
+		is_light[i] =
+			weights[of_function[i]] < sorted[count - most - 1];
+	return view_reshaped(base, cut_light_row, is_light);
+}
+
 static void measure(struct call_tree *tree, const struct tree_shape *shape)
 {
 	AUTO(profile_free) struct profile *view = view_of(tree->view);
 
+	if (!shape->wanted)
+		tree->captions = captions_sorted(view, NAMING_DISTINCT);
+	if (shape->inverted && shape->most_nodes && !shape->wanted &&
+	    query_event_count(&tree->tally->query) == 1)
+		view_replace(&view,
+			     cut_light_roots(tree, view, shape->most_nodes));
 	if (shape->inverted)
 		view_replace(&view, reshape_invert(view));
-	if (shape->wanted)
+	if (shape->wanted) {
 		view_replace(&view, reshape_start_at(view, shape->wanted));
-	tree->captions = captions_sorted(view, NAMING_DISTINCT);
+		tree->captions = captions_sorted(view, NAMING_DISTINCT);
+	}
 	for (size_t i = 0; i < query_event_count(&tree->tally->query); i++)
 		measure_event(tree, view, i, shape->is_keyed);
 	tree_sum(&tree->tree);

@@ -71,6 +71,13 @@ void call_tree_clear(struct call_tree *tree);
 struct amount call_tree_amount(const struct call_tree *tree, uint32_t node,
 			       size_t place, bool is_total);
 
+// Zero for a node that is no process.
+static inline uint32_t call_tree_processes(const struct call_tree *tree,
+					   uint32_t node)
+{
+	return node < tree->processes.len ? tree->processes.at[node] : 0;
+}
+
 // Null for TREE_OTHER.
 static inline const struct caption *
 call_tree_caption(const struct call_tree *tree, uint32_t node)

@@ -277,6 +277,57 @@ static void follow_chain(struct path_finder *finder,
 	}
 }
 
+// Whether a client waits for a server whose row is a wait for work. Something
+// between the two then takes the time, such as the network or a buffer.
+static bool is_idle_server(const struct path_finder *finder,
+			   const struct row *row, const struct row *wait)
+{
+	const struct profile *prof = finder->base;
+	const struct path_thread *holder = holder_of(finder, row);
+	const enum wait_kind own =
+		context_wait_kind(prof, row_context(prof, row));
+	const enum wait_kind clients =
+		wait ? context_wait_kind(prof, row_context(prof, wait))
+		     : WAIT_UNKNOWN;
+
+	if (clients != WAIT_PEER && clients != WAIT_CLIENT &&
+	    clients != WAIT_PIPE)
+		return false;
+	if (holder)
+		return holder->is_being_followed;
+	return own == WAIT_CLIENT ||
+	       (clients == WAIT_PEER && own >= WAIT_CONDITION &&
+		own != WAIT_TIMER);
+}
+
+// Takes out of a wait the part for which its holder was an idle server. In a
+// time step the server is also idle while the client works, so the time that it
+// was busy counts first.
+static struct cost take_unserved(const struct path_finder *finder,
+				 const struct path_thread *server,
+				 struct path_share *share)
+{
+	const uint64_t weight = share->cost.weight;
+	uint64_t idle_ns = 0, busy_ns = 0;
+
+	if (!weight || !finder->visits_left)
+		return (struct cost){ 0 };
+	for (size_t i =
+		     vec_count_up_to(&server->rows, reach_ns, share->from_ns);
+	     i < server->rows.len &&
+	     server->rows.at[i].start_ns < share->until_ns;
+	     i++) {
+		const struct timed_row *timed = &server->rows.at[i];
+
+		*(is_idle_server(finder, timed->row, share->wait) ? &idle_ns
+								  : &busy_ns) +=
+			weight_between(finder, timed, share->from_ns,
+				       share->until_ns);
+	}
+	return take_part(&share->cost,
+			 MIN(idle_ns, weight - MIN(busy_ns, weight)), weight);
+}
+
 // Puts a part of a thread's row on the path, or what its holder did meanwhile.
 static void put_on_path(struct path_finder *finder,
 			const struct path_thread *thread,
@@ -287,10 +338,13 @@ static void put_on_path(struct path_finder *finder,
 
 	if (holder && !holder->is_in_chain && awaits_child(finder->base, &row))
 		follow_chain(finder, thread, holder, &share);
-	if ((!share.cost.weight && !share.cost.samples) ||
-	    (holder && follow(finder, holder, share)))
+	row.cost = holder ? take_unserved(finder, holder, &share)
+			  : (struct cost){ 0 };
+	if (!holder || (!share.cost.weight && !share.cost.samples) ||
+	    !follow(finder, holder, share))
+		cost_add(&row.cost, &share.cost);
+	if (!row.cost.weight && !row.cost.samples)
 		return;
-	row.cost = share.cost;
 	if (row_span_ns(finder->base, &row))
 		row.time_ns = share.from_ns;
 	profile_add_span(finder->view, &row,
@@ -322,7 +376,8 @@ static bool fits_wait(const struct path_finder *finder, const struct row *row,
 
 	if (!wait)
 		return true;
-	if (holder && holder->is_being_followed)
+	if ((holder && holder->is_being_followed) ||
+	    is_idle_server(finder, row, wait))
 		return false;
 	if (context_wait_kind(prof, row_context(prof, wait)) == WAIT_LOCK &&
 	    row_label(prof, row, LABEL_WAITS_ON) ==

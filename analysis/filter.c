@@ -247,17 +247,62 @@ static struct profile *apply_tests(const struct filter *filter,
 	return view;
 }
 
+// When each run ended, for the caller to free.
+static uint64_t *ends_of_runs(const struct profile *prof, uint64_t step_ns)
+{
+	uint64_t *ends_ns = xcalloc(prof->runs.len, sizeof(*ends_ns));
+
+	vec_each (row, &prof->rows) {
+		uint64_t *end_ns = &ends_ns[row_context(prof, row)->run];
+
+		if (row->time_ns != TIME_UNKNOWN)
+			*end_ns = MAX(*end_ns,
+				      add_saturating(row->time_ns,
+						     row_span_ns(prof, row)
+							     ?: step_ns));
+	}
+	// The last step is seldom full.
+	for (size_t i = 1; i < prof->runs.len; i++) {
+		const uint64_t wall_ns =
+			fact_get(&prof->runs.at[i].facts, FACT_WALL_NS);
+
+		if (wall_ns < ends_ns[i] && ends_ns[i] - wall_ns < step_ns)
+			ends_ns[i] = wall_ns;
+	}
+	return ends_ns;
+}
+
+// To the nearest step, since a row lies wholly on one side.
+static uint64_t time_before(uint64_t end_ns, uint64_t back_ns, uint64_t step_ns)
+{
+	const uint64_t time_ns =
+		add_saturating(end_ns - MIN(back_ns, end_ns), step_ns / 2);
+
+	return time_ns - time_ns % step_ns;
+}
+
 // A long wait that straddles a cut is divided there.
 static struct profile *keep_times(const struct filter *filter,
-				  const struct profile *base)
+				  const struct profile *base,
+				  const struct profile *whole)
 {
 	struct profile *view = view_without_rows(base);
+	const uint64_t step_ns = profile_own_time_step(whole) ?: 1;
+	AUTO_FREE uint64_t *ends_ns = ends_of_runs(whole, step_ns);
 
 	vec_each (row, &base->rows) {
+		const uint64_t end_ns = ends_ns[row_context(base, row)->run];
+		const uint64_t from_ns =
+			filter->from_is_back
+				? time_before(end_ns, filter->from_ns, step_ns)
+				: filter->from_ns;
+		const uint64_t until_ns =
+			filter->until_is_back
+				? time_before(end_ns, filter->until_ns, step_ns)
+				: filter->until_ns ?: TIME_UNKNOWN;
 		struct cost left_out = row->cost;
-		const struct cost kept =
-			profile_add_between(view, row, filter->from_ns,
-					    filter->until_ns ?: TIME_UNKNOWN);
+		const struct cost kept = profile_add_between(
+			view, row, from_ns, MAX(from_ns, until_ns));
 
 		cost_subtract(&left_out, &kept);
 		cost_add(&view->events.at[row_context(base, row)->event]
@@ -273,6 +318,6 @@ struct profile *filter_apply(const struct filter *filter,
 	struct profile *view = apply_tests(filter, base);
 
 	if (filter_is_timed(filter))
-		view_replace(&view, keep_times(filter, view));
+		view_replace(&view, keep_times(filter, view, base));
 	return view;
 }

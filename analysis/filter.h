@@ -34,6 +34,8 @@ struct filter {
 	bool busy;
 	// From the start of the run; the end is excluded, and zero is no end.
 	uint64_t from_ns, until_ns;
+	// It counts back from the end of each run instead.
+	bool from_is_back, until_is_back;
 };
 
 void filter_clear(struct filter *filter);

@@ -3,9 +3,11 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "base/escape.h"
 #include "base/limits.h"
 #include "base/utf8.h"
 #include "model/names.h"
+#include "model/short_names.h"
 
 // The steps of backtracking that one name may cost.
 #define MATCH_LIMIT 5000000
@@ -21,6 +23,10 @@ enum answer {
 
 struct pattern {
 	char *text;
+	// What a name must hold besides, as in "sort(…double…)"; or null.
+	char *word;
+	// It may be a name with its file or module: "name (file)".
+	bool is_caption;
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *limits;
@@ -31,7 +37,7 @@ struct pattern {
 	// PCRE2's code for a match that it gave up, and the name.
 	int failure;
 	struct span failed_on;
-	struct buffer plain;
+	struct buffer plain, shown;
 };
 
 struct cause {
@@ -62,19 +68,95 @@ static struct error *compile_error(const char *text, int code, size_t offset)
 			       "are, put \\Q before them and \\E after.");
 }
 
-struct error *pattern_new(struct span text, struct pattern **pattern_out)
+static void put_literal(struct buffer *out, struct span text)
 {
-	AUTO(pattern_free) struct pattern *pattern = NULL;
+	for (size_t i = 0; i < text.len; i++) {
+		if (strchr("\\^$.|?*+()[]{}", text.at[i]))
+			buffer_putc(out, '\\');
+		buffer_putc(out, text.at[i]);
+	}
+}
+
+void pattern_put_exact(struct buffer *out, const char *name)
+{
+	SCOPED(buffer_clear) struct buffer shown = { 0 };
+
+	escape_for_terminal(&shown, name);
+	buffer_putc(out, '^');
+	put_literal(out, buffer_span(&shown));
+	buffer_putc(out, '$');
+}
+
+// Makes an expression of a name that was shortened for a screen.
+static void put_short_name(struct buffer *out, struct pattern *pattern)
+{
+	struct span name = span_of(pattern->text);
+	const size_t suffix = span_find(name, "(" CUT_MARK);
+
+	if (suffix != SPAN_NOT_FOUND) {
+		const struct span word =
+			span_after(name, suffix + strlen("(" CUT_MARK));
+
+		if (span_find(word, CUT_MARK) != SPAN_NOT_FOUND)
+			pattern->word =
+				xstrndup(word.at, span_find(word, CUT_MARK));
+		name.len = suffix;
+	}
+	buffer_putc(out, '^');
+	for (size_t cut; (cut = span_find(name, CUT_MARK)) != SPAN_NOT_FOUND;
+	     name = span_after(name, cut + strlen(CUT_MARK))) {
+		put_literal(out, span_first(name, cut));
+		buffer_puts(out, ".*");
+	}
+	put_literal(out, name);
+	buffer_putc(out, '$');
+}
+
+// Such as f(char**), main.(*T).Run or operator[], which are no expressions.
+static bool looks_like_name(struct span text)
+{
+	return text.len && !strchr("*([", text.at[0]) &&
+	       !span_count(text, '\\') &&
+	       span_count(text, '(') == span_count(text, ')') &&
+	       (span_count(text, '(') ||
+		span_find(text, "[]") != SPAN_NOT_FOUND);
+}
+
+static struct error *compile(struct pattern *pattern, const char *text)
+{
 	int code = 0;
 	PCRE2_SIZE offset = 0;
 
-	pattern = xcalloc(1, sizeof(*pattern));
-	pattern->text = xstrndup(text.at, text.len);
-	pattern->code = pcre2_compile((PCRE2_SPTR)pattern->text, text.len,
+	pattern->code = pcre2_compile((PCRE2_SPTR)text, strlen(text),
 				      PCRE2_UTF | PCRE2_MATCH_INVALID_UTF,
 				      &code, &offset, NULL);
-	if (!pattern->code)
-		return compile_error(pattern->text, code, offset);
+	return pattern->code ? NULL : compile_error(text, code, offset);
+}
+
+struct error *pattern_new(struct span text, struct pattern **pattern_out)
+{
+	AUTO(pattern_free) struct pattern *pattern = NULL;
+	SCOPED(buffer_clear) struct buffer expression = { 0 };
+
+	pattern = xcalloc(1, sizeof(*pattern));
+	pattern->text = xstrndup(text.at, text.len);
+	pattern->is_caption =
+		strstr(pattern->text, " (") || strstr(pattern->text, " \\(");
+	if (strstr(pattern->text, CUT_MARK) && !span_starts(text, "^"))
+		put_short_name(&expression, pattern);
+	else
+		buffer_puts(&expression, pattern->text);
+
+	struct error *err = compile(pattern, buffer_text(&expression));
+
+	if (err && !looks_like_name(text))
+		return err;
+	if (err) {
+		error_free(err);
+		expression.len = 0;
+		pattern_put_exact(&expression, pattern->text);
+		TRY(compile(pattern, buffer_text(&expression)));
+	}
 	// Where the system forbids a JIT, pcre2_match interprets instead, and
 	// the null stack is unused.
 	pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
@@ -98,6 +180,8 @@ void pattern_free(struct pattern *pattern)
 	pcre2_code_free(pattern->code);
 	vec_clear(&pattern->answers);
 	buffer_clear(&pattern->plain);
+	buffer_clear(&pattern->shown);
+	free(pattern->word);
 	free(pattern->text);
 	free(pattern);
 }
@@ -155,6 +239,27 @@ static bool try_plain_name(struct pattern *pattern, struct span name)
 		(holder.len < plain.len && try_name(pattern, holder)));
 }
 
+// A name with control characters is shown with escapes in their place.
+static bool try_as_shown(struct pattern *pattern, struct span name)
+{
+	pattern->shown.len = 0;
+	escape_for_terminal(&pattern->shown, name.at);
+	return pattern->shown.len != name.len &&
+	       try_name(pattern, buffer_span(&pattern->shown));
+}
+
+static enum answer answer_for(struct pattern *pattern, struct span name)
+{
+	if (pattern->word && !strstr(name.at, pattern->word))
+		return ANSWER_NO;
+	if (try_name(pattern, name) ||
+	    (!pattern->failure && try_as_shown(pattern, name)))
+		return ANSWER_YES;
+	return !pattern->failure && try_plain_name(pattern, name)
+		       ? ANSWER_AS_FUNCTION
+		       : ANSWER_NO;
+}
+
 static bool matches_as(struct pattern *pattern, const struct profile *prof,
 		       str_id name, enum answer least)
 {
@@ -166,10 +271,7 @@ static bool matches_as(struct pattern *pattern, const struct profile *prof,
 	uint8_t *answer = &pattern->answers.at[name];
 
 	if (*answer == ANSWER_NOT_TRIED)
-		*answer = try_name(pattern, text) ? ANSWER_YES
-			  : !pattern->failure && try_plain_name(pattern, text)
-				  ? ANSWER_AS_FUNCTION
-				  : ANSWER_NO;
+		*answer = (uint8_t)answer_for(pattern, text);
 	pattern->ever_matched |= *answer >= least;
 	return *answer >= least;
 }
@@ -180,6 +282,31 @@ bool pattern_matches(struct pattern *pattern, const struct profile *prof,
 	return matches_as(pattern, prof, name, ANSWER_YES);
 }
 
+// See analysis/captions.h.
+static bool matches_caption(struct pattern *pattern, const struct profile *prof,
+			    const struct function *function)
+{
+	const char *scope = profile_text(prof, function->scope);
+	const char *module = profile_text(prof, function->module);
+	const char *parts[][3] = { { scope, "", "" },
+				   { module, "", "" },
+				   { scope, ", ", module } };
+
+	for (size_t i = 0; i < ARRAY_LEN(parts) && !pattern->failure; i++) {
+		AUTO_FREE char *caption = xasprintf(
+			"%s (%s%s%s)", profile_text(prof, function->name),
+			parts[i][0], parts[i][1], parts[i][2]);
+
+		pattern->shown.len = 0;
+		escape_for_terminal(&pattern->shown, caption);
+		if (span_is(buffer_span(&pattern->shown), pattern->text) ||
+		    (*pattern->text == '^' &&
+		     try_text(pattern, buffer_span(&pattern->shown))))
+			return pattern->ever_matched = true;
+	}
+	return false;
+}
+
 bool pattern_matches_frame(struct pattern *pattern, const struct profile *prof,
 			   uint32_t frame)
 {
@@ -188,7 +315,9 @@ bool pattern_matches_frame(struct pattern *pattern, const struct profile *prof,
 
 	return matches_as(pattern, prof, function->name, ANSWER_AS_FUNCTION) ||
 	       matches_as(pattern, prof, f->symbol, ANSWER_AS_FUNCTION) ||
-	       (f->reason && pattern_matches(pattern, prof, function->scope));
+	       (f->reason && pattern_matches(pattern, prof, function->scope)) ||
+	       (pattern->is_caption &&
+		matches_caption(pattern, prof, function));
 }
 
 bool pattern_ever_matched(const struct pattern *pattern)

@@ -1,13 +1,18 @@
 // Regular expressions over a profile's names. PCRE2 stays behind this.
 #pragma once
 
+#include "base/buffer.h"
 #include "model/profile.h"
 
 struct pattern;
 
-// The error for a bad pattern shows it, with a mark under the fault.
+// The text may also be a name as any answer shows it: shortened, escaped, or
+// with its file or module. The error for a bad pattern shows it, with a mark
+// under the fault.
 MUST_CHECK struct error *pattern_new(struct span text,
 				     struct pattern **pattern_out);
+// Appends a pattern that matches that name, and no longer one.
+void pattern_put_exact(struct buffer *out, const char *name);
 void pattern_free(struct pattern *pattern);
 DEFINE_AUTO(struct pattern, pattern_free)
 

@@ -103,23 +103,28 @@ void escape_for_markdown_cell(struct buffer *out, const char *text)
 	}
 }
 
-void escape_path_for_shell(struct buffer *out, const char *path)
+void escape_word_for_shell(struct buffer *out, const char *word)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
 				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ+,-./:=@_";
 
-	// It must not pass for an option.
-	if (*path == '-')
-		buffer_puts(out, "./");
-	if (*path && !path[strspn(path, plain)]) {
-		buffer_puts(out, path);
+	if (*word && !word[strspn(word, plain)]) {
+		buffer_puts(out, word);
 		return;
 	}
 	buffer_putc(out, '\'');
-	for (; *path; path++) {
-		if (*path == '\'')
+	for (; *word; word++) {
+		if (*word == '\'')
 			buffer_puts(out, "'\\'");
-		buffer_putc(out, *path);
+		buffer_putc(out, *word);
 	}
 	buffer_putc(out, '\'');
+}
+
+void escape_path_for_shell(struct buffer *out, const char *path)
+{
+	// It must not pass for an option.
+	if (*path == '-')
+		buffer_puts(out, "./");
+	escape_word_for_shell(out, path);
 }

@@ -20,4 +20,5 @@ void escape_for_markdown(struct buffer *out, const char *text);
 void escape_for_markdown_cell(struct buffer *out, const char *text);
 
 // As one word of a command that is offered for copying.
+void escape_word_for_shell(struct buffer *out, const char *word);
 void escape_path_for_shell(struct buffer *out, const char *path);

@@ -42,10 +42,10 @@ struct command {
 	struct error *(*run)(struct invocation *call);
 };
 
-extern const struct command inspect_command, flat_command, graph_command,
-	tree_command, audit_command, annotate_command, diff_command,
-	compare_command, filter_command, cat_command, symbolize_command,
-	export_command, gprof_command, record_command;
+extern const struct command inspect_command, browse_command, flat_command,
+	graph_command, tree_command, audit_command, annotate_command,
+	diff_command, compare_command, filter_command, cat_command,
+	symbolize_command, export_command, gprof_command, record_command;
 
 // In the order of the help; the list ends with a null.
 extern const struct command *const commands[];

@@ -119,6 +119,12 @@ static struct error *load_sides(struct comparison *c)
 		if (session->which_count && !strcmp(c->inputs[side].at[0], "-"))
 			lseek(STDIN_FILENO, 0, SEEK_SET);
 		TRY(session_load(c->opts, &c->inputs[side], &query, session));
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct session *session = &c->sessions[side];
+
+		if (c->sessions[!side].loaded.prof->detail.inlines)
+			TRY(session_show_inlines(session));
 		if (c->plan.query.by.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,
 				     pairs_drop_ids(session->prof));

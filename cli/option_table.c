@@ -169,9 +169,10 @@ const struct option_spec option_specs[] = {
 	{ SET_SELECT, "label", 0, VALUE("KEY=RE", LIST, select.labels),
 	  "keep samples whose label matches, such as process=cc1" },
 	{ SET_SELECT, "from", 0, VALUE("T", TEXT, select.from),
-	  "keep samples from this long after the start" },
+	  "keep samples from this long after the start; -2s is 2 s before the "
+	  "end" },
 	{ SET_SELECT, "until", 0, VALUE("T", TEXT, select.until),
-	  "keep samples before this long after the start" },
+	  "keep samples before that time" },
 	{ SET_SELECT, "critical-path", 0, FLAG(select.critical_path),
 	  "keep only what the run had to wait for; it follows the first thread "
 	  "and whoever keeps it waiting" },

@@ -152,7 +152,7 @@ static struct error *take_option(struct option_parser *parser,
 					 spec->name, spec->name, spec->value);
 		attached = *parser->words++;
 	}
-	vec_push(&parser->opts->given, spec->name);
+	vec_push(&parser->opts->given, (struct given_option){ spec, attached });
 	TRY(store(parser->opts, spec, attached ?: ""));
 	if (spec->kind == OPTION_WORDS)
 		take_words(parser, spec);

@@ -58,10 +58,16 @@ struct record_options {
 	bool gmon, jit, whole_arguments;
 };
 
+struct given_option {
+	const struct option_spec *spec;
+	// Null if it has none.
+	const char *value;
+};
+
 struct options {
 	text_vec arguments;
-	// The options' long names, in the order in which they were given.
-	text_vec given;
+	// As they were typed, in order.
+	VEC(struct given_option) given;
 	const char *output, *to;
 	bool help, quiet, raw, packed;
 	// Help was asked for by its letter.

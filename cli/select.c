@@ -104,7 +104,7 @@ static void remark_on_no_match(const struct filter_test *test,
 	if (test->kind < FILTER_MODULE)
 		remarks_add(remarks,
 			    "%s matches no function; 'profkit flat --total' "
-			    "lists them, and an inlined one needs --inline",
+			    "lists them",
 			    test->words);
 	else if (!test->key || filter_test_key(test) != KEY_LABEL)
 		remarks_add(

@@ -28,7 +28,7 @@ static void put_option(struct buffer *words, const struct option_spec *spec,
 	if (!spec->value && !*value)
 		return;
 	buffer_putc(words, spec->value ? ' ' : '=');
-	escape_path_for_shell(words, value);
+	escape_word_for_shell(words, value);
 }
 
 // Null if no option of the set was given.
@@ -115,16 +115,34 @@ static struct error *add_tests(const struct options *opts,
 	return NULL;
 }
 
+// A minus sign counts back from the end.
+static struct error *parse_time(const char *name, const char *text,
+				uint64_t *ns_out, bool *is_back_out)
+{
+	*is_back_out = *text == '-';
+	TRY(options_duration(name, text + *is_back_out, ns_out));
+	if (*is_back_out && !*ns_out)
+		return error_new("--%s %s: a time before the end must be above "
+				 "zero",
+				 name, text);
+	return NULL;
+}
+
 static struct error *parse_times(const struct options *opts,
 				 struct filter *filter)
 {
 	if (opts->select.from)
-		TRY(options_duration("from", opts->select.from,
-				     &filter->from_ns));
+		TRY(parse_time("from", opts->select.from, &filter->from_ns,
+			       &filter->from_is_back));
 	if (!opts->select.until)
 		return NULL;
-	TRY(options_duration("until", opts->select.until, &filter->until_ns));
-	if (filter->until_ns <= filter->from_ns)
+	TRY(parse_time("until", opts->select.until, &filter->until_ns,
+		       &filter->until_is_back));
+	if (filter->until_is_back
+		    ? filter->from_is_back &&
+			      filter->from_ns <= filter->until_ns
+		    : filter->until_ns <=
+			      (filter->from_is_back ? 0 : filter->from_ns))
 		return error_new(
 			"--until %s leaves no time: it must be later than %s",
 			opts->select.until,

@@ -10,13 +10,16 @@
 #include "cli/say.h"
 #include "cli/select.h"
 #include "cli/selection_options.h"
+#include "cli/session_cache.h"
 #include "symbolize/find/sources.h"
 
 void session_clear(struct session *session)
 {
 	profile_free(session->prof);
 	profile_free(session->undivided);
-	loaded_clear(&session->loaded);
+	if (!session->opts || !session->opts->cache)
+		loaded_clear(&session->loaded);
+	profile_free(session->without_inlines);
 	vec_clear(&session->profiles);
 	vec_clear(&session->programs);
 	vec_each (pattern, &session->patterns)
@@ -260,42 +263,139 @@ static struct error *divide_by_time(struct session *session)
 				 "steps in all: give a longer --time-step");
 }
 
+// How many of the options' patterns for functions match none.
+static size_t count_unmatched(const struct options *opts,
+			      const struct profile *prof)
+{
+	const text_vec *lists[] = { &opts->query.functions, &opts->select.focus,
+				    &opts->select.ignore, &opts->select.hide };
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
+		vec_each (text, lists[i]) {
+			AUTO(pattern_free) struct pattern *pattern = NULL;
+			AUTO(error_free)
+			struct error *err =
+				pattern_new(span_of(*text), &pattern);
+			uint32_t frame = 1;
+
+			while (!err && frame < prof->frames.len &&
+			       !pattern_matches_frame(pattern, prof, frame))
+				frame++;
+			count += !err && frame == prof->frames.len;
+		}
+	return count;
+}
+
+// Gives the session inlined functions, if that leaves fewer patterns unmatched.
+static void try_inlines(struct session *session, size_t unmatched)
+{
+	struct session_cache *cache = session->opts->cache;
+	struct loaded *loaded = &session->loaded;
+	struct detail wanted = loaded->prof->detail;
+
+	if (!unmatched || wanted.inlines)
+		return;
+	wanted.inlines = true;
+
+	AUTO(profile_free)
+	struct profile *own =
+		cache ? NULL
+		      : symbolizer_with_inlines(loaded->sym, loaded->prof);
+	const struct profile *view =
+		own ?: session_cache_profile(cache, wanted);
+
+	if (count_unmatched(session->opts, view) >= unmatched)
+		return;
+	if (TAKE(own))
+		session->without_inlines = (struct profile *)loaded->prof;
+	loaded->prof = view;
+}
+
+static struct error *select_view(struct session *session)
+{
+	const struct options *opts = session->opts;
+	SCOPED(selection_clear) struct selection selection = { 0 };
+	struct remarks labelled =
+		opts->quiet ? (struct remarks){ 0 } : *remarks_of(opts);
+
+	labelled.prefix = session->label;
+	profile_free(TAKE(session->prof));
+	profile_free(TAKE(session->undivided));
+	TRY(selection_of(opts, &selection));
+	if (opts->cache)
+		session->selected = session_cache_selected(
+			opts->cache, session, selection.words ?: "");
+
+	struct selected *selected = session->selected;
+
+	if (selected && selected->view) {
+		session->prof = view_of(selected->view);
+		return NULL;
+	}
+	TRY(select_samples(&selection, &session->loaded, &session->query,
+			   opts->quiet ? NULL : &labelled, &session->prof));
+	if (selected)
+		selected->view = view_of(session->prof);
+	return keying_has(&session->query.by, KEY_TIME)
+		       ? divide_by_time(session)
+		       : NULL;
+}
+
+struct error *session_show_inlines(struct session *session)
+{
+	if (session->loaded.prof->detail.inlines)
+		return NULL;
+	try_inlines(session, SIZE_MAX);
+	return select_view(session);
+}
+
+static struct error *load_inputs(const text_vec *arguments,
+				 const struct query *query, bool is_selected,
+				 struct session *session)
+{
+	const struct options *opts = session->opts;
+	struct load_request request = load_request_of(opts);
+
+	request.query = *query;
+	if (session->shows_only_functions && !is_selected) {
+		request.symbols.wants_lines = is_wanted;
+		request.symbols.context = session;
+	}
+	TRY(session_find_inputs(opts, arguments, session));
+	TRY(refuse_detached_mine(session));
+	// A comparison would lose a repetition.
+	if (!session->label)
+		inputs_drop_empty(&session->profiles, remarks_of(opts));
+	return load_with_times(request, session);
+}
+
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
 {
 	SCOPED(selection_clear) struct selection selection = { 0 };
-	struct load_request request = load_request_of(opts);
 
+	session_out->opts = opts;
 	session_out->query = *query;
 	session_out->query.detail.inlines |= opts->query.inlines;
 	if (keying_has(&query->by, KEY_TIME))
 		session_out->query.detail.time_step_ns =
 			opts->query.time_step_ns ?: USUAL_TIME_STEP_NS;
-	request.query = session_out->query;
+
+	struct query needed = session_out->query;
+
 	TRY(selection_of(opts, &selection));
-	selection_add_needs(&selection, &request.query);
+	selection_add_needs(&selection, &needed);
 	TRY(compile_patterns(opts, session_out));
-	if (session_out->shows_only_functions && !selection.words) {
-		request.symbols.wants_lines = is_wanted;
-		request.symbols.context = session_out;
-	}
-	TRY(session_find_inputs(opts, arguments, session_out));
-	TRY(refuse_detached_mine(session_out));
-	// A comparison would lose a repetition.
-	if (!session_out->label)
-		inputs_drop_empty(&session_out->profiles, remarks_of(opts));
-	TRY(load_with_times(request, session_out));
-
-	struct remarks labelled =
-		opts->quiet ? (struct remarks){ 0 } : *remarks_of(opts);
-
-	labelled.prefix = session_out->label;
-	TRY(select_samples(&selection, &session_out->loaded,
-			   &session_out->query, opts->quiet ? NULL : &labelled,
-			   &session_out->prof));
-	if (keying_has(&query->by, KEY_TIME))
-		TRY(divide_by_time(session_out));
+	if (opts->cache)
+		session_cache_lend(opts->cache, &needed, session_out);
+	else
+		TRY(load_inputs(arguments, &needed, selection.words,
+				session_out));
+	try_inlines(session_out,
+		    count_unmatched(opts, session_out->loaded.prof));
+	TRY(select_view(session_out));
 
 	const struct profile *prof = session_out->prof;
 
@@ -356,9 +456,7 @@ struct error *session_wanted_functions(const struct session *session,
 		TRY(pattern_check(pattern));
 		if (!pattern_ever_matched(pattern))
 			say_remark(
-				opts,
-				"--function '%s' matches no function%s, and an "
-				"inlined one needs --inline",
+				opts, "--function '%s' matches no function%s",
 				opts->query.functions.at[i],
 				prof->detail.stacks ||
 						!session->shows_only_functions

@@ -10,7 +10,12 @@
 // All zeros is an empty one.
 struct session {
 	const struct options *opts;
+	// With a cache in the options, it is borrowed from that.
 	struct loaded loaded;
+	// What was loaded, where `loaded` has since got inlined functions.
+	struct profile *without_inlines;
+	// Null without a cache.
+	struct selected *selected;
 	// The view of it that the options select.
 	struct profile *prof;
 	// For a query by time, the same before it was divided into steps, which
@@ -43,7 +48,11 @@ MUST_CHECK struct error *session_load(const struct options *opts,
 				      const struct query *query,
 				      struct session *session_out);
 
-// Its first step alone: fills in `opts`, `profiles` and `programs`.
+// Selects anew, with inlined functions as frames. A load does so by itself if
+// only they match a pattern of the options.
+MUST_CHECK struct error *session_show_inlines(struct session *session);
+
+// A load's first step alone: fills in `opts`, `profiles` and `programs`.
 MUST_CHECK struct error *session_find_inputs(const struct options *opts,
 					     const text_vec *arguments,
 					     struct session *session_out);

@@ -3,6 +3,7 @@
 #include "analysis/keys.h"
 #include "base/escape.h"
 #include "cli/say.h"
+#include "cli/session_cache.h"
 #include "writers/elapsed.h"
 
 enum {
@@ -48,7 +49,17 @@ static struct audit *audit_session(const struct session *session,
 
 struct audit *findings_alarms_of(const struct session *session)
 {
-	return audit_session(session, true);
+	struct selected *selected = session->selected;
+	// Whoever has a cache shows the findings apart from other answers.
+	struct audit *audit = selected && selected->left_out >= 0
+				      ? xcalloc(1, sizeof(*audit))
+				      : audit_session(session, true);
+
+	if (selected && selected->left_out < 0)
+		selected->left_out = audit->left_out;
+	if (selected)
+		audit->left_out = selected->left_out;
+	return audit;
 }
 
 struct error *findings_of(const struct session *session,
@@ -82,6 +93,40 @@ static bool is_remarked(const struct finding *finding, bool events_are_known)
 	return finding_is_alarm(finding) || finding->is_remarked;
 }
 
+// A screen has no room for a doubt about names beside a table without any, or
+// for one about callers where none are used.
+static bool concerns_answer(const struct session *session,
+			    const struct finding *finding, uint32_t shown_keys)
+{
+	const struct options *opts = session->opts;
+	const bool chooses_by_stack =
+		opts->select.focus.len || opts->select.ignore.len ||
+		opts->select.hide.len || opts->select.mine.len;
+	const bool shows_code = !shown_keys || shown_keys & FRAME_KEYS;
+
+	if (!opts->screen || chooses_by_stack)
+		return true;
+	switch (finding->code) {
+	case AUDIT_UNATTRIBUTED:
+	case AUDIT_UNPLACED_TIME:
+	case AUDIT_WRONG_BINARY:
+	case AUDIT_UNVERIFIED_BINARY:
+	case AUDIT_AMBIGUOUS_NAMES:
+	case AUDIT_SUSPECT_SYMBOL:
+		return shows_code;
+	case AUDIT_BROKEN_STACKS:
+	case AUDIT_SKIPPED_CALLERS:
+	case AUDIT_ESTIMATED_CALLERS:
+		return shows_code &&
+		       (session->query.totals || opts->query.total);
+	case AUDIT_CPU_STARVED:
+		// A comparison leaves that time out.
+		return !session->label && !(shown_keys & KEY_BIT(KEY_STATE));
+	default:
+		return true;
+	}
+}
+
 void session_remark_on(const struct session *session, const struct audit *audit,
 		       uint32_t shown_keys)
 {
@@ -92,7 +137,8 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 	size_t count = 0;
 
-	if (opts->quiet)
+	// The browser has the verdict in sight, and the findings a key away.
+	if (opts->quiet || opts->cache)
 		return;
 
 	AUTO_FREE char *threads = elapsed_explain(
@@ -105,13 +151,14 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 
 	vec_each (finding, &audit->findings)
 		if (is_remarked(finding, events_are_known) &&
+		    concerns_answer(session, finding, shown_keys) &&
 		    ++count <= REMARKS)
 			say_remark(opts, "%s%s: %s: %s", label,
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
 				   finding_text(audit, finding, PART_HEADLINE,
 						&text));
-	if (has_alarms(audit) && !session->label)
+	if (count && has_alarms(audit) && !session->label)
 		say_remark(opts, "`profkit audit` %s what to do",
 			   count > REMARKS ? "lists the rest, and says"
 					   : "says");

@@ -18,7 +18,10 @@ static uint64_t step_for_cuts(const struct filter *filter)
 		common_divisor(filter->from_ns, filter->until_ns),
 		USUAL_TIME_STEP_NS);
 
-	return step_ns % FINEST_CUT_NS ? FINEST_CUT_NS : step_ns;
+	return step_ns % FINEST_CUT_NS || filter->from_is_back ||
+			       filter->until_is_back
+		       ? FINEST_CUT_NS
+		       : step_ns;
 }
 
 void selection_add_needs(const struct selection *selection, struct query *query)
@@ -39,6 +42,7 @@ void selection_add_needs(const struct selection *selection, struct query *query)
 		detail->time_step_ns =
 			common_divisor(detail->time_step_ns, FINEST_CUT_NS);
 	}
+	detail->runs |= filter->from_is_back || filter->until_is_back;
 	if (filter_is_timed(filter))
 		detail->time_step_ns = common_divisor(detail->time_step_ns,
 						      step_for_cuts(filter));

@@ -5,10 +5,11 @@ BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
 
 .PHONY: bench bench-growth bench-inputs
 
-## bench: time profkit beside gprof and perf, then the page and the recorder
+## bench: time profkit beside gprof and perf, then the page, the browser and the recorder
 bench: bench-inputs
 	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/page '$(BENCH)'
+	@$(BENCH_PATH) tests/bench/browse '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/recorder
 
 ## bench-growth: time each command on inputs of ten times the usual size

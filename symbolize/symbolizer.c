@@ -94,22 +94,39 @@ void symbolizer_run(struct symbolizer *sym)
 	mark_lost_callers(sym->prof, &lost);
 }
 
-struct profile *symbolizer_with_inlines(struct symbolizer *sym,
-					const struct profile *base)
+struct profile *symbolizer_with_detail(struct symbolizer *sym,
+				       const struct profile *base,
+				       const struct detail *wanted)
 {
 	struct profile *loaded = sym->prof;
 	struct profile *view = view_of(base);
+	struct detail *detail = &view->detail;
 
-	if (base->detail.inlines)
-		return view;
 	// Their frames are changed in place.
 	table_reserve(&view->locations, 0);
 	sym->prof = view;
-	view->detail.inlines = view->detail.lines = true;
-	view->detail.packages = false;
+	detail->inlines = wanted->inlines;
+	detail->own_lines = wanted->own_lines;
+	detail->addresses = wanted->addresses;
+	detail->objects |= wanted->objects;
+	detail->lines = true;
+	detail->only_sampled_lines = detail->packages = false;
 	name_locations(sym);
+	if (detail->addresses)
+		address_frames(sym);
 	sym->prof = loaded;
 	return view;
+}
+
+struct profile *symbolizer_with_inlines(struct symbolizer *sym,
+					const struct profile *base)
+{
+	struct detail wanted = base->detail;
+
+	wanted.inlines = true;
+	return base->detail.inlines
+		       ? view_of(base)
+		       : symbolizer_with_detail(sym, base, &wanted);
 }
 
 bool symbolizer_is_program(const char *path)

@@ -57,6 +57,11 @@ void symbolizer_run(struct symbolizer *sym);
 // inlined functions as frames. The caller frees it.
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,
 					const struct profile *base);
+// The same with all lines, and the wanted `inlines`, `own_lines`, `addresses`
+// and `objects`.
+struct profile *symbolizer_with_detail(struct symbolizer *sym,
+				       const struct profile *base,
+				       const struct detail *wanted);
 
 // For after symbolizer_run. What it gives lasts as long as the symbolizer.
 struct code_reader symbolizer_code_reader(struct symbolizer *sym);

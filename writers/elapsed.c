@@ -14,7 +14,7 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 		return NULL;
 
 	AUTO_FREE char *sum =
-		xasprintf("Times are thread-seconds: %zu threads add up to %s",
+		xasprintf("Times are summed over %zu threads, and come to %s",
 			  times.count, DURATION(times.all_ns));
 
 	// In a selection, a thread may seem idle for what was taken out of it.

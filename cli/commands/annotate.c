@@ -113,6 +113,7 @@ static struct error *run_annotate(struct invocation *call)
 	TRY(session_load(opts, &opts->arguments, &query, &session));
 
 	AUTO_FREE bool *wanted = NULL;
+	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
 
 	TRY(session_wanted_functions(&session, &wanted));
 	if (opts->query.total)
@@ -120,7 +121,6 @@ static struct error *run_annotate(struct invocation *call)
 	TRY(session_find_sources(&session));
 	request.wanted = wanted;
 
-	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
 	AUTO(annotation_free)
 	struct annotation *notes =
 		annotation_new(session.prof, &session.query, &request);

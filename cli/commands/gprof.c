@@ -39,10 +39,10 @@ static bool is_asked_for(const struct options *opts, const char *name,
 	size_t next = 0;
 
 	vec_each (given, &opts->given)
-		if (!strcmp(*given, name))
+		if (!strcmp(given->spec->name, name))
 			is_asked = true;
-		else if (!strncmp(*given, "no-", 3) &&
-			 !strcmp(*given + 3, name))
+		else if (!strncmp(given->spec->name, "no-", 3) &&
+			 !strcmp(given->spec->name + 3, name))
 			is_asked = *hidden->at[next++];
 	return is_asked;
 }

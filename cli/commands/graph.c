@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/screen.h"
 #include "cli/session_audit.h"
+#include "cli/session_cache.h"
 #include "writers/table/graph_table.h"
 
 struct graph_answer {
@@ -31,14 +32,19 @@ static struct error *run_graph(struct invocation *call)
 			 &(struct query){ .totals = true }, &session));
 	TRY(session_wanted_functions(&session, &wanted));
 
-	SCOPED(graph_clear)
-	struct graph graph =
-		graph_of(session.prof, session.query.event, NAMING_APART);
+	SCOPED(graph_clear) struct graph own = { 0 };
+	struct selected *selected = session.selected;
+	struct graph *graph = selected ? &selected->graph : &own;
+
+	if (!graph->calls)
+		*graph = graph_of(selected ? selected->view : session.prof,
+				  session.query.event, NAMING_APART);
+
 	AUTO(audit_free)
 	struct audit *audit = opts->quiet ? NULL : findings_alarms_of(&session);
 
 	screen_show(opts, print_graph,
-		    &(struct graph_answer){ &session, audit, &graph, wanted },
+		    &(struct graph_answer){ &session, audit, graph, wanted },
 		    call->out);
 	return NULL;
 }

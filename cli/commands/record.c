@@ -149,8 +149,7 @@ static const struct example examples[] = {
 	{ "The elapsed time of every function",
 	  "profkit record -- ./prog && profkit flat --total profkit.samples" },
 	{ "The commands that a build's wall time went to",
-	  "profkit record -- make -j4 && profkit flat --critical-path --by "
-	  "command profkit.samples" },
+	  "profkit record -- make -j4 && profkit tree --by command" },
 	{ "Ten seconds of a program that is already running",
 	  "profkit record --pid 1234 --duration 10" },
 	{ "A -pg program, with the times that the audit needs",

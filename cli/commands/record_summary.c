@@ -1,13 +1,19 @@
 // What `profkit record` says when it is done.
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include "analysis/call_tree.h"
 #include "analysis/critical_path.h"
+#include "analysis/label_frames.h"
 #include "analysis/places.h"
 #include "base/buffer.h"
 #include "base/escape.h"
+#include "base/utf8.h"
 #include "cli/commands/record.h"
 #include "cli/say.h"
 #include "cli/session_audit.h"
+#include "model/commands.h"
+#include "model/short_names.h"
 #include "model/waits.h"
 #include "writers/elapsed.h"
 #include "writers/obstacles.h"
@@ -16,7 +22,10 @@
 enum {
 	FOREGROUND_PLACES = 5,
 	BACKGROUND_PLACES = 2,
-	PATH_PROGRAMS = 4,
+	PATH_PROCESSES = 8,
+	// Below those, the places of a script say less.
+	SCRIPT_PLACES = 3,
+	PROCESS_WIDTH = 79,
 };
 
 // A place with less than this share of the first one's time is not listed.
@@ -165,41 +174,70 @@ static bool runs_commands(const struct profile *prof)
 	return child_ns > sum_of(prof, FACT_WALL_NS) / 2;
 }
 
-struct program_time {
-	uint64_t name;
+static void say_process(const struct call_tree *tree,
+			const struct branch *branch)
+{
+	const struct caption *caption = call_tree_caption(tree, branch->node);
+	const uint32_t count = call_tree_processes(tree, branch->node);
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+	SCOPED(buffer_clear) struct buffer line = { 0 };
 
-	// Not part of the key.
-	uint64_t ns;
-};
+	command_put_short(&name, span_of(caption ? caption->text : "others"));
+	buffer_printf(
+		&line, "%10s  %*s%s",
+		DURATION(tree_cost(&tree->tree, 0, branch->node)->total.weight),
+		2 * (int)branch->depth, "",
+		branch->skipped ? CUT_MARK " " : "");
+	if (count > 1)
+		buffer_printf(&line, "%u x ", count);
+	buffer_append(&line, name.at, name.len);
 
+	const struct span kept = text_head(buffer_span(&line), PROCESS_WIDTH);
+
+	fprintf(stderr, "%.*s%s\n", (int)kept.len, kept.at,
+		kept.len < line.len ? CUT_MARK : "");
+}
+
+// The heaviest part of the tree of processes.
 static void say_critical_path(const struct session *session)
 {
+	uint32_t key = KEY_COMMAND;
+	SCOPED(processes_clear)
+	struct processes processes = processes_of(session->prof);
 	AUTO(profile_free)
 	struct profile *path =
 		critical_path(session->prof, session->query.event);
-	AUTO_TABLE TABLE(struct program_time) programs = { 0 };
-	SCOPED(buffer_clear) struct buffer list = { 0 };
 
-	vec_each (row, &path->rows) {
-		const struct program_time key = {
-			.name = profile_intern(
-				path, profile_thread_name(
-					      path, row_label(path, row,
-							      LABEL_PROCESS)))
-		};
+	view_replace(&path,
+		     label_frames_levels(path, &(struct keying){ 0 },
+					 &(u32_vec){ &key, 1, 0 }, &processes));
 
-		table_entry_before(&programs, &key, ns)->ns += row->cost.weight;
+	SCOPED(call_tree_clear)
+	struct call_tree tree = call_tree_of(
+		path, &(struct query){ .event = session->query.event },
+		&(struct tree_shape){ .least_share = LEAST_SHARE,
+				      .most_nodes = PATH_PROCESSES,
+				      .is_keyed = true });
+
+	say_note("The processes that the run waited for:");
+	vec_each (branch, &tree.branches)
+		say_process(&tree, branch);
+	say_note("The functions, summed over all processes:");
+}
+
+// Whether a table has a row for the first place's function only on request.
+static bool leads_with_inlined(const struct profile *prof,
+			       const place_time_vec *places)
+{
+	vec_each (place, places) {
+		if (place->is_idle || place->is_repeat)
+			continue;
+		vec_each (frame, &prof->frames)
+			if (frame->function == place->function && frame->outer)
+				return true;
+		break;
 	}
-	vec_sort_by(&programs, ns);
-	for (size_t i = 1; i <= MIN(programs.len, (size_t)PATH_PROGRAMS); i++) {
-		const struct program_time *program =
-			&programs.at[programs.len - i];
-
-		buffer_printf(&list, "%s%s %s", i > 1 ? ", " : "",
-			      profile_text(path, (str_id)program->name),
-			      DURATION(program->ns));
-	}
-	say_note("On the critical path: %s.", buffer_text(&list));
+	return false;
 }
 
 static void summarize_elapsed(const struct record_job *job,
@@ -220,9 +258,10 @@ static void summarize_elapsed(const struct record_job *job,
 	say_times(job, prof, &threads);
 	if (is_script)
 		say_critical_path(session);
-	say_places(prof, &places, false, FOREGROUND_PLACES);
-	say_places(prof, &places, true, BACKGROUND_PLACES);
-	if (explanation)
+	say_places(prof, &places, false,
+		   is_script ? SCRIPT_PLACES : FOREGROUND_PLACES);
+	say_places(prof, &places, true, is_script ? 0 : BACKGROUND_PLACES);
+	if (explanation && !is_script)
 		say_note("%s", explanation);
 	if (!say_alarms(session))
 		say_method(prof);
@@ -231,11 +270,20 @@ static void summarize_elapsed(const struct record_job *job,
 		say_note("The command left %s running, and the recording ends "
 			 "here. Keep a server in the foreground, or use --pid.",
 			 left_running);
-	say_remark(job->opts, "next: profkit flat %s %s",
-		   is_script		? "--critical-path --by command"
-		   : threads.idle_count ? "--busy --total"
-					: "--total",
-		   path);
+
+	const char *mine = leads_with_inlined(prof, &places) ? " --mine" : "";
+	const char *busy = threads.idle_count ? " --busy" : "";
+
+	if (isatty(STDERR_FILENO))
+		say_remark(job->opts, "to explore: profkit browse%s%s %s", busy,
+			   mine, path);
+	if (is_script)
+		say_remark(job->opts,
+			   "next: profkit tree --by command --critical-path %s",
+			   path);
+	else
+		say_remark(job->opts, "next: profkit flat%s%s --total %s", busy,
+			   mine, path);
 }
 
 void record_summarize(const struct record_job *job,

@@ -73,9 +73,9 @@ test_only_a_terminal_gets_blanks_in_any_column() {
 test_thread_seconds_are_explained_unless_the_rows_are_threads() {
 	printf '5 5000000 0 wall,ns running r app:%d 0 work - - work\n' 1 2 >in
 	exits 0 profkit flat in
-	has err thread-seconds
+	has err 'summed over'
 	exits 0 profkit flat --by thread,state in
-	lacks err thread-seconds
+	lacks err 'summed over'
 }
 
 test_a_key_that_no_row_has_is_remarked_on() {

@@ -117,3 +117,27 @@ test_a_table_says_which_function_spins() {
 	has err "opal_progress is no work of the program's: MPI's runtime waits there"
 	same "$(rows name in.folded)" 'solve opal_progress[MPI-spin-wait]'
 }
+
+test_a_name_works_as_a_pattern_however_it_was_printed() {
+	local name
+	templates
+	same "$(profkit flat -q -H --columns samples --focus 'std::sort(…double…)' in.folded | xargs)" \
+		"$(profkit flat -q -H --short in.folded | awk '/double/ { print $1 }')"
+	printf '%s\n' 'main.(*T).Run 1' 'f(char**) 2' 'v::operator[] 4' 'a::very::long::scope::run 8' $'odd\xff 16' 'other 32' >in
+	for name in 'main.(*T).Run=1' 'f(char**)=2' 'v::operator[]=4' 'a::…::scope::run=8' 'odd\xff=16'; do
+		same "$(rows samples --focus "${name%=*}" in)" "${name##*=}"
+	done
+	printf '%s 0 cpu,ns - - - - twin %s - twin\n' '1 1' a.so '2 2' b.so >in
+	same "$(rows samples --focus 'twin (b.so)' in)" 2
+}
+
+test_an_inlined_name_needs_no_option() {
+	printf '%s\n' 'volatile long x;' 'static inline void inner(void) { for (long i = 0; i < 1e8; i++) x++; }' \
+		'int main(void) { inner(); }' >prog.c
+	gcc -O2 -g prog.c -o prog
+	exits 0 profkit record -F 997 -- ./prog
+	has err 'next: profkit flat --mine --total'
+	exits 0 profkit annotate --function inner
+	has out 'x++'
+	between "$(cell samples function=inner --focus '^inner$')" 1 1000000
+}

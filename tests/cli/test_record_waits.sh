@@ -215,7 +215,7 @@ test_summary_names_the_lock_and_its_holder() {
 test_script_is_summed_up_by_its_commands() {
 	need_stacks
 	exits 0 profkit record -- sh -c 'sleep 3 & sleep 0.1; wait; true'
-	said 'On the critical path: sleep'
+	grep -qE '^ +[0-9.]+ s    sleep 3$' err || die "$(cat err)"
 	same "$(leader command --critical-path)" 'sleep 3'
 }
 

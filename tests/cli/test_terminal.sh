@@ -89,3 +89,13 @@ test_short_help_fits_a_small_screen() {
 	done
 	between $count 14 100
 }
+
+test_a_doubt_is_told_only_beside_an_answer_that_it_bears_on() {
+	printf '%s\n' '500 - 0 cpu,ns,1000000 - - a:1 - [unknown] app - [unknown] - no-symbol' \
+		'500 - 0 cpu,ns,1000000 - - a:1 - f app - f' >in
+	open_terminal 100 30
+	fits 'profkit flat in'
+	has out unattributed
+	fits 'profkit flat --by thread in'
+	lacks out unattributed
+}

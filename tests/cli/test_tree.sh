@@ -91,7 +91,6 @@ test_graph_shows_only_the_functions_asked_for() {
 	same "$(table graph caller,callee --function parse in | xargs)" 'load parse draw parse'
 	exits 0 profkit graph --function nowhere in
 	has err "--function 'nowhere' matches no function"
-	has err 'needs --inline'
 }
 
 test_graph_tells_static_functions_of_one_name_apart() {

@@ -24,7 +24,7 @@ test_critical_path_goes_through_holders_of_holders() {
 	} >in
 	same "$(rows seconds,function --critical-path in)" '0.500,save 0.300,rebuild 0.200,parse'
 	exits 0 profkit flat --critical-path in
-	lacks err thread-seconds
+	lacks err 'summed over'
 }
 
 test_deadlock_and_unknown_holder_keep_their_time() {
@@ -128,4 +128,35 @@ test_too_many_threads_are_told_from_a_busy_machine() {
 	has out "more busy threads than the machine's 2 CPUs"
 	starved 600 | table audit message --fail-on never >out
 	has out 'Other programs'
+}
+
+# timed_wait STEP MILLISECONDS STATE THREAD FUNCTION [LABELS]: in steps of 100 ms.
+timed_wait() {
+	echo "$2 ${2}000000 0 wall,ns $3 r $4 $(($1 * 100000000)) $5 app - $5 - - - - - ${6:--}"
+}
+
+test_a_wait_for_an_idle_server_stays_with_the_client() {
+	local step
+	for step in 0 1 2; do
+		timed_wait $step 20 running client:1 prepare
+		timed_wait $step 80 blocked client:1 await_reply wait_kind=peer,holder=server:2
+		timed_wait $step 30 running server:2 serve
+		timed_wait $step 70 blocked server:2 await_request wait_kind=client
+	done >in
+	same "$(rows samples,function --critical-path in)" '150,await_reply 90,serve 60,prepare'
+	sed -i 's/wait_kind=client/wait_kind=timer/' in
+	same "$(cell samples function=await_reply --critical-path in)" 0
+}
+
+test_a_time_may_count_back_from_the_end() {
+	local step
+	for step in 0 1 2 3 4; do
+		timed_wait $step 100 running app:1 "step$step"
+	done >in
+	same "$(rows function --from -200ms in)" 'step3 step4'
+	same "$(rows function --from 0.1 --until -0.2 in)" 'step1 step2'
+	same "$(rows function --from -0.4 --until -0.3 in)" step1
+	same "$(rows function --from -0.2 --ignore step4 in)" step3
+	same "$(cell samples state=running --from -1h in)" 500
+	exits 2 profkit flat --from -1 --until -2 in
 }

@@ -441,7 +441,8 @@ static void print_titled(struct listing_sheet *sheet)
 				: "");
 		return;
 	}
-	if (!notes->functions_left_out)
+	if (!notes->functions_left_out ||
+	    (is_on_screen && !sheet->style->adds_up))
 		return;
 	say_comment(out, "%s", "");
 	say_comment(out,

@@ -132,6 +132,13 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+const char *event_words(const struct profile *prof, uint32_t event)
+{
+	const char *name = event_name(prof, event);
+
+	return strcmp(name, EVENT_WALL) ? name : "elapsed time";
+}
+
 char *describe_event(const struct tally *tally, uint32_t event)
 {
 	const struct profile *prof = tally->prof;
@@ -149,7 +156,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 		buffer_printf(&text, "%" PRIu64 " sample%s", total->samples,
 			      plural(total->samples));
 	if (*name && strcmp(name, EVENT_SAMPLES) != 0)
-		buffer_printf(&text, " of %s", name);
+		buffer_printf(&text, " of %s", event_words(prof, event));
 	if (summary->is_clock)
 		buffer_printf(&text, seconds < 1 ? ", %.3g s" : ", %.2f s",
 			      seconds);

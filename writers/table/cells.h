@@ -27,6 +27,8 @@ struct cell seconds_cell(const struct event_summary *whole, uint64_t weight);
 struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
 		     enum key key, struct buffer *scratch);
 
+// What a sentence calls an event.
+const char *event_words(const struct profile *prof, uint32_t event);
 // Such as "200 samples of cpu, 2.00 s, 5 calls", for the caller to free.
 char *describe_event(const struct tally *tally, uint32_t event);
 // That for each of the query's events, as comments.

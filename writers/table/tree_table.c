@@ -162,7 +162,8 @@ static struct cell tree_cell(const void *context, size_t row,
 	const struct caption *caption =
 		call_tree_caption(table->tree, branch->node);
 	const uint32_t function = caption ? caption->function : 0;
-	const u32_vec *processes = &table->tree->processes;
+	const uint32_t processes =
+		call_tree_processes(table->tree, branch->node);
 
 	if (column->shows == SHOWS_KEY)
 		return is_value_of(table, caption, column->id)
@@ -174,10 +175,7 @@ static struct cell tree_cell(const void *context, size_t row,
 	case COLUMN_DEPTH:
 		return cell_integer(branch->depth);
 	case COLUMN_COUNT:
-		return branch->node < processes->len &&
-				       processes->at[branch->node]
-			       ? cell_integer(processes->at[branch->node])
-			       : NO_CELL;
+		return processes ? cell_integer(processes) : NO_CELL;
 	case COLUMN_MODULE:
 		return cell_text(profile_text(
 			prof, prof->functions.at[function].module));
