@@ -110,6 +110,9 @@ static const struct name_list lists[] = {
 	  "sysmalloc malloc_consolidate unlink_chunk tcache_get tcache_put "
 	  "tcache_init munmap_chunk msort_with_tmp printf_positional "
 	  "str_to_mpn round_and_return new_do_write futex_wait futex_wake "
+	  "alloc_perturb free_perturb checked_request2size do_futex_wait .plt* "
+	  // The loader's.
+	  "dl_main do_lookup_x elf_machine_* elf_dynamic_do_* open_verify "
 	  // Fortran, OpenMP and MPI.
 	  "_gfortran* _Fortran* for__* GOMP_* gomp_* omp_get_* omp_set_* "
 	  "MPI_* PMPI_* MPIR_* MPID* MPIC_* ompi_* opal_* mca_* pmpi_* "
@@ -157,7 +160,8 @@ static const struct name_list lists[] = {
 	  "epoll_wait epoll_pwait sleep usleep nanosleep clock_nanosleep pause "
 	  "sigsuspend sigwait sigtimedwait sched_yield sem_wait sem_timedwait "
 	  "fork wait wait4 waitpid waitid system syscall exit _exit "
-	  "clock_gettime gettimeofday getaddrinfo" },
+	  "clock_gettime gettimeofday getaddrinfo check_match call_init "
+	  "init_tls" },
 };
 
 static bool matches(struct span name, struct span pattern)

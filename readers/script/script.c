@@ -146,6 +146,11 @@ static struct error *name_frame(struct script_reader *script, struct span text,
 		reason = REASON_NO_SYMBOL;
 	TRY(named_frame(script->prof, module, parsed.symbol, 0, reason,
 			&frame));
+	// A loadable module goes by its bare name, such as "[xfs]".
+	if (parsed.address >= kernel_start && module && !frame.kind &&
+	    span_starts(parsed.module, "[") &&
+	    !span_is(parsed.module, "[vsyscall]"))
+		frame.kind = FRAME_KERNEL;
 	script->has_modules |= parsed.module.len > 0;
 	*printed_out =
 		(struct printed_frame){ parsed.address, module,

@@ -96,11 +96,13 @@ TEST(names_alone_tell_the_runtime)
 TEST(modules_outrank_names)
 {
 	static const char script[] = "app 1 1.0: 1 cycles:\n"
+				     "\tffffffffc0a01234 xfs_read ([xfs])\n"
 				     "\t1 deflate (/usr/lib/libz.so.1)\n"
 				     "\t2 fgets (/usr/lib/libc.so.6)\n"
 				     "\t3 select (/usr/bin/app)\n"
 				     "\t4 [unknown] (/usr/bin/app)\n\n";
 
+	assert_int_equal(kind_in(script, "xfs_read"), CODE_SYSTEM);
 	assert_int_equal(kind_in(script, "deflate"), CODE_SYSTEM);
 	assert_int_equal(kind_in(script, "select"), CODE_OWN);
 	assert_int_equal(kind_in(script, "[unknown]"), CODE_OWN);
@@ -110,12 +112,12 @@ TEST(a_frame_without_a_module_may_lie_inside_the_c_library)
 {
 	static const char script[] =
 		"app 1 1.0: 1 cycles:\n"
-		"\t1 open_verify (inlined)\n"
+		"\t1 search_list (inlined)\n"
 		"\t2 _dl_map_object (/lib/ld-linux-x86-64.so.2)\n"
 		"\t3 load (inlined)\n"
 		"\t4 start_thread (/lib/libc.so.6)\n\n";
 
-	assert_int_equal(kind_in(script, "open_verify"), CODE_SYSTEM);
+	assert_int_equal(kind_in(script, "search_list"), CODE_SYSTEM);
 	assert_int_equal(kind_in(script, "load"), CODE_OWN);
 }
 
