@@ -113,16 +113,10 @@ void search_perf_cache(const char *build_id, const char *name,
 	const char *folder = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
 
-	if (!is_build_id(build_id) || !(folder || home))
-		return;
-	// It is filed without its padding.
-	for (struct span rest = span_of(build_id + 2);; rest.len -= 2) {
-		paths_add(paths_out, "%s%s/.build-id/%.2s/%.*s/%s",
+	if (is_build_id(build_id) && (folder || home))
+		paths_add(paths_out, "%s%s/.build-id/%.2s/%s/%s",
 			  folder ? folder : home, folder ? "" : "/.debug",
-			  build_id, SPAN_ARG(rest), name);
-		if (rest.len > PERF_ID_DIGITS || !span_ends(rest, "00"))
-			return;
-	}
+			  build_id, build_id + 2, name);
 }
 
 static void add_indexed(const struct file_search *search, const char *build_id,

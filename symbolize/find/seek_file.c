@@ -263,13 +263,16 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 		return true;
 
 	// A program that was rebuilt in its place has not moved, and that is
-	// what its owner must hear. But a container may have shown another file
-	// there, which its inode tells.
-	const bool has_moved = !file_is_regular(module_path(sym, module));
+	// what its owner must hear. But if the file there is older, a container
+	// may have hidden it behind another, which the inode tells.
 	const struct module *m = module_at(sym, module);
+	struct stat status;
+	const bool has_moved = stat(module_path(sym, module), &status) ||
+			       !S_ISREG(status.st_mode);
 
 	if (runtime_is_system_module(module_path(sym, module)) ||
-	    (!has_moved && (force || !m->inode || module_build_id(m))))
+	    (!has_moved && (force || !m->inode || module_build_id(m) ||
+			    file_mtime_ns(&status) > m->recorded_ns)))
 		return false;
 
 	const struct path_list *nearby = search_nearby(sym->search, beside);
