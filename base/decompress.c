@@ -37,7 +37,7 @@ struct decompressor {
 		lzma_stream xz;
 	};
 	uint64_t in_bytes, out_bytes;
-	bool is_midway;
+	bool is_midway, has_trailer;
 };
 
 static bool gzip_begin(struct decompressor *dec)
@@ -189,6 +189,12 @@ struct error *decompress(struct decompressor *dec, struct span *in, size_t room,
 	while (dec->codec->takes_padding && !dec->is_midway &&
 	       step.in_used < in->len && !in->at[step.in_used])
 		step.in_used++;
+	// A file that was written over a longer one keeps that one's end.
+	dec->has_trailer |= !step.in_used && !dec->is_midway &&
+			    dec->out_bytes && dec->codec->step == gzip_step &&
+			    in->len && in->at[0] != '\x1f';
+	if (dec->has_trailer)
+		step.in_used = in->len;
 	if (step.in_used)
 		step.ended_stream = true;
 	else
@@ -215,4 +221,9 @@ struct error *decompress(struct decompressor *dec, struct span *in, size_t room,
 bool decompressor_is_midway(const struct decompressor *dec)
 {
 	return dec->is_midway;
+}
+
+bool decompressor_saw_trailer(const struct decompressor *dec)
+{
+	return dec->has_trailer;
 }

@@ -23,3 +23,6 @@ MUST_CHECK struct error *decompress(struct decompressor *dec, struct span *in,
 				    size_t room, struct buffer *out);
 // Whether the input so far stops in the middle of a stream.
 bool decompressor_is_midway(const struct decompressor *dec);
+// Whether whole gzip data was followed by something else, which was passed
+// over.
+bool decompressor_saw_trailer(const struct decompressor *dec);

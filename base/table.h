@@ -74,6 +74,9 @@ void table_clear(void *table);
 #define table_find_before(t, item, value)                                 \
 	table_find_((t), TABLE_ITEM_(t, item), TABLE_KEY_SIZE_(t, value), \
 		    sizeof(*(t)->at))
+#define table_find(t, item)                                      \
+	table_find_((t), TABLE_ITEM_(t, item), sizeof(*(t)->at), \
+		    sizeof(*(t)->at))
 // A pointer to the interned item, good until the table next grows.
 #define table_entry_before(t, item, value)                                   \
 	({                                                                   \

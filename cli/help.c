@@ -6,7 +6,6 @@
 
 enum {
 	TERM_WIDTH = 22,
-	LINE_WIDTH = 80,
 	// For the options that -h explains.
 	BRIEF_LINES = 12,
 };

@@ -14,14 +14,14 @@ enum {
 };
 
 // The session's inputs as they would be typed, for the caller to free.
-static char *typed_inputs(const struct session *session)
+static char *typed_inputs(const struct session *session, bool with_programs)
 {
 	const text_vec *lists[] = { &session->programs, &session->profiles };
 	struct buffer typed = { 0 };
 
 	if (lists[0]->len + lists[1]->len > QUOTED_ARGUMENTS)
 		return xstrdup("FILE...");
-	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+	for (size_t i = !with_programs; i < ARRAY_LEN(lists); i++) {
 		vec_each (path, lists[i]) {
 			if (typed.len)
 				buffer_putc(&typed, ' ');
@@ -35,7 +35,8 @@ static char *typed_inputs(const struct session *session)
 static struct audit *audit_session(const struct session *session,
 				   bool alarms_only)
 {
-	AUTO_FREE char *inputs = typed_inputs(session);
+	AUTO_FREE char *inputs = typed_inputs(session, true);
+	AUTO_FREE char *profiles = typed_inputs(session, false);
 
 	return audit_new(&(struct audit_request){
 		.prof = session->undivided ?: session->prof,
@@ -43,6 +44,7 @@ static struct audit *audit_session(const struct session *session,
 		.times = session->times,
 		.rate_hz = session->opts->query.rate_hz,
 		.inputs = inputs,
+		.profiles = profiles,
 		.alarms_only = alarms_only,
 	});
 }

@@ -115,6 +115,8 @@ enum reason {
 #define JIT_NAME "[jit]"
 // Among a frame's other names: any function of a library that was unloaded.
 #define UNLOADED_NAME "[unloaded]"
+// The unmapped module of a virtual machine's code.
+#define GUEST_NAME "[guest]"
 #define HIDDEN_NAME "[hidden]"
 #define NOT_MINE_NAME "[not mine]"
 

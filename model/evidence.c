@@ -44,6 +44,12 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_UNCOUNTED_CALLS] = "uncounted_calls",
 	[FACT_UNTIMED_CALLS] = "untimed_calls",
 	[FACT_UNWRAPPED] = "unwrapped",
+	[FACT_OVERWRITES] = "overwrites",
+	[FACT_ODD_PERIODS] = "odd_periods",
+	[FACT_OPEN_ENDS] = "open_ends",
+	[FACT_WAITS] = "waits",
+	[FACT_STACK_COPY_BYTES] = "stack_copy_bytes",
+	[FACT_TRAILING_DATA] = "trailing_data",
 };
 
 const char *const binary_status_names[BINARY_STATUS_COUNT] = {
@@ -65,6 +71,7 @@ const char *const trait_names[TRAIT_COUNT] = {
 	[TRAIT_CREATES_THREADS] = "creates_threads",
 	[TRAIT_FORKS] = "forks",
 	[TRAIT_STATIC] = "static",
+	[TRAIT_KEEPS_TIME] = "keeps_time",
 	[TRAIT_NEWER] = "newer",
 	[TRAIT_PRUNED] = "pruned",
 	[TRAIT_INSTRUMENTED] = "instrumented",

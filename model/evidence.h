@@ -86,6 +86,19 @@ enum fact {
 	FACT_UNCOUNTED_CALLS,
 	FACT_UNTIMED_CALLS,
 	FACT_UNWRAPPED,
+	// 1 if it was a flight recording, whose newest records replace the
+	// oldest.
+	FACT_OVERWRITES,
+	// Samples whose period was impossible, and was replaced.
+	FACT_ODD_PERIODS,
+	// At how many of its two ends all threads were waiting, so that nothing
+	// marks that end; and the number of waits that began in between.
+	FACT_OPEN_ENDS,
+	FACT_WAITS,
+	// The most of a stack that a sample was to copy.
+	FACT_STACK_COPY_BYTES,
+	// 1 if other data follows the end of the compressed data.
+	FACT_TRAILING_DATA,
 	FACT_COUNT,
 };
 
@@ -166,6 +179,8 @@ enum trait {
 	TRAIT_CREATES_THREADS,
 	TRAIT_FORKS,
 	TRAIT_STATIC,
+	// It reads a clock, or sleeps or sets a timer by one.
+	TRAIT_KEEPS_TIME,
 	// It was written after the gmon.out that it fits.
 	TRAIT_NEWER,
 	// Not of the binary: a selection took out some of the functions that

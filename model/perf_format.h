@@ -51,6 +51,8 @@ enum cpu_mode {
 	MODE_KERNEL,
 	MODE_USER,
 	MODE_HYPERVISOR,
+	MODE_GUEST_KERNEL,
+	MODE_GUEST_USER,
 	MODE_MASK = 7,
 };
 
@@ -103,6 +105,7 @@ enum {
 	ATTR_SAMPLE_ID_ALL = 1 << 18,
 	ATTR_USE_CLOCKID = 1 << 25,
 	ATTR_CONTEXT_SWITCH = 1 << 26,
+	ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
 // Its branch_sample_type.
@@ -144,6 +147,7 @@ enum feature {
 };
 
 // Words in a callchain that are not addresses.
+#define CHAIN_HYPERVISOR ((uint64_t)-32)
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)

@@ -251,7 +251,7 @@ str_id profile_module_name(struct profile *prof, uint32_t module)
 	case MODULE_JIT:
 		return profile_string(prof, JIT_NAME);
 	case MODULE_UNMAPPED:
-		return 0;
+		return m->path;
 	default:
 		// A gmon.out names no file, so its module is called after the
 		// binary that was found for it.

@@ -28,6 +28,24 @@ bool name_is_placeholder(struct span name)
 		 span_find(name, ".so.") != SPAN_NOT_FOUND));
 }
 
+bool name_marks_loss(struct span name)
+{
+	// Go's, async-profiler's and those of bcc's tools.
+	static const char *const marks[] = {
+		"runtime/pprof.lostProfileEvent",
+		"runtime._LostSIGPROFDuringAtomic64",
+		"runtime._LostContendedRuntimeLock",
+		"[frame_buffer_overflow]",
+		"[storage_overflow]",
+		"[skipped]",
+		"[Missed User Stack]",
+		"[Missed Kernel Stack]",
+	};
+
+	return (span_starts(name, "runtime") || span_starts(name, "[")) &&
+	       SPAN_INDEX(name, marks) >= 0;
+}
+
 // The endings are those of stackcollapse-perf.pl and of async-profiler.
 enum frame_kind frame_kind_by_name(struct span symbol, struct span module)
 {

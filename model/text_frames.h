@@ -7,6 +7,9 @@
 // "???", or a module's, as in "[libc.so.6]" and "/usr/lib/libz.so.1".
 bool name_is_placeholder(struct span name);
 
+// Whether it is a row in which a profiler counts the samples that it lost.
+bool name_marks_loss(struct span name);
+
 // The kind of a frame in an input that gives only its symbol and its module's
 // name: "read_[k]" is the kernel's, and so is whatever lies in "[kernel]".
 enum frame_kind frame_kind_by_name(struct span symbol, struct span module);

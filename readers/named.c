@@ -33,6 +33,8 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 			symbol, strings_get(&prof->strings, function.module)),
 		.symbol = origin.len < symbol.len ? profile_intern(prof, symbol)
 						  : 0,
+		.reason =
+			name_marks_loss(origin) ? REASON_NO_STACK : REASON_NONE,
 	};
 	return NULL;
 }

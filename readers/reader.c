@@ -54,6 +54,15 @@ static const struct reader *choose_reader(struct source *src)
 	return NULL;
 }
 
+bool reader_may_take(const char *path)
+{
+	AUTO(source_free) struct source *src = NULL;
+	AUTO(error_free) struct error *err = source_open(path, NULL, &src);
+	const struct reader *reader = err ? NULL : choose_reader(src);
+
+	return err || (reader && reader != &foreign_reader);
+}
+
 static struct error *explain_unrecognised(struct source *src)
 {
 	const struct span head = source_peek(src, READER_HEAD_BYTES);
@@ -103,6 +112,8 @@ static void complete_runs(struct profile *prof, const struct source *src,
 			digest = digest ?: source_digest(src);
 			fact_set(facts, FACT_DIGEST, digest + i);
 		}
+		if (i + 1 == count && source_has_trailer(src))
+			fact_set(facts, FACT_TRAILING_DATA, 1);
 		if (i + 1 == count && source_was_cut(src))
 			fact_set(facts, FACT_TRUNCATED_AT, source_offset(src));
 	}

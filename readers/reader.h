@@ -34,6 +34,9 @@ MUST_CHECK struct error *read_paths(struct reading *reading,
 MUST_CHECK struct error *read_source(struct reading *reading,
 				     struct source *src);
 
+// Whether a file begins as a profile that is read, or cannot be opened to tell.
+bool reader_may_take(const char *path);
+
 // What each format supplies.
 struct reader {
 	// A text format is offered the input after source_decode_text.

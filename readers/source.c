@@ -463,6 +463,11 @@ bool source_line_was_ended(const struct source *src)
 	return src->line_ended;
 }
 
+bool source_has_trailer(const struct source *src)
+{
+	return src->decompressor && decompressor_saw_trailer(src->decompressor);
+}
+
 bool source_was_cut(const struct source *src)
 {
 	return src->was_cut;

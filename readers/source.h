@@ -73,6 +73,8 @@ bool source_line_was_ended(const struct source *src);
 
 // Whether compressed or encoded data stopped in the middle.
 bool source_was_cut(const struct source *src);
+// Whether something else followed its compressed data.
+bool source_has_trailer(const struct source *src);
 // A hash of the input's length and its first megabytes, once it is read.
 uint64_t source_digest(const struct source *src);
 // Saves the memory for that, where many sources are open at once.

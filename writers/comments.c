@@ -3,10 +3,6 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 
-enum {
-	LINE_WIDTH = 80
-};
-
 void say_line(FILE *out, const char *start, const char *text)
 {
 	SCOPED(buffer_clear) struct buffer line = { 0 };

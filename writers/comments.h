@@ -5,6 +5,10 @@
 
 #include "base/base.h"
 
+enum {
+	LINE_WIDTH = 80
+};
+
 // One line, of which only `start` is not escaped.
 void say_line(FILE *out, const char *start, const char *text);
 // A "# ..." line, among a table's rows.

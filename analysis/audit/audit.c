@@ -71,6 +71,22 @@ static int compare_findings(const void *left, const void *right, void *unused)
 	return 0;
 }
 
+static bool has_modules(const struct survey *survey)
+{
+	size_t count = 0;
+	double share = 0;
+
+	for (size_t i = 1; i < survey->prof->modules.len; i++) {
+		const struct module *module = &survey->prof->modules.at[i];
+
+		if (!survey->by_module[i].weight || !module->path)
+			continue;
+		count++;
+		share += survey_share(survey, survey->by_module[i].weight);
+	}
+	return count > 1 && share > 1 - NOTABLE_SHARE;
+}
+
 struct audit *audit_new(const struct audit_request *request)
 {
 	struct audit *audit = xcalloc(1, sizeof(*audit));
@@ -78,16 +94,22 @@ struct audit *audit_new(const struct audit_request *request)
 
 	survey_init(&survey, request, audit);
 	audit->inputs = xstrdup(request->inputs ?: "FILE");
+	audit->profiles = xstrdup(request->profiles ?: "FILE");
 	audit->traits = survey.traits;
+	audit->is_static = survey_program_has(&survey, TRAIT_STATIC);
+	audit->has_modules = has_modules(&survey);
 	audit->timer_tick_ns = survey_fact(&survey, FACT_TIMER_TICK_NS, NULL);
 	audit->has_stacks = survey.has_stacks && request->prof->detail.stacks;
 	rules_apply(&survey);
 	verdict_weigh_together(audit);
 	vec_sort(&audit->findings, compare_findings, NULL);
 	// That is slow to tell, and only a fix needs it.
-	audit->is_from_linux = audit->findings.len &&
-			       audit->findings.at->severity <= SEVERITY_NOTE &&
-			       survey_is_from_linux(&survey);
+	audit->is_from_linux =
+		audit->findings.len &&
+		audit->findings.at->severity <= (request->alarms_only
+							 ? SEVERITY_NOTE
+							 : SEVERITY_SKIPPED) &&
+		survey_is_from_linux(&survey);
 	return audit;
 }
 
@@ -106,6 +128,7 @@ void audit_free(struct audit *audit)
 	}
 	vec_clear(&audit->findings);
 	free(audit->inputs);
+	free(audit->profiles);
 	free(audit);
 }
 

@@ -19,6 +19,7 @@ enum audit_code {
 	AUDIT_UNEVEN_THREADS,
 	AUDIT_CLOSE_RANKING,
 	AUDIT_BELOW_TICK,
+	AUDIT_LOCKSTEP,
 	AUDIT_SHARED_BINS,
 	AUDIT_BAD_RATE,
 	AUDIT_PERIOD_MISMATCH,
@@ -191,6 +192,8 @@ struct time_budget {
 	uint64_t sampled_ns, cpu_ns, wall_ns;
 	// What unsampled-cpu and blocked-time found to be in no row.
 	uint64_t unsampled_ns, waiting_ns;
+	// What one running sample stands for.
+	double period_ns;
 };
 
 struct audit_request {
@@ -203,8 +206,9 @@ struct audit_request {
 	struct run_times times;
 	// The rate that replaced the files' own, or zero.
 	double rate_hz;
-	// The arguments to put in a fix's command; null for "FILE".
-	const char *inputs;
+	// The arguments to put in a fix's command, and the profiles among them;
+	// null for "FILE".
+	const char *inputs, *profiles;
 	// Leave out the rules that give nothing graver than a note.
 	bool alarms_only;
 };
@@ -215,15 +219,17 @@ struct audit {
 	VEC(struct finding) findings;
 	struct time_budget budget;
 	// What stands for the files in a command.
-	char *inputs;
-	// What a fix depends on: the runs' traits, the kernel's tick if CPU
-	// timers sampled at it, and whether the user can be expected to have
-	// Linux.
+	char *inputs, *profiles;
+	// What causes and fixes depend on: the runs' traits, the kernel's tick
+	// if CPU timers sampled at it, whether the user can be expected to have
+	// Linux, and whether a gmon.out's program is known to be static.
 	uint32_t traits;
 	uint64_t timer_tick_ns;
-	bool is_from_linux;
+	bool is_from_linux, is_static;
 	// The verdict speaks for callers too.
 	bool has_stacks;
+	// Nearly all weight has a known module, and there are several.
+	bool has_modules;
 	// The share of the run that is known to be in no row, and so could be
 	// any row's.
 	double left_out;
@@ -250,8 +256,24 @@ static inline bool finding_is_minor(const struct finding *finding)
 	       finding->weight < 0.01;
 }
 
-// The gravest finding that harms a part of the verdict, and the first that
-// leaves it unchecked. Either may be null.
-const struct finding *audit_harming(const struct audit *audit, enum harm part);
-const struct finding *audit_leaving_unchecked(const struct audit *audit,
-					      enum harm part);
+enum standing {
+	// The question does not arise, or not until another part is mended.
+	STANDING_NONE,
+	STANDING_TRUSTED,
+	STANDING_UNCHECKED,
+	STANDING_MISLEADING,
+	STANDING_WRONG,
+};
+
+struct ruling {
+	enum standing standing;
+	// The gravest finding behind it, unless the part is trusted.
+	const struct finding *reason;
+};
+
+// The verdict on one part.
+struct ruling audit_ruling(const struct audit *audit, enum harm part);
+// What can still be used where the shares cannot: the numbers of calls of a run
+// without samples, and the shares of modules whose functions have no names.
+bool audit_trusts_calls(const struct audit *audit);
+bool audit_trusts_modules(const struct audit *audit);

@@ -38,6 +38,7 @@ struct time_budget budget_of(const struct survey *survey)
 					: budget_fact(survey, FACT_CPU_NS),
 		.wall_ns = given->wall_ns ? given->wall_ns
 					  : budget_fact(survey, FACT_WALL_NS),
+		.period_ns = survey_period_ns(survey),
 	};
 }
 
@@ -88,6 +89,11 @@ double kernel_tick_near(double rate_hz)
 	return 0;
 }
 
+bool rate_is_kernel_tick(double rate_hz)
+{
+	return fabs(rate_hz - kernel_tick_near(rate_hz)) < 0.02 * rate_hz;
+}
+
 static void skip_without_seconds(const struct survey *survey)
 {
 	if (survey->measure == MEASURE_WAITING)
@@ -120,9 +126,45 @@ bool total_is_comparable(const struct survey *survey)
 	return survey->is_clock && !survey_is_reshaped(survey);
 }
 
+bool samples_fill_the_run(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double room_ns = (double)budget->wall_ns *
+			       (double)budget_fact(survey, FACT_THREADS);
+
+	return room_ns > 0 && survey->total.samples >= MEANINGFUL_SAMPLES &&
+	       fabs((double)budget->sampled_ns / room_ns - 1) < NOTABLE_SHARE;
+}
+
+double shared_timer_ceiling(const struct survey *survey)
+{
+	const double wall_ns = (double)survey->audit->budget.wall_ns;
+	const double rate_hz =
+		wall_ns > 0 ? (double)survey->total.samples * 1e9 / wall_ns : 0;
+
+	return survey_has(survey, BY_SIGNAL) && survey->runs.len == 1 &&
+			       rate_is_kernel_tick(rate_hz)
+		       ? kernel_tick_near(rate_hz)
+		       : 0;
+}
+
 bool timestamps_confirm_total(const struct survey *survey)
 {
 	return budget_cpu_is_sampled(survey) &&
-	       budget_fact(survey, FACT_GAP_NS) &&
+	       (budget_fact(survey, FACT_GAP_NS) ||
+		samples_fill_the_run(survey)) &&
 	       !survey_alarmed(survey, AUDIT_PERIOD_MISMATCH);
+}
+
+bool duration_confirms_total(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+
+	// No kernel is too slow for this rate. Other systems' timers also tick
+	// for threads that wait.
+	return budget_cpu_is_sampled(survey) && survey_has(survey, BY_SIGNAL) &&
+	       budget_fact(survey, FACT_WALL_NS) &&
+	       budget_stated_rate(survey) < 1.1 * SLOWEST_KERNEL_HZ &&
+	       budget->sampled_ns / FEW_CPUS <= budget->wall_ns &&
+	       survey_is_from_linux(survey);
 }

@@ -7,6 +7,9 @@
 #define UNSAMPLED 0.85
 // A call of glibc 2.36's mcount on x86-64.
 #define MCOUNT_NS 8.0
+#define SLOWEST_KERNEL_HZ 100.0
+// Nearly any machine has these.
+#define FEW_CPUS 4
 
 // What is known of it before any rule runs.
 struct time_budget budget_of(const struct survey *survey);
@@ -19,8 +22,15 @@ bool budget_cpu_is_sampled(const struct survey *survey);
 double budget_noise_ns(const struct survey *survey, double true_ns);
 // Whether tick-driven samples come from a run that was often off its CPU.
 bool ticks_may_be_skewed_by_load(const struct survey *survey);
-// With no CPU time of its own, a recording still has its timestamps.
+// With no CPU time of its own, a file may still have timestamps, or a duration.
 bool timestamps_confirm_total(const struct survey *survey);
+bool duration_confirms_total(const struct survey *survey);
+// Whether every thread was sampled from the run's start to its end, so that
+// nothing can be missing.
+bool samples_fill_the_run(const struct survey *survey);
+// A timer that all threads share gives at most one signal for each of the
+// kernel's ticks. This is the kernel's rate if that many came, and otherwise 0.
+double shared_timer_ceiling(const struct survey *survey);
 
 // Whether rows are known to be missing, so that the total is only a floor.
 bool rows_are_missing(const struct survey *survey);
@@ -31,5 +41,7 @@ bool skip_short_run(const struct survey *survey, double true_ns, double error);
 double budget_stated_rate(const struct survey *survey);
 // The rate that kernels are built with, if this one is near it; otherwise 0.
 double kernel_tick_near(double rate_hz);
+// Whether it is too near for chance.
+bool rate_is_kernel_tick(double rate_hz);
 // Whether the total can be held against the run. If not, the check is skipped.
 bool total_is_comparable(const struct survey *survey);

@@ -55,7 +55,11 @@ void check_estimated_callers(const struct survey *survey)
 void check_no_call_counts(const struct survey *survey)
 {
 	if (!survey->has_arcs && !survey_is_reshaped(survey))
-		REPORT(survey, NO_CALLS);
+		report(survey,
+		       survey_program_has(survey, TRAIT_INSTRUMENTED)
+			       ? SAY_NO_CALLS_KEPT
+			       : SAY_NO_CALLS,
+		       FIGURES());
 }
 
 void check_racy_calls(const struct survey *survey)

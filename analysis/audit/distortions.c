@@ -20,7 +20,8 @@ static void estimate_overhead(const struct survey *survey)
 
 	if (survey_has(survey, BY_MCOUNT) && survey->is_clock && share >= 0.25)
 		REPORT(survey, COUNTING_UNSEEN, .extent.share = share,
-		       .count = survey->total.calls, .ns = ns);
+		       .count = survey->total.calls, .ns = ns,
+		       .other_ns = MCOUNT_NS);
 }
 
 void check_profiler_overhead(const struct survey *survey)

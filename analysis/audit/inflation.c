@@ -8,8 +8,6 @@
 #define INFLATED_BY_LOAD 1.35
 // Few programs keep more than these busy throughout.
 #define USUAL_CPUS 64
-// Nearly any machine has these.
-#define FEW_CPUS 4
 
 static bool exceeds(const struct survey *survey, double sampled_ns,
 		    double limit_ns)
@@ -128,6 +126,16 @@ static double main_thread_ns(const struct survey *survey)
 	return sum_ns;
 }
 
+static void report_duration(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double factor =
+		(double)budget->sampled_ns / (double)budget->wall_ns;
+
+	REPORT(survey, FITS_WALL, .number = factor,
+	       .count = round_to_u64(ceil(factor)));
+}
+
 // Several busy threads are the rule, and no reason for a finding.
 static void compare_with_unknown_threads(const struct survey *survey)
 {
@@ -141,6 +149,8 @@ static void compare_with_unknown_threads(const struct survey *survey)
 		explain_inflation(survey, REPORT(survey, MAIN_EXCEEDS_WALL,
 						 .number = main_ns / wall_ns,
 						 .ns = main_ns));
+	else if (duration_confirms_total(survey))
+		report_duration(survey);
 	else if (factor <= FEW_CPUS)
 		REPORT(survey, NO_CPU_TIME);
 	else
@@ -185,6 +195,8 @@ void check_inflated_total(const struct survey *survey)
 		compare_with_wall(survey, threads);
 	else if (timestamps_confirm_total(survey))
 		REPORT(survey, TIMESTAMPS_AGREE);
+	else if (duration_confirms_total(survey))
+		report_duration(survey);
 	else
 		REPORT(survey, NO_CPU_TIME);
 }

@@ -1,5 +1,5 @@
 // What the file itself says is missing from it, or is kept apart.
-#include "analysis/audit/rules.h"
+#include "analysis/audit/budget.h"
 #include "base/buffer.h"
 
 enum {
@@ -112,8 +112,22 @@ static bool check_damage(const struct survey *survey, enum fact fact,
 	return run;
 }
 
+// The wait at an open end is taken to be like those in between.
+static void check_open_waits(const struct survey *survey)
+{
+	const double ends = (double)survey_fact(survey, FACT_OPEN_ENDS, NULL);
+
+	if (ends > 0 && survey->is_wall)
+		REPORT(survey, OPEN_WAITS,
+		       .extent.share =
+			       ends /
+			       (ends +
+				(double)survey_fact(survey, FACT_WAITS, NULL)));
+}
+
 void check_partial_profile(const struct survey *survey)
 {
+	check_open_waits(survey);
 	check_report_shares(survey);
 	check_stream(survey);
 	check_damage(survey, FACT_BAD_LINES, SAY_BAD_LINES);
@@ -122,8 +136,54 @@ void check_partial_profile(const struct survey *survey)
 
 void check_truncated_file(const struct survey *survey)
 {
-	if (!check_damage(survey, FACT_UNFINISHED, SAY_UNFINISHED))
+	const bool is_empty = survey_has(survey, BY_PERF) &&
+			      !survey_fact(survey, FACT_SAMPLES, NULL);
+
+	if (!check_damage(survey, FACT_UNFINISHED,
+			  is_empty ? SAY_NEVER_BEGUN : SAY_UNFINISHED))
 		check_damage(survey, FACT_TRUNCATED_AT, SAY_CUT_SHORT);
+	check_damage(survey, FACT_TRAILING_DATA, SAY_TRAILING_DATA);
+}
+
+// A rate that is lower than the one in use.
+static double lower_rate(const struct survey *survey)
+{
+	const double rate_hz = budget_stated_rate(survey);
+
+	return rate_hz > 0 ? MIN(SAFE_RATE_HZ, ceil(rate_hz / 2))
+			   : SAFE_RATE_HZ;
+}
+
+// All the time in which its threads have no samples may have been overwritten.
+static void report_overwritten(const struct survey *survey)
+{
+	const struct time_budget *budget = &survey->audit->budget;
+	const double room_ns =
+		(double)budget->wall_ns *
+		(double)MAX(budget_fact(survey, FACT_THREADS), 1U);
+	const double kept_ns = (double)(budget->sampled_ns ?: budget->cpu_ns);
+
+	REPORT(survey, OVERWRITTEN,
+	       .extent.share = room_ns > 0 ? MAX(1 - kept_ns / room_ns, 0) : 1);
+}
+
+static bool check_marked_losses(const struct survey *survey)
+{
+	struct weight_sum weight = { 0 };
+	uint32_t function = 0;
+
+	vec_each (unnamed, &survey->unnamed) {
+		if (!unnamed->mark)
+			continue;
+		weight.all += unnamed->weight.all;
+		weight.running += unnamed->weight.running;
+		function = unnamed->mark;
+	}
+	if (function)
+		REPORT(survey, MARKED_AS_LOST,
+		       .extent = survey_extent(survey, weight),
+		       .function = survey_function(survey, function));
+	return function;
 }
 
 void check_lost_samples(const struct survey *survey)
@@ -140,9 +200,16 @@ void check_lost_samples(const struct survey *survey)
 			    survey_has(survey, MEASURES_THREADS)
 				    ? SAY_LOWER_RATE
 				    : SAY_LARGER_BUFFER,
-			    FIGURES());
+			    FIGURES(.hz = lower_rate(survey)));
+	if (survey_fact(survey, FACT_OVERWRITES, NULL))
+		report_overwritten(survey);
+	else if (check_marked_losses(survey) || lost)
+		return;
 	else if (survey_has(survey, HIDES_LOSSES) && knowing < survey->runs.len)
-		REPORT(survey, LOSSES_HIDDEN);
+		report(survey,
+		       samples_fill_the_run(survey) ? SAY_NO_ROOM_FOR_LOSSES
+						    : SAY_LOSSES_HIDDEN,
+		       FIGURES());
 	else if (knowing || survey_has(survey, HAS_KERNEL_RECORDS))
 		REPORT(survey, NONE_LOST);
 }
@@ -165,7 +232,7 @@ void check_throttled(const struct survey *survey)
 		       FIGURES(.extent.share = share,
 			       .number = share > 0 ? 100 * share : NAN,
 			       .count = times, .ns = held_ns,
-			       .hz = SAFE_RATE_HZ));
+			       .hz = lower_rate(survey)));
 }
 
 void check_mixed_events(const struct survey *survey)
@@ -203,13 +270,21 @@ void check_kernel_excluded(const struct survey *survey)
 
 	const struct finding *unsampled =
 		survey_finding(survey, AUDIT_UNSAMPLED_CPU);
-	const bool is_measured =
-		unsampled && unsampled->severity != SEVERITY_SKIPPED;
-	struct finding *found = report(survey,
-				       survey->measure == MEASURE_CPU_TIME
-					       ? SAY_USER_ONLY
-					       : SAY_USER_EVENTS_ONLY,
-				       FIGURES());
+	const bool is_measured = unsampled &&
+				 unsampled->severity != SEVERITY_SKIPPED &&
+				 (!budget_cpu_is_sampled(survey) ||
+				  samples_fill_the_run(survey));
+	uint64_t late = 0;
+
+	for (size_t i = 1; i < survey->prof->modules.len; i++)
+		if (module_is_kernel(&survey->prof->modules.at[i]))
+			late += survey->by_module[i].weight;
+
+	struct finding *found = report(
+		survey,
+		survey->measure == MEASURE_CPU_TIME ? SAY_USER_ONLY
+						    : SAY_USER_EVENTS_ONLY,
+		FIGURES(.most = survey_share(survey, late)));
 
 	if (!is_measured)
 		ADD(found, OMITS_KERNEL);

@@ -16,15 +16,19 @@ static void blame_timer_or_length(const struct survey *survey,
 		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
 	const double counting_ns = MCOUNT_NS * (double)survey->total.calls;
 
-	if ((double)budget->cpu_ns > enough_ns)
+	if (survey_calls_library(survey) &&
+	    (!longest_ns || (double)longest_ns > enough_ns))
+		ADD(found, ALL_IN_LIBRARY);
+	else if ((double)budget->cpu_ns > enough_ns)
 		ADD(found, TIMER_STOPPED);
 	else if (!longest_ns && counting_ns > enough_ns)
-		ADD(found, TIMER_BROKEN, .ns = counting_ns);
+		ADD(found, TIMER_BROKEN, .ns = counting_ns,
+		    .other_ns = MCOUNT_NS);
 	else if (!longest_ns)
 		ADD(found, PROBABLY_TOO_SHORT);
 	else if ((double)longest_ns <= enough_ns)
 		ADD(found, RUN_TOO_SHORT, .ns = (double)longest_ns,
-		    .other_ns = period_ns);
+		    .other_ns = survey_period_ns(survey));
 	else
 		ADD(found, WAITED_THROUGHOUT, .ns = (double)longest_ns);
 }

@@ -6,6 +6,7 @@ enum {
 	// With this many, no 95% interval is wider than 5 points either way.
 	SAMPLES_FOR_5_POINTS = 385,
 	RANKED_FUNCTIONS = 3,
+	USUAL_ALIGNMENT = 16,
 };
 
 // Minutes of sampling on many CPUs give fewer.
@@ -19,14 +20,27 @@ static void advise_on_few_samples(const struct survey *survey,
 				  struct finding *found, double samples)
 {
 	const double period_ns = survey_period_ns(survey);
+	uint32_t heaviest = 0;
 
+	// More samples would not outweigh a few such.
+	if (survey->total.samples >= ENOUGH_SAMPLES &&
+	    samples < MEANINGFUL_SAMPLES) {
+		for (uint32_t i = 1; i < survey->prof->functions.len; i++)
+			if (survey->by_function[i].squares >
+			    survey->by_function[heaviest].squares)
+				heaviest = i;
+		ADD(found, FEW_OUTWEIGH,
+		    .function = survey_function(survey, heaviest));
+		return;
+	}
 	verdict_add(found,
 		    period_ns > 0 && !survey->is_wall ? SAY_MORE_WORK
 						      : SAY_LONGER_RUN,
 		    FIGURES(.number = ceil(SAMPLES_FOR_5_POINTS / samples),
 			    .ns = period_ns * SAMPLES_FOR_5_POINTS));
 	if (survey_has(survey, BY_PERF | MEASURES_THREADS) &&
-	    survey->measure != MEASURE_SWITCHES)
+	    survey->measure != MEASURE_SWITCHES &&
+	    !survey->audit->timer_tick_ns)
 		ADD(found, HIGHER_RATE);
 }
 
@@ -165,6 +179,9 @@ void check_shared_bins(const struct survey *survey)
 	if (weight)
 		REPORT(survey, SHARED_BINS,
 		       .extent.share = survey_share(survey, weight),
+		       .count = prof->locations.at[heaviest].width,
+		       .other_count = prof->locations.at[heaviest].width >
+				      USUAL_ALIGNMENT,
 		       .function = survey_function(
 			       survey,
 			       prof->frames
@@ -242,8 +259,13 @@ void check_bad_rate(const struct survey *survey)
 
 void check_period_mismatch(const struct survey *survey)
 {
+	const uint64_t odd = survey_fact(survey, FACT_ODD_PERIODS, NULL);
 	double factor = 0;
 
+	if (odd)
+		REPORT(survey, ODD_PERIODS, .count = odd);
+	if (!survey->is_clock)
+		return;
 	vec_each (index, &survey->runs) {
 		const struct run *run = &survey->prof->runs.at[*index];
 		const double gap_ns =

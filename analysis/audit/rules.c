@@ -56,10 +56,12 @@ static const struct audit_rule {
 				  .needs = NEEDS_RANKING | NEEDS_NOTES },
 	[AUDIT_BELOW_TICK] = { "below-tick", check_below_tick, .places = 0,
 			       .needs = NEEDS_RANKING | NEEDS_NOTES },
+	[AUDIT_LOCKSTEP] = { "lockstep", check_lockstep, .places = 0,
+			     .needs = NEEDS_SAMPLES | NEEDS_CLOCK },
 	[AUDIT_SHARED_BINS] = { "shared-bins", check_shared_bins, .places = 2 },
 	[AUDIT_BAD_RATE] = { "bad-rate", check_bad_rate, .places = 2 },
 	[AUDIT_PERIOD_MISMATCH] = { "period-mismatch", check_period_mismatch,
-				    .places = 2, .needs = NEEDS_CLOCK },
+				    .places = 2 },
 	[AUDIT_ASSUMED_COUNTS] = { "assumed-counts", check_assumed_counts,
 				   .places = 0 },
 	[AUDIT_UNKNOWN_WEIGHTS] = { "unknown-weights", check_unknown_weights,
@@ -87,6 +89,8 @@ static const struct audit_rule {
 				 .after = CODE(AUDIT_PERIOD_MISMATCH) |
 					  CODE(AUDIT_PARTIAL_PROFILE) |
 					  CODE(AUDIT_TRUNCATED_FILE) |
+					  CODE(AUDIT_LOST_SAMPLES) |
+					  CODE(AUDIT_THROTTLED) |
 					  CODE(AUDIT_BAD_RATE) |
 					  CODE(AUDIT_INFLATED_TOTAL) |
 					  CODE(AUDIT_SLOW_TICK) },

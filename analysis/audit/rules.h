@@ -50,7 +50,7 @@ typedef void audit_check(const struct survey *survey);
 
 audit_check check_no_samples, check_few_samples, check_short_runs,
 	check_uneven_runs, check_uneven_threads, check_close_ranking,
-	check_below_tick, check_shared_bins, check_bad_rate,
+	check_below_tick, check_lockstep, check_shared_bins, check_bad_rate,
 	check_period_mismatch, check_assumed_counts, check_unknown_weights;
 
 audit_check check_inflated_total, check_slow_tick, check_unsampled_cpu,

@@ -74,4 +74,7 @@ void check_slow_tick(const struct survey *survey)
 	else if (!cpu_ns && stated_hz > 1.1 * FASTEST_KERNEL_HZ &&
 		 !survey_has(survey, BY_MCOUNT))
 		REPORT(survey, RATE_BEYOND_KERNEL, .hz = stated_hz);
+	else if (!cpu_ns && shared_timer_ceiling(survey) > 1.1 * stated_hz)
+		REPORT(survey, MAY_BE_AT_CEILING,
+		       .hz = shared_timer_ceiling(survey));
 }

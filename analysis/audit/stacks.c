@@ -5,13 +5,15 @@
 #include "model/text_frames.h"
 
 #define NO_FIX STATEMENT_COUNT
+// perf cannot copy more of a stack.
+#define LARGEST_COPY 65528
 
 // The cause of each cut, its fix, and the fix if perf made the recording.
 static const struct cut_advice {
 	enum statement_id cause, fix, perf_fix;
 } cuts[UNWIND_COUNT] = {
-	[UNWIND_CUT] = { SAY_MARKED_AS_CUT, SAY_KEEP_FRAME_POINTERS,
-			 SAY_UNWIND_WITH_DWARF },
+	[UNWIND_CUT] = { SAY_MARKED_AS_CUT, SAY_RAISE_DEPTH,
+			 SAY_FOLLOW_FRAME_POINTERS },
 	[UNWIND_CUT_DEPTH_LIMIT] = { SAY_TOO_DEEP, SAY_RAISE_DEPTH,
 				     SAY_RAISE_PERF_DEPTH },
 	[UNWIND_CUT_NO_ROOT] = { SAY_NO_ROOT, SAY_KEEP_FRAME_POINTERS,
@@ -77,9 +79,13 @@ static struct figures figures_at(const struct survey *survey,
 static void advise_on_cut(const struct survey *survey, struct finding *found,
 			  enum unwind how)
 {
-	const enum statement_id fix = survey_has(survey, BY_PERF)
-					      ? cuts[how].perf_fix
-					      : cuts[how].fix;
+	const bool copies_most =
+		how == UNWIND_CUT_STACK_COPY &&
+		survey_fact(survey, FACT_STACK_COPY_BYTES, NULL) >=
+			LARGEST_COPY * survey->runs.len;
+	const enum statement_id fix =
+		survey_has(survey, BY_PERF) && !copies_most ? cuts[how].perf_fix
+							    : cuts[how].fix;
 
 	if (how == UNWIND_CUT_STACK_COPY &&
 	    survey_fact(survey, FACT_PROC_REFUSED, NULL)) {

@@ -24,7 +24,7 @@ static void check_placeholders(const struct survey *survey)
 		const uint64_t own = survey->by_function[i].weight;
 
 		if (!own || span_is(name, UNKNOWN_NAME) ||
-		    !name_is_placeholder(name))
+		    !name_is_placeholder(name) || name_marks_loss(name))
 			continue;
 		weight += own;
 		if (own > survey->by_function[heaviest].weight)

@@ -10,6 +10,12 @@ static void add_unnamed(struct survey *survey, const struct row *row)
 				 ? row_context(prof, row)->state
 				 : STATE_NONE,
 		.name = prof->functions.at[frame->function].module,
+		.mark = frame->reason == REASON_NO_STACK &&
+					strcmp(function_name(prof,
+							     frame->function),
+					       UNKNOWN_NAME) != 0
+				? frame->function
+				: 0,
 		.module = stack_location(prof, row->stack)->module,
 	};
 
@@ -88,6 +94,21 @@ static bool has_states(const struct profile *prof, uint32_t event)
 	       profile_declares(prof, MEASURES_THREADS);
 }
 
+static uint64_t stated_period(const struct profile *prof, uint32_t event)
+{
+	uint64_t period = 0;
+
+	vec_each (context, &prof->contexts) {
+		if (context->event != event || !context->period ||
+		    context->state > STATE_RUNNING)
+			continue;
+		if (period && period != context->period)
+			return 0;
+		period = context->period;
+	}
+	return period;
+}
+
 void survey_init(struct survey *survey, const struct audit_request *request,
 		 struct audit *audit)
 {
@@ -106,6 +127,7 @@ void survey_init(struct survey *survey, const struct audit_request *request,
 			event && event_is_clock(prof, event) &&
 			(prof->events.at[event].measure == MEASURE_CPU_TIME ||
 			 has_states(prof, event)),
+		.stated_period = stated_period(prof, event),
 		.is_wall = event && has_states(prof, event),
 		.by_location =
 			xcalloc(prof->locations.len, sizeof(struct cost)),
@@ -187,13 +209,12 @@ double survey_period_ns(const struct survey *survey)
 {
 	if (!survey->is_clock || survey->uncounted)
 		return 0;
-	if (survey->running.samples)
+	// A saved report's rows may hold halves of samples.
+	if (survey->running.samples &&
+	    !(survey_has(survey, BY_MCOUNT) && survey->stated_period))
 		return (double)survey->running.weight /
 		       (double)survey->running.samples;
-	vec_each (context, &survey->prof->contexts)
-		if (context->event == survey->request->event && context->period)
-			return (double)context->period;
-	return 0;
+	return (double)survey->stated_period;
 }
 
 bool survey_is_reshaped(const struct survey *survey)
@@ -210,6 +231,22 @@ bool survey_program_has(const struct survey *survey, enum trait trait)
 	vec_each (module, &survey->prof->modules)
 		if (module_is_gmon(module) && module_has(module, trait))
 			return true;
+	return false;
+}
+
+bool survey_calls_library(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		const struct location *at = &prof->locations.at[i];
+		const struct module *module = &prof->modules.at[at->module];
+
+		if (survey->by_location[i].calls &&
+		    module->kind == MODULE_GMON && module->high &&
+		    (at->addr < module->low || at->addr > module->high))
+			return true;
+	}
 	return false;
 }
 

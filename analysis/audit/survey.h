@@ -32,6 +32,8 @@ struct unnamed {
 	enum state state;
 	// The module's short name.
 	str_id name;
+	// The function, if it is a profiler's mark for samples that it lost.
+	uint32_t mark;
 
 	// Not part of the key: the first module of that name, and the weight.
 	uint32_t module;
@@ -52,6 +54,8 @@ struct survey {
 	// Its running rows are seconds of CPU time; it has each thread's
 	// states.
 	bool is_clock, is_wall;
+	// The period that all its running samples claim, or zero.
+	uint64_t stated_period;
 	bool uncounted, has_arcs, has_stacks;
 	// The cost of the rows that are not waiting.
 	struct cost running;
@@ -97,6 +101,8 @@ double survey_period_ns(const struct survey *survey);
 bool survey_is_reshaped(const struct survey *survey);
 // Whether the binary of a gmon.out has the trait.
 bool survey_program_has(const struct survey *survey, enum trait trait);
+// Whether a gmon.out counts calls of code outside its program.
+bool survey_calls_library(const struct survey *survey);
 // The weight of the runtime's functions with that role, and the heaviest.
 uint64_t survey_weight_in(const struct survey *survey, enum runtime_role role,
 			  uint32_t *heaviest_out);

@@ -58,17 +58,25 @@ static void explain_gap(const struct survey *survey, struct finding *found,
 			double gap_ns)
 {
 	const double mcount_ns = MCOUNT_NS * (double)survey->total.calls;
+	const double ceiling_hz = shared_timer_ceiling(survey);
 
-	if (!survey_has(survey, BY_MCOUNT) &&
-	    survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
+	// One busy thread at 100 Hz gives as many, and other threads none.
+	if (ceiling_hz > 1.1 * budget_stated_rate(survey))
+		ADD(found, AT_CEILING, .hz = ceiling_hz);
+	else if (survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL))
 		ADD(found, SPENT_IN_KERNEL);
-	else if (!survey_has(survey, BY_MCOUNT))
+	else if (!survey_has(survey, BY_SIGNAL))
 		ADD(found, LOST_OR_NOT_FOLLOWED);
-	else if (survey_program_has(survey, TRAIT_STATIC))
+	else if (!survey_has(survey, BY_MCOUNT))
+		ADD(found, MISSES_THREADS);
+	else if (survey->audit->is_static)
 		ADD(found, MISSES_CHILDREN);
 	else
 		ADD(found, MISSES_LIBRARIES, .count = survey->total.calls,
-		    .ns = mcount_ns > 0.2 * gap_ns ? mcount_ns : 0);
+		    .ns = mcount_ns > 0.2 * gap_ns ? mcount_ns : 0,
+		    .other_ns = MCOUNT_NS);
+	if (survey_calls_library(survey))
+		ADD(found, CALLS_LIBRARY);
 	if (ticks_may_be_skewed_by_load(survey))
 		ADD(found, MISSES_SPURTS);
 	ADD(found, HOT_SPOT_MAY_BE_ABSENT);
@@ -92,15 +100,10 @@ static void report_unsampled(const struct survey *survey, double gap_ns)
 // Only the run's CPU time could show how much libraries and children took.
 static void add_omissions(const struct survey *survey, struct finding *found)
 {
-	const bool has_libraries = survey_has(survey, BY_MCOUNT) &&
-				   !survey_program_has(survey, TRAIT_STATIC);
-
-	if (survey_program_has(survey, TRAIT_FORKS))
-		verdict_add(found,
-			    has_libraries ? SAY_OMITS_BOTH : SAY_OMITS_CHILDREN,
-			    FIGURES());
-	else if (has_libraries)
+	if (survey_has(survey, BY_MCOUNT) && !survey->audit->is_static)
 		ADD(found, OMITS_LIBRARIES);
+	if (survey_program_has(survey, TRAIT_FORKS))
+		ADD(found, OMITS_CHILDREN);
 }
 
 // A gap that could be noise could also be what the profiler cannot see.
@@ -112,16 +115,31 @@ static void report_held(const struct survey *survey, double gap)
 		add_omissions(survey, found);
 }
 
-// With no CPU time of its own, a recording can show that nothing went missing.
+static bool samples_are_missing(const struct survey *survey)
+{
+	return rows_are_missing(survey) ||
+	       survey_alarmed(survey, AUDIT_LOST_SAMPLES) ||
+	       survey_alarmed(survey, AUDIT_THROTTLED);
+}
+
+// With no CPU time of its own, a file can show that its clock kept pace. What
+// its producer cannot see is a caveat of other findings.
 static bool shows_no_gap(const struct survey *survey)
 {
-	const struct finding *lost = survey_finding(survey, AUDIT_LOST_SAMPLES);
+	return (timestamps_confirm_total(survey) ||
+		duration_confirms_total(survey)) &&
+	       !samples_are_missing(survey) &&
+	       !survey_finding(survey, AUDIT_SLOW_TICK);
+}
 
-	return timestamps_confirm_total(survey) && !rows_are_missing(survey) &&
-	       !survey_fact(survey, FACT_KERNEL_EXCLUDED, NULL) &&
-	       !(lost && (finding_is_alarm(lost) ||
-			  lost->severity == SEVERITY_SKIPPED)) &&
-	       !survey_alarmed(survey, AUDIT_THROTTLED);
+// A gap within chance is still real if the calls show where it went.
+static bool gap_is_real(const struct survey *survey, double gap_ns,
+			double cpu_ns)
+{
+	return gap_ns >= NOTABLE_SHARE * cpu_ns &&
+	       gap_ns > budget_noise_ns(survey, survey_calls_library(survey)
+							? 0
+							: cpu_ns);
 }
 
 void check_unsampled_cpu(const struct survey *survey)
@@ -143,8 +161,7 @@ void check_unsampled_cpu(const struct survey *survey)
 		add_omissions(survey, REPORT(survey, NO_CPU_TIME));
 	else if (rows_are_missing(survey))
 		REPORT(survey, TOTAL_IS_A_FLOOR);
-	else if (gap_ns >= NOTABLE_SHARE * cpu_ns &&
-		 gap_ns > budget_noise_ns(survey, cpu_ns))
+	else if (gap_is_real(survey, gap_ns, cpu_ns))
 		report_unsampled(survey, gap_ns);
 	else if (!skip_short_run(survey, cpu_ns, gap_ns / cpu_ns))
 		report_held(survey, MAX(gap_ns / cpu_ns, 0));
@@ -187,7 +204,10 @@ static void check_waiting(const struct survey *survey)
 	const double waiting_ns = wall_ns - (double)busy_ns;
 	const bool has_true_samples =
 		(budget->cpu_ns || survey->is_clock) &&
-		!rows_are_missing(survey) &&
+		!samples_are_missing(survey) &&
+		// Throttling lowers a frequency without a pause to show for it.
+		(survey->is_clock ||
+		 !survey_fact(survey, FACT_THROTTLES, NULL)) &&
 		!survey_alarmed(survey, AUDIT_PERIOD_MISMATCH) &&
 		!survey_alarmed(survey, AUDIT_BAD_RATE) &&
 		!survey_alarmed(survey, AUDIT_INFLATED_TOTAL);
@@ -219,7 +239,8 @@ void check_blocked_time(const struct survey *survey)
 				      !survey->uncounted));
 
 	if (survey->measure == MEASURE_SWITCHES)
-		REPORT(survey, COUNTS_SWITCHES);
+		REPORT(survey, COUNTS_SWITCHES,
+		       .count = has_wall_event(survey));
 	if (!stops_in_waits || survey_fact(survey, FACT_SYSTEM_WIDE, NULL))
 		return;
 	if (survey_is_reshaped(survey))

@@ -11,6 +11,7 @@ enum gap_cause {
 	GAP_BETWEEN_SYMBOLS,
 	GAP_LEFT_BY_WRITER,
 	GAP_JIT,
+	GAP_GUEST,
 	GAP_NO_MAPPING,
 	// Time without a stack has one for each state.
 	GAP_NO_STACK,
@@ -18,6 +19,8 @@ enum gap_cause {
 	GAP_OF_MISMATCH = GAP_NO_STACK + STATE_COUNT,
 	// So does unplaced-time.
 	GAP_UNPLACED,
+	// And lost-samples.
+	GAP_LOST,
 	GAP_COUNT,
 };
 
@@ -50,13 +53,17 @@ static enum gap_cause cause_of(const struct survey *survey,
 	const struct module *module =
 		&survey->prof->modules.at[unnamed->module];
 
+	if (unnamed->mark)
+		return GAP_LOST;
 	switch (unnamed->reason) {
 	case REASON_NO_STACK:
 		return survey_is_unplaced(survey, unnamed)
 			       ? GAP_UNPLACED
 			       : GAP_NO_STACK + unnamed->state;
 	case REASON_NO_MAPPING:
-		return GAP_NO_MAPPING;
+		return strcmp(survey_text(survey, module->path), GUEST_NAME)
+			       ? GAP_NO_MAPPING
+			       : GAP_GUEST;
 	case REASON_JIT_CODE:
 		return GAP_JIT;
 	case REASON_NO_SYMBOL:
@@ -64,6 +71,9 @@ static enum gap_cause cause_of(const struct survey *survey,
 	default:
 		break;
 	}
+	// Text has no addresses that a binary could name.
+	if (survey->shared_traits & NAMES_UNEVENLY)
+		return GAP_LEFT_BY_WRITER;
 	if (module_mismatches(survey, module))
 		return GAP_OF_MISMATCH;
 	if (survey_fact(survey, FACT_OTHER_MACHINE, NULL) &&
@@ -143,6 +153,8 @@ static enum statement_id statement_of(const struct survey *survey,
 		return !module->binary	 ? SAY_NO_JIT_MAP
 		       : module->refusal ? SAY_WRONG_JIT_MAP
 					 : SAY_PARTIAL_JIT_MAP;
+	case GAP_GUEST:
+		return SAY_IN_GUEST;
 	case GAP_NO_MAPPING:
 		if (survey_has(survey, LISTS_LAST_MAPS) && lists_files(survey))
 			return survey_fact(survey, FACT_TRUNCATED_AT, NULL)

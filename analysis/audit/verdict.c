@@ -198,7 +198,7 @@ void verdict_weigh_together(struct audit *audit)
 	add_up(audit, HARMS_CALLERS);
 }
 
-const struct finding *audit_harming(const struct audit *audit, enum harm part)
+static const struct finding *harming(const struct audit *audit, enum harm part)
 {
 	const struct finding *found = NULL;
 
@@ -209,11 +209,61 @@ const struct finding *audit_harming(const struct audit *audit, enum harm part)
 	return found;
 }
 
-const struct finding *audit_leaving_unchecked(const struct audit *audit,
-					      enum harm part)
+static struct ruling ruling_on(const struct audit *audit, enum harm part)
 {
+	const struct finding *harmful = harming(audit, part);
+
+	if (harmful)
+		return (struct ruling){ harmful->severity == SEVERITY_ERROR
+						? STANDING_WRONG
+						: STANDING_MISLEADING,
+					harmful };
 	vec_each (finding, &audit->findings)
 		if (finding->unchecked & part)
-			return finding;
-	return NULL;
+			return (struct ruling){ STANDING_UNCHECKED, finding };
+	return (struct ruling){ .standing = STANDING_TRUSTED };
+}
+
+struct ruling audit_ruling(const struct audit *audit, enum harm part)
+{
+	const struct ruling ruling = ruling_on(audit, part);
+	const enum standing shares = ruling_on(audit, HARMS_SHARES).standing;
+	bool arises = true;
+
+	if (ruling.standing >= STANDING_MISLEADING)
+		return ruling;
+	// Callers' totals are sums of shares, so they are no better than those.
+	if (part == HARMS_CALLERS)
+		arises = audit->has_stacks && shares == STANDING_TRUSTED;
+	if (part == HARMS_TOTALS)
+		arises = audit->budget.sampled_ns &&
+			 (ruling.standing == STANDING_TRUSTED ||
+			  shares < STANDING_MISLEADING);
+	return arises ? ruling : (struct ruling){ 0 };
+}
+
+bool audit_trusts_calls(const struct audit *audit)
+{
+	bool has_only_calls = false;
+
+	vec_each (finding, &audit->findings) {
+		if (finding->said.at->id == SAY_ONLY_CALLS)
+			has_only_calls = true;
+		else if (finding->code == AUDIT_RACY_CALLS ||
+			 finding->code == AUDIT_TRUNCATED_FILE ||
+			 (finding->harms && finding->doubt != DOUBT_UNSAMPLED &&
+			  finding->doubt != DOUBT_WAITING))
+			return false;
+	}
+	return has_only_calls;
+}
+
+bool audit_trusts_modules(const struct audit *audit)
+{
+	vec_each (finding, &audit->findings)
+		if ((finding->harms | finding->unchecked) & HARMS_SHARES &&
+		    (finding->doubt != DOUBT_UNNAMED ||
+		     finding->said.at->id == SAY_STANDS_FOR_C))
+			return false;
+	return audit->has_modules && harming(audit, HARMS_SHARES);
 }

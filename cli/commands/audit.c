@@ -4,12 +4,13 @@
 
 #include "base/embed.h"
 #include "base/escape.h"
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cli/screen.h"
 #include "cli/session_audit.h"
+#include "load/folder.h"
 #include "writers/audit/findings.h"
+#include "writers/words.h"
 
 EMBED(audit_manual, "docs/audit.md");
 
@@ -20,6 +21,10 @@ enum {
 	COLUMN_MESSAGE,
 	COLUMN_FIX,
 	COLUMN_FILE,
+	COLUMN_VERDICT,
+	COLUMN_SHARES,
+	COLUMN_CALLERS,
+	COLUMN_TOTALS,
 };
 
 static const struct column columns[] = {
@@ -33,12 +38,21 @@ static const struct column columns[] = {
 	{ "fix", "what to do", .id = COLUMN_FIX, .is_text = true },
 	{ "file", "with --each, the file that was judged", .id = COLUMN_FILE,
 	  .is_text = true },
+	{ "verdict", "the verdict on the file, in words", .id = COLUMN_VERDICT,
+	  .is_text = true },
+	{ "shares",
+	  "the verdict on shares: trusted, unchecked, misleading or wrong",
+	  .id = COLUMN_SHARES, .is_text = true },
+	{ "callers", "the same on callers' totals", .id = COLUMN_CALLERS,
+	  .is_text = true },
+	{ "totals", "the same on seconds", .id = COLUMN_TOTALS,
+	  .is_text = true },
 	{ 0 },
 };
 
 struct audited_file {
 	// Null for the sum of all inputs.
-	char *path;
+	const char *path;
 	struct audit *audit;
 };
 
@@ -53,16 +67,16 @@ struct audit_report {
 	// Findings graver than this fail.
 	enum severity tolerated;
 	bool is_allowed[AUDIT_CODE_COUNT];
+	struct folder_profiles found;
 	VEC(struct audited_file) files;
 	VEC(struct audit_row) lines;
 };
 
 static void report_clear(struct audit_report *report)
 {
-	vec_each (file, &report->files) {
-		free(file->path);
+	vec_each (file, &report->files)
 		audit_free(file->audit);
-	}
+	folder_profiles_clear(&report->found);
 	vec_clear(&report->files);
 	vec_clear(&report->lines);
 }
@@ -119,37 +133,23 @@ static struct error *judge(const struct options *opts,
 	return findings_of(&session, audit_out);
 }
 
-static void add_path(const char *path, void *context)
-{
-	struct audit_report *report = context;
-
-	if (!symbolizer_is_program(path))
-		vec_push(&report->files,
-			 (struct audited_file){ .path = xstrdup(path) });
-}
-
-static bool is_folder_of_profiles(const char *path)
-{
-	AUTO_FREE char *perf_header = xasprintf("%s/data", path);
-
-	return file_is_folder(path) && !file_is_regular(perf_header);
-}
-
 static struct error *judge_each(struct audit_report *report)
 {
 	const struct options *opts = report->opts;
 	AUTO_VEC text_vec arguments = { 0 };
 
 	vec_each (path, &opts->arguments) {
-		if (is_folder_of_profiles(*path))
-			file_walk(*path, 0, add_path, report);
-		else if (symbolizer_is_program(*path))
+		if (symbolizer_is_program(*path))
 			vec_push(&arguments, *path);
 		else
-			add_path(*path, report);
+			folder_profiles_add(&report->found, *path);
 	}
+	vec_each (path, &report->found.paths)
+		vec_push(&report->files,
+			 (struct audited_file){ .path = *path });
 	if (!report->files.len)
-		return error_new("--each: no profiles were named");
+		return error_new("--each: no profiles were named, or found in "
+				 "the folders");
 	TRY(session_check_options(opts));
 	vec_each (file, &report->files) {
 		vec_push(&arguments, file->path);
@@ -185,6 +185,18 @@ static int settle(struct audit_report *report)
 	return status;
 }
 
+static struct cell standing_cell(const struct audit *audit, enum harm part)
+{
+	static const char *const names[] = {
+		[STANDING_TRUSTED] = "trusted",
+		[STANDING_UNCHECKED] = "unchecked",
+		[STANDING_MISLEADING] = "misleading",
+		[STANDING_WRONG] = "wrong",
+	};
+
+	return cell_text(names[audit_ruling(audit, part).standing]);
+}
+
 static struct cell cell_of(const void *context, size_t row,
 			   const struct column *column, struct buffer *scratch)
 {
@@ -207,6 +219,16 @@ static struct cell cell_of(const void *context, size_t row,
 	case COLUMN_FIX:
 		return cell_text(finding_text(line->audit, finding, PART_ADVICE,
 					      scratch));
+	case COLUMN_VERDICT:
+		scratch->len = 0;
+		verdict_put(scratch, line->audit, ' ');
+		return cell_text(buffer_text(scratch));
+	case COLUMN_SHARES:
+		return standing_cell(line->audit, HARMS_SHARES);
+	case COLUMN_CALLERS:
+		return standing_cell(line->audit, HARMS_CALLERS);
+	case COLUMN_TOTALS:
+		return standing_cell(line->audit, HARMS_TOTALS);
 	default:
 		return cell_text(line->path);
 	}
@@ -263,7 +285,12 @@ static void print_counts(const struct audit_report *report, FILE *out)
 	AUTO_FREE char *title = xasprintf(
 		"Files: %zu, of which %zu with a warning or an error.",
 		report->files.len, alarming);
+	AUTO_FREE char *others =
+		xasprintf("Passed over, as no profile that profkit reads: %s.",
+			  COUNT(report->found.passed_over, "other file"));
 
+	if (report->found.passed_over)
+		print_count_line(report, others, out);
 	print_count_line(report, title, out);
 	for (enum severity severity = 0; severity <= SEVERITY_NOTE;
 	     severity++) {
@@ -284,12 +311,17 @@ static void print_report(void *context, FILE *out)
 {
 	const struct audit_report *report = context;
 	const struct options *opts = report->opts;
-	const struct grid grid = {
-		columns,
-		opts->audit.each ? "severity,code,value,file,message,fix"
-				 : "severity,code,value,message,fix",
-		report->lines.len, cell_of, .context = report
-	};
+	const char *each_columns =
+		grid_takes_comments(opts)
+			? "severity,code,value,file,message,fix"
+			: "severity,code,value,file,message,fix,verdict,shares,"
+			  "callers,totals";
+	const struct grid grid = { columns,
+				   opts->audit.each
+					   ? each_columns
+					   : "severity,code,value,message,fix",
+				   report->lines.len, cell_of,
+				   .context = report };
 
 	if (grid_takes_comments(opts) && !opts->audit.each)
 		findings_print_verdict(report->files.at->audit, out);
@@ -359,7 +391,8 @@ static const struct example examples[] = {
 	  "profkit audit --times time.txt gmon.out" },
 	{ "in CI, on a machine that is often busy",
 	  "profkit audit --allow blocked-time perf.data" },
-	{ "judge old profiles one by one", "profkit audit --each old/" },
+	{ "judge every profile in and below a folder",
+	  "profkit audit --each old/" },
 	{ "read up on a finding", "profkit audit --explain inflated-total" },
 	{ 0 },
 };

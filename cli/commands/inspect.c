@@ -68,7 +68,8 @@ static bool has_only_calls(const struct tally *tally)
 }
 
 static void describe_samples(const struct session *session,
-			     const struct tally *tally, FILE *out)
+			     const struct tally *tally, double period_ns,
+			     FILE *out)
 {
 	const struct event_summary *event =
 		&tally->events[session->query.event];
@@ -77,12 +78,10 @@ static void describe_samples(const struct session *session,
 	if (has_only_calls(tally))
 		say_comment(out, "%s counted, but no time sampled",
 			    COUNT(event->total.calls, "call"));
-	else if (event->is_clock && !event->uncounted && event->total.samples &&
+	else if (period_ns > 0 && event->total.samples &&
 		 !event_is_wall(session->prof, session->query.event))
 		say_comment(out, "%s; a sample stands for %.3g ms", about,
-			    (double)event->total.weight /
-				    (double)event->total.samples /
-				    (double)NS_PER_MS);
+			    period_ns / (double)NS_PER_MS);
 	else
 		say_comment(out, "%s", about);
 
@@ -236,7 +235,8 @@ static void print_inspection(void *context, FILE *out)
 	findings_print_leading(look->audit, out);
 	describe_files(session->prof, out);
 	describe_programs(session->prof, out);
-	describe_samples(session, table.tally, out);
+	describe_samples(session, table.tally, look->audit->budget.period_ns,
+			 out);
 	if (table.order.len) {
 		fputs("#\n", out);
 		print_hottest(&table, session->opts, out);

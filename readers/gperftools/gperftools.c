@@ -95,7 +95,8 @@ static struct span find_maps(struct gperftools_file *file, struct facts *facts)
 	const struct span lines =
 		span_first(text, span_find_last(text, '\n') + 1);
 
-	if (!cursor_failed(&in) && (!text.len || lines.len < text.len))
+	// Go, before 1.8, wrote no maps at all.
+	if (!cursor_failed(&in) && lines.len < text.len)
 		fact_set(facts, FACT_TRUNCATED_AT,
 			 file->records.end_off - text.len + lines.len);
 	return lines;

@@ -6,8 +6,9 @@
 #define STEP 0.01
 #define HALF_STEP (STEP / 2)
 // gprof's own arithmetic credits a few bins by half, so the shares of a whole
-// table can fall short by about this many percent.
+// table can fall short by about this many percent or, in a short run, samples.
 #define WHOLE_TABLE_SHORTFALL 5.0
+#define SHORT_TABLE_SHORTFALL 2.0
 
 // Nanoseconds in the unit, or 0 if it is no time. Columns cut the name short.
 static double unit_ns(struct span unit)
@@ -119,8 +120,13 @@ static struct column_sums sum_up(const struct report_table *listing)
 
 static void note_shares(const struct report_table *times,
 			struct column_sums sums, double stated_total,
-			struct facts *facts)
+			double period, struct facts *facts)
 {
+	const double shortfall = MAX(
+		WHOLE_TABLE_SHORTFALL,
+		100 * SHORT_TABLE_SHORTFALL * period /
+			MAX(sums.cumulative + SHORT_TABLE_SHORTFALL * period,
+			    STEP));
 	const bool is_whole = sums.is_gapless &&
 			      (sums.reaches_zero ||
 			       fabs(sums.cumulative - stated_total) < STEP);
@@ -134,7 +140,7 @@ static void note_shares(const struct report_table *times,
 			100 * (sums.rounding + HALF_STEP) / stated_total;
 	} else if (sums.percent <= 0) {
 		return;
-	} else if (is_whole && 100 - sums.percent < WHOLE_TABLE_SHORTFALL) {
+	} else if (is_whole && 100 - sums.percent < shortfall) {
 		sums.rounding = MAX(sums.rounding, 100 - sums.percent);
 	}
 	fact_set(facts, FACT_REPORTED_SHARE, round_to_u64(100 * sums.percent));
@@ -221,7 +227,7 @@ struct report_clock gprof_clock(struct profile *prof,
 	if (sums.is_gapless && sums.percent > 0)
 		clock.per_percent = sums.cumulative / sums.percent;
 	clock.is_gapless = sums.is_gapless;
-	note_shares(times, sums, graded->total, facts);
+	note_shares(times, sums, graded->total, clock.period, facts);
 	return clock;
 }
 

@@ -62,8 +62,11 @@ void attrs_add(struct attrs *attrs, struct cursor in)
 	cursor_skip(&in, FLAGS_TO_BRANCH_TYPE);
 	attr.layout.branch_sample_type = cursor_u64(&in);
 	attr.layout.user_registers = cursor_u64(&in);
-	// The size of the stack's copy.
-	cursor_skip(&in, sizeof(uint32_t));
+
+	const uint32_t copy_bytes = cursor_u32(&in);
+
+	attrs->stack_copy_bytes = MAX(attrs->stack_copy_bytes, copy_bytes);
+	attrs->overwrites |= (attr.flags & ATTR_WRITE_BACKWARD) != 0;
 	attrs->has_monotonic_times |=
 		cursor_u32(&in) == LINUX_CLOCK_MONOTONIC &&
 		attr.flags & ATTR_USE_CLOCKID;

@@ -55,6 +55,9 @@ struct attrs {
 	bool has_clock, has_monotonic_times, has_off_cpu, has_switch_records;
 	// Some event needs one of the processor's few counters.
 	bool may_multiplex;
+	// Some event's newest records replace its oldest.
+	bool overwrites;
+	uint32_t stack_copy_bytes;
 };
 
 #define ATTR_NONE TABLE_NONE

@@ -28,8 +28,10 @@ static inline enum cpu_mode mode_of_marker(uint64_t marker)
 {
 	if (marker == CHAIN_KERNEL)
 		return MODE_KERNEL;
+	if (marker == CHAIN_USER)
+		return MODE_USER;
 	// Neither a hypervisor's maps nor a guest's are known.
-	return marker == CHAIN_USER ? MODE_USER : MODE_HYPERVISOR;
+	return marker == CHAIN_HYPERVISOR ? MODE_HYPERVISOR : MODE_GUEST_KERNEL;
 }
 
 // The maps are borrowed.

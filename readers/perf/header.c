@@ -32,6 +32,7 @@ void header_clear(struct header *header)
 	attrs_clear(&header->attrs);
 	strings_clear(&header->strings);
 	table_clear(&header->build_ids);
+	table_clear(&header->first_threads);
 }
 
 static struct section read_section(struct cursor *in)
@@ -299,8 +300,19 @@ static void read_event_update(struct header *header, struct cursor *in)
 // A recording of whole CPUs has the one thread -1.
 static void read_thread_map(struct header *header, struct cursor *in)
 {
-	if (cursor_u64(in) == 1 && (int32_t)cursor_u64(in) == -1)
-		fact_set(&header->facts, FACT_SYSTEM_WIDE, 1);
+	enum {
+		NAME_BYTES = 16
+	};
+
+	for (uint64_t left = cursor_u64(in); left && cursor_left(in); left--) {
+		const int32_t tid = (int32_t)cursor_u64(in);
+
+		if (tid == -1)
+			fact_set(&header->facts, FACT_SYSTEM_WIDE, 1);
+		else
+			table_intern(&header->first_threads, &tid);
+		cursor_skip(in, MIN(cursor_left(in), (size_t)NAME_BYTES));
+	}
 }
 
 static void read_feature(struct header *header, struct cursor *in)

@@ -24,6 +24,9 @@ struct header {
 	struct strings strings;
 	str_id version, host, os_release, arch, kernel_build_id;
 	TABLE(struct path_build_id) build_ids;
+	// The threads that the recording began with, if it was not of whole
+	// CPUs.
+	TABLE(int32_t) first_threads;
 	// For the audit: what was cut or damaged.
 	struct facts facts;
 };

@@ -278,7 +278,13 @@ void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
 			jit_reuse_find(&maps->reuse, mapping->module, run_addr)
 				?: mapping;
 	if (!mapping) {
-		const struct module nowhere = { .kind = MODULE_UNMAPPED };
+		const struct module nowhere = {
+			.kind = MODULE_UNMAPPED,
+			.path = mode == MODE_GUEST_KERNEL ||
+						mode == MODE_GUEST_USER
+					? profile_string(prof, GUEST_NAME)
+					: 0
+		};
 
 		trace->addr = run_addr;
 		trace->module = profile_module(prof, &nowhere);

@@ -226,6 +226,10 @@ void play_sample(struct replay *replay, const struct sample *sample,
 		watch_startup(replay, process, sample);
 	if (attr->role == ROLE_RUNNING && attr_is_clock(attr))
 		watch_clock(replay, thread, attr, sample);
+	// The kernel varies the period of cycles so as to keep that frequency.
+	else if (attr->role == ROLE_RUNNING && attr->flags & ATTR_FREQ)
+		replay->clock_ns +=
+			NS_PER_SECOND / MAX(attr->sample_period, 1U);
 	if (cookie_of(sample))
 		defer(replay, thread, sample);
 	else

@@ -22,6 +22,10 @@ struct replay {
 	// The first and the latest real time stamp.
 	uint64_t start_ns, now_ns;
 	uint64_t samples, threads, clock_ns, bad_records;
+	// As the facts of these names.
+	uint64_t open_ends, waits, odd_periods;
+	// By attribute.
+	u64_vec last_periods;
 	bool saw_whole_cpus;
 };
 

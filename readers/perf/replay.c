@@ -48,6 +48,7 @@ void replay_free(struct replay *replay)
 	tasks_clear(&replay->tasks);
 	throttles_clear(&replay->throttles);
 	tick_gaps_clear(&replay->tick_gaps);
+	vec_clear(&replay->last_periods);
 	free(replay);
 }
 
@@ -144,6 +145,25 @@ static void play_exit(struct replay *replay, const struct item *item,
 			    item->time_ns);
 }
 
+static bool was_attached(struct replay *replay,
+			 const struct perf_thread *thread)
+{
+	return table_find(&replay->header->first_threads, &thread->tid) !=
+	       TABLE_NONE;
+}
+
+// A thread that perf attached to has been waiting until it is first seen on a
+// CPU. Returns whether this is one.
+static bool begin_open_wait(struct replay *replay, struct perf_thread *thread)
+{
+	if (thread->time.line.state != STATE_NONE || thread->time.has_ended ||
+	    !was_attached(replay, thread))
+		return false;
+	count_thread(replay, thread);
+	elapsed_switch(&replay->elapsed, thread, 0, STATE_BLOCKED);
+	return true;
+}
+
 static void play_switch(struct replay *replay, const struct item *item,
 			struct cursor *in)
 {
@@ -157,12 +177,17 @@ static void play_switch(struct replay *replay, const struct item *item,
 
 	struct perf_thread *thread =
 		tasks_thread(&replay->tasks, item->pid, item->tid);
+	const enum state state = state_after_switch(item->misc);
 
 	count_thread(replay, thread);
 	if (thread->throttle)
 		throttles_see_switch(&replay->throttles, thread, item->time_ns);
+	if (state == STATE_RUNNING && begin_open_wait(replay, thread) &&
+	    !since_start(replay, item))
+		replay->open_ends = 1;
+	replay->waits += state == STATE_BLOCKED;
 	elapsed_switch(&replay->elapsed, thread, since_start(replay, item),
-		       state_after_switch(item->misc));
+		       state);
 }
 
 static void play_loss(struct replay *replay, const struct item *item,
@@ -224,6 +249,23 @@ static void keep_time(struct replay *replay, const struct item *item)
 	maps_advance(&replay->maps, item->time_ns);
 }
 
+// A tracepoint's period may be any amount, and so may a wait's.
+static const struct sample *with_possible_period(struct replay *replay,
+						 struct sample *sample)
+{
+	const struct attr *attr = &replay->header->attrs.list.at[sample->attr];
+
+	if (attr->type == TYPE_TRACEPOINT || attr->role == ROLE_OFF_CPU ||
+	    !time_is_real(sample->item.time_ns))
+		return sample;
+	if (sample->attr >= replay->last_periods.len)
+		vec_extend(&replay->last_periods, (size_t)sample->attr + 1);
+	sample->period = possible_period(
+		sample->period, since_start(replay, &sample->item),
+		&replay->last_periods.at[sample->attr], &replay->odd_periods);
+	return sample;
+}
+
 // Each item passes three stages, some items apart, so that what a stage reads
 // has had time to come from memory.
 void replay_items(struct replay *replay, struct item *const *items,
@@ -249,12 +291,37 @@ void replay_items(struct replay *replay, struct item *const *items,
 			continue;
 		keep_time(replay, items[third]);
 		if (items[third]->type == RECORD_SAMPLE)
-			play_sample(replay, (const struct sample *)items[third],
-				    &callers[third % ARRAY_LEN(callers)]);
+			play_sample(
+				replay,
+				with_possible_period(
+					replay, (struct sample *)items[third]),
+				&callers[third % ARRAY_LEN(callers)]);
 		else
 			play_sideband(replay,
 				      (const struct sideband *)items[third]);
 	}
+}
+
+// The file does not say when the recording stopped. If its last record is that
+// of the last thread going to sleep, that may have been much later.
+static void end_threads(struct replay *replay)
+{
+	const uint64_t end_ns = replay->now_ns - replay->start_ns;
+	bool last_fell_asleep = false, any_is_awake = false;
+
+	vec_each (thread, &replay->tasks.threads) {
+		const struct timeline *line = &thread->time.line;
+
+		if (replay->header->attrs.has_switch_records && end_ns)
+			begin_open_wait(replay, thread);
+		any_is_awake |= line->state == STATE_RUNNING ||
+				line->state == STATE_RUNNABLE;
+		last_fell_asleep |= line->state == STATE_BLOCKED &&
+				    line->since_ns == end_ns;
+		end_thread(replay, thread, end_ns);
+	}
+	replay->open_ends += last_fell_asleep && !any_is_awake &&
+			     replay->header->first_threads.len;
 }
 
 static void report_clocks(const struct replay *replay, struct facts *facts_out)
@@ -262,6 +329,10 @@ static void report_clocks(const struct replay *replay, struct facts *facts_out)
 	if (replay->now_ns > replay->start_ns)
 		fact_set(facts_out, FACT_WALL_NS,
 			 replay->now_ns - replay->start_ns);
+	if (replay->open_ends) {
+		fact_set(facts_out, FACT_OPEN_ENDS, replay->open_ends);
+		fact_set(facts_out, FACT_WAITS, replay->waits);
+	}
 	if (replay->elapsed.cpu_ns) {
 		fact_set(facts_out, FACT_CPU_NS, replay->elapsed.cpu_ns);
 	} else if (replay->clock_ns) {
@@ -278,8 +349,7 @@ struct error *replay_finish(struct replay *replay)
 	if (replay->tasks.copied_maps > LIMIT_INHERITED_MAPS)
 		return limit_error(LIMIT_INHERITED);
 	attrs_assign_roles(attrs);
-	vec_each (thread, &replay->tasks.threads)
-		end_thread(replay, thread, replay->now_ns - replay->start_ns);
+	end_threads(replay);
 	// The cache goes first, so that it does not add to the peak of memory.
 	stacks_clear(&replay->stacks);
 	sums_flush(&replay->sums);
@@ -298,6 +368,12 @@ struct error *replay_finish(struct replay *replay)
 		fact_add(facts, FACT_BAD_RECORDS, replay->bad_records);
 	if (replay->saw_whole_cpus)
 		fact_set(facts, FACT_SYSTEM_WIDE, 1);
+	if (replay->odd_periods)
+		fact_set(facts, FACT_ODD_PERIODS, replay->odd_periods);
+	if (attrs->overwrites)
+		fact_set(facts, FACT_OVERWRITES, 1);
+	if (attrs->stack_copy_bytes)
+		fact_set(facts, FACT_STACK_COPY_BYTES, attrs->stack_copy_bytes);
 	if (attrs_exclude_kernel(attrs))
 		fact_set(facts, FACT_KERNEL_EXCLUDED, 1);
 	return NULL;

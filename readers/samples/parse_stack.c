@@ -143,6 +143,9 @@ uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
 
 		frame.reason =
 			reason > 0 ? (enum reason)reason : REASON_NO_SYMBOL;
+	} else if (name_marks_loss(strings_get(&parser->prof->strings,
+					       function.name))) {
+		frame.reason = REASON_NO_STACK;
 	}
 	return profile_frame(parser->prof, &frame);
 }

@@ -34,6 +34,8 @@ struct script_reader {
 	struct timing timing;
 	struct script_processes processes;
 	TABLE(struct known_frame) known;
+	// By event.
+	u64_vec last_periods;
 	bool has_samples, has_modules, after_blank;
 
 	// The sample being read. Its frames are leaf first.
@@ -50,6 +52,7 @@ static void script_clear(struct script_reader *script)
 	timing_clear(&script->timing);
 	script_processes_clear(&script->processes);
 	table_clear(&script->known);
+	vec_clear(&script->last_periods);
 	vec_clear(&script->frames);
 }
 
@@ -193,7 +196,7 @@ static struct error *begin_sample(struct script_reader *script,
 					? source_line_number(script->src)
 					: 0;
 	script->context = (struct context){
-		.period = is_clock ? line->period : !line->has_period,
+		.period = !line->has_period,
 		.event = event,
 		.run = prof->detail.runs ? script->run : 0,
 		.thread = line->has_tid ? profile_thread(prof, line->command,
@@ -210,11 +213,21 @@ static struct error *begin_sample(struct script_reader *script,
 		.cost = { .samples = 1,
 			  .weight = line->has_period ? line->period : 1 },
 	};
+	vec_extend(&script->last_periods, (size_t)event + 1);
+	if (line->has_period && line->has_time &&
+	    (is_clock || script_event_period_varies(line->event)) &&
+	    !span_starts(line->event, "offcpu"))
+		script->row.cost.weight =
+			possible_period(line->period, script->row.time_ns,
+					&script->last_periods.at[event],
+					&script->timing.odd_periods);
+	if (is_clock)
+		script->context.period = script->row.cost.weight;
 	if (line->has_tid)
 		timing_add_thread(&script->timing, line->tid);
 	if (is_clock)
 		timing_add_tick(&script->timing, event, line->tid,
-				line->time_ns, line->period);
+				line->time_ns, script->context.period);
 	if (!line->has_period && script_event_period_varies(line->event))
 		fact_set(run_facts(script), FACT_WEIGHTS_UNKNOWN, 1);
 	if (script_event_excludes_kernel(line->event))

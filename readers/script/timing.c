@@ -57,5 +57,7 @@ void timing_to_facts(struct timing *timing, struct facts *facts)
 		fact_set(facts, FACT_CPU_NS, timing->clock_ns);
 		fact_set(facts, FACT_CPU_IS_SAMPLED, 1);
 	}
+	if (timing->odd_periods)
+		fact_set(facts, FACT_ODD_PERIODS, timing->odd_periods);
 	tick_gaps_report(&timing->gaps, facts);
 }

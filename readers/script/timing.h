@@ -19,6 +19,7 @@ struct timing {
 	uint32_t clock;
 	uint64_t clock_ns, period_ns;
 	struct tick_gaps gaps;
+	uint64_t odd_periods;
 };
 
 void timing_clear(struct timing *timing);

@@ -54,6 +54,17 @@ static uint32_t traits_of_name(const char *name)
 		{ "_mcount", TRAIT_INSTRUMENTED },
 		{ "__fentry__", TRAIT_INSTRUMENTED },
 		{ "__cyg_profile_func_enter", TRAIT_INSTRUMENTED },
+		{ "clock_gettime", TRAIT_KEEPS_TIME },
+		{ "gettimeofday", TRAIT_KEEPS_TIME },
+		{ "clock_nanosleep", TRAIT_KEEPS_TIME },
+		{ "nanosleep", TRAIT_KEEPS_TIME },
+		{ "usleep", TRAIT_KEEPS_TIME },
+		{ "timer_settime", TRAIT_KEEPS_TIME },
+		{ "timerfd_settime", TRAIT_KEEPS_TIME },
+		{ "SDL_Delay", TRAIT_KEEPS_TIME },
+		{ "_ZNSt6chrono3_V212steady_clock3nowEv", TRAIT_KEEPS_TIME },
+		{ "_ZNSt6chrono3_V212system_clock3nowEv", TRAIT_KEEPS_TIME },
+		{ "__gnu_mcount_nc", TRAIT_INSTRUMENTED },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(signs); i++)

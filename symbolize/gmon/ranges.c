@@ -69,12 +69,15 @@ struct range_resolver {
 	// By module; without a symbol table where no range is to be resolved.
 	struct gmon_functions *by_module;
 	size_t module_count;
+	bool has_second_entries;
 };
 
 static void resolver_clear(struct range_resolver *resolver)
 {
-	for (size_t i = 0; i < resolver->module_count; i++)
+	for (size_t i = 0; i < resolver->module_count; i++) {
 		free(resolver->by_module[i].ran);
+		free(resolver->by_module[i].entries);
+	}
 	free(resolver->by_module);
 }
 
@@ -115,24 +118,47 @@ static bool find_binaries(struct range_resolver *resolver)
 			.symtab = symtab,
 			.bias = source->bias,
 			.ran = xcalloc(symtab->symbols.len, sizeof(bool)),
+			.entries =
+				xcalloc(symtab->symbols.len, sizeof(uint64_t)),
 		};
 		any = true;
 	}
 	return any;
 }
 
-static void note_entry(struct gmon_functions *functions,
+// Returns whether the function has been seen entered at another place.
+static bool note_entry(struct gmon_functions *functions,
 		       const struct location *at)
 {
 	const uint64_t entry = at->addr - functions->bias;
 	const struct symbol *callee = symtab_find(functions->symtab, entry);
 
 	if (!callee)
-		return;
+		return false;
 	*gmon_ran(functions, callee) = true;
-	if (!functions->mcount.target && entry != callee->start)
+	if (entry == callee->start)
+		return false;
+	if (!functions->mcount.target)
 		functions->mcount =
 			call_before(functions->binary->object, entry);
+
+	uint64_t *first =
+		&functions->entries[callee - functions->symtab->symbols.at];
+	const uint64_t known = *first ?: entry;
+
+	*first = MIN(known, entry);
+	return known != entry;
+}
+
+// clang can inline a function with its call of mcount, which then counts as if
+// the function around it had been entered again. Once all entries are noted,
+// those are the ones after the first. PE's symbols have no sizes to tell by.
+static bool is_inlined_entry(struct gmon_functions *functions,
+			     const struct location *at)
+{
+	return functions->symtab && at->kind == LOCATION_POINT &&
+	       !object_info(functions->binary->object)->is_pe &&
+	       note_entry(functions, at);
 }
 
 // Marks the functions that ran, and the locations that lie in just one.
@@ -148,7 +174,8 @@ static void gather_evidence(struct range_resolver *resolver, bool *is_plain_out)
 		if (!functions->symtab)
 			continue;
 		if (at->kind == LOCATION_POINT)
-			note_entry(functions, at);
+			resolver->has_second_entries |=
+				note_entry(functions, at);
 		if (at->kind != LOCATION_RANGE)
 			continue;
 
@@ -209,13 +236,22 @@ static void rewrite_rows(const struct range_resolver *resolver,
 				      !prof->detail.only_sampled_lines;
 	AUTO_FREE uint32_t *arcs = xcalloc(prof->stacks.len, sizeof(*arcs));
 	AUTO_VEC bin_row_vec bins = { 0 };
+	AUTO_FREE bool *is_inlined = xcalloc(prof->locations.len, sizeof(bool));
 
+	for (size_t i = 0;
+	     resolver->has_second_entries && i < prof->locations.len; i++)
+		is_inlined[i] = is_inlined_entry(
+			&resolver->by_module[prof->locations.at[i].module],
+			&prof->locations.at[i]);
 	for (size_t i = prof->rows.len; i-- > 0;) {
 		struct row *row = &prof->rows.at[i];
 		const struct stack leaf = prof->stacks.at[row->stack];
 		struct location bin;
 
-		if (row_context(prof, row)->arcs) {
+		if (row_context(prof, row)->arcs && is_inlined[leaf.location]) {
+			cost_subtract(&prof->total, &row->cost);
+			*row = prof->rows.at[--prof->rows.len];
+		} else if (row_context(prof, row)->arcs) {
 			if (!arcs[row->stack] &&
 			    (wants_call_lines ||
 			     !is_plain[prof->stacks.at[leaf.caller].location]))
@@ -239,7 +275,7 @@ void resolve_ranges(struct symbolizer *sym)
 	SCOPED(resolver_clear)
 	struct range_resolver resolver = {
 		sym, xcalloc(prof->modules.len, sizeof(struct gmon_functions)),
-		prof->modules.len
+		prof->modules.len, false
 	};
 
 	if (!find_binaries(&resolver))

@@ -14,6 +14,9 @@ struct gmon_functions {
 	uint64_t bias;
 	// By symbol: whether a call or a sample shows that it ran.
 	bool *ran;
+	// By symbol: the first place in it at which a call was counted, or
+	// zero.
+	uint64_t *entries;
 	// How the functions call mcount, if an arc shows that.
 	struct call mcount;
 };

@@ -214,7 +214,12 @@ static enum unwind judge_text_stack(const struct root_finder *finder,
 		return UNWIND_WHOLE;
 	if (marks & IS_MANAGED && !finder->stacks[stack].has_process)
 		return UNWIND_NONE;
-	return finder->has_any_root ? UNWIND_CUT_NO_ROOT : UNWIND_NONE;
+	// Where perf names the module, the code is native, and has the usual
+	// roots.
+	return finder->has_any_root || (profile_declares(prof, BY_PERF) &&
+					prof->locations.at[outermost].module)
+		       ? UNWIND_CUT_NO_ROOT
+		       : UNWIND_NONE;
 }
 
 static enum unwind judge_stack(const struct root_finder *finder, uint32_t stack,

@@ -4,6 +4,8 @@
 #include "symbolize/state.h"
 #include "symbolize/unwind/guess.h"
 
+#define LARGEST_SIGNAL_FRAME 65536
+
 static const struct processor *const processors[] = {
 	[MACHINE_X86_64] = &processor_x86_64,
 	[MACHINE_AARCH64] = &processor_aarch64,
@@ -22,6 +24,11 @@ static enum unwind step(const struct unwind_walk *walk,
 		frame->is_guessed = true;
 		return UNWIND_NONE;
 	}
+	// A signal's handler ran on a stack of its own, which no copy can span.
+	if (end == UNWIND_CUT_STACK_COPY && frame->is_interrupted &&
+	    walk_sp(walk, frame) - walk->stack.run_addr >
+		    walk->stack.bytes.len + LARGEST_SIGNAL_FRAME)
+		return UNWIND_CUT_BAD_FRAME;
 	// With none of the stack, CFI would not have helped.
 	if (end == UNWIND_CUT_NO_CFI && !walk->stack.bytes.len)
 		return UNWIND_CUT_STACK_COPY;

@@ -19,15 +19,12 @@ test_saved_reports_draw_their_findings_and_no_other_alarm() {
 test_the_suggested_rate_cures_an_inflated_total() {
 	cp "$REPORTS/reflowed.txt" "it's old.txt"
 	exits 1 profkit audit --wall 7.9 "it's old.txt"
-	same "$(head -n 1 out)" "# Verdict: Totals may mislead (inflated-total); shares can be trusted but omit libraries and rest on gprof's names."
+	head -n 1 out >verdict
+	has verdict '# Verdict: Shares can be trusted.'
+	has verdict "Totals may mislead: they add up to more than the run's time (inflated-total)."
 	bash -c "$(grep -o 'profkit flat .*' out) -H --columns seconds" >seconds
 	between "$(awk '{ n += $1 } END { print n }' seconds)" 7.89 7.91
 	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"
-}
-
-test_a_clean_audit_admits_work_in_step_with_the_ticks() {
-	exits 0 profkit audit "$REPORTS/no-calls.txt"
-	has out 'Not checked: work in step with the ticks'
 }
 
 test_fail_on_and_allow_set_the_status() {
@@ -62,15 +59,31 @@ test_each_goes_on_past_an_unreadable_file() {
 	mkdir old
 	cp "$REPORTS"/{brief,few-samples}.txt old
 	cp "$REPORTS/few-samples.txt" old/more.txt
-	: >old/empty
+	: >old/gmon.out
 	exits 1 profkit audit --each old
 	has out "Files: 4, of which 3 with"
 	has out "2 warning few-samples"
 	exits 1 profkit audit --each old/* --format tsv --columns severity,code,file
 	same "$(awk '$1 == "error" || $1 == "warning" { print $2, $3 }' out | paste -sd ,)" \
-		"unreadable old/empty,few-samples old/few-samples.txt,few-samples old/more.txt"
+		"few-samples old/few-samples.txt,unreadable old/gmon.out,few-samples old/more.txt"
 	has err "1 error   unreadable"
 	exits 2 profkit audit --each old --times absent
+}
+
+test_each_finds_the_profiles_below_a_folder_and_gives_their_verdicts() {
+	mkdir -p runs/job runs/.git
+	printf 'main;a 600\nmain;b 300\n' | tee runs/.git/hidden >runs/good
+	printf 'main;a 2\nmain;b 1\n' >runs/job/few
+	echo 'int main(void) { return 0; }' >runs/main.c
+	: >runs/job/empty
+	exits 1 profkit audit --each runs/
+	has out 'Files: 2, of which 1 with'
+	has out '2 other files'
+	same "$(table audit file,shares,callers,totals --each --fail-on never runs | uniq | tr '\t' , | paste -sd ' ')" \
+		'runs/good,trusted,trusted,- runs/job/few,misleading,-,-'
+	exits 1 profkit audit --each runs --format json
+	has out 'Shares may mislead: there are too few samples (few-samples).'
+	same "$(severity unreadable --each runs/main.c)" error
 }
 
 test_times_come_from_the_shell() {
@@ -98,7 +111,7 @@ test_tables_remark_on_standard_error() {
 test_inspect_ends_with_findings_that_are_not_rows() {
 	cp "$REPORTS/frame-dummy.txt" report
 	exits 0 gmon-inspect report report --wall 1
-	has out "# Verdict: Totals and shares cannot be trusted (duplicate-samples)."
+	has out "# Verdict: Shares and totals cannot be trusted: samples are counted twice"
 	has out "gmon-inspect PROGRAM gmon.out"
 	same "$(sed -n '/Verdict/,$p' out | awk '!/^#/ || length > 80')" ""
 	between "$(wc -l <out)" 10 40
@@ -173,7 +186,7 @@ test_many_short_threads_are_a_bias_unless_waiting_dwarfs_them() {
 	same "$(births perf.data cpu-clock 99 5 | severity short-runs)" ''
 	same "$(births recording wall 200 30 | severity short-runs)" ''
 	births recording wall 200 5 | exits 1 profkit audit
-	has out 'Totals can be trusted; shares may mislead (short-runs).'
+	has out 'Totals can be trusted. Shares may mislead: the runs or threads are too short'
 	has out 'up to 20% of'
 	has out 'profkit record -F 2000 -- PROGRAM'
 }

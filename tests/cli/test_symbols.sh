@@ -261,11 +261,12 @@ test_verdict_says_when_shares_omit_libraries() {
 	gcc -pg prog.c -o prog
 	plant prog "$(at prog main 8):500"
 	exits 0 profkit audit prog gmon.out
-	has out 'shares can be trusted but omit libraries.'
+	has out 'Shares can be trusted. But they omit shared libraries.'
 	exits 0 profkit audit prog gmon.out --wall 5 --cpu 5
-	has out 'shares can be trusted.'
+	has out 'Shares can be trusted; totals can be trusted.'
+	lacks out 'But they'
 	echo 'main 0.25' | exits 0 profkit audit
-	has out 'shares are unchecked (unknown-weights).'
+	has out 'Shares are unchecked: the samples behind the figures are unknown (unknown-weights).'
 }
 
 test_named_binary_that_is_cut_gives_unnamed_samples_and_the_cause() {

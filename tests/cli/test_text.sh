@@ -130,8 +130,14 @@ test_compression_changes_nothing() {
 		head -c -3 small | cat small - >short
 		[[ $(severity truncated-file short) =~ error|warning|note ]] || die "$tool: the cut is not reported"
 		echo 'and some more text' >>small
-		exits 2 profkit flat small
-		has err "the $tool data is damaged"
+		if [ $tool = gzip ]; then
+			same "$(rows weight,function small)" "$(rows weight,function "$file")"
+			exits 0 profkit flat small
+			has err 'Other data follows'
+		else
+			exits 2 profkit flat small
+			has err "the $tool data is damaged"
+		fi
 	done
 }
 

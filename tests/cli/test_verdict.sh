@@ -47,7 +47,7 @@ test_a_runtimes_own_stacks_are_not_cut_for_want_of_main() {
 	printf 'start_thread;compile 300\nApp.main;App.work 700\n' >in
 	same "$(severity broken-stacks in)" skipped
 	verdict in >out
-	has out 'callers are unchecked'
+	has out 'Callers are unchecked'
 }
 
 test_text_stacks_as_deep_as_perfs_limit_are_cut_there() {
@@ -101,7 +101,7 @@ test_too_few_signals_are_not_blamed_on_waiting() {
 }
 
 test_a_few_busy_threads_are_no_inflation() {
-	same "$(ticks pprof 10 3 | severity inflated-total)" skipped
+	same "$(ticks pprof 10 3 | severity inflated-total)" ok
 	same "$(ticks pprof 100 1 | severity inflated-total)" warning
 }
 
@@ -134,14 +134,14 @@ test_callers_from_ppc64_are_unchecked() {
 	has out 'callers can be trusted'
 	echo '# run r format=perf.data spare_caller=1' >>in
 	exits 0 profkit audit in
-	has out 'callers are unchecked (broken-stacks)'
+	has out 'Callers are unchecked: a caller may be stale'
 }
 
 test_a_program_that_forks_omits_its_children() {
 	build fork -O1 -pg -no-pie
 	plant fork "$(at fork setup 16):500"
 	verdict fork gmon.out >out
-	has out 'omit libraries and child processes'
+	has out 'omit shared libraries and child processes'
 }
 
 test_exit_may_call_fini_once() {
@@ -211,10 +211,10 @@ test_a_program_newer_than_its_gmon_out_is_not_cleared() {
 	build rebuilt -O1 -pg -no-pie
 	plant rebuilt "$(at rebuilt parse 32):500"
 	verdict rebuilt gmon.out >out
-	has out 'shares can be trusted'
+	has out 'Shares can be trusted'
 	touch -d '+1 minute' rebuilt
 	profkit cat rebuilt gmon.out | verdict >out
-	has out 'shares are unchecked (unverified-binary)'
+	has out 'Shares are unchecked: the binary may have changed'
 }
 
 test_calls_are_not_given_to_what_was_inlined_first() {
@@ -253,4 +253,93 @@ test_small_flaws_that_add_up_to_a_warning_say_their_sum() {
 	echo '# run r format=perf.data samples=1000 lost=30' >>in
 	exits 0 profkit flat in
 	has err 'With smaller flaws, 5.9% of the profile is in doubt.'
+}
+
+test_a_profilers_mark_for_lost_samples_could_be_any_function() {
+	printf 'main;work 800\nruntime/pprof.lostProfileEvent 200\n' >in
+	profkit cat -q in >stream
+	local input
+	for input in in stream; do
+		same "$(severity lost-samples $input),$(severity unattributed $input)" warning,
+		between "$(cell high function=work $input)" 99 100
+	done
+}
+
+test_an_impossible_period_in_text_is_replaced() {
+	{ script '3000 cycles' 150 hot main && script '10000000000000 cycles' 1 cold main; } >in
+	same "$(rows weight,function in)" '450000,hot 3000,cold'
+	same "$(severity period-mismatch in)" warning
+}
+
+test_a_sample_that_outweighs_the_rest_is_named() {
+	{ script '10000000000 cycles' 1 cold main && script '3000 cycles' 150 hot main; } >in
+	message few-samples in >out
+	has out 'in cold, have periods'
+	lacks out 'times as long'
+}
+
+test_text_whose_every_stack_stops_short_says_so() {
+	script '1000000 cpu-clock' 200 leaf >in
+	same "$(severity broken-stacks in)" warning
+}
+
+test_samples_that_fill_the_run_leave_no_room_for_losses() {
+	script '1000000 cpu-clock:u' 200 f main >in
+	verdict in >out
+	has out 'totals can be trusted'
+	lacks out omit
+}
+
+test_a_count_of_cycles_raises_no_question_of_totals() {
+	script '1000000 cycles' 200 f main | verdict >out
+	has out 'Shares can be trusted'
+	lacks out otals
+}
+
+test_text_is_not_told_to_give_kallsyms() {
+	script '1000000 cpu-clock' 200 f main | sed 's|11a0 f .*|ffffffff81200010 [unknown] ([unknown])|' >in
+	message unattributed in >out
+	has out 'the recording that the file was made from'
+	lacks out kallsyms
+}
+
+test_unnamed_modules_can_still_be_compared() {
+	script '1000000 cycles' 400 '[unknown]' main | sed '1,800s|/opt/app|/opt/libz.so|' | verdict >out
+	has out 'Shares by module can be trusted'
+	has out 'Shares by function may mislead'
+}
+
+test_a_short_whole_report_is_not_cut() {
+	cat >in <<-END
+		Each sample counts as 0.01 seconds.
+		  %   cumulative   self              self     total
+		 time   seconds   seconds    calls  ms/call  ms/call  name
+		 50.03      0.04     0.04       10     4.00     4.00  grind
+		 43.78      0.08     0.04       10     3.50     3.50  sift
+		  0.00      0.08     0.00        1     0.00     0.00  setup
+	END
+	exits 0 profkit inspect in
+	has out 'a sample stands for 10 ms'
+	lacks out partial-profile
+}
+
+test_an_inlined_call_of_mcount_is_no_call_of_its_host() {
+	need clang ld.lld
+	echo 'int odd(int x) { return x * 2654435761u >> 31; }' >odd.c
+	echo 'int odd(int); volatile int s;
+		__attribute__((noinline)) void tally(void) { for (int i = 0; i < 5000; i++) s += odd(i); }
+		int main(void) { tally(); return 0; }' >main.c
+	clang -O2 -pg -flto -fuse-ld=lld odd.c main.c -o prog
+	./prog
+	same "$(cell calls function=tally prog gmon.out)" 1
+}
+
+test_calls_into_a_library_explain_what_is_missing() {
+	echo 'void part(void) {}' >part.c
+	echo 'void part(void); int main(void) { part(); return 0; }' >prog.c
+	gcc -pg -shared -fPIC part.c -o libpart.so
+	gcc -pg prog.c -L. -lpart -Wl,-rpath,"$PWD" -o prog
+	./prog
+	message unsampled-cpu prog gmon.out --cpu 2 >out
+	has out 'calls go into such a library'
 }

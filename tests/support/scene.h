@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/check.h"
-#include "writers/audit/wording.h"
+#include "writers/audit/verdict.h"
 
 #define TICK_NS (10 * NS_PER_MS)
 #define SECONDS(count) round_to_u64((count)*1e9)

@@ -46,8 +46,10 @@ TEST(total_of_87_s_in_8_is_explained)
 	scene.times.threads = 1;
 	assert_verdict(
 		scene_audit(&scene),
-		"Totals cannot be trusted (inflated-total); shares can "
-		"be trusted but omit libraries and rest on gprof's names.");
+		"Shares can be trusted. But they omit shared libraries, and "
+		"assume that gprof dropped no name, as it does for OpenMP "
+		"regions and clones. Totals cannot be trusted: they add up to "
+		"more than the run's time (inflated-total).");
 	scene.times.threads = 11;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
 }
@@ -60,11 +62,13 @@ TEST(totals_are_skipped_without_times)
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_SKIPPED);
 	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "--cpu");
 	assert_says(&scene, AUDIT_BLOCKED_TIME, "--wall");
-	assert_verdict(scene.audit, "Totals are unchecked; shares can be "
-				    "trusted but omit libraries.");
+	assert_verdict(
+		scene.audit,
+		"Shares can be trusted. But they omit shared libraries. Totals "
+		"are unchecked: the run's CPU time is not known.");
 	scene.times = (struct run_times){ SECONDS(5), SECONDS(5), 0 };
 	assert_verdict(scene_audit(&scene),
-		       "Totals can be trusted; shares can be trusted.");
+		       "Shares can be trusted; totals can be trusted.");
 }
 
 static struct event *event_of(struct scene *scene)
@@ -146,7 +150,7 @@ TEST(a_short_run_is_neither_an_alarm_nor_cleared)
 	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "too short to compare");
 	assert_verdict(
 		scene.audit,
-		"Totals are unchecked; shares may mislead (few-samples).");
+		"Shares may mislead: there are too few samples (few-samples).");
 }
 
 TEST(a_busy_machine_is_not_a_wrong_rate)
@@ -196,7 +200,7 @@ TEST(timestamps_confirm_a_total_unless_samples_were_lost)
 	scene_fact(&scene, FACT_GAP_NS, TICK_NS);
 	scene_fact(&scene, FACT_CLAIMED_PERIOD_NS, TICK_NS);
 	assert_verdict(scene_audit(&scene),
-		       "Totals can be trusted; shares can be trusted.");
+		       "Shares can be trusted; totals can be trusted.");
 	scene_fact(&scene, FACT_LOST, 40);
 	assert_severity(AUDIT_UNSAMPLED_CPU, SEVERITY_SKIPPED);
 }
@@ -384,9 +388,107 @@ TEST(an_allowed_finding_stays_in_the_verdict)
 	scene_audit(&scene);
 	audit_allow(scene.audit, AUDIT_FEW_SAMPLES);
 	assert_false(finding_is_alarm(scene.audit->findings.at));
-	assert_verdict(
-		scene.audit,
-		"Totals can be trusted; shares may mislead (few-samples).");
+	assert_verdict(scene.audit,
+		       "Totals can be trusted. Shares may mislead: there are "
+		       "too few samples (few-samples).");
+}
+
+TEST(the_verdict_leads_with_calls_where_there_is_no_time)
+{
+	SCENE("gmon");
+
+	scene_calls(&scene, "main", "work", 20);
+	assert_verdict(scene_audit(&scene),
+		       "Call counts can be trusted. Shares and totals cannot "
+		       "be trusted: there are no samples (no-samples).");
+	assert_says(&scene, AUDIT_NO_SAMPLES, "shared libraries");
+	scene_module(&scene)->traits = 1U << TRAIT_CREATES_THREADS;
+	assert_false(audit_trusts_calls(scene_audit(&scene)));
+}
+
+TEST(a_duration_confirms_a_rate_that_every_kernel_keeps)
+{
+	SCENE("pprof");
+
+	scene_samples(&scene, "work", 1700);
+	scene_fact(&scene, FACT_CPU_NS, SECONDS(17));
+	scene_fact(&scene, FACT_CPU_IS_SAMPLED, 1);
+	assert_int_equal(
+		audit_ruling(scene_audit(&scene), HARMS_TOTALS).standing,
+		STANDING_UNCHECKED);
+	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
+	assert_verdict(scene_audit(&scene),
+		       "Shares can be trusted; totals can be trusted.");
+}
+
+TEST(one_sample_for_each_kernel_tick_is_a_ceiling)
+{
+	SCENE("pprof");
+
+	scene_samples(&scene, "work", 2500);
+	scene_fact(&scene, FACT_CPU_NS, SECONDS(25));
+	scene_fact(&scene, FACT_CPU_IS_SAMPLED, 1);
+	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
+	assert_int_equal(
+		audit_ruling(scene_audit(&scene), HARMS_TOTALS).standing,
+		STANDING_UNCHECKED);
+	scene.times.cpu_ns = SECONDS(80);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU,
+		    "250 samples came each second");
+	scene_fact(&scene, FACT_WALL_NS, SECONDS(25));
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "threads that block");
+}
+
+TEST(work_in_step_is_named_only_where_it_can_be)
+{
+	SCENE("gmon");
+
+	scene_samples(&scene, "first", 200);
+	scene_calls(&scene, "main", "first", 500);
+	scene_calls(&scene, "main", "second", 500);
+	assert_null(scene_finding(&scene, AUDIT_LOCKSTEP));
+	scene_module(&scene)->traits = 1U << TRAIT_KEEPS_TIME;
+	assert_says(&scene, AUDIT_LOCKSTEP, "250 times a second");
+	assert_int_equal(audit_ruling(scene.audit, HARMS_SHARES).standing,
+			 STANDING_UNCHECKED);
+	scene_samples(&scene, "second", 150);
+	assert_says(&scene, AUDIT_LOCKSTEP, "if its work is in step");
+	assert_int_equal(audit_ruling(scene.audit, HARMS_SHARES).standing,
+			 STANDING_TRUSTED);
+	scene_calls(&scene, "main", "second", 77);
+	assert_null(scene_finding(&scene, AUDIT_LOCKSTEP));
+}
+
+TEST(an_overwritten_ring_widens_intervals_and_is_not_waiting)
+{
+	SCENE("perf.data");
+
+	scene_samples(&scene, "work", 600);
+	scene_fact(&scene, FACT_CPU_NS, SECONDS(6));
+	scene_fact(&scene, FACT_CPU_IS_SAMPLED, 1);
+	scene_fact(&scene, FACT_WALL_NS, SECONDS(10));
+	assert_severity(AUDIT_BLOCKED_TIME, SEVERITY_WARNING);
+	scene_fact(&scene, FACT_OVERWRITES, 1);
+	assert_severity(AUDIT_BLOCKED_TIME, SEVERITY_SKIPPED);
+	assert_severity(AUDIT_LOST_SAMPLES, SEVERITY_WARNING);
+	assert_int_equal(round_to_u64(100 * scene.audit->left_out), 40);
+}
+
+TEST(fixes_fit_the_system_and_what_was_done)
+{
+	SCENE("gmon");
+
+	scene_samples(&scene, "work", 200);
+	scene.times.wall_ns = SECONDS(4);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "then add --cpu");
+	scene.times.cpu_ns = SECONDS(4);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU, "Link with -static");
+	scene_fact(&scene, FACT_NOT_LINUX, 1);
+	assert_says(&scene, AUDIT_UNSAMPLED_CPU,
+		    "Sample all of it, with a profiler made for");
+	assert_says(&scene, AUDIT_NO_CALL_COUNTS, "compile every file");
+	scene_module(&scene)->traits = 1U << TRAIT_INSTRUMENTED;
+	assert_says(&scene, AUDIT_NO_CALL_COUNTS, "was compiled with -pg");
 }
 
 int main(void)
@@ -423,6 +525,15 @@ int main(void)
 		cmocka_unit_test(each_reason_has_a_fix_of_its_own),
 		cmocka_unit_test(a_refusal_names_the_setting),
 		cmocka_unit_test(an_allowed_finding_stays_in_the_verdict),
+		cmocka_unit_test(
+			the_verdict_leads_with_calls_where_there_is_no_time),
+		cmocka_unit_test(
+			a_duration_confirms_a_rate_that_every_kernel_keeps),
+		cmocka_unit_test(one_sample_for_each_kernel_tick_is_a_ceiling),
+		cmocka_unit_test(work_in_step_is_named_only_where_it_can_be),
+		cmocka_unit_test(
+			an_overwritten_ring_widens_intervals_and_is_not_waiting),
+		cmocka_unit_test(fixes_fit_the_system_and_what_was_done),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,7 +62,8 @@ TEST(a_cut_keeps_the_whole_records_and_is_reported)
 		assert_int_equal(has_fact(prof, FACT_TRUNCATED_AT) ||
 					 has_fact(prof, FACT_UNFINISHED),
 				 len < RECORDS_END ||
-					 file.buf.at[len - 1] != '\n');
+					 (len > RECORDS_END &&
+					  file.buf.at[len - 1] != '\n'));
 	}
 }
 

@@ -278,6 +278,57 @@ TEST(a_wait_gets_the_stack_that_comes_after_it)
 		      "+1f;+10=2000/blocked [unknown]=1000/blocked");
 }
 
+TEST(threads_that_perf_attached_to_wait_until_they_run)
+{
+	RECORDING(PERF_CLOCK, .flags = PERF_FLAG_SWITCHES);
+	perf_begin(&data, 73, 0);
+	for (size_t i = 0; i < 7; i++)
+		bytes_uint(&data.records, 8,
+			   (uint64_t[]){ 2, 100, 0, 0, 101, 0, 0 }[i]);
+	perf_end(&data);
+	data.tid = 101;
+	perf_comm(&data, 0, "idle", false);
+	data.tid = 100;
+	switch_at(&data, 1000, IN);
+	switch_at(&data, 1400, OUT);
+	READ_RECORDING();
+	assert_stacks(prof, EVENT_WALL,
+		      "[unknown]=400/blocked [unknown]=400/running");
+	assert_fact(prof, FACT_OPEN_ENDS, 2);
+	assert_fact(prof, FACT_WAITS, 1);
+}
+
+TEST(an_impossible_period_is_replaced_by_the_one_before)
+{
+	RECORDING(.period = 0);
+	perf_sample(&data, PERF_USER, 1000, 0x10, 1, NO_WORDS);
+	perf_sample(&data, PERF_USER, 2000, 0x10, 3000000, NO_WORDS);
+	perf_sample(&data, PERF_USER, 3000, 0x20, UINT64_C(1) << 47, NO_WORDS);
+	READ_RECORDING();
+	assert_stacks(prof, "cycles", "+10=3000001 +20=3000000");
+	assert_fact(prof, FACT_ODD_PERIODS, 1);
+}
+
+TEST(a_frequency_of_cycles_gives_cpu_time_and_a_ring_is_noted)
+{
+	RECORDING(.period = 4000, .flags = 1 << 10 | 1 << 27);
+	perf_sample(&data, PERF_USER, 1000, 0x10, 7, NO_WORDS);
+	perf_sample(&data, PERF_USER, 2000, 0x10, 9, NO_WORDS);
+	READ_RECORDING();
+	assert_fact(prof, FACT_CPU_NS, 500000);
+	assert_fact(prof, FACT_CPU_IS_SAMPLED, 1);
+	assert_fact(prof, FACT_OVERWRITES, 1);
+}
+
+TEST(a_guests_samples_have_a_module_of_their_own)
+{
+	RECORDING(PERF_CLOCK);
+	perf_sample(&data, 4, 1000, 0x10, 1000, NO_WORDS);
+	READ_RECORDING();
+	assert_string_equal(profile_text(prof, leaf_module(prof, 0)->path),
+			    "[guest]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -310,6 +361,13 @@ int main(void)
 		cmocka_unit_test(
 			a_sleep_in_a_throttle_costs_what_other_pauses_do),
 		cmocka_unit_test(a_wait_gets_the_stack_that_comes_after_it),
+		cmocka_unit_test(
+			threads_that_perf_attached_to_wait_until_they_run),
+		cmocka_unit_test(
+			an_impossible_period_is_replaced_by_the_one_before),
+		cmocka_unit_test(
+			a_frequency_of_cycles_gives_cpu_time_and_a_ring_is_noted),
+		cmocka_unit_test(a_guests_samples_have_a_module_of_their_own),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,12 +49,12 @@ TEST(part_is_left_out_with_its_figure_and_a_name_stays_text)
 
 	assert_string_equal(
 		finding_text(one, one->findings.at, PART_HEADLINE, &text),
-		"0% of the profile is in <{cpu}>, whose binaries are not at "
-		"hand.");
+		"0% of the profile is in <{cpu}>, whose binaries were not "
+		"found.");
 	assert_string_equal(
 		finding_text(more, more->findings.at, PART_HEADLINE, &text),
 		"0% of the profile is in a and 2 other modules, whose binaries "
-		"are not at hand.");
+		"were not found.");
 }
 
 int main(void)

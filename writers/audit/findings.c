@@ -35,6 +35,28 @@ void findings_print_verdict(const struct audit *audit, FILE *out)
 	say_comment(out, "Verdict: %s", verdict);
 }
 
+// Each sentence starts a line, unless it fits on the one before.
+static void print_verdict_wrapped(const struct audit *audit, FILE *out)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 }, line = { 0 };
+	const char *start = "# Verdict: ";
+
+	verdict_put(&text, audit, '\n');
+	for (struct span rest = buffer_span(&text); rest.len;) {
+		const struct span sentence = span_cut(&rest, '\n');
+
+		buffer_printf(&line, "%.*s ", SPAN_ARG(sentence));
+		if (rest.len &&
+		    strlen(start) + line.len +
+				    MIN(span_find(rest, "\n"), rest.len) <=
+			    LINE_WIDTH)
+			continue;
+		say_wrapped(out, start, INDENT, buffer_text(&line));
+		start = INDENT;
+		line.len = 0;
+	}
+}
+
 static bool says_the_same(const struct finding *a, const struct finding *b)
 {
 	return a->severity == SEVERITY_SKIPPED && b->severity == a->severity &&
@@ -170,19 +192,16 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 	SCOPED(buffer_clear) struct buffer rest = { 0 };
 	SCOPED(buffer_clear) struct buffer minor = { 0 };
 	bool is_mentioned[AUDIT_CODE_COUNT] = { 0 };
-	const struct finding *unchecked = NULL;
+	const struct ruling totals = audit_ruling(audit, HARMS_TOTALS);
 	size_t room = BRIEF_FINDINGS;
 	size_t shown = 0;
 	const bool has_alarm =
 		audit->findings.len && finding_is_alarm(audit->findings.at);
 
-	findings_print_verdict(audit, out);
+	print_verdict_wrapped(audit, out);
 	vec_each (finding, &audit->findings) {
 		const bool is_alarm = finding_is_alarm(finding);
 
-		if (finding->severity == SEVERITY_SKIPPED &&
-		    finding->code == AUDIT_UNSAMPLED_CPU)
-			unchecked = finding;
 		shown += is_leading(finding);
 		if (finding->severity > SEVERITY_NOTE || is_leading(finding) ||
 		    (is_mentioned[finding->code] && !(is_alarm && room)))
@@ -194,7 +213,8 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 			list_code(&rest, "Also:", finding->code);
 			buffer_printf(&rest, " (from %s)",
 				      audit_code_name(finding->cause));
-		} else if (!room) {
+		} else if (!room || (finding->code == AUDIT_BELOW_TICK &&
+				     totals.standing < STANDING_MISLEADING)) {
 			list_code(&rest, "Also:", finding->code);
 		} else {
 			print_briefly(audit, finding,
@@ -204,8 +224,8 @@ void findings_print_brief(const struct audit *audit, FILE *out)
 	}
 	print_list(&rest, out);
 	print_list(&minor, out);
-	if (unchecked && !has_alarm)
-		print_fix(audit, unchecked, "# To check the totals: ", out);
+	if (totals.standing == STANDING_UNCHECKED && !has_alarm)
+		print_fix(audit, totals.reason, "# To check the totals: ", out);
 	say_comment(out, "Every check in full: profkit audit %s",
 		    audit->inputs);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "writers/audit/wording.h"
+#include "writers/audit/verdict.h"
 
 // "# Verdict: ...", on one line.
 void findings_print_verdict(const struct audit *audit, FILE *out);

@@ -17,18 +17,12 @@ struct wording {
 	struct buffer *out;
 };
 
-// The text of one of a statement's parts; empty if it has none.
-static struct span words_for(enum statement_id id, const char *part)
+// The text of a part of the entry under a heading; empty if there is none.
+static struct span words_under(const char *heading, const char *part)
 {
-#define X(name, ...) "\n" #name "\n",
-	static const char *const headings[] = {
-#include "analysis/audit/statements.inc"
-	};
-#undef X
-	const char *entry = strstr(audit_words, headings[id]);
+	const char *entry = strstr(audit_words, heading);
 
-	assert(entry);
-	for (struct span rest = span_of(entry + strlen(headings[id]));
+	for (struct span rest = span_of(entry ? entry + strlen(heading) : "");
 	     span_starts(rest, "\t");) {
 		struct span line = span_after(span_cut(&rest, '\n'), 1);
 
@@ -36,6 +30,26 @@ static struct span words_for(enum statement_id id, const char *part)
 			return line;
 	}
 	return span_of("");
+}
+
+struct span words_for(enum statement_id id, const char *part)
+{
+#define X(name, ...) "\n" #name "\n",
+	static const char *const headings[] = {
+#include "analysis/audit/statements.inc"
+	};
+#undef X
+
+	return words_under(headings[id], part);
+}
+
+struct span finding_reason(const struct finding *finding)
+{
+	AUTO_FREE char *heading =
+		xasprintf("\n%s\n", audit_code_name(finding->code));
+	const struct span own = words_for(finding->said.at->id, "reason");
+
+	return own.len ? own : words_under(heading, "reason");
 }
 
 static const char *absence_of(enum binary_status status)
@@ -94,6 +108,7 @@ static bool put_figure(const struct wording *w, struct span noun)
 		{ "other_function", f->other_function },
 		{ "place", f->place },
 		{ "inputs", w->audit->inputs },
+		{ "profiles", w->audit->profiles },
 		{ "absence", absence_of(f->status) },
 	};
 
@@ -120,6 +135,35 @@ static bool put_figure(const struct wording *w, struct span noun)
 	return put_number(w, key);
 }
 
+// Whether the profile is of that kind, or has that figure.
+static bool holds(const struct wording *w, struct span key)
+{
+	const struct audit *audit = w->audit;
+	const bool by_mcount = audit->traits & BY_MCOUNT;
+	const struct {
+		const char *key;
+		bool is_true;
+	} kinds[] = {
+		{ "linux", audit->is_from_linux },
+		{ "perf", audit->traits & BY_PERF },
+		{ "recorder", audit->traits & MEASURES_THREADS },
+		{ "timers", audit->timer_tick_ns },
+		{ "signals", audit->traits & BY_SIGNAL },
+		{ "gprof", by_mcount },
+		{ "dynamic", by_mcount && !audit->is_static },
+	};
+	const size_t before = w->out->len;
+
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		if (span_is(key, kinds[i].key))
+			return kinds[i].is_true;
+
+	const bool is_there = put_figure(w, key);
+
+	w->out->len = before;
+	return is_there;
+}
+
 // Returns whether each figure outside <> was there.
 static bool fill_in(const struct wording *w, struct span text)
 {
@@ -130,7 +174,12 @@ static bool fill_in(const struct wording *w, struct span text)
 		const size_t before = w->out->len;
 
 		text = span_after(text, 1);
-		if (c == '{') {
+		if (c == '{' && (*text.at == '?' || *text.at == '!')) {
+			const struct span test = span_cut(&text, '}');
+
+			is_whole &= holds(w, span_after(test, 1)) ==
+				    (*test.at == '?');
+		} else if (c == '{') {
 			is_whole &= put_figure(w, span_cut(&text, '}'));
 		} else if (c == '<') {
 			struct span choices = span_cut(&text, '>');
@@ -239,68 +288,4 @@ const char *finding_text(const struct audit *audit,
 			scratch->len = len;
 	}
 	return scratch->len ? buffer_text(scratch) : NULL;
-}
-
-static void put_caveats(struct buffer *out, const struct audit *audit,
-			enum harm part)
-{
-	const char *glue = "but";
-
-	vec_each (finding, &audit->findings) {
-		vec_each (said, &finding->said) {
-			if (!(statement_caveat_on(said->id) & part))
-				continue;
-			buffer_printf(out, " %s %.*s", glue,
-				      SPAN_ARG(words_for(said->id, "caveat")));
-			glue = "and";
-		}
-	}
-}
-
-static void put_judgement(struct buffer *out, const struct audit *audit,
-			  enum harm part)
-{
-	const struct finding *harmful = audit_harming(audit, part);
-	const struct finding *unchecked = audit_leaving_unchecked(audit, part);
-
-	if (harmful) {
-		buffer_printf(out, "%s (%s)",
-			      harmful->severity == SEVERITY_ERROR
-				      ? "cannot be trusted"
-				      : "may mislead",
-			      audit_code_name(harmful->code));
-	} else if (unchecked) {
-		buffer_puts(out, "are unchecked");
-		if (unchecked->is_remarked)
-			buffer_printf(out, " (%s)",
-				      audit_code_name(unchecked->code));
-	} else {
-		buffer_puts(out, "can be trusted");
-		put_caveats(out, audit, part);
-	}
-}
-
-char *audit_verdict(const struct audit *audit)
-{
-	const struct finding *totals = audit_harming(audit, HARMS_TOTALS);
-	const struct finding *shares = audit_harming(audit, HARMS_SHARES);
-	struct buffer out = { 0 };
-
-	buffer_puts(&out, "Totals ");
-	if (totals && totals == shares) {
-		buffer_puts(&out, "and shares ");
-	} else {
-		put_judgement(&out, audit, HARMS_TOTALS);
-		buffer_puts(&out, "; shares ");
-	}
-	put_judgement(&out, audit, HARMS_SHARES);
-	// Callers' totals are sums of shares, so they are no better than those.
-	if (audit_harming(audit, HARMS_CALLERS) ||
-	    (audit->has_stacks && !shares &&
-	     !audit_leaving_unchecked(audit, HARMS_SHARES))) {
-		buffer_puts(&out, "; callers ");
-		put_judgement(&out, audit, HARMS_CALLERS);
-	}
-	buffer_putc(&out, '.');
-	return buffer_take(&out);
 }

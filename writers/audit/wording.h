@@ -23,6 +23,8 @@ const char *finding_text(const struct audit *audit,
 			 const struct finding *finding, enum finding_part part,
 			 struct buffer *scratch);
 
-// One line on whether totals, shares and callers can be trusted, for the caller
-// to free.
-char *audit_verdict(const struct audit *audit);
+// A part of a statement's entry in words.txt, as it stands; empty if it has
+// none.
+struct span words_for(enum statement_id id, const char *part);
+// Why a finding spoils a part of the verdict, in a few words; it may be empty.
+struct span finding_reason(const struct finding *finding);

@@ -8,7 +8,7 @@
 #include "analysis/query.h"
 #include "base/remarks.h"
 #include "model/tail_call.h"
-#include "writers/audit/wording.h"
+#include "writers/audit/verdict.h"
 
 // The paths of the source files that a page quotes, and of those that it would
 // have, had they been proved.

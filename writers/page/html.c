@@ -69,7 +69,8 @@ static void put_header(const struct export_job *job, const char *title)
 	if (budget->wall_ns)
 		fprintf(out, " <span>%.2f s on the wall clock</span>",
 			(double)budget->wall_ns / (double)NS_PER_SECOND);
-	if (budget->cpu_ns && budget->cpu_ns != budget->sampled_ns && !left_out)
+	if (budget->cpu_ns && budget->sampled_ns &&
+	    budget->cpu_ns != budget->sampled_ns && !left_out)
 		fprintf(out, " <span>%.2f s of CPU used</span>",
 			(double)budget->cpu_ns / (double)NS_PER_SECOND);
 	if (runs > 1)

@@ -96,12 +96,15 @@ void page_put_findings(const struct export_job *job)
 	vec_each (finding, &audit->findings)
 		counts[finding->severity]++;
 
-	// A note leaves the verdict green, but a check that could not run does
+	// A note leaves the verdict green, but a part that is unchecked does
 	// not.
-	enum severity mood = SEVERITY_ERROR;
+	enum severity mood = counts[SEVERITY_ERROR]	? SEVERITY_ERROR
+			     : counts[SEVERITY_WARNING] ? SEVERITY_WARNING
+							: SEVERITY_OK;
 
-	while (mood < SEVERITY_OK && (!counts[mood] || mood == SEVERITY_NOTE))
-		mood++;
+	for (enum harm part = HARMS_TOTALS; part <= HARMS_CALLERS; part *= 2)
+		if (audit_ruling(audit, part).standing == STANDING_UNCHECKED)
+			mood = MIN(mood, SEVERITY_SKIPPED);
 	fprintf(out, "<section id=\"audit\">\n<p class=\"verdict %s\">",
 		severity_names[mood]);
 	markup_put_raw(out, verdict);

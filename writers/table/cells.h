@@ -29,7 +29,7 @@ struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
 
 // What a sentence calls an event.
 const char *event_words(const struct profile *prof, uint32_t event);
-// Such as "200 samples of cpu, 2.00 s, 5 calls", for the caller to free.
+// Such as "200 samples of CPU time, 2.00 s, 5 calls", for the caller to free.
 char *describe_event(const struct tally *tally, uint32_t event);
 // That for each of the query's events, as comments.
 void print_events(const struct tally *tally, FILE *out);

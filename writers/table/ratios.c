@@ -65,16 +65,23 @@ static void put_ratio(struct buffer *out, const struct counter_pair *pair,
 		      const struct amount amounts[2], double left_out)
 {
 	const double scale = pair->words ? 1 : 100;
-	struct interval interval;
+	const double ratio =
+		(double)amounts[0].cost.weight / (double)amounts[1].cost.weight;
+	struct interval interval = { 0 };
+	const bool has_interval =
+		ratio_interval(&amounts[0], &amounts[1], left_out, &interval) &&
+		isfinite(interval.high);
+	// No more can miss than were tried, whatever chance makes of two
+	// counts.
+	const double most = !pair->words && has_interval && interval.low <= 1
+				    ? 1
+				    : INFINITY;
 
-	buffer_printf(out, "%.2f%s",
-		      scale * (double)amounts[0].cost.weight /
-			      (double)amounts[1].cost.weight,
+	buffer_printf(out, "%.2f%s", scale * MIN(ratio, most),
 		      pair->words ? "" : "%");
-	if (ratio_interval(&amounts[0], &amounts[1], left_out, &interval) &&
-	    isfinite(interval.high))
+	if (has_interval)
 		buffer_printf(out, " (%.2f to %.2f)", scale * interval.low,
-			      scale * interval.high);
+			      scale * MIN(interval.high, most));
 }
 
 // Those with most cycles, or with most misses.
