@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "readers/perf/perf.h"
 #include "readers/reader.h"
+#include "symbolize/symbolizer.h"
 
 struct folder_search {
 	struct folder_profiles *found;
@@ -46,7 +47,8 @@ static void visit(const char *path, void *context)
 	if (perf_header && !strcmp(path_base(path), path_base(perf_header)))
 		vec_push(&search->found->paths, TAKE(folder));
 	else if (!perf_header &&
-		 (has_profile_name(path) || reader_may_take(path)))
+		 (has_profile_name(path) ||
+		  (reader_may_take(path) && !symbolizer_is_program(path))))
 		vec_push(&search->found->paths, xstrdup(path));
 	else
 		search->found->passed_over += !perf_header;

@@ -60,7 +60,18 @@ bool reader_may_take(const char *path)
 	AUTO(error_free) struct error *err = source_open(path, NULL, &src);
 	const struct reader *reader = err ? NULL : choose_reader(src);
 
-	return err || (reader && reader != &foreign_reader);
+	if (!reader || reader == &foreign_reader)
+		return err;
+
+	const struct span head = source_peek(src, READER_HEAD_BYTES);
+
+	for (struct span rest = span_of(reader->signs ?: ""); rest.len;) {
+		const struct span sign = span_cut(&rest, '|');
+
+		if (memmem(head.at, head.len, sign.at, sign.len))
+			return true;
+	}
+	return !reader->signs;
 }
 
 static struct error *explain_unrecognised(struct source *src)

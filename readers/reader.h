@@ -51,6 +51,10 @@ struct reader {
 	struct error *(*read)(struct reading *reading, struct source *src);
 	// What its runs declare; null if they come from other formats.
 	const struct producer *producer;
+	// For a format that other files can pass for: texts between bars, one
+	// of which its head must hold if a search is to take it. Null for any
+	// other.
+	const char *signs;
 };
 
 // The producer of a format; null if there is none of that name.

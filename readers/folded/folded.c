@@ -329,4 +329,5 @@ static bool is_folded(struct span head)
 const struct reader folded_reader = { .is_text = true,
 				      .recognises = is_folded,
 				      .read = read_folded,
-				      .producer = &producer };
+				      .producer = &producer,
+				      .signs = ";" };

@@ -410,4 +410,5 @@ const struct reader gmon_reader = { .recognises = gmon_has_magic,
 				    .read = read_gmon,
 				    .producer = &producer };
 const struct reader gmon_old_bsd_reader = { .recognises = gmon_may_be_old_bsd,
-					    .read = read_gmon };
+					    .read = read_gmon,
+					    .signs = "" };

@@ -362,7 +362,11 @@ static bool is_gprof_report(struct span head)
 	return doc.listings.len > 0;
 }
 
-const struct reader gprof_reader = { .is_text = true,
-				     .recognises = is_gprof_report,
-				     .read = read_gprof,
-				     .producer = &producer };
+const struct reader gprof_reader = {
+	.is_text = true,
+	.recognises = is_gprof_report,
+	.read = read_gprof,
+	.producer = &producer,
+	.signs = "Flat profile:|Each sample counts|granularity:|cumulative   "
+		 "self|index % time"
+};

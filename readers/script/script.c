@@ -390,4 +390,5 @@ const struct reader script_reader = { .is_text = true,
 				      .producer = &producer };
 const struct reader bare_script_reader = { .is_text = true,
 					   .recognises = is_bare_script,
-					   .read = read_script };
+					   .read = read_script,
+					   .signs = "" };

@@ -76,9 +76,10 @@ test_each_finds_the_profiles_below_a_folder_and_gives_their_verdicts() {
 	printf 'main;a 2\nmain;b 1\n' >runs/job/few
 	echo 'int main(void) { return 0; }' >runs/main.c
 	: >runs/job/empty
+	printf 'width 640\nheight 480\n' >runs/settings
 	exits 1 profkit audit --each runs/
 	has out 'Files: 2, of which 1 with'
-	has out '2 other files'
+	has out '3 other files'
 	same "$(table audit file,shares,callers,totals --each --fail-on never runs | uniq | tr '\t' , | paste -sd ' ')" \
 		'runs/good,trusted,trusted,- runs/job/few,misleading,-,-'
 	exits 1 profkit audit --each runs --format json
