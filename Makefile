@@ -29,7 +29,7 @@ LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
 	$(LZMA_LIBS) $(UNISTRING_LIBS) $(CURSES_LIBS) -lm -ldl
 
 LAYERS := base model readers record symbolize analysis load writers cli
-PRELOAD_SOURCES := $(wildcard record/timer/preload/*.c)
+PRELOAD_SOURCES := $(wildcard record/*/preload/*.c)
 SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find $(LAYERS) -name '*.c')))
 SCHEMAS := $(shell find $(LAYERS) -name '*.proto')
 GENERATED := $(SCHEMAS:%.proto=$(BUILD)/gen/%.pb-c.c)

@@ -135,6 +135,10 @@ const struct option_spec option_specs[] = {
 	  "or, by default, auto" },
 	{ SET_RECORD, "arguments", 0, FLAG(record.whole_arguments),
 	  "keep whole command lines, with any passwords in them" },
+	{ SET_RECORD, "calls", 0, VALUE(NULL, LIST, record.calls),
+	  "count the calls in code built with -pg or -finstrument-functions; "
+	  "--calls=RE also times each call of the matching functions, of "
+	  "shared libraries too" },
 	{ SET_RECORD, "gmon", 0, FLAG(record.gmon),
 	  "run a -pg program, and store its gmon files with the run's times" },
 

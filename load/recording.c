@@ -14,11 +14,18 @@ void recorded_clear(struct recorded *recorded)
 	}
 	vec_clear(&recorded->held_files);
 	free(TAKE(recorded->result.left_running));
+	unwrapped_clear(&recorded->result.unwrapped);
+	timed_functions_clear(&recorded->timed);
 }
 
 static const char *function_at(void *sym, uint32_t module, uint64_t addr)
 {
 	return symbolizer_function_at(sym, module, addr);
+}
+
+static uint64_t function_offset(void *sym, uint32_t module, uint64_t addr)
+{
+	return symbolizer_function_offset(sym, module, addr);
 }
 
 static uint64_t callee_at(void *sym, uint32_t module, uint64_t addr,
@@ -68,15 +75,21 @@ static struct error *fill_journal(struct live_options options,
 		(struct live_symbols){ .unwinder = symbolizer_unwinder(sym),
 				       .build_id = symbolizer_build_id,
 				       .function_at = function_at,
+				       .function_offset = function_offset,
 				       .variable_at = variable_at,
 				       .callee_at = callee_at,
 				       .context = sym,
 				       .held_files = &recorded->held_files };
+	recorded->timed.sym = sym;
+	options.calls.context = &recorded->timed;
+	if (recorded->timed.patterns.len)
+		options.calls.choose = timed_functions_choose;
 	TRY(live_start(prof, &options, &rec));
 
 	const bool emptied = journal_begin(journal);
 
 	recorded->result = live_run(rec, journal->file);
+	timed_functions_finish(&recorded->timed);
 	*unwritten->links = live_take_links(rec);
 	if (!emptied || ferror(journal->file))
 		return error_new("cannot write all of %s: is the disk full?",

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "load/load.h"
+#include "load/timed_functions.h"
 #include "record/journal.h"
 #include "record/live.h"
 
 // All zeros is an empty one.
 struct recorded {
 	struct live_result result;
+	// The caller adds the patterns beforehand.
+	struct timed_functions timed;
 	// What was loaded refers to these.
 	held_file_vec held_files;
 };

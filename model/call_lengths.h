@@ -7,6 +7,9 @@
 // "LEAST/MOST/BEGAN/NS:CALLS/NS:CALLS...", all in nanoseconds.
 #define LABEL_CALL_LENGTHS "call_lengths"
 
+// The function that has the recorder's own time in counting and timing calls.
+#define CALL_HOOKS_NAME "[call-hooks]"
+
 // So many calls took about that long.
 struct length_bin {
 	uint64_t ns, calls;

@@ -61,7 +61,8 @@ static const struct name_list lists[] = {
 	{ ROLE_PROFILER | ROLE_RESERVED,
 	  "~mcount ~mcount_internal ~mcount_private ~gnu_mcount_nc "
 	  "~gprof_mcount ~fentry__ ~moncount ~mcleanup ~profil_count "
-	  "~profil_counter ~cyg_profile_func_enter ~cyg_profile_func_exit" },
+	  "~profil_counter ~cyg_profile_func_enter ~cyg_profile_func_exit "
+	  "[call-hooks]" },
 	{ ROLE_RUNS_ONCE | ROLE_RESERVED,
 	  "~frame_dummy ~_init ~_fini ~etext ~data_start ~libc_csu_init "
 	  "~libc_csu_fini ~register_tm_clones ~deregister_tm_clones "

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "model/mapped.h"
 #include "model/runtime.h"
+#include "record/calls/stacks.h"
 
 enum {
 	MOST_HELD_FILES = 500,
@@ -24,6 +25,7 @@ void live_code_clear(struct live_code *code)
 	table_clear(&code->files);
 	vec_clear(&code->run_addrs);
 	buffer_clear(&code->text);
+	buffer_clear(&code->mended_stack);
 }
 
 // The mapped file itself, or -1. Its path may lead to another file, or to none:
@@ -115,8 +117,8 @@ static uint32_t vdso_module(struct live_code *code, str_id path)
 						      code->prof, build_id) });
 }
 
-static uint32_t file_module(struct live_code *code, struct task_id id,
-			    const struct mapped_code *map)
+uint32_t live_code_file(struct live_code *code, struct task_id id,
+			const struct mapped_code *map)
 {
 	const struct known_file key = {
 		.inode = map->inode,
@@ -156,9 +158,9 @@ void live_code_map(struct live_code *code, struct address_space *space,
 	struct mapping mapping = { .start = map->start, .end = map->end };
 
 	if (mapped_is_vdso(map->path)) {
-		mapping.module = file_module(code, id, map);
+		mapping.module = live_code_file(code, id, map);
 	} else if (map->inode && !mapped_has_no_file(map->path)) {
-		mapping.module = file_module(code, id, map);
+		mapping.module = live_code_file(code, id, map);
 		mapping.module_addr = map->file_off;
 	} else {
 		AUTO_FREE char *path = mapped_perf_map(id.pid);
@@ -241,6 +243,13 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 				      struct unwind_request request)
 {
 	struct profile *prof = code->prof;
+
+	if (code->has_hooks && hooks_hold(code, request.space, request.pc))
+		return (struct unwound_stack){ hooks_stack(prof), UNWIND_WHOLE,
+					       .all_mapped = true };
+	if (code->has_hooks)
+		hooks_restore_returns(code, id, &request);
+
 	struct unwound_stack found = unwind(code, id, request);
 
 	for (size_t i = code->run_addrs.len; i-- > 0;) {

@@ -21,10 +21,12 @@ struct live_code {
 
 	// The path of the preloaded library, whose frames are left out.
 	str_id preloaded;
+	// That library also counts calls.
+	bool has_hooks;
 	TABLE(struct known_file) files;
 	uint64_t copied_bytes;
 	u64_vec run_addrs;
-	struct buffer text;
+	struct buffer text, mended_stack;
 };
 
 struct unwound_stack {
@@ -38,6 +40,9 @@ struct unwound_stack {
 
 void live_code_clear(struct live_code *code);
 
+// The module of a file that a process has mapped, or had.
+uint32_t live_code_file(struct live_code *code, struct task_id id,
+			const struct mapped_code *map);
 void live_code_map(struct live_code *code, struct address_space *space,
 		   struct task_id id, const struct mapped_code *map);
 // Replaces the space with what /proc says, if it says anything.

@@ -122,12 +122,51 @@ static struct error *start_perf(struct recording *rec, pid_t tid)
 	return NULL;
 }
 
-static struct error *start_timers(struct recording *rec)
+// A static program takes no harm, and may start others that are not.
+static bool may_preload(enum obstacle obstacle)
+{
+	return !obstacle || obstacle == OBSTACLE_STATIC;
+}
+
+static enum obstacle unpack_library(struct tracker *tracker,
+				    const char *program)
+{
+	const enum obstacle obstacle =
+		tracker->library
+			? OBSTACLE_NONE
+			: timer_sampler_new(
+				  program,
+				  tracker->calls
+					  ? call_counter_fd(tracker->calls)
+					  : -1,
+				  &tracker->library);
+
+	if (!obstacle)
+		tracker->code.preloaded =
+			profile_string(tracker->run.prof,
+				       timer_sampler_library(tracker->library));
+	return obstacle;
+}
+
+static struct error *start_counting(struct recording *rec, const char *program)
 {
 	struct tracker *tracker = &rec->tracker;
-	AUTO_FREE char *program = child_find_program(rec->options->argv[0]);
-	const enum obstacle obstacle =
-		program ? program_obstacle(program) : OBSTACLE_NONE;
+
+	TRY(call_counter_new(&rec->options->calls, &tracker->code,
+			     &tracker->run, &tracker->calls));
+	tracker->code.has_hooks = true;
+
+	const enum obstacle obstacle = unpack_library(tracker, program);
+
+	return obstacle ? obstacle_error("the library that counts calls",
+					 obstacle)
+			: NULL;
+}
+
+static struct error *start_timers(struct recording *rec, const char *program,
+				  enum obstacle obstacle)
+{
+	struct tracker *tracker = &rec->tracker;
 	const uint64_t tick_ns = timer_tick_ns();
 	const uint64_t period_ns =
 		MAX((tracker->run.period_ns + tick_ns / 2) / tick_ns, 1U) *
@@ -138,18 +177,15 @@ static struct error *start_timers(struct recording *rec)
 		fact_set(tracker_facts(tracker), FACT_TIMER_OBSTACLE, obstacle);
 	else
 		TRY(note_obstacle(rec, METHOD_TIMER, obstacle));
-	// A static program takes no harm, and may start others that are not.
-	if (obstacle && obstacle != OBSTACLE_STATIC)
+	if (!may_preload(obstacle))
 		return NULL;
-	TRY(note_obstacle(
-		rec, METHOD_TIMER,
-		timer_sampler_new(period_ns, program, &tracker->timer)));
-	if (!tracker->timer)
-		return NULL;
+	obstacle = timer_kernel_obstacle() ?: unpack_library(tracker, program);
+	if (obstacle)
+		return note_obstacle(rec, METHOD_TIMER, obstacle);
+	tracker->timer = tracker->library;
+	timer_sampler_start(tracker->timer, period_ns);
 	tracker->run.sampling = SAMPLING_TIMER;
 	tracker->run.period_ns = period_ns;
-	tracker->code.preloaded = profile_string(
-		tracker->run.prof, timer_sampler_library(tracker->timer));
 	fact_set(tracker_facts(tracker), FACT_TIMER_TICK_NS, tick_ns);
 	return NULL;
 }
@@ -179,26 +215,34 @@ static struct error *check_counters(const struct recording *rec)
 			 rec->pid);
 }
 
+static char *const *library_settings(const struct tracker *tracker)
+{
+	return tracker->library ? timer_sampler_settings(tracker->library)
+				: NULL;
+}
+
 // Perf events need the process to exist, and timers need to be in its
 // environment from the start. So it is forked anew for the second method.
 static struct error *fork_command(struct recording *rec)
 {
 	struct tracker *tracker = &rec->tracker;
 	char *const *argv = rec->options->argv;
+	AUTO_FREE char *program = child_find_program(argv[0]);
+	const enum obstacle obstacle =
+		program ? program_obstacle(program) : OBSTACLE_NONE;
 
+	if (rec->options->calls.counts && may_preload(obstacle))
+		TRY(start_counting(rec, program));
 	if (rec->options->method != METHOD_TIMER) {
-		TRY(child_fork(argv, NULL, &rec->child));
+		TRY(child_fork(argv, library_settings(tracker), &rec->child));
 		TRY(start_perf(rec, rec->child.pid));
 		if (tracker->perf)
 			return NULL;
 		child_cancel(&rec->child);
 		rec->child.pid = 0;
 	}
-	TRY(start_timers(rec));
-	return child_fork(
-		argv,
-		tracker->timer ? timer_sampler_settings(tracker->timer) : NULL,
-		&rec->child);
+	TRY(start_timers(rec, program, obstacle));
+	return child_fork(argv, library_settings(tracker), &rec->child);
 }
 
 static struct task_id recorder_id(void)
@@ -324,6 +368,8 @@ static void end_slice_if_due(struct recording *rec)
 			       account->exact ? now_ns : account->counted_ns);
 	}
 	unseen_settle(tracker, now_ns);
+	if (tracker->calls)
+		call_counter_collect(tracker->calls);
 	flush(rec, now_ns, tracker->run.running_ns);
 	rec->slice_start_ns = start_ns;
 	// Without perf records, a double fork may lie between two polls.
@@ -366,6 +412,8 @@ static bool watch(struct recording *rec)
 	for (;;) {
 		const uint64_t before_ns = monotonic_ns();
 
+		if (tracker->calls)
+			call_counter_answer(tracker->calls);
 		poll_threads(tracker, false);
 		end_slice_if_due(rec);
 
@@ -392,8 +440,8 @@ static uint64_t stop(struct tracker *tracker)
 	tracker_catch_up(tracker, now_ns);
 	tracker_close(tracker, now_ns);
 	perf_sampler_free(TAKE(tracker->perf));
-	if (tracker->timer)
-		timer_sampler_stop(tracker->timer);
+	if (tracker->library)
+		timer_sampler_stop(tracker->library);
 	return tracker->last_end_ns;
 }
 
@@ -420,8 +468,8 @@ static char *name_left_running(struct recording *rec)
 		buffer_printf(&names, " and %" PRIu64 " more",
 			      count - MOST_NAMED);
 	fact_set(tracker_facts(&rec->tracker), FACT_LEFT_RUNNING, count);
-	if (rec->tracker.timer)
-		timer_sampler_leave_library(rec->tracker.timer);
+	if (rec->tracker.library)
+		timer_sampler_leave_library(rec->tracker.library);
 	return buffer_take(&names);
 }
 
@@ -434,6 +482,9 @@ struct live_result live_run(struct recording *rec, FILE *out)
 
 	const bool cut_short = watch(rec);
 	const uint64_t end_ns = stop(tracker);
+	const unwrapped_vec unwrapped =
+		tracker->calls ? call_counter_finish(tracker->calls)
+			       : (unwrapped_vec){ 0 };
 
 	flush(rec, end_ns, tracker->run.running_ns);
 	if (!rec->child.pid)
@@ -441,7 +492,7 @@ struct live_result live_run(struct recording *rec, FILE *out)
 
 	const struct child_result child = child_reap(&rec->child);
 	const struct live_result result = { child.status,
-					    name_left_running(rec) };
+					    name_left_running(rec), unwrapped };
 
 	const uint64_t cpu_ns = saw_all || cut_short ? 0 : child.cpu_ns;
 

@@ -9,6 +9,7 @@
 
 #include "model/mapped.h"
 #include "model/unwinder.h"
+#include "record/calls/choice.h"
 #include "record/child.h"
 #include "record/links.h"
 
@@ -42,6 +43,8 @@ struct live_symbols {
 	// As in symbolize/live.h.
 	const char *(*function_at)(void *context, uint32_t module,
 				   uint64_t addr);
+	uint64_t (*function_offset)(void *context, uint32_t module,
+				    uint64_t addr);
 	struct live_variable (*variable_at)(void *context, uint32_t module,
 					    uint64_t addr, uint64_t distance);
 	uint64_t (*callee_at)(void *context, uint32_t module, uint64_t addr,
@@ -63,6 +66,7 @@ struct live_options {
 	enum live_method method;
 	// Command lines stay whole, with whatever secrets they hold.
 	bool keeps_arguments;
+	struct call_request calls;
 	struct live_symbols symbols;
 };
 
@@ -72,6 +76,8 @@ struct live_result {
 	// The processes that it left running, as "NAME:PID, ..." for the caller
 	// to free; null if none.
 	char *left_running;
+	// For the caller to clear.
+	unwrapped_vec unwrapped;
 };
 
 struct recording;

@@ -57,6 +57,9 @@ static void relabel(struct tracker *tracker, struct live_thread *thread,
 	account_relabel(
 		&thread->account, name,
 		label_set_with(prof, labels, LABEL_COMMAND, process->command));
+	if (tracker->calls)
+		call_counter_label(tracker->calls, thread->id.tid, name,
+				   thread->account.labels);
 }
 
 static void relabel_process(struct tracker *tracker, struct live_thread *thread)
@@ -337,7 +340,9 @@ void tracker_clear(struct tracker *tracker)
 	live_code_clear(&tracker->code);
 	run_account_clear(&tracker->run);
 	perf_sampler_free(TAKE(tracker->perf));
-	timer_sampler_free(TAKE(tracker->timer));
+	tracker->timer = NULL;
+	timer_sampler_free(TAKE(tracker->library));
+	call_counter_free(TAKE(tracker->calls));
 }
 
 struct live_thread *tracker_adopt_thread(struct tracker *tracker,

@@ -2,7 +2,7 @@
 // events and from /proc.
 #pragma once
 
-#include "record/code.h"
+#include "record/calls/counter.h"
 #include "record/perf_sampler.h"
 #include "record/timer/sampler.h"
 #include "record/waits/target.h"
@@ -85,6 +85,10 @@ struct tracker {
 	// At most one of them is set.
 	struct perf_sampler *perf;
 	struct timer_sampler *timer;
+	// What is preloaded: `timer`, or else one that only counts calls.
+	struct timer_sampler *library;
+	// Null unless calls are counted.
+	struct call_counter *calls;
 
 	VEC(struct live_thread *) threads;
 	TABLE(struct task_entry) by_id;

@@ -17,6 +17,26 @@ const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 	return symbol ? symbol->name : NULL;
 }
 
+uint64_t symbolizer_function_offset(struct symbolizer *sym, uint32_t module,
+				    uint64_t addr)
+{
+	struct binary *binary = symbolizer_binary(sym, module);
+	uint64_t link_addr = 0, start = 0, end = 0;
+
+	if (!binary || !symbolizer_link_addr(sym, module, addr, &link_addr))
+		return 0;
+
+	const struct symbol *symbol =
+		symtab_find(binary_symtab(binary), link_addr);
+
+	if (symbol)
+		return link_addr - symbol->start;
+	return cfi_function_at(binary_cfi(binary, CFI_EH_FRAME), link_addr,
+			       &start, &end)
+		       ? link_addr - start
+		       : 0;
+}
+
 uint64_t symbolizer_callee_at(struct symbolizer *sym, uint32_t module,
 			      uint64_t addr, bool *is_pointer_out)
 {

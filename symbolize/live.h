@@ -7,6 +7,9 @@
 // The symbol of the function at one of a module's addresses; null if none.
 const char *symbolizer_function_at(struct symbolizer *sym, uint32_t module,
 				   uint64_t addr);
+// How far an address lies from the start of its function; zero if unknown.
+uint64_t symbolizer_function_offset(struct symbolizer *sym, uint32_t module,
+				    uint64_t addr);
 // How far from the last byte of a call is the function that it calls, or the
 // pointer to that function; zero if the code does not say.
 uint64_t symbolizer_callee_at(struct symbolizer *sym, uint32_t module,

@@ -7,6 +7,9 @@
 #include "cli/command.h"
 #include "load/gmon_run.h"
 
+// So that --from and --until can pick out one slow call.
+#define TIMED_CALLS_STEP_NS (10 * NS_PER_MS)
+
 static struct error *check_options(const struct options *opts)
 {
 	if (!opts->arguments.len && !opts->record.pid)
@@ -23,6 +26,13 @@ static struct error *check_options(const struct options *opts)
 		return error_new("--gmon runs a program to its end, at the C "
 				 "library's own rate: leave out --pid, "
 				 "--duration, --method and -F");
+	if (opts->record.calls.len && opts->record.pid)
+		return error_new(
+			"--calls has to be in a program from its start: "
+			"give a command instead of --pid");
+	if (opts->record.calls.len && opts->record.gmon)
+		return error_new("--calls and --gmon are two ways to count "
+				 "calls: leave out one");
 	if (opts->record.method &&
 	    SPAN_INDEX(span_of(opts->record.method), live_method_names) < 0)
 		return error_new("--method is auto, perf or timer, not '%s'",
@@ -92,13 +102,21 @@ static struct error *record_elapsed(struct record_job *job,
 				    struct session *session)
 {
 	const struct options *opts = job->opts;
+
+	vec_each (pattern, &opts->record.calls)
+		TRY(timed_functions_add(&job->recorded.timed, *pattern));
+
 	const struct live_options options = {
 		.argv = job->argv,
 		.pid = (pid_t)opts->record.pid,
 		.duration_ns = opts->record.duration_ns,
 		.keeps_arguments = opts->record.whole_arguments,
 		.hz = opts->record.frequency_hz,
-		.time_step_ns = opts->query.time_step_ns,
+		.time_step_ns = opts->query.time_step_ns
+					?: job->recorded.timed.patterns.len
+					   ? TIMED_CALLS_STEP_NS
+					   : 0,
+		.calls.counts = opts->record.calls.len > 0,
 		.method = opts->record.method
 				  ? (enum live_method)SPAN_INDEX(
 					    span_of(opts->record.method),
@@ -152,6 +170,11 @@ static const struct example examples[] = {
 	  "profkit record -- make -j4 && profkit tree --by command" },
 	{ "Ten seconds of a program that is already running",
 	  "profkit record --pid 1234 --duration 10" },
+	{ "How often each function of a -pg build was called",
+	  "profkit record --calls -- ./prog && profkit flat --total "
+	  "profkit.samples" },
+	{ "The slowest call of recv, with no rebuild",
+	  "profkit record --calls=recv -- ./prog" },
 	{ "A -pg program, with the times that the audit needs",
 	  "profkit record --gmon -- ./prog && profkit audit profkit.samples" },
 	{ 0 },

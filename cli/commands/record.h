@@ -26,3 +26,8 @@ MUST_CHECK struct error *record_store(struct record_job *job,
 // Says on standard error where the time went, and what to run next.
 void record_summarize(const struct record_job *job,
 		      const struct session *session);
+// The part of that on calls.
+void record_say_calls(const struct record_job *job,
+		      const struct session *session, const char *path);
+// An indented paragraph of the summary.
+void say_note(const char *format, ...) PRINTF(1, 2);

@@ -88,7 +88,7 @@ static void say_places(const struct profile *prof, const place_time_vec *places,
 	}
 }
 
-static void PRINTF(1, 2) say_note(const char *format, ...)
+void say_note(const char *format, ...)
 {
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 	va_list args;
@@ -270,6 +270,7 @@ static void summarize_elapsed(const struct record_job *job,
 		say_note("The command left %s running, and the recording ends "
 			 "here. Keep a server in the foreground, or use --pid.",
 			 left_running);
+	record_say_calls(job, session, path);
 
 	const char *mine = leads_with_inlined(prof, &places) ? " --mine" : "";
 	const char *busy = threads.idle_count ? " --busy" : "";

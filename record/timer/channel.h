@@ -64,7 +64,7 @@ struct channel_lock {
 };
 
 struct channel {
-	// The period is a multiple of the kernel's tick.
+	// The period is a multiple of the kernel's tick, or zero for no timers.
 	uint64_t magic, period_ns, tick_ns;
 	// How many seccomp filters the recorder itself runs under.
 	uint64_t filters;

@@ -13,14 +13,19 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/calls/arena.h"
 #include "record/timer/diagnosis.h"
 
 #define LIBRARY_NAME "profkit-timer.so"
 
 _Static_assert((int)CHANNEL_REGISTERS == (int)UNWIND_REGISTERS, "one layout");
 
-static const unsigned char library_bytes[] = {
-#include <preload_bytes.h>
+static const unsigned char timer_bytes[] = {
+#include <timer_bytes.h>
+};
+
+static const unsigned char calls_bytes[] = {
+#include <calls_bytes.h>
 };
 
 enum {
@@ -36,10 +41,11 @@ struct finished_sample {
 };
 
 struct timer_sampler {
-	char *folder, *library, *link;
+	char *folder, *library;
 	bool keeps_library;
 	char *settings[3];
-	int fd;
+	// The second is borrowed, or -1.
+	int fd, arena_fd;
 	struct channel *channel;
 	size_t blocks, channel_bytes;
 	// Our own copy of the watched locks' names, and the next to be
@@ -61,26 +67,41 @@ uint64_t timer_tick_ns(void)
 // From these versions on, a CPU timer's signal is raised only on the way back
 // to user code (CONFIG_POSIX_CPU_TIMERS_TASK_WORK), where it interrupts no
 // call.
-static bool kernel_is_recent(void)
+enum obstacle timer_kernel_obstacle(void)
 {
 	struct utsname system;
 
+	errno = ENOTSUP;
 	return host.machine != MACHINE_OTHER && !uname(&system) &&
-	       strverscmp(system.release,
-			  host.machine == MACHINE_X86_64 ? "5.10" : "5.16") >=
-		       0;
+			       strverscmp(system.release,
+					  host.machine == MACHINE_X86_64
+						  ? "5.10"
+						  : "5.16") >= 0
+		       ? OBSTACLE_NONE
+		       : OBSTACLE_OLD_KERNEL;
+}
+
+// Makes a link in the folder to one of our descriptors or, for -1, removes it.
+static bool set_link(const struct timer_sampler *sampler, const char *name,
+		     int fd)
+{
+	AUTO_FREE char *link = xasprintf("%s/%s", sampler->folder, name);
+	AUTO_FREE char *memory = xasprintf("/proc/%d/fd/%d", getpid(), fd);
+
+	return fd < 0 ? !unlink(link) || errno == ENOENT
+		      : !symlink(memory, link);
 }
 
 static void remove_folder(struct timer_sampler *sampler)
 {
 	if (!sampler->folder)
 		return;
-	unlink(sampler->link);
+	set_link(sampler, CHANNEL_LINK, -1);
+	set_link(sampler, ARENA_LINK, -1);
 	if (!sampler->keeps_library) {
 		unlink(sampler->library);
 		rmdir(sampler->folder);
 	}
-	free(TAKE(sampler->link));
 	free(TAKE(sampler->library));
 	free(TAKE(sampler->folder));
 }
@@ -96,23 +117,23 @@ static bool fill_folder(struct timer_sampler *sampler, const char *parent)
 		return false;
 
 	AUTO_FREE char *pattern = xasprintf("%s/profkit-XXXXXX", parent);
-	AUTO_FREE char *memory =
-		xasprintf("/proc/%d/fd/%d", getpid(), sampler->fd);
+	const bool counts = sampler->arena_fd >= 0;
+	const size_t bytes = counts ? sizeof(calls_bytes) : sizeof(timer_bytes);
 
 	if (!mkdtemp(pattern))
 		return false;
 	sampler->folder = realpath(pattern, NULL) ?: xstrdup(pattern);
 	sampler->library = xasprintf("%s/" LIBRARY_NAME, sampler->folder);
-	sampler->link = xasprintf("%s/" CHANNEL_LINK, sampler->folder);
 
 	SCOPED(file_close)
 	int fd = open(sampler->library, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd >= 0 &&
-	    write(fd, library_bytes, sizeof(library_bytes)) ==
-		    sizeof(library_bytes) &&
+	    write(fd, counts ? calls_bytes : timer_bytes, bytes) ==
+		    (ssize_t)bytes &&
 	    !fchmod(fd, 0555) && !chmod(sampler->folder, 0755) &&
-	    !symlink(memory, sampler->link))
+	    set_link(sampler, CHANNEL_LINK, sampler->fd) &&
+	    set_link(sampler, ARENA_LINK, sampler->arena_fd))
 		return true;
 	remove_folder(sampler);
 	return false;
@@ -134,12 +155,13 @@ static char *appended(const char *name, const char *item)
 	return buffer_take(&list);
 }
 
-static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
+static enum obstacle set_up(struct timer_sampler *sampler, int arena_fd)
 {
 	const char *const parents[] = { getenv("TMPDIR"), "/tmp", "/var/tmp",
 					"/dev/shm", getenv("HOME") };
 	size_t tried = 0;
 
+	sampler->arena_fd = arena_fd;
 	sampler->blocks =
 		(size_t)MIN(MAX(BLOCKS_PER_CPU * get_nprocs(), LEAST_BLOCKS),
 			    CHANNEL_MOST_BLOCKS);
@@ -158,7 +180,6 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 		return OBSTACLE_OTHER;
 	sampler->channel = at;
 	sampler->channel->magic = CHANNEL_MAGIC;
-	sampler->channel->period_ns = period_ns;
 	sampler->channel->tick_ns = timer_tick_ns();
 	sampler->channel->filters =
 		timer_count_filters((struct task_id){ getpid(), getpid() });
@@ -172,15 +193,15 @@ static enum obstacle set_up(struct timer_sampler *sampler, uint64_t period_ns)
 	return OBSTACLE_NONE;
 }
 
-enum obstacle timer_sampler_new(uint64_t period_ns, const char *program,
+enum obstacle timer_sampler_new(const char *program, int arena_fd,
 				struct timer_sampler **sampler_out)
 {
 	errno = ENOTSUP;
-	if (!kernel_is_recent())
+	if (host.machine == MACHINE_OTHER)
 		return OBSTACLE_OLD_KERNEL;
 
 	struct timer_sampler *sampler = xcalloc(1, sizeof(*sampler));
-	const enum obstacle obstacle = set_up(sampler, period_ns);
+	const enum obstacle obstacle = set_up(sampler, arena_fd);
 	const int cause = errno;
 	char piece[BUFSIZ];
 
@@ -194,6 +215,11 @@ enum obstacle timer_sampler_new(uint64_t period_ns, const char *program,
 		*sampler_out = sampler;
 	errno = cause;
 	return obstacle;
+}
+
+void timer_sampler_start(struct timer_sampler *sampler, uint64_t period_ns)
+{
+	sampler->channel->period_ns = period_ns;
 }
 
 void timer_sampler_free(struct timer_sampler *sampler)

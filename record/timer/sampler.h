@@ -10,11 +10,17 @@ struct timer_sampler;
 // The kernel's tick, which is the least time between two samples.
 uint64_t timer_tick_ns(void);
 
-// Puts the library into a temporary folder. The period is a multiple of the
-// tick. `program` is the file that will run first, or null. On failure, errno
-// is set too.
-enum obstacle timer_sampler_new(uint64_t period_ns, const char *program,
+// OBSTACLE_NONE if the kernel's CPU timers interrupt no call.
+enum obstacle timer_kernel_obstacle(void);
+
+// Puts the library into a temporary folder. `program` is the file that will run
+// first, or null. Unless `arena_fd` is -1, the library also counts calls there.
+// On failure, errno is set too.
+enum obstacle timer_sampler_new(const char *program, int arena_fd,
 				struct timer_sampler **sampler_out);
+// Programs that start from now on get timers. The period is a multiple of the
+// tick.
+void timer_sampler_start(struct timer_sampler *sampler, uint64_t period_ns);
 void timer_sampler_free(struct timer_sampler *sampler);
 
 // "NAME=VALUE" for the command's environment, ending in a null.

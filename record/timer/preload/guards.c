@@ -24,6 +24,8 @@ static void before_filter(void)
 
 static void before_call(long number, long first, long second)
 {
+	if (counting_before_call)
+		counting_before_call(number, first, second);
 	if ((number == SYS_seccomp && (int)first <= SECCOMP_SET_MODE_FILTER) ||
 	    (number == SYS_prctl && (int)first == PR_SET_SECCOMP)) {
 		before_filter();
@@ -109,6 +111,7 @@ static void shrink_channel(void)
 int our_mlockall(int flags) REPLACES(mlockall);
 int our_mlockall(int flags)
 {
+	before_call(SYS_mlockall, flags, 0);
 	shrink_channel();
 	return NEXT(mlockall)(flags);
 }

@@ -1,8 +1,6 @@
 // Finds the C library's functions in the loader's list of objects. dlsym will
 // not do: before glibc 2.34 it is in a library that a program may lack, and it
 // takes a lock, allocates, and clears the program's dlerror.
-#include <link.h>
-
 #include "record/timer/preload/preload.h"
 
 // glibc's name for that list, and musl's.
@@ -43,7 +41,7 @@ static void *address_in(const struct link_map *object, uintptr_t offset)
 }
 
 // glibc has added the object's base to these entries, and musl has not.
-static const void *table_of(const struct link_map *object, int64_t tag)
+const void *table_of(const struct link_map *object, int64_t tag)
 {
 	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag;
 	     entry++) {
@@ -88,7 +86,22 @@ static void *find_in(const struct link_map *object, const char *name)
 	return NULL;
 }
 
+void *own_named(const char *name)
+{
+	return own_object() ? find_in(own_object(), name) : NULL;
+}
+
 // The objects up to the C library are never unloaded, so this needs no lock.
+void *next_named(const char *name)
+{
+	void *found = NULL;
+
+	for (const struct link_map *object = own_object();
+	     object && !found && (object = object->l_next);)
+		found = find_in(object, name);
+	return found;
+}
+
 void *next_function(enum replaced which)
 {
 #define X(name) #name,
@@ -96,10 +109,7 @@ void *next_function(enum replaced which)
 #undef X
 	static void *_Atomic found[REPLACED_COUNT];
 
-	if (found[which])
-		return found[which];
-	for (const struct link_map *object = own_object();
-	     object && !found[which] && (object = object->l_next);)
-		found[which] = find_in(object, names[which]);
+	if (!found[which])
+		found[which] = next_named(names[which]);
 	return found[which];
 }

@@ -7,6 +7,7 @@
 // program.
 #pragma once
 
+#include <link.h>
 #include <signal.h>
 
 #include "record/timer/bare.h"
@@ -73,6 +74,8 @@ struct process {
 	_Atomic enum mode mode;
 	// Any system call may now be fatal.
 	atomic_bool is_filtered;
+	// Its own code could bring that about unseen.
+	bool may_set_filter;
 	// How many threads are between process_enter and process_leave.
 	_Atomic int inside;
 };
@@ -123,6 +126,11 @@ enum replaced {
 // What the program would have called without this library; null if nothing.
 void *next_function(enum replaced which);
 #define NEXT(name) ((__typeof__(our_##name) *)next_function(REPLACED_##name))
+// The same by name, and this library's own function of that name.
+void *next_named(const char *name);
+void *own_named(const char *name);
+// What an entry of an object's dynamic section points to; null if it has none.
+const void *table_of(const struct link_map *object, int64_t tag);
 // The library's own path, as LD_PRELOAD gave it.
 const char *library_path(void);
 bool libc_is_musl(void);
@@ -131,6 +139,14 @@ bool libc_is_musl(void);
 
 // Runs once, when the library is loaded or another's constructor needs it.
 void set_up(void);
+// Maps at most so many bytes of what a link in the library's folder leads to,
+// and says how many. `path` has room for PATH_MAX. Null on failure.
+void *map_shared(const char *link, char *path, size_t *bytes);
+bool hook_fork(void (*in_child)(void));
+
+// It is told of the system calls in guards.c. Null unless calls are counted.
+void counting_before_call(long number, long first, long second)
+	__attribute__((weak, visibility("hidden")));
 
 // timers.c
 

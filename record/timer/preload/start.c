@@ -40,32 +40,40 @@ void *memcpy(void *restrict to, const void *restrict from, size_t len)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // No descriptor stays open.
-static bool open_channel(char *path)
+void *map_shared(const char *link, char *path, size_t *bytes)
 {
 	const char *library = library_path();
 	struct stat status = { 0 };
 
 	bare_copy(bare_copy(path, library,
 			    (size_t)(bare_base(library) - library)),
-		  CHANNEL_LINK, sizeof(CHANNEL_LINK));
+		  link, bare_length(link) + 1);
 	// After a recorder was killed, another process may get its id.
 	if (SYS(newfstatat, AT_FDCWD, (long)path, (long)&status) ||
-	    !S_ISREG(status.st_mode) || status.st_nlink ||
-	    (size_t)status.st_size <= sizeof(struct channel))
-		return false;
+	    !S_ISREG(status.st_mode) || status.st_nlink)
+		return NULL;
+	*bytes = MIN(*bytes, (size_t)status.st_size);
 
 	const int fd = bare_open(path, O_RDWR);
-	const long at = SYS(mmap, 0, status.st_size, PROT_READ | PROT_WRITE,
+	const long at = SYS(mmap, 0, (long)*bytes, PROT_READ | PROT_WRITE,
 			    MAP_SHARED, fd);
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): as the kernel gives it
-	struct channel *channel = (struct channel *)at;
 
 	if (fd >= 0)
 		SYS(close, fd);
-	if (at < 0 || channel->magic != CHANNEL_MAGIC)
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): as the kernel gives it
+	return at < 0 ? NULL : (void *)at;
+}
+
+static bool open_channel(char *path)
+{
+	size_t bytes = SIZE_MAX;
+	struct channel *channel = map_shared(CHANNEL_LINK, path, &bytes);
+
+	if (!channel || bytes <= sizeof(*channel) ||
+	    channel->magic != CHANNEL_MAGIC)
 		return false;
 	process.channel = channel;
-	process.channel_bytes = (size_t)status.st_size;
+	process.channel_bytes = bytes;
 	return true;
 }
 
@@ -135,18 +143,19 @@ static enum mode safest_mode(char *scratch, size_t room)
 	const unsigned own_calls = program_own_calls(
 		own_program(), &process.channel->programs, scratch, room);
 
-	if (own_calls & OWN_CALL_FILTER)
+	process.may_set_filter = own_calls & OWN_CALL_FILTER;
+	if (process.may_set_filter || !process.channel->period_ns)
 		return MODE_ASLEEP;
 	return own_calls & OWN_CALL_IO_URING || io_uring_queue_init
 		       ? MODE_USER_TIME
 		       : MODE_ALL_TIME;
 }
 
-static bool hook_fork(void)
+bool hook_fork(void (*in_child)(void))
 {
 	if (glibc_at_fork)
-		return !glibc_at_fork(NULL, NULL, process_forked, NULL);
-	return musl_at_fork && !musl_at_fork(NULL, NULL, process_forked);
+		return !glibc_at_fork(NULL, NULL, in_child, NULL);
+	return musl_at_fork && !musl_at_fork(NULL, NULL, in_child);
 }
 
 __attribute__((constructor)) void set_up(void)
@@ -165,7 +174,8 @@ __attribute__((constructor)) void set_up(void)
 		safest_mode(first->signal_stack, sizeof(first->signal_stack));
 
 	process.signal = libc_is_musl() ? MUSL_SIGNAL : GLIBC_SIGNAL;
-	if (mode == MODE_ASLEEP || !hook_fork() || !catch_signal())
+	if (mode == MODE_ASLEEP || !hook_fork(process_forked) ||
+	    !catch_signal())
 		return;
 	process.loaded_ns = read_clock(CLOCK_MONOTONIC);
 	process.mode = mode;

@@ -1,0 +1,120 @@
+// Counts and times the calls that go through a wrapper.
+//
+// A timed call is made from a stub, with the stack just as the caller left it.
+// Each place that calls has a stub of its own, whose code and unwind rules lead
+// back there. So a return, an exception or a longjmp needs nothing that a hook
+// has remembered.
+#include "record/calls/preload/hooks.h"
+
+enum {
+	SITE_WINDOW = 256,
+	// Of functions that pass a call on by a jump, and so return together.
+	MOST_CHAINED = 8,
+};
+
+// Where each stub returns to. It is a hash table, and no entry ever changes.
+extern _Atomic uintptr_t sites[SITES] __attribute__((visibility("hidden")));
+
+uintptr_t true_return(uintptr_t from)
+{
+	const uintptr_t site = (from - (uintptr_t)return_stubs) / STUB_BYTES;
+
+	return site < SITES ? sites[site] : from;
+}
+
+// Zero if there is no room.
+static uintptr_t stub_for(uintptr_t from)
+{
+	for (uint64_t i = 0; i < SITE_WINDOW; i++) {
+		const uint64_t site = (hash_pair(0, from) + i) % SITES;
+		uintptr_t found = 0;
+
+		if (atomic_compare_exchange_strong(&sites[site], &found,
+						   from) ||
+		    found == from)
+			return (uintptr_t)return_stubs + site * STUB_BYTES;
+	}
+	return 0;
+}
+
+static const struct import *import_of(const struct arena_arc *arc)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): library_enter put it there
+	return (const struct import *)arc->function;
+}
+
+static void find_callee(struct arena_arc *arc)
+{
+	arc->callee =
+		place_of(import_of(arc)->replaced ?: import_of(arc)->target);
+}
+
+void library_describe(struct arena_arc *arc)
+{
+	arc->name_hash = import_of(arc)->name_hash;
+	arc->is_timed = import_of(arc)->kind == CHOICE_TIME;
+	if (arc->is_timed && true_return(arc->from) == arc->from && arc->from)
+		arc->stub = stub_for(arc->from);
+}
+
+// Calls that share a return are told apart by their place in the chain.
+static void open_chained(uintptr_t sp, struct arena_arc *arc)
+{
+	for (uintptr_t link = 1; link <= MOST_CHAINED; link++)
+		if (!call_find(sp, link)) {
+			call_open(sp, link, arc);
+			return;
+		}
+	counting.arena->untimed++;
+}
+
+static void open_first(uintptr_t sp, struct arena_arc *arc)
+{
+	// A chain that was left by a longjmp or an exception is still there.
+	if (call_find(sp, 1))
+		for (uintptr_t link = 1; link <= MOST_CHAINED; link++) {
+			struct open_call *call = call_find(sp, link);
+
+			if (call)
+				call->sp = 0;
+		}
+	call_open(sp, 0, arc);
+}
+
+struct onward library_enter(uint32_t index, uintptr_t sp, uintptr_t from)
+{
+	const struct import *import = &imports[index];
+	const uintptr_t target = import->target;
+	struct arena_arc *arc = arc_count((uintptr_t)import, from,
+					  (uintptr_t)import, HOOK_LIBRARY);
+
+	if (arc && !arc->callee &&
+	    (target != import->unbound || import->replaced))
+		find_callee(arc);
+	if (!arc || !arc->is_timed)
+		return (struct onward){ target, 0 };
+	if (arc->stub)
+		open_first(sp, arc);
+	else if (true_return(from) != from)
+		open_chained(sp, arc);
+	else
+		counting.arena->untimed++;
+	return (struct onward){ target, arc->stub };
+}
+
+void library_leave(uintptr_t sp)
+{
+	if (!local_is_current() && !local_refresh())
+		return;
+
+	const uint64_t now = read_ticks();
+	struct open_call *call;
+
+	for (uintptr_t link = 0; (call = call_find(sp, link)); link++) {
+		struct arena_arc *arc = call->arc;
+
+		call_close(call, now);
+		if (!arc->callee)
+			find_callee(arc);
+	}
+}
