@@ -13,9 +13,11 @@ DWARF_LIBS ?= -ldwarf
 # libsframe is part of it from binutils 2.40.
 BFD_LIBS ?= -l:libbfd.a -liberty \
 	$(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
-# Few inputs need these two, and loading them would slow every start.
+# Few inputs need these, and loading them would slow every start.
 LZMA_LIBS ?= -l:liblzma.a
 UNISTRING_LIBS ?= -l:libunistring.a
+EXPAT_LIBS ?= -l:libexpat.a
+YAJL_LIBS ?= -l:libyajl_s.a
 # Only `browse` needs this.
 CURSES_LIBS ?= -l:libncursesw.a -l:libtinfo.a
 # What the static archives of those above need besides.
@@ -26,7 +28,8 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(DWARF_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := $(ALL_CPPFLAGS) $(WARNINGS) -pthread $(CFLAGS)
 LIBS = $(BFD_LIBS) $(DWARF_LIBS) -lpcre2-8 -ljansson -lprotobuf-c -lzstd -lz \
-	$(LZMA_LIBS) $(UNISTRING_LIBS) $(CURSES_LIBS) -lm -ldl
+	$(LZMA_LIBS) $(UNISTRING_LIBS) $(EXPAT_LIBS) $(YAJL_LIBS) \
+	$(CURSES_LIBS) -lm -ldl
 
 LAYERS := base model readers record symbolize analysis load writers cli
 PRELOAD_SOURCES := $(wildcard record/*/preload/*.c)

@@ -220,7 +220,7 @@ static enum listing_status why_no_lines(const struct profile *prof,
 		return LISTING_NO_STACK;
 	if (frame->kind == FRAME_KERNEL && module->kind == MODULE_NAMED)
 		return LISTING_NO_FILE;
-	if (module->kind != MODULE_FILE && !module_is_gmon(module))
+	if (!module_is_file(module) && !module_is_gmon(module))
 		return module->kind == MODULE_NAMED ? LISTING_NAMES_ONLY
 						    : LISTING_NO_FILE;
 	if (!binary_was_used(module->status))

@@ -229,7 +229,12 @@ struct call_tree call_tree_of(const struct profile *prof,
 		tree.tally->totals = TOTALS_MEASURED;
 	} else {
 		tree.graph = graph_of(tree.view, query->event, NAMING_DISTINCT);
-		tree.tally->totals = tree.graph.calls->tally->totals;
+		// Where arcs were measured, longer paths still were not.
+		tree.graph.is_estimated |=
+			callgraph_is_stated(tree.graph.calls) &&
+			tree.graph.arcs.len;
+		tree.tally->totals = tree.graph.is_estimated ? TOTALS_ESTIMATED
+							     : TOTALS_UNKNOWN;
 		tree.tally->uncalled_weight =
 			tree.graph.calls->tally->uncalled_weight;
 	}

@@ -1,6 +1,7 @@
 #include "analysis/callgraph.h"
 
 #include "analysis/components.h"
+#include "analysis/inclusive.h"
 #include "analysis/walk.h"
 
 static void clear_arcs(struct callgraph *graph)
@@ -41,6 +42,7 @@ static bool add_arcs_of_rows(struct callgraph *graph, const struct row *rows,
 
 	for (const struct row *row = rows; row < rows + count; row++)
 		if (row_context(prof, row)->arcs &&
+		    (row->cost.calls || prof->stacks.at[row->stack].caller) &&
 		    row_is_of(tally->prof, row, tally->query.event) &&
 		    !tally_is_inner_arc(tally, row))
 			taken[len++] = row;
@@ -66,8 +68,16 @@ static bool add_arcs_of_rows(struct callgraph *graph, const struct row *rows,
 		has_callers |= has_caller;
 	}
 	table_intern_many_before(&graph->arcs, arcs, len, cost, found);
-	for (size_t i = 0; i < len; i++)
-		graph->arcs.at[found[i]].cost.calls += taken[i]->cost.calls;
+	for (size_t i = 0; i < len; i++) {
+		struct cost *cost = &graph->arcs.at[found[i]].cost;
+
+		cost->calls += taken[i]->cost.calls;
+		if (callgraph_is_stated(graph) &&
+		    arcs[i].caller != CALLER_UNKNOWN)
+			cost->weight = add_saturating(
+				cost->weight,
+				round_to_u64(taken[i]->cost.inclusive));
+	}
 	return has_callers;
 }
 
@@ -363,7 +373,8 @@ static void link_entries(struct callgraph *graph)
 {
 	const bool has_callers = add_counted_arcs(graph);
 
-	if (graph->tally->totals == TOTALS_MEASURED)
+	if (graph->tally->totals == TOTALS_MEASURED &&
+	    !callgraph_is_stated(graph))
 		add_sampled_arcs(graph);
 
 	SCOPED(shape_clear) struct graph_shape shape = find_shape(graph);
@@ -402,23 +413,11 @@ bool callgraph_arc_has_time(const struct callgraph *graph,
 	       !callgraph_arc_is_in_cycle(graph, arc);
 }
 
-static bool keeps_functions_whole(const struct tally *tally)
-{
-	const struct keying *by = &tally->query.by;
-
-	if (keying_has(by, KEY_LINE) || keying_has(by, KEY_FILE) ||
-	    keying_has(by, KEY_ADDRESS) || !(by->keys & FUNCTION_KEYS))
-		return false;
-	vec_each (entry, &tally->entries)
-		if (tally->prof->frames.at[entry->frame].outer)
-			return false;
-	return true;
-}
-
 void callgraph_estimate_totals(struct tally *tally)
 {
 	SCOPED(clear_arcs) struct callgraph graph = { .tally = tally };
 
-	if (tally->totals == TOTALS_UNKNOWN && keeps_functions_whole(tally))
+	if (tally->totals == TOTALS_UNKNOWN &&
+	    tally_keeps_functions_whole(tally))
 		link_entries(&graph);
 }

@@ -39,6 +39,15 @@ static inline bool callgraph_arc_is_in_cycle(const struct callgraph *graph,
 	       graph->cycle[arc->caller] == graph->cycle[arc->callee];
 }
 
+// Whether its weights were measured call by call, and not from stacks.
+static inline bool callgraph_is_stated(const struct callgraph *graph)
+{
+	const struct tally *tally = graph->tally;
+
+	return tally->totals == TOTALS_MEASURED &&
+	       !tally->events[tally->query.event].has_stacks;
+}
+
 // Whether the arc's time is known: it is not, for an estimate inside a cycle.
 bool callgraph_arc_has_time(const struct callgraph *graph,
 			    const struct call_arc *arc);

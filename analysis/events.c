@@ -11,12 +11,15 @@ struct event_summary *events_summarize(const struct profile *prof)
 		const struct context *context = row_context(prof, row);
 		struct event_summary *event = &events[context->event];
 
-		cost_add(&event->total, &row->cost);
 		event->has_rows = true;
 		if (context->arcs) {
-			event->has_arcs = true;
+			event->total.calls += row->cost.calls;
+			event->has_inclusive |= row->cost.inclusive > 0;
+			event->has_arcs |=
+				row->cost.calls || row->cost.inclusive <= 0;
 			continue;
 		}
+		cost_add(&event->total, &row->cost);
 		event->uncounted |= context->uncounted != 0;
 		if (!event->has_stacks)
 			event->has_stacks = context->unwind != UNWIND_NONE ||
@@ -24,6 +27,9 @@ struct event_summary *events_summarize(const struct profile *prof)
 	}
 	for (uint32_t event = 1; event < prof->events.len; event++) {
 		events[event].is_clock = event_is_clock(prof, event);
+		events[event].has_inclusive &=
+			!prof->events.at[event].filtered.weight &&
+			!prof->events.at[event].missing.weight;
 		events[event].is_exact =
 			prof->events.at[event].method == EVENT_EXACT;
 	}

@@ -12,7 +12,16 @@ struct event_summary {
 	bool uncounted;
 	// Whether samples come with callers, and whether calls were counted.
 	bool has_stacks, has_arcs;
+	// Rows of calls state their inclusive weights, and no filter has taken
+	// out what those hold.
+	bool has_inclusive;
 };
+
+// Whether it was counted, and so has weights and no samples to show.
+static inline bool event_has_only_weights(const struct event_summary *event)
+{
+	return event->is_exact && event->uncounted;
+}
 
 // An array indexed by event, for the caller to free.
 struct event_summary *events_summarize(const struct profile *prof);

@@ -195,7 +195,7 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 		return false;
 
 	const struct stack stack = view->stacks.at[row->stack];
-	const bool is_arc = row->cost.calls &&
+	const bool is_arc = row_context(view, row)->arcs &&
 			    m->lacks_stacks[row_context(view, row)->event];
 	uint8_t found =
 		is_arc ? m->locations[stack.location] : m->stacks[row->stack];
@@ -212,8 +212,10 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 	    m->asked & ~found & KIND_BIT(FILTER_FOCUS) ||
 	    m->asked & ~m->locations[stack.location] & KIND_BIT(FILTER_MODULE))
 		return false;
-	if (is_arc && m->stacks[stack.caller] & KIND_BIT(FILTER_IGNORE))
+	if (is_arc && m->stacks[stack.caller] & KIND_BIT(FILTER_IGNORE)) {
 		row->stack = profile_stack(view, 0, stack.location);
+		row->cost.inclusive = 0;
+	}
 	return true;
 }
 
@@ -229,8 +231,7 @@ static struct profile *apply_tests(const struct filter *filter,
 
 	match_stacks(&m, base);
 	match_contexts(&m, base, view);
-	if (base->total.calls)
-		m.lacks_stacks = events_without_stacks(base);
+	m.lacks_stacks = events_without_stacks(base);
 	for (size_t kind = 0; kind < ARRAY_LEN(m.places); kind++)
 		if (base->total.calls && m.asked & KIND_BIT(kind))
 			m.places[kind] =

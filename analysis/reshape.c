@@ -124,10 +124,14 @@ static uint32_t stand_in(const struct restacking *restacking, uint32_t stack)
 static bool hide_in_row(void *context, struct profile *view, struct row *row)
 {
 	const struct restacking *restacking = context;
+	const uint32_t caller = view->stacks.at[row->stack].caller;
 
 	if (row_context(view, row)->arcs &&
 	    !restacking->locations[view->stacks.at[row->stack].location])
 		return false;
+	if (row_context(view, row)->arcs && caller &&
+	    !restacking->stacks[caller])
+		row->cost.inclusive = 0;
 	row->stack = restacking->stacks[row->stack]
 			     ?: stand_in(restacking, row->stack);
 	return true;

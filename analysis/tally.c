@@ -1,5 +1,6 @@
 #include "analysis/tally.h"
 
+#include "analysis/inclusive.h"
 #include "analysis/walk.h"
 
 // Frames that agree in every requested key form a class, and so do contexts. An
@@ -439,6 +440,9 @@ static void sum_event(struct tally *tally)
 	sum_rows(tally);
 	if (tally->query.totals && has_stacks(tally))
 		sum_totals(tally);
+	if (tally->query.totals)
+		tally_take_inclusive(tally);
+	tally_allow_for_overhead(tally);
 }
 
 // Each event is summed into the same entries. An entry that only a later event

@@ -44,6 +44,8 @@ struct tally {
 	// where there is no main.
 	uint64_t uncalled_weight;
 	uint32_t most_uncalled;
+	// About how much of the entries' weight is the profiler's own.
+	uint64_t overhead;
 
 	struct tally_index *index;
 };

@@ -51,7 +51,21 @@ static struct unit *unit_of(const struct estimator *e, uint32_t node)
 static bool enters_unit(const struct estimator *e, const struct call_arc *arc)
 {
 	return arc->caller != CALLER_UNKNOWN &&
-	       callgraph_arc_has_time(e->graph->calls, arc);
+	       unit_of(e, arc->caller) != unit_of(e, arc->callee);
+}
+
+// A member's part of its unit: its own cost, and that of its calls out of it.
+static struct cost member_total(const struct estimator *e, uint32_t index)
+{
+	const struct graph_node *node = &e->graph->nodes[index];
+	struct cost total = node->entry->self;
+
+	if (!callgraph_is_stated(e->graph->calls))
+		return node->entry->total;
+	vec_each (arc, &node->callees)
+		if (enters_unit(e, *arc))
+			cost_add(&total, &(*arc)->cost);
+	return total;
 }
 
 static void gather_units(struct estimator *e)
@@ -61,9 +75,10 @@ static void gather_units(struct estimator *e)
 	vec_extend(&e->units, calls->cycles + 1 + calls->tally->entries.len);
 	vec_each (node, &e->graph->order) {
 		struct unit *unit = unit_of(e, *node);
+		const struct cost total = member_total(e, *node);
 
 		vec_push(&unit->members, *node);
-		cost_add(&unit->total, &e->graph->nodes[*node].entry->total);
+		cost_add(&unit->total, &total);
 		vec_each (arc, &e->graph->nodes[*node].callers)
 			if (enters_unit(e, *arc))
 				vec_push(&unit->entries, *arc);
@@ -132,8 +147,7 @@ static void add_callees(struct estimator *e, uint32_t index)
 		if (*mate != at.node)
 			add_node(e, index,
 				 (struct growing_node){ *mate, at.part, true },
-				 scaled(e->graph->nodes[*mate].entry->total,
-					at.part));
+				 scaled(member_total(e, *mate), at.part));
 }
 
 static void add_callers(struct estimator *e, uint32_t index)
@@ -146,12 +160,17 @@ static void add_callers(struct estimator *e, uint32_t index)
 }
 
 // The part of a unit's cost that no known caller accounts for.
-static double uncalled_part(const struct unit *unit)
+static double uncalled_part(const struct estimator *e, const struct unit *unit)
 {
-	uint64_t known = 0;
+	struct cost entered = { 0 };
 
 	vec_each (arc, &unit->entries)
-		known += (*arc)->cost.calls;
+		cost_add(&entered, &(*arc)->cost);
+
+	const uint64_t known = entered.calls;
+
+	if (callgraph_is_stated(e->graph->calls))
+		return 1 - MIN(ratio(entered.weight, unit->total.weight), 1);
 	return known ? ratio(unit->unknown_calls, known + unit->unknown_calls)
 		     : 1;
 }
@@ -169,7 +188,7 @@ static void add_roots(struct estimator *e, const struct tree_shape *shape)
 				 e->graph->nodes[*node].entry->self);
 		} else if (*unit->members.at == *node) {
 			add_unit(e, 0, *node,
-				 scaled(unit->total, uncalled_part(unit)));
+				 scaled(unit->total, uncalled_part(e, unit)));
 		}
 	}
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/call_tree.h"
 
-// Fills the empty tree's first layer from its graph, which must be an estimate.
+// Fills the empty tree's first layer from its graph, which is not of stacks.
 // A cycle counts as one function: its other members are branches of the one
 // that was entered.
 void tree_estimate(struct call_tree *tree, const struct tree_shape *shape);

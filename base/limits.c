@@ -24,6 +24,7 @@ struct error *limit_error(enum limit limit)
 		[LIMIT_RECORD_SIZE] = { "record size", LIMIT_RECORD_BYTES / MIB,
 					"MiB" },
 		[LIMIT_COLUMNS] = { "column", LIMIT_PPROF_COLUMNS, "columns" },
+		[LIMIT_EVENTS] = { "event", LIMIT_EVENT_COUNT, "events" },
 		[LIMIT_MAPS] = { "map", LIMIT_PROCESS_MAPS, "maps of code" },
 		[LIMIT_INHERITED] = { "inherited map", LIMIT_INHERITED_MAPS,
 				      "maps" },

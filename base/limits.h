@@ -9,8 +9,8 @@
 #define LIMIT_NAME_BYTES (1 * MIB)
 #define LIMIT_STACK_DEPTH ((size_t)100000)
 #define LIMIT_SAMPLE_LABELS ((size_t)100)
-// For the formats that are read whole: gmon.out, pprof, gperftools and gprof
-// reports.
+// For the formats that are read whole: all but perf.data, samples and
+// text that has a line for each sample or cost.
 #define LIMIT_WHOLE_FILE_BYTES (512 * MIB)
 // How many times its size compressed data may grow, once it has passed
 // LIMIT_EXPANSION_FROM_BYTES. perf's records hold copies of stacks, which may
@@ -25,6 +25,10 @@
 // The memory that one record of a pprof profile takes once it is decoded.
 #define LIMIT_RECORD_BYTES (32 * MIB)
 #define LIMIT_PPROF_COLUMNS ((size_t)1000)
+// The lines or records that cannot be read, for each one that can.
+#define LIMIT_UNREAD 20U
+// The events of a callgrind file or a perf report.
+#define LIMIT_EVENT_COUNT ((size_t)100)
 // The mappings of code that a gperftools profile lists.
 #define LIMIT_PROCESS_MAPS ((size_t)65536)
 
@@ -45,6 +49,7 @@ enum limit {
 	LIMIT_RECORD_COUNT,
 	LIMIT_RECORD_SIZE,
 	LIMIT_COLUMNS,
+	LIMIT_EVENTS,
 	LIMIT_MAPS,
 	LIMIT_INHERITED,
 	LIMIT_FRAMES,

@@ -2,7 +2,7 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= gmon perf samples packed gprof script folded pprof gperftools any times \
-	unwinder names gotable
+	unwinder names gotable callgrind cprofile cpuprofile firefox flame report speedscope
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \

@@ -31,6 +31,8 @@ enum module_kind {
 	MODULE_JIT,
 	// Run-time addresses that no map covers.
 	MODULE_UNMAPPED,
+	// As MODULE_FILE, but addresses count from its first segment's.
+	MODULE_IMAGE,
 	MODULE_KIND_COUNT,
 };
 
@@ -80,6 +82,11 @@ static inline void module_note_recorded(struct module *module, uint64_t time_ns)
 static inline bool module_has(const struct module *module, enum trait trait)
 {
 	return module->traits >> trait & 1;
+}
+
+static inline bool module_is_file(const struct module *module)
+{
+	return module->kind == MODULE_FILE || module->kind == MODULE_IMAGE;
 }
 
 static inline bool module_is_gmon(const struct module *module)

@@ -35,6 +35,7 @@ const char *const fact_names[FACT_COUNT] = {
 	[FACT_TIMER_OBSTACLE] = "timer_obstacle",
 	[FACT_LEFT_RUNNING] = "left_running",
 	[FACT_WEIGHTS_UNKNOWN] = "weights_unknown",
+	[FACT_CALL_NS] = "call_ns",
 	[FACT_NO_HISTOGRAM] = "no_histogram",
 	[FACT_CPUS] = "cpus",
 	[FACT_OTHER_MACHINE] = "other_machine",

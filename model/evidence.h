@@ -67,6 +67,8 @@ enum fact {
 	FACT_LEFT_RUNNING,
 	// 1 if samples of a counted event came without their periods.
 	FACT_WEIGHTS_UNKNOWN,
+	// About how much timing a call adds to the callee's own time.
+	FACT_CALL_NS,
 	// 1 if a gmon.out has no histogram record.
 	FACT_NO_HISTOGRAM,
 	// The CPUs that the recording machine had online.

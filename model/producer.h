@@ -38,10 +38,13 @@ enum producer_trait {
 	// It lists the code that was loaded at the end, and none that had been
 	// unloaded.
 	LISTS_LAST_MAPS = 1 << 13,
+	// It is a picture or a table, which leaves out what is too small to
+	// show.
+	OMITS_SMALL = 1 << 14,
 };
 
 enum {
-	PRODUCER_TRAIT_COUNT = 14
+	PRODUCER_TRAIT_COUNT = 15
 };
 
 // By the number of the bit.

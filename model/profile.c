@@ -20,6 +20,7 @@ const char *const module_kind_names[MODULE_KIND_COUNT] = {
 	[MODULE_VDSO] = "vdso",
 	[MODULE_JIT] = "jit",
 	[MODULE_UNMAPPED] = "unmapped",
+	[MODULE_IMAGE] = "image",
 };
 
 const char *const frame_kind_names[FRAME_KIND_COUNT] = {

@@ -14,10 +14,16 @@ struct cost {
 	// The sum of the samples' periods, in the event's unit.
 	uint64_t weight;
 	uint64_t calls;
-	// The sum of the squares of those periods, from which sampling error
-	// follows. Zero in a cost that is added to a profile means that its
-	// samples weigh the same.
-	double squares;
+	union {
+		// The sum of the squares of those periods, from which sampling
+		// error follows. Zero in a cost that is added to a profile
+		// means that its samples weigh the same.
+		double squares;
+		// In a row of calls, if the producer measured it: the weight in
+		// and under the row's stack, wherever that was called from. For
+		// a single frame it is the function's total.
+		double inclusive;
+	};
 	// The longest of the waits that its weight is a part of; zero if
 	// unknown.
 	uint64_t longest_ns;
@@ -407,6 +413,13 @@ static inline double cost_effective_samples(const struct cost *cost)
 	return cost->squares > 0 ? MIN(weight * weight / cost->squares,
 				       (double)cost->samples)
 				 : (double)cost->samples;
+}
+
+// Whether it has counted calls, or nothing but an inclusive weight.
+static inline bool cost_is_of_calls(const struct cost *cost)
+{
+	return cost->calls ||
+	       (!cost->samples && !cost->weight && cost->inclusive > 0);
 }
 
 // Takes a part out of a sum.

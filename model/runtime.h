@@ -27,6 +27,8 @@ bool runtime_is_kernel_module(struct span name);
 bool runtime_is_system_module(const char *path);
 // Whether a module is one of MPI's that does little but poll for messages.
 bool runtime_only_polls(const char *path);
+// Stands for the file of a function that an interpreter has in itself.
+#define BUILT_IN "<built-in>"
 // Whether a source file is the system's or the toolchain's, or belongs to a
 // library that a package manager installed.
 bool runtime_is_system_source(const char *path);

@@ -4,7 +4,8 @@
 #include "model/profile.h"
 
 // Whether a name only stands in for a missing one: "[unknown]", "0x7f3a1c",
-// "???", or a module's, as in "[libc.so.6]" and "/usr/lib/libz.so.1".
+// "???", V8's "(program)", or a module's, as in "[libc.so.6]" and
+// "/usr/lib/libz.so.1".
 bool name_is_placeholder(struct span name);
 
 // Whether it is a row in which a profiler counts the samples that it lost.

@@ -5,15 +5,7 @@
 #define GPROFNG_ADVICE                                                     \
 	"'gprofng display text -functions' shows it. For profkit, record " \
 	"with 'profkit record -- COMMAND'."
-#define NODE_ADVICE \
-	"Record with 'perf record -g node --perf-basic-prof SCRIPT' instead."
-#define CALLGRIND_ADVICE                                                   \
-	"It has no stacks to convert; callgrind_annotate and KCachegrind " \
-	"show it."
-#define CPROFILE_ADVICE                                                       \
-	"'flameprof --format=log FILE' estimates folded stacks from it, and " \
-	"'py-spy record --format raw' samples real ones."
-
+#define NODE_ADVICE "Record with 'node --cpu-prof SCRIPT' instead."
 #define UFTRACE_ADVICE                                                         \
 	"Convert the recording: uftrace dump --flame-graph --sample-time=1us " \
 	"> out.folded"
@@ -25,41 +17,21 @@ struct foreign_format {
 };
 
 static const struct foreign_format formats[] = {
-#define CALLGRIND "a profile in callgrind's format", CALLGRIND_ADVICE
-	{ "# callgrind format", "", CALLGRIND },
-	{ "version: ", "\nevents:", CALLGRIND },
-	{ "creator: ", "\nevents:", CALLGRIND },
-	{ "positions: ", "\nevents:", CALLGRIND },
-	{ "desc: ", "\nevents:", CALLGRIND },
-	{ "events: ", "\nf", CALLGRIND },
 	{ "desc: ", "\ntime_unit:", "a heap profile of Valgrind's massif",
 	  "ms_print shows it." },
-#define SPEEDSCOPE                                                          \
-	"a speedscope profile", "Have the profiler write folded stacks "    \
-				"instead, as 'py-spy record --format raw' " \
-				"and 'rbspy record --format collapsed' do."
-	{ "{", "speedscope.app", SPEEDSCOPE },
-	{ "{", "\"shared\"", SPEEDSCOPE },
-	{ "{", "\"profiles\"", SPEEDSCOPE },
 #define CHROME_TRACE                                                      \
 	"a Chrome trace", "FlameGraph's stackcollapse-chrome-tracing.py " \
 			  "makes folded stacks of it."
 	{ "{", "\"traceEvents\"", CHROME_TRACE },
 	{ "[", "\"ph\":", CHROME_TRACE },
-	{ "{", "\"functionName\"", "a V8 profile, from Node.js or Chrome",
-	  NODE_ADVICE },
+	{ "{", "\"selfSize\"", "a V8 heap profile",
+	  "speedscope shows it, and exports it in a format that profkit "
+	  "reads." },
 	{ "v8-version,", "", "a V8 log, from 'node --prof'", NODE_ADVICE },
-	{ "{", "\"meta\"", "a Firefox Profiler profile, as samply writes too",
-	  "Record with 'perf record -g' or 'profkit record' instead." },
+	{ "{", "\"meta\"", "a profile as Firefox itself first writes it",
+	  "Open it in the Firefox Profiler, and download it from there." },
 	{ "<experiment ", "<collector>", "the log of a gprofng experiment",
 	  GPROFNG_ADVICE },
-// A marshalled dictionary whose first key is a tuple of three.
-#define CPROFILE "a profile of Python's cProfile", CPROFILE_ADVICE
-	{ "\xfb\xa9\x03", "", CPROFILE },
-	{ "\xfb)\x03", "", CPROFILE },
-	{ "{\xa9\x03", "", CPROFILE },
-	{ "{)\x03", "", CPROFILE },
-	{ "{(\x03", "", CPROFILE },
 	{ "heap profile: ", "", "a heap profile in gperftools' or Go's text",
 	  "Convert it: go tool pprof -proto PROGRAM FILE > heap.pb.gz" },
 #define HEAPTRACK                \

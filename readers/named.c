@@ -81,3 +81,48 @@ uint32_t named_module(struct profile *prof, struct span path,
 	module.path = profile_intern(prof, path);
 	return profile_module(prof, &module);
 }
+
+void named_add_exact(struct profile *prof, uint32_t run, uint32_t event,
+		     uint32_t location, uint64_t weight)
+{
+	const struct context context = { .event = event,
+					 .run = prof->detail.runs ? run : 0,
+					 .uncounted = true };
+
+	if (weight)
+		profile_add(prof,
+			    &(struct row){ TIME_UNKNOWN,
+					   profile_stack(prof, 0, location),
+					   profile_context(prof, &context),
+					   { .weight = weight } });
+}
+
+void named_add_calls(struct profile *prof, uint32_t run, uint32_t event,
+		     uint32_t caller, uint32_t callee, uint64_t calls,
+		     uint64_t inclusive)
+{
+	const struct context context = { .event = event,
+					 .run = prof->detail.runs_of_arcs ? run
+									  : 0,
+					 .arcs = true };
+	const struct cost cost = { .calls = calls,
+				   .inclusive = (double)inclusive };
+
+	if (!calls && !inclusive)
+		return;
+
+	const uint32_t above = caller ? profile_stack(prof, 0, caller) : 0;
+
+	profile_add(prof,
+		    &(struct row){ TIME_UNKNOWN,
+				   profile_stack(prof, above, callee),
+				   profile_context(prof, &context), cost });
+}
+
+void named_writer(struct profile *prof, uint32_t run, struct span writer)
+{
+	AUTO_FREE char *about = xasprintf("written by %.*s", SPAN_ARG(writer));
+
+	if (writer.len)
+		prof->runs.at[run].about = profile_string(prof, about);
+}

@@ -19,3 +19,15 @@ bool is_windows_path(struct span path);
 // forward slashes.
 uint32_t named_module(struct profile *prof, struct span path,
 		      enum reason *reason_out);
+
+// Adds a location's own weight of an event that was not sampled.
+void named_add_exact(struct profile *prof, uint32_t run, uint32_t event,
+		     uint32_t location, uint64_t weight);
+// Adds calls between two locations, with what was spent in and under them. With
+// a caller of zero, that is the callee's total.
+void named_add_calls(struct profile *prof, uint32_t run, uint32_t event,
+		     uint32_t caller, uint32_t callee, uint64_t calls,
+		     uint64_t inclusive);
+
+// Notes which program an input says that it was written by, if any.
+void named_writer(struct profile *prof, uint32_t run, struct span writer);

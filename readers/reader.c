@@ -1,6 +1,11 @@
 #include "readers/reader.h"
 
 #include "base/file.h"
+#include "readers/callgrind/callgrind.h"
+#include "readers/cprofile/cprofile.h"
+#include "readers/cpuprofile/cpuprofile.h"
+#include "readers/firefox/firefox.h"
+#include "readers/flame/flame.h"
 #include "readers/folded/folded.h"
 #include "readers/foreign.h"
 #include "readers/gmon/ahead.h"
@@ -9,16 +14,21 @@
 #include "readers/gprof/gprof.h"
 #include "readers/perf/perf.h"
 #include "readers/pprof/pprof.h"
+#include "readers/report/report.h"
 #include "readers/samples/samples.h"
 #include "readers/script/script.h"
+#include "readers/speedscope/speedscope.h"
 
 // In the order of trial: formats with a magic number first, then text, then
 // the binary formats that can only be told by their plausibility.
 static const struct reader *const readers[] = {
-	&gmon_reader,	&perf_reader,	 &gperftools_reader,
-	&packed_reader, &samples_reader, &foreign_reader,
-	&script_reader, &gprof_reader,	 &bare_script_reader,
-	&folded_reader, &pprof_reader,	 &gmon_old_bsd_reader,
+	&gmon_reader,	      &perf_reader,	  &gperftools_reader,
+	&cprofile_reader,     &packed_reader,	  &samples_reader,
+	&firefox_reader,      &speedscope_reader, &cpuprofile_reader,
+	&flame_reader,	      &callgrind_reader,  &foreign_reader,
+	&report_reader,	      &script_reader,	  &gprof_reader,
+	&bare_script_reader,  &folded_reader,	  &pprof_reader,
+	&gmon_old_bsd_reader,
 };
 
 const struct producer *producer_named(struct span format)
@@ -94,9 +104,10 @@ static struct error *explain_unrecognised(struct source *src)
 	return error_add_line(
 		error_new("not a profile: its first bytes fit no format that "
 			  "profkit reads"),
-		"Those are gmon.out, perf.data, pprof, gperftools' CPU "
-		"profiles, gprof reports, perf script output, folded stacks "
-		"and profkit's samples.");
+		"Those are gmon.out, perf.data, the text of gprof, perf script "
+		"and perf report, folded stacks, flame graphs, profkit's "
+		"samples, and the profiles of pprof, gperftools, callgrind, "
+		"cProfile, V8, speedscope and samply.");
 }
 
 // Gives the new runs the evidence that every format has.

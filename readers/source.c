@@ -50,7 +50,7 @@ struct source {
 	struct buffer digested;
 	bool forgoes_digest;
 	bool is_kept_whole;
-	uint64_t line_number;
+	uint64_t line_number, lines_with_content;
 	bool line_ended, was_cut;
 	struct error *failure;
 };
@@ -443,6 +443,7 @@ bool source_line(struct source *src, struct span *line_out)
 	if (!ahead.len || src->failure)
 		return false;
 	src->line_number++;
+	src->lines_with_content += len && *ahead.at != '#';
 	src->line_ended = len < ahead.len;
 	source_skip(src, len + src->line_ended +
 				 span_starts(span_after(ahead, len), "\r\n"));
@@ -456,6 +457,11 @@ bool source_line(struct source *src, struct span *line_out)
 uint64_t source_line_number(const struct source *src)
 {
 	return src->line_number;
+}
+
+uint64_t source_lines_with_content(const struct source *src)
+{
+	return src->lines_with_content;
 }
 
 bool source_line_was_ended(const struct source *src)

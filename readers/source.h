@@ -70,6 +70,8 @@ bool source_line(struct source *src, struct span *line_out);
 // The number of the line just given, from 1, and whether it had a line end.
 uint64_t source_line_number(const struct source *src);
 bool source_line_was_ended(const struct source *src);
+// How many of the lines so far were neither empty nor a `#` comment.
+uint64_t source_lines_with_content(const struct source *src);
 
 // Whether compressed or encoded data stopped in the middle.
 bool source_was_cut(const struct source *src);

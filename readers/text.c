@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/limits.h"
+
 bool text_head_line(struct span *rest, struct span *line_out)
 {
 	size_t len = 0;
@@ -58,6 +60,20 @@ void text_note_bad_lines(struct facts *facts, uint64_t first, uint64_t count)
 	    first < fact_get(facts, FACT_FIRST_BAD_LINE))
 		fact_set(facts, FACT_FIRST_BAD_LINE, first);
 	fact_add(facts, FACT_BAD_LINES, count);
+}
+
+struct error *text_check_understood(const struct source *src, uint64_t unread,
+				    const char *format)
+{
+	const uint64_t lines = source_lines_with_content(src);
+	const uint64_t read = lines - MIN(unread, lines);
+
+	if (unread <= LIMIT_UNREAD * read)
+		return NULL;
+	return error_new("only %" PRIu64 " of its %" PRIu64
+			 " lines can be read as %s, so it is something else, "
+			 "or badly damaged",
+			 read, lines, format);
 }
 
 struct error *text_error_here(const struct source *src, struct error *err)

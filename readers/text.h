@@ -17,5 +17,11 @@ bool text_to_number(struct span word, double *value_out);
 // Counts unreadable lines, the first of which has that number.
 void text_note_bad_lines(struct facts *facts, uint64_t first, uint64_t count);
 
+// Fails if, with so many lines unread, next to nothing of the source was read:
+// a few lines of any text may happen to fit a format.
+MUST_CHECK struct error *text_check_understood(const struct source *src,
+					       uint64_t unread,
+					       const char *format);
+
 // Puts the number of the line just read before an error. Null stays null.
 struct error *text_error_here(const struct source *src, struct error *err);

@@ -21,7 +21,7 @@ void source_accept_object(struct symbolizer *sym, uint32_t module,
 	struct module *m = module_at(sym, module);
 
 	source_accept(sym, module, object_info(obj)->path, status);
-	if (m->kind == MODULE_FILE && !module_build_id(m))
+	if (module_is_file(m) && !module_build_id(m))
 		m->binary_id =
 			profile_string(sym->prof, object_info(obj)->build_id);
 
@@ -59,6 +59,7 @@ static void seek(struct symbolizer *sym, uint32_t module)
 	static void (*const seekers[MODULE_KIND_COUNT])(struct symbolizer *,
 							uint32_t) = {
 		[MODULE_FILE] = seek_file,
+		[MODULE_IMAGE] = seek_file,
 		[MODULE_GMON] = seek_gmon,
 		[MODULE_GMON_SHARED] = seek_gmon,
 		[MODULE_KERNEL] = seek_kernel,
@@ -110,7 +111,7 @@ const struct symtab *source_symtab(struct name_source *source)
 // The other kinds are sought by their samples, which are not all read yet.
 static bool may_be_sought_early(const struct module *module)
 {
-	return module->kind == MODULE_FILE || module->kind == MODULE_VDSO;
+	return module_is_file(module) || module->kind == MODULE_VDSO;
 }
 
 struct binary *symbolizer_binary(struct symbolizer *sym, uint32_t module)
@@ -126,6 +127,14 @@ bool symbolizer_link_addr(struct symbolizer *sym, uint32_t module,
 {
 	const struct binary *binary = symbolizer_binary(sym, module);
 
+	if (module_at(sym, module)->kind == MODULE_IMAGE) {
+		if (!binary || !object_info(binary->object)->segments.len)
+			return false;
+		*link_addr_out =
+			addr +
+			object_info(binary->object)->segments.at->link_addr;
+		return true;
+	}
 	if (may_be_sought_early(module_at(sym, module)))
 		return binary &&
 		       object_link_addr(binary->object, addr, link_addr_out);

@@ -102,6 +102,8 @@ static void skip_without_seconds(const struct survey *survey)
 		REPORT(survey, NOT_TIME_BUT_MEMORY);
 	else if (survey->measure == MEASURE_ELAPSED_TIME)
 		REPORT(survey, NO_THREAD_COUNT);
+	else if (survey->method == EVENT_EXACT && survey->uncounted)
+		REPORT(survey, COUNTED_EXACTLY, .count = survey->total.weight);
 	else if (survey_has(survey, BY_MCOUNT))
 		ADD(REPORT(survey, NO_SECONDS), GIVE_RATE);
 	else if (survey_has(survey, BY_PERF) &&

@@ -1,5 +1,6 @@
 // Time in functions that betray a fault of the measurement, not of the program.
 #include "analysis/audit/budget.h"
+#include "analysis/tally.h"
 
 // The share of the functions with that role, and the name of the heaviest.
 static double share_in(const struct survey *survey, enum runtime_role role,
@@ -24,12 +25,26 @@ static void estimate_overhead(const struct survey *survey)
 		       .other_ns = MCOUNT_NS);
 }
 
+static void check_timing_of_calls(const struct survey *survey)
+{
+	const struct query query = { .by.keys = KEY_BIT(KEY_FUNCTION),
+				     .event = survey->request->event };
+	AUTO(tally_free) struct tally *tally = tally_new(survey->prof, &query);
+	const double share = survey_share(survey, tally->overhead);
+
+	if (share >= 0.01)
+		REPORT(survey, CALLS_TIMED, .extent.share = share,
+		       .count = survey->total.calls);
+}
+
 void check_profiler_overhead(const struct survey *survey)
 {
 	const char *name = NULL;
 	const double share = share_in(survey, ROLE_PROFILER, &name);
 
-	if (share <= 0)
+	if (survey_fact(survey, FACT_CALL_NS, NULL))
+		check_timing_of_calls(survey);
+	else if (share <= 0)
 		estimate_overhead(survey);
 	else if (share >= NOTABLE_SHARE)
 		REPORT(survey, OVERHEAD, .extent.share = share,

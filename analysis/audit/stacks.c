@@ -92,6 +92,10 @@ static void advise_on_cut(const struct survey *survey, struct finding *found,
 		ADD(found, PROC_REFUSED);
 		return;
 	}
+	if (how == UNWIND_CUT && survey_has(survey, OMITS_SMALL)) {
+		ADD(found, CHAINS_PRUNED);
+		return;
+	}
 	verdict_add(found, cuts[how].cause, FIGURES());
 	ADD(found, OUTER_TOTALS_LOW);
 	if (fix != NO_FIX)

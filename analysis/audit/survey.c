@@ -30,12 +30,14 @@ static void add_row(struct survey *survey, const struct row *row)
 	const struct context *context = row_context(prof, row);
 	const struct stack *stack = &prof->stacks.at[row->stack];
 
-	cost_add(&survey->total, &row->cost);
-	cost_add(&survey->by_location[stack->location], &row->cost);
 	if (context->arcs) {
+		survey->total.calls += row->cost.calls;
+		survey->by_location[stack->location].calls += row->cost.calls;
 		survey->has_arcs = true;
 		return;
 	}
+	cost_add(&survey->total, &row->cost);
+	cost_add(&survey->by_location[stack->location], &row->cost);
 	survey->has_stacks |= stack->caller || context->unwind != UNWIND_NONE;
 	survey->uncounted |= context->uncounted && row->cost.weight;
 	survey_add_weight(survey, row,

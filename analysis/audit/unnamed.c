@@ -121,7 +121,7 @@ static void explain_refusal(const struct survey *survey, struct finding *found,
 static bool lists_files(const struct survey *survey)
 {
 	vec_each (module, &survey->prof->modules)
-		if (module->kind == MODULE_FILE)
+		if (module_is_file(module))
 			return true;
 	return false;
 }
@@ -148,7 +148,9 @@ static enum statement_id statement_of(const struct survey *survey,
 	case GAP_BETWEEN_SYMBOLS:
 		return SAY_BETWEEN_SYMBOLS;
 	case GAP_LEFT_BY_WRITER:
-		return SAY_UNNAMED_BY_WRITER;
+		return module->path && survey_fact(survey, FACT_NOT_LINUX, NULL)
+			       ? SAY_UNNAMED_ELSEWHERE
+			       : SAY_UNNAMED_BY_WRITER;
 	case GAP_JIT:
 		return !module->binary	 ? SAY_NO_JIT_MAP
 		       : module->refusal ? SAY_WRONG_JIT_MAP
@@ -184,6 +186,8 @@ static enum statement_id cause_of_no_stack(const struct survey *survey,
 		return survey_fact(survey, FACT_LOST, NULL)
 			       ? SAY_RECORDER_FELL_BEHIND
 			       : SAY_BETWEEN_SAMPLES;
+	if (survey_has(survey, OMITS_SMALL))
+		return SAY_TOO_SMALL_TO_SHOW;
 	return state > STATE_RUNNING ? SAY_WAITS_WITHOUT_STACKS
 				     : SAY_NO_ADDRESS;
 }
@@ -257,7 +261,7 @@ static void check_unnamed_callers(const struct survey *survey)
 
 		module_of[i] = module_of[prof->stacks.at[i].caller];
 		if (!module_of[i] && stack_frame(prof, i)->reason &&
-		    prof->modules.at[own].kind == MODULE_FILE &&
+		    module_is_file(&prof->modules.at[own]) &&
 		    !module_is_installed(survey, &prof->modules.at[own]))
 			module_of[i] = own;
 	}

@@ -4,12 +4,6 @@
 
 #include "readers/text.h"
 
-// Fractional counts are scaled alike in every file, so that files add up.
-#define MILLION UINT64_C(1000000)
-#define UNIT_MILLIONTHS "millionths"
-// Nanoseconds, cycles or bytes: the file does not say.
-#define UNIT_UNKNOWN "units"
-
 enum {
 	// perf's clocks tick at most every 10,000 ns, and cycles come faster.
 	LEAST_PERIOD = 10000,
@@ -18,10 +12,21 @@ enum {
 };
 
 struct counted_stack {
-	uint64_t stack;
+	uint32_t stack;
+	str_id thread;
 	// Not part of the key.
 	struct folded_count count;
 };
+
+struct folded_count folded_count_of(double value)
+{
+	const uint64_t fraction =
+		round_to_u64((value - floor(value)) * (double)MILLION);
+
+	return (struct folded_count){ add_saturating(round_to_u64(floor(value)),
+						     fraction / MILLION),
+				      fraction % MILLION };
+}
 
 bool folded_parse_count(struct span word, struct folded_count *count_out)
 {
@@ -35,13 +40,7 @@ bool folded_parse_count(struct span word, struct folded_count *count_out)
 	if ((comma != SPAN_NOT_FOUND && word.len - comma == 4) ||
 	    !text_to_number(word, &value))
 		return false;
-
-	const uint64_t fraction =
-		round_to_u64((value - floor(value)) * (double)MILLION);
-
-	count_out->whole =
-		add_saturating(round_to_u64(floor(value)), fraction / MILLION);
-	count_out->millionths = fraction % MILLION;
+	*count_out = folded_count_of(value);
 	return true;
 }
 
@@ -53,7 +52,7 @@ void folded_counts_clear(struct folded_counts *counts)
 void folded_counts_add(struct folded_counts *counts, uint32_t stack,
 		       struct folded_count count)
 {
-	const struct counted_stack key = { .stack = stack };
+	const struct counted_stack key = { stack, .thread = counts->thread };
 	struct folded_count *sum =
 		&table_entry_before(&counts->stacks, &key, count)->count;
 
@@ -88,7 +87,7 @@ void folded_counts_to_rows(const struct folded_counts *counts,
 	const char *unit = counts->has_fractions ? UNIT_MILLIONTHS
 			   : period == 1	 ? UNIT_COUNT
 						 : UNIT_UNKNOWN;
-	const struct context context = {
+	struct context context = {
 		.period = period,
 		.event = profile_event(prof, span_of(EVENT_SAMPLES),
 				       span_of(unit)),
@@ -102,7 +101,11 @@ void folded_counts_to_rows(const struct folded_counts *counts,
 	vec_each (entry, &counts->stacks) {
 		const struct folded_count *count = &entry->count;
 
-		row.stack = (uint32_t)entry->stack;
+		if (entry->thread != context.thread) {
+			context.thread = entry->thread;
+			row.context = profile_context(prof, &context);
+		}
+		row.stack = entry->stack;
 		row.cost.samples = period ? count->whole / period : 0;
 		row.cost.weight = add_saturating(
 			multiply_saturating(count->whole, counts->has_fractions

@@ -4,6 +4,12 @@
 
 #include "model/profile.h"
 
+// Fractional counts are scaled alike in every file, so that files add up.
+#define MILLION UINT64_C(1000000)
+#define UNIT_MILLIONTHS "millionths"
+// Nanoseconds, cycles or bytes: the file does not say.
+#define UNIT_UNKNOWN "units"
+
 struct folded_count {
 	uint64_t whole, millionths;
 };
@@ -11,6 +17,8 @@ struct folded_count {
 // All zeros is an empty one.
 struct folded_counts {
 	TABLE(struct counted_stack) stacks;
+	// Of the counts that are added next.
+	str_id thread;
 	bool has_fractions;
 	// What divides every line's count.
 	uint64_t sum, divisor;
@@ -19,6 +27,7 @@ struct folded_counts {
 	uint64_t lines, small_lines;
 };
 
+struct folded_count folded_count_of(double value);
 bool folded_parse_count(struct span word, struct folded_count *count_out);
 
 void folded_counts_clear(struct folded_counts *counts);

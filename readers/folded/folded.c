@@ -23,7 +23,7 @@ struct folded_input {
 	struct folded_counts counts;
 	// By the id of a frame's text, its location; 0 until it is first met.
 	u32_vec locations;
-	uint64_t lines, lines_with_two_counts, lines_with_a_prefix;
+	uint64_t unread, lines, lines_with_two_counts, lines_with_a_prefix;
 };
 
 static void folded_input_clear(struct folded_input *in)
@@ -247,8 +247,10 @@ static struct error *add_line(struct folded_input *in,
 		note_bad_line(in);
 	} else if (!source_line_was_ended(in->src) && has_callers(line)) {
 		fact_set(in->facts, FACT_TRUNCATED_AT, source_offset(in->src));
-	} else if (in->lines || (!may_be_title && has_callers(line))) {
-		note_bad_line(in);
+	} else {
+		in->unread++;
+		if (in->lines || (!may_be_title && has_callers(line)))
+			note_bad_line(in);
 	}
 	return NULL;
 }
@@ -287,6 +289,7 @@ static struct error *read_folded(struct reading *reading, struct source *src)
 				  "function's name"),
 			"Take that off first, so that each line starts with "
 			"its stack.");
+	TRY(text_check_understood(src, in.unread, "folded stacks"));
 	folded_counts_to_rows(&in.counts, prof, run);
 	return NULL;
 }

@@ -1,8 +1,10 @@
 #include "readers/perf/perf.h"
 
+#include <inttypes.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "readers/perf/feed.h"
 
 static const struct producer producer = {
@@ -60,6 +62,18 @@ static void compare_machines(const struct header *header, struct facts *facts)
 		fact_set(facts, FACT_OTHER_MACHINE, 0);
 }
 
+static struct error *check_understood(const struct facts *facts)
+{
+	const uint64_t bad = fact_get(facts, FACT_BAD_RECORDS);
+	const uint64_t samples = fact_get(facts, FACT_SAMPLES);
+
+	if (bad / LIMIT_UNREAD <= samples)
+		return NULL;
+	return error_new("%" PRIu64 " of its records cannot be read, and only "
+			 "%" PRIu64 " samples can, so it is badly damaged",
+			 bad, samples);
+}
+
 static struct error *read_perf(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
@@ -89,7 +103,8 @@ static struct error *read_perf(struct reading *reading, struct source *src)
 	compare_machines(&header, profile_facts(prof, origin.run));
 	if (span_starts(strings_get(&header.strings, header.arch), "ppc64"))
 		fact_set(profile_facts(prof, origin.run), FACT_SPARE_CALLER, 1);
-	return replay_finish(replay);
+	TRY(replay_finish(replay));
+	return check_understood(profile_facts(prof, origin.run));
 }
 
 static bool recognises(struct span head)

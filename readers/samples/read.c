@@ -153,12 +153,13 @@ static bool read_row(struct text_stream *text, struct span line)
 	if (!parse_costs(fields, &row) || was_cut(&text->stream, fields))
 		return false;
 
-	uint32_t *stack = &text->tail.stacks[row.cost.calls != 0];
+	const bool is_of_calls = cost_is_of_calls(&row.cost);
+	uint32_t *stack = &text->tail.stacks[is_of_calls];
 
 	row.stack = *stack;
 	if (!row.stack &&
 	    !parse_stack(parser, fields,
-			 parser->prof->detail.stacks || row.cost.calls,
+			 parser->prof->detail.stacks || is_of_calls,
 			 &row.stack))
 		return false;
 	*stack = row.stack;
@@ -239,6 +240,7 @@ static struct error *read_stream(struct reading *reading, struct source *src,
 				  text.first_bad_line),
 			"A row is at least: samples weight calls event state "
 			"run thread time function");
+	TRY(text_check_understood(src, text.bad_lines, "profkit's samples"));
 	parser_find_callers_modules(&text.stream.parser);
 
 	struct run *run = stream_finish(&text.stream);

@@ -104,15 +104,21 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 
 	cost_add(&stream_totals(stream, context->context.event)->found,
 		 &row.cost);
-	if (row.cost.calls) {
+	if (cost_is_of_calls(&row.cost)) {
+		const bool weighs = row.cost.samples || row.cost.weight;
+		const struct cost calls = {
+			.calls = row.cost.calls,
+			.inclusive = weighs ? 0
+					    : (double)round_to_u64(
+						      row.cost.inclusive),
+		};
+
 		if (!context->of_calls)
 			context->of_calls = context_of_calls(prof, context);
 		profile_add_soon(prof, &stream->batch,
-				 &(struct row){ row.time_ns,
-						row.stack,
-						context->of_calls,
-						{ .calls = row.cost.calls } });
-		if (!row.cost.samples && !row.cost.weight)
+				 &(struct row){ row.time_ns, row.stack,
+						context->of_calls, calls });
+		if (!weighs)
 			return;
 	}
 	if (!context->of_samples) {

@@ -225,7 +225,7 @@ static bool read_row(struct unpacker *u, struct entry_input *in)
 	if (!stack.depth || !context.depth || !(row.cost.squares >= 0) ||
 	    (contexts[context.index].context.uncounted && row.cost.samples))
 		return false;
-	row.stack = stack_of_row(u, stack, row.cost.calls);
+	row.stack = stack_of_row(u, stack, cost_is_of_calls(&row.cost));
 	stream_add_row(u->stream, row, &contexts[context.index]);
 	return true;
 }

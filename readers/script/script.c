@@ -36,6 +36,7 @@ struct script_reader {
 	TABLE(struct known_frame) known;
 	// By event.
 	u64_vec last_periods;
+	uint64_t unread;
 	bool has_samples, has_modules, after_blank;
 
 	// The sample being read. Its frames are leaf first.
@@ -116,6 +117,7 @@ static void end_sample(struct script_reader *script)
 	struct profile *prof = script->prof;
 
 	if (script->in_sample && script->doubtful_line && !script->frames.len) {
+		script->unread++;
 		if (script->has_samples)
 			text_note_bad_lines(run_facts(script),
 					    script->doubtful_line, 1);
@@ -243,6 +245,7 @@ static struct error *add_stack_line(struct script_reader *script,
 	    (!script->in_sample || (script->after_blank && script->frames.len)))
 		TRY(begin_sample(script, &(struct script_line){ 0 }));
 	if (!script->in_sample) {
+		script->unread++;
 		note_bad_line(script);
 		return NULL;
 	}
@@ -343,6 +346,7 @@ static struct error *add_line(struct script_reader *script, struct span text)
 	} else if (line.kind == LINE_RECORD) {
 		add_record(script, &line);
 	} else if (line.kind == LINE_UNKNOWN) {
+		script->unread++;
 		// After a blank line it may be a sample's damaged first line,
 		// whose frames must not join the stack above.
 		if (script->after_blank)
@@ -367,7 +371,7 @@ static struct error *read_script(struct reading *reading, struct source *src)
 	while (source_line(src, &text))
 		TRY(text_error_here(src, add_line(&script, text)));
 	end_run(&script);
-	return NULL;
+	return text_check_understood(src, script.unread, "perf script's text");
 }
 
 static bool is_script(struct span head)

@@ -150,7 +150,7 @@ static bool stands_for(const struct symbolizer *sym, const char *named,
 		return false;
 	vec_each (other, &prof->modules)
 		if (module_is_gmon(other) ||
-		    (other->kind == MODULE_FILE && other->path != path &&
+		    (module_is_file(other) && other->path != path &&
 		     !mapped_is_library(profile_text(prof, other->path))))
 			return false;
 	return true;

@@ -67,7 +67,7 @@ static bool may_be_linked(const struct profile *prof, const struct location *at)
 	const struct module *module = &prof->modules.at[at->module];
 
 	return !prof->frames.at[at->frame].reason &&
-	       (module->kind == MODULE_NAMED || module->kind == MODULE_FILE ||
+	       (module->kind == MODULE_NAMED || module_is_file(module) ||
 		module_is_gmon(module));
 }
 

@@ -241,7 +241,7 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 		place_named(map, at, site);
 	if (at->kind == LOCATION_NAMED ||
 	    (!module_is_gmon(given) &&
-	     (given->kind != MODULE_FILE ||
+	     (!module_is_file(given) ||
 	      (frame_is_named(sym->prof, at->given) && !sym->options.again))))
 		return site;
 

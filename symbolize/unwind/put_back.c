@@ -204,7 +204,8 @@ static bool has_code(const struct profile *prof)
 {
 	vec_each (location, &prof->locations)
 		if (location->addr &&
-		    prof->modules.at[location->module].kind <= MODULE_FILE)
+		    (prof->modules.at[location->module].kind == MODULE_NAMED ||
+		     module_is_file(&prof->modules.at[location->module])))
 			return true;
 	return false;
 }

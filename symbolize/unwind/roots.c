@@ -203,6 +203,11 @@ static enum unwind judge_text_stack(const struct root_finder *finder,
 	const uint32_t outermost = finder->stacks[stack].outermost;
 	const uint8_t marks = *marks_at(finder, outermost);
 
+	// A profiler of scripts asks the interpreter for the stack.
+	if (prof->frames.at[prof->locations.at[outermost].frame].kind ==
+		    FRAME_INTERPRETED &&
+	    prof->locations.at[outermost].module)
+		return UNWIND_WHOLE;
 	if (is_at_depth_limit(finder, finder->stacks[stack].depth))
 		return UNWIND_CUT_DEPTH_LIMIT;
 	if (marks & IS_UNNAMED)

@@ -62,6 +62,18 @@ test_a_stack_may_fill_the_depth_limit_but_not_pass_it() {
 	refused 'stack depth' repeated "$ROW g - - " 'f;' 100000 'g\n'
 }
 
+test_the_limits_hold_in_other_profilers_files() {
+	local frames='{"shared":{"frames":[{"name":"' sampled='"}]},"profiles":[{"type":"sampled","weights":[1],"samples":[['
+	refused 'name length' repeated "$frames" "$KIB" 1025 "${sampled}0]]}]}"
+	refused 'stack depth' repeated "${frames}f$sampled" '0,' 100000 '0]]}]}'
+	refused 'name length' repeated 'events: A\nfn=' "$KIB" 1025 '\n1 1\n'
+	refused event repeated 'fn=f\nevents:' ' A' 101 '\n'
+	refused 'total count' printf 'events: A\nfn=f\n1 18446744073709551615\n2 9\n'
+	refused 'name length' repeated '# Overhead  Symbol\n 9.00%  [.] ' "$KIB" 1025 '\n'
+	refused 'name length' repeated '<svg><title>' "$KIB" 1025 ' (1 samples, 1%)</title><rect x="0" y="0" width="9"/></svg>'
+	refused 'stack depth' echo '{"nodes":[{"id":1,"callFrame":{"functionName":"f"},"children":[1],"hitCount":1}]}'
+}
+
 test_a_format_that_is_read_whole_meets_the_size_limit() {
 	MEGABYTES=1200 refused 'file size' endless 'gmon\01\0\0\0' "$KIB"
 }

@@ -20,20 +20,16 @@ refused_as() {
 
 test_real_files_of_other_profilers_are_refused_by_name() {
 	need valgrind node gprofng
-	valgrind -q --tool=callgrind --callgrind-out-file=valgrind.out true
-	refused_as valgrind.out callgrind
-	node --cpu-prof --cpu-prof-name=node.out -e 1
-	refused_as node.out 'V8 profile'
-	profkit export -q --to speedscope "$DATA/stack-text/plain.folded" | gzip >viewer.out
-	refused_as viewer.out speedscope
+	valgrind -q --tool=massif --massif-out-file=valgrind.out true
+	refused_as valgrind.out massif
+	node --heap-prof --heap-prof-name=node.out -e 1
+	refused_as node.out 'V8 heap profile'
 	gprofng collect app -O run.er /bin/true >log 2>&1
 	refused_as run.er gprofng
 	refused_as run.er/log.xml gprofng
 }
 
 test_binary_files_of_other_profilers_are_refused_by_name() {
-	printf '\xfb\xa9\x03\xda\x01~\xe9\0\0\0\0' >in
-	refused_as in cProfile
 	printf 'FLR\0\0\2\0\1' >in
 	refused_as in JFR
 	has err jfrconv

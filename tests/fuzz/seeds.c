@@ -51,6 +51,16 @@ static void add_file(const char *path, void *seeds)
 	}
 }
 
+// Its ending is its target's name.
+static void add_other_profile(const char *path, void *seeds)
+{
+	const struct span name = span_of(path_base(path));
+	SCOPED(buffer_clear) struct buffer bytes = { 0 };
+
+	if (span_starts(name, "mill.") && file_read(path, &bytes))
+		add_seed(seeds, name.at + strlen("mill."), buffer_span(&bytes));
+}
+
 static void put_gmon(struct bytes *out, size_t word, bool is_gnu)
 {
 	const uint64_t bins = 8;
@@ -289,6 +299,7 @@ seed_vec seeds_make(void)
 
 	file_walk("testdata/gprof-text", 0, add_file, &seeds);
 	file_walk("testdata/stack-text", 0, add_file, &seeds);
+	file_walk("testdata/other-profiles", 0, add_other_profile, &seeds);
 	law(seeds.len > 0, "this is the project's root folder");
 	add_gmon(&seeds);
 	add_perf(&seeds);

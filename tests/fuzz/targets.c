@@ -1,14 +1,21 @@
 #include "tests/fuzz/targets.h"
 
 #include "base/cursor.h"
+#include "readers/callgrind/callgrind.h"
+#include "readers/cprofile/cprofile.h"
+#include "readers/cpuprofile/cpuprofile.h"
+#include "readers/firefox/firefox.h"
+#include "readers/flame/flame.h"
 #include "readers/folded/folded.h"
 #include "readers/gmon/gmon.h"
 #include "readers/gperftools/gperftools.h"
 #include "readers/gprof/gprof.h"
 #include "readers/perf/perf.h"
 #include "readers/pprof/pprof.h"
+#include "readers/report/report.h"
 #include "readers/samples/samples.h"
 #include "readers/script/script.h"
+#include "readers/speedscope/speedscope.h"
 #include "readers/times.h"
 #include "tests/fuzz/go_table.h"
 #include "tests/fuzz/laws.h"
@@ -69,6 +76,13 @@ const struct target *target_named(struct span name)
 		{ "folded", reader_target, &folded_reader },
 		{ "pprof", reader_target, &pprof_reader },
 		{ "gperftools", reader_target, &gperftools_reader },
+		{ "callgrind", reader_target, &callgrind_reader },
+		{ "cprofile", reader_target, &cprofile_reader },
+		{ "cpuprofile", reader_target, &cpuprofile_reader },
+		{ "firefox", reader_target, &firefox_reader },
+		{ "flame", reader_target, &flame_reader },
+		{ "report", reader_target, &report_reader },
+		{ "speedscope", reader_target, &speedscope_reader },
 		// Also compressed data, UTF-16, the old BSD layout, and what
 		// nothing reads.
 		{ "any", reader_target, NULL },

@@ -133,7 +133,7 @@ static void add_counted_calls(struct callgrind_writer *w)
 			site_of(w, frame, calls->arcs.at[index].callee);
 
 		site->calls += row->cost.calls;
-		if (w->graph.is_estimated)
+		if (!w->job->has_stacks)
 			site->weights[STATE_RUNNING] = round_to_u64(
 				(double)whole->weight * (double)site->calls /
 				(double)whole->calls);

@@ -169,6 +169,8 @@ double stated_squares(const struct profile *prof, const struct row *row)
 	const struct cost *cost = &row->cost;
 	const double even = cost_even_squares(cost);
 
+	if (row_context(prof, row)->arcs)
+		return (double)round_to_u64(cost->inclusive);
 	if (!cost->samples || fabs(cost->squares - even) < 1)
 		return 0;
 

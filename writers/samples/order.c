@@ -129,7 +129,8 @@ static keyed_index_vec rows_by_text(struct row_formatter *f)
 	keyed_index_vec list = { 0 };
 
 	for (size_t i = 0; i < prof->rows.len; i++) {
-		if (row_context(prof, &rows[i])->arcs && !rows[i].cost.calls)
+		if (row_context(prof, &rows[i])->arcs &&
+		    !cost_is_of_calls(&rows[i].cost))
 			continue;
 		stacks[rows[i].stack] = true;
 		vec_push(&list, { rows[i].time_ns, i });

@@ -165,7 +165,7 @@ static void pack_rows(struct packer *p)
 	for (size_t i = 0; i < rows->len; i++)
 		if (!row_context(p->prof, &rows->at[i])->arcs)
 			vec_push(&by_stack, { rows->at[i].stack, i });
-		else if (rows->at[i].cost.calls)
+		else if (cost_is_of_calls(&rows->at[i].cost))
 			pack_row(p, &rows->at[i]);
 	sort_keyed(&by_stack);
 	for (size_t i = 0; i < by_stack.len; i++) {

@@ -150,7 +150,10 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	const uint64_t filtered = prof->events.at[event].filtered.weight;
 	struct buffer text = { 0 };
 
-	if (summary->uncounted)
+	if (event_has_only_weights(summary))
+		buffer_puts(&text,
+			    summary->is_clock ? "timings" : "an exact count");
+	else if (summary->uncounted)
 		buffer_puts(&text, "an unknown number of samples");
 	else
 		buffer_printf(&text, "%" PRIu64 " sample%s", total->samples,
@@ -191,6 +194,11 @@ const char *totals_caveat(const struct tally *tally)
 {
 	if (tally->totals == TOTALS_MEASURED || !tally->prof->rows.len)
 		return NULL;
+	if (tally->totals == TOTALS_ESTIMATED &&
+	    tally->events[tally->query.event].has_inclusive)
+		return "totals are estimates: the file has what each caller "
+		       "spent in a function, but no whole stacks; 'profkit "
+		       "graph' shows what was measured";
 	if (tally->totals == TOTALS_ESTIMATED &&
 	    tally->uncalled_weight >
 		    tally->events[tally->query.event].total.weight / 20)

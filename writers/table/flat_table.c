@@ -37,6 +37,8 @@ const struct column flat_columns[] = {
 	  .shows = SHOWS_PER_CALL },
 	{ "total_samples", "the samples with those of its callees",
 	  .shows = SHOWS_SAMPLES, .is_total = true },
+	{ "total_weight", "the sum of their periods", .shows = SHOWS_WEIGHT,
+	  .is_total = true },
 	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
 	  .is_total = true },
 	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
@@ -194,7 +196,10 @@ static struct cell spread_cell(const struct flat_table *table, uint32_t index,
 // Only the first event's totals are ever estimated.
 static bool knows_totals(const struct tally *tally, size_t place)
 {
-	return place ? tally->events[tally->query.events[place]].has_stacks
+	return place ? tally->events[tally->query.events[place]].has_stacks ||
+			       (tally->totals == TOTALS_MEASURED &&
+				tally->events[tally->query.events[place]]
+					.has_inclusive)
 		     : tally->totals != TOTALS_UNKNOWN;
 }
 
@@ -337,8 +342,11 @@ static char *usual_columns(const struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
 	const bool is_clock = tally->events[tally->query.event].is_clock;
-	const char *totals = is_clock ? "total_seconds,total_percent,"
-				      : "total_samples,total_percent,";
+	const char *totals =
+		is_clock ? "total_seconds,total_percent,"
+		: event_has_only_weights(&tally->events[tally->query.event])
+			? "total_weight,total_percent,"
+			: "total_samples,total_percent,";
 	const char *spread =
 		is_clock
 			? "min_seconds,mean_seconds,max_seconds,imbalance,max_"

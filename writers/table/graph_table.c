@@ -25,6 +25,8 @@ const struct column graph_columns[] = {
 	{ "total_samples",
 	  "the samples of the callee and its callees, when called from there",
 	  .shows = SHOWS_SAMPLES, .is_total = true },
+	{ "total_weight", "the sum of their periods", .shows = SHOWS_WEIGHT,
+	  .is_total = true },
 	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
 	  .is_total = true },
 	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
@@ -319,7 +321,7 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 		grid.columns = columns.at;
 		usual = xasprintf(
 			"samples,total_%s,total_percent,%srole,function",
-			event->is_clock ? "seconds" : "samples",
+			event_amount(event),
 			shown.sheet && !event->has_arcs ? "" : "calls,");
 		grid.usual_columns = usual;
 		grid.heading = block_heading;
@@ -327,6 +329,9 @@ void graph_table_print(const struct graph *graph, const bool *wanted,
 		grid.is_fitted = true;
 		shown.limit = 0;
 	} else {
+		if (event_has_only_weights(event) && !event->is_clock)
+			grid.usual_columns = "total_weight,total_percent,calls,"
+					     "basis,cycle,caller,callee";
 		list_arcs(&table, wanted);
 	}
 	grid.rows = table.lines.len;

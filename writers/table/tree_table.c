@@ -192,9 +192,7 @@ static char *usual_columns(const struct tree_table *table,
 			   const struct table_plan *plan)
 {
 	const struct tally *tally = table->tree->tally;
-	const char *amount = tally->events[tally->query.event].is_clock
-				     ? "seconds"
-				     : "samples";
+	const char *amount = event_amount(&tally->events[tally->query.event]);
 	struct buffer list = { 0 };
 
 	buffer_puts(&list, table->is_drawn ? "" : "depth,");
