@@ -203,8 +203,6 @@ struct profile *processes_drop_waits(const struct processes *processes,
 
 	struct profile *view = view_reshaped(base, keep_row, dropped);
 
-	// No time of the run has been taken out.
-	for (size_t i = 0; i < base->events.len; i++)
-		view->events.at[i].filtered = base->events.at[i].filtered;
+	view_keep_filtered(view, base);
 	return view;
 }

@@ -112,10 +112,14 @@ static struct error *load_sides(struct comparison *c)
 			profiles += !inputs_is_program(*path);
 	query.detail.stacks = query.detail.inlines = c->opts->to;
 	query.detail.runs = profiles > SIDE_COUNT;
+	// They tell which of the user's functions is behind a library's.
+	query.detail.stacks |= query.detail.runs || c->opts->screen ||
+			       c->opts->diff.fail_on_regression;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		struct session *session = &c->sessions[side];
 
 		session->label = side_labels[side];
+		session->sets_shells_aside = query.detail.runs;
 		if (session->which_count && !strcmp(c->inputs[side].at[0], "-"))
 			lseek(STDIN_FILENO, 0, SEEK_SET);
 		TRY(session_load(c->opts, &c->inputs[side], &query, session));
@@ -261,6 +265,9 @@ static struct diff_summary summary_of(const struct comparison *c,
 		.files = { &c->sessions[SIDE_OLD].profiles,
 			   &c->sessions[SIDE_NEW].profiles },
 		.commands = { c->commands[SIDE_OLD], c->commands[SIDE_NEW] },
+		.differing_line = c->differing_line,
+		.is_concluded = c->opts->screen && !c->opts->to &&
+				!c->request.grid.rows_only,
 		.threshold = c->threshold,
 		.put_name = put_name });
 }
@@ -296,7 +303,10 @@ static void print_table(const struct comparison *c,
 		vec_each (line, &summary->heading)
 			say_comment(out, "%s", *line);
 		vec_each (line, &summary->notes)
-			say_wrapped(out, "# ", "# ", *line);
+			if (grid->sheet)
+				say_comment(out, "%s", *line);
+			else
+				say_wrapped(out, "# ", "# ", *line);
 	}
 	diff_table_print(c->diff, &c->plan, &c->request, out);
 	if (!has_prose && !grid_has_comments(grid))
@@ -339,22 +349,55 @@ static void draw(const struct comparison *c, const struct diff_summary *summary,
 	vec_clear(&job.alarms);
 }
 
-static void remark(const struct comparison *c,
-		   const struct diff_summary *summary)
+struct comparison_answer {
+	const struct comparison *c;
+	struct diff_summary summary;
+	// Null with -q.
+	struct audit *audits[SIDE_COUNT];
+};
+
+static void comparison_answer_clear(struct comparison_answer *answer)
 {
-	vec_each (line, &summary->warnings)
+	diff_summary_clear(&answer->summary);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		audit_free(answer->audits[side]);
+}
+
+// A screen has room to tell of a flaw once, though both sides have it.
+static void pass_over_repeats(struct audit *old, const struct audit *new)
+{
+	vec_each (finding, &old->findings)
+		vec_each (other, &new->findings)
+			if (other->code == finding->code &&
+			    other->severity <= finding->severity) {
+				finding->severity = SEVERITY_OK;
+				finding->is_remarked = false;
+			}
+}
+
+static void remark(const struct comparison_answer *answer)
+{
+	const struct comparison *c = answer->c;
+	bool has_alarms = false;
+
+	if (c->opts->quiet)
+		return;
+	vec_each (line, &answer->summary.warnings)
 		say_remark(c->opts, "warning: %s", *line);
 	groups_remark(c->sessions[SIDE_NEW].prof, remarks_of(c->opts),
 		      &c->groups[SIDE_NEW], &c->groups[SIDE_OLD]);
-
-	bool has_alarms = false;
-
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		has_alarms |= session_remark(&c->sessions[side]);
-	// The recordings that `compare` made may be gone.
+		has_alarms |= session_remark_on(&c->sessions[side],
+						answer->audits[side],
+						c->plan.query.by.keys);
 	if (has_alarms)
 		say_remark(c->opts,
 			   "`profkit audit --explain CODE` says what to do");
+	if (c->again)
+		say_remark(c->opts,
+			   "to ask these runs another question, add options "
+			   "such as --mine to: %s",
+			   c->again);
 }
 
 // The reason for a status is no remark, so -q keeps it.
@@ -363,6 +406,9 @@ static enum status gate(const struct comparison *c,
 {
 	if (!c->opts->diff.fail_on_regression || !summary->regressions.len)
 		return STATUS_DONE;
+	// A screen has shown them as its conclusion.
+	if (c->opts->screen && !c->opts->to && !c->request.grid.rows_only)
+		return STATUS_FINDINGS;
 	vec_each (line, &summary->regressions)
 		say_message(*line);
 	if (!c->diff->is_repeated && c->diff->is_tested)
@@ -382,31 +428,39 @@ struct error *comparison_judge(struct comparison *c)
 	return NULL;
 }
 
-struct comparison_answer {
-	const struct comparison *c;
-	const struct diff_summary *summary;
-};
-
 static void print_comparison(void *context, FILE *out)
 {
 	const struct comparison_answer *answer = context;
+	const struct comparison *c = answer->c;
+	struct sheet *sheet = c->request.grid.sheet;
 
-	print_table(answer->c, answer->summary, out);
-	remark(answer->c, answer->summary);
+	print_table(c, &answer->summary, out);
+	remark(answer);
+	if (!sheet || c->request.grid.rows_only)
+		return;
+	sheet->conclusion = sheet_position(sheet);
+	vec_each (line, &answer->summary.conclusion)
+		say_comment(out, "%s", *line);
+	if (c->opts->diff.fail_on_regression && answer->summary.regressions.len)
+		say_comment(out, "%s", answer->summary.regressions.at[0]);
 }
 
 void comparison_report(const struct comparison *c, struct invocation *call)
 {
-	SCOPED(diff_summary_clear)
-	struct diff_summary summary = summary_of(c, buffer_puts);
+	SCOPED(comparison_answer_clear)
+	struct comparison_answer answer = { c, .summary = summary_of(
+						       c, buffer_puts) };
 
+	for (enum side side = 0; side < SIDE_COUNT && !c->opts->quiet; side++)
+		answer.audits[side] = findings_alarms_of(&c->sessions[side]);
+	if (c->opts->screen && !c->opts->quiet)
+		pass_over_repeats(answer.audits[SIDE_OLD],
+				  answer.audits[SIDE_NEW]);
 	if (c->opts->to) {
-		draw(c, &summary, call->out);
-		remark(c, &summary);
+		draw(c, &answer.summary, call->out);
+		remark(&answer);
 	} else {
-		screen_show(c->opts, print_comparison,
-			    &(struct comparison_answer){ c, &summary },
-			    call->out);
+		screen_show(c->opts, print_comparison, &answer, call->out);
 	}
-	call->status = (int)gate(c, &summary);
+	call->status = (int)gate(c, &answer.summary);
 }

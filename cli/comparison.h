@@ -17,6 +17,10 @@ struct comparison {
 	text_vec inputs[SIDE_COUNT];
 	// What each side ran, if the two took turns; else null.
 	const char *commands[SIDE_COUNT];
+	// As in struct rounds.
+	uint64_t differing_line;
+	// The command that reads their recordings again, or null.
+	const char *again;
 
 	struct table_request request;
 	struct table_plan plan;

@@ -61,6 +61,10 @@ const struct option_spec option_specs[] = {
 
 	{ SET_COMPARE, "runs", 0, VALUE("N", WHOLE, diff.runs),
 	  "how often to record each command; the default is 10" },
+	{ SET_COMPARE, "prepare", 0, VALUE("COMMAND", TEXT, diff.prepare),
+	  "run this before each run, untimed" },
+	{ SET_COMPARE, "last", 0, FLAG(diff.last),
+	  "run nothing, and use the last comparison's recordings" },
 	{ SET_COMPARE, "keep", 0, VALUE("DIR", TEXT, diff.keep),
 	  "keep the recordings in DIR, as old.N.samples and new.N.samples" },
 	{ SET_COMPARE, "frequency", 'F',

@@ -10,8 +10,10 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/commands/record.h"
+#include "cli/last_comparison.h"
 #include "cli/progress.h"
 #include "cli/say.h"
+#include "record/arguments.h"
 #include "record/child.h"
 #include "writers/words.h"
 
@@ -22,6 +24,8 @@
 enum {
 	// How much of a failed command's standard error is shown.
 	SHOWN_BYTES = 2000,
+	// Keeping so much output takes no time that a run would show.
+	SMALL_OUTPUT_BYTES = 1 << 16,
 };
 
 void rounds_end(struct rounds *rounds)
@@ -45,16 +49,23 @@ void rounds_clear(struct rounds *rounds)
 		vec_each (path, &rounds->recordings[side])
 			free(*path);
 		vec_clear(&rounds->recordings[side]);
+		free(TAKE(rounds->commands[side]));
 	}
 	free(TAKE(rounds->folder));
 }
 
+enum side rounds_side_of(const char *path)
+{
+	struct span name = span_of(path_base(path));
+	const int side = SPAN_INDEX(span_cut(&name, '.'), side_names);
+
+	return side >= 0 && span_ends(name, ".samples") ? (enum side)side
+							: SIDE_COUNT;
+}
+
 static void note_recording(const char *path, void *found)
 {
-	const struct span name = span_of(path_base(path));
-
-	if (span_starts(name, "old.") || span_starts(name, "new."))
-		*(bool *)found |= span_ends(name, ".samples");
+	*(bool *)found |= rounds_side_of(path) < SIDE_COUNT;
 }
 
 static struct error *make_folder(const char *keep, struct rounds *rounds)
@@ -62,7 +73,10 @@ static struct error *make_folder(const char *keep, struct rounds *rounds)
 	bool has_recordings = false;
 
 	if (!keep) {
-		TRY(file_make_temporary_folder(&rounds->folder));
+		rounds->folder = last_comparison_draft();
+		rounds->is_draft = rounds->folder;
+		if (!rounds->folder)
+			TRY(file_make_temporary_folder(&rounds->folder));
 		rounds->is_temporary = true;
 		return NULL;
 	}
@@ -84,7 +98,10 @@ struct take {
 	const struct options *opts;
 	const struct rounds *rounds;
 	enum side side;
+	// Null for the command of --prepare, which is not recorded.
 	const char *path;
+	// Takes the command's standard output, unless it is null.
+	FILE *output;
 	// Takes the command's standard error, and the recorder's.
 	FILE *errors;
 	// Shared with that process.
@@ -99,23 +116,32 @@ static void take_clear(struct take *take)
 		munmap(take->recorder_failed, sizeof(bool));
 }
 
+static const char *command_of(const struct take *take)
+{
+	return take->path ? take->opts->arguments.at[take->side]
+			  : take->opts->diff.prepare;
+}
+
 static _Noreturn void become_recorder(const struct take *take)
 {
-	const char *words[] = { "/bin/sh", "-c", "--",
-				take->opts->arguments.at[take->side] };
+	const char *words[] = { "/bin/sh", "-c", "--", command_of(take), NULL };
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct options opts = *take->opts;
 	struct invocation call = { &opts, stdout, STATUS_DONE };
 
-	opts.arguments = (text_vec){ words, ARRAY_LEN(words), 0 };
+	opts.arguments = (text_vec){ words, ARRAY_LEN(words) - 1, 0 };
 	opts.output = take->path;
 	opts.quiet = true;
 	if (opts.record.frequency_hz <= 0)
 		opts.record.frequency_hz = USUAL_HZ;
 	dup2(nothing, STDIN_FILENO);
-	dup2(nothing, STDOUT_FILENO);
+	dup2(take->output ? fileno(take->output) : nothing, STDOUT_FILENO);
 	dup2(fileno(take->errors), STDERR_FILENO);
 	sigprocmask(SIG_SETMASK, &take->rounds->old_mask, NULL);
+	if (!take->path) {
+		execv(words[0], (char **)words);
+		_exit(STATUS_FAILED);
+	}
 
 	const struct error *err = record_command.run(&call);
 
@@ -182,13 +208,13 @@ static struct error *with_errors(struct error *err, FILE *errors)
 
 static struct error *explain_failure(const struct take *take, int status)
 {
-	const char *side = side_names[take->side];
-	const char *command = take->opts->arguments.at[take->side];
+	const char *side = take->path ? side_names[take->side] : "--prepare";
+	const char *command = command_of(take);
 	const int signal = WEXITSTATUS(status) - STATUS_OF_SIGNAL;
 
 	if (*take->recorder_failed || !WIFEXITED(status))
-		return error_new("the %s command could not be recorded: %s",
-				 side, command);
+		return error_new("the %s command could not be %s: %s", side,
+				 take->path ? "recorded" : "finished", command);
 	if (signal > 0 && signal < SIGRTMIN)
 		return error_new(
 			"the %s command failed with status %d (%s): %s", side,
@@ -199,13 +225,14 @@ static struct error *explain_failure(const struct take *take, int status)
 
 static struct error *record_one(const struct options *opts,
 				const struct rounds *rounds, enum side side,
-				const char *path)
+				const char *path, FILE *output)
 {
 	SCOPED(take_clear)
 	struct take take = { opts,
 			     rounds,
 			     side,
 			     path,
+			     output,
 			     tmpfile(),
 			     mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
@@ -226,7 +253,7 @@ static struct error *record_one(const struct options *opts,
 
 	if (!err && status)
 		err = with_errors(explain_failure(&take, status), take.errors);
-	if (err)
+	if (err && path)
 		unlink(path);
 	return err;
 }
@@ -252,17 +279,87 @@ static void show_progress(const struct options *opts, uint64_t round,
 			buffer_text(&text));
 }
 
+// What each side printed in the warm-up and, if that leaves a doubt, in the
+// first round. Later runs print to /dev/null.
+struct outputs {
+	FILE *of[2][SIDE_COUNT];
+};
+
+static void outputs_clear(struct outputs *outputs)
+{
+	for (size_t round = 0; round < ARRAY_LEN(outputs->of); round++)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			if (outputs->of[round][side])
+				fclose(outputs->of[round][side]);
+}
+
+// The hash of the next line; zero at the end.
+static uint64_t next_line(FILE *file)
+{
+	uint64_t hash = 0;
+
+	for (int c = 0; c != '\n' && (c = getc_unlocked(file)) != EOF;)
+		hash = (hash + (uint64_t)c + 1) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+// A line that changes from run to run, as one with a time does, does not count.
+static uint64_t first_differing_line(const struct outputs *outputs,
+				     size_t rounds)
+{
+	for (size_t i = 0; i < rounds * SIDE_COUNT; i++) {
+		if (!outputs->of[i / SIDE_COUNT][i % SIDE_COUNT])
+			return 0;
+		rewind(outputs->of[i / SIDE_COUNT][i % SIDE_COUNT]);
+	}
+	for (uint64_t line = 1;; line++) {
+		uint64_t first[SIDE_COUNT];
+		bool is_steady = true;
+
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			first[side] = next_line(outputs->of[0][side]);
+			if (rounds > 1)
+				is_steady &= next_line(outputs->of[1][side]) ==
+					     first[side];
+		}
+		if (first[SIDE_OLD] != first[SIDE_NEW] && is_steady)
+			return line;
+		if (!first[SIDE_OLD] && !first[SIDE_NEW])
+			return 0;
+	}
+}
+
+static bool are_small(FILE *const files[SIDE_COUNT])
+{
+	return lseek(fileno(files[SIDE_OLD]), 0, SEEK_END) +
+		       lseek(fileno(files[SIDE_NEW]), 0, SEEK_END) <=
+	       SMALL_OUTPUT_BYTES;
+}
+
+static FILE *open_output(void)
+{
+	FILE *file = tmpfile();
+
+	if (file)
+		fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
+	return file;
+}
+
 static struct error *record_rounds(const struct options *opts,
 				   struct rounds *rounds)
 {
 	const uint64_t runs = opts->diff.runs ?: USUAL_RUNS;
 	const int digits = snprintf(NULL, 0, "%" PRIu64, runs);
 	const uint64_t start_ns = monotonic_ns();
+	SCOPED(outputs_clear) struct outputs outputs = { 0 };
 
 	for (uint64_t round = 0; round <= runs; round++) {
 		const bool new_is_first =
 			round &&
 			hash_bytes(&round, sizeof(round), start_ns) % 2;
+		const bool keeps_output =
+			!round || (round == 1 && rounds->differing_line &&
+				   are_small(outputs.of[0]));
 
 		show_progress(opts, round, runs, monotonic_ns() - start_ns);
 		for (unsigned turn = 0; turn < SIDE_COUNT; turn++) {
@@ -271,12 +368,21 @@ static struct error *record_rounds(const struct options *opts,
 				"%s/%s.%0*" PRIu64 ".samples", rounds->folder,
 				side_names[side], digits, round);
 
-			TRY(record_one(opts, rounds, side, path));
+			if (keeps_output)
+				outputs.of[round][side] = open_output();
+			if (opts->diff.prepare)
+				TRY(record_one(opts, rounds, side, NULL, NULL));
+			TRY(record_one(opts, rounds, side, path,
+				       keeps_output ? outputs.of[round][side]
+						    : NULL));
 			if (round)
 				vec_push(&rounds->recordings[side], TAKE(path));
 			else
 				unlink(path);
 		}
+		if (keeps_output)
+			rounds->differing_line =
+				first_differing_line(&outputs, round + 1);
 	}
 	return NULL;
 }
@@ -293,6 +399,13 @@ struct error *rounds_record(const struct options *opts,
 	sigprocmask(SIG_BLOCK, &held, &rounds_out->old_mask);
 	rounds_out->holds_signals = true;
 	TRY(make_folder(opts->diff.keep, rounds_out));
+	// A report is made to be passed on.
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		rounds_out->commands[side] =
+			(opts->record.whole_arguments
+				 ? xstrdup
+				 : arguments_harmless_in_script)(
+				opts->arguments.at[side]);
 
 	struct error *err = record_rounds(opts, rounds_out);
 

@@ -323,6 +323,7 @@ static struct error *select_view(struct session *session)
 	profile_free(TAKE(session->prof));
 	profile_free(TAKE(session->undivided));
 	TRY(selection_of(opts, &selection));
+	selection.sets_shells_aside = session->sets_shells_aside;
 	if (opts->cache)
 		session->selected = session_cache_selected(
 			opts->cache, session, selection.words ?: "");

@@ -31,6 +31,8 @@ struct session {
 	// What starts its remarks where a command has two sessions, or null.
 	// It is set before loading.
 	const char *label;
+	// Also set before: as in struct selection.
+	bool sets_shells_aside;
 	// Also set before: as in struct load_request.
 	unsigned which_count;
 	// Also set before: only the functions of --function need their lines.
@@ -81,6 +83,5 @@ MUST_CHECK struct error *session_check_options(const struct options *opts);
 // names, and stores the run's times, which it refuses for several runs.
 MUST_CHECK struct error *session_prepare_stream(struct session *session);
 
-// Says on standard error, a line each, what the audit would warn of, and
-// returns whether there is a warning among that.
-bool session_remark(const struct session *session);
+// Says on standard error, a line each, what the audit would warn of.
+void session_remark(const struct session *session);

@@ -72,20 +72,14 @@ struct error *findings_of(const struct session *session,
 	return NULL;
 }
 
-static bool has_alarms(const struct audit *audit)
-{
-	return audit->findings.len && finding_is_alarm(audit->findings.at);
-}
-
-bool session_remark(const struct session *session)
+void session_remark(const struct session *session)
 {
 	if (session->opts->quiet)
-		return false;
+		return;
 
 	AUTO(audit_free) struct audit *audit = findings_alarms_of(session);
 
 	session_remark_on(session, audit, 0);
-	return has_alarms(audit);
 }
 
 static bool is_remarked(const struct finding *finding, bool events_are_known)
@@ -129,7 +123,7 @@ static bool concerns_answer(const struct session *session,
 	}
 }
 
-void session_remark_on(const struct session *session, const struct audit *audit,
+bool session_remark_on(const struct session *session, const struct audit *audit,
 		       uint32_t shown_keys)
 {
 	const struct options *opts = session->opts;
@@ -138,10 +132,11 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 		shown_keys & KEY_BIT(KEY_EVENT) || opts->query.events.len;
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 	size_t count = 0;
+	bool has_alarms = false;
 
 	// The browser has the verdict in sight, and the findings a key away.
 	if (opts->quiet || opts->cache)
-		return;
+		return false;
 
 	AUTO_FREE char *threads = elapsed_explain(
 		session->undivided ?: session->prof, session->query.event);
@@ -151,17 +146,21 @@ void session_remark_on(const struct session *session, const struct audit *audit,
 	    !(session->label && session->profiles.len > 1))
 		say_remark(opts, "%s%s", label, threads);
 
-	vec_each (finding, &audit->findings)
-		if (is_remarked(finding, events_are_known) &&
-		    concerns_answer(session, finding, shown_keys) &&
-		    ++count <= REMARKS)
+	vec_each (finding, &audit->findings) {
+		if (!is_remarked(finding, events_are_known) ||
+		    !concerns_answer(session, finding, shown_keys))
+			continue;
+		has_alarms |= finding_is_alarm(finding);
+		if (++count <= REMARKS)
 			say_remark(opts, "%s%s: %s: %s", label,
 				   severity_names[finding->severity],
 				   audit_code_name(finding->code),
 				   finding_text(audit, finding, PART_HEADLINE,
 						&text));
-	if (count && has_alarms(audit) && !session->label)
+	}
+	if (has_alarms && !session->label)
 		say_remark(opts, "`profkit audit` %s what to do",
 			   count > REMARKS ? "lists the rest, and says"
 					   : "says");
+	return has_alarms;
 }

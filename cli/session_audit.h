@@ -10,8 +10,8 @@ MUST_CHECK struct error *findings_of(const struct session *session,
 // Only the checks that can warn, which is quicker.
 struct audit *findings_alarms_of(const struct session *session);
 // As session_remark, with an audit that is already made. What the keys of the
-// table already show is left out.
-void session_remark_on(const struct session *session, const struct audit *audit,
+// table already show is left out. Returns whether it told of a warning.
+bool session_remark_on(const struct session *session, const struct audit *audit,
 		       uint32_t shown_keys);
 
 // The session's query, with the doubt that its audit has measured.

@@ -3,6 +3,7 @@
 #include "analysis/critical_path.h"
 #include "analysis/events.h"
 #include "analysis/reshape.h"
+#include "analysis/shells.h"
 #include "model/spans.h"
 
 void selection_clear(struct selection *selection)
@@ -78,14 +79,16 @@ struct error *selection_apply(const struct selection *selection,
 	struct profile **view = view_out;
 
 	*view = view_of(loaded->prof);
-	if (!selection->words)
-		return NULL;
 	if (selection->critical_path && !(*view)->is_critical_path) {
 		view_replace(
 			view,
 			critical_path(*view, events_choose(*view, EVENT_WALL)));
 		(*view)->is_critical_path = true;
 	}
+	if (selection->sets_shells_aside)
+		view_replace(view, shells_set_aside(*view));
+	if (!selection->words)
+		return NULL;
 	view_replace(view, filter_apply(&selection->filter, *view));
 	if (selection->only_mine)
 		TRY(mine_apply(&selection->mine, loaded->sym, mine_out, view));

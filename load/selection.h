@@ -11,6 +11,8 @@
 struct selection {
 	struct filter filter;
 	bool critical_path, only_mine, collapse_recursion;
+	// See analysis/shells.h. The user does not ask for it.
+	bool sets_shells_aside;
 	struct mine_request mine;
 	// Owned. How the user put it, for headings; null if nothing was asked.
 	char *words;

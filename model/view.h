@@ -26,6 +26,15 @@ void view_add_rows(struct profile *view, const struct profile *base,
 struct profile *view_reshaped(const struct profile *base, row_change *change,
 			      void *context);
 
+// For a view that leaves out only what is counted twice, and so is no part of
+// its base but the whole.
+static inline void view_keep_filtered(struct profile *view,
+				      const struct profile *base)
+{
+	for (size_t i = 0; i < base->events.len; i++)
+		view->events.at[i].filtered = base->events.at[i].filtered;
+}
+
 // Goes on from one view to the next, which was made from it.
 static inline void view_replace(struct profile **current, struct profile *next)
 {

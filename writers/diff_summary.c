@@ -1,12 +1,15 @@
 #include "writers/diff_summary.h"
 
+#include <inttypes.h>
 #include <math.h>
 
+#include "analysis/diff/causes.h"
 #include "writers/table/cells.h"
 #include "writers/words.h"
 
 // The regressions that are named one by one.
 #define MOST_NAMED 5
+#define MOST_CONCLUDED ((size_t)3)
 // A run that differs from its side's median by this factor is pointed out.
 #define OUTLYING_FACTOR 2
 // Less waiting for a CPU than this share of the total is not mentioned.
@@ -25,6 +28,7 @@ void diff_summary_clear(struct diff_summary *summary)
 {
 	sentences_clear(&summary->heading);
 	sentences_clear(&summary->notes);
+	sentences_clear(&summary->conclusion);
 	sentences_clear(&summary->warnings);
 	sentences_clear(&summary->regressions);
 }
@@ -53,7 +57,7 @@ static void put_event(struct writer *w, enum side side)
 {
 	const struct tally *tally = w->diff->sides[side].tally;
 
-	put_name(w, event_name(tally->prof, tally->query.event));
+	put_name(w, event_words(tally->prof, tally->query.event));
 }
 
 static void put_weight(struct writer *w, enum side side, double weight)
@@ -185,7 +189,7 @@ static void describe_total(struct writer *w)
 	const struct diff_row *whole = &w->diff->whole;
 	const struct movement *total = &whole->movement[FIGURE_COST];
 
-	if (total->change == CHANGE_UNTESTED)
+	if (total->change == CHANGE_UNTESTED || w->request->is_concluded)
 		return;
 	put(w, "the total moved by %+.2f%%", 100 * total->growth);
 	put_interval(w, total);
@@ -242,6 +246,15 @@ static void describe_test(struct writer *w)
 		end_in(w, &w->summary.notes);
 		return;
 	}
+	if (w->request->is_concluded) {
+		put(w, "Means per run.%s",
+		    diff->measure == FIGURE_COST
+			    ? " growth is in percent of the row, and "
+			      "cost_points of the old total."
+			    : "");
+		end_in(w, &w->summary.notes);
+		return;
+	}
 	vec_each (row, &diff->rows)
 		is_corrected |= row->movement[diff->measure].is_corrected;
 	put(w,
@@ -267,7 +280,7 @@ static void put_runs_needed(struct writer *w, const struct movement *movement,
 	const size_t runs = movement_runs_needed(w->diff, movement, growth);
 
 	if (runs)
-		put(w, "%zu runs a side", runs);
+		put(w, "%zu runs of each", runs);
 	else
 		put(w, "no number of runs");
 }
@@ -279,17 +292,15 @@ static void put_hidden(struct writer *w, const struct diff_row *row)
 	const double threshold = w->request->threshold;
 
 	if (row == &w->diff->whole) {
-		put(w, " A rise of %.1f%% in the total", 100 * hidden);
+		put(w, " A rise of up to %.1f%% in the total", 100 * hidden);
 	} else {
 		put(w, " In ");
 		put_row_name(w, row);
-		put(w, " alone, %s of %.1f%s",
-		    w->diff->measure == FIGURE_COST ? "one" : "a rise",
-		    100 * hidden,
+		put(w, " alone, a rise of up to %.1f%s", 100 * hidden,
 		    w->diff->measure == FIGURE_COST ? "% of the total"
 						    : " points");
 	}
-	put(w, " could have hidden");
+	put(w, " could have been missed");
 	if (w->diff->is_repeated) {
 		put(w, "; ");
 		put_runs_needed(w, movement, hidden);
@@ -329,6 +340,14 @@ static void describe_blind_spots(struct writer *w)
 	}
 	if (fell && total != CHANGE_NOISE)
 		return;
+	if (w->request->is_concluded) {
+		if (total != CHANGE_NOISE && !widest)
+			return;
+		put_hidden(w, total == CHANGE_NOISE ? &diff->whole : widest);
+		memmove(w->text.at, w->text.at + 1, --w->text.len);
+		end_in(w, &w->summary.conclusion);
+		return;
+	}
 	put(w, "No %s is shown.", fell ? "rise" : "change");
 	if (total == CHANGE_NOISE)
 		put_hidden(w, &diff->whole);
@@ -440,6 +459,85 @@ static void warn_of_untested(struct writer *w)
 	end_in(w, &w->summary.warnings);
 }
 
+static void warn_of_output(struct writer *w)
+{
+	if (!w->request->differing_line)
+		return;
+	put(w,
+	    "the two commands print different output, first in line %" PRIu64
+	    ", so they may not do the same work",
+	    w->request->differing_line);
+	end_in(w, &w->summary.warnings);
+}
+
+static void put_own_caller(struct writer *w, const char *caller)
+{
+	if (!caller)
+		return;
+	put(w, ", mostly in calls from ");
+	put_name(w, words_of_name(caller).text);
+}
+
+// A sentence for each of the largest changes. Beside a table, only where it
+// adds the user's function.
+static void describe_changes(struct writer *w)
+{
+	const struct diff *diff = w->diff;
+	const bool concludes = w->request->is_concluded;
+
+	for (size_t i = 0; i < MIN(diff->rows.len, MOST_CONCLUDED); i++) {
+		const struct diff_row *row = &diff->rows.at[i];
+		const enum change change = row->movement[diff->measure].change;
+		const char *caller =
+			change == CHANGE_UP ||
+					(concludes && change == CHANGE_DOWN)
+				? causes_own_caller(diff, row)
+				: NULL;
+
+		if (!change_is_found(change) || (!caller && (i || !concludes)))
+			continue;
+		put_row_name(w, row);
+		put(w, " %s from ", change == CHANGE_UP ? "rose" : "fell");
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			put(w, "%s", side ? " to " : "");
+			if (diff->measure == FIGURE_COST)
+				put_weight(w, side, row->mean[side]);
+			else
+				put(w, "%.1f%%", 100 * row->share[side]);
+		}
+		put_own_caller(w, caller);
+		put(w, ".");
+		end_in(w,
+		       concludes ? &w->summary.conclusion : &w->summary.notes);
+	}
+}
+
+static void conclude(struct writer *w)
+{
+	const struct diff *diff = w->diff;
+	const struct movement *total = &diff->whole.movement[FIGURE_COST];
+
+	put(w, "Result: ");
+	if (total->change == CHANGE_UNTESTED) {
+		put(w, "the totals cannot be compared");
+	} else if (total->change == CHANGE_NOISE) {
+		put(w, "the total moved by no more than noise, %+.1f%%",
+		    100 * total->growth);
+	} else {
+		put(w, "the new %s takes %.1f%% %s",
+		    w->request->commands[SIDE_NEW] ? "command" : "side",
+		    100 * fabs(total->growth),
+		    total->change == CHANGE_UP ? "more" : "less");
+	}
+	if (diff->is_repeated && total->change != CHANGE_UNTESTED)
+		put(w, " (%+.1f%% to %+.1f%%)",
+		    100 * movement_interval(total).low,
+		    100 * movement_interval(total).high);
+	put(w, "%s.",
+	    w->request->differing_line ? ", and its output differs" : "");
+	end_in(w, &w->summary.conclusion);
+}
+
 static void name_regression(struct writer *w, const struct diff_row *row)
 {
 	const struct movement *movement = &row->movement[w->diff->measure];
@@ -453,6 +551,7 @@ static void name_regression(struct writer *w, const struct diff_row *row)
 	if (is_cost && row->cost[SIDE_OLD].weight)
 		put(w, ", which is %.0f%% of its own",
 		    100 * diff_own_growth(row));
+	put_own_caller(w, causes_own_caller(w->diff, row));
 	end_in(w, &w->summary.regressions);
 }
 
@@ -495,12 +594,15 @@ struct diff_summary diff_summarize(const struct diff_summary_request *request)
 	describe_total(&w);
 	describe_threads(&w);
 	describe_runnable(&w);
+	conclude(&w);
 	if (w.diff->is_tested) {
 		describe_test(&w);
+		describe_changes(&w);
 		describe_blind_spots(&w);
 	}
 	if (diff_has_exact_calls(w.diff))
 		describe_calls(&w);
+	warn_of_output(&w);
 	warn_of_sums(&w);
 	warn_of_crowding(&w);
 	warn_of_untested(&w);

@@ -11,6 +11,8 @@ struct diff_summary {
 	sentence_vec heading;
 	// What was tested, and what could have been missed.
 	sentence_vec notes;
+	// For the end of a screen: how the total moved, and through what.
+	sentence_vec conclusion;
 	// What may be wrong with the inputs.
 	sentence_vec warnings;
 	// Why a gate would fail; empty if it would not.
@@ -26,6 +28,10 @@ struct diff_summary_request {
 	const text_vec *files[SIDE_COUNT];
 	// The command that each side ran, if the two took turns; else null.
 	const char *commands[SIDE_COUNT];
+	// The first line at which their outputs differ, or zero.
+	uint64_t differing_line;
+	// The conclusion will be shown, so the rest need not say the same.
+	bool is_concluded;
 	// The least growth that is a regression.
 	double threshold;
 	// Appends text that an input chose; buffer_puts leaves it as it is.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diff/judge.h"
+#include "analysis/shells.h"
 
 // A thread that waits for another also waits while that one waits for a CPU.
 // This bounds how much longer that makes the waits of the more crowded side.
@@ -45,7 +46,7 @@ static struct side_times times_of(const struct diff_side *side)
 			continue;
 		times.running_ns += context->state == STATE_RUNNING ? ns : 0;
 		times.runnable_ns += context->state == STATE_RUNNABLE ? ns : 0;
-		if (is_shell(prof, context))
+		if (context_is_shell(prof, context))
 			continue;
 		times.has_threads |= *thread && *thread != context->thread;
 		*thread = context->thread;

@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "analysis/diff/causes.h"
 #include "analysis/diff/judge.h"
 #include "analysis/walk.h"
+#include "model/waits.h"
 
 const char *const change_names[CHANGE_COUNT] = {
 	[CHANGE_NOISE] = "noise",
+	[CHANGE_FOLLOWS] = "follows",
 	[CHANGE_UP] = "up",
 	[CHANGE_DOWN] = "down",
 };
@@ -56,6 +59,19 @@ static struct row_in_run *in_runs_of(const struct diff *diff,
 	return row->in_runs;
 }
 
+// Whether it waits until another thread has done something. A lock that is held
+// for longer is a finding of its own.
+static bool awaits_work(const struct profile *prof,
+			const struct context *context)
+{
+	const enum wait_kind kind = context_wait_kind(prof, context);
+
+	return kind == WAIT_THREAD || kind == WAIT_CHILD ||
+	       kind == WAIT_CONDITION ||
+	       (kind != WAIT_LOCK &&
+		label_value(prof, context->labels, LABEL_HOLDER));
+}
+
 // `like` is any row with the cost's context and part of the yardstick.
 static void add_cost(const struct diff *diff, struct diff_row *sum,
 		     enum side side, const struct row *like,
@@ -64,8 +80,6 @@ static void add_cost(const struct diff *diff, struct diff_row *sum,
 	const struct profile *prof = diff->sides[side].tally->prof;
 	const struct context *context = row_context(prof, like);
 
-	if (is_waiting_shell(diff, prof, context))
-		return;
 	if (context->state == STATE_RUNNABLE) {
 		cost_add(&sum->runnable[side], cost);
 		return;
@@ -73,6 +87,8 @@ static void add_cost(const struct diff *diff, struct diff_row *sum,
 	cost_add(&sum->cost[side], cost);
 	if (context->state == STATE_BLOCKED)
 		sum->blocked[side] += cost->weight;
+	if (context->state == STATE_BLOCKED && awaits_work(prof, context))
+		sum->awaiting[side] += cost->weight;
 	if (!diff->is_repeated || !cost->weight)
 		return;
 
@@ -98,6 +114,7 @@ void diff_row_merge(const struct diff *diff, struct diff_row *sum,
 		cost_add(&sum->cost[side], &part->cost[side]);
 		cost_add(&sum->runnable[side], &part->runnable[side]);
 		sum->blocked[side] += part->blocked[side];
+		sum->awaiting[side] += part->awaiting[side];
 	}
 	for (size_t i = 0; part->in_runs && i < repetitions_of(diff); i++) {
 		struct row_in_run *in_run = &in_runs_of(diff, sum)[i];
@@ -315,6 +332,7 @@ struct diff *diff_new(const struct diff_side sides[SIDE_COUNT],
 	drop_empty_rows(diff);
 	measure_growth(diff, &diff->whole);
 	judge_with_whole(diff, diff->rows.at, diff->rows.len, &diff->whole);
+	causes_mark_followers(diff);
 	return diff;
 }
 
@@ -363,11 +381,13 @@ bool diff_is_regression(const struct diff *diff, const struct diff_row *row,
 
 	// A rise of exactly the threshold must not hang on rounding.
 	return movement->growth > 0 && movement->growth >= threshold - 1e-12 &&
-	       movement->change != CHANGE_NOISE;
+	       movement->change != CHANGE_NOISE &&
+	       movement->change != CHANGE_FOLLOWS;
 }
 
 struct ranked {
-	bool changed;
+	// A change, then what follows one, then noise.
+	enum change changed;
 	double size;
 	size_t index;
 };
@@ -392,9 +412,10 @@ void diff_rank(struct diff *diff, enum diff_figure measure)
 	for (size_t i = 0; i < diff->rows.len; i++) {
 		const struct movement *movement = &rows[i].movement[measure];
 
-		vec_push(&order,
-			 (struct ranked){ movement->change > CHANGE_NOISE,
-					  fabs(movement->growth), i });
+		vec_push(&order, (struct ranked){ MIN(MAX(movement->change,
+							  CHANGE_NOISE),
+						      CHANGE_UP),
+						  fabs(movement->growth), i });
 	}
 	vec_sort(&order, by_rank, NULL);
 	vec_clear(&diff->rows);

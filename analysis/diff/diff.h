@@ -21,10 +21,17 @@ enum change {
 	// The samples are not counted, or the measure cannot be compared.
 	CHANGE_UNTESTED,
 	CHANGE_NOISE,
+	// It moved, but only as a wait for threads whose own rows did.
+	CHANGE_FOLLOWS,
 	CHANGE_UP,
 	CHANGE_DOWN,
 	CHANGE_COUNT,
 };
+
+static inline bool change_is_found(enum change change)
+{
+	return change == CHANGE_UP || change == CHANGE_DOWN;
+}
 
 // CHANGE_UNTESTED has no name.
 extern const char *const change_names[CHANGE_COUNT];
@@ -59,6 +66,8 @@ struct diff_row {
 	struct cost cost[SIDE_COUNT];
 	uint64_t blocked[SIDE_COUNT];
 	struct cost runnable[SIDE_COUNT];
+	// The part of what was blocked that waited for other threads' work.
+	uint64_t awaiting[SIDE_COUNT];
 	// Owned. Null with one repetition a side.
 	struct row_in_run *in_runs;
 

@@ -36,8 +36,7 @@ static bool is_judged(void *context, struct profile *view, struct row *row)
 	const struct context *of_row = row_context(view, row);
 
 	return row_is_of(view, row, s->event) &&
-	       of_row->state != STATE_RUNNABLE &&
-	       !is_waiting_shell(s->diff, view, of_row);
+	       of_row->state != STATE_RUNNABLE;
 }
 
 static struct tree_side tree_side_of(const struct diff *diff, enum side side)

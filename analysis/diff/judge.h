@@ -53,23 +53,6 @@ static inline bool is_running(const struct profile *prof, const struct row *row)
 	return row_context(prof, row)->state <= STATE_RUNNING;
 }
 
-static inline bool is_shell(const struct profile *prof,
-			    const struct context *context)
-{
-	return span_is(profile_thread_name(prof, context->thread), "sh");
-}
-
-// Each command that `compare` records has a shell, whose wait for it would
-// count its time twice. On the critical path, a wait that is left is all that
-// stands for its time.
-static inline bool is_waiting_shell(const struct diff *diff,
-				    const struct profile *prof,
-				    const struct context *context)
-{
-	return diff->is_repeated && context->state == STATE_BLOCKED &&
-	       is_shell(prof, context) && !prof->is_critical_path;
-}
-
 static inline void movement_conclude(struct movement *movement, double p_value)
 {
 	movement->p_value = p_value;

@@ -1,31 +1,25 @@
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "cli/comparison.h"
+#include "cli/last_comparison.h"
 #include "cli/rounds.h"
-#include "record/arguments.h"
 
 static bool is_data(const char *path)
 {
 	return file_is_regular(path) && access(path, X_OK);
 }
 
-// A report is made to be passed on. For the caller to free.
-static char *shown_command(const struct options *opts, enum side side)
+static struct error *check_commands(const struct options *opts)
 {
-	const char *command = opts->arguments.at[side];
-
-	return opts->record.whole_arguments
-		       ? xstrdup(command)
-		       : arguments_harmless_in_script(command);
-}
-
-static struct error *run_compare(struct invocation *call)
-{
-	const struct options *opts = call->opts;
-	SCOPED(rounds_clear) struct rounds rounds = { 0 };
-	SCOPED(comparison_clear) struct comparison c = { .opts = opts };
-
+	if (opts->diff.last && (opts->arguments.len || opts->diff.runs ||
+				opts->diff.keep || opts->diff.prepare))
+		return error_new(
+			"--last runs nothing, so it takes no commands, "
+			"--runs, --prepare or --keep");
+	if (opts->diff.last)
+		return NULL;
 	if (opts->arguments.len != SIDE_COUNT)
 		return error_add_line(
 			error_new("compare needs two commands, the old and the "
@@ -43,21 +37,52 @@ static struct error *run_compare(struct invocation *call)
 	if (opts->diff.runs == 1)
 		return error_new("--runs needs at least 2, to see how runs "
 				 "spread");
+	return NULL;
+}
+
+// Returns the command that reads the recordings again, for the caller to free;
+// null if they are gone.
+static char *keep_recordings(const struct options *opts, struct rounds *rounds)
+{
+	SCOPED(buffer_clear) struct buffer folder = { 0 };
+
+	if (!opts->diff.keep)
+		return rounds->is_draft && last_comparison_keep(rounds)
+			       ? xstrdup("profkit compare --last")
+			       : NULL;
+	last_comparison_forget();
+	escape_path_for_shell(&folder, opts->diff.keep);
+	return xasprintf("profkit diff --old %s/old.* --new %s/new.*",
+			 buffer_text(&folder), buffer_text(&folder));
+}
+
+static struct error *run_compare(struct invocation *call)
+{
+	const struct options *opts = call->opts;
+	SCOPED(rounds_clear) struct rounds rounds = { 0 };
+	SCOPED(comparison_clear) struct comparison c = { .opts = opts };
+
+	TRY(check_commands(opts));
 	call->opts->symbols.beside_first = true;
 	TRY(comparison_plan(&c));
 	TRY(session_check_options(opts));
-
-	AUTO_FREE char *old_command = shown_command(opts, SIDE_OLD);
-	AUTO_FREE char *new_command = shown_command(opts, SIDE_NEW);
-
-	c.commands[SIDE_OLD] = old_command;
-	c.commands[SIDE_NEW] = new_command;
-	TRY(rounds_record(opts, &rounds));
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	TRY(opts->diff.last ? last_comparison_open(&rounds)
+			    : rounds_record(opts, &rounds));
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		c.commands[side] = rounds.commands[side];
 		vec_each (path, &rounds.recordings[side])
 			vec_push(&c.inputs[side], *path);
-	TRY(comparison_judge(&c));
+	}
+	c.differing_line = rounds.differing_line;
+
+	// The runs are kept even if this question cannot be answered.
+	struct error *err = comparison_judge(&c);
+	AUTO_FREE char *again = keep_recordings(opts, &rounds);
+
 	rounds_end(&rounds);
+	if (err)
+		return err;
+	c.again = again;
 	comparison_report(&c, call);
 	return NULL;
 }
@@ -65,6 +90,9 @@ static struct error *run_compare(struct invocation *call)
 static const struct example examples[] = {
 	{ "Which function got slower, if any",
 	  "profkit compare 'old/app input.txt' './app input.txt'" },
+	{ "The same, and then another question of those runs",
+	  "profkit compare --runs 3 old/app ./app && profkit compare --last "
+	  "--mine" },
 	{ "A gate for CI, with a comment for the pull request",
 	  "profkit compare --fail-on-regression --threshold 2 "
 	  "--format markdown -o comment.md old/app ./app" },
@@ -83,9 +111,10 @@ const struct command compare_command = {
 		"'profkit diff --old ... --new ...' makes of the recordings.\n"
 		"\n"
 		"The shell runs each command, with no input. Its output is "
-		"dropped. If it\n"
-		"fails, the comparison stops with status 2, and shows the end "
-		"of its errors.",
+		"dropped, but a\n"
+		"warning says if the two differ in it. If one fails, the "
+		"comparison stops with\n"
+		"status 2, and shows the end of its errors.",
 	.sets = COMPARISON_SETS | SET_BIT(SET_COMPARE),
 	.columns = diff_columns,
 	.examples = examples,

@@ -130,7 +130,7 @@ test_what_could_have_hidden_is_found_by_the_runs_that_are_advised() {
 	runs new 6 2 all=5000
 	gate 0
 	read -r hidden count < <(tr -d '#\n' <out |
-		sed -E 's/.*No change is shown. A rise of ([0-9]+)[^;]*; ([0-9]+) runs.*/\1 \2\n/')
+		sed -E 's/.*No change is shown. A rise of up to ([0-9]+)[^;]*; ([0-9]+) runs.*/\1 \2\n/')
 	between "$hidden" 5 40
 	between "$count" 6 30
 	for seed in {1..20}; do
@@ -360,4 +360,83 @@ test_an_interrupted_comparison_leaves_nothing_behind() {
 	kill $pid
 	wait $pid || status=$?
 	same "$status $(ls -A tmp) $(find . -name table -o -name '.profkit*')" '143  '
+}
+
+test_the_last_runs_answer_another_question() {
+	exits 2 profkit compare --last
+	has err 'no comparison has been kept'
+	exits 0 profkit compare --runs 2 'echo >>count; sleep 0.01' 'sleep 0.02'
+	has err ': profkit compare --last'
+	mv out first
+	exits 0 profkit compare --last
+	same_bytes out first
+	exits 0 profkit compare --last --by waits_on
+	has out timer
+	same "$(wc -l <count)" 3
+	exits 0 profkit compare -q --runs 2 true 'sleep 0.01'
+	same "$(find .cache -name '*.samples' | wc -l)" 4
+	exits 2 profkit compare --last true true
+	HOME=/dev/null exits 0 profkit compare --runs 2 true true
+	lacks err --last
+}
+
+test_prepare_runs_before_each_run_and_is_not_timed() {
+	table compare old_seconds,program --runs 2 --prepare 'echo p >>order; sleep 0.01' 'echo r >>order' 'echo r >>order' >out
+	same "$(paste -sd '' order)" prprprprprpr
+	lacks out sleep
+	exits 2 profkit compare --prepare 'echo no input >&2; exit 4' true true
+	has err 'the --prepare command failed with status 4'
+	has err 'no input'
+}
+
+# shellcheck disable=SC2016 # the inner shell's
+test_other_output_is_told_unless_it_varies_by_itself() {
+	exits 0 profkit compare --runs 2 'echo $$; echo same; echo right' 'echo $$; echo same; echo wrong'
+	has err 'different output, first in line 3'
+	exits 0 profkit compare --last --format markdown
+	has out 'different output'
+	exits 0 profkit compare --runs 2 'echo $$; echo same' 'echo $$; echo same'
+	lacks err output
+	exits 0 profkit compare --runs 2 'seq 100000' 'seq 100001'
+	has err 'first in line 100001'
+}
+
+test_the_shell_of_a_comparison_is_no_flaw() {
+	local run
+	for run in old.1 old.2 new.1 new.2; do
+		waits $run app:2,running,work,1000
+		printf '%s 0 wall,ns %s - sh:1 - [unknown] dash - [unknown] - no-symbol\n' \
+			'1000 1000000000' blocked '300 300000000' running >>$run
+	done
+	exits 0 profkit diff --mine --old old.* --new new.*
+	lacks err unattributed
+	has out 'mean 1.3 s'
+}
+
+test_a_library_that_grew_is_traced_to_the_users_function() {
+	local run row='0 cpu,ns - - - - __memmove libc.so.6 -'
+	for run in 1 2 3; do
+		printf "%s $row main;%s;__memmove\n" "300$run 300${run}000000" load "100$run 100${run}000000" save >old.$run
+		printf "%s $row main;%s;__memmove\n" "300$run 300${run}000000" load "200$run 200${run}000000" save >new.$run
+	done
+	gate 1
+	has err ', mostly in calls from save'
+	has out '__memmove in libc.so.6 rose from 4 s to 5 s, mostly in calls from save.'
+}
+
+test_a_wait_for_a_slower_thread_is_no_second_regression() {
+	local run side ms
+	for run in 1 2 3; do
+		for side in old=100 new=200; do
+			ms=${side#*=}$run
+			waits "${side%=*}.$run" "app:2,running,work,$ms"
+			echo "$ms ${ms}000000 0 wall,ns blocked - app:1 - join app - join - - - - - wait_kind=thread" >>"${side%=*}.$run"
+		done
+	done
+	same "$(moved)" 'follows,join up,work'
+	gate 1
+	lacks err 'regression: join'
+	# Where no work grew, the wait is all there is to see.
+	sed -i '/work/s/^2\(...\) 2/1\1 1/' new.*
+	same "$(moved)" up,join
 }

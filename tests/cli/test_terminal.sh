@@ -99,3 +99,19 @@ test_a_doubt_is_told_only_beside_an_answer_that_it_bears_on() {
 	fits 'profkit flat --by thread in'
 	lacks out unattributed
 }
+
+test_a_comparison_folds_its_noise_and_ends_with_the_conclusion() {
+	local run
+	for run in 1 2 3; do
+		seq -f "main;steady%g 10$run" 100 | tee new.$run >old.$run
+		echo "main;grown 100$run" >>old.$run
+		echo "main;grown 500$run" >>new.$run
+	done
+	open_terminal 100 30
+	fits 'profkit diff --old old.* --new new.*'
+	same "$(awk '!/^#|^profkit:|^  [a-z]/ { print $NF }' out)" grown
+	has out 'and 100 more within noise'
+	tail -n 2 out >end
+	has end 'Result: the new side takes 35.7% more'
+	has end 'grown rose from 1002 to 5002.'
+}

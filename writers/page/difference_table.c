@@ -12,9 +12,7 @@
 
 static bool has_changed(const struct diff *diff, const struct diff_row *row)
 {
-	const enum change change = row->movement[diff->measure].change;
-
-	return change == CHANGE_UP || change == CHANGE_DOWN;
+	return change_is_found(row->movement[diff->measure].change);
 }
 
 static void put_change(struct buffer *out, const struct diff *diff,
@@ -22,7 +20,9 @@ static void put_change(struct buffer *out, const struct diff *diff,
 {
 	const enum change change = row->movement[diff->measure].change;
 
-	if (!has_changed(diff, row))
+	if (change == CHANGE_FOLLOWS)
+		buffer_puts(out, "follows other rows");
+	else if (!has_changed(diff, row))
 		buffer_puts(out, change == CHANGE_NOISE ? "within noise"
 							: "not tested");
 	else if (!row->cost[SIDE_OLD].weight || !row->cost[SIDE_NEW].weight)
@@ -108,7 +108,7 @@ static void put_row(FILE *out, const struct diff *diff,
 		    const struct diff_tree *tree, const struct diff_row *row)
 {
 	static const char *const styles[CHANGE_COUNT] = {
-		"", "", [CHANGE_UP] = " rose", [CHANGE_DOWN] = " fell"
+		"", "", "", [CHANGE_UP] = " rose", [CHANGE_DOWN] = " fell"
 	};
 	const struct tally *tally = diff->sides[SIDE_NEW].tally;
 	const struct movement *movement = &row->movement[diff->measure];

@@ -1,6 +1,10 @@
 #include "writers/table/diff_table.h"
 
+#include "writers/comments.h"
 #include "writers/table/cells.h"
+
+// Where nothing changed, a screen shows so many rows that came nearest.
+#define NOISE_ROWS ((size_t)3)
 
 enum diff_column {
 	// `which` is the side.
@@ -55,7 +59,9 @@ const struct column diff_columns[] = {
 	  .id = COLUMN_P_VALUE, .which = FIGURE_SHARE },
 	{ "cost_p", "the same for the weight", .id = COLUMN_P_VALUE,
 	  .which = FIGURE_COST },
-	{ "change", "how the share moved: up, down or noise",
+	{ "change",
+	  "how the share moved: up, down, noise, or follows for a wait that "
+	  "moved with what it waits for",
 	  .id = COLUMN_CHANGE, .which = FIGURE_SHARE, .is_text = true },
 	{ "cost_change", "how the seconds, or the weight, moved",
 	  .id = COLUMN_CHANGE, .which = FIGURE_COST, .is_text = true },
@@ -225,6 +231,33 @@ static void put_usual_columns(const struct diff *diff, struct buffer *out)
 		buffer_puts(out, "new_calls,calls_growth,");
 }
 
+static enum tone row_tone(const void *context, size_t index)
+{
+	const struct diff *diff = context;
+	const enum change change =
+		diff->rows.at[index].movement[diff->measure].change;
+
+	return change == CHANGE_UP     ? TONE_BAD
+	       : change == CHANGE_DOWN ? TONE_GOOD
+				       : TONE_PLAIN;
+}
+
+// The rest are noise, which a screen gets only on request.
+static size_t rows_to_show(const struct diff *diff,
+			   const struct grid_request *request)
+{
+	size_t count = 0;
+
+	if (!request->sheet || request->all || request->limit ||
+	    request->sort || !diff->is_tested)
+		return diff->rows.len;
+	while (count < diff->rows.len &&
+	       diff->rows.at[count].movement[diff->measure].change >
+		       CHANGE_NOISE)
+		count++;
+	return count ?: MIN(diff->rows.len, NOISE_ROWS);
+}
+
 void diff_table_print(const struct diff *diff, const struct table_plan *plan,
 		      const struct table_request *request, FILE *out)
 {
@@ -233,11 +266,21 @@ void diff_table_print(const struct diff *diff, const struct table_plan *plan,
 	put_usual_columns(diff, &usual);
 	buffer_append(&usual, plan->key_list.at, plan->key_list.len);
 
-	const struct grid grid = { .columns = plan->columns.at,
-				   .usual_columns = buffer_text(&usual),
-				   .rows = diff->rows.len,
-				   .cell = diff_cell,
-				   .context = diff };
+	const struct grid grid = {
+		.columns = plan->columns.at,
+		.usual_columns = buffer_text(&usual),
+		.rows = rows_to_show(diff, &request->grid),
+		.cell = diff_cell,
+		.context = diff,
+		.spare_columns =
+			"module old_weight,new_weight "
+			"cost_low,cost_high,low,high old_seconds,new_seconds",
+		.tone = row_tone
+	};
 
 	grid_write(&grid, &request->grid, out);
+	if (grid.rows < diff->rows.len &&
+	    grid.rows <= grid_room(&request->grid))
+		say_comment(out, "and %zu more within noise; --all shows them",
+			    diff->rows.len - grid.rows);
 }
