@@ -166,7 +166,8 @@ static void match_contexts(struct matches *m, const struct profile *base,
 		m->contexts[i] =
 			passes_keys(filter, view, i) &&
 			(!filter->states || !(states & ~filter->states)) &&
-			!thread_is_idle(&threads, context->thread);
+			!(filter->busy &&
+			  context_is_idle(&threads, base, context));
 	}
 }
 

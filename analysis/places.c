@@ -6,6 +6,7 @@
 #include "model/names.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
+#include "model/scripts.h"
 #include "model/waits.h"
 
 enum {
@@ -135,7 +136,15 @@ static uint32_t telling_frame(const struct place_ranking *work,
 		waits ? innermost_own_frame(prof, work->named_kinds, row->stack)
 		      : 0;
 
-	return named ?: innermost_own_frame(prof, work->kinds, row->stack);
+	uint32_t frame =
+		named ?: innermost_own_frame(prof, work->kinds, row->stack);
+
+	// A tool that was installed has no code of the user's.
+	for (uint32_t i = row->stack; i && !frame;
+	     i = prof->stacks.at[i].caller)
+		if (frame_is_script(stack_frame(prof, i)))
+			frame = stack_location(prof, i)->frame;
+	return frame;
 }
 
 static uint32_t add_activity(struct place_ranking *work, const struct row *row,
@@ -146,8 +155,8 @@ static uint32_t add_activity(struct place_ranking *work, const struct row *row,
 	const uint32_t own = telling_frame(work, row);
 	struct activity key = { .function = prof->frames.at[own].function,
 				.state = MAX(context->state, STATE_RUNNING),
-				.is_idle = thread_is_idle(threads,
-							  context->thread) };
+				.is_idle = context_is_idle(threads, prof,
+							   context) };
 
 	if (!own)
 		key.thread_name = profile_intern(

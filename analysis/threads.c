@@ -39,6 +39,14 @@ bool thread_is_idle(const struct thread_times *times, str_id thread)
 	return index != TABLE_NONE && times->threads.at[index].idle;
 }
 
+bool context_is_idle(const struct thread_times *times,
+		     const struct profile *prof, const struct context *context)
+{
+	return thread_is_idle(times, context->thread) ||
+	       (context->state == STATE_BLOCKED &&
+		context_wait_kind(prof, context) == WAIT_PARKED);
+}
+
 uint64_t thread_id_of(const struct profile *prof, str_id thread)
 {
 	const struct span label = strings_get(&prof->strings, thread);

@@ -29,6 +29,9 @@ void thread_times_clear(struct thread_times *times);
 void thread_times_sum(const struct profile *prof, uint32_t event,
 		      struct thread_times *times_out);
 bool thread_is_idle(const struct thread_times *times, str_id thread);
+// Whether its thread is idle, or at least parked at the time.
+bool context_is_idle(const struct thread_times *times,
+		     const struct profile *prof, const struct context *context);
 
 // The ID of "NAME:ID", which a thread keeps through a new name or an exec. For
 // a thread without one, a number that only its name has.

@@ -143,6 +143,9 @@ const struct option_spec option_specs[] = {
 	  "count the calls in code built with -pg or -finstrument-functions; "
 	  "--calls=RE also times each call of the matching functions, of "
 	  "shared libraries too" },
+	{ SET_RECORD, "jit", 0, FLAG(record.jit),
+	  "name the functions of Python 3.12+, Node.js, Java and .NET "
+	  "programs" },
 	{ SET_RECORD, "gmon", 0, FLAG(record.gmon),
 	  "run a -pg program, and store its gmon files with the run's times" },
 

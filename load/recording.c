@@ -47,6 +47,12 @@ static struct live_variable variable_at(void *sym, uint32_t module,
 				       symbol->end - symbol->start, offset };
 }
 
+static uint64_t variable_named(void *sym, uint32_t module, uint64_t addr,
+			       const char *name)
+{
+	return symbolizer_variable_named(sym, module, addr, name);
+}
+
 // What the recorder keeps in memory: its tables, and the links into them.
 struct unwritten {
 	struct profile *prof;
@@ -77,6 +83,7 @@ static struct error *fill_journal(struct live_options options,
 				       .function_at = function_at,
 				       .function_offset = function_offset,
 				       .variable_at = variable_at,
+				       .variable_named = variable_named,
 				       .callee_at = callee_at,
 				       .context = sym,
 				       .held_files = &recorded->held_files };

@@ -153,6 +153,10 @@ bool runtime_is_system_source(const char *path)
 		"/usr/*/go-1*",
 		"/usr/lib/golang/*",
 		"$GOROOT/*",
+		"*/runtime/cgo/*",
+		// What is built into Python and Node.js.
+		"<frozen *",
+		"node:*",
 		// Package managers'.
 		"*cargo/registry/*",
 		"*/pkg/mod/*",

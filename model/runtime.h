@@ -75,6 +75,9 @@ enum runtime_role {
 	ROLE_SPIN = 1 << 16,
 	// In a static program it lies in the C library, and early there.
 	ROLE_LIBC_LANDMARK = 1 << 17,
+	// It belongs to a virtual machine, or to the library that comes with
+	// it.
+	ROLE_VIRTUAL_MACHINE = 1 << 18,
 };
 
 // Whether a name has any of these roles. For the roles that functions outside C

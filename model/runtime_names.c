@@ -27,7 +27,7 @@ static const struct name_list lists[] = {
 	  "make_fcontext RtlUserThreadStart std::thread::_State_impl* "
 	  "java.lang.Thread.run java/lang/Thread.run thread_native_entry "
 	  "runtime.goexit runtime.main runtime.mstart runtime.mstart0 "
-	  "runtime.rt0_go runtime.clone" },
+	  "runtime.rt0_go runtime.clone threadentry" },
 	{ ROLE_ROOT | ROLE_ENTRY | ROLE_LIBC_NAME, "clone thread_start" },
 	{ ROLE_ROOT | ROLE_RESERVED,
 	  "_dl_start __run_exit_handlers runtime.mcall runtime.morestack "
@@ -138,7 +138,10 @@ static const struct name_list lists[] = {
 	  "go/* database/sql* golang.org/x/* vendor/golang.org/* type..* "
 	  "type:.* "
 	  "aeshashbody memeqbody cmpbody indexbytebody "
-	  // Virtual machines.
+	  "crosscall2 crosscall_amd64 x_cgo_* _cgo_sys_thread_start "
+	  "_cgo_try_pthread_create _cgo_wait_runtime_init_done" },
+	{ ROLE_RESERVED | ROLE_VIRTUAL_MACHINE,
+	  "System.* Microsoft.* Interop* dynamicClass::* "
 	  "java.* java/* Ljava/* javax.* javax/* jdk.* jdk/* Ljdk/* sun.* "
 	  "sun/* "
 	  "Lsun/* com.sun.* com/sun/* kotlin.* kotlin/* scala.* scala/* "
@@ -226,7 +229,11 @@ bool runtime_has_role(struct span name, unsigned roles)
 
 	pthread_once(&indexed, index_lists);
 	// DTrace and its like write "module`function".
-	name = span_after(name, span_find_last(name, '`') + 1);
+	// But .NET's generic types end in "`1".
+	const struct span last =
+		span_after(name, span_find_last(name, '`') + 1);
+
+	name = last.len && is_digit(*last.at) ? name : last;
 	// Neither a symbol's version nor Go's calling convention matters.
 	name = span_cut(&name, '@');
 	if (span_ends(name, ".abi0"))

@@ -44,6 +44,13 @@ struct unwind_request {
 	const struct address_space *space;
 	// May be null.
 	const struct stack_reader *beyond;
+	// The same for generated code; may be null.
+	const struct stack_reader *code;
+	// Runtimes were told to keep frame pointers in such code.
+	bool generated_keeps_fp;
+	// May be null. It gets each frame's frame pointer, or zero if that is
+	// unknown, as far as a caller was sought.
+	u64_vec *frame_pointers_out;
 };
 
 static inline void request_set(struct unwind_request *request, uint8_t reg,

@@ -28,6 +28,8 @@ enum wait_kind {
 	WAIT_TIMER,
 	// A signal, a terminal, an eventfd and the like.
 	WAIT_EVENT,
+	// Its runtime has parked it for lack of work, so it is idle meanwhile.
+	WAIT_PARKED,
 	WAIT_KIND_COUNT,
 };
 

@@ -414,7 +414,8 @@ static void write_present_wait(struct thread_account *account, uint64_t time_ns)
 	const uint64_t written_ns =
 		account->line.since_ns - account->wait.start_ns;
 
-	if (!wait_is_long(account, until_ns) ||
+	// If the recorder was held up, the next poll may yet see its stack.
+	if (!account->wait.is_seen || !wait_is_long(account, until_ns) ||
 	    timeline_pending_ns(&account->line, until_ns) <
 		    written_ns / WAIT_GROWTH)
 		return;

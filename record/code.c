@@ -24,6 +24,8 @@ void live_code_clear(struct live_code *code)
 {
 	table_clear(&code->files);
 	vec_clear(&code->run_addrs);
+	vec_clear(&code->frame_pointers);
+	jit_free(TAKE(code->jit));
 	buffer_clear(&code->text);
 	buffer_clear(&code->mended_stack);
 }
@@ -218,18 +220,41 @@ static struct span read_live_stack(void *context, uint64_t run_addr,
 	return bytes;
 }
 
+struct code_window {
+	struct task_id id;
+	char bytes[16];
+};
+
+static struct span read_live_code(void *context, uint64_t run_addr, size_t size)
+{
+	struct code_window *window = context;
+
+	size = MIN(size, sizeof(window->bytes));
+	return (struct span){
+		window->bytes,
+		proc_copy(window->id, run_addr, window->bytes, size) ? size : 0
+	};
+}
+
 static struct unwound_stack unwind(struct live_code *code, struct task_id id,
 				   struct unwind_request request)
 {
 	const struct unwinder *unwinder = &code->symbols->unwinder;
 	struct stack_window window = { .id = id, .bytes = &code->text };
 	const struct stack_reader reader = { read_live_stack, &window };
+	struct code_window instructions = { .id = id };
+	const struct stack_reader code_reader = { read_live_code,
+						  &instructions };
 	struct unwound_stack found = { .unwind = UNWIND_CUT,
 				       .all_mapped = true };
 
 	code->text.len = 0;
-	code->run_addrs.len = 0;
+	code->run_addrs.len = code->frame_pointers.len = 0;
 	request.beyond = &reader;
+	request.code = &code_reader;
+	request.generated_keeps_fp =
+		code->jit && jit_has_set_switches(code->jit);
+	request.frame_pointers_out = code->jit ? &code->frame_pointers : NULL;
 	if (request.machine == MACHINE_OTHER)
 		vec_push(&code->run_addrs, request.pc);
 	else
@@ -252,11 +277,15 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 
 	struct unwound_stack found = unwind(code, id, request);
 
+	if (code->jit) {
+		jit_follow(code->jit, id, request.space);
+		vec_extend(&code->frame_pointers, code->run_addrs.len);
+	}
 	for (size_t i = code->run_addrs.len; i-- > 0;) {
 		uint64_t addr = code->run_addrs.at[i];
 		const struct mapping *mapping =
 			address_space_find(request.space, addr);
-		uint32_t module = 0;
+		uint32_t module = 0, named = 0;
 
 		if (mapping) {
 			module = mapping->module;
@@ -267,11 +296,17 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 				&(struct module){ .kind = MODULE_UNMAPPED });
 			found.all_mapped = false;
 		}
+		if (code->jit && prof->modules.at[module].kind == MODULE_JIT)
+			named = jit_locate(
+				code->jit, id, &request,
+				(struct jit_frame){
+					module, addr,
+					code->frame_pointers.at[i] });
 		if (!code->preloaded ||
 		    prof->modules.at[module].path != code->preloaded)
 			found.stack = profile_stack(
 				prof, found.stack,
-				profile_point(prof, module, addr));
+				named ?: profile_point(prof, module, addr));
 	}
 	return found;
 }

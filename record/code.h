@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/account.h"
-#include "record/live.h"
+#include "record/jit/jit.h"
 
 struct known_file {
 	uint64_t inode;
@@ -23,9 +23,11 @@ struct live_code {
 	str_id preloaded;
 	// That library also counts calls.
 	bool has_hooks;
+	// Null unless scripts are named.
+	struct jit *jit;
 	TABLE(struct known_file) files;
 	uint64_t copied_bytes;
-	u64_vec run_addrs;
+	u64_vec run_addrs, frame_pointers;
 	struct buffer text, mended_stack;
 };
 

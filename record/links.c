@@ -1,6 +1,7 @@
 #include "record/links.h"
 
 #include "model/labels.h"
+#include "model/scripts.h"
 
 void wait_links_clear(struct wait_links *links)
 {
@@ -88,6 +89,23 @@ static uint32_t copy_module(const struct profile *from, struct profile *to,
 					  from, to, module_build_id(module)) });
 }
 
+static uint32_t copy_script_frame(const struct profile *from,
+				  struct profile *to, const struct frame *frame)
+{
+	const struct function *function = &from->functions.at[frame->function];
+	const struct function copy = {
+		.name = copy_string(from, to, function->name),
+		.module = copy_string(from, to, function->module),
+		.scope = copy_string(from, to, function->scope)
+	};
+
+	return profile_frame(
+		to,
+		&(struct frame){ .function = profile_function(to, &copy),
+				 .kind = frame->kind,
+				 .file = copy_string(from, to, frame->file) });
+}
+
 static uint32_t copy_stack(const struct profile *from, struct profile *to,
 			   uint32_t stack)
 {
@@ -102,6 +120,13 @@ static uint32_t copy_stack(const struct profile *from, struct profile *to,
 				 profile_point(to,
 					       copy_module(from, to, module),
 					       at->addr));
+		else if (frame_is_script(stack_frame(from, stack)))
+			vec_push(&locations,
+				 profile_named(
+					 to, copy_module(from, to, module),
+					 copy_script_frame(
+						 from, to,
+						 stack_frame(from, stack))));
 	}
 	while (locations.len)
 		stack = profile_stack(to, stack, locations.at[--locations.len]);

@@ -70,6 +70,9 @@ static void begin_run(struct recording *rec, struct profile *prof,
 	rec->tracker.keeps_arguments = options->keeps_arguments;
 	rec->tracker.code = (struct live_code){ .prof = prof,
 						.symbols = &options->symbols };
+	if (options->names_scripts)
+		rec->tracker.code.jit =
+			jit_new(prof, &options->symbols, options->argv);
 	rec->tracker.run = (struct run_account){
 		.prof = prof,
 		.event = profile_event(prof, span_of(EVENT_WALL),
@@ -336,6 +339,8 @@ static void flush(struct recording *rec, uint64_t now_ns, uint64_t cpu_ns)
 	fact_set(facts, FACT_WALL_NS, wall_ns - rec->written_wall_ns);
 	fact_set(facts, FACT_CPU_NS, cpu_ns - rec->written_cpu_ns);
 	fact_set(facts, FACT_THREADS, tracker->threads_seen);
+	if (tracker->code.jit)
+		jit_fold_rows(tracker->code.jit);
 	samples_write(tracker->run.prof, rec->out);
 	fflush(rec->out);
 

@@ -47,6 +47,8 @@ struct live_symbols {
 				    uint64_t addr);
 	struct live_variable (*variable_at)(void *context, uint32_t module,
 					    uint64_t addr, uint64_t distance);
+	uint64_t (*variable_named)(void *context, uint32_t module,
+				   uint64_t addr, const char *name);
 	uint64_t (*callee_at)(void *context, uint32_t module, uint64_t addr,
 			      bool *is_pointer_out);
 	void *context;
@@ -67,6 +69,8 @@ struct live_options {
 	// Command lines stay whole, with whatever secrets they hold.
 	bool keeps_arguments;
 	struct call_request calls;
+	// Scripts' functions are named: see record/jit/jit.h.
+	bool names_scripts;
 	struct live_symbols symbols;
 };
 

@@ -216,6 +216,8 @@ static struct live_process *add_process(struct tracker *tracker, pid_t pid,
 	}
 	process->command_fixed_ns = time_ns + COMMAND_SETTLES_NS;
 	entry_of(tracker, pid)->process = process;
+	if (tracker->code.jit)
+		jit_add_process(tracker->code.jit, pid, parent);
 	return process;
 }
 

@@ -109,3 +109,20 @@ const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
 	*offset_out = symbol ? link_addr + distance - symbol->start : 0;
 	return symbol;
 }
+
+uint64_t symbolizer_variable_named(struct symbolizer *sym, uint32_t module,
+				   uint64_t addr, const char *name)
+{
+	struct binary *binary = symbolizer_binary(sym, module);
+	uint64_t link_addr = 0;
+
+	if (!binary || !code_link_addr(binary->object, addr, &link_addr))
+		return 0;
+	vec_each (symbol, &variables_of(binary)->symbols) {
+		struct span versioned = span_of(symbol->name);
+
+		if (span_is(span_cut(&versioned, '@'), name))
+			return symbol->start - link_addr;
+	}
+	return 0;
+}

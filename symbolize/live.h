@@ -20,3 +20,7 @@ const struct symbol *symbolizer_variable_at(struct symbolizer *sym,
 					    uint32_t module, uint64_t addr,
 					    uint64_t distance,
 					    uint64_t *offset_out);
+// How many bytes after the start of such a mapping the variable of that name
+// lies; zero if there is none.
+uint64_t symbolizer_variable_named(struct symbolizer *sym, uint32_t module,
+				   uint64_t addr, const char *name);

@@ -60,8 +60,8 @@ audit_check check_inflated_total, check_slow_tick, check_unsampled_cpu,
 	check_profiler_overhead, check_spinning, check_racy_calls,
 	check_mixed_events, check_kernel_excluded;
 
-// A part of check_unattributed.
-audit_check check_stand_ins;
+// Parts of check_unattributed.
+audit_check check_stand_ins, check_interpreter;
 
 audit_check check_unattributed, check_unplaced_time, check_wrong_binary,
 	check_unverified_binary, check_ambiguous_names, check_startup_only,

@@ -33,6 +33,9 @@ static struct error *check_options(const struct options *opts)
 	if (opts->record.calls.len && opts->record.gmon)
 		return error_new("--calls and --gmon are two ways to count "
 				 "calls: leave out one");
+	if (opts->record.gmon && opts->record.jit)
+		return error_new("--gmon samples only code that was built with "
+				 "-pg: leave out --jit");
 	if (opts->record.method &&
 	    SPAN_INDEX(span_of(opts->record.method), live_method_names) < 0)
 		return error_new("--method is auto, perf or timer, not '%s'",
@@ -111,6 +114,7 @@ static struct error *record_elapsed(struct record_job *job,
 		.pid = (pid_t)opts->record.pid,
 		.duration_ns = opts->record.duration_ns,
 		.keeps_arguments = opts->record.whole_arguments,
+		.names_scripts = opts->record.jit,
 		.hz = opts->record.frequency_hz,
 		.time_step_ns = opts->query.time_step_ns
 					?: job->recorded.timed.patterns.len
@@ -168,6 +172,9 @@ static const struct example examples[] = {
 	  "profkit record -- ./prog && profkit flat --total profkit.samples" },
 	{ "The commands that a build's wall time went to",
 	  "profkit record -- make -j4 && profkit tree --by command" },
+	{ "The functions of a Python, Node.js or Java program",
+	  "profkit record --jit -- ./prog && profkit flat --mine "
+	  "profkit.samples" },
 	{ "Ten seconds of a program that is already running",
 	  "profkit record --pid 1234 --duration 10" },
 	{ "How often each function of a -pg build was called",

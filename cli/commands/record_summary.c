@@ -141,11 +141,15 @@ static bool say_alarms(const struct session *session)
 
 	vec_each (finding, &audit->findings) {
 		const bool is_unplaced = finding->code == AUDIT_UNPLACED_TIME;
+		const bool is_of_runtime =
+			finding->said.at->id == SAY_IN_RUNTIME ||
+			finding->said.at->id == SAY_IN_OLD_PYTHON;
 
-		if (!finding_is_alarm(finding) ||
-		    finding->weight < LEAST_ALARM_SHARE ||
-		    (!is_unplaced && finding->code != AUDIT_SHORT_RUNS &&
-		     finding->code != AUDIT_CPU_STARVED))
+		if (!is_of_runtime &&
+		    (!finding_is_alarm(finding) ||
+		     finding->weight < LEAST_ALARM_SHARE ||
+		     (!is_unplaced && finding->code != AUDIT_SHORT_RUNS &&
+		      finding->code != AUDIT_CPU_STARVED)))
 			continue;
 		say_note(
 			"%s %s",

@@ -29,6 +29,9 @@ enum futex_use {
 	USE_LOCK,
 	// A thread sleeps until another has work or a result for it.
 	USE_WAKE_UP,
+	// From here on, it does not matter which futex it is.
+	USE_PARKING,
+	USE_SLEEP,
 	USE_COUNT,
 };
 
@@ -71,11 +74,14 @@ static const struct {
 		       .others = { "runtime.lock2", "13ObjectMonitor6EnterI",
 				   "13ObjectMonitor5enter", "take_gil" } },
 	[USE_WAKE_UP] = { "futex", WAIT_CONDITION,
-			  .others = { "runtime.notesleep", "runtime.notetsleep",
-				      "6thread4park", "6Thread4park",
+			  .others = { "6thread4park", "6Thread4park",
 				      "6thread12park_timeout",
 				      "6Thread12park_timeout",
 				      "_M_futex_wait_until" } },
+	[USE_SLEEP] = { "timer", WAIT_TIMER, .others = { "JVM_Sleep" } },
+	[USE_PARKING] = { "work", WAIT_PARKED,
+			  .others = { "runtime.notesleep",
+				      "runtime.notetsleep" } },
 };
 
 // What the functions on a stack say.
@@ -215,9 +221,10 @@ static struct futex_object object_of(const struct tracker *tracker,
 				       ? use_in_glibc(call, callers.in_libc)
 				       : callers.in_libc);
 
-	// Java, Python and musl's C++ make locks out of conditions.
+	// Java, Python and musl's C++ make locks and sleeps out of conditions.
 	if (object.use == USE_CONDITION &&
-	    (callers.in_other == USE_LOCK || callers.in_other == USE_ONCE))
+	    (callers.in_other == USE_LOCK || callers.in_other == USE_ONCE ||
+	     callers.in_other == USE_SLEEP))
 		object.use = callers.in_other;
 	return object;
 }
@@ -260,8 +267,11 @@ void futex_identify(struct tracker *tracker, struct live_thread *thread,
 		object.lock.run_addr ?: target->futex.run_addr;
 
 	target->kind = uses[use].kind;
-	if (use == USE_JOIN) {
+	if (use == USE_JOIN || use >= USE_PARKING)
 		target->name = profile_string(prof, uses[use].noun);
+	if (use >= USE_PARKING)
+		return;
+	if (use == USE_JOIN) {
 		target->source = HOLDER_GIVEN;
 		target->holder = holder_by_inner_id(tracker, thread,
 						    object.joined, false);

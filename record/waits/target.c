@@ -214,7 +214,15 @@ static struct wait_target path_target(struct tracker *tracker,
 	    !span_is(buffer_span(&whole), "/"))
 		buffer_putc(&whole, '/');
 	buffer_puts(&whole, path);
-	return named(tracker, WAIT_FILE, buffer_text(&whole));
+
+	// To ask the file's type could hang the recorder along with the thread.
+	const bool opens_fifo =
+		proc_file(id, "wchan", &tracker->text) &&
+		(span_is(buffer_span(&tracker->text), "wait_for_partner") ||
+		 span_is(buffer_span(&tracker->text), "fifo_open"));
+
+	return named(tracker, opens_fifo ? WAIT_PIPE : WAIT_FILE,
+		     buffer_text(&whole));
 }
 
 static void list_polled(struct task_id id, const uint64_t *arguments,

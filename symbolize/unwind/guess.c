@@ -256,9 +256,7 @@ static enum unwind step_by_depth(const struct unwind_walk *walk, uint64_t depth,
 	return walk_by_rules(walk, &rules, frame);
 }
 
-// The frame pointer points at the caller's, which the return address follows.
-static enum unwind step_by_fp(const struct unwind_walk *walk,
-			      struct walk_frame *frame)
+enum unwind step_by_fp(const struct unwind_walk *walk, struct walk_frame *frame)
 {
 	const struct processor *cpu = walk->cpu;
 	const uint64_t record_size = 2 * (uint64_t)WORD_SIZE;

@@ -4,6 +4,11 @@
 
 #include "symbolize/unwind/walk.h"
 
+// The frame pointer points at the caller's, which the return address follows.
+// It is otherwise as the steps of walk.h.
+enum unwind step_by_fp(const struct unwind_walk *walk,
+		       struct walk_frame *frame);
+
 // Each replaces the frame with its likely caller's, or returns false.
 
 // For a frame of varying size whose frame pointer is unknown.

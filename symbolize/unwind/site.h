@@ -2,6 +2,7 @@
 // few addresses make up most stacks.
 #pragma once
 
+#include "model/scripts.h"
 #include "symbolize/code/calls.h"
 #include "symbolize/code/frame_shape.h"
 #include "symbolize/dwarf/cfi.h"
@@ -34,6 +35,8 @@ struct unwind_site {
 	// Null for generated code, and without a binary.
 	struct binary *binary;
 	uint64_t link_addr;
+	// Whose runtime its binary is a part of.
+	enum language language;
 
 	// Ask site_shape.
 	struct frame_shape shape;

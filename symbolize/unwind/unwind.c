@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "symbolize/state.h"
+#include "symbolize/unwind/generated.h"
 #include "symbolize/unwind/guess.h"
 
 #define LARGEST_SIGNAL_FRAME 65536
@@ -16,6 +17,8 @@ static enum unwind step(const struct unwind_walk *walk,
 {
 	const enum unwind end = walk_by_cfi(walk, frame);
 
+	if (end && step_from_generated(walk, frame))
+		return UNWIND_NONE;
 	if ((end == UNWIND_CUT_REGISTER && guess_by_scan(walk, frame)) ||
 	    (frame->site->kind == SITE_NO_CFI && end &&
 	     guess_without_cfi(walk, frame)) ||
@@ -55,7 +58,8 @@ enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 					  cpu,
 					  request->space,
 					  { request->registers[cpu->sp],
-					    request->stack, request->beyond } };
+					    request->stack, request->beyond },
+					  request };
 	struct walk_frame frame = {
 		.run_addr = request->pc,
 		.mapping = address_space_find(request->space, request->pc),
@@ -73,6 +77,11 @@ enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 			      (struct unwind_value){ .value = request->pc });
 	// Room is left under the limit for the kernel's frames.
 	while (run_addrs_out->len < LIMIT_STACK_DEPTH / 2) {
+		if (request->frame_pointers_out)
+			vec_push(
+				request->frame_pointers_out,
+				registers_get(&frame.registers, cpu->fp).value);
+
 		const enum unwind end = step(&walk, &frame);
 
 		if (end)

@@ -10,6 +10,7 @@ struct unwind_walk {
 	const struct processor *cpu;
 	const struct address_space *space;
 	struct stack_copy stack;
+	const struct unwind_request *request;
 };
 
 struct walk_frame {
