@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "model/anonymous.h"
+#include "model/call_lengths.h"
 #include "model/names.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
@@ -126,6 +127,19 @@ static uint8_t *kinds_of_named(const struct profile *prof, const uint8_t *kinds)
 	return named;
 }
 
+// Zero unless the stack is of the recorder's own time.
+static uint32_t hooks_frame(const struct profile *prof, uint32_t stack)
+{
+	const uint32_t frame =
+		stack_location(prof, prof->stacks.at[stack].caller ?: stack)
+			->frame;
+
+	return strcmp(function_name(prof, prof->frames.at[frame].function),
+		      CALL_HOOKS_NAME)
+		       ? 0
+		       : frame;
+}
+
 // In a stripped program, a caller's name says more of a wait than an address.
 static uint32_t telling_frame(const struct place_ranking *work,
 			      const struct row *row)
@@ -144,7 +158,7 @@ static uint32_t telling_frame(const struct place_ranking *work,
 	     i = prof->stacks.at[i].caller)
 		if (frame_is_script(stack_frame(prof, i)))
 			frame = stack_location(prof, i)->frame;
-	return frame;
+	return frame ?: hooks_frame(prof, row->stack);
 }
 
 static uint32_t add_activity(struct place_ranking *work, const struct row *row,

@@ -79,37 +79,25 @@ void timed_functions_choose(void *context, uint32_t module,
 	struct timed_functions *timed = context;
 	struct binary *binary = symbolizer_binary(timed->sym, module);
 	AUTO_VEC object_symbol_vec symbols = { 0 };
-	AUTO_TABLE TABLE(str_id) tried = { 0 };
 	unsigned hooks = 0;
 
 	if (!binary)
 		return;
 	object_symbols(binary->object, SYMBOLS_DYNAMIC, &symbols);
+	// A library calls its own exported functions through the loader too.
+	vec_each (symbol, &symbols) {
+		const bool is_import = symbol->kind == SYMBOL_IMPORT;
+		struct span rest = span_of(symbol->name);
+		const char *name = profile_text(
+			timed->names,
+			profile_intern(timed->names, span_cut(&rest, '@')));
 
-	// A library calls its own exported functions through stubs too.
-	const size_t first_stub = symbols.len;
-
-	object_symbols(binary->object, SYMBOLS_PLT, &symbols);
-	for (size_t i = 0; i < symbols.len; i++) {
-		struct span rest = span_of(symbols.at[i].name);
-
-		if (i < first_stub
-			    ? symbols.at[i].kind != SYMBOL_IMPORT
-			    : !span_ends(rest, "@plt") || *rest.at == '*')
-			continue;
-
-		const str_id id =
-			profile_intern(timed->names, span_cut(&rest, '@'));
-		const char *name = profile_text(timed->names, id);
-		const size_t known = tried.len;
-
-		if (!strcmp(name, "__cyg_profile_func_enter"))
+		if (is_import && !strcmp(name, "__cyg_profile_func_enter"))
 			hooks |= MATCHED_TIMEABLE;
-		else if (wrapping_of(name) == WRAP_IGNORE &&
+		else if (is_import &&
 			 runtime_has_role(span_of(name), ROLE_PROFILER))
 			hooks |= MATCHED_PG;
-		else if (table_intern(&tried, &id) == known &&
-			 matches(timed, name, MATCHED_TIMEABLE))
+		else if (matches(timed, name, MATCHED_TIMEABLE))
 			vec_push(&chosen_out->imports, name);
 	}
 	if (hooks)

@@ -67,3 +67,21 @@ void check_racy_calls(const struct survey *survey)
 	if (survey_program_has(survey, TRAIT_CREATES_THREADS))
 		REPORT(survey, RACY_CALLS);
 }
+
+void check_lost_calls(const struct survey *survey)
+{
+	size_t knowing = 0;
+	const uint64_t lost =
+		survey_fact(survey, FACT_UNCOUNTED_CALLS, &knowing);
+	const uint64_t untimed = survey_fact(survey, FACT_UNTIMED_CALLS, NULL);
+	const uint64_t unwrapped = survey_fact(survey, FACT_UNWRAPPED, NULL);
+
+	if (lost)
+		REPORT(survey, CALLS_UNCOUNTED, .count = lost);
+	if (untimed)
+		REPORT(survey, CALLS_UNTIMED, .count = untimed);
+	if (unwrapped)
+		REPORT(survey, CALLS_UNWRAPPED, .count = unwrapped);
+	if (knowing && survey->has_arcs && !lost && !untimed && !unwrapped)
+		REPORT(survey, ALL_CALLS_COUNTED);
+}

@@ -2,6 +2,9 @@
 #include "analysis/audit/budget.h"
 #include "analysis/tally.h"
 
+// About what the call of a hook costs the function that makes it.
+#define HOOK_CALL_NS 2
+
 // The share of the functions with that role, and the name of the heaviest.
 static double share_in(const struct survey *survey, enum runtime_role role,
 		       const char **name_out)
@@ -37,6 +40,34 @@ static void check_timing_of_calls(const struct survey *survey)
 		       .count = survey->total.calls);
 }
 
+// The recorder keeps its hooks' time apart, but not that of calling them.
+static void weigh_hooks(const struct survey *survey)
+{
+	uint32_t function = 0;
+	const uint64_t apart_ns =
+		survey_weight_in(survey, ROLE_PROFILER, &function);
+	uint64_t mixed_ns = 0, most_ns = 0;
+
+	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
+		const struct cost *cost = &survey->by_function[i];
+		const uint64_t ns =
+			MIN(cost->weight,
+			    multiply_saturating(cost->calls, HOOK_CALL_NS));
+
+		mixed_ns += ns;
+		function = ns > most_ns ? i : function;
+		most_ns = MAX(most_ns, ns);
+	}
+
+	const double share = MIN(survey_share(survey, apart_ns + mixed_ns), 1);
+
+	if (share >= NOTABLE_SHARE)
+		REPORT(survey, HOOKS_OVERHEAD, .extent.share = share,
+		       .count = survey->total.calls, .ns = (double)apart_ns,
+		       .other_ns = (double)mixed_ns,
+		       .function = survey_function(survey, function));
+}
+
 void check_profiler_overhead(const struct survey *survey)
 {
 	const char *name = NULL;
@@ -44,6 +75,8 @@ void check_profiler_overhead(const struct survey *survey)
 
 	if (survey_fact(survey, FACT_CALL_NS, NULL))
 		check_timing_of_calls(survey);
+	else if (survey->has_arcs && survey_has(survey, MEASURES_THREADS))
+		weigh_hooks(survey);
 	else if (share <= 0)
 		estimate_overhead(survey);
 	else if (share >= NOTABLE_SHARE)

@@ -119,6 +119,7 @@ static const struct audit_rule {
 			     .needs = NEEDS_SAMPLES | NEEDS_NOTES },
 	[AUDIT_RACY_CALLS] = { "racy-calls", check_racy_calls, .places = 0,
 			       .needs = NEEDS_MCOUNT | NEEDS_NOTES },
+	[AUDIT_LOST_CALLS] = { "lost-calls", check_lost_calls, .places = 0 },
 	[AUDIT_MIXED_EVENTS] = { "mixed-events", check_mixed_events,
 				 .places = 0 },
 	[AUDIT_KERNEL_EXCLUDED] = { "kernel-excluded", check_kernel_excluded,

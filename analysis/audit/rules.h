@@ -58,7 +58,7 @@ audit_check check_inflated_total, check_slow_tick, check_unsampled_cpu,
 	check_counter_wrap, check_percent_over_100, check_partial_profile,
 	check_truncated_file, check_lost_samples, check_throttled,
 	check_profiler_overhead, check_spinning, check_racy_calls,
-	check_mixed_events, check_kernel_excluded;
+	check_lost_calls, check_mixed_events, check_kernel_excluded;
 
 // Parts of check_unattributed.
 audit_check check_stand_ins, check_interpreter;

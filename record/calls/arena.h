@@ -62,6 +62,8 @@ enum choice_kind {
 	CHOICE_TIME,
 	// A function that looks at its own return address.
 	CHOICE_COUNT,
+	// One that cannot even be counted safely.
+	CHOICE_LEAVE,
 };
 
 // Why calls of a function in a shared library go unseen.

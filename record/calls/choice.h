@@ -8,7 +8,7 @@
 struct chosen_functions {
 	// Where instrumented functions start in its file.
 	u64_vec file_offs;
-	// The symbols that it calls through the loader's tables.
+	// The symbols that it may call through the loader's tables.
 	text_vec imports;
 };
 
@@ -32,13 +32,7 @@ typedef VEC(struct unwrapped) unwrapped_vec;
 
 void unwrapped_clear(unwrapped_vec *list);
 
-// What a wrapper may do with the calls of a symbol.
-enum wrapping {
-	WRAP_AND_TIME,
-	WRAP_AND_COUNT,
-	WRAP_NEVER,
-	// It is a hook, or the loader's own, and no one means it.
-	WRAP_IGNORE,
-};
-
-enum wrapping wrapping_of(const char *symbol);
+// Whether a symbol is a hook or the loader's own, which no pattern means.
+bool symbol_is_plumbing(const char *symbol);
+// What a wrapper may do with its calls.
+enum choice_kind choice_for(const char *symbol);

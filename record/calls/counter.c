@@ -181,22 +181,16 @@ static void choose_in(struct call_counter *counter, struct known_object *object)
 	vec_each (file_off, &chosen.file_offs)
 		vec_push(&choices, { .key = *file_off });
 	vec_each (symbol, &chosen.imports) {
-		const enum wrapping wrapping = wrapping_of(*symbol);
 		const struct known_import import = {
 			name_hash(*symbol),
 			.symbol = profile_string(counter->run->prof, *symbol)
 		};
 
-		if (wrapping == WRAP_NEVER)
-			note_unwrapped(counter, *symbol, object->module,
-				       REFUSAL_CONVENTION);
-		if (wrapping >= WRAP_NEVER)
+		if (symbol_is_plumbing(*symbol))
 			continue;
 		table_intern_before(&counter->imports, &import, symbol);
 		vec_push(&choices,
-			 { import.name_hash, .kind = wrapping == WRAP_AND_TIME
-							     ? CHOICE_TIME
-							     : CHOICE_COUNT });
+			 { import.name_hash, .kind = choice_for(*symbol) });
 	}
 	vec_clear(&chosen.file_offs);
 	vec_clear(&chosen.imports);

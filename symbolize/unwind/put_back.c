@@ -153,7 +153,7 @@ static enum walk find_given_walk(struct mender *mender)
 	return BY_FRAME_POINTERS;
 }
 
-// Null for a row of counted calls.
+// Null for counted calls, unless they are the end of a true stack.
 static struct mended_stack *mended_of(struct mender *mender,
 				      const struct row *row)
 {
@@ -162,7 +162,7 @@ static struct mended_stack *mended_of(struct mender *mender,
 				       ? mender->given_walk
 				       : BY_UNWINDER;
 
-	if (context->arcs)
+	if (context->arcs && context->unwind != UNWIND_CUT)
 		return NULL;
 	if (!mender->stacks[walk])
 		mender->stacks[walk] =

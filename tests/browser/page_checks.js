@@ -121,6 +121,14 @@ export async function counted_calls(browser) {
 	deepEqual(await arcs(browser, "callers"), ["main|8 calls|~7.12%|~0.95 s", "descend|1,354,001 calls|-|-"]);
 }
 
+export async function single_calls(browser) {
+	await browser.click(NAMES, "lookup");
+	match(await browser.text("#details .costs"),
+		/longest wait 0.12 s · 100 calls · fastest call 900 µs, median 1 ms, 99th percentile 2 ms, slowest 0.12 s at 0.250 s$/);
+	deepEqual(await arcs(browser, "callers"), ["handle|100 calls|75.00%|0.30 s"]);
+	ok((await browser.texts("#functions th")).includes("Slowest call"));
+}
+
 export async function source(browser) {
 	await browser.click(NAMES);
 	match(await browser.text(".listing .hottest .text"), /\S/);

@@ -22,6 +22,26 @@ leader() {
 	table flat "seconds,$1" profkit.samples "${@:2}" | sort -gr | awk -F '\t' 'NR == 1 { print $2 }'
 }
 
+# calls_of FUNCTION [OPTION...]
+calls_of() {
+	cell calls "function=$1" profkit.samples "${@:2}"
+}
+
+# timed_calls_of FUNCTION: how many of them were timed.
+timed_calls_of() {
+	awk -F '\t' -v name="$1" '$9 == name && sub(/.*call_lengths=/, "", $18) {
+		for (i = split($18, parts, /[\/,]/); i > 3; i--)
+			if (parts[i] ~ /^[0-9]+:/) sum += substr(parts[i], index(parts[i], ":") + 1)
+	} END { print sum + 0 }' profkit.samples
+}
+
+# counts_agree: for each line "calls FUNCTION COUNT" in the file out.
+counts_agree() {
+	table flat function,calls profkit.samples | awk -F '\t' '{ sum[$1] += $2 } END { for (f in sum) print "calls", f, sum[f] }' >counted
+	grep '^calls ' out >wanted
+	! grep -vxFf counted wanted || die "those are not among $(cat counted)"
+}
+
 # await REGEX FILE
 await() {
 	for _ in $(seq 1200); do

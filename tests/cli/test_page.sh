@@ -180,6 +180,11 @@ test_counted_calls_are_shown_as_callers_and_callees() {
 	in_chromium counted_calls out.html
 }
 
+test_single_calls_and_waits_are_shown_beside_stacks() {
+	page "$DATA/samples/timed.samples"
+	in_chromium single_calls out.html
+}
+
 test_the_bar_accounts_for_the_whole_run() {
 	# The report holds 13.35 s.
 	page "$DATA/gprof-text/cycle.txt" --cpu 26.7 --wall 53.4

@@ -170,6 +170,12 @@ static void racy_calls(struct scene *scene, bool faulty)
 		1U << (faulty ? TRAIT_CREATES_THREADS : TRAIT_FORKS);
 }
 
+static void lost_calls(struct scene *scene, bool faulty)
+{
+	scene_calls(scene, "main", "work", 1);
+	scene_fact(scene, FACT_UNCOUNTED_CALLS, faulty ? 7 : 0);
+}
+
 static void mixed_events(struct scene *scene, bool faulty)
 {
 	scene_samples(scene, "work", 100);
@@ -310,6 +316,7 @@ static const struct code_case {
 				      SEVERITY_WARNING, 11 },
 	[AUDIT_SPINNING] = { spinning, "perf.data", SEVERITY_NOTE, 30 },
 	[AUDIT_RACY_CALLS] = { racy_calls, "gmon", SEVERITY_NOTE, NAN },
+	[AUDIT_LOST_CALLS] = { lost_calls, "recording", SEVERITY_WARNING, 7 },
 	[AUDIT_MIXED_EVENTS] = { mixed_events, "perf.data", SEVERITY_NOTE, 2 },
 	[AUDIT_KERNEL_EXCLUDED] = { kernel_excluded, "perf.data", SEVERITY_NOTE,
 				    NAN },

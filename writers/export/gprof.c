@@ -38,14 +38,14 @@ static bool is_inner(const struct gprof_report *report,
 	       unit_of(report, arc->caller) == unit_of(report, arc->callee);
 }
 
-// Readers need a count on every arc, and split time by it. Samples in its place
-// make them arrive at the measured split.
+// Readers need a count on every arc, and split time by it. Where none were
+// counted, samples in its place make them arrive at the measured split.
 static uint64_t calls_of(const struct gprof_report *report,
 			 const struct call_arc *arc)
 {
 	const struct export_job *job = report->job;
 
-	if (report->graph.is_estimated)
+	if (report->graph.is_estimated || job->has_arcs)
 		return arc->cost.calls;
 	return job->period ? arc->cost.weight / job->period : arc->cost.weight;
 }
@@ -108,6 +108,9 @@ static int places_of(const struct gprof_report *report)
 
 	if (!event_is_clock(job->prof, job->event))
 		return places;
+	// Measured times are to be read by people, as a gmon.out's are.
+	if (job->has_arcs && job->has_stacks && !job->period)
+		return places + 1;
 	vec_each (node, &report->graph.order) {
 		const uint64_t time =
 			job->period ?: report->functions[*node].self;
@@ -378,7 +381,7 @@ static void put_call_graph(const struct gprof_report *report)
 	fputs("\t\t\tCall graph\n\n", report->out);
 	if (report->style->is_like_gprof)
 		put_granularity(report);
-	if (!report->graph.is_estimated && job->has_stacks)
+	if (!job->has_arcs && job->has_stacks)
 		fprintf(report->out,
 			GPROF_NO_CALLS " The column \"called\" holds "
 				       "%s.\n\n",

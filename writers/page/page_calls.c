@@ -1,5 +1,5 @@
 // What the page knows of calls beyond its stacks: counts, the totals that are
-// estimated from them, and tail calls.
+// estimated from them, the lengths of single calls and waits, and tail calls.
 #include "analysis/graph.h"
 #include "analysis/reshape.h"
 #include "writers/page/page.h"
@@ -20,6 +20,34 @@ static json_t *function_of(const struct graph *graph, const uint32_t *ids,
 					      ? graph->calls->cycle[index]
 					      : 0),
 			 "low", interval.low, "high", interval.high);
+}
+
+// Stacks tell the rest. Null if the function has none of these figures.
+static json_t *beside_stacks(const struct graph *graph, const uint32_t *ids,
+			     uint32_t index)
+{
+	const struct tally_entry *entry = graph->nodes[index].entry;
+	const struct call_lengths *lengths =
+		tally_lengths(graph->calls->tally, entry);
+
+	if (!entry->self.calls && !entry->total.longest_ns)
+		return NULL;
+	return json_pack(
+		"{s:I, s:I, s:I, s:o*}", "func",
+		(json_int_t)ids[graph_function_of(graph, index)], "calls",
+		(json_int_t)entry->self.calls, "longestWait",
+		(json_int_t)entry->total.longest_ns, "lengths",
+		lengths ? json_pack("{s:I, s:I, s:I, s:I, s:I}", "least",
+				    (json_int_t)lengths->least_ns, "median",
+				    (json_int_t)call_lengths_quantile(lengths,
+								      0.5),
+				    "p99",
+				    (json_int_t)call_lengths_quantile(lengths,
+								      0.99),
+				    "most", (json_int_t)lengths->most_ns,
+				    "slowestAt",
+				    (json_int_t)lengths->slowest_at_ns)
+			: NULL);
 }
 
 static json_t *arc_of(const struct graph *graph, const uint32_t *ids,
@@ -48,11 +76,17 @@ static json_t *counted_calls(struct page *page, const struct profile *view)
 
 	memcpy(ids, page->ids, page->job->prof->functions.len * sizeof(*ids));
 	picture_functions_add(&page->functions, view, ids);
-	vec_each (node, &graph.order)
-		json_array_append_new(functions,
-				      function_of(&graph, ids, *node));
+	vec_each (node, &graph.order) {
+		json_t *function = page->job->has_stacks
+					   ? beside_stacks(&graph, ids, *node)
+					   : function_of(&graph, ids, *node);
+
+		if (function)
+			json_array_append_new(functions, function);
+	}
 	vec_each (arc, &graph.arcs)
-		json_array_append_new(arcs, arc_of(&graph, ids, *arc));
+		if (!page->job->has_stacks || (*arc)->cost.calls)
+			json_array_append_new(arcs, arc_of(&graph, ids, *arc));
 	return json_pack("{s:b, s:o, s:o}", "isEstimated", graph.is_estimated,
 			 "functions", functions, "arcs", arcs);
 }
@@ -64,7 +98,8 @@ static bool needs_counted_calls(const struct export_job *job)
 
 	vec_each (location, &job->prof->locations)
 		has_shared_bins |= location->kind == LOCATION_SHARED;
-	return !job->has_stacks && (job->has_arcs || has_shared_bins);
+	return job->has_arcs || job->total.longest_ns ||
+	       (!job->has_stacks && has_shared_bins);
 }
 
 void page_add_calls(struct page *page)

@@ -221,7 +221,9 @@ static void visit_entry(struct object *object, const ElfW(Rela) * entry,
 		return;
 
 	const enum refusal refusal =
-		symbol->st_other & OTHER_CONVENTION ? REFUSAL_CONVENTION
+		symbol->st_other & OTHER_CONVENTION ||
+				choice->kind == CHOICE_LEAVE
+			? REFUSAL_CONVENTION
 		: type == POINTER_SLOT && !is_only_called(object, slot)
 			? REFUSAL_POINTER
 			: wrap(object, entry, choice, name);

@@ -8,7 +8,7 @@ import { button, html } from "./dom.js";
 import { arcsOf } from "./figures.js";
 import { sourceOf } from "./source.js";
 import { functionLink } from "./table.js";
-import { amountNode, amountText, countText, percentText } from "./text.js";
+import { amountNode, amountText, countText, lengthText, percentText } from "./text.js";
 
 const FIRST_ARCS = 8;
 const MORE_ARCS = 100;
@@ -30,7 +30,10 @@ function figuresText({ scale, hasSamples, hasStacks }, { figures, doubts, whole,
 		`Self ${cost(row.self)}${bounds(row)}`,
 		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(doubts.totalInterval(row)) : ""}`,
 		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
+		row.longestWait && `longest wait ${lengthText(row.longestWait)}`,
 		row.calls && `${countText(row.calls)} calls`,
+		row.lengths && `fastest call ${lengthText(row.lengths.least)}, median ${lengthText(row.lengths.median)}, ` +
+			`99th percentile ${lengthText(row.lengths.p99)}, slowest ${lengthText(row.lengths.most)} at ${(row.lengths.slowestAt / 1e9).toFixed(3)} s`,
 	].filter(Boolean).join(" · ");
 }
 
@@ -71,10 +74,11 @@ export class Details {
 	arcTable(arcs, report, limit = FIRST_ARCS) {
 		const { data, chooser } = this;
 		const { mark, whole } = report;
+		const hasCalls = arcs.some(({ calls }) => calls !== undefined);
 		const rows = arcs.slice(0, limit).map(({ func, weight, calls }) => html("tr", {},
 			html("td", { class: "function" },
 				func ? functionLink(data, chooser, func) : html("i", {}, mark ? "an unknown caller" : "none: the stack starts here")),
-			mark ? html("td", {}, `${countText(calls ?? 0)} call${calls === 1 ? "" : "s"}`) : "",
+			hasCalls ? html("td", {}, calls === undefined ? "-" : `${countText(calls)} call${calls === 1 ? "" : "s"}`) : "",
 			html("td", {}, weight === null ? "-" : mark + percentText(weight, whole)),
 			html("td", { class: "minor" }, ...(weight === null ? ["-"] : [mark, amountNode(data.scale, weight)]))));
 		const element = html("div", {}, arcs.length ? html("table", { class: "rows" }, ...rows) : html("p", { class: "hint" }, "None."));

@@ -15,6 +15,8 @@ import { widened } from "./intervals.js";
  * @property {number} high
  * @property {number} calls
  * @property {number} cycle
+ * @property {number} [longestWait]
+ * @property {CallLengths} [lengths]
  */
 
 /**
@@ -78,7 +80,7 @@ export function functionFigures(data, selected, doubts) {
 	});
 	const counted = countedCalls(data, selected)?.functions ?? [];
 	// Calls are counted only to functions that were not inlined, so their interval may be of more than a row's own time.
-	for (const { self: own, low, high, ...known } of counted)
+	for (const { self: own, low = 0, high = 0, ...known } of counted)
 		Object.assign(all[known.func], known, own === self[known.func] && widened(data, { low, high }));
 	const listed = new Set(counted.map(({ func }) => func));
 	return all.filter((each) => (each.total || each.samples || listed.has(each.func)) && !data.functions[each.func].isWait);
@@ -103,12 +105,15 @@ export function arcsOf(data, selected, chosen) {
 			.map((arc) => ({ func: arc[end ? 0 : 1], calls: arc[2], weight: arc[3] })));
 		return { callers: listed(1), callees: listed(0) };
 	}
-	/** @param {(node: number) => number} keyOf */
-	const measured = (keyOf) => sorted(Array.from(stacks.sumBy(data.functions.length, keyOf).total,
-		(weight, other) => ({ func: other || null, weight })).filter(({ weight }) => weight));
+	/** @type {(end: 0 | 1, keyOf: (node: number) => number) => Arc[]} */
+	const measured = (end, keyOf) => {
+		const calls = new Map(counted?.arcs.filter((arc) => arc[end] === chosen).map((arc) => [arc[end ? 0 : 1] ?? 0, arc[2]]));
+		return sorted(Array.from(stacks.sumBy(data.functions.length, keyOf).total,
+			(weight, other) => ({ func: other || null, weight, calls: calls.get(other) })).filter((arc) => arc.weight || arc.calls));
+	};
 	return {
-		callers: measured((node) => (func[node] === chosen ? func[parent[node]] : -1)),
-		callees: measured((node) => (func[parent[node]] === chosen ? func[node] : -1)),
+		callers: measured(1, (node) => (func[node] === chosen ? func[parent[node]] : -1)),
+		callees: measured(0, (node) => (func[parent[node]] === chosen ? func[node] : -1)),
 	};
 }
 

@@ -4,7 +4,7 @@
 /** @import { Figures } from "./figures.js" */
 /** @import { Doubts } from "./intervals.js" */
 import { button, byId, html, searchField } from "./dom.js";
-import { amountNode, breakable, clipped, countText, matchFunctions, percentText } from "./text.js";
+import { amountNode, breakable, clipped, countText, lengthText, matchFunctions, percentText } from "./text.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
@@ -98,6 +98,10 @@ function columnsOf(data, chooser, { figures, whole, hasTotals, mark }) {
 		figures.some((row) => row.waiting) && { title: "Waiting", key: (row) => row.waiting, cell: (row) => time(row.waiting) },
 		figures.some((row) => row.calls) &&
 			{ title: "Calls", key: (row) => row.calls, cell: (row) => (row.calls ? countText(row.calls) : "-") },
+		figures.some((row) => row.lengths) &&
+			{ title: "Median call", style: "minor", key: (row) => row.lengths?.median ?? 0, cell: (row) => lengthText(row.lengths?.median) },
+		figures.some((row) => row.lengths) &&
+			{ title: "Slowest call", key: (row) => row.lengths?.most ?? 0, cell: (row) => lengthText(row.lengths?.most) },
 	];
 	return columns.filter((column) => column !== false);
 }

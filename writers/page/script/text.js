@@ -24,6 +24,16 @@ function durationText(ns) {
 }
 
 /**
+ * Of one call or wait, which may be far below a millisecond.
+ * @param {number | undefined} ns
+ */
+export function lengthText(ns) {
+	if (ns === undefined)
+		return "-";
+	return ns < 999.5 ? `${ns} ns` : ns < 999500 ? `${+(ns / 1e3).toPrecision(3)} µs` : durationText(ns);
+}
+
+/**
  * @param {Scale} scale
  * @param {number} weight
  */

@@ -80,10 +80,22 @@ interface Listing {
 	lines: [number, string, number][];
 }
 
-/** What profkit worked out for a profile without stacks, which the rows cannot tell. */
+/** Of single calls, in nanoseconds. */
+interface CallLengths {
+	least: number;
+	median: number;
+	p99: number;
+	most: number;
+	slowestAt: number;
+}
+
+/** What profkit worked out, and the rows cannot tell. Beside stacks there are no costs. */
 interface CountedCalls {
 	isEstimated: boolean;
-	functions: { func: number; self: number; total: number; calls: number; cycle: number; low: number; high: number }[];
+	functions: {
+		func: number; calls: number; longestWait?: number; lengths?: CallLengths;
+		self?: number; total?: number; cycle?: number; low?: number; high?: number;
+	}[];
 	/** The caller or null, the callee, the calls, and the weight or null. */
 	arcs: [number | null, number, number, number | null][];
 }
