@@ -74,17 +74,12 @@ static void explain_cause(const struct survey *survey, struct finding *found)
 
 void check_no_samples(const struct survey *survey)
 {
-	const bool is_cut = survey_alarmed(survey, AUDIT_TRUNCATED_FILE);
-
 	if (survey->total.samples || survey->total.weight)
 		return;
 	if (survey->prof->events.at[survey->request->event].filtered.weight)
 		REPORT(survey, ALL_FILTERED);
 	else if (survey->total.calls)
-		explain_cause(
-			survey,
-			REPORT(survey, ONLY_CALLS,
-			       .count = is_cut ? 0 : survey->total.calls));
+		explain_cause(survey, REPORT(survey, ONLY_CALLS));
 	else if (survey->measure == MEASURE_MEMORY ||
 		 survey->measure == MEASURE_WAITING)
 		explain_cause(survey, REPORT(survey, NOTHING_COUNTED));

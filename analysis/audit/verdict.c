@@ -224,6 +224,17 @@ static struct ruling ruling_on(const struct audit *audit, enum harm part)
 	return (struct ruling){ .standing = STANDING_TRUSTED };
 }
 
+// Callers' totals are sums of shares, so they are no better than those; but C
+// code that Go's profiler lumps together is under the right callers.
+static bool shares_spoil_callers(const struct audit *audit)
+{
+	vec_each (finding, &audit->findings)
+		if ((finding->harms | finding->unchecked) & HARMS_SHARES &&
+		    finding->said.at->id != SAY_STANDS_FOR_C)
+			return true;
+	return false;
+}
+
 struct ruling audit_ruling(const struct audit *audit, enum harm part)
 {
 	const struct ruling ruling = ruling_on(audit, part);
@@ -232,9 +243,8 @@ struct ruling audit_ruling(const struct audit *audit, enum harm part)
 
 	if (ruling.standing >= STANDING_MISLEADING)
 		return ruling;
-	// Callers' totals are sums of shares, so they are no better than those.
 	if (part == HARMS_CALLERS)
-		arises = audit->has_stacks && shares == STANDING_TRUSTED;
+		arises = audit->has_stacks && !shares_spoil_callers(audit);
 	if (part == HARMS_TOTALS)
 		arises = audit->budget.sampled_ns &&
 			 (ruling.standing == STANDING_TRUSTED ||

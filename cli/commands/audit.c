@@ -273,13 +273,16 @@ static void print_counts(const struct audit_report *report, FILE *out)
 
 	vec_each (file, &report->files) {
 		const struct finding *first = file->audit->findings.at;
+		bool is_counted[SEVERITY_COUNT][AUDIT_CODE_COUNT] = { 0 };
 
 		alarming += first && finding_is_alarm(first);
-		vec_each (finding, &file->audit->findings)
-			counts[finding->severity][finding->code] +=
-				finding == first ||
-				finding->code != finding[-1].code ||
-				finding->severity != finding[-1].severity;
+		vec_each (finding, &file->audit->findings) {
+			bool *seen =
+				&is_counted[finding->severity][finding->code];
+
+			counts[finding->severity][finding->code] += !*seen;
+			*seen = true;
+		}
 	}
 
 	AUTO_FREE char *title = xasprintf(

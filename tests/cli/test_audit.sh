@@ -81,7 +81,7 @@ test_each_finds_the_profiles_below_a_folder_and_gives_their_verdicts() {
 	has out 'Files: 2, of which 1 with'
 	has out '3 other files'
 	same "$(table audit file,shares,callers,totals --each --fail-on never runs | uniq | tr '\t' , | paste -sd ' ')" \
-		'runs/good,trusted,trusted,- runs/job/few,misleading,-,-'
+		'runs/good,trusted,unchecked,- runs/job/few,misleading,-,-'
 	exits 1 profkit audit --each runs --format json
 	has out 'Shares may mislead: there are too few samples (few-samples).'
 	same "$(severity unreadable --each runs/main.c)" error

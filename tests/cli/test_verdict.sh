@@ -343,3 +343,9 @@ test_calls_into_a_library_explain_what_is_missing() {
 	message unsampled-cpu prog gmon.out --cpu 2 >out
 	has out 'calls go into such a library'
 }
+
+test_c_code_under_go_leaves_its_callers_usable() {
+	printf '%s\n' '# run r format=pprof' '900 - 0 cpu,ns,10000000 - r - - runtime.cgocall - - main.f;runtime.cgocall - - whole' >in
+	verdict in >out
+	has out 'Callers can be trusted. Shares may mislead: C code'
+}

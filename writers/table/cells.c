@@ -136,6 +136,8 @@ const char *event_words(const struct profile *prof, uint32_t event)
 {
 	const char *name = event_name(prof, event);
 
+	if (!strcmp(name, EVENT_CPU))
+		return "CPU time";
 	return strcmp(name, EVENT_WALL) ? name : "elapsed time";
 }
 
