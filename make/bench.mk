@@ -5,9 +5,10 @@ BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
 
 .PHONY: bench bench-growth bench-inputs
 
-## bench: time profkit beside gprof and perf, then the page, the browser and the recorder
+## bench: time profkit beside gprof, perf and others, then the page, the browser and the recorder
 bench: bench-inputs
 	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
+	@$(BENCH_PATH) tests/bench/readers '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/page '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/browse '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/recorder

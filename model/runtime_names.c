@@ -18,7 +18,7 @@ static const struct name_list lists[] = {
 	  // A program's start.
 	  "_start _start_main __libc_init __libc_start_main "
 	  "__libc_start_main_impl __libc_start_call_main "
-	  "libc_start_main_stage2 _dl_start_user mainCRTStartup "
+	  "libc_start_main_stage2 _dl_start_user mainCRTStartup (below* "
 	  // A thread's or a coroutine's.
 	  "start_thread _pthread_start __pthread_start(void*) __start_thread "
 	  "__clone "

@@ -3,6 +3,9 @@
 
 #include "model/profile.h"
 
+// An address from here on is the kernel's, on any 64-bit system.
+#define KERNEL_START (UINT64_C(0xffff) << 48)
+
 // A frame in the function that `symbol` is a clone of, still to be interned.
 // An empty symbol or UNKNOWN_NAME gives a frame without a name, for `reason`.
 // `module` and `scope` may be 0. Fails past LIMIT_NAME_BYTES.

@@ -39,8 +39,8 @@ struct callgrind_input {
 	bool in_call;
 	uint64_t calls;
 	uint32_t callee_line;
-	// Valgrind ends each part with its totals.
-	bool awaits_totals;
+	// Valgrind starts with the command, and ends each part with its totals.
+	bool has_command, awaits_totals;
 	// What profkit says of its own exports.
 	bool is_sampled, lacks_calls, lacks_inclusive;
 };
@@ -222,7 +222,8 @@ static struct error *read_events(struct callgrind_input *in, struct span rest)
 		else if (!in->is_sampled)
 			event->method = EVENT_EXACT;
 		event->is_default |= !in->columns.len && span_trim(rest).len;
-		in->awaits_totals |= span_is(name, "Ir");
+		in->awaits_totals |= span_is(name, "Ir") && in->has_command &&
+				     !in->is_sampled;
 		vec_push(&in->columns, { index, .scale = MAX(ns, 1U) });
 	}
 	return NULL;
@@ -269,6 +270,7 @@ static struct error *read_header(struct callgrind_input *in, struct span key,
 		named_writer(in->prof, in->run, value);
 		in->is_sampled = span_starts(value, "profkit");
 	}
+	in->has_command |= span_is(key, "cmd");
 	in->lacks_calls |= span_starts(value, "Calls: not counted");
 	in->lacks_inclusive |= span_starts(value, "Inclusive cost: estimated");
 	return NULL;

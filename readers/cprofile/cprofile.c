@@ -37,6 +37,8 @@ struct cprofile_input {
 	// The two are in step.
 	TABLE(struct known_key) keys;
 	interpreted_vec functions;
+	// By the place of a shared key, its function, from 1.
+	u32_vec of_place;
 	VEC(struct timed) entries;
 	// Totals can then only be estimated, like the callers' parts of them.
 	bool lacks_callers_times;
@@ -47,11 +49,12 @@ static void input_clear(struct cprofile_input *in)
 	marshal_clear(&in->marshal);
 	table_clear(&in->keys);
 	vec_clear(&in->functions);
+	vec_clear(&in->of_place);
 	vec_clear(&in->entries);
 }
 
-static uint32_t function_of(struct cprofile_input *in,
-			    const struct marshal_key *key)
+static uint32_t find_function(struct cprofile_input *in,
+			      const struct marshal_key *key)
 {
 	const uint32_t line =
 		(uint32_t)MIN(round_to_u64(key->line), UINT32_MAX);
@@ -74,6 +77,15 @@ static uint32_t function_of(struct cprofile_input *in,
 			   is_built_in ? span_of(BUILT_IN) : key->file, line,
 			   .line = line });
 	return index;
+}
+
+static uint32_t function_of(struct cprofile_input *in,
+			    const struct marshal_key *key)
+{
+	vec_extend(&in->of_place, key->place + 1);
+	if (!key->place || !in->of_place.at[key->place])
+		in->of_place.at[key->place] = 1 + find_function(in, key);
+	return in->of_place.at[key->place] - 1;
 }
 
 static uint64_t read_ns(struct marshal *m)

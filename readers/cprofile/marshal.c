@@ -171,6 +171,7 @@ bool marshal_next_key(struct marshal *m, struct marshal_key *key_out)
 	key_out->file = expect(m, MARSHAL_TEXT, "a file's name").name;
 	key_out->line = marshal_number(m);
 	key_out->name = expect(m, MARSHAL_TEXT, "a function's name").name;
+	key_out->place = is_shared ? place + 1 : 0;
 	if (is_shared)
 		m->shared.at[place] =
 			(struct marshal_value){ MARSHAL_KEY, *key_out };

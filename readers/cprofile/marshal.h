@@ -11,6 +11,8 @@
 struct marshal_key {
 	struct span file, name;
 	double line;
+	// Its place among the shared values, from 1; or zero.
+	size_t place;
 };
 
 struct marshal {

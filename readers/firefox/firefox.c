@@ -134,7 +134,7 @@ static struct error *add_frame(struct firefox_input *in,
 	const uint32_t function = index_in(t->frames, "func", row);
 	const uint32_t addr = index_in(t->frames, "address", row);
 	const uint32_t line = index_in(t->frames, "line", row);
-	const struct library library = library_of(in, t, row, function);
+	struct library library = library_of(in, t, row, function);
 	const struct span file = doc_text(doc_at(
 		t->strings,
 		t->sources.at
@@ -143,10 +143,14 @@ static struct error *add_frame(struct firefox_input *in,
 			: index_in(t->functions, "fileName", function)));
 	struct span name = doc_text(
 		doc_at(t->strings, index_in(t->functions, "name", function)));
+	uint64_t named_addr = 0;
 	struct frame frame;
 
-	if (span_starts(name, "0x") && span_to_hex(name, &(uint64_t){ 0 }))
+	if (span_starts(name, "0x") && span_to_hex(name, &named_addr))
 		name.len = 0;
+	if (!library.named && named_addr >= KERNEL_START)
+		library.named = named_module(prof, span_of(KERNEL_NAME),
+					     &library.reason);
 	if (!name.len && library.image && addr != UINT32_MAX) {
 		vec_push(&in->locations,
 			 profile_point(prof, library.image, addr));
@@ -315,7 +319,12 @@ static struct error *read_samples(struct firefox_input *in)
 		.thread = label_of(in, "name", "tid"),
 		.labels = label_set_with(prof, 0, LABEL_PROCESS,
 					 label_of(in, "processName", "pid")),
-		.unwind = UNWIND_UNJUDGED,
+		// Bare addresses of another system show no root.
+		.unwind = in->is_linux || doc_number(doc_get(in->meta,
+							     "symbolicated"),
+						     0) > 0
+				  ? UNWIND_UNJUDGED
+				  : UNWIND_NONE,
 	};
 	struct last_tick last = { 0 };
 	double time_ms = 0;

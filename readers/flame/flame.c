@@ -21,6 +21,8 @@ static const struct producer producer = {
 // By box.
 struct flame_node {
 	uint32_t stack;
+	// It has no width, and lies where two callers meet; or its caller does.
+	bool is_unplaced;
 	// What its callees' counts leave of its own, and the first and the last
 	// of them, from 1.
 	double rest;
@@ -34,6 +36,7 @@ struct flame {
 	struct amounts amounts;
 	// Callees are in the order of their names, and not of time.
 	size_t sorted, unsorted;
+	bool has_unplaced;
 };
 
 static void flame_clear(struct flame *flame)
@@ -106,12 +109,10 @@ static struct error *link_box(struct flame *flame, size_t index, size_t *caller,
 	const struct flame_box *boxes = flame->picture.boxes.at;
 	const struct flame_box *box = &boxes[index];
 	const double middle = box->x + box->width / 2;
+	const double slack = PERCENT_ERROR / 10;
 
-	// A box without width may lie on the edge of two.
 	while (*caller + 1 < end &&
-	       (boxes[*caller + 1].x < middle ||
-		(boxes[*caller + 1].x == middle &&
-		 flame->nodes.at[*caller].rest < box->count)))
+	       boxes[*caller].x + boxes[*caller].width < middle - slack)
 		++*caller;
 
 	struct flame_node *above = &flame->nodes.at[*caller];
@@ -120,6 +121,11 @@ static struct error *link_box(struct flame *flame, size_t index, size_t *caller,
 	    boxes[*caller].width / 2 + 2 * PIXEL_ERROR)
 		return error_new("the frame '%.*s' stands on no other",
 				 SPAN_ARG(name_of(flame, index)));
+	if (above->is_unplaced || (box->width == 0 && *caller + 1 < end &&
+				   boxes[*caller + 1].x <= middle + slack)) {
+		flame->nodes.at[index].is_unplaced = flame->has_unplaced = true;
+		return NULL;
+	}
 	if (above->last && strcmp(name_of(flame, above->last - 1).at,
 				  name_of(flame, index).at) > 0)
 		flame->unsorted++;
@@ -192,8 +198,9 @@ static void add_rows(struct flame *flame)
 	}
 
 	// Where a single sample is drawn, all are.
-	const bool lacks_frames = unit && least > (double)unit &&
-				  flame->unsorted <= flame->sorted / 4;
+	const bool lacks_frames =
+		unit && (least > (double)unit || flame->has_unplaced) &&
+		flame->unsorted <= flame->sorted / 4;
 
 	for (size_t i = 0; i < flame->nodes.len; i++) {
 		const struct flame_node *node = &flame->nodes.at[i];
@@ -202,6 +209,8 @@ static void add_rows(struct flame *flame)
 					       ? undrawn_in(flame, i, unit)
 					       : 0;
 
+		if (node->is_unplaced)
+			continue;
 		if (node->rest > undrawn)
 			amounts_add(&flame->amounts, node->stack, 0,
 				    node->rest - undrawn, 0);

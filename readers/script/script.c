@@ -138,21 +138,20 @@ static void end_sample(struct script_reader *script)
 static struct error *name_frame(struct script_reader *script, struct span text,
 				struct printed_frame *printed_out)
 {
-	const uint64_t kernel_start = UINT64_C(0xffff) << 48;
 	const struct script_frame parsed = script_parse_frame(text);
 	enum reason reason = REASON_NONE;
 	const uint32_t module =
 		named_module(script->prof, parsed.module, &reason);
 	struct frame frame;
 
-	if (!module && parsed.address >= kernel_start)
+	if (!module && parsed.address >= KERNEL_START)
 		reason = REASON_KERNEL_HIDDEN;
 	else if (!parsed.module.len)
 		reason = REASON_NO_SYMBOL;
 	TRY(named_frame(script->prof, module, parsed.symbol, 0, reason,
 			&frame));
 	// A loadable module goes by its bare name, such as "[xfs]".
-	if (parsed.address >= kernel_start && module && !frame.kind &&
+	if (parsed.address >= KERNEL_START && module && !frame.kind &&
 	    span_starts(parsed.module, "[") &&
 	    !span_is(parsed.module, "[vsyscall]"))
 		frame.kind = FRAME_KERNEL;

@@ -28,3 +28,25 @@ megabytes() {
 ratio() {
 	awk -v a="$1" -v b="$2" 'BEGIN { printf "%.1f\n", a / b }'
 }
+
+# job NAME OURS THEIRS
+job() {
+	local ours theirs
+	ours=$(best "profkit $2")
+	theirs=$(best "$3")
+	printf '%-28s %8.3f %8.3f %7s %10s %8s\n' "$1" "$ours" "$theirs" "$(ratio "$theirs" "$ours")" \
+		"$(megabytes "profkit $2")" "$(megabytes "$3")"
+}
+
+job_heading() {
+	printf '\n%-28s %8s %8s %7s %10s %8s\n' job profkit_s peer_s ratio profkit_MB peer_MB
+}
+
+# making FILE COMMAND...: the command writes `draft`, so no half-made input stays.
+making() {
+	[ ! -e "$1" ] || return 0
+	echo "making $1" >&2
+	rm -rf draft
+	"${@:2}"
+	mv draft "$1"
+}

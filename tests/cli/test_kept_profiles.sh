@@ -28,6 +28,8 @@ test_a_callees_cost_is_split_as_measured_and_not_by_calls() {
 	table graph total_weight,calls,basis,caller,callee "$KEPT.callgrind" | tr '\t' , >arcs
 	has arcs 100,1,measured,grind,memcpy
 	has arcs 20,9,measured,sift,memcpy
+	profkit export -q --to gprof "$KEPT.callgrind" >report
+	has report 9/10
 	has arcs 550,3,measured,grind,grind
 	same "$(table tree total_weight,basis "$KEPT.callgrind" | tr '\t' , | paste -sd ' ')" \
 		'1000,estimated 650,estimated 100,estimated 300,estimated 20,estimated'
@@ -71,6 +73,8 @@ test_valgrinds_own_files_add_up_to_their_totals() {
 test_an_export_to_callgrind_does_not_come_back_as_exact() {
 	printf 'main;grind 300\nmain 100\n' | profkit export -q --to callgrind >in
 	same "$(rows weight,low,calls,total_weight,function in)" '300,-,-,300,grind 100,-,-,400,main'
+	profkit export -q --to callgrind "$KEPT.callgrind" >in
+	same "$(severity truncated-file in)" ''
 }
 
 test_cprofile_has_exact_calls_and_its_own_totals() {
@@ -78,6 +82,7 @@ test_cprofile_has_exact_calls_and_its_own_totals() {
 		"5.000,4,6.000,mill.py,grind 2.000,1,2.000,mill.py,__init__:21 \
 1.500,15000000,1.500,<built-in>,<built-in method builtins.len> 1.000,1,10.000,mill.py,<module> \
 0.500,2,1.000,mill.py,__init__:11"
+	same "$(cell seconds 'function=[not mine]' --mine "$KEPT.cprofile")" 1.5
 }
 
 # A call costs 100 ns inside and 200 outside: 1.5 s of len's, 2 of grind's, and 0.5.
@@ -103,6 +108,7 @@ test_v8s_samples_are_put_in_order_and_last_until_the_next() {
 	same "$(rows samples,seconds,function "$KEPT.cpuprofile")" \
 		'2,0.005,read 1,0.003,(idle) 1,0.001,(garbage collector) 1,0.001,readSync'
 	same "$(rows function --state blocked "$KEPT.cpuprofile")" '(idle)'
+	same "$(cell seconds 'function=(anonymous):1' --mine "$KEPT.cpuprofile")" 0.001
 }
 
 test_v8s_older_forms_are_read() {
@@ -119,6 +125,7 @@ test_nodes_own_profile_has_all_its_samples() {
 
 test_speedscope_is_read_sampled_and_evented() {
 	same "$(rows samples,seconds,module,function "$KEPT.speedscope")" '3,0.030,mill.py,grind 1,0.010,__init__.py,loads'
+	same "$(cell samples 'function=<module>' --mine "$KEPT.speedscope")" 1
 	same "$(rows samples,weight,function --event bytes "$KEPT.speedscope")" '-,60,grind -,40,<module>'
 }
 
@@ -146,6 +153,8 @@ test_samplys_waits_are_told_by_their_cpu_time() {
 	same "$(rows samples,seconds,thread,state,function --by thread,state,function "$KEPT.firefox")" \
 		'5,0.010,idler:8,blocked,main 2,0.004,mill:7,running,grind 1,0.002,mill:7,running,[unknown]'
 	same "$(cell total_samples function=main "$KEPT.firefox")" 8
+	sed 's/"0x1a40"/"0xffffffff81001a40"/; s/"resource":\[0,0,0/"resource":[0,0,-1/' "$KEPT.firefox" >in
+	same "$(cell samples 'module=[kernel]' in)" 1
 }
 
 # Its addresses count from the first segment, and are no offsets in the file.
@@ -169,6 +178,17 @@ test_a_flame_graphs_undrawn_frames_are_not_its_callers_own_time() {
 	has out 'too small to show'
 	sed 's/y="81"/y="1"/; s/y="65"/y="17"/; s/y="33"/y="50"/' "$KEPT.flame" >icicle
 	same "$(folded icicle)" "$stacks"
+}
+
+test_a_frame_without_width_is_placed_only_where_its_caller_is_certain() {
+	sed '$i <g><title>edge (1 samples, 0%)</title><rect x="810.0" y="17" width="0"/></g>
+		$i <g><title>edge (1 samples, 0%)</title><rect x="810.0" y="33" width="0"/></g>
+		$i <g><title>inner (1 samples, 0%)</title><rect x="900.0" y="33" width="0"/></g>
+		s/x="110.0" y="49" width="600.0"/x="110.0" y="49" width="700.0"/' "$KEPT.flame" >in
+	same "$(rows weight --by event in)" 10000
+	folded in >stacks
+	has stacks 'sift<int>(char);inner 1'
+	lacks stacks edge
 }
 
 test_infernos_places_and_units_are_read() {
