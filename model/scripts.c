@@ -9,7 +9,8 @@ enum language language_of_module(const char *path)
 	static const char *const patterns[LANGUAGE_COUNT] = {
 		[LANGUAGE_PYTHON] = "?(lib)python*([0-9.])?([dmt])?(.so*)",
 		[LANGUAGE_NODE] = "@(node|nodejs|libnode.so*)",
-		[LANGUAGE_JAVA] = "@(java|lib@(jvm|jli|java|nio|net).so)",
+		[LANGUAGE_JAVA] = "@(java|javac|javadoc|jshell|lib@(jvm|jli|"
+				  "java|nio|net).so)",
 		[LANGUAGE_DOTNET] = "@(dotnet|lib@(coreclr|clrjit|hostfxr|"
 				    "hostpolicy|System.Native).so|@(System|"
 				    "Microsoft).*.dll)",

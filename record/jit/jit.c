@@ -38,8 +38,7 @@ struct jit_process {
 	struct address_space names;
 	uint64_t map_bytes;
 	bool is_map_current;
-	// Where Node.js may have put logs.
-	u32_vec folders;
+	// When its logs were last removed.
 	uint64_t swept_ns;
 
 	struct hotspot *vm;
@@ -65,8 +64,8 @@ struct jit {
 
 	VEC(struct jit_process *) processes;
 	TABLE(struct process_entry) by_pid;
-	// The symbols of all maps, and the folders.
-	struct strings texts;
+	// The symbols of all maps, and the folders that may hold logs.
+	struct strings texts, folders;
 	// By module: an enum language.
 	VEC(uint8_t) languages;
 	// By stack: what it is folded to, or zero until that is needed.
@@ -106,14 +105,6 @@ static enum language language_of(struct jit *jit, uint32_t module)
 	return jit->languages.at[module];
 }
 
-static void remove_logs(struct jit *jit, const struct jit_process *process)
-{
-	vec_each (folder, &process->folders)
-		switches_remove_logs(process->pid,
-				     strings_get(&jit->texts, *folder).at,
-				     jit->start_ns);
-}
-
 // A map that a program writes unasked, as other runtimes may, is not ours.
 static bool has_our_files(struct jit *jit, const struct jit_process *process)
 {
@@ -125,6 +116,25 @@ static bool has_our_files(struct jit *jit, const struct jit_process *process)
 		return !jit->asked;
 	return language && language != LANGUAGE_JAVA &&
 	       !(jit->asked >> language & 1);
+}
+
+static struct jit_process **process_slot(struct jit *jit, pid_t pid)
+{
+	const struct process_entry key = { .pid = pid };
+
+	return &table_entry_before(&jit->by_pid, &key, process)->process;
+}
+
+static bool is_our_process(void *jit, pid_t pid)
+{
+	const struct jit_process *process = *process_slot(jit, pid);
+
+	return process && has_our_files(jit, process);
+}
+
+static void remove_logs(struct jit *jit, const char *folder)
+{
+	switches_remove_logs(folder, jit->start_ns, is_our_process, jit);
 }
 
 static void forget_code(struct jit_process *process)
@@ -140,28 +150,23 @@ void jit_free(struct jit *jit)
 {
 	if (!jit)
 		return;
+	remove_logs(jit, ".");
+	for (str_id i = 1; i < strings_count(&jit->folders); i++)
+		remove_logs(jit, strings_get(&jit->folders, i).at);
 	vec_each (each, &jit->processes) {
 		if (has_our_files(jit, *each))
 			switches_remove_map((*each)->pid, jit->start_ns);
-		remove_logs(jit, *each);
 		forget_code(*each);
-		vec_clear(&(*each)->folders);
 		free(*each);
 	}
 	vec_clear(&jit->processes);
 	table_clear(&jit->by_pid);
 	strings_clear(&jit->texts);
+	strings_clear(&jit->folders);
 	vec_clear(&jit->languages);
 	vec_clear(&jit->folded);
 	buffer_clear(&jit->text);
 	free(jit);
-}
-
-static struct jit_process **process_slot(struct jit *jit, pid_t pid)
-{
-	const struct process_entry key = { .pid = pid };
-
-	return &table_entry_before(&jit->by_pid, &key, process)->process;
 }
 
 void jit_add_process(struct jit *jit, pid_t pid, pid_t parent)
@@ -207,15 +212,14 @@ static void sweep_logs(struct jit *jit, struct jit_process *process,
 	    !has_our_files(jit, process) || !proc_link(link, &jit->text))
 		return;
 
-	const str_id folder =
-		strings_intern(&jit->texts, buffer_span(&jit->text));
-	bool is_new = true;
+	AUTO_FREE char *first =
+		process->swept_ns ? NULL : switches_log_folder(id);
+	const char *const folders[] = { buffer_text(&jit->text), first };
 
-	vec_each (known, &process->folders)
-		is_new &= *known != folder;
-	if (is_new)
-		vec_push(&process->folders, folder);
-	remove_logs(jit, process);
+	for (size_t i = 0; i < ARRAY_LEN(folders) && folders[i]; i++) {
+		strings_intern(&jit->folders, span_of(folders[i]));
+		remove_logs(jit, folders[i]);
+	}
 }
 
 void jit_follow(struct jit *jit, struct task_id id,
@@ -467,8 +471,8 @@ uint32_t jit_locate(struct jit *jit, struct task_id id,
 	}
 	if (!process->is_map_current &&
 	    monotonic_ns() > process->swept_ns + FRESH_NS) {
-		process->swept_ns = monotonic_ns();
 		sweep_logs(jit, process, id);
+		process->swept_ns = monotonic_ns();
 	}
 	return locate_in_map(jit, process, frame);
 }
@@ -499,16 +503,36 @@ static bool is_folded(struct jit *jit, const struct location *at)
 	       !collects_garbage(jit, at);
 }
 
+static bool has_script(const struct profile *prof, uint32_t stack)
+{
+	while (stack && !frame_is_script(stack_frame(prof, stack)))
+		stack = prof->stacks.at[stack].caller;
+	return stack;
+}
+
+bool jit_is_runtimes_own(struct jit *jit, uint32_t stack)
+{
+	const struct profile *prof = jit->prof;
+
+	if (has_script(prof, stack))
+		return false;
+	for (; stack; stack = prof->stacks.at[stack].caller) {
+		const struct location at = *stack_location(prof, stack);
+
+		if (is_folded(jit, &at))
+			return true;
+	}
+	return false;
+}
+
 // Where no script's function is on the stack, one frame stays for the runtime.
 static uint32_t fold(struct jit *jit, uint32_t whole)
 {
 	struct profile *prof = jit->prof;
 	AUTO_VEC u32_vec kept = { 0 };
-	bool is_placed = false;
+	bool is_placed = has_script(prof, whole);
 	uint32_t stack = 0;
 
-	for (uint32_t i = whole; i && !is_placed; i = prof->stacks.at[i].caller)
-		is_placed = frame_is_script(stack_frame(prof, i));
 	for (uint32_t i = whole; i; i = prof->stacks.at[i].caller) {
 		const struct location at = *stack_location(prof, i);
 

@@ -37,5 +37,7 @@ uint32_t jit_locate(struct jit *jit, struct task_id id,
 		    const struct unwind_request *request,
 		    struct jit_frame frame);
 
+// Whether a stack is a runtime's, with no script's function on it.
+bool jit_is_runtimes_own(struct jit *jit, uint32_t stack);
 // Takes the runtimes' own frames out of the rows' stacks.
 void jit_fold_rows(struct jit *jit);

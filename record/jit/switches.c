@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -82,15 +81,50 @@ void switches_remove_map(pid_t pid, uint64_t since_ns)
 	remove_if_new(AT_FDCWD, modules, since_ns);
 }
 
-void switches_remove_logs(pid_t pid, const char *folder, uint64_t since_ns)
+// Zero unless the name is "isolate-ADDRESS-PID-v8.log".
+static pid_t process_of_log(const char *name)
 {
-	AUTO_FREE char *pattern = xasprintf("isolate-0x*-%d-v8.log", pid);
+	struct span rest = span_of(name);
+	uint64_t pid = 0;
+
+	if (!span_is(span_cut(&rest, '-'), "isolate") ||
+	    !span_cut(&rest, '-').len ||
+	    !span_to_u64(span_cut(&rest, '-'), &pid) ||
+	    !span_is(rest, "v8.log"))
+		return 0;
+	return pid <= INT32_MAX ? (pid_t)pid : 0;
+}
+
+void switches_remove_logs(const char *folder, uint64_t since_ns,
+			  bool (*is_ours)(void *context, pid_t pid),
+			  void *context)
+{
 	DIR *list = opendir(folder);
 
 	if (!list)
 		return;
-	for (const struct dirent *entry; (entry = readdir(list));)
-		if (!fnmatch(pattern, entry->d_name, 0))
+	for (const struct dirent *entry; (entry = readdir(list));) {
+		const pid_t pid = process_of_log(entry->d_name);
+
+		if (pid && is_ours(context, pid))
 			remove_if_new(dirfd(list), entry->d_name, since_ns);
+	}
 	closedir(list);
+}
+
+char *switches_log_folder(struct task_id id)
+{
+	enum {
+		EARLY_DESCRIPTORS = 48
+	};
+	SCOPED(buffer_clear) struct buffer path = { 0 };
+
+	for (int fd = 0; fd < EARLY_DESCRIPTORS; fd++) {
+		AUTO_FREE char *link = proc_path(id, "fd/%d", fd);
+
+		if (proc_link(link, &path) &&
+		    process_of_log(path_base(buffer_text(&path))))
+			return path_folder(buffer_text(&path));
+	}
+	return NULL;
 }

@@ -262,7 +262,12 @@ void futex_identify(struct tracker *tracker, struct live_thread *thread,
 	struct profile *prof = tracker->run.prof;
 	struct wait_target *target = &thread->target;
 	const struct futex_object object = object_of(tracker, thread, stack);
-	const enum futex_use use = object.use;
+	// A runtime's compilers and collectors wait so between two jobs.
+	const bool is_helper = tracker->code.jit &&
+			       thread->id.tid != thread->id.pid &&
+			       uses[object.use].kind == WAIT_CONDITION &&
+			       jit_is_runtimes_own(tracker->code.jit, stack);
+	const enum futex_use use = is_helper ? USE_PARKING : object.use;
 	const uint64_t run_addr =
 		object.lock.run_addr ?: target->futex.run_addr;
 

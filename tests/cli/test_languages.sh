@@ -81,11 +81,21 @@ test_node_under_timers_keeps_the_users_options() {
 	leaves_no_files
 }
 
+test_nodes_logs_are_removed_from_each_folder_that_it_was_in() {
+	need_node
+	mkdir first second
+	exits 0 profkit record --jit -- sh -c 'cd first && node -e "process.chdir(\"../second\");
+		new (require(\"worker_threads\").Worker)(\"setTimeout(() => console.log(process.pid), 300)\", { eval: true })"'
+	between "$(cat out)" 2 99999999
+	leaves_no_files
+}
+
 test_java_under_perf_events() {
 	need_java
 	need_perf_events
 	names_the_job perf Job. java Job
 	same "$(leader waits_on --focus Job.read)" timer
+	same "$(leader waits_on --state blocked --thread "^C1")" work
 }
 
 test_java_under_timers_keeps_the_users_options() {
