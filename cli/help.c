@@ -145,7 +145,8 @@ void help_command_briefly(const struct command *command, FILE *out)
 		if (lines < BRIEF_LINES &&
 		    (spec->set <= SET_KEYS || is_common(spec)))
 			lines += print_brief_entry(out, spec);
-		else if (spec->set <= SET_SELECT || spec->set == SET_TABLE)
+		else if (spec->set <= SET_SELECT || spec->set == SET_TABLE ||
+			 spec->letter == 'o')
 			buffer_printf(&rest, " --%s", spec->name);
 	}
 	if (rest.len)

@@ -406,12 +406,29 @@ struct error *session_load(const struct options *opts,
 	return choose_events(session_out);
 }
 
+// When the last of them was written; zero unless all are files with a time.
+static uint64_t written_ns(const text_vec *profiles)
+{
+	uint64_t latest_ns = 0;
+
+	vec_each (path, profiles) {
+		struct stat status;
+
+		if (stat(*path, &status) || !S_ISREG(status.st_mode) ||
+		    status.st_mtim.tv_sec <= 1)
+			return 0;
+		latest_ns = MAX(latest_ns, file_mtime_ns(&status));
+	}
+	return latest_ns;
+}
+
 struct error *session_find_sources(const struct session *session)
 {
 	const struct options *opts = session->opts;
 	struct profile *prof = session->prof;
 
-	sources_find(prof, &opts->source_paths, &opts->source_maps);
+	sources_find(prof, &opts->source_paths, &opts->source_maps,
+		     written_ns(&session->profiles));
 	vec_each (source, &prof->sources)
 		TRY(output_spare(opts->output,
 				 profile_text(prof, source->found)));

@@ -98,9 +98,10 @@ static bool concerns_answer(const struct session *session,
 	const bool chooses_by_stack =
 		opts->select.focus.len || opts->select.ignore.len ||
 		opts->select.hide.len || opts->select.mine.len;
-	const bool shows_code = !shown_keys || shown_keys & FRAME_KEYS;
+	const bool uses_code =
+		!shown_keys || shown_keys & FRAME_KEYS || chooses_by_stack;
 
-	if (!opts->screen || chooses_by_stack)
+	if (!opts->screen)
 		return true;
 	switch (finding->code) {
 	case AUDIT_UNATTRIBUTED:
@@ -109,12 +110,13 @@ static bool concerns_answer(const struct session *session,
 	case AUDIT_UNVERIFIED_BINARY:
 	case AUDIT_AMBIGUOUS_NAMES:
 	case AUDIT_SUSPECT_SYMBOL:
-		return shows_code;
+		return uses_code;
 	case AUDIT_BROKEN_STACKS:
 	case AUDIT_SKIPPED_CALLERS:
 	case AUDIT_ESTIMATED_CALLERS:
-		return shows_code &&
-		       (session->query.totals || opts->query.total);
+		return chooses_by_stack ||
+		       (uses_code &&
+			(session->query.totals || opts->query.total));
 	case AUDIT_CPU_STARVED:
 		// A comparison leaves that time out.
 		return !session->label && !(shown_keys & KEY_BIT(KEY_STATE));

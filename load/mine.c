@@ -32,7 +32,7 @@ static struct error *show_named_code(const struct mine_request *request,
 	groups->follows_lines = true;
 	vec_each (what, &request->whats)
 		TRY(groups_add(groups, 0, span_of(*what)));
-	sources_find(view, &request->source_paths, &request->source_maps);
+	sources_find(view, &request->source_paths, &request->source_maps, 0);
 	TRY(groups_resolve(groups, view, sym));
 	for (size_t i = 1; i < view->frames.len; i++)
 		hidden[i] &= groups->group_of_frame[i] == other;

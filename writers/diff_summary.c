@@ -515,24 +515,32 @@ static void describe_changes(struct writer *w)
 static void conclude(struct writer *w)
 {
 	const struct diff *diff = w->diff;
+	const struct tally *tally = diff->sides[SIDE_NEW].tally;
 	const struct movement *total = &diff->whole.movement[FIGURE_COST];
 
 	put(w, "Result: ");
 	if (total->change == CHANGE_UNTESTED) {
 		put(w, "the totals cannot be compared");
 	} else if (total->change == CHANGE_NOISE) {
-		put(w, "the total moved by no more than noise, %+.1f%%",
-		    100 * total->growth);
+		put(w, "the total moved by %+.1f%%", 100 * total->growth);
+		put_interval(w, total);
+		put(w, ", which may be noise");
 	} else {
-		put(w, "the new %s takes %.1f%% %s",
+		const double sign = total->change == CHANGE_UP ? 100 : -100;
+
+		put(w, "the new %s takes %.1f%% %s%s",
 		    w->request->commands[SIDE_NEW] ? "command" : "side",
-		    100 * fabs(total->growth),
-		    total->change == CHANGE_UP ? "more" : "less");
+		    sign * total->growth, sign > 0 ? "more" : "less",
+		    event_is_clock(tally->prof, tally->query.event) ? " time"
+								    : "");
+		if (diff->is_repeated) {
+			const struct interval bounds = movement_interval(total);
+
+			put(w, " (%.1f%% to %.1f%%)",
+			    fmin(sign * bounds.low, sign * bounds.high),
+			    fmax(sign * bounds.low, sign * bounds.high));
+		}
 	}
-	if (diff->is_repeated && total->change != CHANGE_UNTESTED)
-		put(w, " (%+.1f%% to %+.1f%%)",
-		    100 * movement_interval(total).low,
-		    100 * movement_interval(total).high);
 	put(w, "%s.",
 	    w->request->differing_line ? ", and its output differs" : "");
 	end_in(w, &w->summary.conclusion);

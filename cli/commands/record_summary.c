@@ -26,6 +26,8 @@ enum {
 	// Below those, the places of a script say less.
 	SCRIPT_PLACES = 3,
 	PROCESS_WIDTH = 79,
+	// Beyond this part of all time, waiting for a CPU buries the rest.
+	STARVED_PART = 4,
 };
 
 // A place with less than this share of the first one's time is not listed.
@@ -79,7 +81,10 @@ static void say_places(const struct profile *prof, const place_time_vec *places,
 	double least_ns = 0;
 
 	vec_each (place, places) {
-		if ((place->is_idle || place->is_repeat) != background)
+		// A function waits for a CPU wherever it runs, and the first
+		// line has told how long.
+		if ((place->is_idle || place->is_repeat) != background ||
+		    place->state == STATE_RUNNABLE)
 			continue;
 		if (!most-- || (double)place->ns < least_ns)
 			return;
@@ -186,7 +191,7 @@ static void say_process(const struct call_tree *tree,
 	SCOPED(buffer_clear) struct buffer name = { 0 };
 	SCOPED(buffer_clear) struct buffer line = { 0 };
 
-	command_put_short(&name, span_of(caption ? caption->text : "others"));
+	command_put_short(&name, span_of(caption->text));
 	buffer_printf(
 		&line, "%10s  %*s%s",
 		DURATION(tree_cost(&tree->tree, 0, branch->node)->total.weight),
@@ -225,7 +230,8 @@ static void say_critical_path(const struct session *session)
 
 	say_note("The processes that the run waited for:");
 	vec_each (branch, &tree.branches)
-		say_process(&tree, branch);
+		if (call_tree_caption(&tree, branch->node))
+			say_process(&tree, branch);
 	say_note("The functions, summed over all processes:");
 }
 
@@ -280,8 +286,13 @@ static void summarize_elapsed(const struct record_job *job,
 	const char *busy = threads.idle_count ? " --busy" : "";
 
 	if (isatty(STDERR_FILENO))
-		say_remark(job->opts, "to explore: profkit browse%s%s %s", busy,
-			   mine, path);
+		say_remark(job->opts, "to explore: profkit browse%s%s%s %s",
+			   busy, mine,
+			   threads.state_ns[STATE_RUNNABLE] >
+					   threads.all_ns / STARVED_PART
+				   ? " --state running,blocked"
+				   : "",
+			   path);
 	if (is_script)
 		say_remark(job->opts,
 			   "next: profkit tree --by command --critical-path %s",

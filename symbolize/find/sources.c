@@ -106,7 +106,7 @@ static unsigned common_suffix(const char *a, const char *b)
 }
 
 static uint64_t build_time(const struct profile *prof,
-			   const struct module *module)
+			   const struct module *module, uint64_t written_ns)
 {
 	struct stat status;
 
@@ -114,8 +114,9 @@ static uint64_t build_time(const struct profile *prof,
 	    stat(profile_text(prof, module->binary), &status))
 		return BUILT_UNKNOWN;
 	// Reproducible builds and image layers reset times to 1970.
-	return status.st_mtim.tv_sec > 1 ? file_mtime_ns(&status)
-					 : BUILT_UNKNOWN;
+	return status.st_mtim.tv_sec > 1
+		       ? MIN(file_mtime_ns(&status), written_ns ?: UINT64_MAX)
+		       : BUILT_UNKNOWN;
 }
 
 static struct source_request *request_for(struct source_search *search,
@@ -134,7 +135,7 @@ static struct source_request *request_for(struct source_search *search,
 	return &search->requests.at[i];
 }
 
-static void start_requests(struct source_search *search)
+static void start_requests(struct source_search *search, uint64_t written_ns)
 {
 	const struct profile *prof = search->prof;
 	AUTO_FREE uint64_t *built_ns =
@@ -142,7 +143,8 @@ static void start_requests(struct source_search *search)
 	AUTO_FREE bool *is_met = xcalloc(prof->frames.len, sizeof(bool));
 
 	for (size_t i = 0; i < prof->modules.len; i++)
-		built_ns[i] = build_time(prof, &prof->modules.at[i]);
+		built_ns[i] =
+			build_time(prof, &prof->modules.at[i], written_ns);
 	vec_each (location, &prof->locations) {
 		const struct module *module =
 			&prof->modules.at[location->module];
@@ -387,12 +389,12 @@ static void search_project(struct source_search *search)
 }
 
 void sources_find(struct profile *prof, const text_vec *folders,
-		  const text_vec *maps)
+		  const text_vec *maps, uint64_t written_ns)
 {
 	SCOPED(search_clear) struct source_search search = { .prof = prof };
 
 	table_clear(&prof->sources);
-	start_requests(&search);
+	start_requests(&search, written_ns);
 	for (uint32_t i = 0; i < search.requests.len; i++) {
 		if (try_known_places(&search, i, maps))
 			continue;

@@ -231,3 +231,17 @@ test_names_alone_have_no_instructions() {
 	has out 'No instructions are shown'
 	same "$(table annotate samples --asm in.folded)" 7
 }
+
+test_an_edit_is_told_though_the_program_was_built_anew() {
+	echo 'volatile long x; int main(void) { while (x < 1e8) x++; }' >prog.c
+	gcc -O1 -g prog.c -o prog
+	profkit record -q -F 997 -- ./prog
+	exits 0 profkit annotate
+	lacks out 'is newer'
+	sed -i '1i // A new line.' prog.c
+	touch -d '1 minute' prog.c
+	gcc -O1 -g prog.c -o prog
+	touch -d '2 minutes' prog
+	exits 0 profkit annotate
+	has out 'is newer'
+}

@@ -37,7 +37,7 @@ test_hiding_gives_the_time_to_callers_and_loses_none() {
 test_later_commands_say_what_share_remains() {
 	stacks
 	profkit filter --focus load in | profkit filter --ignore read | profkit flat >out
-	has out '60.00% of the profile before it was filtered'
+	has out '60.00% of the whole'
 	profkit filter --focus nowhere in 2>err | profkit flat >out
 	has err "--focus 'nowhere' matches no function"
 	has out '0 samples'

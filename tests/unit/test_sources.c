@@ -78,7 +78,7 @@ static void find(struct lab *lab, const char *folder, const char *map)
 	const text_vec folders = { &folder, folder != NULL, 0 };
 	const text_vec maps = { &map, map != NULL, 0 };
 
-	sources_find(lab->prof, &folders, &maps);
+	sources_find(lab->prof, &folders, &maps, 0);
 }
 
 static const struct source_file *source(struct lab *lab, const char *path)

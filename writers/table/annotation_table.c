@@ -10,6 +10,8 @@
 
 // On a screen, a line is worth this part of the one that it is context for.
 #define CONTEXT_WORTH 0.3
+#define SHOWN_INDENT_STEP 2
+#define TAB_WIDTH 8
 
 enum annotate_column {
 	COLUMN_NUMBER,
@@ -69,6 +71,8 @@ struct listing_sheet {
 	// may be too many.
 	double least_worth;
 	size_t room;
+	// Of the listing at hand; zero to leave indents as they are.
+	size_t indent_step;
 	// A table has been printed.
 	bool has_begun;
 };
@@ -106,11 +110,40 @@ static struct cell cost_cell(const struct listing_sheet *sheet,
 	return amount_cell(tally, column, amounts);
 }
 
+// On a screen, a deep indent would push the code out of sight.
+static size_t spare_blanks(const struct listing_sheet *sheet, const char *text)
+{
+	const size_t blanks = strspn(text, " ");
+
+	return sheet->indent_step > SHOWN_INDENT_STEP
+		       ? blanks -
+				 blanks * SHOWN_INDENT_STEP / sheet->indent_step
+		       : 0;
+}
+
+// The least by which two of a listing's indents differ, as far as they are
+// even.
+static size_t indent_step_of(const struct listing *listing)
+{
+	uint64_t step = TAB_WIDTH;
+
+	vec_each (line, &listing->lines) {
+		const size_t blanks = strspn(line->text ?: "", " ");
+
+		// Other lines are lined up with the one above.
+		if (blanks % 4 == 0 || blanks == SHOWN_INDENT_STEP)
+			step = common_divisor(step, blanks);
+	}
+	return (size_t)step;
+}
+
 // Under a title, instructions are indented below their line of source.
 static struct cell text_cell(const struct listing_sheet *sheet,
 			     const struct listing_line *line,
 			     struct buffer *scratch)
 {
+	if (!line->is_instruction && line->text)
+		return cell_text(line->text + spare_blanks(sheet, line->text));
 	if (!line->is_instruction || !sheet->is_titled)
 		return cell_text(line->text);
 	scratch->len = 0;
@@ -418,6 +451,7 @@ static void print_titled(struct listing_sheet *sheet)
 			left_out.of->weight -= row->line->cost.of->weight;
 		if (!sheet->rows.len && is_on_screen)
 			continue;
+		sheet->indent_step = is_on_screen ? indent_step_of(listing) : 0;
 		print_title(sheet, listing);
 		if (is_news(&sheet->said, remark))
 			say_wrapped(out, "#   ", "#   ", remark);

@@ -176,7 +176,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 			      profile_text(prof, prof->selection));
 	if (filtered)
 		buffer_printf(
-			&text, "; %.2f%% of the profile before it was filtered",
+			&text, "; %.2f%% of the whole",
 			100 * (double)total->weight /
 				((double)total->weight + (double)filtered));
 	return buffer_take(&text);
