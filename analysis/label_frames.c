@@ -62,18 +62,19 @@ static uint32_t key_marker(struct rooting *r, struct profile *view,
 
 // Without its command line, a process goes by its program.
 static uint32_t process_marker(struct rooting *r, struct profile *view,
-			       const struct process *process)
+			       uint32_t index)
 {
-	const uint32_t number = (uint32_t)(process - r->processes->all.at) + 1;
+	const struct process process = r->processes->all.at[index];
 	const struct span name =
 		r->key == KEY_PROCESS
-			? strings_get(&view->strings, process->name)
-			: profile_thread_name(view, process->name);
+			? strings_get(&view->strings, process.name)
+			: profile_thread_name(view, process.name);
 	AUTO_FREE char *program = xstrndup(name.at, name.len);
 	const char *value =
-		key_text(view, r->by, r->key, 0, process->context, &r->scratch);
+		key_text(view, r->by, r->key, 0, process.context, &r->scratch);
 
-	return marker(view, (struct frame){ .kind = FRAME_KEY, .line = number },
+	return marker(view,
+		      (struct frame){ .kind = FRAME_KEY, .line = index + 1 },
 		      value ?: program, key_table[r->key].name);
 }
 
@@ -94,7 +95,7 @@ static uint32_t lineage_of(struct rooting *r, struct profile *view,
 		const uint32_t index = unknown.at[--unknown.len];
 
 		stack = profile_stack(view, stack,
-				      process_marker(r, view, &all[index]));
+				      process_marker(r, view, index));
 		r->lineages.at[index] = stack;
 	}
 	return stack;

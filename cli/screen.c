@@ -139,7 +139,8 @@ void screen_open_browsed(struct options *opts, size_t width, size_t most_rows,
 				   .height = SIZE_MAX,
 				   .most_rows = most_rows,
 				   .is_browsed = true,
-				   .remarks = { take_remark, screen } };
+				   .remarks = { .take = take_remark,
+						.context = screen } };
 	opts->screen = screen;
 }
 
@@ -171,7 +172,8 @@ void screen_open(struct options *opts, struct screen *screen)
 				   .pages = pages,
 				   .has_colour = terminal_takes_colour(),
 				   .shows_remarks = isatty(STDERR_FILENO),
-				   .remarks = { take_remark, screen } };
+				   .remarks = { .take = take_remark,
+						.context = screen } };
 	opts->screen = screen;
 }
 

@@ -371,6 +371,14 @@ static struct error *load_inputs(const text_vec *arguments,
 	return load_with_times(request, session);
 }
 
+static struct error *spare_binaries(const char *output,
+				    const struct profile *prof)
+{
+	vec_each (module, &prof->modules)
+		TRY(output_spare(output, profile_text(prof, module->binary)));
+	return NULL;
+}
+
 struct error *session_load(const struct options *opts,
 			   const text_vec *arguments, const struct query *query,
 			   struct session *session_out)
@@ -397,12 +405,8 @@ struct error *session_load(const struct options *opts,
 	try_inlines(session_out,
 		    count_unmatched(opts, session_out->loaded.prof));
 	TRY(select_view(session_out));
-
-	const struct profile *prof = session_out->prof;
-
-	vec_each (module, &prof->modules)
-		TRY(output_spare(opts->output,
-				 profile_text(prof, module->binary)));
+	if (opts->output)
+		TRY(spare_binaries(opts->output, session_out->loaded.prof));
 	return choose_events(session_out);
 }
 

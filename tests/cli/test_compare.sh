@@ -76,8 +76,8 @@ test_slower_everywhere_is_a_regression_in_sets_of_any_size() {
 	same "$(moved)" 'up,a up,b up,c up,d up,e'
 	gate 1
 	has err 'the total rose'
-	has out '9 runs of cpu'
-	has out '4 runs of cpu'
+	has out '9 runs of CPU time'
+	has out '4 runs of CPU time'
 	profkit cat old.* -o before
 	profkit cat new.* -o after
 	exits 0 profkit diff before after

@@ -163,20 +163,22 @@ void short_grid_init(struct short_grid *view, const struct grid *whole,
 		     const struct grid_request *request, const u32_vec *rows,
 		     u32_vec *columns)
 {
-	AUTO_VEC VEC(size_t) widths = { 0 };
+	size_t count = 0;
+
+	while (whole->columns[count].name)
+		count++;
+
+	AUTO_FREE size_t *widths = xcalloc(count + 1, sizeof(*widths));
 
 	*view = (struct short_grid){ .grid = *whole, .whole = whole };
 	view->grid.context = view;
 	view->grid.cell = short_cell;
 	view->grid.heading = whole->heading ? same_heading : NULL;
 	view->grid.expect = NULL;
-	vec_each (index, columns) {
-		vec_extend(&widths, (size_t)*index + 1);
-		widths.at[*index] =
-			measure(view, rows, &whole->columns[*index]);
-	}
+	vec_each (index, columns)
+		widths[*index] = measure(view, rows, &whole->columns[*index]);
 
-	const struct line_plan plan = { whole, request, columns, widths.at };
+	const struct line_plan plan = { whole, request, columns, widths };
 	const size_t least =
 		request->sheet ? LEAST_TEXT_WIDTH : LEAST_NAME_WIDTH;
 	size_t most = MAX(request->line_width, least);
