@@ -320,31 +320,27 @@ static uint32_t end_at_wanted(struct profile *prof, uint32_t stack,
 			     profile_named(prof, leaf.module, frame));
 }
 
-struct cutting {
-	// By stack, where it is cut, or zero.
-	uint32_t *cuts;
-	// By function, a stack that ends in it. No listing shows the others
-	// that are not cut, so this one stands for them.
-	uint32_t *stand_ins;
-};
-
-static bool cut_row(void *context, struct profile *view, struct row *row)
+static bool cut_row(void *cuts, struct profile *view, struct row *row)
 {
-	const struct cutting *cutting = context;
-
-	if (row_context(view, row)->arcs)
-		return true;
-	if (cutting->cuts[row->stack]) {
-		row->stack = cutting->cuts[row->stack];
-		return true;
-	}
-
-	uint32_t *stand_in =
-		&cutting->stand_ins[stack_frame(view, row->stack)->function];
-
-	*stand_in = *stand_in ?: row->stack;
-	row->stack = *stand_in;
+	if (!row_context(view, row)->arcs)
+		row->stack = ((uint32_t *)cuts)[row->stack];
 	return true;
+}
+
+// No listing shows the stacks that were not cut, so one for each function
+// stands for them all.
+static void pool_the_rest(const struct profile *base, uint32_t *cuts)
+{
+	AUTO_FREE uint32_t *stand_ins =
+		xcalloc(base->functions.len, sizeof(*stand_ins));
+
+	for (uint32_t stack = 1; stack < base->stacks.len; stack++) {
+		uint32_t *stand_in =
+			&stand_ins[stack_frame(base, stack)->function];
+
+		if (!cuts[stack])
+			cuts[stack] = *stand_in = *stand_in ?: stack;
+	}
 }
 
 struct profile *annotate_charge_callees(const struct profile *base,
@@ -352,8 +348,6 @@ struct profile *annotate_charge_callees(const struct profile *base,
 {
 	struct profile *view = view_without_rows(base);
 	AUTO_FREE uint32_t *cuts = xcalloc(base->stacks.len, sizeof(*cuts));
-	AUTO_FREE uint32_t *stand_ins =
-		xcalloc(base->functions.len, sizeof(*stand_ins));
 	AUTO_FREE bool *holds_wanted =
 		xcalloc(base->locations.len, sizeof(*holds_wanted));
 
@@ -366,7 +360,7 @@ struct profile *annotate_charge_callees(const struct profile *base,
 		cuts[stack] = holds_wanted[base->stacks.at[stack].location]
 				      ? end_at_wanted(view, stack, wanted)
 				      : cuts[base->stacks.at[stack].caller];
-	view_add_rows(view, base, cut_row,
-		      &(struct cutting){ cuts, stand_ins });
+	pool_the_rest(base, cuts);
+	view_add_rows(view, base, cut_row, cuts);
 	return view;
 }

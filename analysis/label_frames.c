@@ -62,9 +62,8 @@ static uint32_t key_marker(struct rooting *r, struct profile *view,
 
 // Without its command line, a process goes by its program.
 static uint32_t process_marker(struct rooting *r, struct profile *view,
-			       uint32_t index)
+			       struct process process, uint32_t index)
 {
-	const struct process process = r->processes->all.at[index];
 	const struct span name =
 		r->key == KEY_PROCESS
 			? strings_get(&view->strings, process.name)
@@ -82,20 +81,22 @@ static uint32_t lineage_of(struct rooting *r, struct profile *view,
 			   const struct process *process)
 {
 	const struct process *all = r->processes->all.at;
-	AUTO_VEC u32_vec unknown = { 0 };
+	AUTO_VEC VEC(const struct process *) unknown = { 0 };
 
 	vec_extend(&r->lineages, r->processes->all.len);
 	for (; process && !r->lineages.at[process - all];
 	     process = process_parent(r->processes, process))
-		vec_push(&unknown, (uint32_t)(process - all));
+		vec_push(&unknown, process);
 
 	uint32_t stack = process ? r->lineages.at[process - all] : 0;
 
 	while (unknown.len) {
-		const uint32_t index = unknown.at[--unknown.len];
+		process = unknown.at[--unknown.len];
+
+		const uint32_t index = (uint32_t)(process - all);
 
 		stack = profile_stack(view, stack,
-				      process_marker(r, view, index));
+				      process_marker(r, view, *process, index));
 		r->lineages.at[index] = stack;
 	}
 	return stack;

@@ -320,8 +320,6 @@ static struct error *select_view(struct session *session)
 		opts->quiet ? (struct remarks){ 0 } : *remarks_of(opts);
 
 	labelled.prefix = session->label;
-	profile_free(TAKE(session->prof));
-	profile_free(TAKE(session->undivided));
 	TRY(selection_of(opts, &selection));
 	selection.sets_shells_aside = session->sets_shells_aside;
 	if (opts->cache)
@@ -348,6 +346,8 @@ struct error *session_show_inlines(struct session *session)
 	if (session->loaded.prof->detail.inlines)
 		return NULL;
 	try_inlines(session, SIZE_MAX);
+	profile_free(TAKE(session->prof));
+	profile_free(TAKE(session->undivided));
 	return select_view(session);
 }
 
