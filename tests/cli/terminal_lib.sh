@@ -14,13 +14,14 @@ open_terminal() {
 	see '$'
 }
 
-# see TEXT: waits until it shows. The file `screen` then has all, with the lines
-# that have scrolled off.
+# see TEXT: waits until it shows, or the command has ended. The file `screen` then
+# has all, with the lines that have scrolled off.
 see() {
 	local tries
 	for ((tries = 0; tries < 1200; tries++)); do
 		in_tmux capture-pane -p -S - >screen
 		! grep -qF -- "$1" screen || return 0
+		[ "${OUTLASTS_COMMAND:-}" ] || ! grep -q '^ended with' screen || break
 		sleep 0.05
 	done
 	die "the screen never showed '$1': $(cat screen)"

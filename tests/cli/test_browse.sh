@@ -122,7 +122,8 @@ test_it_follows_the_terminal_down_to_any_size() {
 }
 
 test_the_terminal_is_given_back_however_it_ends() {
-	open_browser 'echo ended with nothing yet; profkit browse in'
+	open_browser
+	OUTLASTS_COMMAND=1
 	press C-z
 	see Stopped
 	press -l 'cat >/dev/null; fg; echo gone with $?'

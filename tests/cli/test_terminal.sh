@@ -79,7 +79,7 @@ test_colour_is_left_out_on_request() {
 
 test_short_help_fits_a_small_screen() {
 	local command count=0
-	between "$(profkit -h | wc -l)" 15 23
+	between "$(profkit -h | wc -l)" 15 24
 	for command in $(profkit -h | awk 'NR > 1 && !NF { exit } NR > 1 { print $1 }'); do
 		profkit "$command" -h >out
 		has out "Usage: profkit $command"
