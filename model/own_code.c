@@ -382,6 +382,8 @@ static void mark_kernel(const struct code_judge *judge, uint8_t *kinds)
 		is_entry[i] = !judge->clues[i].module && kinds[i] != CODE_OWN &&
 			      runtime_has_role(span_of(function_name(prof, i)),
 					       ROLE_KERNEL_ENTRY);
+	if (!memchr(is_entry, true, prof->functions.len))
+		return;
 	for (uint32_t i = 1; i < prof->stacks.len; i++) {
 		const uint32_t function = stack_frame(prof, i)->function;
 
@@ -397,6 +399,8 @@ static void mark_process_names(const struct profile *prof, uint8_t *kinds)
 {
 	AUTO_FREE bool *is_process = process_names_in(prof);
 
+	if (!memchr(is_process, true, prof->functions.len))
+		return;
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
 		if (prof->stacks.at[i].caller)
 			is_process[stack_frame(prof, i)->function] = false;

@@ -58,13 +58,14 @@ typedef VEC(struct thread_work) thread_work_vec;
 // The threads that do a fair part of a function, in the run of the one that
 // does most. Any other has another job, as a main thread or a launcher has.
 static void find_peers(const struct survey *survey, uint32_t function,
-		       thread_work_vec *peers_out)
+		       const u32_vec *rows, thread_work_vec *peers_out)
 {
 	const struct profile *prof = survey->prof;
 	AUTO_TABLE TABLE(struct thread_work) all = { 0 };
 	struct thread_work most = { 0 };
 
-	vec_each (row, &prof->rows) {
+	vec_each (index, rows) {
+		const struct row *row = &prof->rows.at[*index];
 		const struct context *context = row_context(prof, row);
 		const struct thread_work key = { context->thread,
 						 .run = context->run };
@@ -116,9 +117,27 @@ static bool compare_peers(const struct survey *survey, uint32_t function,
 	return true;
 }
 
+// The indexes of the rows that were sampled in those functions.
+static void find_rows(const struct profile *prof, const u32_vec *functions,
+		      u32_vec *rows_out)
+{
+	AUTO_FREE bool *is_wanted = xcalloc(prof->locations.len, sizeof(bool));
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		const struct frame *frame =
+			&prof->frames.at[prof->locations.at[i].frame];
+
+		vec_each (function, functions)
+			is_wanted[i] |= frame->function == *function;
+	}
+	for (uint32_t i = 0; i < prof->rows.len; i++)
+		if (is_wanted[prof->stacks.at[prof->rows.at[i].stack].location])
+			vec_push(rows_out, i);
+}
+
 void check_uneven_threads(const struct survey *survey)
 {
-	AUTO_VEC u32_vec top = { 0 };
+	AUTO_VEC u32_vec top = { 0 }, rows = { 0 };
 	AUTO_VEC thread_work_vec peers = { 0 };
 	size_t compared = 0;
 
@@ -132,7 +151,9 @@ void check_uneven_threads(const struct survey *survey)
 			    span_of(function_name(survey->prof, *function)),
 			    ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
 			continue;
-		find_peers(survey, *function, &peers);
+		if (!rows.len)
+			find_rows(survey->prof, &top, &rows);
+		find_peers(survey, *function, &rows, &peers);
 		if (peers.len < 2)
 			continue;
 		if (compare_peers(survey, *function, &peers))

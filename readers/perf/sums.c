@@ -4,6 +4,8 @@ enum {
 	// As many as an index of 4 MiB holds.
 	MOST_SUMS = 320000,
 	MOST_SAMPLES = 1 << 30,
+	// Where summing has saved next to nothing, it rests for so many moves.
+	RESTING_MOVES = 7,
 	BUCKETS = 1 << 17,
 	BUCKET_CODE_BYTES = 64,
 };
@@ -119,7 +121,12 @@ static void move_sums(struct sums *sums)
 					  .squares = batch[i].squares } });
 	}
 	profile_flush(sums->prof, &rows);
-	table_clear(&sums->entries);
+	if (sums->unsummed_moves)
+		sums->unsummed_moves--;
+	else if (rows.are_distinct && sums->entries.len > MOST_SUMS &&
+		 sums->entries.len > sums->samples - sums->samples / 8)
+		sums->unsummed_moves = RESTING_MOVES;
+	sums->entries.len = 0;
 	sums->samples = 0;
 }
 
@@ -127,9 +134,15 @@ void sums_take_batch(struct sums *sums)
 {
 	uint32_t indexes[TABLE_BATCH];
 
-	table_intern_many_before(&sums->entries, sums->batch, sums->batch_len,
-				 samples, indexes);
+	if (!sums->unsummed_moves)
+		table_intern_many_before(&sums->entries, sums->batch,
+					 sums->batch_len, samples, indexes);
 	for (size_t i = 0; i < sums->batch_len; i++) {
+		if (sums->unsummed_moves) {
+			indexes[i] = (uint32_t)sums->entries.len;
+			vec_push(&sums->entries, sums->batch[i]);
+		}
+
 		struct sample_sum *sum = &sums->entries.at[indexes[i]];
 
 		sum->samples++;
@@ -147,4 +160,5 @@ void sums_flush(struct sums *sums)
 {
 	sums_take_batch(sums);
 	move_sums(sums);
+	sums_clear(sums);
 }

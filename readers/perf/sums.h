@@ -35,6 +35,8 @@ struct sums {
 	TABLE(struct sample_sum) entries;
 	// How many samples the entries hold.
 	uint32_t samples;
+	// For how many more moves each sample is an entry, without a search.
+	uint32_t unsummed_moves;
 
 	// The samples still to be summed: entries with no cost, and weights.
 	size_t batch_len;
