@@ -165,7 +165,11 @@ static const struct name_list lists[] = {
 	  "sigsuspend sigwait sigtimedwait sched_yield sem_wait sem_timedwait "
 	  "fork wait wait4 waitpid waitid system syscall exit _exit "
 	  "clock_gettime gettimeofday getaddrinfo check_match call_init "
-	  "init_tls" },
+	  "init_tls mprotect mremap msync mlock munlock socket socketpair "
+	  "getsockopt setsockopt getsockname getpeername sendfile epoll_ctl "
+	  "sigaction sigprocmask getpid getrusage setitimer lstat fstatat "
+	  "ftruncate readlink getcwd opendir readdir closedir dup2 execve "
+	  "vfork" },
 };
 
 static bool matches(struct span name, struct span pattern)
