@@ -21,7 +21,7 @@ test_the_suggested_rate_cures_an_inflated_total() {
 	exits 1 profkit audit --wall 7.9 "it's old.txt"
 	head -n 1 out >verdict
 	has verdict '# Verdict: Shares can be trusted.'
-	has verdict "Totals may mislead: they add up to more than the run's time (inflated-total)."
+	has verdict "Totals may mislead: they add up to 10 times what the run had time for (inflated-total)."
 	bash -c "$(grep -o 'profkit flat .*' out) -H --columns seconds" >seconds
 	between "$(awk '{ n += $1 } END { print n }' seconds)" 7.89 7.91
 	exits 0 profkit audit --wall 7.9 --rate 1000 "it's old.txt"

@@ -49,7 +49,7 @@ TEST(total_of_87_s_in_8_is_explained)
 		"Shares can be trusted. But they omit shared libraries, and "
 		"assume that gprof dropped no name, as it does for OpenMP "
 		"regions and clones. Totals cannot be trusted: they add up to "
-		"more than the run's time (inflated-total).");
+		"10.9 times what the run had time for (inflated-total).");
 	scene.times.threads = 11;
 	assert_severity(AUDIT_INFLATED_TOTAL, SEVERITY_OK);
 }

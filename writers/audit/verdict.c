@@ -79,16 +79,17 @@ static void put_caveats(struct buffer *out, const struct audit *audit,
 
 // Names the parts from `first` on that have this ruling, and returns them.
 static uint32_t put_doubted(struct buffer *out, const struct audit *audit,
-			    struct ruling ruling, size_t first)
+			    struct ruling ruling, size_t first, bool with_code)
 {
 	static const char *const words[] = {
 		[STANDING_UNCHECKED] = "are unchecked",
 		[STANDING_MISLEADING] = "may mislead",
 		[STANDING_WRONG] = "cannot be trusted",
 	};
-	const struct span reason = finding_reason(ruling.reason);
+	SCOPED(buffer_clear) struct buffer reason = { 0 };
 	uint32_t named = 0;
 
+	finding_put_reason(&reason, audit, ruling.reason);
 	for (size_t i = first; i < ARRAY_LEN(parts); i++) {
 		if (audit_ruling(audit, parts[i].harm).reason != ruling.reason)
 			continue;
@@ -98,15 +99,16 @@ static uint32_t put_doubted(struct buffer *out, const struct audit *audit,
 			buffer_puts(out, " by function");
 		named |= parts[i].harm;
 	}
-	buffer_printf(out, " %s%s%.*s", words[ruling.standing],
-		      reason.len ? ": " : "", SPAN_ARG(reason));
-	if (ruling.reason->severity != SEVERITY_SKIPPED)
+	buffer_printf(out, " %s%s%s", words[ruling.standing],
+		      reason.len ? ": " : "", buffer_text(&reason));
+	if (with_code && ruling.reason->severity != SEVERITY_SKIPPED)
 		buffer_printf(out, " (%s)",
 			      audit_code_name(ruling.reason->code));
 	return named;
 }
 
-void verdict_put(struct buffer *out, const struct audit *audit, char gap)
+static void put_verdict(struct buffer *out, const struct audit *audit, char gap,
+			bool with_codes)
 {
 	SCOPED(buffer_clear) struct buffer sentence = { 0 };
 	const uint32_t trusted = put_trusted(&sentence, audit);
@@ -124,10 +126,21 @@ void verdict_put(struct buffer *out, const struct audit *audit, char gap)
 			if (ruling.standing != standing ||
 			    named & parts[i].harm)
 				continue;
-			named |= put_doubted(&sentence, audit, ruling, i);
+			named |= put_doubted(&sentence, audit, ruling, i,
+					     with_codes);
 			end_sentence(out, &sentence, gap);
 		}
 	}
+}
+
+void verdict_put(struct buffer *out, const struct audit *audit, char gap)
+{
+	put_verdict(out, audit, gap, true);
+}
+
+void verdict_put_without_codes(struct buffer *out, const struct audit *audit)
+{
+	put_verdict(out, audit, ' ', false);
 }
 
 char *audit_verdict(const struct audit *audit)

@@ -5,5 +5,7 @@
 
 // Fills an empty buffer with its sentences, with `gap` between them.
 void verdict_put(struct buffer *out, const struct audit *audit, char gap);
-// The same on one line, for the caller to free.
+// For a reader who has the findings at hand, and no command to give a code to.
+void verdict_put_without_codes(struct buffer *out, const struct audit *audit);
+// On one line, for the caller to free.
 char *audit_verdict(const struct audit *audit);

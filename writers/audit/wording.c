@@ -43,15 +43,6 @@ struct span words_for(enum statement_id id, const char *part)
 	return words_under(headings[id], part);
 }
 
-struct span finding_reason(const struct finding *finding)
-{
-	AUTO_FREE char *heading =
-		xasprintf("\n%s\n", audit_code_name(finding->code));
-	const struct span own = words_for(finding->said.at->id, "reason");
-
-	return own.len ? own : words_under(heading, "reason");
-}
-
 static const char *absence_of(enum binary_status status)
 {
 	if (status == BINARY_UNREADABLE)
@@ -208,6 +199,18 @@ static void add(const struct wording *w, size_t start, struct span text)
 	fill_in(w, text);
 	if (w->out->len == first)
 		w->out->len = before;
+}
+
+void finding_put_reason(struct buffer *out, const struct audit *audit,
+			const struct finding *finding)
+{
+	const struct statement *first = finding->said.at;
+	AUTO_FREE char *heading =
+		xasprintf("\n%s\n", audit_code_name(finding->code));
+	const struct span own = words_for(first->id, "reason");
+
+	fill_in(&(struct wording){ audit, &first->figures, out },
+		own.len ? own : words_under(heading, "reason"));
 }
 
 // The end of a fix that is to record again, and the command that goes with it.

@@ -26,5 +26,6 @@ const char *finding_text(const struct audit *audit,
 // A part of a statement's entry in words.txt, as it stands; empty if it has
 // none.
 struct span words_for(enum statement_id id, const char *part);
-// Why a finding spoils a part of the verdict, in a few words; it may be empty.
-struct span finding_reason(const struct finding *finding);
+// Appends why a finding spoils a part of the verdict, in a few words or none.
+void finding_put_reason(struct buffer *out, const struct audit *audit,
+			const struct finding *finding);
