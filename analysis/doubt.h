@@ -14,11 +14,17 @@ static inline bool frame_has_no_place(const struct frame *frame)
 
 // Whether a sample's own function could be any. One that waits is in a system
 // call, and so in no function's own time.
+static inline bool sample_is_unplaced(const struct frame *leaf,
+				      const struct context *context)
+{
+	return frame_has_no_place(leaf) && context->state != STATE_BLOCKED;
+}
+
 static inline bool row_is_unplaced(const struct profile *prof,
 				   const struct row *row)
 {
-	return frame_has_no_place(stack_frame(prof, row->stack)) &&
-	       row_context(prof, row)->state != STATE_BLOCKED;
+	return sample_is_unplaced(stack_frame(prof, row->stack),
+				  row_context(prof, row));
 }
 
 static inline bool context_is_cut(const struct context *context)
@@ -26,12 +32,18 @@ static inline bool context_is_cut(const struct context *context)
 	return context->unwind > UNWIND_WHOLE;
 }
 
+static inline bool sample_may_lack_callers(const struct frame *leaf,
+					   const struct context *context)
+{
+	return context_is_cut(context) || leaf->reason == REASON_NO_STACK ||
+	       sample_is_unplaced(leaf, context);
+}
+
 static inline bool row_may_lack_callers(const struct profile *prof,
 					const struct row *row)
 {
-	return context_is_cut(row_context(prof, row)) ||
-	       stack_frame(prof, row->stack)->reason == REASON_NO_STACK ||
-	       row_is_unplaced(prof, row);
+	return sample_may_lack_callers(stack_frame(prof, row->stack),
+				       row_context(prof, row));
 }
 
 // What a row of any answer has of an event.

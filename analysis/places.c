@@ -17,18 +17,63 @@ enum {
 };
 
 #define LEAST_OBJECT_SHARE 0.25
-// Of a wait, the shares from which it is "held by" a thread and "mostly" so,
-// and below which a holder is not mentioned.
-#define WHOLLY_HELD 0.85
-#define MOSTLY_HELD 0.5
-#define HARDLY_HELD 0.1
 
+// By the heaviest holder's share of a wait.
+static const struct share_words held_by[] = {
+	{ 0.85, ", held by " },
+	{ 0.5, ", mostly held by " },
+	{ 0.1, ", partly held by " },
+	{ 0, NULL },
+};
+static const struct share_words held_up_by[] = {
+	{ 0.85, ", held up by " },
+	{ 0.5, ", mostly held up by " },
+	{ 0.1, ", partly held up by " },
+	{ 0, NULL },
+};
+const struct share_words place_held_in[] = {
+	{ 0.85, " in " },
+	{ 0.5, ", mostly in " },
+	{ 0, NULL },
+};
+
+// A later one says more than an earlier one.
 enum running_way {
 	RUNS_PLAINLY,
 	RUNS_IN_KERNEL,
 	RUNS_SPIN_LOCK,
 	RUNS_OPENMP,
 	RUNS_MPI,
+};
+
+// What a sentence takes from a row's context.
+struct circumstance {
+	str_id thread_name, syscall, object, holder, holder_function;
+	enum state state;
+	enum wait_kind kind;
+	uint32_t is_idle;
+};
+
+// What it takes from the stack.
+struct stack_place {
+	// The innermost own function, and the innermost that has a symbol.
+	uint32_t function, named;
+	// Failing those, the innermost of a script, since a tool that was
+	// installed has no code of the user's; or the recorder's own time.
+	uint32_t other;
+	enum running_way way;
+	// Of the last row that had this stack, each from 1.
+	uint32_t circumstance, piece;
+};
+
+// The rows that no sentence tells apart.
+struct piece {
+	uint32_t function, circumstance;
+	enum running_way way;
+
+	// Not part of the key.
+	uint32_t object;
+	uint64_t ns;
 };
 
 // All that a sentence says, but for the object of a wait and its holder.
@@ -61,8 +106,10 @@ typedef TABLE(struct subtotal) subtotal_table;
 
 struct place_ranking {
 	struct profile *prof;
-	// In the second, no function without a symbol is own code.
-	uint8_t *kinds, *named_kinds;
+	// By stack.
+	struct stack_place *stacks;
+	TABLE(struct circumstance) circumstances;
+	TABLE(struct piece) pieces;
 	TABLE(struct activity) activities;
 	// Objects and sentences lie within activities. Each sentence has the
 	// objects that it covers and its holders, and each holder its
@@ -73,8 +120,9 @@ struct place_ranking {
 
 static void place_ranking_clear(struct place_ranking *work)
 {
-	free(work->kinds);
-	free(work->named_kinds);
+	free(work->stacks);
+	table_clear(&work->circumstances);
+	table_clear(&work->pieces);
 	table_clear(&work->activities);
 	table_clear(&work->objects);
 	table_clear(&work->sentences);
@@ -85,107 +133,181 @@ static void place_ranking_clear(struct place_ranking *work)
 	buffer_clear(&work->name);
 }
 
-// By the frames below the innermost own one. A distribution's OpenMP library
-// has no symbols for its loops, and little else in it takes time.
-static enum running_way way_of(const struct place_ranking *work, uint32_t stack)
+void places_clear(struct places *places)
+{
+	vec_clear(&places->all);
+	vec_clear(&places->parts);
+	free(TAKE(places->part_of_row));
+}
+
+// A distribution's OpenMP library has no symbols for its loops, and little else
+// in it takes time.
+static enum running_way way_of(const struct profile *prof, uint32_t index,
+			       enum code_kind kind)
+{
+	const struct function *function = &prof->functions.at[index];
+	const enum runtime_module runtime =
+		runtime_module(profile_text(prof, function->module));
+
+	if (kind == CODE_OPENMP_SPIN || runtime == RUNTIME_OPENMP)
+		return RUNS_OPENMP;
+	if (kind == CODE_MPI_SPIN || runtime == RUNTIME_MPI)
+		return RUNS_MPI;
+	return runtime_has_role(strings_get(&prof->strings, function->name),
+				ROLE_SPIN)
+		       ? RUNS_SPIN_LOCK
+		       : RUNS_PLAINLY;
+}
+
+// A stack's way is told by the frames below its innermost own one.
+static void place_stacks(struct place_ranking *work)
 {
 	const struct profile *prof = work->prof;
-	enum running_way way = RUNS_PLAINLY;
+	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	AUTO_FREE uint8_t *ways = xcalloc(prof->functions.len, sizeof(*ways));
+	AUTO_FREE bool *is_named = xcalloc(prof->functions.len, sizeof(bool));
+	uint32_t hooks = 0;
 
-	for (; stack; stack = prof->stacks.at[stack].caller) {
-		const uint32_t index = stack_frame(prof, stack)->function;
-		const struct function *function = &prof->functions.at[index];
-		const enum runtime_module runtime =
-			runtime_module(profile_text(prof, function->module));
+	for (uint32_t i = 1; i < prof->functions.len; i++)
+		if (!strcmp(function_name(prof, i), CALL_HOOKS_NAME))
+			hooks = i;
+		else if (kinds[i] == CODE_OWN)
+			is_named[i] = strcmp(function_name(prof, i),
+					     UNKNOWN_NAME) != 0;
+		else
+			ways[i] = (uint8_t)way_of(prof, i, kinds[i]);
+	work->stacks = xcalloc(prof->stacks.len, sizeof(*work->stacks));
+	for (uint32_t i = 1; i < prof->stacks.len; i++) {
+		const struct stack_place *caller =
+			&work->stacks[prof->stacks.at[i].caller];
+		const struct frame *leaf = stack_frame(prof, i);
+		const enum running_way way =
+			ways[leaf->function]
+				?: leaf->kind == FRAME_KERNEL ? RUNS_IN_KERNEL
+							      : RUNS_PLAINLY;
+		struct stack_place *place = &work->stacks[i];
 
-		if (work->kinds[index] == CODE_OWN)
-			break;
-		if (work->kinds[index] == CODE_OPENMP_SPIN ||
-		    runtime == RUNTIME_OPENMP)
-			return RUNS_OPENMP;
-		if (work->kinds[index] == CODE_MPI_SPIN ||
-		    runtime == RUNTIME_MPI)
-			return RUNS_MPI;
-		if (runtime_has_role(
-			    strings_get(&prof->strings, function->name),
-			    ROLE_SPIN))
-			way = RUNS_SPIN_LOCK;
-		else if (stack_frame(prof, stack)->kind == FRAME_KERNEL && !way)
-			way = RUNS_IN_KERNEL;
+		for (const struct frame *at = leaf;
+		     at != prof->frames.at && !place->named;
+		     at = &prof->frames.at[at->outer]) {
+			if (kinds[at->function] == CODE_OWN && !place->function)
+				place->function = at->function;
+			if (is_named[at->function])
+				place->named = at->function;
+		}
+		place->function = place->function ?: caller->function;
+		place->other = frame_is_script(leaf) || leaf->function == hooks
+				       ? leaf->function
+				       : caller->other;
+		place->named = place->named ?: caller->named;
+		if (kinds[leaf->function] != CODE_OWN)
+			place->way = way >= RUNS_OPENMP ? way
+							: MAX(way, caller->way);
 	}
-	return way;
 }
 
-static uint8_t *kinds_of_named(const struct profile *prof, const uint8_t *kinds)
+static const char *plainly(struct place_ranking *work, const char *function)
 {
-	uint8_t *named = xcalloc(prof->functions.len, sizeof(*named));
-
-	for (uint32_t i = 0; i < prof->functions.len; i++)
-		named[i] = strcmp(function_name(prof, i), UNKNOWN_NAME)
-				   ? kinds[i]
-				   : CODE_SYSTEM;
-	return named;
+	plain_name(span_of(function), &work->name);
+	return buffer_text(&work->name);
 }
 
-// Zero unless the stack is of the recorder's own time.
-static uint32_t hooks_frame(const struct profile *prof, uint32_t stack)
+static str_id object_words(struct profile *prof, str_id object)
 {
-	const uint32_t frame =
-		stack_location(prof, prof->stacks.at[stack].caller ?: stack)
-			->frame;
+	static const char *const common_nouns[] = { "timer", "signal", "pipe",
+						    "child", "thread" };
+	const struct span name = strings_get(&prof->strings, object);
 
-	return strcmp(function_name(prof, prof->frames.at[frame].function),
-		      CALL_HOOKS_NAME)
-		       ? 0
-		       : frame;
+	if (SPAN_INDEX(name, common_nouns) < 0)
+		return object;
+
+	AUTO_FREE char *words = xasprintf("a %s", name.at);
+
+	return profile_string(prof, words);
+}
+
+// The threads of a pool have one name, which may be the waiter's too.
+static str_id holder_words(struct profile *prof, str_id holder, str_id waiter)
+{
+	const struct span name = profile_thread_name(prof, holder);
+	const bool is_alike =
+		span_equal(name, profile_thread_name(prof, waiter));
+	AUTO_FREE char *words =
+		xasprintf("%s%.*s%s", is_alike ? "another " : "",
+			  SPAN_ARG(name), is_alike ? " thread" : "");
+
+	return profile_string(prof, words);
+}
+
+// One more than its index.
+static uint32_t circumstance_of(struct place_ranking *work,
+				const struct context *context,
+				const struct thread_times *threads)
+{
+	struct profile *prof = work->prof;
+	const uint32_t labels = context->labels;
+	const str_id holder = label_value(prof, labels, LABEL_HOLDER);
+	struct circumstance key = {
+		profile_intern(prof,
+			       profile_thread_name(prof, context->thread)),
+		.state = MAX(context->state, STATE_RUNNING),
+		.is_idle = context_is_idle(threads, prof, context),
+	};
+
+	if (key.state == STATE_BLOCKED) {
+		key.syscall = label_value(prof, labels, LABEL_SYSCALL);
+		key.kind = context_wait_kind(prof, context);
+		key.object = object_words(
+			prof, label_value(prof, labels, LABEL_WAITS_ON));
+	}
+	if (holder) {
+		const char *function =
+			context_label(prof, context, LABEL_HOLDER_FUNCTION);
+
+		key.holder = holder_words(prof, holder, context->thread);
+		key.holder_function =
+			profile_string(prof, plainly(work, function));
+	}
+	return 1 + table_intern(&work->circumstances, &key);
 }
 
 // In a stripped program, a caller's name says more of a wait than an address.
-static uint32_t telling_frame(const struct place_ranking *work,
-			      const struct row *row)
+static uint32_t piece_of(struct place_ranking *work,
+			 const struct stack_place *stack, bool waits)
 {
-	const struct profile *prof = work->prof;
-	const bool waits = row_context(prof, row)->state > STATE_RUNNING;
-	const uint32_t named =
-		waits ? innermost_own_frame(prof, work->named_kinds, row->stack)
-		      : 0;
+	const uint32_t own =
+		waits && stack->named ? stack->named : stack->function;
+	const struct piece key = { own ?: stack->other, stack->circumstance - 1,
+				   .way = waits ? RUNS_PLAINLY : stack->way };
 
-	uint32_t frame =
-		named ?: innermost_own_frame(prof, work->kinds, row->stack);
-
-	// A tool that was installed has no code of the user's.
-	for (uint32_t i = row->stack; i && !frame;
-	     i = prof->stacks.at[i].caller)
-		if (frame_is_script(stack_frame(prof, i)))
-			frame = stack_location(prof, i)->frame;
-	return frame ?: hooks_frame(prof, row->stack);
+	return 1 + table_intern_before(&work->pieces, &key, object);
 }
 
-static uint32_t add_activity(struct place_ranking *work, const struct row *row,
-			     const struct thread_times *threads)
+static void sum_pieces(struct place_ranking *work, uint32_t event,
+		       const struct thread_times *threads,
+		       uint32_t *piece_of_row)
 {
-	struct profile *prof = work->prof;
-	const struct context *context = row_context(prof, row);
-	const uint32_t own = telling_frame(work, row);
-	struct activity key = { .function = prof->frames.at[own].function,
-				.state = MAX(context->state, STATE_RUNNING),
-				.is_idle = context_is_idle(threads, prof,
-							   context) };
+	const struct profile *prof = work->prof;
+	AUTO_FREE uint32_t *known = xcalloc(prof->contexts.len, sizeof(*known));
 
-	if (!own)
-		key.thread_name = profile_intern(
-			prof, profile_thread_name(prof, context->thread));
-	if (key.state == STATE_RUNNING)
-		key.way = way_of(work, row->stack);
-	if (key.state == STATE_BLOCKED) {
-		key.syscall = label_value(prof, context->labels, LABEL_SYSCALL);
-		key.kind = context_wait_kind(prof, context);
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+		struct stack_place *stack = &work->stacks[row->stack];
+
+		if (context->event != event || context->arcs)
+			continue;
+		if (!known[row->context])
+			known[row->context] =
+				circumstance_of(work, context, threads);
+		if (stack->circumstance != known[row->context]) {
+			stack->circumstance = known[row->context];
+			stack->piece = piece_of(work, stack,
+						context->state > STATE_RUNNING);
+		}
+		assert(work->pieces.at);
+		work->pieces.at[stack->piece - 1].ns += row->cost.weight;
+		piece_of_row[row - prof->rows.at] = stack->piece;
 	}
-
-	const uint32_t index = table_intern_before(&work->activities, &key, ns);
-
-	work->activities.at[index].ns += row->cost.weight;
-	return index;
 }
 
 static uint32_t add_subtotal(subtotal_table *table, uint32_t parent,
@@ -198,43 +320,56 @@ static uint32_t add_subtotal(subtotal_table *table, uint32_t parent,
 	return index;
 }
 
-static uint32_t add_to_sentence(struct place_ranking *work,
-				const struct row *row, uint32_t object_index)
+static void add_to_object(struct place_ranking *work, struct piece *piece)
 {
-	assert(work->objects.at && work->activities.at);
+	assert(work->circumstances.at);
 
-	struct profile *prof = work->prof;
-	const struct subtotal *object = &work->objects.at[object_index];
+	const struct circumstance *how =
+		&work->circumstances.at[piece->circumstance];
+	const struct activity key = { piece->function,
+				      piece->function ? 0 : how->thread_name,
+				      how->state,
+				      piece->way,
+				      how->syscall,
+				      how->kind,
+				      .is_idle = how->is_idle };
+	const uint32_t index = table_intern_before(&work->activities, &key, ns);
+
+	work->activities.at[index].ns += piece->ns;
+	piece->object =
+		add_subtotal(&work->objects, index, how->object, piece->ns);
+}
+
+// The part's place is the index of its sentence.
+static struct place_part add_to_sentence(struct place_ranking *work,
+					 const struct piece *piece)
+{
+	assert(work->objects.at && work->activities.at &&
+	       work->circumstances.at);
+
+	const struct circumstance *how =
+		&work->circumstances.at[piece->circumstance];
+	const struct subtotal *object = &work->objects.at[piece->object];
 	const struct activity *activity = &work->activities.at[object->parent];
 	const bool stands_alone =
 		activity->objects <= MOST_OBJECTS ||
 		(double)object->ns >= LEAST_OBJECT_SHARE * (double)activity->ns;
-	const uint64_t ns = row->cost.weight;
 	const uint32_t sentence =
 		add_subtotal(&work->sentences, object->parent,
-			     stands_alone ? object->value : 0, ns);
-	const str_id holder = row_label(prof, row, LABEL_HOLDER);
-	const str_id function = row_label(prof, row, LABEL_HOLDER_FUNCTION);
+			     stands_alone ? object->value : 0, piece->ns);
 
-	if (object->value)
-		add_subtotal(&work->covered, sentence, object->value, ns);
-	if (!holder)
-		return sentence;
+	if (how->object)
+		add_subtotal(&work->covered, sentence, how->object, piece->ns);
+	if (how->holder) {
+		const uint32_t held = add_subtotal(&work->holders, sentence,
+						   how->holder, piece->ns);
 
-	// The threads of a pool have one name, which may be the waiter's too.
-	const struct span name = profile_thread_name(prof, holder);
-	const bool is_alike = span_equal(
-		name,
-		profile_thread_name(prof, row_context(prof, row)->thread));
-	AUTO_FREE char *who =
-		xasprintf("%s%.*s%s", is_alike ? "another " : "",
-			  SPAN_ARG(name), is_alike ? " thread" : "");
-	const uint32_t held = add_subtotal(&work->holders, sentence,
-					   profile_string(prof, who), ns);
-
-	if (function)
-		add_subtotal(&work->functions, held, function, ns);
-	return sentence;
+		if (how->holder_function)
+			add_subtotal(&work->functions, held,
+				     how->holder_function, piece->ns);
+	}
+	return (struct place_part){ sentence, how->object, how->holder,
+				    how->holder_function };
 }
 
 // Tells each parent how many parts it has, and which is the largest.
@@ -249,76 +384,59 @@ static void count_parts(subtotal_table *parents, const subtotal_table *parts)
 	}
 }
 
-static const char *plainly(struct place_ranking *work, const char *function)
+// Gives a wait's place its words up to the holder, and what they are made of.
+static void word_wait(struct place_ranking *work,
+		      const struct activity *activity,
+		      const struct subtotal *sentence, struct place_time *place)
 {
-	plain_name(span_of(function), &work->name);
-	return buffer_text(&work->name);
-}
-
-static void put_object(struct place_ranking *work,
-		       const struct activity *activity,
-		       const struct subtotal *sentence)
-{
-	static const char *const common_nouns[] = { "timer", "signal", "pipe",
-						    "child", "thread" };
 	static const char *const plurals[WAIT_KIND_COUNT] = {
 		[WAIT_LOCK] = "locks", [WAIT_FILE] = "files",
 		[WAIT_PEER] = "peers", [WAIT_CONDITION] = "conditions",
 		[WAIT_PIPE] = "pipes", [WAIT_CLIENT] = "clients",
 	};
+	struct profile *prof = work->prof;
+	const char *syscall = profile_text(prof, activity->syscall);
+	AUTO_FREE char *bare =
+		xasprintf("waiting%s%s", *syscall ? " in " : "", syscall);
 	struct buffer *text = &work->text;
 
-	buffer_puts(text, "waiting");
-	if (sentence->parts) {
-		const struct span name =
-			strings_get(&work->prof->strings,
-				    work->covered.at[sentence->largest].value);
-
-		buffer_puts(text, " for ");
-		if (sentence->parts > 1)
-			buffer_printf(text, "%u %s such as ", sentence->parts,
-				      plurals[activity->kind] ?: "things");
-		buffer_printf(text, "%s%.*s",
-			      SPAN_INDEX(name, common_nouns) < 0 ? "" : "a ",
-			      SPAN_ARG(name));
-	}
-
-	const char *syscall = profile_text(work->prof, activity->syscall);
-
-	if (*syscall && (!sentence->parts || strcmp(syscall, "futex") != 0))
-		buffer_printf(text, " in %s", syscall);
-}
-
-static void put_holder(struct place_ranking *work,
-		       const struct activity *activity,
-		       const struct subtotal *sentence)
-{
-	const struct profile *prof = work->prof;
-
+	place->doing = place->bare = profile_string(prof, bare);
+	place->plural = plurals[activity->kind] ?: "things";
+	if (strcmp(syscall, "futex") != 0)
+		place->ending = profile_string(prof, bare + strlen("waiting"));
 	if (!sentence->parts)
 		return;
+	text->len = 0;
+	buffer_puts(text, "waiting for ");
+	if (sentence->parts > 1)
+		buffer_printf(text, "%u %s such as ", sentence->parts,
+			      place->plural);
+	buffer_printf(
+		text, "%s%s",
+		profile_text(prof, work->covered.at[sentence->largest].value),
+		profile_text(prof, place->ending));
+	place->doing = profile_intern(prof, buffer_span(text));
+}
 
-	const struct subtotal *holder = &work->holders.at[sentence->largest];
-	const struct subtotal *function =
-		holder->parts ? &work->functions.at[holder->largest] : NULL;
-	const double share = (double)holder->ns / (double)MAX(sentence->ns, 1U);
-	const double function_share =
-		function ? (double)function->ns / (double)MAX(holder->ns, 1U)
-			 : 0;
+// Appends the largest of a sum's parts, and returns it, if its share is worth
+// saying.
+static const struct subtotal *put_largest(struct place_ranking *work,
+					  const struct subtotal *sum,
+					  const subtotal_table *parts,
+					  const struct share_words *lead)
+{
+	if (!sum || !sum->parts)
+		return NULL;
 
-	if (share < HARDLY_HELD)
-		return;
-	buffer_printf(&work->text, ", %sheld %sby %s",
-		      share >= WHOLLY_HELD   ? ""
-		      : share >= MOSTLY_HELD ? "mostly "
-					     : "partly ",
-		      activity->kind == WAIT_LOCK ? "" : "up ",
-		      profile_text(prof, holder->value));
-	if (function && function_share >= MOSTLY_HELD)
-		buffer_printf(
-			&work->text, "%s in %s",
-			function_share >= WHOLLY_HELD ? "" : ", mostly",
-			plainly(work, profile_text(prof, function->value)));
+	const struct subtotal *largest = &parts->at[sum->largest];
+
+	while ((double)largest->ns / (double)MAX(sum->ns, 1U) < lead->least)
+		lead++;
+	if (!lead->words)
+		return NULL;
+	buffer_printf(&work->text, "%s%s", lead->words,
+		      profile_text(work->prof, largest->value));
+	return largest;
 }
 
 // Each place has its words up to the holder.
@@ -344,7 +462,10 @@ static struct place_time begin_place(struct place_ranking *work,
 				    .is_idle = activity->is_idle,
 				    .is_repeat = activity->kind == WAIT_CHILD ||
 						 activity->kind == WAIT_THREAD,
-				    .ns = sentence->ns };
+				    .ns = sentence->ns,
+				    .held = activity->kind == WAIT_LOCK
+						    ? held_by
+						    : held_up_by };
 
 	work->text.len = 0;
 	if (!activity->function)
@@ -355,95 +476,77 @@ static struct place_time begin_place(struct place_ranking *work,
 	else
 		buffer_puts(&work->text, plainly(work, name));
 	place.who = profile_intern(prof, buffer_span(&work->text));
-	work->text.len = 0;
 	if (activity->state == STATE_BLOCKED)
-		put_object(work, activity, sentence);
+		word_wait(work, activity, sentence, &place);
 	else
-		buffer_puts(&work->text, activity->state == STATE_RUNNING
-						 ? ways[activity->way]
-						 : "waiting for a CPU");
-	place.doing = profile_intern(prof, buffer_span(&work->text));
+		place.doing = place.bare =
+			profile_string(prof, activity->state == STATE_RUNNING
+						     ? ways[activity->way]
+						     : "waiting for a CPU");
 	return place;
 }
 
 // In the order of the sentences.
-static void make_places(struct place_ranking *work, place_time_vec *places_out)
+static void make_places(struct place_ranking *work, struct places *out)
 {
 	count_parts(&work->sentences, &work->covered);
 	vec_each (sentence, &work->sentences) {
-		vec_push(places_out, begin_place(work, sentence));
+		vec_push(&out->all, begin_place(work, sentence));
 		sentence->parts = 0;
 	}
 	count_parts(&work->sentences, &work->holders);
 	count_parts(&work->holders, &work->functions);
-	vec_each (place, places_out) {
-		const struct subtotal *sentence =
-			&work->sentences.at[place - places_out->at];
-		str_id *doing = &place->doing;
-
+	vec_each (place, &out->all) {
 		work->text.len = 0;
-		buffer_puts(&work->text, profile_text(work->prof, *doing));
-		put_holder(work, &work->activities.at[sentence->parent],
-			   sentence);
-		*doing = profile_intern(work->prof, buffer_span(&work->text));
+		buffer_puts(&work->text,
+			    profile_text(work->prof, place->doing));
+
+		const struct subtotal *holder = put_largest(
+			work, &work->sentences.at[place - out->all.at],
+			&work->holders, place->held);
+
+		put_largest(work, holder, &work->functions, place_held_in);
+		place->doing =
+			profile_intern(work->prof, buffer_span(&work->text));
 	}
 }
 
-static int longest_first(const void *left, const void *right, void *places)
+static void sort_places(struct places *places)
 {
-	const uint32_t a = *(const uint32_t *)left,
-		       b = *(const uint32_t *)right;
-	const struct place_time *at = places;
+	const size_t count = places->all.len;
+	AUTO_FREE struct place_time *unsorted = TAKE(places->all.at);
+	AUTO_FREE uint32_t *ranks = xcalloc(count + 1, sizeof(*ranks));
+	AUTO_VEC keyed_index_vec order = { 0 };
 
-	return COMPARE(at[b].ns, at[a].ns) ?: COMPARE(a, b);
-}
-
-// `indexes` go from sentences' to those in the result.
-static void sort_places(const place_time_vec *places, u32_vec *indexes,
-			place_time_vec *places_out)
-{
-	AUTO_VEC u32_vec order = { 0 };
-	AUTO_FREE uint32_t *ranks = xcalloc(places->len + 1, sizeof(*ranks));
-
-	for (uint32_t i = 0; i < places->len; i++)
-		vec_push(&order, i);
-	vec_sort(&order, longest_first, places->at);
-	vec_each (index, &order) {
-		ranks[*index] = (uint32_t)places_out->len;
-		vec_push(places_out, places->at[*index]);
+	for (size_t i = 0; i < count; i++)
+		vec_push(&order, (struct keyed_index){ ~unsorted[i].ns, i });
+	sort_keyed(&order);
+	vec_clear(&places->all);
+	vec_each (each, &order) {
+		ranks[each->index] = (uint32_t)places->all.len;
+		vec_push(&places->all, unsorted[each->index]);
 	}
-	vec_each (index, indexes)
-		*index = *index == TABLE_NONE ? TABLE_NONE : ranks[*index];
+	vec_each (part, &places->parts)
+		part->place = ranks[part->place];
 }
 
-void places_rank(struct profile *prof, uint32_t event,
-		 const struct thread_times *threads, place_time_vec *places_out,
-		 u32_vec *place_of_row_out)
+struct places places_of(struct profile *prof, uint32_t event,
+			const struct thread_times *threads)
 {
 	SCOPED(place_ranking_clear)
-	struct place_ranking work = { .prof = prof, .kinds = code_kinds(prof) };
-	AUTO_VEC place_time_vec places = { 0 };
-	// By row: the index of its object, and then that of its sentence.
-	AUTO_VEC u32_vec own_indexes = { 0 };
-	u32_vec *indexes = place_of_row_out ?: &own_indexes;
+	struct place_ranking work = { .prof = prof };
+	struct places places = { .part_of_row = xcalloc(prof->rows.len,
+							sizeof(uint32_t)) };
 
-	work.named_kinds = kinds_of_named(prof, work.kinds);
-	indexes->len = 0;
-	vec_each (row, &prof->rows)
-		vec_push(indexes,
-			 row_context(prof, row)->event != event
-				 ? TABLE_NONE
-				 : add_subtotal(
-					   &work.objects,
-					   add_activity(&work, row, threads),
-					   row_label(prof, row, LABEL_WAITS_ON),
-					   row->cost.weight));
+	place_stacks(&work);
+	sum_pieces(&work, event, threads, places.part_of_row);
+	vec_each (piece, &work.pieces)
+		add_to_object(&work, piece);
 	vec_each (object, &work.objects)
 		work.activities.at[object->parent].objects++;
-	for (size_t i = 0; i < indexes->len; i++)
-		if (indexes->at[i] != TABLE_NONE)
-			indexes->at[i] = add_to_sentence(
-				&work, &prof->rows.at[i], indexes->at[i]);
+	vec_each (piece, &work.pieces)
+		vec_push(&places.parts, add_to_sentence(&work, piece));
 	make_places(&work, &places);
-	sort_places(&places, indexes, places_out);
+	sort_places(&places);
+	return places;
 }

@@ -70,8 +70,10 @@ static void adopt(struct processes *processes, uint32_t parent, uint32_t child)
 	struct process *all = processes->all.at;
 
 	if (!all[child].parent &&
-	    !descends_from(processes, &all[parent], &all[child]))
+	    !descends_from(processes, &all[parent], &all[child])) {
 		all[child].parent = parent + 1;
+		all[parent].has_children = true;
+	}
 }
 
 // Where no label names a parent, its wait for the child does.
@@ -173,6 +175,19 @@ struct processes processes_of(const struct profile *prof)
 	return processes;
 }
 
+bool process_waits_for_children(const struct processes *processes,
+				const struct profile *prof,
+				const struct context *context)
+{
+	const struct process *own = process_of(processes, prof, context);
+	const struct process *holder =
+		find(processes, prof, context, LABEL_HOLDER);
+
+	return own && own->has_children &&
+	       (context_wait_kind(prof, context) == WAIT_CHILD ||
+		(holder != own && descends_from(processes, holder, own)));
+}
+
 static bool keep_row(void *dropped, struct profile *view, struct row *row)
 {
 	(void)view;
@@ -183,23 +198,10 @@ struct profile *processes_drop_waits(const struct processes *processes,
 				     const struct profile *base)
 {
 	AUTO_FREE bool *dropped = xcalloc(base->contexts.len, sizeof(*dropped));
-	AUTO_FREE bool *is_parent =
-		xcalloc(processes->all.len + 1, sizeof(*is_parent));
 
-	vec_each (process, &processes->all)
-		is_parent[process->parent] = true;
-	for (uint32_t i = 1; i < base->contexts.len; i++) {
-		const struct context *context = &base->contexts.at[i];
-		const struct process *own =
-			process_of(processes, base, context);
-		const struct process *holder =
-			find(processes, base, context, LABEL_HOLDER);
-
-		dropped[i] = own && is_parent[own - processes->all.at + 1] &&
-			     (context_wait_kind(base, context) == WAIT_CHILD ||
-			      (holder != own &&
-			       descends_from(processes, holder, own)));
-	}
+	for (uint32_t i = 1; i < base->contexts.len; i++)
+		dropped[i] = process_waits_for_children(processes, base,
+							&base->contexts.at[i]);
 
 	struct profile *view = view_reshaped(base, keep_row, dropped);
 

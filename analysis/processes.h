@@ -13,6 +13,7 @@ struct process {
 	uint32_t context;
 	// "NAME:PID".
 	str_id name;
+	bool has_children;
 };
 
 // All zeros is an empty one.
@@ -36,7 +37,12 @@ process_parent(const struct processes *processes, const struct process *child)
 	return child->parent ? &processes->all.at[child->parent - 1] : NULL;
 }
 
-// A view without the time for which processes waited for their own descendants,
-// whose rows stand for the same time. The caller frees it.
+// Whether a context is a process's wait for its own descendants, whose rows
+// stand for the same time.
+bool process_waits_for_children(const struct processes *processes,
+				const struct profile *prof,
+				const struct context *context);
+
+// A view without those waits, for the caller to free.
 struct profile *processes_drop_waits(const struct processes *processes,
 				     const struct profile *base);

@@ -176,6 +176,28 @@ struct profile *reshape_own_code(const struct profile *base)
 	return reshape_mine(base, hidden);
 }
 
+bool *frames_found_inlined(const struct profile *prof)
+{
+	bool *found = xcalloc(prof->frames.len, sizeof(*found));
+
+	vec_each (at, &prof->locations) {
+		if (at->kind == LOCATION_NAMED ||
+		    prof->frames.at[at->given].outer)
+			continue;
+		for (uint32_t frame = at->frame; prof->frames.at[frame].outer;
+		     frame = prof->frames.at[frame].outer)
+			found[frame] = true;
+	}
+	return found;
+}
+
+struct profile *reshape_fold_inlined(const struct profile *base)
+{
+	AUTO_FREE bool *hidden = frames_found_inlined(base);
+
+	return reshape_hide(base, hidden);
+}
+
 // Whether a stack ends in the function that holds the location.
 static bool recurses(const struct profile *prof, uint32_t caller,
 		     uint32_t location)

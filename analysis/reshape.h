@@ -14,6 +14,13 @@ struct profile *reshape_mine(const struct profile *base, const bool *hidden);
 // The same for all code that is not the user's own.
 struct profile *reshape_own_code(const struct profile *base);
 
+// By frame, whether only the symbolizer found it to be inlined, so that it is
+// there only where inlined code was asked for. An input's own inlined frames
+// are always there. The caller frees it.
+bool *frames_found_inlined(const struct profile *prof);
+// Without those frames.
+struct profile *reshape_fold_inlined(const struct profile *base);
+
 // Where a function calls itself, only its innermost frame stays. Counted calls
 // of a function by itself are left out.
 struct profile *reshape_collapse_recursion(const struct profile *base);

@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include "analysis/reshape.h"
 #include "base/escape.h"
 #include "cli/inputs.h"
 #include "cli/say.h"
 #include "cli/screen.h"
 #include "cli/session_audit.h"
+#include "load/mine.h"
 #include "writers/diff_summary.h"
 #include "writers/group_remarks.h"
 #include "writers/page/difference.h"
@@ -19,6 +21,7 @@ void comparison_clear(struct comparison *c)
 	diff_free(c->diff);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		tally_free(c->tallies[side]);
+		profile_free(c->own_code[side]);
 		groups_clear(&c->groups[side]);
 		session_clear(&c->sessions[side]);
 		vec_clear(&c->inputs[side]);
@@ -102,6 +105,35 @@ static void agree_on_event(struct session *sessions)
 	}
 }
 
+static bool makes_page(const struct comparison *c)
+{
+	return c->opts->to && !strcmp(c->opts->to, "html");
+}
+
+// A page's sides are loaded with inlined code, which only its view of own code
+// is to have.
+static void set_own_code_apart(struct comparison *c)
+{
+	bool differs = false, has_own = true;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct session *session = &c->sessions[side];
+		const uint32_t event = session->query.event;
+
+		differs |= mine_own_share(session->prof, event) < 1;
+		c->own_code[side] = reshape_own_code(session->prof);
+		if (!c->opts->query.inlines)
+			view_replace(&session->prof,
+				     reshape_fold_inlined(session->prof));
+		has_own &= mine_own_share(c->own_code[side], event) > 0;
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (!differs || !has_own ||
+		    c->plan.query.by.keys & KEY_BIT(KEY_GROUP) ||
+		    !(c->plan.query.by.keys & FUNCTION_KEYS))
+			profile_free(TAKE(c->own_code[side]));
+}
+
 static struct error *load_sides(struct comparison *c)
 {
 	struct query query = c->plan.query;
@@ -136,6 +168,8 @@ static struct error *load_sides(struct comparison *c)
 		TRY(session_groups(session, &c->groups[side]));
 	}
 	agree_on_event(c->sessions);
+	if (makes_page(c) && !c->opts->select.mine.len)
+		set_own_code_apart(c);
 	return NULL;
 }
 
@@ -191,27 +225,34 @@ static struct error *check_repetitions(const struct session *session)
 	return NULL;
 }
 
-static struct error *compare_sides(struct comparison *c)
+static struct diff *diff_of(const struct comparison *c,
+			    struct tally *const tallies[SIDE_COUNT])
 {
-	const struct options *opts = c->opts;
 	struct diff_side sides[SIDE_COUNT];
 
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		sides[side] =
+			(struct diff_side){ tallies[side],
+					    c->sessions[side].loaded.prof,
+					    c->sessions[side].profiles.len };
+	return diff_new(sides, c->plan.query.by.keys & KEY_BIT(KEY_STATE) ||
+				       c->opts->select.state.len);
+}
+
+static struct error *compare_sides(struct comparison *c)
+{
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct session *session = &c->sessions[side];
 
 		TRY(check_repetitions(session));
 		c->tallies[side] = tally_new(session->prof, &session->query);
-		if (opts->query.total &&
+		if (c->opts->query.total &&
 		    c->tallies[side]->totals != TOTALS_MEASURED)
 			return error_new("--total: %s has no stacks, so its "
 					 "totals cannot be tested",
 					 session->profiles.at[0]);
-		sides[side] = (struct diff_side){ c->tallies[side],
-						  session->loaded.prof,
-						  session->profiles.len };
 	}
-	c->diff = diff_new(sides, c->plan.query.by.keys & KEY_BIT(KEY_STATE) ||
-					  opts->select.state.len);
+	c->diff = diff_of(c, c->tallies);
 	return NULL;
 }
 
@@ -256,12 +297,12 @@ static struct error *check_gate(const struct comparison *c)
 	return NULL;
 }
 
-static struct diff_summary summary_of(const struct comparison *c,
-				      void (*put_name)(struct buffer *out,
-						       const char *name))
+static struct diff_summary
+summary_of(const struct comparison *c, const struct diff *diff,
+	   void (*put_name)(struct buffer *out, const char *name))
 {
 	return diff_summarize(&(struct diff_summary_request){
-		.diff = c->diff,
+		.diff = diff,
 		.files = { &c->sessions[SIDE_OLD].profiles,
 			   &c->sessions[SIDE_NEW].profiles },
 		.commands = { c->commands[SIDE_OLD], c->commands[SIDE_NEW] },
@@ -269,6 +310,7 @@ static struct diff_summary summary_of(const struct comparison *c,
 		.is_concluded = c->opts->screen && !c->opts->to &&
 				!c->request.grid.rows_only,
 		.threshold = c->threshold,
+		.is_for_picture = c->opts->to,
 		.put_name = put_name });
 }
 
@@ -276,7 +318,8 @@ static struct diff_summary summary_of(const struct comparison *c,
 static void print_markdown_summary(const struct comparison *c, FILE *out)
 {
 	SCOPED(diff_summary_clear)
-	struct diff_summary summary = summary_of(c, escape_for_markdown);
+	struct diff_summary summary =
+		summary_of(c, c->diff, escape_for_markdown);
 
 	vec_each (line, &summary.heading)
 		fprintf(out, "- %s\n", *line);
@@ -314,10 +357,63 @@ static void print_table(const struct comparison *c,
 			say_remark(c->opts, "%s", *line);
 }
 
+// What `diff` would give with or without --mine and --total.
+struct other_view {
+	struct tally *tallies[SIDE_COUNT];
+	struct diff *diff;
+	struct diff_summary summary;
+};
+
+static void other_view_clear(struct other_view *view)
+{
+	diff_summary_clear(&view->summary);
+	diff_free(view->diff);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		tally_free(view->tallies[side]);
+}
+
+static void make_view(const struct comparison *c, bool is_own, bool is_other,
+		      struct other_view *view_out)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct session *session = &c->sessions[side];
+		struct query query = session->query;
+
+		query.totals ^= is_other;
+		if ((is_own && !c->own_code[side]) ||
+		    (is_other && !(query.by.keys & FRAME_KEYS)))
+			return;
+		view_out->tallies[side] = tally_new(
+			is_own ? c->own_code[side] : session->prof, &query);
+		if (query.totals &&
+		    view_out->tallies[side]->totals != TOTALS_MEASURED)
+			return;
+	}
+	view_out->diff = diff_of(c, view_out->tallies);
+	diff_rank(view_out->diff, c->measure);
+	view_out->summary = summary_of(c, view_out->diff, buffer_puts);
+}
+
+static void write_page(const struct comparison *c, struct difference_job *job)
+{
+	struct other_view views[4] = { 0 };
+
+	for (size_t i = 1; i < ARRAY_LEN(views); i++) {
+		make_view(c, i / 2, i % 2, &views[i]);
+		job->views[i / 2][i % 2] =
+			(struct difference_view){ views[i].diff,
+						  &views[i].summary };
+	}
+	difference_write_html(job);
+	for (size_t i = 1; i < ARRAY_LEN(views); i++)
+		other_view_clear(&views[i]);
+}
+
 static void draw(const struct comparison *c, const struct diff_summary *summary,
 		 FILE *out)
 {
-	struct difference_job job = { c->diff, summary, .out = out };
+	struct difference_job job = { .views[0][0] = { c->diff, summary },
+				      .out = out };
 	SCOPED(strings_clear) struct strings alarms = { 0 };
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
@@ -342,10 +438,10 @@ static void draw(const struct comparison *c, const struct diff_summary *summary,
 					 strings_get(&alarms, id).at);
 		}
 	}
-	if (!strcmp(c->opts->to, "svg"))
-		difference_write_svg(&job);
+	if (makes_page(c))
+		write_page(c, &job);
 	else
-		difference_write_html(&job);
+		difference_write_svg(&job);
 	vec_clear(&job.alarms);
 }
 
@@ -448,8 +544,9 @@ static void print_comparison(void *context, FILE *out)
 void comparison_report(const struct comparison *c, struct invocation *call)
 {
 	SCOPED(comparison_answer_clear)
-	struct comparison_answer answer = { c, .summary = summary_of(
-						       c, buffer_puts) };
+	struct comparison_answer answer = {
+		c, .summary = summary_of(c, c->diff, buffer_puts)
+	};
 
 	for (enum side side = 0; side < SIDE_COUNT && !c->opts->quiet; side++)
 		answer.audits[side] = findings_alarms_of(&c->sessions[side]);

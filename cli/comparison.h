@@ -32,6 +32,9 @@ struct comparison {
 	struct groups groups[SIDE_COUNT];
 	struct tally *tallies[SIDE_COUNT];
 	struct diff *diff;
+	// For a page: each side as --mine would leave it, unless that is asked
+	// for or makes no difference.
+	struct profile *own_code[SIDE_COUNT];
 };
 
 void comparison_clear(struct comparison *c);

@@ -260,7 +260,7 @@ static void describe_test(struct writer *w)
 	put(w,
 	    "Figures are means per run. A change%s is shown with its 95%% "
 	    "interval%s.",
-	    diff->measure == FIGURE_COST
+	    diff->measure == FIGURE_COST && !w->request->is_for_picture
 		    ? ", in percent of the row (growth) and of the old total "
 		      "(cost_points),"
 		    : "",
@@ -274,15 +274,19 @@ static double hidden_growth(const struct movement *movement)
 	return movement_interval(movement).high - fmin(0, movement->growth);
 }
 
+// There is nothing to advise where the runs that were made would do.
 static void put_runs_needed(struct writer *w, const struct movement *movement,
-			    double growth)
+			    double growth, const char *what)
 {
+	const struct diff_side *sides = w->diff->sides;
 	const size_t runs = movement_runs_needed(w->diff, movement, growth);
 
-	if (runs)
-		put(w, "%zu runs of each", runs);
-	else
-		put(w, "no number of runs");
+	if (!runs)
+		put(w, "; no number of runs would find %s 9 times in 10", what);
+	else if (runs >
+		 MIN(sides[SIDE_OLD].repetitions, sides[SIDE_NEW].repetitions))
+		put(w, "; %zu runs of each would find %s 9 times in 10", runs,
+		    what);
 }
 
 static void put_hidden(struct writer *w, const struct diff_row *row)
@@ -301,16 +305,11 @@ static void put_hidden(struct writer *w, const struct diff_row *row)
 						    : " points");
 	}
 	put(w, " could have been missed");
-	if (w->diff->is_repeated) {
-		put(w, "; ");
-		put_runs_needed(w, movement, hidden);
-		put(w, " would find it 9 times in 10");
-	}
-	if (w->diff->is_repeated && threshold > 0 && threshold < hidden) {
-		put(w, ", and ");
-		put_runs_needed(w, movement, threshold);
-		put(w, " one of the threshold's size");
-	}
+	if (w->diff->is_repeated)
+		put_runs_needed(w, movement, hidden, "it");
+	if (w->diff->is_repeated && threshold > 0 && threshold < hidden)
+		put_runs_needed(w, movement, threshold,
+				"one of the threshold's size");
 	put(w, ".");
 }
 
@@ -354,6 +353,7 @@ static void describe_blind_spots(struct writer *w)
 	if (widest && diff->rows.len > 1)
 		put_hidden(w, widest);
 	end_in(w, &w->summary.notes);
+	w->summary.missed = w->summary.notes.at[w->summary.notes.len - 1];
 }
 
 // Of the functions whose calls changed, the one that gained or lost the most.

@@ -11,6 +11,8 @@ struct diff_summary {
 	sentence_vec heading;
 	// What was tested, and what could have been missed.
 	sentence_vec notes;
+	// The note on that, where nothing rose; else null.
+	const char *missed;
 	// For the end of a screen: how the total moved, and through what.
 	sentence_vec conclusion;
 	// What may be wrong with the inputs.
@@ -34,6 +36,8 @@ struct diff_summary_request {
 	bool is_concluded;
 	// The least growth that is a regression.
 	double threshold;
+	// It stands beside a picture, which has none of the table's columns.
+	bool is_for_picture;
 	// Appends text that an input chose; buffer_puts leaves it as it is.
 	void (*put_name)(struct buffer *out, const char *name);
 };

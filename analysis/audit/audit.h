@@ -236,6 +236,9 @@ struct audit {
 	double left_out;
 };
 
+// What `left_out` would be for a selection of these samples.
+double audit_left_out_of_part(const struct audit *audit);
+
 struct audit *audit_new(const struct audit_request *request);
 void audit_free(struct audit *audit);
 DEFINE_AUTO(struct audit, audit_free)

@@ -159,17 +159,30 @@ static void add_up(struct audit *audit, enum harm harm)
 	ADD(heaviest, WITH_SMALLER_FLAWS, .extent.share = weight);
 }
 
+// These hold the profile's total against the run's, which a part has none of.
+static bool needs_whole_run(const struct finding *finding)
+{
+	return finding->code == AUDIT_UNSAMPLED_CPU ||
+	       finding->code == AUDIT_COUNTER_WRAP;
+}
+
 // A loss of unknown size has the whole weight, and cannot be allowed for.
-static double share_left_out(const struct audit *audit)
+static double share_left_out(const struct audit *audit, bool of_part)
 {
 	double kept = 1;
 
 	vec_each (finding, &audit->findings)
 		if ((finding->doubt == DOUBT_LEFT_OUT ||
 		     finding->doubt == DOUBT_UNSAMPLED) &&
-		    finding->weight < 1 && finding->cause == AUDIT_NO_CODE)
+		    finding->weight < 1 && finding->cause == AUDIT_NO_CODE &&
+		    !(of_part && needs_whole_run(finding)))
 			kept *= 1 - finding->weight;
 	return 1 - kept;
+}
+
+double audit_left_out_of_part(const struct audit *audit)
+{
+	return share_left_out(audit, true);
 }
 
 static void complete_budget(struct audit *audit)
@@ -191,7 +204,7 @@ static void complete_budget(struct audit *audit)
 
 void verdict_weigh_together(struct audit *audit)
 {
-	audit->left_out = share_left_out(audit);
+	audit->left_out = share_left_out(audit, false);
 	complete_budget(audit);
 	add_up(audit, HARMS_SHARES);
 	add_up(audit, HARMS_TOTALS);

@@ -15,6 +15,10 @@ void diff_tree_clear(struct diff_tree *tree)
 	vec_each (row, &tree->judged)
 		diff_row_clear(row);
 	vec_clear(&tree->judged);
+	table_clear(&tree->calls);
+	vec_each (row, &tree->judged_calls)
+		diff_row_clear(row);
+	vec_clear(&tree->judged_calls);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		free(TAKE(tree->ids[side]));
 }
@@ -178,8 +182,61 @@ static void judge_boxes(struct diff_tree *tree, const struct diff *diff,
 							  : &rows[tests[i] - 1];
 }
 
+// By box, the test of the call that leads to it, or zero. The caller frees it.
+static uint32_t *choose_call_tests(struct diff_tree *tree,
+				   const struct tree_side *sides)
+{
+	const struct tree_node *boxes = tree->paths.nodes.at;
+	uint32_t *tests = xcalloc(tree->paths.nodes.len, sizeof(*tests));
+
+	for (size_t i = 1; i < tree->paths.nodes.len; i++) {
+		const struct diff_call key = { boxes[boxes[i].parent].id,
+					       .callee = boxes[i].id };
+
+		tests[i] = table_intern_before(&tree->calls, &key, width);
+		tree->calls.at[tests[i]].width += width_of(tree, sides, i);
+	}
+	vec_each (call, &tree->calls) {
+		if (!call->caller ||
+		    time_kind_is_wait(
+			    tree->functions.list.at[call->callee].kind) ||
+		    call->width < LEAST_TESTED_SHARE * width_of(tree, sides, 0))
+			continue;
+		vec_extend(&tree->judged_calls, tree->judged_calls.len + 1);
+		call->test = (uint32_t)tree->judged_calls.len;
+	}
+	for (size_t i = 1; i < tree->paths.nodes.len; i++)
+		tests[i] = tree->calls.at[tests[i]].test;
+	return tests;
+}
+
+// A row counts once for a call, however often its stack has that.
+static void judge_calls(struct diff_tree *tree, const struct diff *diff,
+			const struct tree_side *sides)
+{
+	AUTO_FREE uint32_t *tests = choose_call_tests(tree, sides);
+	AUTO_FREE const struct row **last =
+		xcalloc(tree->judged_calls.len + 1, sizeof(*last));
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		vec_each (row, &sides[side].view->rows)
+			for (uint32_t box =
+				     sides[side].box_of_row
+					     [row - sides[side].view->rows.at];
+			     box; box = tree->paths.nodes.at[box].parent) {
+				if (!tests[box] || last[tests[box]] == row)
+					continue;
+				last[tests[box]] = row;
+				diff_row_add(
+					diff,
+					&tree->judged_calls.at[tests[box] - 1],
+					side, row);
+			}
+	diff_judge(diff, tree->judged_calls.at, tree->judged_calls.len);
+}
+
 struct diff_tree diff_tree_of(const struct diff *diff,
-			      const double factors[SIDE_COUNT])
+			      const double factors[SIDE_COUNT], bool with_calls)
 {
 	struct diff_tree tree = { 0 };
 	struct tree_side sides[] = { tree_side_of(diff, SIDE_OLD),
@@ -200,6 +257,8 @@ struct diff_tree diff_tree_of(const struct diff *diff,
 	}
 	tree_sum(&tree.paths);
 	judge_boxes(&tree, diff, sides);
+	if (with_calls)
+		judge_calls(&tree, diff, sides);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		profile_free(sides[side].view);
 		free(sides[side].box_of_row);

@@ -10,6 +10,7 @@
 #include "cli/session.h"
 #include "cli/session_audit.h"
 #include "symbolize/find/source_proof.h"
+#include "writers/table/ratios.h"
 
 // A page makes its steps coarser as the run gets longer.
 #define FINEST_PAGE_STEP_NS NS_PER_MS
@@ -41,16 +42,18 @@ static void remark_on_losses(const struct export_job *job,
 			     const struct export_format *format,
 			     const struct options *opts)
 {
-	AUTO_FREE struct event_summary *events = events_summarize(job->prof);
 	size_t with_weight = 0;
 
 	for (size_t i = 1; i < job->prof->events.len; i++)
-		with_weight += events[i].total.weight > 0;
-	if (with_weight > 1 && !opts->query.events.len)
+		with_weight += job->events[i].total.weight > 0;
+	if (with_weight > (job->shown[1] ? 2U : 1U) && !opts->query.events.len)
 		say_remark(opts,
-			   "of %zu events, only %s is exported; --event "
+			   "of %zu events, only %s%s%s %s exported; --event "
 			   "chooses another",
-			   with_weight, export_event_name(job));
+			   with_weight, export_event_name(job),
+			   job->shown[1] ? " and " : "",
+			   event_name(job->prof, job->shown[1]),
+			   job->shown[1] ? "are" : "is");
 	if (job->has_arcs && !job->has_stacks && !format->arcs)
 		say_remark(opts,
 			   "this profile has counted calls but no stacks, so "
@@ -78,6 +81,7 @@ static void export_plan_clear(struct export_plan *plan)
 {
 	vec_clear(&plan->roots);
 	vec_clear(&plan->job.inputs);
+	free(plan->job.events);
 	table_clear(&plan->excerpts.shown);
 	table_clear(&plan->excerpts.withheld);
 	table_clear(&plan->job.tail_calls);
@@ -113,6 +117,10 @@ static struct error *check_shape(struct export_plan *plan)
 	if (opts->query.inverted && !format->reshapes && !format->is_explored)
 		return error_new("--inverted is for html, svg, folded and "
 				 "speedscope, not for %s",
+				 format->name);
+	if (opts->query.events.len > 1 && !format->is_explored)
+		return error_new("several --event options are for html; %s "
+				 "holds one event",
 				 format->name);
 	if (opts->query.roots.len && !format->reshapes)
 		return error_new("--root is for svg, folded and speedscope, "
@@ -163,13 +171,23 @@ static struct profile *reshape(const struct export_plan *plan)
 	return view;
 }
 
+// As instructions are to cycles.
+static void add_partner(struct export_job *job)
+{
+	uint32_t pair[2] = { job->event, 0 };
+
+	ratios_find_pair(job->prof, job->events, job->event, pair);
+	job->ratio_is_turned = pair[0] != job->event;
+	job->shown[1] = pair[!job->ratio_is_turned];
+}
+
 static void describe_job(struct export_plan *plan)
 {
 	struct session *session = &plan->session;
 	struct export_job *job = &plan->job;
 
 	job->prof = session->prof;
-	job->event = session->query.event;
+	memcpy(job->shown, session->query.events, sizeof(job->shown));
 	job->program = session->programs.len ? session->programs.at[0] : NULL;
 	job->wall_ns = session->times.wall_ns;
 	job->time_step_ns = plan->opts->query.time_step_ns;
@@ -191,6 +209,8 @@ static void describe_job(struct export_plan *plan)
 			      &plan->opts->source_maps);
 	}
 	export_job_prepare(job);
+	if (plan->format->is_explored && !plan->opts->query.events.len)
+		add_partner(job);
 }
 
 static struct error *run_export(struct invocation *call)
@@ -257,5 +277,6 @@ const struct command export_command = {
 		"gprof2dot\n",
 	.sets = SET_BIT(SET_EXPORT) | SET_BIT(SET_INVERTED) | READING_SETS,
 	.examples = examples,
+	.takes_events = true,
 	.run = run_export,
 };

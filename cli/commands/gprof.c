@@ -210,7 +210,8 @@ static void report(const struct session *session, struct gprof_style style,
 	       &graph, &style.graph);
 	choose(session, (struct part_flags){ &opts->gprof.annotated, &none },
 	       &source, &style.source);
-	export_job_prepare(&job);
+	AUTO_FREE struct event_summary *events = export_job_prepare(&job);
+
 	gprof_write(&job, &style);
 }
 

@@ -75,12 +75,12 @@ static void say_place(const struct profile *prof,
 	say_wrapped(stderr, start, "            ", text);
 }
 
-static void say_places(const struct profile *prof, const place_time_vec *places,
+static void say_places(const struct profile *prof, const struct places *places,
 		       bool background, unsigned most)
 {
 	double least_ns = 0;
 
-	vec_each (place, places) {
+	vec_each (place, &places->all) {
 		// A function waits for a CPU wherever it runs, and the first
 		// line has told how long.
 		if ((place->is_idle || place->is_repeat) != background ||
@@ -237,9 +237,9 @@ static void say_critical_path(const struct session *session)
 
 // Whether a table has a row for the first place's function only on request.
 static bool leads_with_inlined(const struct profile *prof,
-			       const place_time_vec *places)
+			       const struct places *places)
 {
-	vec_each (place, places) {
+	vec_each (place, &places->all) {
 		if (place->is_idle || place->is_repeat)
 			continue;
 		vec_each (frame, &prof->frames)
@@ -260,11 +260,11 @@ static void summarize_elapsed(const struct record_job *job,
 	const bool is_script = runs_commands(prof);
 	const char *left_running = job->recorded.result.left_running;
 	SCOPED(thread_times_clear) struct thread_times threads = { 0 };
-	AUTO_VEC place_time_vec places = { 0 };
+	SCOPED(places_clear) struct places places = { 0 };
 	AUTO_FREE char *explanation = elapsed_explain(prof, event);
 
 	thread_times_sum(prof, event, &threads);
-	places_rank(prof, event, &threads, &places, NULL);
+	places = places_of(prof, event, &threads);
 	say_times(job, prof, &threads);
 	if (is_script)
 		say_critical_path(session);

@@ -44,6 +44,14 @@ export class Browser {
 		});
 	}
 
+	/** Goes to another address in the same file. */
+	go(address) {
+		return this.run((hash) => {
+			history.pushState(null, "", hash);
+			dispatchEvent(new PopStateEvent("popstate"));
+		}, address);
+	}
+
 	/** Runs a function in the page, and returns what it returns. */
 	run(action, ...values) {
 		return this.evaluate(`(${action})(...${JSON.stringify(values)})`);

@@ -4,6 +4,7 @@ import { Browser } from "./browser.js";
 const FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
 	"--disable-background-networking", "--disable-component-update", "--disable-sync",
 	"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage", "--remote-debugging-pipe"];
+const SHIFT = 8;
 const KEY_CODES = { Backspace: 8, Tab: 9, Enter: 13, Escape: 27, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
 
 export class Chromium extends Browser {
@@ -82,10 +83,15 @@ export class Chromium extends Browser {
 		await mouse("mouseReleased", places.at(-1));
 	}
 
-	async key(key) {
+	hover(at) {
+		return this.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...at });
+	}
+
+	async key(name) {
+		const key = name.replace(/^Shift\+/, ""), modifiers = key === name ? 0 : SHIFT;
 		const code = KEY_CODES[key];
 		const text = key === "Enter" ? "\r" : code ? undefined : key;
-		await this.send("Input.dispatchKeyEvent", { type: "keyDown", key, text, windowsVirtualKeyCode: code });
-		await this.send("Input.dispatchKeyEvent", { type: "keyUp", key, windowsVirtualKeyCode: code });
+		await this.send("Input.dispatchKeyEvent", { type: "keyDown", key, text, modifiers, windowsVirtualKeyCode: code });
+		await this.send("Input.dispatchKeyEvent", { type: "keyUp", key, modifiers, windowsVirtualKeyCode: code });
 	}
 }

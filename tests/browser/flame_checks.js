@@ -47,7 +47,17 @@ export async function search_for_text(browser) {
 	equal(await search(browser, "[kernel]"), "Matches hold 10.00%, 100 samples.");
 	// A match below another is counted once.
 	equal(await search(browser, "/^(load|parse)$/"), "Matches hold 90.00%, 900 samples.");
-	equal(await search(browser, "/operator[/"), "No frame matches.");
+	equal(await search(browser, "nothing"), "No frame matches.");
+	equal(await search(browser, " draw "), "Matches hold 30.00%, 300 samples.");
+	match(await search(browser, "/operator[/"), /^That is no pattern: unterminated character class\.$/);
+}
+
+export async function escape_in_the_search(browser) {
+	await browser.click(".box", "draw");
+	await search(browser, "parse");
+	await browser.press("Escape");
+	equal(await browser.text(".found"), "");
+	deepEqual(await widths(browser, "draw"), [100]);
 }
 
 export async function search_in_a_zoomed_view(browser) {
@@ -97,6 +107,8 @@ export async function tap(browser, file) {
 export async function hostile_names(browser, file) {
 	const names = readFileSync("names", "utf8").split("\n").filter(Boolean).sort();
 	const without = (texts) => texts.filter((name) => !["all", "main"].includes(name)).sort();
+	// One of them is not own code, with which a difference opens.
+	await browser.go("#code=all");
 	const wholeNames = (await browser.tooltips()).map((title) => title.split("\n")[0]);
 	deepEqual(without(wholeNames), names);
 	for (const name of names) {
@@ -159,10 +171,8 @@ export async function difference(browser, file) {
 	await browser.click(".box", "steady");
 	match(await browser.text(".figures"), /^steady 3\.00 s → 3\.03 s: within noise/);
 	if (file.endsWith(".html")) {
-		const changes = (await browser.rows("#functions table")).map((row) => `${row[""]}${row.Change}`);
-		deepEqual(changes.slice(0, 3), ["grew up 200.0%", "gone gone", "steady within noise"]);
-		await browser.click("button.name", "grew");
-		deepEqual(await browser.texts(".match text"), ["grew"]);
+		deepEqual(await browser.texts(".view .name"), ["grew", "gone", "steady"]);
+		deepEqual(await browser.texts(".view td.words"), ["up\n", "gone\n", "within noise\n"]);
 	}
 }
 
@@ -194,7 +204,7 @@ export async function contrast(browser, file) {
 		await browser.setTheme(theme);
 		for (const address of ["", "#search=main&function=main&threads=0"]) {
 			await browser.open(file, { address });
-			equal((await browser.texts(".box.dim text")).length > 0, address !== "");
+			equal((await browser.texts(".box.dim text, .box.up.chosen")).length > 0, address !== "");
 			deepEqual(await browser.run(faintTexts), [], `${theme} ${address}`);
 		}
 	}

@@ -29,6 +29,10 @@ export async function table(browser) {
 	deepEqual(await browser.texts(NAMES), ["parse", "main", "load", "draw", "[kernel]"]);
 	await browser.type("#functions input", "r");
 	deepEqual(await browser.texts(NAMES), ["parse", "draw", "[kernel]"]);
+	await browser.type("#functions input", "draw ");
+	deepEqual(await browser.texts(NAMES), ["draw"]);
+	await browser.type("#functions input", "/(dr/");
+	match(await browser.text("#functions [role=status]"), /^That is no pattern: /);
 }
 
 export async function sentences(browser) {
@@ -183,8 +187,121 @@ export async function one_thread(browser) {
 }
 
 export async function inflated(browser) {
-	match(await browser.text("#top p"), /about 7\.90 s/);
+	// The report has 79 s, and the fix's rate is ten times its own.
+	match(await browser.text("#top p"), /about 7\.90 s if it had one thread/);
+	match(await browser.text(".verdict"), /^Shares can be trusted\. .* 10\.7 times what the run had time for\.$/);
+	equal((await browser.texts("#bar li")).length, 2);
+	match(await browser.text("#bar li"), /% libraries .*≈3\.00 s/);
+	await browser.click("#audit > details:not(.finding) > summary");
+	const skipped = await browser.texts(".finding.skipped summary");
+	ok(skipped.length > 2 && new Set(skipped).size === skipped.length, skipped.join("\n"));
+	await browser.click(NAMES, "trace_beam");
+	match(await browser.text("#details"), /90,000 calls.*does not say who called whom/);
 	ok((await browser.texts("#top s.wrong")).length);
 	match((await browser.rows("#functions table"))[0]["Self time"], /^[\d.]+ s ≈[\d.]+ s$/);
 	ok((await browser.texts("#functions s.wrong")).length);
+}
+
+export async function hottest_of_a_gmon(browser) {
+	const [first] = await browser.rows("#functions table");
+	deepEqual([first.Function, first.Calls], ["parse", "3"]);
+	const [low, high] = first["95% interval"].split("–").map(Number);
+	ok(low < parseFloat(first.Self) && parseFloat(first.Self) <= high, JSON.stringify(first));
+	await browser.click(NAMES, "parse");
+	match((await arcs(browser, "callers"))[0], /^main\|3 calls\|/);
+	match(await browser.text(".listing .hottest .text"), /while \(n--\)/);
+}
+
+export async function later_holder(browser) {
+	const sentence = async () => (await browser.texts("#summary li")).find((text) => text.includes("cache_lock"));
+	equal(await sentence(), "3.00 s serve waiting for cache_lock, mostly held by early in rebuild");
+	await browser.drag(".track", 0.7, 0.8, 0.99);
+	match(await sentence(), /serve waiting for cache_lock, held by late in compact$/);
+}
+
+export async function pointing(browser) {
+	const { x, y, width, height } = await browser.find(".lane:last-child svg");
+	for (const [share, holder] of [[0.3, "early in rebuild"], [0.9, "late in compact"]]) {
+		await browser.hover({ x: x + share * width, y: y + height / 2 });
+		equal(await browser.text(".pointed p"), `serve waiting for cache_lock, held by ${holder}`);
+	}
+	await browser.hover({ x: 1, y: 1 });
+	equal(await browser.text(".pointed"), "");
+}
+
+export async function typing_a_span(browser) {
+	for (const [from, until] of [["0.2", "0.5"], ["1", "1.7"], ["0.3", "0.6"]]) {
+		await browser.type('[aria-label="From, in seconds"]', from);
+		await browser.press("Tab", ...until, "Enter");
+		equal(await browser.text("#chosen"), `${from} s to ${until} s`);
+	}
+}
+
+export async function controls_stay_put(browser, file) {
+	for (const width of [1280, 390]) {
+		await browser.open(file, { width, height: 700 });
+		for (const [selector, text] of [[".lane-name button", "mailer:20"], ["#controls button", "Waiting"], ["#controls button", "All time"],
+			[".lane-name button", "shop:10"], ["#controls button", "Own code"], ["button", "Inverted"]]) {
+			const before = await browser.find(selector, text);
+			await browser.click(selector, text);
+			const under = await browser.run(({ x, y, width: w, height: h }) => document.elementFromPoint(x + w / 2, y + h / 2).closest("button")?.textContent, before);
+			ok(under?.startsWith(text), `${under} is now where ${text} was, at a width of ${width}`);
+		}
+	}
+}
+
+export async function next_panel_on_a_phone(browser, file) {
+	await browser.open(file, { address: "#function=serve", width: 390, height: 300 });
+	await browser.run(() => document.querySelector("#details").scrollBy(0, 1000));
+	await browser.click("#details .name", "render", "touch");
+	equal(await browser.text("#details h2"), "render");
+	equal(await browser.run(() => document.querySelector("#details").scrollTop), 0);
+}
+
+export async function focus_in_sight(browser, file) {
+	const covered = () => {
+		const focused = document.activeElement, { x, y, width, height } = focused.getBoundingClientRect();
+		return focused === document.body || [y + 2, y + height - 2].every((at) => focused.contains(document.elementFromPoint(x + width / 2, at))) ? "" : focused.textContent;
+	};
+	await browser.open(file, { address: "#function=serve", height: 400 });
+	await browser.run((s) => document.querySelector(s).focus(), NAMES);
+	for (const key of [...Array(9).fill("Tab"), ...Array(12).fill("Shift+Tab")]) {
+		await browser.press(key);
+		equal(await browser.run(covered), "", `after ${key}`);
+	}
+}
+
+export async function bar_follows_the_table(browser) {
+	await browser.click("#controls button", "Running");
+	ok((await browser.texts("#bar li")).includes("21.7% libraries 1.30 s"));
+	await browser.click("#controls button", "Own code");
+	deepEqual(await browser.texts("#bar li"), ["100.0% own code 6.00 s"]);
+}
+
+export async function sentences_without_scripts(browser) {
+	await browser.send("Emulation.setScriptExecutionDisabled", { value: true });
+	await browser.navigate("about:blank");
+	await browser.navigate(browser.url);
+	ok((await browser.texts("#summary li")).includes("2.00 s update_cache waiting for cache_lock, held by rebuilder in rebuild_cache"));
+	await browser.send("Emulation.setScriptExecutionDisabled", { value: false });
+}
+
+export async function processes(browser) {
+	ok((await browser.texts(".lane-name")).includes("cc1:32 parse.c"), "no lane names the file");
+	deepEqual((await browser.rows("#processes table")).map((each) => `${each.Command}|${each.Total}`),
+		["make all|3.20 s", "gcc src/parse.c|2.00 s", "cc1 src/parse.c|1.90 s", "sleep 1 ×2|1.00 s"]);
+	await browser.click("#processes button", "gcc");
+	equal(await browser.text("#chosen"), "threads gcc:31, cc1:32");
+}
+
+export async function inferred_frames(browser) {
+	deepEqual((await browser.texts("#functions td.function")).filter((name) => name.includes("inferred")), ["relay partly inferred"]);
+	deepEqual(await browser.texts(".box.inferred text"), ["relay"]);
+	await browser.click(NAMES, "relay");
+	match(await browser.text(".costs"), /inferred in 60\.00%/);
+}
+
+export async function ratio_of_a_pair(browser) {
+	match((await row(browser, "fast")).Ratio, /^3\.000 \(2\.\d+–3\.\d+\)$/);
+	match(await browser.text("#functions > p.hint"), /instructions per cycle; for all functions it is 1\.200 /);
 }

@@ -47,86 +47,159 @@ doubts() {
 	spend helper:12 runnable 3200 800 '[unknown]@-' reason=no-stack unwind=-
 }
 
-# agrees BROWSER INPUT...: for each line of standard input, which is an address
-# and the options that mean the same.
-agrees() {
-	cat >choices
-	echo "${@:2}" >inputs
-	page "${@:2}"
-	"in_$1" figures out.html
+# named NAME ARGUMENT...: makes NAME.html, for the check `figures`.
+named() {
+	printf '%s\n' "${@:2}" >"$1.inputs"
+	profkit export -q --to html "${@:2}" -o "$1.html"
 }
 
-agrees_on_the_shop() {
+# First one thread holds the lock, and then another.
+two_holders() {
+	local wait=,wait_kind=lock,waits_on=cache_lock
+	spend early:11 running 0 2000 'main;rebuild'
+	spend late:12 running 2000 1000 'main;compact'
+	spend worker:10 blocked 0 2000 'main;serve' syscall=futex labels=$wait,holder=early:11,holder_function=rebuild
+	spend worker:10 blocked 2000 1000 'main;serve' syscall=futex labels=$wait,holder=late:12,holder_function=compact
+}
+
+a_build() {
+	spend make:30 running 0 200 main process=make:30 labels=,command=make%20all
+	spend make:30 blocked 200 2000 'main;wait4@libc.so.6' process=make:30 labels=,command=make%20all,wait_kind=child,holder=gcc:31
+	spend gcc:31 running 200 100 main process=gcc:31 labels=,command=gcc%20-c%20src/parse.c,parent=make:30
+	spend cc1:32 running 300 1900 main process=cc1:32 labels=,command=/lib/cc1%20-quiet%20src/parse.c,parent=gcc:31
+	spend sleep:33 blocked 200 500 main process=sleep:33 labels=,command=sleep%201,parent=make:30
+	spend sleep:34 blocked 700 500 main process=sleep:34 labels=,command=sleep%201,parent=make:30
+}
+
+# counted EVENT FUNCTION SAMPLES THREAD START_MS: text of `perf script`.
+counted() {
+	awk -v event="$1" -v name="$2" -v count="$3" -v tid="$4" -v ms="$5" 'BEGIN {
+		for (i = 0; i < count; i++)
+			printf "mill 7/%d %.6f: 1000 %s:\n\t1200 %s (/opt/mill)\n\t1100 main (/opt/mill)\n\n", tid, 5 + (ms + i) / 1000, event, name
+	}'
+}
+
+test_the_figures_of_made_profiles_are_those_of_the_command_line() {
 	{ shop && doubts; } >in
-	agrees "$1" in <<-END
-		#
-		#code=own --mine
-		#state=running --state running
-		#state=waiting&code=own --state runnable,blocked --mine
-		#threads=0 --thread worker
-		#threads=0.1&state=running --thread worker|helper --state running
-		#from=1.2&until=2.5 --from 1.2 --until 2.5
-		#from=0.3&threads=1&code=own --from 0.3 --thread helper --mine
-	END
-}
-
-test_the_figures_are_those_of_the_command_line() {
-	agrees_on_the_shop chromium
-}
-
-test_the_figures_are_those_of_the_command_line_in_firefox() {
-	agrees_on_the_shop firefox
-}
-
-# A recording has slivers of time that no sample fell in, and waits with one.
-test_the_intervals_of_waits_with_few_samples_are_those_of_the_command_line() {
+	named shop in
+	# A recording has slivers of time that no sample fell in, and waits with one.
 	{
 		spend main:10 running 0 900 'main;work'
 		spend main:10 blocked 913 187 'main;nap' samples=1
 		spend main:10 blocked 1100 9 'main;doze' samples=0
 		spend main:10 blocked 1109 191 'main;doze' samples=3
 		spend main:10 blocked 1300 700 'main;rest' samples=20
-	} >in
-	agrees chromium in <<-END
-		#
-		#state=waiting --state runnable,blocked
-		#from=0.5&until=1.5 --from 0.5 --until 1.5
-	END
+	} >slivers
+	named slivers slivers
+	two_holders >holders
+	named holders holders
+	a_build >build
+	named build build
+	{ counted cycles fast 100 7 0 && counted instructions fast 300 7 0 && counted cycles slow 400 8 100; } >script
+	{ counted instructions slow 290 8 100 && counted instructions rare 10 8 400; } >>script
+	named events --event instructions --event cycles script
+	{ counted cpu-clock fast 100 7 0 && counted cpu-clock slow 300 8 50; } | sed 's/ 1000 / 1000000 /' >clock
+	named unsampled --cpu 0.8 clock
+	named report "$DATA/gprof-text/cycle.txt" --cpu 20
+	named folded "$DATA/stack-text/recursion-no-newline.folded"
+	{ cat "$DATA/samples/timed.samples" && sed '/^#/d; s/shop:10/other:11/; s|/1000000:90/|/1500000:90/|' "$DATA/samples/timed.samples"; } >timed
+	named timed timed
+	named frozen "$DATA/frozen/version-3.samples"
+	in_chromium figures ./*.html
 }
 
-test_the_figures_of_a_real_recording_are_those_of_the_command_line() {
-	build elapsed -O2 -g
-	profkit record -q -- ./elapsed 4 2>truth
-	agrees chromium profkit.samples <<-END
-		#
-		#code=own --mine
-		#state=waiting --state runnable,blocked
-		#from=0.2&until=0.9 --from 0.2 --until 0.9
-	END
+test_the_figures_are_those_of_the_command_line_in_firefox() {
+	{ shop && doubts; } >in
+	named shop in
+	in_firefox figures shop.html
 }
 
-test_the_figures_of_counted_calls_are_those_of_the_command_line() {
-	cp "$DATA/gprof-text/cycle.txt" in
-	agrees chromium in --cpu 20 <<<'#'
-}
-
-test_inlined_code_counts_for_the_function_that_flat_names() {
+test_the_figures_of_real_programs_are_those_of_the_command_line() {
 	cat >hot.c <<-END
 		static volatile long sum;
-		static inline void spin(long n) { while (n--) sum += n; }
-		__attribute__((noinline)) void parse(void) { spin(250000000); }
-		__attribute__((noinline)) void draw(void) { spin(15000000); }
+		static inline void spin(long n)
+		{
+			while (n--) sum += n;
+		}
+		__attribute__((noinline)) void parse(void) { spin(150000000); }
+		__attribute__((noinline)) void draw(void) { spin(3000000); }
 		int main(void) { for (int i = 0; i < 3; i++) { parse(); draw(); } return 0; }
 	END
 	gcc -O2 -g -pg hot.c -o hot
 	./hot
-	same "$(rows function -n 1 hot gmon.out)" parse
-	agrees chromium hot gmon.out <<<'#'
-	grep -A1 'Scripts are off' out.html | head -1 >first
-	has first '%  parse'
-	profkit record -q -- ./hot
-	agrees chromium profkit.samples <<<$'#\n#code=own --mine'
-	agrees chromium profkit.samples --inline <<<'#'
+	mv gmon.out first.out
+	named gmon hot first.out
+	grep -A1 'Scripts are off' gmon.html | head -1 >plain
+	has plain '%  parse'
+	build elapsed -O2 -g
+	profkit record -q -- sh -c './hot & ./elapsed 4; wait' 2>truth
+	named recording profkit.samples
+	named inlined --inline profkit.samples
+	in_chromium hottest_of_a_gmon=gmon.html,figures ./*.html
+}
+
+test_a_perf_data_is_headed_by_its_program_and_has_the_figures_of_the_command_line() {
+	need perf
+	perf record -q -N -e cpu-clock:u -o probe true 2>/dev/null || skip 'perf may not record here'
+	build threads -O2 -g -pthread
+	perf record -q -N -g -e cpu-clock:u -- ./threads cpu >/dev/null
+	named perf perf.data
+	has perf.html '<h1>threads (perf.data) '
+	in_chromium figures perf.html
+}
+
+test_sentences_follow_the_choice_and_the_pointer() {
+	two_holders >in
+	page in
+	in_chromium later_holder,pointing,typing_a_span out.html
+}
+
+test_what_the_reader_works_with_stays_in_sight() {
+	shop >in
+	page in
+	in_chromium controls_stay_put,next_panel_on_a_phone,focus_in_sight out.html
+}
+
+test_the_page_shows_processes_inferred_frames_and_ratios() {
+	a_build >build
+	named build build
+	{ counted cycles fast 100 7 0 && counted instructions fast 300 7 0; } >script
+	{ counted cycles slow 400 8 100 && counted instructions slow 300 8 100; } >>script
+	named pair --event instructions --event cycles script
+	named usual script
+	{
+		spend main:10 running 0 600 'main;relay;target' | sed 's/;0,,,shop;0,,,shop /;0,,,,,,,,,put-back;0,,,,,,,,,- /'
+		spend main:10 running 600 400 'main;other;relay'
+	} >jumps
+	named tail jumps
+	in_chromium processes=build.html,ratio_of_a_pair=pair.html,ratio_of_a_pair=usual.html,inferred_frames=tail.html
+	exits 2 profkit export --to svg --event cycles --event instructions script
+	has err 'are for html'
+}
+
+# repetitions SIDE SEED MS: eight runs, in which rebuild spends MS below index.
+repetitions() {
+	local run
+	mkdir "$1"
+	RANDOM=$2
+	for run in {1..8}; do
+		{
+			spend main:10 running 0 $(($3 * 7 / 10 + RANDOM % 30)) 'main;rebuild;index;memcmp@libc.so.6'
+			spend main:10 running 0 $(($3 * 3 / 10 + RANDOM % 30)) 'main;rebuild;index;std::_Rb_tree_increment@libstdc++.so.6'
+			spend main:10 running 0 $((500 + RANDOM % 30)) 'main;lookup;index'
+			spend main:10 running 0 $((3000 + RANDOM % 90)) 'main;render'
+		} >"$1/$run"
+	done
+}
+
+test_a_comparison_leads_to_the_function_that_grew_and_says_what_it_could_have_missed() {
+	repetitions old 1 1000
+	repetitions new 2 2000
+	repetitions again 3 1000
+	printf '%s\n' --old old/* --new new/* >doubled.inputs
+	profkit diff -q --to html --old old/* --new new/* -o doubled.html
+	profkit diff -q --to html --old old/* --new again/* -o same.html
+	in_chromium own_code_first,callers_that_grew,one_figure_with_its_interval,changes,what_was_missed=same.html doubled.html
 }
 
 test_threads_state_code_and_time_can_be_chosen() {
@@ -144,7 +217,7 @@ test_the_choice_lives_in_the_address() {
 test_the_first_screen_says_what_ran_and_what_waited() {
 	shop >in
 	page in
-	in_chromium sentences,details,contrast,narrow_window out.html
+	in_chromium sentences,sentences_without_scripts,bar_follows_the_table,details,contrast,narrow_window out.html
 }
 
 test_the_page_works_in_firefox() {
@@ -200,8 +273,9 @@ test_one_threads_page_names_it_and_shows_its_own_waiting() {
 }
 
 test_an_inflated_report_is_corrected_without_the_senders_folders() {
-	cp "$DATA/gprof-text/reflowed.txt" report.txt
-	page --wall 7.9 "$PWD/report.txt"
+	sed 's/16.46 79.00 13.00 2 6.50 6.50 parse_mesh/10.13 74.00 8.00 2 4.00 4.00 parse_mesh 3.80 77.00 3.00 mprotect 2.53 79.00 2.00 socket/' \
+		"$DATA/gprof-text/reflowed.txt" >report.txt
+	page --wall 7.4 "$PWD/report.txt"
 	lacks out.html "$PWD"
 	in_chromium inflated out.html
 }

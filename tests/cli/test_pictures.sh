@@ -22,7 +22,7 @@ test_the_flame_graph_zooms_by_mouse_and_by_keyboard() {
 
 test_a_search_takes_text_as_text_and_speaks_of_the_view() {
 	draw_stacks
-	in_chromium search_for_text,search_in_a_zoomed_view out.svg out.html
+	in_chromium search_for_text,search_in_a_zoomed_view,escape_in_the_search out.svg out.html
 }
 
 test_the_flame_graph_can_be_inverted() {

@@ -4,9 +4,8 @@
 #include "model/labels.h"
 #include "writers/export/export.h"
 
-// Of enum export_content, what the profile has, and whether it has commands.
-static unsigned profile_contents(const struct profile *prof,
-				 bool *has_commands_out)
+// Of enum export_content, what the profile has.
+static unsigned profile_contents(const struct profile *prof)
 {
 	unsigned found = 0;
 
@@ -26,8 +25,9 @@ static unsigned profile_contents(const struct profile *prof,
 		found |= label_value(prof, context->labels, LABEL_WAITS_ON)
 				 ? HOLDS_WAITS
 				 : 0;
-		*has_commands_out |=
-			label_value(prof, context->labels, LABEL_COMMAND) != 0;
+		found |= label_value(prof, context->labels, LABEL_COMMAND)
+				 ? HOLDS_COMMANDS
+				 : 0;
 	}
 	return found;
 }
@@ -50,9 +50,7 @@ void export_remark_on_contents(const struct export_job *job,
 			       const struct export_format *format,
 			       const char *path)
 {
-	bool has_commands = false;
-	const unsigned holds =
-		format->holds & profile_contents(job->prof, &has_commands);
+	const unsigned holds = format->holds & profile_contents(job->prof);
 	const size_t quoted = job->excerpts->shown.len;
 	AUTO_FREE char *excerpts = xasprintf("excerpts of %zu source file%s",
 					     quoted, quoted == 1 ? "" : "s");
@@ -62,7 +60,7 @@ void export_remark_on_contents(const struct export_job *job,
 		holds & HOLDS_WAITS
 			? "the files and network addresses that were waited on"
 			: NULL,
-		holds & HOLDS_LABELS && has_commands ? "command lines" : NULL,
+		holds & HOLDS_COMMANDS ? "command lines" : NULL,
 		holds & HOLDS_LABELS ? "all labels" : NULL,
 		job->roots ? "the values of --root" : NULL,
 		quoted ? excerpts : NULL,

@@ -18,8 +18,14 @@ struct export_excerpts {
 
 struct export_job {
 	const struct profile *prof;
-	// The one event that is exported; zero if the profile has none.
-	uint32_t event;
+	// The event that is exported; zero if the profile has none. A page also
+	// shows those that follow it, up to a zero.
+	union {
+		uint32_t event;
+		uint32_t shown[MOST_EVENTS + 1];
+	};
+	// Its ratio is the second event's weight over the first's.
+	bool ratio_is_turned;
 	// The main program's path, or null.
 	const char *program;
 	// The paths of the profiles and the programs. Borrowed.
@@ -45,6 +51,7 @@ struct export_job {
 	struct export_excerpts *excerpts;
 
 	// The rest is left by export_job_prepare.
+	struct event_summary *events;
 	struct cost total;
 	bool has_stacks, has_arcs;
 	// Some rows do not say how many samples they stand for.
@@ -58,8 +65,8 @@ enum export_content {
 	HOLDS_PATHS = 1 << 0,
 	HOLDS_THREADS = 1 << 1,
 	HOLDS_WAITS = 1 << 2,
-	// All of them, command lines included.
-	HOLDS_LABELS = 1 << 3,
+	HOLDS_COMMANDS = 1 << 3,
+	HOLDS_LABELS = 1 << 4,
 };
 
 struct export_format {
@@ -83,7 +90,8 @@ extern const struct export_format folded_format, pprof_format,
 	speedscope_format, callgrind_format, dot_format, gprof_format,
 	svg_format, html_format;
 
-void export_job_prepare(struct export_job *job);
+// Returns the job's `events`, for the caller to free.
+struct event_summary *export_job_prepare(struct export_job *job);
 
 // Once it is written to a file, says what its recipient will learn. The path
 // may be null.

@@ -328,7 +328,8 @@ static struct error *write_pprof(const struct export_job *job)
 
 const struct export_format pprof_format = {
 	.name = "pprof",
-	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS | HOLDS_LABELS,
+	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS | HOLDS_COMMANDS |
+		 HOLDS_LABELS,
 	.query.by.keys = KEY_BIT(KEY_LINE) | KEY_BIT(KEY_THREAD),
 	.is_binary = true,
 	.write = write_pprof,

@@ -9,13 +9,22 @@
 // libxml2 refuses a text node of 10 MB. Base64 takes three bytes at a time.
 #define PIECE_BYTES ((size_t)3 << 18)
 
-void packed_column_add(struct packed_column *column, uint64_t value)
+static void put_number(struct buffer *bytes, uint64_t value)
 {
-	column->count++;
-	column->is_wide |= value > UINT32_MAX;
 	for (; value > 0x7f; value >>= 7)
-		buffer_putc(&column->bytes, (char)(value | 0x80));
-	buffer_putc(&column->bytes, (char)value);
+		buffer_putc(bytes, (char)(value | 0x80));
+	buffer_putc(bytes, (char)value);
+}
+
+void packed_column_end_run(struct packed_column *column)
+{
+	column->is_wide |= column->last > UINT32_MAX;
+	if (column->length)
+		put_number(&column->bytes,
+			   column->last << 1 | (column->length > 1));
+	if (column->length > 1)
+		put_number(&column->bytes, column->length - 1);
+	column->length = 0;
 }
 
 json_t *data_text(const char *text)
@@ -72,15 +81,22 @@ static void put_base64(FILE *out, struct span bytes)
 
 static void put_packed(FILE *out, struct span bytes)
 {
-	uLongf len = compressBound(bytes.len);
-	AUTO_FREE Bytef *packed = xcalloc(len, 1);
+	z_stream stream = { .next_in = (Bytef *)bytes.at,
+			    .avail_in = (uInt)bytes.len };
+	const uLong room = compressBound(bytes.len) + bytes.len / 4;
+	AUTO_FREE Bytef *packed = xcalloc(room, 1);
 
-	// With that much room it can only run out of memory.
-	xcheck(compress2(packed, &len, (const Bytef *)bytes.at, bytes.len,
-			 Z_BEST_SPEED) == Z_OK
+	stream.next_out = packed;
+	stream.avail_out = (uInt)room;
+	// With that much room it can only run out of memory. Once the runs are
+	// counted, a search for repeats finds little.
+	xcheck(deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS,
+			    MAX_MEM_LEVEL, Z_HUFFMAN_ONLY) == Z_OK &&
+			       deflate(&stream, Z_FINISH) == Z_STREAM_END
 		       ? packed
 		       : NULL);
-	for (struct span rest = { (char *)packed, len }; rest.len;
+	deflateEnd(&stream);
+	for (struct span rest = { (char *)packed, stream.total_out }; rest.len;
 	     rest = span_after(rest, PIECE_BYTES)) {
 		fputs("<metadata class=\"columns\">", out);
 		put_base64(out, span_first(rest, PIECE_BYTES));
@@ -95,6 +111,7 @@ void data_put(FILE *out, json_t *data, struct packed_column *columns,
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < count; i++) {
+		packed_column_end_run(&columns[i]);
 		json_array_append_new(list,
 				      json_pack("[s I b]", names[i],
 						(json_int_t)columns[i].count,
@@ -104,8 +121,9 @@ void data_put(FILE *out, json_t *data, struct packed_column *columns,
 		buffer_clear(&columns[i].bytes);
 	}
 	json_object_set_new(data, "columns", list);
-	fputs("<metadata class=\"data\">", out);
+	fputs("<g class=\"tree\">\n<metadata class=\"data\">", out);
 	markup_put_json(out, data);
 	fputs("</metadata>\n", out);
 	put_packed(out, buffer_span(&bytes));
+	fputs("</g>\n", out);
 }

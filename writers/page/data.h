@@ -10,14 +10,29 @@
 
 // All zeros is an empty one.
 struct packed_column {
-	// Seven bits to a byte, the lowest first.
+	// Runs of equal numbers. Each is twice the number, plus one if a count
+	// of its repeats follows; both have seven bits to a byte, the lowest
+	// first.
 	struct buffer bytes;
 	size_t count;
+	// The run that is not yet in the bytes.
+	uint64_t last, length;
 	// A number needs more than 32 bits.
 	bool is_wide;
 };
 
-void packed_column_add(struct packed_column *column, uint64_t value);
+void packed_column_end_run(struct packed_column *column);
+
+// The value is below 2^63.
+static inline void packed_column_add(struct packed_column *column,
+				     uint64_t value)
+{
+	if (value != column->last)
+		packed_column_end_run(column);
+	column->last = value;
+	column->length++;
+	column->count++;
+}
 
 // Takes text as an input gave it.
 json_t *data_text(const char *text);

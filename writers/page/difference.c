@@ -10,6 +10,7 @@
 #include "writers/page/markup.h"
 #include "writers/page/script.h"
 #include "writers/page/svg.h"
+#include "writers/words.h"
 
 // The picture's amounts are whole numbers: billionths of a share, nanoseconds,
 // or hundredths of a count, since a mean of counts has decimals.
@@ -86,9 +87,9 @@ static json_t *paint_boxes(struct difference *d)
 	return verdicts;
 }
 
-static void prepare(const struct difference_job *job, struct difference *d)
+static void prepare(const struct difference_job *job, const struct diff *diff,
+		    bool with_calls, struct difference *d)
 {
-	const struct diff *diff = job->diff;
 	const struct tally *tally = diff->sides[SIDE_NEW].tally;
 	const struct export_job new_side = { tally->prof,
 					     .event = tally->query.event };
@@ -107,7 +108,7 @@ static void prepare(const struct difference_job *job, struct difference *d)
 						  1U)
 				: parts / (double)diff->sides[side].repetitions;
 	d->diff = diff;
-	d->tree = diff_tree_of(diff, factors);
+	d->tree = diff_tree_of(diff, factors, with_calls);
 	d->data = json_pack("{s:{s:b, s:b, s:o}, s:f, s:o}", "scale", "isClock",
 			    is_clock, "isShare", is_share, "noun",
 			    data_text(export_noun(&new_side)), "unit",
@@ -136,15 +137,16 @@ static void add_lines(struct svg_heading *heading, const char *prefix,
 
 void difference_write_svg(const struct difference_job *job)
 {
+	const struct diff_summary *summary = job->views[0][0].summary;
 	SCOPED(difference_clear) struct difference d = { 0 };
 	SCOPED(svg_heading_clear) struct svg_heading heading = { 0 };
 
-	prepare(job, &d);
+	prepare(job, job->views[0][0].diff, false, &d);
 	heading.title = buffer_text(&d.title);
-	add_lines(&heading, "", SENTENCES(job->summary->heading));
-	add_lines(&heading, "Warning: ", SENTENCES(job->summary->warnings));
+	add_lines(&heading, "", SENTENCES(summary->heading));
+	add_lines(&heading, "Warning: ", SENTENCES(summary->warnings));
 	add_lines(&heading, "Warning: ", SENTENCES(job->alarms));
-	add_lines(&heading, "", SENTENCES(job->summary->notes));
+	add_lines(&heading, "", SENTENCES(summary->notes));
 	svg_heading_add(&heading, HOW_TO_READ);
 	for (size_t i = 0; i < ARRAY_LEN(legend); i++)
 		vec_push(&heading.legend, legend[i]);
@@ -163,51 +165,71 @@ static void put_lines(FILE *out, const char *start, const char *const *lines,
 	}
 }
 
-static void put_verdict(const struct difference_job *job)
+static void put_verdict(FILE *out, const struct difference_view *view)
 {
-	const struct diff *diff = job->diff;
+	const struct diff *diff = view->diff;
 	size_t counts[CHANGE_COUNT] = { 0 };
 
 	vec_each (row, &diff->rows)
 		counts[row->movement[diff->measure].change]++;
-	fprintf(job->out, "<p class=\"verdict %s\">",
-		counts[CHANGE_UP]     ? "error"
-		: counts[CHANGE_DOWN] ? "ok"
-				      : "note");
+
+	const bool total_rose =
+		diff->whole.movement[diff->measure].change == CHANGE_UP;
+
+	fprintf(out, "<p class=\"verdict %s\">",
+		counts[CHANGE_UP] || total_rose ? "error"
+		: counts[CHANGE_DOWN]		? "ok"
+						: "note");
 	if (!diff->is_tested)
-		fputs("Change cannot be told from noise here.", job->out);
-	else if (!counts[CHANGE_UP] && !counts[CHANGE_DOWN])
-		fputs("No row changed by more than noise.", job->out);
-	else
-		fprintf(job->out,
-			"Of %zu rows, %zu grew and %zu shrank%s by more than "
-			"noise.",
-			diff->rows.len, counts[CHANGE_UP], counts[CHANGE_DOWN],
+		fputs("Change cannot be told from noise here.", out);
+	else if (counts[CHANGE_UP] || counts[CHANGE_DOWN])
+		fprintf(out,
+			"Of %s, %zu grew and %zu shrank%s by more than noise. ",
+			COUNT(diff->rows.len, "row"), counts[CHANGE_UP],
+			counts[CHANGE_DOWN],
 			diff->measure == FIGURE_SHARE ? " in share" : "");
-	fputs("</p>\n", job->out);
+	else if (!view->summary->missed)
+		fprintf(out,
+			"The total %s, but no single row changed by more than "
+			"noise.",
+			total_rose ? "grew" : "shrank");
+	markup_put_raw(out, view->summary->missed ?: "");
+	fputs("</p>\n", out);
 }
 
-void difference_write_html(const struct difference_job *job)
+static void put_view(const struct difference_job *job, bool is_own,
+		     bool is_other, const struct diff_tree *tree)
 {
 	static const char warning[] =
 		"<p class=\"warning\"><span class=\"badge\">warning</span> ";
-	SCOPED(difference_clear) struct difference d = { 0 };
+	const struct difference_view *view = &job->views[is_own][is_other];
+	const bool is_first = !is_other && is_own == !!job->views[1][0].diff;
 	FILE *out = job->out;
 
-	prepare(job, &d);
-	markup_put_head(out, buffer_text(&d.title));
-	fputs("<header id=\"top\">\n<h1>", out);
-	markup_put(out, buffer_span(&d.title));
-	fputs("</h1>\n", out);
-	put_lines(out, "<p>", SENTENCES(job->summary->heading));
-	fputs("</header>\n<section id=\"audit\" class=\"of-difference\">\n",
-	      out);
-	put_verdict(job);
-	put_lines(out, warning, SENTENCES(job->summary->warnings));
+	if (!view->diff)
+		return;
+	fprintf(out,
+		"<section class=\"view\" data-code=\"%s\" "
+		"data-costs=\"%s\"%s>\n"
+		"<div class=\"of-difference\">\n",
+		is_own ? "own" : "all",
+		view->diff->sides[SIDE_NEW].tally->query.totals ? "total"
+								: "self",
+		is_first ? "" : " hidden");
+	put_verdict(out, view);
+	put_lines(out, warning, SENTENCES(view->summary->warnings));
 	put_lines(out, warning, SENTENCES(job->alarms));
-	put_lines(out, "<p class=\"hint\">", SENTENCES(job->summary->notes));
+	fputs("</div>\n", out);
+	difference_put_table(out, view->diff, tree, is_own);
+	vec_each (note, &view->summary->notes)
+		if (*note != view->summary->missed)
+			put_lines(out, "<p class=\"hint\">",
+				  (const char *const *)note, 1);
 	fputs("</section>\n", out);
-	difference_put_table(out, job->diff, &d.tree);
+}
+
+static void put_graph(FILE *out, const struct first_view *view)
+{
 	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
 	      "<p class=\"hint\">" HOW_TO_READ
 	      " Paths are many and are tested by themselves, so a change that "
@@ -218,11 +240,35 @@ void difference_write_html(const struct difference_job *job)
 		fprintf(out, "<li><i class=\"key %s\"></i>%s", legend[i],
 			legend[i + 1]);
 	fputs("</ul>\n", out);
-	first_view_put(out, &d.view, 0);
+	first_view_put(out, view, 0);
 	fputs("</section>\n", out);
+}
+
+// It opens with own code, if it has that view: a function that does more work
+// would else lie below all that it calls.
+void difference_write_html(const struct difference_job *job)
+{
+	SCOPED(difference_clear) struct difference all = { 0 }, own = { 0 };
+	struct difference *const codes[] = { &all, &own };
+	const size_t count = job->views[1][0].diff ? 2 : 1;
+	FILE *out = job->out;
+
+	for (size_t i = 0; i < count; i++)
+		prepare(job, job->views[i][0].diff, true, codes[i]);
+	markup_put_head(out, buffer_text(&all.title));
+	fputs("<header id=\"top\">\n<h1>", out);
+	markup_put(out, buffer_span(&all.title));
+	fputs("</h1>\n", out);
+	put_lines(out, "<p>", SENTENCES(job->views[0][0].summary->heading));
+	fputs("</header>\n<nav id=\"controls\" class=\"tools\" hidden></nav>\n",
+	      out);
+	for (size_t i = 0; i < 2 * count; i++)
+		put_view(job, i / 2, i % 2, &codes[i / 2]->tree);
+	put_graph(out, &codes[count - 1]->view);
 	markup_put_footer(out);
 	fputs("<svg style=\"display:none\">\n", out);
-	svg_put_tree(out, &d.view, d.data);
+	for (size_t i = 0; i < count; i++)
+		svg_put_tree(out, &codes[i]->view, codes[i]->data);
 	fputs("</svg>\n", out);
 	script_put(out, SCRIPT_PICTURE);
 }

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "model/short_names.h"
+#include "model/view.h"
 #include "writers/page/kinds.h"
 #include "writers/page/markup.h"
 
@@ -17,6 +18,38 @@
 #define LEAST_PERCENT 0.15
 #define LEAST_LETTERS 3
 #define TOOLTIP_LETTERS 400
+
+struct profile *first_view_prune(const struct profile *base, uint32_t event)
+{
+	const size_t count = base->stacks.len;
+	AUTO_FREE double *totals = xcalloc(count, sizeof(*totals));
+	AUTO_FREE uint32_t *kept = xcalloc(count, sizeof(*kept));
+	// More than its total where a function recurses, which does no harm.
+	AUTO_FREE double *sums = xcalloc(base->functions.len, sizeof(*sums));
+	struct profile *view = view_without_rows(base);
+
+	vec_each (row, &base->rows)
+		if (row_is_of(base, row, event))
+			totals[row->stack] += (double)row->cost.weight;
+	for (uint32_t i = (uint32_t)count - 1; i; i--) {
+		kept[i] = outermost_function(base, stack_location(base, i));
+		sums[kept[i]] += totals[i];
+		totals[base->stacks.at[i].caller] += totals[i];
+	}
+	for (uint32_t i = 1; i < count; i++) {
+		const uint32_t caller = base->stacks.at[i].caller;
+		const bool is_light =
+			100 * sums[kept[i]] < LEAST_PERCENT * totals[0];
+
+		kept[i] = kept[caller] != caller || (caller && is_light)
+				  ? kept[caller]
+				  : i;
+	}
+	vec_each (row, &base->rows)
+		profile_add(view, &(struct row){ TIME_UNKNOWN, kept[row->stack],
+						 row->context, row->cost });
+	return view;
+}
 
 struct first_view first_view_of(const struct profile *prof, uint32_t event,
 				const struct picture_functions *functions,

@@ -30,6 +30,10 @@ struct first_view {
 	const struct box_paint *paints;
 };
 
+// A view, for the caller to free, that gives the same first view for less work:
+// each stack ends before its first function that is too light to be shown.
+struct profile *first_view_prune(const struct profile *base, uint32_t event);
+
 // Fills an empty tree with an event's running and waiting. `ids` is indexed by
 // function.
 struct first_view first_view_of(const struct profile *prof, uint32_t event,

@@ -2,34 +2,24 @@
 // scripts gets to see, and a place for each part that the script draws.
 #include "analysis/label_frames.h"
 #include "analysis/reshape.h"
+#include "writers/page/contexts.h"
 #include "writers/page/first_view.h"
 #include "writers/page/kinds.h"
 #include "writers/page/markup.h"
-#include "writers/page/page.h"
 #include "writers/page/script.h"
-
-// The functions that a reader without scripts gets to see.
-#define PLAIN_ROWS 25
 
 static void page_clear(struct page *page)
 {
+	page_contexts_free(page->contexts);
 	profile_free(page->prof);
 	thread_times_clear(&page->threads);
-	vec_clear(&page->places);
-	vec_clear(&page->place_of_row);
+	profile_free(page->by_stack);
+	places_clear(&page->places);
 	picture_functions_clear(&page->functions);
 	free(page->ids);
 	free(page->is_folded);
 	table_clear(&page->lines);
 	json_decref(page->data);
-}
-
-static void put_amount(const struct export_job *job, uint64_t weight)
-{
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-
-	export_put_amount(&text, job, weight);
-	markup_put(job->out, buffer_span(&text));
 }
 
 static void put_total(const struct export_job *job)
@@ -38,15 +28,18 @@ static void put_total(const struct export_job *job)
 	const bool is_wrong = markup_seconds_are_wrong(job);
 
 	fputs(is_wrong ? "<span><s class=\"wrong\">" : "<span>", job->out);
-	put_amount(job, job->total.weight);
+	markup_put_amount(job, job->total.weight);
 	fputs(is_wrong ? "</s>" : "", job->out);
-	if (is_wrong && markup_correction(job) > 0) {
-		fputs(" <b>about ", job->out);
-		put_amount(job, markup_corrected_total(job));
-		fputs("</b>", job->out);
-	}
 	markup_describe_total(&words, job);
 	markup_put(job->out, buffer_span(&words));
+	words.len = 0;
+	if (is_wrong)
+		markup_describe_correction(&words, job);
+	if (words.len) {
+		fputs("; <b>", job->out);
+		markup_put(job->out, buffer_span(&words));
+		fputs("</b>", job->out);
+	}
 	fputs("</span>", job->out);
 }
 
@@ -112,14 +105,13 @@ static void put_plain_rows(const struct page *page)
 
 	for (uint32_t i = 0; i < page->functions.list.len; i++)
 		vec_push(&rows, (struct plain_row){ UINT64_MAX, i });
-	vec_each (row, &job->prof->rows) {
-		uint32_t frame = stack_location(job->prof, row->stack)->frame;
+	vec_each (row, &page->by_stack->rows) {
+		const struct frame *leaf =
+			&page->prof->frames.at[page_leaf(page, row->stack)];
 
-		if (page->is_folded[frame])
-			frame = outermost_frame(job->prof, frame);
-		if (row_weighs_in(job->prof, row, job->event) && rows.at)
-			rows.at[page->ids[job->prof->frames.at[frame].function]]
-				.order -= row->cost.weight;
+		if (row_is_of(page->prof, row, job->event) && rows.at)
+			rows.at[page->ids[leaf->function]].order -=
+				row->cost.weight;
 	}
 	vec_sort_by(&rows, order);
 	fputs("<noscript><p>Scripts are off, so these are only the hottest "
@@ -142,11 +134,13 @@ static void put_flame_graph(const struct page *page)
 {
 	const struct export_job *job = page->job;
 	AUTO(profile_free)
-	struct profile *view = job->is_inverted ? reshape_invert(page->prof)
-						: view_of(page->prof);
+	struct profile *view = job->is_inverted ? reshape_invert(page->by_stack)
+						: view_of(page->by_stack);
+	AUTO(profile_free)
+	struct profile *pruned = first_view_prune(view, job->event);
 	SCOPED(tree_clear) struct tree tree = { 0 };
 	const struct first_view first = first_view_of(
-		view, job->event, &page->functions, page->ids, &tree);
+		pruned, job->event, &page->functions, page->ids, &tree);
 
 	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
 	      "<p class=\"hint scripted\"><span id=\"direction\"></span> Width "
@@ -178,6 +172,19 @@ static void add_kinds(const struct page *page)
 	json_object_set_new(page->data, "unseen", unseen);
 }
 
+// What stands for a function in a stack that has no own code, as in
+// reshape_mine; zero for own code and for waits.
+static uint32_t stand_in(struct picture_functions *set, uint32_t id)
+{
+	const struct picture_function *function = &set->list.at[id];
+
+	if (!id || function->is_own || time_kind_is_wait(function->kind))
+		return 0;
+	return function->kind == TIME_SPINNING
+		       ? id
+		       : picture_functions_not_mine(set, id);
+}
+
 // No function can be added after this.
 static void add_functions(struct page *page)
 {
@@ -185,11 +192,7 @@ static void add_functions(struct page *page)
 	AUTO_VEC u32_vec stand_ins = { 0 };
 
 	for (uint32_t i = 0; i < set->list.len; i++)
-		vec_push(&stand_ins,
-			 !i || set->list.at[i].is_own ||
-					 time_kind_is_wait(set->list.at[i].kind)
-				 ? 0
-				 : picture_functions_not_mine(set, i));
+		vec_push(&stand_ins, stand_in(set, i));
 	picture_functions_shorten(set);
 
 	json_t *functions = data_functions(set);
@@ -200,49 +203,39 @@ static void add_functions(struct page *page)
 					    "notMine",
 					    json_integer(stand_ins.at[i]));
 	for (size_t i = 0; i < page->prof->frames.len; i++) {
-		const uint32_t id =
-			page->ids[page->prof->frames.at[i].function];
+		const struct frame *frame = &page->prof->frames.at[i];
+		const uint32_t id = page->ids[frame->function];
 
 		if (page->is_folded[i] && set->list.at[id].is_inlined)
 			data_set_flag(json_array_get(functions, id), "isFolded",
 				      true);
+		if (frame->other_names)
+			data_set_flag(json_array_get(functions, id),
+				      "isAmbiguous", true);
 	}
 	json_object_set_new(page->data, "functions", functions);
-}
-
-// An input that has inlined frames itself shows them in every command.
-static void find_folded_frames(struct page *page)
-{
-	const struct profile *prof = page->prof;
-
-	page->is_folded = xcalloc(prof->frames.len, sizeof(bool));
-	if (page->job->wants_inlined)
-		return;
-	vec_each (at, &prof->locations) {
-		if (at->kind == LOCATION_NAMED ||
-		    prof->frames.at[at->given].outer)
-			continue;
-		for (uint32_t frame = at->frame; prof->frames.at[frame].outer;
-		     frame = prof->frames.at[frame].outer)
-			page->is_folded[frame] = true;
-	}
 }
 
 static void gather_data(struct page *page, const char *title)
 {
 	const struct export_job *job = page->job;
 
-	page->data = json_pack("{s:s, s:o, s:b, s:b, s:b, s:f}", "title", title,
+	page->data = json_pack("{s:s, s:o, s:b, s:b, s:[f f]}", "title", title,
 			       "scale", markup_scale(job), "isInverted",
 			       job->is_inverted, "hasStacks", job->has_stacks,
-			       "hasSamples", !job->uncounted, "leftOut",
-			       job->audit->left_out);
+			       "leftOut", job->audit->left_out,
+			       audit_left_out_of_part(job->audit));
+	page_add_events(page);
 	page_add_timeline(page);
 	page_rank_places(page);
 	view_replace(&page->prof, label_frames_waits(page->prof));
 	page->ids = xcalloc(page->prof->functions.len, sizeof(*page->ids));
 	picture_functions_add(&page->functions, page->prof, page->ids);
-	find_folded_frames(page);
+	page->is_folded = job->wants_inlined ? xcalloc(page->prof->frames.len,
+						       sizeof(bool))
+					     : frames_found_inlined(page->prof);
+	page->contexts = page_contexts_new(page);
+	page_sum_stacks(page);
 	page_add_sentences(page);
 	page_add_sources(page);
 	page_add_calls(page);
@@ -261,10 +254,13 @@ static struct error *write_html(const struct export_job *job)
 	markup_put_head(out, buffer_text(&title));
 	put_header(job, buffer_text(&title));
 	page_put_findings(job);
+	fputs("<section id=\"summary\">", out);
+	page_put_plain_sentences(&page);
 	fprintf(out,
-		"<section id=\"summary\"></section>\n"
+		"</section>\n"
 		"<nav id=\"controls\" class=\"tools\" hidden></nav>\n"
 		"<section id=\"timeline\"></section>\n"
+		"<section id=\"processes\"></section>\n"
 		"<section id=\"budget\" class=\"scripted\">\n"
 		"<h2>Where the time went</h2>\n<div id=\"bar\"></div>\n"
 		"<p class=\"hint\">%s</p>\n</section>\n"
@@ -280,13 +276,14 @@ static struct error *write_html(const struct export_job *job)
 	return NULL;
 }
 
-const struct export_format html_format = { .name = "html",
-					   .holds = HOLDS_PATHS |
-						    HOLDS_THREADS | HOLDS_WAITS,
-					   .query = { .is_audited = true,
-						      .total_bounds = true,
-						      .detail.inlines = true },
-					   .arcs = true,
-					   .has_time = true,
-					   .is_explored = true,
-					   .write = write_html };
+const struct export_format html_format = {
+	.name = "html",
+	.holds = HOLDS_PATHS | HOLDS_THREADS | HOLDS_WAITS | HOLDS_COMMANDS,
+	.query = { .is_audited = true,
+		   .total_bounds = true,
+		   .detail.inlines = true },
+	.arcs = true,
+	.has_time = true,
+	.is_explored = true,
+	.write = write_html
+};

@@ -71,6 +71,14 @@ void markup_put_footer(FILE *out)
 	fputs("<footer>Made by profkit " PROFKIT_VERSION "</footer>\n", out);
 }
 
+void markup_put_amount(const struct export_job *job, uint64_t weight)
+{
+	SCOPED(buffer_clear) struct buffer text = { 0 };
+
+	export_put_amount(&text, job, weight);
+	markup_put(job->out, buffer_span(&text));
+}
+
 void markup_describe_total(struct buffer *out, const struct export_job *job)
 {
 	const struct cost *total = &job->total;
@@ -102,22 +110,70 @@ bool markup_seconds_are_wrong(const struct export_job *job)
 	return false;
 }
 
-double markup_correction(const struct export_job *job)
+// The seconds that a total's fix gives, and not those of the bound it broke.
+static struct correction correction_by_fix(const struct finding *finding)
 {
-	vec_each (finding, &job->audit->findings)
-		if (spoils_seconds(finding) &&
-		    finding->code != AUDIT_BAD_RATE && finding->value > 0)
-			return finding->code == AUDIT_INFLATED_TOTAL
-				       ? 1 / finding->value
-				       : finding->value;
-	return 0;
+	struct correction correction = { 0, "" };
+	double stated_hz = 0;
+
+	vec_each (said, &finding->said)
+		switch (said->id) {
+		case SAY_FASTER_THAN_STATED:
+		case SAY_FASTER_THAN_GIVEN:
+			stated_hz = said->figures.other_number;
+			break;
+		case SAY_CORRECT_RATE:
+		case SAY_CORRECT_TO_USUAL_RATE:
+			correction.factor = stated_hz / said->figures.number;
+			break;
+		case SAY_DIVIDE_SECONDS:
+			correction.factor = 1 / said->figures.number;
+			break;
+		case SAY_IF_NO_THREADS:
+			correction.condition = " if it had one thread";
+			break;
+		case SAY_IF_ONE_PROCESS:
+			correction.condition = " if it is one process";
+			break;
+		default:
+			break;
+		}
+	return correction;
+}
+
+struct correction markup_correction(const struct export_job *job)
+{
+	vec_each (finding, &job->audit->findings) {
+		if (!spoils_seconds(finding) ||
+		    finding->code == AUDIT_BAD_RATE || !(finding->value > 0))
+			continue;
+		return finding->code == AUDIT_INFLATED_TOTAL
+			       ? correction_by_fix(finding)
+			       : (struct correction){ finding->value, "" };
+	}
+	return (struct correction){ 0, "" };
+}
+
+void markup_describe_correction(struct buffer *out,
+				const struct export_job *job)
+{
+	const struct correction correction = markup_correction(job);
+
+	if (correction.factor <= 0)
+		return;
+	buffer_puts(out, "about ");
+	export_put_amount(
+		out, job,
+		round_to_u64(correction.factor * (double)job->total.weight));
+	buffer_puts(out, correction.condition);
 }
 
 json_t *markup_scale(const struct export_job *job)
 {
-	return json_pack("{s:b, s:o, s:b, s:f}", "isClock",
+	return json_pack("{s:b, s:o, s:b, s:f, s:s}", "isClock",
 			 event_is_clock(job->prof, job->event), "noun",
 			 data_text(export_noun(job)), "isWrong",
 			 markup_seconds_are_wrong(job), "correction",
-			 markup_correction(job));
+			 markup_correction(job).factor, "condition",
+			 markup_correction(job).condition);
 }

@@ -17,18 +17,24 @@ void markup_put_json(FILE *out, json_t *value);
 void markup_put_head(FILE *out, const char *title);
 void markup_put_footer(FILE *out);
 
+void markup_put_amount(const struct export_job *job, uint64_t weight);
 // Appends what follows the total, such as " of cpu-clock, in 1250 samples".
 void markup_describe_total(struct buffer *out, const struct export_job *job);
 
-// Whether the audit found all seconds off by one factor, and what they must
-// then be multiplied by; zero if that is not known.
+// Whether the audit found all seconds off by one factor.
 bool markup_seconds_are_wrong(const struct export_job *job);
-double markup_correction(const struct export_job *job);
 
-static inline uint64_t markup_corrected_total(const struct export_job *job)
-{
-	return round_to_u64(markup_correction(job) * (double)job->total.weight);
-}
+struct correction {
+	// What the seconds must be multiplied by; zero if that is not known.
+	double factor;
+	// Such as " if it had one thread"; empty if it holds in any case.
+	const char *condition;
+};
+
+struct correction markup_correction(const struct export_job *job);
+// Appends the corrected total, such as "about 8.73 s", if it is known.
+void markup_describe_correction(struct buffer *out,
+				const struct export_job *job);
 
 // How the script is to word amounts.
 json_t *markup_scale(const struct export_job *job);

@@ -58,6 +58,10 @@ static void put_finding(const struct export_job *job,
 		"<details class=\"finding %s\"><summary>"
 		"<span class=\"badge\">%s</span>",
 		severity, severity);
+	// Several checks may be skipped for one reason, in the same words.
+	if (finding->severity == SEVERITY_SKIPPED)
+		fprintf(out, " <code>%s</code>",
+			audit_code_name(finding->code));
 	put_element(job, " <span>",
 		    finding_text(job->audit, finding, PART_HEADLINE, &text),
 		    "</span>");
@@ -89,7 +93,7 @@ void page_put_findings(const struct export_job *job)
 		[SEVERITY_SKIPPED] = { "check skipped", "checks skipped" },
 		[SEVERITY_OK] = { "check passed", "checks passed" },
 	};
-	AUTO_FREE char *verdict = audit_verdict(audit);
+	SCOPED(buffer_clear) struct buffer verdict = { 0 };
 	size_t counts[SEVERITY_COUNT] = { 0 }, folded = 0;
 	FILE *out = job->out;
 
@@ -107,7 +111,8 @@ void page_put_findings(const struct export_job *job)
 			mood = MIN(mood, SEVERITY_SKIPPED);
 	fprintf(out, "<section id=\"audit\">\n<p class=\"verdict %s\">",
 		severity_names[mood]);
-	markup_put_raw(out, verdict);
+	verdict_put_without_codes(&verdict, audit);
+	markup_put_raw(out, buffer_text(&verdict));
 	fputs("</p>\n", out);
 	put_findings(job, true);
 	for (size_t i = SEVERITY_NOTE; i < SEVERITY_COUNT; i++)

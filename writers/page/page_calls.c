@@ -1,53 +1,26 @@
 // What the page knows of calls beyond its stacks: counts, the totals that are
-// estimated from them, the lengths of single calls and waits, and tail calls.
+// estimated from them, the lengths of single calls, and tail calls.
 #include "analysis/graph.h"
 #include "analysis/reshape.h"
-#include "writers/page/page.h"
+#include "writers/page/contexts.h"
 
-static json_t *function_of(const struct graph *graph, const uint32_t *ids,
-			   uint32_t index)
+static json_t *function_of(const struct tally *tally, const struct graph *graph,
+			   const uint32_t *ids, const struct tally_entry *entry)
 {
-	const struct graph_node *node = &graph->nodes[index];
+	const uint32_t function = tally->prof->frames.at[entry->frame].function;
+	const bool is_estimated = tally->totals == TOTALS_ESTIMATED;
 	struct interval interval = { 0 };
 
-	tally_interval(graph->calls->tally, node->entry, &interval);
-	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:f, s:f}", "func",
-			 (json_int_t)ids[graph_function_of(graph, index)],
-			 "self", (json_int_t)node->entry->self.weight, "total",
-			 (json_int_t)graph_total(node), "calls",
-			 (json_int_t)node->entry->self.calls, "cycle",
-			 (json_int_t)(graph->is_estimated
-					      ? graph->calls->cycle[index]
-					      : 0),
-			 "low", interval.low, "high", interval.high);
-}
-
-// Stacks tell the rest. Null if the function has none of these figures.
-static json_t *beside_stacks(const struct graph *graph, const uint32_t *ids,
-			     uint32_t index)
-{
-	const struct tally_entry *entry = graph->nodes[index].entry;
-	const struct call_lengths *lengths =
-		tally_lengths(graph->calls->tally, entry);
-
-	if (!entry->self.calls && !entry->total.longest_ns)
-		return NULL;
+	tally_interval(tally, entry, &interval);
 	return json_pack(
-		"{s:I, s:I, s:I, s:o*}", "func",
-		(json_int_t)ids[graph_function_of(graph, index)], "calls",
-		(json_int_t)entry->self.calls, "longestWait",
-		(json_int_t)entry->total.longest_ns, "lengths",
-		lengths ? json_pack("{s:I, s:I, s:I, s:I, s:I}", "least",
-				    (json_int_t)lengths->least_ns, "median",
-				    (json_int_t)call_lengths_quantile(lengths,
-								      0.5),
-				    "p99",
-				    (json_int_t)call_lengths_quantile(lengths,
-								      0.99),
-				    "most", (json_int_t)lengths->most_ns,
-				    "slowestAt",
-				    (json_int_t)lengths->slowest_at_ns)
-			: NULL);
+		"{s:I, s:I, s:I, s:I, s:f, s:f}", "func",
+		(json_int_t)ids[function], "total",
+		(json_int_t)MAX(entry->total.weight, entry->self.weight),
+		"calls", (json_int_t)entry->self.calls, "cycle",
+		(json_int_t)(is_estimated ? graph->calls->cycle[graph_node_of(
+						    graph, entry->frame)]
+					  : 0),
+		"low", interval.low, "high", interval.high);
 }
 
 static json_t *arc_of(const struct graph *graph, const uint32_t *ids,
@@ -66,29 +39,99 @@ static json_t *arc_of(const struct graph *graph, const uint32_t *ids,
 			: NULL);
 }
 
-// `view` is the job's profile, or its own code.
-static json_t *counted_calls(struct page *page, const struct profile *view)
+// By function of the view, its index in the page's. The caller frees it.
+static uint32_t *ids_in(struct page *page, const struct profile *view)
 {
-	SCOPED(graph_clear)
-	struct graph graph = graph_of(view, page->job->event, NAMING_BARE);
-	AUTO_FREE uint32_t *ids = xcalloc(view->functions.len, sizeof(*ids));
-	json_t *functions = json_array(), *arcs = json_array();
+	uint32_t *ids = xcalloc(view->functions.len, sizeof(*ids));
 
 	memcpy(ids, page->ids, page->job->prof->functions.len * sizeof(*ids));
 	picture_functions_add(&page->functions, view, ids);
-	vec_each (node, &graph.order) {
-		json_t *function = page->job->has_stacks
-					   ? beside_stacks(&graph, ids, *node)
-					   : function_of(&graph, ids, *node);
+	return ids;
+}
 
-		if (function)
-			json_array_append_new(functions, function);
+// Null unless the row's calls were timed.
+static json_t *lengths_of(const struct profile *prof, const struct row *row)
+{
+	SCOPED(call_lengths_clear) struct call_lengths lengths = { 0 };
+
+	if (!call_lengths_add_row(&lengths, prof, row) || !lengths.calls)
+		return NULL;
+
+	json_t *bins = json_array();
+
+	vec_each (bin, &lengths.bins)
+		json_array_append_new(bins,
+				      json_pack("[I I]", (json_int_t)bin->ns,
+						(json_int_t)bin->calls));
+	return json_pack("{s:I, s:I, s:I, s:o}", "least",
+			 (json_int_t)lengths.least_ns, "most",
+			 (json_int_t)lengths.most_ns, "slowestAt",
+			 (json_int_t)lengths.slowest_at_ns, "bins", bins);
+}
+
+// Beside stacks, calls belong to threads, so the script sums them.
+static json_t *call_rows(struct page *page, const struct profile *view)
+{
+	AUTO(tally_free)
+	struct tally *tally = tally_of_events(view, &(struct query){ 0 });
+	AUTO_FREE uint32_t *ids = ids_in(page, view);
+	const struct frame *const no_leaves[] = { view->frames.at,
+						  view->frames.at };
+	json_t *rows = json_array();
+
+	vec_each (row, &view->rows) {
+		if (!row->cost.calls ||
+		    !row_is_of(view, row, page->job->event) ||
+		    tally_is_inner_arc(tally, row))
+			continue;
+
+		const uint32_t from = view->stacks.at[row->stack].caller;
+
+		json_array_append_new(
+			rows,
+			json_pack(
+				"[I I I I o*]",
+				(json_int_t)
+					ids[stack_frame(view, from)->function],
+				(json_int_t)ids[stack_frame(view, row->stack)
+							->function],
+				(json_int_t)row->cost.calls,
+				(json_int_t)page_contexts_find(page->contexts,
+							       row->context,
+							       no_leaves),
+				lengths_of(view, row)));
 	}
+	return rows;
+}
+
+// As `flat --total` and `graph` give them, for all code or for own code.
+static json_t *counted_calls(struct page *page, const struct profile *view)
+{
+	const struct export_job *job = page->job;
+	AUTO(tally_free)
+	struct tally *tally = tally_new(
+		view, &(struct query){ .by.keys = KEY_BIT(KEY_FUNCTION),
+				       .event = job->event,
+				       .totals = true,
+				       .left_out = job->audit->left_out });
+	SCOPED(graph_clear)
+	struct graph graph = graph_of(view, job->event, NAMING_BARE);
+	AUTO_FREE uint32_t *ids = ids_in(page, view);
+	AUTO_VEC u32_vec order = { 0 };
+	json_t *functions = json_array(), *arcs = json_array();
+
+	callgraph_estimate_totals(tally);
+	tally_rank(tally, true, &order);
+	vec_each (index, &order)
+		json_array_append_new(functions,
+				      function_of(tally, &graph, ids,
+						  &tally->entries.at[*index]));
 	vec_each (arc, &graph.arcs)
-		if (!page->job->has_stacks || (*arc)->cost.calls)
-			json_array_append_new(arcs, arc_of(&graph, ids, *arc));
-	return json_pack("{s:b, s:o, s:o}", "isEstimated", graph.is_estimated,
-			 "functions", functions, "arcs", arcs);
+		json_array_append_new(arcs, arc_of(&graph, ids, *arc));
+	return json_pack("{s:b, s:b, s:o, s:o}", "hasTotals",
+			 tally->totals == TOTALS_ESTIMATED, "hasArcs",
+			 graph.is_estimated, "functions", functions, "arcs",
+			 arcs);
 }
 
 // A histogram's bins may be shared, which widens intervals.
@@ -98,8 +141,7 @@ static bool needs_counted_calls(const struct export_job *job)
 
 	vec_each (location, &job->prof->locations)
 		has_shared_bins |= location->kind == LOCATION_SHARED;
-	return job->has_arcs || job->total.longest_ns ||
-	       (!job->has_stacks && has_shared_bins);
+	return job->has_arcs || (!job->has_stacks && has_shared_bins);
 }
 
 void page_add_calls(struct page *page)
@@ -120,8 +162,12 @@ void page_add_calls(struct page *page)
 		return;
 
 	AUTO(profile_free) struct profile *own = reshape_own_code(job->prof);
-	json_t *all = counted_calls(page, job->prof);
+	AUTO(profile_free)
+	struct profile *folded = reshape_hide(job->prof, page->is_folded);
+	json_t *(*const calls_in)(struct page *, const struct profile *) =
+		job->has_stacks ? call_rows : counted_calls;
+	json_t *all = calls_in(page, folded);
 
-	json_object_set_new(page->data, "counted",
-			    json_pack("[o o]", all, counted_calls(page, own)));
+	json_object_set_new(page->data, job->has_stacks ? "calls" : "counted",
+			    json_pack("[o o]", all, calls_in(page, own)));
 }

@@ -1,79 +1,75 @@
 // The page's stacks and rows, from which the script sums every figure. See Rows
 // in script/selection.js.
-#include "analysis/doubt.h"
 #include "analysis/paths.h"
-#include "model/labels.h"
 #include "model/spans.h"
-#include "writers/page/page.h"
+#include "model/view.h"
+#include "writers/page/contexts.h"
 
 // The column `uneven` is a row's sum of squares, in millionths of what samples
 // of equal weight would give. Zero stands for just that.
 #define UNEVEN_UNIT 1000000
+// Steps and spans are fewer than this many bits can count.
+#define STEP_BITS 16
+#define STEP_MASK ((1 << STEP_BITS) - 1)
+// How many rows ahead the next ones are fetched from memory.
+#define ROWS_AHEAD 16
 
 enum page_column {
 	// These are of the nodes of the tree of stacks.
 	PAGE_UP,
 	PAGE_FUNC,
 	PAGE_FRAME,
-	PAGE_DOUBT,
 	PAGE_FOLDED,
+	PAGE_PUT_BACK,
 	PAGE_ROWS,
 	// These are of the rows, in the order of their nodes.
-	PAGE_SENTENCE,
+	PAGE_PART,
 	PAGE_CONTEXT,
 	PAGE_STEP,
 	PAGE_SPAN,
 	PAGE_SAMPLES,
 	PAGE_WEIGHT,
 	PAGE_UNEVEN,
+	PAGE_LONGEST,
 	PAGE_COLUMN_COUNT,
 };
 
 static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
-	"up",	   "func", "frame", "doubt",   "folded", "rows",   "sentence",
-	"context", "step", "span",  "samples", "weight", "uneven",
-};
-
-// The bits of the column `doubt`, from which the script widens intervals.
-enum {
-	FRAME_AMBIGUOUS = 1,
-	FRAME_NO_PLACE = 2,
-	FRAME_NO_STACK = 4,
+	"up",	   "func", "frame", "folded",  "putBack", "rows",   "part",
+	"context", "step", "span",  "samples", "weight",  "uneven", "longest",
 };
 
 // What a node of the tree is.
 struct page_node {
-	uint32_t function, frame, doubt, is_folded;
-};
-
-struct page_thread {
-	str_id name, process;
-};
-
-struct page_context {
-	uint32_t thread;
-	enum state state;
-	uint32_t is_cut, doubts_jumps;
+	uint32_t function, frame, is_folded, is_put_back;
 };
 
 struct page_row {
 	// The context, the step and the span, in that order.
 	uint64_t key;
-	// One more than its index, or zero.
-	uint64_t sentence;
+	// Of its sentence, as in struct places.
+	uint64_t part;
 	struct cost cost;
 };
 
-// Steps and spans are fewer than this many bits can count.
-#define STEP_BITS 16
+// The profile's row, and its part.
+struct placed_row {
+	uint32_t index, part;
+};
 
 struct row_writer {
 	struct page *page;
 	TABLE(struct page_node) kinds;
-	TABLE(struct page_thread) threads;
-	TABLE(struct page_context) contexts;
-	// The nodes of the current path, from the root on, and its last's rows.
+	// The nodes of the current path, from the root on.
 	u64_vec path;
+	// By stack: its innermost frame of own code, and where its rows start
+	// in `order`.
+	uint32_t *own_frames, *starts;
+	// The rows of each node in turn, and where each node's rows end.
+	struct placed_row *order;
+	u32_vec ends;
+	// What weights are multiples of, and the rows of the current node.
+	uint64_t unit;
 	VEC(struct page_row) rows;
 	struct packed_column columns[PAGE_COLUMN_COUNT];
 };
@@ -81,17 +77,42 @@ struct row_writer {
 static void row_writer_clear(struct row_writer *w)
 {
 	table_clear(&w->kinds);
-	table_clear(&w->threads);
-	table_clear(&w->contexts);
 	vec_clear(&w->path);
+	free(w->own_frames);
+	free(w->starts);
+	free(w->order);
+	vec_clear(&w->ends);
 	vec_clear(&w->rows);
 }
 
-static uint32_t doubt_of(const struct frame *frame)
+void page_sum_stacks(struct page *page)
 {
-	return (frame->other_names ? FRAME_AMBIGUOUS : 0) |
-	       (frame_has_no_place(frame) ? FRAME_NO_PLACE : 0) |
-	       (frame->reason == REASON_NO_STACK ? FRAME_NO_STACK : 0);
+	const struct profile *prof = page->prof;
+	AUTO_FREE struct stack_sum {
+		uint64_t weight;
+		uint32_t rows, context;
+	} *sums = xcalloc(prof->stacks.len, sizeof(*sums));
+
+	vec_each (row, &prof->rows) {
+		struct stack_sum *sum = &sums[row->stack];
+		const bool is_first = row_is_of(prof, row, page->job->event);
+
+		if (!page_holds(page, prof, row))
+			continue;
+		if (is_first || !sum->rows)
+			sum->context = row->context;
+		sum->weight += is_first ? row->cost.weight : 0;
+		sum->rows++;
+	}
+	page->by_stack = view_without_rows(prof);
+	vec_reserve(&page->by_stack->rows, prof->stacks.len);
+	for (uint32_t i = 1; i < prof->stacks.len; i++)
+		if (sums[i].rows)
+			vec_push(&page->by_stack->rows,
+				 (struct row){
+					 TIME_UNKNOWN, i, sums[i].context,
+					 .cost = { sums[i].rows,
+						   sums[i].weight ?: 1 } });
 }
 
 // By frame, its index in `kinds`. The caller frees it.
@@ -109,85 +130,36 @@ static uint32_t *classify_frames(struct row_writer *w)
 		const struct page_node node = { page->ids[frame->function],
 						found == TABLE_NONE ? 0
 								    : found + 1,
-						doubt_of(frame),
-						page->is_folded[i] };
+						page->is_folded[i],
+						frame->kind == FRAME_PUT_BACK };
 
 		kinds[i] = table_intern(&w->kinds, &node);
 	}
 	return kinds;
 }
 
-static struct page_row page_row_of(struct row_writer *w, uint32_t index)
+static void find_own_frames(struct row_writer *w)
 {
-	const struct profile *prof = w->page->prof;
-	const u32_vec *places = &w->page->place_of_row;
-	const struct row *row = &prof->rows.at[index];
-	const struct context *context = row_context(prof, row);
-	const uint64_t step_ns = prof->detail.time_step_ns;
-	const struct page_thread thread = { context->thread,
-					    label_value(prof, context->labels,
-							LABEL_PROCESS) };
-	const struct page_context key = {
-		table_intern(&w->threads, &thread), row_state(prof, row),
-		context_is_cut(context), unwind_doubts_jumps(context->unwind)
-	};
-	uint64_t packed = (uint64_t)table_intern(&w->contexts, &key)
-			  << 2 * STEP_BITS;
+	const struct page *page = w->page;
+	const struct profile *prof = page->prof;
+	AUTO_FREE uint32_t *own = xcalloc(prof->locations.len, sizeof(*own));
 
-	if (row->time_ns != TIME_UNKNOWN)
-		packed |= (row->time_ns / step_ns - w->page->first_step + 1)
-				  << STEP_BITS |
-			  context->span_ns / step_ns;
-	return (struct page_row){ packed,
-				  places->len ? places->at[index] + 1 : 0,
-				  row->cost };
-}
-
-static void put_row(struct row_writer *w, const struct page_row *row)
-{
-	const uint64_t mask = (1 << STEP_BITS) - 1;
-	const double even = cost_even_squares(&row->cost);
-	const uint64_t uneven =
-		even > 0 ? round_to_u64(UNEVEN_UNIT * row->cost.squares / even)
-			 : 0;
-
-	packed_column_add(&w->columns[PAGE_SENTENCE], row->sentence);
-	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 2 * STEP_BITS);
-	packed_column_add(&w->columns[PAGE_STEP], row->key >> STEP_BITS & mask);
-	packed_column_add(&w->columns[PAGE_SPAN], row->key & mask);
-	packed_column_add(&w->columns[PAGE_SAMPLES], row->cost.samples);
-	packed_column_add(&w->columns[PAGE_WEIGHT], row->cost.weight);
-	packed_column_add(&w->columns[PAGE_UNEVEN],
-			  uneven == UNEVEN_UNIT ? 0 : uneven);
-}
-
-// Rows that agree become one, but for spans, whose parts are rounded.
-static size_t put_rows(struct row_writer *w, const u32_vec *indexes)
-{
-	size_t count = 0;
-
-	w->rows.len = 0;
-	vec_each (index, indexes)
-		vec_push(&w->rows, page_row_of(w, *index));
-	vec_sort_by(&w->rows, key);
-	vec_sort_by(&w->rows, sentence);
-	vec_each (row, &w->rows) {
-		const bool is_last = row == &w->rows.at[w->rows.len - 1];
-
-		if (!is_last && row[1].key == row->key &&
-		    row[1].sentence == row->sentence &&
-		    !(row->key & ((1 << STEP_BITS) - 1))) {
-			cost_add(&row[1].cost, &row->cost);
-		} else {
-			put_row(w, row);
-			count++;
-		}
-	}
-	return count;
+	for (size_t i = 1; i < prof->locations.len; i++)
+		for (own[i] = prof->locations.at[i].frame; own[i];
+		     own[i] = prof->frames.at[own[i]].outer)
+			if (page->functions.list
+				    .at[page->ids[prof->frames.at[own[i]]
+							  .function]]
+				    .is_own)
+				break;
+	for (size_t i = 1; i < prof->stacks.len; i++)
+		w->own_frames[i] =
+			own[prof->stacks.at[i].location]
+				?: w->own_frames[prof->stacks.at[i].caller];
 }
 
 static void put_node(struct row_writer *w, uint64_t parent,
-		     struct page_node node, size_t rows)
+		     struct page_node node)
 {
 	const uint64_t index = w->columns[PAGE_UP].count;
 
@@ -195,59 +167,141 @@ static void put_node(struct row_writer *w, uint64_t parent,
 	packed_column_add(&w->columns[PAGE_UP], index - parent);
 	packed_column_add(&w->columns[PAGE_FUNC], node.function);
 	packed_column_add(&w->columns[PAGE_FRAME], node.frame);
-	packed_column_add(&w->columns[PAGE_DOUBT], node.doubt);
 	packed_column_add(&w->columns[PAGE_FOLDED], node.is_folded);
-	packed_column_add(&w->columns[PAGE_ROWS], rows);
+	packed_column_add(&w->columns[PAGE_PUT_BACK], node.is_put_back);
 }
 
 static void put_path(void *context, const struct path_step *step)
 {
 	struct row_writer *w = context;
+	uint32_t end = w->ends.at[w->ends.len - 1];
 
 	w->path.len = step->depth + 1;
-	put_node(w, w->path.at[step->depth], w->kinds.at[step->caption],
-		 put_rows(w, step->rows));
+	put_node(w, w->path.at[step->depth], w->kinds.at[step->caption]);
+	vec_each (index, step->rows) {
+		const struct row *sum = &w->page->by_stack->rows.at[*index];
+
+		w->starts[sum->stack] = end;
+		end += (uint32_t)sum->cost.samples;
+	}
+	vec_push(&w->ends, end);
 }
 
-static void add_contexts(const struct row_writer *w)
+static void order_rows(struct row_writer *w)
 {
-	const struct profile *prof = w->page->prof;
-	json_t *threads = json_array(), *contexts = json_array();
+	const struct page *page = w->page;
+	const uint32_t *parts = page->places.part_of_row;
 
-	vec_each (thread, &w->threads) {
-		json_t *one = json_pack(
-			"{s:o, s:o}", "name",
-			data_text(profile_text(prof, thread->name)), "process",
-			data_text(profile_text(prof, thread->process)));
+	w->order =
+		xcalloc(page->prof->rows.len + ROWS_AHEAD, sizeof(*w->order));
+	for (uint32_t i = 0; i < page->prof->rows.len; i++) {
+		const struct row *row = &page->prof->rows.at[i];
 
-		data_set_flag(one, "isIdle",
-			      thread_is_idle(&w->page->threads, thread->name));
-		json_array_append_new(threads, one);
+		if (!page_holds(page, page->prof, row))
+			continue;
+		w->order[w->starts[row->stack]++] =
+			(struct placed_row){ i, parts ? parts[i] : 0 };
+		if (!w->unit || row->cost.weight % w->unit)
+			w->unit = common_divisor(w->unit, row->cost.weight);
 	}
-	vec_each (context, &w->contexts) {
-		json_t *one = json_pack("{s:I, s:s*}", "thread",
-					(json_int_t)context->thread, "wait",
-					context->state == STATE_RUNNING
-						? NULL
-						: state_names[context->state]);
+}
 
-		data_set_flag(one, "isCut", context->is_cut);
-		data_set_flag(one, "doubtsJumps", context->doubts_jumps);
-		json_array_append_new(contexts, one);
+static struct page_row page_row_of(struct row_writer *w,
+				   const struct placed_row *placed)
+{
+	const struct page *page = w->page;
+	const struct profile *prof = page->prof;
+	const struct row *row = &prof->rows.at[placed->index];
+	const struct frame *const leaves[CODE_CHOICES] = {
+		&prof->frames.at[page_leaf(page, row->stack)],
+		&prof->frames.at[w->own_frames[row->stack]],
+	};
+	uint64_t key = (uint64_t)page_contexts_find(page->contexts,
+						    row->context, leaves)
+		       << 2 * STEP_BITS;
+
+	if (row->time_ns != TIME_UNKNOWN)
+		key |= (row->time_ns / page->step_ns - page->first_step + 1)
+			       << STEP_BITS |
+		       row_span_ns(prof, row) / page->step_ns;
+	return (struct page_row){ key, placed->part, row->cost };
+}
+
+static void put_row(struct row_writer *w, const struct page_row *row)
+{
+	const double even = cost_even_squares(&row->cost);
+	const uint64_t uneven =
+		even > 0 ? round_to_u64(UNEVEN_UNIT * row->cost.squares / even)
+			 : 0;
+
+	packed_column_add(&w->columns[PAGE_PART], row->part);
+	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 2 * STEP_BITS);
+	packed_column_add(&w->columns[PAGE_STEP],
+			  row->key >> STEP_BITS & STEP_MASK);
+	packed_column_add(&w->columns[PAGE_SPAN], row->key & STEP_MASK);
+	packed_column_add(&w->columns[PAGE_SAMPLES], row->cost.samples);
+	packed_column_add(&w->columns[PAGE_WEIGHT], row->cost.weight / w->unit);
+	packed_column_add(&w->columns[PAGE_UNEVEN],
+			  uneven == UNEVEN_UNIT ? 0 : uneven);
+	packed_column_add(&w->columns[PAGE_LONGEST],
+			  MIN(row->cost.longest_ns, (uint64_t)INT64_MAX));
+}
+
+// Rows that agree become one, but for spans, whose parts are rounded.
+static void put_rows(struct row_writer *w, uint32_t first, uint32_t end)
+{
+	size_t count = 0;
+
+	w->rows.len = 0;
+	for (uint32_t i = first; i < end; i++) {
+		const struct row *later =
+			&w->page->prof->rows.at[w->order[i + ROWS_AHEAD].index];
+
+		prefetch(later);
+		prefetch((const char *)(later + 1) - 1);
+		vec_push(&w->rows, page_row_of(w, &w->order[i]));
 	}
-	json_object_set_new(w->page->data, "threads", threads);
-	json_object_set_new(w->page->data, "contexts", contexts);
+	if (w->rows.len > 1) {
+		vec_sort_by(&w->rows, key);
+		vec_sort_by(&w->rows, part);
+	}
+	vec_each (row, &w->rows) {
+		const bool is_last = row == &w->rows.at[w->rows.len - 1];
+
+		if (!is_last && row[1].key == row->key &&
+		    row[1].part == row->part && !(row->key & STEP_MASK)) {
+			cost_add(&row[1].cost, &row->cost);
+		} else {
+			put_row(w, row);
+			count++;
+		}
+	}
+	packed_column_add(&w->columns[PAGE_ROWS], count);
 }
 
 void page_put_rows(struct page *page)
 {
-	SCOPED(row_writer_clear) struct row_writer w = { .page = page };
+	const size_t stacks = page->prof->stacks.len;
+	SCOPED(row_writer_clear)
+	struct row_writer w = { page,
+				.own_frames = xcalloc(stacks, sizeof(uint32_t)),
+				.starts = xcalloc(stacks, sizeof(uint32_t)) };
 	AUTO_FREE uint32_t *kinds = classify_frames(&w);
 	FILE *out = page->job->out;
+	uint32_t first = 0;
 
-	put_node(&w, 0, (struct page_node){ 0 }, 0);
-	paths_walk_frames(page->prof, page->job->event, kinds, put_path, &w);
-	add_contexts(&w);
+	put_node(&w, 0, (struct page_node){ 0 });
+	vec_push(&w.ends, 0);
+	paths_walk_frames(page->by_stack, 0, kinds, put_path, &w);
+	find_own_frames(&w);
+	order_rows(&w);
+	vec_each (end, &w.ends) {
+		put_rows(&w, first, *end);
+		first = *end;
+	}
+	page_contexts_add(page->contexts);
+	json_object_set_new(page->data, "weightUnit",
+			    json_integer((json_int_t)w.unit));
 	fputs("<svg style=\"display:none\">\n", out);
 	data_put(out, TAKE(page->data), w.columns, page_column_names,
 		 PAGE_COLUMN_COUNT);

@@ -1,6 +1,5 @@
 // The source of the page's hottest functions. The script sums each line's cost.
 #include "analysis/annotate.h"
-#include "analysis/walk.h"
 #include "model/view.h"
 #include "writers/listing_remark.h"
 #include "writers/page/page.h"
@@ -26,47 +25,77 @@ static uint32_t *modules_of_frames(const struct profile *prof)
 	return modules;
 }
 
-static uint32_t frame_itself(void *weights, uint32_t caller, uint32_t frame)
+// By frame, for the caller to free. They serve only to rank functions, and are
+// in billionths of the whole.
+static double *weights_of_frames(const struct page *page)
 {
-	(void)weights;
-	(void)caller;
-	return frame;
+	const struct profile *prof = page->by_stack;
+	const double unit = 1e9 / (double)MAX(page->job->total.weight, 1U);
+	AUTO_FREE double *totals = xcalloc(prof->stacks.len, sizeof(*totals));
+	AUTO_FREE double *sums = xcalloc(prof->locations.len, sizeof(*sums));
+	double *weights = xcalloc(prof->frames.len, sizeof(*weights));
+
+	vec_each (row, &prof->rows) {
+		const uint32_t stack = page_sampled_stack(page, row->stack);
+
+		if (!row_is_of(prof, row, page->job->event))
+			continue;
+		totals[stack] += unit * (double)row->cost.weight;
+		sums[prof->stacks.at[stack].location] +=
+			SELF_FACTOR * unit * (double)row->cost.weight;
+	}
+	for (size_t i = prof->stacks.len - 1; i; i--) {
+		totals[prof->stacks.at[i].caller] += totals[i];
+		sums[prof->stacks.at[i].location] += totals[i];
+	}
+	for (size_t i = 1; i < prof->locations.len; i++)
+		for (uint32_t frame = prof->locations.at[i].frame; frame;
+		     frame = prof->frames.at[frame].outer)
+			weights[frame] += sums[i];
+	return weights;
 }
 
-static void add_total(void *weights, uint32_t frame, uint32_t caller,
-		      const struct cost *total)
+// By function, whether it is among the heaviest. The caller frees it.
+static bool *heaviest_functions(const struct profile *prof,
+				const double *weights)
 {
-	(void)caller;
-	((double *)weights)[frame] += (double)total->weight;
+	bool *chosen = xcalloc(prof->functions.len, sizeof(*chosen));
+	AUTO_VEC keyed_index_vec order = { 0 };
+
+	for (size_t i = 0; i < prof->functions.len; i++)
+		vec_push(&order, (struct keyed_index){ 0, i });
+	for (size_t i = 1; order.at && i < prof->frames.len; i++)
+		order.at[prof->frames.at[i].function].key +=
+			round_to_u64(weights[i]);
+	sort_keyed(&order);
+	for (size_t i = 1; i <= MIN(order.len, (size_t)MOST_FUNCTIONS); i++)
+		chosen[order.at[order.len - i].index] = true;
+	return chosen;
 }
 
-// A view in which each frame of any stack is a row by itself, so that a listing
-// also has the lines that only call. Its weights serve only to rank functions.
-static struct profile *view_of_frames(const struct export_job *job)
+// A view in which each frame of the heaviest functions is a row by itself, so
+// that a listing also has the lines that only call.
+static struct profile *view_of_frames(const struct page *page)
 {
-	const struct profile *prof = job->prof;
-	AUTO_FREE double *weights = xcalloc(prof->frames.len, sizeof(*weights));
+	const struct profile *prof = page->by_stack;
+	AUTO_FREE double *weights = weights_of_frames(page);
+	AUTO_FREE bool *chosen = heaviest_functions(prof, weights);
 	AUTO_FREE uint32_t *modules = modules_of_frames(prof);
-	AUTO(stack_tree_free) struct stack_tree *tree = stack_tree_new(prof);
 	struct profile *view = view_without_rows(prof);
 	struct row ranked = { TIME_UNKNOWN, .cost.samples = 1 };
 
-	vec_each (row, &prof->rows)
-		if (row_weighs_in(job->prof, row, job->event)) {
-			stack_tree_add(tree, row->stack, &row->cost);
-			weights[stack_location(prof, row->stack)->frame] +=
-				SELF_FACTOR * (double)row->cost.weight;
-			ranked.context = row->context;
-		}
-	stack_tree_walk(tree, &(struct stack_visitor){ frame_itself, add_total,
-						       weights });
+	// The view's own stacks are new, and there may be millions of old ones.
+	table_clear(&view->stacks);
+	table_intern(&view->stacks, &(struct stack){ 0 });
+	ranked.context = profile_context(
+		view, &(struct context){ .event = page->job->event });
 	for (uint32_t frame = 1; frame < prof->frames.len; frame++) {
-		if (weights[frame] <= 0)
+		if (weights[frame] <= 0 ||
+		    !chosen[prof->frames.at[frame].function])
 			continue;
 		ranked.stack = profile_stack(
 			view, 0, profile_named(view, modules[frame], frame));
-		ranked.cost.weight = round_to_u64(1e9 * weights[frame] /
-						  (double)job->total.weight);
+		ranked.cost.weight = round_to_u64(weights[frame]);
 		profile_add(view, &ranked);
 	}
 	return view;
@@ -123,7 +152,7 @@ static json_t *lines_of(struct page *page, const struct listing *listing)
 
 void page_add_sources(struct page *page)
 {
-	AUTO(profile_free) struct profile *view = view_of_frames(page->job);
+	AUTO(profile_free) struct profile *view = view_of_frames(page);
 	const struct annotate_request request = { MOST_FUNCTIONS,
 						  .context_lines =
 							  CONTEXT_LINES };

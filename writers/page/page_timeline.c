@@ -17,15 +17,16 @@ struct timeline_range {
 	uint64_t grain_ns;
 };
 
-static struct timeline_range range_of(const struct export_job *job)
+static struct timeline_range range_of(const struct page *page)
 {
+	const struct export_job *job = page->job;
 	struct timeline_range range = {
 		TIME_UNKNOWN,
 		.grain_ns = job->time_step_ns ?: COARSEST_INPUT_STEP_NS
 	};
 
 	vec_each (row, &job->prof->rows) {
-		if (!row_weighs_in(job->prof, row, job->event) ||
+		if (!page_holds(page, job->prof, row) ||
 		    row->time_ns == TIME_UNKNOWN)
 			continue;
 
@@ -55,10 +56,19 @@ static uint64_t choose_step(const struct timeline_range *range,
 				return factors[i] * unit_ns;
 }
 
+// Other rows are summed by step only as they are written, which is far cheaper.
+static bool has_waits_or_spans(const struct profile *prof)
+{
+	vec_each (context, &prof->contexts)
+		if (context->span_ns || context->state > STATE_RUNNING)
+			return true;
+	return false;
+}
+
 void page_add_timeline(struct page *page)
 {
 	const struct export_job *job = page->job;
-	const struct timeline_range range = range_of(job);
+	const struct timeline_range range = range_of(page);
 	uint64_t step_ns = 0, steps = 0;
 
 	if (range.first_ns != TIME_UNKNOWN) {
@@ -73,7 +83,10 @@ void page_add_timeline(struct page *page)
 			    "a page has at most %d steps of time, so each is "
 			    "%g ms",
 			    MOST_ASKED_STEPS, (double)step_ns / NS_PER_MS);
-	page->prof = reshape_time_step(job->prof, step_ns);
+	page->step_ns = step_ns;
+	page->prof = has_waits_or_spans(job->prof)
+			     ? reshape_time_step(job->prof, step_ns)
+			     : view_of(job->prof);
 	json_object_update_new(page->data,
 			       json_pack("{s:f, s:f, s:I}", "stepNs",
 					 (double)step_ns, "firstStep",

@@ -24,22 +24,30 @@ EMBED(overview_script, "writers/page/script/overview.js");
 EMBED(page_script, "writers/page/script/page.js");
 EMBED(painter_script, "writers/page/script/painter.js");
 EMBED(picture_script, "writers/page/script/picture.js");
+EMBED(processes_script, "writers/page/script/processes.js");
 EMBED(selection_script, "writers/page/script/selection.js");
+EMBED(sentences_script, "writers/page/script/sentences.js");
+EMBED(sight_script, "writers/page/script/sight.js");
 EMBED(source_script, "writers/page/script/source.js");
 EMBED(stacks_script, "writers/page/script/stacks.js");
 EMBED(table_script, "writers/page/script/table.js");
 EMBED(text_script, "writers/page/script/text.js");
 EMBED(timeline_script, "writers/page/script/timeline.js");
+EMBED(views_script, "writers/page/script/views.js");
 
 static const char *const flame_modules[] = {
-	dom_script,   text_script,   data_script, choice_script,  stacks_script,
-	boxes_script, layout_script, fit_script,  painter_script, flame_script,
+	dom_script,	text_script,  data_script,   choice_script,
+	stacks_script,	boxes_script, layout_script, fit_script,
+	painter_script, flame_script, sight_script,
 };
 
+static const char *const picture_modules[] = { views_script, picture_script };
+
 static const char *const page_modules[] = {
-	selection_script, intervals_script, figures_script,  overview_script,
-	controls_script,  lanes_script,	    timeline_script, table_script,
-	source_script,	  details_script,   page_script,
+	selection_script, intervals_script, figures_script,   overview_script,
+	controls_script,  lanes_script,	    timeline_script,  table_script,
+	source_script,	  details_script,   sentences_script, processes_script,
+	page_script,
 };
 
 static void put_module(FILE *out, const char *text)
@@ -62,7 +70,8 @@ void script_put(FILE *out, enum script script)
 	for (size_t i = 0; i < ARRAY_LEN(flame_modules); i++)
 		put_module(out, flame_modules[i]);
 	if (script == SCRIPT_PICTURE)
-		put_module(out, picture_script);
+		for (size_t i = 0; i < ARRAY_LEN(picture_modules); i++)
+			put_module(out, picture_modules[i]);
 	else
 		for (size_t i = 0; i < ARRAY_LEN(page_modules); i++)
 			put_module(out, page_modules[i]);

@@ -139,9 +139,9 @@ static struct error *write_svg(const struct export_job *job)
 
 	export_put_title(&title, job);
 	export_put_amount(&total, job, job->total.weight);
-	if (markup_correction(job) > 0) {
-		buffer_puts(&total, " (really about ");
-		export_put_amount(&total, job, markup_corrected_total(job));
+	if (markup_correction(job).factor > 0) {
+		buffer_puts(&total, " (really ");
+		markup_describe_correction(&total, job);
 		buffer_putc(&total, ')');
 	}
 	markup_describe_total(&total, job);

@@ -165,6 +165,37 @@ static uint32_t find_under(const struct profile *prof,
 	return 0;
 }
 
+void ratios_find_pair(const struct profile *prof,
+		      const struct event_summary *events, uint32_t event,
+		      uint32_t pair_out[2])
+{
+	for (size_t i = 0; i < ARRAY_LEN(pairs); i++)
+		for (uint32_t over = 1; over < prof->events.len; over++) {
+			const uint32_t under =
+				over == event ? find_under(prof, events,
+							   &pairs[i], over)
+					      : event;
+
+			if (!under || !events[over].total.weight ||
+			    !are_pair(&pairs[i],
+				      span_of(event_name(prof, over)),
+				      span_of(event_name(prof, under))))
+				continue;
+			pair_out[0] = over;
+			pair_out[1] = under;
+			return;
+		}
+}
+
+const char *ratios_words(const struct profile *prof, const uint32_t pair[2])
+{
+	for (size_t i = 0; i < ARRAY_LEN(pairs); i++)
+		if (are_pair(&pairs[i], span_of(event_name(prof, pair[0])),
+			     span_of(event_name(prof, pair[1]))))
+			return pairs[i].words;
+	return NULL;
+}
+
 void ratios_print(const struct profile *prof, double left_out, FILE *out)
 {
 	if (prof->events.len <= 2)

@@ -5,8 +5,10 @@ const NO_CHOICE = {
 	threads: [],
 	/** "running", "waiting", or empty for both. */
 	state: "",
-	/** "own", or empty for all. */
+	/** "own" or "all". Empty is all, but in a difference it is the way that the file was written. */
 	code: "",
+	/** In a difference: "self", "total", or empty likewise. */
+	costs: "",
 	/** In seconds from the start of the run. An end of zero is none. */
 	from: 0,
 	until: 0,
@@ -48,6 +50,8 @@ export class Chooser {
 		this.choice = readAddress();
 		/** @type {{names: (keyof Choice)[], action: () => void, seen: string}[]} */
 		this.watchers = [];
+		/** @type {(change: () => void) => void} Makes a change that the reader asked for. */
+		this.apply = (change) => change();
 		addEventListener("popstate", () => this.take(readAddress()));
 	}
 
@@ -83,7 +87,7 @@ export class Chooser {
 		if (address === addressOf(this.choice))
 			return;
 		const typesOn = (changes.search && this.choice.search) || (changes.filter && this.choice.filter);
-		this.take(choice);
+		this.apply(() => this.take(choice));
 		history[typesOn ? "replaceState" : "pushState"](null, "", address);
 	}
 }

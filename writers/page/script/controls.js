@@ -24,12 +24,10 @@ export function startControls(data, chooser) {
 
 	chooser.watch([...SELECTING], () => {
 		state.show(chooser.choice.state);
-		code.show(chooser.choice.code);
+		code.show(chooser.choice.code === "own" ? "own" : "");
 		const parts = choiceWords(data, { ...chooser.choice, state: "", code: "" });
 		chips.replaceChildren(...parts.map(([words, undo]) =>
 			button(`${words} ×`, () => chooser.choose(undo), { class: "chip", "aria-label": `Undo the choice of ${words}` })));
 		element.hidden = !element.textContent;
 	});
-	// What else stays in sight lies below it.
-	new ResizeObserver(() => document.body.style.setProperty("--controls", `${element.offsetHeight}px`)).observe(element);
 }

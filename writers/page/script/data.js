@@ -11,26 +11,36 @@ function bytesOf(base64) {
 }
 
 /**
- * Each number has seven bits to a byte, the lowest first. Returns where the column ends.
+ * See struct packed_column. Returns where the column ends.
  * @param {Uint8Array} bytes
  * @param {number} at
  * @param {Column} column
  */
 function readColumn(bytes, at, column) {
+	/** @param {number} bits How many of the first byte's lowest bits are no part of it. */
+	const number = (bits) => {
+		let value = (bytes[at] & 127) >> bits;
+		for (let unit = 128 >> bits; bytes[at++] > 127; unit *= 128)
+			value += (bytes[at] & 127) * unit;
+		return value;
+	};
 	for (let i = 0; i < column.length; i++) {
-		let value = 0, unit = 1;
-		for (; bytes[at] > 127; unit *= 128)
-			value += (bytes[at++] - 128) * unit;
-		column[i] = value + bytes[at++] * unit;
+		const repeats = bytes[at] & 1;
+		column[i] = number(1);
+		if (repeats)
+			column.fill(column[i], i, (i += number(0)) + 1);
 	}
 	return at;
 }
 
-/** @returns {Promise<{data: PictureData, columns: Columns}>} */
-async function readData() {
+/**
+ * @param {Element} holder
+ * @returns {Promise<Tree<PictureData>>}
+ */
+async function readTree(holder) {
 	/** @type {PictureData} */
-	const data = JSON.parse(document.querySelector(".data")?.textContent ?? "");
-	const packed = new Blob([...document.querySelectorAll(".columns")].map((piece) => bytesOf(piece.textContent)));
+	const data = JSON.parse(holder.querySelector(".data")?.textContent ?? "");
+	const packed = new Blob([...holder.querySelectorAll(".columns")].map((piece) => bytesOf(piece.textContent)));
 	const unpacked = new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")));
 	const bytes = new Uint8Array(await unpacked.arrayBuffer());
 	/** @type {Columns} */
@@ -52,12 +62,11 @@ export function parentsOf(up) {
 
 /**
  * Runs the start of a picture or a page, and then says on the root element how it went.
- * @param {(data: any, columns: Columns) => void} start
+ * @param {(...trees: Tree<any>[]) => void} start
  */
 export async function startWith(start) {
 	try {
-		const { data, columns } = await readData();
-		start(data, columns);
+		start(...await Promise.all([...document.querySelectorAll(".tree")].map(readTree)));
 		document.documentElement.classList.add("ready");
 	} catch (error) {
 		document.querySelector("#top")?.after(html("p", { class: "verdict error" },

@@ -5,9 +5,10 @@
 /** @import { Selected } from "./selection.js" */
 /** @import { Report } from "./table.js" */
 import { button, html } from "./dom.js";
-import { arcsOf } from "./figures.js";
+import { arcsOf, longestWait } from "./figures.js";
+import { amountInterval } from "./intervals.js";
 import { sourceOf } from "./source.js";
-import { functionLink } from "./table.js";
+import { functionLink, PUT_BACK } from "./table.js";
 import { amountNode, amountText, countText, lengthText, percentText } from "./text.js";
 
 const FIRST_ARCS = 8;
@@ -18,19 +19,21 @@ const MORE_ARCS = 100;
  * @param {Report} report
  * @param {number} chosen
  */
-function figuresText({ scale, hasSamples, hasStacks }, { figures, doubts, whole, hasTotals, mark }, chosen) {
+function figuresText({ scale, hasStacks }, { figures, doubts, whole, hasTotals, mark }, chosen) {
 	const row = figures.find(({ func }) => func === chosen);
 	if (!row)
 		return "It has no time in what is chosen.";
 	/** @param {number} weight */
 	const cost = (weight) => `${percentText(weight, whole)}, ${amountText(scale, weight)}`;
 	/** @param {Interval} interval */
-	const bounds = ({ low, high }) => (hasSamples && whole ? ` (95% interval ${percentText(low, 1)} to ${percentText(high, 1)})` : "");
+	const bounds = ({ low, high }) => (doubts.samples ? ` (95% interval ${percentText(low, 1)} to ${percentText(high, 1)})` : "");
+	const longest = longestWait(doubts.selected, chosen);
 	return [
 		`Self ${cost(row.self)}${bounds(row)}`,
-		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(doubts.totalInterval(row)) : ""}`,
+		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(amountInterval(doubts.total(row))) : ""}`,
+		row.putBack && `inferred in ${percentText(row.putBack, whole)}`,
 		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
-		row.longestWait && `longest wait ${lengthText(row.longestWait)}`,
+		longest && `longest wait ${lengthText(longest)}`,
 		row.calls && `${countText(row.calls)} calls`,
 		row.lengths && `fastest call ${lengthText(row.lengths.least)}, median ${lengthText(row.lengths.median)}, ` +
 			`99th percentile ${lengthText(row.lengths.p99)}, slowest ${lengthText(row.lengths.most)} at ${(row.lengths.slowestAt / 1e9).toFixed(3)} s`,
@@ -63,6 +66,7 @@ export class Details {
 		this.element = html("aside", { id: "details", tabindex: -1, "aria-label": "The chosen function", hidden: true });
 		/** @type {Element | null} What gets the keyboard back when it closes. */
 		this.opener = null;
+		this.chosen = 0;
 		document.body.append(this.element);
 	}
 
@@ -73,7 +77,7 @@ export class Details {
 	 */
 	arcTable(arcs, report, limit = FIRST_ARCS) {
 		const { data, chooser } = this;
-		const { mark, whole } = report;
+		const { whole } = report, mark = data.hasStacks ? "" : "~";
 		const hasCalls = arcs.some(({ calls }) => calls !== undefined);
 		const rows = arcs.slice(0, limit).map(({ func, weight, calls }) => html("tr", {},
 			html("td", { class: "function" },
@@ -94,8 +98,8 @@ export class Details {
 	 * @param {number} chosen
 	 */
 	calls(selected, report, chosen) {
-		if (!report.hasTotals)
-			return [html("h3", {}, "Callers and callees"), html("p", { class: "hint" }, "This profile has no stacks and no counts of calls.")];
+		if (!report.hasArcs)
+			return [html("h3", {}, "Callers and callees"), html("p", { class: "hint" }, "This profile does not say who called whom.")];
 		const { callers, callees } = arcsOf(this.data, selected, chosen);
 		const isInCycle = [...callers, ...callees].some(({ weight }) => weight === null);
 		return [
@@ -103,6 +107,7 @@ export class Details {
 				...(this.data.functions[chosen].isInlined ? [] : missingCallers(this.data, chosen, callers))),
 			html("div", { class: "callees" }, html("h3", {}, "Calls"), this.arcTable(callees, report)),
 			html("p", { class: "hint" }, isInCycle ? "A call inside a cycle has no time of its own." : ""),
+			html("p", { class: "hint" }, report.figures.some(({ func, putBack }) => func === chosen && putBack) ? PUT_BACK : ""),
 		];
 	}
 
@@ -132,6 +137,9 @@ export class Details {
 			whole ? html("code", { class: "whole" }, whole) : "",
 			html("p", { class: "costs" }, figuresText(data, report, chosen)),
 			html("div", { class: "panes" }, html("div", { class: "calls" }, ...this.calls(selected, report, chosen)), source));
+		if (opens || chosen !== this.chosen)
+			element.scrollTop = 0;
+		this.chosen = chosen;
 		const hottest = source.querySelector(".hottest")?.getBoundingClientRect();
 		const pane = source.getBoundingClientRect();
 		if (hottest && hottest.bottom > pane.bottom)

@@ -60,6 +60,13 @@ export function button(label, action, attributes = {}) {
 export function searchField(label, placeholder, typed) {
 	const input = html("input", { type: "search", "aria-label": label, placeholder, spellcheck: "false" });
 	input.oninput = () => typed(input.value);
+	// Escape clears the field, in every browser, and does nothing else.
+	input.onkeydown = (event) => {
+		if (event.key !== "Escape")
+			return;
+		event.stopPropagation();
+		typed((input.value = ""));
+	};
 	return input;
 }
 

@@ -7,7 +7,7 @@ import { Matches, pathOf } from "./boxes.js";
 import { button, html, searchField, svg } from "./dom.js";
 import { fitName } from "./fit.js";
 import { boxesInView, layOut, neighbour } from "./layout.js";
-import { clipped, countText, matchFunctions, percentText } from "./text.js";
+import { clipped, countText, matcher, matchFunctions, percentText } from "./text.js";
 
 // As in first_view.c.
 const ROW_PX = 20;
@@ -124,7 +124,7 @@ export class Flame {
 		const isZoomed = zoom.length + crowd.length > 0;
 		this.tree = tree;
 		this.top = top;
-		this.matches = search ? new Matches(tree, matchFunctions(this.functions, search)) : null;
+		this.matches = search.trim() ? new Matches(tree, matchFunctions(this.functions, search)) : null;
 		this.shapes = layOut(tree, top, range, LEAST_BOX_PX / this.bounds().width, this.matches);
 		this.current = this.shapes.find(({ isAbove }) => !isAbove);
 		// Zooming in leaves the height, so that the window does not jump.
@@ -145,7 +145,7 @@ export class Flame {
 	matchText(matches, inView) {
 		const { root } = this.tree;
 		if (!matches.weightIn(root))
-			return "No frame matches.";
+			return matcher(this.chooser.choice.search).problem || "No frame matches.";
 		const all = `Matches hold ${this.painter.matched(matches)}`;
 		if (inView[0] === root)
 			return `${all}.`;
@@ -179,6 +179,17 @@ export class Flame {
 		return crowd ? `${countText(count)} narrow frame${count > 1 ? "s" : ""}` : this.functions[box.func].name;
 	}
 
+	/**
+	 * What follows the name of a frame that was put back.
+	 * @param {Shape} shape
+	 */
+	inference({ box: { nodes }, crowd }) {
+		const { putBack } = this.tree.stacks;
+		if (crowd || !putBack || !nodes.some((node) => putBack[node]))
+			return "";
+		return nodes.every((node) => putBack[node]) ? " (inferred)" : " (partly inferred)";
+	}
+
 	/** @param {Shape} shape */
 	figuresOf({ box, crowd }) {
 		return this.painter.figures(crowd ? this.tree.childrenOf(box).slice(...crowd) : [box], this.tree);
@@ -192,15 +203,16 @@ export class Flame {
 		const { box, crowd } = shape;
 		const func = this.functions[box.func];
 		const isMatch = crowd ? shape.hidesMatch : this.matches?.functions[box.func];
-		const isDim = !isMatch && (shape.isAbove || this.matches !== null);
-		const paint = crowd || isMatch || isDim ? null : this.painter.paint(box);
-		const classes = ["box", crowd && "crowd", isMatch && "match", isDim && "dim", paint?.kind,
-			!crowd && func.name === this.chooser.choice.function && "chosen"];
+		const { staysColoured } = this.painter;
+		const isDim = !isMatch && !staysColoured && (shape.isAbove || this.matches !== null);
+		const paint = crowd || (isMatch && !staysColoured) || isDim ? null : this.painter.paint(box);
+		const classes = ["box", crowd && "crowd", isMatch && (staysColoured ? "chosen" : "match"), isDim && "dim", paint?.kind,
+			!crowd && func.name === this.chooser.choice.function && "chosen", this.inference(shape) && "inferred"];
 		const width = Math.max(shape.width * viewPx, LEAST_BOX_PX) - 1;
 		const x = Math.min(shape.start * viewPx, viewPx - width), y = shape.depth * ROW_PX, height = ROW_PX - 1;
 		const name = crowd ? this.nameOf(shape) : clipped(func.whole ?? func.name, LONGEST_TOOLTIP);
 		const element = svg("g", { class: classes.filter(Boolean).join(" "), role: "button" },
-			svg("title", {}, `${name}\n${this.figuresOf(shape)}`), svg("rect", { x, y, width, height }));
+			svg("title", {}, `${name}${this.inference(shape)}\n${this.figuresOf(shape)}`), svg("rect", { x, y, width, height }));
 		if (paint?.part)
 			element.append(svg("rect", { class: "part", x: x + width * (1 - paint.part), y, width: width * paint.part, height }));
 		if (width >= LEAST_NAMED_PX)
@@ -212,7 +224,7 @@ export class Flame {
 	tell(shape = this.shapes.find(({ box, crowd }) => box === this.top && !crowd)) {
 		const isInlined = shape && !shape.crowd && this.functions[shape.box.func].isInlined;
 		this.figures.replaceChildren(...(shape
-			? [html("b", {}, this.nameOf(shape)), `${isInlined ? " (inlined)" : ""} `, html("span", {}, this.figuresOf(shape))]
+			? [html("b", {}, this.nameOf(shape)), `${isInlined ? " (inlined)" : ""}${this.inference(shape)} `, html("span", {}, this.figuresOf(shape))]
 			: ["There are no samples."]));
 	}
 }

@@ -1,16 +1,26 @@
 // The 95% intervals of shares, as analysis/doubt.c gives them: sampling error around what is sure
 // and what is possible.
 /** @import { Selected } from "./selection.js" */
+import { sampledNode } from "./selection.js";
 
 const Z_95 = 1.959963984540054;
 
-/** The bits of the column `doubt`, as in page_rows.c. */
-const AMBIGUOUS = 1, NO_PLACE = 2, NO_STACK = 4;
+/** An event that was counted exactly stands for so many samples in a ratio. */
+const EXACT_SAMPLES = 1e12;
 
 /**
- * @typedef {object} Interval From 0 to 1.
+ * @typedef {object} Interval
  * @property {number} low
  * @property {number} high
+ */
+
+/**
+ * What a function has of an event.
+ * @typedef {object} Amount
+ * @property {number} weight
+ * @property {number} sure The weight that is the function's beyond doubt.
+ * @property {number} possible The most that could be.
+ * @property {Doubts} of
  */
 
 /**
@@ -28,76 +38,98 @@ function shareInterval(share, samples) {
 	return { low: Math.max(0, centre - reach), high: Math.min(1, centre + reach) };
 }
 
-/**
- * Allows for the part of the run that is in no row, and so could be any function's.
- * @param {PageData} data
- * @param {Interval} interval
- */
-export function widened({ leftOut }, { low, high }) {
-	return { low: (1 - leftOut) * low, high: (1 - leftOut) * high + leftOut };
+/** @param {Amount} amount */
+export function amountInterval({ sure, possible, of }) {
+	const kept = 1 - of.leftOut;
+	return {
+		low: kept * shareInterval(of.share(sure), of.samples).low,
+		high: kept * shareInterval(of.share(possible), of.samples).high + of.leftOut,
+	};
 }
 
-/** What is in doubt in a selection. */
+/**
+ * Of the first weight over the second, as ratio_interval gives it; null if there is none.
+ * @param {Amount[]} amounts
+ * @returns {Interval | null}
+ */
+export function ratioInterval(amounts) {
+	const { leftOut } = amounts[0].of;
+	const samples = amounts.map(({ of }) => Math.min(of.samples, EXACT_SAMPLES));
+	const scale = amounts[0].of.whole / samples[0] / (amounts[1].of.whole / samples[1]);
+	const cases = [
+		amounts.map(({ of, sure }) => of.share(sure)),
+		amounts.map(({ of, weight }) => of.share(weight)),
+		amounts.map(({ of, possible }) => of.share(possible) + leftOut / Math.max(1 - leftOut, 1e-9)),
+	].filter(([over, under]) => over + under > 0).map((shares) => {
+		const sum = shares[0] * samples[0] + shares[1] * samples[1];
+		const [over, under] = shares.map((share, i) => shareInterval((share * samples[i]) / sum, sum));
+		return { low: (scale * over.low) / under.high, high: shares[1] > 0 ? (scale * over.high) / under.low : Infinity };
+	});
+	return samples.includes(0) || !amounts.some(({ weight }) => weight)
+		? null
+		: { low: Math.min(...cases.map(({ low }) => low)), high: Math.max(...cases.map(({ high }) => high)) };
+}
+
+/** What is in doubt in a selection. Which weight has which doubt is for profkit to say: see contexts.c. */
 export class Doubts {
 	/**
 	 * @param {PageData} data
 	 * @param {Selected} selected
 	 */
 	constructor(data, selected) {
-		const { stacks: { parent, func, self }, doubt, cut } = selected;
+		const { stacks, doubted, sampleCount, squares, event, isWhole } = selected;
+		const { hasSamples, isExact } = data.events[event];
+		/** @param {Float64Array} [weights] By node. */
+		const byFunction = (weights) => {
+			const sums = new Float64Array(data.functions.length);
+			weights?.forEach((weight, node) => weight && (sums[stacks.func[sampledNode(data, stacks, node)]] += weight));
+			return sums;
+		};
 		this.data = data;
 		this.selected = selected;
-		// By function: the self weight that may be a twin's, and that which may be any function's.
-		this.ambiguous = new Float64Array(data.functions.length);
-		this.unplaced = new Float64Array(data.functions.length);
-		/** By node: the weight whose stack may lack callers. */
-		this.incomplete = cut.slice();
-		for (let node = 1; node < self.length; node++) {
-			if (!self[node] || !(doubt[node] | doubt[parent[node]]))
-				continue;
-			const { isWait, kind } = data.functions[func[node]];
-			const leaf = isWait ? parent[node] : node;
-			const isUnplaced = doubt[leaf] & NO_PLACE && kind !== "blocked";
-			if (doubt[leaf] & AMBIGUOUS)
-				this.ambiguous[func[leaf]] += self[node];
-			if (isUnplaced)
-				this.unplaced[func[leaf]] += self[node];
-			if (isUnplaced || doubt[leaf] & NO_STACK)
-				this.incomplete[node] = self[node];
-		}
+		this.whole = stacks.total[0];
+		this.leftOut = data.leftOut[+!isWhole];
+		const effective = squares ? Math.min(this.whole ** 2 / squares, sampleCount) : sampleCount;
+		/** How many samples of equal weight would tell as much; zero if that is unknown. */
+		this.samples = !this.whole ? 0 : isExact ? Infinity : hasSamples ? effective : 0;
+		this.ambiguous = byFunction(doubted.ambiguous);
+		this.unplaced = byFunction(doubted.unplaced);
 		this.allUnplaced = this.unplaced.reduce((a, b) => a + b);
 	}
 
-	/**
-	 * @param {number} sure
-	 * @param {number} possible
-	 */
-	between(sure, possible) {
-		const { stacks, effectiveSamples } = this.selected;
-		/** @param {number} weight */
-		const around = (weight) => shareInterval(Math.min(weight / (stacks.total[0] || 1), 1), effectiveSamples);
-		return widened(this.data, { low: around(sure).low, high: around(possible).high });
+	/** @param {number} weight */
+	share(weight) {
+		return Math.min(weight / (this.whole || 1), 1);
 	}
 
 	/**
 	 * @param {number} func
-	 * @param {number} self
+	 * @param {number} weight
+	 * @returns {Amount}
 	 */
-	selfInterval(func, self) {
-		return this.between(self - this.ambiguous[func], self + this.allUnplaced - this.unplaced[func]);
+	self(func, weight) {
+		return { weight, sure: weight - this.ambiguous[func], possible: weight + this.allUnplaced - this.unplaced[func], of: this };
 	}
 
-	/** @param {{func: number, self: number, total: number}} figures */
-	totalInterval({ func: chosen, self, total }) {
-		const { stacks: { parent, func }, doubt, jumped } = this.selected;
-		const { neverJumps } = this.data.functions[chosen];
+	/**
+	 * @param {{func: number, self: number, total: number}} figures
+	 * @returns {Amount}
+	 */
+	total({ func: chosen, self, total }) {
+		const { stacks: { parent, func }, doubted } = this.selected;
+		const { isAmbiguous, neverJumps } = this.data.functions[chosen];
+		const lacking = [doubted.lacksCallers, neverJumps ? undefined : doubted.lacksJumpers].filter((weights) => weights !== undefined);
 		const isUnder = new Uint8Array(func.length);
-		let possible = total, isAmbiguous = false;
-		for (let node = 1; node < func.length; node++) {
+		let possible = total;
+		for (let node = 1; node < func.length; node++)
 			isUnder[node] = isUnder[parent[node]] | +(func[node] === chosen);
-			isAmbiguous ||= func[node] === chosen && (doubt[node] & AMBIGUOUS) > 0;
-			possible += isUnder[node] ? 0 : this.incomplete[node] - (neverJumps ? jumped[node] : 0);
-		}
-		return this.between((isAmbiguous ? self : total) - this.ambiguous[chosen], possible);
+		for (const weights of lacking)
+			possible += weights.reduce((sum, weight, node) => sum + (isUnder[node] ? 0 : weight), 0);
+		return {
+			weight: total,
+			sure: (isAmbiguous ? self : total) - this.ambiguous[chosen],
+			possible: Math.max(possible, this.self(chosen, self).possible),
+			of: this,
+		};
 	}
 }

@@ -7,6 +7,7 @@ export const LANE_STATES = ["running", "runnable", "blocked"];
 /**
  * @typedef {object} Lane
  * @property {string} name
+ * @property {string} [command]
  * @property {number[]} threads
  * @property {Lane[]} members For a process of several threads, their lanes.
  * @property {number[]} totals By state.
@@ -20,7 +21,7 @@ export const LANE_STATES = ["running", "runnable", "blocked"];
  * @returns {Lane}
  */
 function newLane(data, name, threads) {
-	return { name, threads, members: [], totals: LANE_STATES.map(() => 0), steps: LANE_STATES.map(() => new Float64Array(data.steps)) };
+	return { name, command: data.threads[threads[0]].command, threads, members: [], totals: LANE_STATES.map(() => 0), steps: LANE_STATES.map(() => new Float64Array(data.steps)) };
 }
 
 /**
@@ -46,11 +47,12 @@ export function lanesOf({ data, columns: { context, step, span, weight } }) {
 	const lanes = data.threads.map(({ name }, thread) => newLane(data, name, [thread]));
 	const states = data.contexts.map(({ wait }) => LANE_STATES.indexOf(wait ?? "running"));
 	for (let row = 0; row < context.length; row++) {
-		const lane = lanes[data.contexts[context[row]].thread], state = states[context[row]];
-		const length = span[row] || 1;
-		lane.totals[state] += weight[row];
+		const { thread, event } = data.contexts[context[row]];
+		const lane = lanes[thread], state = states[context[row]];
+		const length = span[row] || 1, amount = event ? 0 : weight[row] * data.weightUnit;
+		lane.totals[state] += amount;
 		for (let i = 0; step[row] && i < length; i++)
-			lane.steps[state][step[row] - 1 + i] += weight[row] / length;
+			lane.steps[state][step[row] - 1 + i] += amount / length;
 	}
 
 	/** @type {(a: Lane, b: Lane) => number} */

@@ -1,17 +1,11 @@
-// The top of the page: the heading's figures, the sentences, and the bar of where the time went.
-/** @import { Choice, Chooser } from "./choice.js" */
-/** @import { Child } from "./dom.js" */
+// The top of the page: the heading's figures, and the bar of where the time went.
+/** @import { Choice } from "./choice.js" */
 /** @import { Selected } from "./selection.js" */
 import { byId, html } from "./dom.js";
 import { chosenSteps, chosenThreads, secondsAt } from "./selection.js";
-import { functionLink } from "./table.js";
 import { amountNode, countText, percentText } from "./text.js";
 
 const NAMED_THREADS = 3;
-const SENTENCES_OF_A_KIND = 5;
-const BACKGROUND_SENTENCES = 1;
-/** A sentence is shown if it holds this share of the first one's time. */
-const LEAST_SENTENCE = 0.01;
 
 /**
  * @param {PageData} data
@@ -58,7 +52,7 @@ export function choiceWords(data, choice) {
 export function showHeading(data, choice, { stacks, sampleCount, isWhole }, whole) {
 	const words = choiceWords(data, choice).map(([text]) => text).join(" · ");
 	const weight = stacks.total[0];
-	const counts = data.hasSamples && sampleCount !== weight ? ` in ${sampleCount} samples` : "";
+	const counts = data.events[0].hasSamples && sampleCount !== weight ? ` in ${sampleCount} samples` : "";
 	document.title = `${data.title}${words && `: ${words}`} - profkit`;
 	byId("chosen").textContent = words;
 	byId("chosen-total").replaceChildren(...(isWhole
@@ -67,48 +61,15 @@ export function showHeading(data, choice, { stacks, sampleCount, isWhole }, whol
 }
 
 /**
- * @param {PageData} data
- * @param {Chooser} chooser
- * @param {Sentence} sentence
- */
-function sentenceNode(data, chooser, { who, words, isIdle }) {
-	return html("span", {}, typeof who === "string" ? who : functionLink(data, chooser, who), ` ${words}${isIdle ? " (idle)" : ""}`);
-}
-
-/**
- * @param {PageData} data
- * @param {Chooser} chooser
- * @param {Selected} selected
- */
-export function showSentences(data, chooser, { bySentence, byKind, stacks }) {
-	const sorted = data.sentences.map((sentence, i) => ({ sentence, weight: bySentence[i + 1] }))
-		.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
-	const hasWaits = data.contexts.some(({ wait }) => wait);
-	/** @type {(sentences: typeof sorted, most: number) => typeof sorted} */
-	const first = (sentences, most) => sentences.slice(0, most).filter(({ weight }) => weight >= LEAST_SENTENCE * sentences[0].weight);
-	/** @param {{sentence: Sentence}} each */
-	const isBackground = ({ sentence }) => sentence.isIdle || sentence.isRepeat;
-	const waits = sorted.filter(({ sentence }) => sentence.isWait);
-	const background = first(waits.filter(isBackground), BACKGROUND_SENTENCES);
-	/** @type {(title: string, sentences: typeof sorted) => Child} */
-	const list = (title, sentences) => (!sentences.length ? "" : html("div", {}, html("h2", {}, title),
-		html("ul", {}, ...sentences.map(({ sentence, weight }) => html("li", { class: isBackground({ sentence }) && "background" },
-			html("b", {}, hasWaits ? amountNode(data.scale, weight) : percentText(weight, stacks.total[0])), " ",
-			sentenceNode(data, chooser, sentence))))));
-	// Where all time is in own code, the table says the same. Where none is, there is nobody to name.
-	const tellsMore = hasWaits || (byKind.own !== stacks.total[0] && sorted.some(({ sentence }) => typeof sentence.who === "number"));
-	byId("summary").replaceChildren(...(!tellsMore ? [] : [
-		list(hasWaits ? "What ran" : "What ran, by your own functions", first(sorted.filter(({ sentence }) => !sentence.isWait), SENTENCES_OF_A_KIND)),
-		list("What waited", [...first(waits.filter((each) => !isBackground(each)), SENTENCES_OF_A_KIND), ...background]),
-	]));
-}
-
-/**
+ * A sample counts for the function that it counts for in the table.
  * @param {PageData} data
  * @param {Selected} selected
  */
-export function showBar({ legends, unseen, scale }, { byKind, isWhole }) {
-	const weights = { ...byKind, ...(isWhole ? unseen : {}) };
+export function showBar({ functions, legends, unseen, scale }, { stacks: { self, func }, isWhole }) {
+	const weights = isWhole ? { ...unseen } : {};
+	const byFunction = new Float64Array(functions.length);
+	self.forEach((weight, node) => (byFunction[func[node]] += weight));
+	functions.forEach(({ kind }, i) => (weights[kind] = (weights[kind] ?? 0) + byFunction[i]));
 	const kinds = Object.keys(legends).filter((kind) => weights[kind]);
 	const whole = kinds.reduce((sum, kind) => sum + weights[kind], 0);
 	/** @param {string} kind */

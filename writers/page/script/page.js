@@ -9,26 +9,38 @@ import { button, byId, Switch } from "./dom.js";
 import { countedCalls, functionFigures } from "./figures.js";
 import { Flame } from "./flame.js";
 import { Doubts } from "./intervals.js";
-import { showBar, showHeading, showSentences } from "./overview.js";
+import { showBar, showHeading } from "./overview.js";
 import { profilePainter } from "./painter.js";
+import { ProcessTree } from "./processes.js";
 import { Rows, SELECTING } from "./selection.js";
+import { showSentences } from "./sentences.js";
+import { keepInSight } from "./sight.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 
 /**
+ * A function that only another event has gets a row too.
  * @param {PageData} data
- * @param {Selected} selected
+ * @param {Selected[]} selections One for each event.
  * @returns {Report}
  */
-function reportOf(data, selected) {
-	const isEstimated = countedCalls(data, selected)?.isEstimated ?? false;
-	const doubts = new Doubts(data, selected);
+function reportOf(data, selections) {
+	const counted = countedCalls(data, selections[0]);
+	const events = selections.map((selected) => {
+		const doubts = new Doubts(data, selected), figures = functionFigures(data, selected, doubts);
+		return { doubts, figures, self: new Map(figures.map(({ func, self }) => [func, self])) };
+	});
+	const [{ doubts }] = events, listed = new Set(counted?.functions.map(({ func }) => func));
+	for (const { figures } of events)
+		figures.forEach(({ func, total, samples, calls }) => (total || samples || calls) && listed.add(func));
 	return {
-		figures: functionFigures(data, selected, doubts),
+		figures: events[0].figures.filter(({ func }) => listed.has(func)),
 		doubts,
-		whole: selected.stacks.total[0],
-		hasTotals: data.hasStacks || isEstimated,
-		mark: isEstimated ? "~" : "",
+		events,
+		whole: doubts.whole,
+		hasTotals: data.hasStacks || counted?.hasTotals === true,
+		hasArcs: data.hasStacks || counted?.hasArcs === true,
+		mark: counted?.hasTotals ? "~" : "",
 	};
 }
 
@@ -64,14 +76,12 @@ function startGraph(data, chooser, selected) {
 	});
 }
 
-/**
- * @param {PageData} data
- * @param {Columns} columns
- */
-export function startPage(data, columns) {
+/** @param {Tree<PageData>} tree */
+export function startPage({ data, columns }) {
 	const chooser = new Chooser();
 	const rows = new Rows(data, columns);
 	const timeline = data.steps > 1 || data.threads.length > 1 ? new Timeline(rows, chooser) : null;
+	const processes = data.processes.length ? new ProcessTree(data, chooser) : null;
 	const table = new FunctionTable(data, chooser);
 	const details = new Details(data, chooser);
 	/** @type {Selected} */
@@ -80,13 +90,16 @@ export function startPage(data, columns) {
 	let report;
 
 	startControls(data, chooser);
+	keepInSight(chooser);
 	chooser.watch([...SELECTING], () => {
-		selected = rows.select(chooser.choice);
-		report = reportOf(data, selected);
+		const selections = data.events.map((_, event) => rows.select(chooser.choice, event));
+		[selected] = selections;
+		report = reportOf(data, selections);
 		showHeading(data, chooser.choice, selected, rows.weight);
 		showSentences(data, chooser, selected);
 		showBar(data, selected);
 		timeline?.show(selected);
+		processes?.show(selected);
 	});
 	chooser.watch([...SELECTING, "filter", "sort"], () => table.show(report));
 	chooser.watch([...SELECTING, "function"], () => details.show(selected, report));

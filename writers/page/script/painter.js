@@ -7,6 +7,7 @@ import { amountText, percentText } from "./text.js";
  * @property {(box: Box) => {kind: string, part: number}} paint Its class, and the share at its right that stands out.
  * @property {(boxes: Box[], tree: BoxTree) => string} figures Of one box, or of a crowd.
  * @property {(matches: Matches) => string} matched
+ * @property {boolean} [staysColoured] Grey has a meaning, so no box is dimmed, and a match is outlined.
  */
 
 /**
@@ -45,6 +46,7 @@ export function differencePainter({ scale, unit, verdicts }, before, after, whol
 	/** @type {(amounts: number[]) => string} */
 	const both = (amounts) => amounts.map((weight) => amountText(scale, weight * unit)).join(" → ");
 	return {
+		staysColoured: true,
 		paint({ nodes: [node], total }) {
 			const kind = verdicts[node]?.[0] ?? "same";
 			return { kind, part: kind === "same" ? 0 : Math.abs(sides[1][node] - sides[0][node]) / total };

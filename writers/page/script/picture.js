@@ -2,10 +2,11 @@
 import { BoxTree } from "./boxes.js";
 import { Chooser } from "./choice.js";
 import { parentsOf } from "./data.js";
-import { byId, svg } from "./dom.js";
+import { svg } from "./dom.js";
 import { Flame } from "./flame.js";
 import { differencePainter, profilePainter } from "./painter.js";
 import { Stacks } from "./stacks.js";
+import { startViews } from "./views.js";
 
 // As in flame.css.
 const BAR_PX = 64;
@@ -25,27 +26,26 @@ function fillWindow(flame) {
 	addEventListener("scroll", () => holder.setAttribute("y", `${Math.max(top, scrollY)}`));
 }
 
-/**
- * @param {PictureData | DifferenceData} data
- * @param {Columns} columns
- */
-export function startPicture(data, { up, func, self, waiting, before }) {
-	const chooser = new Chooser();
+/** @param {Tree<PictureData | DifferenceData>} tree */
+function graphOf({ data, columns: { up, func, self, waiting, before } }) {
 	const tree = new BoxTree(new Stacks(parentsOf(up), func, self, waiting), false);
 	const painter = "verdicts" in data
 		? differencePainter(data, before, self.map((both, node) => both - before[node]), tree)
 		: profilePainter(data);
-	const flame = new Flame(data.functions, chooser, painter, tree);
-	if (document.documentElement instanceof SVGElement)
+	return { functions: data.functions, painter, tree };
+}
+
+/** @param {Tree<PictureData | DifferenceData>[]} trees The page of a difference may have a second, of own code. */
+export function startPicture(...trees) {
+	const chooser = new Chooser(), graphs = trees.map(graphOf);
+	const flame = new Flame(graphs[0].functions, chooser, graphs[0].painter, graphs[0].tree);
+	let isOwn = () => false;
+	if (document.documentElement instanceof SVGElement) {
 		fillWindow(flame);
-	else
-		byId("flame").before(flame.bar);
-	// The names in the table of a difference.
-	for (const name of document.querySelectorAll("button.name"))
-		name.addEventListener("click", () => {
-			chooser.choose({ search: name.textContent, zoom: [], crowd: [] });
-			byId("stacks").scrollIntoView();
-		});
-	chooser.watch(["zoom", "crowd", "search"], () => flame.show());
+	} else {
+		flame.element.before(flame.bar);
+		isOwn = startViews(chooser);
+	}
+	chooser.watch(["code", "zoom", "crowd", "search", "function"], () => Object.assign(flame, graphs[+isOwn()]).show());
 	addEventListener("keydown", ({ key }) => key === "Escape" && flame.reset.click());
 }

@@ -11,23 +11,37 @@ export const SELECTING = /** @type {const} */ (["threads", "state", "code", "fro
 const UNEVEN_UNIT = 1e6;
 
 /**
- * @typedef {object} Selected
- * @property {Stacks} stacks
+ * The tree of stacks as one choice of code leaves it.
+ * @typedef {object} Shaped
+ * @property {Column} parent
+ * @property {Column} func
  * @property {Column} frame Each node's frame, which is zero unless the page has its line.
- * @property {Column} doubt What is in doubt about each node's frame: see intervals.js.
- * @property {Float64Array} samples Each node's own.
- * @property {Float64Array} cut Each node's own weight in stacks that were cut or guessed.
- * @property {Float64Array} jumped The part of that which can lack only functions that end in a jump.
+ * @property {Column} host The node that each one's own costs count for.
+ */
+
+/**
+ * @typedef {object} Sums
+ * @property {Float64Array} self By node, as are the next three.
+ * @property {Float64Array} samples
+ * @property {number[]} longest The longest wait, where there is one.
+ * @property {Partial<Record<Doubt, Float64Array>>} doubted The part of `self` that has each doubt.
+ * @property {Float64Array} byContext Weights, as is the next.
+ * @property {Float64Array} byPart Of the sentences, from 1.
  * @property {number} sampleCount
- * @property {number} effectiveSamples How many of equal weight would tell as much.
- * @property {Float64Array} byContext Weights, as are the next two.
- * @property {Float64Array} bySentence From 1.
- * @property {Record<string, number>} byKind
+ * @property {number} squares The sum of the squares of the samples' weights.
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {number} event
+ * @property {Stacks} stacks
  * @property {boolean} isWhole No row is left out.
  * @property {boolean} isOwn
- * @property {Uint32Array} [host] If inlined code was folded: the node that each counts for.
- * @property {() => {stacks: Stacks, samples: Float64Array}} [unfolded] The nodes before that.
+ * @property {CallRow[]} calls Those beside stacks. They belong to no state and no time.
+ * @property {() => {stacks: Stacks, samples: Float64Array}} [unfolded] With inlined code in its own nodes.
  */
+
+/** @typedef {Shaped & Sums & Summary} Selected */
 
 /**
  * When a step of the timeline starts.
@@ -67,154 +81,153 @@ export function chosenThreads(data, { threads }) {
 	return new Set(threads.filter((thread) => thread < data.threads.length));
 }
 
-/** The profile's rows: `node`, `context`, `sentence` and `step` (both from 1; zero for none), `span` (in steps) and their costs. */
+/**
+ * A wait's cost is that of the function that waited.
+ * @param {PageData} data
+ * @param {Stacks} stacks
+ * @param {number} node
+ */
+export function sampledNode({ functions }, { parent, func }, node) {
+	return functions[func[node]].isWait ? parent[node] : node;
+}
+
+/**
+ * The code that is not the user's own is out of the stacks, and its costs are its callers'.
+ * @param {Func[]} functions
+ * @param {Shaped} all
+ * @returns {Shaped}
+ */
+function keepOwnCode(functions, all) {
+	const [parent, func, frame, host] = [all.parent, all.func, all.frame, all.host].map((column) => column.slice());
+	// The innermost node of own code in each stack, or zero.
+	const own = new Uint32Array(parent.length);
+	for (let node = 1; node < parent.length; node++) {
+		const { isWait, notMine } = functions[func[node]];
+		const above = own[parent[node]];
+		parent[node] = isWait ? above || parent[node] : above;
+		own[node] = notMine ? above : node;
+		if (notMine) {
+			func[node] = notMine;
+			frame[node] = 0;
+			host[node] = above || node;
+		}
+	}
+	return { parent, func, frame, host };
+}
+
+/**
+ * Inlined code counts for the function around it, as it does in profkit without --inline or --mine.
+ * @param {Column} folded
+ * @param {Shaped} all
+ * @returns {Shaped}
+ */
+function foldInlined(folded, all) {
+	const parent = all.parent.slice(), host = all.host.slice();
+	for (let node = 1; node < parent.length; node++) {
+		parent[node] = host[parent[node]];
+		host[node] = folded[node] ? parent[node] : node;
+	}
+	return { ...all, parent, host };
+}
+
+/** The profile's rows: `node`, `context`, `part` and `step` (both from 1; zero for none), `span` (in steps) and their costs. */
 export class Rows {
 	/**
 	 * @param {PageData} data
 	 * @param {Columns} columns
 	 */
 	constructor(data, columns) {
+		const { up, func, frame, folded, rows, context, weight } = columns;
 		this.data = data;
 		this.columns = columns;
-		this.parent = parentsOf(columns.up);
-		this.node = new Uint32Array(columns.context.length);
-		const { rows, weight } = columns;
-		let total = 0;
-		for (let node = 0, row = 0; node < rows.length; node++)
-			for (const end = row + rows[node]; row < end; row++) {
-				this.node[row] = node;
-				total += weight[row];
-			}
-		this.weight = total;
-		/** @type {{key: string, sums: ReturnType<Rows["sum"]>} | null} Own code or all makes no difference to these. */
-		this.last = null;
+		this.node = new Uint32Array(context.length);
+		for (let node = 0, row = 0; node < rows.length; row += rows[node++])
+			this.node.fill(node, row, row + rows[node]);
+		/** Of the first event. */
+		this.weight = 0;
+		for (let row = 0; row < context.length; row++)
+			this.weight += data.contexts[context[row]].event ? 0 : weight[row] * data.weightUnit;
+		/** @type {Shaped} */
+		this.unshaped = { parent: parentsOf(up), func, frame, host: up.map((_, node) => node) };
+		/** For all code, and for own code once that is chosen. */
+		this.shapes = [folded.includes(1) ? foldInlined(folded, this.unshaped) : this.unshaped];
 	}
 
 	/**
-	 * Sums by node, by context and by sentence. A row with a span counts for its part in the chosen time.
+	 * A row with a span counts for its part in the chosen time.
 	 * @param {boolean[]} keeps By context.
 	 * @param {{first: number, end: number} | null} range
+	 * @returns {Sums}
 	 */
-	sum(keeps, range) {
-		const { context, sentence, step, span, samples, weight, uneven } = this.columns;
+	sum(keeps, range, { host } = this.unshaped, isOwn = false) {
+		const { context, part, step, span, samples, weight, uneven, longest } = this.columns;
 		const { node, data } = this;
-		const [self, counts, cut, jumped, byContext, bySentence] = [...Array(4).fill(this.parent), keeps, [0, ...data.sentences]]
-			.map(({ length }) => new Float64Array(length));
-		const isKept = Uint8Array.from(keeps, Number), isCut = Uint8Array.from(data.contexts, (each) => +!!each.isCut);
-		const doubtsJumps = Uint8Array.from(data.contexts, (each) => +!!each.doubtsJumps);
+		const [self, counts, byContext, byPart] = [host.length, host.length, keeps.length, data.parts.length + 1]
+			.map((length) => new Float64Array(length));
+		/** @type {Sums["doubted"]} */
+		const doubted = {};
+		/** @type {number[]} */
+		const waits = [];
+		// By context, the sums that its weights go to; null if it is left out.
+		const targets = data.contexts.map(({ doubts }, i) =>
+			(keeps[i] ? [self, ...(doubts?.[+isOwn] ?? []).map((doubt) => (doubted[doubt] ??= new Float64Array(host.length)))] : null));
 		// As the column counts them.
 		const first = range ? range.first + 1 : 0, end = range ? range.end + 1 : data.steps + 2;
-		let squares = 0;
+		let squares = 0, sampleCount = 0;
 		for (let row = 0; row < context.length; row++) {
-			const start = step[row], length = span[row] || 1;
-			if (!isKept[context[row]] || start >= end || start + length <= first)
+			const start = step[row], length = span[row] || 1, sums = targets[context[row]];
+			if (!sums || start >= end || start + length <= first)
 				continue;
-			let count = samples[row], amount = weight[row];
+			const whole = weight[row] * data.weightUnit, at = host[node[row]];
+			let count = samples[row], amount = whole;
 			if (start < first || start + length > end) {
-				const from = Math.max(first - start, 0) / length, until = Math.min(end - start, length) / length;
-				count = Math.round(count * until) - Math.round(count * from);
-				amount = Math.round(amount * until) - Math.round(amount * from);
+				const from = Math.max(first - start, 0), until = Math.min(end - start, length);
+				count = Math.round((count * until) / length) - Math.round((count * from) / length);
+				amount = Math.round((amount * until) / length) - Math.round((amount * from) / length);
 			}
-			self[node[row]] += amount;
-			counts[node[row]] += count;
-			cut[node[row]] += amount * isCut[context[row]];
-			jumped[node[row]] += amount * doubtsJumps[context[row]];
+			for (let i = 0; i < sums.length; i++)
+				sums[i][at] += amount;
+			counts[at] += count;
+			sampleCount += count;
 			byContext[context[row]] += amount;
-			bySentence[sentence[row]] += amount;
+			byPart[part[row]] += amount;
+			if (longest[row])
+				waits[at] = Math.max(waits[at] ?? 0, longest[row]);
 			if (count)
-				squares += count * (weight[row] / samples[row]) ** 2 * (uneven[row] || UNEVEN_UNIT);
+				squares += count * (whole / samples[row]) ** 2 * (uneven[row] || UNEVEN_UNIT);
 		}
-		return { self, samples: counts, cut, jumped, byContext, bySentence, squares: squares / UNEVEN_UNIT, ...this.sumKinds(self, counts) };
+		return { self, samples: counts, longest: waits, doubted, byContext, byPart, sampleCount, squares: squares / UNEVEN_UNIT };
 	}
 
 	/**
-	 * @param {Float64Array} self By node, as is the next.
-	 * @param {Float64Array} samples
+	 * @param {Shaped} shape
+	 * @param {Sums} sums
 	 */
-	sumKinds(self, samples) {
-		const { functions } = this.data, { func } = this.columns;
-		const isWait = Uint8Array.from(functions, (each) => +!!each.isWait);
-		const waiting = new Float64Array(self.length), byFunction = new Float64Array(functions.length);
-		let sampleCount = 0;
-		for (let node = 1; node < self.length; node++) {
-			byFunction[func[node]] += self[node];
-			waiting[node] = self[node] * isWait[func[node]];
-			sampleCount += samples[node];
-		}
-		/** @type {Record<string, number>} */
-		const byKind = {};
-		functions.forEach(({ kind }, i) => (byKind[kind] = (byKind[kind] ?? 0) + byFunction[i]));
-		return { waiting, byKind, sampleCount };
-	}
-
-	/**
-	 * Takes the code that is not the user's own out of the stacks, and moves its costs to its callers.
-	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, jumped: Float64Array}} sums
-	 */
-	keepOwnCode(sums) {
-		const [self, samples, cut, jumped] = [sums.self, sums.samples, sums.cut, sums.jumped].map((cost) => cost.slice());
-		const { functions } = this.data;
-		const parent = this.parent.slice();
-		const [func, frame, doubt] = ["func", "frame", "doubt"].map((name) => this.columns[name].slice());
-		// The innermost node of own code in each stack, or zero.
-		const own = new Uint32Array(parent.length);
-		for (let node = 1; node < parent.length; node++) {
-			const { isWait, notMine } = functions[func[node]];
-			const above = own[parent[node]];
-			parent[node] = isWait ? above || parent[node] : above;
-			own[node] = notMine ? above : node;
-			if (!notMine)
-				continue;
-			func[node] = notMine;
-			frame[node] = doubt[node] = 0;
-			for (const cost of above ? [self, samples, cut, jumped] : []) {
-				cost[above] += cost[node];
-				cost[node] = 0;
-			}
-		}
-		return { parent, func, frame, doubt, self, samples, cut, jumped };
-	}
-
-	/**
-	 * Moves the costs of inlined code to the function around it, as profkit does without --inline or --mine.
-	 * @param {{self: Float64Array, samples: Float64Array, cut: Float64Array, jumped: Float64Array, waiting: Float64Array}} sums
-	 */
-	foldInlined(sums) {
-		const { func, frame, doubt, folded } = this.columns;
-		if (!folded.includes(1))
-			return { ...sums, parent: this.parent, func, frame, doubt };
-		const costs = [sums.self, sums.samples, sums.cut, sums.jumped].map((cost) => cost.slice());
-		const parent = this.parent.slice(), host = new Uint32Array(parent.length);
-		for (let node = 1; node < parent.length; node++) {
-			parent[node] = host[parent[node]];
-			host[node] = folded[node] ? parent[node] : node;
-			if (folded[node])
-				for (const cost of costs) {
-					cost[host[node]] += cost[node];
-					cost[node] = 0;
-				}
-		}
-		const [self, samples, cut, jumped] = costs;
-		const unfolded = () => ({ stacks: new Stacks(this.parent, func, sums.self, sums.waiting), samples: sums.samples });
-		return { parent, func, frame, doubt, self, samples, cut, jumped, host, unfolded };
+	stacksOf({ parent, func }, { self }) {
+		const isWait = Uint8Array.from(this.data.functions, (each) => +!!each.isWait);
+		return new Stacks(parent, func, self, self.map((weight, node) => weight * isWait[func[node]]), this.columns.putBack);
 	}
 
 	/**
 	 * @param {Choice} choice
+	 * @param {number} event
 	 * @returns {Selected}
 	 */
-	select(choice) {
-		const threads = chosenThreads(this.data, choice), range = chosenSteps(this.data, choice);
-		const keeps = this.data.contexts.map(({ thread, wait }) =>
-			(!threads.size || threads.has(thread)) && choice.state !== (wait ? "running" : "waiting"));
-		const key = JSON.stringify([keeps, range]);
-		if (this.last?.key !== key)
-			this.last = { key, sums: this.sum(keeps, range) };
-		const { sums } = this.last, { sampleCount, squares } = sums;
+	select(choice, event) {
+		const { data, unshaped } = this;
+		const threads = chosenThreads(data, choice), range = chosenSteps(data, choice);
+		const keeps = data.contexts.map((each) => each.event === event &&
+			(!threads.size || threads.has(each.thread)) && choice.state !== (each.wait ? "running" : "waiting"));
 		const isOwn = choice.code === "own";
-		const nodes = isOwn ? this.keepOwnCode(sums) : this.foldInlined(sums);
-		const stacks = new Stacks(nodes.parent, nodes.func, nodes.self, sums.waiting);
-		const effectiveSamples = squares ? Math.min(stacks.total[0] ** 2 / squares, sampleCount) : sampleCount;
-		return { ...sums, ...nodes, stacks, effectiveSamples, isWhole: !range && !keeps.includes(false), isOwn };
+		const shape = (this.shapes[+isOwn] ??= keepOwnCode(data.functions, unshaped));
+		const sums = this.sum(keeps, range, shape, isOwn);
+		const isWhole = !range && data.contexts.every((each, i) => keeps[i] || each.event !== event);
+		const hasState = choice.state === "running" || choice.state === "waiting";
+		const calls = range || hasState ? [] : data.calls?.[+isOwn].filter(([, , , context]) => keeps[context]) ?? [];
+		const unfolded = isOwn || shape === unshaped ? undefined : () => {
+			const apart = this.sum(keeps, range);
+			return { stacks: this.stacksOf(unshaped, apart), samples: apart.samples };
+		};
+		return { ...shape, ...sums, event, stacks: this.stacksOf(shape, sums), isWhole, isOwn, calls, unfolded };
 	}
 }

@@ -6,8 +6,10 @@ export class Stacks {
 	 * @param {Column} func Each node's function. Siblings may have the same one.
 	 * @param {Column} self
 	 * @param {Column} selfWaiting The part of `self` that was waiting.
+	 * @param {Column} [putBack] Whether each node's frame was inferred, and not sampled.
 	 */
-	constructor(parent, func, self, selfWaiting) {
+	constructor(parent, func, self, selfWaiting, putBack) {
+		this.putBack = putBack;
 		this.parent = parent;
 		this.func = func;
 		this.self = self;

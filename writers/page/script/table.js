@@ -2,13 +2,15 @@
 /** @import { Chooser } from "./choice.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Figures } from "./figures.js" */
-/** @import { Doubts } from "./intervals.js" */
+/** @import { Amount, Doubts } from "./intervals.js" */
 import { button, byId, html, searchField } from "./dom.js";
-import { amountNode, breakable, clipped, countText, lengthText, matchFunctions, percentText } from "./text.js";
+import { ratioInterval } from "./intervals.js";
+import { amountNode, breakable, clipped, countText, fineText, lengthText, matcher, matchFunctions, percentText } from "./text.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
 const LONGEST_TITLE = 400;
+export const PUT_BACK = "An inferred frame was not on the sampled stack, as after a tail call. The program's code shows that it belongs there.";
 
 /**
  * What the table and a function's details show.
@@ -16,7 +18,9 @@ const LONGEST_TITLE = 400;
  * @property {Figures[]} figures
  * @property {Doubts} doubts
  * @property {number} whole The weight of the selection.
+ * @property {{doubts: Doubts, self: Map<number, number>}[]} events For each event, with the self weights by function.
  * @property {boolean} hasTotals
+ * @property {boolean} hasArcs
  * @property {string} mark What stands before a total: "~" if it is an estimate.
  */
 
@@ -57,7 +61,46 @@ function plot(data, { func, self, selfWaiting, low, high }, whole, most) {
 	return html("div", { class: "plot" },
 		piece(data.functions[func].kind, 0, self / whole),
 		piece("waits", (self - selfWaiting) / whole, self / whole),
-		data.hasSamples && self ? piece("whisker", low, high) : "");
+		data.events[0].hasSamples && self ? piece("whisker", low, high) : "");
+}
+
+/**
+ * Such as "1.250 (1.210–1.290)".
+ * @param {Amount[]} amounts
+ */
+function ratioText(amounts) {
+	const interval = ratioInterval(amounts);
+	return [
+		fineText(amounts[0].weight / amounts[1].weight),
+		html("small", {}, interval ? ` (${fineText(interval.low)}–${fineText(interval.high).replace(/^-$/, "∞")})` : ""),
+	];
+}
+
+/**
+ * The self share in each further event, and the ratio.
+ * @param {PageData} data
+ * @param {Report} report
+ * @returns {TableColumn[]}
+ */
+function eventColumns({ events, ratio }, report) {
+	/** @type {(event: number, row: Figures) => Amount} */
+	const amountOf = (event, { func }) => report.events[event].doubts.self(func, report.events[event].self.get(func) ?? 0);
+	/** @type {(row: Figures) => Amount[]} */
+	const pair = (row) => (ratio ? [amountOf(ratio.over, row), amountOf(ratio.under, row)] : []);
+	return !ratio ? [] : [
+		...events.map(({ name }, event) => ({
+			title: name, style: "minor",
+			/** @param {Figures} row */
+			key: (row) => amountOf(event, row).weight,
+			/** @param {Figures} row */
+			cell: (row) => percentText(amountOf(event, row).weight, report.events[event].doubts.whole),
+		})).slice(1),
+		{
+			title: "Ratio", style: "bounded",
+			key: (row) => (pair(row)[1].weight ? pair(row)[0].weight / pair(row)[1].weight : -1),
+			cell: (row) => html("span", {}, ...ratioText(pair(row))),
+		},
+	];
 }
 
 /**
@@ -67,8 +110,9 @@ function plot(data, { func, self, selfWaiting, low, high }, whole, most) {
  * @param {Report} report
  * @returns {TableColumn[]}
  */
-function columnsOf(data, chooser, { figures, whole, hasTotals, mark }) {
-	const { functions, scale, hasSamples } = data;
+function columnsOf(data, chooser, report) {
+	const { figures, whole, hasTotals, mark, doubts } = report;
+	const { functions, scale, events: [{ hasSamples }] } = data;
 	const most = figures.reduce((m, row) => Math.max(m, hasSamples ? row.high : row.self / whole), 1e-9);
 	// A column of times has one unit, and shows a thousandth of the total.
 	const places = Math.min(6, Math.max(2, 3 - Math.floor(Math.log10(whole / 1e9))));
@@ -77,21 +121,23 @@ function columnsOf(data, chooser, { figures, whole, hasTotals, mark }) {
 	/** @param {Figures} row */
 	const moduleOf = (row) => functions[row.func].module ?? "";
 	/** @param {Figures} row */
-	const nameCell = ({ func, cycle }) => html("span", {}, functionLink(data, chooser, func),
+	const nameCell = ({ func, cycle, putBack, total }) => html("span", {}, functionLink(data, chooser, func),
+		putBack ? html("small", { title: PUT_BACK }, putBack < total ? " partly inferred" : " inferred") : "",
 		functions[func].isInlined ? html("small", {}, " inlined") : "", cycle ? html("small", {}, ` cycle ${cycle}`) : "");
-	/** @type {(TableColumn | false)[]} */
+	/** @type {(TableColumn | false | undefined)[]} */
 	const columns = [
 		{ title: "Function", style: "function", key: (row) => functions[row.func].name, cell: nameCell },
 		figures.some((row) => moduleOf(row) !== moduleOf(figures[0])) &&
 			{ title: "Module", style: "module minor", key: moduleOf, cell: moduleOf },
 		{ title: "Self", key: (row) => row.self, cell: (row) => percentText(row.self, whole) },
 		{ title: "", style: "minor", cell: (row) => plot(data, row, whole, most) },
-		hasSamples && whole > 0 && {
+		doubts.samples > 0 && {
 			title: "95% interval", style: "interval least",
 			cell: ({ low, high }) => `${(100 * low).toFixed(2)}–${(100 * high).toFixed(2)}`,
 		},
 		hasSamples && { title: "Samples", style: "least", key: (row) => row.samples, cell: (row) => countText(row.samples) },
 		scale.isClock && { title: "Self time", style: "least", key: (row) => row.self, cell: (row) => time(row.self) },
+		...eventColumns(data, report),
 		hasTotals && { title: "Total", key: (row) => row.total, cell: (row) => mark + percentText(row.total, whole) },
 		hasTotals && scale.isClock &&
 			{ title: "Total time", style: "minor", key: (row) => row.total, cell: (row) => html("span", {}, mark, time(row.total)) },
@@ -103,18 +149,27 @@ function columnsOf(data, chooser, { figures, whole, hasTotals, mark }) {
 		figures.some((row) => row.lengths) &&
 			{ title: "Slowest call", key: (row) => row.lengths?.most ?? 0, cell: (row) => lengthText(row.lengths?.most) },
 	];
-	return columns.filter((column) => column !== false);
+	return columns.filter((column) => column !== false && column !== undefined);
 }
 
 /**
  * @param {PageData} data
  * @param {Report} report
+ * @returns {Child[]}
  */
-function tableLegend(data, { figures, hasTotals, mark }) {
-	return `Self is spent in the function itself${hasTotals ? "; total adds what it calls" : ""}. ` +
-		(figures.some((row) => row.waiting) ? "Waiting is a part of the total. " : "") +
-		(mark ? "A figure marked ~ is estimated, as if every call of a function cost the same. " : "") +
-		`Click a name for its ${data.hasStacks || mark ? "callers, callees and " : ""}source.`;
+function tableLegend({ events, ratio }, report) {
+	const { figures, hasTotals, hasArcs, mark } = report;
+	const pair = ratio ? [ratio.over, ratio.under] : [];
+	const wholes = pair.map((event) => report.events[event].doubts).map((of) => ({ weight: of.whole, sure: of.whole, possible: of.whole, of }));
+	return [
+		`Self is spent in the function itself${hasTotals ? "; total adds what it calls" : ""}. `,
+		figures.some((row) => row.waiting) ? "Waiting is a part of the total. " : "",
+		mark ? "A figure marked ~ is estimated, as if every call of a function cost the same. " : "",
+		...(ratio
+			? [`The ratio is ${ratio.words ?? pair.map((event) => events[event].name).join(" over ")}; for all functions it is `, ...ratioText(wholes), ". "]
+			: []),
+		`Click a name for its ${hasArcs ? "callers, callees and " : ""}source.`,
+	];
 }
 
 export class FunctionTable {
@@ -187,7 +242,7 @@ export class FunctionTable {
 		this.input.value = filter;
 		this.more.hidden = shown.length === rows.length;
 		this.fewer.hidden = this.limit === FIRST_ROWS;
-		this.status.textContent = `${countText(shown.length)} of ${countText(report.figures.length)} shown`;
-		this.legend.textContent = tableLegend(data, report);
+		this.status.textContent = (!rows.length && matcher(filter).problem) || `${countText(shown.length)} of ${countText(report.figures.length)} shown`;
+		this.legend.replaceChildren(...tableLegend(data, report));
 	}
 }

@@ -13,8 +13,17 @@ export function countText(count) {
  * @param {number} whole
  */
 export function percentText(part, whole) {
-	const share = whole ? part / whole : 0;
-	return share > 0 && share < 0.00005 ? "<0.01%" : `${(100 * share).toFixed(2)}%`;
+	const share = part / whole;
+	return !whole ? "-" : share > 0 && share < 0.00005 ? "<0.01%" : `${(100 * share).toFixed(2)}%`;
+}
+
+/**
+ * To three digits or more, and to four from 1 on, as profkit's tables have it.
+ * @param {number} value
+ */
+export function fineText(value) {
+	const zeros = value > 0 ? -Math.floor(Math.log10(value)) : 0;
+	return Number.isFinite(value) ? value.toFixed(Math.max(zeros + (zeros > 0 ? 2 : 3), 0)) : "-";
 }
 
 /** @param {number} ns */
@@ -37,14 +46,14 @@ export function lengthText(ns) {
  * @param {Scale} scale
  * @param {number} weight
  */
-export function amountText({ isClock, isShare, noun, isWrong, correction }, weight) {
+export function amountText({ isClock, isShare, noun, isWrong, correction, condition }, weight) {
 	if (isShare)
 		return percentText(weight, 1e9);
 	if (!isClock)
 		return `${countText(weight)} ${weight === 1 && noun === "samples" ? "sample" : noun}`;
 	if (!isWrong || !weight)
 		return durationText(weight);
-	return `${durationText(weight)} (${correction ? `really about ${durationText(weight * correction)}` : "wrong"})`;
+	return `${durationText(weight)} (${correction ? `really about ${durationText(weight * correction)}${condition}` : "wrong"})`;
 }
 
 /**
@@ -78,20 +87,21 @@ export function breakable(name) {
 }
 
 /**
- * Text is sought as it stands, in any case. Only between slashes is it a pattern.
+ * Text is sought in any case, without the blanks around it. Only between slashes is it a pattern.
  * @param {string} query
- * @returns {(name: string) => boolean}
+ * @returns {{test: (name: string) => boolean, problem: string}} The second says why it is no pattern after all.
  */
 export function matcher(query) {
-	const text = query.toLowerCase();
-	if (/^\/.+\/$/.test(query))
+	const text = query.trim(), lower = text.toLowerCase();
+	let problem = "";
+	if (/^\/.+\/$/.test(text))
 		try {
-			const pattern = new RegExp(query.slice(1, -1), "i");
-			return (name) => pattern.test(name);
-		} catch {
-			// What is no pattern is still text.
+			const pattern = new RegExp(text.slice(1, -1), "i");
+			return { test: (name) => pattern.test(name), problem };
+		} catch (error) {
+			problem = `That is no pattern: ${`${error}`.replace(/.*: /s, "").toLowerCase()}.`;
 		}
-	return (name) => name.toLowerCase().includes(text);
+	return { test: (name) => name.toLowerCase().includes(lower), problem };
 }
 
 /**
@@ -100,7 +110,7 @@ export function matcher(query) {
  * @param {string} query
  */
 export function matchFunctions(functions, query) {
-	const test = matcher(query);
+	const { test } = matcher(query);
 	const found = functions.map(({ name }, i) => i > 0 && test(name));
 	return found.includes(true) ? found : functions.map(({ whole }) => whole !== undefined && test(whole));
 }

@@ -5,12 +5,16 @@
 import { button, byId, html, searchField, svg } from "./dom.js";
 import { LANE_STATES, lanesOf } from "./lanes.js";
 import { chosenSteps, chosenThreads, secondsAt, stepAt } from "./selection.js";
-import { breakable, countText, matcher, percentText } from "./text.js";
+import { sentencesIn, sentenceWords } from "./sentences.js";
+import { breakable, clipped, countText, matcher, percentText } from "./text.js";
 
 const FIRST_LANES = 6;
 const MORE_LANES = 100;
 const MOST_TICKS = 8;
 const LEAST_DRAG_PX = 4;
+const LONGEST_LANE_COMMAND = 40;
+/** How many sentences tell of the moment that is pointed at. */
+const POINTED_SENTENCES = 3;
 
 /**
  * The states of a lane, piled up over time. Without timestamps it is a bar of their totals.
@@ -55,6 +59,7 @@ export class Timeline {
 	constructor(rows, chooser) {
 		const { data } = rows;
 		this.data = data;
+		this.rows = rows;
 		this.chooser = chooser;
 		this.lanes = lanesOf(rows).flatMap((lane) => [lane, ...lane.members]);
 		this.members = new Set(this.lanes.flatMap(({ members }) => members));
@@ -67,6 +72,7 @@ export class Timeline {
 		this.list = html("div", { class: "lane-list" });
 		this.window = html("div", { class: "window" });
 		this.track = html("div", { class: "track" }, this.window);
+		this.pointed = html("div", { class: "pointed", role: "status", hidden: true });
 		this.filter = searchField("Find threads", "Find threads", () => this.listLanes());
 		this.takeFound = button("Choose these", () => this.chooseThreads(this.foundLanes().flatMap(({ threads }) => threads)));
 		this.more = button("", () => {
@@ -82,7 +88,7 @@ export class Timeline {
 
 	build() {
 		const { data, bounds } = this;
-		const hints = [data.threads.length > 1 && "Click a name to see it alone.", data.steps && "Drag over the lanes to choose a span."];
+		const hints = [data.threads.length > 1 && "Click a name to see it alone.", data.steps && "Point at a lane for what it did, or drag to choose a span."];
 		const tools = html("div", { class: "tools" });
 		if (this.lanes.length > FIRST_LANES)
 			tools.append(this.more, this.filter, this.takeFound);
@@ -92,14 +98,20 @@ export class Timeline {
 				{ title: "Threads that do next to nothing but wait for work" }));
 		if (data.steps) {
 			tools.append(html("span", { class: "bounds" }, "From ", bounds[0], " to ", bounds[1], " s"));
-			for (const input of bounds)
-				input.onchange = () => this.chooseSteps(...bounds.map(({ value }) => stepAt(data, +value)));
+			bounds.forEach((input, i) => (input.onchange = () => {
+				const [first, end] = bounds.map(({ value }, k) => (value ? stepAt(data, +value) : k * data.steps));
+				// The end that was typed stands. If it has passed the other, that one gives way.
+				this.chooseSteps(first < end || !i ? first : 0, first < end || i ? end : data.steps);
+			}));
+			for (const type of /** @type {const} */ (["pointermove", "pointerdown"]))
+				this.track.addEventListener(type, (event) => this.point(event));
+			this.track.onpointerleave = ({ pointerType }) => (this.pointed.hidden = pointerType === "mouse");
 			this.track.onpointerdown = (event) => this.drag(event);
 		}
 		tools.append(laneLegend(data), html("span", { class: "hint" }, hints.filter(Boolean).join(" ")));
 		byId("timeline").append(
 			html("h2", {}, data.steps ? "Timeline" : "Threads"),
-			html("div", { class: "lanes" }, ...(data.steps ? [drawAxis(data), this.track] : []), this.list),
+			html("div", { class: "lanes" }, ...(data.steps ? [drawAxis(data), this.track] : []), this.list, this.pointed),
 			tools);
 	}
 
@@ -114,14 +126,15 @@ export class Timeline {
 	}
 
 	foundLanes() {
-		const test = matcher(this.filter.value);
-		return this.lanes.filter(({ name }) => test(name));
+		const { test } = matcher(this.filter.value);
+		return this.lanes.filter(({ name, command }) => test(name) || test(command ?? name));
 	}
 
 	listLanes() {
 		const found = this.foundLanes();
 		this.shown = found.slice(0, this.limit).map((lane) => this.rowOf(lane));
-		this.list.replaceChildren(...this.shown.map(({ element }) => element));
+		this.list.replaceChildren(...this.shown.map(({ element }) => element),
+			found.length ? "" : html("p", { class: "hint" }, matcher(this.filter.value).problem || "No thread matches."));
 		this.more.hidden = found.length <= FIRST_LANES;
 		this.more.textContent = found.length > this.limit ? `Show more of ${countText(found.length)}` : "Show fewer";
 		this.takeFound.hidden = !this.filter.value || !found.length;
@@ -136,6 +149,9 @@ export class Timeline {
 		const share = html("span", { class: "share" });
 		const kind = lane.members.length ? " process" : this.members.has(lane) ? " member" : "";
 		const label = lane.members.length ? `${name}, ${lane.members.length} threads` : name;
+		// A file or two tell the processes of a build apart, and their folders do not.
+		const files = (this.members.has(lane) ? "" : lane.command ?? "").split(" ").slice(1).filter((word) => !/^(-|\.\.\.$)/.test(word));
+		const rest = files.length > 2 ? "" : files.map((path) => ` ${path.replace(/.*\/(?=.)/, "")}`).join("");
 		const full = this.full * (this.data.steps && this.data.contexts.some(({ wait }) => wait) ? lane.threads.length : 1);
 		tick.onchange = () => {
 			const threads = this.included();
@@ -143,8 +159,8 @@ export class Timeline {
 			this.chooseThreads([...threads]);
 		};
 		const element = html("div", { class: `lane${kind}` },
-			html("span", { class: "lane-name", title: label }, tick,
-				canChoose ? button(breakable(label), () => this.chooseThreads(lane.threads), { class: "link" }) : label),
+			html("span", { class: "lane-name", title: lane.command ?? label }, tick,
+				canChoose ? button(breakable(label + clipped(rest, LONGEST_LANE_COMMAND)), () => this.chooseThreads(lane.threads), { class: "link" }) : label),
 			drawLane(lane, full), share);
 		return { lane, element, tick, share };
 	}
@@ -161,16 +177,44 @@ export class Timeline {
 		this.showChoice();
 	}
 
-	/** @param {number[]} ends In either order. */
-	chooseSteps(...ends) {
-		const [first, end] = ends.sort((a, b) => a - b);
+	/**
+	 * @param {number} first
+	 * @param {number} end
+	 */
+	chooseSteps(first, end) {
 		const until = first < end && end < this.data.steps ? secondsAt(this.data, end) : 0;
 		this.chooser.choose({ from: first && first < end ? secondsAt(this.data, first) : 0, until });
 		this.showChoice();
 	}
 
 	/**
-	 * A click without a drag takes the span back.
+	 * Says what the lane under the pointer did at that moment.
+	 * @param {PointerEvent} event
+	 */
+	point({ clientX, clientY }) {
+		const { data, pointed } = this;
+		const { left, width } = this.track.getBoundingClientRect();
+		const step = Math.floor(((clientX - left) / width) * data.steps);
+		const index = this.shown.findLastIndex(({ element }) => element.getBoundingClientRect().top <= clientY);
+		pointed.hidden = index < 0 || step < 0 || step >= data.steps;
+		if (pointed.hidden)
+			return;
+		const { lane, element } = this.shown[index], threads = new Set(lane.threads), place = `${lane.name} at ${secondsAt(data, step)} s`;
+		if (pointed.firstChild?.textContent !== place) {
+			const keeps = data.contexts.map(({ thread, event }) => !event && threads.has(thread));
+			const said = sentencesIn(data, this.rows.sum(keeps, { first: step, end: step + 1 }).byPart);
+			pointed.replaceChildren(html("b", {}, place), ...said.slice(0, POINTED_SENTENCES).map((each) => {
+				const { who } = each.sentence;
+				return html("p", {}, `${typeof who === "string" ? who : data.functions[who].name} ${sentenceWords(data, each)}`);
+			}), said.length || !data.hasStacks ? "" : html("p", {}, "No samples."));
+		}
+		const room = this.list.getBoundingClientRect();
+		pointed.style.top = `${element.offsetTop + element.offsetHeight}px`;
+		pointed.style.left = `${Math.max(Math.min(clientX - room.left, room.width - pointed.offsetWidth), 0)}px`;
+	}
+
+	/**
+	 * A click without a drag takes the span back. A tap only points.
 	 * @param {PointerEvent} down
 	 */
 	drag(down) {
@@ -188,7 +232,8 @@ export class Timeline {
 		track.setPointerCapture(down.pointerId);
 		track.onpointermove = (event) => this.showRange(rangeTo(event));
 		track.onpointerup = track.onpointercancel = (event) => {
-			const range = event.type === "pointerup" ? rangeTo(event) : chosenSteps(this.data, this.chooser.choice);
+			const kept = chosenSteps(this.data, this.chooser.choice);
+			const range = event.type === "pointerup" ? rangeTo(event) ?? (event.pointerType === "mouse" ? null : kept) : kept;
 			track.onpointermove = track.onpointerup = track.onpointercancel = null;
 			this.chooseSteps(range?.first ?? 0, range?.end ?? 0);
 		};

@@ -10,6 +10,8 @@ interface Scale {
 	/** The audit found the seconds wrong, and what they must be multiplied by; zero if that is unknown. */
 	isWrong?: boolean;
 	correction?: number;
+	/** What that rests on, such as " if it had one thread". */
+	condition?: string;
 }
 
 /** A function, or what stands in a stack for a wait. The first is the root of all stacks. */
@@ -26,6 +28,8 @@ interface Func {
 	isInlined?: boolean;
 	/** It is a function only where own code is chosen. */
 	isFolded?: boolean;
+	/** Its code may be that of another function, which the linker merged with it. */
+	isAmbiguous?: boolean;
 	/** For code that is not the user's own: the function that stands for it in a stack with none. */
 	notMine?: number;
 }
@@ -42,34 +46,69 @@ interface PictureData {
 type Column = Uint32Array | Float64Array;
 type Columns = Record<string, Column>;
 
+/** A file holds one or more. */
+interface Tree<Data> {
+	data: Data;
+	columns: Columns;
+}
+
+interface PageEvent {
+	name: string;
+	/** It says how many samples it has. */
+	hasSamples?: boolean;
+	/** Every occurrence was counted. */
+	isExact?: boolean;
+}
+
 interface Thread {
 	name: string;
 	process: string;
+	/** In short, where there are several processes. */
+	command?: string;
 	/** It does next to nothing but wait for work. */
 	isIdle?: boolean;
 }
 
+interface Process {
+	/** Below zero if it has none. */
+	parent: number;
+	/** In short, and a number that only processes with the same whole command line share. */
+	command: string;
+	line: number;
+}
+
+/** A sample's own function may be a twin of the one named, or any at all; its stack may lack any function, or one that ends in a jump. */
+type Doubt = "ambiguous" | "unplaced" | "lacksCallers" | "lacksJumpers";
+
 /** What is known of a row beside its stack and its time. */
 interface RowContext {
+	event: number;
 	thread: number;
+	process: number;
 	/** For a wait: "runnable" or "blocked". */
 	wait?: string;
-	/** Its stack was cut, or guessed. */
-	isCut?: boolean;
-	/** All that it may lack is functions that end in a jump. */
-	doubtsJumps?: boolean;
+	waitsForChildren?: boolean;
+	/** With all code, and with own code. */
+	doubts?: [Doubt[], Doubt[]];
 }
+
+/** The words for a share are those of the first step that it reaches. */
+type Ladder = [number, string][];
 
 interface Sentence {
 	/** A function, or words for a thread that has none of the user's in its stack. */
 	who: number | string;
-	/** What follows that. */
+	/** What follows that, unless it is known what was waited for. */
 	words: string;
-	isWait?: boolean;
+	/** What several such things are called, what follows one, and what leads to its holder. */
+	wait?: { plural: string; ending: string; held: Ladder };
 	isIdle?: boolean;
 	/** A wait for a thread or a child to end, which only repeats that one's time. */
 	isRepeat?: boolean;
 }
+
+/** A sentence, and for a part of its time what was waited for, the holder and the holder's function. */
+type SentencePart = [number, string?, string?, string?];
 
 /** A function's lines in one file. */
 interface Listing {
@@ -83,19 +122,21 @@ interface Listing {
 /** Of single calls, in nanoseconds. */
 interface CallLengths {
 	least: number;
-	median: number;
-	p99: number;
 	most: number;
 	slowestAt: number;
+	/** A length, and how many calls took about that long. */
+	bins: [number, number][];
 }
 
-/** What profkit worked out, and the rows cannot tell. Beside stacks there are no costs. */
+/** The caller or zero, the callee, how many calls, and their context. */
+type CallRow = [number, number, number, number, CallLengths?];
+
+/** What profkit worked out for a profile without stacks, which the rows cannot tell. */
 interface CountedCalls {
-	isEstimated: boolean;
-	functions: {
-		func: number; calls: number; longestWait?: number; lengths?: CallLengths;
-		self?: number; total?: number; cycle?: number; low?: number; high?: number;
-	}[];
+	/** Both are estimates. */
+	hasTotals: boolean;
+	hasArcs: boolean;
+	functions: { func: number; total: number; calls: number; cycle: number; low: number; high: number }[];
 	/** The caller or null, the callee, the calls, and the weight or null. */
 	arcs: [number | null, number, number, number | null][];
 }
@@ -103,9 +144,14 @@ interface CountedCalls {
 interface PageData extends PictureData {
 	title: string;
 	hasStacks: boolean;
-	hasSamples: boolean;
-	/** The share of the run that the audit found to be in no row. */
-	leftOut: number;
+	/** Every figure is of the first, unless it names another. */
+	events: PageEvent[];
+	/** Which event is divided by which, and what that is called. */
+	ratio?: { over: number; under: number; words?: string };
+	/** What the column `weight` must be multiplied by. */
+	weightUnit: number;
+	/** The share of the run that the audit found to be in no row: for the whole, and for a part. */
+	leftOut: [number, number];
 	/** The timeline's step in nanoseconds, and how many there are; zero without timestamps. */
 	stepNs: number;
 	steps: number;
@@ -113,14 +159,22 @@ interface PageData extends PictureData {
 	firstStep: number;
 	threads: Thread[];
 	contexts: RowContext[];
+	/** Empty unless one of them started another. The last stands for rows that have none. */
+	processes: Process[];
 	sentences: Sentence[];
+	parts: SentencePart[];
+	/** What leads to a holder's function. */
+	heldIn: Ladder;
+	/** The sentences tell more than the table. */
+	hasSummary: boolean;
 	listings: Listing[];
 	/** The legend of each kind of time, in the bar's order. */
 	legends: Record<string, string>;
 	/** The weight, by kind, that the whole run had and no row holds. */
 	unseen: Record<string, number>;
-	/** For all code, and for own code. */
+	/** For all code, and for own code. The second is beside stacks. */
 	counted?: [CountedCalls, CountedCalls];
+	calls?: [CallRow[], CallRow[]];
 	/** A caller, the function that it really called, and the one that stands in its place. */
 	tailCalls: [number, string, number][];
 }
