@@ -83,3 +83,25 @@ test_start_loads_neither_the_client_nor_lzma() {
 	lacks needed debuginfod
 	lacks needed lzma
 }
+
+test_reply_without_a_length_is_awaited_while_data_arrives() {
+	need node
+	build rebuilt -O1 -g -pg -fno-toplevel-reorder -Wl,--build-id
+	plant rebuilt "$(at rebuilt parse 20):80"
+	mkdir .served && cp rebuilt .served/program && strip rebuilt
+	# The file, and then zeros for longer than the time limit.
+	# shellcheck disable=SC2016 # JavaScript
+	node -e 'const fs = require("fs");
+		const server = require("http").createServer((_, reply) => {
+			reply.write(fs.readFileSync(".served/program"));
+			const timer = setInterval(() => reply.write(Buffer.alloc(200000)), 100);
+			setTimeout(() => { clearInterval(timer); reply.end(); }, 6000);
+		}).listen(0, "127.0.0.1", () => fs.writeFileSync("port", `${server.address().port}`));' &
+	SERVER=$!
+	trap 'kill -KILL $SERVER 2>/dev/null || true' EXIT
+	for _ in $(seq 600); do [ -s port ] || sleep 0.1; done
+	no_proxy=127.0.0.1 DEBUGINFOD_TIMEOUT=3 DEBUGINFOD_URLS=http://127.0.0.1:$(cat port) \
+		exits 0 profkit flat --debuginfod gmon.out
+	has err 'fetched the debug file of rebuilt'
+	has out parse
+}
