@@ -106,12 +106,13 @@ static void add_omissions(const struct survey *survey, struct finding *found)
 		ADD(found, OMITS_CHILDREN);
 }
 
-// A gap that could be noise could also be what the profiler cannot see.
+// A gap that could be noise could also be what the profiler cannot see. A busy
+// machine can hide one, by charging the program too many ticks.
 static void report_held(const struct survey *survey, double gap)
 {
 	struct finding *found = REPORT(survey, HOLDS_CPU, .extent.share = gap);
 
-	if (gap >= NOTABLE_SHARE)
+	if (gap >= NOTABLE_SHARE || ticks_may_be_skewed_by_load(survey))
 		add_omissions(survey, found);
 }
 

@@ -265,6 +265,8 @@ test_verdict_says_when_shares_omit_libraries() {
 	exits 0 profkit audit prog gmon.out --wall 5 --cpu 5
 	has out 'Shares can be trusted; totals can be trusted.'
 	lacks out 'But they'
+	exits 1 profkit audit prog gmon.out --wall 20 --cpu 5
+	has out 'But they omit shared libraries.'
 	echo 'main 0.25' | exits 0 profkit audit
 	has out 'Shares are unchecked: the samples behind the figures are unknown (unknown-weights).'
 }
