@@ -1,5 +1,8 @@
 #include "load/timed_functions.h"
 
+#include <elf.h>
+
+#include "base/cursor.h"
 #include "model/names.h"
 #include "model/runtime.h"
 #include "symbolize/find/binary.h"
@@ -73,33 +76,77 @@ static void match_functions(struct timed_functions *timed,
 	}
 }
 
+// A function that a file reaches through one of the loader's slots. A library
+// reaches its own exported functions so too.
+struct linked_function {
+	const char *name;
+	bool is_own;
+};
+
+typedef VEC(struct linked_function) linked_function_vec;
+
+static void list_linked(struct object *obj, const char *section,
+			linked_function_vec *list_out)
+{
+	struct object_section entries, symbols, names;
+
+	if (!object_section(obj, section, &entries) ||
+	    !object_section(obj, ".dynsym", &symbols) ||
+	    !object_section(obj, ".dynstr", &names))
+		return;
+	for (struct cursor in = cursor_over(entries.bytes, 0, false);
+	     cursor_left(&in) >= sizeof(Elf64_Rela);) {
+		cursor_u64(&in);
+
+		const uint64_t info = cursor_u64(&in),
+			       type = ELF64_R_TYPE(info);
+		struct cursor symbol = cursor_over(
+			span_after(symbols.bytes,
+				   ELF64_R_SYM(info) * sizeof(Elf64_Sym)),
+			0, false);
+		const struct span name =
+			span_after(names.bytes, cursor_u32(&symbol));
+		const unsigned kind = ELF64_ST_TYPE(cursor_u16(&symbol));
+		const bool is_own = cursor_u16(&symbol) != SHN_UNDEF;
+
+		cursor_u64(&in);
+		if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+		     type == R_AARCH64_JUMP_SLOT ||
+		     type == R_AARCH64_GLOB_DAT) &&
+		    kind != STT_OBJECT && !cursor_failed(&symbol) && name.len &&
+		    memchr(name.at, '\0', name.len))
+			vec_push(list_out, { name.at, is_own });
+	}
+}
+
+// What can be had of the functions of a file that imports this symbol.
+static unsigned hooks_of(const char *import)
+{
+	if (span_starts(span_of(import), "__cyg_profile_func_"))
+		return MATCHED_TIMEABLE;
+	return runtime_has_role(span_of(import), ROLE_PROFILER) ? MATCHED_PG
+								: 0;
+}
+
 void timed_functions_choose(void *context, uint32_t module,
 			    struct chosen_functions *chosen_out)
 {
 	struct timed_functions *timed = context;
 	struct binary *binary = symbolizer_binary(timed->sym, module);
-	AUTO_VEC object_symbol_vec symbols = { 0 };
+	AUTO_VEC linked_function_vec linked = { 0 };
 	unsigned hooks = 0;
 
 	if (!binary)
 		return;
-	object_symbols(binary->object, SYMBOLS_DYNAMIC, &symbols);
-	// A library calls its own exported functions through the loader too.
-	vec_each (symbol, &symbols) {
-		const bool is_import = symbol->kind == SYMBOL_IMPORT;
-		struct span rest = span_of(symbol->name);
-		const char *name = profile_text(
-			timed->names,
-			profile_intern(timed->names, span_cut(&rest, '@')));
-
-		if (is_import && !strcmp(name, "__cyg_profile_func_enter"))
-			hooks |= MATCHED_TIMEABLE;
-		else if (is_import &&
-			 runtime_has_role(span_of(name), ROLE_PROFILER))
-			hooks |= MATCHED_PG;
-		else if (matches(timed, name, MATCHED_TIMEABLE))
-			vec_push(&chosen_out->imports, name);
-	}
+	list_linked(binary->object, ".rela.plt", &linked);
+	list_linked(binary->object, ".rela.dyn", &linked);
+	vec_each (each, &linked)
+		hooks |= each->is_own ? 0 : hooks_of(each->name);
+	vec_each (each, &linked)
+		if (!(each->is_own && hooks) &&
+		    matches(timed, each->name, MATCHED_TIMEABLE) &&
+		    !symbol_is_plumbing(each->name))
+			vec_push(&chosen_out->imports, each->name);
 	if (hooks)
 		match_functions(timed, binary,
 				hooks & MATCHED_TIMEABLE ? MATCHED_TIMEABLE

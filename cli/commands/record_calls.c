@@ -5,6 +5,7 @@
 #include "analysis/threads.h"
 #include "cli/commands/record.h"
 #include "cli/say.h"
+#include "model/names.h"
 #include "model/spans.h"
 #include "record/timer/program.h"
 #include "writers/obstacles.h"
@@ -115,8 +116,11 @@ static void say_unwrapped(const unwrapped_vec *list, enum refusal refusal)
 	vec_each (each, list) {
 		if (each->refusal != refusal || count++ >= MOST_NAMED)
 			continue;
-		buffer_printf(&names, "%s" NAME, count > 1 ? ", " : "",
-			      each->symbol);
+
+		AUTO_FREE char *plain = demangle(each->symbol);
+
+		buffer_printf(&names, "%s%s", count > 1 ? ", " : "",
+			      words_of_name(plain ?: each->symbol).text);
 		if (refusal)
 			buffer_printf(&names, " from " NAME, each->module);
 	}

@@ -186,8 +186,6 @@ static void choose_in(struct call_counter *counter, struct known_object *object)
 			.symbol = profile_string(counter->run->prof, *symbol)
 		};
 
-		if (symbol_is_plumbing(*symbol))
-			continue;
 		table_intern_before(&counter->imports, &import, symbol);
 		vec_push(&choices,
 			 { import.name_hash, .kind = choice_for(*symbol) });

@@ -196,8 +196,9 @@ static uint32_t stack_of(const struct thread_rows *work,
 
 static uint64_t length_ns(const struct thread_rows *work, double ticks)
 {
-	return round_to_u64(MAX(ticks - work->counter->reading_ticks, 0.0) *
-			    work->ns_per_tick);
+	return round_to_u64(
+		MAX((ticks - work->counter->reading_ticks) * work->ns_per_tick,
+		    1.0));
 }
 
 // To three digits, so that the bins of all threads and runs coincide.

@@ -99,26 +99,33 @@ test_exceptions_pass_through_timed_calls() {
 	need_hooks
 	cat >throws.cc <<-'END'
 		#include <cstdio>
-		#include <stdexcept>
-		#include <string>
-		#include <vector>
+		#include <cstdlib>
 		struct Noisy { int n; ~Noisy() { std::printf("%d ", n); } };
-		int main(int argc, char **) {
+		int compare(const void *a, const void *) {
+			Noisy noisy{-1};
+			if (*(const int *)a > 1) throw 7;
+			return 0;
+		}
+		int main() {
 			for (int i = 0; i < 5; i++)
 				try {
 					Noisy noisy{i};
-					std::string("short").substr(4 + i * argc);
-					std::puts("fits");
-				} catch (const std::out_of_range &) {
-					std::printf("caught %d\n", i);
+					int pair[] = {i, i};
+					std::qsort(pair, 2, sizeof(int), compare);
+				} catch (int n) {
+					std::printf("caught %d in %d\n", n, i);
 				}
 		}
 	END
-	for linked in -shared-libgcc -static-libgcc; do
-		g++ -O1 -fno-inline $linked throws.cc -o throws
+	# Any other unwinder that is installed is tried too.
+	for unwinder in -shared-libgcc '-static-libgcc -static-libstdc++' "/usr/lib/$(g++ -dumpmachine)"/libunwind.so.[18]; do
+		[[ $unwinder == -* || -e $unwinder ]] || continue
+		# shellcheck disable=SC2086 # a list of words
+		g++ -O1 throws.cc -Wl,--no-as-needed $unwinder -o throws
 		exits 0 profkit record --calls=. -- ./throws
 		./throws | same_bytes - out
-		same "$(table flat calls,name profkit.samples | grep '::substr$' | cut -f1)" 5
+		same "$(calls_of qsort)" 5
+		same "$(timed_calls_of qsort)" "$([[ $unwinder == *.8 ]] && echo 0 || echo 2)"
 	done
 }
 

@@ -212,6 +212,8 @@ void wrap_new_objects(void);
 
 // The address that a call will return to in the end.
 uintptr_t true_return(uintptr_t from);
+// Called when an object is new, with the loader's lock held.
+void library_check_unwinder(void);
 // Fills in what a new arc of HOOK_LIBRARY needs.
 void library_describe(struct arena_arc *arc);
 

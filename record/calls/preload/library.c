@@ -15,6 +15,20 @@ enum {
 // Where each stub returns to. It is a hash table, and no entry ever changes.
 extern _Atomic uintptr_t sites[SITES] __attribute__((visibility("hidden")));
 
+static bool has_other_unwinder;
+
+// The libunwind of nongnu.org takes a stub for the end of the stack, so an
+// exception that it throws would find no handler. libgcc's and LLVM's go on.
+void library_check_unwinder(void)
+{
+	const struct range *thrower =
+		range_at((uintptr_t)next_named("_Unwind_RaiseException"));
+
+	has_other_unwinder =
+		thrower &&
+		thrower == range_at((uintptr_t)next_named("_U_dyn_register"));
+}
+
 uintptr_t true_return(uintptr_t from)
 {
 	const uintptr_t site = (from - (uintptr_t)return_stubs) / STUB_BYTES;
@@ -52,7 +66,8 @@ static void find_callee(struct arena_arc *arc)
 void library_describe(struct arena_arc *arc)
 {
 	arc->name_hash = import_of(arc)->name_hash;
-	arc->is_timed = import_of(arc)->kind == CHOICE_TIME;
+	arc->is_timed =
+		import_of(arc)->kind == CHOICE_TIME && !has_other_unwinder;
 	if (arc->is_timed && true_return(arc->from) == arc->from && arc->from)
 		arc->stub = stub_for(arc->from);
 }

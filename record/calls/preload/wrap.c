@@ -274,6 +274,7 @@ static int wrap_object(struct dl_phdr_info *info, size_t size, void *unused)
 	if (!range || range->is_wrapped)
 		return 0;
 	range->is_wrapped = true;
+	library_check_unwinder();
 	object.answer = answer_for(place);
 	object.symbols = table_of(&object.map, DT_SYMTAB);
 	object.names = table_of(&object.map, DT_STRTAB);
