@@ -12,6 +12,7 @@ bench: bench-inputs
 	@$(BENCH_PATH) tests/bench/page '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/browse '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/recorder
+	@$(BENCH_PATH) tests/bench/calls
 
 ## bench-growth: time each command on inputs of ten times the usual size
 bench-growth: bench-inputs

@@ -97,31 +97,11 @@ test_a_function_with_hooks_and_a_wrapper_is_counted_once() {
 test_exceptions_pass_through_timed_calls() {
 	need g++
 	need_hooks
-	cat >throws.cc <<-'END'
-		#include <cstdio>
-		#include <cstdlib>
-		struct Noisy { int n; ~Noisy() { std::printf("%d ", n); } };
-		int compare(const void *a, const void *) {
-			Noisy noisy{-1};
-			if (*(const int *)a > 1) throw 7;
-			return 0;
-		}
-		int main() {
-			for (int i = 0; i < 5; i++)
-				try {
-					Noisy noisy{i};
-					int pair[] = {i, i};
-					std::qsort(pair, 2, sizeof(int), compare);
-				} catch (int n) {
-					std::printf("caught %d in %d\n", n, i);
-				}
-		}
-	END
 	# Any other unwinder that is installed is tried too.
 	for unwinder in -shared-libgcc '-static-libgcc -static-libstdc++' "/usr/lib/$(g++ -dumpmachine)"/libunwind.so.[18]; do
 		[[ $unwinder == -* || -e $unwinder ]] || continue
 		# shellcheck disable=SC2086 # a list of words
-		g++ -O1 throws.cc -Wl,--no-as-needed $unwinder -o throws
+		g++ -O1 "$DATA/programs/throws.cc" -Wl,--no-as-needed $unwinder -o throws
 		exits 0 profkit record --calls=. -- ./throws
 		./throws | same_bytes - out
 		same "$(calls_of qsort)" 5

@@ -138,3 +138,33 @@ test_streams_and_status_pass_through() {
 	echo hello | exits 7 profkit record -q -- sh -c 'cat; echo there >&2; exit 7'
 	same "$(cat out) $(cat err)" 'hello there'
 }
+
+test_calls_are_counted_exactly() {
+	for hooks in pg hooks; do
+		exits 0 profkit record -q --calls -- /programs/many_ends-$hooks
+		counts_agree
+	done
+}
+
+test_wrapped_calls_behave_as_alone() {
+	for binding in lazy now; do
+		awkward_calls-$binding | grep -v '^calls step' >alone
+		exits 0 profkit record -q --calls=. -- awkward_calls-$binding
+		grep -v '^calls step' out | same_bytes - alone
+		counts_agree
+		same "$(timed_calls_of relay)" 3530
+	done
+	exits 0 profkit record -q --calls=. -- throws
+	throws | same_bytes - out
+	same "$(calls_of qsort) $(timed_calls_of qsort)" '5 2'
+}
+
+times_of_calls() {
+	same "$(timed_calls_of handle) $(timed_calls_of poll)" '500 500'
+	between "$(cell call_max function=poll profkit.samples)" 0.119 "$(awk "BEGIN { print $(truth slowest) + 0.002 }")"
+	roughly handle "$(truth handle)"
+}
+
+test_single_calls_are_timed_and_keep_their_callers() {
+	agrees times_of_calls --calls='^(handle|poll)$' -- slow_calls 1000
+}

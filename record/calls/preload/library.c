@@ -22,11 +22,11 @@ static bool has_other_unwinder;
 void library_check_unwinder(void)
 {
 	const struct range *thrower =
-		range_at((uintptr_t)next_named("_Unwind_RaiseException"));
+		range_at((uintptr_t)first_named("_Unwind_RaiseException"));
 
 	has_other_unwinder =
 		thrower &&
-		thrower == range_at((uintptr_t)next_named("_U_dyn_register"));
+		thrower == range_at((uintptr_t)first_named("_U_dyn_register"));
 }
 
 uintptr_t true_return(uintptr_t from)

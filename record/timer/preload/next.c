@@ -17,10 +17,16 @@ bool libc_is_musl(void)
 	return &musl_list;
 }
 
-static const struct link_map *own_object(void)
+static const struct link_map *first_object(void)
 {
 	const struct r_debug *list = libc_is_musl() ? musl_list : &glibc_list;
-	const struct link_map *object = list ? list->r_map : NULL;
+
+	return list ? list->r_map : NULL;
+}
+
+static const struct link_map *own_object(void)
+{
+	const struct link_map *object = first_object();
 
 	while (object && object->l_ld != _DYNAMIC)
 		object = object->l_next;
@@ -91,15 +97,24 @@ void *own_named(const char *name)
 	return own_object() ? find_in(own_object(), name) : NULL;
 }
 
-// The objects up to the C library are never unloaded, so this needs no lock.
-void *next_named(const char *name)
+static void *find_from(const struct link_map *object, const char *name)
 {
 	void *found = NULL;
 
-	for (const struct link_map *object = own_object();
-	     object && !found && (object = object->l_next);)
+	for (; object && !found; object = object->l_next)
 		found = find_in(object, name);
 	return found;
+}
+
+void *first_named(const char *name)
+{
+	return find_from(first_object(), name);
+}
+
+// The objects up to the C library are never unloaded, so this needs no lock.
+void *next_named(const char *name)
+{
+	return own_object() ? find_from(own_object()->l_next, name) : NULL;
 }
 
 void *next_function(enum replaced which)
