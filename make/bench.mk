@@ -5,7 +5,7 @@ BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
 
 .PHONY: bench bench-growth bench-inputs
 
-## bench: time profkit beside gprof, perf and others, then the page, the browser and the recorder
+## bench: time profkit beside gprof, perf and others, then the page, the browser, the recorder and its hooks
 bench: bench-inputs
 	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/readers '$(BENCH)'

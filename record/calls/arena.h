@@ -121,7 +121,7 @@ struct arena_arc {
 	uintptr_t function;
 
 	// As places: `from`, and the function. For HOOK_MCOUNT that is `at`,
-	// and for HOOK_LIBRARY it is zero until the loader has bound it.
+	// and for HOOK_LIBRARY it may be zero until `is_bound`.
 	uint64_t caller, callee;
 	union {
 		// `at`, which lies in another function if this was inlined.
@@ -132,11 +132,12 @@ struct arena_arc {
 	uintptr_t stub;
 	uint32_t next;
 	_Atomic uint32_t lengths;
-	uint8_t hook, is_timed;
+	uint8_t hook, is_timed, is_bound;
 };
 
 struct arena_thread {
 	uint32_t next;
+	// The second is zero if it could not be asked for.
 	int32_t pid, tid;
 	// Once no thread has these ids, its blocks can be used again.
 	uint32_t has_true_ids;

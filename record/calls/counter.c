@@ -207,10 +207,10 @@ static void choose_in(struct call_counter *counter, struct known_object *object)
 	object->choice_count = (uint32_t)choices.len;
 }
 
-static void answer(struct call_counter *counter, uint32_t offset)
+static void answer(struct call_counter *counter, struct arena_object *object)
 {
-	struct arena_object *object = counter_part(counter, offset, 0);
-	const size_t room = counter->arena_bytes - offset - sizeof(*object);
+	const size_t room = counter->arena_bytes -
+			    (size_t)(object->path - (char *)counter->arena);
 	AUTO_FREE char *path =
 		xstrndup(object->path,
 			 strnlen(object->path, MIN(room, (size_t)PATH_MAX)));
@@ -237,13 +237,13 @@ static void answer(struct call_counter *counter, uint32_t offset)
 void call_counter_answer(struct call_counter *counter)
 {
 	uint32_t offset = atomic_exchange(&counter->arena->new_objects, 0);
-	const struct arena_object *object;
+	struct arena_object *object;
 
 	for (size_t left = ARENA_OBJECTS;
 	     left-- &&
 	     (object = counter_part(counter, offset, sizeof(*object)));
 	     offset = object->next)
-		answer(counter, offset);
+		answer(counter, object);
 }
 
 static void free_blocks(struct call_counter *counter, uint32_t offset)

@@ -73,6 +73,8 @@ awkward() {
 test_awkward_calls_behave_as_alone_with_lazy_binding() {
 	awkward '' -Wl,-z,lazy
 	said 'Counted, but not safe to time'
+	# It never returns, and is still known to be the C library's.
+	same "$(table flat calls,function,module profkit.samples | grep -cE '^2	_(exit|Exit)	libc')" 1
 }
 
 test_awkward_calls_behave_as_alone_with_immediate_binding() {
@@ -215,6 +217,7 @@ test_a_full_table_is_reported() {
 
 test_programs_with_filters_or_limits_live() {
 	need_timers
+	need_hooks
 	build delicate -O2 -pthread -finstrument-functions
 	for mode in filter filter-all-threads; do
 		./delicate $mode || skip "this machine does not allow $mode"

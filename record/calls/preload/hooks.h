@@ -7,6 +7,8 @@
 // after a longjmp, or on another stack, at worst a call is not timed.
 #pragma once
 
+#include <time.h>
+
 #include "record/calls/arena.h"
 #include "record/calls/preload/layout.h"
 #include "record/timer/preload/preload.h"
@@ -183,8 +185,14 @@ void call_open(uintptr_t sp, uintptr_t function, struct arena_arc *arc);
 // Null if there is no such call.
 struct open_call *call_find(uintptr_t sp, uintptr_t function);
 void call_close(struct open_call *call, uint64_t now);
+
 // Zero if the clock cannot be read.
-uint64_t read_ticks(void);
+static inline uint64_t read_ticks(void)
+{
+	if (__builtin_expect(counting.arena->has_counter, true))
+		return counting.has_no_clock ? 0 : read_counter();
+	return may_call_kernel() ? read_clock(CLOCK_MONOTONIC) : 0;
+}
 
 // wrap.c
 
@@ -195,14 +203,19 @@ struct import {
 	// The target while it may still lead to the loader; else zero.
 	uintptr_t unbound;
 	uint64_t name_hash;
-	// The function that is meant, where this library stands in its place.
-	uintptr_t replaced;
+	// The first function of that name, other than this library's; or zero.
+	uintptr_t namesake;
 	enum choice_kind kind;
 };
 
 extern struct import imports[IMPORTS];
 // In the assembly, with STUB_BYTES for each import and each site.
 extern const char entry_stubs[], return_stubs[];
+
+static inline bool is_own_code(uintptr_t addr)
+{
+	return range_at(addr) == range_at((uintptr_t)entry_stubs);
+}
 
 // Wraps the chosen functions in the objects that are new. It calls the C
 // library, so it is not for hooks.

@@ -57,10 +57,20 @@ static const struct import *import_of(const struct arena_arc *arc)
 	return (const struct import *)arc->function;
 }
 
-static void find_callee(struct arena_arc *arc)
+// A call may never return, so until the loader has bound the function, its name
+// has to do. It also does where this library stands in the C library's place.
+static void find_callee(struct arena_arc *arc, bool has_returned)
 {
-	arc->callee =
-		place_of(import_of(arc)->replaced ?: import_of(arc)->target);
+	const struct import *import = import_of(arc);
+	const uintptr_t target = import->target;
+
+	arc->is_bound = has_returned || target != import->unbound;
+
+	const uintptr_t callee = arc->is_bound && !is_own_code(target)
+					 ? target
+					 : import->namesake;
+
+	arc->callee = callee ? place_of(callee) : 0;
 }
 
 void library_describe(struct arena_arc *arc)
@@ -103,9 +113,8 @@ struct onward library_enter(uint32_t index, uintptr_t sp, uintptr_t from)
 	struct arena_arc *arc = arc_count((uintptr_t)import, from,
 					  (uintptr_t)import, HOOK_LIBRARY);
 
-	if (arc && !arc->callee &&
-	    (target != import->unbound || import->replaced))
-		find_callee(arc);
+	if (arc && !arc->is_bound)
+		find_callee(arc, false);
 	if (!arc || !arc->is_timed)
 		return (struct onward){ target, 0 };
 	if (arc->stub)
@@ -129,7 +138,7 @@ void library_leave(uintptr_t sp)
 		struct arena_arc *arc = call->arc;
 
 		call_close(call, now);
-		if (!arc->callee)
-			find_callee(arc);
+		if (!arc->is_bound)
+			find_callee(arc, true);
 	}
 }

@@ -277,7 +277,7 @@ static bool begin_thread(void)
 	block->next = block->size_class = 0;
 	thread->shared.blocks = offset;
 	thread->shared.pid = identity.pid;
-	thread->shared.tid = knows_ids ? (int)SYS(gettid, 0) : identity.pid;
+	thread->shared.tid = knows_ids ? (int)SYS(gettid, 0) : 0;
 	thread->shared.has_true_ids = knows_ids && identity.has_true_ids;
 	bare_copy(thread->shared.program, counting.program, PROGRAM_NAME_BYTES);
 	thread->room = room_of(offset, 0, sizeof(*thread));

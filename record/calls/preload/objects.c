@@ -145,7 +145,8 @@ static void read_line(const char *text, uint32_t reading)
 		range->end = end;
 		range->place = place;
 	}
-	range->seen_in = reading;
+	if (range->seen_in < reading)
+		range->seen_in = reading;
 	range->is_live = true;
 }
 

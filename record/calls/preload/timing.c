@@ -1,7 +1,9 @@
 // The lengths of single calls, and the hooks of -finstrument-functions.
-#include <time.h>
-
 #include "record/calls/preload/hooks.h"
+
+// What runs in every call is kept small and in one piece.
+#define USUAL static inline __attribute__((always_inline))
+#define RARE static __attribute__((noinline, cold))
 
 enum {
 	FIRST_OPEN_CALLS = 64,
@@ -28,7 +30,7 @@ static struct watched {
 static atomic_bool watches_any;
 
 // Its entry or else a free one; null if there is neither.
-static struct watched *watched_entry(uintptr_t function)
+USUAL struct watched *watched_entry(uintptr_t function)
 {
 	for (uint64_t i = 0; i < WATCHED_WINDOW; i++) {
 		struct watched *entry = &watched[(hash_pair(0, function) + i) %
@@ -54,15 +56,8 @@ void function_watch(uintptr_t function)
 	}
 }
 
-uint64_t read_ticks(void)
-{
-	if (counting.arena->has_counter)
-		return counting.has_no_clock ? 0 : read_counter();
-	return may_call_kernel() ? read_clock(CLOCK_MONOTONIC) : 0;
-}
-
-static struct open_call *entry_for(struct open_calls *open, uintptr_t sp,
-				   uintptr_t function, bool may_be_free)
+USUAL struct open_call *entry_for(struct open_calls *open, uintptr_t sp,
+				  uintptr_t function, bool may_be_free)
 {
 	const uint64_t first = hash_pair(function, sp);
 
@@ -76,7 +71,7 @@ static struct open_call *entry_for(struct open_calls *open, uintptr_t sp,
 	return NULL;
 }
 
-static bool grow_open_calls(void)
+RARE bool grow_open_calls(void)
 {
 	const struct open_calls *old = local.thread->open;
 	const uint64_t count =
@@ -125,20 +120,23 @@ struct open_call *call_find(uintptr_t sp, uintptr_t function)
 	return entry_for(local.thread->open, sp, function, false);
 }
 
-// The part that an offset leads to, which is made if it is not yet there.
-static void *part_at(_Atomic uint32_t *offset, size_t bytes)
+RARE void *part_new(_Atomic uint32_t *offset, size_t bytes)
 {
-	uint32_t found = atomic_load_explicit(offset, memory_order_relaxed);
-
-	if (found)
-		return arena_at(found);
-
 	void *part = thread_take(bytes);
+	uint32_t found = 0;
 
 	return !part || atomic_compare_exchange_strong(offset, &found,
 						       arena_offset(part))
 		       ? part
 		       : arena_at(found);
+}
+
+// The part that an offset leads to, which is made if it is not yet there.
+USUAL void *part_at(_Atomic uint32_t *offset, size_t bytes)
+{
+	const uint32_t found = *offset;
+
+	return found ? arena_at(found) : part_new(offset, bytes);
 }
 
 void call_close(struct open_call *call, uint64_t now)
@@ -175,8 +173,8 @@ void call_close(struct open_call *call, uint64_t now)
 
 // The stack has grown since the call began, as by alloca, or has shrunk before
 // a jump to the hook. Then a nearer call above is the function's caller.
-static struct open_call *nearest_call(uintptr_t sp, uintptr_t function,
-				      uintptr_t from, bool has_jumped)
+RARE struct open_call *nearest_call(uintptr_t sp, uintptr_t function,
+				    uintptr_t from, bool has_jumped)
 {
 	struct open_calls *open = local.thread->open;
 	struct open_call *nearest = NULL;
@@ -197,8 +195,9 @@ static struct open_call *nearest_call(uintptr_t sp, uintptr_t function,
 	return nearest;
 }
 
-static void leave_function(uintptr_t sp, uintptr_t function, uintptr_t from,
-			   bool has_jumped)
+static __attribute__((noinline, flatten)) void
+leave_function(uintptr_t sp, uintptr_t function, uintptr_t from,
+	       bool has_jumped)
 {
 	struct watched *entry = watched_entry(function);
 
@@ -220,7 +219,7 @@ static void leave_function(uintptr_t sp, uintptr_t function, uintptr_t from,
 }
 
 void our_enter(void *function, void *from) REPLACES(__cyg_profile_func_enter);
-void our_enter(void *function, void *from)
+__attribute__((flatten)) void our_enter(void *function, void *from)
 {
 	struct arena_arc *arc = arc_count(
 		(uintptr_t)__builtin_return_address(0), (uintptr_t)from,

@@ -121,11 +121,13 @@ static enum refusal wrap(const struct object *object, const ElfW(Rela) * entry,
 	const bool is_lazy = ELF64_R_TYPE(entry->r_info) == CALL_SLOT &&
 			     !(value_of(object, DT_FLAGS) & DF_BIND_NOW) &&
 			     protection_at(object, target, UINTPTR_MAX);
+	const uintptr_t first = (uintptr_t)first_named(name);
 	const uint32_t index = import_for(&(struct import){
 		.target = target,
 		.unbound = is_lazy ? target : 0,
 		.name_hash = choice->key,
-		.replaced = own_named(name) ? (uintptr_t)next_named(name) : 0,
+		.namesake = is_own_code(first) ? (uintptr_t)next_named(name)
+					       : first,
 		.kind = choice->kind });
 
 	if (index == IMPORTS)

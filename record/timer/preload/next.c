@@ -92,11 +92,6 @@ static void *find_in(const struct link_map *object, const char *name)
 	return NULL;
 }
 
-void *own_named(const char *name)
-{
-	return own_object() ? find_in(own_object(), name) : NULL;
-}
-
 static void *find_from(const struct link_map *object, const char *name)
 {
 	void *found = NULL;

@@ -126,10 +126,9 @@ enum replaced {
 // What the program would have called without this library; null if nothing.
 void *next_function(enum replaced which);
 #define NEXT(name) ((__typeof__(our_##name) *)next_function(REPLACED_##name))
-// The same by name; the first of that name in any object; this library's own.
+// The same by name, and the first of that name in any object.
 void *next_named(const char *name);
 void *first_named(const char *name);
-void *own_named(const char *name);
 // What an entry of an object's dynamic section points to; null if it has none.
 const void *table_of(const struct link_map *object, int64_t tag);
 // The library's own path, as LD_PRELOAD gave it.
