@@ -276,9 +276,15 @@ void check_kernel_excluded(const struct survey *survey)
 				  samples_fill_the_run(survey));
 	uint64_t late = 0;
 
-	for (size_t i = 1; i < survey->prof->modules.len; i++)
-		if (module_is_kernel(&survey->prof->modules.at[i]))
-			late += survey->by_module[i].weight;
+	for (size_t i = 1; i < survey->prof->locations.len; i++) {
+		const struct frame *frame =
+			&survey->prof->frames
+				 .at[survey->prof->locations.at[i].frame];
+
+		if (frame->kind == FRAME_KERNEL ||
+		    frame->reason == REASON_KERNEL_HIDDEN)
+			late += survey->by_location[i].weight;
+	}
 
 	struct finding *found = report(
 		survey,

@@ -296,6 +296,12 @@ test_a_count_of_cycles_raises_no_question_of_totals() {
 	lacks out otals
 }
 
+test_kernel_rows_of_a_user_event_are_explained() {
+	script '1000 cycles:u' 200 f main | sed '1,80s|11a0 f .*|ffffffff81200010 [unknown] ([unknown])|' >in
+	message kernel-excluded in >out
+	has out "in no row. The 10% at the kernel's addresses"
+}
+
 test_text_is_not_told_to_give_kallsyms() {
 	script '1000000 cpu-clock' 200 f main | sed 's|11a0 f .*|ffffffff81200010 [unknown] ([unknown])|' >in
 	message unattributed in >out
