@@ -47,41 +47,29 @@ static bool is_beyond_chance(const struct variation *spread, size_t count)
 // The running time of one thread in one function.
 struct thread_work {
 	str_id thread;
-	uint32_t run;
+	uint32_t run, function, unused;
 
 	// Not part of the key.
 	struct cost cost;
 };
 
 typedef VEC(struct thread_work) thread_work_vec;
+typedef TABLE(struct thread_work) thread_work_table;
 
 // The threads that do a fair part of a function, in the run of the one that
 // does most. Any other has another job, as a main thread or a launcher has.
-static void find_peers(const struct survey *survey, uint32_t function,
-		       const u32_vec *rows, thread_work_vec *peers_out)
+static void find_peers(const thread_work_table *all, uint32_t function,
+		       thread_work_vec *peers_out)
 {
-	const struct profile *prof = survey->prof;
-	AUTO_TABLE TABLE(struct thread_work) all = { 0 };
 	struct thread_work most = { 0 };
 
-	vec_each (index, rows) {
-		const struct row *row = &prof->rows.at[*index];
-		const struct context *context = row_context(prof, row);
-		const struct thread_work key = { context->thread,
-						 .run = context->run };
-
-		if (key.thread && context->state <= STATE_RUNNING &&
-		    survey_takes(survey, row) &&
-		    stack_frame(prof, row->stack)->function == function)
-			cost_add(&table_entry_before(&all, &key, cost)->cost,
-				 &row->cost);
-	}
-	vec_each (work, &all)
-		if (work->cost.weight > most.cost.weight)
+	vec_each (work, all)
+		if (work->function == function &&
+		    work->cost.weight > most.cost.weight)
 			most = *work;
 	peers_out->len = 0;
-	vec_each (work, &all)
-		if (work->run == most.run &&
+	vec_each (work, all)
+		if (work->function == function && work->run == most.run &&
 		    work->cost.samples >= MEANINGFUL_SAMPLES &&
 		    (double)work->cost.weight >=
 			    LEAST_PEER_PART * (double)most.cost.weight)
@@ -117,27 +105,42 @@ static bool compare_peers(const struct survey *survey, uint32_t function,
 	return true;
 }
 
-// The indexes of the rows that were sampled in those functions.
-static void find_rows(const struct profile *prof, const u32_vec *functions,
-		      u32_vec *rows_out)
+// The work of each thread in each of the functions.
+static void sum_work(const struct survey *survey, const u32_vec *functions,
+		     thread_work_table *all_out)
 {
-	AUTO_FREE bool *is_wanted = xcalloc(prof->locations.len, sizeof(bool));
+	const struct profile *prof = survey->prof;
+	// By location, its function if that is among them.
+	AUTO_FREE uint32_t *wanted =
+		xcalloc(prof->locations.len, sizeof(*wanted));
 
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		const struct frame *frame =
 			&prof->frames.at[prof->locations.at[i].frame];
 
 		vec_each (function, functions)
-			is_wanted[i] |= frame->function == *function;
+			if (frame->function == *function)
+				wanted[i] = *function;
 	}
-	for (uint32_t i = 0; i < prof->rows.len; i++)
-		if (is_wanted[prof->stacks.at[prof->rows.at[i].stack].location])
-			vec_push(rows_out, i);
+	vec_each (row, &prof->rows) {
+		const struct context *context = row_context(prof, row);
+		const struct thread_work key = {
+			context->thread, context->run,
+			.function = wanted[prof->stacks.at[row->stack].location]
+		};
+
+		if (key.function && key.thread &&
+		    context->state <= STATE_RUNNING &&
+		    survey_takes(survey, row))
+			cost_add(&table_entry_before(all_out, &key, cost)->cost,
+				 &row->cost);
+	}
 }
 
 void check_uneven_threads(const struct survey *survey)
 {
-	AUTO_VEC u32_vec top = { 0 }, rows = { 0 };
+	AUTO_VEC u32_vec top = { 0 };
+	AUTO_TABLE thread_work_table all = { 0 };
 	AUTO_VEC thread_work_vec peers = { 0 };
 	size_t compared = 0;
 
@@ -151,9 +154,9 @@ void check_uneven_threads(const struct survey *survey)
 			    span_of(function_name(survey->prof, *function)),
 			    ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
 			continue;
-		if (!rows.len)
-			find_rows(survey->prof, &top, &rows);
-		find_peers(survey, *function, &rows, &peers);
+		if (!all.len)
+			sum_work(survey, &top, &all);
+		find_peers(&all, *function, &peers);
 		if (peers.len < 2)
 			continue;
 		if (compare_peers(survey, *function, &peers))

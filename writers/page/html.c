@@ -106,12 +106,16 @@ static void put_plain_rows(const struct page *page)
 	for (uint32_t i = 0; i < page->functions.list.len; i++)
 		vec_push(&rows, (struct plain_row){ UINT64_MAX, i });
 	vec_each (row, &page->by_stack->rows) {
-		const struct frame *leaf =
-			&page->prof->frames.at[page_leaf(page, row->stack)];
+		uint32_t leaf =
+			stack_location(page->prof,
+				       page_sampled_stack(page, row->stack))
+				->frame;
 
+		if (page->is_folded[leaf])
+			leaf = outermost_frame(page->prof, leaf);
 		if (row_is_of(page->prof, row, job->event) && rows.at)
-			rows.at[page->ids[leaf->function]].order -=
-				row->cost.weight;
+			rows.at[page->ids[page->prof->frames.at[leaf].function]]
+				.order -= row->cost.weight;
 	}
 	vec_sort_by(&rows, order);
 	fputs("<noscript><p>Scripts are off, so these are only the hottest "

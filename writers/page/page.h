@@ -68,16 +68,6 @@ static inline uint32_t page_sampled_stack(const struct page *page,
 		       : stack;
 }
 
-// The frame that a stack's sample counts for, unless own code is chosen.
-static inline uint32_t page_leaf(const struct page *page, uint32_t stack)
-{
-	const struct profile *prof = page->prof;
-	const uint32_t frame =
-		stack_location(prof, page_sampled_stack(page, stack))->frame;
-
-	return page->is_folded[frame] ? outermost_frame(prof, frame) : frame;
-}
-
 // How many sentences and functions a reader without scripts gets to see.
 #define PLAIN_ROWS 25
 

@@ -41,7 +41,18 @@ static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
 
 // What a node of the tree is.
 struct page_node {
-	uint32_t function, frame, is_folded, is_put_back;
+	uint32_t function, frame, is_folded, is_put_back, has_twins;
+	enum reason reason;
+
+	// Not part of the key: one of the profile's frames that it stands for.
+	uint32_t example;
+};
+
+// Where a node stands among the others, and the frames that its samples count
+// for.
+struct node_place {
+	uint32_t index, rows_end;
+	uint32_t leaves[CODE_CHOICES];
 };
 
 struct page_row {
@@ -60,14 +71,11 @@ struct placed_row {
 struct row_writer {
 	struct page *page;
 	TABLE(struct page_node) kinds;
-	// The nodes of the current path, from the root on.
-	u64_vec path;
-	// By stack: its innermost frame of own code, and where its rows start
-	// in `order`.
-	uint32_t *own_frames, *starts;
-	// The rows of each node in turn, and where each node's rows end.
+	// All nodes, and those of the current path, from the root on.
+	VEC(struct node_place) nodes, path;
+	// The rows of each node in turn, and by stack where its own start.
 	struct placed_row *order;
-	u32_vec ends;
+	uint32_t *starts;
 	// What weights are multiples of, and the rows of the current node.
 	uint64_t unit;
 	VEC(struct page_row) rows;
@@ -78,10 +86,9 @@ static void row_writer_clear(struct row_writer *w)
 {
 	table_clear(&w->kinds);
 	vec_clear(&w->path);
-	free(w->own_frames);
 	free(w->starts);
 	free(w->order);
-	vec_clear(&w->ends);
+	vec_clear(&w->nodes);
 	vec_clear(&w->rows);
 }
 
@@ -131,40 +138,26 @@ static uint32_t *classify_frames(struct row_writer *w)
 						found == TABLE_NONE ? 0
 								    : found + 1,
 						page->is_folded[i],
-						frame->kind == FRAME_PUT_BACK };
+						frame->kind == FRAME_PUT_BACK,
+						frame->other_names != 0,
+						frame->reason,
+						(uint32_t)i };
 
-		kinds[i] = table_intern(&w->kinds, &node);
+		kinds[i] = table_intern_before(&w->kinds, &node, example);
 	}
 	return kinds;
 }
 
-static void find_own_frames(struct row_writer *w)
+// The place still has the index of its parent.
+static void put_node(struct row_writer *w, struct page_node node,
+		     struct node_place place)
 {
-	const struct page *page = w->page;
-	const struct profile *prof = page->prof;
-	AUTO_FREE uint32_t *own = xcalloc(prof->locations.len, sizeof(*own));
+	const uint32_t parent = place.index;
 
-	for (size_t i = 1; i < prof->locations.len; i++)
-		for (own[i] = prof->locations.at[i].frame; own[i];
-		     own[i] = prof->frames.at[own[i]].outer)
-			if (page->functions.list
-				    .at[page->ids[prof->frames.at[own[i]]
-							  .function]]
-				    .is_own)
-				break;
-	for (size_t i = 1; i < prof->stacks.len; i++)
-		w->own_frames[i] =
-			own[prof->stacks.at[i].location]
-				?: w->own_frames[prof->stacks.at[i].caller];
-}
-
-static void put_node(struct row_writer *w, uint64_t parent,
-		     struct page_node node)
-{
-	const uint64_t index = w->columns[PAGE_UP].count;
-
-	vec_push(&w->path, index);
-	packed_column_add(&w->columns[PAGE_UP], index - parent);
+	place.index = (uint32_t)w->nodes.len;
+	vec_push(&w->nodes, place);
+	vec_push(&w->path, place);
+	packed_column_add(&w->columns[PAGE_UP], place.index - parent);
 	packed_column_add(&w->columns[PAGE_FUNC], node.function);
 	packed_column_add(&w->columns[PAGE_FRAME], node.frame);
 	packed_column_add(&w->columns[PAGE_FOLDED], node.is_folded);
@@ -174,17 +167,24 @@ static void put_node(struct row_writer *w, uint64_t parent,
 static void put_path(void *context, const struct path_step *step)
 {
 	struct row_writer *w = context;
-	uint32_t end = w->ends.at[w->ends.len - 1];
+	const struct page_node node = w->kinds.at[step->caption];
+	const struct picture_function *function =
+		&w->page->functions.list.at[node.function];
+	struct node_place place = w->path.at[step->depth];
 
-	w->path.len = step->depth + 1;
-	put_node(w, w->path.at[step->depth], w->kinds.at[step->caption]);
+	place.rows_end = w->nodes.at[w->nodes.len - 1].rows_end;
 	vec_each (index, step->rows) {
 		const struct row *sum = &w->page->by_stack->rows.at[*index];
 
-		w->starts[sum->stack] = end;
-		end += (uint32_t)sum->cost.samples;
+		w->starts[sum->stack] = place.rows_end;
+		place.rows_end += (uint32_t)sum->cost.samples;
 	}
-	vec_push(&w->ends, end);
+	if (!node.is_folded && !time_kind_is_wait(function->kind))
+		place.leaves[0] = node.example;
+	if (function->is_own && !time_kind_is_wait(function->kind))
+		place.leaves[1] = node.example;
+	w->path.len = step->depth + 1;
+	put_node(w, node, place);
 }
 
 static void order_rows(struct row_writer *w)
@@ -207,14 +207,15 @@ static void order_rows(struct row_writer *w)
 }
 
 static struct page_row page_row_of(struct row_writer *w,
+				   const struct node_place *node,
 				   const struct placed_row *placed)
 {
 	const struct page *page = w->page;
 	const struct profile *prof = page->prof;
 	const struct row *row = &prof->rows.at[placed->index];
 	const struct frame *const leaves[CODE_CHOICES] = {
-		&prof->frames.at[page_leaf(page, row->stack)],
-		&prof->frames.at[w->own_frames[row->stack]],
+		&prof->frames.at[node->leaves[0]],
+		&prof->frames.at[node->leaves[1]],
 	};
 	uint64_t key = (uint64_t)page_contexts_find(page->contexts,
 						    row->context, leaves)
@@ -248,18 +249,19 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 }
 
 // Rows that agree become one, but for spans, whose parts are rounded.
-static void put_rows(struct row_writer *w, uint32_t first, uint32_t end)
+static void put_rows(struct row_writer *w, uint32_t first,
+		     const struct node_place *node)
 {
 	size_t count = 0;
 
 	w->rows.len = 0;
-	for (uint32_t i = first; i < end; i++) {
+	for (uint32_t i = first; i < node->rows_end; i++) {
 		const struct row *later =
 			&w->page->prof->rows.at[w->order[i + ROWS_AHEAD].index];
 
 		prefetch(later);
 		prefetch((const char *)(later + 1) - 1);
-		vec_push(&w->rows, page_row_of(w, &w->order[i]));
+		vec_push(&w->rows, page_row_of(w, node, &w->order[i]));
 	}
 	if (w->rows.len > 1) {
 		vec_sort_by(&w->rows, key);
@@ -284,20 +286,17 @@ void page_put_rows(struct page *page)
 	const size_t stacks = page->prof->stacks.len;
 	SCOPED(row_writer_clear)
 	struct row_writer w = { page,
-				.own_frames = xcalloc(stacks, sizeof(uint32_t)),
 				.starts = xcalloc(stacks, sizeof(uint32_t)) };
 	AUTO_FREE uint32_t *kinds = classify_frames(&w);
 	FILE *out = page->job->out;
 	uint32_t first = 0;
 
-	put_node(&w, 0, (struct page_node){ 0 });
-	vec_push(&w.ends, 0);
+	put_node(&w, (struct page_node){ 0 }, (struct node_place){ 0 });
 	paths_walk_frames(page->by_stack, 0, kinds, put_path, &w);
-	find_own_frames(&w);
 	order_rows(&w);
-	vec_each (end, &w.ends) {
-		put_rows(&w, first, *end);
-		first = *end;
+	vec_each (node, &w.nodes) {
+		put_rows(&w, first, node);
+		first = node->rows_end;
 	}
 	page_contexts_add(page->contexts);
 	json_object_set_new(page->data, "weightUnit",

@@ -71,6 +71,7 @@ static json_t *sentence_of(const struct page *page,
 					      place->plural ?: "", "ending",
 					      words_of(page, place->ending),
 					      "held", ladder_of(place->held)));
+	data_set_flag(sentence, "isRunnable", place->state == STATE_RUNNABLE);
 	data_set_flag(sentence, "isIdle", place->is_idle);
 	data_set_flag(sentence, "isRepeat", place->is_repeat);
 	return sentence;
@@ -110,6 +111,8 @@ void page_put_plain_sentences(const struct page *page)
 		return;
 	fputs("<noscript><h2>What ran and what waited</h2><ul>\n", job->out);
 	vec_each (place, &page->places.all) {
+		if (place->state == STATE_RUNNABLE)
+			continue;
 		if (!place->ns || count++ == PLAIN_ROWS)
 			break;
 

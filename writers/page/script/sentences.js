@@ -79,7 +79,7 @@ export function sentenceWords({ heldIn }, { sentence: { words, wait, isIdle }, w
 export function showSentences(data, chooser, { byPart, stacks }) {
 	if (!data.hasSummary)
 		return;
-	const sorted = sentencesIn(data, byPart);
+	const sorted = sentencesIn(data, byPart).filter(({ sentence }) => !sentence.isRunnable);
 	const hasWaits = data.contexts.some(({ wait }) => wait);
 	/** @type {(sentences: Said[], most: number) => Said[]} */
 	const first = (sentences, most) => sentences.slice(0, most).filter(({ weight }) => weight >= LEAST_SENTENCE * sentences[0].weight);
@@ -99,5 +99,5 @@ export function showSentences(data, chooser, { byPart, stacks }) {
 			...first(waits.filter((said) => !isBackground(said)), SENTENCES_OF_A_KIND),
 			...first(waits.filter(isBackground), BACKGROUND_SENTENCES),
 		]),
-		sorted.length ? "" : html("p", { class: "hint" }, "What is chosen has no samples."));
+		sorted.length ? "" : html("p", { class: "hint" }, "In what is chosen, nothing ran and nothing was blocked."));
 }

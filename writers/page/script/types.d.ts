@@ -102,6 +102,8 @@ interface Sentence {
 	words: string;
 	/** What several such things are called, what follows one, and what leads to its holder. */
 	wait?: { plural: string; ending: string; held: Ladder };
+	/** A function waits for a CPU wherever it runs, so that makes no headline. */
+	isRunnable?: boolean;
 	isIdle?: boolean;
 	/** A wait for a thread or a child to end, which only repeats that one's time. */
 	isRepeat?: boolean;
