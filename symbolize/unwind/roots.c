@@ -290,6 +290,9 @@ void judge_stacks(struct symbolizer *sym)
 		return;
 
 	SCOPED(finder_clear) struct root_finder finder = { .prof = prof };
+	// By context and judgement, what it becomes, once that is known.
+	AUTO_FREE uint32_t *judged =
+		xcalloc(prof->contexts.len, UNWIND_COUNT * sizeof(*judged));
 
 	if (prof->detail.stacks)
 		find_roots(&finder);
@@ -302,7 +305,12 @@ void judge_stacks(struct symbolizer *sym)
 					 ? judge_stack(&finder, row->stack,
 						       context.event)
 					 : UNWIND_NONE;
-		row->context = profile_context(prof, &context);
+
+		uint32_t *known = &judged[(size_t)row->context * UNWIND_COUNT +
+					  context.unwind];
+
+		*known = *known ?: profile_context(prof, &context);
+		row->context = *known;
 	}
 	profile_rows_changed(prof);
 }

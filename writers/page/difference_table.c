@@ -230,7 +230,7 @@ void difference_put_table(FILE *out, const struct diff *diff,
 		fputs("</details>\n", out);
 	}
 	fprintf(out,
-		"<p class=\"hint\">A change is %s, with its 95%% interval. "
+		"<p class=\"hint\">A change is %s. "
 		"<span class=\"scripted\">Click a name for what its calls from "
 		"each caller cost, with callees.</span></p>\n",
 		diff->measure == FIGURE_COST
