@@ -394,17 +394,17 @@ static void make_view(const struct comparison *c, bool is_own, bool is_other,
 	view_out->summary = summary_of(c, view_out->diff, buffer_puts);
 }
 
-static void write_page(const struct comparison *c, struct difference_job *job)
+static void write_page(const struct comparison *c, struct difference_job job)
 {
 	struct other_view views[4] = { 0 };
 
 	for (size_t i = 1; i < ARRAY_LEN(views); i++) {
 		make_view(c, i / 2, i % 2, &views[i]);
-		job->views[i / 2][i % 2] =
+		job.views[i / 2][i % 2] =
 			(struct difference_view){ views[i].diff,
 						  &views[i].summary };
 	}
-	difference_write_html(job);
+	difference_write_html(&job);
 	for (size_t i = 1; i < ARRAY_LEN(views); i++)
 		other_view_clear(&views[i]);
 }
@@ -439,7 +439,7 @@ static void draw(const struct comparison *c, const struct diff_summary *summary,
 		}
 	}
 	if (makes_page(c))
-		write_page(c, &job);
+		write_page(c, job);
 	else
 		difference_write_svg(&job);
 	vec_clear(&job.alarms);

@@ -119,7 +119,8 @@ void page_sum_stacks(struct page *page)
 				 (struct row){
 					 TIME_UNKNOWN, i, sums[i].context,
 					 .cost = { sums[i].rows,
-						   sums[i].weight ?: 1 } });
+						   .weight = sums[i].weight
+								     ?: 1 } });
 }
 
 // By frame, its index in `kinds`. The caller frees it.
