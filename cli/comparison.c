@@ -2,16 +2,14 @@
 
 #include <unistd.h>
 
-#include "analysis/reshape.h"
 #include "base/escape.h"
+#include "cli/comparison_picture.h"
 #include "cli/inputs.h"
 #include "cli/say.h"
 #include "cli/screen.h"
 #include "cli/session_audit.h"
-#include "load/mine.h"
 #include "writers/diff_summary.h"
 #include "writers/group_remarks.h"
-#include "writers/page/difference.h"
 
 static const char *const side_labels[SIDE_COUNT] = { "old: ", "new: " };
 static const char *const figure_names[FIGURE_COUNT] = { "share", "cost" };
@@ -105,35 +103,6 @@ static void agree_on_event(struct session *sessions)
 	}
 }
 
-static bool makes_page(const struct comparison *c)
-{
-	return c->opts->to && !strcmp(c->opts->to, "html");
-}
-
-// A page's sides are loaded with inlined code, which only its view of own code
-// is to have.
-static void set_own_code_apart(struct comparison *c)
-{
-	bool differs = false, has_own = true;
-
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		struct session *session = &c->sessions[side];
-		const uint32_t event = session->query.event;
-
-		differs |= mine_own_share(session->prof, event) < 1;
-		c->own_code[side] = reshape_own_code(session->prof);
-		if (!c->opts->query.inlines)
-			view_replace(&session->prof,
-				     reshape_fold_inlined(session->prof));
-		has_own &= mine_own_share(c->own_code[side], event) > 0;
-	}
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		if (!differs || !has_own ||
-		    c->plan.query.by.keys & KEY_BIT(KEY_GROUP) ||
-		    !(c->plan.query.by.keys & FUNCTION_KEYS))
-			profile_free(TAKE(c->own_code[side]));
-}
-
 static struct error *load_sides(struct comparison *c)
 {
 	struct query query = c->plan.query;
@@ -168,8 +137,7 @@ static struct error *load_sides(struct comparison *c)
 		TRY(session_groups(session, &c->groups[side]));
 	}
 	agree_on_event(c->sessions);
-	if (makes_page(c) && !c->opts->select.mine.len)
-		set_own_code_apart(c);
+	comparison_prepare_picture(c);
 	return NULL;
 }
 
@@ -225,8 +193,8 @@ static struct error *check_repetitions(const struct session *session)
 	return NULL;
 }
 
-static struct diff *diff_of(const struct comparison *c,
-			    struct tally *const tallies[SIDE_COUNT])
+struct diff *comparison_diff(const struct comparison *c,
+			     struct tally *const tallies[SIDE_COUNT])
 {
 	struct diff_side sides[SIDE_COUNT];
 
@@ -252,7 +220,7 @@ static struct error *compare_sides(struct comparison *c)
 					 "totals cannot be tested",
 					 session->profiles.at[0]);
 	}
-	c->diff = diff_of(c, c->tallies);
+	c->diff = comparison_diff(c, c->tallies);
 	return NULL;
 }
 
@@ -297,9 +265,9 @@ static struct error *check_gate(const struct comparison *c)
 	return NULL;
 }
 
-static struct diff_summary
-summary_of(const struct comparison *c, const struct diff *diff,
-	   void (*put_name)(struct buffer *out, const char *name))
+struct diff_summary
+comparison_summary(const struct comparison *c, const struct diff *diff,
+		   void (*put_name)(struct buffer *out, const char *name))
 {
 	return diff_summarize(&(struct diff_summary_request){
 		.diff = diff,
@@ -319,7 +287,7 @@ static void print_markdown_summary(const struct comparison *c, FILE *out)
 {
 	SCOPED(diff_summary_clear)
 	struct diff_summary summary =
-		summary_of(c, c->diff, escape_for_markdown);
+		comparison_summary(c, c->diff, escape_for_markdown);
 
 	vec_each (line, &summary.heading)
 		fprintf(out, "- %s\n", *line);
@@ -355,94 +323,6 @@ static void print_table(const struct comparison *c,
 	if (!has_prose && !grid_has_comments(grid))
 		vec_each (line, &summary->notes)
 			say_remark(c->opts, "%s", *line);
-}
-
-// What `diff` would give with or without --mine and --total.
-struct other_view {
-	struct tally *tallies[SIDE_COUNT];
-	struct diff *diff;
-	struct diff_summary summary;
-};
-
-static void other_view_clear(struct other_view *view)
-{
-	diff_summary_clear(&view->summary);
-	diff_free(view->diff);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		tally_free(view->tallies[side]);
-}
-
-static void make_view(const struct comparison *c, bool is_own, bool is_other,
-		      struct other_view *view_out)
-{
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const struct session *session = &c->sessions[side];
-		struct query query = session->query;
-
-		query.totals ^= is_other;
-		if ((is_own && !c->own_code[side]) ||
-		    (is_other && !(query.by.keys & FRAME_KEYS)))
-			return;
-		view_out->tallies[side] = tally_new(
-			is_own ? c->own_code[side] : session->prof, &query);
-		if (query.totals &&
-		    view_out->tallies[side]->totals != TOTALS_MEASURED)
-			return;
-	}
-	view_out->diff = diff_of(c, view_out->tallies);
-	diff_rank(view_out->diff, c->measure);
-	view_out->summary = summary_of(c, view_out->diff, buffer_puts);
-}
-
-static void write_page(const struct comparison *c, struct difference_job job)
-{
-	struct other_view views[4] = { 0 };
-
-	for (size_t i = 1; i < ARRAY_LEN(views); i++) {
-		make_view(c, i / 2, i % 2, &views[i]);
-		job.views[i / 2][i % 2] =
-			(struct difference_view){ views[i].diff,
-						  &views[i].summary };
-	}
-	difference_write_html(&job);
-	for (size_t i = 1; i < ARRAY_LEN(views); i++)
-		other_view_clear(&views[i]);
-}
-
-static void draw(const struct comparison *c, const struct diff_summary *summary,
-		 FILE *out)
-{
-	struct difference_job job = { .views[0][0] = { c->diff, summary },
-				      .out = out };
-	SCOPED(strings_clear) struct strings alarms = { 0 };
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const struct session *session = &c->sessions[side];
-		AUTO(audit_free)
-		struct audit *audit = findings_alarms_of(session);
-
-		job.names[side] = c->commands[side] ?: side_names[side];
-		if (!c->diff->is_repeated && !c->commands[side])
-			job.names[side] = session->profiles.at[0];
-		vec_each (finding, &audit->findings) {
-			AUTO_FREE char *line =
-				xasprintf("%s%s", session->label,
-					  finding_text(audit, finding,
-						       PART_HEADLINE, &text));
-			const str_id id =
-				strings_intern(&alarms, span_of(line));
-
-			if (finding_is_alarm(finding))
-				vec_push(&job.alarms,
-					 strings_get(&alarms, id).at);
-		}
-	}
-	if (makes_page(c))
-		write_page(c, job);
-	else
-		difference_write_svg(&job);
-	vec_clear(&job.alarms);
 }
 
 struct comparison_answer {
@@ -545,7 +425,7 @@ void comparison_report(const struct comparison *c, struct invocation *call)
 {
 	SCOPED(comparison_answer_clear)
 	struct comparison_answer answer = {
-		c, .summary = summary_of(c, c->diff, buffer_puts)
+		c, .summary = comparison_summary(c, c->diff, buffer_puts)
 	};
 
 	for (enum side side = 0; side < SIDE_COUNT && !c->opts->quiet; side++)
@@ -554,7 +434,7 @@ void comparison_report(const struct comparison *c, struct invocation *call)
 		pass_over_repeats(answer.audits[SIDE_OLD],
 				  answer.audits[SIDE_NEW]);
 	if (c->opts->to) {
-		draw(c, &answer.summary, call->out);
+		comparison_draw(c, &answer.summary, call->out);
 		remark(&answer);
 	} else {
 		screen_show(c->opts, print_comparison, &answer, call->out);

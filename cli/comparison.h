@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/session.h"
+#include "writers/diff_summary.h"
 #include "writers/table/diff_table.h"
 
 #define COMPARISON_SETS                                            \
@@ -45,3 +46,10 @@ MUST_CHECK struct error *comparison_plan(struct comparison *c);
 MUST_CHECK struct error *comparison_judge(struct comparison *c);
 // Prints the result, and sets the call's status.
 void comparison_report(const struct comparison *c, struct invocation *call);
+
+// These two serve any way to sum the loaded sides. The caller frees the result.
+struct diff *comparison_diff(const struct comparison *c,
+			     struct tally *const tallies[SIDE_COUNT]);
+struct diff_summary
+comparison_summary(const struct comparison *c, const struct diff *diff,
+		   void (*put_name)(struct buffer *out, const char *name));
