@@ -329,8 +329,8 @@ test_only_a_critical_path_is_taken_for_one() {
 	same "$(rows function --critical-path filtered)" work
 	profkit filter -q --critical-path rows >path
 	has path critical_path=1
-	# Version 2 had only the options.
-	sed 's/ critical_path=.//' filtered | profkit cat >out
+	# Version 2 had only the options, with ./ before a value that starts with a dash.
+	sed 's/ critical_path=.//; s,%20--,%20./--,' filtered | profkit cat >out
 	has out critical_path=0
 	sed 's/ critical_path=.//' path | profkit cat >out
 	has out critical_path=1
