@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "model/labels.h"
 #include "readers/pprof/input.h"
+#include "readers/script/event_name.h"
 
 static const struct producer producer = { "pprof",
 					  BY_SIGNAL | NAMES_PLACEHOLDERS };
@@ -177,6 +178,11 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 				    &reading->keep_frames));
 	}
 	TRY(pprof_read_events(&in));
+	// perf's own clock, in a profile that was converted, sends no signals.
+	vec_each (text, &in.strings)
+		if (script_event_is_clock(
+			    strings_get(&in.prof->strings, *text)))
+			in.prof->runs.at[in.run].traits &= ~(uint32_t)BY_SIGNAL;
 	TRY(pprof_read_code(&in));
 	in.samples = 0;
 	return pprof_each_record(in.bytes, 1 << PPROF_SAMPLE, read_sample, &in);

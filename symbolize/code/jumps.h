@@ -9,6 +9,8 @@ struct function_exit {
 	// The link addresses of its last byte, and of where it leads. That is
 	// zero if it goes through a pointer.
 	uint64_t site, target;
+	// The link address of that pointer, if it is fixed.
+	uint64_t pointer;
 	bool is_call;
 };
 
@@ -18,6 +20,20 @@ typedef VEC(struct function_exit) function_exit_vec;
 // a pointer is left out where it is plainly that of a `switch`.
 void exits_of(struct object *obj, const struct symbol *function,
 	      function_exit_vec *exits_out);
+
+// A pointer that the loader sets once. Code that was built without a PLT, as
+// Rust's is, calls through these.
+struct got_entry {
+	uint64_t link_addr;
+	// Where it leads within the object, or else the name that is looked up.
+	uint64_t target;
+	const char *name;
+};
+
+typedef VEC(struct got_entry) got_entry_vec;
+
+// Fills a vector, in order of address.
+void got_entries_of(struct object *obj, got_entry_vec *entries_out);
 
 // By symbol: whether the object's code or data holds the function's address, or
 // exports it, so that a pointer can lead there. The caller frees it.

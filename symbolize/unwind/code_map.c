@@ -12,6 +12,11 @@ enum {
 	PLAIN_PROLOGUE_BYTES = 8,
 };
 
+struct got_stub {
+	struct symbol symbol;
+	struct code_function function;
+};
+
 struct code_map code_map_of(struct symbolizer *sym)
 {
 	const struct profile *prof = sym->prof;
@@ -46,6 +51,8 @@ static void module_clear(struct code_module *module)
 		free(module->functions[i]);
 	}
 	free(module->functions);
+	vec_clear(&module->got);
+	free(module->got_stubs);
 	free(module->is_pointed_to);
 	vec_clear(&module->names);
 	for (size_t leg = 0; leg < LEG_COUNT; leg++)
@@ -102,12 +109,16 @@ static struct code_module *module_of(struct code_map *map, uint32_t index)
 
 	const bool is_named = given->kind == MODULE_NAMED;
 	const char *path = module_path(map->sym, index);
+	const enum runtime_module runtime = runtime_module(path);
 	struct binary *binary = is_named ? open_named(map->sym, path)
 					 : symbolizer_binary(map->sym, index);
 
-	*module = (struct code_module){ index, .is_opened = true,
-					.is_system = runtime_is_system_module(
-						path) };
+	*module =
+		(struct code_module){ index, .is_opened = true,
+				      .is_system = runtime != RUNTIME_NONE &&
+						   runtime != RUNTIME_OTHER,
+				      .is_installed =
+					      runtime_is_system_module(path) };
 	if (binary && processor_in(binary)) {
 		const struct object_info *info = object_info(binary->object);
 
@@ -154,10 +165,50 @@ static struct code_function *function_of(struct code_module *module,
 	return *known;
 }
 
+// Null unless the GOT has such an entry, and it tells where it leads.
+static const struct got_entry *got_entry_at(struct code_module *module,
+					    uint64_t link_addr)
+{
+	if (!module->got_stubs) {
+		got_entries_of(module->binary->object, &module->got);
+		module->got_stubs =
+			xcalloc(module->got.len + 1, sizeof(struct got_stub));
+	}
+
+	const size_t count =
+		vec_count_up_to(&module->got, link_addr, link_addr);
+	const struct got_entry *entry =
+		count ? &module->got.at[count - 1] : NULL;
+
+	return entry && entry->link_addr == link_addr &&
+			       (entry->target || entry->name)
+		       ? entry
+		       : NULL;
+}
+
 struct code_function *code_function_at(struct code_module *module,
 				       uint64_t link_addr)
 {
-	return function_of(module, symtab_find(symtab_of(module), link_addr));
+	const struct symbol *symbol = symtab_find(symtab_of(module), link_addr);
+	const struct got_entry *entry =
+		symbol || !module->got.len ? NULL
+					   : got_entry_at(module, link_addr);
+
+	if (!entry || entry->target)
+		return function_of(
+			module,
+			entry ? symtab_find(symtab_of(module), entry->target)
+			      : symbol);
+
+	struct got_stub *stub = &module->got_stubs[entry - module->got.at];
+
+	stub->symbol.name = entry->name;
+	if (!stub->function.symbol)
+		stub->function = (struct code_function){ &stub->symbol, module,
+							 (uintptr_t)stub,
+							 .is_stub = true,
+							 .has_exits = true };
+	return &stub->function;
 }
 
 static bool is_called(const char *symbol, const char *name)
@@ -208,7 +259,7 @@ static void place_named(struct code_map *map, const struct location *at,
 	struct code_module *module = module_of(map, at->module);
 	uint64_t link_addr = 0;
 
-	site->is_unread = !module->is_system &&
+	site->is_unread = !module->is_installed &&
 			  !runtime_has_role(span_of(name), ROLE_RESERVED);
 	if (!module->binary)
 		return;
@@ -247,7 +298,7 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 
 	struct code_module *module = module_of(map, at->module);
 
-	site->is_unread = !module->binary && !module->is_system &&
+	site->is_unread = !module->binary && !module->is_installed &&
 			  !frame_is_named(sym->prof, at->given);
 	if (module->binary &&
 	    symbolizer_link_addr(sym, at->module, location_addr(at),
@@ -295,6 +346,10 @@ struct code_site *code_call_at(struct code_map *map, uint32_t location)
 					   site->link_addr + 1);
 	if (at->kind == LOCATION_NAMED)
 		find_named_call(site);
+	if (site->call.kind == CALL_INDIRECT &&
+	    site->call.target > site->link_addr &&
+	    got_entry_at(module, site->call.target))
+		site->call.kind = CALL_STUB;
 	if (site->call.kind != CALL_DIRECT)
 		return site;
 
@@ -376,9 +431,13 @@ const function_exit_vec *code_exits(struct code_function *function)
 		return exits;
 	function->has_exits = true;
 	exits_of(function->module->binary->object, function->symbol, exits);
-	vec_each (exit, exits)
+	vec_each (exit, exits) {
+		if (exit->pointer &&
+		    got_entry_at(function->module, exit->pointer))
+			exit->target = exit->pointer;
 		if (!stays_inside(function, exit))
 			exits->at[kept++] = *exit;
+	}
 	exits->len = kept;
 	return exits;
 }

@@ -49,12 +49,18 @@ struct code_module {
 	uint64_t offset;
 	// Where a static program's C library starts; zero for none.
 	uint64_t libc_addr;
-	// A large one is not searched from end to end.
-	bool is_opened, is_system, is_large;
+	bool is_opened;
+	// It is the C library or its like; it is any library of the system's.
+	bool is_system, is_installed;
+	// It is not searched from end to end.
+	bool is_large;
 
 	// By symbol, and last the unnamed code.
 	struct code_function **functions;
 	VEC(struct exported_name) names;
+	got_entry_vec got;
+	// By entry of that: what stands in for a stub of the PLT.
+	struct got_stub *got_stubs;
 	bool *is_pointed_to;
 	code_function_vec passers[LEG_COUNT];
 	bool has_passers[LEG_COUNT];
@@ -94,6 +100,7 @@ struct code_site *code_call_at(struct code_map *map, uint32_t location);
 struct code_function *code_holder(struct code_site *site);
 bool code_site_has_frame(struct code_site *site);
 
+// The address may also be that of an entry of the GOT.
 struct code_function *code_function_at(struct code_module *module,
 				       uint64_t link_addr);
 // The module's function that a stub of the PLT can lead to, or null.

@@ -94,7 +94,7 @@ static void find_own_modules(struct link_finder *finder)
 		if (!map->modules[prof->locations.at[i].module].is_opened)
 			code_site_at(map, i);
 	for (size_t i = 0; i < map->module_count; i++)
-		if (map->modules[i].binary && !map->modules[i].is_system)
+		if (map->modules[i].binary && !map->modules[i].is_installed)
 			vec_push(&finder->own, &map->modules[i]);
 	if (finder->own.len > MOST_MODULES)
 		finder->own.len = 0;
@@ -159,10 +159,12 @@ static void expand_pointer(struct link_finder *finder, uint32_t at)
 		if (homes[i]->is_system)
 			continue;
 
+		const size_t most =
+			homes[i]->is_large ? MOST_PASSERS / 8 : MOST_PASSERS;
 		const code_function_vec *passers =
-			code_passers(homes[i], leg, MOST_PASSERS);
+			code_passers(homes[i], leg, most);
 
-		if (passers->len > MOST_PASSERS) {
+		if (passers->len > most) {
 			finder->gave_up = true;
 			add_edge(finder, at, END, 0);
 			return;
@@ -170,6 +172,11 @@ static void expand_pointer(struct link_finder *finder, uint32_t at)
 		vec_each (passer, passers)
 			go_to(finder, at, *passer, leg, 0);
 	}
+}
+
+static bool is_installed(const struct code_function *function)
+{
+	return function->is_system || function->module->is_installed;
 }
 
 static void expand_stub(struct link_finder *finder, uint32_t at)
@@ -182,8 +189,8 @@ static void expand_stub(struct link_finder *finder, uint32_t at)
 	for (size_t i = 0; i < count && !found; i++)
 		found = code_function_for(homes[i], node.function);
 	// The loader picks among a system library's functions, as for memcpy.
-	if (finder->is_loose && finder->asked.goal->is_system &&
-	    (!found || found->is_system))
+	if (finder->is_loose && is_installed(finder->asked.goal) &&
+	    (!found || is_installed(found)))
 		add_edge(finder, at, END, 0);
 	else if (found)
 		go_to(finder, at, found, node.leg, 0);

@@ -42,9 +42,12 @@ test_tail_calls_are_followed_through_the_plt() {
 		int main(void) { wrapper(); return m < 0; }
 	END
 	gcc -w -O2 -fPIC -shared -I "$DATA/workloads" lib.c -o libentry.so
-	gcc -O2 prog.c -o prog -L. -lentry -Wl,-rpath,"$PWD"
-	record_running ./prog
-	has stacks 'main;wrapper;entry;inner'
+	for plt in -fplt -fno-plt; do
+		gcc -O2 $plt prog.c -o prog -L. -lentry -Wl,-rpath,"$PWD"
+		record_running ./prog
+		has stacks 'main;wrapper;entry;inner'
+		lacks profkit.samples tail-calls
+	done
 }
 
 test_frame_pointers_of_gperftools_get_the_skipped_caller_back() {
