@@ -13,14 +13,6 @@ perf_works() {
 	$has_perf
 }
 
-go_works() {
-	command -v go >/dev/null
-}
-
-build_goroutines() {
-	go build -o goroutines "$DATA/programs/goroutines.go"
-}
-
 missed() {
 	echo "$*" >>"$scratch/missed"
 }
@@ -74,24 +66,4 @@ alarms() {
 # Joins lines with commas; "-" if there are none.
 listed() {
 	awk '{ all = all (NR > 1 ? ", " : "") $0 } END { print NR ? all : "-" }'
-}
-
-# judge_healthy ARGUMENT...: appends a line on the run to the file `judged`: its
-# false alarms, and "busy" for blocked-time. These programs never wait, so that
-# warning means that other programs took the CPU, which is true and no false
-# alarm. Nor is few-samples, while there are under 100.
-judge_healthy() {
-	profkit audit -H --format tsv --columns severity,code,value --fail-on never "$@" |
-		awk '$1 != "error" && $1 != "warning" || $2 == "few-samples" && $3 < 100 { next }
-			{ printf "%s ", $2 == "blocked-time" ? "busy" : $2 }
-			END { print "" }' >>judged
-}
-
-# The cells that sum up `judged`: runs, runs with a false alarm, busy runs.
-judged_cells() {
-	local codes
-	codes=$(tr ' ' '\n' <judged | awk '$0 && $0 != "busy"' | sort -u | listed)
-	[ "$codes" = - ] || missed "false alarm: $codes"
-	awk -v codes="$codes" '{ busy += sub(/busy/, ""); wrong += NF > 0 }
-		END { printf "%d | %d%s | %d", NR, wrong, wrong ? " (" codes ")" : "", busy }' judged
 }

@@ -3,6 +3,4 @@
 
 printf '### The trial\n\n'
 fresh
-if perf_works; then
-	python3 -B "$ROOT/tests/accuracy/trial/main.py" "${SEEDS:-1-500}" || missed "the trial"
-fi
+! perf_works || python3 -B "$ROOT/tests/accuracy/trial/main.py" "${SEEDS:-1-500}" || missed "the trial"
