@@ -23,8 +23,10 @@ static void check_placeholders(const struct survey *survey)
 			span_of(function_name(survey->prof, i));
 		const uint64_t own = survey->by_function[i].weight;
 
+		// The recorder has one function for the kernel by design.
 		if (!own || span_is(name, UNKNOWN_NAME) ||
-		    !name_is_placeholder(name) || name_marks_loss(name))
+		    span_is(name, KERNEL_NAME) || !name_is_placeholder(name) ||
+		    name_marks_loss(name))
 			continue;
 		weight += own;
 		if (own > survey->by_function[heaviest].weight)

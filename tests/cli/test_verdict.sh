@@ -355,3 +355,8 @@ test_c_code_under_go_leaves_its_callers_usable() {
 	verdict in >out
 	has out 'Callers can be trusted. Shares may mislead: C code'
 }
+
+test_the_recorders_kernel_is_no_missing_name_in_an_export() {
+	printf 'main;work 700\nmain;[kernel] 300\n' >in
+	same "$(severity unattributed in)" ok
+}

@@ -2,11 +2,13 @@
 
 It prints a table, and a line for each seed that fails. Its status is 1 if an aim is
 missed. With KEEP set, each seed's files stay in a folder there, and every seed gets a line.
+JOBS seeds run at a time.
 """
 import os
 import shutil
 import sys
 from collections import defaultdict
+from multiprocessing import Pool
 from pathlib import Path
 
 from judge import judge
@@ -76,7 +78,8 @@ def main():
     Path("speed.c").write_text(CALIBRATION)
     turns_a_second = float(shell("gcc -O1 speed.c -o speed && ./speed", "."))
     seeds = range(first, last + 1)
-    results = [run(seed, turns_a_second) for seed in seeds]
+    with Pool(int(os.environ.get("JOBS", 1))) as pool:
+        results = pool.starmap(run, [(seed, turns_a_second) for seed in seeds], chunksize=1)
     counts = print_table(results)
     intervals = sum(outcome.intervals for _, outcome in results)
     held = sum(outcome.held for _, outcome in results)
@@ -89,4 +92,5 @@ def main():
             counts["Right and cleared"] < 0.8 * counts["Right"] or held < 0.93 * intervals)
 
 
-sys.exit(int(main()))
+if __name__ == "__main__":
+    sys.exit(int(main()))

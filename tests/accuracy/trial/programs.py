@@ -117,7 +117,9 @@ class Program:
             is_inner = 0 < function.index < self.first_in_library
             function.is_virtual = has_virtuals and is_inner and rng.random() < 0.5
             function.is_static = function.index < self.first_in_library and rng.random() < 0.4
-            if function.calls and rng.random() < 0.2:
+            # A wrapper has no work of its own, but always leads to some.
+            ways = [call.callee for first in function.calls for call in (first, first.other) if call]
+            if ways and min(ways) > function.index and rng.random() < 0.2:
                 function.work = 0
         rng.choice(self.functions).sleeps = sleeps
 
