@@ -17,10 +17,10 @@ struct event_summary {
 	bool has_inclusive;
 };
 
-// Whether it was counted, and so has weights and no samples to show.
+// Whether it was counted or timed, and so has weights and no samples to show.
 static inline bool event_has_only_weights(const struct event_summary *event)
 {
-	return event->is_exact && event->uncounted;
+	return event->uncounted && (event->is_exact || event->has_inclusive);
 }
 
 // An array indexed by event, for the caller to free.

@@ -23,6 +23,9 @@ struct amounts amounts_of(struct profile *prof, uint32_t run, struct span unit)
 {
 	static const char *const plain[] = { "", "none", "sample",
 					     EVENT_SAMPLES, UNIT_UNKNOWN };
+
+	unit = span_cut(&unit, '\0');
+
 	struct amounts amounts = { prof, run, .scale = MAX(ns_in(unit), 1) };
 
 	if (ns_in(unit) > 0) {

@@ -7,6 +7,11 @@
 #include "base/limits.h"
 #include "base/vec.h"
 
+enum {
+	// No format has so many in an object, and each search passes them all.
+	MOST_MEMBERS = 256
+};
+
 union doc_content {
 	double number;
 	struct {
@@ -229,9 +234,12 @@ struct doc_value doc_get(struct doc_value object, const char *key)
 
 	struct doc_value name = if_inside(object, object.at + 1);
 
-	while (name.at && !span_equal(doc_text(name), wanted))
+	for (int left = MOST_MEMBERS; name.at && left; left--) {
+		if (span_equal(doc_text(name), wanted))
+			return doc_next(object, name);
 		name = doc_next(object, doc_next(object, name));
-	return name.at ? doc_next(object, name) : name;
+	}
+	return (struct doc_value){ object.doc, 0 };
 }
 
 uint32_t doc_len(struct doc_value array)

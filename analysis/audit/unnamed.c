@@ -172,6 +172,8 @@ static enum statement_id statement_of(const struct survey *survey,
 			       ? SAY_WAIT_WITHOUT_STACK
 		       : gap->heaviest->state == STATE_RUNNABLE
 			       ? SAY_DELAY_WITHOUT_STACK
+		       : survey_has(survey, OMITS_SMALL)
+			       ? SAY_TOO_SMALL_TO_SHOW
 			       : SAY_SAMPLE_WITHOUT_STACK;
 	}
 }
@@ -186,8 +188,6 @@ static enum statement_id cause_of_no_stack(const struct survey *survey,
 		return survey_fact(survey, FACT_LOST, NULL)
 			       ? SAY_RECORDER_FELL_BEHIND
 			       : SAY_BETWEEN_SAMPLES;
-	if (survey_has(survey, OMITS_SMALL))
-		return SAY_TOO_SMALL_TO_SHOW;
 	return state > STATE_RUNNING ? SAY_WAITS_WITHOUT_STACKS
 				     : SAY_NO_ADDRESS;
 }
@@ -219,7 +219,8 @@ static void report_gap(const struct survey *survey, enum gap_cause cause,
 	else if (cause == GAP_STRIPPED)
 		ADD(found, DO_NOT_STRIP,
 		    .name = module_known_id(survey, module));
-	else if (cause >= GAP_NO_STACK)
+	else if (cause >= GAP_NO_STACK &&
+		 found->said.at->id != SAY_TOO_SMALL_TO_SHOW)
 		verdict_add(found,
 			    cause_of_no_stack(survey, gap->heaviest->state),
 			    FIGURES());

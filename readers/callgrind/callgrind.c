@@ -209,6 +209,12 @@ static struct error *read_events(struct callgrind_input *in, struct span rest)
 {
 	move_to(in, 0, 0);
 	in->columns.len = 0;
+	rest = span_cut(&rest, '\0');
+
+	// Other writers may have sampled, or timed each call at a cost.
+	const bool is_valgrinds = !in->is_sampled && span_starts(rest, "Ir");
+
+	in->awaits_totals = is_valgrinds && in->has_command;
 	for (struct span name; (name = span_word(&rest)).len;) {
 		const uint64_t ns = ns_of_event(name);
 		const uint32_t index = profile_event(
@@ -219,11 +225,9 @@ static struct error *read_events(struct callgrind_input *in, struct span rest)
 			return limit_error(LIMIT_EVENTS);
 		if (ns)
 			event->measure = MEASURE_ELAPSED_TIME;
-		else if (!in->is_sampled)
+		else if (is_valgrinds)
 			event->method = EVENT_EXACT;
 		event->is_default |= !in->columns.len && span_trim(rest).len;
-		in->awaits_totals |= span_is(name, "Ir") && in->has_command &&
-				     !in->is_sampled;
 		vec_push(&in->columns, { index, .scale = MAX(ns, 1U) });
 	}
 	return NULL;

@@ -11,9 +11,16 @@ struct callgrind_alias {
 	str_id name;
 };
 
+struct callgrind_function {
+	str_id object, name;
+	// Not part of the key.
+	struct callgrind_place home;
+};
+
 void callgrind_names_clear(struct callgrind_names *names)
 {
 	table_clear(&names->aliases);
+	table_clear(&names->functions);
 }
 
 // "(12) main" makes 12 stand for the name, and "(12)" uses it.
@@ -79,7 +86,7 @@ static struct span text_of(const struct profile *prof, str_id name)
 
 // Cachegrind lists a function under each file that has code of it, so the file
 // does not tell functions apart.
-static struct error *find_home(struct profile *prof, const str_id *parts,
+static struct error *make_home(struct profile *prof, const str_id *parts,
 			       struct callgrind_place *place_out)
 {
 	struct span name = text_of(prof, parts[CALLGRIND_FUNCTION]);
@@ -100,6 +107,22 @@ static struct error *find_home(struct profile *prof, const str_id *parts,
 
 	*place_out = (struct callgrind_place){ home, home, frame.function,
 					       .is_nested = is_nested };
+	return NULL;
+}
+
+static struct error *find_home(struct callgrind_names *names,
+			       const str_id *parts,
+			       struct callgrind_place *place_out)
+{
+	const struct callgrind_function key = {
+		parts[CALLGRIND_OBJECT], .name = parts[CALLGRIND_FUNCTION]
+	};
+	struct callgrind_place *known =
+		&table_entry_before(&names->functions, &key, home)->home;
+
+	if (!known->home)
+		TRY(make_home(names->prof, parts, known));
+	*place_out = *known;
 	return NULL;
 }
 
@@ -124,7 +147,7 @@ struct error *callgrind_find_caller(struct callgrind_names *names,
 				    uint32_t line)
 {
 	if (!names->caller.home)
-		TRY(find_home(names->prof, names->current, &names->caller));
+		TRY(find_home(names, names->current, &names->caller));
 	find_line(names->prof, names->current[CALLGRIND_FILE], line,
 		  &names->caller);
 	return NULL;
@@ -141,7 +164,7 @@ struct error *callgrind_take_callee(struct callgrind_names *names,
 		names->called[i] = 0;
 	}
 	parts[CALLGRIND_FUNCTION] = names->called[CALLGRIND_FUNCTION];
-	TRY(find_home(names->prof, parts, place_out));
+	TRY(find_home(names, parts, place_out));
 	find_line(names->prof, parts[CALLGRIND_FILE], line, place_out);
 	return NULL;
 }

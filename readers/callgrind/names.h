@@ -31,6 +31,7 @@ struct callgrind_names {
 	struct callgrind_place caller;
 
 	TABLE(struct callgrind_alias) aliases;
+	TABLE(struct callgrind_function) functions;
 	// A callee's zeros are the caller's.
 	str_id current[CALLGRIND_PARTS], called[CALLGRIND_PARTS];
 };

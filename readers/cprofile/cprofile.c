@@ -39,6 +39,7 @@ struct cprofile_input {
 	interpreted_vec functions;
 	// By the place of a shared key, its function, from 1.
 	u32_vec of_place;
+	uint64_t name_bytes;
 	VEC(struct timed) entries;
 	// Totals can then only be estimated, like the callers' parts of them.
 	bool lacks_callers_times;
@@ -59,10 +60,10 @@ static uint32_t find_function(struct cprofile_input *in,
 	const uint32_t line =
 		(uint32_t)MIN(round_to_u64(key->line), UINT32_MAX);
 
-	// A reference repeats a name in five bytes, so its length is checked
-	// before it is looked up.
-	if (MAX(key->file.len, key->name.len) > LIMIT_NAME_BYTES)
-		marshal_fail(&in->marshal, "a name of at most 1 MiB");
+	// A reference repeats a long name in five bytes.
+	in->name_bytes += key->file.len + key->name.len;
+	if (in->name_bytes / LIMIT_EXPANSION > in->marshal.in.end_off)
+		marshal_fail(&in->marshal, "shorter names");
 
 	const struct known_key known = { profile_intern(in->prof, key->file),
 					 profile_intern(in->prof, key->name),

@@ -72,7 +72,6 @@ static struct interpreted function_of(struct doc_value node)
 	const bool is_nested = !doc_get(node, "callFrame").at;
 	const struct doc_value frame =
 		is_nested ? node : doc_get(node, "callFrame");
-	const struct doc_value script = doc_get(frame, "scriptId");
 	const uint32_t line = position(frame, "lineNumber", is_nested);
 	struct interpreted function = {
 		doc_text(doc_get(frame, "functionName")),
@@ -82,8 +81,7 @@ static struct interpreted function_of(struct doc_value node)
 
 	if (!function.name.len)
 		function.name = span_of("(anonymous)");
-	if (!function.file.len && (span_is(doc_text(script), "0") ||
-				   doc_number(script, 1) == 0 || !line))
+	if (!function.file.len && !line)
 		return (struct interpreted){ function.name,
 					     .file = span_of(BUILT_IN) };
 	if (!function.file.len)
@@ -130,21 +128,34 @@ static struct error *read_nodes(struct v8_input *in)
 	return NULL;
 }
 
-// Before version 15, Node.js gave its own files no "node:". They are then the
-// only ones without a full path.
+// Before version 15, Node.js gave its own files no "node:".
+static bool is_old_node_file(struct span file)
+{
+	static const char modules[] =
+		" assert async_hooks bootstrap_node buffer child_process "
+		"cluster "
+		"console crypto dgram dns domain events fs http http2 https "
+		"inspector module net node os path perf_hooks querystring "
+		"readline repl stream string_decoder timers tls tty url util "
+		"v8 "
+		"vm zlib ";
+
+	if (!span_ends(file, ".js") || span_starts(file, "file:"))
+		return false;
+
+	AUTO_FREE char *word = xasprintf(
+		" %.*s ", SPAN_ARG(span_first(file, file.len - strlen(".js"))));
+
+	return span_starts(file, "internal/") || span_starts(file, "_") ||
+	       span_starts(file, "native ") || strstr(modules, word);
+}
+
 static void mark_old_node_files(struct v8_input *in)
 {
-	bool is_old = false;
-
-	vec_each (function, &in->functions)
-		is_old |= span_starts(function->file, "internal/") ||
-			  span_is(function->file, "bootstrap_node.js") ||
-			  span_is(function->file, "node.js");
 	vec_each (function, &in->functions) {
 		const struct span file = function->file;
 
-		if (!is_old || !span_ends(file, ".js") || *file.at == '/' ||
-		    span_find(file, ":") != SPAN_NOT_FOUND)
+		if (!is_old_node_file(file))
 			continue;
 
 		AUTO_FREE char *marked = xasprintf("node:%.*s", SPAN_ARG(file));

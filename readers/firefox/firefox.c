@@ -42,6 +42,8 @@ struct firefox_input {
 	u32_vec locations;
 	VEC(struct built_stack) stacks;
 	struct tick_gaps gaps;
+	// An index repeats a long name in a few bytes.
+	uint64_t file_bytes, name_bytes;
 };
 
 static void input_clear(struct firefox_input *in)
@@ -146,6 +148,9 @@ static struct error *add_frame(struct firefox_input *in,
 	uint64_t named_addr = 0;
 	struct frame frame;
 
+	in->name_bytes += name.len + file.len;
+	TRY(limit_check_expansion(in->file_bytes, in->name_bytes,
+				  LIMIT_EXPANSION));
 	if (span_starts(name, "0x") && span_to_hex(name, &named_addr))
 		name.len = 0;
 	if (!library.named && named_addr >= KERNEL_START)
@@ -397,11 +402,13 @@ static struct error *read_firefox(struct reading *reading, struct source *src)
 
 	const struct doc_value threads = doc_get(doc_root(doc), "threads");
 	SCOPED(input_clear)
-	struct firefox_input in = {
-		prof, profile_add_run(prof, source_name(src), &producer),
-		doc_root(doc), doc_get(doc_root(doc), "meta"),
-		.start_ms = INFINITY
-	};
+	struct firefox_input in = { prof,
+				    profile_add_run(prof, source_name(src),
+						    &producer),
+				    doc_root(doc),
+				    doc_get(doc_root(doc), "meta"),
+				    .start_ms = INFINITY,
+				    .file_bytes = source_offset(src) };
 	struct facts *facts = profile_facts(prof, in.run);
 
 	TRY(read_meta(&in));

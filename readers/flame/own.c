@@ -34,8 +34,10 @@ struct own_node {
 struct own_input {
 	struct profile *prof;
 	bool is_inverted, has_waits;
+	// Turning a stack over takes a step for each frame.
+	uint64_t steps;
 	struct buffer packed, bytes;
-	struct cursor columns[OWN_COLUMNS];
+	u64_vec columns[OWN_COLUMNS];
 	VEC(struct own_function) functions;
 	VEC(struct own_node) nodes;
 	struct amounts amounts;
@@ -45,6 +47,8 @@ static void input_clear(struct own_input *in)
 {
 	buffer_clear(&in->packed);
 	buffer_clear(&in->bytes);
+	for (size_t i = 0; i < OWN_COLUMNS; i++)
+		vec_clear(&in->columns[i]);
 	vec_clear(&in->functions);
 	vec_clear(&in->nodes);
 	amounts_clear(&in->amounts);
@@ -73,13 +77,35 @@ static void take_base64(struct span text, struct buffer *bytes_out)
 	}
 }
 
-static struct error *read_columns(struct own_input *in, struct span text,
+// A run is twice its number, plus one if a count of repeats follows.
+static struct error *read_column(struct cursor *bytes, bool has_runs,
+				 size_t count, u64_vec *column_out)
+{
+	TRY(limit_check_expansion(cursor_offset(bytes) + cursor_left(bytes),
+				  count * sizeof(uint64_t), LIMIT_EXPANSION));
+	column_out->len = 0;
+	while (column_out->len < count) {
+		const uint64_t number = cursor_uleb128(bytes);
+		const uint64_t repeats =
+			has_runs && number & 1 ? cursor_uleb128(bytes) : 0;
+
+		if (cursor_failed(bytes) || repeats >= count - column_out->len)
+			return damaged();
+		for (uint64_t i = 0; i <= repeats; i++)
+			vec_push(column_out, number >> has_runs);
+	}
+	return NULL;
+}
+
+static struct error *read_columns(struct own_input *in,
+				  const struct picture *picture,
 				  struct doc_value list)
 {
 	static const char *const names[] = { "up", "func", "self", "before" };
+	AUTO_VEC u64_vec unused = { 0 };
 	uint64_t most = 0;
 
-	take_base64(text, &in->packed);
+	take_base64(buffer_span(&picture->columns), &in->packed);
 	doc_each (column, list)
 		most += LONGEST_NUMBER_BYTES *
 			(uint64_t)doc_index(doc_at(column, 1), UINT32_MAX);
@@ -98,17 +124,15 @@ static struct error *read_columns(struct own_input *in, struct span text,
 	doc_each (column, list) {
 		const int found =
 			SPAN_INDEX(doc_text(doc_at(column, 0)), names);
-		struct cursor start = all;
 
-		for (uint32_t left = doc_index(doc_at(column, 1), UINT32_MAX);
-		     left && !cursor_failed(&all); left--)
-			cursor_uleb128(&all);
-		if (found >= 0)
-			in->columns[found] =
-				cursor_sub(&start, cursor_left(&start) -
-							   cursor_left(&all));
+		TRY(read_column(&all, picture->has_runs,
+				doc_index(doc_at(column, 1), UINT32_MAX),
+				found < 0 ? &unused : &in->columns[found]));
 	}
-	return cursor_failed(&all) ? damaged() : NULL;
+	for (size_t i = 0; i < OWN_COLUMNS; i++)
+		if (in->columns[i].len != in->columns[OWN_UP].len)
+			return damaged();
+	return NULL;
 }
 
 static struct error *read_function(struct own_input *in, struct doc_value entry)
@@ -152,13 +176,13 @@ static uint32_t stack_of(const struct own_input *in,
 
 static struct error *read_node(struct own_input *in)
 {
-	const uint64_t up = cursor_uleb128(&in->columns[OWN_UP]);
-	const uint64_t index = cursor_uleb128(&in->columns[OWN_FUNCTION]);
-	const uint64_t self = cursor_uleb128(&in->columns[OWN_SELF]);
+	const uint64_t up = in->columns[OWN_UP].at[in->nodes.len];
+	const uint64_t index = in->columns[OWN_FUNCTION].at[in->nodes.len];
+	const uint64_t self = in->columns[OWN_SELF].at[in->nodes.len];
 	struct own_node node = { .state = in->has_waits ? STATE_RUNNING
 							: STATE_NONE };
 
-	if (cursor_uleb128(&in->columns[OWN_BEFORE]))
+	if (in->columns[OWN_BEFORE].at[in->nodes.len])
 		return error_add_line(
 			error_new("this flame graph is the difference of two "
 				  "profiles"),
@@ -180,6 +204,8 @@ static struct error *read_node(struct own_input *in)
 			return limit_error(LIMIT_DEPTH);
 	}
 	vec_push(&in->nodes, node);
+	in->steps += in->is_inverted && self ? node.depth : 0;
+	TRY(limit_check_expansion(in->bytes.cap, in->steps, LIMIT_EXPANSION));
 	in->amounts.state = node.state;
 	if (self)
 		amounts_add(&in->amounts, stack_of(in, &node), 0, (double)self,
@@ -201,8 +227,7 @@ struct error *own_picture_add(const struct picture *picture,
 
 	const struct doc_value root = doc_root(doc);
 
-	TRY(read_columns(&in, buffer_span(&picture->columns),
-			 doc_get(root, "columns")));
+	TRY(read_columns(&in, picture, doc_get(root, "columns")));
 	doc_each (function, doc_get(root, "functions"))
 		TRY(read_function(&in, function));
 	if (in.has_waits)
@@ -216,7 +241,7 @@ struct error *own_picture_add(const struct picture *picture,
 		in.amounts = amounts_of(
 			prof, run,
 			doc_text(doc_get(doc_get(root, "scale"), "noun")));
-	while (cursor_left(&in.columns[OWN_UP]))
+	while (in.nodes.len < in.columns[OWN_UP].len)
 		TRY(read_node(&in));
 	amounts_finish(&in.amounts);
 	return NULL;

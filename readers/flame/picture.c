@@ -105,6 +105,7 @@ static void start_element(void *context, const char *name, const char **pairs)
 
 	scan->sink = NULL;
 	scan->text.len = 0;
+	scan->picture->has_runs |= span_is(attribute(pairs, "class"), "tree");
 	if (!strcmp(name, "g") || !strcmp(name, "a"))
 		scan->has_tooltip = scan->has_place = false;
 	else if (!strcmp(name, "rect"))

@@ -24,6 +24,8 @@ struct picture {
 	// heading says that callers and callees have changed places.
 	struct buffer data, columns;
 	bool is_inverted;
+	// Its columns hold runs of equal numbers, which version 0.1's do not.
+	bool has_runs;
 };
 
 void picture_clear(struct picture *picture);

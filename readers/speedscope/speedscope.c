@@ -13,6 +13,10 @@ enum {
 	LEAST_PERIOD_NS = 10000
 };
 
+struct open_frame {
+	uint32_t location, stack;
+};
+
 struct speedscope_input {
 	struct profile *prof;
 	uint32_t run;
@@ -24,8 +28,8 @@ struct speedscope_input {
 	uint64_t divisor_ns, weights;
 	// What has no unit, in all profiles.
 	struct amounts plain;
-	// The stacks of the frames that are open, outermost first.
-	u32_vec open;
+	// The frames that are open, outermost first.
+	VEC(struct open_frame) open;
 };
 
 static void input_clear(struct speedscope_input *in)
@@ -120,13 +124,29 @@ static struct error *read_sampled(struct speedscope_input *in,
 static struct error *follow_event(struct speedscope_input *in,
 				  struct doc_value event)
 {
-	const uint32_t top = in->open.len ? in->open.at[in->open.len - 1] : 0;
+	struct profile *prof = in->prof;
+	const struct open_frame top = in->open.len
+					      ? in->open.at[in->open.len - 1]
+					      : (struct open_frame){ 0 };
 	uint32_t location = 0;
 
 	TRY(location_of(in, doc_get(event, "frame"), &location));
+
+	// pyinstrument gives a function's own time a frame.
+	const bool is_self =
+		top.stack &&
+		!strcmp(function_name(
+				prof,
+				outermost_function(
+					prof, &prof->locations.at[location])),
+			"[self]");
+
 	if (span_is(doc_text(doc_get(event, "type")), "O"))
-		vec_push(&in->open, profile_stack(in->prof, top, location));
-	else if (top && in->prof->stacks.at[top].location == location)
+		vec_push(&in->open,
+			 { location, is_self ? top.stack
+					     : profile_stack(prof, top.stack,
+							     location) });
+	else if (top.location == location)
 		in->open.len--;
 	else
 		return error_new("it closes a frame that is not the innermost "
@@ -139,8 +159,8 @@ static void add_to_open(const struct speedscope_input *in, str_id thread,
 			struct amounts *amounts, double amount)
 {
 	if (in->open.len && amount > 0)
-		amounts_add(amounts, in->open.at[in->open.len - 1], thread,
-			    amount, 0);
+		amounts_add(amounts, in->open.at[in->open.len - 1].stack,
+			    thread, amount, 0);
 }
 
 static struct error *read_evented(struct speedscope_input *in,

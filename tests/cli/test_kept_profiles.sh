@@ -70,9 +70,11 @@ test_valgrinds_own_files_add_up_to_their_totals() {
 	done
 }
 
-test_an_export_to_callgrind_does_not_come_back_as_exact() {
+test_only_valgrinds_counts_are_taken_for_exact() {
 	printf 'main;grind 300\nmain 100\n' | profkit export -q --to callgrind >in
 	same "$(rows weight,low,calls,total_weight,function in)" '300,-,-,300,grind 100,-,-,400,main'
+	printf 'events: Ticks\nfn=f\n1 20\n' >in
+	same "$(rows weight,low in)" 20,-
 	profkit export -q --to callgrind "$KEPT.callgrind" >in
 	same "$(severity truncated-file in)" ''
 }
@@ -115,6 +117,8 @@ test_v8s_older_forms_are_read() {
 	echo '{"head":{"functionName":"(root)","id":1,"hitCount":0,"children":[{"functionName":"f","url":"/a.js",
 		"lineNumber":3,"id":2,"hitCount":4,"children":[]}]},"startTime":7,"endTime":9}' >in
 	same "$(rows samples,seconds,line in --by line)" 4,2.000,/a.js:3
+	sed 's|node:fs|fs.js|; s|file:///src/||' "$KEPT.cpuprofile" >in
+	same "$(cell seconds 'function=(anonymous):1' --mine in)" 0.001
 }
 
 test_nodes_own_profile_has_all_its_samples() {
@@ -127,6 +131,11 @@ test_speedscope_is_read_sampled_and_evented() {
 	same "$(rows samples,seconds,module,function "$KEPT.speedscope")" '3,0.030,mill.py,grind 1,0.010,__init__.py,loads'
 	same "$(cell samples 'function=<module>' --mine "$KEPT.speedscope")" 1
 	same "$(rows samples,weight,function --event bytes "$KEPT.speedscope")" '-,60,grind -,40,<module>'
+}
+
+test_pyinstruments_frame_for_own_time_is_its_function() {
+	sed 's/"grind","file":"mill.py","line":3/"[self]"/' "$KEPT.speedscope" >in
+	same "$(rows weight,function --event bytes in)" '100,<module>'
 }
 
 test_our_speedscope_counts_each_thread_once() {
@@ -201,6 +210,7 @@ test_infernos_places_and_units_are_read() {
 
 test_our_flame_graph_gives_back_even_what_it_does_not_draw() {
 	printf 'main;a<b>;c 9000\nmain;d 1\nmain 7\n' >in
+	same "$(folded "$DATA/other-profiles/first-release.svg")" "$(folded in)"
 	profkit export -q --to svg in -o in.svg
 	same "$(folded in.svg)" "$(folded in)"
 	profkit export -q --to svg --inverted in -o in.svg

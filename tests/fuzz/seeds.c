@@ -59,6 +59,8 @@ static void add_other_profile(const char *path, void *seeds)
 
 	if (span_starts(name, "mill.") && file_read(path, &bytes))
 		add_seed(seeds, name.at + strlen("mill."), buffer_span(&bytes));
+	else if (span_ends(name, ".svg") && file_read(path, &bytes))
+		add_seed(seeds, "flame", buffer_span(&bytes));
 }
 
 static void put_gmon(struct bytes *out, size_t word, bool is_gnu)

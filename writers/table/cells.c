@@ -152,7 +152,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	const uint64_t filtered = prof->events.at[event].filtered.weight;
 	struct buffer text = { 0 };
 
-	if (event_has_only_weights(summary))
+	if (summary->uncounted && summary->is_exact)
 		buffer_puts(&text,
 			    summary->is_clock ? "timings" : "an exact count");
 	else if (summary->uncounted)
