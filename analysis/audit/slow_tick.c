@@ -45,7 +45,9 @@ void check_slow_tick(const struct survey *survey)
 	const uint64_t cpu_ns = measured_cpu_ns(survey);
 	const double true_ns = (double)(cpu_ns ? cpu_ns : budget->wall_ns);
 
+	// Only a timer of CPU time is bound to the kernel's tick.
 	if (!survey_has(survey, BY_SIGNAL) ||
+	    survey->measure == MEASURE_ELAPSED_TIME ||
 	    survey->total.samples < MEANINGFUL_SAMPLES || stated_hz <= 0 ||
 	    survey_is_reshaped(survey) || rows_are_missing(survey) ||
 	    survey_alarmed(survey, AUDIT_COUNTER_WRAP))

@@ -360,3 +360,11 @@ test_the_recorders_kernel_is_no_missing_name_in_an_export() {
 	printf 'main;work 700\nmain;[kernel] 300\n' >in
 	same "$(severity unattributed in)" ok
 }
+
+test_elapsed_time_is_not_bound_to_the_kernels_tick() {
+	printf '%s\n' '# run r format=pprof wall_ns=1000000000' '1000 - 0 EVENT,ns,250000 - r - - f' >in
+	sed s/EVENT/cpu/ in >cpu
+	sed s/EVENT/wall/ in >wall
+	same "$(severity slow-tick cpu)" warning
+	same "$(severity slow-tick wall)" ''
+}

@@ -128,6 +128,9 @@ def judge(recording, arguments, folder):
     compare(outcome, "shares", own, rows, ("percent", "low", "high"), samples)
     if recording.has_stacks:
         compare(outcome, "callers", total, rows, ("total_percent", "total_low", "total_high"), samples)
+    # All of the program has names, so a row without one has a true share of zero.
+    if sum(number(row["percent"]) for row in rows.get("[unknown]", [])) > Z_WRONG * error_of(0, samples) + SLACK:
+        outcome.right -= {"shares", "callers"}
     outcome.alarms = sorted({row["code"] for row in table("audit", "severity,code", arguments, folder)
                              if row["severity"] in ("error", "warning")})
     outcome.false_alarms = [code for code in outcome.alarms if not is_borne_out(code, outcome, recording, samples)]
