@@ -200,6 +200,17 @@ test_libraries_that_take_turns_at_an_address_keep_their_own_counts() {
 	same "$(calls_of first) $(calls_of second) $(timed_calls_of second) $(calls_of getppid)" '15 21 21 36'
 }
 
+test_a_librarys_own_hooks_are_still_called() {
+	need_hooks
+	compile libtracer.so -shared -fPIC <<-'END'
+		void __cyg_profile_func_enter(void *function, void *from) { write(1, "(", 1); }
+		void __cyg_profile_func_exit(void *function, void *from) { write(1, ")", 1); }
+	END
+	compile traced -finstrument-functions "$PWD/libtracer.so" <<<'void leaf(void) {} int main(void) { leaf(); leaf(); }'
+	exits 0 profkit record -q --calls=leaf -- ./traced
+	same "$(cat out) $(calls_of leaf)" '(()()) 2'
+}
+
 test_a_full_table_is_reported() {
 	need_hooks
 	compile crowd -O1 -pg <<-'END'

@@ -109,9 +109,9 @@ bool counting_open(void)
 static void *own_hook(const char *name)
 {
 	void *hook = next_named(name);
+	const struct range *range = range_at((uintptr_t)hook);
 
-	return range_at((uintptr_t)hook) ==
-			       range_at((uintptr_t)next_named("syscall"))
+	return range && range == range_at((uintptr_t)next_named("syscall"))
 		       ? NULL
 		       : hook;
 }
@@ -123,14 +123,16 @@ static void start_counting(void)
 	if (!environment())
 		return;
 	set_up();
-	if (!counting_open())
-		return;
+
+	const bool is_open = counting_open();
+
 	if (!atomic_exchange(&has_begun, true)) {
-		hook_fork(after_fork);
 		counting.next_exit = own_hook("__cyg_profile_func_exit");
 		counting.next_enter = own_hook("__cyg_profile_func_enter");
+		if (is_open)
+			hook_fork(after_fork);
 	}
-	if (counting.arena->times_calls)
+	if (is_open && counting.arena->times_calls)
 		wrap_new_objects();
 }
 

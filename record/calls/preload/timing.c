@@ -195,14 +195,12 @@ RARE struct open_call *nearest_call(uintptr_t sp, uintptr_t function,
 	return nearest;
 }
 
+// The entry is null if the function had no room among those that are watched.
 static __attribute__((noinline, flatten)) void
 leave_function(uintptr_t sp, uintptr_t function, uintptr_t from,
-	       bool has_jumped)
+	       bool has_jumped, struct watched *entry)
 {
-	struct watched *entry = watched_entry(function);
-
-	if ((entry && !entry->function) ||
-	    !(local_is_current() || local_refresh()))
+	if (!local_is_current() && !local_refresh())
 		return;
 
 	const uint64_t now = read_ticks();
@@ -235,10 +233,13 @@ __attribute__((flatten)) void our_enter(void *function, void *from)
 void our_exit(void *function, void *from) REPLACES(__cyg_profile_func_exit);
 void our_exit(void *function, void *from)
 {
-	if (watches_any)
+	struct watched *entry =
+		watches_any ? watched_entry((uintptr_t)function) : NULL;
+
+	if (entry ? entry->function != 0 : watches_any)
 		leave_function((uintptr_t)__builtin_dwarf_cfa(),
 			       (uintptr_t)function, (uintptr_t)from,
-			       __builtin_return_address(0) == from);
+			       __builtin_return_address(0) == from, entry);
 	if (counting.next_exit)
 		counting.next_exit(function, from);
 }
