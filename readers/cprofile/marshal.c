@@ -49,7 +49,7 @@ struct error *marshal_error(const struct marshal *m)
 
 static char next_type(const struct marshal *m)
 {
-	return cursor_left(&m->in) ? (char)(*m->in.at & ~FLAG_SHARED) : '\0';
+	return (char)(cursor_left(&m->in) ? *m->in.at & ~FLAG_SHARED : 0);
 }
 
 // Passes the type. Returns the value's place among the shared ones, plus one.

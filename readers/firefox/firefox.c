@@ -205,7 +205,7 @@ static struct error *read_stacks(struct firefox_input *in)
 			offset > 0 ? row - offset
 				   : doc_number(doc_at(callers, row), -1);
 
-		if (frame == UINT32_MAX || caller >= row ||
+		if (frame >= in->locations.len || caller >= row ||
 		    !(callers.at || offsets.at))
 			return error_new("stack %u has a frame or a caller "
 					 "that is not defined before it",
@@ -343,14 +343,14 @@ static struct error *read_samples(struct firefox_input *in)
 			return error_new(
 				"its weights are partly negative, so "
 				"this is the difference of two profiles");
-		if (index == UINT32_MAX && doc_kind(stack) != DOC_MISSING)
+		if (index >= in->stacks.len && doc_kind(stack) != DOC_MISSING)
 			return error_new("sample %u has no defined stack", i);
 		time_ms = time_of(&columns, i, time_ms);
 
 		const struct row row = {
 			round_to_u64((time_ms - in->start_ms) * NS_PER_MS),
-			index == UINT32_MAX ? profile_no_stack(prof)
-					    : in->stacks.at[index].stack,
+			index >= in->stacks.len ? profile_no_stack(prof)
+						: in->stacks.at[index].stack,
 			.cost.samples = round_to_u64(weight)
 		};
 

@@ -66,7 +66,8 @@ static void take_base64(struct span text, struct buffer *bytes_out)
 	uint32_t held = 0, bits = 0;
 
 	for (size_t i = 0; i < text.len; i++) {
-		const char *digit = memchr(digits, text.at[i], 64);
+		const char *digit =
+			text.at[i] ? strchr(digits, text.at[i]) : NULL;
 
 		if (!digit)
 			continue;
