@@ -43,8 +43,11 @@ static struct cost cost_between(const struct row *row, uint64_t span_ns,
 	part.longest_ns = row->cost.longest_ns;
 	// They go with the samples, so that the parts' add up to the row's.
 	if (part.samples)
-		part.squares = row->cost.squares * ((double)part.samples /
-						    (double)row->cost.samples);
+		part.squares =
+			(row->cost.squares > 0
+				 ? row->cost.squares
+				 : cost_even_squares(&row->cost)) *
+			((double)part.samples / (double)row->cost.samples);
 	return part;
 }
 

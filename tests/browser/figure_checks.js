@@ -128,7 +128,9 @@ export async function figures(browser, file) {
 	const random = randomFrom([...file].reduce((seed, letter) => seed + letter.charCodeAt(0), +(process.env.PAGE_SEED ?? 1)) * 7919);
 	const choices = [[], [["code=own", "--mine"]], ...Array.from({ length: RANDOM_CHOICES }, () => randomChoice(data, random))];
 	for (const [address, parts] of new Map(choices.map((each) => [`#${each.map(([part]) => part).join("&")}`, each]))) {
-		const options = [...parts.flatMap((part) => part.slice(1)), ...inputs];
+		// A part may have another usual event than the whole.
+		const event = inputs.includes("--event") ? [] : ["--event", data.events[0].name];
+		const options = [...event, ...parts.flatMap((part) => part.slice(1)), ...inputs];
 		const run = (command, ...words) => execFileSync("profkit", [command, "-q", ...words, ...options], { encoding: "utf8", maxBuffer: Infinity });
 		const ask = (command, ...words) => JSON.parse(run(command, "--format", "json", ...words));
 		const question = { run, ask, data, random, what: options.join(" ") };

@@ -44,6 +44,16 @@ TEST(long_wait_is_one_row_between_its_two_ends)
 	assert_int_equal(prof->total.samples, 489);
 }
 
+TEST(steps_of_a_wait_tell_no_more_than_its_one_sample)
+{
+	AUTO(profile_free) struct profile *prof = new_profile();
+
+	add_wait(prof, 97, 109);
+	assert_int_equal(prof->rows.len, 2);
+	assert_int_equal(prof->total.samples, 1);
+	assert_int_equal(prof->total.squares, 12 * 12);
+}
+
 TEST(range_takes_its_part_of_a_span)
 {
 	AUTO(profile_free) struct profile *prof = new_profile();
@@ -108,6 +118,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(long_wait_is_one_row_between_its_two_ends),
+		cmocka_unit_test(
+			steps_of_a_wait_tell_no_more_than_its_one_sample),
 		cmocka_unit_test(range_takes_its_part_of_a_span),
 		cmocka_unit_test(steps_of_a_span_add_up_to_it),
 		cmocka_unit_test(only_adjacent_pieces_are_joined),
