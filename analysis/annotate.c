@@ -23,14 +23,14 @@ struct annotate_work {
 		struct costs cost;
 		uint32_t rank, module;
 	} * functions;
-	VEC(struct line_cost) spots;
+	VEC(struct line_cost) line_costs;
 	struct source_texts texts;
 };
 
 static void work_clear(struct annotate_work *work)
 {
 	free(work->functions);
-	vec_clear(&work->spots);
+	vec_clear(&work->line_costs);
 	source_texts_clear(&work->texts);
 }
 
@@ -122,7 +122,7 @@ static void choose_functions(struct annotate_work *work)
 }
 
 // Makes a listing for each file of each chosen function, and notes its lines.
-static void gather_spots(struct annotate_work *work)
+static void gather_line_costs(struct annotate_work *work)
 {
 	struct listing_key {
 		uint32_t function;
@@ -153,12 +153,12 @@ static void gather_spots(struct annotate_work *work)
 						   .function_cost =
 							   notes->cost });
 		costs_add(&work->out->listings.at[index].cost, &costs);
-		vec_push(&work->spots,
+		vec_push(&work->line_costs,
 			 (struct line_cost){
 				 index << 32 | (frame->file ? frame->line : 0),
 				 costs });
 	}
-	vec_sort_by(&work->spots, order);
+	vec_sort_by(&work->line_costs, order);
 }
 
 static void add_line(struct listing *listing, const struct source_text *text,
@@ -185,23 +185,23 @@ static void add_context(struct listing *listing, const struct source_text *text,
 }
 
 static void add_lines(struct listing *listing, const struct source_text *text,
-		      const struct line_cost *spots, size_t count,
+		      const struct line_cost *line_costs, size_t count,
 		      uint64_t reach)
 {
 	// The first line that is not yet in the listing.
 	uint64_t next = 1;
 
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t number = (uint32_t)spots[i].order;
+		const uint32_t number = (uint32_t)line_costs[i].order;
 		uint64_t end = number ? number + reach + 1 : 1;
 
 		if (i + 1 < count)
-			end = MIN(end, (uint32_t)spots[i + 1].order);
+			end = MIN(end, (uint32_t)line_costs[i + 1].order);
 		// A gap of one line would take as much room as the line.
 		add_context(listing, text,
 			    number > next + reach + 1 ? number - reach : next,
 			    number);
-		add_line(listing, text, number, &spots[i].cost);
+		add_line(listing, text, number, &line_costs[i].cost);
 		add_context(listing, text, (uint64_t)number + 1, end);
 		next = end;
 	}
@@ -263,7 +263,8 @@ static const struct source_text *find_text(struct annotate_work *work,
 	return text->lines.len ? text : NULL;
 }
 
-static int by_heat(const void *first, const void *second, void *context)
+static int by_rank_and_weight(const void *first, const void *second,
+			      void *context)
 {
 	const struct annotate_work *work = context;
 	const struct profile *prof = work->prof;
@@ -288,20 +289,22 @@ struct annotation *annotation_new(const struct profile *prof,
 	work.out = xcalloc(1, sizeof(*work.out));
 	work.functions = xcalloc(prof->functions.len, sizeof(*work.functions));
 	choose_functions(&work);
-	gather_spots(&work);
-	for (size_t first = 0, end = 0; first < work.spots.len; first = end) {
-		const struct line_cost *spots = work.spots.at;
-		const uint64_t index = spots[first].order >> 32;
+	gather_line_costs(&work);
+	for (size_t first = 0, end = 0; first < work.line_costs.len;
+	     first = end) {
+		const struct line_cost *line_costs = work.line_costs.at;
+		const uint64_t index = line_costs[first].order >> 32;
 		struct listing *listing = &work.out->listings.at[index];
 
-		end = vec_count_up_to(&work.spots, order,
+		end = vec_count_up_to(&work.line_costs, order,
 				      index << 32 | UINT32_MAX);
 		add_lines(listing,
 			  find_text(&work, listing,
-				    (uint32_t)spots[end - 1].order),
-			  spots + first, end - first, request->context_lines);
+				    (uint32_t)line_costs[end - 1].order),
+			  line_costs + first, end - first,
+			  request->context_lines);
 	}
-	vec_sort(&work.out->listings, by_heat, &work);
+	vec_sort(&work.out->listings, by_rank_and_weight, &work);
 	return work.out;
 }
 
@@ -329,17 +332,17 @@ static bool cut_row(void *cuts, struct profile *view, struct row *row)
 
 // No listing shows the stacks that were not cut, so one for each function
 // stands for them all.
-static void pool_the_rest(const struct profile *base, uint32_t *cuts)
+static void merge_uncut_stacks(const struct profile *base, uint32_t *cuts)
 {
-	AUTO_FREE uint32_t *stand_ins =
-		xcalloc(base->functions.len, sizeof(*stand_ins));
+	AUTO_FREE uint32_t *first_of_function =
+		xcalloc(base->functions.len, sizeof(*first_of_function));
 
 	for (uint32_t stack = 1; stack < base->stacks.len; stack++) {
-		uint32_t *stand_in =
-			&stand_ins[stack_frame(base, stack)->function];
+		uint32_t *first =
+			&first_of_function[stack_frame(base, stack)->function];
 
 		if (!cuts[stack])
-			cuts[stack] = *stand_in = *stand_in ?: stack;
+			cuts[stack] = *first = *first ?: stack;
 	}
 }
 
@@ -360,7 +363,7 @@ struct profile *annotate_charge_callees(const struct profile *base,
 		cuts[stack] = holds_wanted[base->stacks.at[stack].location]
 				      ? end_at_wanted(view, stack, wanted)
 				      : cuts[base->stacks.at[stack].caller];
-	pool_the_rest(base, cuts);
+	merge_uncut_stacks(base, cuts);
 	view_add_rows(view, base, cut_row, cuts);
 	return view;
 }

@@ -13,8 +13,8 @@ struct hit {
 	// The function's index, then its binary's name.
 	uint64_t code;
 	uint32_t module;
-	// That of its event among the query's.
-	uint32_t place;
+	// The index of its event among the query's.
+	uint32_t which;
 	struct cost cost;
 };
 
@@ -39,7 +39,7 @@ static uint32_t function_of(const struct profile *prof,
 }
 
 static void gather_hits(struct asm_work *work, struct annotation *notes,
-			uint32_t event, uint32_t place)
+			uint32_t event, uint32_t which)
 {
 	const struct profile *prof = work->prof;
 	AUTO_FREE bool *is_listed = xcalloc(prof->functions.len, sizeof(bool));
@@ -53,7 +53,7 @@ static void gather_hits(struct asm_work *work, struct annotation *notes,
 			.code = (uint64_t)frame->function << 32 |
 				prof->modules.at[leaf->module].binary,
 			.module = leaf->module,
-			.place = place,
+			.which = which,
 			.cost = row->cost,
 		};
 
@@ -158,7 +158,7 @@ static struct error *add_symbol(struct asm_work *work, struct listing *listing,
 		cost_add(&costs[vec_count_up_to(&code.lines, link_addr,
 						hits[*next].link_addr) -
 				1]
-				  .of[hits[*next].place],
+				  .of[hits[*next].which],
 			 &hits[*next].cost);
 	add_code(work, listing, &code, costs);
 	return NULL;
@@ -171,7 +171,7 @@ static struct error *list_function(struct asm_work *work,
 				    << 32;
 	const size_t end =
 		vec_count_up_to(&work->hits, code, first_code | UINT32_MAX);
-	struct listing_line unplaced = { 0 };
+	struct listing_line without_address = { 0 };
 
 	for (size_t next = vec_count_up_to(&work->hits, code, first_code - 1);
 	     next < MIN(end, work->hits.len);) {
@@ -180,15 +180,16 @@ static struct error *list_function(struct asm_work *work,
 		if (hit->link_addr != NO_ADDRESS) {
 			TRY(add_symbol(work, listing, &next));
 		} else {
-			cost_add(&unplaced.cost.of[hit->place], &hit->cost);
+			cost_add(&without_address.cost.of[hit->which],
+				 &hit->cost);
 			next++;
 		}
 	}
 	if (!listing->lines.len)
 		return error_new(
 			"that takes addresses, and the binary that ran");
-	if (has_samples(&unplaced.cost))
-		vec_push(&listing->lines, unplaced);
+	if (has_samples(&without_address.cost))
+		vec_push(&listing->lines, without_address);
 	return NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "model/runtime.h"
 
 // The layer of an event's stacks that were cut or guessed.
-#define CUT_LAYER(place) (MOST_EVENTS + (place))
+#define CUT_LAYER(which) (MOST_EVENTS + (which))
 
 void call_tree_clear(struct call_tree *tree)
 {
@@ -131,24 +131,24 @@ static void count_processes(struct call_tree *tree, const struct profile *view,
 }
 
 static void measure_event(struct call_tree *tree, const struct profile *view,
-			  size_t place, bool is_keyed)
+			  size_t which, bool is_keyed)
 {
-	const uint32_t event = tree->tally->query.events[place];
+	const uint32_t event = tree->tally->query.events[which];
 	const struct profile *prof = tree->tally->prof;
 	AUTO_FREE uint32_t *nodes = tree_add_paths(&tree->tree, view, event,
 						   tree->captions.of_function);
 
-	if (is_keyed && !place)
+	if (is_keyed && !which)
 		count_processes(tree, view, nodes);
 	for (size_t i = 0; i < view->rows.len; i++) {
 		const struct row *row = &view->rows.at[i];
 
 		if (!nodes[i])
 			continue;
-		cost_add(&tree_cost_at(&tree->tree, place, nodes[i])->self,
+		cost_add(&tree_cost_at(&tree->tree, which, nodes[i])->self,
 			 &row->cost);
 		if (context_is_cut(row_context(view, row)))
-			cost_add(&tree_cost_at(&tree->tree, CUT_LAYER(place),
+			cost_add(&tree_cost_at(&tree->tree, CUT_LAYER(which),
 					       nodes[i])
 					  ->self,
 				 &row->cost);
@@ -156,7 +156,7 @@ static void measure_event(struct call_tree *tree, const struct profile *view,
 	vec_each (row, &prof->rows)
 		if (row_is_of(prof, row, event) &&
 		    row_may_lack_callers(prof, row))
-			tree->incomplete[place] += row->cost.weight;
+			tree->incomplete[which] += row->cost.weight;
 }
 
 static bool cut_light_row(void *is_light, struct profile *view, struct row *row)
@@ -252,16 +252,16 @@ struct call_tree call_tree_of(const struct profile *prof,
 // A stack that was cut may belong below any node, and one that is in a node may
 // belong to the same function on another path.
 struct amount call_tree_amount(const struct call_tree *tree, uint32_t node,
-			       size_t place, bool is_total)
+			       size_t which, bool is_total)
 {
 	const struct tally *tally = tree->tally;
-	const struct node_cost *all = tree_cost(&tree->tree, place, node);
+	const struct node_cost *all = tree_cost(&tree->tree, which, node);
 	const struct node_cost *cuts =
-		tree_cost(&tree->tree, CUT_LAYER(place), node);
+		tree_cost(&tree->tree, CUT_LAYER(which), node);
 	const struct cost *cost = is_total ? &all->total : &all->self;
 	const uint64_t cut = is_total ? cuts->total.weight : cuts->self.weight;
 
-	return (struct amount){ &tally->events[tally->query.events[place]],
+	return (struct amount){ &tally->events[tally->query.events[which]],
 				*cost, cost->weight - cut,
-				cost->weight - cut + tree->incomplete[place] };
+				cost->weight - cut + tree->incomplete[which] };
 }

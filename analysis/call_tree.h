@@ -67,9 +67,9 @@ struct call_tree call_tree_of(const struct profile *prof,
 void call_tree_prune(struct call_tree *tree, const struct tree_shape *shape);
 void call_tree_clear(struct call_tree *tree);
 
-// What a node has of the event at that place among the query's.
+// What a node has of the query's event with that index.
 struct amount call_tree_amount(const struct call_tree *tree, uint32_t node,
-			       size_t place, bool is_total);
+			       size_t which, bool is_total);
 
 // Zero for a node that is no process.
 static inline uint32_t call_tree_processes(const struct call_tree *tree,

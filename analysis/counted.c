@@ -52,8 +52,8 @@ static bool *find_nameless_roots(const struct profile *prof)
 	return starts_threads;
 }
 
-static uint8_t place_of(const struct profile *prof, const struct cut_arc *arc,
-			const uint8_t *of_function)
+static uint8_t nesting_of(const struct profile *prof, const struct cut_arc *arc,
+			  const uint8_t *of_function)
 {
 	if (arc->is_sought)
 		return CALL_UNDER;
@@ -63,23 +63,23 @@ static uint8_t place_of(const struct profile *prof, const struct cut_arc *arc,
 		       : of_function[arc->caller];
 }
 
-uint8_t *counted_places(const struct profile *prof, const uint8_t *found,
-			uint8_t bit)
+uint8_t *counted_nestings(const struct profile *prof, const uint8_t *found,
+			  uint8_t bit)
 {
 	AUTO_VEC VEC(struct cut_arc) arcs = { 0 };
 	AUTO_FREE uint8_t *of_function = xcalloc(prof->functions.len, 1);
 	AUTO_FREE bool *is_called = xcalloc(prof->functions.len, sizeof(bool));
 	AUTO_FREE bool *is_unknown = xcalloc(prof->functions.len, sizeof(bool));
-	uint8_t *places = xcalloc(prof->stacks.len, 1);
+	uint8_t *nestings = xcalloc(prof->stacks.len, 1);
 
 	vec_each (row, &prof->rows)
-		if (row_is_cut_arc(prof, row) && !places[row->stack]) {
-			places[row->stack] = CALL_UNDECIDED;
+		if (row_is_cut_arc(prof, row) && !nestings[row->stack]) {
+			nestings[row->stack] = CALL_UNDECIDED;
 			vec_push(&arcs, arc_of(prof, row->stack,
 					       found[row->stack] & bit));
 		}
 	if (!arcs.len)
-		return places;
+		return nestings;
 
 	AUTO_FREE bool *starts_threads = find_nameless_roots(prof);
 
@@ -95,19 +95,21 @@ uint8_t *counted_places(const struct profile *prof, const uint8_t *found,
 	for (bool has_grown = true; has_grown;) {
 		has_grown = false;
 		vec_each (arc, &arcs) {
-			const uint8_t place = place_of(prof, arc, of_function);
+			const uint8_t nesting =
+				nesting_of(prof, arc, of_function);
 
-			has_grown |= (place & ~of_function[arc->callee]) != 0;
-			of_function[arc->callee] |= place;
+			has_grown |= (nesting & ~of_function[arc->callee]) != 0;
+			of_function[arc->callee] |= nesting;
 		}
 	}
 	vec_each (arc, &arcs) {
-		places[arc->stack] =
-			place_of(prof, arc, of_function) ?: CALL_UNDECIDED;
-		is_unknown[arc->callee] |= places[arc->stack] == CALL_UNDECIDED;
+		nestings[arc->stack] =
+			nesting_of(prof, arc, of_function) ?: CALL_UNDECIDED;
+		is_unknown[arc->callee] |=
+			nestings[arc->stack] == CALL_UNDECIDED;
 	}
 	vec_each (arc, &arcs)
 		if (is_unknown[arc->callee])
-			places[arc->stack] = CALL_UNDECIDED;
-	return places;
+			nestings[arc->stack] = CALL_UNDECIDED;
+	return nestings;
 }

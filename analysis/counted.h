@@ -8,7 +8,7 @@
 #include "model/profile.h"
 
 // Bits, of which an undecided call has both.
-enum call_place {
+enum call_nesting {
 	CALL_UNDER = 1 << 0,
 	CALL_ELSEWHERE = 1 << 1,
 	CALL_UNDECIDED = CALL_UNDER | CALL_ELSEWHERE,
@@ -21,8 +21,8 @@ static inline bool row_is_cut_arc(const struct profile *prof,
 	return row->cost.calls && row_context(prof, row)->unwind >= UNWIND_CUT;
 }
 
-// An enum call_place by stack, for the stacks of such rows; the caller frees
+// An enum call_nesting by stack, for the stacks of such rows; the caller frees
 // it. `found` has a byte for each stack, with `bit` set if one of its frames is
 // sought. If one of a function's calls is undecided, so are all.
-uint8_t *counted_places(const struct profile *prof, const uint8_t *found,
-			uint8_t bit);
+uint8_t *counted_nestings(const struct profile *prof, const uint8_t *found,
+			  uint8_t bit);

@@ -6,7 +6,7 @@
 #include "analysis/statistics.h"
 
 // Not even the frame's module is known, so it could be any function.
-static inline bool frame_has_no_place(const struct frame *frame)
+static inline bool frame_could_be_any(const struct frame *frame)
 {
 	return frame->reason == REASON_NO_STACK ||
 	       frame->reason == REASON_NO_MAPPING;
@@ -17,7 +17,7 @@ static inline bool frame_has_no_place(const struct frame *frame)
 static inline bool sample_is_unplaced(const struct frame *leaf,
 				      const struct context *context)
 {
-	return frame_has_no_place(leaf) && context->state != STATE_BLOCKED;
+	return frame_could_be_any(leaf) && context->state != STATE_BLOCKED;
 }
 
 static inline bool row_is_unplaced(const struct profile *prof,

@@ -62,8 +62,9 @@ struct matches {
 	// By event: whether its calls, like its samples, go by their leaf
 	// alone.
 	bool *lacks_stacks;
-	// As from counted_places, for each of the two kinds; null if not asked.
-	uint8_t *places[FILTER_IGNORE + 1];
+	// As from counted_nestings, for each of the two kinds; null if not
+	// asked.
+	uint8_t *nestings[FILTER_IGNORE + 1];
 };
 
 static void matches_clear(struct matches *m)
@@ -73,8 +74,8 @@ static void matches_clear(struct matches *m)
 	free(m->stacks);
 	free(m->contexts);
 	free(m->lacks_stacks);
-	for (size_t kind = 0; kind < ARRAY_LEN(m->places); kind++)
-		free(m->places[kind]);
+	for (size_t kind = 0; kind < ARRAY_LEN(m->nestings); kind++)
+		free(m->nestings[kind]);
 }
 
 static bool matches_frame(const struct filter_test *test,
@@ -201,12 +202,12 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 	uint8_t found =
 		is_arc ? m->locations[stack.location] : m->stacks[row->stack];
 
-	for (size_t kind = 0; kind < ARRAY_LEN(m->places); kind++) {
-		if (!m->places[kind] || !row_is_cut_arc(view, row))
+	for (size_t kind = 0; kind < ARRAY_LEN(m->nestings); kind++) {
+		if (!m->nestings[kind] || !row_is_cut_arc(view, row))
 			continue;
-		if (m->places[kind][row->stack] == CALL_UNDECIDED)
+		if (m->nestings[kind][row->stack] == CALL_UNDECIDED)
 			return false;
-		if (m->places[kind][row->stack] == CALL_UNDER)
+		if (m->nestings[kind][row->stack] == CALL_UNDER)
 			found |= KIND_BIT(kind);
 	}
 	if (found & KIND_BIT(FILTER_IGNORE) ||
@@ -233,10 +234,10 @@ static struct profile *apply_tests(const struct filter *filter,
 	match_stacks(&m, base);
 	match_contexts(&m, base, view);
 	m.lacks_stacks = events_without_stacks(base);
-	for (size_t kind = 0; kind < ARRAY_LEN(m.places); kind++)
+	for (size_t kind = 0; kind < ARRAY_LEN(m.nestings); kind++)
 		if (base->total.calls && m.asked & KIND_BIT(kind))
-			m.places[kind] =
-				counted_places(base, m.stacks, KIND_BIT(kind));
+			m.nestings[kind] = counted_nestings(base, m.stacks,
+							    KIND_BIT(kind));
 	view_add_rows(view, base, keep_row, &m);
 	if (m.asked & KIND_BIT(FILTER_HIDE)) {
 		AUTO_FREE bool *hidden =

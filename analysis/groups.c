@@ -11,7 +11,7 @@ void groups_clear(struct groups *groups)
 	vec_each (rule, &groups->rules) {
 		free(rule->what);
 		pattern_free(rule->pattern);
-		free(rule->claims);
+		free(rule->matches);
 		free(rule->sources);
 		free(rule->module);
 	}
@@ -96,15 +96,15 @@ struct grouped_frame {
 	str_id file, unit;
 	// It is a system header's, and that counts.
 	bool is_from_header;
-	// The strongest claim that counts, or CLAIM_NONE.
-	claim_t best;
+	// The strongest match that counts, or MATCH_NONE.
+	origin_match_t best;
 };
 
-static bool claims(const struct group_rule *rule,
-		   const struct grouped_frame *subject)
+static bool has_best_match(const struct group_rule *rule,
+			   const struct grouped_frame *subject)
 {
-	return rule->claims && subject->best &&
-	       rule->claims[subject->frame] == subject->best;
+	return rule->matches && subject->best &&
+	       rule->matches[subject->frame] == subject->best;
 }
 
 static bool covers(const struct group_rule *rule,
@@ -120,7 +120,7 @@ static bool covers(const struct group_rule *rule,
 	// A folder's object files speak only for code that has no lines.
 	if (rule->sources && subject->file)
 		return rule->sources[subject->file];
-	return claims(rule, subject);
+	return has_best_match(rule, subject);
 }
 
 static struct grouped_frame subject_of(const struct groups *groups,
@@ -141,37 +141,38 @@ static struct grouped_frame subject_of(const struct groups *groups,
 		!runtime_module(subject.module) &&
 		runtime_is_system_source(profile_text(prof, f->file));
 	vec_each (rule, &groups->rules)
-		if (rule->claims)
-			subject.best = MAX(subject.best, rule->claims[frame]);
-	if (subject.best == CLAIM_MISFIT && !groups->takes_misfits)
-		subject.best = CLAIM_NONE;
+		if (rule->matches)
+			subject.best = MAX(subject.best, rule->matches[frame]);
+	if (subject.best == MATCH_NAME_ONLY && !groups->accepts_other_builds)
+		subject.best = MATCH_NONE;
 	return subject;
 }
 
 static struct group_rule *rule_for(struct groups *groups,
 				   const struct grouped_frame *subject)
 {
-	struct group_rule *taker = NULL;
+	struct group_rule *first = NULL;
 
 	vec_each (rule, &groups->rules) {
-		if (rule->claims && !subject->best &&
-		    rule->claims[subject->frame] == CLAIM_MISFIT)
-			rule->misfit = subject->frame;
+		if (rule->matches && !subject->best &&
+		    rule->matches[subject->frame] == MATCH_NAME_ONLY)
+			rule->name_only = subject->frame;
 		if (!covers(rule, subject))
 			continue;
 		rule->covers = true;
-		if (!taker)
-			taker = rule;
-		else if (rule->group != taker->group && claims(rule, subject) &&
-			 claims(taker, subject))
-			taker->contested = subject->frame;
+		if (!first)
+			first = rule;
+		else if (rule->group != first->group &&
+			 has_best_match(rule, subject) &&
+			 has_best_match(first, subject))
+			first->contested = subject->frame;
 	}
 	vec_each (rule, &groups->rules)
 		if (rule->sources && rule->sources[subject->unit]) {
 			rule->covers = true;
-			taker = taker ? taker : rule;
+			first = first ? first : rule;
 		}
-	return taker;
+	return first;
 }
 
 static void assign_location(struct groups *groups, const struct profile *prof,

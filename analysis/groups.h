@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/pattern.h"
-#include "model/claims.h"
+#include "model/origin_match.h"
 
 // The group of the code that no rule takes.
 #define OTHER_GROUP "[other]"
@@ -17,7 +17,7 @@ struct group_rule {
 	// These are owned, and may be null. The pattern is for function names.
 	struct pattern *pattern;
 	// What the object files that it names make of each frame.
-	claim_t *claims;
+	origin_match_t *matches;
 	// For each string, whether it names a source file that the rule covers.
 	bool *sources;
 	// A module's name, which may hold wildcards or lack its ".so.1".
@@ -27,13 +27,13 @@ struct group_rule {
 	bool covers, was_given;
 	// A frame of its that another group's object files hold just as well,
 	// and one that its own files have only by name; else zero.
-	uint32_t contested, misfit;
+	uint32_t contested, name_only;
 };
 
 struct groups {
 	VEC(struct group_rule) rules;
 	// The object files are of another build, so sizes need not agree.
-	bool takes_misfits;
+	bool accepts_other_builds;
 	// Code goes by the file that it was written in, where that is known,
 	// and not with the file or module that it was compiled into from a
 	// header.

@@ -32,7 +32,7 @@ struct rooting {
 	// Null unless a process stands below its ancestors.
 	const struct processes *processes;
 	// Each process's stack and each frame's marker, once they are known.
-	u32_vec lineages, markers;
+	u32_vec ancestries, markers;
 	TABLE(struct rooted_stack) known;
 	// The entries of `known` that the current row has added, leaf first.
 	u32_vec added;
@@ -41,7 +41,7 @@ struct rooting {
 
 static void rooting_clear(struct rooting *r)
 {
-	vec_clear(&r->lineages);
+	vec_clear(&r->ancestries);
 	vec_clear(&r->markers);
 	table_clear(&r->known);
 	vec_clear(&r->added);
@@ -77,18 +77,18 @@ static uint32_t process_marker(struct rooting *r, struct profile *view,
 		      value ?: program, key_table[r->key].name);
 }
 
-static uint32_t lineage_of(struct rooting *r, struct profile *view,
-			   const struct process *process)
+static uint32_t ancestry_of(struct rooting *r, struct profile *view,
+			    const struct process *process)
 {
 	const struct process *all = r->processes->all.at;
 	AUTO_VEC VEC(const struct process *) unknown = { 0 };
 
-	vec_extend(&r->lineages, r->processes->all.len);
-	for (; process && !r->lineages.at[process - all];
+	vec_extend(&r->ancestries, r->processes->all.len);
+	for (; process && !r->ancestries.at[process - all];
 	     process = process_parent(r->processes, process))
 		vec_push(&unknown, process);
 
-	uint32_t stack = process ? r->lineages.at[process - all] : 0;
+	uint32_t stack = process ? r->ancestries.at[process - all] : 0;
 
 	while (unknown.len) {
 		process = unknown.at[--unknown.len];
@@ -97,7 +97,7 @@ static uint32_t lineage_of(struct rooting *r, struct profile *view,
 
 		stack = profile_stack(view, stack,
 				      process_marker(r, view, *process, index));
-		r->lineages.at[index] = stack;
+		r->ancestries.at[index] = stack;
 	}
 	return stack;
 }
@@ -112,7 +112,7 @@ static uint32_t root_of(struct rooting *r, struct profile *view,
 			: NULL;
 
 	if (process)
-		return lineage_of(r, view, process);
+		return ancestry_of(r, view, process);
 	return profile_stack(view, 0,
 			     key_marker(r, view,
 					stack_location(view, row->stack)->frame,

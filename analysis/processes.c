@@ -5,7 +5,7 @@
 #include "model/waits.h"
 
 // The time that a process spent under one command line.
-struct stint {
+struct command_time {
 	uint32_t process;
 	str_id command, name;
 
@@ -114,7 +114,7 @@ static void choose_contexts(struct processes *processes,
 	AUTO_FREE uint64_t *weights =
 		xcalloc(prof->contexts.len, sizeof(*weights));
 	AUTO_FREE uint64_t *best = xcalloc(processes->all.len, sizeof(*best));
-	AUTO_TABLE TABLE(struct stint) stints = { 0 };
+	AUTO_TABLE TABLE(struct command_time) command_times = { 0 };
 
 	vec_each (row, &prof->rows)
 		weights[row->context] += row->cost.weight;
@@ -126,43 +126,44 @@ static void choose_contexts(struct processes *processes,
 		if (!own)
 			continue;
 
-		const struct stint key = {
+		const struct command_time key = {
 			(uint32_t)(own - processes->all.at),
 			label_value(prof, labels, LABEL_COMMAND),
 			label_value(prof, labels, LABEL_PROCESS), .context = i
 		};
 
-		table_entry_before(&stints, &key, context)->weight +=
+		table_entry_before(&command_times, &key, context)->weight +=
 			weights[i];
 	}
 
 	// Before its exec, a child has a command line of its parent's.
 	AUTO_TABLE TABLE(uint64_t) had = { 0 };
 
-	vec_each (stint, &stints)
+	vec_each (command_time, &command_times)
 		table_intern(&had,
-			     &(uint64_t){ (stint->process + UINT64_C(1)) << 32 |
-					  stint->command });
-	vec_each (stint, &stints) {
-		struct process *own = &processes->all.at[stint->process];
+			     &(uint64_t){ (command_time->process + UINT64_C(1))
+						  << 32 |
+					  command_time->command });
+	vec_each (command_time, &command_times) {
+		struct process *own = &processes->all.at[command_time->process];
 		const uint64_t in_parent =
-			(uint64_t)own->parent << 32 | stint->command;
+			(uint64_t)own->parent << 32 | command_time->command;
 		const bool is_new =
 			table_find_(&had, &in_parent, sizeof(in_parent),
 				    sizeof(in_parent)) == TABLE_NONE;
 		// A command line that has been read beats the bare name.
-		const bool is_whole =
-			!span_equal(strings_get(&prof->strings, stint->command),
-				    profile_thread_name(prof, stint->name));
+		const bool is_whole = !span_equal(
+			strings_get(&prof->strings, command_time->command),
+			profile_thread_name(prof, command_time->name));
 		const uint64_t rank = (uint64_t)is_new << 63 |
 				      (uint64_t)is_whole << 62 |
-				      stint->weight >> 1;
+				      command_time->weight >> 1;
 
-		if (own->context && rank <= best[stint->process])
+		if (own->context && rank <= best[command_time->process])
 			continue;
-		best[stint->process] = rank;
-		own->context = stint->context;
-		own->name = stint->name;
+		best[command_time->process] = rank;
+		own->context = command_time->context;
+		own->name = command_time->name;
 	}
 }
 

@@ -24,8 +24,8 @@ struct detail query_detail(const struct query *query)
 	detail.bounds |= query->total_bounds;
 	detail.runs_of_arcs |= keying_has(&query->by, KEY_RUN);
 	detail.runs |= detail.runs_of_arcs || is_audited;
-	detail.pools_threads = !(needs & KEY_NEEDS_THREADS) && !is_audited;
-	detail.pools_unnamed &= !(needs & KEY_NEEDS_UNNAMED) && !is_audited;
+	detail.merges_threads = !(needs & KEY_NEEDS_THREADS) && !is_audited;
+	detail.merges_unnamed &= !(needs & KEY_NEEDS_UNNAMED) && !is_audited;
 	detail.addresses |= keying_has(&query->by, KEY_ADDRESS);
 	detail.objects |= (needs & KEY_NEEDS_OBJECTS) != 0;
 	detail.lines |= needs & KEY_NEEDS_LINES || detail.inlines;

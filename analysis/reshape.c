@@ -92,7 +92,8 @@ static uint32_t join(struct restacking *restacking, uint32_t index,
 			: caller;
 }
 
-static uint32_t stand_in(const struct restacking *restacking, uint32_t stack)
+static uint32_t marker_for_empty_stack(const struct restacking *restacking,
+				       uint32_t stack)
 {
 	struct profile *view = restacking->view;
 	const uint32_t sampled = stack_frame(view, stack)->function;
@@ -133,7 +134,7 @@ static bool hide_in_row(void *context, struct profile *view, struct row *row)
 	    !restacking->stacks[caller])
 		row->cost.inclusive = 0;
 	row->stack = restacking->stacks[row->stack]
-			     ?: stand_in(restacking, row->stack);
+			     ?: marker_for_empty_stack(restacking, row->stack);
 	return true;
 }
 

@@ -503,15 +503,15 @@ double tally_share(const struct tally *tally, const struct tally_entry *entry,
 }
 
 struct amount tally_amount(const struct tally *tally,
-			   const struct tally_entry *entry, size_t place,
+			   const struct tally_entry *entry, size_t which,
 			   bool is_total)
 {
 	const struct event_summary *whole =
-		&tally->events[place ? tally->query.events[place]
+		&tally->events[which ? tally->query.events[which]
 				     : tally_event(tally, entry)];
 
-	if (place)
-		entry = &tally->beside[place - 1].at[entry - tally->entries.at];
+	if (which)
+		entry = &tally->beside[which - 1].at[entry - tally->entries.at];
 	if (is_total)
 		return (struct amount){ whole, entry->total, entry->sure_total,
 					entry->possible_total };

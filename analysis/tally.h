@@ -93,9 +93,9 @@ tally_lengths(const struct tally *tally, const struct tally_entry *entry)
 // A weight's share of the entry's event, from 0 to 1; 0 if that has no weight.
 double tally_share(const struct tally *tally, const struct tally_entry *entry,
 		   uint64_t weight);
-// What an entry has of the event at that place among the query's.
+// What an entry has of the query's event with that index.
 struct amount tally_amount(const struct tally *tally,
-			   const struct tally_entry *entry, size_t place,
+			   const struct tally_entry *entry, size_t which,
 			   bool is_total);
 // The 95% interval of the self share. False if the samples are not counted.
 bool tally_interval(const struct tally *tally, const struct tally_entry *entry,

@@ -10,7 +10,7 @@ struct growing_node {
 	// Its part of all that the function, or its cycle, cost.
 	double part;
 	// It stands below the member of its cycle that was entered.
-	bool is_mate;
+	bool is_in_cycle;
 };
 
 // The members of a cycle, or else one function.
@@ -141,13 +141,14 @@ static void add_callees(struct estimator *e, uint32_t index)
 		if (enters_unit(e, *arc))
 			add_unit(e, index, (*arc)->callee,
 				 scaled((*arc)->cost, at.part));
-	if (at.is_mate)
+	if (at.is_in_cycle)
 		return;
-	vec_each (mate, &unit_of(e, at.node)->members)
-		if (*mate != at.node)
-			add_node(e, index,
-				 (struct growing_node){ *mate, at.part, true },
-				 scaled(member_total(e, *mate), at.part));
+	vec_each (member, &unit_of(e, at.node)->members)
+		if (*member != at.node)
+			add_node(
+				e, index,
+				(struct growing_node){ *member, at.part, true },
+				scaled(member_total(e, *member), at.part));
 }
 
 static void add_callers(struct estimator *e, uint32_t index)

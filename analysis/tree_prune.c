@@ -29,13 +29,13 @@ struct pruning {
 	struct node_plan *plans;
 };
 
-static double share_in(const struct pruning *p, size_t place, uint32_t node)
+static double share_in(const struct pruning *p, size_t which, uint32_t node)
 {
 	const struct tally *tally = p->out->tally;
 	const uint64_t whole =
-		tally->events[tally->query.events[place]].total.weight;
+		tally->events[tally->query.events[which]].total.weight;
 
-	return (double)tree_cost(p->tree, place, node)->total.weight /
+	return (double)tree_cost(p->tree, which, node)->total.weight /
 	       (double)MAX(whole, 1U);
 }
 

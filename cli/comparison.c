@@ -133,7 +133,7 @@ static struct error *load_sides(struct comparison *c)
 		if (c->plan.query.by.keys & KEYS_WITH_IDS)
 			view_replace(&session->prof,
 				     pairs_drop_ids(session->prof));
-		c->groups[side].takes_misfits = true;
+		c->groups[side].accepts_other_builds = true;
 		TRY(session_groups(session, &c->groups[side]));
 	}
 	agree_on_event(c->sessions);

@@ -201,7 +201,7 @@ struct error *output_check_binary(FILE *file, const char *what)
 			 what);
 }
 
-struct error *output_spare(const char *path, const char *input)
+struct error *output_check_not_input(const char *path, const char *input)
 {
 	struct stat target;
 	struct stat source;

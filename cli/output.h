@@ -26,7 +26,8 @@ void output_clear(struct output *out);
 MUST_CHECK struct error *output_check_binary(FILE *file, const char *what);
 
 // Fails if the output path, which may be null, is that input's file.
-MUST_CHECK struct error *output_spare(const char *path, const char *input);
+MUST_CHECK struct error *output_check_not_input(const char *path,
+						const char *input);
 
 // Under `2>&1`, a message must not land inside a row that is half written.
 void output_make_way_for_message(void);

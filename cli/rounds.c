@@ -94,7 +94,7 @@ static struct error *make_folder(const char *keep, struct rounds *rounds)
 
 // One recording. It is made in a process of its own, since the recorder keeps
 // its process's signals, and the command its streams.
-struct take {
+struct attempt {
 	const struct options *opts;
 	const struct rounds *rounds;
 	enum side side;
@@ -108,37 +108,39 @@ struct take {
 	bool *recorder_failed;
 };
 
-static void take_clear(struct take *take)
+static void attempt_clear(struct attempt *attempt)
 {
-	if (take->errors)
-		fclose(take->errors);
-	if (take->recorder_failed != MAP_FAILED)
-		munmap(take->recorder_failed, sizeof(bool));
+	if (attempt->errors)
+		fclose(attempt->errors);
+	if (attempt->recorder_failed != MAP_FAILED)
+		munmap(attempt->recorder_failed, sizeof(bool));
 }
 
-static const char *command_of(const struct take *take)
+static const char *command_of(const struct attempt *attempt)
 {
-	return take->path ? take->opts->arguments.at[take->side]
-			  : take->opts->diff.prepare;
+	return attempt->path ? attempt->opts->arguments.at[attempt->side]
+			     : attempt->opts->diff.prepare;
 }
 
-static _Noreturn void become_recorder(const struct take *take)
+static _Noreturn void become_recorder(const struct attempt *attempt)
 {
-	const char *words[] = { "/bin/sh", "-c", "--", command_of(take), NULL };
+	const char *words[] = { "/bin/sh", "-c", "--", command_of(attempt),
+				NULL };
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	struct options opts = *take->opts;
+	struct options opts = *attempt->opts;
 	struct invocation call = { &opts, stdout, STATUS_DONE };
 
 	opts.arguments = (text_vec){ words, ARRAY_LEN(words) - 1, 0 };
-	opts.output = take->path;
+	opts.output = attempt->path;
 	opts.quiet = true;
 	if (opts.record.frequency_hz <= 0)
 		opts.record.frequency_hz = USUAL_HZ;
 	dup2(nothing, STDIN_FILENO);
-	dup2(take->output ? fileno(take->output) : nothing, STDOUT_FILENO);
-	dup2(fileno(take->errors), STDERR_FILENO);
-	sigprocmask(SIG_SETMASK, &take->rounds->old_mask, NULL);
-	if (!take->path) {
+	dup2(attempt->output ? fileno(attempt->output) : nothing,
+	     STDOUT_FILENO);
+	dup2(fileno(attempt->errors), STDERR_FILENO);
+	sigprocmask(SIG_SETMASK, &attempt->rounds->old_mask, NULL);
+	if (!attempt->path) {
 		execv(words[0], (char **)words);
 		_exit(STATUS_FAILED);
 	}
@@ -147,7 +149,7 @@ static _Noreturn void become_recorder(const struct take *take)
 
 	if (err)
 		say_error(err);
-	*take->recorder_failed = err;
+	*attempt->recorder_failed = err;
 	_exit(err ? STATUS_FAILED : call.status);
 }
 
@@ -206,15 +208,17 @@ static struct error *with_errors(struct error *err, FILE *errors)
 	return err;
 }
 
-static struct error *explain_failure(const struct take *take, int status)
+static struct error *explain_failure(const struct attempt *attempt, int status)
 {
-	const char *side = take->path ? side_names[take->side] : "--prepare";
-	const char *command = command_of(take);
+	const char *side =
+		attempt->path ? side_names[attempt->side] : "--prepare";
+	const char *command = command_of(attempt);
 	const int signal = WEXITSTATUS(status) - STATUS_OF_SIGNAL;
 
-	if (*take->recorder_failed || !WIFEXITED(status))
+	if (*attempt->recorder_failed || !WIFEXITED(status))
 		return error_new("the %s command could not be %s: %s", side,
-				 take->path ? "recorded" : "finished", command);
+				 attempt->path ? "recorded" : "finished",
+				 command);
 	if (signal > 0 && signal < SIGRTMIN)
 		return error_new(
 			"the %s command failed with status %d (%s): %s", side,
@@ -227,19 +231,20 @@ static struct error *record_one(const struct options *opts,
 				const struct rounds *rounds, enum side side,
 				const char *path, FILE *output)
 {
-	SCOPED(take_clear)
-	struct take take = { opts,
-			     rounds,
-			     side,
-			     path,
-			     output,
-			     tmpfile(),
-			     mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
-				  MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+	SCOPED(attempt_clear)
+	struct attempt attempt = { opts,
+				   rounds,
+				   side,
+				   path,
+				   output,
+				   tmpfile(),
+				   mmap(NULL, sizeof(bool),
+					PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
 	int status = 0;
 
-	if (!take.errors || take.recorder_failed == MAP_FAILED ||
-	    fcntl(fileno(take.errors), F_SETFD, FD_CLOEXEC))
+	if (!attempt.errors || attempt.recorder_failed == MAP_FAILED ||
+	    fcntl(fileno(attempt.errors), F_SETFD, FD_CLOEXEC))
 		return error_errno("cannot make a temporary file");
 
 	const pid_t pid = fork();
@@ -247,12 +252,13 @@ static struct error *record_one(const struct options *opts,
 	if (pid < 0)
 		return error_errno("cannot start the recorder");
 	if (!pid)
-		become_recorder(&take);
+		become_recorder(&attempt);
 
 	struct error *err = await_recorder(pid, &status);
 
 	if (!err && status)
-		err = with_errors(explain_failure(&take, status), take.errors);
+		err = with_errors(explain_failure(&attempt, status),
+				  attempt.errors);
 	if (err && path)
 		unlink(path);
 	return err;

@@ -48,11 +48,11 @@ struct error *session_find_inputs(const struct options *opts,
 	TRY(inputs_find(arguments, remarks_of(opts), &session_out->profiles,
 			&session_out->programs));
 	vec_each (path, &session_out->profiles)
-		TRY(output_spare(opts->output, *path));
+		TRY(output_check_not_input(opts->output, *path));
 	vec_each (path, &session_out->programs)
-		TRY(output_spare(opts->output, *path));
-	TRY(output_spare(opts->output, opts->times_path));
-	return output_spare(opts->output, opts->symbols.kallsyms);
+		TRY(output_check_not_input(opts->output, *path));
+	TRY(output_check_not_input(opts->output, opts->times_path));
+	return output_check_not_input(opts->output, opts->symbols.kallsyms);
 }
 
 static struct error *check_folder(const char *option, const char *path)
@@ -371,11 +371,12 @@ static struct error *load_inputs(const text_vec *arguments,
 	return load_with_times(request, session);
 }
 
-static struct error *spare_binaries(const char *output,
-				    const struct profile *prof)
+static struct error *check_not_binary(const char *output,
+				      const struct profile *prof)
 {
 	vec_each (module, &prof->modules)
-		TRY(output_spare(output, profile_text(prof, module->binary)));
+		TRY(output_check_not_input(output,
+					   profile_text(prof, module->binary)));
 	return NULL;
 }
 
@@ -406,7 +407,7 @@ struct error *session_load(const struct options *opts,
 		    count_unmatched(opts, session_out->loaded.prof));
 	TRY(select_view(session_out));
 	if (opts->output)
-		TRY(spare_binaries(opts->output, session_out->loaded.prof));
+		TRY(check_not_binary(opts->output, session_out->loaded.prof));
 	return choose_events(session_out);
 }
 
@@ -434,8 +435,8 @@ struct error *session_find_sources(const struct session *session)
 	sources_find(prof, &opts->source_paths, &opts->source_maps,
 		     written_ns(&session->profiles));
 	vec_each (source, &prof->sources)
-		TRY(output_spare(opts->output,
-				 profile_text(prof, source->found)));
+		TRY(output_check_not_input(opts->output,
+					   profile_text(prof, source->found)));
 	return NULL;
 }
 

@@ -59,11 +59,11 @@ static enum instrumentation instrumentation_of(const char *path)
 static struct error *run(struct gmon_run *job, struct gmon_files *files,
 			 struct run_times *times_out)
 {
-	AUTO_FREE char *setting =
+	AUTO_FREE char *variable =
 		xasprintf("GMON_OUT_PREFIX=%s/gmon", files->folder);
 	struct child child;
 
-	TRY(child_fork(job->argv, (char *[]){ setting, NULL }, &child));
+	TRY(child_fork(job->argv, (char *[]){ variable, NULL }, &child));
 
 	const uint64_t start_ns = monotonic_ns();
 

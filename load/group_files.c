@@ -26,10 +26,10 @@ static struct error *add_objects(struct resolver *resolver, const char *path)
 
 	if (!resolver->origins)
 		resolver->origins = origins_new(resolver->prof, resolver->sym);
-	if (!rule->claims)
-		rule->claims =
-			xcalloc(resolver->prof->frames.len, sizeof(claim_t));
-	return origins_claim(resolver->origins, path, rule->claims);
+	if (!rule->matches)
+		rule->matches = xcalloc(resolver->prof->frames.len,
+					sizeof(origin_match_t));
+	return origins_match(resolver->origins, path, rule->matches);
 }
 
 // Nobody named this file, so one that cannot be read is passed over.

@@ -6,7 +6,7 @@
 
 // Finds what each parsed WHAT names on this machine, and assigns the frames of
 // a view. It must have been loaded for KEY_GROUP, and its sources sought. Set
-// `takes_misfits` first.
+// `accepts_other_builds` first.
 MUST_CHECK struct error *groups_resolve(struct groups *groups,
 					struct profile *prof,
 					struct symbolizer *sym);

@@ -31,7 +31,7 @@ void selection_add_needs(const struct selection *selection, struct query *query)
 	struct detail *detail = &query->detail;
 
 	if (selection->words)
-		detail->pools_unnamed = false;
+		detail->merges_unnamed = false;
 	query->by.keys |= filter_keys(filter) & ~KEY_BIT(KEY_EVENT);
 	if (mine_has_whats(&selection->mine))
 		query->by.keys |= KEY_BIT(KEY_GROUP);

@@ -13,7 +13,7 @@ enum producer_trait {
 	BY_MCOUNT = 1 << 1,
 	// perf recorded it, whatever became of the file afterwards.
 	BY_PERF = 1 << 2,
-	// Each thread's time was measured, and only its place was sampled.
+	// Each thread's time was measured, and only its stacks were sampled.
 	MEASURES_THREADS = 1 << 3,
 	// Its ticks and calls stand as they were counted, in 16 and 32 bits.
 	HAS_HISTOGRAM = 1 << 4,

@@ -291,7 +291,8 @@ static struct span without_run_number(struct span name)
 	return name;
 }
 
-static bool claim_run_name(struct profile *prof, str_id name)
+// Returns whether this is the name's first use.
+static bool count_run_name(struct profile *prof, str_id name)
 {
 	vec_extend(&prof->run_name_uses, (size_t)name + 1);
 	return prof->run_name_uses.at[name]++ == 0;
@@ -304,9 +305,9 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 		profile_intern(prof, without_run_number(span_of(name)));
 	str_id unique = profile_string(prof, name);
 
-	while (!claim_run_name(prof, unique)) {
+	while (!count_run_name(prof, unique)) {
 		if (unique != stem)
-			claim_run_name(prof, stem);
+			count_run_name(prof, stem);
 
 		AUTO_FREE char *numbered =
 			xasprintf("%s#%" PRIu32, profile_text(prof, stem),

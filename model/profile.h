@@ -202,7 +202,7 @@ struct detail {
 	// Timestamps, rounded down to a multiple of this; zero for none.
 	uint64_t time_step_ns;
 	// Threads and processes need not be told apart, except in EVENT_WALL.
-	bool pools_threads;
+	bool merges_threads;
 	// It is written as a stream, so each input's names stay its own.
 	bool is_stream;
 	// The bounds of totals, for which it matters which functions jump.
@@ -223,7 +223,7 @@ struct detail {
 	// Every function of a gmon.out's program gets a location at its start.
 	bool all_functions;
 	// Code without a symbol need not be split into functions.
-	bool pools_unnamed;
+	bool merges_unnamed;
 };
 
 typedef TABLE(struct row) row_table;
@@ -395,7 +395,7 @@ static inline double cost_even_squares(const struct cost *cost)
 }
 
 // Its `squares`, or the most that one sample of that weight could have. A wait
-// for a CPU whose place is guessed tells less than a sample does.
+// for a CPU whose stack is guessed tells less than a sample does.
 static inline double cost_possible_squares(const struct cost *cost,
 					   const struct context *context)
 {

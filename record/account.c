@@ -52,7 +52,7 @@ void account_init(struct thread_account *account, struct run_account *run,
 					    .preempted_share = 1,
 					    .new_waits = UNKNOWN_WAITS,
 					    .has_counters = is_new };
-	run->stirred_at_ns = run->running_ns;
+	run->running_at_change_ns = run->running_ns;
 	// Threads round differently, so that many short ones add up.
 	account->rounding_ns = run->period_ns - 1 - run->rounding_ns;
 	run->rounding_ns = (run->rounding_ns + run->period_ns * 618 / 1000) %
@@ -154,7 +154,7 @@ static void leave_state(struct thread_account *account, uint64_t time_ns)
 static void enter(struct thread_account *account, enum state state)
 {
 	if (state == STATE_BLOCKED)
-		account->run->stirred_at_ns = account->run->running_ns;
+		account->run->running_at_change_ns = account->run->running_ns;
 	account->line.state = state;
 	memset(&account->wait, 0, sizeof(account->wait));
 	account->wait.start_ns = account->line.since_ns;
@@ -206,7 +206,7 @@ void account_switch_counts(struct thread_account *account,
 
 	account->new_waits = counts.waits - before.waits;
 	if (account->new_waits)
-		account->run->stirred_at_ns = account->run->running_ns;
+		account->run->running_at_change_ns = account->run->running_ns;
 	account->switches = counts;
 	account->open_switches = counts.waits + counts.preemptions >= turns;
 	account->open_preemptions =

@@ -58,7 +58,7 @@ struct run_account {
 	bool keeps_step;
 	// The sum of the running rows, and what it was when a thread last began
 	// to exist or to wait.
-	uint64_t running_ns, stirred_at_ns;
+	uint64_t running_ns, running_at_change_ns;
 	// The running time that has been measured, in rows or not yet.
 	uint64_t measured_ns;
 	uint64_t rounding_ns;
@@ -77,7 +77,7 @@ struct past_wait {
 	uint64_t polls;
 	bool ends_in_wake_up;
 	// It stands for short waits that no poll saw, too.
-	bool is_pooled;
+	bool includes_unseen;
 };
 
 typedef VEC(struct past_wait) past_wait_vec;
@@ -136,8 +136,8 @@ struct thread_account {
 uint64_t slice_length_ns(uint64_t elapsed_ns);
 
 void run_account_clear(struct run_account *run);
-// Notes where a thread was sampled while it held a lock. That stands for the
-// holder's place in the waits for the lock that no sample falls in.
+// Notes where a thread was sampled while it held a lock. That stack is taken as
+// the holder's in those waits for the lock during which it has no sample.
 void run_account_critical_stack(struct run_account *run, str_id lock,
 				uint32_t stack);
 

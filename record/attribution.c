@@ -140,7 +140,7 @@ static void add_row(struct thread_account *account, enum state state,
 }
 
 // Measured time counts as the samples that would have fallen in it. Where its
-// place is only estimated, `squares` says by how little; otherwise it is zero.
+// stack is only estimated, `squares` says by how little; otherwise it is zero.
 static void add_measured(struct thread_account *account, enum state state,
 			 struct observation seen, struct time_range when,
 			 struct cost cost)
@@ -304,7 +304,7 @@ static void share_short_waits(struct thread_account *account, bool closing)
 		account->last_short_wait.holder_stack = 0;
 		if (thin)
 			wait->seen = guessed(wait->seen);
-		wait->is_pooled = true;
+		wait->includes_unseen = true;
 		wait->end_ns = MAX(wait->end_ns, account->born_ns + ns);
 		wait->start_ns = wait->end_ns - ns;
 		vec_push(&account->long_waits, *wait);
@@ -347,12 +347,12 @@ void attribute_waits(struct thread_account *account, bool closing)
 			(struct time_range){ wait->start_ns, woken_ns },
 			(struct cost){
 				.weight = ns - delay_ns,
-				.squares = wait->is_pooled
+				.squares = wait->includes_unseen
 						   ? square(ns) /
 							     (double)wait->polls
 						   : 0,
 				.longest_ns =
-					wait->is_pooled
+					wait->includes_unseen
 						? wait->whole_ns
 						: wait->whole_ns - delay_ns });
 		// Counters do not tell which of the wake-ups it followed.

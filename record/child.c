@@ -127,7 +127,8 @@ char *child_find_program(const char *name)
 	return NULL;
 }
 
-static _Noreturn void become(char *const *argv, char *const *settings, int gate)
+static _Noreturn void become(char *const *argv, char *const *variables,
+			     int gate)
 {
 	char go = 0;
 
@@ -135,8 +136,8 @@ static _Noreturn void become(char *const *argv, char *const *settings, int gate)
 	sigprocmask(SIG_SETMASK, &original.mask, NULL);
 	setrlimit(RLIMIT_NOFILE, &original.descriptors);
 	if (read(gate, &go, 1) == 1) {
-		for (; settings && *settings; settings++)
-			putenv(*settings);
+		for (; variables && *variables; variables++)
+			putenv(*variables);
 		execvp(argv[0], argv);
 
 		const int cause = errno;
@@ -156,7 +157,7 @@ static void pass_on_early_interrupt(pid_t pid)
 		kill(pid, SIGINT);
 }
 
-struct error *child_fork(char *const *argv, char *const *settings,
+struct error *child_fork(char *const *argv, char *const *variables,
 			 struct child *child_out)
 {
 	int ends[2];
@@ -169,7 +170,7 @@ struct error *child_fork(char *const *argv, char *const *settings,
 
 	if (!pid) {
 		close(ends[0]);
-		become(argv, settings, ends[1]);
+		become(argv, variables, ends[1]);
 	}
 	if (pid > 0)
 		pass_on_early_interrupt(pid);

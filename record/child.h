@@ -41,9 +41,9 @@ void child_repeat_ending_signal(void);
 
 // The file that the shell would run, for the caller to free; null if none.
 char *child_find_program(const char *name);
-// Forks the command, which waits for child_release or child_cancel. `settings`
+// Forks the command, which waits for child_release or child_cancel. `variables`
 // are "NAME=VALUE" for its environment and end in a null; it may be null.
-MUST_CHECK struct error *child_fork(char *const *argv, char *const *settings,
+MUST_CHECK struct error *child_fork(char *const *argv, char *const *variables,
 				    struct child *child_out);
 // Returns once the command runs, or could not be run.
 MUST_CHECK struct error *child_release(struct child *child);

@@ -27,7 +27,7 @@ void live_code_clear(struct live_code *code)
 	vec_clear(&code->frame_pointers);
 	jit_free(TAKE(code->jit));
 	buffer_clear(&code->text);
-	buffer_clear(&code->mended_stack);
+	buffer_clear(&code->restored_stack);
 }
 
 // The mapped file itself, or -1. Its path may lead to another file, or to none:

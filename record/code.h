@@ -28,7 +28,7 @@ struct live_code {
 	TABLE(struct known_file) files;
 	uint64_t copied_bytes;
 	u64_vec run_addrs, frame_pointers;
-	struct buffer text, mended_stack;
+	struct buffer text, restored_stack;
 };
 
 struct unwound_stack {

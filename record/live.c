@@ -218,9 +218,9 @@ static struct error *check_counters(const struct recording *rec)
 			 rec->pid);
 }
 
-static char *const *library_settings(const struct tracker *tracker)
+static char *const *library_variables(const struct tracker *tracker)
 {
-	return tracker->library ? timer_sampler_settings(tracker->library)
+	return tracker->library ? timer_sampler_variables(tracker->library)
 				: NULL;
 }
 
@@ -237,7 +237,7 @@ static struct error *fork_command(struct recording *rec)
 	if (rec->options->calls.counts && may_preload(obstacle))
 		TRY(start_counting(rec, program));
 	if (rec->options->method != METHOD_TIMER) {
-		TRY(child_fork(argv, library_settings(tracker), &rec->child));
+		TRY(child_fork(argv, library_variables(tracker), &rec->child));
 		TRY(start_perf(rec, rec->child.pid));
 		if (tracker->perf)
 			return NULL;
@@ -245,7 +245,7 @@ static struct error *fork_command(struct recording *rec)
 		rec->child.pid = 0;
 	}
 	TRY(start_timers(rec, program, obstacle));
-	return child_fork(argv, library_settings(tracker), &rec->child);
+	return child_fork(argv, library_variables(tracker), &rec->child);
 }
 
 static struct task_id recorder_id(void)
@@ -308,7 +308,7 @@ static struct error *start_process(struct recording *rec)
 	if (proc_call(tracker->threads.at[0]->id, &call) != PROC_REFUSED)
 		return check_counters(rec);
 	return obstacle_to_watching(
-		rec->pid, proc_setting("/proc/sys/kernel/yama/ptrace_scope"));
+		rec->pid, proc_sysctl("/proc/sys/kernel/yama/ptrace_scope"));
 }
 
 // The command's descendants whose parents have ended.
@@ -391,7 +391,8 @@ static uint64_t next_rest_ns(struct recording *rec, uint64_t worked_ns)
 {
 	const struct run_account *run = &rec->tracker.run;
 	const uint64_t calm_ns =
-		rec->tracker.perf ? 0 : run->running_ns - run->stirred_at_ns;
+		rec->tracker.perf ? 0
+				  : run->running_ns - run->running_at_change_ns;
 	const uint64_t storm =
 		monotonic_ns() < rec->tracker.brief_ended_ns + STORM_NS
 			? rec->tracker.brief_processes

@@ -177,7 +177,7 @@ static enum obstacle obstacle_to_opening(int error)
 {
 	return perf_obstacle(
 		error,
-		(int)proc_setting("/proc/sys/kernel/perf_event_paranoid"));
+		(int)proc_sysctl("/proc/sys/kernel/perf_event_paranoid"));
 }
 
 enum obstacle perf_sampler_new(pid_t tid, uint64_t period_ns, bool from_exec,

@@ -254,7 +254,7 @@ static void poll_without_switches(struct tracker *tracker,
 				? MIN(now_ns, seen_ns + tracker->run.period_ns)
 				: now_ns;
 
-		unseen_claim(tracker, thread, (seen_ns + gone_ns) / 2);
+		unseen_charge_exited(tracker, thread, (seen_ns + gone_ns) / 2);
 		tracker_end_thread(tracker, thread, seen_ns, gone_ns);
 		return;
 	}

@@ -278,7 +278,7 @@ pid_t proc_process_of(pid_t tid)
 	return id_in_status((struct task_id){ tid, tid }, "Tgid:");
 }
 
-uint64_t proc_setting(const char *path)
+uint64_t proc_sysctl(const char *path)
 {
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 	uint64_t value = 0;

@@ -90,4 +90,4 @@ void proc_children(struct task_id id, u32_vec *pids_out);
 // The process that a thread belongs to, or 0 if there is no such thread.
 pid_t proc_process_of(pid_t tid);
 // A sysctl's value; 0 if the kernel lacks it, or it is negative.
-uint64_t proc_setting(const char *path);
+uint64_t proc_sysctl(const char *path);

@@ -107,7 +107,7 @@ struct tracker {
 		// The last reading, its time, and that of the one before.
 		uint64_t used_ns, read_ns, earlier_ns;
 		// The reading for the threads that exit in one round of polls.
-		uint64_t claimable_ns, claims_round;
+		uint64_t at_exits_ns, exits_round;
 	} cpu;
 	struct buffer stack_copy, text;
 	struct wait_cache waits;

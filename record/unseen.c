@@ -41,8 +41,8 @@ static uint64_t beyond_measured(const struct tracker *tracker, uint64_t ns)
 	return ns - MIN(ns, tracker->run.measured_ns);
 }
 
-void unseen_claim(struct tracker *tracker, struct live_thread *thread,
-		  uint64_t end_ns)
+void unseen_charge_exited(struct tracker *tracker, struct live_thread *thread,
+			  uint64_t end_ns)
 {
 	struct live_process *parent =
 		tracker_process(tracker, thread->process->parent);
@@ -52,13 +52,13 @@ void unseen_claim(struct tracker *tracker, struct live_thread *thread,
 		parent->has_run = true;
 	if (tracker->perf || thread->account.line.state == STATE_BLOCKED)
 		return;
-	if (tracker->cpu.claims_round != tracker->round) {
-		tracker->cpu.claims_round = tracker->round;
-		tracker->cpu.claimable_ns =
+	if (tracker->cpu.exits_round != tracker->round) {
+		tracker->cpu.exits_round = tracker->round;
+		tracker->cpu.at_exits_ns =
 			read_used_ns(tracker) + USUAL_ROUNDING_NS;
 	}
 	account_vanish(&thread->account, end_ns,
-		       beyond_measured(tracker, tracker->cpu.claimable_ns));
+		       beyond_measured(tracker, tracker->cpu.at_exits_ns));
 }
 
 static void add_row(struct tracker *tracker, uint64_t used_ns, uint64_t from_ns,

@@ -10,8 +10,8 @@
 // For a process that was there before the recording.
 void unseen_leave_out_past(struct tracker *tracker, pid_t pid);
 // Gives what it can to a thread that has exited at about that time.
-void unseen_claim(struct tracker *tracker, struct live_thread *thread,
-		  uint64_t end_ns);
+void unseen_charge_exited(struct tracker *tracker, struct live_thread *thread,
+			  uint64_t end_ns);
 // Makes a row of what was used before the last call and is still nobody's.
 // Every thread must have been polled between the two calls.
 void unseen_settle(struct tracker *tracker, uint64_t now_ns);

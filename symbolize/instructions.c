@@ -36,7 +36,7 @@ static struct function_code code_around(struct binary *binary,
 	};
 }
 
-struct placed_location {
+struct linked_location {
 	uint64_t link_addr, module;
 	uint32_t location;
 };
@@ -48,7 +48,7 @@ struct instruction_cursor {
 
 // Callers are known by the last byte of their call, and a bin by its last byte.
 static uint64_t instruction_start(struct binary *binary,
-				  const struct placed_location *place,
+				  const struct linked_location *linked,
 				  struct instruction_cursor *cursor)
 {
 	const struct processor *cpu =
@@ -56,14 +56,15 @@ static uint64_t instruction_start(struct binary *binary,
 		       : NULL;
 
 	if (!cpu)
-		return place->link_addr;
+		return linked->link_addr;
 	if (cpu->alignment > 1)
-		return place->link_addr - place->link_addr % cpu->alignment;
+		return linked->link_addr - linked->link_addr % cpu->alignment;
 
-	const struct function_code code = code_around(binary, place->link_addr);
+	const struct function_code code =
+		code_around(binary, linked->link_addr);
 
-	if (cursor->module != place->module || cursor->function != code.start)
-		*cursor = (struct instruction_cursor){ place->module,
+	if (cursor->module != linked->module || cursor->function != code.start)
+		*cursor = (struct instruction_cursor){ linked->module,
 						       code.start, code.start };
 	for (;;) {
 		const size_t size =
@@ -72,8 +73,8 @@ static uint64_t instruction_start(struct binary *binary,
 				.size;
 
 		if (!size)
-			return place->link_addr;
-		if (place->link_addr - cursor->at < size)
+			return linked->link_addr;
+		if (linked->link_addr - cursor->at < size)
 			return cursor->at;
 		cursor->at += size;
 	}
@@ -102,30 +103,30 @@ static uint32_t with_address(struct profile *prof, uint32_t innermost,
 void address_frames(struct symbolizer *sym)
 {
 	struct profile *prof = sym->prof;
-	AUTO_VEC VEC(struct placed_location) places = { 0 };
+	AUTO_VEC VEC(struct linked_location) all_linked = { 0 };
 	struct instruction_cursor cursor = { 0 };
 
 	for (uint32_t i = 1; i < prof->locations.len; i++) {
 		const struct location *at = &prof->locations.at[i];
-		struct placed_location place = { .module = at->module,
-						 .location = i };
+		struct linked_location linked = { .module = at->module,
+						  .location = i };
 
 		if (at->kind != LOCATION_NAMED &&
 		    symbolizer_wants_lines(sym, at->frame) &&
 		    source_of(sym, at->module) &&
 		    symbolizer_link_addr(sym, at->module, location_addr(at),
-					 &place.link_addr))
-			vec_push(&places, place);
+					 &linked.link_addr))
+			vec_push(&all_linked, linked);
 	}
-	vec_sort_by(&places, link_addr);
-	vec_sort_by(&places, module);
-	vec_each (place, &places) {
-		struct location *at = &prof->locations.at[place->location];
+	vec_sort_by(&all_linked, link_addr);
+	vec_sort_by(&all_linked, module);
+	vec_each (linked, &all_linked) {
+		struct location *at = &prof->locations.at[linked->location];
 
 		at->frame = with_address(
 			prof, at->frame,
 			instruction_start(source_of(sym, at->module)->binary,
-					  place, &cursor));
+					  linked, &cursor));
 	}
 }
 

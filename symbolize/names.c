@@ -208,7 +208,7 @@ static uint32_t unnamed_frame(struct symbolizer *sym, struct namer *namer,
 
 	if (binary && is_spin_wait(binary, namer->runtime, link_addr))
 		return namer_spin_wait(namer);
-	if (binary && !sym->prof->detail.pools_unnamed &&
+	if (binary && !sym->prof->detail.merges_unnamed &&
 	    cfi_function_at(binary_cfi(binary, CFI_EH_FRAME), link_addr, &start,
 			    &end))
 		return namer_anonymous(namer, start);
@@ -221,14 +221,15 @@ static uint32_t look_up(struct location_namer *naming,
 	struct symbolizer *sym = naming->sym;
 	struct namer *namer = namer_of(naming, at->module);
 	uint64_t link_addr = 0;
-	const bool is_placed = symbolizer_link_addr(
+	const bool has_link_addr = symbolizer_link_addr(
 		sym, at->module, location_addr(at), &link_addr);
 	const struct symbol *symbol =
-		is_placed ? symtab_find(namer->symtab, link_addr) : NULL;
+		has_link_addr ? symtab_find(namer->symtab, link_addr) : NULL;
 
 	// What the input said stands, unless there is something better to say.
 	if (at->given &&
-	    (!is_placed || (!symbol && frame_is_named(sym->prof, at->given))) &&
+	    (!has_link_addr ||
+	     (!symbol && frame_is_named(sym->prof, at->given))) &&
 	    (sym->prof->frames.at[at->given].reason != REASON_BINARY_MISSING ||
 	     reason_in(sym, at->module) != REASON_BINARY_MISMATCH))
 		return at->given;
@@ -239,7 +240,7 @@ static uint32_t look_up(struct location_namer *naming,
 		symbol ? namer_frame(namer, symbol)
 		       : unnamed_frame(sym, namer, at->module, link_addr);
 
-	if (!is_placed ||
+	if (!has_link_addr ||
 	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
 	    (naming->is_sampled &&
 	     !naming->is_sampled[at - sym->prof->locations.at]) ||

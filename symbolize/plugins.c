@@ -9,7 +9,7 @@
 #include "symbolize/state.h"
 
 // Data amid the code can make a few samples seem not to fit.
-#define MOST_MISFIT_SHARE 0.02
+#define MOST_STRAY_SHARE 0.02
 
 enum {
 	MOST_ROWS_EXAMINED = 2000
@@ -91,7 +91,7 @@ static void mark_linked(loaded_file_vec *files, struct loaded_file *file)
 }
 
 // Whether no instruction starts there. False where that cannot be told.
-static bool is_misfit(struct binary *binary, uint64_t link_addr)
+static bool is_off_instruction(struct binary *binary, uint64_t link_addr)
 {
 	const struct processor *processor =
 		processor_of(object_info(binary->object)->machine);
@@ -113,7 +113,7 @@ static bool is_misfit(struct binary *binary, uint64_t link_addr)
 static bool holds_others_samples(struct symbolizer *sym, uint32_t module)
 {
 	struct binary *binary = symbolizer_binary(sym, module);
-	uint64_t all = 0, misfits = 0, link_addr = 0;
+	uint64_t all = 0, strays = 0, link_addr = 0;
 	size_t rows = 0;
 
 	vec_each (row, &sym->prof->rows) {
@@ -127,10 +127,10 @@ static bool holds_others_samples(struct symbolizer *sym, uint32_t module)
 		all += row->cost.samples;
 		if (!symbolizer_link_addr(sym, module, leaf->addr,
 					  &link_addr) ||
-		    is_misfit(binary, link_addr))
-			misfits += row->cost.samples;
+		    is_off_instruction(binary, link_addr))
+			strays += row->cost.samples;
 	}
-	return misfits > 1 && (double)misfits > MOST_MISFIT_SHARE * (double)all;
+	return strays > 1 && (double)strays > MOST_STRAY_SHARE * (double)all;
 }
 
 static void doubt_names(struct profile *prof, uint32_t module)

@@ -314,7 +314,7 @@ static void put_hidden(struct writer *w, const struct diff_row *row)
 }
 
 // Said where nothing rose, of the total and of the row that could hide most.
-static void describe_blind_spots(struct writer *w)
+static void describe_missable_rise(struct writer *w)
 {
 	const struct diff *diff = w->diff;
 	const enum change total = diff->whole.movement[diff->measure].change;
@@ -413,7 +413,7 @@ static void warn_of_sums(struct writer *w)
 }
 
 // Runs that took turns met the same machine, whatever their luck.
-static void warn_of_crowding(struct writer *w)
+static void warn_of_busier_side(struct writer *w)
 {
 	const struct diff_row *whole = &w->diff->whole;
 	double stretch[SIDE_COUNT];
@@ -606,13 +606,13 @@ struct diff_summary diff_summarize(const struct diff_summary_request *request)
 	if (w.diff->is_tested) {
 		describe_test(&w);
 		describe_changes(&w);
-		describe_blind_spots(&w);
+		describe_missable_rise(&w);
 	}
 	if (diff_has_exact_calls(w.diff))
 		describe_calls(&w);
 	warn_of_output(&w);
 	warn_of_sums(&w);
-	warn_of_crowding(&w);
+	warn_of_busier_side(&w);
 	warn_of_untested(&w);
 	list_regressions(&w);
 	return w.summary;

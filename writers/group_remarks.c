@@ -6,7 +6,7 @@ static const char *why_nothing(const struct profile *prof,
 	if (rule->pattern)
 		return "no function in the profile matches it";
 	if (has_object_suffix(rule->what))
-		return rule->claims
+		return rule->matches
 			       ? "none of its functions is in the profile, or "
 				 "it was built with -flto, which hides them"
 			       : "there is no such file";
@@ -28,7 +28,7 @@ static bool covers_only_statics(const struct profile *prof,
 {
 	vec_each (frame, &prof->frames)
 		if (rule->sources && rule->sources[frame->object] &&
-		    !frame->file && !rule->claims)
+		    !frame->file && !rule->matches)
 			return true;
 	return false;
 }
@@ -47,11 +47,11 @@ static void remark_on_rule(const struct profile *prof,
 		xasprintf("%s%s=%s", rule->group ? "--group " : "--mine",
 			  profile_text(prof, rule->group), rule->what);
 
-	if (rule->misfit && has_object_suffix(rule->what))
+	if (rule->name_only && has_object_suffix(rule->what))
 		remarks_add(remarks,
 			    "%s: its function '%s' differs from the one that "
 			    "ran, which was left out; was it rebuilt since?",
-			    label, name_in(prof, rule->misfit));
+			    label, name_in(prof, rule->name_only));
 	else if (!rule->covers && !twin->covers)
 		remarks_add(remarks, "%s matches nothing: %s", label,
 			    why_nothing(prof, rule));

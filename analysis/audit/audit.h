@@ -261,7 +261,7 @@ static inline bool finding_is_minor(const struct finding *finding)
 }
 
 enum standing {
-	// The question does not arise, or not until another part is mended.
+	// The question does not arise, or not until another part is fixed.
 	STANDING_NONE,
 	STANDING_TRUSTED,
 	STANDING_UNCHECKED,

@@ -61,7 +61,7 @@ audit_check check_inflated_total, check_slow_tick, check_unsampled_cpu,
 	check_lost_calls, check_mixed_events, check_kernel_excluded;
 
 // Parts of check_unattributed.
-audit_check check_stand_ins, check_interpreter;
+audit_check check_placeholders, check_interpreter;
 
 audit_check check_unattributed, check_unplaced_time, check_wrong_binary,
 	check_unverified_binary, check_ambiguous_names, check_startup_only,

@@ -303,7 +303,7 @@ void check_unattributed(const struct survey *survey)
 
 	if (unplaced >= NOTABLE_SHARE)
 		REPORT(survey, SEE_UNPLACED, .extent.share = unplaced);
-	check_stand_ins(survey);
+	check_placeholders(survey);
 	check_interpreter(survey);
 	if (survey->audit->has_stacks &&
 	    !survey_alarmed(survey, AUDIT_UNATTRIBUTED) &&

@@ -18,7 +18,7 @@ struct crowding {
 struct bias {
 	struct crowding crowding;
 	bool has_shared_bins;
-	// How much more running time without a place a side has than the other,
+	// How much more running time without a stack a side has than the other,
 	// in one repetition.
 	double extra_unplaced[SIDE_COUNT];
 };
@@ -102,7 +102,7 @@ struct bias *bias_new(const struct diff *diff)
 			bias->has_shared_bins |=
 				stack_location(prof, row->stack)->kind ==
 				LOCATION_SHARED;
-			if (frame_has_no_place(stack_frame(prof, row->stack)))
+			if (frame_could_be_any(stack_frame(prof, row->stack)))
 				unplaced[side] += (double)row->cost.weight;
 		}
 		unplaced[side] /= (double)diff->sides[side].repetitions;

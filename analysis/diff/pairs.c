@@ -11,7 +11,7 @@ const char *const side_names[SIDE_COUNT] = { "old", "new" };
 // How much of an entry's identity must agree. Each is tried in turn.
 enum likeness {
 	LIKE_WHOLLY,
-	LIKE_BUT_FOR_PLACE,
+	LIKE_BUT_FOR_SCOPE,
 	// For a side that knows no modules, such as folded stacks.
 	LIKE_BUT_FOR_MODULE,
 	LIKENESS_COUNT,

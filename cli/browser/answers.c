@@ -6,9 +6,9 @@
 
 #define ANSWERS_KEPT 32
 
-enum progress_of_answer {
+enum answer_state {
 	ANSWER_DROPPED,
-	ANSWER_WISHED,
+	ANSWER_QUEUED,
 	ANSWER_AWAITED,
 	ANSWER_BEGUN,
 	ANSWER_READY,
@@ -19,7 +19,7 @@ struct entry {
 	struct question question;
 	char *text;
 	size_t width;
-	enum progress_of_answer progress;
+	enum answer_state progress;
 };
 
 struct answers {
@@ -44,7 +44,7 @@ static void entry_free(struct entry *entry)
 }
 
 static struct entry *first_with(const struct answers *answers,
-				enum progress_of_answer progress)
+				enum answer_state progress)
 {
 	vec_each (entry, &answers->entries)
 		if ((*entry)->progress == progress)
@@ -60,7 +60,7 @@ static void *work(void *context)
 	while (!answers->has_ended) {
 		struct entry *entry =
 			first_with(answers, ANSWER_AWAITED)
-				?: first_with(answers, ANSWER_WISHED);
+				?: first_with(answers, ANSWER_QUEUED);
 
 		if (!entry) {
 			pthread_cond_wait(&answers->changed, &answers->lock);
@@ -115,10 +115,10 @@ void answers_free(struct answers *answers)
 	free(answers);
 }
 
-bool answers_stop_wishing(struct answers *answers)
+bool answers_cancel_prefetch(struct answers *answers)
 {
 	pthread_mutex_lock(&answers->lock);
-	for (struct entry *entry; (entry = first_with(answers, ANSWER_WISHED));)
+	for (struct entry *entry; (entry = first_with(answers, ANSWER_QUEUED));)
 		entry->progress = ANSWER_DROPPED;
 
 	const bool is_busy = first_with(answers, ANSWER_BEGUN);
@@ -140,7 +140,7 @@ static struct entry *take_out(struct answers *answers, size_t index)
 // With the lock held. Its progress becomes at least that.
 static struct entry *ask(struct answers *answers,
 			 const struct question *question, size_t width,
-			 enum progress_of_answer progress)
+			 enum answer_state progress)
 {
 	AUTO_FREE char *text = question_text(question, answers->browsed);
 	struct entry *entry = NULL;
@@ -148,8 +148,8 @@ static struct entry *ask(struct answers *answers,
 	for (size_t i = 0; i < answers->entries.len && !entry; i++)
 		if (answers->entries.at[i]->width == width &&
 		    !strcmp(answers->entries.at[i]->text, text)) {
-			// A wish keeps its place in the queue.
-			if (progress == ANSWER_WISHED &&
+			// A prefetch keeps its place in the queue.
+			if (progress == ANSWER_QUEUED &&
 			    answers->entries.at[i]->progress == progress)
 				return answers->entries.at[i];
 			entry = take_out(answers, i);
@@ -184,13 +184,14 @@ const struct answer *answers_await(struct answers *answers,
 	return &entry->answer;
 }
 
-const struct answer *answers_wish(struct answers *answers,
-				  const struct question *question, size_t width)
+const struct answer *answers_prefetch(struct answers *answers,
+				      const struct question *question,
+				      size_t width)
 {
 	pthread_mutex_lock(&answers->lock);
 
 	const struct entry *entry =
-		ask(answers, question, width, ANSWER_WISHED);
+		ask(answers, question, width, ANSWER_QUEUED);
 	const bool is_ready = entry->progress == ANSWER_READY;
 
 	pthread_mutex_unlock(&answers->lock);

@@ -17,14 +17,14 @@ MUST_CHECK struct error *answers_new(struct browsed *browsed,
 				     struct answers **answers_out);
 // Waits for the one that is being worked out.
 void answers_free(struct answers *answers);
-// Drops the wishes. True if an answer is still being worked out.
-bool answers_stop_wishing(struct answers *answers);
+// Drops what was only prefetched. True if an answer is still being worked out.
+bool answers_cancel_prefetch(struct answers *answers);
 
 // An answer stays good while it is among the last few that were asked for.
 const struct answer *answers_await(struct answers *answers,
 				   const struct question *question,
 				   size_t width);
 // Null if it is not ready. It is then worked out when nothing is awaited.
-const struct answer *answers_wish(struct answers *answers,
-				  const struct question *question,
-				  size_t width);
+const struct answer *answers_prefetch(struct answers *answers,
+				      const struct question *question,
+				      size_t width);

@@ -71,20 +71,20 @@ bool keys_change(const struct option_spec *spec)
 }
 
 static struct page *page_of(const struct command *command,
-			    const setting_vec *lasting, const char *hint)
+			    const option_vec *carried, const char *hint)
 {
 	struct page *page = xcalloc(1, sizeof(*page));
 
 	page->question.command = command;
 	page->question.subject_column = "function";
 	page->hint = hint;
-	settings_add_all(&page->question.lasting, lasting);
+	option_vec_add_all(&page->question.carried, carried);
 	return page;
 }
 
 static struct page *with(struct page *page, const char *name, const char *value)
 {
-	settings_add(&page->question.own, name, value);
+	option_vec_add(&page->question.own, name, value);
 	return page;
 }
 
@@ -98,16 +98,16 @@ static struct page *same_as(const struct page *page)
 	return copy;
 }
 
-struct page *keys_first_page(const setting_vec *lasting)
+struct page *keys_first_page(const option_vec *carried)
 {
-	return page_of(&flat_command, lasting,
+	return page_of(&flat_command, carried,
 		       FUNCTION_HINT VIEW_HINT "m my code  s sort");
 }
 
-static struct page *tree_page(const setting_vec *lasting)
+static struct page *tree_page(const option_vec *carried)
 {
 	struct page *page =
-		page_of(&tree_command, lasting,
+		page_of(&tree_command, carried,
 			FUNCTION_HINT "z zoom  r reversed  l table  m my code");
 
 	page->question.most_rows = TREE_BRANCHES;
@@ -115,47 +115,47 @@ static struct page *tree_page(const setting_vec *lasting)
 }
 
 static struct page *chooser_page(const struct chooser *chooser,
-				 const setting_vec *lasting)
+				 const option_vec *carried)
 {
 	const bool is_tree = !strcmp(chooser->column, "command");
 	struct page *page = page_of(is_tree ? &tree_command : &flat_command,
-				    lasting, "Enter choose");
+				    carried, "Enter choose");
 
-	settings_remove(&page->question.lasting, chooser->option);
+	option_vec_remove(&page->question.carried, chooser->option);
 	page->question.subject_column = chooser->column;
 	page->question.most_rows = is_tree ? TREE_BRANCHES : 0;
 	page->chooser = chooser;
 	return with(page, "by", chooser->column);
 }
 
-static struct page *after_choice(const struct whereabouts *at,
+static struct page *after_choice(const struct browse_position *at,
 				 const char *value)
 {
 	const struct chooser *chooser = at->page->chooser;
 	struct page *page =
 		at->before->chooser || !at->before->question.command
-			? keys_first_page(&at->before->question.lasting)
+			? keys_first_page(&at->before->question.carried)
 			: same_as(at->before);
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	buffer_puts(&text, chooser->pattern_start ?: value);
 	if (chooser->pattern_start)
 		pattern_put_exact(&text, value);
-	settings_remove(&page->question.lasting, chooser->option);
-	settings_add(&page->question.lasting, chooser->option,
-		     buffer_text(&text));
+	option_vec_remove(&page->question.carried, chooser->option);
+	option_vec_add(&page->question.carried, chooser->option,
+		       buffer_text(&text));
 	return page;
 }
 
 // Own cost, then the total, the calls where there are any, and the name.
-static struct page *next_order(const struct whereabouts *at)
+static struct page *next_order(const struct browse_position *at)
 {
-	const setting_vec *own = &at->page->question.own;
+	const option_vec *own = &at->page->question.own;
 	const bool by_calls = own->len && own->at[own->len - 1].value &&
 			      !strcmp(own->at[own->len - 1].value, "calls");
 	struct page *page = same_as(at->page);
-	const bool was_total = settings_remove(&page->question.own, "total");
-	const bool was_sorted = settings_remove(&page->question.own, "sort");
+	const bool was_total = option_vec_remove(&page->question.own, "total");
+	const bool was_sorted = option_vec_remove(&page->question.own, "sort");
 
 	if (was_total && at->event->has_arcs)
 		return with(page, "sort", "calls");
@@ -168,22 +168,22 @@ static struct page *toggled(const struct page *from, const char *name)
 {
 	struct page *page = same_as(from);
 
-	if (!settings_remove(&page->question.lasting, name))
-		settings_add(&page->question.lasting, name, NULL);
+	if (!option_vec_remove(&page->question.carried, name))
+		option_vec_add(&page->question.carried, name, NULL);
 	return page;
 }
 
 // At first the function's own text, with the time of all that it calls or has
 // inlined. Then the lines on which its own samples fell.
-static struct page *source_page(const struct whereabouts *at,
+static struct page *source_page(const struct browse_position *at,
 				const char *pattern, bool has_instructions)
 {
 	const struct question *from = &at->page->question;
 	const bool has_callees = !has_instructions && at->event->has_stacks &&
 				 !(from->command == &annotate_command &&
-				   settings_have(&from->own, "total"));
+				   option_vec_has(&from->own, "total"));
 	struct page *page = page_of(
-		&annotate_command, &from->lasting,
+		&annotate_command, &from->carried,
 		has_callees ? "a without callees  A instructions  Enter callers"
 			    : "a source  A instructions  Enter callers");
 
@@ -194,7 +194,7 @@ static struct page *source_page(const struct whereabouts *at,
 }
 
 static struct page *follow_function(uint32_t press,
-				    const struct whereabouts *at,
+				    const struct browse_position *at,
 				    const char *pattern)
 {
 	const struct question *from = &at->page->question;
@@ -205,7 +205,7 @@ static struct page *follow_function(uint32_t press,
 
 	switch (press) {
 	case PRESS_ENTER:
-		return with(page_of(&graph_command, &from->lasting,
+		return with(page_of(&graph_command, &from->carried,
 				    "Enter go there  a source  f focus  i "
 				    "ignore  h hide  l table"),
 			    "function", pattern);
@@ -215,72 +215,73 @@ static struct page *follow_function(uint32_t press,
 	case 'z':
 		page = from->command == &tree_command
 			       ? same_as(at->page)
-			       : tree_page(&from->lasting);
-		settings_remove(&page->question.own, "function");
+			       : tree_page(&from->carried);
+		option_vec_remove(&page->question.own, "function");
 		return with(page, "function", pattern);
 	case 'f':
 	case 'i':
 	case 'h':
 		// A view of one function may have nothing left.
-		page = press != 'f' && settings_have(&from->own, "function") &&
+		page = press != 'f' && option_vec_has(&from->own, "function") &&
 				       from->command != &tree_command
-			       ? keys_first_page(&from->lasting)
+			       ? keys_first_page(&from->carried)
 			       : same_as(at->page);
 		// A second focus would add stacks.
 		if (press == 'f')
-			settings_remove(&page->question.lasting, option);
-		settings_add(&page->question.lasting, option, pattern);
+			option_vec_remove(&page->question.carried, option);
+		option_vec_add(&page->question.carried, option, pattern);
 		return page;
 	default:
 		return NULL;
 	}
 }
 
-static struct page *follow_view(uint32_t press, const struct whereabouts *at)
+static struct page *follow_view(uint32_t press,
+				const struct browse_position *at)
 {
 	const struct question *from = &at->page->question;
-	const setting_vec *lasting = &from->lasting;
+	const option_vec *carried = &from->carried;
 	struct page *page = NULL;
 
 	switch (press) {
 	case '?':
-		return from->command ? page_of(NULL, lasting, "") : NULL;
+		return from->command ? page_of(NULL, carried, "") : NULL;
 	case 'l':
-		return keys_first_page(lasting);
+		return keys_first_page(carried);
 	case 'L':
-		return with(keys_first_page(lasting), "by", "line,function");
+		return with(keys_first_page(carried), "by", "line,function");
 	case 't':
-		return tree_page(lasting);
+		return tree_page(carried);
 	case 'r':
-		return with(tree_page(lasting), "inverted", NULL);
+		return with(tree_page(carried), "inverted", NULL);
 	case 'F':
-		return with(tree_page(lasting), "flame", NULL);
+		return with(tree_page(carried), "flame", NULL);
 	case 'v':
-		return page_of(&audit_command, lasting, "l table  t tree");
+		return page_of(&audit_command, carried, "l table  t tree");
 	case 's':
 		return from->command == &flat_command && !at->page->chooser
 			       ? next_order(at)
-			       : with(keys_first_page(lasting), "total", NULL);
+			       : with(keys_first_page(carried), "total", NULL);
 	case 'm':
 		return toggled(at->page, "mine");
 	case 'I':
 		return toggled(at->page, "inline");
 	case 'u':
-		if (!lasting->len)
+		if (!carried->len)
 			return NULL;
 		page = same_as(at->page);
-		free(page->question.lasting.at[--page->question.lasting.len]
+		free(page->question.carried.at[--page->question.carried.len]
 			     .value);
 		return page;
 	default:
 		for (size_t i = 0; i < ARRAY_LEN(choosers); i++)
 			if (press == (uint32_t)choosers[i].key)
-				return chooser_page(&choosers[i], lasting);
+				return chooser_page(&choosers[i], carried);
 		return NULL;
 	}
 }
 
-struct page *keys_follow(uint32_t press, const struct whereabouts *at)
+struct page *keys_follow(uint32_t press, const struct browse_position *at)
 {
 	const char *subject = page_subject(at->page);
 	struct page *page = follow_view(press, at);
@@ -293,9 +294,9 @@ struct page *keys_follow(uint32_t press, const struct whereabouts *at)
 			       ? after_choice(at, subject)
 			       : NULL;
 	// A function without source has no rows.
-	vec_each (setting, &at->page->question.own)
-		if (!subject && !strcmp(setting->name, "function"))
-			return follow_function(press, at, setting->value);
+	vec_each (option, &at->page->question.own)
+		if (!subject && !strcmp(option->name, "function"))
+			return follow_function(press, at, option->value);
 	if (!subject)
 		return NULL;
 	pattern_put_exact(&pattern, subject);

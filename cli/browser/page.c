@@ -44,7 +44,7 @@ void page_choose(struct page *page, const char *subject)
 	}
 }
 
-void page_settle(struct page *page)
+void page_fix_cursor(struct page *page)
 {
 	if (page->cursor >= page->sheet->marks.len)
 		page_choose(page, NULL);
@@ -134,15 +134,16 @@ bool page_search(struct page *page, const char *text, ptrdiff_t skip)
 	const struct sheet *sheet = page->sheet;
 	const bool has_rows = chosen(page);
 	const size_t count = has_rows ? sheet->marks.len : sheet->lines.len;
-	size_t *place = has_rows ? &page->cursor : &page->top;
+	size_t *position = has_rows ? &page->cursor : &page->top;
 
 	for (size_t i = skip != 0; i < count + (skip != 0); i++) {
-		const size_t at = (*place + (skip < 0 ? count - i : i)) % count;
+		const size_t at =
+			(*position + (skip < 0 ? count - i : i)) % count;
 
 		if (has_rows ? mark_holds(sheet, &sheet->marks.at[at], text)
 			     : strcasestr(sheet->lines.at[at].text, text) !=
 				       NULL) {
-			*place = at;
+			*position = at;
 			return true;
 		}
 	}

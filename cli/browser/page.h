@@ -26,7 +26,7 @@ const char *page_subject(const struct page *page);
 // Chooses the row of that subject, which may be null, else the hottest.
 void page_choose(struct page *page, const char *subject);
 // After its sheet has been made anew, which may have fewer rows.
-void page_settle(struct page *page);
+void page_fix_cursor(struct page *page);
 // Down by so many lines, or up. The lines in sight are `height`.
 void page_move(struct page *page, ptrdiff_t lines, size_t height);
 // To the next box of a line, or the one before. False if there is none.

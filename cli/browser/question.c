@@ -3,59 +3,59 @@
 #include "base/escape.h"
 #include "cli/browser/keys.h"
 
-void settings_clear(setting_vec *settings)
+void option_vec_clear(option_vec *options)
 {
-	vec_each (setting, settings)
-		free(setting->value);
-	vec_clear(settings);
+	vec_each (option, options)
+		free(option->value);
+	vec_clear(options);
 }
 
-void settings_add(setting_vec *settings, const char *name, const char *value)
+void option_vec_add(option_vec *options, const char *name, const char *value)
 {
-	vec_push(settings,
-		 (struct setting){ name, value ? xstrdup(value) : NULL });
+	vec_push(options,
+		 (struct option_value){ name, value ? xstrdup(value) : NULL });
 }
 
-void settings_add_all(setting_vec *settings, const setting_vec *more)
+void option_vec_add_all(option_vec *options, const option_vec *more)
 {
-	vec_each (setting, more)
-		settings_add(settings, setting->name, setting->value);
+	vec_each (option, more)
+		option_vec_add(options, option->name, option->value);
 }
 
-bool settings_remove(setting_vec *settings, const char *name)
+bool option_vec_remove(option_vec *options, const char *name)
 {
-	const size_t count = settings->len;
+	const size_t count = options->len;
 
-	settings->len = 0;
+	options->len = 0;
 	for (size_t i = 0; i < count; i++)
-		if (strcmp(settings->at[i].name, name) != 0)
-			settings->at[settings->len++] = settings->at[i];
+		if (strcmp(options->at[i].name, name) != 0)
+			options->at[options->len++] = options->at[i];
 		else
-			free(settings->at[i].value);
-	return settings->len < count;
+			free(options->at[i].value);
+	return options->len < count;
 }
 
-bool settings_have(const setting_vec *settings, const char *name)
+bool option_vec_has(const option_vec *options, const char *name)
 {
-	vec_each (setting, settings)
-		if (!strcmp(setting->name, name))
+	vec_each (option, options)
+		if (!strcmp(option->name, name))
 			return true;
 	return false;
 }
 
 void question_clear(struct question *question)
 {
-	settings_clear(&question->own);
-	settings_clear(&question->lasting);
+	option_vec_clear(&question->own);
+	option_vec_clear(&question->carried);
 }
 
 struct question question_copy(const struct question *question)
 {
 	struct question copy = *question;
 
-	copy.own = copy.lasting = (setting_vec){ 0 };
-	settings_add_all(&copy.own, &question->own);
-	settings_add_all(&copy.lasting, &question->lasting);
+	copy.own = copy.carried = (option_vec){ 0 };
+	option_vec_add_all(&copy.own, &question->own);
+	option_vec_add_all(&copy.carried, &question->carried);
 	return copy;
 }
 
@@ -68,17 +68,16 @@ static void words_clear(word_vec *words)
 	vec_clear(words);
 }
 
-static void add_words(word_vec *words, const struct setting *setting)
+static void add_words(word_vec *words, const struct option_value *option)
 {
 	// Its value is optional, and so must be attached.
-	const bool is_attached =
-		setting->value && !strcmp(setting->name, "mine");
+	const bool is_attached = option->value && !strcmp(option->name, "mine");
 
 	vec_push(words,
-		 xasprintf("--%s%s%s", setting->name, is_attached ? "=" : "",
-			   is_attached ? setting->value : ""));
-	if (setting->value && !is_attached)
-		vec_push(words, xstrdup(setting->value));
+		 xasprintf("--%s%s%s", option->name, is_attached ? "=" : "",
+			   is_attached ? option->value : ""));
+	if (option->value && !is_attached)
+		vec_push(words, xstrdup(option->value));
 }
 
 // They start with the command's name.
@@ -89,13 +88,13 @@ static word_vec words_of(const struct question *question,
 	bool needs_end = false;
 
 	vec_push(&words, xstrdup((question->command ?: &browse_command)->name));
-	vec_each (setting, &question->own)
-		if (!settings_have(&question->lasting, setting->name))
-			add_words(&words, setting);
-	vec_each (setting, &question->lasting)
-		add_words(&words, setting);
-	vec_each (setting, &browsed->fixed)
-		add_words(&words, setting);
+	vec_each (option, &question->own)
+		if (!option_vec_has(&question->carried, option->name))
+			add_words(&words, option);
+	vec_each (option, &question->carried)
+		add_words(&words, option);
+	vec_each (option, &browsed->fixed)
+		add_words(&words, option);
 	vec_each (file, &browsed->files)
 		needs_end |= (*file)[0] == '-' && (*file)[1];
 	if (needs_end)

@@ -7,12 +7,12 @@
 #include "cli/session_cache.h"
 
 // The name is borrowed. The value is owned, and null for a flag.
-struct setting {
+struct option_value {
 	const char *name;
 	char *value;
 };
 
-typedef VEC(struct setting) setting_vec;
+typedef VEC(struct option_value) option_vec;
 
 // All zeros is an empty one.
 struct question {
@@ -20,7 +20,7 @@ struct question {
 	const struct command *command;
 	// Those of this view alone, and those that go with the user from view
 	// to view, in the order in which they were chosen.
-	setting_vec own, lasting;
+	option_vec own, carried;
 	// The column that tells what a row is about, and the most rows.
 	const char *subject_column;
 	size_t most_rows;
@@ -30,16 +30,16 @@ struct question {
 struct browsed {
 	struct session_cache cache;
 	// The user's options that no key changes, and the files.
-	setting_vec fixed;
+	option_vec fixed;
 	text_vec files;
 };
 
-void settings_clear(setting_vec *settings);
-void settings_add(setting_vec *settings, const char *name, const char *value);
-void settings_add_all(setting_vec *settings, const setting_vec *more);
+void option_vec_clear(option_vec *options);
+void option_vec_add(option_vec *options, const char *name, const char *value);
+void option_vec_add_all(option_vec *options, const option_vec *more);
 // Whether there was any of that name.
-bool settings_remove(setting_vec *settings, const char *name);
-bool settings_have(const setting_vec *settings, const char *name);
+bool option_vec_remove(option_vec *options, const char *name);
+bool option_vec_has(const option_vec *options, const char *name);
 
 void question_clear(struct question *question);
 struct question question_copy(const struct question *question);

@@ -165,7 +165,7 @@ static struct error *judge_each(struct audit_report *report)
 }
 
 // Applies --allow, lists the findings, and returns the exit status.
-static int settle(struct audit_report *report)
+static int collect_rows(struct audit_report *report)
 {
 	int status = STATUS_DONE;
 
@@ -380,7 +380,7 @@ static struct error *run_audit(struct invocation *call)
 		vec_push(&report.files, (struct audited_file){ 0 });
 		TRY(judge(opts, &opts->arguments, &report.files.at->audit));
 	}
-	call->status = settle(&report);
+	call->status = collect_rows(&report);
 	screen_show(opts, print_report, &report, call->out);
 	return NULL;
 }

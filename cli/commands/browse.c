@@ -39,7 +39,7 @@ static void browser_clear(struct browser *b)
 		page_free(*page);
 	vec_clear(&b->pages);
 	session_cache_clear(&b->browsed.cache);
-	settings_clear(&b->browsed.fixed);
+	option_vec_clear(&b->browsed.fixed);
 	vec_clear(&b->browsed.files);
 	free(b->events);
 	free(b->audited);
@@ -95,9 +95,9 @@ static size_t draw(struct browser *b)
 	return height;
 }
 
-static struct whereabouts whereabouts_of(const struct browser *b)
+static struct browse_position position_of(const struct browser *b)
 {
-	return (struct whereabouts){
+	return (struct browse_position){
 		current(b),
 		b->pages.len > 1 ? b->pages.at[b->pages.len - 2] : NULL,
 		&b->events[b->browsed.cache.first.query.event]
@@ -123,16 +123,16 @@ static const struct answer *fetch(struct browser *b, struct page *page)
 static void look_ahead(struct browser *b)
 {
 	const struct question audit = { &audit_command,
-					.lasting = last_question(b)->lasting };
-	const struct whereabouts at = whereabouts_of(b);
+					.carried = last_question(b)->carried };
+	const struct browse_position at = position_of(b);
 	AUTO_FREE char *text = question_text(&audit, &b->browsed);
 	const bool is_new = !b->audited || strcmp(b->audited, text) != 0;
 
 	if (is_new)
-		answers_stop_wishing(b->answers);
+		answers_cancel_prefetch(b->answers);
 
 	const struct answer *answer =
-		answers_wish(b->answers, &audit, display_width());
+		answers_prefetch(b->answers, &audit, display_width());
 
 	b->audit = answer ? &answer->screen.sheet : NULL;
 	for (size_t i = 0; is_new && i < ARRAY_LEN(likely_keys); i++) {
@@ -140,8 +140,8 @@ static void look_ahead(struct browser *b)
 		struct page *page = keys_follow(likely_keys[i], &at);
 
 		if (page)
-			answers_wish(b->answers, &page->question,
-				     display_width());
+			answers_prefetch(b->answers, &page->question,
+					 display_width());
 	}
 	free(b->audited);
 	b->audited = TAKE(text);
@@ -153,7 +153,7 @@ static void visit(struct browser *b, struct page *next, uint32_t press)
 	AUTO(page_free) struct page *page = next;
 	const struct page *from = current(b);
 
-	if (!answers_wish(b->answers, &page->question, display_width())) {
+	if (!answers_prefetch(b->answers, &page->question, display_width())) {
 		tell(b, "Working...");
 		draw(b);
 	}
@@ -222,9 +222,9 @@ static bool move_by(struct page *page, uint32_t press, size_t height)
 	return press == PRESS_LEFT || press == PRESS_RIGHT;
 }
 
-static void obey(struct browser *b, uint32_t press, size_t height)
+static void handle_key(struct browser *b, uint32_t press, size_t height)
 {
-	const struct whereabouts at = whereabouts_of(b);
+	const struct browse_position at = position_of(b);
 
 	b->message.len = 0;
 	if (b->is_typing) {
@@ -245,12 +245,12 @@ static void obey(struct browser *b, uint32_t press, size_t height)
 	}
 }
 
-static void converse(struct browser *b)
+static void handle_keys(struct browser *b)
 {
 	for (;;) {
 		// The terminal may have another width by now.
 		fetch(b, current(b));
-		page_settle(current(b));
+		page_fix_cursor(current(b));
 		look_ahead(b);
 
 		const size_t height = draw(b);
@@ -259,7 +259,7 @@ static void converse(struct browser *b)
 		if (press == PRESS_GONE || (press == 'q' && !b->is_typing))
 			return;
 		if (press != PRESS_NONE && press != PRESS_REDRAW)
-			obey(b, press, height);
+			handle_key(b, press, height);
 	}
 }
 
@@ -268,7 +268,7 @@ static struct error *open_profile(struct browser *b, const struct options *opts)
 {
 	struct browsed *browsed = &b->browsed;
 	struct session *first = &browsed->cache.first;
-	SCOPED(settings_clear) setting_vec lasting = { 0 };
+	SCOPED(option_vec_clear) option_vec carried = { 0 };
 
 	// Inlined functions are looked up when a question needs them.
 	b->first_opts = *opts;
@@ -278,15 +278,15 @@ static struct error *open_profile(struct browser *b, const struct options *opts)
 			 &(struct query){ .is_audited = true }, first));
 	b->events = events_summarize(first->loaded.prof);
 	vec_each (given, &opts->given)
-		settings_add(keys_change(given->spec) ? &lasting
-						      : &browsed->fixed,
-			     given->spec->name, given->value);
+		option_vec_add(keys_change(given->spec) ? &carried
+							: &browsed->fixed,
+			       given->spec->name, given->value);
 	for (size_t i = opts->symbols.binaries.len; i < first->programs.len;
 	     i++)
 		vec_push(&browsed->files, first->programs.at[i]);
 	vec_each (file, &first->profiles)
 		vec_push(&browsed->files, *file);
-	vec_push(&b->pages, keys_first_page(&lasting));
+	vec_push(&b->pages, keys_first_page(&carried));
 	return NULL;
 }
 
@@ -320,14 +320,14 @@ static struct error *run_browse(struct invocation *call)
 	if (err)
 		return error_new("%s", err->message);
 	page_choose(current(&b), NULL);
-	converse(&b);
+	handle_keys(&b);
 	display_close();
 
 	AUTO_FREE char *command = question_text(last_question(&b), &b.browsed);
 
 	fprintf(call->out, "%s\n", command);
 	// The shell should not wait for an answer that nobody will read.
-	if (answers_stop_wishing(b.answers))
+	if (answers_cancel_prefetch(b.answers))
 		_exit(fflush(call->out) ? STATUS_FAILED : STATUS_DONE);
 	return NULL;
 }

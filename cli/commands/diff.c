@@ -4,7 +4,7 @@
 
 // A program goes with the profile after it, or with the one before it if the
 // words start with a profile. The only program serves both sides.
-static void deal_arguments(struct comparison *c, size_t programs)
+static void assign_arguments(struct comparison *c, size_t programs)
 {
 	const text_vec *words = &c->opts->arguments;
 	const bool programs_lead = inputs_is_program(words->at[0]);
@@ -60,7 +60,7 @@ static struct error *find_two_profiles(struct comparison *c)
 				  profiles),
 			"For several runs of each: profkit diff --old old/* "
 			"--new new/*");
-	deal_arguments(c, words->len - profiles);
+	assign_arguments(c, words->len - profiles);
 	return NULL;
 }
 

@@ -14,37 +14,37 @@
 // a script for a shell.
 #define SEPARATORS " \t\n=@,:;&|<>()'\"`"
 
-static struct error *spare_word(const char *path, const char *word)
+static struct error *check_word(const char *path, const char *word)
 {
-	// To output_spare it would be standard input.
+	// To output_check_not_input it would be standard input.
 	if (!strcmp(word, "-"))
 		return NULL;
-	TRY(output_spare(path, word));
+	TRY(output_check_not_input(path, word));
 	return *word == '-' && strlen(word) > 2 && word[1] != '-'
-		       ? output_spare(path, word + 2)
+		       ? output_check_not_input(path, word + 2)
 		       : NULL;
 }
 
-static struct error *spare_inputs(const char *path, char *const *argv)
+static struct error *check_not_input(const char *path, char *const *argv)
 {
 	AUTO_FREE char *program = child_find_program(argv[0]);
 	AUTO_VEC u32_vec fds = { 0 };
 
-	TRY(output_spare(path, program));
+	TRY(output_check_not_input(path, program));
 	while (*++argv) {
 		AUTO_FREE char *words = xstrdup(*argv);
 		char *rest = words;
 
-		TRY(spare_word(path, *argv));
+		TRY(check_word(path, *argv));
 		while (rest)
-			TRY(spare_word(path, strsep(&rest, SEPARATORS)));
+			TRY(check_word(path, strsep(&rest, SEPARATORS)));
 	}
 	inherited_list(&fds);
 	vec_each (fd, &fds) {
 		AUTO_FREE char *name = xasprintf("/proc/self/fd/%u", *fd);
 
 		if ((fcntl((int)*fd, F_GETFL) & O_ACCMODE) != O_WRONLY)
-			TRY(output_spare(path, name));
+			TRY(output_check_not_input(path, name));
 	}
 	return NULL;
 }
@@ -80,8 +80,8 @@ struct error *record_open_output(struct record_job *job)
 	if (fd >= 0)
 		TRY(check_descriptor(fd, path));
 	if (job->argv && old && !job->journal.is_unused) {
-		TRY(spare_inputs(path, job->argv));
-		TRY(spare_inputs(old, job->argv));
+		TRY(check_not_input(path, job->argv));
+		TRY(check_not_input(old, job->argv));
 	}
 	if (job->argv)
 		inherited_note(fd);

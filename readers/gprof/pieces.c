@@ -167,7 +167,7 @@ static bool is_cycle_mark(struct span text)
 }
 
 // Takes " (FILE:LINE)" or " (FILE:LINE @ ADDRESS)" off the name.
-static void take_place(struct printed_name *label)
+static void take_file_and_line(struct printed_name *label)
 {
 	const struct span name = label->name;
 	const size_t colon = span_find_last(name, ':');
@@ -205,7 +205,7 @@ static struct printed_name parse_label(struct span text)
 	    is_cycle_mark(span_after(text, mark)))
 		text = span_trim(span_first(text, mark));
 	label.name = text;
-	take_place(&label);
+	take_file_and_line(&label);
 	return label;
 }
 

@@ -22,7 +22,7 @@ static uint32_t context_of(struct replay *replay, struct perf_thread *thread,
 				   .run = replay->elapsed.run,
 				   .unwind = unwind };
 
-	if (!replay->prof->detail.pools_threads)
+	if (!replay->prof->detail.merges_threads)
 		thread_identify(&replay->tasks, thread, &context);
 	thread->context_attr = sample->attr;
 	thread->context_unwind = unwind;

@@ -4,18 +4,18 @@
 
 #include "readers/pprof/input.h"
 
-// How much of a function's place is told.
-enum place_detail {
-	PLACE_NONE,
-	PLACE_BASE_NAME,
-	PLACE_PATH,
-	PLACE_PATH_AND_LINE,
+// How much of its file and line it takes to tell a function from the others.
+enum scope_detail {
+	SCOPE_NONE,
+	SCOPE_BASE_NAME,
+	SCOPE_PATH,
+	SCOPE_PATH_AND_LINE,
 };
 
-// The number of functions that have a name and a place.
+// The number of functions that have a name and a scope.
 struct namesakes {
-	str_id name, place;
-	enum place_detail detail;
+	str_id name, scope;
+	enum scope_detail detail;
 
 	// Not part of the key.
 	uint32_t count;
@@ -39,16 +39,16 @@ static bool defines_functions(const char *path)
 static struct namesakes *namesakes_of(struct profile *prof,
 				      namesakes_table *table,
 				      const struct named_function *function,
-				      enum place_detail detail)
+				      enum scope_detail detail)
 {
 	const char *path = profile_text(prof, function->file);
 	AUTO_FREE char *with_line =
-		detail == PLACE_PATH_AND_LINE
+		detail == SCOPE_PATH_AND_LINE
 			? xasprintf("%s:%" PRId64, path, function->start_line)
 			: NULL;
-	const char *const places[] = { "", path_base(path), path, with_line };
+	const char *const scopes[] = { "", path_base(path), path, with_line };
 	const struct namesakes key = { function->name,
-				       profile_string(prof, places[detail]),
+				       profile_string(prof, scopes[detail]),
 				       detail, 0 };
 
 	return table_entry_before(table, &key, count);
@@ -64,17 +64,17 @@ void pprof_scope_namesakes(struct pprof_input *in)
 			continue;
 		vec_push(&defined, function);
 		if (namesakes_of(in->prof, &table, function,
-				 PLACE_PATH_AND_LINE)
+				 SCOPE_PATH_AND_LINE)
 			    ->count)
 			continue;
-		for (enum place_detail i = 0; i <= PLACE_PATH_AND_LINE; i++)
+		for (enum scope_detail i = 0; i <= SCOPE_PATH_AND_LINE; i++)
 			namesakes_of(in->prof, &table, function, i)->count++;
 	}
 	vec_each (function, &defined) {
 		const struct namesakes *found = NULL;
 
-		for (enum place_detail i = 0; !found || found->count > 1; i++)
+		for (enum scope_detail i = 0; !found || found->count > 1; i++)
 			found = namesakes_of(in->prof, &table, *function, i);
-		(*function)->scope = found->place;
+		(*function)->scope = found->scope;
 	}
 }

@@ -9,7 +9,7 @@
 
 enum {
 	// With more, a share of two decimals does not tell a row's samples.
-	MOST_TOLD_SAMPLES = 10000,
+	MOST_RECOVERABLE_SAMPLES = 10000,
 	MOST_TRIED_COUNTS = 1000,
 };
 
@@ -115,20 +115,21 @@ static struct cost cost_of_row(struct weighing *w,
 	const double after = (w->given_percent += row->self) / w->percent;
 	const double samples = (double)w->whole.samples;
 	const double weight = (double)w->whole.weight;
-	const bool is_told =
-		w->context.period && w->whole.samples <= MOST_TOLD_SAMPLES;
+	const bool is_recoverable =
+		w->context.period &&
+		w->whole.samples <= MOST_RECOVERABLE_SAMPLES;
 	struct cost cost = { round_to_u64(after * samples) -
 				     round_to_u64(before * samples),
 			     .weight = round_to_u64(after * weight) -
 				       round_to_u64(before * weight) };
 
-	if (is_told)
+	if (is_recoverable)
 		cost.samples = round_to_u64(samples * row->self / 100);
 	if (report_has(layout, REPORT_SAMPLES))
 		cost.samples = row->samples;
 	if (report_has(layout, REPORT_PERIOD))
 		cost.weight = row->period;
-	else if (is_told ||
+	else if (is_recoverable ||
 		 (w->context.period && report_has(layout, REPORT_SAMPLES)))
 		cost.weight =
 			multiply_saturating(cost.samples, w->context.period);
@@ -254,7 +255,7 @@ static struct error *add_event(struct perf_table *table, size_t column,
 	if (script_event_excludes_kernel(name))
 		fact_set(facts, FACT_KERNEL_EXCLUDED, 1);
 	if (w.whole.samples && !report_has(&table->layout, REPORT_SAMPLES) &&
-	    !(w.context.period && w.whole.samples <= MOST_TOLD_SAMPLES))
+	    !(w.context.period && w.whole.samples <= MOST_RECOVERABLE_SAMPLES))
 		prof->runs.at[run].about = profile_string(
 			prof,
 			w.knows_samples

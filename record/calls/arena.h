@@ -25,9 +25,9 @@ enum {
 	OCTAVE_BITS = 4,
 	OCTAVE_BINS = 1 << OCTAVE_BITS,
 	OCTAVES = 52,
-	// A place is an object's number from 1, above an offset in its file.
-	// With no object, it is a run-time address.
-	PLACE_BITS = 48,
+	// A file address is an object's number from 1, above an offset in its
+	// file. With no object, it is a run-time address.
+	FILE_OFF_BITS = 48,
 	PROGRAM_NAME_BYTES = 16,
 	STUB_BYTES = 16,
 };
@@ -112,7 +112,7 @@ enum hook {
 	HOOK_LIBRARY,
 };
 
-// One thread's calls from one place to one function.
+// One thread's calls from one call site to one function.
 struct arena_arc {
 	// The key, as run-time addresses: where the hook was called, where the
 	// function returns to, and for HOOK_INSTRUMENTED the function.
@@ -120,8 +120,8 @@ struct arena_arc {
 	_Atomic uint64_t calls;
 	uintptr_t function;
 
-	// As places: `from`, and the function. For HOOK_MCOUNT that is `at`,
-	// and for HOOK_LIBRARY it may be zero until `is_bound`.
+	// As file addresses: `from`, and the function. For HOOK_MCOUNT that is
+	// `at`, and for HOOK_LIBRARY it may be zero until `is_bound`.
 	uint64_t caller, callee;
 	union {
 		// `at`, which lies in another function if this was inlined.

@@ -1,10 +1,10 @@
-// One thread's arcs as rows: one for each place that calls, and each function.
+// One thread's arcs as rows: one for each call site, and each function.
 #include "model/call_lengths.h"
 #include "model/names.h"
 #include "record/calls/state.h"
 
 // A module and an address in it.
-struct place {
+struct module_addr {
 	uint32_t module;
 	uint64_t addr;
 };
@@ -51,46 +51,48 @@ static void thread_rows_clear(struct thread_rows *work)
 	vec_clear(&work->arcs);
 }
 
-static struct place place_of(const struct thread_rows *work, uint64_t place)
+static struct module_addr decode_addr(const struct thread_rows *work,
+				      uint64_t file_addr)
 {
-	const uint64_t number = place >> PLACE_BITS;
+	const uint64_t number = file_addr >> FILE_OFF_BITS;
 	const uint32_t module =
 		number && number < work->counter->objects.len
 			? work->counter->objects.at[number].module
 			: 0;
 
-	return (struct place){
+	return (struct module_addr){
 		module
 			?: profile_module(
 				   work->prof,
 				   &(struct module){ .kind = MODULE_UNMAPPED }),
-		place & ((UINT64_C(1) << PLACE_BITS) - 1)
+		file_addr & ((UINT64_C(1) << FILE_OFF_BITS) - 1)
 	};
 }
 
-static uint32_t location_of(const struct thread_rows *work, uint64_t place)
+static uint32_t location_of(const struct thread_rows *work, uint64_t file_addr)
 {
-	const struct place at = place_of(work, place);
+	const struct module_addr at = decode_addr(work, file_addr);
 
 	return profile_point(work->prof, at.module, at.addr);
 }
 
 // Null if it has none.
-static const char *symbol_of(const struct thread_rows *work, uint64_t place)
+static const char *symbol_of(const struct thread_rows *work, uint64_t file_addr)
 {
 	const struct live_symbols *symbols = work->counter->code->symbols;
-	const struct place at = place_of(work, place);
+	const struct module_addr at = decode_addr(work, file_addr);
 
 	return symbols->function_at(symbols->context, at.module, at.addr);
 }
 
 // The start of the function that holds the call before a return address.
-static uint64_t function_before(const struct thread_rows *work, uint64_t place)
+static uint64_t function_before(const struct thread_rows *work,
+				uint64_t file_addr)
 {
 	const struct live_symbols *symbols = work->counter->code->symbols;
-	const struct place at = place_of(work, place - 1);
+	const struct module_addr at = decode_addr(work, file_addr - 1);
 
-	return place - 1 -
+	return file_addr - 1 -
 	       symbols->function_offset(symbols->context, at.module, at.addr);
 }
 
@@ -144,7 +146,7 @@ static uint32_t library_callee(const struct thread_rows *work,
 	struct profile *prof = work->prof;
 	struct known_import *import =
 		counter_import(work->counter, arc->name_hash);
-	const struct place at = place_of(work, arc->callee);
+	const struct module_addr at = decode_addr(work, arc->callee);
 
 	if (import && !arc->is_timed)
 		import->was_called_untimed = true;

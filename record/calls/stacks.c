@@ -63,7 +63,7 @@ static uint64_t true_return(struct task_id id, const struct mapping *library,
 void hooks_restore_returns(struct live_code *code, struct task_id id,
 			   struct unwind_request *request)
 {
-	struct buffer *copy = &code->mended_stack;
+	struct buffer *copy = &code->restored_stack;
 	const struct mapping *library = NULL;
 
 	vec_each (mapping, &request->space->mappings)

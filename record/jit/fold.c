@@ -54,7 +54,7 @@ static uint32_t fold(struct jit *jit, uint32_t whole)
 {
 	struct profile *prof = jit->prof;
 	AUTO_VEC u32_vec kept = { 0 };
-	bool is_placed = has_script(prof, whole);
+	bool has_own_frame = has_script(prof, whole);
 	uint32_t stack = 0;
 
 	for (uint32_t i = whole; i; i = prof->stacks.at[i].caller) {
@@ -62,9 +62,9 @@ static uint32_t fold(struct jit *jit, uint32_t whole)
 
 		if (!is_folded(jit, &at)) {
 			vec_push(&kept, prof->stacks.at[i].location);
-		} else if (!is_placed) {
+		} else if (!has_own_frame) {
 			vec_push(&kept, jit_runtime_location(jit, at.module));
-			is_placed = true;
+			has_own_frame = true;
 		}
 	}
 	while (kept.len)

@@ -78,12 +78,13 @@ static uint32_t script_frame(struct profile *prof,
 	struct span folder =
 		span_first(script.file, span_find_last(script.file, '/'));
 	// Many files are called __init__.py or index.js.
-	const struct span place =
+	const struct span path_end =
 		span_after(script.file, span_find_last(folder, '/') + 1);
 	AUTO_FREE char *scope =
-		script.line ? xasprintf("%.*s:%llu", (int)place.len, place.at,
-					(unsigned long long)script.line)
-			    : xstrndup(place.at ?: "", place.len);
+		script.line
+			? xasprintf("%.*s:%llu", (int)path_end.len, path_end.at,
+				    (unsigned long long)script.line)
+			: xstrndup(path_end.at ?: "", path_end.len);
 	const struct function function = {
 		.name = profile_intern(prof, script.name),
 		.module = profile_string(prof, JIT_NAME),

@@ -231,8 +231,8 @@ static uint64_t identity_of(const struct stat *status)
 	return hash & ~(uint64_t)OWN_CALLS;
 }
 
-static _Atomic uint64_t *place_of(struct program_cache *cache,
-				  uint64_t identity)
+static _Atomic uint64_t *cache_slot(struct program_cache *cache,
+				    uint64_t identity)
 {
 	return &cache->answers[(identity >> 32) % ARRAY_LEN(cache->answers)];
 }
@@ -246,7 +246,7 @@ static uint64_t cached_answer(const char *path, struct program_cache *cache)
 		return 0;
 
 	const uint64_t identity = identity_of(&status);
-	const uint64_t answer = *place_of(cache, identity);
+	const uint64_t answer = *cache_slot(cache, identity);
 
 	return (answer & ~(uint64_t)OWN_CALLS) == identity ? answer : 0;
 }
@@ -265,7 +265,7 @@ unsigned program_own_calls(const char *path, struct program_cache *cache,
 	if (!answer && program_open(path, &program) && is_native(&program)) {
 		const uint64_t identity = identity_of(&program.status);
 
-		*place_of(cache, identity) = answer =
+		*cache_slot(cache, identity) = answer =
 			identity | own_calls_of(&program, buffer, buffer_bytes);
 	}
 	return answer & OWN_CALLS;

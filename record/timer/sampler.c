@@ -43,7 +43,7 @@ struct finished_sample {
 struct timer_sampler {
 	char *folder, *library;
 	bool keeps_library;
-	char *settings[3];
+	char *variables[3];
 	// The second is borrowed, or -1.
 	int fd, arena_fd;
 	struct channel *channel;
@@ -186,9 +186,9 @@ static enum obstacle set_up(struct timer_sampler *sampler, int arena_fd)
 	while (!fill_folder(sampler, parents[tried]))
 		if (++tried == ARRAY_LEN(parents))
 			return OBSTACLE_NO_FOLDER;
-	sampler->settings[0] = appended("LD_PRELOAD", sampler->library);
+	sampler->variables[0] = appended("LD_PRELOAD", sampler->library);
 	// Else a program built with gcc's -fsanitize=address refuses to start.
-	sampler->settings[1] =
+	sampler->variables[1] =
 		appended("ASAN_OPTIONS", "verify_asan_link_order=0");
 	return OBSTACLE_NONE;
 }
@@ -232,16 +232,16 @@ void timer_sampler_free(struct timer_sampler *sampler)
 		munmap(sampler->channel, sampler->channel_bytes);
 	}
 	file_close(&sampler->fd);
-	for (size_t i = 0; i < ARRAY_LEN(sampler->settings); i++)
-		free(sampler->settings[i]);
+	for (size_t i = 0; i < ARRAY_LEN(sampler->variables); i++)
+		free(sampler->variables[i]);
 	vec_clear(&sampler->finished);
 	buffer_clear(&sampler->stack);
 	free(sampler);
 }
 
-char *const *timer_sampler_settings(const struct timer_sampler *sampler)
+char *const *timer_sampler_variables(const struct timer_sampler *sampler)
 {
-	return sampler->settings;
+	return sampler->variables;
 }
 
 const char *timer_sampler_library(const struct timer_sampler *sampler)

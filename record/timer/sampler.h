@@ -24,7 +24,7 @@ void timer_sampler_start(struct timer_sampler *sampler, uint64_t period_ns);
 void timer_sampler_free(struct timer_sampler *sampler);
 
 // "NAME=VALUE" for the command's environment, ending in a null.
-char *const *timer_sampler_settings(const struct timer_sampler *sampler);
+char *const *timer_sampler_variables(const struct timer_sampler *sampler);
 const char *timer_sampler_library(const struct timer_sampler *sampler);
 
 // Has each sample in that process tell whether its thread owns the lock.

@@ -23,9 +23,9 @@ static uint32_t add_call(struct inline_walk *walk, struct dwarf_entry entry,
 	const uint32_t index = (uint32_t)inlines->calls.len;
 	const struct dwarf_value file = entry_value(entry, DW_AT_call_file);
 	const struct inlined_call call = {
-		.place = { file.kind ? (uint32_t)file.number : UINT32_MAX,
-			   (uint32_t)entry_value(entry, DW_AT_call_line)
-				   .number },
+		.position = { file.kind ? (uint32_t)file.number : UINT32_MAX,
+			      (uint32_t)entry_value(entry, DW_AT_call_line)
+				      .number },
 		.outer = outer,
 		.origin = entry_reference(entry, DW_AT_abstract_origin),
 	};

@@ -7,7 +7,7 @@
 
 struct inlined_call {
 	// Where the call is written.
-	struct source_place place;
+	struct source_position position;
 	// The inlined call that this one lies in, or RANGE_NONE.
 	uint32_t outer;
 	// The function called. Its name is looked up on first use.

@@ -19,7 +19,7 @@ typedef VEC(struct file_name) file_name_vec;
 
 struct line_row {
 	uint64_t link_addr;
-	struct source_place place;
+	struct source_position position;
 };
 
 // A run of rows in order of address.
@@ -203,9 +203,9 @@ static void add_row(struct line_table *table, const struct line_state *state)
 		struct line_row *last = &table->rows.at[table->rows.len - 1];
 
 		if (last->link_addr == row->link_addr)
-			last->place = row->place;
-		if (last->place.line == row->place.line &&
-		    last->place.file == row->place.file)
+			last->position = row->position;
+		if (last->position.line == row->position.line &&
+		    last->position.file == row->position.file)
 			return;
 	}
 	vec_push(&table->rows, *row);
@@ -261,7 +261,7 @@ static void run_program(struct line_table *table, struct cursor *in,
 
 		if (opcode >= header->opcode_base) {
 			row->link_addr += special_advance(header, opcode);
-			row->place.line +=
+			row->position.line +=
 				(uint32_t)(header->line_base +
 					   (opcode - header->opcode_base) %
 						   header->line_range);
@@ -286,10 +286,10 @@ static void run_program(struct line_table *table, struct cursor *in,
 			row->link_addr += cursor_u16(in);
 			break;
 		case DW_LNS_advance_line:
-			row->place.line += (uint32_t)cursor_sleb128(in);
+			row->position.line += (uint32_t)cursor_sleb128(in);
 			break;
 		case DW_LNS_set_file:
-			row->place.file = (uint32_t)cursor_uleb128(in);
+			row->position.file = (uint32_t)cursor_uleb128(in);
 			break;
 		default:
 			for (uint8_t left = (uint8_t)header->operand_counts
@@ -329,7 +329,7 @@ void line_table_free(struct line_table *table)
 }
 
 bool line_table_find(const struct line_table *table, uint64_t link_addr,
-		     struct source_place *place_out)
+		     struct source_position *position_out)
 {
 	const uint32_t found = range_map_find(&table->sequence_map, link_addr);
 
@@ -344,7 +344,7 @@ bool line_table_find(const struct line_table *table, uint64_t link_addr,
 	const size_t count = vec_count_up_to(&rows, link_addr, link_addr);
 
 	if (count)
-		*place_out = rows.at[count - 1].place;
+		*position_out = rows.at[count - 1].position;
 	return count;
 }
 

@@ -5,7 +5,7 @@
 
 struct line_table;
 
-struct source_place {
+struct source_position {
 	// A number for line_table_path.
 	uint32_t file;
 	uint32_t line;
@@ -19,6 +19,6 @@ void line_table_free(struct line_table *table);
 
 MUST_CHECK bool line_table_find(const struct line_table *table,
 				uint64_t link_addr,
-				struct source_place *place_out);
+				struct source_position *position_out);
 // Good for the life of the table; null if there is no such file.
 const char *line_table_path(struct line_table *table, uint32_t file);

@@ -134,24 +134,24 @@ static struct inlines *inlines_of(struct lines *lines, struct dwarf_unit *unit)
 }
 
 static struct source_frame frame_at(struct dwarf_unit *unit,
-				    struct source_place place)
+				    struct source_position position)
 {
-	const char *file = line_table_path(table_of(unit), place.file);
+	const char *file = line_table_path(table_of(unit), position.file);
 
-	return (struct source_frame){ NULL, file, file ? place.line : 0 };
+	return (struct source_frame){ NULL, file, file ? position.line : 0 };
 }
 
 void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 	      source_frame_vec *frames_out)
 {
 	struct dwarf_unit *unit = unit_at(lines, link_addr);
-	struct source_place place = { 0 };
+	struct source_position position = { 0 };
 
 	frames_out->len = 0;
-	if (!unit || !line_table_find(table_of(unit), link_addr, &place))
+	if (!unit || !line_table_find(table_of(unit), link_addr, &position))
 		return;
 
-	struct source_frame frame = frame_at(unit, place);
+	struct source_frame frame = frame_at(unit, position);
 	struct inlines *found = inlines ? inlines_of(lines, unit) : NULL;
 	uint32_t index =
 		found ? range_map_find(&found->map, link_addr) : RANGE_NONE;
@@ -163,7 +163,7 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 		frame.function = inlined_call_name(found, call);
 		if (frame.function) {
 			vec_push(frames_out, frame);
-			frame = frame_at(unit, call->place);
+			frame = frame_at(unit, call->position);
 		} else if (lines->companions.wants_shared &&
 			   !lines->file->shared) {
 			lines->lacks_inlines = true;

@@ -193,7 +193,7 @@ static bool fits_probe(const struct gmon_evidence *evidence, struct object *obj)
 }
 
 struct entry_counts {
-	size_t after_call, astray;
+	size_t after_call, after_no_call;
 };
 
 // gprof -s moves each entry to its function's start.
@@ -230,7 +230,7 @@ static struct entry_counts count_entries(const struct gmon_evidence *evidence,
 			vec_push(&others, *entry - bias);
 	}
 	if (others.len)
-		counts.astray = others.len - count_starts(&others, obj);
+		counts.after_no_call = others.len - count_starts(&others, obj);
 	return counts;
 }
 
@@ -260,14 +260,14 @@ struct gmon_fit gmon_fit(const struct gmon_evidence *evidence,
 	const struct entry_counts counts =
 		count_entries(evidence, obj, fit.bias);
 
-	fit.has_all_calls = !counts.astray;
-	if (counts.astray &&
+	fit.has_all_calls = !counts.after_no_call;
+	if (counts.after_no_call &&
 	    (counts.after_call || fit.status == BINARY_UNVERIFIED)) {
 		fit.status = BINARY_MISMATCH;
 		snprintf(fit.why, sizeof(fit.why),
 			 "it has no call to mcount at %zu of the %zu places "
 			 "where the profile counted calls",
-			 counts.astray, evidence->entries.len);
+			 counts.after_no_call, evidence->entries.len);
 	}
 	return fit;
 }

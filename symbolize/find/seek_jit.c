@@ -69,8 +69,8 @@ static void add_copies(const struct symbolizer *sym, uint32_t module,
 			  path_base(path));
 }
 
-static void add_places(const struct symbolizer *sym, uint32_t module,
-		       const char *path, struct path_list *paths)
+static void add_candidates(const struct symbolizer *sym, uint32_t module,
+			   const char *path, struct path_list *paths)
 {
 	add_copies(sym, module, path, paths);
 	paths_add(paths, "%s", path);
@@ -117,13 +117,13 @@ static void list_candidates(const struct symbolizer *sym, uint32_t module,
 	// A profile must not make us quote just any file.
 	if (span_ends(span_of(path), ".dump") ||
 	    span_ends(span_of(path), ".map"))
-		add_places(sym, module, path, paths_out);
+		add_candidates(sym, module, path, paths_out);
 	for (size_t i = 0; i < ARRAY_LEN(ids); i++) {
 		AUTO_FREE char *map = mapped_perf_map((int32_t)ids[i]);
 
 		if (strcmp(path, map) != 0 &&
 		    (!i || (ids[i] && ids[i] != ids[0])))
-			add_places(sym, module, map, paths_out);
+			add_candidates(sym, module, map, paths_out);
 	}
 }
 

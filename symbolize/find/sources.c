@@ -222,8 +222,8 @@ static char *mapped_path(const char *map, const char *plain)
 
 // Returns whether the matter is settled. A file at its own path that has been
 // edited gives way to one below the folders.
-static bool try_known_places(struct source_search *search, size_t index,
-			     const text_vec *maps)
+static bool try_known_paths(struct source_search *search, size_t index,
+			    const text_vec *maps)
 {
 	const struct source_file *source = &search->prof->sources.at[index];
 	const struct source_request *request = &search->requests.at[index];
@@ -396,7 +396,7 @@ void sources_find(struct profile *prof, const text_vec *folders,
 	table_clear(&prof->sources);
 	start_requests(&search, written_ns);
 	for (uint32_t i = 0; i < search.requests.len; i++) {
-		if (try_known_places(&search, i, maps))
+		if (try_known_paths(&search, i, maps))
 			continue;
 
 		const struct base_name key =

@@ -98,12 +98,12 @@ void origins_free(struct origins *origins)
 struct visit {
 	struct origins *origins;
 	const char *path;
-	claim_t *claims;
+	origin_match_t *matches;
 	bool saw_an_object;
 
 	// The object in hand.
 	object_symbol_vec symbols;
-	enum claim strongest;
+	enum origin_match strongest;
 	// Its linker shortens code, so sizes and distances prove nothing.
 	bool relaxes;
 };
@@ -152,9 +152,9 @@ static bool is_anchor(const struct object_symbol *symbol, unsigned section)
 
 // A section is linked in one piece, so a static function lies as far from the
 // global ones in it as it did in the object.
-static bool place_agrees(const struct visit *visit,
-			 const struct object_symbol *own,
-			 const struct site *site)
+static bool position_agrees(const struct visit *visit,
+			    const struct object_symbol *own,
+			    const struct site *site)
 {
 	const uint64_t base = site->symbol->start - own->link_addr;
 	bool has_anchors = false;
@@ -173,27 +173,27 @@ static bool place_agrees(const struct visit *visit,
 	return !has_anchors;
 }
 
-static enum claim claim_on(const struct visit *visit,
-			   const struct object_symbol *own,
-			   const struct site *site)
+static enum origin_match match_site(const struct visit *visit,
+				    const struct object_symbol *own,
+				    const struct site *site)
 {
 	const bool is_static = own->binding == BINDING_LOCAL;
 
 	if (!file_agrees(visit, site) ||
 	    (site->symbol && is_static &&
 	     site->symbol->binding != BINDING_LOCAL))
-		return CLAIM_NONE;
+		return MATCH_NONE;
 	if (site->symbol && !visit->relaxes &&
 	    (!size_agrees(visit, own, site->symbol) ||
-	     (is_static && !place_agrees(visit, own, site))))
-		return CLAIM_MISFIT;
+	     (is_static && !position_agrees(visit, own, site))))
+		return MATCH_NAME_ONLY;
 	if (own->binding == BINDING_WEAK)
-		return CLAIM_WEAK;
+		return MATCH_WEAK;
 	// Each file's static function is linked, so none outranks another.
-	return is_static ? CLAIM_OBJECT : visit->strongest;
+	return is_static ? MATCH_OBJECT : visit->strongest;
 }
 
-static void claim_sites(struct visit *visit, const struct object_symbol *own,
+static void match_sites(struct visit *visit, const struct object_symbol *own,
 			const char *text)
 {
 	const struct origins *origins = visit->origins;
@@ -205,11 +205,13 @@ static void claim_sites(struct visit *visit, const struct object_symbol *own,
 	for (uint32_t i = origins->names.at[name].first; i;
 	     i = origins->sites.at[i - 1].next) {
 		const struct site *site = &origins->sites.at[i - 1];
-		const claim_t claim = (claim_t)claim_on(visit, own, site);
+		const origin_match_t match =
+			(origin_match_t)match_site(visit, own, site);
 
 		for (uint32_t frame = site->frame; frame;
 		     frame = origins->prof->frames.at[frame].outer)
-			visit->claims[frame] = MAX(visit->claims[frame], claim);
+			visit->matches[frame] =
+				MAX(visit->matches[frame], match);
 	}
 }
 
@@ -222,7 +224,7 @@ static void visit_object(struct object *member, void *context)
 		return;
 	visit->saw_an_object = true;
 	visit->strongest =
-		strcmp(info->path, visit->path) ? CLAIM_MEMBER : CLAIM_OBJECT;
+		strcmp(info->path, visit->path) ? MATCH_MEMBER : MATCH_OBJECT;
 	visit->relaxes =
 		info->machine == EM_RISCV || info->machine == EM_LOONGARCH;
 	visit->symbols.len = 0;
@@ -235,16 +237,16 @@ static void visit_object(struct object *member, void *context)
 						   ? demangle(own->name)
 						   : NULL;
 
-		claim_sites(visit, own, own->name);
+		match_sites(visit, own, own->name);
 		if (readable)
-			claim_sites(visit, own, readable);
+			match_sites(visit, own, readable);
 	}
 }
 
-struct error *origins_claim(struct origins *origins, const char *path,
-			    claim_t *claims)
+struct error *origins_match(struct origins *origins, const char *path,
+			    origin_match_t *matches)
 {
-	struct visit visit = { origins, path, .claims = claims };
+	struct visit visit = { origins, path, .matches = matches };
 	struct error *err = object_visit_members(path, visit_object, &visit);
 
 	vec_clear(&visit.symbols);

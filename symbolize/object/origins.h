@@ -5,7 +5,7 @@
 // address must also have the object's source file, size and place.
 #pragma once
 
-#include "model/claims.h"
+#include "model/origin_match.h"
 #include "model/profile.h"
 #include "symbolize/symbolizer.h"
 
@@ -16,7 +16,8 @@ struct origins *origins_new(const struct profile *prof, struct symbolizer *sym);
 void origins_free(struct origins *origins);
 DEFINE_AUTO(struct origins, origins_free)
 
-// Raises each frame's claim to what the file gives it. Fails if the file is not
+// Raises each frame's match to what the file gives it. Fails if the file is not
 // an object file or an archive of them.
-MUST_CHECK struct error *origins_claim(struct origins *origins,
-				       const char *path, claim_t *claims);
+MUST_CHECK struct error *origins_match(struct origins *origins,
+				       const char *path,
+				       origin_match_t *matches);

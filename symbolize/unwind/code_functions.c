@@ -220,8 +220,8 @@ bool code_has_jumps(struct code_function *function)
 }
 
 // Code that cannot be decoded is taken to have set it.
-static uint64_t find_fp_setting(struct binary *binary, uint64_t start,
-				uint64_t end)
+static uint64_t find_fp_setup(struct binary *binary, uint64_t start,
+			      uint64_t end)
 {
 	const struct span code =
 		span_first(object_code(binary->object, start), end - start);
@@ -248,8 +248,8 @@ bool code_has_frame(struct code_function *function, uint64_t link_addr)
 		function->fp_from =
 			!symbol || strstr(symbol->name, ".cold")
 				? 1
-				: find_fp_setting(binary, symbol->start,
-						  symbol->end);
+				: find_fp_setup(binary, symbol->start,
+						symbol->end);
 	if (!link_addr || function->fp_from == UINT64_MAX)
 		return function->fp_from != UINT64_MAX;
 

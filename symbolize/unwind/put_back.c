@@ -10,29 +10,29 @@ enum walk {
 };
 
 // What becomes of a stack. One that no row needs stays at zero.
-struct mended_stack {
+struct restored_stack {
 	uint32_t stack;
 	enum unwind doubt;
 };
 
-struct mender {
+struct restorer {
 	struct profile *prof;
 	struct code_map map;
 	struct link_finder *finder;
 	// Of the stacks at the start.
 	uint32_t count;
-	struct mended_stack *stacks[WALK_COUNT];
+	struct restored_stack *stacks[WALK_COUNT];
 	// How the stacks that a recorder gave ready-made were got.
 	enum walk given_walk;
 	struct lost_callers *lost;
 };
 
-static void mender_clear(struct mender *mender)
+static void restorer_clear(struct restorer *restorer)
 {
-	link_finder_free(mender->finder);
-	code_map_clear(&mender->map);
+	link_finder_free(restorer->finder);
+	code_map_clear(&restorer->map);
 	for (size_t walk = 0; walk < WALK_COUNT; walk++)
-		free(mender->stacks[walk]);
+		free(restorer->stacks[walk]);
 }
 
 void lost_callers_clear(struct lost_callers *lost)
@@ -89,7 +89,7 @@ static uint32_t lasting(struct profile *prof, uint32_t location)
 		       : location;
 }
 
-static uint32_t put_back(struct mender *mender, struct stack_link *link,
+static uint32_t put_back(struct restorer *restorer, struct stack_link *link,
 			 uint32_t stack, const struct code_site *caller)
 {
 	// A frame that was put back once is the first of its own way.
@@ -97,56 +97,58 @@ static uint32_t put_back(struct mender *mender, struct stack_link *link,
 
 	for (size_t i = link->locations.len; i < link->frames.len; i++)
 		vec_push(&link->locations,
-			 location_of(mender->prof, link->frames.at[i]));
+			 location_of(restorer->prof, link->frames.at[i]));
 	for (size_t i = known; i < link->locations.len; i++)
-		stack = profile_stack(mender->prof, stack,
+		stack = profile_stack(restorer->prof, stack,
 				      link->locations.at[i]);
 	return stack;
 }
 
-static void mend_stack(struct mender *mender, enum walk walk, uint32_t index)
+static void restore_stack(struct restorer *restorer, enum walk walk,
+			  uint32_t index)
 {
-	struct profile *prof = mender->prof;
+	struct profile *prof = restorer->prof;
 	const struct stack old = prof->stacks.at[index];
 	const uint32_t caller = prof->stacks.at[old.caller].location;
 	const uint32_t location = lasting(prof, old.location);
-	struct mended_stack now = mender->stacks[walk][old.caller];
+	struct restored_stack now = restorer->stacks[walk][old.caller];
 	struct stack_link *link =
-		old.caller ? link_between(mender->finder, caller, old.location,
-					  walk == BY_FRAME_POINTERS)
-			   : NULL;
-	const struct code_site *site = &mender->map.sites[caller];
+		old.caller
+			? link_between(restorer->finder, caller, old.location,
+				       walk == BY_FRAME_POINTERS)
+			: NULL;
+	const struct code_site *site = &restorer->map.sites[caller];
 
 	if (site->is_unread)
 		now.doubt = MAX(now.doubt, UNWIND_NO_CODE);
 	if (link) {
-		now.stack = put_back(mender, link, now.stack, site);
+		now.stack = put_back(restorer, link, now.stack, site);
 		now.doubt = MAX(now.doubt, link->doubt);
 		if (link->was_skipped)
-			vec_push(&mender->lost->skipping, location);
+			vec_push(&restorer->lost->skipping, location);
 	}
 	now.stack = now.stack == old.caller && location == old.location
 			    ? index
 			    : profile_stack(prof, now.stack, location);
-	mender->stacks[walk][index] = now;
+	restorer->stacks[walk][index] = now;
 }
 
 // The kernel walks frame pointers. Other recorders do not say what they did,
 // but the stacks of an unwinder soon show a step that frame pointers cannot.
-static enum walk find_given_walk(struct mender *mender)
+static enum walk find_given_walk(struct restorer *restorer)
 {
-	const struct profile *prof = mender->prof;
+	const struct profile *prof = restorer->prof;
 	bool is_asked = false;
 
 	vec_each (context, &prof->contexts)
 		is_asked |= context->unwind == UNWIND_UNJUDGED;
-	if (!is_asked || mender->map.sym->saw_link_register)
+	if (!is_asked || restorer->map.sym->saw_link_register)
 		return BY_UNWINDER;
 	if (profile_declares(prof, HAS_KERNEL_RECORDS))
 		return BY_FRAME_POINTERS;
 	vec_each (stack, &prof->stacks)
 		if (stack->caller &&
-		    link_needs_unwinder(&mender->map,
+		    link_needs_unwinder(&restorer->map,
 					prof->stacks.at[stack->caller].location,
 					stack->location))
 			return BY_UNWINDER;
@@ -154,46 +156,46 @@ static enum walk find_given_walk(struct mender *mender)
 }
 
 // Null for counted calls, unless they are the end of a true stack.
-static struct mended_stack *mended_of(struct mender *mender,
-				      const struct row *row)
+static struct restored_stack *restored_of(struct restorer *restorer,
+					  const struct row *row)
 {
-	const struct context *context = row_context(mender->prof, row);
+	const struct context *context = row_context(restorer->prof, row);
 	const enum walk walk = context->unwind == UNWIND_UNJUDGED
-				       ? mender->given_walk
+				       ? restorer->given_walk
 				       : BY_UNWINDER;
 
 	if (context->arcs && context->unwind != UNWIND_CUT)
 		return NULL;
-	if (!mender->stacks[walk])
-		mender->stacks[walk] =
-			xcalloc(mender->count, sizeof(struct mended_stack));
-	return &mender->stacks[walk][row->stack];
+	if (!restorer->stacks[walk])
+		restorer->stacks[walk] =
+			xcalloc(restorer->count, sizeof(struct restored_stack));
+	return &restorer->stacks[walk][row->stack];
 }
 
-static void mend_stacks(struct mender *mender, enum walk walk)
+static void restore_stacks(struct restorer *restorer, enum walk walk)
 {
-	struct mended_stack *stacks = mender->stacks[walk];
+	struct restored_stack *stacks = restorer->stacks[walk];
 
 	if (!stacks)
 		return;
-	for (uint32_t i = mender->count; --i;)
-		stacks[mender->prof->stacks.at[i].caller].stack |=
+	for (uint32_t i = restorer->count; --i;)
+		stacks[restorer->prof->stacks.at[i].caller].stack |=
 			stacks[i].stack;
 	stacks[0].stack = 0;
-	for (uint32_t i = 1; i < mender->count; i++)
+	for (uint32_t i = 1; i < restorer->count; i++)
 		if (stacks[i].stack)
-			mend_stack(mender, walk, i);
+			restore_stack(restorer, walk, i);
 }
 
 // Only a function that jumps can be missing where tail calls are in doubt.
-static void find_jumps(struct mender *mender)
+static void find_jumps(struct restorer *restorer)
 {
-	for (uint32_t i = 1; i < mender->map.site_count; i++) {
-		struct code_site *site = code_site_at(&mender->map, i);
+	for (uint32_t i = 1; i < restorer->map.site_count; i++) {
+		struct code_site *site = code_site_at(&restorer->map, i);
 
-		vec_extend(&mender->lost->jumps, (size_t)i + 1);
+		vec_extend(&restorer->lost->jumps, (size_t)i + 1);
 		if (site->module)
-			mender->lost->jumps.at[i] =
+			restorer->lost->jumps.at[i] =
 				code_has_jumps(code_holder(site)) ? JUMPS_SOME
 								  : JUMPS_NONE;
 	}
@@ -217,38 +219,39 @@ void put_back_callers(struct symbolizer *sym, struct lost_callers *lost_out)
 	if (!prof->detail.stacks || !has_code(prof))
 		return;
 
-	SCOPED(mender_clear)
-	struct mender mender = { prof, code_map_of(sym),
-				 .count = (uint32_t)prof->stacks.len,
-				 .lost = lost_out };
+	SCOPED(restorer_clear)
+	struct restorer restorer = { prof, code_map_of(sym),
+				     .count = (uint32_t)prof->stacks.len,
+				     .lost = lost_out };
 	bool has_changed = false, doubts_jumps = false;
 
-	mender.finder = link_finder_new(&mender.map);
-	mender.given_walk = find_given_walk(&mender);
+	restorer.finder = link_finder_new(&restorer.map);
+	restorer.given_walk = find_given_walk(&restorer);
 	vec_each (row, &prof->rows) {
-		struct mended_stack *mended = mended_of(&mender, row);
+		struct restored_stack *restored = restored_of(&restorer, row);
 
-		if (mended)
-			mended->stack = 1;
+		if (restored)
+			restored->stack = 1;
 	}
 	for (enum walk walk = 0; walk < WALK_COUNT; walk++)
-		mend_stacks(&mender, walk);
+		restore_stacks(&restorer, walk);
 	vec_each (row, &prof->rows) {
-		const struct mended_stack *mended = mended_of(&mender, row);
+		const struct restored_stack *restored =
+			restored_of(&restorer, row);
 
-		if (!mended)
+		if (!restored)
 			continue;
-		has_changed |= row->stack != mended->stack;
-		row->stack = mended->stack;
-		if (!mended->doubt)
+		has_changed |= row->stack != restored->stack;
+		row->stack = restored->stack;
+		if (!restored->doubt)
 			continue;
-		doubts_jumps |= unwind_doubts_jumps(mended->doubt);
+		doubts_jumps |= unwind_doubts_jumps(restored->doubt);
 		vec_extend(&lost_out->doubts, prof->stacks.len);
 		lost_out->doubts.at[row->stack] =
-			MAX(lost_out->doubts.at[row->stack], mended->doubt);
+			MAX(lost_out->doubts.at[row->stack], restored->doubt);
 	}
 	if (doubts_jumps && (prof->detail.bounds || prof->detail.is_stream))
-		find_jumps(&mender);
+		find_jumps(&restorer);
 	if (has_changed)
 		profile_rows_changed(prof);
 }

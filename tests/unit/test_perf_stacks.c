@@ -76,7 +76,7 @@ TEST(threads_share_rows_where_the_command_does_not_show_them)
 {
 	AUTO(profile_free)
 	struct profile *prof =
-		profile_new((struct detail){ .pools_threads = true });
+		profile_new((struct detail){ .merges_threads = true });
 	RECORDING(0);
 
 	for (; data.tid < 103; data.tid++)

@@ -67,7 +67,7 @@ static void count_lines(const struct export_job *job,
 	}
 }
 
-static int by_place(const void *left, const void *right, void *prof)
+static int by_file_and_line(const void *left, const void *right, void *prof)
 {
 	const struct counted_line *a = left, *b = right;
 
@@ -161,7 +161,7 @@ void gprof_write_source(const struct export_job *job,
 
 	count_lines(job, part, &lines);
 	table_drop_index(&lines);
-	vec_sort(&lines, by_place, job->prof);
+	vec_sort(&lines, by_file_and_line, job->prof);
 	if (!lines.len)
 		remarks_add(job->remarks, "-A has no source to show: that "
 					  "takes a program built with -g");

@@ -178,7 +178,7 @@ static void add_kinds(const struct page *page)
 
 // What stands for a function in a stack that has no own code, as in
 // reshape_mine; zero for own code and for waits.
-static uint32_t stand_in(struct picture_functions *set, uint32_t id)
+static uint32_t not_mine_id(struct picture_functions *set, uint32_t id)
 {
 	const struct picture_function *function = &set->list.at[id];
 
@@ -193,19 +193,19 @@ static uint32_t stand_in(struct picture_functions *set, uint32_t id)
 static void add_functions(struct page *page)
 {
 	struct picture_functions *set = &page->functions;
-	AUTO_VEC u32_vec stand_ins = { 0 };
+	AUTO_VEC u32_vec not_mine_ids = { 0 };
 
 	for (uint32_t i = 0; i < set->list.len; i++)
-		vec_push(&stand_ins, stand_in(set, i));
+		vec_push(&not_mine_ids, not_mine_id(set, i));
 	picture_functions_shorten(set);
 
 	json_t *functions = data_functions(set);
 
-	for (size_t i = 0; i < stand_ins.len; i++)
-		if (stand_ins.at[i])
+	for (size_t i = 0; i < not_mine_ids.len; i++)
+		if (not_mine_ids.at[i])
 			json_object_set_new(json_array_get(functions, i),
 					    "notMine",
-					    json_integer(stand_ins.at[i]));
+					    json_integer(not_mine_ids.at[i]));
 	for (size_t i = 0; i < page->prof->frames.len; i++) {
 		const struct frame *frame = &page->prof->frames.at[i];
 		const uint32_t id = page->ids[frame->function];

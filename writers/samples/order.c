@@ -168,31 +168,33 @@ struct row_order row_order_of(struct row_formatter *f)
 	return order;
 }
 
-static const struct row *row_at(const struct row_order *order, size_t place)
+static const struct row *row_at(const struct row_order *order, size_t position)
 {
-	return &order->rows.at[order->list.at[MIN(place, order->list.len - 1)]
-				       .index];
+	return &order->rows
+			.at[order->list.at[MIN(position, order->list.len - 1)]
+				    .index];
 }
 
 // The rows lie in no order in memory, so each step from a row to its frame is
 // asked for some rows ahead of the next step.
 const struct row *row_order_next(const struct row_order *order,
-				 const struct profile *prof, size_t place)
+				 const struct profile *prof, size_t position)
 {
 	const size_t lead = 6;
 	const struct stack *stacks = prof->stacks.at;
 	const struct location *locations = prof->locations.at;
-	const struct stack *near = &stacks[row_at(order, place + lead)->stack];
+	const struct stack *near =
+		&stacks[row_at(order, position + lead)->stack];
 	const struct stack *middle =
-		&stacks[row_at(order, place + 2 * lead)->stack];
-	const struct row *far = row_at(order, place + 4 * lead);
+		&stacks[row_at(order, position + 2 * lead)->stack];
+	const struct row *far = row_at(order, position + 4 * lead);
 
 	prefetch(far);
 	prefetch(&far->cost.squares);
-	prefetch(&stacks[row_at(order, place + 3 * lead)->stack]);
+	prefetch(&stacks[row_at(order, position + 3 * lead)->stack]);
 	prefetch(&locations[middle->location]);
 	prefetch(&stacks[middle->caller]);
 	prefetch(&prof->frames.at[locations[near->location].frame]);
 	prefetch(&locations[stacks[near->caller].location]);
-	return row_at(order, place);
+	return row_at(order, position);
 }

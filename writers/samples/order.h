@@ -18,4 +18,4 @@ struct row_order row_order_of(struct row_formatter *f);
 void row_order_clear(struct row_order *order);
 // The row at that place, for a reader that goes through them all.
 const struct row *row_order_next(const struct row_order *order,
-				 const struct profile *prof, size_t place);
+				 const struct profile *prof, size_t position);

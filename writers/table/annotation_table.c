@@ -351,7 +351,7 @@ static void print_title(const struct listing_sheet *sheet,
 	FILE *out = sheet->out;
 	const struct frame *frame = &prof->frames.at[listing->frame];
 	const str_id module = prof->functions.at[frame->function].module;
-	const char *place =
+	const char *file =
 		listing->path ? listing->path
 			      : profile_text(prof, frame->file ? frame->file
 							       : module);
@@ -364,12 +364,12 @@ static void print_title(const struct listing_sheet *sheet,
 
 		say_comment(out, "%.2f%% %s%s%s",
 			    percent_of(notes, &listing->cost), name,
-			    *place ? ", in " : "",
-			    strlen(name) + strlen(place) +
+			    *file ? ", in " : "",
+			    strlen(name) + strlen(file) +
 						    strlen("# 100.00% , in ") >
 					    sheet->style->grid.line_width
-				    ? path_base(place)
-				    : place);
+				    ? path_base(file)
+				    : file);
 		sheet_mark(sheet->style->grid.sheet, start,
 			   sheet_position(sheet->style->grid.sheet) - 1,
 			   TONE_HEADING, NULL);
@@ -382,13 +382,13 @@ static void print_title(const struct listing_sheet *sheet,
 	if (listing->cost.of->weight != listing->function_cost.of->weight)
 		say_comment(out, "  %.2f%% in %s",
 			    percent_of(notes, &listing->cost),
-			    frame->file ? place : "code without lines");
-	else if (*place)
-		say_comment(out, "  in %s", place);
+			    frame->file ? file : "code without lines");
+	else if (*file)
+		say_comment(out, "  in %s", file);
 }
 
 // Whether a remark is new. Many functions share a file or a binary.
-static bool is_news(struct strings *said, const char *remark)
+static bool is_first_time(struct strings *said, const char *remark)
 {
 	const size_t known = strings_count(said);
 
@@ -453,7 +453,7 @@ static void print_titled(struct listing_sheet *sheet)
 			continue;
 		sheet->indent_step = is_on_screen ? indent_step_of(listing) : 0;
 		print_title(sheet, listing);
-		if (is_news(&sheet->said, remark))
+		if (is_first_time(&sheet->said, remark))
 			say_wrapped(out, "#   ", "#   ", remark);
 		else if (remark)
 			say_comment(out, "  (%s; see above)",
@@ -500,7 +500,7 @@ static void print_plain(struct listing_sheet *sheet)
 		AUTO_FREE char *remark =
 			listing_remark(sheet->tally->prof, listing);
 
-		if (is_news(&sheet->said, remark))
+		if (is_first_time(&sheet->said, remark))
 			remarks_add(remarks, "%s", remark);
 		add_rows(sheet, listing);
 	}

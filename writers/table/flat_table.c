@@ -119,7 +119,7 @@ struct error *flat_table_plan(const struct table_request *request,
 	TRY(table_plan_of(request, flat_columns, &table_out->plan));
 	table_out->request = *request;
 	*query_out = table_out->plan.query;
-	query_out->detail.pools_unnamed = true;
+	query_out->detail.merges_unnamed = true;
 	if (request->across)
 		query_out->by.keys |= KEY_BIT(table_out->plan.across);
 	return NULL;
@@ -194,11 +194,11 @@ static struct cell spread_cell(const struct flat_table *table, uint32_t index,
 }
 
 // Only the first event's totals are ever estimated.
-static bool knows_totals(const struct tally *tally, size_t place)
+static bool knows_totals(const struct tally *tally, size_t which)
 {
-	return place ? tally->events[tally->query.events[place]].has_stacks ||
+	return which ? tally->events[tally->query.events[which]].has_stacks ||
 			       (tally->totals == TOTALS_MEASURED &&
-				tally->events[tally->query.events[place]]
+				tally->events[tally->query.events[which]]
 					.has_inclusive)
 		     : tally->totals != TOTALS_UNKNOWN;
 }
@@ -227,12 +227,12 @@ static struct cell flat_cell(const void *context, size_t row,
 					      .at[tally_event(tally, entry)]
 					      .measure]);
 	for (size_t i = 0; i <= column_is_ratio(column); i++) {
-		const size_t place = column->which + i;
+		const size_t which = column->which + i;
 
-		if (column->is_total && !knows_totals(tally, place))
+		if (column->is_total && !knows_totals(tally, which))
 			return NO_CELL;
 		amounts[i] =
-			tally_amount(tally, entry, place, column->is_total);
+			tally_amount(tally, entry, which, column->is_total);
 	}
 	if (column->is_total)
 		amounts->cost.calls =

@@ -40,7 +40,7 @@ struct column {
 	const char *name, *help;
 	enum column_shows shows;
 	uint32_t id;
-	// The place of its event among the query's, or which of a pair it is.
+	// The index of its event among the query's, or which of a pair it is.
 	uint32_t which;
 	// It counts callees too.
 	bool is_total;

@@ -55,18 +55,18 @@ static bool is_chosen(const struct arena_arc *arc)
 
 	return object &&
 	       choice_in(object,
-			 arc->callee & ((UINT64_C(1) << PLACE_BITS) - 1));
+			 arc->callee & ((UINT64_C(1) << FILE_OFF_BITS) - 1));
 }
 
 static void describe(struct arena_arc *arc)
 {
-	arc->caller = place_of(true_return(arc->from));
+	arc->caller = file_addr_of(true_return(arc->from));
 	if (arc->hook == HOOK_LIBRARY) {
 		library_describe(arc);
 		return;
 	}
-	arc->host = place_of(arc->at);
-	arc->callee = place_of(arc->function ?: arc->at);
+	arc->host = file_addr_of(arc->at);
+	arc->callee = file_addr_of(arc->function ?: arc->at);
 	arc->is_timed = arc->hook == HOOK_INSTRUMENTED && is_chosen(arc);
 	if (arc->is_timed)
 		function_watch(arc->function);
@@ -114,9 +114,9 @@ void arcs_check(void)
 		struct arena_arc *arc = arena_at(offset);
 
 		if (arc->at &&
-		    (arc->caller != known_place(true_return(arc->from)) ||
+		    (arc->caller != known_file_addr(true_return(arc->from)) ||
 		     (arc->hook != HOOK_LIBRARY &&
-		      arc->host != known_place(arc->at))))
+		      arc->host != known_file_addr(arc->at))))
 			arc->at = 0;
 		offset = arc->next;
 	}

@@ -102,7 +102,7 @@ uint32_t block_take(uint32_t size_class);
 struct range {
 	uintptr_t start, end;
 	// That of its start.
-	uint64_t place;
+	uint64_t file_addr;
 	atomic_bool is_live;
 	bool is_wrapped;
 	_Atomic uint32_t seen_in;
@@ -112,12 +112,12 @@ struct range {
 void ranges_read(void);
 // Null if nothing is known to be there.
 struct range *range_at(uintptr_t addr);
-// Both give a place. The second reads the mappings again if it must.
-uint64_t known_place(uintptr_t addr);
-uint64_t place_of(uintptr_t addr);
-// The recorder's answer for the object of a place, which it waits for; null if
-// there is none.
-const struct arena_object *answer_for(uint64_t place);
+// Both give a file address. The second reads the mappings again if it must.
+uint64_t known_file_addr(uintptr_t addr);
+uint64_t file_addr_of(uintptr_t addr);
+// The recorder's answer for the object of a file address, which it waits for;
+// null if there is none.
+const struct arena_object *answer_for(uint64_t file_addr);
 struct arena_choice *choice_in(const struct arena_object *object, uint64_t key);
 
 // count.c

@@ -1,7 +1,7 @@
 // Counts and times the calls that go through a wrapper.
 //
 // A timed call is made from a stub, with the stack just as the caller left it.
-// Each place that calls has a stub of its own, whose code and unwind rules lead
+// Each call site has a stub of its own, whose code and unwind rules lead
 // back there. So a return, an exception or a longjmp needs nothing that a hook
 // has remembered.
 #include "record/calls/preload/hooks.h"
@@ -70,7 +70,7 @@ static void find_callee(struct arena_arc *arc, bool has_returned)
 					 ? target
 					 : import->namesake;
 
-	arc->callee = callee ? place_of(callee) : 0;
+	arc->callee = callee ? file_addr_of(callee) : 0;
 }
 
 void library_describe(struct arena_arc *arc)

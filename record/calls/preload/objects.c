@@ -1,4 +1,5 @@
-// Turns addresses into places in files, while the process is there to tell.
+// Turns run-time addresses into file addresses, while the process is there to
+// tell.
 #include <linux/futex.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -128,12 +129,13 @@ static void read_line(const char *text, uint32_t reading)
 	const uint64_t number = inode || bare_after(text, "[vdso]")
 					? object_number(text, inode)
 					: 0;
-	const uint64_t place = number ? number << PLACE_BITS | file_off : start;
+	const uint64_t file_addr =
+		number ? number << FILE_OFF_BITS | file_off : start;
 	struct range *range = ranges;
 
 	while (range < ranges + known_ranges() &&
 	       (range->start != start || range->end != end ||
-		range->place != place))
+		range->file_addr != file_addr))
 		range++;
 	if (range == ranges + known_ranges()) {
 		const uint32_t index = range_count++;
@@ -143,7 +145,7 @@ static void read_line(const char *text, uint32_t reading)
 		range = &ranges[index];
 		range->start = start;
 		range->end = end;
-		range->place = place;
+		range->file_addr = file_addr;
 	}
 	if (range->seen_in < reading)
 		range->seen_in = reading;
@@ -206,25 +208,25 @@ struct range *range_at(uintptr_t addr)
 	return NULL;
 }
 
-uint64_t known_place(uintptr_t addr)
+uint64_t known_file_addr(uintptr_t addr)
 {
 	const struct range *range = range_at(addr);
 
-	return range ? range->place + (addr - range->start)
-		     : addr & ((UINT64_C(1) << PLACE_BITS) - 1);
+	return range ? range->file_addr + (addr - range->start)
+		     : addr & ((UINT64_C(1) << FILE_OFF_BITS) - 1);
 }
 
-uint64_t place_of(uintptr_t addr)
+uint64_t file_addr_of(uintptr_t addr)
 {
 	if (!range_at(addr) && may_call_kernel())
 		ranges_read();
-	return known_place(addr);
+	return known_file_addr(addr);
 }
 
-const struct arena_object *answer_for(uint64_t place)
+const struct arena_object *answer_for(uint64_t file_addr)
 {
 	struct arena *arena = counting.arena;
-	const uint64_t number = place >> PLACE_BITS;
+	const uint64_t number = file_addr >> FILE_OFF_BITS;
 	const struct timespec nap = { .tv_nsec = NAP_NS };
 	struct arena_object *object =
 		number && arena->times_calls

@@ -270,14 +270,14 @@ static int wrap_object(struct dl_phdr_info *info, size_t size, void *unused)
 	    (info->dlpi_addr && info->dlpi_addr == getauxval(AT_BASE)))
 		return 0;
 
-	const uint64_t place = place_of(code);
+	const uint64_t file_addr = file_addr_of(code);
 	struct range *range = range_at(code);
 
 	if (!range || range->is_wrapped)
 		return 0;
 	range->is_wrapped = true;
 	library_check_unwinder();
-	object.answer = answer_for(place);
+	object.answer = answer_for(file_addr);
 	object.symbols = table_of(&object.map, DT_SYMTAB);
 	object.names = table_of(&object.map, DT_STRTAB);
 	if (!object.answer || !object.symbols || !object.names)

@@ -8,14 +8,14 @@
 
 #include "record/timer/preload/preload.h"
 
-#define SETTING "LD_PRELOAD="
+#define PRELOAD_PREFIX "LD_PRELOAD="
 #define USUAL_FOLDERS "/bin:/usr/bin"
 
 // The entry that names the library, or null.
 static char *const *our_entry(char *const *env)
 {
 	for (; env && *env; env++)
-		if (bare_after(*env, SETTING) &&
+		if (bare_after(*env, PRELOAD_PREFIX) &&
 		    bare_find(*env, library_path()))
 			return env;
 	return NULL;
@@ -113,7 +113,7 @@ static char *const *without_library(char *const *env, char **room)
 
 	copy_without_library(rest, *ours);
 	for (; *env; env++)
-		if (env != ours || rest[sizeof(SETTING) - 1])
+		if (env != ours || rest[sizeof(PRELOAD_PREFIX) - 1])
 			*to++ = env == ours ? rest : *env;
 	*to = NULL;
 	return room;

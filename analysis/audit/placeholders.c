@@ -13,7 +13,7 @@ static void check_time_in_c(const struct survey *survey)
 		       .function = survey_function(survey, function));
 }
 
-static void check_placeholders(const struct survey *survey)
+static void check_placeholder_names(const struct survey *survey)
 {
 	uint64_t weight = 0;
 	uint32_t heaviest = 0;
@@ -38,11 +38,11 @@ static void check_placeholders(const struct survey *survey)
 		       .function = survey_function(survey, heaviest));
 }
 
-void check_stand_ins(const struct survey *survey)
+void check_placeholders(const struct survey *survey)
 {
 	if (!survey_has(survey, NAMES_PLACEHOLDERS))
 		return;
 	if (survey_has(survey, BY_SIGNAL))
 		check_time_in_c(survey);
-	check_placeholders(survey);
+	check_placeholder_names(survey);
 }
