@@ -47,7 +47,8 @@ static void conclude(struct movement *movement, struct shift shift, double unit,
 		     double level)
 {
 	movement->base = shift.base / unit;
-	movement->growth = shift.size / unit;
+	// A trimmed mean may exceed `unit`, but no more than all can be lost.
+	movement->growth = fmax(shift.size / unit, -1);
 	movement->error = shift.error / unit;
 	movement->freedom = shift.freedom;
 	movement->level = level;
@@ -164,9 +165,10 @@ struct interval movement_interval(const struct movement *movement)
 				  student_t(movement->level, movement->freedom)
 			: 0;
 
-	return (struct interval){ movement->growth - reach - movement->bias_up,
-				  movement->growth + reach +
-					  movement->bias_down };
+	return (struct interval){
+		fmax(movement->growth - reach - movement->bias_up, -1),
+		movement->growth + reach + movement->bias_down
+	};
 }
 
 // The least growth that is found 9 times in 10 with so many runs a side.
