@@ -20,12 +20,15 @@ static void print_entry(FILE *out, const char *term, const char *meaning)
 
 const struct help_texts help_texts = {
 	.arguments = "COMMAND [OPTION...] [FILE...]",
-	.about = "Reads profiles, names the code in them, and says how far to "
-		 "trust the numbers.\n"
-		 "A FILE is a gmon.out, a perf.data, a pprof profile, a saved "
-		 "gprof report, perf\n"
-		 "script output, folded stacks or profkit's own samples, "
-		 "plain or compressed.",
+	.about =
+		"Reads profiles, names the code in them, and says how far to "
+		"trust the numbers.\n"
+		"A FILE is profkit's own samples, a gmon.out, a perf.data, "
+		"folded stacks, a flame\n"
+		"graph, the text of gprof, perf script or perf report, or a "
+		"profile of pprof,\n"
+		"gperftools, callgrind, cProfile, V8, speedscope or samply. It "
+		"may be compressed.",
 	.beginning = "To begin:\n"
 		     "  gmon-inspect gmon.out       after running a program "
 		     "built with gcc -pg\n"

@@ -52,7 +52,8 @@ const struct option_spec option_specs[] = {
 	{ SET_AUDIT, "fail-on", 0, VALUE("LEVEL", TEXT, audit.fail_on),
 	  "exit with 1 from this severity up: error, warning (the default), "
 	  "note or never" },
-	{ SET_AUDIT, "each", 0, FLAG(audit.each), "judge each file by itself" },
+	{ SET_AUDIT, "each", 0, FLAG(audit.each),
+	  "judge each file by itself, also those in and below a folder" },
 
 	{ SET_SIDES, "old", 0, VALUE("FILE...", WORDS, diff.old_files),
 	  "the old side's profiles, one for each repetition" },

@@ -17,7 +17,7 @@ override PREFIX := $(if $(filter ~%,$(PREFIX)),$(shell echo $(PREFIX)),$(PREFIX)
 
 .PHONY: install uninstall deb static
 
-all: $(MANUAL)/profkit.1 $(MANUAL)/profkit-samples.5
+all: $(MANUAL)/profkit.1 $(MANUAL)/profkit-samples.5 $(MANUAL)/profkit-findings.7
 
 $(BUILD)/packaging/completion.o: $(wildcard packaging/driver.*)
 
@@ -29,11 +29,14 @@ $(MANUAL)/profkit.1: $(GENERATOR)
 	@mkdir -p $(@D) && rm -f $(@D)/*.1
 	@$(GENERATOR) $(@D)
 
-$(MANUAL)/profkit-samples.5: docs/sample-format.md packaging/markdown-to-man.awk
+$(MANUAL)/profkit-samples.5: docs/sample-format.md
+$(MANUAL)/profkit-samples.5: SUMMARY := the text format of profkit samples
+$(MANUAL)/profkit-findings.7: writers/audit/codes.md
+$(MANUAL)/profkit-findings.7: SUMMARY := what profkit audit can find in a profile
+$(MANUAL)/profkit-samples.5 $(MANUAL)/profkit-findings.7: packaging/markdown-to-man.awk
 	@mkdir -p $(@D)
-	@awk -v name=profkit-samples -v section=5 -v version=$(VERSION) \
-		-v summary='the text format of profkit samples' \
-		-f packaging/markdown-to-man.awk $< >$@
+	@awk -v name=$(basename $(@F)) -v section=$(subst .,,$(suffix $@)) -v version=$(VERSION) \
+		-v summary='$(SUMMARY)' -f packaging/markdown-to-man.awk $(filter %.md,$^) >$@
 
 ## install: copy it below PREFIX (/usr/local), staged in DESTDIR if that is set
 install: all
@@ -42,6 +45,7 @@ install: all
 	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(MANUAL)/*.1
 	ln -sf profkit-inspect.1 '$(DESTDIR)$(MANDIR)/man1/gmon-inspect.1'
 	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man5' $(MANUAL)/*.5
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man7' $(MANUAL)/*.7
 	install -D -m 644 $(MANUAL)/profkit.bash '$(DESTDIR)$(BASHDIR)/profkit'
 	ln -sf profkit '$(DESTDIR)$(BASHDIR)/gmon-inspect'
 	install -D -m 644 $(MANUAL)/profkit.zsh '$(DESTDIR)$(ZSHDIR)/_profkit'
@@ -51,7 +55,7 @@ install: all
 ## uninstall: remove what `make install` copied; give the same PREFIX
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/profkit' '$(DESTDIR)$(BINDIR)/gmon-inspect'
-	rm -f '$(DESTDIR)$(MANDIR)'/man[15]/profkit-*.[15]
+	rm -f '$(DESTDIR)$(MANDIR)'/man[157]/profkit-*.[157]
 	rm -f '$(DESTDIR)$(MANDIR)/man1/profkit.1' '$(DESTDIR)$(MANDIR)/man1/gmon-inspect.1'
 	rm -f '$(DESTDIR)$(BASHDIR)/profkit' '$(DESTDIR)$(BASHDIR)/gmon-inspect'
 	rm -f '$(DESTDIR)$(ZSHDIR)/_profkit'

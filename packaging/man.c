@@ -84,7 +84,8 @@ void man_overview(FILE *out)
 	fputs(".SH EXIT STATUS\n", out);
 	put_paragraphs(out, help_texts.statuses);
 	fputs(".SH SEE ALSO\n.BR gmon\\-inspect (1),\n.BR profkit\\-samples "
-	      "(5),\n.BR gprof (1),\n.BR perf (1)\n"
+	      "(5),\n.BR profkit\\-findings (7),\n.BR gprof (1),\n.BR perf "
+	      "(1)\n"
 	      ".PP\nThe rest of the manual is in\n.I share/doc/profkit\nunder "
 	      "the prefix that it was installed to.\n",
 	      out);

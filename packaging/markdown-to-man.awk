@@ -1,4 +1,4 @@
-# Turns a page of docs/ into a manual page. It knows the Markdown that they use:
+# Turns Markdown into a manual page. It knows as much of it as our pages use:
 # headings, paragraphs, lists, fenced code, tables, `code`, **bold** and links.
 #   awk -v name=NAME -v section=N -v summary=TEXT -v version=V -f THIS PAGE.md
 

@@ -10,7 +10,7 @@ struct run_times {
 	uint64_t wall_ns, cpu_ns, threads;
 };
 
-// In the order of the manual, docs/audit.md.
+// In the order of their entries in writers/audit/codes.md.
 enum audit_code {
 	AUDIT_NO_SAMPLES,
 	AUDIT_FEW_SAMPLES,

@@ -12,7 +12,7 @@
 #include "writers/audit/findings.h"
 #include "writers/words.h"
 
-EMBED(audit_manual, "docs/audit.md");
+EMBED(audit_manual, "writers/audit/codes.md");
 
 enum {
 	COLUMN_SEVERITY,
@@ -356,13 +356,6 @@ static struct error *explain(const char *name, FILE *out)
 		span_trim(span_first(rest, span_find(rest, "\n#")));
 
 	fprintf(out, "%.*s\n", (int)entry.len, entry.at);
-	// The manual explains its letters once, above the entries.
-	if (span_find(entry, " C ") != SPAN_NOT_FOUND ||
-	    span_find(entry, " C,") != SPAN_NOT_FOUND ||
-	    span_find(entry, " C;") != SPAN_NOT_FOUND)
-		fputs("\nT is the profile's total, C the run's CPU time, and W "
-		      "its wall time.\n",
-		      out);
 	return NULL;
 }
 
@@ -415,7 +408,11 @@ const struct command audit_command = {
 		"checked only\n"
 		"with --wall and --cpu, or --times. For several files these "
 		"are the times of\n"
-		"all their runs together; with --each, they are each file's.",
+		"all their runs together; with --each, they are each file's.\n"
+		"\n"
+		"profkit-findings(7) lists every finding, and says when one is "
+		"a "
+		"warning.",
 	.sets = READING_SETS | SET_BIT(SET_AUDIT) | SET_BIT(SET_TABLE),
 	.columns = columns,
 	.examples = examples,

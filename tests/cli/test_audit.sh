@@ -47,11 +47,12 @@ test_every_code_has_its_entry_in_the_manual() {
 	local code
 	exits 2 profkit audit --explain nothing
 	sed -n 's/.*the codes are: //p' err | tr ' ' '\n' >codes
-	same "$(cat codes)" "$(sed -n 's/^### //p' "$ROOT/docs/audit.md")"
+	same "$(cat codes)" "$(sed -n 's/^### //p' "$ROOT/writers/audit/codes.md")"
 	while read -r code; do
 		exits 0 profkit audit --explain "$code"
 		same "$(head -n 1 out)" "$code"
 		same "$code $(grep -c '^- When: ' out)" "$code 1"
+		same "$(awk 'length > 80' out)" ''
 	done <codes
 }
 

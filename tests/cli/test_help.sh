@@ -74,7 +74,7 @@ test_every_example_on_the_page_of_filters_runs() {
 test_each_page_is_clean_roff_with_every_option() {
 	need groff
 	local command option page
-	for page in "$MANUAL"/*.[15]; do
+	for page in "$MANUAL"/*.[157]; do
 		groff -ww -man -Tutf8 -P-cbou "$page" >"${page##*/}" 2>err
 		same "$(cat err)" ''
 	done
@@ -87,6 +87,7 @@ test_each_page_is_clean_roff_with_every_option() {
 	has profkit-filter.1 "profkit filter --focus '^parse\$' run.samples"
 	has profkit-samples.5 addresses
 	lacks profkit-samples.5 '`'
+	has profkit-findings.7 inflated-total
 }
 
 # offered WORD...: what bash offers for the last word.
