@@ -377,7 +377,8 @@ static void mark_spinning(struct buffer *name)
 
 void plain_name(struct span symbol, struct buffer *name_out)
 {
-	struct span function = without_marks(symbol);
+	const struct span module = runtime_module_prefix(symbol);
+	struct span function = without_marks(span_after(symbol, module.len));
 	const bool is_region = cut_region(&function);
 
 	name_out->len = 0;
@@ -386,6 +387,12 @@ void plain_name(struct span symbol, struct buffer *name_out)
 	if (is_region)
 		buffer_puts(name_out, OPENMP_REGION);
 	mark_spinning(name_out);
-	if (!name_out->len)
+	if (!name_out->len) {
 		buffer_append(name_out, symbol.at, symbol.len);
+	} else if (module.len) {
+		AUTO_FREE char *name = buffer_take(name_out);
+
+		buffer_append(name_out, module.at, module.len);
+		buffer_puts(name_out, name);
+	}
 }

@@ -16,7 +16,7 @@ static bool matches(const char *text, const char *const *patterns)
 // Patterns for the names of libraries, without version or ending.
 static const char *const *const libraries[] = {
 	[RUNTIME_LOADER] = LIST("ld", "ld64", "ld-linux*", "ld-musl*",
-				"ld-uClibc", "ld-elf"),
+				"ld-uClibc", "ld-elf", "libdyld"),
 	[RUNTIME_LIBC] = LIST("libc", "libc.musl*", "libuClibc", "libpthread",
 			      "libthr", "libstdc++", "libc++", "libc++_shared",
 			      "libsystem_*", "ntdll", "kernel32", "msvcrt"),

@@ -80,6 +80,8 @@ enum runtime_role {
 	ROLE_VIRTUAL_MACHINE = 1 << 18,
 };
 
+// The "module`" that DTrace and its like put before a function; else empty.
+struct span runtime_module_prefix(struct span name);
 // Whether a name has any of these roles. For the roles that functions outside C
 // have too, give the name as plain_name does.
 bool runtime_has_role(struct span name, unsigned roles);

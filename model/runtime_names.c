@@ -227,17 +227,28 @@ static bool is_listed(struct span name, unsigned roles, unsigned char initial)
 	return false;
 }
 
+struct span runtime_module_prefix(struct span name)
+{
+	const size_t len = span_find_last(name, '`') + 1;
+
+	// .NET's generic types end in "`1".
+	return span_first(name,
+			  len < name.len && is_digit(name.at[len]) ? 0 : len);
+}
+
 bool runtime_has_role(struct span name, unsigned roles)
 {
 	static pthread_once_t indexed = PTHREAD_ONCE_INIT;
 
 	pthread_once(&indexed, index_lists);
-	// DTrace and its like write "module`function".
-	// But .NET's generic types end in "`1".
-	const struct span last =
-		span_after(name, span_find_last(name, '`') + 1);
 
-	name = last.len && is_digit(*last.at) ? name : last;
+	const struct span module = runtime_module_prefix(name);
+
+	name = span_after(name, module.len);
+	// On macOS the loader calls main, from a function of a common name.
+	if (span_is(name, "start") &&
+	    (span_is(module, "dyld`") || span_is(module, "libdyld.dylib`")))
+		name = span_of("_start");
 	// Neither a symbol's version nor Go's calling convention matters.
 	name = span_cut(&name, '@');
 	if (span_ends(name, ".abi0"))

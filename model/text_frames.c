@@ -20,7 +20,7 @@ bool name_is_placeholder(struct span name)
 
 	name = span_after(name, span_find_last(name, '`') + 1);
 	return is_bracketed_file(name) || span_is(name, "??") ||
-	       span_is(name, "???") || span_is(name, "(program)") ||
+	       span_is(name, "???") || span_is(name, V8_ENGINE_NAME) ||
 	       (span_starts(name, "0x") && span_to_hex(name, &address)) ||
 	       (span_starts(name, "/") &&
 		span_find(name, " ") == SPAN_NOT_FOUND &&

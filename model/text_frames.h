@@ -3,6 +3,8 @@
 
 #include "model/profile.h"
 
+#define V8_ENGINE_NAME "(program)"
+
 // Whether a name only stands in for a missing one: "[unknown]", "0x7f3a1c",
 // "???", V8's "(program)", or a module's, as in "[libc.so.6]" and
 // "/usr/lib/libz.so.1".

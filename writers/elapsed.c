@@ -7,7 +7,7 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 {
 	SCOPED(thread_times_clear) struct thread_times times = { 0 };
 
-	if (!event_is_wall(prof, event))
+	if (prof->events.at[event].measure != MEASURE_ELAPSED_TIME)
 		return NULL;
 	thread_times_sum(prof, event, &times);
 	if (times.count < 2 || prof->is_critical_path)

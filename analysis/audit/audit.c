@@ -96,6 +96,7 @@ struct audit *audit_new(const struct audit_request *request)
 	audit->inputs = xstrdup(request->inputs ?: "FILE");
 	audit->profiles = xstrdup(request->profiles ?: "FILE");
 	audit->traits = survey.traits;
+	audit->is_exact = survey.method == EVENT_EXACT;
 	audit->is_static = survey_program_has(&survey, TRAIT_STATIC);
 	audit->has_modules = has_modules(&survey);
 	audit->timer_tick_ns = survey_fact(&survey, FACT_TIMER_TICK_NS, NULL);

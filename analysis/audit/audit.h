@@ -227,6 +227,8 @@ struct audit {
 	uint32_t traits;
 	uint64_t timer_tick_ns;
 	bool is_from_linux, is_static;
+	// The event was counted, so no recording lies behind the file.
+	bool is_exact;
 	// The verdict speaks for callers too.
 	bool has_stacks;
 	// Nearly all weight has a known module, and there are several.

@@ -100,6 +100,9 @@ static void skip_without_seconds(const struct survey *survey)
 		REPORT(survey, WAITS_OVERLAP);
 	else if (survey->measure == MEASURE_MEMORY)
 		REPORT(survey, NOT_TIME_BUT_MEMORY);
+	else if (survey->measure == MEASURE_ELAPSED_TIME &&
+		 budget_fact(survey, FACT_THREADS))
+		REPORT(survey, NO_WALL_TIME);
 	else if (survey->measure == MEASURE_ELAPSED_TIME)
 		REPORT(survey, NO_THREAD_COUNT);
 	else if (survey->method == EVENT_EXACT && survey->uncounted)

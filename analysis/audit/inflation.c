@@ -179,8 +179,8 @@ void check_inflated_total(const struct survey *survey)
 		budget->wall_ns && (given->wall_ns || given->threads ||
 				    survey_has(survey, BY_MCOUNT));
 
-	if (!survey->is_clock && budget->sampled_ns && wall_tells && threads &&
-	    !survey_is_reshaped(survey)) {
+	if (!survey->is_clock && budget->sampled_ns && budget->wall_ns &&
+	    threads && !survey_is_reshaped(survey)) {
 		compare_with_wall(survey, threads);
 		return;
 	}

@@ -42,8 +42,10 @@ static struct source_sum sources_that_are(const struct survey *survey,
 	vec_each (source, &survey->prof->sources) {
 		const uint64_t weight = weight_by_path[source->path];
 
-		// Nobody expects the system's own sources to be at hand.
+		// Nobody expects the system's own sources to be at hand, and
+		// "<string>" or "<eval>" was never a file.
 		if (source->status != status || !weight ||
+		    *survey_text(survey, source->path) == '<' ||
 		    runtime_is_system_source(survey_text(survey, source->path)))
 			continue;
 		found.count++;

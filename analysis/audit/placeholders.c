@@ -15,7 +15,7 @@ static void check_time_in_c(const struct survey *survey)
 
 static void check_placeholder_names(const struct survey *survey)
 {
-	uint64_t weight = 0;
+	uint64_t weight = 0, in_engine = 0;
 	uint32_t heaviest = 0;
 
 	for (uint32_t i = 1; i < survey->prof->functions.len; i++) {
@@ -28,10 +28,17 @@ static void check_placeholder_names(const struct survey *survey)
 		    span_is(name, KERNEL_NAME) || !name_is_placeholder(name) ||
 		    name_marks_loss(name))
 			continue;
+		if (span_is(name, V8_ENGINE_NAME)) {
+			in_engine += own;
+			continue;
+		}
 		weight += own;
 		if (own > survey->by_function[heaviest].weight)
 			heaviest = i;
 	}
+	if (in_engine)
+		REPORT(survey, IN_ENGINE,
+		       .extent.share = survey_share(survey, in_engine));
 	if (weight)
 		REPORT(survey, PLACEHOLDERS,
 		       .extent.share = survey_share(survey, weight),

@@ -72,7 +72,7 @@ static enum gap_cause cause_of(const struct survey *survey,
 		break;
 	}
 	// Text has no addresses that a binary could name.
-	if (survey->shared_traits & NAMES_UNEVENLY)
+	if (survey->shared_traits & (NAMES_UNEVENLY | OMITS_SMALL))
 		return GAP_LEFT_BY_WRITER;
 	if (module_mismatches(survey, module))
 		return GAP_OF_MISMATCH;

@@ -237,13 +237,20 @@ static struct ruling ruling_on(const struct audit *audit, enum harm part)
 	return (struct ruling){ .standing = STANDING_TRUSTED };
 }
 
-// Callers' totals are sums of shares, so they are no better than those; but C
-// code that Go's profiler lumps together is under the right callers.
+// Go's profiler and V8's give the native code of all modules one row.
+static bool is_of_native_row(const struct finding *finding)
+{
+	return finding->said.at->id == SAY_STANDS_FOR_C ||
+	       finding->said.at->id == SAY_IN_ENGINE;
+}
+
+// Callers' totals are sums of shares, so they are no better than those; but a
+// row for all native code is under the right callers.
 static bool shares_spoil_callers(const struct audit *audit)
 {
 	vec_each (finding, &audit->findings)
 		if ((finding->harms | finding->unchecked) & HARMS_SHARES &&
-		    finding->said.at->id != SAY_STANDS_FOR_C)
+		    !is_of_native_row(finding))
 			return true;
 	return false;
 }
@@ -286,7 +293,7 @@ bool audit_trusts_modules(const struct audit *audit)
 	vec_each (finding, &audit->findings)
 		if ((finding->harms | finding->unchecked) & HARMS_SHARES &&
 		    (finding->doubt != DOUBT_UNNAMED ||
-		     finding->said.at->id == SAY_STANDS_FOR_C))
+		     is_of_native_row(finding)))
 			return false;
 	return audit->has_modules && harming(audit, HARMS_SHARES);
 }

@@ -5,6 +5,7 @@
 #include "cli/selection_options.h"
 #include "cli/session_audit.h"
 #include "model/runtime.h"
+#include "model/scripts.h"
 #include "model/short_names.h"
 #include "writers/audit/findings.h"
 #include "writers/elapsed.h"
@@ -215,9 +216,18 @@ static void print_own(const struct inspection *look, FILE *out)
 		const struct tally_entry *entry =
 			&tally->entries.at[look->own.order.at[i]];
 
-		say_comment(out, "%7.2f%%  %s",
+		// Scripts are full of "<module>" and "(anonymous)".
+		const bool needs_file =
+			entry->module &&
+			frame_is_script(
+				&tally->prof->frames.at[entry->frame]) &&
+			tally->prof->frames.at[entry->frame].file;
+
+		say_comment(out, "%7.2f%%  %s%s%s",
 			    100 * tally_share(tally, entry, entry->self.weight),
-			    short_name(&look->own_names, entry->function));
+			    short_name(&look->own_names, entry->function),
+			    needs_file ? " in " : "",
+			    needs_file ? entry->module : "");
 	}
 }
 

@@ -15,6 +15,9 @@
 
 static const struct producer producer = { "firefox-profiler", 0 };
 
+// How far the mean step between samples strays in a healthy profile.
+#define PACE_ERROR 0.05
+
 enum {
 	// Before it, each thread had its own libraries.
 	OLDEST_VERSION = 41
@@ -34,7 +37,7 @@ struct firefox_input {
 	struct profile *prof;
 	uint32_t run;
 	struct doc_value root, meta;
-	bool is_linux, has_waits;
+	bool is_linux, is_macos, has_waits;
 	double interval_ns, start_ms, end_ms;
 	VEC(struct library) libraries;
 	// The thread being read, and what the rows of its tables became.
@@ -280,6 +283,31 @@ static void survey_thread(struct firefox_input *in, struct doc_value thread)
 	}
 }
 
+// The stated interval, unless the thread's times refute it. No samples stand
+// for more time than passed, yet perf's come faster at first. And on macOS,
+// which samples every thread throughout, the sampler falls behind on a busy
+// machine.
+static uint64_t period_of(const struct firefox_input *in,
+			  const struct sample_columns *columns)
+{
+	const double first_ms = time_of(columns, 0, 0);
+	double last_ms = first_ms, samples = 0;
+
+	for (uint32_t row = 1; row < doc_len(columns->stacks); row++) {
+		last_ms = time_of(columns, row, last_ms);
+		samples += doc_number(doc_at(columns->weights, row), 1);
+	}
+
+	const double step_ns =
+		(last_ms - first_ms) * NS_PER_MS / MAX(samples, 1);
+	const double error = step_ns / in->interval_ns - 1;
+	const bool is_refuted =
+		step_ns >= 1 &&
+		(in->is_macos ? fabs(error) : -error) > PACE_ERROR;
+
+	return round_to_u64(is_refuted ? step_ns : in->interval_ns);
+}
+
 // A thread that was on a CPU for less than half of the time was waiting.
 static enum state state_of(const struct firefox_input *in, struct doc_value cpu,
 			   uint64_t weight_ns)
@@ -299,7 +327,6 @@ static void add_samples(struct firefox_input *in, struct context context,
 {
 	struct profile *prof = in->prof;
 
-	context.period = round_to_u64(in->interval_ns);
 	context.event = profile_event(
 		prof, span_of(in->has_waits ? EVENT_WALL : EVENT_CPU),
 		span_of(UNIT_NS));
@@ -320,6 +347,7 @@ static struct error *read_samples(struct firefox_input *in)
 		amounts_of(prof, in->run,
 			   span_is(type, "tracing-ms") ? span_of("ms") : type);
 	const struct context context = {
+		.period = period_of(in, &columns),
 		.run = prof->detail.runs ? in->run : 0,
 		.thread = label_of(in, "name", "tid"),
 		.labels = label_set_with(prof, 0, LABEL_PROCESS,
@@ -359,8 +387,12 @@ static struct error *read_samples(struct firefox_input *in)
 				    0);
 		else if (row.cost.samples)
 			add_samples(in, context, row, doc_at(columns.cpu, i));
-		tick_gaps_add(&in->gaps, &last, row.time_ns, false,
-			      weight == 1 ? round_to_u64(in->interval_ns) : 0);
+		tick_gaps_add(
+			&in->gaps, &last, row.time_ns, false,
+			weight == 1 && context.period ==
+						round_to_u64(in->interval_ns)
+				? context.period
+				: 0);
 	}
 	return NULL;
 }
@@ -384,9 +416,10 @@ static struct error *read_meta(struct firefox_input *in)
 	if (in->interval_ns < 1 || !doc_get(in->root, "threads").at)
 		return error_new("it looks like a Firefox Profiler's file, but "
 				 "lacks its interval or its threads");
-	in->is_linux = span_find(system, "macOS") == SPAN_NOT_FOUND &&
-		       span_find(system, "Mac OS") == SPAN_NOT_FOUND &&
-		       span_find(system, "Windows") == SPAN_NOT_FOUND;
+	in->is_macos = span_find(system, "macOS") != SPAN_NOT_FOUND ||
+		       span_find(system, "Mac OS") != SPAN_NOT_FOUND;
+	in->is_linux =
+		!in->is_macos && span_find(system, "Windows") == SPAN_NOT_FOUND;
 	in->has_waits = !in->is_linux || doc_get(in->meta, "appBuildID").at;
 	in->prof->runs.at[in->run].about =
 		profile_intern(in->prof, span_first(system, 80));

@@ -1,5 +1,6 @@
 #include "readers/report/chains.h"
 
+#include "model/names.h"
 #include "readers/named.h"
 
 // How far a printed share may be off.
@@ -64,8 +65,9 @@ static void add_node(struct chains *chains, struct chain_node node,
 
 	node.parent = open->len ? open->at[open->len - 1] : TABLE_NONE;
 	node.depth = open->len ? chains->nodes.at[node.parent].depth + 1 : 0;
-	node.name = profile_intern(chains->prof,
-				   chain_symbol(text, &node.is_inlined));
+	node.name = profile_intern(
+		chains->prof,
+		clone_origin(chain_symbol(text, &node.is_inlined)));
 	// "[...]" stands for the branches that were too small.
 	if (node.depth == DEEPEST_CHAIN || span_is(span_trim(text), "[...]"))
 		return;
@@ -159,7 +161,11 @@ static double vote_on_order(const struct chains *chains,
 	if (!owner->name || !is_only_self(owner) || owner->first == owner->end)
 		return 0;
 	for (uint32_t i = owner->first; i < owner->end; i++) {
-		const struct chain_node *node = &nodes[physical_of(chains, i)];
+		// A clone passes for inlined.
+		const struct chain_node *node =
+			&nodes[nodes[i].name == owner->name
+				       ? i
+				       : physical_of(chains, i)];
 
 		has_first |= node->name == owner->name && !node->depth;
 		has_last |= node->name == owner->name && node->depth &&
@@ -209,6 +215,20 @@ static struct error *push_name(struct chains *chains, str_id name,
 	return NULL;
 }
 
+// In a chain from the root, what follows the owner was inlined into it, or is
+// an interrupt that came while the sample was taken.
+static uint32_t back_to_owner(const struct chains *chains,
+			      const struct chain_owner *owner, uint32_t node)
+{
+	const struct chain_node *nodes = chains->nodes.at;
+
+	for (uint32_t at = node; owner->name && nodes[at].depth;
+	     at = nodes[at].parent)
+		if (nodes[at].name == owner->name)
+			return at;
+	return physical_of(chains, node);
+}
+
 // Leaves in `open` the callers on the way to a node, outermost first. False if
 // that way is not a stack of the owner's own samples.
 static bool find_callers(struct chains *chains, const struct chain_owner *owner,
@@ -218,7 +238,7 @@ static bool find_callers(struct chains *chains, const struct chain_owner *owner,
 	u32_vec *path = &chains->open;
 
 	if (chains->starts_at_root)
-		node = physical_of(chains, node);
+		node = back_to_owner(chains, owner, node);
 	path->len = 0;
 	vec_extend(path, nodes[node].depth + 1);
 	for (uint32_t at = node; at != TABLE_NONE; at = nodes[at].parent)

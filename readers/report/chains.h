@@ -6,7 +6,7 @@
 
 // A row. Shares are in percent of the event.
 struct chain_owner {
-	// Zero for an address.
+	// That of the function, if it is a clone. Zero for an address.
 	str_id name;
 	uint32_t location;
 	double self, total;

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "model/names.h"
 #include "readers/named.h"
 #include "readers/report/table.h"
 #include "readers/text.h"
@@ -175,6 +176,18 @@ static str_id thread_of(const struct report_input *in)
 		       : in->texts[REPORT_COMMAND];
 }
 
+// A row has the level of its first sample, which for a caller in a kernel
+// without names may be the user's.
+static bool is_in_kernel(struct span symbol)
+{
+	const struct span level = span_word(&symbol);
+	uint64_t addr = 0;
+
+	return span_is(level, "[k]") ||
+	       (span_starts(span_trim(symbol), "0x") &&
+		span_to_hex(span_trim(symbol), &addr) && addr >= KERNEL_START);
+}
+
 static struct error *locate(struct report_input *in, struct chain_owner *owner)
 {
 	struct profile *prof = in->prof;
@@ -184,11 +197,11 @@ static struct error *locate(struct report_input *in, struct chain_owner *owner)
 	const size_t colon = span_find_last(source, ':');
 	const struct span name = chain_symbol(span_after(symbol, strlen("[.]")),
 					      &(bool){ false });
+	const bool is_kernel = is_in_kernel(symbol);
 	enum reason reason = REASON_NONE;
 	const uint32_t module = named_module(
 		prof,
-		span_starts(symbol, "[k]") &&
-				(!path.len || span_is(path, UNKNOWN_NAME))
+		is_kernel && (!path.len || span_is(path, UNKNOWN_NAME))
 			? span_of("[kernel.kallsyms]")
 		: span_starts(path, "[JIT]") ? span_of("//anon")
 					     : path,
@@ -199,14 +212,14 @@ static struct error *locate(struct report_input *in, struct chain_owner *owner)
 	TRY(named_frame(prof, module, name, 0,
 			path.len || module ? reason : REASON_NO_SYMBOL,
 			&frame));
-	if (span_starts(symbol, "[k]"))
+	if (is_kernel)
 		frame.kind = FRAME_KERNEL;
 	if (colon != SPAN_NOT_FOUND &&
 	    span_to_u64(span_after(source, colon + 1), &line) && line) {
 		frame.file = profile_intern(prof, span_first(source, colon));
 		frame.line = (uint32_t)MIN(line, UINT32_MAX);
 	}
-	owner->name = profile_intern(prof, name);
+	owner->name = profile_intern(prof, clone_origin(name));
 	owner->location =
 		profile_named(prof, module, profile_frame(prof, &frame));
 	return NULL;

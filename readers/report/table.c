@@ -11,6 +11,7 @@ enum {
 	// With more, a share of two decimals does not tell a row's samples.
 	MOST_RECOVERABLE_SAMPLES = 10000,
 	MOST_TRIED_COUNTS = 1000,
+	BISECTIONS = 48,
 };
 
 // One event of a table.
@@ -24,8 +25,10 @@ struct weighing {
 	struct cost whole;
 	double percent;
 	bool knows_samples;
+	// The samples of one percent, in a row that has more than one.
+	double samples_per_percent;
 	// What has been given out.
-	double given_percent;
+	double given_percent, given_samples;
 	struct cost given;
 };
 
@@ -106,6 +109,35 @@ static void find_whole(struct weighing *w, bool is_clock, struct facts *facts)
 	}
 }
 
+static double samples_of_share(const struct weighing *w, double percent)
+{
+	return percent > 0 && w->whole.samples
+		       ? MAX(percent * w->samples_per_percent, 1)
+		       : 0;
+}
+
+// Periods vary, so a row's share may be less than a sample's. It has one all
+// the same, which leaves fewer for the other rows.
+static void divide_samples(struct weighing *w)
+{
+	double low = 0, high = (double)w->whole.samples / w->percent;
+
+	for (int step = 0; step < BISECTIONS; step++) {
+		double samples = 0, unlisted = w->percent;
+
+		w->samples_per_percent = (low + high) / 2;
+		for (size_t i = 0; i < w->table->chains.owners.len; i++) {
+			samples += samples_of_share(w, figures_of(w, i)->self);
+			unlisted -= figures_of(w, i)->self;
+		}
+		samples += unlisted * w->samples_per_percent;
+		if (samples > (double)w->whole.samples)
+			high = w->samples_per_percent;
+		else
+			low = w->samples_per_percent;
+	}
+}
+
 // Where no column has them, a row's samples and weight follow from its share.
 static struct cost cost_of_row(struct weighing *w,
 			       const struct report_figures *row)
@@ -118,8 +150,11 @@ static struct cost cost_of_row(struct weighing *w,
 	const bool is_recoverable =
 		w->context.period &&
 		w->whole.samples <= MOST_RECOVERABLE_SAMPLES;
-	struct cost cost = { round_to_u64(after * samples) -
-				     round_to_u64(before * samples),
+	const uint64_t samples_before = round_to_u64(w->given_samples);
+
+	w->given_samples += samples_of_share(w, row->self);
+
+	struct cost cost = { round_to_u64(w->given_samples) - samples_before,
 			     .weight = round_to_u64(after * weight) -
 				       round_to_u64(before * weight) };
 
@@ -231,6 +266,7 @@ static struct error *add_event(struct perf_table *table, size_t column,
 	struct weighing w = { table, prof, .column = column };
 
 	find_whole(&w, script_event_is_clock(name), facts);
+	divide_samples(&w);
 	w.context.event = profile_event(
 		prof, name.len ? name : span_of(EVENT_SAMPLES),
 		span_of(!w.whole.weight		      ? UNIT_MILLIONTHS

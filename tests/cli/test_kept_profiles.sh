@@ -60,6 +60,14 @@ test_a_callgrind_file_that_was_cut_or_thinned_says_so() {
 	refused difference 'difference of two'
 }
 
+test_an_exact_counts_advice_asks_for_no_recording() {
+	printf 'events: Ir\nfl=<string>\nfn=0x0000000000109320\n1 20\nfn=f\n1 80\n' >in
+	profkit audit in >out || true
+	has out 'Profile binaries that have their symbols'
+	lacks out 'the recording'
+	lacks out source-missing
+}
+
 test_valgrinds_own_files_add_up_to_their_totals() {
 	need valgrind
 	local tool
@@ -113,6 +121,31 @@ test_v8s_samples_are_put_in_order_and_last_until_the_next() {
 	same "$(cell seconds 'function=(anonymous):1' --mine "$KEPT.cpuprofile")" 0.001
 }
 
+test_v8s_row_for_native_time_is_explained() {
+	sed 's/(garbage collector)/(program)/' "$KEPT.cpuprofile" >in
+	profkit audit in >out || true
+	has out "10% of the profile is in (program), V8's row"
+	lacks out 'could not name'
+}
+
+test_the_total_of_a_known_thread_needs_only_the_wall_time() {
+	sed 's/(idle)/wait/' "$KEPT.cpuprofile" >in
+	profkit audit in >out || true
+	lacks out --threads
+	printf '{"nodes":[{"id":1,"callFrame":{"functionName":"f"}}],"startTime":0,"endTime":%s,
+		"samples":[1,1],"timeDeltas":[0,1000000]}' 500000 >in
+	same "$(severity inflated-total in)" error
+	profkit audit "$KEPT.cprofile" >out || true
+	has out "wall time is not known"
+	lacks out --threads
+}
+
+test_a_scripts_own_functions_are_shown_with_their_files() {
+	sed 's/\[0,1\]/[0,3]/g; s/\[0,2\]/[0,3]/g' "$KEPT.speedscope" >in
+	exits 0 profkit inspect in
+	has out '<module> in mill.py'
+}
+
 test_v8s_older_forms_are_read() {
 	echo '{"head":{"functionName":"(root)","id":1,"hitCount":0,"children":[{"functionName":"f","url":"/a.js",
 		"lineNumber":3,"id":2,"hitCount":4,"children":[]}]},"startTime":7,"endTime":9}' >in
@@ -136,6 +169,13 @@ test_speedscope_is_read_sampled_and_evented() {
 test_pyinstruments_frame_for_own_time_is_its_function() {
 	sed 's/"grind","file":"mill.py","line":3/"[self]"/' "$KEPT.speedscope" >in
 	same "$(rows weight,function --event bytes in)" '100,<module>'
+}
+
+test_speedscopes_threads_are_said_to_be_summed() {
+	local rest='"type":"sampled","unit":"seconds","samples":[[0]],"weights":[2]}'
+	echo '{"shared":{"frames":[{"name":"f"}]},"profiles":[{"name":"a",'"$rest"',{"name":"b",'"$rest"']}' >in
+	exits 0 profkit inspect in
+	has out 'summed over 2 threads, and come to 4 s'
 }
 
 test_our_speedscope_counts_each_thread_once() {
@@ -178,6 +218,29 @@ test_samplys_addresses_are_named_from_the_binary() {
 	profkit cat in >stream
 	same "$(cell samples function=parse stream)" 0
 	same "$(cell samples function=parse --binary .hidden/elsewhere stream)" 1
+}
+
+# samply_ns SYSTEM STEPS: of three samples that claim 2 ms each.
+samply_ns() {
+	sed "s/macOS/$1/; s/\[100,2,2\]/[100,$2]/" "$KEPT.firefox" >in
+	cell weight thread=mill:7 --by thread in
+}
+
+test_samplys_interval_gives_way_to_its_times() {
+	same "$(samply_ns macOS 2,4)" 9000000
+	same "$(samply_ns macOS 2,2.1)" 6000000
+	same "$(samply_ns Linux 0.5,0.5)" 1500000
+	# There, a thread has no samples while it waits.
+	same "$(samply_ns Linux 2,400)" 6000000
+}
+
+test_dtraces_names_hide_neither_the_root_nor_the_standard_library() {
+	# shellcheck disable=SC2016 # a part of the names
+	printf '%s\n' 'libdyld.dylib`start;mill`grind;mill`<std::io::Stdout as std::io::Write>::write 500' \
+		'dyld`start;mill`sift 300' 'dyld`start;mill`main 200' >in
+	same "$(rows samples,function --mine -n 1 in)" '500,mill`grind'
+	exits 0 profkit audit in
+	has out 'Every stack reaches its root'
 }
 
 test_a_flame_graphs_undrawn_frames_are_not_its_callers_own_time() {
@@ -223,6 +286,13 @@ test_our_flame_graph_gives_back_even_what_it_does_not_draw() {
 	refused in.svg 'difference of two'
 }
 
+test_a_flame_graphs_names_may_be_in_any_script() {
+	sed 's/>grind /> mahlen_größe_磨 /' "$KEPT.flame" >in
+	same "$(cell samples function=mahlen_größe_磨 in)" 2999
+	sed '1s/?>/ encoding="UTF-16"?>/; 1s/ standalone="no"//' in | iconv -f UTF-8 -t UTF-16 >wide
+	same "$(folded wide)" "$(folded in)"
+}
+
 test_an_svg_that_is_no_whole_flame_graph_is_refused() {
 	echo '<svg><rect x="1" y="1" width="5"/></svg>' >in
 	refused in 'no flame graph'
@@ -248,6 +318,49 @@ test_the_rows_cut_from_a_perf_report_keep_their_share() {
 	between "$(cell high function=main in)" 60 62
 	grep -v '^#' "$KEPT.report" >in
 	same "$(rows samples,percent,function -n 1 in)" '-,50.00,copy(char*, int)'
+}
+
+test_each_row_of_a_perf_report_has_a_sample() {
+	printf '%s\n' "# Samples: 10 of event 'cycles'" '# Event count (approx.): 10000' '# Overhead  Symbol' \
+		'97.00%  [.] f' '2.00%  [.] g' '1.00%  [.] h' >in
+	same "$(rows samples,weight,function in)" '8,9700,f 1,200,g 1,100,h'
+}
+
+test_a_perf_reports_kernel_is_known_by_address_and_cannot_be_named() {
+	printf '%s\n' '# Overhead  Shared Object  Symbol' '60.00%  [unknown]  [k] 0xffffffff81000010' \
+		'40.00%  [unknown]  [.] 0xffffffff81000020' >in
+	same "$(rows percent,module in)" '100.00,[kernel]'
+	profkit audit in >out || true
+	has out 'Give profkit the recording'
+	lacks out kallsyms
+}
+
+test_a_chain_is_its_rows_though_it_ends_in_a_clone_or_an_interrupt() {
+	cat >in <<-'END'
+		# Samples: 10 of event 'cycles'
+		# Event count (approx.): 1000
+		# Children      Self  Symbol
+		    60.00%    60.00%  [.] find(int) [clone .isra.0]
+		            |
+		            ---_start
+		               find(int) (inlined)
+		    40.00%    40.00%  [.] sift
+		            |
+		            ---_start
+		               sift
+		               |
+		                --10.00%--asm_exc_page_fault
+	END
+	same "$(folded in)" '_start;find(int) 6,_start;sift 4'
+}
+
+test_long_names_in_one_sentence_are_told_apart() {
+	local long
+	long=$(printf '%090d' 0 | tr 0 x)
+	printf 'main;void f<%s, %s>() 500\n' "$long" red "$long" blue >in
+	exits 0 profkit audit in
+	has out 'f(…red…)'
+	has out 'f(…blue…)'
 }
 
 test_a_perf_report_may_have_several_events() {

@@ -74,6 +74,29 @@ test_the_limits_hold_in_other_profilers_files() {
 	refused 'stack depth' echo '{"nodes":[{"id":1,"callFrame":{"functionName":"f"},"children":[1],"hitCount":1}]}'
 }
 
+test_the_limits_hold_in_the_files_of_samply_v8_and_cprofile() {
+	local names='{"meta":{"interval":1,"preprocessedProfileVersion":66},"threads":[{"samples":{"stack":[0]},
+		"funcTable":{"name":[0]},"stringArray":["' frames='"],"frameTable":{"func":[0'
+	refused 'name length' repeated "$names" "$KIB" 1025 "$frames"']},"stackTable":{"frame":[0],"prefix":[null]}}]}'
+	refused 'stack depth' repeated "${names}f$frames"']},"stackTable":{"frame":['"$(repeated '' 0, 100000 0)"'],
+		"prefixOffset":[0' ,1 100000 ']}}]}'
+	refused 'name length' repeated '{"nodes":[{"id":1,"callFrame":{"functionName":"' "$KIB" 1025 '"}}]}'
+	local one='i\01\0\0\0'
+	# A name of 1025 KiB, five figures and no callers.
+	refused 'name length' repeated '{)\03z\01fi\01\0\0\0a\0\04\020\0' "$KIB" 1025 \
+		")\05$one$one$one$one{00"
+}
+
+tall_flame_graph() {
+	echo '<svg>'
+	seq -f '<g><title>f (1 samples, 100%%)</title><rect x="0" y="%g" width="9"/></g>' 100002
+	echo '</svg>'
+}
+
+test_a_flame_graph_meets_the_depth_limit() {
+	refused 'stack depth' tall_flame_graph
+}
+
 test_a_format_that_is_read_whole_meets_the_size_limit() {
 	MEGABYTES=1200 refused 'file size' endless 'gmon\01\0\0\0' "$KIB"
 }

@@ -127,7 +127,7 @@ test_file_of_another_event_is_not_left_out_in_silence() {
 test_static_functions_of_one_name_are_pointed_out() {
 	printf '%s\n' '200 200 0 - - - - - f - - f - - - - 0,,,,a.c' '199 199 0 - - - - - f - - f - - - - 0,,,,b.c' >in
 	exits 0 gmon-inspect in
-	has err 'several static functions are called f'
+	has err 'several functions are called f'
 	has out 'f in a.c (50%) and f in b.c'
 }
 

@@ -104,6 +104,8 @@ TEST(rust_methods_are_named_for_their_type)
 		  "core::fmt::Debug::fmt" },
 		{ "<a::Grid<fn() -> u8>>::step::<u8>::{closure#0}",
 		  "a::Grid::step::{closure#0}" },
+		{ "mill`<a::Row<T> as core::ops::Drop>::drop",
+		  "mill`a::Row::drop" },
 		{ "core::slice::<impl [T]>::sort", "core::slice::sort" },
 		{ "a::de::<impl serde::De for a::Row>::read", "a::Row::read" },
 		{ "a::main::{{closure}}::h0123456789abcdef",

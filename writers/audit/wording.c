@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "base/embed.h"
+#include "model/short_names.h"
 #include "writers/words.h"
 
 EMBED(audit_words, "writers/audit/words.txt");
@@ -86,6 +87,24 @@ static bool put_number(const struct wording *w, struct span key)
 	return true;
 }
 
+// Two long names may differ only in what their plain names leave out.
+static void put_function(const struct wording *w, const char *name)
+{
+	const char *one = w->figures->function ?: "";
+	const char *other = w->figures->other_function ?: "";
+	SCOPED(short_names_clear) struct short_names names = { 0 };
+
+	if (!strcmp(one, other) ||
+	    strcmp(words_of_name(one).text, words_of_name(other).text) != 0) {
+		buffer_puts(w->out, words_of_name(name).text);
+		return;
+	}
+	short_names_add(&names, one);
+	short_names_add(&names, other);
+	short_names_choose(&names, SHORTEN_ALL, NAME_BYTES);
+	buffer_puts(w->out, short_name(&names, name));
+}
+
 static bool put_figure(const struct wording *w, struct span noun)
 {
 	const struct figures *f = w->figures;
@@ -118,9 +137,10 @@ static bool put_figure(const struct wording *w, struct span noun)
 
 		if (!span_is(key, texts[i][0]))
 			continue;
-		buffer_puts(w->out, span_ends(key, "function")
-					    ? words_of_name(text).text
-					    : text);
+		if (span_ends(key, "function"))
+			put_function(w, text);
+		else
+			buffer_puts(w->out, text);
 		return *text;
 	}
 	return put_number(w, key);
@@ -140,6 +160,7 @@ static bool holds(const struct wording *w, struct span key)
 		{ "recorder", audit->traits & MEASURES_THREADS },
 		{ "timers", audit->timer_tick_ns },
 		{ "signals", audit->traits & BY_SIGNAL },
+		{ "exact", audit->is_exact },
 		{ "gprof", by_mcount },
 		{ "dynamic", by_mcount && !audit->is_static },
 	};

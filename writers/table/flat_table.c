@@ -259,7 +259,7 @@ static void remark_on_twins(const struct flat_table *table)
 				    entries[order[j]].module) {
 				remarks_add(
 					table->request.remarks,
-					"several static functions are "
+					"several functions are "
 					"called %s; 'profkit flat --by "
 					"function,object' shows their files",
 					entries[order[i]].function);
