@@ -159,3 +159,9 @@ test_a_flame_of_text_gives_each_function_its_share_of_the_line() {
 	exits 0 profkit tree -q --flame in
 	same "$(awk '!/^#/ { print length($0), index($0, "|draw") }' out | xargs)" '120 0 120 91 60 0'
 }
+
+test_amounts_without_samples_show_their_totals_in_text() {
+	printf 'main;keep 3000001\nmain;load 1000000\n' >bytes
+	same "$(profkit tree -qH bytes | awk '$NF == "main" { print $1 }')" 4000001
+	same "$(profkit flat -qH --total bytes | awk '$NF == "main" { print $7 }')" 4000001
+}

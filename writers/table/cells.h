@@ -33,9 +33,9 @@ const char *event_words(const struct profile *prof, uint32_t event);
 // The column that best says how much there is of an event.
 static inline const char *event_amount(const struct event_summary *event)
 {
-	return event->is_clock		       ? "seconds"
-	       : event_has_only_weights(event) ? "weight"
-					       : "samples";
+	return event->is_clock	  ? "seconds"
+	       : event->uncounted ? "weight"
+				  : "samples";
 }
 
 // Such as "200 samples of CPU time, 2.00 s, 5 calls", for the caller to free.

@@ -341,12 +341,15 @@ static void expect_row(const void *context, size_t row)
 static char *usual_columns(const struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
-	const bool is_clock = tally->events[tally->query.event].is_clock;
-	const char *totals =
-		is_clock ? "total_seconds,total_percent,"
-		: event_has_only_weights(&tally->events[tally->query.event])
-			? "total_weight,total_percent,"
-			: "total_samples,total_percent,";
+	const struct event_summary *event = &tally->events[tally->query.event];
+	const bool is_clock = event->is_clock;
+	// Scripts find the columns of other formats by their names.
+	const bool by_weight = table->request.grid.format == GRID_TEXT
+				       ? event->uncounted
+				       : event_has_only_weights(event);
+	const char *totals = is_clock	 ? "total_seconds,total_percent,"
+			     : by_weight ? "total_weight,total_percent,"
+					 : "total_samples,total_percent,";
 	const char *spread =
 		is_clock
 			? "min_seconds,mean_seconds,max_seconds,imbalance,max_"
