@@ -1,4 +1,5 @@
-// The limits on input, each far above real use. docs/limits.md lists them.
+// The limits on input, each far above real use. docs/inputs.md lists the main
+// ones.
 #pragma once
 
 #include "base/error.h"

@@ -7,7 +7,7 @@ DOCDIR ?= $(PREFIX)/share/doc/profkit
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
-PAGES := $(wildcard README.md docs/*.*)
+PAGES := $(wildcard README.md CHANGELOG.md CONTRIBUTING.md docs/*.*)
 MANUAL := $(BUILD)/manual
 GENERATOR := $(BUILD)/packaging/generate
 GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/static.c,$(wildcard packaging/*.c)))

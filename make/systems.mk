@@ -1,4 +1,4 @@
-# The tests on other C libraries, kernels and releases. See docs/testing.md.
+# The tests on other C libraries, kernels and releases. See CONTRIBUTING.md.
 
 .PHONY: test-systems
 

@@ -3,7 +3,7 @@
 
 #include "symbolize/find/paths.h"
 
-// The bounds of one search, which docs/binaries.md states.
+// The bounds of one search, which docs/symbols.md states.
 enum {
 	NEARBY_LEVELS_DOWN = 4,
 	NEARBY_LEVELS_UP = 2,

@@ -25,6 +25,14 @@ need() {
 	done
 }
 
+# scripts/needs puts one in build/ where the system's is too old.
+need_python() {
+	PATH=$ROOT/build/python/bin:$PATH
+	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' ||
+		skip 'there is no Python 3.12, which micromamba would fetch'
+	cp "$DATA/programs/scripts/job.py" .
+}
+
 # same GOT WANTED
 same() {
 	[ "$1" = "$2" ] || die "got '$1', wanted '$2'"

@@ -66,11 +66,6 @@ test_every_example_in_the_help_runs() {
 	run_examples 25 <examples
 }
 
-test_every_example_on_the_page_of_filters_runs() {
-	# shellcheck disable=SC2016 # Markdown's fences
-	sed -n '/^```sh$/,/^```$/ { /^```/!p }' "$ROOT/docs/filters.md" | run_examples 8
-}
-
 test_each_page_is_clean_roff_with_every_option() {
 	need groff
 	local command option page

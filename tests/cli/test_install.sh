@@ -29,7 +29,7 @@ test_install_stages_everything_and_uninstall_leaves_no_file() {
 	(cd "$stage/opt/pk" && ls -L bin/{profkit,gmon-inspect} share/man/man1/{profkit,profkit-diff,gmon-inspect}.1 \
 		share/man/man5/profkit-samples.5 share/man/man7/profkit-findings.7 \
 		share/bash-completion/completions/{profkit,gmon-inspect} \
-		share/zsh/site-functions/_profkit share/doc/profkit/docs/filters.md) >log
+		share/zsh/site-functions/_profkit share/doc/profkit/docs/tour.md) >log
 	touch "$stage/opt/pk/bin/other"
 	in_project uninstall DESTDIR="$stage" PREFIX=/opt/pk >log
 	same "$(cd "$stage" && find . ! -type d -o -name '*profkit*')" ./opt/pk/bin/other

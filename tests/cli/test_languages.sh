@@ -3,14 +3,6 @@
 # shellcheck source=tests/cli/record_lib.sh
 . "$ROOT/tests/cli/record_lib.sh"
 
-# scripts/needs puts one in build/ where the system's is too old.
-need_python() {
-	PATH=$ROOT/build/python/bin:$PATH
-	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' ||
-		skip 'there is no Python 3.12, which micromamba would fetch'
-	cp "$DATA/programs/scripts/job.py" .
-}
-
 need_node() {
 	need node
 	cp "$DATA/programs/scripts/job.js" .

@@ -24,6 +24,14 @@ profile_ranks() {
 	mv src moved/
 }
 
+test_tour_finds_the_slow_line_and_proves_the_gain() {
+	ln -s "$DATA" testdata
+	run_page tour.md
+	between "$(awk '/strcmp\(at->text/ { print $2 }' out)" 60 100
+	grep -qE ' down .* is_known$' out || die "no gain in $(cat out)"
+	has build/tour/report.html is_known
+}
+
 test_recipe_for_an_inflated_total() {
 	build fast_tick -O2 -pg
 	mv fast_tick prog
@@ -45,28 +53,65 @@ test_recipe_for_unnamed_samples() {
 	has out 'x = x * 5 + 1'
 }
 
-test_recipe_for_time_in_recv() {
-	build udp_recv -O2 -g
-	mv udp_recv receiver
-	run_page recipes.md 'recv'
-	has out recvfrom
-	between "$(awk '!/^#/ && /recv\(/ { print $1; exit }' out)" 10 100000
-}
-
 test_recipe_for_elapsed_time() {
 	build elapsed -O2
 	mv elapsed job
-	run_page recipes.md 'elapsed time of every function'
+	run_page recipes.md 'elapsed time go'
 	has out wait_timer
-	has job.html wait_timer
+	grep -q 'epoll_wait.* wait_event$' out || die "no row for wait_event in epoll_wait"
+	grep -qE ' job:[0-9]+ +blocked$' out || die "no row for the blocked thread"
 }
 
-test_recipe_for_missing_threads() {
-	build threads_select -O2 -pthread
-	mv threads_select workers
-	run_page recipes.md 'threads are missing'
-	has out blocked
-	has out heavy
+test_recipe_for_a_build() {
+	printf 'all: slow quick\nslow:\n\tsleep 0.6\nquick:\n\tsleep 0.1\n' >Makefile
+	MAKEFLAGS='' run_page recipes.md 'script or build'
+	between "$(awk '!/^#/ && /sleep/ && NF > 3 { print $1; exit }' out)" 0.3 10
+}
+
+test_recipe_for_a_slow_call() {
+	build slow_calls -O2 -g -pthread
+	mv slow_calls server
+	run_page recipes.md 'one call slow'
+	has err 'the slowest call of poll: profkit tree'
+	same "$(awk '$NF == "poll" { print $1, ($4 >= 0.12) }' out)" '500 1'
+}
+
+test_recipes_for_memory_and_the_cache() {
+	need valgrind
+	build hoard -O2 -g
+	mv hoard prog
+	run_page recipes.md 'memory go'
+	same "$(awk '$NF ~ /^(keep|churn)$/ { print $2, $NF }' out | paste -sd ,)" \
+		'3000000 keep,1000000 churn,3000000 keep'
+	run_page recipes.md 'because of the cache'
+	has out 'percent:D1mr'
+	same "$(awk '!/^#/ { print $NF; exit }' out)" scan
+}
+
+# share_of FUNCTION: its total_percent in the last table of `out`.
+share_of() {
+	awk -v name="$1" '$NF == name { share = $(NF - 2) } END { print share }' out
+}
+
+test_recipe_for_python() {
+	need_python
+	run_page recipes.md Python
+	same "$(grep -c ' crunch$' out)" 2
+	between "$(share_of handle)" 50 100
+}
+
+test_recipe_for_java() {
+	need java javac
+	javac -d . "$DATA/programs/scripts/Job.java"
+	run_page recipes.md Java
+	between "$(share_of Job.handle)" 20 100
+}
+
+test_recipe_for_node() {
+	need node
+	cp "$DATA/programs/scripts/job.js" .
+	run_page recipes.md Node
+	between "$(share_of handle)" 20 100
 }
 
 test_recipe_for_a_contended_lock() {
@@ -104,71 +149,30 @@ test_recipe_for_mpi() {
 	has out 'across 2 values of run'
 }
 
-test_recording_page_finds_who_waited() {
-	build elapsed -O2
-	build idle_pool -O2 -pthread
-	build demo -O2 -pg
-	mv elapsed job
-	mv idle_pool server
-	mv demo prog
-	run_page recording.md
-	grep -q 'epoll_wait.* wait_event$' out || die "no row for wait_event in epoll_wait"
-	has out await_reply
-	lacks out await_work
-}
-
-build_two_versions() {
+test_recipe_for_ci_fails_and_leaves_a_comment() {
 	mkdir old new
 	build slower -O2 -g -DEXTRA=0
 	mv slower old/app
 	build slower -O2 -g -DEXTRA=1
 	mv slower new/app
-}
-
-test_comparing_page_names_the_slower_function() {
-	build_two_versions
-	run_page comparing.md 'make it slower'
-	same "$(grep -c ' up  *app  *render$' out)" 2
-}
-
-test_comparing_pages_gate_fails_and_leaves_a_comment() {
-	build_two_versions
-	GITHUB_STEP_SUMMARY=summary STATUS=1 run_page comparing.md 'gate for CI'
+	GITHUB_STEP_SUMMARY=summary STATUS=1 run_page recipes.md 'gate for CI'
 	# shellcheck disable=SC2016 # a code span
 	has summary 'regression: `render`'
 }
 
-test_pipelines_give_the_programs_known_costs() {
+test_recipe_for_scripts_gives_the_programs_known_costs() {
 	build demo -O2 -pg
 	mv demo prog
 	./prog
 	cp gmon.out rank.0
 	cp gmon.out rank.1
-	run_page pipelines.md
+	run_page recipes.md 'in scripts'
 	same "$(head -n 3 out | paste -sd ' ')" 'parse parse render'
-	has out $'3\tmain\tparse'
 	between "$(awk '$NF == "pages" { print $3 }' out)" 80 97
-	has err partial-profile
 	same "$(awk '$NF ~ /^rank\./ { print $3 }' out | paste -sd ' ')" '50.00 50.00'
 }
 
 test_script_in_the_sample_formats_page_makes_a_profile() {
 	run_page sample-format.md
 	same "$(awk '!/^#/ { print $2, $NF }' out | paste -sd ' ')" '0.150 load 0.045 draw'
-}
-
-# first_words HEADING: of the lines below that heading of a help.
-first_words() {
-	awk -v heading="$1" '/^[^ ]/ { inside = $0 == heading } inside && /^  [a-z]/ { print $1 }'
-}
-
-test_page_of_commands_names_every_command_key_and_column() {
-	local command word count=0
-	for command in $(profkit --help | first_words Commands:); do
-		for word in "$command" $(profkit "$command" --help | first_words Columns:); do
-			has "$ROOT/docs/commands.md" "\`$word\`"
-			count=$((count + 1))
-		done
-	done
-	between $count 100 1000
 }
