@@ -2,6 +2,10 @@
 //
 // Switch records say when a thread ran, and samples say where. All times here
 // are since the start of the run.
+//
+// A wait gets only the stack that was sampled at its own switch; none is
+// borrowed. The wait for a CPU after a wake-up counts as blocked, as does all
+// waiting before Linux 4.17, whose records do not mark a preemption.
 #pragma once
 
 #include "readers/perf/attrs.h"

@@ -1,5 +1,12 @@
 // Instructions as text: Zydis writes x86's and Capstone aarch64's. Each library
 // is loaded only when it is needed, since linking them would slow every start.
+//
+// Capstone 4.0.2 alone will not do. Of the 362,573 instructions that objdump
+// lists in Debian 12's x86-64 libc and libmvec, it refuses or mismeasures
+// 2,547, most of them AVX-512, and Zydis 4.0.0 none. libopcodes would have to
+// be linked statically, and Debian's static build knows only the host's
+// processor. The unwinder has small decoders of its own, so that it needs
+// neither library.
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,10 @@
 // Finds the binary of a mapped file, and proves that it ran.
+//
+// The first file that passes the proof is used: one that the user named; the
+// recorded path; any of the right build id; a named program of another name, if
+// the profile has only one; one nearby; a server's. Without a build id, the
+// proof is the recorded inode and a time no later than the profile's, and a
+// file that the user named is taken on trust.
 #include "base/file.h"
 #include "model/runtime.h"
 #include "symbolize/find/search.h"

@@ -6,6 +6,7 @@
 #include "symbolize/unwind/site.h"
 
 enum {
+	// In more code than this, a pointer is taken to lead to any function.
 	LARGE_CODE_BYTES = 2 << 20,
 };
 
