@@ -165,9 +165,7 @@ static void add_line(struct listing *listing, const struct source_text *text,
 		     uint32_t number, const struct costs *cost)
 {
 	const uint32_t last =
-		listing->lines.len
-			? listing->lines.at[listing->lines.len - 1].number
-			: 0;
+		listing->lines.len ? vec_last(&listing->lines).number : 0;
 	struct listing_line line = { .number = number,
 				     .cost = *cost,
 				     .text = source_text_line(text, number) };
@@ -355,8 +353,7 @@ struct profile *annotate_charge_callees(const struct profile *base,
 		xcalloc(base->locations.len, sizeof(*holds_wanted));
 
 	for (size_t i = 1; i < base->locations.len; i++)
-		for (uint32_t frame = base->locations.at[i].frame; frame;
-		     frame = base->frames.at[frame].outer)
+		frame_each (frame, base, base->locations.at[i].frame)
 			holds_wanted[i] |=
 				wanted[base->frames.at[frame].function];
 	for (uint32_t stack = 1; stack < base->stacks.len; stack++)

@@ -61,7 +61,7 @@ static void gather_hits(struct asm_work *work, struct annotation *notes,
 		    !is_listed[frame->function] ||
 		    !(row->cost.samples || row->cost.weight))
 			continue;
-		if (!span_to_hex(strings_get(&prof->strings, frame->address),
+		if (!span_to_hex(profile_span(prof, frame->address),
 				 &hit.link_addr))
 			hit.link_addr = NO_ADDRESS;
 		notes->has_bins |= leaf->width > 1;
@@ -102,7 +102,7 @@ static bool *choose_instructions(const struct costs *costs, size_t count,
 
 	for (size_t i = 0; i < count; i++)
 		if (has_samples(&costs[i]))
-			for (next = MAX(next, i - MIN(i, context));
+			for (next = MAX(next, subtract_saturating(i, context));
 			     next < count && next <= i + context; next++)
 				is_shown[next] = true;
 	return is_shown;

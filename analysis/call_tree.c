@@ -25,9 +25,7 @@ static bool may_start_threads(const struct profile *prof, uint32_t frame)
 {
 	const struct frame *at = &prof->frames.at[frame];
 	const enum runtime_module runtime =
-		at->reason ? runtime_module(profile_text(
-				     prof,
-				     prof->functions.at[at->function].module))
+		at->reason ? runtime_module(function_module(prof, at->function))
 			   : RUNTIME_NONE;
 
 	return runtime == RUNTIME_LIBC || runtime == RUNTIME_OPENMP;
@@ -64,9 +62,7 @@ static void show_inlined_starts(const struct profile *prof,
 
 		const uint32_t frame = stack_location(prof, caller)->frame;
 
-		if (hidden[frame] &&
-		    strstr(function_name(prof, prof->frames.at[frame].function),
-			   "::"))
+		if (hidden[frame] && strstr(frame_name(prof, frame), "::"))
 			hidden[frame] = false;
 	}
 }
@@ -112,8 +108,8 @@ static void count_processes(struct call_tree *tree, const struct profile *view,
 
 		for (uint32_t stack = view->rows.at[i].stack; node;
 		     stack = view->stacks.at[stack].caller)
-			for (uint32_t at = stack_location(view, stack)->frame;
-			     at; at = view->frames.at[at].outer) {
+			frame_each (at, view,
+				    stack_location(view, stack)->frame) {
 				const struct frame *frame =
 					&view->frames.at[at];
 				const uint64_t key = (uint64_t)node << 32 | at;

@@ -45,8 +45,7 @@ static void list_functions(const struct profile *prof,
 	vec_each (location, &prof->locations) {
 		if (!is_used[location - prof->locations.at])
 			continue;
-		for (uint32_t i = location->frame; i;
-		     i = prof->frames.at[i].outer) {
+		frame_each (i, prof, location->frame) {
 			const struct frame *frame = &prof->frames.at[i];
 
 			if (listed[frame->function])

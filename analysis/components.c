@@ -46,7 +46,7 @@ static void search_from(struct search *search, uint32_t start,
 {
 	reach(search, start);
 	while (search->path.len) {
-		const uint32_t node = search->path.at[search->path.len - 1];
+		const uint32_t node = vec_last(&search->path);
 		struct node_visit *visit = &search->visits[node];
 
 		if (visit->next_edge < search->graph->first[node + 1]) {
@@ -66,8 +66,7 @@ static void search_from(struct search *search, uint32_t start,
 			settle(search, node, component_out, order_out);
 		} else {
 			struct node_visit *caller =
-				&search->visits[search->path.at
-							[search->path.len - 1]];
+				&search->visits[vec_last(&search->path)];
 
 			caller->earliest =
 				MIN(caller->earliest, visit->earliest);

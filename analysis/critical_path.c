@@ -1,5 +1,6 @@
 #include "analysis/critical_path.h"
 
+#include "analysis/events.h"
 #include "analysis/threads.h"
 #include "model/anonymous.h"
 #include "model/spans.h"
@@ -73,9 +74,8 @@ static struct path_thread *find_thread(const struct path_finder *finder,
 				       uint32_t run, uint64_t id)
 {
 	const struct path_thread key = { .id = id, .run = run };
-	const uint32_t index = table_find_before(&finder->threads, &key, rows);
 
-	return index == TABLE_NONE ? NULL : &finder->threads.at[index];
+	return table_get_before(&finder->threads, &key, rows);
 }
 
 // Null unless the row is a wait for a thread that has rows.
@@ -149,7 +149,7 @@ static void index_rows(struct path_finder *finder, uint32_t event)
 		const uint64_t end_ns = add_saturating(
 			start_ns, context->span_ns ?: finder->step_ns);
 
-		if (context->event != event || context->arcs)
+		if (!row_is_sample_of(prof, row, event))
 			continue;
 
 		struct path_thread *thread =
@@ -173,8 +173,7 @@ static bool awaits_child(const struct profile *prof, const struct row *row)
 // For a thread that lived within one step, the end of that step.
 static uint64_t latest_exit_ns(const struct path_thread *thread)
 {
-	return thread->exit_ns
-		       ?: thread->rows.at[thread->rows.len - 1].reach_ns;
+	return thread->exit_ns ?: vec_last(&thread->rows).reach_ns;
 }
 
 // Of children that run side by side, the run's length depends on the last to
@@ -249,7 +248,7 @@ static void follow_chain(struct path_finder *finder,
 	uint64_t from_ns = MAX(share->from_ns, other->birth_ns);
 	const uint64_t until_ns =
 		MIN(share->until_ns, other->exit_ns ?: UINT64_MAX);
-	uint64_t left_ns = until_ns - MIN(from_ns, until_ns);
+	uint64_t left_ns = subtract_saturating(until_ns, from_ns);
 
 	for (size_t i = vec_count_up_to(&parent->chain, exit_ns, from_ns);
 	     i < parent->chain.len && left_ns; i++) {
@@ -325,7 +324,8 @@ static struct cost take_unserved(const struct path_finder *finder,
 				       share->until_ns);
 	}
 	return take_part(&share->cost,
-			 MIN(idle_ns, weight - MIN(busy_ns, weight)), weight);
+			 MIN(idle_ns, subtract_saturating(weight, busy_ns)),
+			 weight);
 }
 
 // Puts a part of a thread's row on the path, or what its holder did meanwhile.
@@ -357,8 +357,7 @@ static bool is_in_function(const struct profile *prof, uint32_t stack,
 			   const char *name)
 {
 	for (; stack; stack = prof->stacks.at[stack].caller)
-		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
-		     frame = prof->frames.at[frame].outer)
+		frame_each (frame, prof, stack_location(prof, stack)->frame)
 			if (!strcmp(function_shown_name(
 					    prof,
 					    prof->frames.at[frame].function),

@@ -94,8 +94,7 @@ static int compare_events(const struct profile *prof,
 
 struct span event_counter(struct span name)
 {
-	if (span_starts(name, "cpu/"))
-		name = span_after(name, strlen("cpu/"));
+	span_skip(&name, "cpu/");
 	for (const char *end = "/,:"; *end; end++) {
 		struct span rest = name;
 
@@ -109,7 +108,7 @@ static bool is_called(const struct profile *prof, uint32_t event,
 		      const char *name, bool exactly)
 {
 	const struct span full =
-		strings_get(&prof->strings, prof->events.at[event].name);
+		profile_span(prof, prof->events.at[event].name);
 	struct span rest = full;
 
 	if (!name || exactly)

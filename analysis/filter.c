@@ -98,8 +98,7 @@ static void match_stacks(struct matches *m, const struct profile *prof)
 	if (!(m->asked & ~KIND_BIT(FILTER_KEY)))
 		return;
 	for (uint32_t i = 1; i < prof->locations.len; i++)
-		for (uint32_t frame = prof->locations.at[i].frame; frame;
-		     frame = prof->frames.at[frame].outer) {
+		frame_each (frame, prof, prof->locations.at[i].frame) {
 			vec_each (test, &m->filter->tests)
 				if (matches_frame(test, prof, frame))
 					m->frames[frame] |=
@@ -278,8 +277,8 @@ static uint64_t *ends_of_runs(const struct profile *prof, uint64_t step_ns)
 // To the nearest step, since a row lies wholly on one side.
 static uint64_t time_before(uint64_t end_ns, uint64_t back_ns, uint64_t step_ns)
 {
-	const uint64_t time_ns =
-		add_saturating(end_ns - MIN(back_ns, end_ns), step_ns / 2);
+	const uint64_t time_ns = add_saturating(
+		subtract_saturating(end_ns, back_ns), step_ns / 2);
 
 	return time_ns - time_ns % step_ns;
 }

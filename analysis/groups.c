@@ -53,7 +53,7 @@ struct error *groups_add(struct groups *groups, str_id group, struct span whats)
 			TRY(pattern_new(
 				span_after(what, strlen(PATTERN_PREFIX)),
 				&rule.pattern));
-		rule.what = xstrndup(what.at, what.len);
+		rule.what = span_dup(what);
 		vec_push(&groups->rules, rule);
 	}
 	return NULL;
@@ -131,7 +131,7 @@ static struct grouped_frame subject_of(const struct groups *groups,
 	struct grouped_frame subject = {
 		prof,
 		frame,
-		profile_text(prof, prof->functions.at[f->function].module),
+		function_module(prof, f->function),
 		f->file,
 		.unit = groups->follows_lines && f->file ? 0 : f->object,
 	};

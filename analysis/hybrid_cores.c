@@ -31,7 +31,7 @@ static bool name_without_core(struct span name, bool with_precision,
 	name_out->len = 0;
 	if (!is_core_pmu(pmu) || !counter.len)
 		return false;
-	buffer_append(name_out, counter.at, counter.len);
+	buffer_put_span(name_out, counter);
 	for (size_t part = 0; part < ARRAY_LEN(modifiers); part++) {
 		for (size_t i = 0; i < modifiers[part].len; i++) {
 			const char letter = modifiers[part].at[i];
@@ -57,7 +57,7 @@ static bool find_targets(struct profile *prof, const text_vec *asked,
 	vec_extend(targets_out, count);
 	for (size_t i = 1; i < count; i++) {
 		const struct span name =
-			strings_get(&prof->strings, prof->events.at[i].name);
+			profile_span(prof, prof->events.at[i].name);
 
 		if (!name_without_core(name, false, &text))
 			continue;
@@ -85,10 +85,9 @@ static bool find_targets(struct profile *prof, const text_vec *asked,
 		if (*target)
 			*target = profile_event(
 				prof,
-				strings_get(&prof->strings,
-					    groups.at[*target - 1].name),
-				strings_get(&prof->strings,
-					    groups.at[*target - 1].unit));
+				profile_span(prof, groups.at[*target - 1].name),
+				profile_span(prof,
+					     groups.at[*target - 1].unit));
 	return true;
 }
 

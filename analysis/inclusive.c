@@ -124,10 +124,9 @@ void tally_allow_for_overhead(struct tally *tally)
 		tally->overhead += own;
 	}
 	vec_each (entry, &tally->entries) {
-		entry->sure_total =
-			MAX(entry->sure_total -
-				    MIN(entry->sure_total, tally->overhead),
-			    MIN(entry->sure_weight, entry->sure_total));
+		entry->sure_total = MAX(
+			subtract_saturating(entry->sure_total, tally->overhead),
+			MIN(entry->sure_weight, entry->sure_total));
 		entry->possible_weight = without_overhead(
 			entry->possible_weight, whole, tally->overhead);
 		entry->possible_total = without_overhead(

@@ -160,11 +160,6 @@ struct key_values key_values_of_frame(const struct profile *prof,
 	return values;
 }
 
-static const char *or_empty(const char *text)
-{
-	return text ? text : "";
-}
-
 // For a line, only its file. Empty where it is unknown.
 static const char *frame_text(const struct profile *prof,
 			      const struct keying *by, enum key key,
@@ -186,8 +181,7 @@ static const char *frame_text(const struct profile *prof,
 	case KEY_FILE:
 		return profile_text(prof, f->file);
 	case KEY_MODULE:
-		return profile_text(prof,
-				    prof->functions.at[f->function].module);
+		return function_module(prof, f->function);
 	case KEY_OBJECT:
 		return profile_text(prof, f->object);
 	case KEY_GROUP:
@@ -195,7 +189,7 @@ static const char *frame_text(const struct profile *prof,
 						  ? by->group_of_frame[frame]
 						  : 0);
 	default:
-		return or_empty(reason_names[f->reason]);
+		return reason_names[f->reason] ?: "";
 	}
 }
 
@@ -205,7 +199,7 @@ static struct span program_of(const struct profile *prof,
 	const str_id given =
 		label_value(prof, context->labels, key_table[KEY_PROGRAM].name);
 
-	return given ? strings_get(&prof->strings, given)
+	return given ? profile_span(prof, given)
 		     : profile_thread_name(prof,
 					   label_value(prof, context->labels,
 						       LABEL_PROCESS));
@@ -220,26 +214,21 @@ static struct span context_text(const struct profile *prof,
 
 	switch (key) {
 	case KEY_THREAD:
-		return strings_get(&prof->strings, c->thread);
+		return profile_span(prof, c->thread);
 	case KEY_STATE:
-		return span_of(or_empty(state_names[c->state]));
+		return span_of(state_names[c->state] ?: "");
 	case KEY_EVENT:
-		return strings_get(&prof->strings,
-				   prof->events.at[c->event].name);
+		return profile_span(prof, prof->events.at[c->event].name);
 	case KEY_RUN:
-		return strings_get(&prof->strings, prof->runs.at[c->run].name);
+		return profile_span(prof, prof->runs.at[c->run].name);
 	case KEY_UNWIND:
-		return span_of(or_empty(unwind_names[plain_unwind(c->unwind)]));
+		return span_of(unwind_names[plain_unwind(c->unwind)] ?: "");
 	case KEY_PROGRAM:
 		return program_of(prof, c);
 	case KEY_TIME:
 		return span_of("");
 	default:
-		return span_of(context_label(
-			prof, c,
-			key < KEY_LABEL
-				? key_table[key].name
-				: or_empty(by->labels[key - KEY_LABEL])));
+		return span_of(context_label(prof, c, keying_name(by, key)));
 	}
 }
 
@@ -295,7 +284,7 @@ const char *key_text(const struct profile *prof, const struct keying *by,
 
 		if (!text.len || !text.at[text.len])
 			return text.len ? text.at : NULL;
-		buffer_append(scratch, text.at, text.len);
+		buffer_put_span(scratch, text);
 	}
 	return buffer_text(scratch);
 }

@@ -104,6 +104,12 @@ static inline bool keying_has(const struct keying *by, enum key key)
 	return by->keys & KEY_BIT(key);
 }
 
+// For a label's key, it is that label's name. Empty if the request has none.
+static inline const char *keying_name(const struct keying *by, enum key key)
+{
+	return key < KEY_LABEL ? key_table[key].name : by->labels[key - KEY_LABEL] ?: "";
+}
+
 // Frames that agree in these share a table row, and so do contexts that agree
 // in their digests.
 struct key_values {

@@ -16,7 +16,7 @@ static uint32_t marker(struct profile *view, struct frame frame,
 	if (!strcmp(scope, key_table[KEY_MODULE].name))
 		function.module = function.name;
 	frame.function = profile_function(view, &function);
-	return profile_named(view, 0, profile_frame(view, &frame));
+	return profile_locate_frame(view, 0, &frame);
 }
 
 // One of the base's stacks under a root.
@@ -55,9 +55,7 @@ static uint32_t key_marker(struct rooting *r, struct profile *view,
 		key_text(view, r->by, r->key, frame, context, &r->scratch);
 
 	return marker(view, (struct frame){ .kind = FRAME_KEY },
-		      value ?: NO_VALUE,
-		      r->key < KEY_LABEL ? key_table[r->key].name
-					 : r->by->labels[r->key - KEY_LABEL]);
+		      value ?: NO_VALUE, keying_name(r->by, r->key));
 }
 
 // Without its command line, a process goes by its program.
@@ -65,10 +63,9 @@ static uint32_t process_marker(struct rooting *r, struct profile *view,
 			       struct process process, uint32_t index)
 {
 	const struct span name =
-		r->key == KEY_PROCESS
-			? strings_get(&view->strings, process.name)
-			: profile_thread_name(view, process.name);
-	AUTO_FREE char *program = xstrndup(name.at, name.len);
+		r->key == KEY_PROCESS ? profile_span(view, process.name)
+				      : profile_thread_name(view, process.name);
+	AUTO_FREE char *program = span_dup(name);
 	const char *value =
 		key_text(view, r->by, r->key, 0, process.context, &r->scratch);
 
@@ -125,10 +122,8 @@ static uint32_t values_of(struct rooting *r, struct profile *view,
 {
 	uint32_t values = 0;
 
-	for (uint32_t stack = row->stack; stack;
-	     stack = view->stacks.at[stack].caller)
-		for (uint32_t frame = stack_location(view, stack)->frame; frame;
-		     frame = view->frames.at[frame].outer)
+	stack_each (stack, view, row->stack)
+		frame_each (frame, view, stack_location(view, stack)->frame)
 			vec_push(&r->added, frame);
 	while (r->added.len) {
 		const uint32_t frame = r->added.at[--r->added.len];
@@ -158,8 +153,7 @@ static uint32_t graft(struct rooting *r, struct profile *view, uint32_t root,
 {
 	uint32_t rooted = root;
 
-	for (uint32_t stack = branch; stack;
-	     stack = view->stacks.at[stack].caller) {
+	stack_each (stack, view, branch) {
 		const struct rooted_stack key = { root, stack, 0 };
 		const uint32_t index =
 			table_intern_before(&r->known, &key, rooted);

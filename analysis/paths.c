@@ -105,8 +105,7 @@ static void chain_locations(struct path_walk *walk, const uint32_t *id_of_frame)
 	// Location 0 has no frames.
 	vec_push(&walk->chains, NO_CAPTION);
 	for (size_t i = 1; i < prof->locations.len; i++) {
-		for (uint32_t frame = prof->locations.at[i].frame; frame;
-		     frame = prof->frames.at[frame].outer)
+		frame_each (frame, prof, prof->locations.at[i].frame)
 			vec_push(&inward, id_of_frame[frame]);
 		walk->chain_of_location[i] = walk->chains.len;
 		while (inward.len)
@@ -147,12 +146,11 @@ static void schedule_callees(struct path_walk *walk)
 // their callees.
 static struct path_step take_path(struct path_walk *walk)
 {
-	const struct stack_part first = walk->pending.at[walk->pending.len - 1];
+	const struct stack_part first = vec_last(&walk->pending);
 
 	walk->rows.len = 0;
 	for (; walk->pending.len; walk->pending.len--) {
-		const struct stack_part *at =
-			&walk->pending.at[walk->pending.len - 1];
+		const struct stack_part *at = &vec_last(&walk->pending);
 
 		if (at->caption != first.caption || at->depth != first.depth)
 			break;

@@ -97,7 +97,7 @@ static void put_short_name(struct buffer *out, struct pattern *pattern)
 		const struct span word =
 			span_after(name, suffix + strlen("(" CUT_MARK));
 
-		if (span_find(word, CUT_MARK) != SPAN_NOT_FOUND)
+		if (span_has(word, CUT_MARK))
 			pattern->word =
 				xstrndup(word.at, span_find(word, CUT_MARK));
 		name.len = suffix;
@@ -118,8 +118,7 @@ static bool looks_like_name(struct span text)
 	return text.len && !strchr("*([", text.at[0]) &&
 	       !span_count(text, '\\') &&
 	       span_count(text, '(') == span_count(text, ')') &&
-	       (span_count(text, '(') ||
-		span_find(text, "[]") != SPAN_NOT_FOUND);
+	       (span_count(text, '(') || span_has(text, "[]"));
 }
 
 static struct error *compile(struct pattern *pattern, const char *text)
@@ -139,7 +138,7 @@ struct error *pattern_new(struct span text, struct pattern **pattern_out)
 	SCOPED(buffer_clear) struct buffer expression = { 0 };
 
 	pattern = xcalloc(1, sizeof(*pattern));
-	pattern->text = xstrndup(text.at, text.len);
+	pattern->text = span_dup(text);
 	pattern->is_caption =
 		strstr(pattern->text, " (") || strstr(pattern->text, " \\(");
 	if (strstr(pattern->text, CUT_MARK) && !span_starts(text, "^"))
@@ -267,7 +266,7 @@ static bool matches_as(struct pattern *pattern, const struct profile *prof,
 		return false;
 	vec_extend(&pattern->answers, (size_t)name + 1);
 
-	const struct span text = strings_get(&prof->strings, name);
+	const struct span text = profile_span(prof, name);
 	uint8_t *answer = &pattern->answers.at[name];
 
 	if (*answer == ANSWER_NOT_TRIED)

@@ -80,9 +80,7 @@ void picture_functions_add(struct picture_functions *set,
 		if (ids[index])
 			continue;
 		module.len = 0;
-		escape_for_terminal(
-			&module,
-			profile_text(prof, prof->functions.at[index].module));
+		escape_for_terminal(&module, function_module(prof, index));
 		ids[index] = add(
 			set, (struct picture_function){
 				     caption->text, caption->name_len,

@@ -33,11 +33,8 @@ static const struct process *find(const struct processes *processes,
 {
 	const str_id name = label_value(prof, context->labels, label);
 	const struct process key = key_of(prof, context, name);
-	const uint32_t index =
-		name ? table_find_before(&processes->all, &key, parent)
-		     : TABLE_NONE;
 
-	return index == TABLE_NONE ? NULL : &processes->all.at[index];
+	return name ? table_get_before(&processes->all, &key, parent) : NULL;
 }
 
 const struct process *process_of(const struct processes *processes,
@@ -148,12 +145,10 @@ static void choose_contexts(struct processes *processes,
 		struct process *own = &processes->all.at[command_time->process];
 		const uint64_t in_parent =
 			(uint64_t)own->parent << 32 | command_time->command;
-		const bool is_new =
-			table_find_(&had, &in_parent, sizeof(in_parent),
-				    sizeof(in_parent)) == TABLE_NONE;
+		const bool is_new = table_find(&had, &in_parent) == TABLE_NONE;
 		// A command line that has been read beats the bare name.
 		const bool is_whole = !span_equal(
-			strings_get(&prof->strings, command_time->command),
+			profile_span(prof, command_time->command),
 			profile_thread_name(prof, command_time->name));
 		const uint64_t rank = (uint64_t)is_new << 63 |
 				      (uint64_t)is_whole << 62 |

@@ -139,18 +139,17 @@ void tally_rank_all(const struct tally *tally, bool by_total,
 	}
 }
 
+static bool holds_anything(const struct tally *tally, uint32_t index)
+{
+	const struct tally_entry *entry = &tally->entries.at[index];
+
+	return entry->self.samples || entry->self.calls ||
+	       entry->possible_weight || entry->total.samples ||
+	       entry->total.weight || weight_beside(tally, index);
+}
+
 void tally_rank(const struct tally *tally, bool by_total, u32_vec *order_out)
 {
-	size_t kept = 0;
-
 	tally_rank_all(tally, by_total, order_out);
-	vec_each (index, order_out) {
-		const struct tally_entry *entry = &tally->entries.at[*index];
-
-		if (entry->self.samples || entry->self.calls ||
-		    entry->possible_weight || entry->total.samples ||
-		    entry->total.weight || weight_beside(tally, *index))
-			order_out->at[kept++] = *index;
-	}
-	order_out->len = kept;
+	vec_keep_if(index, order_out, holds_anything(tally, *index));
 }

@@ -103,7 +103,7 @@ static uint32_t marker_for_empty_stack(const struct restacking *restacking,
 	// A worker that spins between two jobs is better called what it is.
 	if (restacking->is_mine &&
 	    runtime_has_role(span_of(function_name(view, sampled)),
-			     ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+			     ROLES_RUNTIME_SPIN))
 		return profile_stack(view, 0, view->stacks.at[stack].location);
 	function.name = profile_string(view, restacking->is_mine ? NOT_MINE_NAME
 								 : HIDDEN_NAME);
@@ -112,14 +112,11 @@ static uint32_t marker_for_empty_stack(const struct restacking *restacking,
 		module = stack_location(view, stack)->module;
 	}
 
-	const struct frame frame = {
-		.function = profile_function(view, &function),
-		.kind = restacking->is_mine ? FRAME_NOT_MINE : FRAME_HIDDEN,
-	};
-
-	return profile_stack(
-		view, 0,
-		profile_named(view, module, profile_frame(view, &frame)));
+	return profile_stack(view, 0,
+			     profile_locate_function(view, module, &function,
+						     restacking->is_mine
+							     ? FRAME_NOT_MINE
+							     : FRAME_HIDDEN));
 }
 
 static bool hide_in_row(void *context, struct profile *view, struct row *row)
@@ -307,8 +304,7 @@ static bool invert_row(void *context, struct profile *view, struct row *row)
 
 	if (row_context(view, row)->arcs)
 		return false;
-	for (uint32_t stack = *inverted ? 0 : row->stack; stack;
-	     stack = view->stacks.at[stack].caller)
+	stack_each (stack, view, *inverted ? 0 : row->stack)
 		*inverted = profile_stack(
 			view, *inverted,
 			restacking->locations[view->stacks.at[stack].location]);
@@ -325,13 +321,11 @@ struct profile *reshape_invert(const struct profile *base)
 	for (uint32_t i = 1; i < base->locations.len; i++) {
 		size_t count = 0;
 
-		for (uint32_t frame = base->locations.at[i].frame; frame;
-		     frame = base->frames.at[frame].outer)
+		frame_each (frame, base, base->locations.at[i].frame)
 			count++;
 		vec_extend(&frames, count);
 		frames.len = count;
-		for (uint32_t frame = base->locations.at[i].frame; frame;
-		     frame = base->frames.at[frame].outer)
+		frame_each (frame, base, base->locations.at[i].frame)
 			frames.at[--count] = frame;
 		restacking.locations[i] =
 			frames.len == 1
@@ -359,8 +353,7 @@ struct profile *reshape_start_at(const struct profile *base, const bool *wanted)
 		size_t kept = 0;
 
 		frames.len = 0;
-		for (uint32_t frame = base->locations.at[i].frame; frame;
-		     frame = base->frames.at[frame].outer) {
+		frame_each (frame, base, base->locations.at[i].frame) {
 			vec_push(&frames, frame);
 			if (wanted[base->frames.at[frame].function])
 				kept = frames.len;

@@ -26,13 +26,12 @@ static bool set_row_aside(void *unused, struct profile *view, struct row *row)
 
 	const struct function shell = { .name = profile_string(view,
 							       SHELL_NAME) };
-	const struct frame frame = { profile_function(view, &shell),
-				     .kind = FRAME_HIDDEN };
 
 	context.unwind = MIN(context.unwind, UNWIND_WHOLE);
 	row->context = profile_context(view, &context);
 	row->stack = profile_stack(
-		view, 0, profile_named(view, 0, profile_frame(view, &frame)));
+		view, 0,
+		profile_locate_function(view, 0, &shell, FRAME_HIDDEN));
 	return true;
 }
 

@@ -33,8 +33,7 @@ const struct source_text *source_text_of(struct source_texts *texts,
 
 	if (memchr(rest.at, 0, rest.len))
 		return text;
-	if (span_starts(rest, BYTE_ORDER_MARK))
-		rest = span_after(rest, strlen(BYTE_ORDER_MARK));
+	span_skip(&rest, BYTE_ORDER_MARK);
 	while (rest.len)
 		vec_push(&text->lines, span_cut(&rest, '\n'));
 	return text;

@@ -25,8 +25,7 @@ static size_t count_values(const struct tally *finer,
 	by.keys = KEY_BIT(key);
 	vec_each (row, &prof->rows) {
 		if (seen[row->context] ||
-		    (finer->query.event &&
-		     row_context(prof, row)->event != finer->query.event))
+		    !row_is_of(prof, row, finer->query.event))
 			continue;
 
 		const struct digest value =

@@ -34,9 +34,10 @@ void thread_times_clear(struct thread_times *times)
 bool thread_is_idle(const struct thread_times *times, str_id thread)
 {
 	const struct thread_time key = { .thread = thread };
-	const uint32_t index = table_find_before(&times->threads, &key, idle);
+	const struct thread_time *found =
+		table_get_before(&times->threads, &key, idle);
 
-	return index != TABLE_NONE && times->threads.at[index].idle;
+	return found && found->idle;
 }
 
 bool context_is_idle(const struct thread_times *times,
@@ -49,7 +50,7 @@ bool context_is_idle(const struct thread_times *times,
 
 uint64_t thread_id_of(const struct profile *prof, str_id thread)
 {
-	const struct span label = strings_get(&prof->strings, thread);
+	const struct span label = profile_span(prof, thread);
 	const size_t name_len = profile_thread_name(prof, thread).len;
 	uint64_t id = 0;
 

@@ -82,8 +82,7 @@ static void enter(struct stack_tree *tree, uint32_t stack,
 	uint32_t caller =
 		stack_location(prof, prof->stacks.at[stack].caller)->frame;
 
-	for (uint32_t frame = stack_location(prof, stack)->frame; frame;
-	     frame = prof->frames.at[frame].outer)
+	frame_each (frame, prof, stack_location(prof, stack)->frame)
 		vec_push(&tree->inlined, frame);
 	while (tree->inlined.len) {
 		const uint32_t frame = tree->inlined.at[--tree->inlined.len];
@@ -106,8 +105,8 @@ static uint32_t leave(struct stack_tree *tree, uint32_t stack)
 {
 	const uint32_t sibling = tree->nodes[stack].next_sibling;
 
-	for (uint32_t frame = stack_location(tree->prof, stack)->frame; frame;
-	     frame = tree->prof->frames.at[frame].outer) {
+	frame_each (frame, tree->prof,
+		    stack_location(tree->prof, stack)->frame) {
 		const uint32_t index = tree->path.at[--tree->path.len];
 
 		if (index != TABLE_NONE)

@@ -109,13 +109,14 @@ char *xstrndup(const char *text, size_t len)
 	return xcheck(strndup(text, len));
 }
 
-char *xasprintf(const char *format, ...)
+char *xvasprintf(const char *format, va_list args)
 {
-	va_list args;
 	char *text = NULL;
 
-	va_start(args, format);
-	int len = vasprintf(&text, format, args);
-	va_end(args);
-	return xcheck(len < 0 ? NULL : text);
+	return xcheck(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
+	return FORMAT_ARGS(format);
 }

@@ -1,6 +1,7 @@
 // Attributes, scope cleanup, checked arithmetic and the allocator.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,6 +52,7 @@ void free_indirect(void *pointer_to_pointer);
 #define xstrdup profkit_strdup
 #define xstrndup profkit_strndup
 #define xasprintf profkit_asprintf
+#define xvasprintf profkit_vasprintf
 
 // Tunes the allocator for short runs. For the start of main.
 void heap_prepare(void);
@@ -65,6 +67,17 @@ NEVER_NULL void *xcalloc_dense(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t len);
 NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
+NEVER_NULL char *xvasprintf(const char *format, va_list args) PRINTF(1, 0);
+// In a function that ends its parameters as printf does: the text that they
+// make, for the caller to free.
+#define FORMAT_ARGS(format)                              \
+	({                                               \
+		va_list args_;                           \
+		va_start(args_, format);                 \
+		char *text_ = xvasprintf(format, args_); \
+		va_end(args_);                           \
+		text_;                                   \
+	})
 // Passes on what a library allocated, or ends the program if that is null.
 NEVER_NULL void *xcheck(void *allocated);
 
@@ -87,6 +100,11 @@ static inline void prefetch_bytes(const void *start, size_t len)
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t subtract_saturating(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
 }
 
 static inline uint64_t multiply_saturating(uint64_t a, uint64_t b)

@@ -55,29 +55,21 @@ void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len)
 		buffer_printf(buf, "%02x", ((const uint8_t *)data)[i]);
 }
 
-void buffer_vprintf(struct buffer *buf, const char *format, va_list args)
+void buffer_printf(struct buffer *buf, const char *format, ...)
 {
 	char *room = buffer_room(buf, 64);
 	const size_t size = buf->cap - buf->len;
-	va_list again;
+	va_list args, again;
 
+	va_start(args, format);
 	va_copy(again, args);
 	const int len = vsnprintf(room, size, format, args);
-
 	if (len > 0 && (size_t)len >= size)
 		vsnprintf(buffer_room(buf, (size_t)len), (size_t)len + 1,
 			  format, again);
 	va_end(again);
-	buf->len += (size_t)MAX(len, 0);
-}
-
-void buffer_printf(struct buffer *buf, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	buffer_vprintf(buf, format, args);
 	va_end(args);
+	buf->len += (size_t)MAX(len, 0);
 }
 
 char *buffer_text(struct buffer *buf)

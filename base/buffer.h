@@ -43,6 +43,11 @@ static inline void buffer_puts(struct buffer *buf, const char *text)
 	buffer_append(buf, text, strlen(text));
 }
 
+static inline void buffer_put_span(struct buffer *buf, struct span text)
+{
+	buffer_append(buf, text.at, text.len);
+}
+
 void buffer_repeat(struct buffer *buf, char c, size_t count);
 void buffer_put_u64(struct buffer *buf, uint64_t value);
 // With a decimal point before the last `places` digits: 5 and 2 give 0.05.
@@ -50,8 +55,6 @@ void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places);
 // Two lower-case digits for each byte, as build ids are written.
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len);
 void buffer_printf(struct buffer *buf, const char *format, ...) PRINTF(2, 3);
-void buffer_vprintf(struct buffer *buf, const char *format, va_list args)
-	PRINTF(2, 0);
 
 // The contents with a NUL after them, good until the buffer next changes.
 NEVER_NULL char *buffer_text(struct buffer *buf);

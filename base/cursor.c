@@ -11,12 +11,7 @@ struct error *cursor_error(const struct cursor *in, const char *what)
 
 struct error *error_at(const struct cursor *in, const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer cause = { 0 };
-	va_list args;
+	AUTO_FREE char *cause = FORMAT_ARGS(format);
 
-	va_start(args, format);
-	buffer_vprintf(&cause, format, args);
-	va_end(args);
-	return error_new("at byte %" PRIu64 ": %s", cursor_offset(in),
-			 buffer_text(&cause));
+	return error_new("at byte %" PRIu64 ": %s", cursor_offset(in), cause);
 }

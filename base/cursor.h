@@ -17,7 +17,7 @@ struct cursor {
 static inline struct cursor cursor_over(struct span bytes, uint64_t file_off,
 					bool big_endian)
 {
-	const uint8_t *at = (const uint8_t *)(bytes.at ? bytes.at : "");
+	const uint8_t *at = (const uint8_t *)(bytes.at ?: "");
 
 	return (struct cursor){ at, at + bytes.len, file_off + bytes.len,
 				big_endian, false };

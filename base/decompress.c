@@ -66,7 +66,7 @@ static const char *gzip_step(struct decompressor *dec, struct codec_step *step)
 	if (step->ended_stream)
 		inflateReset(z);
 	else if (result != Z_OK && result != Z_BUF_ERROR)
-		return z->msg ? z->msg : "no memory";
+		return z->msg ?: "no memory";
 	return NULL;
 }
 

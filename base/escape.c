@@ -82,7 +82,7 @@ void escape_for_markdown(struct buffer *out, const char *text)
 
 	buffer_repeat(out, '`', fence);
 	buffer_repeat(out, ' ', is_padded);
-	buffer_append(out, code.at, code.len);
+	buffer_put_span(out, buffer_span(&code));
 	buffer_repeat(out, ' ', is_padded);
 	buffer_repeat(out, '`', fence);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -85,6 +86,23 @@ const char *path_for_temporaries(void)
 	const char *folder = getenv("TMPDIR");
 
 	return folder && *folder == '/' ? folder : "/tmp";
+}
+
+FILE *file_open_temporary(void)
+{
+	FILE *file = tmpfile();
+
+	if (file)
+		fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
+	return file;
+}
+
+bool file_copy(int from, int to, off_t size)
+{
+	for (off_t done = 0; done < size;)
+		if (sendfile(to, from, &done, (size_t)(size - done)) <= 0)
+			return false;
+	return true;
 }
 
 struct error *file_make_temporary_folder(char **path_out)

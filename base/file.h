@@ -1,6 +1,7 @@
 // Opening files whose names come from a profile, and so cannot be trusted.
 #pragma once
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
@@ -20,6 +21,11 @@ bool file_is_folder(const char *path);
 MUST_CHECK bool file_read(const char *path, struct buffer *contents_out);
 // The modification time, in nanoseconds since 1970.
 uint64_t file_mtime_ns(const struct stat *status);
+// As tmpfile, but no program inherits it.
+FILE *file_open_temporary(void);
+// Copies a file's first bytes to where `to` stands. Fails with errno set.
+bool file_copy(int from, int to, off_t size);
+
 // Makes an empty folder in TMPDIR, and gives its path for the caller to free.
 MUST_CHECK struct error *file_make_temporary_folder(char **path_out);
 // The folder that holds a path, for the caller to free.

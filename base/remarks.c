@@ -4,14 +4,11 @@
 
 void remarks_add(const struct remarks *to, const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
-
 	if (!to)
 		return;
-	buffer_puts(&text, to->prefix ?: "");
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	to->take(to->context, buffer_text(&text));
+
+	AUTO_FREE char *text = FORMAT_ARGS(format);
+	AUTO_FREE char *line = xasprintf("%s%s", to->prefix ?: "", text);
+
+	to->take(to->context, line);
 }

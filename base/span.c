@@ -8,6 +8,11 @@ size_t span_find(struct span s, const char *text)
 	return found ? (size_t)(found - s.at) : SPAN_NOT_FOUND;
 }
 
+bool span_has(struct span s, const char *text)
+{
+	return span_find(s, text) != SPAN_NOT_FOUND;
+}
+
 size_t span_find_last(struct span s, char c)
 {
 	const char *found = s.len ? memrchr(s.at, c, s.len) : NULL;
@@ -154,4 +159,11 @@ const char *path_base(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+struct span span_base(struct span path)
+{
+	const size_t slash = span_find_last(path, '/');
+
+	return slash == SPAN_NOT_FOUND ? path : span_after(path, slash + 1);
 }

@@ -49,6 +49,29 @@ static inline bool span_ends(struct span s, const char *suffix)
 	       span_is(span_after(s, s.len - strlen(suffix)), suffix);
 }
 
+// Each of these two takes the text off if it is there, and says whether it was.
+static inline bool span_skip(struct span *s, const char *prefix)
+{
+	const bool found = span_starts(*s, prefix);
+
+	*s = span_after(*s, found ? strlen(prefix) : 0);
+	return found;
+}
+
+static inline bool span_drop_end(struct span *s, const char *suffix)
+{
+	const bool found = span_ends(*s, suffix);
+
+	s->len -= found ? strlen(suffix) : 0;
+	return found;
+}
+
+// For the caller to free.
+static inline char *span_dup(struct span s)
+{
+	return xstrndup(s.at, s.len);
+}
+
 static inline bool is_blank(char c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');
@@ -61,6 +84,7 @@ static inline bool is_digit(char c)
 
 #define SPAN_NOT_FOUND SIZE_MAX
 size_t span_find(struct span s, const char *text);
+bool span_has(struct span s, const char *text);
 size_t span_find_last(struct span s, char c);
 size_t span_count(struct span s, char c);
 // How many bytes both start with.
@@ -86,3 +110,4 @@ int span_index(struct span s, const char *const *names, size_t count);
 
 // What follows the last slash.
 const char *path_base(const char *path);
+struct span span_base(struct span path);

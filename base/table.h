@@ -77,6 +77,13 @@ void table_clear(void *table);
 #define table_find(t, item)                                      \
 	table_find_((t), TABLE_ITEM_(t, item), sizeof(*(t)->at), \
 		    sizeof(*(t)->at))
+// A pointer to the item with that key, or null.
+#define table_get_before(t, item, value)                                   \
+	({                                                                 \
+		const uint32_t found_ = table_find_before(t, item, value); \
+		found_ == TABLE_NONE ? NULL : &(t)->at[found_];            \
+	})
+
 // A pointer to the interned item, good until the table next grows.
 #define table_entry_before(t, item, value)                                   \
 	({                                                                   \

@@ -46,6 +46,9 @@ NEVER_NULL void *vec_grow_(void *at, size_t *cap, size_t wanted, size_t size);
 		}                                                        \
 	} while (0)
 
+// The vector must not be empty.
+#define vec_last(v) ((v)->at[(v)->len - 1])
+
 #define vec_clear(v) (free((v)->at), (void)memset((v), 0, sizeof(*(v))))
 
 // Declares `item`, a pointer to each element in turn. Tables can use it too.
@@ -54,6 +57,17 @@ NEVER_NULL void *vec_grow_(void *at, size_t *cap, size_t wanted, size_t size);
 	for (__typeof__(*(v)->at) *item = (v)->at; \
 	     item && item != (v)->at + (v)->len; item++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+// Keeps, in their order, the items for which the condition holds. It sees each
+// through the pointer `item`.
+#define vec_keep_if(item, v, condition)                     \
+	do {                                                \
+		size_t kept_ = 0;                           \
+		vec_each (item, v)                          \
+			if (condition)                      \
+				(v)->at[kept_++] = *(item); \
+		(v)->len = kept_;                           \
+	} while (0)
 
 // The comparator is qsort_r's: it gets `context` last.
 #define vec_sort(v, compare, context)                                \

@@ -56,8 +56,7 @@ static struct error *check_picture(const struct options *opts)
 struct error *comparison_plan(struct comparison *c)
 {
 	const struct options *opts = c->opts;
-	struct span threshold =
-		span_of(opts->diff.threshold ? opts->diff.threshold : "0");
+	struct span threshold = span_of(opts->diff.threshold ?: "0");
 	const int measure =
 		opts->diff.judge
 			? SPAN_INDEX(span_of(opts->diff.judge), figure_names)
@@ -148,12 +147,10 @@ static bool *files_with(const struct session *session,
 {
 	bool *has = xcalloc(session->profiles.len, sizeof(*has));
 
-	vec_each (row, &prof->rows) {
-		const struct context *context = row_context(prof, row);
-
-		if (row->cost.weight && (!event || context->event == event))
-			has[prof->runs.at[context->run].input] = true;
-	}
+	vec_each (row, &prof->rows)
+		if (row_weighs_in(prof, row, event))
+			has[prof->runs.at[row_context(prof, row)->run].input] =
+				true;
 	return has;
 }
 

@@ -103,7 +103,7 @@ struct error *last_comparison_open(struct rounds *rounds_out)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const struct span command = span_cut(&rest, '\0');
 
-		rounds_out->commands[side] = xstrndup(command.at, command.len);
+		rounds_out->commands[side] = span_dup(command);
 	}
 	span_to_u64(span_cut(&rest, '\0'), &rounds_out->differing_line);
 	return NULL;

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/sendfile.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -26,22 +25,26 @@ static void drop_draft_and_die(int number)
 	raise(number);
 }
 
+void output_before_dying(const int *signals, size_t count, void (*handler)(int))
+{
+	const struct sigaction action = { .sa_handler = handler,
+					  .sa_flags = (int)SA_RESETHAND };
+	struct sigaction old;
+
+	for (size_t i = 0; i < count; i++)
+		if (!sigaction(signals[i], NULL, &old) &&
+		    old.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, NULL);
+}
+
 static void guard_draft(const char *draft)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM,
 				     SIGXFSZ };
-	const struct sigaction action = { .sa_handler = drop_draft_and_die,
-					  .sa_flags = (int)SA_RESETHAND };
 
 	pending_draft = draft;
 	atexit(drop_pending_draft);
-	for (size_t i = 0; i < ARRAY_LEN(fatal); i++) {
-		struct sigaction old;
-
-		if (!sigaction(fatal[i], NULL, &old) &&
-		    old.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &action, NULL);
-	}
+	output_before_dying(fatal, ARRAY_LEN(fatal), drop_draft_and_die);
 }
 
 static mode_t usual_mode(void)
@@ -133,11 +136,8 @@ static bool copy_draft(const struct output *out)
 	     fallocate(to, FALLOC_FL_KEEP_SIZE, 0, draft.st_size) &&
 	     errno != EOPNOTSUPP))
 		return false;
-	for (off_t done = 0; done < draft.st_size;)
-		if (sendfile(to, from, &done, (size_t)(draft.st_size - done)) <=
-		    0)
-			return false;
-	return !ftruncate(to, draft.st_size) && !unlink(out->draft);
+	return file_copy(from, to, draft.st_size) &&
+	       !ftruncate(to, draft.st_size) && !unlink(out->draft);
 }
 
 static bool install_draft(const struct output *out)
@@ -164,7 +164,7 @@ struct error *output_commit(struct output *out)
 		return NULL;
 	if (failed || (out->draft && !install_draft(out)))
 		return error_errno("%s: cannot write it",
-				   out->path ? out->path : "standard output");
+				   out->path ?: "standard output");
 	pending_draft = NULL;
 	free(TAKE(out->draft));
 	return NULL;

@@ -29,5 +29,10 @@ MUST_CHECK struct error *output_check_binary(FILE *file, const char *what);
 MUST_CHECK struct error *output_check_not_input(const char *path,
 						const char *input);
 
+// Has the handler called once for any of those signals that is neither ignored
+// nor caught. It is to tidy up, and raise the signal again.
+void output_before_dying(const int *signals, size_t count,
+			 void (*handler)(int));
+
 // Under `2>&1`, a message must not land inside a row that is half written.
 void output_make_way_for_message(void);

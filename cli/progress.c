@@ -70,15 +70,11 @@ static void *keep_drawing(void *context)
 PRINTF(2, 3)
 static void meter_stage(struct meter *meter, const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
+	AUTO_FREE char *text = FORMAT_ARGS(format);
 
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
 	pthread_mutex_lock(&meter->lock);
 	meter->stage.len = 0;
-	escape_for_terminal(&meter->stage, buffer_text(&text));
+	escape_for_terminal(&meter->stage, text);
 	meter->done = 0;
 	meter->size = 0;
 	pthread_mutex_unlock(&meter->lock);

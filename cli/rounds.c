@@ -46,9 +46,7 @@ void rounds_clear(struct rounds *rounds)
 {
 	rounds_end(rounds);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		vec_each (path, &rounds->recordings[side])
-			free(*path);
-		vec_clear(&rounds->recordings[side]);
+		string_vec_clear(&rounds->recordings[side]);
 		free(TAKE(rounds->commands[side]));
 	}
 	free(TAKE(rounds->folder));
@@ -237,14 +235,13 @@ static struct error *record_one(const struct options *opts,
 				   side,
 				   path,
 				   output,
-				   tmpfile(),
+				   file_open_temporary(),
 				   mmap(NULL, sizeof(bool),
 					PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
 	int status = 0;
 
-	if (!attempt.errors || attempt.recorder_failed == MAP_FAILED ||
-	    fcntl(fileno(attempt.errors), F_SETFD, FD_CLOEXEC))
+	if (!attempt.errors || attempt.recorder_failed == MAP_FAILED)
 		return error_errno("cannot make a temporary file");
 
 	const pid_t pid = fork();
@@ -342,15 +339,6 @@ static bool are_small(FILE *const files[SIDE_COUNT])
 	       SMALL_OUTPUT_BYTES;
 }
 
-static FILE *open_output(void)
-{
-	FILE *file = tmpfile();
-
-	if (file)
-		fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
-	return file;
-}
-
 static struct error *record_rounds(const struct options *opts,
 				   struct rounds *rounds)
 {
@@ -375,7 +363,7 @@ static struct error *record_rounds(const struct options *opts,
 				side_names[side], digits, round);
 
 			if (keeps_output)
-				outputs.of[round][side] = open_output();
+				outputs.of[round][side] = file_open_temporary();
 			if (opts->diff.prepare)
 				TRY(record_one(opts, rounds, side, NULL, NULL));
 			TRY(record_one(opts, rounds, side, path,

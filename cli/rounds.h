@@ -4,12 +4,13 @@
 #include <signal.h>
 
 #include "analysis/diff/pairs.h"
+#include "base/string_vec.h"
 #include "cli/options.h"
 
 // All zeros is an empty one.
 struct rounds {
 	// The path of each of a side's recordings.
-	VEC(char *) recordings[SIDE_COUNT];
+	string_vec recordings[SIDE_COUNT];
 	// The commands as a report may show them.
 	char *commands[SIDE_COUNT];
 	// The first line that the two print differently in every run, from 1;

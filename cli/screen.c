@@ -249,7 +249,7 @@ static void put_cut(struct fitting *fitting, FILE *out)
 	const size_t taken =
 		screen->lines_used + 1 +
 		height_of(screen, sheet, sheet->conclusion, sheet->lines.len);
-	const size_t room = MAX(screen->height - MIN(taken, screen->height),
+	const size_t room = MAX(subtract_saturating(screen->height, taken),
 				screen->height / 3);
 	size_t lines = sheet->conclusion, remarks = fitting->remarks.lines.len;
 
@@ -278,7 +278,7 @@ static FILE *open_pager(const struct screen *screen)
 	    (!chosen && kind && !strcmp(kind, "dumb")))
 		return NULL;
 
-	AUTO_FREE char *name = xstrndup(first.at, first.len);
+	AUTO_FREE char *name = span_dup(first);
 	AUTO_FREE char *program = child_find_program(name);
 
 	// less then shows colours, and leaves its last page on the screen.

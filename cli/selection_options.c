@@ -64,7 +64,7 @@ static struct error *add_test(struct filter *filter, enum filter_kind kind,
 	vec_push(&filter->tests,
 		 (struct filter_test){
 			 .kind = kind,
-			 .key = key.len ? xstrndup(key.at, key.len) : NULL,
+			 .key = key.len ? span_dup(key) : NULL,
 			 .pattern = pattern,
 			 .words = xasprintf("--%s '%s'", option, value) });
 	return NULL;
@@ -75,8 +75,7 @@ static struct error *add_label_test(struct filter *filter, const char *value)
 	struct span text = span_of(value);
 	struct span key = span_cut(&text, '=');
 
-	if (span_starts(key, LABEL_KEY_PREFIX))
-		key = span_after(key, strlen(LABEL_KEY_PREFIX));
+	span_skip(&key, LABEL_KEY_PREFIX);
 	if (!key.len || !strchr(value, '='))
 		return error_new("--label needs KEY=RE, such as process=cc1, "
 				 "not '%s'",

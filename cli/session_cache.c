@@ -41,7 +41,7 @@ const struct profile *session_cache_profile(struct session_cache *cache,
 			return *view;
 	vec_push(&cache->renamed,
 		 symbolizer_with_detail(first->sym, first->prof, &wanted));
-	return cache->renamed.at[cache->renamed.len - 1];
+	return vec_last(&cache->renamed);
 }
 
 void session_cache_lend(struct session_cache *cache, const struct query *query,

@@ -68,7 +68,7 @@ struct module {
 
 static inline str_id module_build_id(const struct module *module)
 {
-	return module->late_build_id ? module->late_build_id : module->build_id;
+	return module->late_build_id ?: module->build_id;
 }
 
 // A binary must be older than every profile that it is to explain, so the
@@ -238,7 +238,7 @@ struct location {
 // instruction that a tick interrupts starts anywhere in its bin.
 static inline uint64_t location_addr(const struct location *at)
 {
-	const uint32_t length = at->pick ? at->pick : at->width;
+	const uint32_t length = at->pick ?: at->width;
 
 	return at->addr + (length ? length - 1 : 0);
 }

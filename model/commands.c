@@ -20,18 +20,13 @@ static bool names_output(struct span option)
 	       span_is(option, "-MF") || span_is(option, "-o");
 }
 
-static struct span base_of(struct span path)
-{
-	return span_after(path, span_find_last(path, '/') + 1);
-}
-
 void command_put_short(struct buffer *out, struct span command)
 {
-	const struct span program = base_of(span_word(&command));
+	const struct span program = span_base(span_word(&command));
 	const size_t start = out->len;
 	struct span before = { 0 };
 
-	buffer_append(out, program.at, program.len);
+	buffer_put_span(out, program);
 	for (struct span rest = command; rest.len;) {
 		const struct span word = span_word(&rest);
 
@@ -39,12 +34,12 @@ void command_put_short(struct buffer *out, struct span command)
 		if (is_source(word) &&
 		    !(span_ends(word, ".d") && names_output(before)) &&
 		    !(out->len > start + program.len &&
-		      span_equal(base_of(word),
+		      span_equal(span_base(word),
 				 span_after(buffer_span(out),
-					    out->len - base_of(word).len))))
+					    out->len - span_base(word).len))))
 			buffer_printf(out, " %.*s", (int)word.len, word.at);
 		before = word;
 	}
 	if (out->len == start + program.len)
-		buffer_append(out, command.at, command.len);
+		buffer_put_span(out, command);
 }

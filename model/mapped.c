@@ -15,8 +15,7 @@ bool mapped_has_no_file(struct span path)
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
 		if (span_starts(path, prefixes[i]))
 			return true;
-	return !path.len ||
-	       span_find(path, "/libhugetlbfs.tmp.") != SPAN_NOT_FOUND;
+	return !path.len || span_has(path, "/libhugetlbfs.tmp.");
 }
 
 bool mapped_is_vdso(struct span path)
@@ -26,10 +25,7 @@ bool mapped_is_vdso(struct span path)
 
 struct span mapped_file(struct span path)
 {
-	static const char deleted[] = " (deleted)";
-
-	if (span_ends(path, deleted))
-		path.len -= strlen(deleted);
+	span_drop_end(&path, " (deleted)");
 	return path;
 }
 
@@ -42,8 +38,7 @@ bool mapped_is_library(const char *path)
 {
 	const struct span name = span_of(path_base(path));
 
-	return span_ends(name, ".so") ||
-	       span_find(name, ".so.") != SPAN_NOT_FOUND;
+	return span_ends(name, ".so") || span_has(name, ".so.");
 }
 
 static bool is_anonymous(const struct profile *prof,

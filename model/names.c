@@ -114,10 +114,8 @@ struct span clone_origin(struct span symbol)
 static struct span without_ending(struct span symbol,
 				  const char *const *endings)
 {
-	for (; *endings; endings++)
-		if (span_ends(symbol, *endings))
-			return span_first(symbol,
-					  symbol.len - strlen(*endings));
+	while (*endings && !span_drop_end(&symbol, *endings))
+		endings++;
 	return symbol;
 }
 
@@ -209,8 +207,7 @@ static bool cut_region(struct span *symbol)
 
 	*symbol = before(before(*symbol, "._omp_fn."), ".omp_outlined");
 	*symbol = before(*symbol, ".omp_task_entry");
-	if (span_ends(*symbol, " [clone "))
-		symbol->len -= strlen(" [clone ");
+	span_drop_end(symbol, " [clone ");
 	return symbol->len < len;
 }
 
@@ -265,9 +262,9 @@ static void put_unescaped(struct span text, struct buffer *out)
 
 static void put_scoped(struct span scope, struct span name, struct buffer *out)
 {
-	buffer_append(out, scope.at, scope.len);
+	buffer_put_span(out, scope);
 	buffer_puts(out, "::");
-	buffer_append(out, name.at, name.len);
+	buffer_put_span(out, name);
 }
 
 // flang writes _QM module P procedure, with F for a host procedure and S for a
@@ -313,9 +310,8 @@ static bool put_go(struct span symbol, struct buffer *out)
 	const struct span head = before(symbol, "[");
 	size_t depth = 0;
 
-	if (head.len == symbol.len || span_find(head, ".") == SPAN_NOT_FOUND ||
-	    span_find(head, " ") != SPAN_NOT_FOUND ||
-	    span_find(head, "::") != SPAN_NOT_FOUND ||
+	if (head.len == symbol.len || !span_has(head, ".") ||
+	    span_has(head, " ") || span_has(head, "::") ||
 	    !is_identifier(span_after(head, head.len - 1)))
 		return false;
 	for (size_t i = 0; i < symbol.len; i++)
@@ -354,8 +350,7 @@ static void put_name(struct span symbol, struct buffer *out)
 	if (demangled)
 		symbol = clone_origin(span_of(demangled));
 	symbol = without_number(without_hash(symbol));
-	if (span_find(symbol, "$LT$") != SPAN_NOT_FOUND ||
-	    span_find(symbol, "$u7b$") != SPAN_NOT_FOUND) {
+	if (span_has(symbol, "$LT$") || span_has(symbol, "$u7b$")) {
 		put_unescaped(symbol, &unescaped);
 		symbol = buffer_span(&unescaped);
 	}
@@ -388,11 +383,11 @@ void plain_name(struct span symbol, struct buffer *name_out)
 		buffer_puts(name_out, OPENMP_REGION);
 	mark_spinning(name_out);
 	if (!name_out->len) {
-		buffer_append(name_out, symbol.at, symbol.len);
+		buffer_put_span(name_out, symbol);
 	} else if (module.len) {
 		AUTO_FREE char *name = buffer_take(name_out);
 
-		buffer_append(name_out, module.at, module.len);
+		buffer_put_span(name_out, module);
 		buffer_puts(name_out, name);
 	}
 }

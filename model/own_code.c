@@ -79,8 +79,7 @@ static void find_go_root(struct code_judge *judge)
 	const struct profile *prof = judge->prof;
 
 	vec_each (frame, &prof->frames) {
-		const struct span file =
-			strings_get(&prof->strings, frame->file);
+		const struct span file = profile_span(prof, frame->file);
 
 		if (!span_ends(file, ".go") ||
 		    !span_starts(span_of(function_name(prof, frame->function)),
@@ -101,8 +100,7 @@ static void find_go_root(struct code_judge *judge)
 
 static bool is_of_go(const struct code_judge *judge, const struct frame *frame)
 {
-	const struct span file =
-		strings_get(&judge->prof->strings, frame->file);
+	const struct span file = profile_span(judge->prof, frame->file);
 
 	if (judge->go_root.len)
 		return span_equal(span_first(file, judge->go_root.len),
@@ -150,8 +148,7 @@ static void judge_locations(struct code_judge *judge)
 	vec_each (at, &prof->locations) {
 		struct module_clues *module = &judge->modules[at->module];
 
-		for (uint32_t index = at->frame; index;
-		     index = prof->frames.at[index].outer) {
+		frame_each (index, prof, at->frame) {
 			const struct frame *frame = &prof->frames.at[index];
 			struct function_clues *clues =
 				&judge->clues[frame->function];
@@ -179,8 +176,7 @@ static bool calls_only_libc(const struct code_judge *judge, uint32_t function)
 	const struct span name = span_of(function_name(prof, function));
 
 	return (runtime == RUNTIME_LOADER || runtime == RUNTIME_LIBC) &&
-	       !strstr(profile_text(prof, prof->functions.at[function].module),
-		       "++") &&
+	       !strstr(function_module(prof, function), "++") &&
 	       !span_is(name, UNKNOWN_NAME) &&
 	       !runtime_has_role(name, ROLE_ENTRY);
 }
@@ -203,8 +199,7 @@ static void find_below_libc(struct code_judge *judge)
 		is_inside[i] = at->module
 				       ? is_libcs[outermost_function(prof, at)]
 				       : is_inside[prof->stacks.at[i].caller];
-		for (uint32_t frame = at->module ? 0 : at->frame; frame;
-		     frame = prof->frames.at[frame].outer) {
+		frame_each (frame, prof, at->module ? 0 : at->frame) {
 			const uint32_t function =
 				prof->frames.at[frame].function;
 			bool *is_below = &judge->clues[function].is_below_libc;
@@ -441,8 +436,7 @@ uint32_t innermost_own_frame(const struct profile *prof, const uint8_t *kinds,
 			     uint32_t stack)
 {
 	for (; stack; stack = prof->stacks.at[stack].caller)
-		for (uint32_t frame = stack_location(prof, stack)->frame; frame;
-		     frame = prof->frames.at[frame].outer)
+		frame_each (frame, prof, stack_location(prof, stack)->frame)
 			if (frame_code_kind(prof, kinds, frame) == CODE_OWN)
 				return frame;
 	return 0;

@@ -101,6 +101,13 @@ void profile_free(struct profile *prof)
 	free(prof);
 }
 
+str_id profile_printf(struct profile *prof, const char *format, ...)
+{
+	AUTO_FREE char *text = FORMAT_ARGS(format);
+
+	return profile_string(prof, text);
+}
+
 uint32_t profile_module(struct profile *prof, const struct module *module)
 {
 	const uint64_t recorded_ns = module->recorded_ns;
@@ -206,6 +213,22 @@ uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame)
 		prof, &(struct location){ .module = module, .given = frame });
 }
 
+uint32_t profile_locate_frame(struct profile *prof, uint32_t module,
+			      const struct frame *frame)
+{
+	return profile_named(prof, module, profile_frame(prof, frame));
+}
+
+uint32_t profile_locate_function(struct profile *prof, uint32_t module,
+				 const struct function *function,
+				 enum frame_kind kind)
+{
+	const struct frame frame = { profile_function(prof, function),
+				     .kind = kind };
+
+	return profile_locate_frame(prof, module, &frame);
+}
+
 uint32_t profile_named_at(struct profile *prof, uint32_t module, uint32_t frame,
 			  uint64_t addr)
 {
@@ -240,6 +263,12 @@ uint32_t profile_no_stack(struct profile *prof)
 	return profile_stack(prof, 0, profile_named(prof, 0, frame));
 }
 
+uint32_t profile_unmapped(struct profile *prof)
+{
+	return profile_module(prof,
+			      &(struct module){ .kind = MODULE_UNMAPPED });
+}
+
 str_id profile_module_name(struct profile *prof, uint32_t module)
 {
 	const struct module *m = &prof->modules.at[module];
@@ -266,14 +295,12 @@ str_id profile_module_name(struct profile *prof, uint32_t module)
 
 str_id profile_thread(struct profile *prof, struct span name, int64_t tid)
 {
-	AUTO_FREE char *label = xasprintf("%.*s:%" PRId64, SPAN_ARG(name), tid);
-
-	return profile_string(prof, label);
+	return profile_printf(prof, "%.*s:%" PRId64, SPAN_ARG(name), tid);
 }
 
 struct span profile_thread_name(const struct profile *prof, str_id thread)
 {
-	const struct span label = strings_get(&prof->strings, thread);
+	const struct span label = profile_span(prof, thread);
 
 	return span_first(label, span_find_last(label, ':'));
 }
@@ -309,11 +336,9 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 		if (unique != stem)
 			count_run_name(prof, stem);
 
-		AUTO_FREE char *numbered =
-			xasprintf("%s#%" PRIu32, profile_text(prof, stem),
-				  prof->run_name_uses.at[stem]);
-
-		unique = profile_string(prof, numbered);
+		unique = profile_printf(prof, "%s#%" PRIu32,
+					profile_text(prof, stem),
+					prof->run_name_uses.at[stem]);
 	}
 	vec_push(&prof->runs,
 		 (struct run){ .name = unique,
@@ -388,9 +413,17 @@ const struct source_file *profile_source(const struct profile *prof,
 					 str_id path)
 {
 	const struct source_file key = { .path = path };
-	const uint32_t index = table_find_before(&prof->sources, &key, status);
 
-	return index == TABLE_NONE ? NULL : &prof->sources.at[index];
+	return table_get_before(&prof->sources, &key, status);
+}
+
+uint64_t profile_sum_fact(const struct profile *prof, enum fact fact)
+{
+	uint64_t sum = 0;
+
+	vec_each (run, &prof->runs)
+		sum = add_saturating(sum, fact_get(&run->facts, fact));
+	return sum;
 }
 
 bool profile_declares(const struct profile *prof, uint32_t traits)

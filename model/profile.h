@@ -294,10 +294,18 @@ static inline str_id profile_string(struct profile *prof, const char *text)
 	return profile_intern(prof, span_of(text));
 }
 
-// Good for the life of the profile.
+str_id profile_printf(struct profile *prof, const char *format, ...)
+	PRINTF(2, 3);
+
+// Both are good for the life of the profile.
+static inline struct span profile_span(const struct profile *prof, str_id id)
+{
+	return strings_get(&prof->strings, id);
+}
+
 static inline const char *profile_text(const struct profile *prof, str_id id)
 {
-	return strings_get(&prof->strings, id).at;
+	return profile_span(prof, id).at;
 }
 
 // Each returns the index of the entry, which it adds if it is new.
@@ -321,6 +329,12 @@ uint32_t profile_frame_as(struct profile *prof, uint32_t frame,
 uint32_t profile_point(struct profile *prof, uint32_t module, uint64_t addr);
 // A location with a name and no address; `module` may be 0.
 uint32_t profile_named(struct profile *prof, uint32_t module, uint32_t frame);
+// The same for a frame that may be new, and for a function without lines.
+uint32_t profile_locate_frame(struct profile *prof, uint32_t module,
+			      const struct frame *frame);
+uint32_t profile_locate_function(struct profile *prof, uint32_t module,
+				 const struct function *function,
+				 enum frame_kind kind);
 // The same with the address that the input gave, by which the symbolizer can
 // find lost callers. It then drops the address.
 uint32_t profile_named_at(struct profile *prof, uint32_t module, uint32_t frame,
@@ -330,6 +344,8 @@ uint32_t profile_unknown_frame(struct profile *prof, uint32_t module,
 			       enum reason reason);
 // The stack of a sample that came with none: one frame, for REASON_NO_STACK.
 uint32_t profile_no_stack(struct profile *prof);
+// The module of the addresses that no map covers.
+uint32_t profile_unmapped(struct profile *prof);
 // The name that a table shows for a module, such as "libc.so.6" or "[kernel]".
 str_id profile_module_name(struct profile *prof, uint32_t module);
 // What a thread or a process is called: "NAME:ID".
@@ -342,6 +358,16 @@ uint32_t profile_add_run(struct profile *prof, const char *name,
 			 const struct producer *producer);
 // Whether any run has one of these bits of enum producer_trait.
 bool profile_declares(const struct profile *prof, uint32_t traits);
+
+// Over all runs.
+uint64_t profile_sum_fact(const struct profile *prof, enum fact fact);
+
+// What a context of that run's samples has as its `run`.
+static inline uint32_t profile_kept_run(const struct profile *prof,
+					uint32_t run)
+{
+	return prof->detail.runs ? run : 0;
+}
 
 static inline struct facts *profile_facts(struct profile *prof, uint32_t run)
 {
@@ -483,6 +509,17 @@ static inline const struct frame *stack_frame(const struct profile *prof,
 	return &prof->frames.at[stack_location(prof, stack)->frame];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is a declarator
+// Each declares `index`, which goes from a frame through those that it was
+// inlined into, or from a stack through its callers.
+#define frame_each(index, prof, innermost)        \
+	for (uint32_t index = (innermost); index; \
+	     index = (prof)->frames.at[index].outer)
+#define stack_each(index, prof, leaf)        \
+	for (uint32_t index = (leaf); index; \
+	     index = (prof)->stacks.at[index].caller)
+// NOLINTEND(bugprone-macro-parentheses)
+
 // The frame that this one was inlined into, at any depth; or else itself.
 static inline uint32_t outermost_frame(const struct profile *prof,
 				       uint32_t frame)
@@ -503,6 +540,18 @@ static inline const char *function_name(const struct profile *prof,
 					uint32_t function)
 {
 	return profile_text(prof, prof->functions.at[function].name);
+}
+
+// Its module's short name.
+static inline const char *function_module(const struct profile *prof,
+					  uint32_t function)
+{
+	return profile_text(prof, prof->functions.at[function].module);
+}
+
+static inline const char *frame_name(const struct profile *prof, uint32_t frame)
+{
+	return function_name(prof, prof->frames.at[frame].function);
 }
 
 static inline str_id frame_symbol(const struct profile *prof,

@@ -64,7 +64,7 @@ bool runtime_is_kernel_module(struct span name)
 {
 	return span_starts(name, "[kernel") || span_is(name, "vmlinux") ||
 	       span_starts(name, "vmlinux-") || span_ends(name, ".ko") ||
-	       span_find(name, ".ko.") != SPAN_NOT_FOUND;
+	       span_has(name, ".ko.");
 }
 
 enum runtime_module runtime_module(const char *path)
@@ -83,7 +83,7 @@ enum runtime_module runtime_module(const char *path)
 
 	const struct span stem =
 		without_version(span_first(name, stem_length(name)));
-	AUTO_FREE char *library = xstrndup(stem.at, stem.len);
+	AUTO_FREE char *library = span_dup(stem);
 
 	for (enum runtime_module kind = RUNTIME_LOADER; kind <= RUNTIME_OTHER;
 	     kind++)

@@ -63,6 +63,7 @@ enum runtime_role {
 	// It keeps a CPU busy while it waits for another thread, or rank.
 	ROLE_OPENMP_SPIN = 1 << 10,
 	ROLE_MPI_SPIN = 1 << 11,
+	ROLES_RUNTIME_SPIN = ROLE_OPENMP_SPIN | ROLE_MPI_SPIN,
 	// It lets the kernel's interrupts in again, a CPU clock's among them.
 	ROLE_UNBLOCKS_INTERRUPTS = 1 << 12,
 	// A system call of Go on macOS, which draws other threads' ticks.

@@ -179,8 +179,8 @@ static bool matches(struct span name, struct span pattern)
 				  span_first(pattern, pattern.len - 1));
 	if (pattern.at[0] == '*')
 		return span_equal(
-			span_after(name,
-				   name.len - MIN(name.len, pattern.len - 1)),
+			span_after(name, subtract_saturating(name.len,
+							     pattern.len - 1)),
 			span_after(pattern, 1));
 	if (pattern.at[0] != '~')
 		return span_equal(name, pattern);
@@ -251,8 +251,7 @@ bool runtime_has_role(struct span name, unsigned roles)
 		name = span_of("_start");
 	// Neither a symbol's version nor Go's calling convention matters.
 	name = span_cut(&name, '@');
-	if (span_ends(name, ".abi0"))
-		name.len -= strlen(".abi0");
+	span_drop_end(&name, ".abi0");
 	return name.len && (is_listed(name, roles, initial_of(name)) ||
 			    is_listed(name, roles, '*'));
 }

@@ -53,8 +53,7 @@ static struct script_function of_v8(struct span text)
 	function.name = blank == SPAN_NOT_FOUND ? span_of("(anonymous)")
 						: span_first(text, blank);
 	function.file = span_after(text, blank + 1);
-	if (span_starts(function.file, "file://"))
-		function.file = span_after(function.file, strlen("file://"));
+	span_skip(&function.file, "file://");
 	return function;
 }
 

@@ -97,7 +97,7 @@ static void choose_ends(struct span name, size_t room, struct span *head_out,
 	const struct span head = span_first(
 		name, name.len - inner.len + separator_length(inner));
 	const struct span shared = from_separator(
-		text_tail(name, room - MIN(text_width(head), room)));
+		text_tail(name, subtract_saturating(room, text_width(head))));
 
 	*head_out = span_first(name, 0);
 	*tail_out = text_tail(name, room);
@@ -122,11 +122,11 @@ static struct span fit(struct chooser *c, struct span name)
 	c->text.len = 0;
 	if (text_width(name) > room) {
 		choose_ends(name, room - 1, &head, &name);
-		buffer_append(&c->text, head.at, head.len);
+		buffer_put_span(&c->text, head);
 		buffer_puts(&c->text, CUT_MARK);
 	}
-	buffer_append(&c->text, name.at, name.len);
-	buffer_append(&c->text, c->suffix.at, c->suffix.len);
+	buffer_put_span(&c->text, name);
+	buffer_put_span(&c->text, buffer_span(&c->suffix));
 	return buffer_span(&c->text);
 }
 
@@ -206,7 +206,7 @@ static void assign(struct chooser *c, str_id id, struct span text)
 {
 	struct strings *chosen = &c->names->chosen;
 	const str_id taken = strings_find(chosen, text);
-	AUTO_FREE char *base = xstrndup(text.at, text.len);
+	AUTO_FREE char *base = span_dup(text);
 
 	vec_extend(&c->collisions, (size_t)taken + 1);
 	while (strings_find(chosen, text)) {
@@ -234,8 +234,8 @@ static void choose_for(struct chooser *c, size_t index)
 	bool collides = false;
 	size_t differs = 0;
 
-	c->width = MAX(c->most_width - MIN(c->names->indents.at[own->id],
-					   c->most_width),
+	c->width = MAX(subtract_saturating(c->most_width,
+					   c->names->indents.at[own->id]),
 		       SHORT_NAME_LEAST_WIDTH);
 	// Sorted, the most similar names are its neighbours.
 	for (size_t i = index ? index - 1 : 1;

@@ -19,14 +19,6 @@ static bool is_word_char(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
 }
 
-static bool skip(struct span *rest, const char *text)
-{
-	if (!span_starts(*rest, text))
-		return false;
-	*rest = span_after(*rest, strlen(text));
-	return true;
-}
-
 static void copy(struct scan *scan, size_t len)
 {
 	buffer_append(scan->out, scan->rest.at, MIN(len, scan->rest.len));
@@ -101,9 +93,9 @@ static struct span take_group(struct span *rest)
 static void skip_parameters(struct span *rest)
 {
 	take_group(rest);
-	while (skip(rest, " const") || skip(rest, " volatile") ||
-	       skip(rest, " restrict") || skip(rest, " noexcept") ||
-	       skip(rest, " &&") || skip(rest, " &"))
+	while (span_skip(rest, " const") || span_skip(rest, " volatile") ||
+	       span_skip(rest, " restrict") || span_skip(rest, " noexcept") ||
+	       span_skip(rest, " &&") || span_skip(rest, " &"))
 		;
 }
 
@@ -111,9 +103,9 @@ static void skip_parameters(struct span *rest)
 static void put_lambda(struct scan *scan, struct span number)
 {
 	buffer_puts(scan->out, number.len ? "{lambda#" : "{lambda");
-	buffer_append(scan->out, number.at, number.len);
+	buffer_put_span(scan->out, number);
 	buffer_putc(scan->out, '}');
-	skip(&scan->rest, "::operator()");
+	span_skip(&scan->rest, "::operator()");
 }
 
 // GNU writes {lambda(int)#1} or <lambda(int)>, and LLVM 'lambda0'(int) or $_0.
@@ -125,7 +117,7 @@ static bool scan_lambda(struct scan *scan)
 
 	if (span_starts(*rest, "{lambda:")) {
 		copy(scan, group_length(*rest));
-		skip(rest, "::operator()");
+		span_skip(rest, "::operator()");
 		return true;
 	}
 	if (span_starts(*rest, "{lambda") || span_starts(*rest, "<lambda(")) {
@@ -136,7 +128,7 @@ static bool scan_lambda(struct scan *scan)
 			number = span_after(inside,
 					    span_find_last(inside, '#') + 1);
 		number.len = word_length(number);
-	} else if (skip(rest, "'lambda")) {
+	} else if (span_skip(rest, "'lambda")) {
 		number = span_cut(rest, '\'');
 		if (span_starts(*rest, "("))
 			take_group(rest);
@@ -166,7 +158,7 @@ static void scan_operator(struct scan *scan)
 		copy(scan, symbols);
 		// A blank keeps "operator<" apart from its template arguments.
 		if (span_starts(scan->rest, " <"))
-			skip(&scan->rest, " ");
+			span_skip(&scan->rest, " ");
 		return;
 	}
 	// A conversion is named for a type, whose blanks end no return type.
@@ -182,8 +174,9 @@ static struct span path_of_type(struct span type)
 {
 	size_t len = 0;
 
-	while (skip(&type, "&") || skip(&type, "*const ") || skip(&type, "*") ||
-	       skip(&type, "mut ") || skip(&type, "dyn ") || skip(&type, "<"))
+	while (span_skip(&type, "&") || span_skip(&type, "*const ") ||
+	       span_skip(&type, "*") || span_skip(&type, "mut ") ||
+	       span_skip(&type, "dyn ") || span_skip(&type, "<"))
 		;
 	while (len < type.len &&
 	       (is_word_char(type.at[len]) ||
@@ -200,16 +193,16 @@ static void scan_qualified_type(struct scan *scan)
 	struct span inside = take_group(&scan->rest);
 	struct span path = path_of_type(inside);
 
-	while (inside.len && !skip(&inside, " as "))
+	while (inside.len && !span_skip(&inside, " as "))
 		if (inside.at[0] == '<')
 			take_group(&inside);
 		else
 			inside = span_after(inside, 1);
-	if (inside.len && span_find(path, "::") == SPAN_NOT_FOUND)
+	if (inside.len && !span_has(path, "::"))
 		path = path_of_type(inside);
-	buffer_append(scan->out, path.at, path.len);
+	buffer_put_span(scan->out, path);
 	if (!path.len)
-		skip(&scan->rest, "::");
+		span_skip(&scan->rest, "::");
 }
 
 // Rust's module::<impl Trait for a::Type>::method is called after the type, if
@@ -218,17 +211,17 @@ static void scan_scoped_group(struct scan *scan)
 {
 	struct span inside = take_group(&scan->rest);
 
-	if (!skip(&inside, "impl "))
+	if (!span_skip(&inside, "impl "))
 		return;
 
 	const size_t trait = span_find(inside, " for ");
 	const struct span path = path_of_type(
 		span_after(inside, trait == SPAN_NOT_FOUND ? 0 : trait + 5));
 
-	if (span_find(path, "::") == SPAN_NOT_FOUND)
+	if (!span_has(path, "::"))
 		return;
 	scan->out->len = scan->word;
-	buffer_append(scan->out, path.at, path.len);
+	buffer_put_span(scan->out, path);
 }
 
 // Whether the text so far ends in something that can have arguments.
@@ -265,14 +258,14 @@ static size_t pointer_length(struct span text)
 	size_t len = 0;
 
 	for (;;) {
-		if (skip(&rest, "*") || skip(&rest, "&") ||
-		    skip(&rest, " const") || skip(&rest, " volatile"))
+		if (span_skip(&rest, "*") || span_skip(&rest, "&") ||
+		    span_skip(&rest, " const") || span_skip(&rest, " volatile"))
 			len = text.len - rest.len;
 		else if (span_starts(rest, "<"))
 			take_group(&rest);
 		else if (word_length(rest))
 			rest = span_after(rest, word_length(rest));
-		else if (!skip(&rest, "::"))
+		else if (!span_skip(&rest, "::"))
 			return len +
 			       (len && span_starts(span_after(text, len), " "));
 	}
@@ -292,7 +285,8 @@ static bool enter_return_type(struct scan *scan)
 		span_after(*rest, scan->depth ? 0 : group_length(*rest));
 
 	if (!pointer || span_starts(span_after(*rest, pointer + 1), ")") ||
-	    !(skip(&after, "(") || skip(&after, " (") || skip(&after, " [")))
+	    !(span_skip(&after, "(") || span_skip(&after, " (") ||
+	      span_skip(&after, " [")))
 		return false;
 	*rest = span_after(*rest, pointer + 1);
 	scan->start = scan->word;
@@ -304,10 +298,10 @@ static bool leave_return_type(struct scan *scan)
 {
 	struct span *rest = &scan->rest;
 
-	if (!scan->depth || !skip(rest, ")"))
+	if (!scan->depth || !span_skip(rest, ")"))
 		return false;
 	scan->depth--;
-	skip(rest, " ");
+	span_skip(rest, " ");
 	while (span_starts(*rest, "(") || span_starts(*rest, "["))
 		skip_parameters(rest);
 	return true;
@@ -339,15 +333,15 @@ static void scan_piece(struct scan *scan)
 	struct span *rest = &scan->rest;
 	const struct span word = span_first(*rest, word_length(*rest));
 
-	if (skip(rest, "(anonymous namespace)::") ||
-	    skip(rest, "{anonymous}::") || scan_lambda(scan) ||
+	if (span_skip(rest, "(anonymous namespace)::") ||
+	    span_skip(rest, "{anonymous}::") || scan_lambda(scan) ||
 	    enter_return_type(scan) || leave_return_type(scan))
 		return;
 	if (word.len) {
 		copy(scan, word.len);
 		if (span_is(word, "operator"))
 			scan_operator(scan);
-	} else if (skip(rest, "::")) {
+	} else if (span_skip(rest, "::")) {
 		scan->start = scan->word;
 		if (span_starts(*rest, "<") && !is_angled_name(*rest) &&
 		    !span_starts(*rest, "<lambda("))

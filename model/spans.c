@@ -24,11 +24,12 @@ static struct cost cost_between(const struct row *row, uint64_t span_ns,
 				uint64_t from_ns, uint64_t until_ns)
 {
 	const uint64_t time_ns = row->time_ns;
-	const uint64_t start_ns = MIN(from_ns - MIN(from_ns, time_ns), span_ns);
+	const uint64_t start_ns =
+		MIN(subtract_saturating(from_ns, time_ns), span_ns);
 	const uint64_t end_ns =
 		until_ns == UINT64_MAX
 			? span_ns
-			: MIN(until_ns - MIN(until_ns, time_ns), span_ns);
+			: MIN(subtract_saturating(until_ns, time_ns), span_ns);
 	struct cost part = { 0 };
 
 	if (!span_ns)

@@ -8,8 +8,7 @@ static bool is_bracketed_file(struct span name)
 	static const char *const states[] = { "[blocked]", "[runnable]" };
 
 	return span_starts(name, "[") && span_ends(name, "]") &&
-	       span_find(name, " ") == SPAN_NOT_FOUND &&
-	       span_find(name, ":") == SPAN_NOT_FOUND &&
+	       !span_has(name, " ") && !span_has(name, ":") &&
 	       SPAN_INDEX(name, states) < 0 &&
 	       !runtime_has_role(name, ROLE_RESERVED);
 }
@@ -22,10 +21,8 @@ bool name_is_placeholder(struct span name)
 	return is_bracketed_file(name) || span_is(name, "??") ||
 	       span_is(name, "???") || span_is(name, V8_ENGINE_NAME) ||
 	       (span_starts(name, "0x") && span_to_hex(name, &address)) ||
-	       (span_starts(name, "/") &&
-		span_find(name, " ") == SPAN_NOT_FOUND &&
-		(span_ends(name, ".so") ||
-		 span_find(name, ".so.") != SPAN_NOT_FOUND));
+	       (span_starts(name, "/") && !span_has(name, " ") &&
+		(span_ends(name, ".so") || span_has(name, ".so.")));
 }
 
 bool name_marks_loss(struct span name)

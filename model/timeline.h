@@ -29,7 +29,7 @@ static inline enum state state_after_switch(unsigned misc)
 static inline uint64_t timeline_pending_ns(const struct timeline *line,
 					   uint64_t time_ns)
 {
-	return time_ns - MIN(time_ns, line->since_ns);
+	return subtract_saturating(time_ns, line->since_ns);
 }
 
 // The same, which the caller now assigns to the present state.

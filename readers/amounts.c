@@ -51,7 +51,7 @@ void amounts_add(struct amounts *amounts, uint32_t stack, str_id thread,
 	struct profile *prof = amounts->prof;
 	const struct context context = {
 		.event = amounts->event,
-		.run = prof->detail.runs ? amounts->run : 0,
+		.run = profile_kept_run(prof, amounts->run),
 		.thread = thread,
 		.state = amounts->state,
 		.unwind = UNWIND_UNJUDGED,

@@ -76,7 +76,7 @@ static const struct foreign_format *format_of(struct span head)
 	head = span_trim(span_first(head, READER_HEAD_BYTES));
 	for (size_t i = 0; i < ARRAY_LEN(formats); i++)
 		if (span_starts(head, formats[i].start) &&
-		    span_find(head, formats[i].holds) != SPAN_NOT_FOUND)
+		    span_has(head, formats[i].holds))
 			return &formats[i];
 	return NULL;
 }

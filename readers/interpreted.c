@@ -45,10 +45,9 @@ static uint32_t module_of(struct script_namer *namer, struct span file)
 {
 	struct buffer *path = &namer->text;
 
-	if (span_starts(file, "file://"))
-		file = span_after(file, strlen("file://"));
+	span_skip(&file, "file://");
 	path->len = 0;
-	buffer_append(path, file.at, file.len);
+	buffer_put_span(path, file);
 	for (char *c = buffer_text(path); (c = strchr(c, '\\'));)
 		*c = '/';
 	return profile_module(
@@ -103,7 +102,7 @@ static struct error *locate(struct script_namer *namer,
 	struct frame frame;
 
 	name->len = 0;
-	buffer_append(name, f->name.at, f->name.len);
+	buffer_put_span(name, f->name);
 	if (f->first_line &&
 	    (by_column || groups[marked->groups[MARK_LINE]].differ ||
 	     is_anonymous(f->name)))
@@ -118,8 +117,7 @@ static struct error *locate(struct script_namer *namer,
 		frame.file = path;
 		frame.line = f->line;
 	}
-	f->location = profile_named(prof, marked->module,
-				    profile_frame(prof, &frame));
+	f->location = profile_locate_frame(prof, marked->module, &frame);
 	return NULL;
 }
 

@@ -47,7 +47,7 @@ void doc_free(struct doc *doc)
 static int add(struct doc *doc, enum doc_kind kind, union doc_content content)
 {
 	if (doc->open.len)
-		doc->contents.at[doc->open.at[doc->open.len - 1]].inner.len++;
+		doc->contents.at[vec_last(&doc->open)].inner.len++;
 	vec_push(&doc->kinds, (uint8_t)kind);
 	vec_push(&doc->contents, content);
 	return true;
@@ -187,8 +187,7 @@ struct error *doc_read(struct source *src, struct doc **doc_out)
 
 bool doc_head_has(struct span head, const char *words)
 {
-	return span_starts(span_trim(head), "{") &&
-	       span_find(head, words) != SPAN_NOT_FOUND;
+	return span_starts(span_trim(head), "{") && span_has(head, words);
 }
 
 struct doc_value doc_root(const struct doc *doc)

@@ -29,13 +29,28 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 
 	*frame_out = (struct frame){
 		.function = profile_function(prof, &function),
-		.kind = frame_kind_by_name(
-			symbol, strings_get(&prof->strings, function.module)),
+		.kind = frame_kind_by_name(symbol,
+					   profile_span(prof, function.module)),
 		.symbol = origin.len < symbol.len ? profile_intern(prof, symbol)
 						  : 0,
 		.reason =
 			name_marks_loss(origin) ? REASON_NO_STACK : REASON_NONE,
 	};
+	return NULL;
+}
+
+struct error *named_location(struct profile *prof, u32_vec *known, str_id name,
+			     uint32_t *location_out)
+{
+	struct frame frame;
+
+	vec_extend(known, (size_t)name + 1);
+	if (!known->at[name]) {
+		TRY(named_frame(prof, 0, profile_span(prof, name), 0,
+				REASON_NO_SYMBOL, &frame));
+		known->at[name] = profile_locate_frame(prof, 0, &frame);
+	}
+	*location_out = known->at[name];
 	return NULL;
 }
 
@@ -50,16 +65,13 @@ bool is_windows_path(struct span path)
 uint32_t named_module(struct profile *prof, struct span path,
 		      enum reason *reason_out)
 {
-	static const char deleted[] = " (deleted)";
-	AUTO_FREE char *slashed =
-		is_windows_path(path) ? xstrndup(path.at, path.len) : NULL;
+	AUTO_FREE char *slashed = is_windows_path(path) ? span_dup(path) : NULL;
 
 	for (char *c = slashed; c && (c = strchr(c, '\\'));)
 		*c = '/';
 	path = slashed ? span_of(slashed) : path;
 
-	const struct span base =
-		span_after(path, span_find_last(path, '/') + 1);
+	const struct span base = span_base(path);
 	struct module module = { .kind = MODULE_NAMED };
 
 	*reason_out = REASON_NO_SYMBOL;
@@ -74,8 +86,7 @@ uint32_t named_module(struct profile *prof, struct span path,
 		   span_starts(path, "//anon")) {
 		module.kind = MODULE_JIT;
 		*reason_out = REASON_JIT_CODE;
-	} else if (span_ends(path, deleted)) {
-		path.len -= strlen(deleted);
+	} else if (span_drop_end(&path, " (deleted)")) {
 		*reason_out = REASON_BINARY_MISSING;
 	}
 	module.path = profile_intern(prof, path);
@@ -86,7 +97,7 @@ void named_add_exact(struct profile *prof, uint32_t run, uint32_t event,
 		     uint32_t location, uint64_t weight)
 {
 	const struct context context = { .event = event,
-					 .run = prof->detail.runs ? run : 0,
+					 .run = profile_kept_run(prof, run),
 					 .uncounted = true };
 
 	if (weight)
@@ -121,8 +132,7 @@ void named_add_calls(struct profile *prof, uint32_t run, uint32_t event,
 
 void named_writer(struct profile *prof, uint32_t run, struct span writer)
 {
-	AUTO_FREE char *about = xasprintf("written by %.*s", SPAN_ARG(writer));
-
 	if (writer.len)
-		prof->runs.at[run].about = profile_string(prof, about);
+		prof->runs.at[run].about = profile_printf(
+			prof, "written by %.*s", SPAN_ARG(writer));
 }

@@ -14,6 +14,11 @@ MUST_CHECK struct error *named_frame(struct profile *prof, uint32_t module,
 				     enum reason reason,
 				     struct frame *frame_out);
 
+// The location of a symbol in no module. `known` keeps them by their names'
+// ids.
+MUST_CHECK struct error *named_location(struct profile *prof, u32_vec *known,
+					str_id name, uint32_t *location_out);
+
 // Whether it starts with a drive's letter or a server's name.
 bool is_windows_path(struct span path);
 

@@ -192,7 +192,7 @@ static void note_produced(struct source *src, struct span fresh)
 	if (src->forgoes_digest)
 		return;
 	fresh = span_first(fresh, DIGEST_BYTES - src->digested.len);
-	buffer_append(&src->digested, fresh.at, fresh.len);
+	buffer_put_span(&src->digested, fresh);
 }
 
 struct span source_peek(struct source *src, size_t want)
@@ -263,7 +263,7 @@ struct source *source_from_memory(const char *name, struct span bytes)
 
 	src->name = xstrdup(name);
 	src->fd = -1;
-	buffer_append(&src->ahead.bytes, bytes.at, bytes.len);
+	buffer_put_span(&src->ahead.bytes, bytes);
 	note_produced(src, bytes);
 	return start(src);
 }
@@ -449,8 +449,7 @@ bool source_line(struct source *src, struct span *line_out)
 				 span_starts(span_after(ahead, len), "\r\n"));
 	*line_out = span_first(ahead, len);
 	// Files that were joined each bring their own.
-	if (span_starts(*line_out, BYTE_ORDER_MARK))
-		*line_out = span_after(*line_out, strlen(BYTE_ORDER_MARK));
+	span_skip(line_out, BYTE_ORDER_MARK);
 	return true;
 }
 

@@ -66,7 +66,7 @@ struct error *text_check_understood(const struct source *src, uint64_t unread,
 				    const char *format)
 {
 	const uint64_t lines = source_lines_with_content(src);
-	const uint64_t read = lines - MIN(unread, lines);
+	const uint64_t read = subtract_saturating(lines, unread);
 
 	if (unread <= LIMIT_UNREAD * read)
 		return NULL;

@@ -184,20 +184,18 @@ static double clock_seconds(struct span line)
 			scale *= 10;
 		}
 	}
-	return digits /
-	       (span_find(line, "msec") == SPAN_NOT_FOUND ? 1e9 : scale * 1e3);
+	return digits / (!span_has(line, "msec") ? 1e9 : scale * 1e3);
 }
 
 // `perf stat` has no user and system times with -r or -p, but a task-clock.
 // Returns whether the line is used up.
 static bool take_perf_stat(struct token_scan *scan, struct span line)
 {
-	if (span_find(line, " task-clock") != SPAN_NOT_FOUND) {
+	if (span_has(line, " task-clock")) {
 		scan->clock = clock_seconds(line);
 		return true;
 	}
-	if (scan->clock <= 0 ||
-	    span_find(line, "seconds time elapsed") == SPAN_NOT_FOUND)
+	if (scan->clock <= 0 || !span_has(line, "seconds time elapsed"))
 		return false;
 	while (line.len && !is_digit(line.at[0]))
 		line = span_after(line, 1);

@@ -91,13 +91,12 @@ static struct past_wait take_wait(struct thread_account *account,
 	const uint64_t end_ns =
 		start_ns + timeline_advance(&account->line, time_ns);
 
-	return (struct past_wait){
-		.seen = account->wait.seen,
-		.start_ns = start_ns,
-		.end_ns = end_ns,
-		.whole_ns = end_ns - MIN(end_ns, account->wait.start_ns),
-		.polls = MAX(account->wait.polls, 1)
-	};
+	return (struct past_wait){ .seen = account->wait.seen,
+				   .start_ns = start_ns,
+				   .end_ns = end_ns,
+				   .whole_ns = subtract_saturating(
+					   end_ns, account->wait.start_ns),
+				   .polls = MAX(account->wait.polls, 1) };
 }
 
 // Ends a part of a long wait, which goes on.
@@ -269,7 +268,8 @@ static bool has_missed_waits(const struct thread_account *account,
 			     uint64_t time_ns, bool blocked)
 {
 	const bool was_blocked = account->line.state == STATE_BLOCKED;
-	const uint64_t gap_ns = time_ns - MIN(time_ns, account->counted_ns);
+	const uint64_t gap_ns =
+		subtract_saturating(time_ns, account->counted_ns);
 	const uint64_t idle_ns =
 		was_blocked ? time_ns - MIN(time_ns, account->wait.start_ns)
 			    : 0;
@@ -367,7 +367,7 @@ static bool give_to_child(struct observation *seen, str_id child)
 static bool give_last_to_child(past_wait_vec *waits, str_id child,
 			       uint64_t alive_ns)
 {
-	struct past_wait *last = waits->len ? &waits->at[waits->len - 1] : NULL;
+	struct past_wait *last = waits->len ? &vec_last(waits) : NULL;
 
 	return last && last->ends_in_wake_up && last->end_ns >= alive_ns &&
 	       give_to_child(&last->seen, child);
@@ -377,7 +377,7 @@ void account_child_exit(struct thread_account *account, str_id child,
 			uint64_t alive_ns, uint64_t gone_ns)
 {
 	const uint64_t early_ns =
-		alive_ns - MIN(alive_ns, account->run->poll_ns);
+		subtract_saturating(alive_ns, account->run->poll_ns);
 
 	// Without switch records, the parent may be seen to wake first.
 	if (!account->exact &&
@@ -463,7 +463,8 @@ static uint64_t likely_run_ns(const struct thread_account *account,
 	const uint64_t rest_ns =
 		timeline_pending_ns(&account->line, account->counted_ns);
 
-	return run_ns ? share_of(time_ns - MIN(time_ns, account->counted_ns),
+	return run_ns ? share_of(subtract_saturating(time_ns,
+						     account->counted_ns),
 				 run_ns,
 				 run_ns + account->counters.delay_ns + rest_ns)
 		      : 0;

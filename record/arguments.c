@@ -86,7 +86,7 @@ static bool asks_for_secret(struct span name)
 					     "pin",  "key", "auth",   "cvv" };
 
 	for (size_t i = 0; i < ARRAY_LEN(signs); i++)
-		if (span_find(name, signs[i]) != SPAN_NOT_FOUND)
+		if (span_has(name, signs[i]))
 			return true;
 	return false;
 }
@@ -95,7 +95,7 @@ static void put_word(struct buffer *out, struct span word)
 {
 	if (out->len)
 		buffer_putc(out, ' ');
-	buffer_append(out, word.at, word.len);
+	buffer_put_span(out, word);
 }
 
 static void put_hidden(struct buffer *out)
@@ -137,7 +137,7 @@ static void put_program(struct buffer *out, const struct folders *folders,
 		put_word(out, span_of(word));
 		return;
 	}
-	buffer_append(out, name.at, name.len);
+	buffer_put_span(out, name);
 	if (!span_is(name, path_base(word)))
 		put_hidden(out);
 }
@@ -152,7 +152,7 @@ char *arguments_harmless(struct span words, pid_t pid, struct span name)
 
 	for (bool is_first = true; words.len; is_first = false) {
 		const struct span text = span_cut(&words, '\0');
-		AUTO_FREE char *word = xstrndup(text.at, text.len);
+		AUTO_FREE char *word = span_dup(text);
 
 		if (is_first)
 			put_program(&out, &folders, word, name);
@@ -207,7 +207,7 @@ char *arguments_harmless_in_script(const char *script)
 			buffer_puts(&words, HIDDEN);
 			break;
 		}
-		buffer_append(&words, word.at, word.len);
+		buffer_put_span(&words, word);
 		buffer_putc(&words, '\0');
 	}
 	return arguments_harmless(buffer_span(&words), getpid(), span_of(""));

@@ -28,14 +28,11 @@ static struct observation under_kernel(struct profile *prof,
 	const str_id name = profile_string(prof, KERNEL_NAME);
 	const uint32_t module = profile_module(
 		prof, &(struct module){ .kind = MODULE_NAMED, .path = name });
-	const uint32_t function = profile_function(
-		prof, &(struct function){ .name = name, .module = name });
-	const uint32_t frame =
-		profile_frame(prof, &(struct frame){ .function = function,
-						     .kind = FRAME_KERNEL });
+	const struct function kernel = { .name = name, .module = name };
 
-	seen.stack = profile_stack(prof, seen.stack,
-				   profile_named(prof, module, frame));
+	seen.stack = profile_stack(
+		prof, seen.stack,
+		profile_locate_function(prof, module, &kernel, FRAME_KERNEL));
 	return seen;
 }
 
@@ -121,7 +118,7 @@ static void add_row(struct thread_account *account, enum state state,
 		.unwind = seen->unwind
 	};
 	const struct row row = {
-		.time_ns = when.start_ns - MIN(when.start_ns, run->start_ns),
+		.time_ns = subtract_saturating(when.start_ns, run->start_ns),
 		.stack = seen->stack ?: profile_no_stack(run->prof),
 		.context = profile_context(run->prof, &context),
 		.cost = cost
@@ -238,7 +235,8 @@ static void assign_time_in_kernel(struct thread_account *account,
 	account->credit_ns = MIN(account->credit_ns + period_ns - user_ns,
 				 MOST_CREDIT_PERIODS * period_ns);
 	if (running_ns - user_ns >= period_ns / 2)
-		assign_kernel_gap(account, time_ns - MIN(time_ns, user_ns),
+		assign_kernel_gap(account,
+				  subtract_saturating(time_ns, user_ns),
 				  running_ns - user_ns);
 }
 
@@ -258,7 +256,7 @@ void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
 {
 	const uint64_t period_ns = account->run->period_ns;
 	const uint64_t running_ns = account->unassigned_ns[STATE_RUNNING];
-	const uint64_t spare_ns = running_ns - MIN(running_ns, period_ns);
+	const uint64_t spare_ns = subtract_saturating(running_ns, period_ns);
 	const bool is_late = running_ns > USUAL_GAP_PERIODS * period_ns;
 	uint64_t ns = MIN(running_ns, period_ns);
 
@@ -271,7 +269,7 @@ void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
 	else if (is_late && account->last_sample.stack)
 		ns = spare_ns;
 	else if (is_late) // the program was being loaded, and had no timer yet
-		assign_running(account, time_ns - MIN(time_ns, period_ns),
+		assign_running(account, subtract_saturating(time_ns, period_ns),
 			       (struct observation){ 0 }, spare_ns, false);
 	assign_sample(account, time_ns, seen, in_kernel, ns);
 }

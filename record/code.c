@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -67,9 +66,8 @@ static int copy_file(struct live_code *code, int fd, const char *path,
 
 	int copy = memfd_create("binary", MFD_CLOEXEC);
 
-	for (off_t done = 0; copy >= 0 && done < size;)
-		if (sendfile(copy, fd, &done, (size_t)(size - done)) <= 0)
-			file_close(&copy);
+	if (copy >= 0 && !file_copy(fd, copy, size))
+		file_close(&copy);
 	if (copy >= 0)
 		code->copied_bytes += (uint64_t)size;
 	return copy;
@@ -291,9 +289,7 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 			module = mapping->module;
 			addr = mapping_module_addr(mapping, addr);
 		} else {
-			module = profile_module(
-				prof,
-				&(struct module){ .kind = MODULE_UNMAPPED });
+			module = profile_unmapped(prof);
 			found.all_mapped = false;
 		}
 		if (code->jit && prof->modules.at[module].kind == MODULE_JIT)

@@ -58,18 +58,15 @@ static str_id name_futex(const struct finishing *work, struct profile *view,
 				  view, row_context(view, futex->row)->thread),
 		&where);
 
-	AUTO_FREE char *first =
-		xasprintf("%.*s in %s", noun_len, label, buffer_text(&where));
-	const str_id name = profile_string(view, first);
+	const str_id name = profile_printf(view, "%.*s in %s", noun_len, label,
+					   buffer_text(&where));
 
 	vec_extend(uses, (size_t)name + 1);
 	if (!uses->at[name]++)
 		return name;
 
-	AUTO_FREE char *later = xasprintf("%.*s %u in %s", noun_len, label,
-					  uses->at[name], buffer_text(&where));
-
-	return profile_string(view, later);
+	return profile_printf(view, "%.*s %u in %s", noun_len, label,
+			      uses->at[name], buffer_text(&where));
 }
 
 static void name_futexes(struct finishing *work, struct profile *view)

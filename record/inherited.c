@@ -1,11 +1,11 @@
 #include "record/inherited.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/proc.h"
 
 #define LOOK_NS (50 * NS_PER_MS)
 
@@ -26,26 +26,11 @@ static struct {
 	int errors_path_fd;
 } noted = { .errors_path_fd = -1 };
 
-// False if they cannot be listed.
-static bool list_descriptors(const char *folder, u32_vec *fds_out)
-{
-	DIR *list = opendir(folder);
-	uint64_t fd = 0;
-
-	if (!list)
-		return false;
-	for (const struct dirent *entry; (entry = readdir(list));)
-		if (span_to_u64(span_of(entry->d_name), &fd))
-			vec_push(fds_out, (uint32_t)fd);
-	closedir(list);
-	return true;
-}
-
 void inherited_list(u32_vec *fds_out)
 {
 	AUTO_VEC u32_vec open_fds = { 0 };
 
-	list_descriptors("/proc/self/fd", &open_fds);
+	proc_list_numbers("/proc/self/fd", &open_fds);
 	vec_each (fd, &open_fds)
 		if (!fcntl((int)*fd, F_GETFD))
 			vec_push(fds_out, *fd);
@@ -99,7 +84,8 @@ static bool may_hold_errors(pid_t command)
 	AUTO_FREE char *folder = xasprintf("/proc/%d/fd", command);
 	AUTO_VEC u32_vec fds = { 0 };
 
-	if (is_errors(folder, STDERR_FILENO) || !list_descriptors(folder, &fds))
+	if (is_errors(folder, STDERR_FILENO) ||
+	    !proc_list_numbers(folder, &fds))
 		return true;
 	vec_each (fd, &fds)
 		if (is_errors(folder, *fd))

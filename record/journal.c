@@ -75,8 +75,8 @@ static struct error *journal_path(const char *pattern, char **path_out)
 static struct error *open_temporary(struct journal *journal)
 {
 	journal->is_temporary = true;
-	journal->file = tmpfile();
-	if (!journal->file || fcntl(fileno(journal->file), F_SETFD, FD_CLOEXEC))
+	journal->file = file_open_temporary();
+	if (!journal->file)
 		return error_errno("cannot make a temporary file");
 	return NULL;
 }

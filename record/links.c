@@ -9,13 +9,6 @@ void wait_links_clear(struct wait_links *links)
 	vec_clear(&links->wait_labels);
 }
 
-static str_id number_label(struct profile *prof, size_t number)
-{
-	AUTO_FREE char *text = xasprintf("%zu", number);
-
-	return profile_string(prof, text);
-}
-
 // Null if the labels lack the key.
 static uint32_t *entry_for(const u32_vec *entries, const struct profile *prof,
 			   uint32_t labels, const char *key)
@@ -23,7 +16,7 @@ static uint32_t *entry_for(const u32_vec *entries, const struct profile *prof,
 	const str_id value = label_value(prof, labels, key);
 	uint64_t number = 0;
 
-	return span_to_u64(strings_get(&prof->strings, value), &number) &&
+	return span_to_u64(profile_span(prof, value), &number) &&
 			       number < entries->len
 		       ? &entries->at[number]
 		       : NULL;
@@ -34,13 +27,13 @@ str_id link_holder_stack(struct wait_links *links, struct profile *prof,
 {
 	vec_extend(&links->holder_stacks, (size_t)stack + 1);
 	links->holder_stacks.at[stack] = stack;
-	return number_label(prof, stack);
+	return profile_printf(prof, "%u", stack);
 }
 
 str_id link_new_wait(struct wait_links *links, struct profile *prof)
 {
 	vec_push(&links->wait_labels, 0);
-	return number_label(prof, links->wait_labels.len - 1);
+	return profile_printf(prof, "%zu", links->wait_labels.len - 1);
 }
 
 void link_wait_labels(struct wait_links *links, const struct profile *prof,
@@ -71,7 +64,7 @@ uint32_t linked_wait_labels(const struct wait_links *links,
 static str_id copy_string(const struct profile *from, struct profile *to,
 			  str_id id)
 {
-	return profile_intern(to, strings_get(&from->strings, id));
+	return profile_intern(to, profile_span(from, id));
 }
 
 // The copy has the key of the module that the journal tells of.

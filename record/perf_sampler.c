@@ -266,7 +266,7 @@ static struct cursor ring_read(struct perf_sampler *sampler,
 	assert(bytes.at);
 	if (bytes.len < len) {
 		sampler->unwrapped.len = 0;
-		buffer_append(&sampler->unwrapped, bytes.at, bytes.len);
+		buffer_put_span(&sampler->unwrapped, bytes);
 		buffer_append(&sampler->unwrapped, data, len - bytes.len);
 		bytes = buffer_span(&sampler->unwrapped);
 	}

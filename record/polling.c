@@ -63,10 +63,9 @@ static str_id name_syscall(struct tracker *tracker, struct task_id id,
 	if (name && !strcmp(name, "restart_syscall"))
 		name = wait_resumed_call(tracker, id, call->arguments) ?: name;
 
-	AUTO_FREE char *numbered =
-		name ? NULL : xasprintf("syscall_%" PRIu64, call->number);
-
-	return profile_string(tracker->run.prof, name ? name : numbered);
+	return name ? profile_string(tracker->run.prof, name)
+		    : profile_printf(tracker->run.prof, "syscall_%" PRIu64,
+				     call->number);
 }
 
 static struct unwound_stack unwind_call(struct tracker *tracker,
@@ -167,7 +166,7 @@ static uint64_t backoff_ns(const struct tracker *tracker,
 			   const struct live_thread *thread, uint64_t now_ns)
 {
 	const uint64_t idle_ns =
-		now_ns - MIN(now_ns, thread->account.wait.start_ns);
+		subtract_saturating(now_ns, thread->account.wait.start_ns);
 	const uint64_t most_ns =
 		MIN(tracker->threads.len * BACKOFF_PER_THREAD_NS,
 		    LONGEST_BACKOFF_NS);

@@ -118,10 +118,10 @@ bool proc_status(struct task_id id, struct task_status *status_out)
 
 	const uint64_t now_ns = monotonic_ns(),
 		       up_ns = clock_ns(CLOCK_BOOTTIME);
-	const uint64_t age_ns =
-		up_ns - MIN(up_ns, fields[STAT_START_TIME] * PROC_TICK_NS);
+	const uint64_t age_ns = subtract_saturating(
+		up_ns, fields[STAT_START_TIME] * PROC_TICK_NS);
 
-	status_out->start_ns = now_ns - MIN(now_ns, age_ns);
+	status_out->start_ns = subtract_saturating(now_ns, age_ns);
 	return !(fields[STAT_FLAGS] & FLAG_EXITING);
 }
 
@@ -206,14 +206,9 @@ struct span proc_field(struct span text, const char *key)
 
 char *proc_path(struct task_id id, const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer path = { 0 };
-	va_list args;
+	AUTO_FREE char *name = FORMAT_ARGS(format);
 
-	buffer_printf(&path, "/proc/%d/", id.tid);
-	va_start(args, format);
-	buffer_vprintf(&path, format, args);
-	va_end(args);
-	return buffer_take(&path);
+	return xasprintf("/proc/%d/%s", id.tid, name);
 }
 
 bool proc_link(const char *path, struct buffer *target_out)
@@ -252,16 +247,23 @@ static void push_id(struct span word, u32_vec *ids_out)
 		vec_push(ids_out, (uint32_t)id);
 }
 
-void proc_threads(pid_t pid, u32_vec *tids_out)
+bool proc_list_numbers(const char *path, u32_vec *numbers_out)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
 	DIR *folder = opendir(path);
 
 	if (!folder)
-		return;
+		return false;
 	for (const struct dirent *entry; (entry = readdir(folder));)
-		push_id(span_of(entry->d_name), tids_out);
+		push_id(span_of(entry->d_name), numbers_out);
 	closedir(folder);
+	return true;
+}
+
+void proc_threads(pid_t pid, u32_vec *tids_out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+
+	proc_list_numbers(path, tids_out);
 }
 
 void proc_children(struct task_id id, u32_vec *pids_out)

@@ -84,6 +84,9 @@ bool proc_link(const char *path, struct buffer *target_out);
 // The thread's id in its own PID namespace, which is how it knows itself.
 pid_t proc_inner_id(struct task_id id);
 
+// Appends the names in a folder such as /proc/self/fd. False if it cannot be
+// listed.
+bool proc_list_numbers(const char *path, u32_vec *numbers_out);
 // Each appends ids: a process's threads, or the processes that a thread forked.
 void proc_threads(pid_t pid, u32_vec *tids_out);
 void proc_children(struct task_id id, u32_vec *pids_out);

@@ -121,10 +121,8 @@ static str_id intern_command(struct profile *prof, struct span line)
 	if (line.len <= MOST_COMMAND_BYTES)
 		return profile_intern(prof, line);
 
-	AUTO_FREE char *cut = xasprintf("%.*s ... %.*s", half, line.at, half,
-					line.at + line.len - half);
-
-	return profile_string(prof, cut);
+	return profile_printf(prof, "%.*s ... %.*s", half, line.at, half,
+			      line.at + line.len - half);
 }
 
 void tracker_follow_command(struct tracker *tracker, struct live_thread *thread,
@@ -394,7 +392,7 @@ struct live_thread *tracker_adopt_departed(struct tracker *tracker,
 		tracker_process(tracker, sample->id.pid);
 	const struct task_entry key = { .id = sample->id.tid };
 	const uint64_t born_ns =
-		sample->time_ns - MIN(sample->time_ns, sample->sample.cpu_ns);
+		subtract_saturating(sample->time_ns, sample->sample.cpu_ns);
 
 	if (!process || !process->threads ||
 	    table_find_before(&tracker->by_id, &key, thread) != TABLE_NONE)

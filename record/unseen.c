@@ -33,12 +33,12 @@ static uint64_t read_used_ns(struct tracker *tracker)
 		process->has_run = false;
 		sum += process->cpu_ns;
 	}
-	return sum - MIN(sum, tracker->cpu.before_ns);
+	return subtract_saturating(sum, tracker->cpu.before_ns);
 }
 
 static uint64_t beyond_measured(const struct tracker *tracker, uint64_t ns)
 {
-	return ns - MIN(ns, tracker->run.measured_ns);
+	return subtract_saturating(ns, tracker->run.measured_ns);
 }
 
 void unseen_charge_exited(struct tracker *tracker, struct live_thread *thread,

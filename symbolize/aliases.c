@@ -40,7 +40,7 @@ static char *source_name(const char *symbol)
 {
 	const struct span origin =
 		clone_origin((struct span){ symbol, strcspn(symbol, "@") });
-	AUTO_FREE char *bare = xstrndup(origin.at, origin.len);
+	AUTO_FREE char *bare = span_dup(origin);
 	char *plain = demangle(bare);
 
 	if (plain)
@@ -54,7 +54,7 @@ static char *method_name(const char *symbol)
 {
 	const struct span method = jit_method(span_of(symbol));
 
-	return xstrndup(method.at, method.len);
+	return span_dup(method);
 }
 
 // Less the marks that the variants of a C or Fortran function end in.

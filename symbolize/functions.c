@@ -30,18 +30,13 @@ static bool is_mangled(struct span name)
 	return span_starts(name, "_Z") || span_starts(name, "_RN");
 }
 
-static bool has_mark(struct span name, const char *mark)
-{
-	return span_find(name, mark) != SPAN_NOT_FOUND;
-}
-
 // Whether a C++ name is in an anonymous namespace, is static, or depends on
 // something that is. Any other is one function wherever it stands.
 static bool has_internal_linkage(struct span name)
 {
 	struct span rest = span_after(name, 2);
 
-	if (has_mark(name, "_GLOBAL__N") || has_mark(name, "ZL"))
+	if (span_has(name, "_GLOBAL__N") || span_has(name, "ZL"))
 		return true;
 	// In a namespace, the mark follows the qualifiers: _ZN2nsL1fEv.
 	while (rest.len && (rest.at[0] == 'N' || rest.at[0] == 'Z'))
@@ -117,10 +112,8 @@ static str_id file_scope(struct namer *namer, const struct symbol *symbol)
 	if (symbol->file_number <= 1)
 		return profile_string(namer->prof, symbol->file);
 
-	AUTO_FREE char *numbered =
-		xasprintf("%s#%" PRIu32, symbol->file, symbol->file_number);
-
-	return profile_string(namer->prof, numbered);
+	return profile_printf(namer->prof, "%s#%" PRIu32, symbol->file,
+			      symbol->file_number);
 }
 
 static str_id scope_of(struct namer *namer, const struct symbol *symbol,
@@ -157,7 +150,7 @@ static str_id readable(struct namer *namer, struct span name)
 	if (namer->keep_mangled || !span_starts(name, "_"))
 		return profile_intern(namer->prof, name);
 
-	AUTO_FREE char *mangled = xstrndup(name.at, name.len);
+	AUTO_FREE char *mangled = span_dup(name);
 	AUTO_FREE char *plain = demangle(mangled);
 
 	return profile_string(namer->prof, plain ? plain : mangled);

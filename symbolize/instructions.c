@@ -88,7 +88,7 @@ static uint32_t with_address(struct profile *prof, uint32_t innermost,
 	AUTO_VEC u32_vec chain = { 0 };
 	uint32_t outer = 0;
 
-	for (uint32_t at = innermost; at; at = prof->frames.at[at].outer)
+	frame_each (at, prof, innermost)
 		vec_push(&chain, at);
 	while (chain.len) {
 		struct frame frame = prof->frames.at[chain.at[--chain.len]];

@@ -255,7 +255,7 @@ static bool try_named_vmlinux(struct symbolizer *sym, uint32_t module)
 static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 {
 	const char *build_id = module_id_text(sym, module);
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	// Without KASLR all kernels start at one address, so that alone does
 	// not show the running one to be the same.
@@ -265,8 +265,8 @@ static bool try_own_kallsyms(struct symbolizer *sym, uint32_t module)
 				    KALLSYMS_SAME_BOOT);
 	search_perf_cache(build_id, "kallsyms", &paths);
 	if (is_running_kernel(build_id))
-		paths_add(&paths, LIVE_KALLSYMS);
-	vec_each (path, &paths.list)
+		string_vec_add(&paths, LIVE_KALLSYMS);
+	vec_each (path, &paths)
 		if (try_kallsyms(sym, module, *path, KALLSYMS_SAME_BUILD))
 			return true;
 	return false;
@@ -379,9 +379,7 @@ void seek_kernel_module(struct symbolizer *sym, uint32_t module)
 	vec_each (symbol, &all->symtab.symbols)
 		if (!strcmp(symbol->file, name)) {
 			vec_push(&source->listed.symbols, *symbol);
-			source->listed.symbols
-				.at[source->listed.symbols.len - 1]
-				.file = NULL;
+			vec_last(&source->listed.symbols).file = NULL;
 		}
 	symtab_seal(&source->listed);
 	if (!source->listed.symbols.len)

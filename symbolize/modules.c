@@ -41,17 +41,15 @@ void source_refuse(struct symbolizer *sym, uint32_t module, const char *path,
 		   enum binary_status status, const char *format, ...)
 {
 	struct module *m = module_at(sym, module);
-	SCOPED(buffer_clear) struct buffer why = { 0 };
-	va_list args;
 
 	if (binary_was_used(m->status) || (status <= m->status && m->refusal))
 		return;
-	va_start(args, format);
-	buffer_vprintf(&why, format, args);
-	va_end(args);
+
+	AUTO_FREE char *why = FORMAT_ARGS(format);
+
 	m->status = status;
 	m->binary = profile_string(sym->prof, path);
-	m->refusal = profile_intern(sym->prof, buffer_span(&why));
+	m->refusal = profile_string(sym->prof, why);
 }
 
 static void seek(struct symbolizer *sym, uint32_t module)

@@ -67,7 +67,7 @@ static uint64_t find_reference(struct binary *binary,
 	const bool is_arm = object_info(binary->object)->machine == EM_AARCH64;
 
 	for (const struct symbol *symbol = symtab_from(
-		     symtab, region->start - MIN(region->start, REACH_BYTES));
+		     symtab, subtract_saturating(region->start, REACH_BYTES));
 	     symbol < end && symbol->start < region->end + REACH_BYTES;
 	     symbol++) {
 		const struct span code =

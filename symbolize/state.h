@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/string_vec.h"
 #include "symbolize/find/binary.h"
 
 // Where a module's names come from.
@@ -39,7 +40,7 @@ struct symbolizer {
 	VEC(struct name_source) sources;
 	TABLE(struct opened_binary) binaries;
 	// The text of the files that `listed` symbols point into.
-	VEC(char *) texts;
+	string_vec texts;
 	// Every symbol of the kallsyms in use that belongs to a kernel module.
 	struct kernel_modules *kernel_modules;
 	// The source files met so far, and whether each is the user's own.

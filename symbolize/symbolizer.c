@@ -47,9 +47,7 @@ void symbolizer_free(struct symbolizer *sym)
 	vec_each (opened, &sym->binaries)
 		binary_free(opened->binary);
 	table_clear(&sym->binaries);
-	vec_each (text, &sym->texts)
-		free(*text);
-	vec_clear(&sym->texts);
+	string_vec_clear(&sym->texts);
 	strings_clear(&sym->files);
 	vec_clear(&sym->own_files);
 	kernel_modules_free(sym->kernel_modules);

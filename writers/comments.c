@@ -15,13 +15,9 @@ void say_line(FILE *out, const char *start, const char *text)
 
 void say_comment(FILE *out, const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
+	AUTO_FREE char *text = FORMAT_ARGS(format);
 
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	say_line(out, text.len ? "# " : "#", buffer_text(&text));
+	say_line(out, *text ? "# " : "#", text);
 }
 
 void say_wrapped(FILE *out, const char *first, const char *rest,

@@ -17,20 +17,13 @@
 // Two times that differ by less than this factor are alike.
 #define ALIKE_FACTOR 1.2
 
-static void sentences_clear(sentence_vec *sentences)
-{
-	vec_each (sentence, sentences)
-		free(*sentence);
-	vec_clear(sentences);
-}
-
 void diff_summary_clear(struct diff_summary *summary)
 {
-	sentences_clear(&summary->heading);
-	sentences_clear(&summary->notes);
-	sentences_clear(&summary->conclusion);
-	sentences_clear(&summary->warnings);
-	sentences_clear(&summary->regressions);
+	string_vec_clear(&summary->heading);
+	string_vec_clear(&summary->notes);
+	string_vec_clear(&summary->conclusion);
+	string_vec_clear(&summary->warnings);
+	string_vec_clear(&summary->regressions);
 }
 
 struct writer {
@@ -48,7 +41,7 @@ static void put_name(struct writer *w, const char *name)
 	w->request->put_name(&w->text, name);
 }
 
-static void end_in(struct writer *w, sentence_vec *sentences)
+static void end_in(struct writer *w, string_vec *sentences)
 {
 	vec_push(sentences, buffer_take(&w->text));
 }
@@ -201,10 +194,9 @@ static void describe_threads(struct writer *w)
 {
 	const struct tally *tally = w->diff->sides[SIDE_NEW].tally;
 	const struct diff_row *whole = &w->diff->whole;
-	double wall_ns = 0;
+	const double wall_ns =
+		(double)profile_sum_fact(tally->prof, FACT_WALL_NS);
 
-	vec_each (run, &tally->prof->runs)
-		wall_ns += (double)fact_get(&run->facts, FACT_WALL_NS);
 	if (!w->diff->is_repeated || wall_ns <= 0 ||
 	    !event_is_wall(tally->prof, tally->query.event) ||
 	    (double)whole->cost[SIDE_NEW].weight < ALIKE_FACTOR * wall_ns)
@@ -353,7 +345,7 @@ static void describe_missable_rise(struct writer *w)
 	if (widest && diff->rows.len > 1)
 		put_hidden(w, widest);
 	end_in(w, &w->summary.notes);
-	w->summary.missed = w->summary.notes.at[w->summary.notes.len - 1];
+	w->summary.missed = vec_last(&w->summary.notes);
 }
 
 // Of the functions whose calls changed, the one that gained or lost the most.

@@ -2,23 +2,22 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
+#include "base/string_vec.h"
 
-// It owns its text, which is not yet escaped, except as `put_name` has.
-typedef VEC(char *) sentence_vec;
-
+// Its text is not yet escaped, except as `put_name` has.
 struct diff_summary {
 	// What the sides are, and how the total moved.
-	sentence_vec heading;
+	string_vec heading;
 	// What was tested, and what could have been missed.
-	sentence_vec notes;
+	string_vec notes;
 	// The note on that, where nothing rose; else null.
 	const char *missed;
 	// For the end of a screen: how the total moved, and through what.
-	sentence_vec conclusion;
+	string_vec conclusion;
 	// What may be wrong with the inputs.
-	sentence_vec warnings;
+	string_vec warnings;
 	// Why a gate would fail; empty if it would not.
-	sentence_vec regressions;
+	string_vec regressions;
 };
 
 void diff_summary_clear(struct diff_summary *summary);

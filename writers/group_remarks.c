@@ -33,11 +33,6 @@ static bool covers_only_statics(const struct profile *prof,
 	return false;
 }
 
-static const char *name_in(const struct profile *prof, uint32_t frame)
-{
-	return function_name(prof, prof->frames.at[frame].function);
-}
-
 static void remark_on_rule(const struct profile *prof,
 			   const struct remarks *remarks,
 			   const struct group_rule *rule,
@@ -51,7 +46,7 @@ static void remark_on_rule(const struct profile *prof,
 		remarks_add(remarks,
 			    "%s: its function '%s' differs from the one that "
 			    "ran, which was left out; was it rebuilt since?",
-			    label, name_in(prof, rule->name_only));
+			    label, frame_name(prof, rule->name_only));
 	else if (!rule->covers && !twin->covers)
 		remarks_add(remarks, "%s matches nothing: %s", label,
 			    why_nothing(prof, rule));
@@ -66,7 +61,7 @@ static void remark_on_rule(const struct profile *prof,
 			"%s got '%s' for coming first: another group's files "
 			"hold it too, and without a binary built with -g "
 			"nothing tells them apart",
-			label, name_in(prof, rule->contested));
+			label, frame_name(prof, rule->contested));
 	if (covers_only_statics(prof, rule))
 		remarks_add(
 			remarks,

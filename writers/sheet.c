@@ -47,8 +47,7 @@ static enum tone tone_of(struct span text)
 					      "profkit: ", "old: ", "new: " };
 
 	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
-		if (span_starts(text, starts[i]))
-			text = span_after(text, strlen(starts[i]));
+		span_skip(&text, starts[i]);
 	if (span_starts(text, "error") || span_starts(text, "regression:"))
 		return TONE_BAD;
 	if (span_starts(text, "warning"))

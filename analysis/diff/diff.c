@@ -251,12 +251,7 @@ static bool is_shown(const struct diff *diff, const struct diff_row *row)
 
 static void drop_empty_rows(struct diff *diff)
 {
-	size_t kept = 0;
-
-	vec_each (row, &diff->rows)
-		if (is_shown(diff, row))
-			diff->rows.at[kept++] = *row;
-	diff->rows.len = kept;
+	vec_keep_if(row, &diff->rows, is_shown(diff, row));
 }
 
 static void measure_growth(const struct diff *diff, struct diff_row *row)

@@ -52,7 +52,7 @@ typedef TABLE(struct named) named_table;
 static struct named named(const struct profile *prof, str_id name,
 			  str_id module)
 {
-	const struct span text = strings_get(&prof->strings, name);
+	const struct span text = profile_span(prof, name);
 
 	return (struct named){ digest_bytes(text.at, text.len, 0), module };
 }
@@ -152,7 +152,7 @@ static struct span thread_now(const struct matching *m, enum side side,
 
 	vec_each (module, &m->renamed_modules)
 		if (side == SIDE_OLD &&
-		    span_is(span_first(strings_get(&old->strings, *module),
+		    span_is(span_first(profile_span(old, *module),
 				       THREAD_NAME_BYTES),
 			    thread))
 			return span_first(strings_get(new, m->renamed[*module]),
@@ -173,7 +173,7 @@ static struct span lasting_part(const struct matching *m, enum side side,
 
 static void add_part(struct matching *m, struct span part)
 {
-	buffer_append(&m->identity, part.at, part.len);
+	buffer_put_span(&m->identity, part);
 	buffer_putc(&m->identity, '\0');
 }
 
@@ -204,8 +204,7 @@ static struct digest identity_of(struct matching *m, enum side side,
 			: keying_has(by, KEY_MODULE))
 		add_part(m, span_of(module_now(m, side, function->module)));
 	if (is_function && likeness == LIKE_WHOLLY)
-		add_part(m,
-			 strings_get(&tally->prof->strings, function->scope));
+		add_part(m, profile_span(tally->prof, function->scope));
 	return digest_bytes(m->identity.at, m->identity.len, 0);
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "cli/output.h"
 
 // term.h has macros of these names.
 #undef lines
@@ -82,17 +83,9 @@ static void guard_terminal(void)
 {
 	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				     SIGABRT, SIGSEGV, SIGBUS,	SIGFPE };
-	const struct sigaction action = { .sa_handler = give_back_and_die,
-					  .sa_flags = (int)SA_RESETHAND };
 
 	atexit(display_close);
-	for (size_t i = 0; i < ARRAY_LEN(fatal); i++) {
-		struct sigaction old;
-
-		if (!sigaction(fatal[i], NULL, &old) &&
-		    old.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &action, NULL);
-	}
+	output_before_dying(fatal, ARRAY_LEN(fatal), give_back_and_die);
 }
 
 struct error *display_open(void)

@@ -151,8 +151,8 @@ static struct page *after_choice(const struct browse_position *at,
 static struct page *next_order(const struct browse_position *at)
 {
 	const option_vec *own = &at->page->question.own;
-	const bool by_calls = own->len && own->at[own->len - 1].value &&
-			      !strcmp(own->at[own->len - 1].value, "calls");
+	const bool by_calls = own->len && vec_last(own).value &&
+			      !strcmp(vec_last(own).value, "calls");
 	struct page *page = same_as(at->page);
 	const bool was_total = option_vec_remove(&page->question.own, "total");
 	const bool was_sorted = option_vec_remove(&page->question.own, "sort");

@@ -74,7 +74,7 @@ static size_t last_top(const struct page *page, size_t height)
 {
 	const size_t lines = page->sheet->lines.len;
 
-	return lines - MIN(height, lines);
+	return subtract_saturating(lines, height);
 }
 
 void page_move(struct page *page, ptrdiff_t lines, size_t height)
@@ -160,8 +160,8 @@ void page_reveal(struct page *page, size_t height)
 		// After a jump it is in the middle, with all that it needs to
 		// be understood.
 		if (line + margin < page->top || line > page->top + height)
-			page->top = line - MIN(height / 2, line);
-		page->top = MIN(page->top, line - MIN(margin, line));
+			page->top = subtract_saturating(line, height / 2);
+		page->top = MIN(page->top, subtract_saturating(line, margin));
 		page->top = MAX(page->top + height, line + margin + 1) - height;
 	}
 	page->top = MIN(page->top, last_top(page, height));

@@ -1,6 +1,7 @@
 #include "cli/browser/question.h"
 
 #include "base/escape.h"
+#include "base/string_vec.h"
 #include "cli/browser/keys.h"
 
 void option_vec_clear(option_vec *options)
@@ -59,16 +60,7 @@ struct question question_copy(const struct question *question)
 	return copy;
 }
 
-typedef VEC(char *) word_vec;
-
-static void words_clear(word_vec *words)
-{
-	vec_each (word, words)
-		free(*word);
-	vec_clear(words);
-}
-
-static void add_words(word_vec *words, const struct option_value *option)
+static void add_words(string_vec *words, const struct option_value *option)
 {
 	// Its value is optional, and so must be attached.
 	const bool is_attached = option->value && !strcmp(option->name, "mine");
@@ -81,10 +73,10 @@ static void add_words(word_vec *words, const struct option_value *option)
 }
 
 // They start with the command's name.
-static word_vec words_of(const struct question *question,
-			 const struct browsed *browsed)
+static string_vec words_of(const struct question *question,
+			   const struct browsed *browsed)
 {
-	word_vec words = { 0 };
+	string_vec words = { 0 };
 	bool needs_end = false;
 
 	vec_push(&words, xstrdup((question->command ?: &browse_command)->name));
@@ -107,7 +99,7 @@ static word_vec words_of(const struct question *question,
 char *question_text(const struct question *question,
 		    const struct browsed *browsed)
 {
-	SCOPED(words_clear) word_vec words = words_of(question, browsed);
+	SCOPED(string_vec_clear) string_vec words = words_of(question, browsed);
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 	struct buffer escaped = { 0 };
 
@@ -124,7 +116,7 @@ struct error *question_ask(const struct question *question,
 			   struct browsed *browsed, size_t width,
 			   struct screen *screen_out)
 {
-	SCOPED(words_clear) word_vec words = words_of(question, browsed);
+	SCOPED(string_vec_clear) string_vec words = words_of(question, browsed);
 	SCOPED(options_clear) struct options opts = { 0 };
 	const struct command *command = question->command;
 

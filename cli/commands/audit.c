@@ -100,9 +100,8 @@ static struct error *read_policy(struct audit_report *report)
 	static const char *const levels[] = { "never", "error", "warning",
 					      "note" };
 	const struct options *opts = report->opts;
-	const int level = SPAN_INDEX(
-		span_of(opts->audit.fail_on ? opts->audit.fail_on : "warning"),
-		levels);
+	const int level =
+		SPAN_INDEX(span_of(opts->audit.fail_on ?: "warning"), levels);
 
 	if (level < 0)
 		return error_new("--fail-on: '%s' is not error, warning, note "
@@ -113,7 +112,7 @@ static struct error *read_policy(struct audit_report *report)
 		for (struct span rest = span_of(*list); rest.len;) {
 			const struct span word =
 				span_trim(span_cut(&rest, ','));
-			AUTO_FREE char *name = xstrndup(word.at, word.len);
+			AUTO_FREE char *name = span_dup(word);
 			enum audit_code code = 0;
 
 			TRY(code_of("--allow", name, &code));

@@ -49,7 +49,7 @@ static void browser_clear(struct browser *b)
 
 static struct page *current(const struct browser *b)
 {
-	return b->pages.at[b->pages.len - 1];
+	return vec_last(&b->pages);
 }
 
 // The page of keys stands on another, which counts as the view.

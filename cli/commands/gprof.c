@@ -74,7 +74,7 @@ static bool is_from(const struct profile *prof, const struct frame *frame,
 static bool mark(const struct profile *prof, const char *text, bool *marks)
 {
 	const struct symspec spec = symspec_of(text);
-	AUTO_FREE char *given = xstrndup(spec.function.at, spec.function.len);
+	AUTO_FREE char *given = span_dup(spec.function);
 	AUTO_FREE char *demangled = demangle(given);
 	SCOPED(buffer_clear) struct buffer plain = { 0 };
 	bool found = false;

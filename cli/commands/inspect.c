@@ -131,24 +131,16 @@ static void print_hottest(struct flat_table *table, const struct options *opts,
 			    rows - table->order.len, 100 * rest);
 }
 
-// Takes out the rows that have no function of the user's, or next to no time.
-static void keep_own_rows(struct flat_table *table)
+// Not if it has no function of the user's, or next to no time.
+static bool is_own_row(const struct tally *tally, uint32_t index)
 {
-	const struct tally *tally = table->tally;
-	size_t kept = 0;
+	const struct tally_entry *entry = &tally->entries.at[index];
+	const struct frame *frame = &tally->prof->frames.at[entry->frame];
 
-	vec_each (index, &table->order) {
-		const struct tally_entry *entry = &tally->entries.at[*index];
-
-		if (!frame_is_marker(&tally->prof->frames.at[entry->frame]) &&
-		    !runtime_has_role(span_of(entry->function),
-				      ROLE_OPENMP_SPIN | ROLE_MPI_SPIN) &&
-		    !tally->prof->frames.at[entry->frame].reason &&
-		    tally_share(tally, entry, entry->self.weight) >=
-			    LEAST_OWN_SHARE)
-			table->order.at[kept++] = *index;
-	}
-	table->order.len = MIN(kept, (size_t)OWN_ROWS);
+	return !frame_is_marker(frame) && !frame->reason &&
+	       !runtime_has_role(span_of(entry->function),
+				 ROLES_RUNTIME_SPIN) &&
+	       tally_share(tally, entry, entry->self.weight) >= LEAST_OWN_SHARE;
 }
 
 struct inspection {
@@ -190,7 +182,8 @@ static struct error *find_own(struct inspection *look)
 	TRY(flat_table_plan(&(struct table_request){ 0 }, table, &query));
 	query.event = event;
 	flat_table_fill(table, look->own_view, &query);
-	keep_own_rows(table);
+	vec_keep_if(index, &table->order, is_own_row(table->tally, *index));
+	table->order.len = MIN(table->order.len, (size_t)OWN_ROWS);
 	vec_each (index, &table->order)
 		short_names_add(&look->own_names,
 				table->tally->entries.at[*index].function);

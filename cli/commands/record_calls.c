@@ -176,8 +176,7 @@ static void say_next(const struct record_job *job, const struct tally *tally,
 		   "the slowest call of %s: profkit tree%s --from %.3f --until "
 		   "%.3f %s",
 		   words_of_name(entry->function).text,
-		   fact_get(&prof->runs.at[prof->runs.len - 1].facts,
-			    FACT_THREADS) > 1
+		   fact_get(&vec_last(&prof->runs).facts, FACT_THREADS) > 1
 			   ? buffer_text(&thread)
 			   : "",
 		   (double)(from_ns - from_ns % step_ns) / NS_PER_SECOND,
@@ -275,7 +274,7 @@ void record_say_calls(const struct record_job *job,
 			    timed.len || job->recorded.result.unwrapped.len);
 	for (enum refusal refusal = 0; refusal < REFUSAL_COUNT; refusal++)
 		say_unwrapped(&job->recorded.result.unwrapped, refusal);
-	say_losses(&prof->runs.at[prof->runs.len - 1].facts);
+	say_losses(&vec_last(&prof->runs).facts);
 	if (timed.len)
 		say_next(job, tally, &tally->entries.at[timed.at->index], path);
 }

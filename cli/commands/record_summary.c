@@ -35,23 +35,14 @@ enum {
 // A smaller flaw is an alarm only together with others, which the audit tells.
 #define LEAST_ALARM_SHARE 0.05
 
-static uint64_t sum_of(const struct profile *prof, enum fact fact)
-{
-	uint64_t sum = 0;
-
-	vec_each (run, &prof->runs)
-		sum += fact_get(&run->facts, fact);
-	return sum;
-}
-
 static void say_times(const struct record_job *job, const struct profile *prof,
 		      const struct thread_times *threads)
 {
 	SCOPED(buffer_clear) struct buffer line = { 0 };
 
 	buffer_printf(&line, "%s elapsed, %s of CPU",
-		      DURATION(sum_of(prof, FACT_WALL_NS)),
-		      DURATION(sum_of(prof, FACT_CPU_NS)));
+		      DURATION(profile_sum_fact(prof, FACT_WALL_NS)),
+		      DURATION(profile_sum_fact(prof, FACT_CPU_NS)));
 	if (threads)
 		buffer_printf(&line, ", %s blocked, %s waiting for a CPU",
 			      DURATION(threads->state_ns[STATE_BLOCKED]),
@@ -95,26 +86,22 @@ static void say_places(const struct profile *prof, const struct places *places,
 
 void say_note(const char *format, ...)
 {
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
+	AUTO_FREE char *text = FORMAT_ARGS(format);
 
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	say_wrapped(stderr, "  ", "  ", buffer_text(&text));
+	say_wrapped(stderr, "  ", "  ", text);
 }
 
 static void say_method(const struct profile *prof)
 {
-	const uint64_t perf = sum_of(prof, FACT_PERF_OBSTACLE);
-	const uint64_t timer = sum_of(prof, FACT_TIMER_OBSTACLE);
+	const uint64_t perf = profile_sum_fact(prof, FACT_PERF_OBSTACLE);
+	const uint64_t timer = profile_sum_fact(prof, FACT_TIMER_OBSTACLE);
 
 	if (perf && timer)
 		say_note("Perf events could not be used, because %s. Nor could "
 			 "CPU timers, because %s.",
 			 obstacle_words(perf)->cause,
 			 obstacle_words(timer)->cause);
-	else if (perf && sum_of(prof, FACT_TIMER_TICK_NS))
+	else if (perf && profile_sum_fact(prof, FACT_TIMER_TICK_NS))
 		say_note("CPU timers sampled the running code. Perf events "
 			 "could not be used, because %s.",
 			 obstacle_words(perf)->cause);
@@ -126,11 +113,11 @@ static void say_method(const struct profile *prof)
 
 static void say_losses(const struct profile *prof)
 {
-	if (sum_of(prof, FACT_PROC_REFUSED))
+	if (profile_sum_fact(prof, FACT_PROC_REFUSED))
 		say_note(
 			"The system refused to show the stacks of some waiting "
 			"threads. 'profkit audit' says what to do.");
-	if (sum_of(prof, FACT_LOST))
+	if (profile_sum_fact(prof, FACT_LOST))
 		say_note("The recorder fell behind, and samples were dropped. "
 			 "'profkit audit' says what to do.");
 }
@@ -170,7 +157,7 @@ static bool say_alarms(const struct session *session)
 // Whether the first thread mostly waits for children, as a script or make does.
 static bool runs_commands(const struct profile *prof)
 {
-	const uint64_t first = sum_of(prof, FACT_FIRST_THREAD);
+	const uint64_t first = profile_sum_fact(prof, FACT_FIRST_THREAD);
 	uint64_t child_ns = 0;
 
 	vec_each (row, &prof->rows) {
@@ -180,7 +167,7 @@ static bool runs_commands(const struct profile *prof)
 		    thread_id_of(prof, context->thread) == first)
 			child_ns += row->cost.weight;
 	}
-	return child_ns > sum_of(prof, FACT_WALL_NS) / 2;
+	return child_ns > profile_sum_fact(prof, FACT_WALL_NS) / 2;
 }
 
 static void say_process(const struct call_tree *tree,
@@ -199,7 +186,7 @@ static void say_process(const struct call_tree *tree,
 		branch->skipped ? CUT_MARK " " : "");
 	if (count > 1)
 		buffer_printf(&line, "%u x ", count);
-	buffer_append(&line, name.at, name.len);
+	buffer_put_span(&line, buffer_span(&name));
 
 	const struct span kept = text_head(buffer_span(&line), PROCESS_WIDTH);
 

@@ -91,7 +91,7 @@ void folded_counts_to_rows(const struct folded_counts *counts,
 		.period = period,
 		.event = profile_event(prof, span_of(EVENT_SAMPLES),
 				       span_of(unit)),
-		.run = prof->detail.runs ? run : 0,
+		.run = profile_kept_run(prof, run),
 		.unwind = UNWIND_UNJUDGED,
 		.uncounted = !period,
 	};

@@ -93,18 +93,8 @@ static struct span take_frame(struct span *stack)
 static struct error *locate(struct folded_input *in, struct span name,
 			    uint32_t *location_out)
 {
-	struct profile *prof = in->prof;
-	const str_id id = profile_intern(prof, name);
-	struct frame frame;
-
-	vec_extend(&in->locations, (size_t)id + 1);
-	if (!in->locations.at[id]) {
-		TRY(named_frame(prof, 0, name, 0, REASON_NO_SYMBOL, &frame));
-		in->locations.at[id] =
-			profile_named(prof, 0, profile_frame(prof, &frame));
-	}
-	*location_out = in->locations.at[id];
-	return NULL;
+	return named_location(in->prof, &in->locations,
+			      profile_intern(in->prof, name), location_out);
 }
 
 // What a log, `cat -n` or a mail's quoting puts before a line.

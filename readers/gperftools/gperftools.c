@@ -142,11 +142,7 @@ static uint32_t locate(const struct gperftools_file *file, struct profile *prof,
 	if (mapping)
 		return profile_point(prof, mapping->module,
 				     mapping_module_addr(mapping, run_addr));
-	return profile_point(
-		prof,
-		profile_module(prof,
-			       &(struct module){ .kind = MODULE_UNMAPPED }),
-		run_addr);
+	return profile_point(prof, profile_unmapped(prof), run_addr);
 }
 
 static uint32_t stack_of(const struct gperftools_file *file,
@@ -184,7 +180,7 @@ static void add_rows(const struct gperftools_file *file, struct profile *prof,
 		.period = file->period_ns,
 		.event = profile_event(prof, span_of(EVENT_CPU),
 				       span_of(UNIT_NS)),
-		.run = prof->detail.runs ? run : 0,
+		.run = profile_kept_run(prof, run),
 	};
 	AUTO_VEC u64_vec scratch = { 0 };
 	struct cursor in = file->records;

@@ -212,8 +212,8 @@ struct report_clock gprof_clock(struct profile *prof,
 	const struct preamble *second = other ? &other->preamble : own;
 	const struct preamble *stated = own->has_period ? own : second;
 	const struct preamble *graded = own->total > 0 ? own : second;
-	const struct span unit = strings_get(
-		&doc->strings, own->unit ? own->unit : second->unit);
+	const struct span unit =
+		strings_get(&doc->strings, own->unit ?: second->unit);
 	const double period =
 		stated->has_period ? stated->period : period_from_share(graded);
 	const double scale = MAX(own->scale, 1);

@@ -162,7 +162,7 @@ static void report_init(struct report_pair *report,
 static const struct report_function *
 listed_of(const struct report_symbol *symbol)
 {
-	return symbol->row ? symbol->row : symbol->node;
+	return symbol->row ?: symbol->node;
 }
 
 static struct error *locate(struct profile *prof, const struct report_text *doc,
@@ -180,7 +180,7 @@ static struct error *locate(struct profile *prof, const struct report_text *doc,
 	frame.file =
 		profile_intern(prof, strings_get(&doc->strings, listed->file));
 	frame.line = listed->line;
-	symbol->location = profile_named(prof, 0, profile_frame(prof, &frame));
+	symbol->location = profile_locate_frame(prof, 0, &frame);
 	return NULL;
 }
 
@@ -278,7 +278,7 @@ static struct error *add_run(struct profile *prof,
 		profile_string(prof, !graph ? "flat profile"
 				     : flat ? "flat profile and call graph"
 					    : "call graph");
-	clock.context.run = prof->detail.runs ? run : 0;
+	clock.context.run = profile_kept_run(prof, run);
 	vec_each (symbol, &report->symbols)
 		TRY(locate(prof, doc, symbol));
 	add_times(prof, report, by_flat, &clock, facts);
@@ -322,7 +322,7 @@ static struct error *parse_lines(struct source *src, struct report_text *doc)
 			return limit_error(LIMIT_WHOLE_FILE);
 		if (source_line_number(src) > LIMIT_RECORDS)
 			return limit_error(LIMIT_RECORD_COUNT);
-		buffer_append(&text, line.at, line.len);
+		buffer_put_span(&text, line);
 		buffer_putc(&text, '\n');
 	}
 	for (struct span rest = buffer_span(&text); rest.len;)

@@ -28,8 +28,7 @@ static struct report_table *current(const struct report_text *doc,
 				    bool is_graph)
 {
 	struct report_table *last =
-		doc->listings.len ? &doc->listings.at[doc->listings.len - 1]
-				  : NULL;
+		doc->listings.len ? &vec_last(&doc->listings) : NULL;
 
 	return last && last->is_graph == is_graph ? last : NULL;
 }
@@ -43,16 +42,15 @@ static struct report_table *open_listing(struct report_text *doc, bool is_graph)
 	doc->graph_announced = false;
 	doc->gap = (struct table_gap){ 0 };
 	doc->in_table = true;
-	return &doc->listings.at[doc->listings.len - 1];
+	return &vec_last(&doc->listings);
 }
 
 static void note_bad_lines(struct report_text *doc, uint64_t first,
 			   uint64_t count)
 {
 	if (doc->listings.len)
-		text_note_bad_lines(
-			&doc->listings.at[doc->listings.len - 1].facts, first,
-			count);
+		text_note_bad_lines(&vec_last(&doc->listings).facts, first,
+				    count);
 }
 
 static void resume_table(struct report_text *doc)
@@ -185,8 +183,7 @@ static struct report_table *flat_for(struct report_text *doc,
 	if (flat && !flat->functions.len)
 		return flat;
 	if (flat) {
-		const double reached =
-			flat->functions.at[flat->functions.len - 1].cumulative;
+		const double reached = vec_last(&flat->functions).cumulative;
 
 		if (doc->in_table ? !is_top || row->cumulative >= reached
 				  : !is_top && row->cumulative >= reached)

@@ -14,11 +14,6 @@ static bool is_one_of(char c, const char *set)
 	return c && strchr(set, c);
 }
 
-static bool has_text(struct span text, const char *part)
-{
-	return span_find(text, part) != SPAN_NOT_FOUND;
-}
-
 // The text from the start of `whole` to the start of `rest`, which ends it.
 static struct span text_before(struct span whole, struct span rest)
 {
@@ -163,7 +158,7 @@ static bool is_cycle_mark(struct span text)
 		numbered |= is_digit(text.at[i]);
 	}
 	return numbered && text.at[0] == '<' && span_ends(text, ">") &&
-	       has_text(text, " ");
+	       span_has(text, " ");
 }
 
 // Takes " (FILE:LINE)" or " (FILE:LINE @ ADDRESS)" off the name.
@@ -413,7 +408,7 @@ static void find_columns(struct span prose, struct heading *heading)
 			continue;
 		if (span_is(word, "(K)") || span_is(word, "(M)")) {
 			heading->scale = word.at[1] == 'K' ? 1e3 : 1e6;
-		} else if (has_text(word, "/") &&
+		} else if (span_has(word, "/") &&
 			   !is_digit(word.at[word.len - 1]) && unit.len) {
 			heading->of_flat = true;
 			break;
@@ -452,8 +447,8 @@ static void find_granularity(struct span prose, struct heading *heading)
 		else
 			total = amount;
 	}
-	heading->of_graph = has_text(prose, "granularity:") ||
-			    has_text(prose, "called/total") ||
+	heading->of_graph = span_has(prose, "granularity:") ||
+			    span_has(prose, "called/total") ||
 			    (percent >= 0 && total > 0);
 	if (heading->of_graph) {
 		heading->sample_percent = MAX(percent, 0);

@@ -55,7 +55,7 @@ static struct error *read_mapping(void *context,
 	TRY(pprof_string_id(in, message->filename, &mapping.path));
 	TRY(pprof_string_id(in, message->build_id, &mapping.build_id));
 
-	const struct span path = strings_get(&in->prof->strings, mapping.path);
+	const struct span path = profile_span(in->prof, mapping.path);
 
 	mapping.module = named_module(in->prof, path, &mapping.reason);
 	in->has_paths |= path.len > 0;
@@ -81,7 +81,7 @@ static struct error *read_function(void *context,
 	TRY(pprof_string_id(in, message->filename, &function.file));
 	// Without a mapping, only the sources tell where the program ran.
 	if (!in->has_paths)
-		note_system(in, strings_get(&in->prof->strings, function.file));
+		note_system(in, profile_span(in->prof, function.file));
 	table_intern_before(&in->functions, &function, name);
 	return NULL;
 }
@@ -92,16 +92,15 @@ static struct error *read_line(struct pprof_input *in, const Pprof__Line *line,
 			       uint32_t *frame)
 {
 	const struct named_function key = { .id = line->function_id };
-	const uint32_t at = table_find_before(&in->functions, &key, name);
+	struct named_function *function =
+		table_get_before(&in->functions, &key, name);
 
-	if (at == TABLE_NONE)
+	if (!function)
 		return undefined("function", line->function_id);
-
-	struct named_function *function = &in->functions.at[at];
 
 	if (!function->frame.function || function->module != mapping->module)
 		TRY(named_frame(in->prof, mapping->module,
-				strings_get(&in->prof->strings, function->name),
+				profile_span(in->prof, function->name),
 				function->scope, mapping->reason,
 				&function->frame));
 	function->module = mapping->module;
@@ -125,12 +124,12 @@ static bool is_unnamed(const struct pprof_input *in,
 	const struct named_function key = {
 		.id = message->line[0]->function_id
 	};
-	const uint32_t at = table_find_before(&in->functions, &key, name);
+	const struct named_function *function =
+		table_get_before(&in->functions, &key, name);
 
-	return at != TABLE_NONE &&
-	       (!in->functions.at[at].name ||
-		!strcmp(profile_text(in->prof, in->functions.at[at].name),
-			"??"));
+	return function &&
+	       (!function->name ||
+		span_is(profile_span(in->prof, function->name), "??"));
 }
 
 static struct error *locate(struct pprof_input *in,
@@ -213,18 +212,17 @@ struct error *pprof_stack(const struct pprof_input *in,
 		const struct pprof_location key = {
 			.id = sample->location_id[i]
 		};
-		const uint32_t at =
-			table_find_before(&in->locations, &key, location);
+		const struct pprof_location *found =
+			table_get_before(&in->locations, &key, location);
 
-		if (at == TABLE_NONE)
+		if (!found)
 			return undefined("location", key.id);
-		depth += in->locations.at[at].frames;
+		depth += found->frames;
 		if (depth > LIMIT_STACK_DEPTH)
 			return limit_error(LIMIT_DEPTH);
 		if (!i || in->prof->detail.stacks || in->drop_frames)
-			*stack_out =
-				profile_stack(in->prof, *stack_out,
-					      in->locations.at[at].location);
+			*stack_out = profile_stack(in->prof, *stack_out,
+						   found->location);
 	}
 	return NULL;
 }

@@ -146,7 +146,7 @@ static struct pprof_event event_at(const struct pprof_input *in, size_t first)
 		.weights = first + is_pair,
 		.scale = type->scale,
 		.context = { .period = is_counted && !is_pair,
-			     .run = in->prof->detail.runs ? in->run : 0,
+			     .run = profile_kept_run(in->prof, in->run),
 			     .unwind = UNWIND_UNJUDGED,
 			     .uncounted = !is_counted },
 	};
@@ -174,7 +174,7 @@ static bool has_negatives(const struct pprof_input *in,
 // The one that the profile names, or else the last, as in pprof itself.
 static struct error *mark_default(const struct pprof_input *in)
 {
-	const struct pprof_event *chosen = &in->events.at[in->events.len - 1];
+	const struct pprof_event *chosen = &vec_last(&in->events);
 	struct span name = { 0 };
 
 	TRY(pprof_string(in, in->default_column, &name));

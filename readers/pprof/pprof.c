@@ -62,7 +62,7 @@ struct error *pprof_string(const struct pprof_input *in, int64_t index,
 	str_id id = 0;
 
 	TRY(pprof_string_id(in, index, &id));
-	*text_out = strings_get(&in->prof->strings, id);
+	*text_out = profile_span(in->prof, id);
 	return NULL;
 }
 
@@ -109,8 +109,8 @@ static struct error *read_labels(const struct pprof_input *in,
 			       label_value(prof, context->labels, key.at),
 			       &value));
 
-		const int state = SPAN_INDEX(strings_get(&prof->strings, value),
-					     state_names);
+		const int state =
+			SPAN_INDEX(profile_span(prof, value), state_names);
 
 		if (span_is(key, "thread"))
 			context->thread = value;
@@ -180,8 +180,7 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 	TRY(pprof_read_events(&in));
 	// perf's own clock, in a profile that was converted, sends no signals.
 	vec_each (text, &in.strings)
-		if (script_event_is_clock(
-			    strings_get(&in.prof->strings, *text)))
+		if (script_event_is_clock(profile_span(in.prof, *text)))
 			in.prof->runs.at[in.run].traits &= ~(uint32_t)BY_SIGNAL;
 	TRY(pprof_read_code(&in));
 	in.samples = 0;

@@ -35,12 +35,8 @@ void chains_clear(struct chains *chains)
 
 struct span chain_symbol(struct span text, bool *is_inlined_out)
 {
-	static const char inlined[] = " (inlined)";
-
 	text = span_trim(text);
-	*is_inlined_out = span_ends(text, inlined);
-	if (*is_inlined_out)
-		text.len -= strlen(inlined);
+	*is_inlined_out = span_drop_end(&text, " (inlined)");
 	if ((span_starts(text, "0") && span_to_hex(text, &(uint64_t){ 0 })) ||
 	    span_is(text, "(nil)"))
 		text.len = 0;
@@ -63,7 +59,7 @@ static void add_node(struct chains *chains, struct chain_node node,
 	u32_vec *open = &chains->open;
 	const uint32_t index = (uint32_t)chains->nodes.len;
 
-	node.parent = open->len ? open->at[open->len - 1] : TABLE_NONE;
+	node.parent = open->len ? vec_last(open) : TABLE_NONE;
 	node.depth = open->len ? chains->nodes.at[node.parent].depth + 1 : 0;
 	node.name = profile_intern(
 		chains->prof,
@@ -74,7 +70,7 @@ static void add_node(struct chains *chains, struct chain_node node,
 	open->len -= !is_branch;
 	vec_push(open, index);
 	vec_push(&chains->nodes, node);
-	chains->owners.at[chains->owners.len - 1].end = index + 1;
+	vec_last(&chains->owners).end = index + 1;
 }
 
 // A branch starts with "--12.34%--", or the only one with "---". A name alone
@@ -95,7 +91,7 @@ bool chains_add_line(struct chains *chains, struct span line)
 	if (!span_starts(rest, "--")) {
 		if (!open->len || !node.column)
 			return false;
-		node.column = chains->nodes.at[open->at[open->len - 1]].column;
+		node.column = chains->nodes.at[vec_last(open)].column;
 		add_node(chains, node, rest, false);
 		return true;
 	}
@@ -110,7 +106,7 @@ bool chains_add_line(struct chains *chains, struct span line)
 		return true;
 	}
 	while (open->len &&
-	       chains->nodes.at[open->at[open->len - 1]].column >= node.column)
+	       chains->nodes.at[vec_last(open)].column >= node.column)
 		open->len--;
 	add_node(chains, node, rest, true);
 	return true;
@@ -201,17 +197,10 @@ void chains_settle(struct chains *chains, bool has_children)
 static struct error *push_name(struct chains *chains, str_id name,
 			       uint32_t *stack)
 {
-	struct profile *prof = chains->prof;
-	struct frame frame;
+	uint32_t location = 0;
 
-	vec_extend(&chains->locations, (size_t)name + 1);
-	if (!chains->locations.at[name]) {
-		TRY(named_frame(prof, 0, strings_get(&prof->strings, name), 0,
-				REASON_NO_SYMBOL, &frame));
-		chains->locations.at[name] =
-			profile_named(prof, 0, profile_frame(prof, &frame));
-	}
-	*stack = profile_stack(prof, *stack, chains->locations.at[name]);
+	TRY(named_location(chains->prof, &chains->locations, name, &location));
+	*stack = profile_stack(chains->prof, *stack, location);
 	return NULL;
 }
 
@@ -252,10 +241,10 @@ static bool find_callers(struct chains *chains, const struct chain_owner *owner,
 		       (is_only_self(owner) ||
 			nodes[*path->at].name != owner->name);
 	}
-	while (path->len > 1 && nodes[path->at[path->len - 1]].is_inlined)
+	while (path->len > 1 && nodes[vec_last(path)].is_inlined)
 		path->len--;
 
-	const struct chain_node *inner = &nodes[path->at[path->len - 1]];
+	const struct chain_node *inner = &nodes[vec_last(path)];
 
 	path->len -= inner->name == owner->name && !chains->is_sorted_by_symbol;
 	return is_only_self(owner);

@@ -87,8 +87,7 @@ bool report_parse_heading(struct span line, struct report_layout *layout_out)
 	while (rest.len && layout.count < REPORT_MOST_COLUMNS) {
 		struct span names = take_field(&rest, layout.separator);
 
-		layout.is_hierarchy |=
-			span_find(names, " / ") != SPAN_NOT_FOUND;
+		layout.is_hierarchy |= span_has(names, " / ");
 		do {
 			const enum report_column column =
 				column_named(span_trim(span_cut(&names, '/')));

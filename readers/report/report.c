@@ -47,7 +47,7 @@ static struct span without_colour(struct span line, struct buffer *plain)
 	while (line.len) {
 		const struct span text = span_cut(&line, '\033');
 
-		buffer_append(plain, text.at, text.len);
+		buffer_put_span(plain, text);
 		span_cut(&line, 'm');
 	}
 	return buffer_span(plain);
@@ -162,7 +162,7 @@ static struct error *read_comment(struct report_input *in, struct span line)
 static struct span text_of(const struct report_input *in,
 			   enum report_column column)
 {
-	return strings_get(&in->prof->strings, in->texts[column]);
+	return profile_span(in->prof, in->texts[column]);
 }
 
 static str_id thread_of(const struct report_input *in)
@@ -220,8 +220,7 @@ static struct error *locate(struct report_input *in, struct chain_owner *owner)
 		frame.line = (uint32_t)MIN(line, UINT32_MAX);
 	}
 	owner->name = profile_intern(prof, clone_origin(name));
-	owner->location =
-		profile_named(prof, module, profile_frame(prof, &frame));
+	owner->location = profile_locate_frame(prof, module, &frame);
 	return NULL;
 }
 
@@ -261,8 +260,7 @@ static struct error *add_row(struct report_input *in,
 // -g flat and -g folded have shares too, but no symbol's level after them.
 static bool looks_like_row(struct span line)
 {
-	return span_ends(span_word(&line), "%") &&
-	       span_find(line, "] ") != SPAN_NOT_FOUND;
+	return span_ends(span_word(&line), "%") && span_has(line, "] ");
 }
 
 static struct error *add_line(struct report_input *in, struct span line)

@@ -225,7 +225,7 @@ static struct error *add_row(struct weighing *w, size_t index)
 						   : UNWIND_UNJUDGED;
 		add_cost(w, part->stack,
 			 take_part(w, &left,
-				   part == &parts.at[parts.len - 1]
+				   part == &vec_last(&parts)
 					   ? 1
 					   : part->share / percent));
 		percent -= part->share;
@@ -261,8 +261,7 @@ static struct error *add_event(struct perf_table *table, size_t column,
 {
 	struct profile *prof = table->chains.prof;
 	struct facts *facts = profile_facts(prof, run);
-	const struct span name =
-		strings_get(&prof->strings, table->events.at[column]);
+	const struct span name = profile_span(prof, table->events.at[column]);
 	struct weighing w = { table, prof, .column = column };
 
 	find_whole(&w, script_event_is_clock(name), facts);
@@ -273,7 +272,7 @@ static struct error *add_event(struct perf_table *table, size_t column,
 			: script_event_is_clock(name) ? UNIT_NS
 						      : UNIT_COUNT));
 	w.whole.weight = w.whole.weight ?: MILLION;
-	w.context.run = prof->detail.runs ? run : 0;
+	w.context.run = profile_kept_run(prof, run);
 	w.context.uncounted = !w.whole.samples;
 	for (size_t i = 0; i < table->chains.owners.len; i++) {
 		TRY(add_row(&w, i));

@@ -34,9 +34,9 @@ static void add_selection(struct profile *prof, str_id words,
 			  struct span critical_path)
 {
 	const bool is_path =
-		critical_path.len ? span_is(critical_path, "1")
-				  : options_ask_critical_path(
-					    strings_get(&prof->strings, words));
+		critical_path.len
+			? span_is(critical_path, "1")
+			: options_ask_critical_path(profile_span(prof, words));
 
 	prof->is_critical_path =
 		is_path && (!prof->selection || prof->is_critical_path);
@@ -193,7 +193,7 @@ bool stream_read_note(struct sample_stream *stream, struct span line)
 	if (span_is(word, SAMPLES_SIGNATURE) &&
 	    !span_to_u64(subject, &stream->version))
 		stream->version = 1;
-	if (span_find(span_word(&line), "=") == SPAN_NOT_FOUND)
+	if (!span_has(span_word(&line), "="))
 		return true;
 	if (span_is(word, "event"))
 		return read_event_note(stream, subject, pairs);

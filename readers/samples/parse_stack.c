@@ -102,11 +102,11 @@ static enum frame_kind parse_kind(const struct profile *prof, struct span part,
 	const int kind = SPAN_INDEX(part, frame_kind_names);
 	const str_id module = prof->functions.at[frame->function].module;
 
-	return kind >= 0 ? (enum frame_kind)kind
-			 : frame_kind_by_name(
-				   strings_get(&prof->strings,
-					       frame_symbol(prof, frame)),
-				   strings_get(&prof->strings, module));
+	return kind >= 0
+		       ? (enum frame_kind)kind
+		       : frame_kind_by_name(
+				 profile_span(prof, frame_symbol(prof, frame)),
+				 profile_span(prof, module));
 }
 
 uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
@@ -143,8 +143,7 @@ uint32_t parse_frame(struct parser *parser, struct span name, uint32_t line,
 
 		frame.reason =
 			reason > 0 ? (enum reason)reason : REASON_NO_SYMBOL;
-	} else if (name_marks_loss(strings_get(&parser->prof->strings,
-					       function.name))) {
+	} else if (name_marks_loss(profile_span(parser->prof, function.name))) {
 		frame.reason = REASON_NO_STACK;
 	}
 	return profile_frame(parser->prof, &frame);
@@ -220,7 +219,7 @@ uint32_t parser_add_location(struct parser *parser, struct location *location)
 
 static void add_to_key(struct buffer *key, struct span text)
 {
-	buffer_append(key, text.at, text.len);
+	buffer_put_span(key, text);
 	buffer_putc(key, ' ');
 }
 
@@ -385,8 +384,7 @@ static struct caller_mark skip_shared_callers(struct parser *parser,
 
 		// The next item's first byte tells whether it is inlined.
 		while (parser->marks.len && (last->len || each[i]->len) &&
-		       parser->marks.at[parser->marks.len - 1].starts[i] >=
-			       shared)
+		       vec_last(&parser->marks).starts[i] >= shared)
 			parser->marks.len--;
 		last->len = shared;
 		if (shared < each[i]->len)
@@ -395,7 +393,7 @@ static struct caller_mark skip_shared_callers(struct parser *parser,
 	}
 	if (!parser->marks.len)
 		return mark;
-	mark = parser->marks.at[parser->marks.len - 1];
+	mark = vec_last(&parser->marks);
 	lists->module = excerpt_in(lists->addresses, mark.module);
 	for (size_t i = 0; i < PART_COUNT; i++)
 		lists->parts[i] = excerpt_in(lists->frames, mark.parts[i]);

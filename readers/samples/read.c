@@ -73,7 +73,7 @@ static void split_row(struct span line, struct row_tail *tail)
 	if (span_equal(line, buffer_span(&tail->text)))
 		return;
 	tail->text.len = 0;
-	buffer_append(&tail->text, line.at, line.len);
+	buffer_put_span(&tail->text, line);
 	line = buffer_span(&tail->text);
 	if (!split_at_tabs(line, tail->fields))
 		for (size_t i = FIELD_FUNCTION; i < FIELD_COUNT; i++)
@@ -126,7 +126,7 @@ static struct row_context *context_of(struct text_stream *text,
 	for (size_t i = 0; i < CONTEXT_FIELD_COUNT; i++) {
 		const struct span field = fields[context_fields[i]];
 
-		buffer_append(&text->scratch, field.at, field.len);
+		buffer_put_span(&text->scratch, field);
 		buffer_putc(&text->scratch, ' ');
 	}
 
@@ -304,8 +304,7 @@ const struct reader samples_reader = { .is_text = true,
 static bool recognises_packed(struct span head)
 {
 	return !span_starts(head, "#") &&
-	       span_find(span_first(head, READER_HEAD_BYTES), BLOCK_MAGIC) !=
-		       SPAN_NOT_FOUND;
+	       span_has(span_first(head, READER_HEAD_BYTES), BLOCK_MAGIC);
 }
 
 const struct reader packed_reader = { .recognises = recognises_packed,

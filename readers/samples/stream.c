@@ -124,7 +124,7 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 	if (!context->of_samples) {
 		struct context of_samples = context->context;
 
-		of_samples.run = prof->detail.runs ? context->run : 0;
+		of_samples.run = profile_kept_run(prof, context->run);
 		context->of_samples = profile_context(prof, &of_samples);
 	}
 	row.context = context->of_samples;
@@ -142,10 +142,11 @@ void stream_add_row(struct sample_stream *stream, struct row row,
 
 static struct cost excess(const struct cost *a, const struct cost *b)
 {
-	return (struct cost){ .samples =
-				      a->samples - MIN(a->samples, b->samples),
-			      .weight = a->weight - MIN(a->weight, b->weight),
-			      .calls = a->calls - MIN(a->calls, b->calls) };
+	return (struct cost){
+		.samples = subtract_saturating(a->samples, b->samples),
+		.weight = subtract_saturating(a->weight, b->weight),
+		.calls = subtract_saturating(a->calls, b->calls)
+	};
 }
 
 static void compare_totals(struct sample_stream *stream)

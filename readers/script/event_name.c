@@ -34,8 +34,8 @@ bool script_event_period_varies(struct span event)
 	const bool is_tracepoint =
 		colon != SPAN_NOT_FOUND &&
 		colon + 1 + modifiers_of(event).len < event.len &&
-		span_find(span_first(event, colon), "/") == SPAN_NOT_FOUND;
+		!span_has(span_first(event, colon), "/");
 
 	return !script_event_is_clock(event) && !is_tracepoint &&
-	       span_find(event, "period=") == SPAN_NOT_FOUND;
+	       !span_has(event, "period=");
 }

@@ -35,8 +35,8 @@ uint32_t script_process_labels(struct script_processes *processes,
 
 	process->is_named_by_first_thread |= is_first;
 	if (before.labels &&
-	    (!is_first || span_equal(line->command,
-				     strings_get(&prof->strings, before.name))))
+	    (!is_first ||
+	     span_equal(line->command, profile_span(prof, before.name))))
 		return before.labels;
 	process->name = profile_intern(prof, line->command);
 	process->labels =

@@ -199,7 +199,7 @@ static struct error *begin_sample(struct script_reader *script,
 	script->context = (struct context){
 		.period = !line->has_period,
 		.event = event,
-		.run = prof->detail.runs ? script->run : 0,
+		.run = profile_kept_run(prof, script->run),
 		.thread = line->has_tid ? profile_thread(prof, line->command,
 							 line->tid)
 					: profile_intern(prof, line->command),
@@ -260,7 +260,7 @@ static void add_source(struct script_reader *script,
 	if (!script->frames.len)
 		return;
 
-	struct printed_frame *last = &script->frames.at[script->frames.len - 1];
+	struct printed_frame *last = &vec_last(&script->frames);
 	struct frame frame = script->prof->frames.at[last->frame];
 
 	frame.file = profile_intern(script->prof, line->file);

@@ -114,8 +114,7 @@ static void parse_task(const struct spaced_word *fields, size_t count,
 		const struct span before = fields[count - 2].word;
 
 		if (is_cpu(before) ||
-		    (to_tid(before, &tid) &&
-		     span_find(before, "/") != SPAN_NOT_FOUND))
+		    (to_tid(before, &tid) && span_has(before, "/")))
 			line->has_period = span_to_u64(fields[count - 1].word,
 						       &line->period);
 	}
@@ -302,8 +301,7 @@ static bool is_detail(struct span text)
 	return span_starts(text, "|") || span_starts(text, RECORD_PREFIX) ||
 	       span_starts(text, "ilen:") || span_starts(text, "insn:") ||
 	       span_starts(text, "ABI:") ||
-	       (span_starts(text, "0x") &&
-		span_find(text, "/0x") != SPAN_NOT_FOUND);
+	       (span_starts(text, "0x") && span_has(text, "/0x"));
 }
 
 struct script_line script_parse_line(struct span text, enum script_style style)
@@ -455,5 +453,5 @@ bool script_find_style(struct span head, enum script_style *style_out)
 	// The output of --header, for a recording without samples.
 	*style_out = STYLE_TIMED;
 	return span_starts(head, "# ========") &&
-	       span_find(head, "# cmdline : ") != SPAN_NOT_FOUND;
+	       span_has(head, "# cmdline : ");
 }

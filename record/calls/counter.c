@@ -26,7 +26,7 @@ static bool has_steady_counter(void)
 	return file_read("/sys/devices/system/clocksource/clocksource0/"
 			 "available_clocksource",
 			 &list) &&
-	       span_find(buffer_span(&list), "tsc ") != SPAN_NOT_FOUND;
+	       span_has(buffer_span(&list), "tsc ");
 }
 
 static uint64_t read_ticks(const struct call_counter *counter)

@@ -61,10 +61,7 @@ static struct module_addr decode_addr(const struct thread_rows *work,
 			: 0;
 
 	return (struct module_addr){
-		module
-			?: profile_module(
-				   work->prof,
-				   &(struct module){ .kind = MODULE_UNMAPPED }),
+		module ?: profile_unmapped(work->prof),
 		file_addr & ((UINT64_C(1) << FILE_OFF_BITS) - 1)
 	};
 }
@@ -159,10 +156,8 @@ static uint32_t library_callee(const struct thread_rows *work,
 		plain ? profile_string(prof, plain) : import->symbol,
 		.module = profile_module_name(prof, module)
 	};
-	const struct frame frame = { .function = profile_function(prof,
-								  &function) };
 
-	return profile_named(prof, module, profile_frame(prof, &frame));
+	return profile_locate_function(prof, module, &function, FRAME_NATIVE);
 }
 
 static uint32_t stack_of(const struct thread_rows *work,
@@ -225,10 +220,9 @@ static void add_lengths(const struct thread_rows *work, uint32_t offset,
 
 	const uint64_t began_ns =
 		counter->start.ns +
-		round_to_u64(
-			(double)(from->slowest_at -
-				 MIN(from->slowest_at, counter->start.ticks)) *
-			work->ns_per_tick);
+		round_to_u64((double)subtract_saturating(from->slowest_at,
+							 counter->start.ticks) *
+			     work->ns_per_tick);
 	SCOPED(call_lengths_clear)
 	struct call_lengths part = {
 		.least_ns = length_ns(

@@ -36,12 +36,10 @@ uint32_t hooks_stack(struct profile *prof)
 	const uint32_t module = profile_module(
 		prof, &(struct module){ .kind = MODULE_NAMED,
 					.path = function.module });
-	const struct frame frame = { .function = profile_function(prof,
-								  &function) };
 
 	return profile_stack(
 		prof, 0,
-		profile_named(prof, module, profile_frame(prof, &frame)));
+		profile_locate_function(prof, module, &function, FRAME_NATIVE));
 }
 
 static uint64_t true_return(struct task_id id, const struct mapping *library,
@@ -73,7 +71,7 @@ void hooks_restore_returns(struct live_code *code, struct task_id id,
 	if (!library)
 		return;
 	copy->len = 0;
-	buffer_append(copy, request->stack.at, request->stack.len);
+	buffer_put_span(copy, request->stack);
 	for (size_t at = 0; at + sizeof(uint64_t) <= copy->len;
 	     at += sizeof(uint64_t)) {
 		uint64_t word;

@@ -74,10 +74,8 @@ static inline struct known_import *
 counter_import(const struct call_counter *counter, uint64_t name_hash)
 {
 	const struct known_import key = { .name_hash = name_hash };
-	const uint32_t index =
-		table_find_before(&counter->imports, &key, symbol);
 
-	return index == TABLE_NONE ? NULL : &counter->imports.at[index];
+	return table_get_before(&counter->imports, &key, symbol);
 }
 
 // rows.c: `now` gives the rate of the hooks' clock.

@@ -57,7 +57,7 @@ static uint32_t fold(struct jit *jit, uint32_t whole)
 	bool has_own_frame = has_script(prof, whole);
 	uint32_t stack = 0;
 
-	for (uint32_t i = whole; i; i = prof->stacks.at[i].caller) {
+	stack_each (i, prof, whole) {
 		const struct location at = *stack_location(prof, i);
 
 		if (!is_folded(jit, &at)) {

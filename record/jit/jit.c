@@ -9,15 +9,12 @@ struct jit *jit_new(struct profile *prof, const struct live_symbols *symbols,
 		    bool sets_switches)
 {
 	struct jit *jit = xcalloc(1, sizeof(*jit));
-	struct timespec now = { 0 };
 
-	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	jit->prof = prof;
 	jit->symbols = symbols;
 	jit->has_set_switches = sets_switches;
 	jit->asked = sets_switches ? switches_set() : 0;
-	jit->start_ns =
-		(uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	jit->start_ns = clock_ns(CLOCK_REALTIME_COARSE);
 	return jit;
 }
 

@@ -66,10 +66,8 @@ uint32_t jit_runtime_location(struct jit *jit, uint32_t module)
 		.name = profile_string(prof, RUNTIME_NAME),
 		.module = profile_module_name(prof, module),
 	};
-	const struct frame frame = { .function = profile_function(prof,
-								  &function) };
 
-	return profile_named(prof, module, profile_frame(prof, &frame));
+	return profile_locate_function(prof, module, &function, FRAME_NATIVE);
 }
 
 static uint32_t script_frame(struct profile *prof,
@@ -220,8 +218,7 @@ static uint32_t locate_in_vm(struct jit *jit, struct jit_process *process,
 
 	if (code == HOTSPOT_INTERPRETER)
 		frame.kind = FRAME_INTERPRETED;
-	return profile_named(jit->prof, at.module,
-			     profile_frame(jit->prof, &frame));
+	return profile_locate_frame(jit->prof, at.module, &frame);
 }
 
 uint32_t jit_locate(struct jit *jit, struct task_id id,

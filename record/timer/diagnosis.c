@@ -23,7 +23,7 @@ uint64_t timer_count_filters(struct task_id id)
 
 static bool has(const struct buffer *text, const char *part)
 {
-	return span_find(buffer_span(text), part) != SPAN_NOT_FOUND;
+	return span_has(buffer_span(text), part);
 }
 
 static enum obstacle obstacle_in_status(struct task_id id,

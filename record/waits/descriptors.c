@@ -55,11 +55,10 @@ static struct wait_target socket_target(struct tracker *tracker,
 	};
 
 	if (socket.peer_inode) {
-		AUTO_FREE char *link =
-			xasprintf("socket:[%" PRIu64 "]", socket.peer_inode);
-
 		target.source = HOLDER_AT_OTHER_END;
-		target.other_end.link = profile_string(tracker->run.prof, link);
+		target.other_end.link = profile_printf(tracker->run.prof,
+						       "socket:[%" PRIu64 "]",
+						       socket.peer_inode);
 	}
 	return target;
 }
@@ -113,7 +112,7 @@ static struct wait_target member_target(struct tracker *tracker,
 	if (S_ISSOCK(status.stx_mode))
 		return socket_target(tracker, id, path, status.stx_ino, writes);
 	if (link.at[0] != '/')
-		return span_find(link, "pidfd") == SPAN_NOT_FOUND
+		return !span_has(link, "pidfd")
 			       ? nameless_target(prof, link)
 			       : process_target(tracker, id, fd);
 	return (struct wait_target){ .kind = S_ISCHR(status.stx_mode) && !writes

@@ -175,7 +175,7 @@ pid_t file_lock_holder(struct span locks, uint64_t inode, pid_t waiter)
 
 	while (locks.len) {
 		struct span line = span_cut(&locks, '\n');
-		const bool waits = span_find(line, "->") != SPAN_NOT_FOUND;
+		const bool waits = span_has(line, "->");
 		struct span fields[6];
 		uint64_t pid = 0, locked = 0;
 
@@ -320,7 +320,7 @@ void holder_follow(struct tracker *tracker, struct live_thread *thread,
 	// Up to then it is known to have been blocked.
 	const uint64_t now_ns =
 		account->exact ? tracker->current_ns : account->counted_ns;
-	const uint64_t age_ns = now_ns - MIN(now_ns, target->seen_ns);
+	const uint64_t age_ns = subtract_saturating(now_ns, target->seen_ns);
 	uint32_t stack = 0;
 
 	if (!target->source)

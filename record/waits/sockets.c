@@ -46,18 +46,6 @@ static void keep(struct wait_cache *cache, const struct known_socket *socket)
 	kept->searches = searches + 1;
 }
 
-static str_id PRINTF(2, 3)
-	intern_text(struct profile *prof, const char *format, ...)
-{
-	SCOPED(buffer_clear) struct buffer text = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	return profile_intern(prof, buffer_span(&text));
-}
-
 // "0100007F:1538": words as they lie in memory, and then the port.
 static bool parse_endpoint(struct span text, struct endpoint *end_out)
 {
@@ -91,7 +79,7 @@ static str_id name_endpoint(struct profile *prof, const char *prefix,
 	if (!is_any)
 		inet_ntop(is_v4 ? AF_INET : AF_INET6,
 			  &end->words[is_v4 ? 3 : 0], address, sizeof(address));
-	return intern_text(
+	return profile_printf(
 		prof, is_v4 || is_any ? "%s%s:%" PRIu32 : "%s[%s]:%" PRIu32,
 		prefix, address, end->port);
 }
@@ -186,7 +174,7 @@ static void learn_inet(struct tracker *tracker, struct task_id id,
 
 	proc_file(id, table, &text);
 	if (proc_file(id, table6, &tracker->text))
-		buffer_append(&text, tracker->text.at, tracker->text.len);
+		buffer_put_span(&text, buffer_span(&tracker->text));
 	sockets_learn_inet(&tracker->waits, tracker->run.prof,
 			   buffer_span(&text), !strcmp(table, "net/tcp"));
 }
@@ -262,13 +250,13 @@ static void learn_unix(struct tracker *tracker, struct task_id id,
 		known.name = profile_intern(prof, peer);
 	} else if (own.len) {
 		known.kind = WAIT_CLIENT;
-		known.name =
-			intern_text(prof, "%s %.*s",
-				    flags & UNIX_FLAG_LISTENS ? "connections to"
-							      : "a client of",
-				    SPAN_ARG(own));
+		known.name = profile_printf(prof, "%s %.*s",
+					    flags & UNIX_FLAG_LISTENS
+						    ? "connections to"
+						    : "a client of",
+					    SPAN_ARG(own));
 		known.name_in_set =
-			intern_text(prof, "clients of %.*s", SPAN_ARG(own));
+			profile_printf(prof, "clients of %.*s", SPAN_ARG(own));
 	} else if (known.peer_inode) {
 		known.kind = WAIT_PIPE;
 		known.name = profile_string(prof, "socket pair");
@@ -282,9 +270,8 @@ static const struct known_socket *find(const struct wait_cache *cache,
 				       uint64_t inode)
 {
 	const struct known_socket key = { .inode = inode };
-	const uint32_t index = table_find_before(&cache->sockets, &key, kind);
 
-	return index == TABLE_NONE ? NULL : &cache->sockets.at[index];
+	return table_get_before(&cache->sockets, &key, kind);
 }
 
 static void learn(struct tracker *tracker, struct task_id id, uint64_t inode,
@@ -330,8 +317,8 @@ struct known_socket socket_describe(struct tracker *tracker, struct task_id id,
 	if (!known)
 		return (struct known_socket){
 			.kind = kind_of_protocol(span_of(protocol)),
-			.name = intern_text(tracker->run.prof, "%s%ssocket",
-					    protocol, *protocol ? " " : "")
+			.name = profile_printf(tracker->run.prof, "%s%ssocket",
+					       protocol, *protocol ? " " : "")
 		};
 	return *known;
 }

@@ -318,8 +318,7 @@ static struct wait_target vfork_target(struct tracker *tracker,
 	proc_children(thread->id, &children);
 	if (!children.len)
 		return (struct wait_target){ 0 };
-	return child_target(tracker, thread,
-			    (pid_t)children.at[children.len - 1]);
+	return child_target(tracker, thread, (pid_t)vec_last(&children));
 }
 
 // Of several futexes, the first stands for all.

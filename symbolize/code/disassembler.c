@@ -130,7 +130,7 @@ static void put_mnemonic(struct span mnemonic, struct buffer *text)
 			return;
 		}
 	}
-	buffer_append(text, mnemonic.at, mnemonic.len);
+	buffer_put_span(text, mnemonic);
 }
 
 // Whether the size of its operand in memory shows only in a suffix.
@@ -168,7 +168,7 @@ static void put_respelled(const struct disassembler *dis,
 	const struct span suffix = span_cut(&words, ' ');
 
 	if (!is_indirect && needs_suffix(instruction, operands))
-		buffer_append(text, suffix.at, suffix.len);
+		buffer_put_span(text, suffix);
 	if (words.len && instruction->mnemonic != ZYDIS_MNEMONIC_NOP)
 		buffer_printf(text, " %s%.*s",
 			      is_indirect && words.at[0] != '*' ? "*" : "",

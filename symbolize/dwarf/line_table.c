@@ -200,7 +200,7 @@ static void add_row(struct line_table *table, const struct line_state *state)
 	const struct line_row *row = &state->row;
 
 	if (table->rows.len > state->first) {
-		struct line_row *last = &table->rows.at[table->rows.len - 1];
+		struct line_row *last = &vec_last(&table->rows);
 
 		if (last->link_addr == row->link_addr)
 			last->position = row->position;

@@ -20,7 +20,7 @@ static const char *const file_names[] = {
 };
 
 void debuginfod_cached(const char *build_id, enum debuginfod_file kind,
-		       struct path_list *paths_out)
+		       string_vec *paths_out)
 {
 	const char *chosen = getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR);
 	const char *caches = getenv("XDG_CACHE_HOME");
@@ -28,11 +28,11 @@ void debuginfod_cached(const char *build_id, enum debuginfod_file kind,
 	const char *name = file_names[kind];
 
 	if (chosen)
-		paths_add(paths_out, "%s/%s/%s", chosen, build_id, name);
+		string_vec_add(paths_out, "%s/%s/%s", chosen, build_id, name);
 	else if (caches || home)
-		paths_add(paths_out, "%s%s/debuginfod_client/%s/%s",
-			  caches ?: home, caches ? "" : "/.cache", build_id,
-			  name);
+		string_vec_add(paths_out, "%s%s/debuginfod_client/%s/%s",
+			       caches ?: home, caches ? "" : "/.cache",
+			       build_id, name);
 }
 
 // One file that is being fetched. Times are in seconds.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/remarks.h"
-#include "symbolize/find/paths.h"
+#include "base/string_vec.h"
 
 enum debuginfod_file {
 	DEBUGINFOD_EXECUTABLE,
@@ -11,7 +11,7 @@ enum debuginfod_file {
 
 // Appends where the cache would hold a file. This needs no library.
 void debuginfod_cached(const char *build_id, enum debuginfod_file kind,
-		       struct path_list *paths_out);
+		       string_vec *paths_out);
 
 struct downloader;
 

@@ -165,7 +165,7 @@ bool gmon_is_written_by(struct object *obj)
 	// MinGW has it in a variable.
 	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
 		if (object_section(obj, sections[i], &data) &&
-		    span_find(data.bytes, "gmon.out") != SPAN_NOT_FOUND)
+		    span_has(data.bytes, "gmon.out"))
 			return true;
 	return false;
 }

@@ -26,7 +26,7 @@ struct nearby_search {
 	// The inodes of the folders that were read.
 	u64_vec seen;
 	size_t entries;
-	struct path_list *found;
+	string_vec *found;
 };
 
 static void nearby_search_clear(struct nearby_search *search)
@@ -45,7 +45,7 @@ static bool matches_any(const char *name, const char *patterns)
 {
 	for (struct span rest = span_of(patterns), word;
 	     (word = span_word(&rest)).len;) {
-		AUTO_FREE char *pattern = xstrndup(word.at, word.len);
+		AUTO_FREE char *pattern = span_dup(word);
 
 		if (!fnmatch(pattern, name, FNM_CASEFOLD))
 			return true;
@@ -98,12 +98,6 @@ static bool is_new(struct nearby_search *search, DIR *dir)
 	return true;
 }
 
-static int compare_names(const void *a, const void *b, void *context)
-{
-	(void)context;
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 // Links to folders are not followed.
 static bool is_folder(DIR *dir, const struct dirent *entry)
 {
@@ -118,8 +112,7 @@ static bool is_folder(DIR *dir, const struct dirent *entry)
 
 // Lists a folder's programs and folders, in order of name.
 static void read_folder(struct nearby_search *search, const char *path,
-			struct path_list *files_out,
-			struct path_list *folders_out)
+			string_vec *files_out, string_vec *folders_out)
 {
 	DIR *dir = opendir(*path ? path : ".");
 
@@ -135,29 +128,30 @@ static void read_folder(struct nearby_search *search, const char *path,
 	     search->entries < most && (entry = readdir(dir));
 	     search->entries++)
 		if (!is_folder(dir, entry) && may_be_program(entry->d_name))
-			paths_add(files_out, "%s", entry->d_name);
+			string_vec_add(files_out, "%s", entry->d_name);
 		else if (is_folder(dir, entry) &&
 			 is_worth_entering(entry->d_name))
-			paths_add(folders_out, "%s", entry->d_name);
+			string_vec_add(folders_out, "%s", entry->d_name);
 	closedir(dir);
-	vec_sort(&files_out->list, compare_names, NULL);
-	vec_sort(&folders_out->list, compare_names, NULL);
+	string_vec_sort(files_out);
+	string_vec_sort(folders_out);
 }
 
 static void visit_next(struct nearby_search *search, struct folder_queue *queue)
 {
 	const struct queued_folder folder = queue->folders.at[queue->next++];
 	const bool is_start = !search->seen.len;
-	SCOPED(paths_clear) struct path_list files = { 0 };
-	SCOPED(paths_clear) struct path_list folders = { 0 };
+	SCOPED(string_vec_clear) string_vec files = { 0 };
+	SCOPED(string_vec_clear) string_vec folders = { 0 };
 
 	read_folder(search, folder.path, &files, &folders);
 	if (!is_start)
-		vec_each (name, &files.list)
-			paths_add(search->found, "%s%s", folder.path, *name);
+		vec_each (name, &files)
+			string_vec_add(search->found, "%s%s", folder.path,
+				       *name);
 	if (folder.depth == NEARBY_LEVELS_DOWN)
 		return;
-	vec_each (name, &folders.list) {
+	vec_each (name, &folders) {
 		const bool is_build =
 			is_for_builds(*name) ||
 			(queue == &search->builds && folder.depth);
@@ -185,28 +179,27 @@ static bool may_go_up(const char *folder)
 	       !stat(parent, &status) && !(status.st_mode & S_ISVTX);
 }
 
-void nearby_parents(const char *folder, unsigned levels,
-		    struct path_list *paths_out)
+void nearby_parents(const char *folder, unsigned levels, string_vec *paths_out)
 {
-	paths_add(paths_out, strcmp(folder, ".") ? "%s/" : "%.0s", folder);
+	string_vec_add(paths_out, strcmp(folder, ".") ? "%s/" : "%.0s", folder);
 	while (levels--) {
-		const char *last = paths_out->list.at[paths_out->list.len - 1];
+		const char *last = vec_last(paths_out);
 
 		if (!may_go_up(last))
 			return;
-		paths_add(paths_out, "%s../", last);
+		string_vec_add(paths_out, "%s../", last);
 	}
 }
 
-void nearby_list(const char *folder, struct path_list *paths_out)
+void nearby_list(const char *folder, string_vec *paths_out)
 {
 	SCOPED(nearby_search_clear)
 	struct nearby_search search = { .found = paths_out };
-	SCOPED(paths_clear) struct path_list starts = { 0 };
+	SCOPED(string_vec_clear) string_vec starts = { 0 };
 
 	nearby_parents(folder, NEARBY_LEVELS_UP, &starts);
-	vec_each (path, &starts.list) {
-		const bool is_project = path == starts.list.at ||
+	vec_each (path, &starts) {
+		const bool is_project = path == starts.at ||
 					has_entry(*path, ".git") ||
 					has_entry(*path, "Makefile") ||
 					has_entry(*path, "CMakeLists.txt");

@@ -51,7 +51,7 @@ static char *package_in_dpkg(const char *path)
 			continue;
 		name.len -= strlen(".list");
 		name = span_cut(&name, ':');
-		return xstrndup(name.at, name.len);
+		return span_dup(name);
 	}
 	return NULL;
 }

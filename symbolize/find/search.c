@@ -24,7 +24,7 @@ struct file_search {
 	bool is_indexed;
 	// The folder that search_nearby was last asked about, and its answer.
 	char *nearby_folder;
-	struct path_list nearby;
+	string_vec nearby;
 	// Null until the first download.
 	struct downloader *downloader;
 };
@@ -49,7 +49,7 @@ void search_free(struct file_search *search)
 	}
 	vec_clear(&search->index);
 	free(search->nearby_folder);
-	paths_clear(&search->nearby);
+	string_vec_clear(&search->nearby);
 	downloader_free(search->downloader);
 	free(search);
 }
@@ -108,28 +108,28 @@ static bool is_build_id(const char *text)
 }
 
 void search_perf_cache(const char *build_id, const char *name,
-		       struct path_list *paths_out)
+		       string_vec *paths_out)
 {
 	const char *folder = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
 
 	if (is_build_id(build_id) && (folder || home))
-		paths_add(paths_out, "%s%s/.build-id/%.2s/%s/%s",
-			  folder ? folder : home, folder ? "" : "/.debug",
-			  build_id, build_id + 2, name);
+		string_vec_add(paths_out, "%s%s/.build-id/%.2s/%s/%s",
+			       folder ? folder : home, folder ? "" : "/.debug",
+			       build_id, build_id + 2, name);
 }
 
 static void add_indexed(const struct file_search *search, const char *build_id,
-			bool has_code, struct path_list *paths)
+			bool has_code, string_vec *paths)
 {
 	vec_each (file, &search->index)
 		if (file->has_code == has_code &&
 		    build_id_fits(build_id, file->build_id))
-			paths_add(paths, "%s", file->path);
+			string_vec_add(paths, "%s", file->path);
 }
 
 void search_by_build_id(struct file_search *search, const char *build_id,
-			struct path_list *paths_out)
+			string_vec *paths_out)
 {
 	const char *const roots[] = { search->options->sysroot, "" };
 
@@ -144,28 +144,28 @@ void search_by_build_id(struct file_search *search, const char *build_id,
 	search_perf_cache(build_id, "debug", paths_out);
 	for (size_t i = 0; i < ARRAY_LEN(roots); i++)
 		if (roots[i])
-			paths_add(paths_out,
-				  "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
-				  roots[i], build_id, build_id + 2);
+			string_vec_add(paths_out,
+				       "%s" DEBUG_FOLDER
+				       "/.build-id/%.2s/%s.debug",
+				       roots[i], build_id, build_id + 2);
 }
 
 void search_by_name(struct file_search *search, const char *name,
-		    struct path_list *paths_out)
+		    string_vec *paths_out)
 {
 	build_index(search);
 	vec_each (file, &search->index)
 		if (!name || !strcmp(path_base(file->path), name))
-			paths_add(paths_out, "%s", file->path);
+			string_vec_add(paths_out, "%s", file->path);
 }
 
-const struct path_list *search_nearby(struct file_search *search,
-				      const char *folder)
+const string_vec *search_nearby(struct file_search *search, const char *folder)
 {
 	if (search->nearby_folder && !strcmp(search->nearby_folder, folder))
 		return &search->nearby;
 	free(search->nearby_folder);
 	search->nearby_folder = xstrdup(folder);
-	paths_clear(&search->nearby);
+	string_vec_clear(&search->nearby);
 	if (*folder)
 		nearby_list(folder, &search->nearby);
 	if (!*folder ||
@@ -193,7 +193,7 @@ struct object *search_download(struct file_search *search, const char *build_id,
 
 static void add_debuglink_paths(struct file_search *search,
 				const struct object_info *info,
-				struct path_list *paths)
+				string_vec *paths)
 {
 	const char *sysroot = search->options->sysroot;
 	const char *name = path_base(info->debuglink);
@@ -201,12 +201,12 @@ static void add_debuglink_paths(struct file_search *search,
 	AUTO_FREE char *real_root = sysroot ? realpath(sysroot, NULL) : NULL;
 	AUTO_FREE char *folder = path_folder(real ? real : info->path);
 
-	paths_add(paths, "%s/%s", folder, name);
-	paths_add(paths, "%s/.debug/%s", folder, name);
-	paths_add(paths, DEBUG_FOLDER "%s/%s", folder, name);
+	string_vec_add(paths, "%s/%s", folder, name);
+	string_vec_add(paths, "%s/.debug/%s", folder, name);
+	string_vec_add(paths, DEBUG_FOLDER "%s/%s", folder, name);
 	if (real_root && span_starts(span_of(folder), real_root))
-		paths_add(paths, "%s" DEBUG_FOLDER "/%s/%s", sysroot,
-			  folder + strlen(real_root), name);
+		string_vec_add(paths, "%s" DEBUG_FOLDER "/%s/%s", sysroot,
+			       folder + strlen(real_root), name);
 	search_by_name(search, name, paths);
 }
 
@@ -229,17 +229,17 @@ struct object *search_debug_file(struct file_search *search,
 				 const struct object *obj)
 {
 	const struct object_info *info = object_info(obj);
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 	struct object *best = NULL;
 	// `strip -x` leaves a symbol table, so another's may still be better.
 	int best_detail = 0;
 
 	vec_each (named, &search->options->binaries)
-		paths_add(&paths, "%s", *named);
+		string_vec_add(&paths, "%s", *named);
 	search_by_build_id(search, info->build_id, &paths);
 	if (info->debuglink)
 		add_debuglink_paths(search, info, &paths);
-	vec_each (path, &paths.list) {
+	vec_each (path, &paths) {
 		AUTO(object_free) struct object *debug = search_open(*path);
 
 		if (!debug || debug_detail(debug) <= best_detail ||
@@ -270,17 +270,17 @@ struct object *search_related_file(struct file_search *search,
 	const char *sysroot = search->options->sysroot;
 	AUTO_FREE char *real = realpath(object_info(obj)->path, NULL);
 	AUTO_FREE char *folder = path_folder(real ? real : ".");
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	if (path[0] != '/')
-		paths_add(&paths, "%s/%s", folder, path);
+		string_vec_add(&paths, "%s/%s", folder, path);
 	else if (sysroot)
-		paths_add(&paths, "%s%s", sysroot, path);
-	paths_add(&paths, "%s", path);
-	paths_add(&paths, "%s/%s", folder, path_base(path));
+		string_vec_add(&paths, "%s%s", sysroot, path);
+	string_vec_add(&paths, "%s", path);
+	string_vec_add(&paths, "%s/%s", folder, path_base(path));
 	search_by_build_id(search, build_id, &paths);
 	search_by_name(search, path_base(path), &paths);
-	vec_each (candidate, &paths.list) {
+	vec_each (candidate, &paths) {
 		AUTO(object_free)
 		struct object *found = search_open(*candidate);
 

@@ -1,8 +1,8 @@
 // The places where a file may lie, other than the path that a profile gives.
 #pragma once
 
+#include "base/string_vec.h"
 #include "symbolize/find/debuginfod.h"
-#include "symbolize/find/paths.h"
 #include "symbolize/object/object.h"
 #include "symbolize/symbolizer.h"
 
@@ -22,20 +22,19 @@ bool file_has_build_id(const char *path, const char *recorded);
 // Each of these appends paths to try, which need not exist or fit.
 // The file of that name among those that perf saved for a build id.
 void search_perf_cache(const char *build_id, const char *name,
-		       struct path_list *paths_out);
+		       string_vec *paths_out);
 // The files of that build in the symbol paths, the caches of perf and
 // debuginfod and the system's debug folders: those that hold code, then debug
 // files.
 void search_by_build_id(struct file_search *search, const char *build_id,
-			struct path_list *paths_out);
+			string_vec *paths_out);
 // The programs in the symbol paths: those of that name, or all for null.
 void search_by_name(struct file_search *search, const char *name,
-		    struct path_list *paths_out);
+		    string_vec *paths_out);
 
 // What nearby_list finds around a folder and around the current one. It is good
 // until the next call.
-const struct path_list *search_nearby(struct file_search *search,
-				      const char *folder);
+const string_vec *search_nearby(struct file_search *search, const char *folder);
 
 // A file of that build from a debuginfod server, if the options allow that;
 // else null. `name` is for the remarks.

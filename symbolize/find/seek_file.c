@@ -91,21 +91,21 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 }
 
 static bool try_each(struct symbolizer *sym, uint32_t module,
-		     const struct path_list *paths,
-		     enum candidate_origin origin, bool force)
+		     const string_vec *paths, enum candidate_origin origin,
+		     bool force)
 {
-	vec_each (path, &paths->list)
+	vec_each (path, paths)
 		if (try_file(sym, module, *path, origin, force))
 			return true;
 	return false;
 }
 
-static struct object *first_with_id(const struct path_list *paths,
+static struct object *first_with_id(const string_vec *paths,
 				    const char *build_id)
 {
 	struct object *debug_only = NULL;
 
-	vec_each (path, &paths->list) {
+	vec_each (path, paths) {
 		AUTO(object_free) struct object *obj = search_open(*path);
 
 		if (!obj ||
@@ -126,18 +126,18 @@ struct object *open_by_build_id(struct symbolizer *sym, uint32_t module)
 	const struct module *m = module_at(sym, module);
 	const char *build_id = module_id_text(sym, module);
 	const char *name = path_base(module_path(sym, module));
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	if (!*build_id)
 		return NULL;
 	vec_each (named, &sym->options.binaries)
-		paths_add(&paths, "%s", *named);
+		string_vec_add(&paths, "%s", *named);
 	if (m->kind == MODULE_VDSO)
 		search_perf_cache(build_id, "vdso", &paths);
 	if (m->beside)
-		paths_add(&paths, "%s/%s", profile_text(sym->prof, m->beside),
-			  name);
-	paths_add(&paths, "./%s", name);
+		string_vec_add(&paths, "%s/%s",
+			       profile_text(sym->prof, m->beside), name);
+	string_vec_add(&paths, "./%s", name);
 	search_by_build_id(sym->search, build_id, &paths);
 	return first_with_id(&paths, build_id);
 }
@@ -164,16 +164,15 @@ static bool stands_for(const struct symbolizer *sym, const char *named,
 
 // The files that the user named for a module, by its name and by another.
 static void list_named(const struct symbolizer *sym, uint32_t module,
-		       struct path_list *same_out,
-		       struct path_list *renamed_out)
+		       string_vec *same_out, string_vec *renamed_out)
 {
 	const char *name = path_base(module_path(sym, module));
 
 	vec_each (named, &sym->options.binaries)
 		if (!strcmp(path_base(*named), name))
-			paths_add(same_out, "%s", *named);
+			string_vec_add(same_out, "%s", *named);
 		else if (stands_for(sym, *named, module))
-			paths_add(renamed_out, "%s", *named);
+			string_vec_add(renamed_out, "%s", *named);
 }
 
 static bool try_recorded(struct symbolizer *sym, uint32_t module, bool force)
@@ -244,7 +243,7 @@ static bool accept_proved(struct symbolizer *sym, uint32_t module,
 
 static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 {
-	SCOPED(paths_clear) struct path_list found = { 0 };
+	SCOPED(string_vec_clear) string_vec found = { 0 };
 
 	if (accept_proved(sym, module, open_by_build_id(sym, module)))
 		return true;
@@ -260,11 +259,11 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 	const char *name = path_base(module_path(sym, module));
 	const char *beside =
 		profile_text(sym->prof, module_at(sym, module)->beside);
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	if (*beside)
-		paths_add(&paths, "%s/%s", beside, name);
-	paths_add(&paths, "./%s", name);
+		string_vec_add(&paths, "%s/%s", beside, name);
+	string_vec_add(&paths, "./%s", name);
 	if (try_each(sym, module, &paths, ORIGIN_NEARBY, force))
 		return true;
 
@@ -281,9 +280,9 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 			    file_mtime_ns(&status) > m->recorded_ns)))
 		return false;
 
-	const struct path_list *nearby = search_nearby(sym->search, beside);
+	const string_vec *nearby = search_nearby(sym->search, beside);
 
-	vec_each (path, &nearby->list)
+	vec_each (path, nearby)
 		if (!strcmp(path_base(*path), name) &&
 		    try_file(sym, module, *path,
 			     has_moved ? ORIGIN_NEARBY : ORIGIN_UNRELATED,
@@ -295,8 +294,8 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 void seek_file(struct symbolizer *sym, uint32_t module)
 {
 	const bool force = sym->options.force;
-	SCOPED(paths_clear) struct path_list same = { 0 };
-	SCOPED(paths_clear) struct path_list renamed = { 0 };
+	SCOPED(string_vec_clear) string_vec same = { 0 };
+	SCOPED(string_vec_clear) string_vec renamed = { 0 };
 
 	list_named(sym, module, &same, &renamed);
 	if (try_each(sym, module, &same, ORIGIN_NAMED, false))

@@ -200,7 +200,7 @@ static void look_around(struct gmon_search *search)
 	struct symbolizer *sym = search->sym;
 	const struct module *m = module_at(sym, search->module);
 	const char *beside = profile_text(sym->prof, m->beside);
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	// A stream remembers the binary that it was named from.
 	consider(profile_text(sym->prof, m->binary), search);
@@ -213,7 +213,7 @@ static void look_around(struct gmon_search *search)
 	if (search->best)
 		return;
 	search_by_name(sym->search, NULL, &paths);
-	vec_each (path, &paths.list)
+	vec_each (path, &paths)
 		consider_unnamed(*path, search);
 	if (!search->best && m->kind == MODULE_GMON_SHARED && m->path)
 		consider_libraries(search,
@@ -221,10 +221,10 @@ static void look_around(struct gmon_search *search)
 	if (search->best)
 		return;
 
-	const struct path_list *nearby = search_nearby(sym->search, beside);
+	const string_vec *nearby = search_nearby(sym->search, beside);
 
 	search->is_far = m->kind == MODULE_GMON;
-	vec_each (path, &nearby->list)
+	vec_each (path, nearby)
 		consider_unnamed(*path, search);
 }
 

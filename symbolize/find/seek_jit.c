@@ -56,27 +56,27 @@ static bool try_file(struct symbolizer *sym, uint32_t module, const char *path,
 
 // The folders that a user may have copied a file to.
 static void add_copies(const struct symbolizer *sym, uint32_t module,
-		       const char *path, struct path_list *paths)
+		       const char *path, string_vec *paths)
 {
 	const str_id beside = module_at(sym, module)->beside;
 
 	vec_each (folder, &sym->options.symbol_paths)
-		paths_add(paths, "%s/%s", *folder, path_base(path));
+		string_vec_add(paths, "%s/%s", *folder, path_base(path));
 	if (sym->options.sysroot)
-		paths_add(paths, "%s%s", sym->options.sysroot, path);
+		string_vec_add(paths, "%s%s", sym->options.sysroot, path);
 	if (beside)
-		paths_add(paths, "%s/%s", profile_text(sym->prof, beside),
-			  path_base(path));
+		string_vec_add(paths, "%s/%s", profile_text(sym->prof, beside),
+			       path_base(path));
 }
 
 static void add_candidates(const struct symbolizer *sym, uint32_t module,
-			   const char *path, struct path_list *paths)
+			   const char *path, string_vec *paths)
 {
 	add_copies(sym, module, path, paths);
-	paths_add(paths, "%s", path);
+	string_vec_add(paths, "%s", path);
 	// While it runs, its own files can be seen from outside its container.
-	paths_add(paths, "/proc/%" PRIu64 "/root%s",
-		  module_at(sym, module)->low, path);
+	string_vec_add(paths, "/proc/%" PRIu64 "/root%s",
+		       module_at(sym, module)->low, path);
 }
 
 // The id by which a process in a container knows itself, from its jitdump's
@@ -108,7 +108,7 @@ static uint64_t own_id(const struct symbolizer *sym, uint32_t module)
 }
 
 static void list_candidates(const struct symbolizer *sym, uint32_t module,
-			    struct path_list *paths_out)
+			    string_vec *paths_out)
 {
 	const char *path = module_path(sym, module);
 	const uint64_t ids[] = { module_at(sym, module)->low,
@@ -152,15 +152,15 @@ static bool names_most_samples(const struct symbolizer *sym, uint32_t module,
 // put at random addresses, so the one map that names most of them is taken.
 static void try_other_ids(struct symbolizer *sym, uint32_t module)
 {
-	SCOPED(paths_clear) struct path_list patterns = { 0 };
+	SCOPED(string_vec_clear) string_vec patterns = { 0 };
 	AUTO_TABLE TABLE(struct digest) seen = { 0 };
 	AUTO_FREE char *only = NULL;
 
 	add_copies(sym, module, "/tmp/perf-*.map", &patterns);
 	// Only the low ids of a container, among all of this machine's maps.
-	paths_add(&patterns, "/tmp/perf-?.map");
-	paths_add(&patterns, "/tmp/perf-??.map");
-	vec_each (pattern, &patterns.list) {
+	string_vec_add(&patterns, "/tmp/perf-?.map");
+	string_vec_add(&patterns, "/tmp/perf-??.map");
+	vec_each (pattern, &patterns) {
 		SCOPED(globfree) glob_t found = { 0 };
 
 		glob(*pattern, 0, NULL, &found);
@@ -187,10 +187,10 @@ static void try_other_ids(struct symbolizer *sym, uint32_t module)
 
 void seek_jit(struct symbolizer *sym, uint32_t module)
 {
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 
 	list_candidates(sym, module, &paths);
-	vec_each (candidate, &paths.list)
+	vec_each (candidate, &paths)
 		if (try_file(sym, module, *candidate, BINARY_FITS))
 			return;
 	try_other_ids(sym, module);
@@ -199,12 +199,12 @@ void seek_jit(struct symbolizer *sym, uint32_t module)
 void symbolizer_list_jit_reuse(void *symbolizer, uint32_t module,
 			       jit_load_vec *loads_out)
 {
-	SCOPED(paths_clear) struct path_list paths = { 0 };
+	SCOPED(string_vec_clear) string_vec paths = { 0 };
 	SCOPED(buffer_clear) struct buffer contents = { 0 };
 	AUTO_VEC jit_code_vec codes = { 0 };
 
 	list_candidates(symbolizer, module, &paths);
-	vec_each (path, &paths.list)
+	vec_each (path, &paths)
 		if (file_read(*path, &contents))
 			break;
 	jit_read_records(&contents, &codes);

@@ -1,9 +1,9 @@
 #include "symbolize/find/source_proof.h"
 
 #include "base/file.h"
+#include "base/string_vec.h"
 #include "model/runtime.h"
 #include "symbolize/find/binary.h"
-#include "symbolize/find/paths.h"
 #include "symbolize/find/source_text.h"
 
 #define COMPILED_SUFFIXES                                                      \
@@ -47,27 +47,27 @@ static bool lies_in(const char *path, const char *folder)
 	       (path[strlen(folder)] == '/' || !strcmp(folder, "/"));
 }
 
-static void add_folder(struct path_list *folders, const char *folder)
+static void add_folder(string_vec *folders, const char *folder)
 {
 	AUTO_FREE char *real = realpath(*folder ? folder : ".", NULL);
 
 	if (real)
-		paths_add(folders, "%s", real);
+		string_vec_add(folders, "%s", real);
 }
 
 // To work in one's home folder, or above it, says nothing of the files there.
-static void add_current_folder(struct path_list *folders)
+static void add_current_folder(string_vec *folders)
 {
 	AUTO_FREE char *home = realpath(getenv("HOME") ?: "/", NULL);
 	AUTO_FREE char *here = realpath(".", NULL);
 
 	if (here && strcmp(here, "/") != 0 &&
 	    !(home && (!strcmp(home, here) || lies_in(home, here))))
-		paths_add(folders, "%s", here);
+		string_vec_add(folders, "%s", here);
 }
 
 static struct source_trial start_trial(const char *found,
-				       const struct path_list *folders)
+				       const string_vec *folders)
 {
 	AUTO_FREE char *real = realpath(found, NULL);
 	struct source_trial trial = { 0 };
@@ -78,7 +78,7 @@ static struct source_trial start_trial(const char *found,
 	trial.may_be_compiled =
 		has_suffix(real, COMPILED_SUFFIXES) ||
 		(strstr(real, "/include/") && runtime_is_system_source(real));
-	vec_each (folder, &folders->list)
+	vec_each (folder, folders)
 		trial.is_in_folders |= lies_in(real, *folder);
 	trial.is_in_folders &=
 		trial.may_be_compiled || has_suffix(real, OTHER_SUFFIXES);
@@ -124,8 +124,7 @@ static void try_frames(struct symbolizer *sym, struct profile *view,
 		       struct source_trial *trials)
 {
 	vec_each (location, &view->locations) {
-		for (uint32_t i = location->frame; i;
-		     i = view->frames.at[i].outer) {
+		frame_each (i, view, location->frame) {
 			const struct frame *frame = &view->frames.at[i];
 			const struct source_file *source =
 				profile_source(view, frame->file);
@@ -144,7 +143,7 @@ static void try_frames(struct symbolizer *sym, struct profile *view,
 void sources_prove(struct symbolizer *sym, struct profile *view,
 		   const text_vec *folders, const text_vec *maps)
 {
-	SCOPED(paths_clear) struct path_list chosen = { 0 };
+	SCOPED(string_vec_clear) string_vec chosen = { 0 };
 	AUTO_FREE struct source_trial *trials =
 		xcalloc(view->sources.len, sizeof(*trials));
 

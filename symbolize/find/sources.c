@@ -62,7 +62,7 @@ static void search_clear(struct source_search *search)
 // Only the text is looked at: the folders that it names may be gone.
 static char *plain_path(struct span path)
 {
-	AUTO_FREE char *slashed = xstrndup(path.at, path.len);
+	AUTO_FREE char *slashed = span_dup(path);
 	SCOPED(buffer_clear) struct buffer out = { 0 };
 	// The length of what ".." cannot take away.
 	size_t fixed = 0;
@@ -84,7 +84,7 @@ static char *plain_path(struct span path)
 		} else if (part.len && !span_is(part, ".")) {
 			if (out.len && out.at[out.len - 1] != '/')
 				buffer_putc(&out, '/');
-			buffer_append(&out, part.at, part.len);
+			buffer_put_span(&out, part);
 			fixed = up ? out.len : fixed;
 		}
 	}
@@ -129,8 +129,7 @@ static struct source_request *request_for(struct source_search *search,
 	if (i == search->requests.len)
 		vec_push(&search->requests,
 			 (struct source_request){
-				 .plain = plain_path(
-					 strings_get(&prof->strings, path)),
+				 .plain = plain_path(profile_span(prof, path)),
 				 .built_ns = BUILT_UNKNOWN });
 	return &search->requests.at[i];
 }
@@ -307,7 +306,7 @@ static void search_folder(struct source_search *search, const char *folder)
 }
 
 static void add_folder(struct strings *seen, const char *folder,
-		       struct path_list *folders)
+		       string_vec *folders)
 {
 	const size_t count = strings_count(seen);
 
@@ -318,7 +317,7 @@ static void add_folder(struct strings *seen, const char *folder,
 
 // Those of the profiles and the current one, each with those above it.
 static void list_project_folders(const struct profile *prof,
-				 struct path_list *folders)
+				 string_vec *folders)
 {
 	SCOPED(strings_clear) struct strings seen = { 0 };
 
@@ -355,13 +354,13 @@ static bool try_guess(struct source_search *search, size_t index,
 
 // A tree that has moved keeps the ends of its paths. The longest end wins.
 static void try_project(struct source_search *search, size_t index,
-			const struct path_list *folders)
+			const string_vec *folders)
 {
 	struct source_request *request = &search->requests.at[index];
 
 	for (const char *end = request->plain; end; end = strchr(end, '/')) {
 		end += *end == '/';
-		vec_each (folder, &folders->list) {
+		vec_each (folder, folders) {
 			AUTO_FREE char *path = xasprintf("%s%s", *folder, end);
 
 			if (try_guess(search, index, path, strchr(end, '/')))
@@ -373,7 +372,7 @@ static void try_project(struct source_search *search, size_t index,
 
 static void search_project(struct source_search *search)
 {
-	SCOPED(paths_clear) struct path_list folders = { 0 };
+	SCOPED(string_vec_clear) string_vec folders = { 0 };
 
 	for (size_t i = 0; i < search->requests.len; i++) {
 		const struct source_request *request = &search->requests.at[i];
@@ -382,7 +381,7 @@ static void search_project(struct source_search *search)
 		    !request->frames.len ||
 		    runtime_is_system_source(request->plain))
 			continue;
-		if (!folders.list.len)
+		if (!folders.len)
 			list_project_folders(search->prof, &folders);
 		try_project(search, i, &folders);
 	}

@@ -59,7 +59,7 @@ void block_write(struct block_writer *writer, struct span content,
 	// With room for the worst case, only memory can run out.
 	xcheck(ZSTD_isError(len) ? NULL : stored);
 	stored->len = len;
-	buffer_repeat(stored, '\0', least - MIN(least, len));
+	buffer_repeat(stored, '\0', subtract_saturating(least, len));
 	fputs(BLOCK_MAGIC, writer->out);
 	for (int shift = 0; shift < 32; shift += 8)
 		fputc((uint8_t)(stored->len >> shift), writer->out);
@@ -131,7 +131,7 @@ static void write_pending(struct block_writer *writer, enum block_kind kind)
 
 	content->len = 0;
 	put_numbers(content, head, ARRAY_LEN(head));
-	buffer_append(content, pending->lines.at, pending->lines.len);
+	buffer_put_span(content, buffer_span(&pending->lines));
 	for (size_t i = 0; i < pending->columns; i++)
 		put_column(content, pending->values[i], pending->count);
 	block_write(writer, buffer_span(content), pending->count);
@@ -163,7 +163,7 @@ static uint32_t end_entry(struct block_writer *writer, enum block_kind kind)
 uint32_t block_add_line(struct block_writer *writer, enum block_kind kind,
 			struct span line)
 {
-	buffer_append(&writer->pending[kind].lines, line.at, line.len);
+	buffer_put_span(&writer->pending[kind].lines, line);
 	buffer_putc(&writer->pending[kind].lines, '\n');
 	return end_entry(writer, kind);
 }

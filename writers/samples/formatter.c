@@ -204,7 +204,7 @@ static void add_address(struct row_formatter *f,
 
 	start_item(text, out);
 	if (location->module != text->state.module) {
-		put_span(out, formatted_module(f, location->module));
+		buffer_put_span(out, formatted_module(f, location->module));
 		buffer_putc(out, '@');
 		text->state.module = location->module;
 	}
@@ -249,7 +249,7 @@ void formatter_add_frame(struct row_formatter *f, uint32_t index)
 	size_t commas = 0;
 
 	start_item(text, &text->names);
-	put_span(&text->names, formatted_name(f, function->name));
+	buffer_put_span(&text->names, formatted_name(f, function->name));
 	text->state.has_names |= index != 0;
 	start_item(text, &text->frames);
 	text->state.has_items = true;
@@ -271,9 +271,9 @@ void formatter_add_frame(struct row_formatter *f, uint32_t index)
 		else if (parts[part] == OBJECT_IS_FILE)
 			buffer_puts(&text->frames, SAME_AS_FILE);
 		else
-			put_span(&text->frames,
-				 remembered(f, &f->parts, parts[part],
-					    put_part));
+			buffer_put_span(&text->frames,
+					remembered(f, &f->parts, parts[part],
+						   put_part));
 		text->state.parts[part] = parts[part];
 	}
 }

@@ -46,11 +46,6 @@ void formatter_add_location(struct row_formatter *f, uint32_t location);
 // One frame, with no address.
 void formatter_add_frame(struct row_formatter *f, uint32_t index);
 
-static inline void put_span(struct buffer *out, struct span text)
-{
-	buffer_append(out, text.at, text.len);
-}
-
 // A row's sum of squares; zero where it is left out, since its samples weigh
 // the same.
 double stated_squares(const struct profile *prof, const struct row *row);

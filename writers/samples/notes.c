@@ -1,12 +1,14 @@
 #include "writers/samples/notes.h"
 
+#include "base/string_vec.h"
+
 #include <inttypes.h>
 
 struct note_writer {
 	const struct profile *prof;
 	struct row_formatter *formatter;
 	struct buffer line;
-	VEC(char *) lines;
+	string_vec lines;
 };
 
 static void put_pair(struct note_writer *w, const char *key, str_id value)
@@ -14,7 +16,7 @@ static void put_pair(struct note_writer *w, const char *key, str_id value)
 	if (!value)
 		return;
 	buffer_printf(&w->line, " %s=", key);
-	put_span(&w->line, formatted_name(w->formatter, value));
+	buffer_put_span(&w->line, formatted_name(w->formatter, value));
 }
 
 static bool is_nothing(const struct cost *cost)
@@ -88,7 +90,8 @@ static void list_runs(struct note_writer *w)
 		const struct run *run = &w->prof->runs.at[i];
 
 		buffer_puts(&w->line, "# run ");
-		put_span(&w->line, formatted_name(w->formatter, run->name));
+		buffer_put_span(&w->line,
+				formatted_name(w->formatter, run->name));
 		put_pair(w, "format", run->format);
 		for (uint32_t bit = 0, listed = 0; bit < PRODUCER_TRAIT_COUNT;
 		     bit++)
@@ -115,7 +118,7 @@ static void list_modules(struct note_writer *w)
 		if (!module->status && !module->recorded_ns)
 			continue;
 		buffer_puts(&w->line, "# module ");
-		put_span(&w->line, formatted_module(w->formatter, i));
+		buffer_put_span(&w->line, formatted_module(w->formatter, i));
 		if (module->recorded_ns)
 			buffer_printf(&w->line, " recorded_ns=%" PRIu64,
 				      module->recorded_ns);
@@ -133,12 +136,6 @@ static void list_modules(struct note_writer *w)
 	}
 }
 
-static int compare_lines(const void *a, const void *b, void *context)
-{
-	(void)context;
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 void notes_put(struct row_formatter *formatter, struct buffer *out)
 {
 	struct note_writer w = { .prof = formatter->prof,
@@ -147,12 +144,10 @@ void notes_put(struct row_formatter *formatter, struct buffer *out)
 	list_events(&w);
 	list_runs(&w);
 	list_modules(&w);
-	vec_sort(&w.lines, compare_lines, NULL);
+	string_vec_sort(&w.lines);
 	buffer_puts(out, "# " SAMPLES_SIGNATURE " " SAMPLES_VERSION "\n");
-	vec_each (line, &w.lines) {
+	vec_each (line, &w.lines)
 		buffer_printf(out, "%s\n", *line);
-		free(*line);
-	}
 	buffer_clear(&w.line);
-	vec_clear(&w.lines);
+	string_vec_clear(&w.lines);
 }

@@ -40,15 +40,15 @@ static void format_stack(struct text_writer *w, uint32_t stack)
 	struct stack_text *text = &w->formatter.stack;
 
 	// A caller's index is less than its callee's.
-	while (w->ends.at[w->ends.len - 1].stack != stack)
-		if (w->ends.at[w->ends.len - 1].stack > stack) {
+	while (vec_last(&w->ends).stack != stack)
+		if (vec_last(&w->ends).stack > stack) {
 			w->ends.len--;
 		} else {
 			vec_push(&w->path, stack);
 			stack = stacks[stack].caller;
 		}
 
-	const struct stack_end *common = &w->ends.at[w->ends.len - 1];
+	const struct stack_end *common = &vec_last(&w->ends);
 
 	text->names.len = common->names_len;
 	text->addresses.len = common->addresses_len;
@@ -68,7 +68,7 @@ static void format_stack(struct text_writer *w, uint32_t stack)
 static void put_field(struct text_writer *w, struct span text, bool is_known)
 {
 	buffer_putc(&w->text, '\t');
-	put_span(&w->text, is_known ? text : span_of("-"));
+	buffer_put_span(&w->text, is_known ? text : span_of("-"));
 }
 
 static void put_number(struct text_writer *w, uint64_t value, bool is_known)

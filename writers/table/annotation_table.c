@@ -7,6 +7,7 @@
 #include "writers/comments.h"
 #include "writers/listing_remark.h"
 #include "writers/table/cells.h"
+#include "writers/words.h"
 
 // On a screen, a line is worth this part of the one that it is context for.
 #define CONTEXT_WORTH 0.3
@@ -31,11 +32,7 @@ const struct column annotate_columns[] = {
 	{ "percent", "their share of the whole profile",
 	  .shows = SHOWS_PERCENT },
 	{ "of_function", "their share of the function", .shows = SHOWS_PART },
-	{ "ratio", "with two events, the first one's weight over the second's",
-	  .shows = SHOWS_RATIO },
-	{ "ratio_low", "the low end of the ratio's 95% interval",
-	  .shows = SHOWS_RATIO_LOW },
-	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
+	RATIO_COLUMNS,
 	{ "number", "the line's number", .id = COLUMN_NUMBER },
 	{ "line", "file:number", .id = COLUMN_LINE, .is_text = true },
 	{ "module", "the executable or library", .id = COLUMN_MODULE,
@@ -175,8 +172,7 @@ static struct cell annotate_cell(const void *context, size_t index,
 			      number);
 		return number ? cell_text(buffer_text(scratch)) : NO_CELL;
 	case COLUMN_MODULE:
-		return cell_text(profile_text(
-			prof, prof->functions.at[frame->function].module));
+		return cell_text(function_module(prof, frame->function));
 	case COLUMN_FUNCTION:
 		return cell_text(frame->function
 					 ? function_name(prof, frame->function)
@@ -352,9 +348,7 @@ static void print_title(const struct listing_sheet *sheet,
 	const struct frame *frame = &prof->frames.at[listing->frame];
 	const str_id module = prof->functions.at[frame->function].module;
 	const char *file =
-		listing->path ? listing->path
-			      : profile_text(prof, frame->file ? frame->file
-							       : module);
+		listing->path ?: profile_text(prof, frame->file ?: module);
 	const char *name =
 		short_name(&sheet->names, function_name(prof, frame->function));
 
@@ -413,13 +407,11 @@ static void shorten_titles(struct listing_sheet *sheet, size_t line_width)
 	const struct profile *prof = sheet->tally->prof;
 
 	vec_each (listing, &sheet->notes->listings)
-		short_names_add(
-			&sheet->names,
-			function_name(
-				prof,
-				prof->frames.at[listing->frame].function));
-	short_names_choose(&sheet->names, SHORTEN_LONG,
-			   line_width - MIN(line_width, strlen("# 100.00% ")));
+		short_names_add(&sheet->names,
+				frame_name(prof, listing->frame));
+	short_names_choose(
+		&sheet->names, SHORTEN_LONG,
+		subtract_saturating(line_width, strlen("# 100.00% ")));
 }
 
 static void print_titled(struct listing_sheet *sheet)
@@ -480,11 +472,10 @@ static void print_titled(struct listing_sheet *sheet)
 		return;
 	say_comment(out, "%s", "");
 	say_comment(out,
-		    "and %.2f%% in %zu more function%s; -n N or --function RE "
+		    "and %.2f%% in %s; -n N or --function RE "
 		    "shows others",
 		    percent_of(notes, &notes->left_out),
-		    notes->functions_left_out,
-		    notes->functions_left_out == 1 ? "" : "s");
+		    COUNT(notes->functions_left_out, "more function"));
 }
 
 static void print_plain(struct listing_sheet *sheet)

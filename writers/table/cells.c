@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "writers/comments.h"
+#include "writers/words.h"
 
 struct cell seconds_cell(const struct event_summary *whole, uint64_t weight)
 {
@@ -127,11 +128,6 @@ struct cell key_cell(const struct tally *tally, const struct tally_entry *entry,
 	return cell;
 }
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 const char *event_words(const struct profile *prof, uint32_t event)
 {
 	const char *name = event_name(prof, event);
@@ -158,8 +154,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 	else if (summary->uncounted)
 		buffer_puts(&text, "an unknown number of samples");
 	else
-		buffer_printf(&text, "%" PRIu64 " sample%s", total->samples,
-			      plural(total->samples));
+		buffer_puts(&text, COUNT(total->samples, "sample"));
 	if (*name && strcmp(name, EVENT_SAMPLES) != 0)
 		buffer_printf(&text, " of %s", event_words(prof, event));
 	if (summary->is_clock)
@@ -169,8 +164,7 @@ char *describe_event(const struct tally *tally, uint32_t event)
 		buffer_printf(&text, ", weighing %" PRIu64 " %s", total->weight,
 			      strcmp(unit, UNIT_COUNT) ? unit : "in all");
 	if (total->calls)
-		buffer_printf(&text, ", %" PRIu64 " call%s", total->calls,
-			      plural(total->calls));
+		buffer_printf(&text, ", %s", COUNT(total->calls, "call"));
 	if (prof->selection)
 		buffer_printf(&text, "; with %s",
 			      profile_text(prof, prof->selection));

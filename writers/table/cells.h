@@ -9,6 +9,35 @@
 struct cell amount_cell(const struct tally *tally, const struct column *column,
 			const struct amount *amounts);
 
+// Such columns that several tables have. `help` is that of the first of each.
+// clang-format off
+#define SELF_COLUMNS(help)						\
+	{ "samples", help, .shows = SHOWS_SAMPLES },			\
+	{ "weight", "the sum of their periods, in the event's unit",	\
+	  .shows = SHOWS_WEIGHT },					\
+	{ "seconds", "the same in seconds, where the event is a clock",	\
+	  .shows = SHOWS_SECONDS }
+#define RATIO_COLUMNS							\
+	{ "ratio",							\
+	  "with two events, the first one's weight over the second's",	\
+	  .shows = SHOWS_RATIO },					\
+	{ "ratio_low", "the low end of the ratio's 95% interval",	\
+	  .shows = SHOWS_RATIO_LOW },					\
+	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH }
+#define TOTAL_COLUMN(name, help, what)					\
+	{ "total_" name, help, .shows = (what), .is_total = true }
+#define TOTAL_COLUMNS(help)						\
+	TOTAL_COLUMN("samples", help, SHOWS_SAMPLES),			\
+	TOTAL_COLUMN("weight", "the sum of their periods", SHOWS_WEIGHT), \
+	TOTAL_COLUMN("seconds", "the same in seconds", SHOWS_SECONDS),	\
+	TOTAL_COLUMN("percent", "the same as a share", SHOWS_PERCENT)
+#define TOTAL_RATIO_COLUMNS(help)					\
+	TOTAL_COLUMN("ratio", help, SHOWS_RATIO),			\
+	TOTAL_COLUMN("ratio_low", "the low end of its 95% interval",	\
+		     SHOWS_RATIO_LOW),					\
+	TOTAL_COLUMN("ratio_high", "its high end", SHOWS_RATIO_HIGH)
+// clang-format on
+
 // The length of one call, or of one wait.
 enum single_figure {
 	SINGLE_CALL_MIN,

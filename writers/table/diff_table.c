@@ -264,7 +264,7 @@ void diff_table_print(const struct diff *diff, const struct table_plan *plan,
 	SCOPED(buffer_clear) struct buffer usual = { 0 };
 
 	put_usual_columns(diff, &usual);
-	buffer_append(&usual, plan->key_list.at, plan->key_list.len);
+	buffer_put_span(&usual, buffer_span(&plan->key_list));
 
 	const struct grid grid = {
 		.columns = plan->columns.at,

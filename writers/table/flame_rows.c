@@ -87,7 +87,7 @@ void flame_rows_print(const struct call_tree *tree,
 
 	place_boxes(tree, request->line_width ?: PIPE_WIDTH, &boxes);
 	vec_each (box, &boxes) {
-		const struct box *last = &boxes.at[boxes.len - 1];
+		const struct box *last = &vec_last(&boxes);
 		const uint32_t function = box->caption->function;
 
 		if (box->depth >= grid_room(request)) {
@@ -96,7 +96,8 @@ void flame_rows_print(const struct call_tree *tree,
 				    (size_t)(last->depth - box->depth) + 1);
 			return;
 		}
-		buffer_repeat(&line, ' ', box->start - MIN(column, box->start));
+		buffer_repeat(&line, ' ',
+			      subtract_saturating(box->start, column));
 
 		const size_t start = line.len;
 

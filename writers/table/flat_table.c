@@ -21,12 +21,7 @@ enum flat_column {
 };
 
 const struct column flat_columns[] = {
-	{ "samples", "the samples in the row's own code",
-	  .shows = SHOWS_SAMPLES },
-	{ "weight", "the sum of their periods, in the event's unit",
-	  .shows = SHOWS_WEIGHT },
-	{ "seconds", "the same in seconds, where the event is a clock",
-	  .shows = SHOWS_SECONDS },
+	SELF_COLUMNS("the samples in the row's own code"),
 	{ "percent", "the share of the weight", .shows = SHOWS_PERCENT },
 	{ "low", "the low end of the share's 95% interval",
 	  .shows = SHOWS_LOW },
@@ -35,14 +30,7 @@ const struct column flat_columns[] = {
 	  .shows = SHOWS_CALLS },
 	{ "seconds_per_call", "its seconds for one such call",
 	  .shows = SHOWS_PER_CALL },
-	{ "total_samples", "the samples with those of its callees",
-	  .shows = SHOWS_SAMPLES, .is_total = true },
-	{ "total_weight", "the sum of their periods", .shows = SHOWS_WEIGHT,
-	  .is_total = true },
-	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
-	  .is_total = true },
-	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
-	  .is_total = true },
+	TOTAL_COLUMNS("the samples with those of its callees"),
 	{ "basis", "whether totals are measured or estimated",
 	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
 	{ "total_low", "the least that total_percent could be, at 95%",
@@ -64,17 +52,8 @@ const struct column flat_columns[] = {
 	{ "longest_wait",
 	  "the seconds of its longest wait; with --total, also its callees'",
 	  .id = COLUMN_SINGLE, .which = SINGLE_LONGEST_WAIT },
-	{ "ratio", "with two events, the first one's weight over the second's",
-	  .shows = SHOWS_RATIO },
-	{ "ratio_low", "the low end of the ratio's 95% interval",
-	  .shows = SHOWS_RATIO_LOW },
-	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
-	{ "total_ratio", "the ratio with callees", .shows = SHOWS_RATIO,
-	  .is_total = true },
-	{ "total_ratio_low", "the low end of its 95% interval",
-	  .shows = SHOWS_RATIO_LOW, .is_total = true },
-	{ "total_ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH,
-	  .is_total = true },
+	RATIO_COLUMNS,
+	TOTAL_RATIO_COLUMNS("the ratio with callees"),
 	{ "min_seconds",
 	  "with --across, the least that one value of the key has",
 	  .id = COLUMN_SPREAD_SECONDS },
@@ -130,18 +109,15 @@ static void leave_out_startup(struct flat_table *table)
 {
 	const struct tally *tally = table->tally;
 	AUTO_FREE uint8_t *kinds = code_kinds(tally->prof);
-	size_t kept = 0;
+	const struct tally_entry *entries = tally->entries.at;
+	const size_t rows = table->order.len;
 
-	vec_each (index, &table->order) {
-		const struct tally_entry *entry = &tally->entries.at[*index];
-
-		if (entry->self.weight ||
-		    frame_code_kind(tally->prof, kinds, entry->frame) !=
-			    CODE_ENTRY)
-			table->order.at[kept++] = *index;
-	}
-	table->startup_rows = table->order.len - kept;
-	table->order.len = kept;
+	vec_keep_if(index, &table->order,
+		    entries[*index].self.weight ||
+			    frame_code_kind(tally->prof, kinds,
+					    entries[*index].frame) !=
+				    CODE_ENTRY);
+	table->startup_rows = rows - table->order.len;
 }
 
 void flat_table_fill(struct flat_table *table, const struct profile *prof,
@@ -280,7 +256,7 @@ static void remark_on_spinning(const struct flat_table *table)
 		if (span_starts(name, "[") ||
 		    tally_share(table->tally, entry, entry->self.weight) <
 			    0.05 ||
-		    !runtime_has_role(name, ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+		    !runtime_has_role(name, ROLES_RUNTIME_SPIN))
 			continue;
 		remarks_add(table->request.remarks,
 			    "%s is no work of the program's: %s's runtime "
@@ -319,10 +295,8 @@ static void remark_on_unknown_key(const struct flat_table *table,
 			return;
 	remarks_add(table->request.remarks, "no %s%s%s is known: that takes %s",
 		    key == KEY_LINE || key == KEY_FILE ? "source " : "",
-		    key < KEY_LABEL ? key_table[key].name : LABEL_KEY_PREFIX,
-		    key < KEY_LABEL ? ""
-				    : tally->query.by.labels[key - KEY_LABEL],
-		    source);
+		    key < KEY_LABEL ? "" : LABEL_KEY_PREFIX,
+		    keying_name(&tally->query.by, key), source);
 }
 
 static void expect_row(const void *context, size_t row)
@@ -405,13 +379,10 @@ void flat_table_print(const struct flat_table *table, FILE *out)
 	};
 
 	if (across && grid_has_comments(&table->request.grid))
-		say_comment(
-			out,
-			"min, mean and max are of %s, across %zu value%s of %s",
-			table->request.by_total ? "totals"
-						: "each row's own cost",
-			table->spreads.values,
-			table->spreads.values == 1 ? "" : "s", across);
+		say_comment(out, "min, mean and max are of %s, across %s of %s",
+			    table->request.by_total ? "totals"
+						    : "each row's own cost",
+			    COUNT(table->spreads.values, "value"), across);
 	grid_write(&grid, &table->request.grid, out);
 	if (table->startup_rows &&
 	    table->order.len <= grid_room(&table->request.grid))

@@ -155,8 +155,7 @@ void grid_write(const struct grid *grid, const struct grid_request *request,
 		.grid = grid, .whole = grid, .request = request, .out = out
 	};
 	SCOPED(short_grid_clear) struct short_grid view = { 0 };
-	struct span names = span_of(request->columns ? request->columns
-						     : grid->usual_columns);
+	struct span names = span_of(request->columns ?: grid->usual_columns);
 
 	do
 		vec_push(&p.columns,

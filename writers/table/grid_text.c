@@ -109,9 +109,8 @@ static inline char *put_text(char *at, struct span text)
 static inline char *put_padded(char *at, struct span text, size_t width,
 			       bool is_text)
 {
-	const size_t padding =
-		width -
-		MIN(is_text && width ? text_width(text) : text.len, width);
+	const size_t padding = subtract_saturating(
+		width, is_text && width ? text_width(text) : text.len);
 	const size_t before = is_text ? 0 : padding;
 
 	return put_blanks(put_text(put_blanks(at, before), text),

@@ -178,8 +178,8 @@ static void list_key(struct table_plan *plan, enum key key)
 		return;
 	by->keys |= KEY_BIT(key);
 	buffer_printf(&plan->key_list, "%s%s%s", plan->key_list.len ? "," : "",
-		      key < KEY_LABEL ? key_table[key].name : LABEL_KEY_PREFIX,
-		      key < KEY_LABEL ? "" : by->labels[key - KEY_LABEL]);
+		      key < KEY_LABEL ? "" : LABEL_KEY_PREFIX,
+		      keying_name(by, key));
 }
 
 static struct error *unknown_key(struct span name)

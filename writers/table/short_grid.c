@@ -123,7 +123,8 @@ static size_t line_width(const struct line_plan *plan, size_t most)
 	const size_t with_sign = strlen("# ") + strlen(first->name);
 	size_t sum = COLUMN_GAP * (plan->columns->len - 1);
 
-	sum += with_sign - MIN(with_sign, plan->widths[plan->columns->at[0]]);
+	sum += subtract_saturating(with_sign,
+				   plan->widths[plan->columns->at[0]]);
 	vec_each (index, plan->columns) {
 		const struct column *column = &plan->grid->columns[*index];
 		const size_t width = plan->widths[*index];
@@ -149,12 +150,8 @@ static void drop_spare_columns(const struct line_plan *plan)
 		while (names.len) {
 			const int dropped = grid_find_column(
 				plan->grid->columns, span_cut(&names, ','));
-			size_t kept = 0;
 
-			vec_each (index, columns)
-				if ((int)*index != dropped)
-					columns->at[kept++] = *index;
-			columns->len = kept;
+			vec_keep_if(index, columns, (int)*index != dropped);
 		}
 	}
 }

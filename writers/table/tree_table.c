@@ -21,37 +21,16 @@ enum tree_column {
 };
 
 const struct column tree_columns[] = {
-	{ "samples", "the samples in the function's own code, on this path",
-	  .shows = SHOWS_SAMPLES },
-	{ "weight", "the sum of their periods, in the event's unit",
-	  .shows = SHOWS_WEIGHT },
-	{ "seconds", "the same in seconds, where the event is a clock",
-	  .shows = SHOWS_SECONDS },
+	SELF_COLUMNS("the samples in the function's own code, on this path"),
 	{ "percent", "the same as a share of the profile",
 	  .shows = SHOWS_PERCENT },
-	{ "total_samples", "the samples of the whole branch",
-	  .shows = SHOWS_SAMPLES, .is_total = true },
-	{ "total_weight", "the sum of their periods", .shows = SHOWS_WEIGHT,
-	  .is_total = true },
-	{ "total_seconds", "the same in seconds", .shows = SHOWS_SECONDS,
-	  .is_total = true },
-	{ "total_percent", "the same as a share", .shows = SHOWS_PERCENT,
-	  .is_total = true },
+	TOTAL_COLUMNS("the samples of the whole branch"),
 	{ "total_low", "the least that total_percent could be, at 95%",
 	  .shows = SHOWS_LOW, .is_total = true },
 	{ "total_high", "the most, with every stack that was cut",
 	  .shows = SHOWS_HIGH, .is_total = true },
-	{ "ratio", "with two events, the first one's weight over the second's",
-	  .shows = SHOWS_RATIO },
-	{ "ratio_low", "the low end of the ratio's 95% interval",
-	  .shows = SHOWS_RATIO_LOW },
-	{ "ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH },
-	{ "total_ratio", "the ratio in the whole branch", .shows = SHOWS_RATIO,
-	  .is_total = true },
-	{ "total_ratio_low", "the low end of its 95% interval",
-	  .shows = SHOWS_RATIO_LOW, .is_total = true },
-	{ "total_ratio_high", "its high end", .shows = SHOWS_RATIO_HIGH,
-	  .is_total = true },
+	RATIO_COLUMNS,
+	TOTAL_RATIO_COLUMNS("the ratio in the whole branch"),
 	{ "basis", "whether costs are measured or estimated",
 	  .shows = SHOWS_BASIS, .is_total = true, .is_text = true },
 	{ "depth", "0 for a root, 1 for its branches, and so on",
@@ -90,8 +69,7 @@ static bool is_value_of(const struct tree_table *table,
 	       !strcmp(profile_text(
 			       prof,
 			       prof->functions.at[caption->function].scope),
-		       key < KEY_LABEL ? key_table[key].name
-				       : table->by->labels[key - KEY_LABEL]);
+		       keying_name(table->by, key));
 }
 
 static struct cell name_cell(const struct tree_table *table,
@@ -177,8 +155,7 @@ static struct cell tree_cell(const void *context, size_t row,
 	case COLUMN_COUNT:
 		return processes ? cell_integer(processes) : NO_CELL;
 	case COLUMN_MODULE:
-		return cell_text(profile_text(
-			prof, prof->functions.at[function].module));
+		return cell_text(function_module(prof, function));
 	case COLUMN_FUNCTION:
 		return cell_text(caption ? function_name(prof, function)
 					 : OTHER_NAME);
