@@ -9,7 +9,9 @@
 
 enum {
 	// No format has so many in an object, and each search passes them all.
-	MOST_MEMBERS = 256
+	MOST_MEMBERS = 256,
+	// So many fit 64 bits.
+	MOST_SHORT_DIGITS = 19,
 };
 
 union doc_content {
@@ -44,7 +46,8 @@ void doc_free(struct doc *doc)
 	free(doc);
 }
 
-static int add(struct doc *doc, enum doc_kind kind, union doc_content content)
+static inline int add(struct doc *doc, enum doc_kind kind,
+		      union doc_content content)
 {
 	if (doc->open.len)
 		doc->contents.at[vec_last(&doc->open)].inner.len++;
@@ -63,14 +66,33 @@ static int add_boolean(void *doc, int value)
 	return add(doc, DOC_NUMBER, (union doc_content){ value != 0 });
 }
 
+// Several times as fast as strtod. Past 15 digits, its last bit may differ.
+static bool parse_short_number(const char *text, size_t len, double *value_out)
+{
+	const bool is_negative = *text == '-';
+	uint64_t digits = 0, scale = 1;
+	size_t at = is_negative;
+
+	if (len > MOST_SHORT_DIGITS)
+		return false;
+	for (; at < len && is_digit(text[at]); at++)
+		digits = digits * 10 + (uint64_t)(text[at] - '0');
+	if (at < len && text[at] == '.')
+		for (at++; at < len && is_digit(text[at]); at++, scale *= 10)
+			digits = digits * 10 + (uint64_t)(text[at] - '0');
+	*value_out =
+		scale > 1 ? (double)digits / (double)scale : (double)digits;
+	*value_out = is_negative ? -*value_out : *value_out;
+	return at == len;
+}
+
 static int add_number(void *doc, const char *digits, size_t len)
 {
 	struct buffer *scratch = &((struct doc *)doc)->texts;
-	uint64_t whole = 0;
+	double value = 0;
 
-	if (span_to_u64((struct span){ digits, len }, &whole))
-		return add(doc, DOC_NUMBER,
-			   (union doc_content){ (double)whole });
+	if (parse_short_number(digits, len, &value))
+		return add(doc, DOC_NUMBER, (union doc_content){ value });
 
 	char *copy = memcpy(buffer_room(scratch, len), digits, len);
 
@@ -234,7 +256,8 @@ struct doc_value doc_get(struct doc_value object, const char *key)
 	struct doc_value name = if_inside(object, object.at + 1);
 
 	for (int left = MOST_MEMBERS; name.at && left; left--) {
-		if (span_equal(doc_text(name), wanted))
+		if (content_of(name)->text.len == wanted.len &&
+		    span_equal(doc_text(name), wanted))
 			return doc_next(object, name);
 		name = doc_next(object, doc_next(object, name));
 	}

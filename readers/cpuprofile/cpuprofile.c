@@ -22,6 +22,8 @@ struct node {
 	uint32_t parent, function;
 	// Zero until they are needed.
 	uint32_t stack, depth, context;
+	// Where times are not kept, the row of all its samples, from 1.
+	uint32_t row;
 };
 
 struct tick {
@@ -54,6 +56,9 @@ static uint32_t node_called(const struct v8_input *in, struct doc_value id)
 {
 	const struct node key = { .id = doc_index(id, UINT32_MAX) };
 
+	// V8 numbers them from 1, and often lists them in that order.
+	if (key.id - 1 < in->nodes.len && in->nodes.at[key.id - 1].id == key.id)
+		return (uint32_t)key.id - 1;
 	return key.id == UINT32_MAX
 		       ? TABLE_NONE
 		       : table_find_before(&in->nodes, &key, value);
@@ -208,6 +213,11 @@ static struct error *add_row(struct v8_input *in, uint32_t index,
 	struct profile *prof = in->prof;
 	struct node *node = &in->nodes.at[index];
 
+	fact_add(profile_facts(prof, in->run), FACT_SAMPLES, cost.samples);
+	if (node->row && !prof->detail.time_step_ns) {
+		profile_add_to(prof, node->row - 1, &cost);
+		return NULL;
+	}
 	if (!node->context) {
 		TRY(find_stack(in, index));
 
@@ -224,10 +234,12 @@ static struct error *add_row(struct v8_input *in, uint32_t index,
 
 		node->context = profile_context(prof, &context);
 	}
-	profile_add(prof, &(struct row){ time_ns,
-					 node->stack ?: profile_no_stack(prof),
-					 node->context, cost });
-	fact_add(profile_facts(prof, in->run), FACT_SAMPLES, cost.samples);
+	node->row =
+		1 +
+		profile_add(prof, &(struct row){
+					  time_ns,
+					  node->stack ?: profile_no_stack(prof),
+					  node->context, cost });
 	return NULL;
 }
 

@@ -38,12 +38,15 @@ struct firefox_input {
 	uint32_t run;
 	struct doc_value root, meta;
 	bool is_linux, is_macos, has_waits;
-	double interval_ns, start_ms, end_ms;
+	double interval_ns, cpu_unit_ns, start_ms, end_ms;
 	VEC(struct library) libraries;
 	// The thread being read, and what the rows of its tables became.
 	struct doc_value thread, stack_table;
 	u32_vec locations;
 	VEC(struct built_stack) stacks;
+	// By state; zero until it is needed.
+	uint32_t contexts[STATE_COUNT];
+	struct row_batch batch;
 	struct tick_gaps gaps;
 	// An index repeats a long name in a few bytes.
 	uint64_t file_bytes, name_bytes;
@@ -65,10 +68,9 @@ static struct doc_value table_named(const struct firefox_input *in,
 	return own.at ? own : doc_get(doc_get(in->root, "shared"), name);
 }
 
-static uint32_t index_in(struct doc_value table, const char *column,
-			 uint32_t row)
+static uint32_t index_at(struct doc_value column, uint32_t row)
 {
-	return doc_index(doc_at(doc_get(table, column), row), UINT32_MAX);
+	return doc_index(doc_at(column, row), UINT32_MAX);
 }
 
 // On Linux, `codeId` is the build id.
@@ -111,20 +113,23 @@ static void read_libraries(struct firefox_input *in, const struct source *src)
 	}
 }
 
-struct frame_tables {
-	struct doc_value strings, frames, functions, resources, sources;
+struct frame_columns {
+	struct doc_value strings;
+	// By frame.
+	struct doc_value function, address, line, library;
+	// By function. Later versions have a source in place of a file.
+	struct doc_value name, file, source, resource;
+	struct doc_value file_of_source, library_of_resource;
 };
 
 static struct library library_of(const struct firefox_input *in,
-				 const struct frame_tables *t, uint32_t frame,
+				 const struct frame_columns *t, uint32_t frame,
 				 uint32_t function)
 {
 	const uint32_t index =
-		doc_get(t->frames, "lib").at
-			? index_in(t->frames, "lib", frame)
-			: index_in(
-				  t->resources, "lib",
-				  index_in(t->functions, "resource", function));
+		t->library.at ? index_at(t->library, frame)
+			      : index_at(t->library_of_resource,
+					 index_at(t->resource, function));
 
 	return index < in->libraries.len
 		       ? in->libraries.at[index]
@@ -133,21 +138,20 @@ static struct library library_of(const struct firefox_input *in,
 
 // A function that has no name yet is called by its address.
 static struct error *add_frame(struct firefox_input *in,
-			       const struct frame_tables *t, uint32_t row)
+			       const struct frame_columns *t, uint32_t row)
 {
 	struct profile *prof = in->prof;
-	const uint32_t function = index_in(t->frames, "func", row);
-	const uint32_t addr = index_in(t->frames, "address", row);
-	const uint32_t line = index_in(t->frames, "line", row);
+	const uint32_t function = index_at(t->function, row);
+	const uint32_t addr = index_at(t->address, row);
+	const uint32_t line = index_at(t->line, row);
 	struct library library = library_of(in, t, row, function);
 	const struct span file = doc_text(doc_at(
-		t->strings,
-		t->sources.at
-			? index_in(t->sources, "filename",
-				   index_in(t->functions, "source", function))
-			: index_in(t->functions, "fileName", function)));
-	struct span name = doc_text(
-		doc_at(t->strings, index_in(t->functions, "name", function)));
+		t->strings, t->file_of_source.at
+				    ? index_at(t->file_of_source,
+					       index_at(t->source, function))
+				    : index_at(t->file, function)));
+	struct span name =
+		doc_text(doc_at(t->strings, index_at(t->name, function)));
 	uint64_t named_addr = 0;
 	struct frame frame;
 
@@ -174,16 +178,27 @@ static struct error *add_frame(struct firefox_input *in,
 
 static struct error *read_frames(struct firefox_input *in)
 {
-	const struct frame_tables tables = { table_named(in, "stringArray"),
-					     table_named(in, "frameTable"),
-					     table_named(in, "funcTable"),
-					     table_named(in, "resourceTable"),
-					     table_named(in, "sources") };
-	const uint32_t count = doc_len(doc_get(tables.frames, "func"));
+	const struct doc_value frames = table_named(in, "frameTable");
+	const struct doc_value functions = table_named(in, "funcTable");
+	const struct frame_columns columns = {
+		.strings = table_named(in, "stringArray"),
+		.function = doc_get(frames, "func"),
+		.address = doc_get(frames, "address"),
+		.line = doc_get(frames, "line"),
+		.library = doc_get(frames, "lib"),
+		.name = doc_get(functions, "name"),
+		.file = doc_get(functions, "fileName"),
+		.source = doc_get(functions, "source"),
+		.resource = doc_get(functions, "resource"),
+		.file_of_source =
+			doc_get(table_named(in, "sources"), "filename"),
+		.library_of_resource =
+			doc_get(table_named(in, "resourceTable"), "lib"),
+	};
 
 	in->locations.len = 0;
-	for (uint32_t row = 0; row < count; row++)
-		TRY(add_frame(in, &tables, row));
+	for (uint32_t row = 0; row < doc_len(columns.function); row++)
+		TRY(add_frame(in, &columns, row));
 	return NULL;
 }
 
@@ -312,10 +327,7 @@ static uint64_t period_of(const struct firefox_input *in,
 static enum state state_of(const struct firefox_input *in, struct doc_value cpu,
 			   uint64_t weight_ns)
 {
-	const struct span unit = doc_text(
-		doc_get(doc_get(in->meta, "sampleUnits"), "threadCPUDelta"));
-	const double cpu_ns =
-		doc_number(cpu, 0) * (span_is(unit, "ns") ? 1 : 1e3);
+	const double cpu_ns = doc_number(cpu, 0) * in->cpu_unit_ns;
 
 	if (!in->has_waits || doc_kind(cpu) != DOC_NUMBER)
 		return STATE_NONE;
@@ -327,13 +339,16 @@ static void add_samples(struct firefox_input *in, struct context context,
 {
 	struct profile *prof = in->prof;
 
-	context.event = profile_event(
-		prof, span_of(in->has_waits ? EVENT_WALL : EVENT_CPU),
-		span_of(UNIT_NS));
 	row.cost.weight = multiply_saturating(row.cost.samples, context.period);
 	context.state = state_of(in, cpu, row.cost.weight);
-	row.context = profile_context(prof, &context);
-	profile_add(prof, &row);
+	if (!in->contexts[context.state]) {
+		context.event = profile_event(
+			prof, span_of(in->has_waits ? EVENT_WALL : EVENT_CPU),
+			span_of(UNIT_NS));
+		in->contexts[context.state] = profile_context(prof, &context);
+	}
+	row.context = in->contexts[context.state];
+	profile_add_soon(prof, &in->batch, &row);
 	fact_add(profile_facts(prof, in->run), FACT_SAMPLES, row.cost.samples);
 }
 
@@ -362,6 +377,7 @@ static struct error *read_samples(struct firefox_input *in)
 	struct last_tick last = { 0 };
 	double time_ms = 0;
 
+	memset(in->contexts, 0, sizeof(in->contexts));
 	for (uint32_t i = 0; i < doc_len(columns.stacks); i++) {
 		const struct doc_value stack = doc_at(columns.stacks, i);
 		const uint32_t index = doc_index(stack, in->stacks.len);
@@ -416,6 +432,12 @@ static struct error *read_meta(struct firefox_input *in)
 	if (in->interval_ns < 1 || !doc_get(in->root, "threads").at)
 		return error_new("it looks like a Firefox Profiler's file, but "
 				 "lacks its interval or its threads");
+	in->cpu_unit_ns =
+		span_is(doc_text(doc_get(doc_get(in->meta, "sampleUnits"),
+					 "threadCPUDelta")),
+			"ns")
+			? 1
+			: 1e3;
 	in->is_macos = span_find(system, "macOS") != SPAN_NOT_FOUND ||
 		       span_find(system, "Mac OS") != SPAN_NOT_FOUND;
 	in->is_linux =
@@ -457,6 +479,7 @@ static struct error *read_firefox(struct reading *reading, struct source *src)
 				 SPAN_ARG(doc_text(doc_get(thread, "name")))));
 		fact_add(facts, FACT_THREADS, 1);
 	}
+	profile_flush(prof, &in.batch);
 	if (in.end_ms > in.start_ms)
 		fact_set(facts, FACT_WALL_NS,
 			 round_to_u64((in.end_ms - in.start_ms) * NS_PER_MS +

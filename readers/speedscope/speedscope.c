@@ -28,7 +28,8 @@ struct speedscope_input {
 	uint64_t divisor_ns, weights;
 	// What has no unit, in all profiles.
 	struct amounts plain;
-	// The frames that are open, outermost first.
+	// The frames that are open, or those of the last sample; outermost
+	// first.
 	VEC(struct open_frame) open;
 };
 
@@ -67,21 +68,28 @@ static struct error *location_of(const struct speedscope_input *in,
 	return NULL;
 }
 
-static struct error *stack_of(const struct speedscope_input *in,
+// A sample mostly has the outer frames of the one before.
+static struct error *stack_of(struct speedscope_input *in,
 			      struct doc_value sample, uint32_t *stack_out)
 {
 	const uint32_t depth = doc_len(sample);
-	uint32_t location = 0;
+	uint32_t location = 0, stack = 0;
 
 	if (depth > LIMIT_STACK_DEPTH)
 		return limit_error(LIMIT_DEPTH);
-	*stack_out = depth ? 0 : profile_no_stack(in->prof);
 	for (uint32_t i = 0; i < depth; i++) {
 		TRY(location_of(in, doc_at(sample, i), &location));
-		if (in->prof->detail.stacks || i + 1 == depth)
-			*stack_out =
-				profile_stack(in->prof, *stack_out, location);
+		if (!in->prof->detail.stacks)
+			continue;
+		if (i >= in->open.len || in->open.at[i].location != location) {
+			in->open.len = i;
+			vec_push(&in->open,
+				 { location,
+				   profile_stack(in->prof, stack, location) });
+		}
+		stack = in->open.at[i].stack;
 	}
+	*stack_out = !depth ? profile_no_stack(in->prof) : stack ?: profile_stack(in->prof, 0, location);
 	return NULL;
 }
 
@@ -105,6 +113,7 @@ static struct error *read_sampled(struct speedscope_input *in,
 	const struct doc_value weights = doc_get(profile, "weights");
 	uint32_t index = 0, stack = 0;
 
+	in->open.len = 0;
 	if (doc_len(samples) != doc_len(weights))
 		return error_new("it has %u samples, but %u weights",
 				 doc_len(samples), doc_len(weights));

@@ -166,6 +166,12 @@ test_speedscope_is_read_sampled_and_evented() {
 	same "$(rows samples,weight,function --event bytes "$KEPT.speedscope")" '-,60,grind -,40,<module>'
 }
 
+test_json_numbers_are_read_in_every_spelling() {
+	echo '{"shared":{"frames":[{"name":"a"},{"name":"b"},{"name":"c"}]},"profiles":[{"type":"sampled","unit":"seconds",
+		"samples":[[0,1,2],[0,1],[0,2,2],[1,2],[0,1,2.0]],"weights":[12,0.25,2.5E-1,1.0000000010000000000001,3e0]}]}' >in
+	same "$(rows weight,total_weight,function in)" '16250000001,16250000001,c 250000000,16250000001,b 0,15500000000,a'
+}
+
 test_pyinstruments_frame_for_own_time_is_its_function() {
 	sed 's/"grind","file":"mill.py","line":3/"[self]"/' "$KEPT.speedscope" >in
 	same "$(rows weight,function --event bytes in)" '100,<module>'
