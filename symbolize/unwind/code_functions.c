@@ -197,26 +197,36 @@ const function_exit_vec *code_exits(struct code_function *function)
 	return exits;
 }
 
-// A jump to a part of the function counts only for where that part goes.
-static bool has_jumps_within(struct code_function *function, unsigned parts)
+// A jump to a part of the function counts only for where that part goes. An
+// interpreter's loop has thousands of jumps to its rarely run part and back.
+static bool find_jump_out(struct code_function *function)
 {
-	vec_each (exit, code_exits(function)) {
-		if (exit->is_call)
-			continue;
+	AUTO_TABLE TABLE(struct code_function *) parts = { 0 };
 
-		struct code_function *to =
-			code_function_at(function->module, exit->target);
+	table_intern(&parts, &function);
+	for (size_t i = 0; i < parts.len; i++) {
+		vec_each (exit, code_exits(parts.at[i])) {
+			if (exit->is_call)
+				continue;
 
-		if (to->origin != function->origin ||
-		    (parts && has_jumps_within(to, parts - 1)))
-			return true;
+			struct code_function *to = code_function_at(
+				function->module, exit->target);
+
+			if (to->origin != function->origin)
+				return true;
+			table_intern(&parts, &to);
+		}
 	}
 	return false;
 }
 
 bool code_has_jumps(struct code_function *function)
 {
-	return !function->symbol || has_jumps_within(function, 2);
+	if (!function->jumps)
+		function->jumps = !function->symbol || find_jump_out(function)
+					  ? JUMPS_SOME
+					  : JUMPS_NONE;
+	return function->jumps == JUMPS_SOME;
 }
 
 // Code that cannot be decoded is taken to have set it.

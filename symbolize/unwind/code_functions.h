@@ -1,6 +1,7 @@
 // A module's functions, and where each of them can pass control.
 #pragma once
 
+#include "model/code.h"
 #include "symbolize/code/jumps.h"
 #include "symbolize/code/processor.h"
 #include "symbolize/find/binary.h"
@@ -27,6 +28,7 @@ struct code_function {
 	// Ask the functions below.
 	function_exit_vec exits;
 	uint64_t fp_from;
+	enum function_jumps jumps;
 	bool has_exits, is_judged, is_minor;
 
 	// Left to links.c: its last search, and its node there in each leg.
