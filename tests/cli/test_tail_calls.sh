@@ -132,6 +132,31 @@ test_a_function_that_jumps_through_a_pointer_may_be_behind_any_pointer() {
 	lacks out 'callers can be trusted'
 }
 
+# An interpreter's loop is like this.
+test_thousands_of_jumps_to_a_cold_part_take_no_time() {
+	[ "$(uname -m)" = x86_64 ] || skip 'the code is for x86'
+	cat >prog.s <<-END
+		.macro function name, step, count=1
+		.type \\name, @function
+		\\name: .rept \\count
+		\\step
+		.endr
+		ret
+		.size \\name, . - \\name
+		.endm
+		.globl main
+		function main, "call loop"
+		function loop, "jz loop.cold", 5000
+		function loop.cold, "jz loop", 5000
+		.section .note.GNU-stack, ""
+	END
+	gcc prog.s -o lost_callers
+	script_of loop main >in
+	timeout 20 profkit cat -q in >out
+	has out 'main;loop'
+	lacks out guessed
+}
+
 test_only_functions_that_jump_get_the_doubtful_weight() {
 	build lost_callers -O2 -fno-omit-frame-pointer
 	for stack in 'end2 by_fork' 'left by_fork' 'end1 by_chain'; do
