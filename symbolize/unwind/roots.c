@@ -63,6 +63,8 @@ static enum runtime_module runtime_of(const struct profile *prof,
 	const struct span name = span_of(function_name(prof, function));
 	const str_id module = prof->functions.at[function].module;
 
+	if (span_is(name, KERNEL_NAME))
+		return RUNTIME_KERNEL;
 	if (module || !span_starts(name, "[") || !name_is_placeholder(name))
 		return runtime_module(profile_text(prof, module));
 

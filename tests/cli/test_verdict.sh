@@ -35,6 +35,11 @@ test_a_thread_under_an_unnamed_library_is_whole() {
 	same "$(severity broken-stacks in)" ok
 }
 
+test_a_folded_stack_of_the_kernel_alone_is_whole() {
+	printf '_start;main;a 800\n[kernel] 200\n' >in
+	same "$(severity broken-stacks in)" ok
+}
+
 test_cut_folded_stacks_stop_at_a_function_not_at_their_process() {
 	printf 'app;[unknown];grind 900\napp;sift 100\n' >in
 	message broken-stacks in >out
