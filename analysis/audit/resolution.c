@@ -44,6 +44,23 @@ static void advise_on_few_samples(const struct survey *survey,
 		ADD(found, HIGHER_RATE);
 }
 
+// How many samples of equal weight would give shares as precise. The lengths of
+// waits are measured, so their spread is no error.
+static double effective_samples(const struct survey *survey)
+{
+	struct cost cost = survey->total;
+
+	if (survey->is_wall) {
+		cost.squares = 0;
+		vec_each (row, &survey->prof->rows)
+			if (survey_takes(survey, row) &&
+			    row_context(survey->prof, row)->state !=
+				    STATE_BLOCKED)
+				cost.squares += row->cost.squares;
+	}
+	return MAX(round(cost_effective_samples(&cost)), 1);
+}
+
 void check_few_samples(const struct survey *survey)
 {
 	static const enum audit_code causes[] = { AUDIT_UNSAMPLED_CPU,
@@ -59,20 +76,19 @@ void check_few_samples(const struct survey *survey)
 		return;
 	}
 
-	// The lengths of waits are measured, so their spread is no error.
+	const double effective = effective_samples(survey);
+	// Elapsed time is uneven on a busy machine, which cpu-starved reports.
 	const double samples =
-		survey->is_wall
-			? (double)survey->total.samples
-			: MAX(round(cost_effective_samples(&survey->total)), 1);
-	const struct interval half = share_interval(0.5, samples);
+		survey->is_wall ? (double)survey->total.samples : effective;
+	const struct interval half = share_interval(0.5, effective);
 	// Samples that weigh very differently tell less than their number.
-	const bool is_uneven = samples < 0.8 * (double)survey->total.samples;
+	const bool is_uneven = effective < 0.8 * (double)survey->total.samples;
 	struct finding *found = report(
 		survey,
 		samples >= ENOUGH_SAMPLES ? SAY_ENOUGH_SAMPLES
 					  : SAY_FEW_SAMPLES,
 		FIGURES(.number = samples, .count = survey->total.samples,
-			.other_count = is_uneven ? round_to_u64(samples) : 0,
+			.other_count = is_uneven ? round_to_u64(effective) : 0,
 			.other_number = ceil(1000 * (half.high - 0.5)) / 10,
 			.least = half.low, .most = half.high));
 

@@ -134,7 +134,7 @@ X(NOT_STARVED, .grade = GRADE_PASS, .value = VALUE_SHARE)
 X(STARVED, .doubt = DOUBT_WAITING, .value = VALUE_SHARE)
 X(MORE_THREADS_THAN_CPUS, PLAIN)
 X(CPUS_TAKEN, PLAIN)
-X(DELAY_IS_GUESSED, .also_harms = HARMS_SHARES)
+X(DELAY_IS_GUESSED, PLAIN)
 
 // What is repeated, lost or left out.
 X(UNREADABLE, .doubt = DOUBT_LEFT_OUT, .is_whole = true, .is_certain = true)

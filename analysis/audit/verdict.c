@@ -30,8 +30,8 @@ static const struct judgement {
 	// The numbers are wrong for certain: a warning becomes an error.
 	bool is_certain;
 	bool is_remarked;
-	// Bits of enum harm. The last is for a finding that is a warning.
-	uint32_t unchecked, caveat_on, also_harms;
+	// Bits of enum harm.
+	uint32_t unchecked, caveat_on;
 } judgements[STATEMENT_COUNT] = {
 #define PLAIN .grade = GRADE_BY_DOUBT
 #define X(name, ...) { __VA_ARGS__ },
@@ -125,8 +125,6 @@ void verdict_add(struct finding *finding, enum statement_id id,
 	vec_push(&finding->said, (struct statement){ id, figures });
 	finding->unchecked |= how->unchecked;
 	finding->is_remarked |= how->is_remarked;
-	if (finding_is_alarm(finding))
-		finding->harms |= how->also_harms;
 	if (how->is_certain && finding->severity == SEVERITY_WARNING)
 		finding->severity = SEVERITY_ERROR;
 	if (is_first && extent.running >= NOTABLE_SHARE &&

@@ -99,9 +99,24 @@ test_sleepers_do_not_hide_a_starved_thread() {
 	starved 600 >in
 	same "$(table audit code,severity,value --fail-on never in | grep cpu-starved)" $'cpu-starved\twarning\t60.00'
 	sed 's/cpus=2/perf_refused=1/' in | exits 1 profkit audit
-	has out 'Shares and totals may mislead: threads had to wait for a CPU'
+	has out 'Totals may mislead: threads had to wait for a CPU'
+	has out 'only a guess'
 	same "$(starved 100 | severity cpu-starved)" note
 	same "$(starved 10 | severity cpu-starved)" ok
+}
+
+test_long_delays_count_as_few_samples_and_long_waits_as_many() {
+	for state in runnable blocked; do
+		{
+			heading 1000
+			for i in $(seq 0 9); do
+				span main:1 $((i * 100)) $((i * 100 + 100)) $state "f$i" | sed 's/$/ 10000000000000000/'
+			done
+		} >in
+		profkit audit --fail-on never in >$state.out
+	done
+	has runnable.out 'with 200 samples, so uneven that they count as 10.'
+	has blocked.out 'good to 6.9 points, with 200 samples.'
 }
 
 test_many_short_delays_are_no_starving() {
