@@ -12,7 +12,10 @@ Z_SHOWN, Z_WRONG = 1.96, 4
 SLACK = 0.5
 # The verdict's limits: for a function without a row, and for the sum of the samples.
 MOST_UNSEEN, MOST_UNSAMPLED = 5, 0.15
+# To show that the judge can fail, it is also given a truth that is off by so many points.
+PLANTED = 15
 
+SELF, TOTAL = ("percent", "low", "high"), ("total_percent", "total_low", "total_high")
 CALLERS_CODES = {"skipped-callers", "broken-stacks"}
 
 
@@ -31,6 +34,7 @@ class Outcome:
     # Of the intervals that were cleared.
     intervals: int = 0
     held: int = 0
+    sees_planted: bool = False
 
 
 def table(command, columns, arguments, folder):
@@ -93,7 +97,8 @@ def judge_totals(outcome, recording, seconds, samples):
 def true_shares(recording, rows, seconds):
     """Self and total. The C library, the loader and the kernel have a share whose truth is not known."""
     others = [row for name in rows.keys() - recording.total.keys() for row in rows[name]]
-    outside = min(sum(number(row["percent"]) for row in others), MOST_UNSEEN)
+    most = MOST_UNSEEN + 100 * recording.start_up / (recording.start_up + recording.work)
+    outside = min(sum(number(row["percent"]) for row in others), most)
     scale = 100 / seconds if recording.is_elapsed else (100 - outside) / recording.work
     if recording.is_elapsed:
         outside = 0
@@ -104,30 +109,42 @@ def true_shares(recording, rows, seconds):
 def is_borne_out(code, outcome, recording, samples):
     if code == "few-samples":
         return samples < 100
-    if code in ("blocked-time", "cpu-starved"):
-        return recording.work < 0.8 * max(recording.lifetimes, recording.wall)
-    return not ({"callers"} if code in CALLERS_CODES else {"totals", "shares"}) <= outcome.right
+    if code == "blocked-time":
+        return recording.work < 0.8 * recording.lifetimes
+    if code == "cpu-starved":
+        return recording.delay > 0.2 * recording.work
+    return not ({"callers"} if code in CALLERS_CODES else {"totals", "shares"}) & outcome.offered <= outcome.right
+
+
+def sees_planted_error(own, rows, samples):
+    name = max(own, key=own.get)
+    outcome = Outcome({"shares"}, {"shares"}, set())
+    compare(outcome, "shares", {name: (max(own[name][0] - PLANTED, 0),) * 2}, rows, SELF, samples)
+    return bool(outcome.wrong)
 
 
 def judge(recording, arguments, folder):
-    parts = {"totals", "shares"} | ({"callers"} if recording.has_stacks else set())
-    verdict = shell(f"profkit audit {arguments}", folder, (0, 1)).partition("\n")[0]
-    outcome = Outcome(parts, cleared_parts(verdict) & parts, set(parts), verdict=verdict)
-    columns = "function,samples,seconds,percent,low,high" + ",total_percent,total_low,total_high" * recording.has_stacks
+    columns = ",".join(("function", "samples", "seconds") + SELF + TOTAL * recording.has_stacks)
     listed = table("flat -q", columns, arguments, folder)
     rows = {}
     for row in listed:
         rows.setdefault(row["function"].partition("(")[0], []).append(row)
-    samples = sum(number(row["samples"]) for row in listed)
+    # A form without counts would else be right, whatever it showed.
+    samples = (sum(number(row["samples"]) for row in listed) or
+               sum(number(row["samples"]) for row in table("flat -q", "samples", recording.original, folder)))
     if recording.is_elapsed:
         samples = min(samples, independent_samples(listed))
     seconds = sum(number(row["seconds"]) for row in listed)
     own, total = true_shares(recording, rows, seconds)
+    parts = {"shares"} | ({"totals"} if seconds else set()) | ({"callers"} if recording.has_stacks else set())
+    verdict = shell(f"profkit audit {arguments}", folder, (0, 1)).partition("\n")[0]
+    outcome = Outcome(parts, cleared_parts(verdict) & parts, set(parts), verdict=verdict)
 
     judge_totals(outcome, recording, seconds, samples)
-    compare(outcome, "shares", own, rows, ("percent", "low", "high"), samples)
+    compare(outcome, "shares", own, rows, SELF, samples)
+    outcome.sees_planted = "shares" in outcome.cleared and sees_planted_error(own, rows, samples)
     if recording.has_stacks:
-        compare(outcome, "callers", total, rows, ("total_percent", "total_low", "total_high"), samples)
+        compare(outcome, "callers", total, rows, TOTAL, samples)
     # All of the program has names, so a row without one has a true share of zero.
     if sum(number(row["percent"]) for row in rows.get("[unknown]", [])) > Z_WRONG * error_of(0, samples) + SLACK:
         outcome.right -= {"shares", "callers"}

@@ -11,7 +11,7 @@ from collections import defaultdict
 from multiprocessing import Pool
 from pathlib import Path
 
-from judge import judge
+from judge import PLANTED, judge
 from programs import CALIBRATION
 from recordings import FORMS, RECORDERS, Recording, shell
 
@@ -84,6 +84,10 @@ def main():
     intervals = sum(outcome.intervals for _, outcome in results)
     held = sum(outcome.held for _, outcome in results)
     print(f"\nOf {intervals} cleared 95% intervals, {held} held the truth: {100 * held / max(intervals, 1):.1f}%.")
+    seen = sum(outcome.sees_planted for _, outcome in results)
+    print(f"An error of {PLANTED} points, planted in the truth, was seen in {seen} of {counts['Shares cleared']} with cleared shares.")
+    if not seen:
+        return True
     if len(seeds) < FEW_SEEDS:
         return not counts["Right and cleared"] or any(
             has_failed(outcome) and all(has_failed(run(seed, turns_a_second)[1]) for _ in range(RUNS - 1))

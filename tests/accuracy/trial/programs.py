@@ -51,6 +51,16 @@ static inline __attribute__((always_inline)) double now(clockid_t id)
 	clock_gettime(id, &t);
 	return t.tv_sec + t.tv_nsec * 1e-9;
 }
+
+// The seconds for which this thread has waited for a CPU.
+static inline __attribute__((always_inline)) double delay(void)
+{
+	unsigned long ns = 0;
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	if (file)
+		fscanf(file, "%*u %lu", &ns), fclose(file);
+	return ns * 1e-9;
+}
 #ifdef __cplusplus
 struct Base { virtual void run(ARGS) {} };
 #define EXPORT extern "C"
@@ -217,7 +227,8 @@ class Program:
 		int depth = 2;
 		{calls}
 	}}
-	dprintf(1, "task {task} %f %f\\n", now(CLOCK_THREAD_CPUTIME_ID) - cpu, now(CLOCK_MONOTONIC) - wall);
+	dprintf(1, "task {task} %f %f %f %f\\n", now(CLOCK_THREAD_CPUTIME_ID) - cpu, now(CLOCK_MONOTONIC) - wall,
+		delay(), cpu);
 	for (unsigned i = 0; i < sizeof(spent) / sizeof(*spent); i++)
 		if (spent[i])
 			dprintf(1, "spent {task} %u %u %lu\\n", i / 16, i % 16, spent[i]);

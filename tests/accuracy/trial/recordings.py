@@ -8,12 +8,14 @@ import time
 from programs import Program, costs
 
 PERF = "perf record -q -N --no-bpf-event -e cpu-clock:u -F 3989 -o in"
+# Only root may lock so much memory.
+BUFFER = "-m 8M" * (os.geteuid() == 0)
 
 # The command before the program, and the CPU seconds that give it enough samples.
 RECORDERS = {
     "profkit record": ("profkit record -q -F 3989 -o in --", 0.3),
     "profkit record, by timers": ("profkit record -q --method timer -F 997 -o in --", 0.7),
-    "perf, DWARF": (f"{PERF} -m 8M --user-callchains --call-graph dwarf,2048", 0.3),
+    "perf, DWARF": (f"{PERF} {BUFFER} --user-callchains --call-graph dwarf,2048", 0.3),
     "perf, frame pointers": (f"{PERF} --user-callchains -g", 0.3),
     "perf, no stacks": (PERF, 0.3),
     "gperftools": ("LD_PRELOAD=libprofiler.so.0 CPUPROFILE=in CPUPROFILE_FREQUENCY=250", 0.7),
@@ -116,11 +118,12 @@ class Recording:
 
     def read_truth(self, lines):
         tasks = {int(line[1]): line[2:] for line in lines if line[0] == "task"}
-        cpus, lifetimes = ({task: float(times[i]) for task, times in tasks.items()} for i in (0, 1))
+        cpus, lifetimes, delays, starts = ({task: float(times[i]) for task, times in tasks.items()} for i in range(4))
         ticks = {task: {} for task in tasks}
         for task, path, leaf, count in (map(int, line[1:]) for line in lines if line[0] == "spent"):
             ticks[task][self.program.stack_of(path, leaf)] = count
-        self.work, self.lifetimes = sum(cpus.values()), sum(lifetimes.values())
+        self.work, self.lifetimes, self.delay, self.start_up = (
+            sum(seconds.values()) for seconds in (cpus, lifetimes, delays, starts))
         self.own, self.total = (costs(lifetimes, ticks) if self.is_elapsed else
                                 costs(cpus, {task: self.program.turns(task) for task in tasks}))
 
@@ -128,6 +131,7 @@ class Recording:
         """Returns the arguments that read the profile."""
         files = "gmon.*" if self.recorder == "gmon.out" else "in"
         files += " --state running" * (self.recorder.startswith("profkit") and not self.is_elapsed)
+        self.original = files
         if FORMS[self.form]:
             shell(FORMS[self.form].format(files) + " >saved", folder)
             files = "saved"
