@@ -30,6 +30,8 @@ struct detail query_detail(const struct query *query)
 	detail.objects |= (needs & KEY_NEEDS_OBJECTS) != 0;
 	detail.lines |= needs & KEY_NEEDS_LINES || detail.inlines;
 	detail.only_sampled_lines = is_audited && !detail.lines;
+	detail.skips_system_lines =
+		detail.only_sampled_lines && !detail.objects;
 	detail.lines |= is_audited;
 	detail.packages |= is_audited;
 	return detail;

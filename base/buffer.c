@@ -32,7 +32,8 @@ void buffer_put_u64(struct buffer *buf, uint64_t value)
 }
 
 // Tables hold millions of numbers, and printf would be most of their cost.
-void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places)
+void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places,
+		      size_t width)
 {
 	size_t len = 1;
 
@@ -40,8 +41,10 @@ void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places)
 		len++;
 	len = MAX(len, places + 1) + (places > 0);
 
-	char *first = buffer_extend(buf, len);
+	char *first = buffer_extend(buf, MAX(len, width));
 
+	for (; width > len; width--)
+		*first++ = ' ';
 	for (char *at = first + len; at > first; digits /= 10) {
 		*--at = (char)('0' + digits % 10);
 		if (!--places)

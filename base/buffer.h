@@ -51,7 +51,9 @@ static inline void buffer_put_span(struct buffer *buf, struct span text)
 void buffer_repeat(struct buffer *buf, char c, size_t count);
 void buffer_put_u64(struct buffer *buf, uint64_t value);
 // With a decimal point before the last `places` digits: 5 and 2 give 0.05.
-void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places);
+// Blanks before it fill `width` columns.
+void buffer_put_fixed(struct buffer *buf, uint64_t digits, size_t places,
+		      size_t width);
 // Two lower-case digits for each byte, as build ids are written.
 void buffer_put_hex_bytes(struct buffer *buf, const void *data, size_t len);
 void buffer_printf(struct buffer *buf, const char *format, ...) PRINTF(2, 3);

@@ -299,9 +299,9 @@ static void try_inlines(struct session *session, size_t unmatched)
 	wanted.inlines = true;
 
 	AUTO(profile_free)
-	struct profile *own =
-		cache ? NULL
-		      : symbolizer_with_inlines(loaded->sym, loaded->prof);
+	struct profile *own = cache ? NULL
+				    : symbolizer_with_inlines(
+					      loaded->sym, loaded->prof, false);
 	const struct profile *view =
 		own ?: session_cache_profile(cache, wanted);
 

@@ -85,15 +85,20 @@ static void measure_limits(const struct profile *prof, const uint8_t *kinds,
 
 double mine_own_share(const struct profile *prof, uint32_t event)
 {
-	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	AUTO_FREE uint64_t *weights =
+		xcalloc(prof->functions.len, sizeof(*weights));
 	uint64_t all = 0, own = 0;
 
-	vec_each (row, &prof->rows) {
-		if (!row_weighs_in(prof, row, event))
-			continue;
-		all += row->cost.weight;
-		if (kinds[stack_frame(prof, row->stack)->function] == CODE_OWN)
-			own += row->cost.weight;
+	vec_each (row, &prof->rows)
+		if (row_weighs_in(prof, row, event))
+			weights[stack_frame(prof, row->stack)->function] +=
+				row->cost.weight;
+
+	AUTO_FREE uint8_t *kinds = code_kinds_of(prof, weights);
+
+	for (size_t i = 0; i < prof->functions.len; i++) {
+		all += weights[i];
+		own += kinds[i] == CODE_OWN ? weights[i] : 0;
 	}
 	return all ? (double)own / (double)all : 0;
 }

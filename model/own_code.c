@@ -404,7 +404,7 @@ static void mark_process_names(const struct profile *prof, uint8_t *kinds)
 			kinds[i] = CODE_SYSTEM;
 }
 
-uint8_t *code_kinds(const struct profile *prof)
+uint8_t *code_kinds_of(const struct profile *prof, const uint64_t *weights)
 {
 	uint8_t *kinds = xcalloc(prof->functions.len, sizeof(*kinds));
 	SCOPED(judge_clear)
@@ -426,7 +426,9 @@ uint8_t *code_kinds(const struct profile *prof)
 	find_static_libc(&judge);
 	kinds[0] = CODE_SYSTEM;
 	for (uint32_t i = 1; i < prof->functions.len; i++)
-		kinds[i] = (uint8_t)kind_of(&judge, i);
+		// Those without a module may show the way into the kernel.
+		if (!weights || weights[i] || !judge.clues[i].module)
+			kinds[i] = (uint8_t)kind_of(&judge, i);
 	mark_kernel(&judge, kinds);
 	mark_process_names(prof, kinds);
 	return kinds;

@@ -20,7 +20,14 @@ enum code_kind {
 // free. It is judged by module, source file and name, as far as each is known.
 // With lines and inlined frames loaded it is at its best: without them the
 // templates of a library are known by their namespace alone.
-NEVER_NULL uint8_t *code_kinds(const struct profile *prof);
+// Given `weights`, by function, only those that have any need be right.
+NEVER_NULL uint8_t *code_kinds_of(const struct profile *prof,
+				  const uint64_t *weights);
+
+static inline uint8_t *code_kinds(const struct profile *prof)
+{
+	return code_kinds_of(prof, NULL);
+}
 
 static inline enum code_kind frame_code_kind(const struct profile *prof,
 					     const uint8_t *kinds,

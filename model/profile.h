@@ -220,6 +220,9 @@ struct detail {
 	bool outer_lines;
 	// Lines are needed only where samples fell, and not for callers.
 	bool only_sampled_lines;
+	// Neither they nor inlined frames are needed in the system's libraries,
+	// whose debug files are slow to decompress.
+	bool skips_system_lines;
 	// Every function of a gmon.out's program gets a location at its start.
 	bool all_functions;
 	// Code without a symbol need not be split into functions.

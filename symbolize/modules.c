@@ -96,7 +96,9 @@ struct name_source *source_of(struct symbolizer *sym, uint32_t module)
 		m->status = BINARY_NOT_SOUGHT;
 	symtab_clear(&source->listed);
 	*source = (struct name_source){ .sought = true,
-					.sought_id = module_build_id(m) };
+					.sought_id = module_build_id(m),
+					.language = language_of_module(
+						module_path(sym, module)) };
 	seek(sym, module);
 	return source;
 }

@@ -16,6 +16,8 @@ struct location_namer {
 	// By location, whether samples fell there; null if all need their
 	// lines.
 	bool *is_sampled;
+	// By module.
+	bool *skips_lines;
 };
 
 static void naming_clear(struct location_namer *naming)
@@ -24,6 +26,7 @@ static void naming_clear(struct location_namer *naming)
 		namer_clear(&naming->namers[i]);
 	free(naming->namers);
 	free(naming->is_sampled);
+	free(naming->skips_lines);
 	vec_clear(&naming->source_frames);
 }
 
@@ -240,7 +243,7 @@ static uint32_t look_up(struct location_namer *naming,
 		symbol ? namer_frame(namer, symbol)
 		       : unnamed_frame(sym, namer, at->module, link_addr);
 
-	if (!has_link_addr ||
+	if (!has_link_addr || naming->skips_lines[at->module] ||
 	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
 	    (naming->is_sampled &&
 	     !naming->is_sampled[at - sym->prof->locations.at]) ||
@@ -315,8 +318,13 @@ void name_locations(struct symbolizer *sym)
 		.sym = sym,
 		.namers = xcalloc(prof->modules.len, sizeof(struct namer)),
 		.module_count = prof->modules.len,
+		.skips_lines = xcalloc(prof->modules.len, sizeof(bool)),
 	};
 
+	for (uint32_t i = 1; i < prof->modules.len; i++)
+		naming.skips_lines[i] =
+			prof->detail.skips_system_lines &&
+			runtime_is_system_module(module_path(sym, i));
 	if (sym->prof->detail.only_sampled_lines &&
 	    !sym->prof->detail.objects && !sym->prof->detail.inlines) {
 		naming.is_sampled = xcalloc(prof->locations.len, sizeof(bool));
@@ -328,6 +336,10 @@ void name_locations(struct symbolizer *sym)
 	for (size_t i = 1; i < prof->locations.len; i++) {
 		struct location *at = &prof->locations.at[i];
 
+		// A second look at such a module would find nothing new.
+		if (naming.skips_lines[at->module] && at->frame &&
+		    at->frame != at->given)
+			continue;
 		if (needs_lookup(sym, at))
 			at->frame = with_given(prof, look_up(&naming, at), at);
 		else if (!at->frame)

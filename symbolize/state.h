@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/string_vec.h"
+#include "model/scripts.h"
 #include "symbolize/find/binary.h"
 
 // Where a module's names come from.
@@ -16,6 +17,8 @@ struct name_source {
 	// The build id that it was sought by: a reader may learn one late.
 	str_id sought_id;
 	bool sought;
+	// Whose runtime it is a part of.
+	enum language language;
 	// The kernel would not show its addresses.
 	bool hidden;
 };

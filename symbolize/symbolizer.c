@@ -107,6 +107,7 @@ struct profile *symbolizer_with_detail(struct symbolizer *sym,
 	detail->own_lines = wanted->own_lines;
 	detail->addresses = wanted->addresses;
 	detail->objects |= wanted->objects;
+	detail->skips_system_lines = wanted->skips_system_lines;
 	detail->lines = true;
 	detail->only_sampled_lines = detail->packages = false;
 	name_locations(sym);
@@ -117,11 +118,13 @@ struct profile *symbolizer_with_detail(struct symbolizer *sym,
 }
 
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,
-					const struct profile *base)
+					const struct profile *base,
+					bool only_own)
 {
 	struct detail wanted = base->detail;
 
 	wanted.inlines = true;
+	wanted.skips_system_lines = only_own && !wanted.objects;
 	return base->detail.inlines
 		       ? view_of(base)
 		       : symbolizer_with_detail(sym, base, &wanted);

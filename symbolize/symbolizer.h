@@ -54,9 +54,11 @@ struct unwinder symbolizer_unwinder(struct symbolizer *sym);
 void symbolizer_run(struct symbolizer *sym);
 
 // For after symbolizer_run: a view of the profile, or of a view of it, that has
-// inlined functions as frames. The caller frees it.
+// inlined functions as frames, perhaps `only_own` ones and not those of the
+// system's libraries. The caller frees it.
 struct profile *symbolizer_with_inlines(struct symbolizer *sym,
-					const struct profile *base);
+					const struct profile *base,
+					bool only_own);
 // The same with all lines, and the wanted `inlines`, `own_lines`, `addresses`
 // and `objects`.
 struct profile *symbolizer_with_detail(struct symbolizer *sym,

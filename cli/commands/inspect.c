@@ -175,8 +175,8 @@ static struct error *find_own(struct inspection *look)
 	    !look->hottest.tally->events[event].total.weight ||
 	    mine_own_share(session->prof, event) >= 0.5)
 		return NULL;
-	look->own_view =
-		symbolizer_with_inlines(session->loaded.sym, session->prof);
+	look->own_view = symbolizer_with_inlines(session->loaded.sym,
+						 session->prof, true);
 	TRY(mine_apply(&(struct mine_request){ 0 }, NULL,
 		       &(struct mine_outcome){ 0 }, &look->own_view));
 	TRY(flat_table_plan(&(struct table_request){ 0 }, table, &query));

@@ -241,8 +241,8 @@ static void summarize_elapsed(const struct record_job *job,
 			      const struct session *session, const char *path)
 {
 	AUTO(profile_free)
-	struct profile *prof =
-		symbolizer_with_inlines(session->loaded.sym, session->prof);
+	struct profile *prof = symbolizer_with_inlines(session->loaded.sym,
+						       session->prof, true);
 	const uint32_t event = session->query.event;
 	const bool is_script = runs_commands(prof);
 	const char *left_running = job->recorded.result.left_running;

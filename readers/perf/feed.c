@@ -21,8 +21,10 @@ enum {
 	BATCH_BYTES = 256 * 1024,
 };
 
+// What the reading thread changes at each record has lines of the CPU's cache
+// to itself. Sharing one with the replay's data would halve the speed of both.
 struct data_file {
-	struct record_stream stream;
+	_Alignas(CACHE_LINE_BYTES) struct record_stream stream;
 	// Null for the first, which the caller opened.
 	struct source *owned;
 	// The time that it has been read to.
@@ -32,8 +34,8 @@ struct data_file {
 struct feed {
 	// The replay reads it, so but for its facts it may change only while
 	// the relay is drained.
-	struct header *header;
-	VEC(struct data_file) parts;
+	_Alignas(CACHE_LINE_BYTES) struct header *header;
+	VEC(struct data_file *) parts;
 	struct queue queue;
 	struct decoder decoder;
 	// The latest time at the end of the last round, and of the one before.
@@ -46,7 +48,7 @@ struct feed {
 
 static struct feed *feed_new(struct header *header, bool wants_stacks)
 {
-	struct feed *feed = xcalloc(1, sizeof(*feed));
+	struct feed *feed = xcalloc_dense(1, sizeof(*feed));
 
 	feed->header = header;
 	feed->decoder = (struct decoder){ .attrs = &header->attrs,
@@ -57,16 +59,17 @@ static struct feed *feed_new(struct header *header, bool wants_stacks)
 	return feed;
 }
 
-static void part_clear(struct data_file *part)
+static void part_free(struct data_file *part)
 {
 	stream_clear(&part->stream);
-	source_free(TAKE(part->owned));
+	source_free(part->owned);
+	free(part);
 }
 
 static void feed_free(struct feed *feed)
 {
 	vec_each (part, &feed->parts)
-		part_clear(part);
+		part_free(*part);
 	vec_clear(&feed->parts);
 	counters_clear(&feed->decoder.counters);
 	for (size_t i = 0; i < RELAY_BATCHES; i++)
@@ -198,8 +201,10 @@ static bool take_turn(struct feed *feed, struct data_file *part)
 	return true;
 }
 
-static struct error *end_part(struct feed *feed, struct data_file *part)
+static struct error *end_part(struct feed *feed, struct data_file **listed)
 {
+	struct data_file *part = *listed;
+
 	TRY(TAKE(part->stream.refusal));
 	if (part->owned)
 		TRY(error_prefix(source_finish(part->owned), "%s",
@@ -207,8 +212,8 @@ static struct error *end_part(struct feed *feed, struct data_file *part)
 	if (part->stream.is_cut)
 		fact_set(&feed->header->facts, FACT_TRUNCATED_AT,
 			 part->stream.cut_off);
-	part_clear(part);
-	*part = feed->parts.at[--feed->parts.len];
+	part_free(part);
+	*listed = feed->parts.at[--feed->parts.len];
 	return NULL;
 }
 
@@ -216,12 +221,12 @@ static struct error *end_part(struct feed *feed, struct data_file *part)
 static struct error *read_parts(struct feed *feed)
 {
 	while (feed->parts.len) {
-		struct data_file *next = feed->parts.at;
+		struct data_file **next = feed->parts.at;
 
 		vec_each (part, &feed->parts)
-			if (part->time_ns < next->time_ns)
+			if ((*part)->time_ns < (*next)->time_ns)
 				next = part;
-		if (!take_turn(feed, next))
+		if (!take_turn(feed, *next))
 			TRY(end_part(feed, next));
 	}
 	release(feed, UINT64_MAX, 0);
@@ -241,9 +246,10 @@ static void *run_reader(void *context)
 static void add_part(struct feed *feed, struct source *src, uint64_t end_off,
 		     struct source *owned)
 {
-	struct data_file part = { .owned = owned };
+	struct data_file *part = xcalloc_dense(1, sizeof(*part));
 
-	stream_init(&part.stream, src, end_off, feed->header->big_endian);
+	part->owned = owned;
+	stream_init(&part->stream, src, end_off, feed->header->big_endian);
 	vec_push(&feed->parts, part);
 }
 

@@ -74,6 +74,13 @@ static void close_run(struct queue *queue)
 		return;
 	open->time_ns = ((const struct item *)open->at)->time_ns;
 	open->block->users++;
+	// The first runs change at each item, so they share no line of the
+	// CPU's cache with another thread's data.
+	if (!queue->sorted_runs.cap) {
+		queue->sorted_runs.cap = CACHE_LINE_BYTES;
+		queue->sorted_runs.at =
+			xcalloc_dense(CACHE_LINE_BYTES, sizeof(*open));
+	}
 	vec_push(&queue->sorted_runs, *open);
 
 	struct sorted_run *heap = queue->sorted_runs.at;

@@ -1,7 +1,5 @@
 #include "symbolize/code/jumps.h"
 
-#include <elf.h>
-
 #include "base/cursor.h"
 #include "symbolize/code/processor.h"
 
@@ -91,50 +89,6 @@ void exits_of(struct object *obj, const struct symbol *function,
 						step.effect ==
 							EFFECT_INDIRECT_CALL });
 	}
-}
-
-// Null if the tables are damaged.
-static const char *dynamic_name(struct object *obj, uint64_t index)
-{
-	struct object_section symbols, names;
-
-	if (!object_section(obj, ".dynsym", &symbols) ||
-	    !object_section(obj, ".dynstr", &names) ||
-	    index >= symbols.bytes.len / sizeof(Elf64_Sym))
-		return NULL;
-
-	struct cursor in = cursor_over(
-		span_after(symbols.bytes, index * sizeof(Elf64_Sym)), 0, false);
-	const uint32_t offset = cursor_u32(&in);
-
-	return offset < names.bytes.len && !names.bytes.at[names.bytes.len - 1]
-		       ? names.bytes.at + offset
-		       : NULL;
-}
-
-void got_entries_of(struct object *obj, got_entry_vec *entries_out)
-{
-	struct object_section got, relocations;
-
-	if (!object_section(obj, ".got", &got) ||
-	    !object_section(obj, ".rela.dyn", &relocations))
-		return;
-	for (struct cursor in = cursor_over(relocations.bytes, 0, false);
-	     cursor_left(&in) >= sizeof(Elf64_Rela);) {
-		const uint64_t place = cursor_u64(&in);
-		const uint64_t info = cursor_u64(&in);
-		const uint64_t addend = cursor_u64(&in);
-
-		if (place - got.link_addr >= got.bytes.len)
-			continue;
-		if (ELF64_R_TYPE(info) == R_X86_64_RELATIVE)
-			vec_push(entries_out, { place, addend, NULL });
-		else if (ELF64_R_TYPE(info) == R_X86_64_GLOB_DAT)
-			vec_push(entries_out,
-				 { place, 0,
-				   dynamic_name(obj, ELF64_R_SYM(info)) });
-	}
-	vec_sort_by(entries_out, link_addr);
 }
 
 struct pointer_search {

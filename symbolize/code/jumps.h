@@ -21,20 +21,6 @@ typedef VEC(struct function_exit) function_exit_vec;
 void exits_of(struct object *obj, const struct symbol *function,
 	      function_exit_vec *exits_out);
 
-// A pointer that the loader sets once. Code that was built without a PLT, as
-// Rust's is, calls through these.
-struct got_entry {
-	uint64_t link_addr;
-	// Where it leads within the object, or else the name that is looked up.
-	uint64_t target;
-	const char *name;
-};
-
-typedef VEC(struct got_entry) got_entry_vec;
-
-// Fills a vector, in order of address.
-void got_entries_of(struct object *obj, got_entry_vec *entries_out);
-
 // By symbol: whether the object's code or data holds the function's address, or
 // exports it, so that a pointer can lead there. The caller frees it.
 bool *functions_pointed_to(struct object *obj, const struct symtab *symtab);

@@ -57,7 +57,7 @@ enum cfi_section {
 	CFI_SECTION_COUNT,
 };
 
-// Null if that section is missing or damaged. It borrows the object.
+// Null if that section is missing. It borrows the object.
 struct cfi *cfi_new(struct object *obj, enum cfi_section section);
 void cfi_free(struct cfi *cfi);
 

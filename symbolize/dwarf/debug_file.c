@@ -16,8 +16,6 @@ static const struct wanted_section {
 			  { ".debug_line_str", 0 }, { ".debug_str_offsets", 0 }, { ".debug_addr", 0 }, },
 	[DEBUG_SPLIT_UNITS] = { { ".debug_info.dwo", DW_SECT_INFO }, { ".debug_abbrev.dwo", DW_SECT_ABBREV },
 				{ ".debug_str.dwo", 0 }, { ".debug_str_offsets.dwo", DW_SECT_STR_OFFSETS }, },
-	[DEBUG_EH_FRAME] = { { ".eh_frame", 0 } },
-	[DEBUG_FRAME] = { { ".debug_frame", 0 } },
 };
 
 struct fed_section {
@@ -127,22 +125,6 @@ static void finish(struct debug_file *file)
 	dwarf_object_finish(file->dwarf);
 }
 
-void debug_free_frame_lists(struct debug_file *file, struct frame_lists *lists)
-{
-	dwarf_dealloc_fde_cie_list(file->dwarf, lists->cies, lists->cie_count,
-				   lists->fdes, lists->fde_count);
-}
-
-uint64_t debug_rule_offset(const Dwarf_Regtable_Entry3 *rule)
-{
-	return (uint64_t)rule->dw_offset;
-}
-
-struct span debug_rule_expression(const Dwarf_Regtable_Entry3 *rule)
-{
-	return (struct span){ rule->dw_block.bl_data, rule->dw_block.bl_len };
-}
-
 #else // libdwarf 20210528
 
 static byte_order feed_byte_order(void *context)
@@ -178,23 +160,6 @@ static const Dwarf_Obj_Access_Methods feed_methods = {
 static void finish(struct debug_file *file)
 {
 	dwarf_object_finish(file->dwarf, &file->error);
-}
-
-void debug_free_frame_lists(struct debug_file *file, struct frame_lists *lists)
-{
-	dwarf_fde_cie_list_dealloc(file->dwarf, lists->cies, lists->cie_count,
-				   lists->fdes, lists->fde_count);
-}
-
-uint64_t debug_rule_offset(const Dwarf_Regtable_Entry3 *rule)
-{
-	return rule->dw_offset_or_block_len;
-}
-
-struct span debug_rule_expression(const Dwarf_Regtable_Entry3 *rule)
-{
-	return (struct span){ rule->dw_block_ptr,
-			      rule->dw_offset_or_block_len };
 }
 
 #endif

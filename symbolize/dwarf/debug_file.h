@@ -13,8 +13,6 @@ enum debug_part {
 	DEBUG_UNITS,
 	// Those of a .dwo file.
 	DEBUG_SPLIT_UNITS,
-	DEBUG_EH_FRAME,
-	DEBUG_FRAME,
 };
 
 struct debug_file {
@@ -55,15 +53,3 @@ const char *debug_string(struct cursor *in);
 // The same at an offset in a section; null too if `file` is.
 const char *debug_string_at(const struct debug_file *file, const char *section,
 			    uint64_t offset);
-
-// The lists that dwarf_get_fde_list and dwarf_get_fde_list_eh return.
-struct frame_lists {
-	Dwarf_Cie *cies;
-	Dwarf_Fde *fdes;
-	Dwarf_Signed cie_count, fde_count;
-};
-
-void debug_free_frame_lists(struct debug_file *file, struct frame_lists *lists);
-// A register rule's offset, in two's complement, and its expression.
-uint64_t debug_rule_offset(const Dwarf_Regtable_Entry3 *rule);
-struct span debug_rule_expression(const Dwarf_Regtable_Entry3 *rule);

@@ -5,6 +5,7 @@
 #define PACKAGE "profkit"
 #include <bfd.h>
 
+#include "base/strings.h"
 #include "symbolize/object/object.h"
 
 struct object {
@@ -17,9 +18,13 @@ struct object {
 	VEC(bfd_byte *) contents;
 	// The section that object_code last found.
 	asection *last_code;
-	// The made-up symbols of the stubs, which hold their names.
+	// libbfd's made-up symbols of the stubs, which hold their names, or our
+	// own names for them.
 	asymbol *stubs;
 	long stub_count;
+	struct strings stub_names;
+	got_entry_vec got;
+	bool has_got;
 };
 
 static inline bool section_is_code(const asection *section)
@@ -31,3 +36,8 @@ static inline bool section_is_code(const asection *section)
 // Fills in the machine and the segments. libbfd's installed header offers
 // neither for a foreign file.
 void object_read_elf_headers(struct object *obj);
+
+bool object_is_x86_64_elf(const struct object *obj);
+// Appends a symbol for each stub in such a file's section, as libbfd names it.
+void object_add_x86_64_stubs(struct object *obj, const asection *section,
+			     object_symbol_vec *symbols);

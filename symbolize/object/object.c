@@ -89,6 +89,8 @@ void object_free(struct object *obj)
 	vec_clear(&obj->contents);
 	vec_clear(&obj->info.segments);
 	free(obj->stubs);
+	strings_clear(&obj->stub_names);
+	vec_clear(&obj->got);
 	free(obj->info.path);
 	free(obj->info.build_id);
 	free(obj->info.debuglink);

@@ -80,6 +80,24 @@ struct span object_code(struct object *obj, uint64_t link_addr);
 void object_dynamic_names(struct object *obj, uint64_t tag,
 			  text_vec *names_out);
 
+// A pointer that the loader sets once. Stubs jump through these, and so do the
+// calls of code that was built without a PLT, as Rust's is.
+struct got_entry {
+	uint64_t link_addr;
+	// One of: where it leads within the object; the function there that
+	// chooses its target; the name that is looked up.
+	uint64_t target, resolver;
+	const char *name;
+};
+
+typedef VEC(struct got_entry) got_entry_vec;
+
+// In order of address. Only those of x86-64 are known.
+const got_entry_vec *object_got(struct object *obj);
+// Null if there is none at that address.
+const struct got_entry *object_got_entry(struct object *obj,
+					 uint64_t link_addr);
+
 enum binding {
 	BINDING_LOCAL,
 	BINDING_WEAK,

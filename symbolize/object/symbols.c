@@ -149,7 +149,7 @@ static void add_symbol(const struct object *obj, const asymbol *generic,
 
 static void add_stubs(struct object *obj, object_symbol_vec *symbols)
 {
-	if (!obj->stubs && obj->info.has_code) {
+	if (!obj->stubs && obj->info.has_code && !object_is_x86_64_elf(obj)) {
 		const struct bfd_table table = read_table(obj->file, true);
 
 		if (table.len)
@@ -165,15 +165,18 @@ static void add_stubs(struct object *obj, object_symbol_vec *symbols)
 		stub.binding = BINDING_GLOBAL;
 		vec_push(symbols, stub);
 	}
-	for (const asection *s = obj->file->sections; s; s = s->next)
-		if (section_is_code(s) &&
-		    (span_starts(span_of(s->name), ".plt") ||
-		     !strcmp(s->name, ".iplt")))
-			vec_push(symbols,
-				 (struct object_symbol){
-					 s->name, s->vma, 0, s->vma + s->size,
-					 SYMBOL_LABEL, BINDING_WEAK,
-					 s->index });
+	for (const asection *s = obj->file->sections; s; s = s->next) {
+		if (!section_is_code(s) ||
+		    (!span_starts(span_of(s->name), ".plt") &&
+		     strcmp(s->name, ".iplt") != 0))
+			continue;
+		if (object_is_x86_64_elf(obj))
+			object_add_x86_64_stubs(obj, s, symbols);
+		vec_push(symbols,
+			 (struct object_symbol){ s->name, s->vma, 0,
+						 s->vma + s->size, SYMBOL_LABEL,
+						 BINDING_WEAK, s->index });
+	}
 }
 
 bool object_has_symbols(const struct object *obj)

@@ -32,7 +32,6 @@ void code_module_clear(struct code_module *module)
 		free(module->functions[i]);
 	}
 	free(module->functions);
-	vec_clear(&module->got);
 	free(module->got_stubs);
 	free(module->is_pointed_to);
 	vec_clear(&module->names);
@@ -75,21 +74,10 @@ static struct code_function *function_of(struct code_module *module,
 const struct got_entry *code_got_entry(struct code_module *module,
 				       uint64_t link_addr)
 {
-	if (!module->got_stubs) {
-		got_entries_of(module->binary->object, &module->got);
-		module->got_stubs =
-			xcalloc(module->got.len + 1, sizeof(struct got_stub));
-	}
-
-	const size_t count =
-		vec_count_up_to(&module->got, link_addr, link_addr);
 	const struct got_entry *entry =
-		count ? &module->got.at[count - 1] : NULL;
+		object_got_entry(module->binary->object, link_addr);
 
-	return entry && entry->link_addr == link_addr &&
-			       (entry->target || entry->name)
-		       ? entry
-		       : NULL;
+	return entry && !entry->resolver ? entry : NULL;
 }
 
 struct code_function *code_function_at(struct code_module *module,
@@ -98,8 +86,7 @@ struct code_function *code_function_at(struct code_module *module,
 	const struct symbol *symbol =
 		symtab_find(binary_symtab(module->binary), link_addr);
 	const struct got_entry *entry =
-		symbol || !module->got.len ? NULL
-					   : code_got_entry(module, link_addr);
+		symbol ? NULL : code_got_entry(module, link_addr);
 
 	if (!entry || entry->target)
 		return function_of(
@@ -108,7 +95,12 @@ struct code_function *code_function_at(struct code_module *module,
 					    entry->target)
 			      : symbol);
 
-	struct got_stub *stub = &module->got_stubs[entry - module->got.at];
+	const got_entry_vec *got = object_got(module->binary->object);
+
+	if (!module->got_stubs)
+		module->got_stubs = xcalloc(got->len, sizeof(struct got_stub));
+
+	struct got_stub *stub = &module->got_stubs[entry - got->at];
 
 	stub->symbol.name = entry->name;
 	if (!stub->function.symbol)

@@ -59,8 +59,7 @@ struct code_module {
 	// By symbol, and last the unnamed code.
 	struct code_function **functions;
 	VEC(struct exported_name) names;
-	got_entry_vec got;
-	// By entry of that: what stands in for a stub of the PLT.
+	// By entry of the GOT: what stands in for a stub of the PLT.
 	struct got_stub *got_stubs;
 	bool *is_pointed_to;
 	code_function_vec passers[LEG_COUNT];

@@ -195,7 +195,7 @@ static struct unwind_site *site_new(struct unwind_cache *cache,
 				  &known.link_addr))
 		return site_copy(&(struct unwind_site){ 0 }, SITE_NO_CFI);
 	known.binary = binary;
-	known.language = language_of_module(module_path(cache->sym, module));
+	known.language = source_of(cache->sym, module)->language;
 	return site_in_binary(cache, cpu, &known);
 }
 

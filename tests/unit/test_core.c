@@ -98,7 +98,7 @@ TEST(fixed_point_numbers_keep_their_zeros)
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		SCOPED(buffer_clear) struct buffer text = { 0 };
 
-		buffer_put_fixed(&text, cases[i].digits, cases[i].places);
+		buffer_put_fixed(&text, cases[i].digits, cases[i].places, 0);
 		assert_string_equal(buffer_text(&text), cases[i].text);
 	}
 }

@@ -2,12 +2,17 @@
 // other tools read.
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "base/together.h"
 #include "readers/gprof/gprof.h"
 #include "writers/comments.h"
 #include "writers/export/gprof_report.h"
 
 #define RULE "-----------------------------------------------\n"
+
+enum {
+	// The entries that a thread lays out at a time.
+	PART_ENTRIES = 1000,
+};
 
 static void report_clear(struct gprof_report *report)
 {
@@ -16,6 +21,8 @@ static void report_clear(struct gprof_report *report)
 	free(report->functions);
 	free(report->cycles);
 	free(report->has_entry);
+	buffer_clear(&report->labels);
+	vec_clear(&report->by_name);
 	graph_clear(&report->graph);
 }
 
@@ -121,25 +128,6 @@ static int places_of(const struct gprof_report *report)
 	return places;
 }
 
-void gprof_put_cell(const struct gprof_report *report, int width,
-		    struct cell cell)
-{
-	struct buffer *text = report->text;
-
-	buffer_putc(text, ' ');
-
-	const size_t start = text->len;
-
-	cell_put(text, &cell, escape_for_terminal);
-
-	const size_t len = text->len - start;
-	const size_t padding = (size_t)width - MIN(len, (size_t)width);
-
-	buffer_extend(text, padding);
-	memmove(text->at + start + padding, text->at + start, len);
-	memset(text->at + start, ' ', padding);
-}
-
 void gprof_flush(const struct gprof_report *report)
 {
 	fwrite(buffer_text(report->text), 1, report->text->len, report->out);
@@ -152,17 +140,32 @@ static void pad_to(struct buffer *text, size_t start, size_t width)
 	buffer_repeat(text, ' ', width - MIN(text->len - start, width));
 }
 
+static void make_labels(struct gprof_report *report)
+{
+	struct buffer *text = &report->labels;
+
+	vec_each (node, &report->graph.order) {
+		struct gprof_unit *function = &report->functions[*node];
+
+		function->label_at = text->len;
+		buffer_puts(text, report->graph.nodes[*node].caption);
+		if (cycle_of(report, *node))
+			buffer_printf(text, " <cycle %" PRIu32 ">",
+				      cycle_of(report, *node));
+		buffer_puts(text, report->has_entry[*node] ? " [" : " (");
+		buffer_put_u64(text, function->index);
+		buffer_puts(text, report->has_entry[*node] ? "]\n" : ")\n");
+		function->label_len =
+			(uint32_t)(text->len - function->label_at);
+	}
+}
+
 static void put_name(const struct gprof_report *report, uint32_t node)
 {
-	struct buffer *text = report->text;
+	const struct gprof_unit *function = &report->functions[node];
 
-	buffer_puts(text, report->graph.nodes[node].caption);
-	if (cycle_of(report, node))
-		buffer_printf(text, " <cycle %" PRIu32 ">",
-			      cycle_of(report, node));
-	buffer_puts(text, report->has_entry[node] ? " [" : " (");
-	buffer_put_u64(text, report->functions[node].index);
-	buffer_puts(text, report->has_entry[node] ? "]\n" : ")\n");
+	buffer_append(report->text, report->labels.at + function->label_at,
+		      function->label_len);
 }
 
 // The width of the columns before `called`.
@@ -175,7 +178,7 @@ static size_t times_width(const struct gprof_report *report)
 static void put_calls(const struct gprof_report *report, uint64_t calls,
 		      char sign, uint64_t other)
 {
-	gprof_put_cell(report, 7, cell_integer(calls));
+	put_count(report, 7, calls);
 
 	const size_t start = report->text->len;
 
@@ -229,10 +232,9 @@ static void put_primary(const struct gprof_report *report,
 	buffer_put_u64(report->text, unit->index);
 	buffer_putc(report->text, ']');
 	pad_to(report->text, start, 6);
-	gprof_put_cell(report, 5,
-		       cell_decimal(export_percent(report->job,
-						   unit->self + unit->children),
-				    1));
+	put_decimal(report, 5,
+		    export_percent(report->job, unit->self + unit->children),
+		    1);
 	put_unit(report, unit);
 }
 
@@ -276,7 +278,6 @@ static void put_function(const struct gprof_report *report, uint32_t index)
 	vec_each (arc, &node->callees)
 		put_arc(report, *arc, (*arc)->callee);
 	buffer_puts(report->text, RULE);
-	gprof_flush(report);
 }
 
 static const char legend[] =
@@ -353,22 +354,83 @@ static int by_caption(const void *left, const void *right, void *context)
 	return strcmp(a->caption, b->caption) ?: COMPARE(a->rank, b->rank);
 }
 
-static void put_index(const struct gprof_report *report)
+static void sort_names(void *context)
 {
-	AUTO_VEC u32_vec nodes = { 0 };
+	struct gprof_report *report = context;
 
+	if (!report->style->graph.is_shown || !report->style->is_like_gprof)
+		return;
 	vec_each (node, &report->graph.order)
 		if (report->has_entry[*node])
-			vec_push(&nodes, *node);
-	vec_sort(&nodes, by_caption, report->graph.nodes);
-	fputs("Index by function name\n\n", report->out);
-	vec_each (node, &nodes) {
-		AUTO_FREE char *index = xasprintf(
-			"[%" PRIu32 "]", report->functions[*node].index);
+			vec_push(&report->by_name, *node);
+	vec_sort(&report->by_name, by_caption, report->graph.nodes);
+}
 
-		fprintf(report->out, "%6s %s\n", index,
-			report->graph.nodes[*node].caption);
+static void put_index(const struct gprof_report *report)
+{
+	struct buffer *text = report->text;
+
+	buffer_puts(text, "Index by function name\n\n");
+	vec_each (node, &report->by_name) {
+		const uint32_t index = report->functions[*node].index;
+
+		for (uint32_t wider = 1000; wider > index; wider /= 10)
+			buffer_putc(text, ' ');
+		buffer_putc(text, '[');
+		buffer_put_u64(text, index);
+		buffer_puts(text, "] ");
+		buffer_puts(text, report->graph.nodes[*node].caption);
+		buffer_putc(text, '\n');
 	}
+	gprof_flush(report);
+}
+
+// Some entries of the call graph, and a copy of the report with its own text.
+struct graph_part {
+	_Alignas(CACHE_LINE_BYTES) struct buffer text;
+	struct gprof_report report;
+	size_t first;
+};
+
+static void put_part(void *context)
+{
+	const struct graph_part *part = context;
+	const struct gprof_report *report = &part->report;
+	const u32_vec *order = &report->graph.order;
+
+	for (size_t i = part->first;
+	     i < MIN(part->first + PART_ENTRIES, order->len); i++) {
+		const uint32_t node = order->at[i];
+		const struct gprof_unit *unit = unit_of(report, node);
+
+		if (!report->has_entry[node])
+			continue;
+		if (unit->members.len && unit->members.at[0] == node)
+			put_cycle(report, cycle_of(report, node));
+		put_function(report, node);
+	}
+}
+
+static void put_entries(const struct gprof_report *report)
+{
+	const size_t count = report->graph.order.len;
+	struct graph_part parts[2];
+
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		parts[i] = (struct graph_part){ .report = *report,
+						.first = i * PART_ENTRIES };
+		parts[i].report.text = &parts[i].text;
+	}
+	while (parts[0].first < count) {
+		run_together(count, (struct task){ put_part, &parts[0] },
+			     (struct task){ put_part, &parts[1] });
+		for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+			gprof_flush(&parts[i].report);
+			parts[i].first += ARRAY_LEN(parts) * PART_ENTRIES;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		buffer_clear(&parts[i].text);
 }
 
 static void put_call_graph(const struct gprof_report *report)
@@ -388,21 +450,21 @@ static void put_call_graph(const struct gprof_report *report)
 			job->period ? "samples" : "weights");
 	fprintf(report->out, "index %% time %*s %*s    called     name\n",
 		7 + wider, "self", 9 + wider, "children");
-	vec_each (node, &report->graph.order) {
-		const struct gprof_unit *unit = unit_of(report, *node);
-
-		if (!report->has_entry[*node])
-			continue;
-		if (unit->members.len && unit->members.at[0] == *node)
-			put_cycle(report, cycle_of(report, *node));
-		put_function(report, *node);
-	}
+	put_entries(report);
 	if (report->style->explains)
 		fputs(legend, report->out);
 	// Readers take a form feed for the end of the graph.
 	fputs("\f\n", report->out);
 	if (report->style->is_like_gprof)
 		put_index(report);
+}
+
+static void put_flat(void *context)
+{
+	const struct gprof_report *report = context;
+
+	if (report->style->flat.is_shown)
+		gprof_write_flat(report);
 }
 
 void gprof_write(const struct export_job *job, const struct gprof_style *style)
@@ -431,8 +493,9 @@ void gprof_write(const struct export_job *job, const struct gprof_style *style)
 	if (job->prof->selection)
 		say_line(job->out, "Selected with ",
 			 profile_text(job->prof, job->prof->selection));
-	if (style->flat.is_shown)
-		gprof_write_flat(&report);
+	make_labels(&report);
+	run_together(report.graph.order.len, (struct task){ put_flat, &report },
+		     (struct task){ sort_names, &report });
 	if (style->graph.is_shown)
 		put_call_graph(&report);
 	if (style->source.is_shown)

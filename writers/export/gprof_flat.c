@@ -199,13 +199,10 @@ static void put_rows(const struct gprof_report *report,
 		put_time(report, 9, (double)cumulative);
 		put_time(report, 8, (double)row->self);
 		if (row->calls) {
-			gprof_put_cell(report, 8, cell_integer(row->calls));
-			gprof_put_cell(
-				report, 8,
-				cell_decimal((double)row->self / per_call, 2));
-			gprof_put_cell(
-				report, 8,
-				cell_decimal((double)row->total / per_call, 2));
+			put_count(report, 8, row->calls);
+			put_decimal(report, 8, (double)row->self / per_call, 2);
+			put_decimal(report, 8, (double)row->total / per_call,
+				    2);
 		} else {
 			buffer_repeat(report->text, ' ', 27);
 		}

@@ -25,13 +25,14 @@ struct cell cell_seconds(uint64_t weight_ns, uint64_t event_weight_ns,
 }
 
 // A table can have millions of these, and printf would take most of its time.
-void cell_put_decimal(struct buffer *out, double value, int places)
+void cell_put_decimal(struct buffer *out, double value, int places,
+		      size_t width)
 {
 	const uint64_t unit = powers_of_ten[MIN(places, MOST_PLACES)];
 	const double scaled = fabs(value) * (double)unit;
 
 	if (!(scaled < 0x1p52) || places > MOST_PLACES) {
-		buffer_printf(out, "%.*f", places, value);
+		buffer_printf(out, "%*.*f", (int)width, places, value);
 		return;
 	}
 
@@ -40,7 +41,8 @@ void cell_put_decimal(struct buffer *out, double value, int places)
 
 	if (value < 0 && digits)
 		buffer_putc(out, '-');
-	buffer_put_fixed(out, (uint64_t)digits, (size_t)places);
+	buffer_put_fixed(out, (uint64_t)digits, (size_t)places,
+			 value < 0 ? 0 : width);
 }
 
 void printer_clear(struct printer *p)

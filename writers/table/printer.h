@@ -29,7 +29,9 @@ static inline void printer_look_ahead(const struct printer *p,
 		p->grid->expect(p->grid->context, row[lead]);
 }
 
-void cell_put_decimal(struct buffer *out, double value, int places);
+// Blanks before it fill `width` columns, unless it is negative.
+void cell_put_decimal(struct buffer *out, double value, int places,
+		      size_t width);
 
 static inline void cell_put(struct buffer *out, const struct cell *cell,
 			    void (*escape)(struct buffer *, const char *))
@@ -42,7 +44,7 @@ static inline void cell_put(struct buffer *out, const struct cell *cell,
 		buffer_put_u64(out, cell->integer);
 		break;
 	case CELL_DECIMAL:
-		cell_put_decimal(out, cell->decimal, cell->places);
+		cell_put_decimal(out, cell->decimal, cell->places, 0);
 		break;
 	case CELL_TEXT:
 		escape(out, cell->text);
