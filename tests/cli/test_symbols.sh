@@ -40,10 +40,13 @@ test_static_c_library_goes_by_its_public_names() {
 }
 
 test_plt_stub_is_named_after_its_function() {
-	build rebuilt -pg
-	stub=$(objdump -d rebuilt | sed -n 's/^0*\([0-9a-f]*\) <clock_gettime@plt>:/0x\1/p')
-	plant rebuilt "$((stub + 4)):3"
-	same "$(rows function rebuilt gmon.out)" clock_gettime@plt
+	local flags
+	for flags in -Wl,-z,lazy -Wl,-z,now -Wl,-z,ibtplt; do
+		build rebuilt -pg $flags
+		stub=$(objdump -d rebuilt | sed -n 's/^0*\([0-9a-f]*\) <clock_gettime@plt>:/0x\1/p')
+		plant rebuilt "$((stub + 4)):3"
+		same "$(rows function rebuilt gmon.out)" clock_gettime@plt
+	done
 }
 
 test_stripped_function_is_not_given_to_its_neighbour() {
