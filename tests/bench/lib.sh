@@ -29,13 +29,18 @@ ratio() {
 	awk -v a="$1" -v b="$2" 'BEGIN { printf "%.1f\n", a / b }'
 }
 
-# job NAME OURS THEIRS
+declare -A peer_seconds peer_megabytes
+
+# job NAME OURS THEIRS: a peer that several jobs share is measured once.
 job() {
-	local ours theirs
+	local ours
 	ours=$(best "profkit $2")
-	theirs=$(best "$3")
-	printf '%-28s %8.3f %8.3f %7s %10s %8s\n' "$1" "$ours" "$theirs" "$(ratio "$theirs" "$ours")" \
-		"$(megabytes "profkit $2")" "$(megabytes "$3")"
+	if [ -z "${peer_seconds[$3]:-}" ]; then
+		peer_seconds[$3]=$(best "$3")
+		peer_megabytes[$3]=$(megabytes "$3")
+	fi
+	printf '%-28s %8.4f %8.4f %7s %10s %8s\n' "$1" "$ours" "${peer_seconds[$3]}" \
+		"$(ratio "${peer_seconds[$3]}" "$ours")" "$(megabytes "profkit $2")" "${peer_megabytes[$3]}"
 }
 
 job_heading() {
