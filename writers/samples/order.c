@@ -2,7 +2,7 @@
 
 void row_order_clear(struct row_order *order)
 {
-	vec_clear(&order->rows);
+	vec_clear(&order->merged);
 	vec_clear(&order->list);
 }
 
@@ -144,42 +144,54 @@ static keyed_index_vec rows_by_text(struct row_formatter *f)
 	return list;
 }
 
+static const struct row *row_of(const struct row_order *order, size_t index)
+{
+	const row_table *rows = &order->prof->rows;
+
+	return index < rows->len ? &rows->at[index]
+				 : &order->merged.at[index - rows->len];
+}
+
 struct row_order row_order_of(struct row_formatter *f)
 {
-	struct row_order order = { .list = rows_by_text(f) };
+	const row_table *rows = &f->prof->rows;
+	struct row_order order = { f->prof, .list = rows_by_text(f) };
+	size_t kept = 0;
 
-	vec_reserve(&order.rows, order.list.len);
 	vec_each (each, &order.list) {
-		const struct row *row = &f->prof->rows.at[each->index];
-		const size_t last = order.rows.len - 1;
+		struct keyed_index *last = &order.list.at[kept - !!kept];
 
-		if (order.rows.len && each->key == each[-1].key &&
-		    row->time_ns == order.rows.at[last].time_ns)
-			cost_add(&order.rows.at[last].cost, &row->cost);
-		else
-			vec_push(&order.rows, *row);
+		if (!kept || each->key != last->key ||
+		    rows->at[each->index].time_ns !=
+			    row_of(&order, last->index)->time_ns) {
+			order.list.at[kept++] = *each;
+			continue;
+		}
+		if (last->index < rows->len) {
+			vec_push(&order.merged, rows->at[last->index]);
+			last->index = rows->len + order.merged.len - 1;
+		}
+		cost_add(&vec_last(&order.merged).cost,
+			 &rows->at[each->index].cost);
 	}
-	order.list.len = order.rows.len;
-	for (size_t i = 0; i < order.rows.len; i++)
-		order.list.at[i] =
-			(struct keyed_index){ ~order.rows.at[i].cost.weight,
-					      i };
+	order.list.len = kept;
+	vec_each (each, &order.list)
+		each->key = ~row_of(&order, each->index)->cost.weight;
 	sort_keyed(&order.list);
 	return order;
 }
 
 static const struct row *row_at(const struct row_order *order, size_t position)
 {
-	return &order->rows
-			.at[order->list.at[MIN(position, order->list.len - 1)]
-				    .index];
+	return row_of(order,
+		      order->list.at[MIN(position, order->list.len - 1)].index);
 }
 
 // The rows lie in no order in memory, so each step from a row to its frame is
 // asked for some rows ahead of the next step.
-const struct row *row_order_next(const struct row_order *order,
-				 const struct profile *prof, size_t position)
+const struct row *row_order_next(const struct row_order *order, size_t position)
 {
+	const struct profile *prof = order->prof;
 	const size_t lead = 6;
 	const struct stack *stacks = prof->stacks.at;
 	const struct location *locations = prof->locations.at;

@@ -5,9 +5,10 @@
 #include "writers/samples/formatter.h"
 
 struct row_order {
-	// Those of the profile, with rows of equal text merged.
-	VEC(struct row) rows;
-	// Their indexes, in order.
+	const struct profile *prof;
+	// The sums of rows of equal text.
+	VEC(struct row) merged;
+	// In order: indexes of the profile's rows or, past those, of the sums.
 	keyed_index_vec list;
 };
 
@@ -18,4 +19,4 @@ struct row_order row_order_of(struct row_formatter *f);
 void row_order_clear(struct row_order *order);
 // The row at that place, for a reader that goes through them all.
 const struct row *row_order_next(const struct row_order *order,
-				 const struct profile *prof, size_t position);
+				 size_t position);

@@ -154,7 +154,7 @@ void samples_write(const struct profile *prof, FILE *out)
 		"frames labels span squares longest\n");
 	vec_extend(&w.ends, 1);
 	for (size_t i = 0; i < order.list.len && !ferror(out); i++) {
-		put_row(&w, row_order_next(&order, prof, i));
+		put_row(&w, row_order_next(&order, i));
 		if (w.text.len >= FLUSH_BYTES)
 			flush(&w);
 	}
