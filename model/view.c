@@ -28,20 +28,12 @@ struct profile *view_of(const struct profile *base)
 	return view;
 }
 
-static bool has_same_key(const struct profile *view, const struct row *changed,
-			 const struct row *row)
-{
-	return changed->stack == row->stack &&
-	       changed->context == row->context &&
-	       profile_round_time(view, changed->time_ns) == row->time_ns &&
-	       changed->time_ns == row->time_ns;
-}
-
 void view_add_rows(struct profile *view, const struct profile *base,
 		   row_change *change, void *context)
 {
-	// While rows are only left out, no two that stay can be the same.
-	bool is_subset = !view->rows.len;
+	// Only a row that changes can become the same as another. While few do,
+	// merging would cost more than it saves.
+	size_t unmerged = view->rows.len ? 0 : 1 + base->rows.len / 8;
 
 	vec_each (row, &base->rows) {
 		const uint32_t event = row_context(base, row)->event;
@@ -51,8 +43,13 @@ void view_add_rows(struct profile *view, const struct profile *base,
 			cost_add(&view->events.at[event].filtered, &row->cost);
 			continue;
 		}
-		is_subset = is_subset && has_same_key(view, &changed, row);
-		if (is_subset) {
+		if (changed.time_ns != row->time_ns ||
+		    profile_round_time(view, changed.time_ns) != row->time_ns)
+			unmerged = 0;
+		if (unmerged && (changed.stack != row->stack ||
+				 changed.context != row->context))
+			unmerged--;
+		if (unmerged) {
 			vec_push(&view->rows, changed);
 			cost_add(&view->total, &changed.cost);
 		} else {
