@@ -98,9 +98,14 @@ test_gperftools_cannot_list_a_library_that_was_unloaded() {
 test_samples_that_fit_no_instruction_betray_an_unloaded_library() {
 	[ "$(uname -m)" = x86_64 ] || return 0
 	worker work a.so -shared -fPIC
-	PADDING='__asm__(".rept 40; movabs $-1, %%rax; .endr" ::: "rax");' \
-		worker work b.so -shared -fPIC
-	host 'dlclose(run("./a.so")); run("./b.so")'
+	# All samples may fall on one address, where an instruction of b.so may
+	# start by chance; but not also when those are a byte further on.
+	for nops in 0 1; do
+		PADDING="__asm__(\".fill $nops, 1, 0x90; .rept 40; movabs \$-1, %%rax; .endr\" ::: \"rax\");" \
+			worker work b.so -shared -fPIC
+		host 'dlclose(run("./a.so")); run("./b.so")'
+		[ "$(severity ambiguous-names cpu.prof)" != warning ] || break
+	done
 	same "$(severity ambiguous-names cpu.prof)" warning
 	same "$(cell low function=work cpu.prof)" 0
 }

@@ -99,7 +99,7 @@ test_sleepers_do_not_hide_a_starved_thread() {
 	starved 600 >in
 	same "$(table audit code,severity,value --fail-on never in | grep cpu-starved)" $'cpu-starved\twarning\t60.00'
 	sed 's/cpus=2/perf_refused=1/' in | exits 1 profkit audit
-	has out 'Shares and totals may mislead: threads had to wait for a CPU'
+	has out 'Totals may mislead: threads had to wait for a CPU'
 	has out 'only a guess'
 	same "$(starved 100 | severity cpu-starved)" note
 	same "$(starved 10 | severity cpu-starved)" ok
