@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "base/leb128.h"
-#include "symbolize/dwarf/frame_entries.h"
 #include "symbolize/dwarf/range_map.h"
 
 enum {
@@ -24,32 +23,35 @@ struct cfi {
 };
 
 // The section itself is listed, so static programs need no .eh_frame_hdr.
-struct cfi *cfi_new(struct object *obj, enum cfi_section section)
+struct cfi *cfi_of_section(const struct frame_section *section)
 {
-	const struct object_info *info = object_info(obj);
-	struct object_section found;
-
-	if (!object_section(
-		    obj, section == CFI_EH_FRAME ? ".eh_frame" : ".debug_frame",
-		    &found))
-		return NULL;
-
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
 	struct frame_entry entry = { 0 };
 
-	cfi->section = (struct frame_section){
-		span_first(found.bytes, RANGE_NONE), found.link_addr,
-		info->word_size, info->big_endian, section == CFI_EH_FRAME
-	};
-	for (uint64_t next = 0; next < cfi->section.bytes.len;) {
+	cfi->section = *section;
+	for (uint64_t next = 0; next < MIN(section->bytes.len, RANGE_NONE);) {
 		const uint32_t offset = (uint32_t)next;
 
-		if (frame_entry_read(&cfi->section, &next, &entry))
+		if (frame_entry_read(section, &next, &entry))
 			range_map_add(&cfi->functions, entry.start, entry.end,
 				      offset);
 	}
 	range_map_seal(&cfi->functions);
 	return cfi;
+}
+
+struct cfi *cfi_new(struct object *obj, enum cfi_section section)
+{
+	const struct object_info *info = object_info(obj);
+	const bool is_eh_frame = section == CFI_EH_FRAME;
+	struct object_section found;
+
+	if (!object_section(obj, is_eh_frame ? ".eh_frame" : ".debug_frame",
+			    &found))
+		return NULL;
+	return cfi_of_section(&(struct frame_section){
+		found.bytes, found.link_addr, info->word_size, info->big_endian,
+		is_eh_frame });
 }
 
 void cfi_free(struct cfi *cfi)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/unwinder.h"
+#include "symbolize/dwarf/frame_entries.h"
 #include "symbolize/object/object.h"
 
 struct cfi;
@@ -59,6 +60,8 @@ enum cfi_section {
 
 // Null if that section is missing. It borrows the object.
 struct cfi *cfi_new(struct object *obj, enum cfi_section section);
+// The same for bytes, which it borrows.
+struct cfi *cfi_of_section(const struct frame_section *section);
 void cfi_free(struct cfi *cfi);
 
 // The link addresses of the function, or the piece of one, that holds an

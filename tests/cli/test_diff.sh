@@ -198,7 +198,8 @@ test_the_audit_says_that_runs_agree_only_where_diff_does() {
 test_no_cost_falls_by_more_than_all_of_it() {
 	local run=0 samples
 	for samples in 10 900 1000 1100 1200 1300; do
-		ticks app slow=$samples >old.$((++run))
+		run=$((run + 1))
+		ticks app slow=$samples >old.$run
 		ticks app slow=2 >new.$run
 	done
 	same "$(changes cost_points,cost_low,function --old old.* --new new.*)" '-100.00,-100.00,slow'

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "symbolize/code/frame_shape.h"
+#include "symbolize/dwarf/cfi.h"
 #include "symbolize/symbolizer.h"
 #include "symbolize/unwind/state.h"
 #include "tests/fuzz/laws.h"
@@ -33,6 +34,20 @@ static struct symbolizer *open_self(struct address_space *space)
 	return sym;
 }
 
+static void read_as_cfi(const struct unwind_request *request, bool is_eh_frame)
+{
+	struct cfi *cfi = cfi_of_section(&(struct frame_section){
+		request->stack, PROGRAM_ADDR, sizeof(uint64_t), false,
+		is_eh_frame });
+	struct cfi_row row;
+
+	for (uint64_t addr = 1; addr; addr <<= 4)
+		law(!cfi_row_at(cfi, addr, &row) ||
+			    (row.start <= addr && addr < row.end),
+		    "a row of CFI holds its address");
+	cfi_free(cfi);
+}
+
 // A binary's CFI and code are input too, so the same bytes serve as both.
 static void run_as_code(const struct unwind_request *request)
 {
@@ -42,6 +57,8 @@ static void run_as_code(const struct unwind_request *request)
 
 	memcpy(registers.values, request->registers, sizeof(registers.values));
 	expression_evaluate(code, &registers, &stack, NULL);
+	read_as_cfi(request, true);
+	read_as_cfi(request, false);
 	if (!code.len)
 		return;
 	frame_shape_at(&processor_x86_64, code, request->pc % code.len);
