@@ -32,7 +32,7 @@ struct finding *report(const struct survey *survey, enum statement_id id,
 {
 	struct audit *audit = survey->audit;
 	struct finding finding = { .code = survey->code,
-				   .places = rule_places(survey->code),
+				   .decimals = rule_decimals(survey->code),
 				   .cause = AUDIT_NO_CODE };
 
 	verdict_add(&finding, id, figures);

@@ -149,7 +149,7 @@ struct figures {
 	double number, other_number, hz, ns, other_ns, third_ns;
 	uint64_t count, other_count;
 	// Each may be null.
-	const char *name, *other_name, *function, *other_function, *place;
+	const char *name, *other_name, *function, *other_function, *where;
 	enum binary_status status;
 	// An enum obstacle, as a file gave it.
 	uint64_t obstacle;
@@ -178,7 +178,7 @@ struct finding {
 	uint32_t harms, unchecked;
 	// The one number behind it, or NAN, and the decimals that it deserves.
 	double value;
-	int places;
+	int decimals;
 	// The finding of which this one is an effect, or AUDIT_NO_CODE.
 	enum audit_code cause;
 	// It comes before graver findings, which cannot be acted on without it.

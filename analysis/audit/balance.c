@@ -101,7 +101,7 @@ static bool compare_peers(const struct survey *survey, uint32_t function,
 	       .number = spread.most / mean,
 	       .other_name = survey_text(survey, spread.least_at),
 	       .other_number = spread.least / mean,
-	       .place = survey->is_wall ? state_names[STATE_RUNNING] : NULL);
+	       .where = survey->is_wall ? state_names[STATE_RUNNING] : NULL);
 	return true;
 }
 

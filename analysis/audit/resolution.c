@@ -115,8 +115,8 @@ void check_unknown_weights(const struct survey *survey)
 }
 
 // A function's file or module, if the other has the same name; else empty.
-static const char *place_beside(const struct profile *prof, uint32_t function,
-				uint32_t other)
+static const char *qualifier_beside(const struct profile *prof,
+				    uint32_t function, uint32_t other)
 {
 	const struct function *f = &prof->functions.at[function];
 
@@ -148,10 +148,10 @@ void check_close_ranking(const struct survey *survey)
 		       .least = b,
 		       .function = survey_function(survey, top.at[i - 1]),
 		       .other_function = survey_function(survey, top.at[i]),
-		       .name = place_beside(survey->prof, top.at[i - 1],
-					    top.at[i]),
-		       .other_name = place_beside(survey->prof, top.at[i],
-						  top.at[i - 1]));
+		       .name = qualifier_beside(survey->prof, top.at[i - 1],
+						top.at[i]),
+		       .other_name = qualifier_beside(survey->prof, top.at[i],
+						      top.at[i - 1]));
 		return;
 	}
 }

@@ -30,53 +30,54 @@ static const struct audit_rule {
 	const char *name;
 	audit_check *check;
 	// The decimals of its value.
-	int places;
+	int decimals;
 	uint32_t needs;
 	// The rules whose findings it may ask for.
 	uint64_t after;
 	// Bits of enum harm that only it can clear.
 	uint32_t checks;
 } rules[AUDIT_CODE_COUNT] = {
-	[AUDIT_NO_SAMPLES] = { "no-samples", check_no_samples, .places = 0,
+	[AUDIT_NO_SAMPLES] = { "no-samples", check_no_samples, .decimals = 0,
 			       .after = CODE(AUDIT_TRUNCATED_FILE) },
 	[AUDIT_FEW_SAMPLES] = { "few-samples", check_few_samples,
-				.checks = HARMS_SHARES, .places = 0,
+				.checks = HARMS_SHARES, .decimals = 0,
 				.needs = NEEDS_SAMPLES,
 				.after = CODE(AUDIT_UNSAMPLED_CPU) |
 					 CODE(AUDIT_COUNTER_WRAP) |
 					 CODE(AUDIT_BLOCKED_TIME) },
-	[AUDIT_SHORT_RUNS] = { "short-runs", check_short_runs, .places = 0 },
-	[AUDIT_UNEVEN_RUNS] = { "uneven-runs", check_uneven_runs, .places = 2,
+	[AUDIT_SHORT_RUNS] = { "short-runs", check_short_runs, .decimals = 0 },
+	[AUDIT_UNEVEN_RUNS] = { "uneven-runs", check_uneven_runs, .decimals = 2,
 				.needs = NEEDS_RUNS | NEEDS_NOTES },
 	[AUDIT_UNEVEN_THREADS] = { "uneven-threads", check_uneven_threads,
-				   .places = 2,
+				   .decimals = 2,
 				   .needs = NEEDS_SAMPLES | NEEDS_NOTES },
 	[AUDIT_CLOSE_RANKING] = { "close-ranking", check_close_ranking,
-				  .places = 2,
+				  .decimals = 2,
 				  .needs = NEEDS_RANKING | NEEDS_NOTES },
-	[AUDIT_BELOW_TICK] = { "below-tick", check_below_tick, .places = 0,
+	[AUDIT_BELOW_TICK] = { "below-tick", check_below_tick, .decimals = 0,
 			       .needs = NEEDS_RANKING | NEEDS_NOTES },
-	[AUDIT_LOCKSTEP] = { "lockstep", check_lockstep, .places = 0,
+	[AUDIT_LOCKSTEP] = { "lockstep", check_lockstep, .decimals = 0,
 			     .needs = NEEDS_SAMPLES | NEEDS_CLOCK },
-	[AUDIT_SHARED_BINS] = { "shared-bins", check_shared_bins, .places = 2 },
-	[AUDIT_BAD_RATE] = { "bad-rate", check_bad_rate, .places = 2 },
+	[AUDIT_SHARED_BINS] = { "shared-bins", check_shared_bins,
+				.decimals = 2 },
+	[AUDIT_BAD_RATE] = { "bad-rate", check_bad_rate, .decimals = 2 },
 	[AUDIT_PERIOD_MISMATCH] = { "period-mismatch", check_period_mismatch,
-				    .places = 2 },
+				    .decimals = 2 },
 	[AUDIT_ASSUMED_COUNTS] = { "assumed-counts", check_assumed_counts,
-				   .places = 0 },
+				   .decimals = 0 },
 	[AUDIT_UNKNOWN_WEIGHTS] = { "unknown-weights", check_unknown_weights,
-				    .places = 0, .needs = NEEDS_SAMPLES },
+				    .decimals = 0, .needs = NEEDS_SAMPLES },
 	[AUDIT_INFLATED_TOTAL] = { "inflated-total", check_inflated_total,
-				   .checks = HARMS_TOTALS, .places = 2,
+				   .checks = HARMS_TOTALS, .decimals = 2,
 				   .after = CODE(AUDIT_DUPLICATE_SAMPLES) |
 					    CODE(AUDIT_PERIOD_MISMATCH) },
-	[AUDIT_SLOW_TICK] = { "slow-tick", check_slow_tick, .places = 2,
+	[AUDIT_SLOW_TICK] = { "slow-tick", check_slow_tick, .decimals = 2,
 			      .needs = NEEDS_CLOCK,
 			      .after = CODE(AUDIT_PARTIAL_PROFILE) |
 				       CODE(AUDIT_TRUNCATED_FILE) |
 				       CODE(AUDIT_COUNTER_WRAP) },
 	[AUDIT_UNSAMPLED_CPU] = { "unsampled-cpu", check_unsampled_cpu,
-				  .checks = HARMS_TOTALS, .places = 2,
+				  .checks = HARMS_TOTALS, .decimals = 2,
 				  .after = CODE(AUDIT_PERIOD_MISMATCH) |
 					   CODE(AUDIT_PARTIAL_PROFILE) |
 					   CODE(AUDIT_TRUNCATED_FILE) |
@@ -85,7 +86,7 @@ static const struct audit_rule {
 					   CODE(AUDIT_COUNTER_WRAP) |
 					   CODE(AUDIT_SLOW_TICK) },
 	[AUDIT_BLOCKED_TIME] = { "blocked-time", check_blocked_time,
-				 .places = 2,
+				 .decimals = 2,
 				 .after = CODE(AUDIT_PERIOD_MISMATCH) |
 					  CODE(AUDIT_PARTIAL_PROFILE) |
 					  CODE(AUDIT_TRUNCATED_FILE) |
@@ -94,75 +95,75 @@ static const struct audit_rule {
 					  CODE(AUDIT_BAD_RATE) |
 					  CODE(AUDIT_INFLATED_TOTAL) |
 					  CODE(AUDIT_SLOW_TICK) },
-	[AUDIT_CPU_STARVED] = { "cpu-starved", check_cpu_starved, .places = 2,
+	[AUDIT_CPU_STARVED] = { "cpu-starved", check_cpu_starved, .decimals = 2,
 				.needs = NEEDS_WALL },
 	[AUDIT_DUPLICATE_SAMPLES] = { "duplicate-samples",
-				      check_duplicate_samples, .places = 0 },
+				      check_duplicate_samples, .decimals = 0 },
 	[AUDIT_COUNTER_WRAP] = { "counter-wrap", check_counter_wrap,
-				 .places = 0,
+				 .decimals = 0,
 				 .needs = NEEDS_MCOUNT | NEEDS_CLOCK,
 				 .after = CODE(AUDIT_PARTIAL_PROFILE) |
 					  CODE(AUDIT_TRUNCATED_FILE) },
 	[AUDIT_PERCENT_OVER_100] = { "percent-over-100", check_percent_over_100,
-				     .places = 2 },
+				     .decimals = 2 },
 	[AUDIT_PARTIAL_PROFILE] = { "partial-profile", check_partial_profile,
-				    .places = 2 },
+				    .decimals = 2 },
 	[AUDIT_TRUNCATED_FILE] = { "truncated-file", check_truncated_file,
-				   .places = 0 },
+				   .decimals = 0 },
 	[AUDIT_LOST_SAMPLES] = { "lost-samples", check_lost_samples,
-				 .places = 2 },
-	[AUDIT_THROTTLED] = { "throttled", check_throttled, .places = 2 },
+				 .decimals = 2 },
+	[AUDIT_THROTTLED] = { "throttled", check_throttled, .decimals = 2 },
 	[AUDIT_PROFILER_OVERHEAD] = { "profiler-overhead",
-				      check_profiler_overhead, .places = 2,
+				      check_profiler_overhead, .decimals = 2,
 				      .needs = NEEDS_SAMPLES },
-	[AUDIT_SPINNING] = { "spinning", check_spinning, .places = 2,
+	[AUDIT_SPINNING] = { "spinning", check_spinning, .decimals = 2,
 			     .needs = NEEDS_SAMPLES | NEEDS_NOTES },
-	[AUDIT_RACY_CALLS] = { "racy-calls", check_racy_calls, .places = 0,
+	[AUDIT_RACY_CALLS] = { "racy-calls", check_racy_calls, .decimals = 0,
 			       .needs = NEEDS_MCOUNT | NEEDS_NOTES },
-	[AUDIT_LOST_CALLS] = { "lost-calls", check_lost_calls, .places = 0 },
+	[AUDIT_LOST_CALLS] = { "lost-calls", check_lost_calls, .decimals = 0 },
 	[AUDIT_MIXED_EVENTS] = { "mixed-events", check_mixed_events,
-				 .places = 0 },
+				 .decimals = 0 },
 	[AUDIT_KERNEL_EXCLUDED] = { "kernel-excluded", check_kernel_excluded,
-				    .places = 0,
+				    .decimals = 0,
 				    .after = CODE(AUDIT_UNSAMPLED_CPU) },
 	[AUDIT_UNATTRIBUTED] = { "unattributed", check_unattributed,
-				 .places = 2 },
+				 .decimals = 2 },
 	[AUDIT_UNPLACED_TIME] = { "unplaced-time", check_unplaced_time,
-				  .places = 2, .needs = NEEDS_SAMPLES },
+				  .decimals = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_WRONG_BINARY] = { "wrong-binary", check_wrong_binary,
-				 .places = 2 },
+				 .decimals = 2 },
 	[AUDIT_UNVERIFIED_BINARY] = { "unverified-binary",
-				      check_unverified_binary, .places = 2 },
+				      check_unverified_binary, .decimals = 2 },
 	[AUDIT_AMBIGUOUS_NAMES] = { "ambiguous-names", check_ambiguous_names,
-				    .places = 2, .needs = NEEDS_SAMPLES },
+				    .decimals = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_STARTUP_ONLY] = { "startup-only", check_startup_only,
-				 .places = 2, .needs = NEEDS_SAMPLES },
+				 .decimals = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_SUSPECT_SYMBOL] = { "suspect-symbol", check_suspect_symbol,
-				   .places = 2, .needs = NEEDS_MCOUNT },
+				   .decimals = 2, .needs = NEEDS_MCOUNT },
 	[AUDIT_SIGNAL_MASKED] = { "signal-masked", check_signal_masked,
-				  .places = 2, .needs = NEEDS_SAMPLES },
+				  .decimals = 2, .needs = NEEDS_SAMPLES },
 	[AUDIT_BROKEN_STACKS] = { "broken-stacks", check_broken_stacks,
-				  .checks = HARMS_CALLERS, .places = 2,
+				  .checks = HARMS_CALLERS, .decimals = 2,
 				  .needs = NEEDS_STACKS,
 				  .after = CODE(AUDIT_UNATTRIBUTED) |
 					   CODE(AUDIT_WRONG_BINARY) |
 					   CODE(AUDIT_UNVERIFIED_BINARY) },
 	[AUDIT_SKIPPED_CALLERS] = { "skipped-callers", check_skipped_callers,
-				    .places = 2, .needs = NEEDS_STACKS },
+				    .decimals = 2, .needs = NEEDS_STACKS },
 	[AUDIT_ESTIMATED_CALLERS] = { "estimated-callers",
-				      check_estimated_callers, .places = 2,
+				      check_estimated_callers, .decimals = 2,
 				      .needs = NEEDS_MCOUNT | NEEDS_NOTES },
 	[AUDIT_NO_CALL_COUNTS] = { "no-call-counts", check_no_call_counts,
-				   .places = 0,
+				   .decimals = 0,
 				   .needs = NEEDS_MCOUNT | NEEDS_SAMPLES |
 					    NEEDS_NOTES },
 	[AUDIT_NO_LINE_INFO] = { "no-line-info", check_no_line_info,
-				 .places = 2 },
+				 .decimals = 2 },
 	[AUDIT_SOURCE_MISSING] = { "source-missing", check_source_missing,
-				   .places = 0, .needs = NEEDS_NOTES },
+				   .decimals = 0, .needs = NEEDS_NOTES },
 	[AUDIT_SOURCE_CHANGED] = { "source-changed", check_source_changed,
-				   .places = 0, .needs = NEEDS_NOTES },
-	[AUDIT_UNREADABLE] = { "unreadable", NULL, .places = 0 },
+				   .decimals = 0, .needs = NEEDS_NOTES },
+	[AUDIT_UNREADABLE] = { "unreadable", NULL, .decimals = 0 },
 };
 
 const char *audit_code_name(enum audit_code code)
@@ -181,9 +182,9 @@ bool audit_code_named(const char *name, enum audit_code *code_out)
 	return false;
 }
 
-int rule_places(enum audit_code code)
+int rule_decimals(enum audit_code code)
 {
-	return rules[code].places;
+	return rules[code].decimals;
 }
 
 uint32_t rule_checks(enum audit_code code)

@@ -42,7 +42,7 @@ bool survey_alarmed(const struct survey *survey, enum audit_code code);
 // Runs every rule that applies, each after those that it depends on.
 void rules_apply(struct survey *survey);
 // The decimals that a code's value deserves.
-int rule_places(enum audit_code code);
+int rule_decimals(enum audit_code code);
 // The parts of the verdict that stay unchecked if the rule is skipped.
 uint32_t rule_checks(enum audit_code code);
 

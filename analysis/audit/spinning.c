@@ -42,7 +42,7 @@ void check_spinning(const struct survey *survey)
 		if (share >= NOTABLE_SHARE)
 			report(survey, spinner->id,
 			       FIGURES(.extent.share = share,
-				       .place = survey->prof->runs.len > 2
+				       .where = survey->prof->runs.len > 2
 							? "run"
 							: "thread"));
 	}

@@ -71,7 +71,7 @@ static struct figures figures_at(const struct survey *survey,
 		return FIGURES(.extent = extent);
 	return FIGURES(.extent = extent,
 		       .function = survey_function(survey, function),
-		       .place = survey_text(
+		       .where = survey_text(
 			       survey,
 			       survey->prof->functions.at[function].module));
 }

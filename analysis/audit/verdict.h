@@ -13,4 +13,4 @@ void verdict_weigh_together(struct audit *audit);
 // The addresses of the texts among some figures.
 #define FIGURE_TEXTS(f)                                                     \
 	&(f)->name, &(f)->other_name, &(f)->function, &(f)->other_function, \
-		&(f)->place
+		&(f)->where

@@ -210,7 +210,7 @@ static struct cell cell_of(const void *context, size_t row,
 		return cell_text(audit_code_name(finding->code));
 	case COLUMN_VALUE:
 		return isfinite(finding->value)
-			       ? cell_decimal(finding->value, finding->places)
+			       ? cell_decimal(finding->value, finding->decimals)
 			       : NO_CELL;
 	case COLUMN_MESSAGE:
 		return cell_text(finding_text(line->audit, finding,

@@ -19,8 +19,8 @@ struct event_column {
 	uint32_t event;
 	// What a cost of 1 weighs.
 	uint64_t scale;
-	// The line just read; what is not yet in a row, of the place and of its
-	// function's total; and the sum of the part.
+	// The line just read; what is not yet in a row, of the location and of
+	// its function's total; and the sum of the part.
 	uint64_t cost, self, total, found;
 };
 
@@ -33,8 +33,9 @@ struct callgrind_input {
 	size_t positions, line_position;
 	uint64_t last[MOST_POSITIONS], unread;
 
-	// Where the pending costs lie: the place, and its function as a whole.
-	uint32_t place, function;
+	// Where the pending costs lie: the location, and its function as a
+	// whole.
+	uint32_t location, function;
 	// From "calls=" until its line of costs.
 	bool in_call;
 	uint64_t calls;
@@ -51,13 +52,13 @@ static void input_clear(struct callgrind_input *in)
 	vec_clear(&in->columns);
 }
 
-static void move_to(struct callgrind_input *in, uint32_t place,
+static void move_to(struct callgrind_input *in, uint32_t location,
 		    uint32_t function)
 {
-	if (place == in->place && function == in->function)
+	if (location == in->location && function == in->function)
 		return;
 	vec_each (column, &in->columns) {
-		named_add_exact(in->prof, in->run, column->event, in->place,
+		named_add_exact(in->prof, in->run, column->event, in->location,
 				column->self);
 		column->self = 0;
 		if (function == in->function)
@@ -66,7 +67,7 @@ static void move_to(struct callgrind_input *in, uint32_t place,
 				in->function, 0, column->total);
 		column->total = 0;
 	}
-	in->place = place;
+	in->location = location;
 	in->function = function;
 }
 
@@ -126,8 +127,8 @@ static bool take_costs(struct callgrind_input *in, struct span rest)
 // A function's total is what its outermost calls spent, in it and in others.
 static struct error *add_call(struct callgrind_input *in)
 {
-	const struct callgrind_place *from = &in->names.caller;
-	struct callgrind_place to;
+	const struct callgrind_site *from = &in->names.caller;
+	struct callgrind_site to;
 
 	TRY(callgrind_take_callee(&in->names, in->callee_line, &to));
 
@@ -137,7 +138,7 @@ static struct error *add_call(struct callgrind_input *in)
 	vec_each (column, &in->columns) {
 		const uint64_t cost = in->lacks_inclusive ? 0 : column->cost;
 
-		named_add_calls(in->prof, in->run, column->event, in->place,
+		named_add_calls(in->prof, in->run, column->event, in->location,
 				to.location, in->lacks_calls ? 0 : in->calls,
 				from->is_nested && to.is_nested ? 0 : cost);
 		if (adds_to_total)
@@ -161,7 +162,7 @@ static struct error *add_costs(struct callgrind_input *in, struct span line,
 	memcpy(in->last, positions, sizeof(positions));
 	TRY(callgrind_find_caller(&in->names, line_in(in, positions)));
 
-	const struct callgrind_place *at = &in->names.caller;
+	const struct callgrind_site *at = &in->names.caller;
 
 	move_to(in, at->location, at->home);
 	if (is_call)
@@ -268,7 +269,7 @@ static struct error *read_header(struct callgrind_input *in, struct span key,
 		read_positions(in, value);
 	// Cachegrind's summary comes last, and callgrind's first.
 	if (span_is(key, "totals") ||
-	    (span_is(key, "summary") && in->awaits_totals && in->place))
+	    (span_is(key, "summary") && in->awaits_totals && in->location))
 		check_totals(in, value);
 	if (span_is(key, "creator")) {
 		named_writer(in->prof, in->run, value);

@@ -14,7 +14,7 @@ struct callgrind_alias {
 struct callgrind_function {
 	str_id object, name;
 	// Not part of the key.
-	struct callgrind_place home;
+	struct callgrind_site home;
 };
 
 void callgrind_names_clear(struct callgrind_names *names)
@@ -87,7 +87,7 @@ static struct span text_of(const struct profile *prof, str_id name)
 // Cachegrind lists a function under each file that has code of it, so the file
 // does not tell functions apart.
 static struct error *make_home(struct profile *prof, const str_id *parts,
-			       struct callgrind_place *place_out)
+			       struct callgrind_site *site_out)
 {
 	struct span name = text_of(prof, parts[CALLGRIND_FUNCTION]);
 	const size_t mark = span_find_last(name, '\'');
@@ -105,42 +105,42 @@ static struct error *make_home(struct profile *prof, const str_id *parts,
 	const uint32_t home =
 		profile_named(prof, module, profile_frame(prof, &frame));
 
-	*place_out = (struct callgrind_place){ home, home, frame.function,
-					       .is_nested = is_nested };
+	*site_out = (struct callgrind_site){ home, home, frame.function,
+					     .is_nested = is_nested };
 	return NULL;
 }
 
 static struct error *find_home(struct callgrind_names *names,
 			       const str_id *parts,
-			       struct callgrind_place *place_out)
+			       struct callgrind_site *site_out)
 {
 	const struct callgrind_function key = {
 		parts[CALLGRIND_OBJECT], .name = parts[CALLGRIND_FUNCTION]
 	};
-	struct callgrind_place *known =
+	struct callgrind_site *known =
 		&table_entry_before(&names->functions, &key, home)->home;
 
 	if (!known->home)
 		TRY(make_home(names->prof, parts, known));
-	*place_out = *known;
+	*site_out = *known;
 	return NULL;
 }
 
 static void find_line(struct profile *prof, str_id file, uint32_t line,
-		      struct callgrind_place *place)
+		      struct callgrind_site *site)
 {
-	if (!prof->detail.lines || (place->file == file && place->line == line))
+	if (!prof->detail.lines || (site->file == file && site->line == line))
 		return;
 
-	const struct location home = prof->locations.at[place->home];
+	const struct location home = prof->locations.at[site->home];
 	struct frame frame = prof->frames.at[home.frame];
 
 	frame.file = text_of(prof, file).len ? file : 0;
 	frame.line = frame.file ? line : 0;
-	place->location =
+	site->location =
 		profile_named(prof, home.module, profile_frame(prof, &frame));
-	place->file = file;
-	place->line = line;
+	site->file = file;
+	site->line = line;
 }
 
 struct error *callgrind_find_caller(struct callgrind_names *names,
@@ -155,7 +155,7 @@ struct error *callgrind_find_caller(struct callgrind_names *names,
 
 struct error *callgrind_take_callee(struct callgrind_names *names,
 				    uint32_t line,
-				    struct callgrind_place *place_out)
+				    struct callgrind_site *site_out)
 {
 	str_id parts[CALLGRIND_PARTS];
 
@@ -164,7 +164,7 @@ struct error *callgrind_take_callee(struct callgrind_names *names,
 		names->called[i] = 0;
 	}
 	parts[CALLGRIND_FUNCTION] = names->called[CALLGRIND_FUNCTION];
-	TRY(find_home(names, parts, place_out));
-	find_line(names->prof, parts[CALLGRIND_FILE], line, place_out);
+	TRY(find_home(names, parts, site_out));
+	find_line(names->prof, parts[CALLGRIND_FILE], line, site_out);
 	return NULL;
 }

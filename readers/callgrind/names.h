@@ -10,7 +10,7 @@ enum callgrind_part {
 	CALLGRIND_PARTS,
 };
 
-struct callgrind_place {
+struct callgrind_site {
 	uint32_t location;
 	// The location that stands for the whole function, and the function.
 	uint32_t home, code;
@@ -28,7 +28,7 @@ struct callgrind_names {
 	bool has_calls;
 
 	// Left by callgrind_find_caller.
-	struct callgrind_place caller;
+	struct callgrind_site caller;
 
 	TABLE(struct callgrind_alias) aliases;
 	TABLE(struct callgrind_function) functions;
@@ -46,6 +46,6 @@ MUST_CHECK struct error *callgrind_set_name(struct callgrind_names *names,
 MUST_CHECK struct error *callgrind_find_caller(struct callgrind_names *names,
 					       uint32_t line);
 // The callee's object and file hold for one call only.
-MUST_CHECK struct error *
-callgrind_take_callee(struct callgrind_names *names, uint32_t line,
-		      struct callgrind_place *place_out);
+MUST_CHECK struct error *callgrind_take_callee(struct callgrind_names *names,
+					       uint32_t line,
+					       struct callgrind_site *site_out);

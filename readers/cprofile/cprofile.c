@@ -37,8 +37,8 @@ struct cprofile_input {
 	// The two are in step.
 	TABLE(struct known_key) keys;
 	interpreted_vec functions;
-	// By the place of a shared key, its function, from 1.
-	u32_vec of_place;
+	// By the ref of a shared key, its function, from 1.
+	u32_vec of_ref;
 	uint64_t name_bytes;
 	VEC(struct timed) entries;
 	// Totals can then only be estimated, like the callers' parts of them.
@@ -50,7 +50,7 @@ static void input_clear(struct cprofile_input *in)
 	marshal_clear(&in->marshal);
 	table_clear(&in->keys);
 	vec_clear(&in->functions);
-	vec_clear(&in->of_place);
+	vec_clear(&in->of_ref);
 	vec_clear(&in->entries);
 }
 
@@ -83,10 +83,10 @@ static uint32_t find_function(struct cprofile_input *in,
 static uint32_t function_of(struct cprofile_input *in,
 			    const struct marshal_key *key)
 {
-	vec_extend(&in->of_place, key->place + 1);
-	if (!key->place || !in->of_place.at[key->place])
-		in->of_place.at[key->place] = 1 + find_function(in, key);
-	return in->of_place.at[key->place] - 1;
+	vec_extend(&in->of_ref, key->ref + 1);
+	if (!key->ref || !in->of_ref.at[key->ref])
+		in->of_ref.at[key->ref] = 1 + find_function(in, key);
+	return in->of_ref.at[key->ref] - 1;
 }
 
 static uint64_t read_ns(struct marshal *m)

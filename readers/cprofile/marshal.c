@@ -52,7 +52,7 @@ static char next_type(const struct marshal *m)
 	return (char)(cursor_left(&m->in) ? *m->in.at & ~FLAG_SHARED : 0);
 }
 
-// Passes the type. Returns the value's place among the shared ones, plus one.
+// Passes the type. Returns the value's index among the shared ones, plus one.
 static size_t begin_value(struct marshal *m)
 {
 	if (!(cursor_u8(&m->in) & FLAG_SHARED))
@@ -92,7 +92,7 @@ static double read_number(struct cursor *in, char type)
 static struct marshal_value read_simple(struct marshal *m)
 {
 	const char type = next_type(m);
-	const size_t place = begin_value(m);
+	const size_t ref = begin_value(m);
 	struct cursor *in = &m->in;
 	struct marshal_value value = { MARSHAL_OTHER, .key.name = span_of("") };
 
@@ -114,8 +114,8 @@ static struct marshal_value read_simple(struct marshal *m)
 	}
 	if (type == 't')
 		vec_push(&m->interned, value);
-	if (place)
-		m->shared.at[place - 1] = value;
+	if (ref)
+		m->shared.at[ref - 1] = value;
 	return value;
 }
 
@@ -155,7 +155,7 @@ uint32_t marshal_open_tuple(struct marshal *m)
 
 bool marshal_next_key(struct marshal *m, struct marshal_key *key_out)
 {
-	const size_t place = m->shared.len;
+	const size_t ref = m->shared.len;
 
 	if (next_type(m) == '0') {
 		cursor_skip(&m->in, 1);
@@ -166,14 +166,14 @@ bool marshal_next_key(struct marshal *m, struct marshal_key *key_out)
 		return !cursor_failed(&m->in);
 	}
 
-	const bool is_shared = m->shared.len > place;
+	const bool is_shared = m->shared.len > ref;
 
 	key_out->file = expect(m, MARSHAL_TEXT, "a file's name").name;
 	key_out->line = marshal_number(m);
 	key_out->name = expect(m, MARSHAL_TEXT, "a function's name").name;
-	key_out->place = is_shared ? place + 1 : 0;
+	key_out->ref = is_shared ? ref + 1 : 0;
 	if (is_shared)
-		m->shared.at[place] =
+		m->shared.at[ref] =
 			(struct marshal_value){ MARSHAL_KEY, *key_out };
 	return !cursor_failed(&m->in);
 }

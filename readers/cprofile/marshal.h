@@ -11,8 +11,9 @@
 struct marshal_key {
 	struct span file, name;
 	double line;
-	// Its place among the shared values, from 1; or zero.
-	size_t place;
+	// What marshal calls a ref: its number among the shared values, from 1;
+	// or zero.
+	size_t ref;
 };
 
 struct marshal {

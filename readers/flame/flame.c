@@ -13,8 +13,8 @@ static const struct producer producer = {
 	"flame-graph", NAMES_PLACEHOLDERS | NAMES_PROCESS_AS_FRAME | OMITS_SMALL
 };
 
-// What a place may be off by, where it is not exact: flamegraph.pl rounds to a
-// tenth of a pixel, and inferno to 0.0001%.
+// What a position may be off by, where it is not exact: flamegraph.pl rounds to
+// a tenth of a pixel, and inferno to 0.0001%.
 #define PIXEL_ERROR 0.1
 #define PERCENT_ERROR 0.0001
 

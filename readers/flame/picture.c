@@ -15,7 +15,7 @@ struct scanner {
 	struct buffer text;
 	// A group's tooltip and its rectangle come in either order.
 	struct flame_box box;
-	bool has_tooltip, has_place;
+	bool has_tooltip, has_position;
 };
 
 void picture_clear(struct picture *picture)
@@ -45,10 +45,10 @@ static double length_of(const char **pairs, const char *name)
 
 static void finish_box(struct scanner *scan)
 {
-	if (!scan->has_tooltip || !scan->has_place)
+	if (!scan->has_tooltip || !scan->has_position)
 		return;
 	vec_push(&scan->picture->boxes, scan->box);
-	scan->has_tooltip = scan->has_place = false;
+	scan->has_tooltip = scan->has_position = false;
 }
 
 // Commas part the thousands, whatever the writer's locale.
@@ -92,7 +92,7 @@ static void read_rectangle(struct scanner *scan, const char **pairs)
 	box->x = length_of(pairs, is_exact ? "fg:x" : "x");
 	box->width = length_of(pairs, is_exact ? "fg:w" : "width");
 	box->y = length_of(pairs, "y");
-	scan->has_place = !isnan(box->x + box->width + box->y);
+	scan->has_position = !isnan(box->x + box->width + box->y);
 	if (span_starts(hover, "s('") && span_ends(hover, "')"))
 		read_tooltip(scan, span_after(span_first(hover, hover.len - 2),
 					      strlen("s('")));
@@ -107,7 +107,7 @@ static void start_element(void *context, const char *name, const char **pairs)
 	scan->text.len = 0;
 	scan->picture->has_runs |= span_is(attribute(pairs, "class"), "tree");
 	if (!strcmp(name, "g") || !strcmp(name, "a"))
-		scan->has_tooltip = scan->has_place = false;
+		scan->has_tooltip = scan->has_position = false;
 	else if (!strcmp(name, "rect"))
 		read_rectangle(scan, pairs);
 	else if (!strcmp(name, "title") || !strcmp(name, "text"))

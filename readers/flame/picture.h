@@ -16,7 +16,7 @@ struct flame_box {
 struct picture {
 	struct strings strings;
 	VEC(struct flame_box) boxes;
-	// Their places are counts, and not rounded to a tenth of a pixel.
+	// Their positions are counts, and not rounded to a tenth of a pixel.
 	bool is_exact;
 	// The tooltips also give a change.
 	bool is_difference;

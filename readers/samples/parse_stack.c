@@ -70,8 +70,8 @@ static bool take_parts(struct lists *lists)
 static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 			       struct span *name)
 {
-	const struct span place = fields[FIELD_LINE];
-	const size_t colon = span_find_last(place, ':');
+	const struct span file_line = fields[FIELD_LINE];
+	const size_t colon = span_find_last(file_line, ':');
 
 	if (!is_none(fields[FIELD_FUNCTION]) &&
 	    !span_equal(fields[FIELD_FUNCTION], *name)) {
@@ -85,14 +85,15 @@ static void prefer_leaf_fields(const struct span *fields, struct lists *lists,
 		lists->parts[PART_MODULE] = fields[FIELD_MODULE];
 	if (!is_none(fields[FIELD_REASON]))
 		lists->parts[PART_REASON] = fields[FIELD_REASON];
-	if (is_none(place))
+	if (is_none(file_line))
 		return;
 	lists->line = 0;
 	lists->parts[PART_FILE] =
-		colon != SPAN_NOT_FOUND && to_u32(span_after(place, colon + 1),
-						  span_to_u64, &lists->line)
-			? span_first(place, colon)
-			: place;
+		colon != SPAN_NOT_FOUND &&
+				to_u32(span_after(file_line, colon + 1),
+				       span_to_u64, &lists->line)
+			? span_first(file_line, colon)
+			: file_line;
 }
 
 // Scripts, and versions before 3, give only names.

@@ -41,7 +41,8 @@ struct script_reader {
 
 	// The sample being read. Its frames are leaf first.
 	bool in_sample, has_stack;
-	// Its first line's number, if that line is a sample only by its place.
+	// Its first line's number, if that line is a sample only by its
+	// position.
 	uint64_t doubtful_line;
 	struct context context;
 	struct row row;

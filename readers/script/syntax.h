@@ -11,7 +11,7 @@
 enum script_style {
 	STYLE_TIMED,
 	STYLE_EVENT,
-	// Nothing does but its place.
+	// Nothing does but its position.
 	STYLE_BARE,
 };
 

@@ -147,10 +147,10 @@ static bool needs_suffix(const ZydisDecodedInstruction *instruction,
 }
 
 // Brings Zydis's text to the spelling that people know from objdump and perf.
-static void put_respelled(const struct disassembler *dis,
-			  const ZydisDecodedInstruction *instruction,
-			  const ZydisDecodedOperand *operands,
-			  struct span words, struct buffer *text)
+static void put_as_objdump(const struct disassembler *dis,
+			   const ZydisDecodedInstruction *instruction,
+			   const ZydisDecodedOperand *operands,
+			   struct span words, struct buffer *text)
 {
 	const char *mnemonic = dis->mnemonic_x86(instruction->mnemonic);
 	const size_t prefixes = span_find(words, mnemonic);
@@ -191,7 +191,7 @@ static size_t put_x86(struct disassembler *dis, struct span code,
 		buffer_printf(text, ".byte 0x%02x", (uint8_t)code.at[0]);
 		return 1;
 	}
-	put_respelled(dis, &instruction, operands, span_of(words), text);
+	put_as_objdump(dis, &instruction, operands, span_of(words), text);
 	return instruction.length;
 }
 

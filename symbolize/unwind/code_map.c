@@ -129,8 +129,8 @@ static bool confirm(const struct profile *prof, struct code_module *module,
 }
 
 // perf and pprof give an offset in the file, or else a link address.
-static void place_named(struct code_map *map, const struct location *at,
-			struct code_site *site)
+static void locate_named_frame(struct code_map *map, const struct location *at,
+			       struct code_site *site)
 {
 	const struct profile *prof = map->sym->prof;
 	const uint32_t given = outermost_function(prof, at);
@@ -173,7 +173,7 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 	if (sym->prof->frames.at[at->given].kind)
 		return site;
 	if (at->kind == LOCATION_NAMED && given->kind == MODULE_NAMED)
-		place_named(map, at, site);
+		locate_named_frame(map, at, site);
 	if (at->kind == LOCATION_NAMED ||
 	    (!module_is_gmon(given) &&
 	     (!module_is_file(given) ||

@@ -116,7 +116,7 @@ static bool put_figure(const struct wording *w, struct span noun)
 		{ "way_around", obstacle_words(f->obstacle)->fix },
 		{ "function", f->function },
 		{ "other_function", f->other_function },
-		{ "place", f->place },
+		{ "where", f->where },
 		{ "inputs", w->audit->inputs },
 		{ "profiles", w->audit->profiles },
 		{ "absence", absence_of(f->status) },
