@@ -8,7 +8,6 @@
 #include "cli/output.h"
 #include "cli/say.h"
 #include "cli/screen.h"
-#include "cli/session.h"
 #include "cli/static.h"
 #include "record/child.h"
 
@@ -56,6 +55,39 @@ static struct error *show_help(const struct command *command,
 	return finish_standard_output();
 }
 
+static struct error *check_folder(const char *option, const char *path)
+{
+	if (access(path, R_OK))
+		return error_errno("%s %s", option, path);
+	if (!file_is_folder(path))
+		return error_new("%s %s: not a folder", option, path);
+	return NULL;
+}
+
+static struct error *check_paths(const struct options *opts)
+{
+	const struct symbolizer_options *options = &opts->symbols;
+
+	vec_each (path, &options->symbol_paths)
+		TRY(check_folder("--symbol-path", *path));
+	if (options->sysroot)
+		TRY(check_folder("--sysroot", options->sysroot));
+	if (options->kallsyms && access(options->kallsyms, R_OK))
+		return error_errno("--kallsyms %s", options->kallsyms);
+	if (options->kallsyms && !file_is_regular(options->kallsyms))
+		return error_new("--kallsyms %s: not a regular file",
+				 options->kallsyms);
+	vec_each (folder, &opts->source_paths)
+		TRY(check_folder("--source-path", *folder));
+	vec_each (map, &opts->source_maps)
+		if (!strchr(*map, '='))
+			return error_new(
+				"--source-map %s: expected OLD=NEW, where OLD "
+				"is the folder that the build used",
+				*map);
+	return NULL;
+}
+
 static struct error *run_command(const struct command *command, int argc,
 				 char **argv, int *status_out)
 {
@@ -76,7 +108,7 @@ static struct error *run_command(const struct command *command, int argc,
 			command->name, MOST_EVENTS);
 	if (command->columns)
 		TRY(grid_check_options(command->columns, &opts));
-	TRY(session_check_paths(&opts));
+	TRY(check_paths(&opts));
 	TRY(output_open(command->runs_a_program ? NULL : opts.output, &out));
 	if (command->columns)
 		screen_open(&opts, &screen);

@@ -55,39 +55,6 @@ struct error *session_find_inputs(const struct options *opts,
 	return output_check_not_input(opts->output, opts->symbols.kallsyms);
 }
 
-static struct error *check_folder(const char *option, const char *path)
-{
-	if (access(path, R_OK))
-		return error_errno("%s %s", option, path);
-	if (!file_is_folder(path))
-		return error_new("%s %s: not a folder", option, path);
-	return NULL;
-}
-
-struct error *session_check_paths(const struct options *opts)
-{
-	const struct symbolizer_options *options = &opts->symbols;
-
-	vec_each (path, &options->symbol_paths)
-		TRY(check_folder("--symbol-path", *path));
-	if (options->sysroot)
-		TRY(check_folder("--sysroot", options->sysroot));
-	if (options->kallsyms && access(options->kallsyms, R_OK))
-		return error_errno("--kallsyms %s", options->kallsyms);
-	if (options->kallsyms && !file_is_regular(options->kallsyms))
-		return error_new("--kallsyms %s: not a regular file",
-				 options->kallsyms);
-	vec_each (folder, &opts->source_paths)
-		TRY(check_folder("--source-path", *folder));
-	vec_each (map, &opts->source_maps)
-		if (!strchr(*map, '='))
-			return error_new(
-				"--source-map %s: expected OLD=NEW, where OLD "
-				"is the folder that the build used",
-				*map);
-	return NULL;
-}
-
 struct error *session_check_options(const struct options *opts)
 {
 	const struct load_request request = load_request_of(opts);
@@ -486,39 +453,6 @@ struct error *session_wanted_functions(const struct session *session,
 					? "; 'profkit flat --total' lists them"
 					: " that has samples of its own; "
 					  "--total adds those of its callees");
-	}
-	return NULL;
-}
-
-struct error *session_prepare_stream(struct session *session)
-{
-	if (session->opts->query.events.len)
-		view_replace(
-			&session->prof,
-			events_keep_only(session->prof, session->query.events));
-
-	struct profile *prof = session->prof;
-	const struct run_times *times = &session->times;
-
-	if (!times->wall_ns && !times->cpu_ns && !times->threads)
-		return NULL;
-	if (prof->runs.len != 2)
-		return error_add_line(
-			error_new("a stream stores each run's own times, and "
-				  "this one has %zu runs",
-				  prof->runs.len - 1),
-			"Give --wall, --cpu, --threads or --times with one run "
-			"at a time, or to 'profkit audit'.");
-
-	struct facts *facts = profile_facts(prof, 1);
-
-	if (times->wall_ns)
-		fact_set(facts, FACT_WALL_NS, times->wall_ns);
-	if (times->threads)
-		fact_set(facts, FACT_THREADS, times->threads);
-	if (times->cpu_ns) {
-		fact_set(facts, FACT_CPU_NS, times->cpu_ns);
-		fact_set(facts, FACT_CPU_IS_SAMPLED, 0);
 	}
 	return NULL;
 }

@@ -74,14 +74,9 @@ MUST_CHECK struct error *session_wanted_functions(const struct session *session,
 // Seeks the loaded profile's source files. Fails if -o would replace one.
 MUST_CHECK struct error *session_find_sources(const struct session *session);
 
-// Fails if a folder that the options name is none. main does so first.
-MUST_CHECK struct error *session_check_paths(const struct options *opts);
-// Fails if anything else that the options say would fail every load.
+// Fails if what the options say would fail every load. main has already checked
+// the paths among them.
 MUST_CHECK struct error *session_check_options(const struct options *opts);
-
-// Before the profile is written as a stream: keeps only the events that --event
-// names, and stores the run's times, which it refuses for several runs.
-MUST_CHECK struct error *session_prepare_stream(struct session *session);
 
 // Says on standard error, a line each, what the audit would warn of.
 void session_remark(const struct session *session);

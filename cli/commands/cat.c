@@ -1,9 +1,44 @@
 // The commands that write a stream. filter is cat under the name of its use,
 // and symbolize does not keep a stream's own names.
+#include "analysis/events.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "writers/samples/write.h"
+
+// Keeps only the events that --event names, and stores the run's times.
+static struct error *prepare_stream(struct session *session)
+{
+	if (session->opts->query.events.len)
+		view_replace(
+			&session->prof,
+			events_keep_only(session->prof, session->query.events));
+
+	struct profile *prof = session->prof;
+	const struct run_times *times = &session->times;
+
+	if (!times->wall_ns && !times->cpu_ns && !times->threads)
+		return NULL;
+	if (prof->runs.len != 2)
+		return error_add_line(
+			error_new("a stream stores each run's own times, and "
+				  "this one has %zu runs",
+				  prof->runs.len - 1),
+			"Give --wall, --cpu, --threads or --times with one run "
+			"at a time, or to 'profkit audit'.");
+
+	struct facts *facts = profile_facts(prof, 1);
+
+	if (times->wall_ns)
+		fact_set(facts, FACT_WALL_NS, times->wall_ns);
+	if (times->threads)
+		fact_set(facts, FACT_THREADS, times->threads);
+	if (times->cpu_ns) {
+		fact_set(facts, FACT_CPU_NS, times->cpu_ns);
+		fact_set(facts, FACT_CPU_IS_SAMPLED, 0);
+	}
+	return NULL;
+}
 
 static struct error *write_stream(struct invocation *call, bool again)
 {
@@ -15,7 +50,7 @@ static struct error *write_stream(struct invocation *call, bool again)
 	if (opts->packed)
 		TRY(output_check_binary(call->out, "--packed"));
 	TRY(session_load(opts, &opts->arguments, &query, &session));
-	TRY(session_prepare_stream(&session));
+	TRY(prepare_stream(&session));
 	(opts->packed ? samples_pack : samples_write)(session.prof, call->out);
 	return NULL;
 }
