@@ -219,38 +219,44 @@ struct profile *label_frames_root(const struct profile *base,
 		base, by, &(u32_vec){ keys, ARRAY_LEN(keys), 0 }, NULL);
 }
 
-static bool add_wait(void *scratch, struct profile *view, struct row *row)
+static uint32_t wait_marker(struct profile *view, const struct context *context)
 {
-	const struct context *context = row_context(view, row);
 	const bool is_blocked = context->state == STATE_BLOCKED;
 	const char *call = context_label(view, context, LABEL_SYSCALL);
 	const char *object = context_label(view, context, LABEL_WAITS_ON);
-	struct buffer *name = scratch;
+	SCOPED(buffer_clear) struct buffer name = { 0 };
+
+	buffer_printf(&name, "[%s", state_names[context->state]);
+	if (is_blocked && *call)
+		buffer_printf(&name, " in %s", call);
+	if (is_blocked && *object)
+		buffer_printf(&name, " on %s", object);
+	buffer_putc(&name, ']');
+	return marker(view,
+		      (struct frame){ .kind = is_blocked ? FRAME_BLOCKED
+							 : FRAME_RUNNABLE },
+		      buffer_text(&name), "");
+}
+
+// The markers are by context, and zero until one is needed.
+static bool add_wait(void *markers, struct profile *view, struct row *row)
+{
+	uint32_t *known = (uint32_t *)markers + row->context;
 
 	if (row_state(view, row) == STATE_RUNNING)
 		return true;
-	name->len = 0;
-	buffer_printf(name, "[%s", state_names[context->state]);
-	if (is_blocked && *call)
-		buffer_printf(name, " in %s", call);
-	if (is_blocked && *object)
-		buffer_printf(name, " on %s", object);
-	buffer_putc(name, ']');
-	row->stack = profile_stack(
-		view, row->stack,
-		marker(view,
-		       (struct frame){ .kind = is_blocked ? FRAME_BLOCKED
-							  : FRAME_RUNNABLE },
-		       buffer_text(name), ""));
+	*known = *known ?: wait_marker(view, row_context(view, row));
+	row->stack = profile_stack(view, row->stack, *known);
 	return true;
 }
 
 struct profile *label_frames_waits(const struct profile *base)
 {
-	SCOPED(buffer_clear) struct buffer name = { 0 };
+	AUTO_FREE uint32_t *markers =
+		xcalloc(base->contexts.len, sizeof(*markers));
 
 	vec_each (context, &base->contexts)
 		if (context->state > STATE_RUNNING)
-			return view_reshaped(base, add_wait, &name);
+			return view_reshaped(base, add_wait, markers);
 	return view_of(base);
 }

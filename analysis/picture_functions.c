@@ -61,6 +61,14 @@ static bool *functions_out_of_line(const struct profile *prof)
 	return found;
 }
 
+// It has its module even where no other has its name, so that every view of a
+// profile calls it the same. The caller frees it.
+static char *not_mine_caption(const char *module)
+{
+	return *module ? xasprintf(NOT_MINE_NAME " (%s)", module)
+		       : xstrdup(NOT_MINE_NAME);
+}
+
 void picture_functions_add(struct picture_functions *set,
 			   const struct profile *prof, uint32_t *ids)
 {
@@ -81,25 +89,30 @@ void picture_functions_add(struct picture_functions *set,
 			continue;
 		module.len = 0;
 		escape_for_terminal(&module, function_module(prof, index));
+
+		AUTO_FREE char *not_mine =
+			caption->kind == FRAME_NOT_MINE
+				? not_mine_caption(buffer_text(&module))
+				: NULL;
+
 		ids[index] = add(
-			set, (struct picture_function){
-				     caption->text, caption->name_len,
-				     .module = buffer_text(&module),
-				     .kind = kind_of(caption, codes[index]),
-				     .is_own = codes[index] == CODE_OWN,
-				     .is_inlined = !is_out_of_line[index],
-				     .never_jumps =
-					     prof->functions.at[index].jumps ==
-					     JUMPS_NONE });
+			set,
+			(struct picture_function){
+				not_mine ?: caption->text, caption->name_len,
+				.module = buffer_text(&module),
+				.kind = kind_of(caption, codes[index]),
+				.is_own = codes[index] == CODE_OWN,
+				.is_inlined = !is_out_of_line[index],
+				.never_jumps =
+					prof->functions.at[index].jumps ==
+					JUMPS_NONE });
 	}
 }
 
 uint32_t picture_functions_not_mine(struct picture_functions *set, uint32_t id)
 {
 	char *module = set->list.at[id].module;
-	AUTO_FREE char *caption =
-		*module ? xasprintf(NOT_MINE_NAME " (%s)", module)
-			: xstrdup(NOT_MINE_NAME);
+	AUTO_FREE char *caption = not_mine_caption(module);
 
 	return add(set, (struct picture_function){
 				caption, strlen(NOT_MINE_NAME),

@@ -58,7 +58,9 @@ export class Chromium extends Browser {
 
 	async navigate(url) {
 		const loaded = new Promise((resolve) => (this.loaded = resolve));
-		await this.send("Page.navigate", { url });
+		const { errorText } = await this.send("Page.navigate", { url });
+		if (errorText)
+			throw new Error(`${url}: ${errorText}`);
 		await loaded;
 	}
 

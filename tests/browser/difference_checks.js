@@ -6,6 +6,7 @@ const NAMES = ".view button.name";
 
 export async function own_code_first(browser) {
 	equal((await browser.texts(NAMES))[0], "index");
+	match(await browser.text(".verdict"), /^index grew by more than noise\./);
 	await browser.click("#controls button", "All code");
 	equal((await browser.texts(NAMES))[0], "memcmp");
 	ok((await browser.texts(".box text")).includes("memcmp"));
@@ -42,4 +43,9 @@ export async function what_was_missed(browser) {
 	match(await browser.text(".verdict"), /^No change is shown\. A rise of up to [\d.]+% in the total could have been missed/);
 	for (const [, runs] of (await browser.text(".view")).matchAll(/(\d+) runs of each would/g))
 		ok(+runs > 8, `it advises ${runs} runs`);
+}
+
+export async function only_paths_changed(browser) {
+	match(await browser.text(".verdict"), /^No change is shown\..* The flame graph, which tests each call path, does mark a change\.$/);
+	deepEqual(await browser.texts(".box.up text"), ["lookup", "index"]);
 }

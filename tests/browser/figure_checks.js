@@ -12,6 +12,9 @@ const COLUMNS = {
 	"Calls": "calls", "Ratio": "ratio,ratio_low,ratio_high",
 };
 
+/** The page must have these if the command line can fill them. */
+const NEEDED = ["Samples", "Total", "Calls"];
+
 /** As a function's details have them. */
 const SINGLES = ["longest_wait", "call_min", "call_median", "call_p99", "call_max"];
 const UNITS = { "s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9 };
@@ -66,7 +69,10 @@ async function compareTable(browser, { ask, data, what }) {
 	const titles = Object.keys(rows[0] ?? { Self: "" }).filter((title) => title in known);
 	const columns = titles.flatMap((title) => known[title].split(","));
 	const hasTotals = data.hasStacks || data.counted !== undefined;
-	const wanted = ask("flat", ...(hasTotals ? ["--total"] : []), "--by", "function,module,name", "--columns", `name,${columns},total_low,total_high,${SINGLES}`);
+	const wanted = ask("flat", ...(hasTotals ? ["--total"] : []), "--by", "function,module,name",
+		"--columns", `name,${[...new Set([...columns, ...NEEDED.map((title) => COLUMNS[title])])]},total_low,total_high,${SINGLES}`);
+	for (const title of NEEDED)
+		ok(titles.includes(title) || !wanted.some((each) => each[COLUMNS[title]]), `${what}: the page lacks the column ${title}`);
 	deepEqual(rows.map((row) => plain(row.Function)).sort(), wanted.map(({ name }) => plain(name)).sort(), what);
 	for (const row of rows) {
 		const shown = titles.flatMap((title) => numbers(row[title]));
@@ -86,16 +92,17 @@ async function compareDetails(browser, { ask, data, what, random }, wanted) {
 		const [{ name, total_low, total_high, ...row }] = single.splice(random(single.length), 1);
 		const [costs, ...callers] = await browser.run((s) => {
 			[...document.querySelectorAll("#functions .name")].find((each) => each.textContent === s).click();
-			return [...document.querySelectorAll(".costs, .callers tr:has(.name)")].map((each) => each.innerText);
+			return [...document.querySelectorAll(".costs, .callers tr:has(.name)")].map((each) => each.innerText.replaceAll("\n", "\t"));
 		}, name);
+		ok(callers.length || !arcs.some((arc) => arc.caller && plain(arc.callee) === name), `${what}: the page has no caller of ${name}`);
 		if (data.hasStacks && total_low !== null)
-			near(numbers(/total.*interval ([^)]*)/.exec(costs)?.[1] ?? ""), [total_low, total_high], `${what}: total of ${name}`);
-		const singles = [...costs.matchAll(/(?:longest wait|fastest call|median|percentile|slowest) ([\d.]+) (\S?s)/g)].map(([, n, unit]) => n * UNITS[unit]);
+			near(numbers(/Total.*interval ([^)]*)/.exec(costs)?.[1] ?? ""), [total_low, total_high], `${what}: total of ${name}`);
+		const singles = [...costs.matchAll(/(?:Longest wait|Fastest call|Median|percentile|Slowest) ([\d.]+) (\S?s)/g)].map(([, n, unit]) => n * UNITS[unit]);
 		const printed = SINGLES.map((column) => row[column]).filter((seconds) => seconds !== null);
 		ok(singles.length === printed.length && singles.every((seconds, i) => Math.abs(seconds / printed[i] - 1) < 0.06),
 			`${what}: single waits and calls of ${name}: the page has ${singles}, the command line ${printed}`);
 		// With --mine or --inline, graph has only the functions that code was inlined into.
-		for (const [caller, share] of callers.map((text) => /^(\w+)[\t\n].*?([\d.]+)%/s.exec(text)?.slice(1)).filter(Boolean))
+		for (const [caller, share] of callers.map((text) => /^(\w+)\t.*?([\d.]+)%/.exec(text)?.slice(1)).filter(Boolean))
 			if (!data.functions.some(({ isInlined }) => isInlined) || !/--mine|--inline/.test(what))
 				near([+share], arcs.filter((arc) => plain(arc.caller ?? "") === caller && plain(arc.callee) === name).map((arc) => arc.total_percent),
 					`${what}: ${caller} to ${name}`);

@@ -71,6 +71,8 @@ export async function choose_state_and_code(browser) {
 	ok(!(await browser.texts(".box text")).includes("__futex_abstimed_wait_common"));
 	await browser.click("#controls button", "Running");
 	equal(await row(browser, "update_cache"), undefined);
+	await browser.click("#controls button", "All code");
+	deepEqual((await browser.texts(NAMES)).slice(-3), ["main", "serve", "start_thread"]);
 }
 
 export async function choose_a_span(browser) {
@@ -128,7 +130,7 @@ export async function counted_calls(browser) {
 export async function single_calls(browser) {
 	await browser.click(NAMES, "lookup");
 	match(await browser.text("#details .costs"),
-		/longest wait 0.12 s · 100 calls · fastest call 900 µs, median 1 ms, 99th percentile 2 ms, slowest 0.12 s at 0.250 s$/);
+		/Longest wait 0.12 s Calls 100 Fastest call 900 µs Median 1 ms 99th percentile 2 ms Slowest 0.12 s at 0.250 s $/);
 	deepEqual(await arcs(browser, "callers"), ["handle|100 calls|75.00%|0.30 s"]);
 	ok((await browser.texts("#functions th")).includes("Slowest call"));
 }
@@ -174,6 +176,7 @@ export async function narrow_waiting(browser, file) {
 	await browser.open(file, { width: 390, height: 700 });
 	deepEqual(await browser.texts("#functions th"), ["Function", "Self", "Total", "Waiting"]);
 	equal((await row(browser, "grind")).Waiting, "1.00 s");
+	match(await browser.run(() => getComputedStyle(document.querySelector("[data-interval]"), "::after").content), /^"[\d.]+–[\d.]+"$/);
 }
 
 export async function whole_run(browser) {
@@ -196,7 +199,7 @@ export async function inflated(browser) {
 	const skipped = await browser.texts(".finding.skipped summary");
 	ok(skipped.length > 2 && new Set(skipped).size === skipped.length, skipped.join("\n"));
 	await browser.click(NAMES, "trace_beam");
-	match(await browser.text("#details"), /90,000 calls.*does not say who called whom/);
+	match(await browser.text("#details"), /Calls 90,000.*does not say who called whom/);
 	ok((await browser.texts("#top s.wrong")).length);
 	match((await browser.rows("#functions table"))[0]["Self time"], /^[\d.]+ s ≈[\d.]+ s$/);
 	ok((await browser.texts("#functions s.wrong")).length);
@@ -210,6 +213,7 @@ export async function hottest_of_a_gmon(browser) {
 	await browser.click(NAMES, "parse");
 	match((await arcs(browser, "callers"))[0], /^main\|3 calls\|/);
 	match(await browser.text(".listing .hottest .text"), /while \(n--\)/);
+	match((await browser.rows(".listing")).find((line) => line[""].includes("parse(void)"))["With inlined"], /^\d\d/);
 }
 
 export async function later_holder(browser) {
@@ -298,7 +302,7 @@ export async function inferred_frames(browser) {
 	deepEqual((await browser.texts("#functions td.function")).filter((name) => name.includes("inferred")), ["relay partly inferred"]);
 	deepEqual(await browser.texts(".box.inferred text"), ["relay"]);
 	await browser.click(NAMES, "relay");
-	match(await browser.text(".costs"), /inferred in 60\.00%/);
+	match(await browser.text(".costs"), /Inferred in 60\.00%/);
 }
 
 export async function ratio_of_a_pair(browser) {

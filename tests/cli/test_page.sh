@@ -47,6 +47,18 @@ doubts() {
 	spend helper:12 runnable 3200 800 '[unknown]@-' reason=no-stack unwind=-
 }
 
+# So long that the page's steps are coarser than the waits' own, and cut them.
+long_run() {
+	local thread start length states=(running runnable blocked)
+	RANDOM=28
+	for thread in 10 11 12; do
+		for ((start = 0; start < 90000; start += length)); do
+			length=$((100 + RANDOM % 200 * 100))
+			spend "worker:$thread" "${states[RANDOM % 3]}" "$start" "$length" "main;task$((RANDOM % 4))" samples=$((1 + RANDOM % 40))
+		done
+	done
+}
+
 # named NAME ARGUMENT...: makes NAME.html, for the check `figures`.
 named() {
 	printf '%s\n' "${@:2}" >"$1.inputs"
@@ -105,6 +117,18 @@ test_the_figures_of_made_profiles_are_those_of_the_command_line() {
 	{ cat "$DATA/samples/timed.samples" && sed '/^#/d; s/shop:10/other:11/; s|/1000000:90/|/1500000:90/|' "$DATA/samples/timed.samples"; } >timed
 	named timed timed
 	named frozen "$DATA/frozen/version-3.samples"
+	long_run >long
+	named long long
+	in_chromium figures ./*.html
+}
+
+test_the_figures_of_other_tools_profiles_are_those_of_the_command_line() {
+	local file
+	for file in "$DATA"/other-profiles/mill.*; do
+		named "${file##*.}" "$file"
+	done
+	shop | profkit export -q --to pprof -o shop.pb.gz
+	named pprof shop.pb.gz
 	in_chromium figures ./*.html
 }
 
@@ -135,6 +159,9 @@ test_the_figures_of_real_programs_are_those_of_the_command_line() {
 	profkit record -q -- sh -c './hot & ./elapsed 4; wait' 2>truth
 	named recording profkit.samples
 	named inlined --inline profkit.samples
+	build slow_calls -O2 -g -pthread -finstrument-functions
+	profkit record -q --calls='lookup|handle' -o calls.samples -- ./slow_calls 1000 2>truth
+	named calls calls.samples
 	in_chromium hottest_of_a_gmon=gmon.html,figures ./*.html
 }
 
@@ -199,7 +226,10 @@ test_a_comparison_leads_to_the_function_that_grew_and_says_what_it_could_have_mi
 	printf '%s\n' --old old/* --new new/* >doubled.inputs
 	profkit diff -q --to html --old old/* --new new/* -o doubled.html
 	profkit diff -q --to html --old old/* --new again/* -o same.html
-	in_chromium own_code_first,callers_that_grew,one_figure_with_its_interval,changes,what_was_missed=same.html doubled.html
+	printf '%s\n' 'main;rebuild;index 4000' 'main;lookup;index 1000' >before
+	printf '%s\n' 'main;rebuild;index 1000' 'main;lookup;index 4000' >after
+	profkit diff -q --to html before after -o moved.html
+	in_chromium own_code_first,callers_that_grew,one_figure_with_its_interval,changes,what_was_missed=same.html,only_paths_changed=moved.html doubled.html
 }
 
 test_threads_state_code_and_time_can_be_chosen() {

@@ -165,35 +165,58 @@ static void put_lines(FILE *out, const char *start, const char *const *lines,
 	}
 }
 
-static void put_verdict(FILE *out, const struct difference_view *view)
+static bool some_path_changed(const struct diff *diff,
+			      const struct diff_tree *tree)
+{
+	vec_each (row, &tree->judged)
+		if (change_is_found(row->movement[diff->measure].change))
+			return true;
+	return false;
+}
+
+static void put_verdict(FILE *out, const struct difference_view *view,
+			const struct diff_tree *tree)
 {
 	const struct diff *diff = view->diff;
 	size_t counts[CHANGE_COUNT] = { 0 };
+	const struct diff_row *first[CHANGE_COUNT] = { 0 };
 
 	vec_each (row, &diff->rows)
-		counts[row->movement[diff->measure].change]++;
+		if (!counts[row->movement[diff->measure].change]++)
+			first[row->movement[diff->measure].change] = row;
 
 	const bool total_rose =
 		diff->whole.movement[diff->measure].change == CHANGE_UP;
+	const bool row_changed = counts[CHANGE_UP] || counts[CHANGE_DOWN];
 
 	fprintf(out, "<p class=\"verdict %s\">",
 		counts[CHANGE_UP] || total_rose ? "error"
 		: counts[CHANGE_DOWN]		? "ok"
 						: "note");
+	for (size_t i = 0; i < 2; i++) {
+		const enum change change = i ? CHANGE_DOWN : CHANGE_UP;
+
+		if (!counts[change])
+			continue;
+		difference_put_name(out, diff, tree, first[change]);
+		if (counts[change] > 1)
+			fprintf(out, "and %s ",
+				COUNT(counts[change] - 1, "other row"));
+		fprintf(out, "%s%s by more than noise. ", i ? "shrank" : "grew",
+			diff->measure == FIGURE_SHARE ? " in share" : "");
+	}
 	if (!diff->is_tested)
 		fputs("Change cannot be told from noise here.", out);
-	else if (counts[CHANGE_UP] || counts[CHANGE_DOWN])
-		fprintf(out,
-			"Of %s, %zu grew and %zu shrank%s by more than noise. ",
-			COUNT(diff->rows.len, "row"), counts[CHANGE_UP],
-			counts[CHANGE_DOWN],
-			diff->measure == FIGURE_SHARE ? " in share" : "");
-	else if (!view->summary->missed)
+	else if (!row_changed && !view->summary->missed)
 		fprintf(out,
 			"The total %s, but no single row changed by more than "
 			"noise.",
 			total_rose ? "grew" : "shrank");
 	markup_put_raw(out, view->summary->missed ?: "");
+	if (!row_changed && some_path_changed(diff, tree))
+		fputs(" The flame graph, which tests each call path, does mark "
+		      "a change.",
+		      out);
 	fputs("</p>\n", out);
 }
 
@@ -216,7 +239,7 @@ static void put_view(const struct difference_job *job, bool is_own,
 		view->diff->sides[SIDE_NEW].tally->query.totals ? "total"
 								: "self",
 		is_first ? "" : " hidden");
-	put_verdict(out, view);
+	put_verdict(out, view, tree);
 	put_lines(out, warning, SENTENCES(view->summary->warnings));
 	put_lines(out, warning, SENTENCES(job->alarms));
 	fputs("</div>\n", out);
@@ -232,8 +255,8 @@ static void put_graph(FILE *out, const struct first_view *view)
 {
 	fputs("<section id=\"stacks\">\n<h2>Flame graph</h2>\n"
 	      "<p class=\"hint\">" HOW_TO_READ
-	      " Paths are many and are tested by themselves, so a change that "
-	      "the table only just tells may be grey here.</p>\n<ul "
+	      " Each path is tested by itself, so a change that barely shows "
+	      "in the table may be grey here.</p>\n<ul "
 	      "class=\"legend\">",
 	      out);
 	for (size_t i = 0; i < ARRAY_LEN(legend); i += 2)

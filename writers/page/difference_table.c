@@ -115,6 +115,19 @@ static void put_name(FILE *out, const struct diff *diff,
 				keying_has(&tally->query.by, KEY_FUNCTION));
 }
 
+void difference_put_name(FILE *out, const struct diff *diff,
+			 const struct diff_tree *tree,
+			 const struct diff_row *row)
+{
+	const uint32_t id = function_of(diff, tree, row);
+
+	if (id)
+		put_key(out, KEY_FUNCTION, tree->functions.list.at[id].label,
+			true);
+	else
+		put_name(out, diff, tree, row);
+}
+
 // The cells that follow the name.
 static void put_figures(FILE *out, const struct diff *diff,
 			const struct diff_row *row)
@@ -190,10 +203,11 @@ static void put_callers(FILE *out, const struct diff *diff,
 static void put_rows(FILE *out, const struct diff *diff,
 		     const struct diff_tree *tree, size_t first, size_t end)
 {
-	fputs("<div class=\"scroll\"><table class=\"rows\">\n<thead><tr>"
-	      "<th class=\"function\"><th>Old<th>New<th>Change"
-	      "<th class=\"words\">Verdict\n",
-	      out);
+	fprintf(out,
+		"<div class=\"scroll\"><table class=\"rows\">\n<thead><tr>"
+		"<th class=\"function\"><th>Old<th>New<th>Change, in %s"
+		"<th class=\"words\">Verdict\n",
+		diff->measure == FIGURE_COST ? "% of the old total" : "points");
 	for (size_t i = first; i < end; i++) {
 		const struct diff_row *row = &diff->rows.at[i];
 		const uint32_t function = function_of(diff, tree, row);
@@ -229,11 +243,7 @@ void difference_put_table(FILE *out, const struct diff *diff,
 		put_rows(out, diff, tree, open, count);
 		fputs("</details>\n", out);
 	}
-	fprintf(out,
-		"<p class=\"hint\">A change is %s. "
-		"<span class=\"scripted\">Click a name for what its calls from "
-		"each caller cost, with callees.</span></p>\n",
-		diff->measure == FIGURE_COST
-			? "in percent of the old total"
-			: "the new share less the old, in points");
+	fputs("<p class=\"hint scripted\">Click a name to see which of its "
+	      "callers changed.</p>\n",
+	      out);
 }

@@ -249,7 +249,8 @@ static void gather_data(struct page *page, const char *title)
 
 static struct error *write_html(const struct export_job *job)
 {
-	SCOPED(page_clear) struct page page = { .job = job };
+	SCOPED(page_clear)
+	struct page page = { job, .prof = view_of(job->prof) };
 	SCOPED(buffer_clear) struct buffer title = { 0 };
 	FILE *out = job->out;
 

@@ -14,11 +14,12 @@ struct page_line {
 
 struct page {
 	const struct export_job *job;
-	// The job's profile with frames for its waits. Each of its rows lies in
-	// one step of the timeline, or spans whole ones.
+	// The job's profile with frames for its waits.
 	struct profile *prof;
-	// The step, and how many of them lie before the timeline starts.
+	// The timeline's step, and how many of them lie before it starts.
 	uint64_t step_ns, first_step;
+	// The step and the rows' times and spans are multiples of this.
+	uint64_t grain_ns;
 	// A row for each stack that the page holds, with its weight in the
 	// job's event or, if it has none, in another. Its samples count the
 	// rows of `prof`, of which a large profile has many for each stack.
@@ -81,7 +82,6 @@ char *page_without_folders(const struct export_job *job, const char *text);
 // Each of these adds its part of the data, in this order.
 
 void page_add_events(struct page *page);
-// It makes `prof`.
 void page_add_timeline(struct page *page);
 // It only fills `threads` and `places`, before `prof` gets frames for waits.
 void page_rank_places(struct page *page);

@@ -128,10 +128,11 @@ static json_t *counted_calls(struct page *page, const struct profile *view)
 						  &tally->entries.at[*index]));
 	vec_each (arc, &graph.arcs)
 		json_array_append_new(arcs, arc_of(&graph, ids, *arc));
-	return json_pack("{s:b, s:b, s:o, s:o}", "hasTotals",
-			 tally->totals == TOTALS_ESTIMATED, "hasArcs",
-			 graph.is_estimated, "functions", functions, "arcs",
-			 arcs);
+	return json_pack("{s:b, s:b, s:b, s:o, s:o}", "hasTotals",
+			 tally->totals != TOTALS_UNKNOWN, "hasArcs",
+			 graph.calls->tally->totals != TOTALS_UNKNOWN,
+			 "isEstimated", graph.is_estimated, "functions",
+			 functions, "arcs", arcs);
 }
 
 // A histogram's bins may be shared, which widens intervals.

@@ -8,9 +8,6 @@
 // The column `uneven` is a row's sum of squares, in millionths of what samples
 // of equal weight would give. Zero stands for just that.
 #define UNEVEN_UNIT 1000000
-// Steps and spans are fewer than this many bits can count.
-#define STEP_BITS 16
-#define STEP_MASK ((1 << STEP_BITS) - 1)
 // How many rows ahead the next ones are fetched from memory.
 #define ROWS_AHEAD 16
 
@@ -26,6 +23,7 @@ enum page_column {
 	PAGE_PART,
 	PAGE_CONTEXT,
 	PAGE_STEP,
+	PAGE_LEAD,
 	PAGE_SPAN,
 	PAGE_SAMPLES,
 	PAGE_WEIGHT,
@@ -35,8 +33,9 @@ enum page_column {
 };
 
 static const char *const page_column_names[PAGE_COLUMN_COUNT] = {
-	"up",	   "func", "frame", "folded",  "putBack", "rows",   "part",
-	"context", "step", "span",  "samples", "weight",  "uneven", "longest",
+	"up",	"func",	   "frame",   "folded", "putBack",
+	"rows", "part",	   "context", "step",	"lead",
+	"span", "samples", "weight",  "uneven", "longest",
 };
 
 // What a node of the tree is.
@@ -56,8 +55,11 @@ struct node_place {
 };
 
 struct page_row {
-	// The context, the step and the span, in that order.
+	// The context, then in 31 bits the step, and whether it has a span.
 	uint64_t key;
+	// In grains, for a row that reaches into another step: how far into its
+	// first one it starts, and its length.
+	uint64_t lead, span;
 	// Of its sentence, as in struct places.
 	uint64_t part;
 	struct cost cost;
@@ -218,15 +220,24 @@ static struct page_row page_row_of(struct row_writer *w,
 		&prof->frames.at[node->leaves[0]],
 		&prof->frames.at[node->leaves[1]],
 	};
-	uint64_t key = (uint64_t)page_contexts_find(page->contexts,
-						    row->context, leaves)
-		       << 2 * STEP_BITS;
+	const uint64_t context =
+		page_contexts_find(page->contexts, row->context, leaves);
+	struct page_row made = { context << 32, .part = placed->part,
+				 .cost = row->cost };
 
-	if (row->time_ns != TIME_UNKNOWN)
-		key |= (row->time_ns / page->step_ns - page->first_step + 1)
-			       << STEP_BITS |
-		       row_span_ns(prof, row) / page->step_ns;
-	return (struct page_row){ key, placed->part, row->cost };
+	if (row->time_ns == TIME_UNKNOWN)
+		return made;
+
+	const uint64_t lead_ns = row->time_ns % page->step_ns;
+	const uint64_t span_ns = row_span_ns(prof, row);
+
+	made.key |= (row->time_ns / page->step_ns - page->first_step + 1) << 1;
+	if (span_ns > page->step_ns - lead_ns) {
+		made.key |= 1;
+		made.lead = lead_ns / page->grain_ns;
+		made.span = span_ns / page->grain_ns;
+	}
+	return made;
 }
 
 static void put_row(struct row_writer *w, const struct page_row *row)
@@ -237,10 +248,10 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 			 : 0;
 
 	packed_column_add(&w->columns[PAGE_PART], row->part);
-	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 2 * STEP_BITS);
-	packed_column_add(&w->columns[PAGE_STEP],
-			  row->key >> STEP_BITS & STEP_MASK);
-	packed_column_add(&w->columns[PAGE_SPAN], row->key & STEP_MASK);
+	packed_column_add(&w->columns[PAGE_CONTEXT], row->key >> 32);
+	packed_column_add(&w->columns[PAGE_STEP], (uint32_t)row->key >> 1);
+	packed_column_add(&w->columns[PAGE_LEAD], row->lead);
+	packed_column_add(&w->columns[PAGE_SPAN], row->span);
 	packed_column_add(&w->columns[PAGE_SAMPLES], row->cost.samples);
 	packed_column_add(&w->columns[PAGE_WEIGHT], row->cost.weight / w->unit);
 	packed_column_add(&w->columns[PAGE_UNEVEN],
@@ -249,7 +260,8 @@ static void put_row(struct row_writer *w, const struct page_row *row)
 			  MIN(row->cost.longest_ns, (uint64_t)INT64_MAX));
 }
 
-// Rows that agree become one, but for spans, whose parts are rounded.
+// Rows that agree become one, but for spans: the script must round the parts of
+// each as --from and --until do.
 static void put_rows(struct row_writer *w, uint32_t first,
 		     const struct node_place *node)
 {
@@ -272,7 +284,7 @@ static void put_rows(struct row_writer *w, uint32_t first,
 		const bool is_last = row == &w->rows.at[w->rows.len - 1];
 
 		if (!is_last && row[1].key == row->key &&
-		    row[1].part == row->part && !(row->key & STEP_MASK)) {
+		    row[1].part == row->part && !row->span) {
 			cost_add(&row[1].cost, &row->cost);
 		} else {
 			put_row(w, row);

@@ -1,5 +1,4 @@
 // The steps of the page's timeline.
-#include "analysis/reshape.h"
 #include "model/spans.h"
 #include "writers/page/page.h"
 
@@ -36,8 +35,10 @@ static struct timeline_range range_of(const struct page *page)
 		range.last_ns =
 			MAX(range.last_ns,
 			    add_saturating(row->time_ns, span_ns - !!span_ns));
-		range.grain_ns = common_divisor(
-			span_ns, common_divisor(row->time_ns, range.grain_ns));
+		if (span_ns || row->time_ns % range.grain_ns)
+			range.grain_ns = common_divisor(
+				span_ns,
+				common_divisor(row->time_ns, range.grain_ns));
 	}
 	return range;
 }
@@ -54,15 +55,6 @@ static uint64_t choose_step(const struct timeline_range *range,
 		for (size_t i = 0; i < ARRAY_LEN(factors); i++)
 			if (factors[i] * unit_ns > least_ns)
 				return factors[i] * unit_ns;
-}
-
-// Other rows are summed by step only as they are written, which is far cheaper.
-static bool has_waits_or_spans(const struct profile *prof)
-{
-	vec_each (context, &prof->contexts)
-		if (context->span_ns || context->state > STATE_RUNNING)
-			return true;
-	return false;
 }
 
 void page_add_timeline(struct page *page)
@@ -84,12 +76,11 @@ void page_add_timeline(struct page *page)
 			    "%g ms",
 			    MOST_ASKED_STEPS, (double)step_ns / NS_PER_MS);
 	page->step_ns = step_ns;
-	page->prof = has_waits_or_spans(job->prof)
-			     ? reshape_time_step(job->prof, step_ns)
-			     : view_of(job->prof);
-	json_object_update_new(page->data,
-			       json_pack("{s:f, s:f, s:I}", "stepNs",
-					 (double)step_ns, "firstStep",
-					 (double)page->first_step, "steps",
-					 (json_int_t)steps));
+	page->grain_ns = range.grain_ns;
+	json_object_update_new(
+		page->data,
+		json_pack("{s:f, s:I, s:f, s:I}", "stepNs", (double)step_ns,
+			  "grains", (json_int_t)(step_ns / range.grain_ns ?: 1),
+			  "firstStep", (double)page->first_step, "steps",
+			  (json_int_t)steps));
 }

@@ -19,39 +19,45 @@ const MORE_ARCS = 100;
  * @param {Report} report
  * @param {number} chosen
  */
-function figuresText({ scale, hasStacks }, { figures, doubts, whole, hasTotals, mark }, chosen) {
+function figureList({ scale, hasStacks }, { figures, doubts, whole, hasTotals, mark }, chosen) {
 	const row = figures.find(({ func }) => func === chosen);
 	if (!row)
-		return "It has no time in what is chosen.";
+		return ["It has no time in what is chosen."];
 	/** @param {number} weight */
 	const cost = (weight) => `${percentText(weight, whole)}, ${amountText(scale, weight)}`;
 	/** @param {Interval} interval */
 	const bounds = ({ low, high }) => (doubts.samples ? ` (95% interval ${percentText(low, 1)} to ${percentText(high, 1)})` : "");
 	const longest = longestWait(doubts.selected, chosen);
+	const { lengths } = row;
+	/** @type {(label: string, figure: string, remark?: string) => HTMLElement} */
+	const item = (label, figure, remark = "") => html("span", {}, `${label} `, html("b", {}, figure), `${remark} `);
 	return [
-		`Self ${cost(row.self)}${bounds(row)}`,
-		hasTotals && `total ${mark}${cost(row.total)}${hasStacks ? bounds(amountInterval(doubts.total(row))) : ""}`,
-		row.putBack && `inferred in ${percentText(row.putBack, whole)}`,
-		row.waiting && `waiting ${amountText(scale, row.waiting)}`,
-		longest && `longest wait ${lengthText(longest)}`,
-		row.calls && `${countText(row.calls)} calls`,
-		row.lengths && `fastest call ${lengthText(row.lengths.least)}, median ${lengthText(row.lengths.median)}, ` +
-			`99th percentile ${lengthText(row.lengths.p99)}, slowest ${lengthText(row.lengths.most)} at ${(row.lengths.slowestAt / 1e9).toFixed(3)} s`,
-	].filter(Boolean).join(" · ");
+		item("Self", cost(row.self), bounds(row)),
+		hasTotals ? item("Total", mark + cost(row.total), hasStacks ? bounds(amountInterval(doubts.total(row))) : "") : "",
+		row.putBack ? item("Inferred in", percentText(row.putBack, whole)) : "",
+		row.waiting ? item("Waiting", amountText(scale, row.waiting)) : "",
+		longest ? item("Longest wait", lengthText(longest)) : "",
+		row.calls ? item("Calls", countText(row.calls)) : "",
+		...(lengths ? [
+			item("Fastest call", lengthText(lengths.least)), item("Median", lengthText(lengths.median)), item("99th percentile", lengthText(lengths.p99)),
+			item("Slowest", lengthText(lengths.most), ` at ${(lengths.slowestAt / 1e9).toFixed(3)} s`),
+		] : []),
+	];
 }
 
 /**
  * Why a caller that the source would lead one to expect is not listed.
  * @param {PageData} data
+ * @param {Report} report
  * @param {number} chosen
  * @param {Arc[]} callers
  */
-function missingCallers({ functions, tailCalls }, chosen, callers) {
+function missingCallers({ functions, tailCalls }, { mark, doubts: { selected: { doubted } } }, chosen, callers) {
 	const known = tailCalls.filter(([caller, , callee]) => callee === chosen && callers.some(({ func }) => func === caller));
 	const remarks = known.map(([caller, between]) =>
 		`${functions[caller].name} really calls ${between}, which is missing above this function: it jumped on in a tail call.`);
-	if (!known.length)
-		remarks.push("Is a caller missing? One whose last act is this call may jump here (a tail call), and its own caller is then listed instead.");
+	if (!known.length && callers.length && (mark || doubted.lacksJumpers))
+		remarks.push("A caller that ends by jumping here (a tail call) may be missing. Its own caller is then listed instead.");
 	return remarks.map((text) => html("p", { class: known.length ? "remark" : "hint" }, text));
 }
 
@@ -77,11 +83,11 @@ export class Details {
 	 */
 	arcTable(arcs, report, limit = FIRST_ARCS) {
 		const { data, chooser } = this;
-		const { whole } = report, mark = data.hasStacks ? "" : "~";
+		const { whole, mark } = report;
 		const hasCalls = arcs.some(({ calls }) => calls !== undefined);
 		const rows = arcs.slice(0, limit).map(({ func, weight, calls }) => html("tr", {},
 			html("td", { class: "function" },
-				func ? functionLink(data, chooser, func) : html("i", {}, mark ? "an unknown caller" : "none: the stack starts here")),
+				func ? functionLink(data, chooser, func) : html("i", {}, data.hasStacks ? "none: the stack starts here" : "an unknown caller")),
 			hasCalls ? html("td", {}, calls === undefined ? "-" : `${countText(calls)} call${calls === 1 ? "" : "s"}`) : "",
 			html("td", {}, weight === null ? "-" : mark + percentText(weight, whole)),
 			html("td", { class: "minor" }, ...(weight === null ? ["-"] : [mark, amountNode(data.scale, weight)]))));
@@ -104,7 +110,7 @@ export class Details {
 		const isInCycle = [...callers, ...callees].some(({ weight }) => weight === null);
 		return [
 			html("div", { class: "callers" }, html("h3", {}, "Called by"), this.arcTable(callers, report),
-				...(this.data.functions[chosen].isInlined ? [] : missingCallers(this.data, chosen, callers))),
+				...(this.data.functions[chosen].isInlined ? [] : missingCallers(this.data, report, chosen, callers))),
 			html("div", { class: "callees" }, html("h3", {}, "Calls"), this.arcTable(callees, report)),
 			html("p", { class: "hint" }, isInCycle ? "A call inside a cycle has no time of its own." : ""),
 			html("p", { class: "hint" }, report.figures.some(({ func, putBack }) => func === chosen && putBack) ? PUT_BACK : ""),
@@ -135,7 +141,7 @@ export class Details {
 				html("h2", {}, name), html("small", {}, [module, isInlined && "inlined"].filter(Boolean).join(", ")),
 				button("Close", () => chooser.choose({ function: "" }))),
 			whole ? html("code", { class: "whole" }, whole) : "",
-			html("p", { class: "costs" }, figuresText(data, report, chosen)),
+			html("p", { class: "costs" }, ...figureList(data, report, chosen)),
 			html("div", { class: "panes" }, html("div", { class: "calls" }, ...this.calls(selected, report, chosen)), source));
 		if (opens || chosen !== this.chosen)
 			element.scrollTop = 0;

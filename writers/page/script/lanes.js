@@ -43,7 +43,7 @@ function joinLanes(data, name, members) {
  * Those that ran most are first. With several processes, one of several threads has a lane that holds theirs.
  * @param {Rows} rows
  */
-export function lanesOf({ data, columns: { context, step, span, weight } }) {
+export function lanesOf({ data, columns: { context, step, lead, span, weight } }) {
 	const lanes = data.threads.map(({ name }, thread) => newLane(data, name, [thread]));
 	const states = data.contexts.map(({ wait }) => LANE_STATES.indexOf(wait ?? "running"));
 	for (let row = 0; row < context.length; row++) {
@@ -51,8 +51,8 @@ export function lanesOf({ data, columns: { context, step, span, weight } }) {
 		const lane = lanes[thread], state = states[context[row]];
 		const length = span[row] || 1, amount = event ? 0 : weight[row] * data.weightUnit;
 		lane.totals[state] += amount;
-		for (let i = 0; step[row] && i < length; i++)
-			lane.steps[state][step[row] - 1 + i] += amount / length;
+		for (let at = step[row] - 1, room = data.grains - lead[row], left = length; at >= 0 && left > 0; at++, left -= room, room = data.grains)
+			lane.steps[state][at] += (amount * Math.min(room, left)) / length;
 	}
 
 	/** @type {(a: Lane, b: Lane) => number} */

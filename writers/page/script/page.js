@@ -40,7 +40,7 @@ function reportOf(data, selections) {
 		whole: doubts.whole,
 		hasTotals: data.hasStacks || counted?.hasTotals === true,
 		hasArcs: data.hasStacks || counted?.hasArcs === true,
-		mark: counted?.hasTotals ? "~" : "",
+		mark: counted?.isEstimated ? "~" : "",
 	};
 }
 

@@ -79,6 +79,7 @@ export class ProcessTree {
 			html("td", { class: "function", style: `--depth:${depth}` },
 				button(clipped(command, LONGEST_COMMAND), () => this.choose(branch), { class: "link name", title: command }),
 				members.length > 1 ? html("small", {}, ` ×${countText(members.length)}`) : ""),
+			html("td", { class: "minor" }, html("div", { class: "plot wide" }, html("span", { class: "root", style: `width:${(100 * total) / whole}%` }))),
 			...[amountNode(scale, self), amountNode(scale, total), percentText(total, whole)].map((cell) => html("td", {}, cell)));
 	}
 
@@ -98,7 +99,8 @@ export class ProcessTree {
 		// A branch is never heavier than the one above it, so the heaviest make a tree.
 		const shown = new Set(all.toSorted((a, b) => b.total - a.total).slice(0, this.limit));
 		this.table.replaceChildren(
-			html("thead", {}, html("tr", {}, html("th", { class: "function" }, "Command"), ...["Self", "Total", "Share"].map((title) => html("th", {}, title)))),
+			html("thead", {}, html("tr", {}, html("th", { class: "function" }, "Command"), html("th", { class: "minor" }),
+				...["Self", "Total", "Share"].map((title) => html("th", {}, title)))),
 			html("tbody", {}, ...all.filter((branch) => shown.has(branch)).map((branch) => this.rowOf(branch, whole))));
 		this.more.hidden = all.length <= FIRST_BRANCHES;
 		this.more.textContent = shown.size < all.length ? `Show more of ${countText(all.length)}` : "Show fewer";

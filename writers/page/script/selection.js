@@ -130,7 +130,10 @@ function foldInlined(folded, all) {
 	return { ...all, parent, host };
 }
 
-/** The profile's rows: `node`, `context`, `part` and `step` (both from 1; zero for none), `span` (in steps) and their costs. */
+/**
+ * The profile's rows: `node`, `context`, `part` and `step` (both from 1; zero for none) and their costs.
+ * One that reaches into a later step starts `lead` grains into its first, and is `span` grains long.
+ */
 export class Rows {
 	/**
 	 * @param {PageData} data
@@ -160,7 +163,7 @@ export class Rows {
 	 * @returns {Sums}
 	 */
 	sum(keeps, range, { host } = this.unshaped, isOwn = false) {
-		const { context, part, step, span, samples, weight, uneven, longest } = this.columns;
+		const { context, part, step, lead, span, samples, weight, uneven, longest } = this.columns;
 		const { node, data } = this;
 		const [self, counts, byContext, byPart] = [host.length, host.length, keeps.length, data.parts.length + 1]
 			.map((length) => new Float64Array(length));
@@ -171,11 +174,11 @@ export class Rows {
 		// By context, the sums that its weights go to; null if it is left out.
 		const targets = data.contexts.map(({ doubts }, i) =>
 			(keeps[i] ? [self, ...(doubts?.[+isOwn] ?? []).map((doubt) => (doubted[doubt] ??= new Float64Array(host.length)))] : null));
-		// As the column counts them.
-		const first = range ? range.first + 1 : 0, end = range ? range.end + 1 : data.steps + 2;
+		const { grains } = data;
+		const first = range ? (range.first + 1) * grains : 0, end = range ? (range.end + 1) * grains : Infinity;
 		let squares = 0, sampleCount = 0;
 		for (let row = 0; row < context.length; row++) {
-			const start = step[row], length = span[row] || 1, sums = targets[context[row]];
+			const start = step[row] * grains + lead[row], length = span[row] || 1, sums = targets[context[row]];
 			if (!sums || start >= end || start + length <= first)
 				continue;
 			const whole = weight[row] * data.weightUnit, at = host[node[row]];

@@ -10,10 +10,10 @@ const MOST_INLINED = 5;
  * @param {Listing} listing
  * @param {{self: Float64Array, total: Float64Array}} costs By frame.
  * @param {number} whole
- * @param {boolean} hasTotals
+ * @param {boolean} hasStacks Without them, a total adds only the code that was inlined at that line.
  */
-function listingTable({ lines }, { self, total }, whole, hasTotals) {
-	const columns = hasTotals ? [self, total] : [self];
+function listingTable({ lines }, { self, total }, whole, hasStacks) {
+	const columns = hasStacks || lines.some(([, , frame]) => frame && total[frame] > self[frame]) ? [self, total] : [self];
 	const heat = columns[columns.length - 1];
 	const hottest = lines.reduce((most, [, , frame]) => Math.max(most, frame && heat[frame]), 0);
 	const body = html("tbody");
@@ -29,7 +29,7 @@ function listingTable({ lines }, { self, total }, whole, hasTotals) {
 			.classList.toggle("hottest", frame > 0 && hottest > 0 && heat[frame] === hottest);
 		previous = number;
 	}
-	const titles = [...["Self", "Total"].slice(0, columns.length), "Line", ""];
+	const titles = [...["Self", hasStacks ? "Total" : "With inlined"].slice(0, columns.length), "Line", ""];
 	return html("table", { class: "listing" }, html("thead", {}, html("tr", {}, ...titles.map((title) => html("th", {}, title)))), body);
 }
 

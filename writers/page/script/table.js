@@ -50,10 +50,10 @@ export function functionLink({ functions }, chooser, func) {
  * A bar of the self share that ends in its waiting part, with whiskers over its interval.
  * @param {PageData} data
  * @param {Figures} row
- * @param {number} whole
+ * @param {Doubts} doubts
  * @param {number} most The share that fills it.
  */
-function plot(data, { func, self, selfWaiting, low, high }, whole, most) {
+function plot(data, { func, self, selfWaiting, low, high }, { whole, samples }, most) {
 	/** @type {(style: string, from: number, to: number) => Child} */
 	const piece = (style, from, to) => (to > from
 		? html("span", { class: style, style: `left:${(100 * from) / most}%;width:${(100 * (to - from)) / most}%` })
@@ -61,7 +61,15 @@ function plot(data, { func, self, selfWaiting, low, high }, whole, most) {
 	return html("div", { class: "plot" },
 		piece(data.functions[func].kind, 0, self / whole),
 		piece("waits", (self - selfWaiting) / whole, self / whole),
-		data.events[0].hasSamples && self ? piece("whisker", low, high) : "");
+		samples && self && high > low ? piece("whisker", low, high) : "");
+}
+
+/**
+ * @param {Figures} row
+ * @param {number} places
+ */
+function intervalText({ low, high }, places) {
+	return `${(100 * low).toFixed(places)}–${(100 * high).toFixed(places)}`;
 }
 
 /**
@@ -113,7 +121,7 @@ function eventColumns({ events, ratio }, report) {
 function columnsOf(data, chooser, report) {
 	const { figures, whole, hasTotals, mark, doubts } = report;
 	const { functions, scale, events: [{ hasSamples }] } = data;
-	const most = figures.reduce((m, row) => Math.max(m, hasSamples ? row.high : row.self / whole), 1e-9);
+	const most = figures.reduce((m, row) => Math.max(m, doubts.samples ? row.high : row.self / whole), 1e-9);
 	// A column of times has one unit, and shows a thousandth of the total.
 	const places = Math.min(6, Math.max(2, 3 - Math.floor(Math.log10(whole / 1e9))));
 	/** @param {number} weight */
@@ -129,12 +137,12 @@ function columnsOf(data, chooser, report) {
 		{ title: "Function", style: "function", key: (row) => functions[row.func].name, cell: nameCell },
 		figures.some((row) => moduleOf(row) !== moduleOf(figures[0])) &&
 			{ title: "Module", style: "module minor", key: moduleOf, cell: moduleOf },
-		{ title: "Self", key: (row) => row.self, cell: (row) => percentText(row.self, whole) },
-		{ title: "", style: "minor", cell: (row) => plot(data, row, whole, most) },
-		doubts.samples > 0 && {
-			title: "95% interval", style: "interval least",
-			cell: ({ low, high }) => `${(100 * low).toFixed(2)}–${(100 * high).toFixed(2)}`,
+		{
+			title: "Self", key: (row) => row.self,
+			cell: (row) => html("span", { "data-interval": doubts.samples > 0 && row.self > 0 && intervalText(row, 1) }, percentText(row.self, whole)),
 		},
+		{ title: "", style: "minor", cell: (row) => plot(data, row, doubts, most) },
+		doubts.samples > 0 && { title: "95% interval", style: "interval least", cell: (row) => intervalText(row, 2) },
 		hasSamples && { title: "Samples", style: "least", key: (row) => row.samples, cell: (row) => countText(row.samples) },
 		scale.isClock && { title: "Self time", style: "least", key: (row) => row.self, cell: (row) => time(row.self) },
 		...eventColumns(data, report),
@@ -162,7 +170,9 @@ function tableLegend({ events, ratio }, report) {
 	const pair = ratio ? [ratio.over, ratio.under] : [];
 	const wholes = pair.map((event) => report.events[event].doubts).map((of) => ({ weight: of.whole, sure: of.whole, possible: of.whole, of }));
 	return [
-		`Self is spent in the function itself${hasTotals ? "; total adds what it calls" : ""}. `,
+		"Self is spent in the function itself. ",
+		report.doubts.samples > 0 ? html("span", { class: "if-narrow" }, "Below it is its 95% interval. ") : "",
+		hasTotals ? "Total adds what it calls. " : "",
 		figures.some((row) => row.waiting) ? "Waiting is a part of the total. " : "",
 		mark ? "A figure marked ~ is estimated, as if every call of a function cost the same. " : "",
 		...(ratio
@@ -214,7 +224,9 @@ export class FunctionTable {
 		const ascends = (rows.length > 0 && typeof key(rows[0]) === "string") !== sort.startsWith("-");
 		/** @type {(a: number | string, b: number | string) => number} */
 		const order = (a, b) => (a > b ? 1 : a < b ? -1 : 0);
-		rows.sort((a, b) => (ascends ? 1 : -1) * order(key(a), key(b)) || b.total - a.total || a.func - b.func);
+		// Most functions only call others. Of those, the reader's own come before the system's start-up code.
+		const isOwn = (/** @type {Figures} */ { func }) => +(this.data.functions[func].kind === "own");
+		rows.sort((a, b) => (ascends ? 1 : -1) * order(key(a), key(b)) || isOwn(b) - isOwn(a) || b.total - a.total || a.func - b.func);
 		return columns.map((each) => {
 			const isSorted = each === column;
 			const next = isSorted && !sort.startsWith("-") ? `-${each.title}` : each.title;

@@ -64,7 +64,9 @@ export class Timeline {
 		this.lanes = lanesOf(rows).flatMap((lane) => [lane, ...lane.members]);
 		this.members = new Set(this.lanes.flatMap(({ members }) => members));
 		this.full = this.fullWeight();
-		this.limit = FIRST_LANES;
+		/** It is not worth a click to see one or two more. */
+		this.firstLanes = this.lanes.length > FIRST_LANES + 2 ? FIRST_LANES : this.lanes.length;
+		this.limit = this.firstLanes;
 		this.byThread = new Float64Array(data.threads.length);
 		/** @type {{lane: Lane, element: HTMLElement, tick: HTMLInputElement, share: HTMLElement}[]} */
 		this.shown = [];
@@ -76,7 +78,7 @@ export class Timeline {
 		this.filter = searchField("Find threads", "Find threads", () => this.listLanes());
 		this.takeFound = button("Choose these", () => this.chooseThreads(this.foundLanes().flatMap(({ threads }) => threads)));
 		this.more = button("", () => {
-			this.limit = this.limit < this.foundLanes().length ? this.limit + MORE_LANES : FIRST_LANES;
+			this.limit = this.limit < this.foundLanes().length ? this.limit + MORE_LANES : this.firstLanes;
 			this.listLanes();
 		});
 		this.bounds = ["From", "Until"].map((label) => html("input", {
@@ -90,7 +92,7 @@ export class Timeline {
 		const { data, bounds } = this;
 		const hints = [data.threads.length > 1 && "Click a name to see it alone.", data.steps && "Point at a lane for what it did, or drag to choose a span."];
 		const tools = html("div", { class: "tools" });
-		if (this.lanes.length > FIRST_LANES)
+		if (this.lanes.length > this.firstLanes)
 			tools.append(this.more, this.filter, this.takeFound);
 		const busy = [...data.threads.keys()].filter((thread) => !data.threads[thread].isIdle);
 		if (busy.length && busy.length < data.threads.length)
@@ -135,7 +137,7 @@ export class Timeline {
 		this.shown = found.slice(0, this.limit).map((lane) => this.rowOf(lane));
 		this.list.replaceChildren(...this.shown.map(({ element }) => element),
 			found.length ? "" : html("p", { class: "hint" }, matcher(this.filter.value).problem || "No thread matches."));
-		this.more.hidden = found.length <= FIRST_LANES;
+		this.more.hidden = found.length <= this.firstLanes;
 		this.more.textContent = found.length > this.limit ? `Show more of ${countText(found.length)}` : "Show fewer";
 		this.takeFound.hidden = !this.filter.value || !found.length;
 		this.showChoice();

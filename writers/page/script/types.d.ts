@@ -135,9 +135,10 @@ type CallRow = [number, number, number, number, CallLengths?];
 
 /** What profkit worked out for a profile without stacks, which the rows cannot tell. */
 interface CountedCalls {
-	/** Both are estimates. */
 	hasTotals: boolean;
 	hasArcs: boolean;
+	/** Both follow from the counts of calls, and were not measured. */
+	isEstimated: boolean;
 	functions: { func: number; total: number; calls: number; cycle: number; low: number; high: number }[];
 	/** The caller or null, the callee, the calls, and the weight or null. */
 	arcs: [number | null, number, number, number | null][];
@@ -157,6 +158,8 @@ interface PageData extends PictureData {
 	/** The timeline's step in nanoseconds, and how many there are; zero without timestamps. */
 	stepNs: number;
 	steps: number;
+	/** A step has so many of the units in which rows have their spans. */
+	grains: number;
 	/** How many steps of the run lie before the first. */
 	firstStep: number;
 	threads: Thread[];
