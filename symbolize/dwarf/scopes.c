@@ -22,6 +22,7 @@ void scopes_clear(struct scopes *scopes)
 	vec_each (parent, &scopes->parents)
 		vec_clear(&parent->children);
 	table_clear(&scopes->parents);
+	table_clear(&scopes->functions);
 	strings_clear(&scopes->names);
 }
 
@@ -142,8 +143,7 @@ static void put_scopes(struct scopes *scopes, struct entry_ref of, int *budget,
 	}
 }
 
-const char *scopes_function_name(struct scopes *scopes,
-				 struct entry_ref function)
+static const char *find_name(struct scopes *scopes, struct entry_ref function)
 {
 	const struct declaration found = declaration_of(function);
 	SCOPED(buffer_clear) struct buffer name = { 0 };
@@ -156,4 +156,15 @@ const char *scopes_function_name(struct scopes *scopes,
 	return strings_get(&scopes->names,
 			   strings_intern(&scopes->names, buffer_span(&name)))
 		.at;
+}
+
+const char *scopes_function_name(struct scopes *scopes,
+				 struct entry_ref function)
+{
+	const struct known_name key = { .function = function };
+	struct known_name *known =
+		table_entry_before(&scopes->functions, &key, name);
+
+	known->name = known->name ?: find_name(scopes, function);
+	return known->name;
 }

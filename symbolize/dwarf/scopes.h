@@ -12,9 +12,18 @@ struct scope_children {
 	VEC(struct { uint64_t offset; }) children;
 };
 
+// A function is inlined in many places, which all refer to one entry.
+struct known_name {
+	struct entry_ref function;
+
+	// Not part of the key. Null if it has none.
+	const char *name;
+};
+
 // What has been found so far. All zeros is nothing.
 struct scopes {
 	TABLE(struct scope_children) parents;
+	TABLE(struct known_name) functions;
 	struct strings names;
 };
 
