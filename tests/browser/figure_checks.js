@@ -129,7 +129,15 @@ async function compareProcesses(browser, { ask, what }) {
 	near(shown.flat(), wanted.flat(), `${what}: the processes' depths and shares`);
 }
 
-export async function figures(browser, file) {
+/**
+ * Which threads are idle and which objects share a sentence is decided for the whole run. In a live
+ * recording a part may by chance decide otherwise, so only the sentences of its whole are compared.
+ */
+export function live_figures(browser, file) {
+	return figures(browser, file, true);
+}
+
+export async function figures(browser, file, isLive = false) {
 	const inputs = readFileSync(file.replace(/html$/, "inputs"), "utf8").trim().split("\n");
 	const data = await browser.run(() => JSON.parse(document.querySelector(".data").textContent));
 	const random = randomFrom([...file].reduce((seed, letter) => seed + letter.charCodeAt(0), +(process.env.PAGE_SEED ?? 1)) * 7919);
@@ -147,7 +155,7 @@ export async function figures(browser, file) {
 		ok(wanted.length > 0 || parts.length > 0, "the table is empty");
 		if (data.events.length === 1)
 			await compareDetails(browser, question, wanted);
-		if (data.contexts.some(({ wait }) => wait) && !options.includes("--mine"))
+		if (data.contexts.some(({ wait }) => wait) && !options.includes("--mine") && !(isLive && parts.length))
 			await compareSentences(browser, question);
 		if (data.processes.length)
 			await compareProcesses(browser, question);

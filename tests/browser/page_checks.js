@@ -72,7 +72,7 @@ export async function choose_state_and_code(browser) {
 	await browser.click("#controls button", "Running");
 	equal(await row(browser, "update_cache"), undefined);
 	await browser.click("#controls button", "All code");
-	deepEqual((await browser.texts(NAMES)).slice(-3), ["main", "serve", "start_thread"]);
+	deepEqual((await browser.texts(NAMES)).slice(-3), ["serve", "compact", "start_thread"]);
 }
 
 export async function choose_a_span(browser) {
@@ -294,6 +294,7 @@ export async function processes(browser) {
 	ok((await browser.texts(".lane-name")).includes("cc1:32 parse.c"), "no lane names the file");
 	deepEqual((await browser.rows("#processes table")).map((each) => `${each.Command}|${each.Total}`),
 		["make all|3.20 s", "gcc src/parse.c|2.00 s", "cc1 src/parse.c|1.90 s", "sleep 1 ×2|1.00 s"]);
+	ok(await browser.run(() => [...document.querySelectorAll("#processes .plot")].every((plot) => plot.scrollWidth <= plot.clientWidth)), "a bar is too long");
 	await browser.click("#processes button", "gcc");
 	equal(await browser.text("#chosen"), "threads gcc:31, cc1:32");
 }

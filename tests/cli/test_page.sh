@@ -162,7 +162,7 @@ test_the_figures_of_real_programs_are_those_of_the_command_line() {
 	build slow_calls -O2 -g -pthread -finstrument-functions
 	profkit record -q --calls='lookup|handle' -o calls.samples -- ./slow_calls 1000 2>truth
 	named calls calls.samples
-	in_chromium hottest_of_a_gmon=gmon.html,figures ./*.html
+	in_chromium hottest_of_a_gmon=gmon.html,live_figures ./*.html
 }
 
 test_a_perf_data_is_headed_by_its_program_and_has_the_figures_of_the_command_line() {

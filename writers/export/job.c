@@ -132,7 +132,7 @@ void export_put_amount(struct buffer *out, const struct export_job *job,
 	if (!event_is_clock(job->prof, job->event)) {
 		buffer_printf(out, "%" PRIu64 " ", weight);
 		escape_for_terminal(out, export_noun(job));
-	} else if (ms >= 100 || !weight) {
+	} else if (ms >= 99.95 || !weight) {
 		buffer_printf(out, "%.2f s", ms / 1000);
 	} else {
 		buffer_printf(out, "%.3g ms", ms);

@@ -8,6 +8,9 @@
 #include "writers/page/markup.h"
 #include "writers/page/script.h"
 
+// How many functions a reader without scripts gets to see.
+#define PLAIN_ROWS 25
+
 static void page_clear(struct page *page)
 {
 	page_contexts_free(page->contexts);

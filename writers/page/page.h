@@ -69,9 +69,6 @@ static inline uint32_t page_sampled_stack(const struct page *page,
 		       : stack;
 }
 
-// How many sentences and functions a reader without scripts gets to see.
-#define PLAIN_ROWS 25
-
 void page_put_plain_sentences(const struct page *page);
 // The verdict and the findings.
 void page_put_findings(const struct export_job *job);

@@ -5,6 +5,9 @@
 #include "writers/page/page.h"
 #include "writers/words.h"
 
+// For a reader without scripts.
+#define PLAIN_SENTENCES_OF_A_KIND 10
+
 void page_rank_places(struct page *page)
 {
 	const struct export_job *job = page->job;
@@ -105,16 +108,21 @@ void page_add_sentences(struct page *page)
 void page_put_plain_sentences(const struct page *page)
 {
 	const struct export_job *job = page->job;
-	size_t count = 0;
+	// What ran, what waited, and what waited in the background.
+	size_t counts[3] = { 0 };
 
 	if (!tells_more_than_table(page))
 		return;
 	fputs("<noscript><h2>What ran and what waited</h2><ul>\n", job->out);
 	vec_each (place, &page->places.all) {
-		if (place->state == STATE_RUNNABLE)
+		const size_t kind =
+			place->state == STATE_RUNNING
+				? 0
+				: 1U + (place->is_idle || place->is_repeat);
+
+		if (place->state == STATE_RUNNABLE || !place->ns ||
+		    counts[kind]++ >= PLAIN_SENTENCES_OF_A_KIND)
 			continue;
-		if (!place->ns || count++ == PLAIN_ROWS)
-			break;
 
 		AUTO_FREE char *whole = xasprintf(
 			NAME " %s%s", profile_text(page->prof, place->who),

@@ -84,7 +84,10 @@ static struct profile *view_of_frames(const struct page *page)
 	struct profile *view = view_without_rows(prof);
 	struct row ranked = { TIME_UNKNOWN, .cost.samples = 1 };
 
-	// The view's own stacks are new, and there may be millions of old ones.
+	// The view's stacks and locations are new, and adding them to the old
+	// ones would copy millions.
+	table_clear(&view->locations);
+	table_intern(&view->locations, &(struct location){ 0 });
 	table_clear(&view->stacks);
 	table_intern(&view->stacks, &(struct stack){ 0 });
 	ranked.context = profile_context(
