@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/names.h"
+#include "model/runtime.h"
 #include "model/text_frames.h"
 
 struct error *named_frame(struct profile *prof, uint32_t module,
@@ -20,6 +21,9 @@ struct error *named_frame(struct profile *prof, uint32_t module,
 			profile_unknown_frame(prof, module, reason);
 
 		*frame_out = prof->frames.at[unknown];
+		if (runtime_is_kernel_module(profile_span(
+			    prof, profile_module_name(prof, module))))
+			frame_out->kind = FRAME_KERNEL;
 		return NULL;
 	}
 

@@ -210,9 +210,11 @@ static void report(const struct session *session, struct gprof_style style,
 	       &graph, &style.graph);
 	choose(session, (struct part_flags){ &opts->gprof.annotated, &none },
 	       &source, &style.source);
-	AUTO_FREE struct event_summary *events = export_job_prepare(&job);
+
+	struct event_summary *events = export_job_prepare(&job);
 
 	gprof_write(&job, &style);
+	free(events);
 }
 
 static struct error *run_gprof(struct invocation *call)
