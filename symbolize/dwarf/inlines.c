@@ -8,9 +8,9 @@ enum {
 
 struct inline_walk {
 	struct inlines *inlines;
-	const struct address_bases *bases;
-	// Of the latest entry visited.
-	uint64_t offset;
+	struct range_map *map;
+	// Of the latest entry visited, and of the first that is another's.
+	uint64_t offset, end;
 	// Scratch for a function's own ranges.
 	struct range_map function;
 };
@@ -31,7 +31,7 @@ static uint32_t add_call(struct inline_walk *walk, struct dwarf_entry entry,
 	};
 
 	vec_push(&inlines->calls, call);
-	addresses_add(walk->bases, entry, index, &inlines->map);
+	addresses_add(&inlines->bases, entry, index, walk->map);
 	return index;
 }
 
@@ -40,8 +40,21 @@ static uint32_t add_call(struct inline_walk *walk, struct dwarf_entry entry,
 static bool is_dropped(struct inline_walk *walk, struct dwarf_entry function)
 {
 	walk->function.ranges.len = 0;
-	return addresses_add(walk->bases, function, 0, &walk->function) &&
+	return addresses_add(&walk->inlines->bases, function, 0,
+			     &walk->function) &&
 	       !walk->function.ranges.len;
+}
+
+// False at the end. A damaged DW_AT_sibling can lead back to entries already
+// seen.
+static bool step_to(struct inline_walk *walk, struct dwarf_entry entry)
+{
+	const uint64_t offset = entry.die ? entry_offset(entry) : 0;
+
+	if (offset <= walk->offset || offset >= walk->end)
+		return false;
+	walk->offset = offset;
+	return true;
 }
 
 static void visit_children(struct inline_walk *walk, struct dwarf_entry parent,
@@ -52,14 +65,7 @@ static void visit_children(struct inline_walk *walk, struct dwarf_entry parent,
 
 	SCOPED(entry_clear) struct dwarf_entry entry = entry_child(parent);
 
-	for (; entry.die; entry_advance(&entry)) {
-		const uint64_t offset = entry_offset(entry);
-
-		// A damaged DW_AT_sibling can lead back to entries already
-		// seen.
-		if (offset <= walk->offset)
-			return;
-		walk->offset = offset;
+	for (; step_to(walk, entry); entry_advance(&entry)) {
 		switch (entry_tag(entry)) {
 		case DW_TAG_inlined_subroutine:
 			visit_children(walk, entry, add_call(walk, entry, call),
@@ -88,21 +94,77 @@ static void visit_children(struct inline_walk *walk, struct dwarf_entry parent,
 	}
 }
 
+static void list_functions(struct inline_walk *walk, struct dwarf_entry parent,
+			   unsigned depth)
+{
+	struct inlines *inlines = walk->inlines;
+	SCOPED(entry_clear) struct dwarf_entry entry = entry_child(parent);
+
+	for (; depth <= MOST_NESTING && step_to(walk, entry);
+	     entry_advance(&entry)) {
+		const unsigned tag = entry_tag(entry);
+
+		if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+			list_functions(walk, entry, depth + 1);
+		else if (tag == DW_TAG_subprogram &&
+			 addresses_add(&inlines->bases, entry,
+				       (uint32_t)inlines->holders.len,
+				       walk->map))
+			vec_push(&inlines->holders,
+				 (struct inline_holder){
+					 .entry = { entry.file,
+						    walk->offset } });
+	}
+}
+
 void inlines_init(struct inlines *inlines, struct dwarf_entry root,
 		  const struct address_bases *bases)
 {
-	struct inline_walk walk = { .inlines = inlines, .bases = bases };
+	struct inline_walk walk = { inlines, &inlines->holder_map,
+				    .end = UINT64_MAX };
 
-	*inlines = (struct inlines){ 0 };
-	visit_children(&walk, root, RANGE_NONE, 0);
-	range_map_seal(&inlines->map);
+	*inlines = (struct inlines){ .bases = *bases };
+	vec_push(&inlines->holders,
+		 (struct inline_holder){
+			 .entry = { root.file, entry_offset(root) } });
+	list_functions(&walk, root, 0);
+	range_map_seal(&inlines->holder_map);
+}
+
+static void read_calls(struct inlines *inlines, uint32_t index)
+{
+	struct inline_holder *holder = &inlines->holders.at[index];
+	const bool has_next = index && index + 1 < inlines->holders.len;
+	struct inline_walk walk = { inlines, &holder->map,
+				    .end = has_next ? holder[1].entry.offset
+						    : UINT64_MAX };
+	SCOPED(entry_clear) struct dwarf_entry entry = entry_at(holder->entry);
+
+	if (entry.die)
+		visit_children(&walk, entry, RANGE_NONE, 0);
+	range_map_seal(&holder->map);
 	range_map_clear(&walk.function);
+	holder->is_read = true;
+}
+
+uint32_t inlines_find(struct inlines *inlines, uint64_t link_addr)
+{
+	const uint32_t function =
+		range_map_find(&inlines->holder_map, link_addr);
+	const uint32_t index = function == RANGE_NONE ? 0 : function;
+
+	if (!inlines->holders.at[index].is_read)
+		read_calls(inlines, index);
+	return range_map_find(&inlines->holders.at[index].map, link_addr);
 }
 
 void inlines_clear(struct inlines *inlines)
 {
 	vec_clear(&inlines->calls);
-	range_map_clear(&inlines->map);
+	vec_each (holder, &inlines->holders)
+		range_map_clear(&holder->map);
+	vec_clear(&inlines->holders);
+	range_map_clear(&inlines->holder_map);
 	scopes_clear(&inlines->scopes);
 }
 

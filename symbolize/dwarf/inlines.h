@@ -15,11 +15,24 @@ struct inlined_call {
 	const char *name;
 };
 
-// All zeros is a unit with none.
-struct inlines {
-	VEC(struct inlined_call) calls;
+// An entry whose inlined calls are read when one is first asked for.
+struct inline_holder {
+	struct entry_ref entry;
+	bool is_read;
 	// From an address to the innermost call there.
 	struct range_map map;
+};
+
+// All zeros is a unit with none.
+struct inlines {
+	struct address_bases bases;
+	// Those that have been read.
+	VEC(struct inlined_call) calls;
+	// The unit, and then each function with code that lies in no type and
+	// in no other function. Most addresses are in one of those, which
+	// spares reading the rest of the unit.
+	VEC(struct inline_holder) holders;
+	struct range_map holder_map;
 	struct scopes scopes;
 };
 
@@ -27,6 +40,8 @@ void inlines_init(struct inlines *inlines, struct dwarf_entry root,
 		  const struct address_bases *bases);
 void inlines_clear(struct inlines *inlines);
 
+// The index in `calls` of the innermost one at an address, or RANGE_NONE.
+uint32_t inlines_find(struct inlines *inlines, uint64_t link_addr);
 // As scopes_function_name gives it.
 const char *inlined_call_name(struct inlines *inlines,
 			      struct inlined_call *call);

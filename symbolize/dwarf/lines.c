@@ -126,10 +126,11 @@ static struct inlines *inlines_of(struct lines *lines, struct dwarf_unit *unit)
 					   unit->split.lists_offset);
 	inlines_init(&unit->inlines, root, &bases);
 	unit->has_read_inlines = true;
-	// clang can leave a copy of the inlined calls in the skeleton.
+	// clang can leave a copy of the functions with inlined calls in the
+	// skeleton.
 	lines->lacks_inlines |= companions_split_name(unit->root) &&
 				!unit->split.root.die &&
-				!unit->inlines.calls.len;
+				unit->inlines.holders.len == 1;
 	return &unit->inlines;
 }
 
@@ -153,8 +154,7 @@ void lines_at(struct lines *lines, uint64_t link_addr, bool inlines,
 
 	struct source_frame frame = frame_at(unit, position);
 	struct inlines *found = inlines ? inlines_of(lines, unit) : NULL;
-	uint32_t index =
-		found ? range_map_find(&found->map, link_addr) : RANGE_NONE;
+	uint32_t index = found ? inlines_find(found, link_addr) : RANGE_NONE;
 
 	while (index != RANGE_NONE) {
 		struct inlined_call *call = &found->calls.at[index];
