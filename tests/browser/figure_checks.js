@@ -70,7 +70,9 @@ async function compareTable(browser, { ask, data, what }) {
 	const columns = titles.flatMap((title) => known[title].split(","));
 	const hasTotals = data.hasStacks || data.counted !== undefined;
 	const wanted = ask("flat", ...(hasTotals ? ["--total"] : []), "--by", "function,module,name",
-		"--columns", `name,${[...new Set([...columns, ...NEEDED.map((title) => COLUMNS[title])])]},total_low,total_high,${SINGLES}`);
+		"--columns", `name,${[...new Set([...columns, ...NEEDED.map((title) => COLUMNS[title])])]},total_low,total_high,${SINGLES}`)
+		// In a part that has only samples without stacks, the command line gives each counted caller a row, even an empty one.
+		.filter((each) => rows.some((row) => plain(row.Function) === plain(each.name)) || each.percent || NEEDED.some((title) => each[COLUMNS[title]]));
 	for (const title of NEEDED)
 		ok(titles.includes(title) || !wanted.some((each) => each[COLUMNS[title]]), `${what}: the page lacks the column ${title}`);
 	deepEqual(rows.map((row) => plain(row.Function)).sort(), wanted.map(({ name }) => plain(name)).sort(), what);
