@@ -35,10 +35,8 @@ static struct timeline_range range_of(const struct page *page)
 		range.last_ns =
 			MAX(range.last_ns,
 			    add_saturating(row->time_ns, span_ns - !!span_ns));
-		if (span_ns || row->time_ns % range.grain_ns)
-			range.grain_ns = common_divisor(
-				span_ns,
-				common_divisor(row->time_ns, range.grain_ns));
+		range.grain_ns = common_divisor(
+			span_ns, common_divisor(row->time_ns, range.grain_ns));
 	}
 	return range;
 }
@@ -80,7 +78,8 @@ void page_add_timeline(struct page *page)
 	json_object_update_new(
 		page->data,
 		json_pack("{s:f, s:I, s:f, s:I}", "stepNs", (double)step_ns,
-			  "grains", (json_int_t)(step_ns / range.grain_ns ?: 1),
+			  "grains",
+			  (json_int_t)(step_ns / MAX(range.grain_ns, 1U) ?: 1),
 			  "firstStep", (double)page->first_step, "steps",
 			  (json_int_t)steps));
 }
