@@ -152,6 +152,15 @@ static void start_doctype(void *context, const char *name, const char *system,
 	XML_StopParser(scan->parser, false);
 }
 
+// Debian 13's Expat deprecates this for a function that Debian 12's lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static unsigned long line_number(XML_Parser parser)
+{
+	return XML_GetCurrentLineNumber(parser);
+}
+#pragma GCC diagnostic pop
+
 static struct error *parse(struct scanner *scan, struct source *src)
 {
 	for (bool is_last = false; !is_last;) {
@@ -172,7 +181,7 @@ static struct error *parse(struct scanner *scan, struct source *src)
 				"frames come in no order");
 		return error_new(
 			"line %lu: its XML is damaged: %s",
-			(unsigned long)XML_GetCurrentLineNumber(scan->parser),
+			line_number(scan->parser),
 			XML_ErrorString(XML_GetErrorCode(scan->parser)));
 	}
 	return NULL;
