@@ -369,7 +369,8 @@ static void remark(const struct comparison_answer *answer)
 	if (c->again)
 		say_remark(c->opts,
 			   "to ask these runs another question, add options "
-			   "such as --mine to: %s",
+			   "such as %s to: %s",
+			   c->opts->select.mine.len ? "--total" : "--mine",
 			   c->again);
 }
 
