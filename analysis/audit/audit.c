@@ -37,7 +37,7 @@ struct finding *report(const struct survey *survey, enum statement_id id,
 
 	verdict_add(&finding, id, figures);
 	vec_push(&audit->findings, finding);
-	return &audit->findings.at[audit->findings.len - 1];
+	return &vec_last(&audit->findings);
 }
 
 static int compare_findings(const void *left, const void *right, void *unused)

@@ -152,7 +152,7 @@ void check_uneven_threads(const struct survey *survey)
 			    NOTABLE_SHARE ||
 		    runtime_has_role(
 			    span_of(function_name(survey->prof, *function)),
-			    ROLE_OPENMP_SPIN | ROLE_MPI_SPIN))
+			    ROLES_RUNTIME_SPIN))
 			continue;
 		if (!all.len)
 			sum_work(survey, &top, &all);

@@ -34,10 +34,8 @@ struct time_budget budget_of(const struct survey *survey)
 							survey->request->event))
 				? survey->running.weight
 				: 0,
-		.cpu_ns = given->cpu_ns ? given->cpu_ns
-					: budget_fact(survey, FACT_CPU_NS),
-		.wall_ns = given->wall_ns ? given->wall_ns
-					  : budget_fact(survey, FACT_WALL_NS),
+		.cpu_ns = given->cpu_ns ?: budget_fact(survey, FACT_CPU_NS),
+		.wall_ns = given->wall_ns ?: budget_fact(survey, FACT_WALL_NS),
 		.period_ns = survey_period_ns(survey),
 	};
 }

@@ -252,8 +252,8 @@ void check_mixed_events(const struct survey *survey)
 	if (count)
 		report(survey, count > 1 ? SAY_OTHER_EVENTS : SAY_OTHER_EVENT,
 		       FIGURES(.count = count + 1,
-			       .other_count = count -
-					      MIN(count, (size_t)LISTED_EVENTS),
+			       .other_count = subtract_saturating(
+				       count, (size_t)LISTED_EVENTS),
 			       .name = event_name(prof, shown),
 			       .other_name = buffer_text(&others)));
 }

@@ -12,8 +12,7 @@ static void blame_timer_or_length(const struct survey *survey,
 					 : USUAL_TICK_NS;
 	const double enough_ns =
 		5 * period_ns * (double)MAX(survey->runs.len, 1U);
-	const uint64_t longest_ns =
-		budget->cpu_ns ? budget->cpu_ns : budget->wall_ns;
+	const uint64_t longest_ns = budget->cpu_ns ?: budget->wall_ns;
 	const double counting_ns = MCOUNT_NS * (double)survey->total.calls;
 
 	if (survey_calls_library(survey) &&

@@ -284,7 +284,7 @@ void survey_top(const struct survey *survey, size_t most, u32_vec *top_out)
 		    !strcmp(function_name(survey->prof, i), UNKNOWN_NAME))
 			continue;
 		vec_push(top_out, i);
-		for (uint32_t *at = &top_out->at[top_out->len - 1];
+		for (uint32_t *at = &vec_last(top_out);
 		     at > top_out->at &&
 		     survey->by_function[at[-1]].weight < weight;
 		     at--) {

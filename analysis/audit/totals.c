@@ -199,8 +199,7 @@ static void check_waiting(const struct survey *survey)
 {
 	const struct time_budget *budget = &survey->audit->budget;
 	const bool is_exact = budget->cpu_ns && !budget_cpu_is_sampled(survey);
-	const uint64_t busy_ns =
-		budget->cpu_ns ? budget->cpu_ns : budget->sampled_ns;
+	const uint64_t busy_ns = budget->cpu_ns ?: budget->sampled_ns;
 	const double wall_ns = (double)budget->wall_ns;
 	const double waiting_ns = wall_ns - (double)busy_ns;
 	const bool has_true_samples =

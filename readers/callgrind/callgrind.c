@@ -327,8 +327,7 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 		prof,
 		src,
 		profile_add_run(prof, source_name(src), &producer),
-		{ prof, .has_calls = span_find(source_peek(src, 0), "calls=") !=
-				     SPAN_NOT_FOUND },
+		{ prof, .has_calls = span_has(source_peek(src, 0), "calls=") },
 		.positions = 1,
 	};
 	struct span line;

@@ -79,7 +79,7 @@ struct error *callgrind_set_name(struct callgrind_names *names, struct span key,
 
 static struct span text_of(const struct profile *prof, str_id name)
 {
-	const struct span text = strings_get(&prof->strings, name);
+	const struct span text = profile_span(prof, name);
 
 	return span_first(text, span_is(text, NO_NAME) ? 0 : text.len);
 }
@@ -102,8 +102,7 @@ static struct error *make_home(struct profile *prof, const str_id *parts,
 	TRY(named_frame(prof, module, is_nested ? span_first(name, mark) : name,
 			0, REASON_NO_SYMBOL, &frame));
 
-	const uint32_t home =
-		profile_named(prof, module, profile_frame(prof, &frame));
+	const uint32_t home = profile_locate_frame(prof, module, &frame);
 
 	*site_out = (struct callgrind_site){ home, home, frame.function,
 					     .is_nested = is_nested };
@@ -137,8 +136,7 @@ static void find_line(struct profile *prof, str_id file, uint32_t line,
 
 	frame.file = text_of(prof, file).len ? file : 0;
 	frame.line = frame.file ? line : 0;
-	site->location =
-		profile_named(prof, home.module, profile_frame(prof, &frame));
+	site->location = profile_locate_frame(prof, home.module, &frame);
 	site->file = file;
 	site->line = line;
 }

@@ -224,7 +224,7 @@ static struct error *add_row(struct v8_input *in, uint32_t index,
 		const struct context context = {
 			.event = profile_event(prof, span_of(EVENT_WALL),
 					       span_of(UNIT_NS)),
-			.run = prof->detail.runs ? in->run : 0,
+			.run = profile_kept_run(prof, in->run),
 			.state = is_called(in, node, "(idle)") ? STATE_BLOCKED
 							       : STATE_NONE,
 			.unwind = node->depth == DEEPEST_STACK
@@ -278,7 +278,7 @@ static struct error *add_ticks(struct v8_input *in, uint64_t wall_ns)
 	const size_t last = in->ticks.len - 1;
 	const uint64_t last_ns =
 		last ? (ticks[last].time_ns - ticks[0].time_ns) / last
-		     : wall_ns - MIN(wall_ns, ticks[0].time_ns);
+		     : subtract_saturating(wall_ns, ticks[0].time_ns);
 
 	for (size_t i = 0; i <= last; i++) {
 		const struct cost cost = {

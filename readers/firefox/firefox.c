@@ -77,7 +77,7 @@ static uint32_t index_at(struct doc_value column, uint32_t row)
 static str_id build_id_of(struct profile *prof, struct doc_value library)
 {
 	const struct span id = doc_text(doc_get(library, "codeId"));
-	AUTO_FREE char *text = xstrndup(id.at, id.len);
+	AUTO_FREE char *text = span_dup(id);
 
 	for (char *c = text; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
@@ -171,8 +171,8 @@ static struct error *add_frame(struct firefox_input *in,
 	TRY(named_frame(prof, library.named, name, 0, library.reason, &frame));
 	frame.file = profile_intern(prof, file);
 	frame.line = frame.file && line != UINT32_MAX ? line : 0;
-	vec_push(&in->locations, profile_named(prof, library.named,
-					       profile_frame(prof, &frame)));
+	vec_push(&in->locations,
+		 profile_locate_frame(prof, library.named, &frame));
 	return NULL;
 }
 
@@ -363,7 +363,7 @@ static struct error *read_samples(struct firefox_input *in)
 			   span_is(type, "tracing-ms") ? span_of("ms") : type);
 	const struct context context = {
 		.period = period_of(in, &columns),
-		.run = prof->detail.runs ? in->run : 0,
+		.run = profile_kept_run(prof, in->run),
 		.thread = label_of(in, "name", "tid"),
 		.labels = label_set_with(prof, 0, LABEL_PROCESS,
 					 label_of(in, "processName", "pid")),
@@ -438,10 +438,8 @@ static struct error *read_meta(struct firefox_input *in)
 			"ns")
 			? 1
 			: 1e3;
-	in->is_macos = span_find(system, "macOS") != SPAN_NOT_FOUND ||
-		       span_find(system, "Mac OS") != SPAN_NOT_FOUND;
-	in->is_linux =
-		!in->is_macos && span_find(system, "Windows") == SPAN_NOT_FOUND;
+	in->is_macos = span_has(system, "macOS") || span_has(system, "Mac OS");
+	in->is_linux = !in->is_macos && !span_has(system, "Windows");
 	in->has_waits = !in->is_linux || doc_get(in->meta, "appBuildID").at;
 	in->prof->runs.at[in->run].about =
 		profile_intern(in->prof, span_first(system, 80));

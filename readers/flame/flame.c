@@ -97,8 +97,7 @@ static struct error *add_box(struct flame *flame, size_t index, uint32_t above)
 	TRY(named_frame(prof, 0, name_of(flame, index), 0, REASON_NO_SYMBOL,
 			&frame));
 	flame->nodes.at[index].stack = profile_stack(
-		prof, above,
-		profile_named(prof, 0, profile_frame(prof, &frame)));
+		prof, above, profile_locate_frame(prof, 0, &frame));
 	return NULL;
 }
 
@@ -264,7 +263,7 @@ static bool is_svg(struct span head)
 	const size_t start = span_find(head, "<");
 	const struct span markup = span_after(head, start);
 
-	return span_find(markup, "<svg") != SPAN_NOT_FOUND &&
+	return span_has(markup, "<svg") &&
 	       (!start || is_blank(head.at[start - 1])) &&
 	       (span_starts(markup, "<?xml") || span_starts(markup, "<svg") ||
 		span_starts(markup, "<!DOCTYPE svg") ||

@@ -150,15 +150,13 @@ static struct error *read_function(struct own_input *in, struct doc_value entry)
 
 	if (!name.len)
 		name = doc_text(doc_get(entry, "name"));
-	if (span_ends(name, ending))
-		name.len -= strlen(ending);
+	span_drop_end(&name, ending);
 	if (span_starts(name, UNKNOWN_NAME))
 		name.len = 0;
 	TRY(named_frame(prof, module, name, 0,
 			module ? reason : REASON_NO_SYMBOL, &frame));
-	vec_push(&in->functions,
-		 { profile_named(prof, module, profile_frame(prof, &frame)),
-		   (enum state)MAX(state, 0) });
+	vec_push(&in->functions, { profile_locate_frame(prof, module, &frame),
+				   (enum state)MAX(state, 0) });
 	in->has_waits |= state > 0;
 	return NULL;
 }

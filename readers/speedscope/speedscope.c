@@ -134,9 +134,8 @@ static struct error *follow_event(struct speedscope_input *in,
 				  struct doc_value event)
 {
 	struct profile *prof = in->prof;
-	const struct open_frame top = in->open.len
-					      ? in->open.at[in->open.len - 1]
-					      : (struct open_frame){ 0 };
+	const struct open_frame top =
+		in->open.len ? vec_last(&in->open) : (struct open_frame){ 0 };
 	uint32_t location = 0;
 
 	TRY(location_of(in, doc_get(event, "frame"), &location));
@@ -168,8 +167,8 @@ static void add_to_open(const struct speedscope_input *in, str_id thread,
 			struct amounts *amounts, double amount)
 {
 	if (in->open.len && amount > 0)
-		amounts_add(amounts, in->open.at[in->open.len - 1].stack,
-			    thread, amount, 0);
+		amounts_add(amounts, vec_last(&in->open).stack, thread, amount,
+			    0);
 }
 
 static struct error *read_evented(struct speedscope_input *in,

@@ -76,7 +76,7 @@ static uint32_t location_of(struct profile *prof, struct lost_frame lost)
 			&(struct function){
 				plain_name_of(prof, function->symbol),
 				.module = profile_module_name(prof, module) });
-	return profile_named(prof, module, profile_frame(prof, &frame));
+	return profile_locate_frame(prof, module, &frame);
 }
 
 // A location with a name keeps its address only until here.

@@ -160,8 +160,7 @@ static void summarize(struct root_finder *finder, uint32_t index)
 	finder->has_any_mapping |=
 		stack_frame(prof, index)->reason != REASON_NO_MAPPING;
 	summary->outermost = summary->outermost ?: stack.location;
-	for (uint32_t frame = prof->locations.at[stack.location].frame; frame;
-	     frame = prof->frames.at[frame].outer)
+	frame_each (frame, prof, prof->locations.at[stack.location].frame)
 		summary->depth++;
 	finder->deepest = MAX(finder->deepest, summary->depth);
 	if (!summary->has_root &&
