@@ -39,9 +39,7 @@ int thread_start_on_other_cpu(void *(*run)(void *), void *context,
 
 static void *run_aside(void *context)
 {
-	const struct task *task = context;
-
-	task->run(task->context);
+	task_run(*(const struct task *)context);
 	return NULL;
 }
 
@@ -52,9 +50,9 @@ void run_together(size_t items, struct task here, struct task aside)
 		items >= ITEMS_TO_SHARE &&
 		!thread_start_on_other_cpu(run_aside, &aside, &thread);
 
-	here.run(here.context);
+	task_run(here);
 	if (has_thread)
 		pthread_join(thread, NULL);
 	else
-		aside.run(aside.context);
+		task_run(aside);
 }

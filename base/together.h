@@ -13,6 +13,14 @@ struct task {
 	void *context;
 };
 
+#define NO_TASK ((struct task){ 0 })
+
+static inline void task_run(struct task task)
+{
+	if (task.run)
+		task.run(task.context);
+}
+
 // Runs `here` on this thread and `aside` on another, and returns when both are
 // done. Neither may change what the other uses, or wait for it. `items` is how
 // many things they work on: for a few, one thread does both.

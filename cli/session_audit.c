@@ -32,43 +32,62 @@ static char *typed_inputs(const struct session *session, bool with_programs)
 	return buffer_take(&typed);
 }
 
+struct auditing {
+	struct audit_request request;
+	struct audit *audit;
+};
+
+static void run_audit(void *context)
+{
+	struct auditing *auditing = context;
+
+	auditing->audit = audit_new(&auditing->request);
+}
+
 static struct audit *audit_session(const struct session *session,
-				   bool alarms_only)
+				   bool alarms_only, struct task meanwhile)
 {
 	AUTO_FREE char *inputs = typed_inputs(session, true);
 	AUTO_FREE char *profiles = typed_inputs(session, false);
+	struct auditing auditing = {
+		.request = { .prof = session->undivided ?: session->prof,
+			     .event = session->query.event,
+			     .times = session->times,
+			     .rate_hz = session->opts->query.rate_hz,
+			     .inputs = inputs,
+			     .profiles = profiles,
+			     .alarms_only = alarms_only }
+	};
 
-	return audit_new(&(struct audit_request){
-		.prof = session->undivided ?: session->prof,
-		.event = session->query.event,
-		.times = session->times,
-		.rate_hz = session->opts->query.rate_hz,
-		.inputs = inputs,
-		.profiles = profiles,
-		.alarms_only = alarms_only,
-	});
+	run_together(meanwhile.run ? session->prof->rows.len : 0, meanwhile,
+		     (struct task){ run_audit, &auditing });
+	return auditing.audit;
 }
 
-struct audit *findings_alarms_of(const struct session *session)
+struct audit *findings_alarms_while(const struct session *session,
+				    struct task meanwhile)
 {
 	struct selected *selected = session->selected;
 	// Whoever has a cache shows the findings apart from other answers.
-	struct audit *audit = selected && selected->left_out >= 0
+	const bool is_known = selected && selected->left_out >= 0;
+	struct audit *audit = is_known
 				      ? xcalloc(1, sizeof(*audit))
-				      : audit_session(session, true);
+				      : audit_session(session, true, meanwhile);
 
-	if (selected && selected->left_out < 0)
-		selected->left_out = audit->left_out;
-	if (selected)
+	if (is_known) {
+		task_run(meanwhile);
 		audit->left_out = selected->left_out;
+	} else if (selected) {
+		selected->left_out = audit->left_out;
+	}
 	return audit;
 }
 
-struct error *findings_of(const struct session *session,
-			  struct audit **audit_out)
+struct error *findings_while(const struct session *session,
+			     struct task meanwhile, struct audit **audit_out)
 {
 	TRY(session_find_sources(session));
-	*audit_out = audit_session(session, false);
+	*audit_out = audit_session(session, false, meanwhile);
 	return NULL;
 }
 

@@ -404,6 +404,17 @@ static void mark_process_names(const struct profile *prof, uint8_t *kinds)
 			kinds[i] = CODE_SYSTEM;
 }
 
+// Functions without a module may show the way into the kernel.
+static bool may_be_asked_for(const struct code_judge *judge, uint32_t function,
+			     uint64_t weight)
+{
+	const struct function_clues *clues = &judge->clues[function];
+
+	return !clues->module ||
+	       (weight &&
+		(clues->is_script || !judge->modules[clues->module].is_system));
+}
+
 uint8_t *code_kinds_of(const struct profile *prof, const uint64_t *weights)
 {
 	uint8_t *kinds = xcalloc(prof->functions.len, sizeof(*kinds));
@@ -426,9 +437,9 @@ uint8_t *code_kinds_of(const struct profile *prof, const uint64_t *weights)
 	find_static_libc(&judge);
 	kinds[0] = CODE_SYSTEM;
 	for (uint32_t i = 1; i < prof->functions.len; i++)
-		// Those without a module may show the way into the kernel.
-		if (!weights || weights[i] || !judge.clues[i].module)
-			kinds[i] = (uint8_t)kind_of(&judge, i);
+		kinds[i] = !weights || may_be_asked_for(&judge, i, weights[i])
+				   ? (uint8_t)kind_of(&judge, i)
+				   : CODE_SYSTEM;
 	mark_kernel(&judge, kinds);
 	mark_process_names(prof, kinds);
 	return kinds;

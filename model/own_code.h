@@ -20,7 +20,8 @@ enum code_kind {
 // free. It is judged by module, source file and name, as far as each is known.
 // With lines and inlined frames loaded it is at its best: without them the
 // templates of a library are known by their namespace alone.
-// Given `weights`, by function, only those that have any need be right.
+// Given `weights`, by function, it tells only whether those that have any are
+// CODE_OWN.
 NEVER_NULL uint8_t *code_kinds_of(const struct profile *prof,
 				  const uint64_t *weights);
 

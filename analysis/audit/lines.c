@@ -87,7 +87,17 @@ static void check_sources(const struct survey *survey,
 	if (!has_any)
 		return;
 
-	AUTO_FREE uint8_t *kinds = code_kinds(prof);
+	AUTO_FREE uint64_t *weights =
+		xcalloc(prof->functions.len, sizeof(*weights));
+	AUTO_FREE bool *is_installed = xcalloc(prof->modules.len, sizeof(bool));
+
+	for (size_t i = 0; i < prof->functions.len; i++)
+		weights[i] = survey->by_function[i].weight;
+	for (size_t i = 0; i < prof->modules.len; i++)
+		is_installed[i] =
+			module_is_installed(survey, &prof->modules.at[i]);
+
+	AUTO_FREE uint8_t *kinds = code_kinds_of(prof, weights);
 	AUTO_FREE uint64_t *weight_by_path =
 		xcalloc(strings_count(&prof->strings), sizeof(uint64_t));
 
@@ -95,9 +105,8 @@ static void check_sources(const struct survey *survey,
 		const struct location *location = &prof->locations.at[i];
 
 		if (survey->by_location[i].weight &&
-		    frame_code_kind(prof, kinds, location->frame) == CODE_OWN &&
-		    !module_is_installed(survey,
-					 &prof->modules.at[location->module]))
+		    !is_installed[location->module] &&
+		    frame_code_kind(prof, kinds, location->frame) == CODE_OWN)
 			weight_by_path[prof->frames.at[location->frame].file] +=
 				survey->by_location[i].weight;
 	}

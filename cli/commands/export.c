@@ -75,6 +75,7 @@ struct export_plan {
 	struct session session;
 	struct export_job job;
 	struct export_excerpts excerpts;
+	struct error *failure;
 };
 
 static void export_plan_clear(struct export_plan *plan)
@@ -213,6 +214,13 @@ static void describe_job(struct export_plan *plan)
 		add_partner(job);
 }
 
+static void write_export(void *context)
+{
+	struct export_plan *plan = context;
+
+	plan->failure = plan->format->write(&plan->job);
+}
+
 static struct error *run_export(struct invocation *call)
 {
 	const struct options *opts = call->opts;
@@ -236,10 +244,15 @@ static struct error *run_export(struct invocation *call)
 	AUTO(profile_free) struct profile *view = reshape(&plan);
 
 	plan.job.prof = view;
-	TRY(plan.format->write(&plan.job));
+	if (audit || opts->quiet)
+		write_export(&plan);
+	else
+		audit = findings_alarms_while(
+			&plan.session, (struct task){ write_export, &plan });
+	TRY(plan.failure);
 	export_remark_on_contents(&plan.job, plan.format, opts->output);
 	remark_on_losses(&plan.job, plan.format, opts);
-	session_remark(&plan.session);
+	session_remark_on(&plan.session, audit, 0);
 	return NULL;
 }
 

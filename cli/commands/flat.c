@@ -19,8 +19,16 @@ struct flat_answer {
 	const struct session *session;
 	const struct audit *audit;
 	const struct groups *groups;
-	const struct flat_table *table;
+	struct flat_table *table;
 };
+
+static void fill_table(void *context)
+{
+	const struct flat_answer *answer = context;
+
+	flat_table_fill(answer->table, answer->session->prof,
+			&answer->session->query);
+}
 
 static void print_flat(void *context, FILE *out)
 {
@@ -51,13 +59,14 @@ static struct error *run_flat(struct invocation *call)
 	if (!picks_threads(opts))
 		table.whole = session.loaded.prof;
 
-	AUTO(audit_free) struct audit *audit = findings_alarms_of(&session);
+	struct flat_answer answer = { &session, NULL, &groups, &table };
+	AUTO(audit_free)
+	struct audit *audit = findings_alarms_while(
+		&session, (struct task){ fill_table, &answer });
 
-	query = session_query(&session, audit);
-	flat_table_fill(&table, session.prof, &query);
-	screen_show(opts, print_flat,
-		    &(struct flat_answer){ &session, audit, &groups, &table },
-		    call->out);
+	answer.audit = audit;
+	table.tally->query.left_out = audit->left_out;
+	screen_show(opts, print_flat, &answer, call->out);
 	return NULL;
 }
 

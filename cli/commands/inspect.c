@@ -147,6 +147,7 @@ struct inspection {
 	struct session session;
 	struct audit *audit;
 	struct flat_table hottest;
+	double own_share;
 	// Empty unless the hottest rows are a library's.
 	struct profile *own_view;
 	struct flat_table own;
@@ -163,6 +164,15 @@ static void inspection_clear(struct inspection *look)
 	session_clear(&look->session);
 }
 
+static void find_hottest(void *context)
+{
+	struct inspection *look = context;
+	const struct session *session = &look->session;
+
+	flat_table_fill(&look->hottest, session->prof, &session->query);
+	look->own_share = mine_own_share(session->prof, session->query.event);
+}
+
 // Where the hottest rows are a library's, the next question is who called them.
 static struct error *find_own(struct inspection *look)
 {
@@ -173,7 +183,7 @@ static struct error *find_own(struct inspection *look)
 
 	if (session->opts->select.mine.len ||
 	    !look->hottest.tally->events[event].total.weight ||
-	    mine_own_share(session->prof, event) >= 0.5)
+	    look->own_share >= 0.5)
 		return NULL;
 	look->own_view = symbolizer_with_inlines(session->loaded.sym,
 						 session->prof, true);
@@ -282,9 +292,9 @@ static struct error *run_inspect(struct invocation *call)
 	TRY(flat_table_plan(&request, &look.hottest, &query));
 	query.is_audited = true;
 	TRY(session_load(opts, &opts->arguments, &query, &look.session));
-	TRY(findings_of(&look.session, &look.audit));
-	query = session_query(&look.session, look.audit);
-	flat_table_fill(&look.hottest, look.session.prof, &query);
+	TRY(findings_while(&look.session, (struct task){ find_hottest, &look },
+			   &look.audit));
+	look.hottest.tally->query.left_out = look.audit->left_out;
 	if (grid_takes_comments(opts))
 		TRY(find_own(&look));
 	screen_show(opts, print_inspection, &look, call->out);

@@ -26,13 +26,19 @@ struct chains {
 	struct maps *maps;
 	VEC(struct frame_address) frames;
 	struct cached_chain (*sets)[WAYS];
+	// In code without frame pointers, most of a chain is stray data. Unless
+	// addresses are shown, one location stands for all that no map holds.
+	bool merges_unmapped;
+	uint32_t unmapped;
 };
 
 struct chains *chains_new(struct maps *maps)
 {
+	const struct detail *detail = &maps->tasks->prof->detail;
 	struct chains *chains = xcalloc(1, sizeof(*chains));
 
 	chains->maps = maps;
+	chains->merges_unmapped = !detail->addresses && !detail->is_stream;
 	chains->sets = xcalloc_dense(SETS, sizeof(*chains->sets));
 	return chains;
 }
@@ -46,24 +52,56 @@ void chains_free(struct chains *chains)
 	free(chains);
 }
 
-struct digest chains_digest(const struct chains *chains,
-			    const struct chain *chain)
+// A chain begins by repeating the sample's address. For a precise event it has
+// instead the place where the interrupt came, a little later.
+static uint8_t count_before_callers(const struct sample *sample,
+				    const struct attr *attr)
 {
-	struct digest digest =
-		digest_bytes(chain->words, chain->len * sizeof(*chain->words),
-			     (uint64_t)chain->mode << 1 | chain->is_exact);
+	const uint64_t *words = sample->words;
+	const bool has_marker =
+		sample->chain_len && words[0] >= CHAIN_FIRST_MARKER;
 
-	digest.high += (uint32_t)chain->pid;
-	prefetch(chains->sets[digest.high % SETS]);
-	return digest;
+	if (has_marker == sample->chain_len ||
+	    (has_marker &&
+	     mode_of_marker(words[0]) != item_mode(&sample->item)))
+		return 0;
+	return (uint8_t)(has_marker + (words[has_marker] == sample->ip ||
+				       attr->flags & ATTR_PRECISE_IP));
 }
 
-// The same words are another stack under other maps, or on another root.
+void sample_find_callers(struct sample *sample, const struct attr *attr)
+{
+	const size_t len = sample->chain_len;
+
+	sample->is_deferred =
+		len >= 2 && sample->words[len - 2] == CHAIN_USER_DEFERRED;
+	sample->first_caller = count_before_callers(sample, attr);
+	sample->callers = chain_digest(
+		&(struct chain){ sample->words + sample->first_caller,
+				 .len = len - sample->first_caller });
+}
+
+static struct cached_chain *set_of(const struct chains *chains,
+				   struct digest digest, int32_t pid)
+{
+	return chains->sets[(digest.high + (uint32_t)pid) % SETS];
+}
+
+void chains_prefetch(const struct chains *chains, struct digest digest,
+		     int32_t pid)
+{
+	prefetch(set_of(chains, digest, pid));
+}
+
+// The same words are another stack in another mode, under other maps, or on
+// another root.
 static struct cached_chain entry_for(struct chains *chains, struct space *space,
+				     const struct chain *chain,
 				     struct digest digest, uint32_t root)
 {
 	return (struct cached_chain){
-		digest.low ^ maps_version(chains->maps, space) << 8,
+		digest.low ^ maps_version(chains->maps, space) << 8 ^
+			(uint64_t)chain->mode << 1 ^ chain->is_exact,
 		(uint32_t)(digest.high >> 32) ^ root, 0
 	};
 }
@@ -87,10 +125,16 @@ static void remember(struct cached_chain *set, struct cached_chain entry)
 static uint32_t add_frame(struct chains *chains, struct space *space,
 			  uint32_t callers, struct frame_address frame)
 {
+	struct profile *prof = chains->maps->tasks->prof;
 	struct sample_stack top = { .callers = callers };
 
 	maps_add_leaf(chains->maps, space, frame.mode, frame.run_addr, &top);
-	return trace_stack(chains->maps->tasks->prof, &top);
+	if (!chains->merges_unmapped ||
+	    prof->modules.at[top.module].kind != MODULE_UNMAPPED)
+		return trace_stack(prof, &top);
+	if (prof->locations.at[chains->unmapped].module != top.module)
+		chains->unmapped = profile_point(prof, top.module, 0);
+	return profile_stack(prof, callers, chains->unmapped);
 }
 
 // Takes the innermost frame off the chain; false if none is left.
@@ -133,8 +177,9 @@ static uint32_t intern(struct chains *chains, struct space *space,
 		       const struct chain *chain, struct digest digest,
 		       uint32_t root, unsigned steps_back)
 {
-	struct cached_chain *set = chains->sets[digest.high % SETS];
-	struct cached_chain entry = entry_for(chains, space, digest, root);
+	struct cached_chain *set = set_of(chains, digest, chain->pid);
+	struct cached_chain entry =
+		entry_for(chains, space, chain, digest, root);
 
 	entry.stack = recall(set, entry);
 	if (entry.stack)
@@ -146,9 +191,8 @@ static uint32_t intern(struct chains *chains, struct space *space,
 	if (!take_frame(&callers, &frame))
 		return root;
 	if (steps_back < MOST_STEPS_BACK)
-		root = intern(chains, space, &callers,
-			      chains_digest(chains, &callers), root,
-			      steps_back + 1);
+		root = intern(chains, space, &callers, chain_digest(&callers),
+			      root, steps_back + 1);
 	else
 		root = add_all_frames(chains, space, callers, root);
 	entry.stack = add_frame(chains, space, root, frame);

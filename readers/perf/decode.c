@@ -1,5 +1,7 @@
 #include "readers/perf/decode.h"
 
+#include "readers/perf/chains.h"
+
 #define WORD sizeof(uint64_t)
 
 // A record without a time keeps its place in the file.
@@ -137,6 +139,7 @@ static void push_sample(struct decoder *decoder, const struct record *record,
 	uint64_t *to =
 		copy_chain(sample->words, chain, fields->branches, big_endian);
 
+	sample_find_callers(sample, &decoder->attrs->list.at[attr]);
 	if (register_count)
 		memcpy(to, fields->registers.at, fields->registers.len);
 	if (stack_bytes)

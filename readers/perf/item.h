@@ -1,6 +1,7 @@
 // A record with a place in time, as it waits to be put in order.
 #pragma once
 
+#include "base/table.h"
 #include "model/perf_records.h"
 
 struct item {
@@ -29,6 +30,12 @@ struct sample {
 	uint16_t register_count, abi;
 	// It has a `struct counter_times` in its last bytes.
 	bool has_times;
+	// These three are set by sample_find_callers, so that a known chain
+	// need not be read again. Whether the chain ends in a cookie, how many
+	// of its words come before the callers, and a digest of the rest.
+	bool is_deferred;
+	uint8_t first_caller;
+	struct digest callers;
 	// The callchain in this machine's byte order, then the registers and
 	// the copy of the stack as they were recorded.
 	uint64_t words[];

@@ -263,6 +263,19 @@ static uint32_t locate_ksymbol(struct profile *prof, uint32_t module)
 	return profile_named(prof, module, profile_frame(prof, &frame));
 }
 
+static uint32_t unmapped_module(struct maps *maps, enum cpu_mode mode)
+{
+	struct profile *prof = maps->tasks->prof;
+
+	if (mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER)
+		return profile_module(
+			prof, &(struct module){ .kind = MODULE_UNMAPPED,
+						.path = profile_string(
+							prof, GUEST_NAME) });
+	maps->unmapped = maps->unmapped ?: profile_unmapped(prof);
+	return maps->unmapped;
+}
+
 void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
 		   uint64_t run_addr, struct sample_stack *trace)
 {
@@ -278,16 +291,8 @@ void maps_add_leaf(struct maps *maps, struct space *space, enum cpu_mode mode,
 			jit_reuse_find(&maps->reuse, mapping->module, run_addr)
 				?: mapping;
 	if (!mapping) {
-		const struct module nowhere = {
-			.kind = MODULE_UNMAPPED,
-			.path = mode == MODE_GUEST_KERNEL ||
-						mode == MODE_GUEST_USER
-					? profile_string(prof, GUEST_NAME)
-					: 0
-		};
-
 		trace->addr = run_addr;
-		trace->module = profile_module(prof, &nowhere);
+		trace->module = unmapped_module(maps, mode);
 	} else if (prof->modules.at[mapping->module].kind == MODULE_NAMED) {
 		trace->callers =
 			profile_stack(prof, trace->callers,

@@ -27,6 +27,8 @@ struct maps {
 	// The modules that were made with no build id.
 	TABLE(uint32_t) without_build_id;
 	struct jit_reuse reuse;
+	// The module of what no map holds, once there is one.
+	uint32_t unmapped;
 };
 
 void maps_clear(struct maps *maps);

@@ -105,7 +105,7 @@ static void add_to_wall(struct replay *replay, struct perf_thread *thread,
 }
 
 static void add_rows(struct replay *replay, struct perf_thread *thread,
-		     const struct sample *sample, const struct callers *callers)
+		     const struct sample *sample)
 {
 	const struct attrs *attrs = &replay->header->attrs;
 	struct space *space = thread_process(&replay->tasks, thread)->space;
@@ -114,7 +114,7 @@ static void add_rows(struct replay *replay, struct perf_thread *thread,
 					 ? since_start(replay, &sample->item)
 					 : TIME_UNKNOWN;
 
-	stacks_of_sample(&replay->stacks, space, sample, callers, &trace);
+	stacks_of_sample(&replay->stacks, space, sample, &trace);
 	sums_add(&replay->sums, &trace,
 		 context_of(replay, thread, sample, trace.unwind), time_ns,
 		 sample->period);
@@ -126,11 +126,7 @@ static void add_rows(struct replay *replay, struct perf_thread *thread,
 // A deferred chain ends in a marker and a cookie; zero for any other.
 static uint64_t cookie_of(const struct sample *sample)
 {
-	const uint64_t *end = sample->words + sample->chain_len;
-
-	return sample->chain_len >= 2 && end[-2] == CHAIN_USER_DEFERRED
-		       ? end[-1]
-		       : 0;
+	return sample->is_deferred ? sample->words[sample->chain_len - 1] : 0;
 }
 
 // The sample with `user_chain` in place of its cookie, for the caller to free.
@@ -166,17 +162,15 @@ static void add_deferred(struct replay *replay, struct perf_thread *thread,
 			cookie == cookie_of(sample)
 				? join_chains(sample, user_chain)
 				: NULL;
-		struct callers callers;
 
-		if (replay->prof->detail.stacks)
-			stacks_prepare(&replay->stacks, joined ?: sample,
-				       &callers);
-		add_rows(replay, thread, joined ?: sample, &callers);
+		if (joined)
+			sample_find_callers(joined, &attrs[sample->attr]);
+		add_rows(replay, thread, joined ?: sample);
 		if (joined && attrs[sample->attr].role == ROLE_SWITCH)
 			stacks_of_user(
 				&replay->stacks,
 				thread_process(&replay->tasks, thread)->space,
-				joined, &callers, &wait);
+				joined, &wait);
 		at += sample->item.size;
 	}
 	elapsed_place_waits(&replay->elapsed, thread, cookie, &wait);
@@ -201,8 +195,7 @@ static void defer(struct replay *replay, struct perf_thread *thread,
 	buffer_append(&thread->deferred, sample, sample->item.size);
 }
 
-void play_sample(struct replay *replay, const struct sample *sample,
-		 const struct callers *callers)
+void play_sample(struct replay *replay, const struct sample *sample)
 {
 	const struct item *item = &sample->item;
 	const struct attrs *attrs = &replay->header->attrs;
@@ -218,7 +211,7 @@ void play_sample(struct replay *replay, const struct sample *sample,
 		elapsed_see(thread, since_start(replay, item));
 		if (attr->role == ROLE_SWITCH) {
 			stacks_of_user(&replay->stacks, process->space, sample,
-				       callers, &thread->time.wait);
+				       &thread->time.wait);
 			thread->time.wait_cookie = cookie_of(sample);
 		}
 	}
@@ -233,7 +226,7 @@ void play_sample(struct replay *replay, const struct sample *sample,
 	if (cookie_of(sample))
 		defer(replay, thread, sample);
 	else
-		add_rows(replay, thread, sample, callers);
+		add_rows(replay, thread, sample);
 }
 
 void play_deferred_chain(struct replay *replay, const struct item *item,

@@ -49,8 +49,7 @@ static inline void count_thread(struct replay *replay,
 	thread->was_counted = true;
 }
 
-void play_sample(struct replay *replay, const struct sample *sample,
-		 const struct callers *callers);
+void play_sample(struct replay *replay, const struct sample *sample);
 // Newer kernels can send the user's part of a callchain after its samples.
 void play_deferred_chain(struct replay *replay, const struct item *item,
 			 struct cursor *in);

@@ -4,7 +4,6 @@
 #include "readers/perf/play.h"
 
 #define LEAD ((size_t)8)
-#define USUAL_ITEM_BYTES ((size_t)256)
 
 struct replay *replay_new(struct reading *reading, struct header *header,
 			  struct file_origin origin)
@@ -272,21 +271,17 @@ void replay_items(struct replay *replay, struct item *const *items,
 		  size_t count)
 {
 	const bool wants_stacks = replay->prof->detail.stacks;
-	const size_t usual_bytes =
-		wants_stacks ? USUAL_ITEM_BYTES : sizeof(struct sample);
-	struct callers callers[2 * LEAD];
 
 	for (size_t first = 0; first < count + 2 * LEAD; first++) {
 		const size_t second = first - LEAD;
 		const size_t third = second - LEAD;
 
 		if (first < count)
-			prefetch_bytes(items[first], usual_bytes);
+			prefetch_bytes(items[first], sizeof(struct sample));
 		if (wants_stacks && second < count &&
 		    items[second]->type == RECORD_SAMPLE)
-			stacks_prepare(&replay->stacks,
-				       (const struct sample *)items[second],
-				       &callers[second % ARRAY_LEN(callers)]);
+			stacks_prefetch(&replay->stacks,
+					(const struct sample *)items[second]);
 		if (third >= count)
 			continue;
 		keep_time(replay, items[third]);
@@ -294,8 +289,7 @@ void replay_items(struct replay *replay, struct item *const *items,
 			play_sample(
 				replay,
 				with_possible_period(
-					replay, (struct sample *)items[third]),
-				&callers[third % ARRAY_LEN(callers)]);
+					replay, (struct sample *)items[third]));
 		else
 			play_sideband(replay,
 				      (const struct sideband *)items[third]);

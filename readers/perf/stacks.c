@@ -48,29 +48,15 @@ static struct chain user_part(struct chain chain)
 	return chain_after(chain, at);
 }
 
-// A chain begins by repeating the sample's address. For a precise event it has
-// instead the place where the interrupt came, a little later.
 static struct chain callers_of(const struct stacks *stacks,
 			       const struct sample *sample)
 {
-	const struct chain chain = chain_of(stacks, sample);
-	const size_t first = chain.len && chain.words[0] >= CHAIN_FIRST_MARKER;
-
-	if (first == chain.len ||
-	    (first && mode_of_marker(chain.words[0]) != chain.mode))
-		return chain;
-	if (chain.words[first] == sample->ip ||
-	    attr_of(stacks, sample)->flags & ATTR_PRECISE_IP)
-		return chain_after(chain, first + 1);
-	return chain_after(chain, first);
+	return chain_after(chain_of(stacks, sample), sample->first_caller);
 }
 
-void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
-		    struct callers *callers_out)
+void stacks_prefetch(const struct stacks *stacks, const struct sample *sample)
 {
-	callers_out->chain = callers_of(stacks, sample);
-	callers_out->digest =
-		chains_digest(stacks->chains, &callers_out->chain);
+	chains_prefetch(stacks->chains, sample->callers, sample->item.pid);
 }
 
 // Whether the user's frames are to be had from its registers and stack.
@@ -115,7 +101,7 @@ static uint32_t intern_chain(struct stacks *stacks, struct space *space,
 			     struct chain chain, uint32_t root)
 {
 	return chains_intern(stacks->chains, space, &chain,
-			     chains_digest(stacks->chains, &chain), root);
+			     chain_digest(&chain), root);
 }
 
 // Where the function at `pc` has no frame, its caller is only in aarch64's link
@@ -152,10 +138,9 @@ static bool restore_caller(struct stacks *stacks, struct space *space,
 }
 
 static uint32_t intern_callers(struct stacks *stacks, struct space *space,
-			       const struct sample *sample,
-			       const struct callers *callers)
+			       const struct sample *sample)
 {
-	struct chain chain = callers->chain;
+	struct chain chain = callers_of(stacks, sample);
 
 	if (sample->register_count && sample->chain_len) {
 		const bool is_user = item_mode(&sample->item) == MODE_USER;
@@ -168,7 +153,7 @@ static uint32_t intern_callers(struct stacks *stacks, struct space *space,
 							 user.len - 1, &chain))
 			return intern_chain(stacks, space, chain, 0);
 	}
-	return chains_intern(stacks->chains, space, &chain, callers->digest, 0);
+	return chains_intern(stacks->chains, space, &chain, sample->callers, 0);
 }
 
 static enum unwind judge_depth(const struct stacks *stacks,
@@ -209,16 +194,14 @@ static void unwind_callers(struct stacks *stacks, struct space *space,
 
 void stacks_of_sample(struct stacks *stacks, struct space *space,
 		      const struct sample *sample,
-		      const struct callers *callers,
 		      struct sample_stack *trace_out)
 {
 	*trace_out = (struct sample_stack){ 0 };
 	if (wants_stacks(stacks) && needs_unwinding(stacks, sample)) {
-		unwind_callers(stacks, space, sample, callers->chain,
-			       trace_out);
+		unwind_callers(stacks, space, sample,
+			       callers_of(stacks, sample), trace_out);
 	} else if (wants_stacks(stacks)) {
-		trace_out->callers =
-			intern_callers(stacks, space, sample, callers);
+		trace_out->callers = intern_callers(stacks, space, sample);
 		trace_out->unwind = judge_depth(stacks, sample);
 	}
 	if (attr_of(stacks, sample)->layout.sample_type & SAMPLE_IP)
@@ -227,11 +210,10 @@ void stacks_of_sample(struct stacks *stacks, struct space *space,
 }
 
 void stacks_of_user(struct stacks *stacks, struct space *space,
-		    const struct sample *sample, const struct callers *callers,
-		    struct sample_stack *trace_out)
+		    const struct sample *sample, struct sample_stack *trace_out)
 {
 	if (item_mode(&sample->item) == MODE_USER) {
-		stacks_of_sample(stacks, space, sample, callers, trace_out);
+		stacks_of_sample(stacks, space, sample, trace_out);
 		return;
 	}
 

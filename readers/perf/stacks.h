@@ -12,26 +12,17 @@ struct stacks {
 	u64_vec unwound;
 };
 
-// The part of the work on a sample that does not depend on the maps.
-struct callers {
-	struct chain chain;
-	struct digest digest;
-};
-
 // The maps are borrowed.
 void stacks_init(struct stacks *stacks, struct maps *maps);
 void stacks_clear(struct stacks *stacks);
 
-// Needed only if the profile wants stacks. It is best called some samples
-// ahead; see chains_digest.
-void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
-		    struct callers *callers_out);
+// Only if the profile wants stacks, and best some samples ahead.
+void stacks_prefetch(const struct stacks *stacks, const struct sample *sample);
 // The sample's stack, or only its leaf if the profile wants no more.
 void stacks_of_sample(struct stacks *stacks, struct space *space,
 		      const struct sample *sample,
-		      const struct callers *callers,
 		      struct sample_stack *trace_out);
 // The same without the kernel's frames; unknown if there are no others.
 void stacks_of_user(struct stacks *stacks, struct space *space,
-		    const struct sample *sample, const struct callers *callers,
+		    const struct sample *sample,
 		    struct sample_stack *trace_out);

@@ -195,7 +195,8 @@ static struct line_state start_sequence(const struct line_table *table)
 }
 
 // Of the rows for one address the last holds, and only changes are kept.
-static void add_row(struct line_table *table, const struct line_state *state)
+SPECIALIZED void add_row(struct line_table *table,
+			 const struct line_state *state)
 {
 	const struct line_row *row = &state->row;
 
@@ -227,10 +228,9 @@ static void end_sequence(struct line_table *table, struct line_state *state)
 	*state = start_sequence(table);
 }
 
-static void run_extended(struct line_table *table, struct cursor *program,
+static void run_extended(struct line_table *table, struct cursor in,
 			 struct line_state *state)
 {
-	struct cursor in = cursor_sub(program, cursor_uleb128(program));
 	const uint8_t opcode = cursor_u8(&in);
 
 	if (opcode == DW_LNE_end_sequence)
@@ -250,9 +250,11 @@ static uint64_t special_advance(const struct line_header *header,
 	       header->instruction_size;
 }
 
-static void run_program(struct line_table *table, struct cursor *in,
+// With a cursor of its own, which can then stay in the CPU's registers.
+static void run_program(struct line_table *table, struct cursor program,
 			const struct line_header *header)
 {
+	struct cursor *in = &program;
 	struct line_state state = start_sequence(table);
 	struct line_row *row = &state.row;
 
@@ -270,7 +272,8 @@ static void run_program(struct line_table *table, struct cursor *in,
 		}
 		switch (opcode) {
 		case 0:
-			run_extended(table, in, &state);
+			run_extended(table, cursor_sub(in, cursor_uleb128(in)),
+				     &state);
 			break;
 		case DW_LNS_copy:
 			add_row(table, &state);
@@ -291,6 +294,9 @@ static void run_program(struct line_table *table, struct cursor *in,
 		case DW_LNS_set_file:
 			row->position.file = (uint32_t)cursor_uleb128(in);
 			break;
+		case DW_LNS_set_column:
+			cursor_uleb128(in);
+			break;
 		default:
 			for (uint8_t left = (uint8_t)header->operand_counts
 						    .at[opcode - 1];
@@ -309,7 +315,7 @@ struct line_table *line_table_new(const struct debug_file *file,
 
 	table->work_folder = work_folder;
 	if (read_header(table, &in, &header))
-		run_program(table, &in, &header);
+		run_program(table, in, &header);
 	range_map_seal(&table->sequence_map);
 	return table;
 }

@@ -27,6 +27,17 @@ static char *package_in_note(struct object *obj)
 	return copy;
 }
 
+// A package is mostly called much as its file is.
+static int compare_likeness(const void *a, const void *b, void *file_name)
+{
+	const char *const names[] = { path_base(*(char *const *)a),
+				      path_base(*(char *const *)b) };
+	const size_t len = strlen("lib") + 2;
+
+	return COMPARE(!strncasecmp(names[1], file_name, len),
+		       !strncasecmp(names[0], file_name, len));
+}
+
 // Each list is called PACKAGE.list or PACKAGE:ARCH.list, and has a path a line.
 static char *package_in_dpkg(const char *path)
 {
@@ -36,6 +47,9 @@ static char *package_in_dpkg(const char *path)
 	SCOPED(buffer_clear) struct buffer text = { 0 };
 
 	glob("/var/lib/dpkg/info/*.list", GLOB_NOSORT, NULL, &lists);
+	if (lists.gl_pathc)
+		qsort_r(lists.gl_pathv, lists.gl_pathc, sizeof(char *),
+			compare_likeness, (void *)path_base(path));
 	for (size_t i = 0; i < lists.gl_pathc; i++) {
 		text.len = 0;
 		if (!file_read(lists.gl_pathv[i], &text))

@@ -44,6 +44,8 @@ struct root_finder {
 	struct profile *prof;
 	// By function: bits of enum function_mark.
 	uint8_t *marks;
+	// By a module's name: one more than its enum runtime_module, if known.
+	uint8_t *runtimes;
 	// By stack.
 	struct stack_summary *stacks;
 	uint32_t deepest;
@@ -53,31 +55,40 @@ struct root_finder {
 static void finder_clear(struct root_finder *finder)
 {
 	free(finder->marks);
+	free(finder->runtimes);
 	free(finder->stacks);
 }
 
 // Folded stacks have no modules, but write "[libc.so.6]" for unnamed code.
-static enum runtime_module runtime_of(const struct profile *prof,
+static enum runtime_module runtime_of(const struct root_finder *finder,
 				      uint32_t function)
 {
+	const struct profile *prof = finder->prof;
 	const struct span name = span_of(function_name(prof, function));
 	const str_id module = prof->functions.at[function].module;
 
 	if (span_is(name, KERNEL_NAME))
 		return RUNTIME_KERNEL;
-	if (module || !span_starts(name, "[") || !name_is_placeholder(name))
-		return runtime_module(profile_text(prof, module));
+	if (module || !span_starts(name, "[") || !name_is_placeholder(name)) {
+		uint8_t *known = &finder->runtimes[module];
+
+		if (!*known)
+			*known = (uint8_t)(1 + runtime_module(profile_text(
+						       prof, module)));
+		return (enum runtime_module)(*known - 1);
+	}
 
 	AUTO_FREE char *library = xstrndup(name.at + 1, name.len - 2);
 
 	return runtime_module(library);
 }
 
-static unsigned marks_of(const struct profile *prof, uint32_t function)
+static unsigned marks_of(const struct root_finder *finder, uint32_t function)
 {
+	const struct profile *prof = finder->prof;
 	const char *text = function_name(prof, function);
 	const struct span name = span_of(text);
-	const enum runtime_module runtime = runtime_of(prof, function);
+	const enum runtime_module runtime = runtime_of(finder, function);
 	const bool is_system = runtime == RUNTIME_KERNEL ||
 			       runtime == RUNTIME_LOADER ||
 			       runtime_has_role(name, ROLE_KERNEL_ENTRY);
@@ -102,7 +113,7 @@ static uint8_t *marks_at(const struct root_finder *finder, uint32_t location)
 	uint8_t *marks = &finder->marks[function];
 
 	if (!*marks)
-		*marks = (uint8_t)marks_of(prof, function);
+		*marks = (uint8_t)marks_of(finder, function);
 	return marks;
 }
 
@@ -133,7 +144,7 @@ static void mark_processes(struct root_finder *finder)
 	for (uint32_t i = 1; i < prof->functions.len; i++)
 		if (is_process[i])
 			finder->marks[i] =
-				(uint8_t)(marks_of(prof, i) | IS_PROCESS);
+				(uint8_t)(marks_of(finder, i) | IS_PROCESS);
 }
 
 // The functions that call main and a thread's entry have no names in a stripped
@@ -267,6 +278,8 @@ static void find_roots(struct root_finder *finder)
 	const struct profile *prof = finder->prof;
 
 	finder->marks = xcalloc(prof->functions.len, sizeof(*finder->marks));
+	finder->runtimes =
+		xcalloc(strings_count(&prof->strings), sizeof(uint8_t));
 	finder->stacks = xcalloc(prof->stacks.len, sizeof(*finder->stacks));
 	finder->is_from_go = is_from_go(prof);
 	if (profile_declares(prof, NAMES_PROCESS_AS_FRAME))
