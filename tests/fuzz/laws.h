@@ -9,7 +9,8 @@
 	((struct detail){ .stacks = true,       \
 			  .runs = true,         \
 			  .runs_of_arcs = true, \
-			  .time_step_ns = 1 })
+			  .time_step_ns = 1,    \
+			  .addresses = true })
 
 _Noreturn void law_broken(const char *claim);
 

@@ -188,6 +188,18 @@ TEST(one_chain_is_another_stack_once_the_maps_change)
 	assert_stacks(prof, "cycles", "a+4;+1=1 b+4;+1=1");
 }
 
+TEST(callers_in_no_map_are_one_where_no_address_is_shown)
+{
+	AUTO(profile_free)
+	struct profile *prof = profile_new((struct detail){ .stacks = true });
+	RECORDING(.fields = PERF_WITH_CHAIN);
+
+	for (uint64_t stray = 0x50; stray < 0x53; stray++)
+		perf_sample(&data, PERF_USER, 1, 1, 1, WORDS(2, 1, stray));
+	assert_ok(read_bytes(prof, perf_as_file(&data)));
+	assert_stacks(prof, "cycles", "+0;+1=3");
+}
+
 TEST(more_stacks_than_the_caches_hold_are_all_kept_apart)
 {
 	enum {
@@ -323,6 +335,8 @@ int main(void)
 		cmocka_unit_test(callers_are_looked_up_one_byte_earlier),
 		cmocka_unit_test(
 			one_chain_is_another_stack_once_the_maps_change),
+		cmocka_unit_test(
+			callers_in_no_map_are_one_where_no_address_is_shown),
 		cmocka_unit_test(
 			more_stacks_than_the_caches_hold_are_all_kept_apart),
 		cmocka_unit_test(a_chain_as_deep_as_the_limit_is_cut),
