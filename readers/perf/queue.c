@@ -106,24 +106,22 @@ void queue_break(struct queue *queue, size_t size)
 	queue->room_end = open->at + BLOCK_BYTES;
 }
 
-// Lets the top of the heap find its place.
-static void sink(struct queue *queue)
+// Puts a run in place of the top of the heap, and lets it find its level.
+static inline void sink(struct queue *queue, struct sorted_run run)
 {
 	struct sorted_run *heap = queue->sorted_runs.at;
 	const size_t len = queue->sorted_runs.len;
+	size_t at = 0;
 
-	for (size_t at = 0, child = 1; child < len; child = 2 * at + 1) {
+	for (size_t child = 1; child < len; child = 2 * at + 1) {
 		child += child + 1 < len &&
 			 is_earlier(&heap[child + 1], &heap[child]);
-		if (!is_earlier(&heap[child], &heap[at]))
+		if (!is_earlier(&heap[child], &run))
 			break;
-
-		const struct sorted_run later = heap[at];
-
 		heap[at] = heap[child];
-		heap[child] = later;
 		at = child;
 	}
+	heap[at] = run;
 }
 
 // Takes a run's first item, and returns whether it has another.
@@ -153,12 +151,14 @@ size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
 
 	while (count < most && queue->bytes > keep_bytes &&
 	       top->time_ns <= until_ns) {
-		if (!take_first(top, &items_out[count])) {
-			leave_block(queue, top->block);
-			*top = top[--queue->sorted_runs.len];
+		struct sorted_run run = *top;
+
+		if (!take_first(&run, &items_out[count])) {
+			leave_block(queue, run.block);
+			run = top[--queue->sorted_runs.len];
 		}
 		queue->bytes -= items_out[count++]->size;
-		sink(queue);
+		sink(queue, run);
 	}
 	return count;
 }

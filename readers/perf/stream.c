@@ -97,11 +97,11 @@ struct error *stream_joined_error(uint64_t file_off)
 			 file_off);
 }
 
-// Whether what was taken for a record's header is a file's magic number.
+// Whether what was taken for a record's type begins a file's magic number, in
+// either byte order.
 static bool is_magic(const struct record *record)
 {
-	return (record->type == 0x46524550 && record->misc == 0x4c49) ||
-	       (record->type == 0x32454c49 && record->misc == 0x4652);
+	return record->type == 0x46524550 || record->type == 0x32454c49;
 }
 
 static bool next_outer(struct record_stream *stream, struct record *record_out)

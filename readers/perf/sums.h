@@ -22,7 +22,9 @@ uint32_t trace_stack(struct profile *prof, const struct sample_stack *trace);
 
 struct sample_sum {
 	uint64_t time_ns, addr;
-	uint32_t module, callers, context;
+	// Were these two neighbours, as in a trace, they would be copied as one
+	// word, which stalls when half of it has just been written.
+	uint32_t module, context, callers;
 
 	uint32_t samples;
 	uint64_t weight;

@@ -9,8 +9,7 @@
 	((struct detail){ .stacks = true,       \
 			  .runs = true,         \
 			  .runs_of_arcs = true, \
-			  .time_step_ns = 1,    \
-			  .addresses = true })
+			  .time_step_ns = 1 })
 
 _Noreturn void law_broken(const char *claim);
 

@@ -2,6 +2,15 @@
 
 #include <inttypes.h>
 
+struct profile *profile_of_recording(struct perf_data *data)
+{
+	struct profile *prof = profile_new(FULL_DETAIL);
+
+	prof->detail.addresses = true;
+	assert_ok(read_bytes(prof, perf_as_file(data)));
+	return prof;
+}
+
 static void write_stack(const struct profile *prof, uint32_t stack,
 			struct buffer *out)
 {

@@ -11,7 +11,10 @@
 // Declares `prof`, its profile.
 #define READ_RECORDING()   \
 	AUTO(profile_free) \
-	struct profile *prof = profile_of(perf_as_file(&data))
+	struct profile *prof = profile_of_recording(&data)
+
+// It keeps every address, so a test need not map its code.
+struct profile *profile_of_recording(struct perf_data *data);
 
 // An event's stacks in order of first appearance, each as "prog+1f;prog+20=3"
 // with its weight, then "/STATE" and "/UNWIND" where those tell anything.
