@@ -35,16 +35,19 @@ static void set_total(const struct tally *tally, struct tally_entry *entry,
 {
 	const struct cost *whole =
 		&tally->events[tally_event(tally, entry)].total;
-	const uint64_t weight =
-		MIN(MAX(stated, MAX(entry->self.weight, entry->total.weight)),
-		    whole->weight);
+	const uint64_t shown = MAX(entry->self.weight, entry->total.weight);
+	const uint64_t weight = MIN(MAX(stated, shown), whole->weight);
+	// More than all there is, beyond rounding: calls that overlap or
+	// recurse were each counted.
+	const bool is_inflated = stated - stated / 50 > whole->weight;
 
 	if (weight != entry->total.weight)
 		entry->total =
 			(struct cost){ share_of(whole->samples, weight,
 						whole->weight),
 				       weight, .calls = entry->total.calls };
-	entry->sure_total = entry->possible_total = weight;
+	entry->sure_total = is_inflated ? shown : weight;
+	entry->possible_total = weight;
 }
 
 void tally_take_inclusive(struct tally *tally)

@@ -24,6 +24,14 @@ test_callgrind_has_exact_counts_and_measured_totals() {
 	has out 'hares can be trusted'
 }
 
+test_a_stated_total_above_the_whole_is_in_doubt() {
+	printf '%s\n' 'creator: callgrind-3.19.0' 'events: Ir' fn=main '1 60' cfn=walk 'calls=3 1' '1 250' \
+		fn=walk '1 30' cfn=leaf 'calls=1 1' '1 10' fn=leaf '1 10' >inflated
+	table flat total_percent,total_low,total_high,function inflated | tr '\t' , >totals
+	has totals 100.00,60.00,100.00,main
+	has totals 40.00,40.00,40.00,walk
+}
+
 test_a_callees_cost_is_split_as_measured_and_not_by_calls() {
 	table graph total_weight,calls,basis,caller,callee "$KEPT.callgrind" | tr '\t' , >arcs
 	has arcs 100,1,measured,grind,memcpy
