@@ -239,7 +239,34 @@ static bool would_wait_for(const struct profile *prof, const struct row *wait,
 	       strstr(syscall, "select") || !strcmp(syscall, "read");
 }
 
-// Gives the chain's children their part of a wait that another child ended.
+// How long a parent waited in the share's range for the child or, with a null,
+// for children that are off the chain.
+static uint64_t waited_for(const struct path_finder *finder,
+			   const struct path_thread *parent,
+			   const struct path_thread *child,
+			   const struct path_share *share)
+{
+	uint64_t ns = 0;
+
+	for (size_t i =
+		     vec_count_up_to(&parent->rows, reach_ns, share->from_ns);
+	     i < parent->rows.len &&
+	     parent->rows.at[i].start_ns < share->until_ns;
+	     i++) {
+		const struct timed_row *timed = &parent->rows.at[i];
+		const struct path_thread *holder =
+			holder_of(finder, timed->row);
+
+		if (holder && (child ? holder == child : !holder->is_in_chain))
+			ns += weight_between(finder, timed, share->from_ns,
+					     share->until_ns);
+	}
+	return ns;
+}
+
+// Gives the chain's children their part of a wait that another child ended. If
+// that one lived within one step, it may have lived anywhere in it. Its place
+// is then where a child of the chain lived and was not waited for.
 static void follow_chain(struct path_finder *finder,
 			 const struct path_thread *parent,
 			 const struct path_thread *other,
@@ -248,7 +275,9 @@ static void follow_chain(struct path_finder *finder,
 	uint64_t from_ns = MAX(share->from_ns, other->birth_ns);
 	const uint64_t until_ns =
 		MIN(share->until_ns, other->exit_ns ?: UINT64_MAX);
-	uint64_t left_ns = subtract_saturating(until_ns, from_ns);
+	uint64_t left_ns = other->exit_ns
+				   ? subtract_saturating(until_ns, from_ns)
+				   : waited_for(finder, parent, NULL, share);
 
 	for (size_t i = vec_count_up_to(&parent->chain, exit_ns, from_ns);
 	     i < parent->chain.len && left_ns; i++) {
@@ -259,19 +288,23 @@ static void follow_chain(struct path_finder *finder,
 
 		if (start_ns >= until_ns)
 			return;
-		// A child that lived within one step may have lived anywhere in
-		// it.
 		if (end_ns <= start_ns ||
-		    !would_wait_for(finder->base, share->wait, link) ||
-		    (!other->exit_ns && end_ns - start_ns < left_ns))
+		    !would_wait_for(finder->base, share->wait, link))
 			continue;
 
+		const uint64_t own_ns =
+			other->exit_ns
+				? 0
+				: waited_for(finder, parent, child, share);
+		const uint64_t ns =
+			MIN(subtract_saturating(end_ns - start_ns, own_ns),
+			    left_ns);
 		struct path_share part = *share;
 
-		part.cost = take_part(&share->cost, end_ns - start_ns, left_ns);
+		part.cost = take_part(&share->cost, ns, left_ns);
 		if (!follow(finder, child, part))
 			cost_add(&share->cost, &part.cost);
-		left_ns -= end_ns - start_ns;
+		left_ns -= ns;
 		from_ns = end_ns;
 	}
 }

@@ -13,11 +13,22 @@ static inline bool frame_could_be_any(const struct frame *frame)
 }
 
 // Whether a sample's own function could be any. One that waits is in a system
-// call, and so in no function's own time.
+// call, and so in no function's own time. Beyond a cut in a library's frames
+// may lie any function of the user's.
 static inline bool sample_is_unplaced(const struct frame *leaf,
 				      const struct context *context)
 {
+	if (leaf->kind == FRAME_NOT_MINE)
+		return context->unwind >= UNWIND_CUT;
 	return frame_could_be_any(leaf) && context->state != STATE_BLOCKED;
+}
+
+// Time that a recorder measured in the kernel, where it could take no samples.
+static inline bool sample_is_bare_kernel(const struct frame *leaf,
+					 const struct context *context)
+{
+	return leaf->kind == FRAME_KERNEL && context->state &&
+	       context->unwind == UNWIND_NONE;
 }
 
 static inline bool row_is_unplaced(const struct profile *prof,
@@ -36,7 +47,8 @@ static inline bool sample_may_lack_callers(const struct frame *leaf,
 					   const struct context *context)
 {
 	return context_is_cut(context) || leaf->reason == REASON_NO_STACK ||
-	       sample_is_unplaced(leaf, context);
+	       sample_is_unplaced(leaf, context) ||
+	       sample_is_bare_kernel(leaf, context);
 }
 
 static inline bool row_may_lack_callers(const struct profile *prof,

@@ -1,5 +1,6 @@
 #include "analysis/reshape.h"
 
+#include "analysis/doubt.h"
 #include "model/own_code.h"
 #include "model/runtime.h"
 #include "model/spans.h"
@@ -92,31 +93,38 @@ static uint32_t join(struct restacking *restacking, uint32_t index,
 			: caller;
 }
 
-static uint32_t marker_for_empty_stack(const struct restacking *restacking,
-				       uint32_t stack)
+// The location for a row whose stack shows no function of the user's.
+static uint32_t locate_foreign(struct profile *view, const struct row *row)
 {
-	struct profile *view = restacking->view;
-	const uint32_t sampled = stack_frame(view, stack)->function;
-	struct function function = { 0 };
-	uint32_t module = 0;
+	struct frame leaf = *stack_frame(view, row->stack);
+	const uint32_t module = stack_location(view, row->stack)->module;
+	struct function function = {
+		.module = view->functions.at[leaf.function].module
+	};
 
-	// A worker that spins between two jobs is better called what it is.
-	if (restacking->is_mine &&
-	    runtime_has_role(span_of(function_name(view, sampled)),
+	// Time without a stack may be the user's. And a worker that spins
+	// between two jobs is better called what it is.
+	if (frame_could_be_any(&leaf) ||
+	    runtime_has_role(span_of(function_name(view, leaf.function)),
 			     ROLES_RUNTIME_SPIN))
-		return profile_stack(view, 0, view->stacks.at[stack].location);
-	function.name = profile_string(view, restacking->is_mine ? NOT_MINE_NAME
-								 : HIDDEN_NAME);
-	if (restacking->is_mine) {
-		function.module = view->functions.at[sampled].module;
-		module = stack_location(view, stack)->module;
+		return view->stacks.at[row->stack].location;
+	if (!view->stacks.at[row->stack].caller &&
+	    sample_is_bare_kernel(&leaf, row_context(view, row))) {
+		function.name = profile_string(view, UNKNOWN_NAME);
+		leaf.function = profile_function(view, &function);
+		leaf.reason = REASON_NO_STACK;
+		return profile_locate_frame(view, module, &leaf);
 	}
+	function.name = profile_string(view, NOT_MINE_NAME);
+	return profile_locate_function(view, module, &function, FRAME_NOT_MINE);
+}
 
-	return profile_stack(view, 0,
-			     profile_locate_function(view, module, &function,
-						     restacking->is_mine
-							     ? FRAME_NOT_MINE
-							     : FRAME_HIDDEN));
+static uint32_t locate_hidden(struct profile *view)
+{
+	const struct function function = { .name = profile_string(
+						   view, HIDDEN_NAME) };
+
+	return profile_locate_function(view, 0, &function, FRAME_HIDDEN);
 }
 
 static bool hide_in_row(void *context, struct profile *view, struct row *row)
@@ -130,8 +138,12 @@ static bool hide_in_row(void *context, struct profile *view, struct row *row)
 	if (row_context(view, row)->arcs && caller &&
 	    !restacking->stacks[caller])
 		row->cost.inclusive = 0;
-	row->stack = restacking->stacks[row->stack]
-			     ?: marker_for_empty_stack(restacking, row->stack);
+	row->stack =
+		restacking->stacks[row->stack]
+			?: profile_stack(view, 0,
+					 restacking->is_mine
+						 ? locate_foreign(view, row)
+						 : locate_hidden(view));
 	return true;
 }
 

@@ -9,7 +9,7 @@
 // out, and those from one have an unknown caller.
 struct profile *reshape_hide(const struct profile *base, const bool *hidden);
 // The same, where a stack with no frame left is NOT_MINE_NAME in the module
-// that was sampled, unless a runtime spins there.
+// that was sampled, unless a runtime spins there or no stack was taken.
 struct profile *reshape_mine(const struct profile *base, const bool *hidden);
 // The same for all code that is not the user's own.
 struct profile *reshape_own_code(const struct profile *base);

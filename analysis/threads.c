@@ -40,12 +40,17 @@ bool thread_is_idle(const struct thread_times *times, str_id thread)
 	return found && found->idle;
 }
 
+static bool is_parked(const struct profile *prof, const struct context *context)
+{
+	return context->state == STATE_BLOCKED &&
+	       context_wait_kind(prof, context) == WAIT_PARKED;
+}
+
 bool context_is_idle(const struct thread_times *times,
 		     const struct profile *prof, const struct context *context)
 {
 	return thread_is_idle(times, context->thread) ||
-	       (context->state == STATE_BLOCKED &&
-		context_wait_kind(prof, context) == WAIT_PARKED);
+	       is_parked(prof, context);
 }
 
 uint64_t thread_id_of(const struct profile *prof, str_id thread)
@@ -145,18 +150,15 @@ static void find_idle(const struct profile *prof, life_table *lives,
 	if ((double)running_ns >
 	    MOST_IDLE_CPU_SHARE * (double)times->state_ns[STATE_RUNNING])
 		most_running_ns = LEAST_WORK_NS;
-	vec_each (life, lives) {
+	vec_each (life, lives)
 		times->count += life->has_rows;
-		times->idle_count +=
-			seems_idle(life) && life->running_ns < most_running_ns;
-	}
 	vec_each (time, &times->threads) {
 		const struct thread_life *life =
 			life_of(lives, thread_id_of(prof, time->thread));
 
 		time->idle =
 			seems_idle(life) && life->running_ns < most_running_ns;
-		times->idle_ns += time->idle ? time->ns : 0;
+		times->idle_ns += time->idle ? time->ns : time->parked_ns;
 	}
 }
 
@@ -172,7 +174,12 @@ void thread_times_sum(const struct profile *prof, uint32_t event,
 
 		if (context->event != event)
 			continue;
-		table_entry_before(&times_out->threads, &key, idle)->ns += ns;
+
+		struct thread_time *time =
+			table_entry_before(&times_out->threads, &key, idle);
+
+		time->ns += ns;
+		time->parked_ns += is_parked(prof, context) ? ns : 0;
 		times_out->state_ns[context->state] += ns;
 		times_out->all_ns += ns;
 		add_to_life(prof, row, &lives);

@@ -12,16 +12,17 @@ struct thread_time {
 
 	// Not part of the key.
 	bool idle;
-	uint64_t ns;
+	uint64_t ns, parked_ns;
 };
 
 // All zeros is an empty one.
 struct thread_times {
 	TABLE(struct thread_time) threads;
-	// Thread-seconds: the first is indexed by state.
+	// Thread-seconds: the first is indexed by state. The last includes busy
+	// threads while they are parked.
 	uint64_t state_ns[STATE_COUNT], all_ns, idle_ns;
 	// A thread counts once, though an exec gives it a second label.
-	size_t count, idle_count;
+	size_t count;
 };
 
 void thread_times_clear(struct thread_times *times);

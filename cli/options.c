@@ -87,6 +87,7 @@ struct option_parser {
 	uint32_t sets;
 	const char *command;
 	struct options *opts;
+	bool runs_command;
 };
 
 // By its letter if that is not zero, else by its name.
@@ -152,6 +153,13 @@ static struct error *take_option(struct option_parser *parser,
 					 spec->name, spec->name, spec->value);
 		attached = *parser->words++;
 	}
+	// The word would be run as the command.
+	if (spec->kind != OPTION_FLAG && !attached && parser->runs_command &&
+	    parser->end - parser->words > 1 && !is_option(parser->words[0]) &&
+	    !strcmp(parser->words[1], "--"))
+		return error_new(
+			"--%s takes its value after an equals sign: --%s=%s",
+			spec->name, spec->name, parser->words[0]);
 	vec_push(&parser->opts->given, (struct given_option){ spec, attached });
 	TRY(store(parser->opts, spec, attached ?: ""));
 	if (spec->kind == OPTION_WORDS)
@@ -197,8 +205,9 @@ static struct error *take_letters(struct option_parser *parser,
 struct error *options_parse(int argc, char **argv, uint32_t sets,
 			    bool stop_at_argument, struct options *opts_out)
 {
-	struct option_parser parser = { argv + 1, argv + argc, sets, argv[0],
-					opts_out };
+	struct option_parser parser = {
+		argv + 1, argv + argc, sets, argv[0], opts_out, stop_at_argument
+	};
 	bool options_ended = false;
 
 	while (parser.words < parser.end) {

@@ -1,6 +1,6 @@
 #include "load/mine.h"
 
-#include "analysis/events.h"
+#include "analysis/doubt.h"
 #include "analysis/reshape.h"
 #include "load/group_files.h"
 #include "model/own_code.h"
@@ -72,7 +72,10 @@ static void measure_limits(const struct profile *prof, const uint8_t *kinds,
 		const bool spins =
 			frame_code_kind(prof, kinds, leaf) >= CODE_OPENMP_SPIN;
 
-		if (is_foreign[row->stack] && !spins)
+		if (is_foreign[row->stack] && !spins &&
+		    !frame_could_be_any(&prof->frames.at[leaf]) &&
+		    !sample_is_bare_kernel(&prof->frames.at[leaf],
+					   row_context(prof, row)))
 			outcome->foreign += share;
 		if (is_foreign[row->stack] &&
 		    row_context(prof, row)->unwind >= UNWIND_CUT)

@@ -237,6 +237,8 @@ static struct live_thread *add_thread(struct tracker *tracker,
 	entry_of(tracker, id.tid)->thread = thread;
 	vec_push(&tracker->threads, thread);
 	tracker->threads_seen++;
+	if (tracker->code.jit)
+		jit_add_thread(tracker->code.jit, id);
 	return thread;
 }
 

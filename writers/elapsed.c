@@ -18,12 +18,12 @@ char *elapsed_explain(const struct profile *prof, uint32_t event)
 			  times.count, DURATION(times.all_ns));
 
 	// In a selection, a thread may seem idle for what was taken out of it.
-	if (!times.idle_count || prof->events.at[event].filtered.weight)
+	if (!times.idle_ns || prof->events.at[event].filtered.weight)
 		return xasprintf(
 			"%s. 'profkit flat --by thread,state' shows each.",
 			sum);
-	return xasprintf("%s, of which %s is in %s. --busy leaves %s out.", sum,
-			 PERCENT((double)times.idle_ns / (double)times.all_ns),
-			 COUNT(times.idle_count, "idle thread"),
-			 times.idle_count == 1 ? "it" : "them");
+	return xasprintf("%s, of which %s is in idle threads, waiting for "
+			 "work. --busy leaves that out.",
+			 sum,
+			 PERCENT((double)times.idle_ns / (double)times.all_ns));
 }

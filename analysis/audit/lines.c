@@ -2,8 +2,30 @@
 #include "analysis/audit/rules.h"
 #include "model/own_code.h"
 
+// A runtime's map names only the function that a piece of code was compiled
+// for.
+static void check_jit_inlines(const struct survey *survey)
+{
+	const struct profile *prof = survey->prof;
+	uint64_t weight = 0;
+
+	for (size_t i = 1; i < prof->locations.len; i++) {
+		const struct location *location = &prof->locations.at[i];
+		const struct frame *frame = &prof->frames.at[location->frame];
+
+		if (prof->modules.at[location->module].kind == MODULE_JIT &&
+		    frame->kind == FRAME_GENERATED && !frame->reason)
+			weight += survey->by_location[i].weight;
+	}
+	if (weight &&
+	    (double)weight >= NOTABLE_SHARE * (double)survey->running.weight)
+		REPORT(survey, JIT_INLINES,
+		       .extent.share = survey_share(survey, weight));
+}
+
 void check_no_line_info(const struct survey *survey)
 {
+	check_jit_inlines(survey);
 	for (size_t i = 1; i < survey->prof->modules.len; i++) {
 		const struct module *module = &survey->prof->modules.at[i];
 		const double share =

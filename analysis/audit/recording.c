@@ -142,7 +142,8 @@ static void check_unsampled_time(const struct survey *survey)
 	struct weight_sum weight = { 0 };
 
 	vec_each (unnamed, &survey->unnamed) {
-		if (!survey_is_unplaced(survey, unnamed))
+		if (!survey_is_unplaced(survey, unnamed) ||
+		    !strcmp(survey_text(survey, unnamed->name), KERNEL_NAME))
 			continue;
 		weight.all += unnamed->weight.all;
 		weight.running += unnamed->weight.running;

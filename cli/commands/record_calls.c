@@ -95,6 +95,11 @@ static void say_pattern(const struct timed_pattern *pattern, bool has_timed)
 			 "and that no other file calls. To time them, build "
 			 "with -finstrument-functions.",
 			 pattern->text);
+	else if (!pattern->matched && strchr(pattern->text, ','))
+		say_note("'" NAME
+			 "' matches no function. To name several, put | "
+			 "between them, as in --calls='read|write'.",
+			 pattern->text);
 	else if (!pattern->matched)
 		say_note("'" NAME "' matches no function of the program or its "
 			 "libraries. One that is stripped, or always inlined, "

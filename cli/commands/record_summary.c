@@ -270,7 +270,7 @@ static void summarize_elapsed(const struct record_job *job,
 	record_say_calls(job, session, path);
 
 	const char *mine = leads_with_inlined(prof, &places) ? " --mine" : "";
-	const char *busy = threads.idle_count ? " --busy" : "";
+	const char *busy = threads.idle_ns ? " --busy" : "";
 
 	if (isatty(STDERR_FILENO))
 		say_remark(job->opts, "to explore: profkit browse%s%s%s %s",

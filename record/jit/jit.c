@@ -150,6 +150,14 @@ static void sweep_logs(struct jit *jit, struct jit_process *process,
 	}
 }
 
+void jit_add_thread(struct jit *jit, struct task_id id)
+{
+	struct jit_process *process = *jit_process_slot(jit, id.pid);
+
+	if (process)
+		sweep_logs(jit, process, id);
+}
+
 void jit_sweep_logs_if_due(struct jit *jit, struct jit_process *process,
 			   struct task_id id)
 {

@@ -17,8 +17,9 @@ void jit_free(struct jit *jit);
 
 bool jit_has_set_switches(const struct jit *jit);
 
-// Each new process must be told of. The parent may be unknown.
+// Each new process and thread must be told of. The parent may be unknown.
 void jit_add_process(struct jit *jit, pid_t pid, pid_t parent);
+void jit_add_thread(struct jit *jit, struct task_id id);
 
 // Before a stack's frames are named: catches up with the thread's process.
 void jit_follow(struct jit *jit, struct task_id id,

@@ -62,6 +62,8 @@ test_node_under_perf_events() {
 	need_node
 	need_perf_events
 	names_the_job perf '' node job.js
+	profkit inspect profkit.samples | tr -d '\n#' | tr -s ' ' >screen
+	has screen 'that the JIT inlined'
 	leaves_no_files
 }
 

@@ -255,6 +255,10 @@ test_what_cannot_be_had_is_explained() {
 	exits 0 profkit record --calls='^nap$' --calls=nothing_like_it -- ./plain
 	said "'^nap$' matches only functions that have no hooks"
 	said "'nothing_like_it' matches no function"
+	exits 0 profkit record --calls=read,write -- ./plain
+	said 'put | between them'
+	exits 2 profkit record --calls true -- ./plain
+	said 'after an equals sign: --calls=true'
 	exits 0 profkit record --calls -- ./static
 	said 'is linked statically'
 	exits 0 profkit record --calls -- env -i ./pg

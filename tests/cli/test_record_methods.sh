@@ -123,6 +123,7 @@ test_static_program_is_measured_but_not_placed() {
 	said 'linked statically'
 	about "$(cell seconds state=running profkit.samples)" 1.2
 	same "$(severity unplaced-time profkit.samples)" warning
+	same "$(severity unplaced-time --mine profkit.samples)" warning
 	same "$(severity unplaced-time --allow unplaced-time profkit.samples)" note
 }
 
@@ -149,6 +150,9 @@ test_kernel_time_goes_to_no_bystander_without_root() {
 	about "$(elapsed_in compute --state running)" "$(truth compute)"
 	said '--method timer'
 	same "$(severity unplaced-time profkit.samples)" warning
+	same "$(severity unplaced-time --mine profkit.samples)" warning
+	between "$(cell total_high function=main --total profkit.samples)" 99 100
+	between "$(cell high function=compute --mine profkit.samples)" 99 100
 }
 
 # A timer's first sample comes at the kernel's next tick, and has no such bias.

@@ -79,10 +79,19 @@ test_queue_for_a_lock_is_busy_and_waiting_for_work_is_idle() {
 		span brief:7 0 10 blocked await wait_kind=condition,waits_on=queue
 	} >in
 	exits 0 profkit flat in
-	has err '2 idle threads'
+	has err '33% is in idle'
 	same "$(rows thread --busy --sort thread in)" 'brief:7 client:4 main:1 mutex:2 semaphore:3'
 	exits 0 profkit flat --busy in
-	lacks err 'leaves them out'
+	lacks err 'leaves that out'
+	{
+		heading 1000
+		span main:1 0 1000 running work
+		span pool:2 0 500 running work
+		span pool:2 500 1000 blocked await wait_kind=parked
+	} >in
+	exits 0 profkit flat in
+	has err '25% is in idle'
+	same "$(cell seconds function=await --busy in)" 0
 }
 
 # starved RUNNABLE_MS: one busy thread among sleepers.
@@ -161,6 +170,24 @@ test_a_wait_for_an_idle_server_stays_with_the_client() {
 	same "$(rows samples,function --critical-path in)" '150,await_reply 90,serve 60,prepare'
 	sed -i 's/wait_kind=client/wait_kind=timer/' in
 	same "$(cell samples function=await_reply --critical-path in)" 0
+}
+
+# Job a lives within the first step, beside b or before it.
+test_brief_job_beside_a_long_one_is_off_the_critical_path() {
+	local step lives
+	for lives in 100:0.300,b '60:0.260,b 0.040,a'; do
+		{
+			timed_wait 0 40 blocked make:1 reap wait_kind=child,holder=cc:2
+			timed_wait 0 60 blocked make:1 reap wait_kind=child,holder=cc:3
+			timed_wait 0 40 running cc:2 a
+			timed_wait 0 "${lives%%:*}" running cc:3 b
+			for step in 1 2; do
+				timed_wait $step 100 blocked make:1 reap wait_kind=child,holder=cc:3
+				timed_wait $step 100 running cc:3 b
+			done
+		} >in
+		same "$(rows seconds,function --critical-path in)" "${lives#*:}"
+	done
 }
 
 test_a_time_may_count_back_from_the_end() {
