@@ -339,7 +339,7 @@ static void describe_missable_rise(struct writer *w)
 		end_in(w, &w->summary.conclusion);
 		return;
 	}
-	put(w, "No %s is shown.", fell ? "rise" : "change");
+	put(w, "No %s was found.", fell ? "rise" : "change");
 	if (total == CHANGE_NOISE)
 		put_hidden(w, &diff->whole);
 	if (widest && diff->rows.len > 1)

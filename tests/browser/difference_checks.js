@@ -40,12 +40,12 @@ export async function one_figure_with_its_interval(browser, file) {
 }
 
 export async function what_was_missed(browser) {
-	match(await browser.text(".verdict"), /^No change is shown\. A rise of up to [\d.]+% in the total could have been missed/);
+	match(await browser.text(".verdict"), /^No change was found\. A rise of up to [\d.]+% in the total could have been missed/);
 	for (const [, runs] of (await browser.text(".view")).matchAll(/(\d+) runs of each would/g))
 		ok(+runs > 8, `it advises ${runs} runs`);
 }
 
 export async function only_paths_changed(browser) {
-	match(await browser.text(".verdict"), /^No change is shown\..* The flame graph, which tests each call path, does mark a change\.$/);
+	match(await browser.text(".verdict"), /^No change was found\..* The flame graph, which tests each call path, does mark a change\.$/);
 	deepEqual(await browser.texts(".box.up text"), ["lookup", "index"]);
 }

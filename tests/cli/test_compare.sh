@@ -130,7 +130,7 @@ test_what_could_have_hidden_is_found_by_the_runs_that_are_advised() {
 	runs new 6 2 all=5000
 	gate 0
 	read -r hidden count < <(tr -d '#\n' <out |
-		sed -E 's/.*No change is shown. A rise of up to ([0-9]+)[^;]*; ([0-9]+) runs.*/\1 \2\n/')
+		sed -E 's/.*No change was found. A rise of up to ([0-9]+)[^;]*; ([0-9]+) runs.*/\1 \2\n/')
 	between "$hidden" 5 40
 	between "$count" 6 30
 	for seed in {1..20}; do
