@@ -13,12 +13,12 @@ static inline bool frame_could_be_any(const struct frame *frame)
 }
 
 // Whether a sample's own function could be any. One that waits is in a system
-// call, and so in no function's own time. Beyond a cut in a library's frames
-// may lie any function of the user's.
+// call, and so in no function's own time. Where all frames are hidden, any
+// function may lie beyond a cut.
 static inline bool sample_is_unplaced(const struct frame *leaf,
 				      const struct context *context)
 {
-	if (leaf->kind == FRAME_NOT_MINE)
+	if (leaf->kind == FRAME_NOT_MINE || leaf->kind == FRAME_HIDDEN)
 		return context->unwind >= UNWIND_CUT;
 	return frame_could_be_any(leaf) && context->state != STATE_BLOCKED;
 }

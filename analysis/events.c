@@ -156,7 +156,9 @@ void events_move_accounts(struct profile *prof, uint32_t from_event,
 	cost_add(&to->filtered, &from->filtered);
 	cost_add(&to->missing, &from->missing);
 	cost_add(&to->surplus, &from->surplus);
-	from->filtered = from->missing = from->surplus = (struct cost){ 0 };
+	cost_add(&to->undecided, &from->undecided);
+	from->filtered = from->missing = from->surplus = from->undecided =
+		(struct cost){ 0 };
 	from->is_default = from->has_negatives = false;
 }
 
@@ -171,6 +173,7 @@ static void retime_left_out(struct profile *prof, uint32_t clock,
 	retime(&to->filtered, period_ns);
 	retime(&to->missing, period_ns);
 	retime(&to->surplus, period_ns);
+	retime(&to->undecided, period_ns);
 }
 
 static bool has_ticks(const struct profile *prof)

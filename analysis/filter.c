@@ -1,7 +1,7 @@
 #include "analysis/filter.h"
 
 #include "analysis/counted.h"
-#include "analysis/events.h"
+#include "analysis/doubt.h"
 #include "analysis/reshape.h"
 #include "analysis/threads.h"
 #include "model/labels.h"
@@ -188,6 +188,17 @@ static bool *events_without_stacks(const struct profile *prof)
 	return lacks_stacks;
 }
 
+static void note_if_undecided(struct profile *view, const struct row *row)
+{
+	const struct context *context = row_context(view, row);
+	const struct frame *leaf = stack_frame(view, row->stack);
+
+	if (context->unwind >= UNWIND_CUT || leaf->reason == REASON_NO_STACK ||
+	    sample_is_bare_kernel(leaf, context))
+		cost_add(&view->events.at[context->event].undecided,
+			 &row->cost);
+}
+
 static bool keep_row(void *context, struct profile *view, struct row *row)
 {
 	const struct matches *m = context;
@@ -210,9 +221,12 @@ static bool keep_row(void *context, struct profile *view, struct row *row)
 			found |= KIND_BIT(kind);
 	}
 	if (found & KIND_BIT(FILTER_IGNORE) ||
-	    m->asked & ~found & KIND_BIT(FILTER_FOCUS) ||
 	    m->asked & ~m->locations[stack.location] & KIND_BIT(FILTER_MODULE))
 		return false;
+	if (m->asked & ~found & KIND_BIT(FILTER_FOCUS)) {
+		note_if_undecided(view, row);
+		return false;
+	}
 	if (is_arc && m->stacks[stack.caller] & KIND_BIT(FILTER_IGNORE)) {
 		row->stack = profile_stack(view, 0, stack.location);
 		row->cost.inclusive = 0;

@@ -93,8 +93,9 @@ static uint32_t join(struct restacking *restacking, uint32_t index,
 			: caller;
 }
 
-// The location for a row whose stack shows no function of the user's.
-static uint32_t locate_foreign(struct profile *view, const struct row *row)
+// The location for a row whose frames are all hidden.
+static uint32_t locate_rest(struct profile *view, const struct row *row,
+			    bool is_mine)
 {
 	struct frame leaf = *stack_frame(view, row->stack);
 	const uint32_t module = stack_location(view, row->stack)->module;
@@ -102,11 +103,13 @@ static uint32_t locate_foreign(struct profile *view, const struct row *row)
 		.module = view->functions.at[leaf.function].module
 	};
 
-	// Time without a stack may be the user's. And a worker that spins
-	// between two jobs is better called what it is.
-	if (frame_could_be_any(&leaf) ||
-	    runtime_has_role(span_of(function_name(view, leaf.function)),
-			     ROLES_RUNTIME_SPIN))
+	// Time without a stack may be anyone's. And a worker that spins between
+	// two jobs is better called what it is.
+	if (leaf.reason == REASON_NO_STACK ||
+	    (is_mine &&
+	     (frame_could_be_any(&leaf) ||
+	      runtime_has_role(span_of(function_name(view, leaf.function)),
+			       ROLES_RUNTIME_SPIN))))
 		return view->stacks.at[row->stack].location;
 	if (!view->stacks.at[row->stack].caller &&
 	    sample_is_bare_kernel(&leaf, row_context(view, row))) {
@@ -115,15 +118,12 @@ static uint32_t locate_foreign(struct profile *view, const struct row *row)
 		leaf.reason = REASON_NO_STACK;
 		return profile_locate_frame(view, module, &leaf);
 	}
-	function.name = profile_string(view, NOT_MINE_NAME);
-	return profile_locate_function(view, module, &function, FRAME_NOT_MINE);
-}
-
-static uint32_t locate_hidden(struct profile *view)
-{
-	const struct function function = { .name = profile_string(
-						   view, HIDDEN_NAME) };
-
+	function.name =
+		profile_string(view, is_mine ? NOT_MINE_NAME : HIDDEN_NAME);
+	if (is_mine)
+		return profile_locate_function(view, module, &function,
+					       FRAME_NOT_MINE);
+	function.module = 0;
 	return profile_locate_function(view, 0, &function, FRAME_HIDDEN);
 }
 
@@ -138,12 +138,10 @@ static bool hide_in_row(void *context, struct profile *view, struct row *row)
 	if (row_context(view, row)->arcs && caller &&
 	    !restacking->stacks[caller])
 		row->cost.inclusive = 0;
-	row->stack =
-		restacking->stacks[row->stack]
-			?: profile_stack(view, 0,
-					 restacking->is_mine
-						 ? locate_foreign(view, row)
-						 : locate_hidden(view));
+	row->stack = restacking->stacks[row->stack]
+			     ?: profile_stack(view, 0,
+					      locate_rest(view, row,
+							  restacking->is_mine));
 	return true;
 }
 

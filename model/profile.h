@@ -76,6 +76,9 @@ struct event {
 	// totals say is missing from its rows, or is more than they should
 	// hold.
 	struct cost filtered, missing, surplus;
+	// The part of `filtered` that may have had the wanted function among
+	// the callers that its stacks lack.
+	struct cost undecided;
 	// An input says to show this one first.
 	bool is_default;
 	// An input's values for it were partly negative, and all left out.

@@ -12,6 +12,7 @@ const char *const sum_prefixes[SUM_COUNT] = {
 	[SUM_FILTERED] = "filtered_",
 	[SUM_MISSING] = "missing_",
 	[SUM_SURPLUS] = "surplus_",
+	[SUM_UNDECIDED] = "undecided_",
 };
 
 void syntax_escape(struct buffer *out, const char *text, const char *separators)

@@ -74,6 +74,7 @@ enum event_sum {
 	SUM_FILTERED,
 	SUM_MISSING,
 	SUM_SURPLUS,
+	SUM_UNDECIDED,
 	SUM_COUNT,
 };
 

@@ -227,6 +227,19 @@ static double share_unjudged(const struct survey *survey)
 	return survey_share(survey, weight);
 }
 
+// A part is to be trusted no more than the whole was.
+static void check_focus(const struct survey *survey)
+{
+	const struct event *event =
+		&survey->prof->events.at[survey->request->event];
+	const double share =
+		(double)event->undecided.weight /
+		((double)survey->total.weight + (double)event->filtered.weight);
+
+	if (share >= NOTABLE_SHARE)
+		REPORT(survey, FOCUS_UNDECIDED, .extent.share = MIN(share, 1));
+}
+
 void check_broken_stacks(const struct survey *survey)
 {
 	const struct weight_sum *weights = survey->weight_by_unwind;
@@ -241,6 +254,7 @@ void check_broken_stacks(const struct survey *survey)
 	}
 	if (!survey->total.weight || !survey->has_stacks)
 		return;
+	check_focus(survey);
 	if (cut.all)
 		report_cut(survey, survey_extent(survey, cut), usual);
 	if (share_unjudged(survey) >= NOTABLE_SHARE)

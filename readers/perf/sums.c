@@ -132,13 +132,14 @@ static void move_sums(struct sums *sums)
 
 void sums_take_batch(struct sums *sums)
 {
+	const bool rests = sums->unsummed_moves > 0;
 	uint32_t indexes[TABLE_BATCH];
 
-	if (!sums->unsummed_moves)
+	if (!rests)
 		table_intern_many_before(&sums->entries, sums->batch,
 					 sums->batch_len, samples, indexes);
 	for (size_t i = 0; i < sums->batch_len; i++) {
-		if (sums->unsummed_moves) {
+		if (rests) {
 			indexes[i] = (uint32_t)sums->entries.len;
 			vec_push(&sums->entries, sums->batch[i]);
 		}

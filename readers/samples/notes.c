@@ -54,8 +54,8 @@ static bool read_event_note(struct sample_stream *stream, struct span subject,
 	struct event_totals *totals = stream_totals(stream, index);
 	struct cost *const sums[SUM_COUNT] = { &totals->stated,
 					       &event->filtered,
-					       &event->missing,
-					       &event->surplus };
+					       &event->missing, &event->surplus,
+					       &event->undecided };
 	struct span critical_path = { 0 };
 	str_id selection = 0;
 

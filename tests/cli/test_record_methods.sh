@@ -153,6 +153,10 @@ test_kernel_time_goes_to_no_bystander_without_root() {
 	said '--method timer'
 	same "$(severity unplaced-time profkit.samples)" warning
 	same "$(severity unplaced-time --mine profkit.samples)" warning
+	same "$(severity unplaced-time --hide kernel profkit.samples)" warning
+	profkit filter -q --focus main profkit.samples >part
+	table audit shares --fail-on never part >out
+	lacks out trusted
 	between "$(cell total_high function=main --total profkit.samples)" 99 100
 	between "$(cell high function=compute --mine profkit.samples)" 99 100
 }

@@ -38,10 +38,10 @@ static void list_events(struct note_writer *w)
 		cost_add(&totals[row_context(w->prof, row)->event], &row->cost);
 	for (uint32_t i = 1; i < w->prof->events.len; i++) {
 		const struct event *event = &w->prof->events.at[i];
-		const struct cost sums[SUM_COUNT] = { totals[i],
-						      event->filtered,
-						      event->missing,
-						      event->surplus };
+		const struct cost sums[SUM_COUNT] = {
+			totals[i], event->filtered, event->missing,
+			event->surplus, event->undecided
+		};
 		bool holds_any = event->has_negatives;
 
 		buffer_puts(&w->line, "# event ");
