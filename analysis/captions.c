@@ -1,5 +1,6 @@
 #include "analysis/captions.h"
 
+#include "analysis/doubt.h"
 #include "base/escape.h"
 #include "model/anonymous.h"
 
@@ -56,6 +57,7 @@ static void list_functions(const struct profile *prof,
 				.function = frame->function,
 				.kind = frame->kind,
 				.is_unnamed = frame->reason != REASON_NONE,
+				.could_be_any = frame_could_be_any(frame),
 			};
 
 			captions->of_function[frame->function] =

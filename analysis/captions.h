@@ -23,7 +23,7 @@ struct caption {
 	uint32_t function;
 	// That of one of its frames.
 	enum frame_kind kind;
-	bool is_unnamed;
+	bool is_unnamed, could_be_any;
 };
 
 struct captions {

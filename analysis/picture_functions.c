@@ -63,10 +63,9 @@ static bool *functions_out_of_line(const struct profile *prof)
 
 // It has its module even where no other has its name, so that every view of a
 // profile calls it the same. The caller frees it.
-static char *not_mine_caption(const char *module)
+static char *rest_caption(const char *name, const char *module)
 {
-	return *module ? xasprintf(NOT_MINE_NAME " (%s)", module)
-		       : xstrdup(NOT_MINE_NAME);
+	return *module ? xasprintf("%s (%s)", name, module) : xstrdup(name);
 }
 
 void picture_functions_add(struct picture_functions *set,
@@ -92,7 +91,8 @@ void picture_functions_add(struct picture_functions *set,
 
 		AUTO_FREE char *not_mine =
 			caption->kind == FRAME_NOT_MINE
-				? not_mine_caption(buffer_text(&module))
+				? rest_caption(NOT_MINE_NAME,
+					       buffer_text(&module))
 				: NULL;
 
 		ids[index] = add(
@@ -102,6 +102,7 @@ void picture_functions_add(struct picture_functions *set,
 				.module = buffer_text(&module),
 				.kind = kind_of(caption, codes[index]),
 				.is_own = codes[index] == CODE_OWN,
+				.could_be_any = caption->could_be_any,
 				.is_inlined = !is_out_of_line[index],
 				.never_jumps =
 					prof->functions.at[index].jumps ==
@@ -109,14 +110,15 @@ void picture_functions_add(struct picture_functions *set,
 	}
 }
 
-uint32_t picture_functions_not_mine(struct picture_functions *set, uint32_t id)
+uint32_t picture_functions_rest(struct picture_functions *set, uint32_t id,
+				const char *name, enum time_kind kind)
 {
 	char *module = set->list.at[id].module;
-	AUTO_FREE char *caption = not_mine_caption(module);
+	AUTO_FREE char *caption = rest_caption(name, module);
 
-	return add(set, (struct picture_function){
-				caption, strlen(NOT_MINE_NAME),
-				.module = module, .kind = TIME_LIBRARY });
+	return add(set,
+		   (struct picture_function){ caption, strlen(name),
+					      .module = module, .kind = kind });
 }
 
 // What stands for something other than a function has no parts to leave out.

@@ -37,7 +37,7 @@ struct picture_function {
 	char *label;
 	char *module;
 	enum time_kind kind;
-	bool is_own;
+	bool is_own, could_be_any;
 	// It was seen only as inlined into others.
 	bool is_inlined;
 	bool never_jumps;
@@ -57,7 +57,9 @@ void picture_functions_clear(struct picture_functions *set);
 // gets the index in the set of each one that has none yet.
 void picture_functions_add(struct picture_functions *set,
 			   const struct profile *prof, uint32_t *ids);
-// What --mine makes of a stack without own code that ends in that function.
-uint32_t picture_functions_not_mine(struct picture_functions *set, uint32_t id);
+// Adds what --mine makes of a stack without own code that ends in that
+// function.
+uint32_t picture_functions_rest(struct picture_functions *set, uint32_t id,
+				const char *name, enum time_kind kind);
 // Gives each its label, once all are there.
 void picture_functions_shorten(struct picture_functions *set);

@@ -93,38 +93,45 @@ static uint32_t join(struct restacking *restacking, uint32_t index,
 			: caller;
 }
 
-// The location for a row whose frames are all hidden.
-static uint32_t locate_rest(struct profile *view, const struct row *row,
-			    bool is_mine)
+struct frame reshape_rest(const struct profile *prof, const struct frame *leaf,
+			  const struct context *context, bool is_mine)
 {
-	struct frame leaf = *stack_frame(view, row->stack);
-	const uint32_t module = stack_location(view, row->stack)->module;
-	struct function function = {
-		.module = view->functions.at[leaf.function].module
-	};
+	const char *name = function_name(prof, leaf->function);
 
 	// Time without a stack may be anyone's. And a worker that spins between
 	// two jobs is better called what it is.
-	if (leaf.reason == REASON_NO_STACK ||
-	    (is_mine &&
-	     (frame_could_be_any(&leaf) ||
-	      runtime_has_role(span_of(function_name(view, leaf.function)),
-			       ROLES_RUNTIME_SPIN))))
+	if (leaf->reason == REASON_NO_STACK ||
+	    (is_mine && (frame_could_be_any(leaf) ||
+			 runtime_has_role(span_of(name), ROLES_RUNTIME_SPIN))))
+		return *leaf;
+	if (sample_is_bare_kernel(leaf, context) && !strcmp(name, KERNEL_NAME))
+		return (struct frame){ .kind = FRAME_KERNEL,
+				       .reason = REASON_NO_STACK };
+	return (struct frame){ .kind = is_mine ? FRAME_NOT_MINE
+					       : FRAME_HIDDEN };
+}
+
+static uint32_t locate_rest(struct profile *view, const struct row *row,
+			    bool is_mine)
+{
+	const struct frame *leaf = stack_frame(view, row->stack);
+	struct frame rest =
+		reshape_rest(view, leaf, row_context(view, row), is_mine);
+	const bool has_module = rest.kind != FRAME_HIDDEN;
+	struct function function = {
+		.module = has_module ? view->functions.at[leaf->function].module
+				     : 0
+	};
+
+	if (rest.function)
 		return view->stacks.at[row->stack].location;
-	if (!view->stacks.at[row->stack].caller &&
-	    sample_is_bare_kernel(&leaf, row_context(view, row))) {
-		function.name = profile_string(view, UNKNOWN_NAME);
-		leaf.function = profile_function(view, &function);
-		leaf.reason = REASON_NO_STACK;
-		return profile_locate_frame(view, module, &leaf);
-	}
-	function.name =
-		profile_string(view, is_mine ? NOT_MINE_NAME : HIDDEN_NAME);
-	if (is_mine)
-		return profile_locate_function(view, module, &function,
-					       FRAME_NOT_MINE);
-	function.module = 0;
-	return profile_locate_function(view, 0, &function, FRAME_HIDDEN);
+	function.name = profile_string(view, rest.reason ? UNKNOWN_NAME
+					     : is_mine	 ? NOT_MINE_NAME
+							 : HIDDEN_NAME);
+	rest.function = profile_function(view, &function);
+	return profile_locate_frame(
+		view, has_module ? stack_location(view, row->stack)->module : 0,
+		&rest);
 }
 
 static bool hide_in_row(void *context, struct profile *view, struct row *row)

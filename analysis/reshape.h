@@ -11,7 +11,11 @@ struct profile *reshape_hide(const struct profile *base, const bool *hidden);
 // The same, where a stack with no frame left is NOT_MINE_NAME in the module
 // that was sampled, unless a runtime spins there or no stack was taken.
 struct profile *reshape_mine(const struct profile *base, const bool *hidden);
-// The same for all code that is not the user's own.
+// What stands for a stack of which no frame is left: its leaf, or a frame that
+// has no function yet.
+struct frame reshape_rest(const struct profile *prof, const struct frame *leaf,
+			  const struct context *context, bool is_mine);
+// As reshape_mine, for all code that is not the user's own.
 struct profile *reshape_own_code(const struct profile *base);
 
 // By frame, whether only the symbolizer found it to be inlined, so that it is

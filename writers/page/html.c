@@ -187,9 +187,27 @@ static uint32_t not_mine_id(struct picture_functions *set, uint32_t id)
 
 	if (!id || function->is_own || time_kind_is_wait(function->kind))
 		return 0;
-	return function->kind == TIME_SPINNING
+	return function->kind == TIME_SPINNING || function->could_be_any
 		       ? id
-		       : picture_functions_not_mine(set, id);
+		       : picture_functions_rest(set, id, NOT_MINE_NAME,
+						TIME_LIBRARY);
+}
+
+// The same where it has no caller at all; zero if that makes no difference.
+static uint32_t bare_id(struct picture_functions *set, uint32_t id)
+{
+	return strcmp(set->list.at[id].caption, KERNEL_NAME)
+		       ? 0
+		       : picture_functions_rest(set, id, UNKNOWN_NAME,
+						TIME_HIDDEN_KERNEL);
+}
+
+static void put_ids(json_t *functions, const char *key, const u32_vec *ids)
+{
+	for (size_t i = 0; i < ids->len; i++)
+		if (ids->at[i])
+			json_object_set_new(json_array_get(functions, i), key,
+					    json_integer(ids->at[i]));
 }
 
 // No function can be added after this.
@@ -197,18 +215,18 @@ static void add_functions(struct page *page)
 {
 	struct picture_functions *set = &page->functions;
 	AUTO_VEC u32_vec not_mine_ids = { 0 };
+	AUTO_VEC u32_vec bare_ids = { 0 };
 
-	for (uint32_t i = 0; i < set->list.len; i++)
+	for (uint32_t i = 0; i < set->list.len; i++) {
 		vec_push(&not_mine_ids, not_mine_id(set, i));
+		vec_push(&bare_ids, bare_id(set, i));
+	}
 	picture_functions_shorten(set);
 
 	json_t *functions = data_functions(set);
 
-	for (size_t i = 0; i < not_mine_ids.len; i++)
-		if (not_mine_ids.at[i])
-			json_object_set_new(json_array_get(functions, i),
-					    "notMine",
-					    json_integer(not_mine_ids.at[i]));
+	put_ids(functions, "notMine", &not_mine_ids);
+	put_ids(functions, "notMineIfBare", &bare_ids);
 	for (size_t i = 0; i < page->prof->frames.len; i++) {
 		const struct frame *frame = &page->prof->frames.at[i];
 		const uint32_t id = page->ids[frame->function];

@@ -1,6 +1,7 @@
 // The page's stacks and rows, from which the script sums every figure. See Rows
 // in script/selection.js.
 #include "analysis/paths.h"
+#include "analysis/reshape.h"
 #include "model/spans.h"
 #include "model/view.h"
 #include "writers/page/contexts.h"
@@ -216,10 +217,12 @@ static struct page_row page_row_of(struct row_writer *w,
 	const struct page *page = w->page;
 	const struct profile *prof = page->prof;
 	const struct row *row = &prof->rows.at[placed->index];
-	const struct frame *const leaves[CODE_CHOICES] = {
-		&prof->frames.at[node->leaves[0]],
-		&prof->frames.at[node->leaves[1]],
-	};
+	const struct frame *sampled = &prof->frames.at[node->leaves[0]];
+	const struct frame own =
+		node->leaves[1] ? prof->frames.at[node->leaves[1]]
+				: reshape_rest(prof, sampled,
+					       row_context(prof, row), true);
+	const struct frame *const leaves[CODE_CHOICES] = { sampled, &own };
 	const uint64_t context =
 		page_contexts_find(page->contexts, row->context, leaves);
 	struct page_row made = { context << 32, .part = placed->part,

@@ -102,12 +102,12 @@ function keepOwnCode(functions, all) {
 	// The innermost node of own code in each stack, or zero.
 	const own = new Uint32Array(parent.length);
 	for (let node = 1; node < parent.length; node++) {
-		const { isWait, notMine } = functions[func[node]];
+		const { isWait, notMine, notMineIfBare } = functions[func[node]];
 		const above = own[parent[node]];
 		parent[node] = isWait ? above || parent[node] : above;
 		own[node] = notMine ? above : node;
 		if (notMine) {
-			func[node] = notMine;
+			func[node] = (!all.parent[node] && notMineIfBare) || notMine;
 			frame[node] = 0;
 			host[node] = above || node;
 		}

@@ -32,6 +32,8 @@ interface Func {
 	isAmbiguous?: boolean;
 	/** For code that is not the user's own: the function that stands for it in a stack with none. */
 	notMine?: number;
+	/** The same, where it has no caller. */
+	notMineIfBare?: number;
 }
 
 interface PictureData {
