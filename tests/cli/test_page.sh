@@ -39,12 +39,15 @@ shop() {
 
 # Rows of every kind that widens an interval, and samples of uneven weight.
 doubts() {
-	echo '# run shop format=recording samples=1640 lost=60'
+	echo '# run shop format=recording samples=1840 lost=60'
 	spend helper:12 running 0 900 'render;memcpy@libc.so.6' unwind=cut:stack-copy samples=30
 	spend helper:12 running 900 700 'main;merged' twin=other samples=170
 	spend helper:12 running 1600 600 'main;serve;[unknown]@-' reason=no-mapping
 	spend helper:12 blocked 2200 1000 '[unknown]@-' reason=no-stack unwind=-
 	spend helper:12 runnable 3200 800 '[unknown]@-' reason=no-stack unwind=-
+	spend copier:13 running 0 1100 '[kernel]@[kernel]' unwind=-
+	spend copier:13 running 1100 400 'start_thread@libc.so.6;[kernel]@[kernel]'
+	spend copier:13 running 1500 500 'memcpy@libc.so.6' unwind=cut:stack-copy
 }
 
 # So long that the page's steps are coarser than the waits' own, and cut them.

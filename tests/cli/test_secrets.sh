@@ -44,11 +44,14 @@ test_comparison_hides_arguments_too() {
 }
 
 test_recording_is_private_from_its_start() {
-	local run=(profkit record -q -- sh -c 'stat -c %a *.samples; umask')
 	umask 022
-	same "$("${run[@]}" | xargs)" '600 0022'
+	same "$(profkit record -q -- sh -c 'stat -c %a *.samples; umask' | xargs)" '600 0022'
 	chmod 644 profkit.samples
-	same "$("${run[@]}" | xargs)" '600 0022'
+	# The previous file gives way only once the command has started.
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	same "$(profkit record -q -- bash -c 'file=$(echo *.samples)
+		until [[ -e $file.old && ! $file -ef $file.old ]]; do sleep 0.01; done
+		stat -c %a $file')" 600
 	same "$(stat -c %a profkit.samples profkit.samples.old | xargs)" '600 600'
 	profkit record -q -- sh -c 'rm *.samples'
 	same "$(stat -c %a profkit.samples)" 600
