@@ -93,9 +93,10 @@ static uint64_t *copy_chain(uint64_t *to, struct span chain,
 }
 
 // `times` may be null.
-static void push_sample(struct decoder *decoder, const struct record *record,
-			const struct sample_fields *fields, uint32_t attr,
-			const struct counter_times *times)
+SPECIALIZED void push_sample(struct decoder *decoder,
+			     const struct record *record,
+			     const struct sample_fields *fields, uint32_t attr,
+			     const struct counter_times *times)
 {
 	const bool big_endian = record->body.big_endian;
 	// Even the leaf of a wait is found among its sample's callers.

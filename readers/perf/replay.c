@@ -259,9 +259,14 @@ static const struct sample *with_possible_period(struct replay *replay,
 		return sample;
 	if (sample->attr >= replay->last_periods.len)
 		vec_extend(&replay->last_periods, (size_t)sample->attr + 1);
-	sample->period = possible_period(
+
+	const uint64_t period = possible_period(
 		sample->period, since_start(replay, &sample->item),
 		&replay->last_periods.at[sample->attr], &replay->odd_periods);
+
+	// A needless write would wait for the reading thread's cache line.
+	if (period != sample->period)
+		sample->period = period;
 	return sample;
 }
 

@@ -36,8 +36,8 @@ static bool cut_at(struct record_stream *stream, uint64_t file_off)
 
 // Takes a record if all of it is there. Returns the size that it claims, or
 // that of a header if not even that is there.
-static inline size_t take(struct cursor *in, struct record *record_out,
-			  bool *taken_out)
+SPECIALIZED size_t take(struct cursor *in, struct record *record_out,
+			bool *taken_out)
 {
 	struct cursor rest = *in;
 
@@ -178,7 +178,8 @@ static bool unpack(struct record_stream *stream)
 	return !ZSTD_isError(result) && !stream->refusal;
 }
 
-bool stream_next(struct record_stream *stream, struct record *record_out)
+static __attribute__((noinline)) bool next_record(struct record_stream *stream,
+						  struct record *record_out)
 {
 	for (;;) {
 		bool taken = false;
@@ -202,4 +203,18 @@ bool stream_next(struct record_stream *stream, struct record *record_out)
 		}
 	}
 	return cut_at(stream, cursor_offset(&stream->ahead));
+}
+
+bool stream_next(struct record_stream *stream, struct record *record_out)
+{
+	struct cursor ahead = stream->ahead;
+	bool taken = false;
+
+	// Nearly every record is a sample that lies whole in what was read.
+	if (!stream->zstd)
+		take(&ahead, record_out, &taken);
+	if (!taken || record_out->type != RECORD_SAMPLE)
+		return next_record(stream, record_out);
+	stream->ahead.at = ahead.at;
+	return true;
 }
