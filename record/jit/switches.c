@@ -40,6 +40,9 @@ uint32_t switches_set(void)
 			setenv(switches[i].variable,
 			       asks ? list : switches[i].value, 1);
 	}
+	// Else .NET replaces a hot loop's method while it runs, and the new
+	// frame hides its caller from frame pointers.
+	setenv("DOTNET_TC_QuickJitForLoops", "0", 0);
 	return asked;
 }
 

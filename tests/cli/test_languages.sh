@@ -50,6 +50,13 @@ test_forked_python_under_timers_keeps_its_parents_callers() {
 	done <out
 }
 
+test_dotnet_is_told_not_to_replace_running_methods() {
+	exits 0 profkit record --jit -- printenv DOTNET_TC_QuickJitForLoops
+	same "$(cat out)" 0
+	DOTNET_TC_QuickJitForLoops=1 exits 0 profkit record --jit -- printenv DOTNET_TC_QuickJitForLoops
+	same "$(cat out)" 1
+}
+
 test_map_that_the_user_asked_for_stays() {
 	need_python
 	PYTHONPERFSUPPORT=1 exits 0 profkit record --jit -- python3 job.py
