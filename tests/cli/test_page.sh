@@ -178,6 +178,13 @@ test_a_perf_data_is_headed_by_its_program_and_has_the_figures_of_the_command_lin
 	in_chromium figures perf.html
 }
 
+test_the_figures_of_a_gperftools_run_are_those_of_the_command_line() {
+	build rebuilt -O1 -Wl,--no-as-needed -lprofiler 2>/dev/null || skip 'libprofiler is not installed'
+	CPUPROFILE=cpu.prof ./rebuilt 2>log
+	named gperftools cpu.prof
+	in_chromium figures gperftools.html
+}
+
 test_sentences_follow_the_choice_and_the_pointer() {
 	two_holders >in
 	page in
