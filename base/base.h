@@ -96,6 +96,19 @@ static inline void prefetch_bytes(const void *start, size_t len)
 		prefetch((const char *)start + at);
 }
 
+// The same for memory to be written, which another CPU's cache may still hold.
+// Compilers use the instruction for that only if told that the CPU has it, but
+// those that lack it take it for a no-op.
+static inline void prefetch_to_write(const void *start, size_t len)
+{
+	for (size_t at = 0; at < len; at += CACHE_LINE_BYTES)
+#ifdef __x86_64__
+		__asm__ volatile("prefetchw (%0)" ::"r"((uintptr_t)start + at));
+#else
+		__builtin_prefetch((const char *)start + at, 1);
+#endif
+}
+
 // Sums that only serve as evidence stop at the top instead of wrapping.
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

@@ -2,7 +2,6 @@
 
 enum {
 	BLOCK_BYTES = 256 * 1024,
-	AHEAD_BYTES = 1024,
 };
 
 struct queue_block {
@@ -133,7 +132,7 @@ static inline bool take_first(struct sorted_run *run, struct item **item_out)
 	run->at += item->size;
 	// Each item's size must be read to find the next, and by now they have
 	// left the CPU's cache.
-	prefetch_bytes(run->at + AHEAD_BYTES, MIN(item->size, AHEAD_BYTES));
+	prefetch_bytes(run->at + QUEUE_AHEAD_BYTES, MIN(item->size, QUEUE_AHEAD_BYTES));
 	if (run->at == run->end)
 		return false;
 	run->time_ns = ((const struct item *)run->at)->time_ns;

@@ -7,6 +7,9 @@
 #include "base/vec.h"
 #include "readers/perf/item.h"
 
+// How far ahead of its use the queue's memory is asked for.
+#define QUEUE_AHEAD_BYTES ((size_t)2048)
+
 struct sorted_run {
 	// That of the first item.
 	uint64_t time_ns;
@@ -46,6 +49,9 @@ static inline void *queue_push(struct queue *queue, uint64_t time_ns,
 
 	struct item *item = (struct item *)queue->open.end;
 
+	// The thread that replays items has read this memory before.
+	prefetch_to_write(queue->open.end + QUEUE_AHEAD_BYTES,
+			  MIN(size, QUEUE_AHEAD_BYTES));
 	item->time_ns = queue->last_ns = time_ns;
 	item->size = (uint32_t)size;
 	queue->open.end += size;
