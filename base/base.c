@@ -46,33 +46,42 @@ static bool memory_is_limited(void)
 	       data.rlim_cur != RLIM_INFINITY || all.rlim_cur != RLIM_INFINITY;
 }
 
+#define HEAP_STEP_BYTES (16 * HUGE_PAGE_BYTES)
+// What a small run needs.
+#define HEAP_PLAIN_BYTES (HUGE_PAGE_BYTES / 8)
+
+void heap_prepare_thread(void)
+{
+	AUTO_FREE char *first = xrealloc(NULL, HEAP_PLAIN_BYTES, 1);
+	char *const after = first + HEAP_PLAIN_BYTES;
+
+	madvise(after - (uintptr_t)after % (size_t)getpagesize(),
+		HEAP_STEP_BYTES, MADV_HUGEPAGE);
+}
+
 // A run that takes milliseconds spends a fifth of them on first touches of
 // small pages. So the heap grows in long steps, serves all but the largest
 // blocks, and has huge pages in its first step, past what a small run needs.
 void heap_prepare(void)
 {
-	const size_t step = 16 * HUGE_PAGE_BYTES;
-	const size_t plain = HUGE_PAGE_BYTES / 8;
 	const uintptr_t start = (uintptr_t)sbrk(0);
-
-	// What a reading thread frees must serve the work that follows.
-	mallopt(M_ARENA_MAX, 1);
 	// Memory that is merely reserved counts against these limits.
-	if (memory_is_limited())
+	const bool is_limited = memory_is_limited();
+
+	// Two threads would wait for each other in one heap. With more, what
+	// one has freed would not serve the next.
+	mallopt(M_ARENA_MAX, is_limited ? 1 : 2);
+	if (is_limited)
 		return;
-	mallopt(M_TOP_PAD, (int)step);
-	mallopt(M_TRIM_THRESHOLD, (int)(2 * step));
-	mallopt(M_MMAP_THRESHOLD, (int)(step / 8));
+	mallopt(M_TOP_PAD, (int)HEAP_STEP_BYTES);
+	mallopt(M_TRIM_THRESHOLD, (int)(2 * HEAP_STEP_BYTES));
+	mallopt(M_MMAP_THRESHOLD, (int)(HEAP_STEP_BYTES / 8));
 
 	// The heap starts at a random place, which could leave megabytes before
 	// its first huge page.
-	sbrk((intptr_t)(HUGE_PAGE_BYTES - (start + plain) % HUGE_PAGE_BYTES));
-
-	AUTO_FREE char *first = xrealloc(NULL, plain, 1);
-	char *const after = first + plain;
-
-	madvise(after - (uintptr_t)after % (size_t)getpagesize(), step,
-		MADV_HUGEPAGE);
+	sbrk((intptr_t)(HUGE_PAGE_BYTES -
+			(start + HEAP_PLAIN_BYTES) % HUGE_PAGE_BYTES));
+	heap_prepare_thread();
 }
 
 void *xcalloc(size_t count, size_t size)

@@ -56,6 +56,8 @@ void free_indirect(void *pointer_to_pointer);
 
 // Tunes the allocator for short runs. For the start of main.
 void heap_prepare(void);
+// Gives huge pages to the heap of a thread that is to do much work.
+void heap_prepare_thread(void);
 
 // These never fail: they end the program with status 2 when memory runs out.
 #define NEVER_NULL __attribute__((returns_nonnull))

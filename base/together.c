@@ -1,7 +1,8 @@
 #include "base/together.h"
 
 #include <sched.h>
-#include <stdbool.h>
+
+#include "base/base.h"
 
 enum {
 	// With fewer, a second thread would cost more than it saves.
@@ -39,6 +40,7 @@ int thread_start_on_other_cpu(void *(*run)(void *), void *context,
 
 static void *run_aside(void *context)
 {
+	heap_prepare_thread();
 	task_run(*(const struct task *)context);
 	return NULL;
 }

@@ -362,21 +362,33 @@ static void mark_spinning(struct buffer *name)
 {
 	const struct span text = buffer_span(name);
 
-	if (span_ends(text, "]"))
+	if (span_ends(text, "]") || !runtime_has_role(text, ROLES_RUNTIME_SPIN))
 		return;
-	if (runtime_has_role(text, ROLE_OPENMP_SPIN))
-		buffer_puts(name, OPENMP_SPIN_WAIT);
-	else if (runtime_has_role(text, ROLE_MPI_SPIN))
-		buffer_puts(name, MPI_SPIN_WAIT);
+	buffer_puts(name, runtime_has_role(text, ROLE_OPENMP_SPIN)
+				  ? OPENMP_SPIN_WAIT
+				  : MPI_SPIN_WAIT);
+}
+
+// Most names in C. The others may be mangled, or Fortran's.
+static bool is_plain(struct span symbol)
+{
+	return is_identifier(symbol) && symbol.at[0] != '_' &&
+	       !span_ends(symbol, "_");
 }
 
 void plain_name(struct span symbol, struct buffer *name_out)
 {
+	name_out->len = 0;
+	if (is_plain(symbol)) {
+		buffer_put_span(name_out, symbol);
+		mark_spinning(name_out);
+		return;
+	}
+
 	const struct span module = runtime_module_prefix(symbol);
 	struct span function = without_marks(span_after(symbol, module.len));
 	const bool is_region = cut_region(&function);
 
-	name_out->len = 0;
 	if (function.len)
 		put_name(clone_origin(function), name_out);
 	if (is_region)

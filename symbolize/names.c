@@ -6,6 +6,7 @@
 #include "symbolize/regions.h"
 #include "symbolize/spinning.h"
 #include "symbolize/state.h"
+#include "symbolize/unwind/put_back.h"
 
 struct location_namer {
 	struct symbolizer *sym;
@@ -13,9 +14,11 @@ struct location_namer {
 	struct namer *namers;
 	size_t module_count;
 	source_frame_vec source_frames;
-	// By location, whether samples fell there; null if all need their
+	// The locations before this one are done.
+	size_t named;
+	// By location, whether samples fell there; empty if all need their
 	// lines.
-	bool *is_sampled;
+	VEC(bool) is_sampled;
 	// By module.
 	bool *skips_lines;
 };
@@ -25,7 +28,7 @@ static void naming_clear(struct location_namer *naming)
 	for (size_t i = 0; i < naming->module_count; i++)
 		namer_clear(&naming->namers[i]);
 	free(naming->namers);
-	free(naming->is_sampled);
+	vec_clear(&naming->is_sampled);
 	free(naming->skips_lines);
 	vec_clear(&naming->source_frames);
 }
@@ -245,8 +248,8 @@ static uint32_t look_up(struct location_namer *naming,
 
 	if (!has_link_addr || naming->skips_lines[at->module] ||
 	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
-	    (naming->is_sampled &&
-	     !naming->is_sampled[at - sym->prof->locations.at]) ||
+	    (naming->is_sampled.len &&
+	     !naming->is_sampled.at[at - sym->prof->locations.at]) ||
 	    !symbolizer_wants_lines(sym, frame))
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
@@ -310,7 +313,49 @@ static void find_packages(struct symbolizer *sym)
 	}
 }
 
-void name_locations(struct symbolizer *sym)
+// Neighbours in a binary share their inlined calls, which are then still in the
+// CPU's cache. Without those, later passes gain more from frames that are in
+// the order of their locations.
+static keyed_index_vec naming_order(const struct profile *prof, size_t first)
+{
+	keyed_index_vec order = { 0 };
+
+	vec_reserve(&order, prof->locations.len - first);
+	for (size_t i = first; i < prof->locations.len; i++)
+		vec_push(&order,
+			 { (uint64_t)prof->locations.at[i].module << 32 |
+				   (uint32_t)prof->locations.at[i].addr,
+			   i });
+	if (prof->detail.inlines || prof->detail.own_lines)
+		sort_keyed(&order);
+	return order;
+}
+
+static void name_new_locations(void *context)
+{
+	struct location_namer *naming = context;
+	struct profile *prof = naming->sym->prof;
+	AUTO_VEC keyed_index_vec order = naming_order(prof, naming->named);
+
+	naming->named = prof->locations.len;
+	if (naming->is_sampled.len)
+		vec_extend(&naming->is_sampled, naming->named);
+	vec_each (next, &order) {
+		struct location *at = &prof->locations.at[next->index];
+
+		// A second look at such a module would find nothing new.
+		if (naming->skips_lines[at->module] && at->frame &&
+		    at->frame != at->given)
+			continue;
+		if (needs_lookup(naming->sym, at))
+			at->frame = with_given(prof, look_up(naming, at), at);
+		else if (!at->frame)
+			at->frame = profile_unknown_frame(prof, at->module,
+							  REASON_NO_SYMBOL);
+	}
+}
+
+void name_locations(struct symbolizer *sym, struct restorer *restorer)
 {
 	struct profile *prof = sym->prof;
 	SCOPED(naming_clear)
@@ -318,6 +363,7 @@ void name_locations(struct symbolizer *sym)
 		.sym = sym,
 		.namers = xcalloc(prof->modules.len, sizeof(struct namer)),
 		.module_count = prof->modules.len,
+		.named = 1,
 		.skips_lines = xcalloc(prof->modules.len, sizeof(bool)),
 	};
 
@@ -327,25 +373,16 @@ void name_locations(struct symbolizer *sym)
 			runtime_is_system_module(module_path(sym, i));
 	if (sym->prof->detail.only_sampled_lines &&
 	    !sym->prof->detail.objects && !sym->prof->detail.inlines) {
-		naming.is_sampled = xcalloc(prof->locations.len, sizeof(bool));
+		vec_extend(&naming.is_sampled, prof->locations.len);
 		vec_each (row, &prof->rows)
-			naming.is_sampled[prof->stacks.at[row->stack]
-						  .location] |=
+			naming.is_sampled
+				.at[prof->stacks.at[row->stack].location] |=
 				row->cost.weight != 0;
 	}
-	for (size_t i = 1; i < prof->locations.len; i++) {
-		struct location *at = &prof->locations.at[i];
-
-		// A second look at such a module would find nothing new.
-		if (naming.skips_lines[at->module] && at->frame &&
-		    at->frame != at->given)
-			continue;
-		if (needs_lookup(sym, at))
-			at->frame = with_given(prof, look_up(&naming, at), at);
-		else if (!at->frame)
-			at->frame = profile_unknown_frame(prof, at->module,
-							  REASON_NO_SYMBOL);
-	}
+	if (restorer)
+		put_back_callers(restorer,
+				 (struct task){ name_new_locations, &naming });
+	name_new_locations(&naming);
 	for (uint32_t i = 1; i < sym->sources.len; i++) {
 		const struct binary *binary = sym->sources.at[i].binary;
 

@@ -125,24 +125,13 @@ static inline bool frame_is_named(const struct profile *prof, uint32_t frame)
 void own_line_at(struct symbolizer *sym, struct lines *lines,
 		 uint64_t link_addr, source_frame_vec *frames_out);
 
-// What put_back_callers leaves for mark_lost_callers, which needs names.
-struct lost_callers {
-	// By stack: why callers may still be missing. It may be empty.
-	VEC(enum unwind) doubts;
-	// The locations whose caller frame pointers passed over.
-	u32_vec skipping;
-	// By location. It may be empty.
-	VEC(enum function_jumps) jumps;
-};
-
-void lost_callers_clear(struct lost_callers *lost);
+struct restorer;
 
 // The passes of symbolizer_run, in their order.
 void resolve_ranges(struct symbolizer *sym);
-void put_back_callers(struct symbolizer *sym, struct lost_callers *lost_out);
-void name_locations(struct symbolizer *sym);
+// With a restorer, it also puts back callers: see symbolize/unwind/put_back.h.
+void name_locations(struct symbolizer *sym, struct restorer *restorer);
 // A part of name_locations.
 void mark_plugins(struct symbolizer *sym);
 void address_frames(struct symbolizer *sym);
 void judge_stacks(struct symbolizer *sym);
-void mark_lost_callers(struct profile *prof, const struct lost_callers *lost);

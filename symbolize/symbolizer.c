@@ -6,6 +6,7 @@
 #include "model/view.h"
 #include "symbolize/find/search.h"
 #include "symbolize/state.h"
+#include "symbolize/unwind/put_back.h"
 #include "symbolize/unwind/unwind.h"
 
 static struct error *check_binaries(const struct symbolizer_options *options)
@@ -82,14 +83,14 @@ void symbolizer_run(struct symbolizer *sym)
 	if (sym->prof->detail.all_functions)
 		locate_all_functions(sym);
 
-	SCOPED(lost_callers_clear) struct lost_callers lost = { 0 };
+	AUTO(restorer_free) struct restorer *restorer = restorer_new(sym);
 
-	put_back_callers(sym, &lost);
-	name_locations(sym);
+	name_locations(sym, restorer);
 	if (sym->prof->detail.addresses)
 		address_frames(sym);
 	judge_stacks(sym);
-	mark_lost_callers(sym->prof, &lost);
+	if (restorer)
+		mark_lost_callers(restorer);
 }
 
 struct profile *symbolizer_with_detail(struct symbolizer *sym,
@@ -110,7 +111,7 @@ struct profile *symbolizer_with_detail(struct symbolizer *sym,
 	detail->skips_system_lines = wanted->skips_system_lines;
 	detail->lines = true;
 	detail->only_sampled_lines = detail->packages = false;
-	name_locations(sym);
+	name_locations(sym, NULL);
 	if (detail->addresses)
 		address_frames(sym);
 	sym->prof = loaded;

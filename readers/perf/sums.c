@@ -90,15 +90,15 @@ static void move_sums(struct sums *sums)
 	struct sample_sum batch[TABLE_BATCH];
 	const struct sample_sum *first_sum = sums->entries.at;
 	// While time moves on, only one step's rows can be there already.
-	struct row_batch rows = {
-		.are_distinct = sums->entries.len &&
-				first_sum->time_ns !=
-					first_sum[sums->entries.len - 1].time_ns
-	};
+	const bool is_timed =
+		sums->entries.len &&
+		first_sum->time_ns != first_sum[sums->entries.len - 1].time_ns;
+	struct row_batch rows = { .are_distinct = is_timed,
+				  .are_new = !sums->prof->rows.len };
 
 	table_drop_index(&sums->entries);
 	if (!sums->prof->rows.len) {
-		table_reserve(&sums->prof->rows, sums->entries.len);
+		vec_reserve(&sums->prof->rows, sums->entries.len);
 		table_reserve(&sums->prof->locations, sums->entries.len);
 		table_reserve(&sums->prof->stacks, sums->entries.len);
 	}
@@ -123,7 +123,7 @@ static void move_sums(struct sums *sums)
 	profile_flush(sums->prof, &rows);
 	if (sums->unsummed_moves)
 		sums->unsummed_moves--;
-	else if (rows.are_distinct && sums->entries.len > MOST_SUMS &&
+	else if (is_timed && sums->entries.len > MOST_SUMS &&
 		 sums->entries.len > sums->samples - sums->samples / 8)
 		sums->unsummed_moves = RESTING_MOVES;
 	sums->entries.len = 0;

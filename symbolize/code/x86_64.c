@@ -69,7 +69,11 @@ struct x86_encoding {
 
 static int64_t read_signed(struct cursor *in, unsigned size)
 {
-	return size ? sign_extended(cursor_uint(in, size), 8 * size) : 0;
+	// Each size is a constant, so that none of them calls memcpy.
+	return !size	   ? 0
+	       : size == 1 ? (int8_t)cursor_u8(in)
+	       : size == 4 ? (int32_t)cursor_u32(in)
+			   : sign_extended(cursor_uint(in, size), 8 * size);
 }
 
 // After a VEX or EVEX prefix; none of these instructions concerns the stack.

@@ -100,6 +100,11 @@ unsigned entry_tag(struct dwarf_entry entry)
 	return tag;
 }
 
+size_t entry_abbreviation(struct dwarf_entry entry)
+{
+	return (size_t)dwarf_die_abbrev_code(entry.die);
+}
+
 struct dwarf_attribute {
 	Dwarf_Attribute handle;
 	// Zero if the attribute is absent.

@@ -38,6 +38,8 @@ uint64_t entry_offset(struct dwarf_entry entry);
 uint64_t entry_unit_offset(struct dwarf_entry entry);
 // A DW_TAG_ value, or zero.
 unsigned entry_tag(struct dwarf_entry entry);
+// A unit's entries with the same code have the same tag and attributes.
+size_t entry_abbreviation(struct dwarf_entry entry);
 
 enum value_kind {
 	VALUE_ABSENT,

@@ -13,6 +13,8 @@ struct inline_walk {
 	uint64_t offset, end;
 	// Scratch for a function's own ranges.
 	struct range_map function;
+	// By abbreviation code: entries of that shape have no addresses.
+	bool lacks_code[256];
 };
 
 // Returns the call's index.
@@ -94,26 +96,39 @@ static void visit_children(struct inline_walk *walk, struct dwarf_entry parent,
 	}
 }
 
+// Most of a unit's functions are only declared, and libdwarf is slow to tell.
+static void list_function(struct inline_walk *walk, struct dwarf_entry entry)
+{
+	struct inlines *inlines = walk->inlines;
+	const size_t shape = entry_abbreviation(entry);
+	const bool is_noted = shape < ARRAY_LEN(walk->lacks_code);
+
+	if (is_noted && walk->lacks_code[shape])
+		return;
+	if (addresses_add(&inlines->bases, entry,
+			  (uint32_t)inlines->holders.len, walk->map))
+		vec_push(&inlines->holders,
+			 (struct inline_holder){
+				 .entry = { entry.file, walk->offset } });
+	else if (is_noted)
+		walk->lacks_code[shape] = true;
+}
+
 static void list_functions(struct inline_walk *walk, struct dwarf_entry parent,
 			   unsigned depth)
 {
-	struct inlines *inlines = walk->inlines;
+	const struct entry_ref scope = { parent.file, entry_offset(parent) };
 	SCOPED(entry_clear) struct dwarf_entry entry = entry_child(parent);
 
 	for (; depth <= MOST_NESTING && step_to(walk, entry);
 	     entry_advance(&entry)) {
 		const unsigned tag = entry_tag(entry);
 
+		scopes_add_child(&walk->inlines->scopes, scope, walk->offset);
 		if (tag == DW_TAG_namespace || tag == DW_TAG_module)
 			list_functions(walk, entry, depth + 1);
-		else if (tag == DW_TAG_subprogram &&
-			 addresses_add(&inlines->bases, entry,
-				       (uint32_t)inlines->holders.len,
-				       walk->map))
-			vec_push(&inlines->holders,
-				 (struct inline_holder){
-					 .entry = { entry.file,
-						    walk->offset } });
+		else if (tag == DW_TAG_subprogram)
+			list_function(walk, entry);
 	}
 }
 

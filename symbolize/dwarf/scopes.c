@@ -48,6 +48,16 @@ static struct declaration declaration_of(struct entry_ref next)
 	return found;
 }
 
+void scopes_add_child(struct scopes *scopes, struct entry_ref parent,
+		      uint64_t offset)
+{
+	const struct scope_children key = { .parent = parent };
+	struct scope_children *known =
+		table_entry_before(&scopes->parents, &key, children);
+
+	vec_push(&known->children, { offset });
+}
+
 // The offset of the child that is the target or holds it; zero if none does.
 static uint64_t child_toward(struct scopes *scopes, struct entry_ref parent,
 			     uint64_t target)

@@ -29,6 +29,10 @@ struct scopes {
 
 void scopes_clear(struct scopes *scopes);
 
+// Whoever walks all of an entry's children, in order and before any name is
+// asked for, can save a second walk.
+void scopes_add_child(struct scopes *scopes, struct entry_ref parent,
+		      uint64_t offset);
 // A function's linkage name. Where it has none, as gcc's lambdas and static
 // functions do not, its name with the namespaces, classes and functions around
 // it: "shop::parse(int)::{lambda:12}::operator()". Null if it has no name. The

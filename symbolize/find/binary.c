@@ -14,6 +14,7 @@ struct binary *binary_new(struct object *obj, struct file_search *search)
 	binary->object = obj;
 	binary->debug = debug ? debug : obj;
 	binary->search = search;
+	pthread_mutex_init(&binary->cfi_lock, NULL);
 	return binary;
 }
 
@@ -24,6 +25,7 @@ void binary_free(struct binary *binary)
 	lines_free(binary->lines);
 	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
 		cfi_free(binary->cfi[i]);
+	pthread_mutex_destroy(&binary->cfi_lock);
 	symtab_clear(&binary->symtab);
 	object_free(binary->mini_debug);
 	buffer_clear(&binary->mini_debug_image);
@@ -168,11 +170,13 @@ struct lines *binary_lines(struct binary *binary)
 
 struct cfi *binary_cfi(struct binary *binary, enum cfi_section section)
 {
+	pthread_mutex_lock(&binary->cfi_lock);
 	if (!binary->read_cfi[section])
 		binary->cfi[section] =
 			cfi_new(section == CFI_EH_FRAME ? binary->object
 							: binary->debug,
 				section);
 	binary->read_cfi[section] = true;
+	pthread_mutex_unlock(&binary->cfi_lock);
 	return binary->cfi[section];
 }

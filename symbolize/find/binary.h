@@ -1,6 +1,8 @@
 // A program or library with its debug file, and the way from a module to it.
 #pragma once
 
+#include <pthread.h>
+
 #include "base/buffer.h"
 #include "symbolize/dwarf/cfi.h"
 #include "symbolize/dwarf/lines.h"
@@ -23,6 +25,7 @@ struct binary {
 	struct buffer mini_debug_image;
 	struct lines *lines;
 	struct cfi *cfi[CFI_SECTION_COUNT];
+	pthread_mutex_t cfi_lock;
 	uint32_t traits;
 	bool read_symbols, read_variables, read_lines,
 		read_cfi[CFI_SECTION_COUNT];
@@ -38,7 +41,7 @@ const struct symtab *binary_symtab(struct binary *binary);
 uint32_t binary_traits(struct binary *binary);
 // Null without debug information.
 struct lines *binary_lines(struct binary *binary);
-// Null without that section.
+// Null without that section. Two threads may ask for CFI_EH_FRAME at once.
 struct cfi *binary_cfi(struct binary *binary, enum cfi_section section);
 
 // Finds, proves and loads a module's binary, once; null if none is usable. It

@@ -16,8 +16,8 @@ struct object {
 	struct object_info info;
 	// By section index, the contents that had to be read or decompressed.
 	VEC(bfd_byte *) contents;
-	// The section that object_code last found.
-	asection *last_code;
+	// Where object_code looks first.
+	asection *largest_code;
 	// libbfd's made-up symbols of the stubs, which hold their names, or our
 	// own names for them.
 	asymbol *stubs;

@@ -159,6 +159,8 @@ static void measure_text(struct object *obj)
 	for (asection *s = obj->file->sections; s; s = s->next) {
 		if (!section_is_code(s) || !s->size)
 			continue;
+		if (!obj->largest_code || s->size > obj->largest_code->size)
+			obj->largest_code = s;
 		if (!info->text_end || s->vma < info->text_start)
 			info->text_start = s->vma;
 		info->text_end =
@@ -371,7 +373,7 @@ static bool holds_code_at(const asection *section, uint64_t link_addr)
 
 struct span object_code(struct object *obj, uint64_t link_addr)
 {
-	asection *section = obj->last_code;
+	asection *section = obj->largest_code;
 
 	if (!section || !holds_code_at(section, link_addr))
 		for (section = obj->file->sections;
@@ -379,7 +381,6 @@ struct span object_code(struct object *obj, uint64_t link_addr)
 			section = section->next;
 	if (!section)
 		return span_of("");
-	obj->last_code = section;
 	return span_after(section_bytes(obj, section),
 			  link_addr - section->vma);
 }

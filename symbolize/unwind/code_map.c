@@ -15,9 +15,12 @@ struct code_map code_map_of(struct symbolizer *sym)
 	const struct profile *prof = sym->prof;
 
 	return (struct code_map){
-		sym, xcalloc(prof->locations.len, sizeof(struct code_site)),
+		sym,
+		xcalloc(prof->locations.len, sizeof(struct code_site)),
 		xcalloc(prof->modules.len, sizeof(struct code_module)),
-		prof->locations.len, prof->modules.len
+		prof->locations.len,
+		prof->modules.len,
+		false
 	};
 }
 
@@ -153,7 +156,9 @@ static void locate_named_frame(struct code_map *map, const struct location *at,
 		if (!confirm(prof, module, link_addr, given))
 			return;
 	}
-	*site = (struct code_site){ module, link_addr, .is_read = true };
+	site->module = module;
+	site->link_addr = link_addr;
+	site->is_unread = false;
 }
 
 // A stream's names stand, with the callers that it gave, unless they are to be
@@ -170,6 +175,8 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 	const struct module *given = module_at(sym, at->module);
 
 	site->is_read = true;
+	site->is_point = at->kind == LOCATION_POINT;
+	site->is_named = at->kind == LOCATION_NAMED;
 	if (sym->prof->frames.at[at->given].kind)
 		return site;
 	if (at->kind == LOCATION_NAMED && given->kind == MODULE_NAMED)
@@ -191,6 +198,16 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 		module->offset = location_addr(at) - site->link_addr;
 	}
 	return site;
+}
+
+void code_map_open(struct code_map *map)
+{
+	for (uint32_t i = 0; i < map->site_count; i++)
+		code_site_at(map, i);
+	for (size_t i = 0; i < map->module_count; i++)
+		if (map->modules[i].binary)
+			binary_symtab(map->modules[i].binary);
+	map->is_open = true;
 }
 
 struct code_function *code_holder(struct code_site *site)
@@ -219,16 +236,15 @@ struct code_site *code_call_at(struct code_map *map, uint32_t location)
 	if (!module || site->has_call)
 		return site;
 
-	const struct location *at = &map->sym->prof->locations.at[location];
 	const struct unwind_site *unwound = site_if_known(
 		map->sym->unwind_cache, code_processor(module->binary),
-		at->module, at->addr);
+		module->index, map->sym->prof->locations.at[location].addr);
 
 	site->has_call = true;
 	site->call = unwound ? unwound->call
 			     : call_before(module->binary->object,
 					   site->link_addr + 1);
-	if (at->kind == LOCATION_NAMED)
+	if (site->is_named)
 		find_named_call(site);
 	if (site->call.kind == CALL_INDIRECT &&
 	    site->call.target > site->link_addr &&

@@ -13,6 +13,8 @@ struct code_site {
 	uint64_t link_addr;
 	// It is a compiled function of the user's, whose code is not at hand.
 	bool is_unread;
+	// The kind of its location.
+	bool is_point, is_named;
 
 	// Ask the functions below.
 	bool is_read, has_call, has_frame, knows_frame;
@@ -28,10 +30,14 @@ struct code_map {
 	struct code_site *sites;
 	struct code_module *modules;
 	size_t site_count, module_count;
+	bool is_open;
 };
 
 struct code_map code_map_of(struct symbolizer *sym);
 void code_map_clear(struct code_map *map);
+// Finds the module of every site now. From then on the map uses neither libbfd
+// nor the profile's names, so it may work on another thread.
+void code_map_open(struct code_map *map);
 
 struct code_site *code_site_at(struct code_map *map, uint32_t location);
 // The same, with the call that would return there.

@@ -87,12 +87,10 @@ void link_finder_free(struct link_finder *finder)
 static void find_own_modules(struct link_finder *finder)
 {
 	struct code_map *map = finder->map;
-	const struct profile *prof = map->sym->prof;
 
 	finder->has_own = true;
-	for (uint32_t i = 1; i < map->site_count; i++)
-		if (!map->modules[prof->locations.at[i].module].is_opened)
-			code_site_at(map, i);
+	if (!map->is_open)
+		code_map_open(map);
 	for (size_t i = 0; i < map->module_count; i++)
 		if (map->modules[i].binary && !map->modules[i].is_installed)
 			vec_push(&finder->own, &map->modules[i]);
@@ -425,40 +423,40 @@ static bool is_at_jump(struct code_site *site)
 	return function->symbol && function->symbol->start == site->link_addr;
 }
 
-static struct stack_link *known_link(struct link_finder *finder)
+struct stack_link *link_at(struct link_finder *finder, uint32_t number)
+{
+	return number ? &finder->links.at[number - 1].link : NULL;
+}
+
+static uint32_t known_link(struct link_finder *finder)
 {
 	const size_t before = finder->links.len;
-	struct stack_link *link =
-		&table_entry_before(&finder->links, &finder->asked, link)->link;
+	const uint32_t number =
+		table_intern_before(&finder->links, &finder->asked, link) + 1;
+	struct stack_link *link = link_at(finder, number);
 
 	if (finder->links.len > before && !is_root(finder->asked.goal))
 		find_link(finder, link);
-	return link->frames.len || link->doubt || link->was_skipped ? link
-								    : NULL;
+	return link->frames.len || link->doubt || link->was_skipped ? number
+								    : 0;
 }
 
-struct stack_link *link_between(struct link_finder *finder, uint32_t caller,
-				uint32_t callee, bool by_fp)
+uint32_t link_between(struct link_finder *finder, uint32_t caller,
+		      uint32_t callee, bool by_fp)
 {
-	struct code_map *map = finder->map;
-	const struct location *locations = map->sym->prof->locations.at;
-	struct code_site *from = code_call_at(map, caller);
+	struct code_site *from = code_call_at(finder->map, caller);
 	const struct call call = from->call;
 
 	if (!from->module)
-		return NULL;
-	// Nearly always, the callee is the function that was called.
-	if (locations[callee].module == from->module->index &&
-	    locations[callee].kind == LOCATION_POINT &&
-	    locations[callee].addr - from->module->offset - call.target <
-		    from->plain_bytes)
-		return NULL;
+		return 0;
 
-	struct code_site *to = code_site_at(map, callee);
+	struct code_site *to = code_site_at(finder->map, callee);
 	struct code_function *called = NULL;
 
-	if (!to->module)
-		return NULL;
+	// Nearly always, the callee is the function that was called.
+	if (!to->module || (to->module == from->module && to->is_point &&
+			    to->link_addr - call.target < from->plain_bytes))
+		return 0;
 	if (call.kind > CALL_INDIRECT)
 		called = code_function_at(from->module, call.target);
 	else if (call.kind == CALL_INDIRECT)
@@ -466,17 +464,17 @@ struct stack_link *link_between(struct link_finder *finder, uint32_t caller,
 					 code_holder(to)->is_system
 				 ? code_holder(to)
 				 : NULL;
-	else if (locations[caller].kind == LOCATION_NAMED && is_at_jump(from))
+	else if (from->is_named && is_at_jump(from))
 		called = code_holder(from);
 	else
-		return NULL;
+		return 0;
 
 	struct code_function *goal = code_holder(to);
 	const bool is_goal = called && called->origin == goal->origin;
 
 	if (is_goal &&
 	    (!goal->symbol || goal->is_system || goal->module->is_large))
-		return NULL;
+		return 0;
 	finder->asked = (struct known_link){
 		called, goal, from->module->index,
 		.leg = by_fp && !is_goal && !code_site_has_frame(to)

@@ -33,9 +33,11 @@ void link_finder_free(struct link_finder *finder);
 DEFINE_AUTO(struct link_finder, link_finder_free)
 
 // Both are locations, and `by_fp` is whether frame pointers gave the stack. The
-// result is null if nothing is missing, and else good until the next call.
-struct stack_link *link_between(struct link_finder *finder, uint32_t caller,
-				uint32_t callee, bool by_fp);
+// result is the link's number, or zero if nothing is missing.
+uint32_t link_between(struct link_finder *finder, uint32_t caller,
+		      uint32_t callee, bool by_fp);
+// Null for zero, and else good until the next search.
+struct stack_link *link_at(struct link_finder *finder, uint32_t number);
 // Whether frame pointers cannot have led from the callee to that caller.
 bool link_needs_unwinder(struct code_map *map, uint32_t caller,
 			 uint32_t callee);

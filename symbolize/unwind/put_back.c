@@ -1,4 +1,5 @@
-// Rewrites stacks with the callers that they lack, where the code shows them.
+#include "symbolize/unwind/put_back.h"
+
 #include "model/names.h"
 #include "symbolize/unwind/links.h"
 
@@ -12,6 +13,8 @@ enum walk {
 // What becomes of a stack. One that no row needs stays at zero.
 struct restored_stack {
 	uint32_t stack;
+	// What lies between its leaf and that one's caller.
+	uint32_t link;
 	enum unwind doubt;
 };
 
@@ -24,22 +27,23 @@ struct restorer {
 	struct restored_stack *stacks[WALK_COUNT];
 	// How the stacks that a recorder gave ready-made were got.
 	enum walk given_walk;
-	struct lost_callers *lost;
+
+	// By stack: why callers may still be missing. It may be empty.
+	VEC(enum unwind) doubts;
+	// The locations whose caller frame pointers passed over.
+	u32_vec skipping;
+	// By location. It may be empty.
+	VEC(enum function_jumps) jumps;
 };
 
-static void restorer_clear(struct restorer *restorer)
+void restorer_free(struct restorer *restorer)
 {
-	link_finder_free(restorer->finder);
-	code_map_clear(&restorer->map);
-	for (size_t walk = 0; walk < WALK_COUNT; walk++)
-		free(restorer->stacks[walk]);
-}
-
-void lost_callers_clear(struct lost_callers *lost)
-{
-	vec_clear(&lost->doubts);
-	vec_clear(&lost->skipping);
-	vec_clear(&lost->jumps);
+	if (!restorer)
+		return;
+	vec_clear(&restorer->doubts);
+	vec_clear(&restorer->skipping);
+	vec_clear(&restorer->jumps);
+	free(restorer);
 }
 
 static str_id plain_name_of(struct profile *prof, const struct symbol *symbol)
@@ -113,10 +117,7 @@ static void restore_stack(struct restorer *restorer, enum walk walk,
 	const uint32_t location = lasting(prof, old.location);
 	struct restored_stack now = restorer->stacks[walk][old.caller];
 	struct stack_link *link =
-		old.caller
-			? link_between(restorer->finder, caller, old.location,
-				       walk == BY_FRAME_POINTERS)
-			: NULL;
+		link_at(restorer->finder, restorer->stacks[walk][index].link);
 	const struct code_site *site = &restorer->map.sites[caller];
 
 	if (site->is_unread)
@@ -125,7 +126,7 @@ static void restore_stack(struct restorer *restorer, enum walk walk,
 		now.stack = put_back(restorer, link, now.stack, site);
 		now.doubt = MAX(now.doubt, link->doubt);
 		if (link->was_skipped)
-			vec_push(&restorer->lost->skipping, location);
+			vec_push(&restorer->skipping, location);
 	}
 	now.stack = now.stack == old.caller && location == old.location
 			    ? index
@@ -172,19 +173,37 @@ static struct restored_stack *restored_of(struct restorer *restorer,
 	return &restorer->stacks[walk][row->stack];
 }
 
-static void restore_stacks(struct restorer *restorer, enum walk walk)
+static void find_links_of(struct restorer *restorer, enum walk walk)
 {
-	struct restored_stack *stacks = restorer->stacks[walk];
+	const struct stack *stacks = restorer->prof->stacks.at;
+	struct restored_stack *restored = restorer->stacks[walk];
 
-	if (!stacks)
-		return;
 	for (uint32_t i = restorer->count; --i;)
-		stacks[restorer->prof->stacks.at[i].caller].stack |=
-			stacks[i].stack;
-	stacks[0].stack = 0;
+		restored[stacks[i].caller].stack |= restored[i].stack;
+	restored[0].stack = 0;
 	for (uint32_t i = 1; i < restorer->count; i++)
-		if (stacks[i].stack)
-			restore_stack(restorer, walk, i);
+		if (restored[i].stack && stacks[i].caller)
+			restored[i].link = link_between(
+				restorer->finder,
+				stacks[stacks[i].caller].location,
+				stacks[i].location, walk == BY_FRAME_POINTERS);
+}
+
+// It changes nothing in the profile, and reads none of its names.
+static void find_links(void *context)
+{
+	struct restorer *restorer = context;
+
+	restorer->given_walk = find_given_walk(restorer);
+	vec_each (row, &restorer->prof->rows) {
+		struct restored_stack *restored = restored_of(restorer, row);
+
+		if (restored)
+			restored->stack = 1;
+	}
+	for (enum walk walk = 0; walk < WALK_COUNT; walk++)
+		if (restorer->stacks[walk])
+			find_links_of(restorer, walk);
 }
 
 // Only a function that jumps can be missing where tail calls are in doubt.
@@ -193,9 +212,9 @@ static void find_jumps(struct restorer *restorer)
 	for (uint32_t i = 1; i < restorer->map.site_count; i++) {
 		struct code_site *site = code_site_at(&restorer->map, i);
 
-		vec_extend(&restorer->lost->jumps, (size_t)i + 1);
+		vec_extend(&restorer->jumps, (size_t)i + 1);
 		if (site->module)
-			restorer->lost->jumps.at[i] =
+			restorer->jumps.at[i] =
 				code_has_jumps(code_holder(site)) ? JUMPS_SOME
 								  : JUMPS_NONE;
 	}
@@ -212,32 +231,32 @@ static bool has_code(const struct profile *prof)
 	return false;
 }
 
-void put_back_callers(struct symbolizer *sym, struct lost_callers *lost_out)
+struct restorer *restorer_new(struct symbolizer *sym)
 {
-	struct profile *prof = sym->prof;
+	if (!sym->prof->detail.stacks || !has_code(sym->prof))
+		return NULL;
 
-	if (!prof->detail.stacks || !has_code(prof))
-		return;
+	struct restorer *restorer = xcalloc(1, sizeof(*restorer));
 
-	SCOPED(restorer_clear)
-	struct restorer restorer = { prof, code_map_of(sym),
-				     .count = (uint32_t)prof->stacks.len,
-				     .lost = lost_out };
+	restorer->prof = sym->prof;
+	restorer->map.sym = sym;
+	restorer->count = (uint32_t)sym->prof->stacks.len;
+	return restorer;
+}
+
+static void restore_rows(struct restorer *restorer)
+{
+	struct profile *prof = restorer->prof;
 	bool has_changed = false, doubts_jumps = false;
 
-	restorer.finder = link_finder_new(&restorer.map);
-	restorer.given_walk = find_given_walk(&restorer);
-	vec_each (row, &prof->rows) {
-		struct restored_stack *restored = restored_of(&restorer, row);
-
-		if (restored)
-			restored->stack = 1;
-	}
 	for (enum walk walk = 0; walk < WALK_COUNT; walk++)
-		restore_stacks(&restorer, walk);
+		for (uint32_t i = 1;
+		     restorer->stacks[walk] && i < restorer->count; i++)
+			if (restorer->stacks[walk][i].stack)
+				restore_stack(restorer, walk, i);
 	vec_each (row, &prof->rows) {
 		const struct restored_stack *restored =
-			restored_of(&restorer, row);
+			restored_of(restorer, row);
 
 		if (!restored)
 			continue;
@@ -246,19 +265,35 @@ void put_back_callers(struct symbolizer *sym, struct lost_callers *lost_out)
 		if (!restored->doubt)
 			continue;
 		doubts_jumps |= unwind_doubts_jumps(restored->doubt);
-		vec_extend(&lost_out->doubts, prof->stacks.len);
-		lost_out->doubts.at[row->stack] =
-			MAX(lost_out->doubts.at[row->stack], restored->doubt);
+		vec_extend(&restorer->doubts, prof->stacks.len);
+		restorer->doubts.at[row->stack] =
+			MAX(restorer->doubts.at[row->stack], restored->doubt);
 	}
 	if (doubts_jumps && (prof->detail.bounds || prof->detail.is_stream))
-		find_jumps(&restorer);
+		find_jumps(restorer);
 	if (has_changed)
 		profile_rows_changed(prof);
 }
 
-void mark_lost_callers(struct profile *prof, const struct lost_callers *lost)
+void put_back_callers(struct restorer *restorer, struct task meanwhile)
 {
-	vec_each (location, &lost->skipping) {
+	restorer->map = code_map_of(restorer->map.sym);
+	restorer->finder = link_finder_new(&restorer->map);
+	code_map_open(&restorer->map);
+	run_together(restorer->map.site_count, meanwhile,
+		     (struct task){ find_links, restorer });
+	restore_rows(restorer);
+	link_finder_free(restorer->finder);
+	code_map_clear(&restorer->map);
+	for (size_t walk = 0; walk < WALK_COUNT; walk++)
+		free(restorer->stacks[walk]);
+}
+
+void mark_lost_callers(const struct restorer *restorer)
+{
+	struct profile *prof = restorer->prof;
+
+	vec_each (location, &restorer->skipping) {
 		uint32_t *index = &prof->locations.at[*location].frame;
 		struct frame frame = prof->frames.at[*index];
 
@@ -267,18 +302,18 @@ void mark_lost_callers(struct profile *prof, const struct lost_callers *lost)
 		frame.skips_caller = 1;
 		*index = profile_frame(prof, &frame);
 	}
-	for (size_t i = 1; i < lost->jumps.len; i++) {
+	for (size_t i = 1; i < restorer->jumps.len; i++) {
 		struct function *function =
 			&prof->functions.at[outermost_function(
 				prof, &prof->locations.at[i])];
 
-		function->jumps = MAX(function->jumps, lost->jumps.at[i]);
+		function->jumps = MAX(function->jumps, restorer->jumps.at[i]);
 	}
-	if (!lost->doubts.len)
+	if (!restorer->doubts.len)
 		return;
 	vec_each (row, &prof->rows) {
 		struct context context = *row_context(prof, row);
-		const enum unwind doubt = lost->doubts.at[row->stack];
+		const enum unwind doubt = restorer->doubts.at[row->stack];
 
 		if (doubt <= context.unwind || context.arcs ||
 		    (doubt == UNWIND_NO_CODE && !context.unwind))
@@ -299,13 +334,15 @@ void symbolizer_find_tail_calls(struct symbolizer *sym, struct profile *view,
 
 	vec_each (row, &prof->rows) {
 		const struct stack arc = prof->stacks.at[row->stack];
-		const struct stack_link *link =
-			arc.caller && row_context(prof, row)->arcs
-				? link_between(
-					  finder,
-					  prof->stacks.at[arc.caller].location,
-					  arc.location, false)
-				: NULL;
+
+		if (!arc.caller || !row_context(prof, row)->arcs)
+			continue;
+
+		const struct stack_link *link = link_at(
+			finder,
+			link_between(finder,
+				     prof->stacks.at[arc.caller].location,
+				     arc.location, false));
 
 		if (!link || !link->frames.len)
 			continue;
