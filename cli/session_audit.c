@@ -83,12 +83,10 @@ struct audit *findings_alarms_while(const struct session *session,
 	return audit;
 }
 
-struct error *findings_while(const struct session *session,
-			     struct task meanwhile, struct audit **audit_out)
+struct audit *findings_while(const struct session *session,
+			     struct task meanwhile)
 {
-	TRY(session_find_sources(session));
-	*audit_out = audit_session(session, false, meanwhile);
-	return NULL;
+	return audit_session(session, false, meanwhile);
 }
 
 void session_remark(const struct session *session)

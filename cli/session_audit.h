@@ -5,19 +5,21 @@
 #include "cli/session.h"
 #include "writers/audit/wording.h"
 
-// Seeks the sources and runs every check. The query must be `is_audited`.
+// Runs every check. The query must be `is_audited`, and the sources sought.
 // `meanwhile` may read the session's profile and make views of it.
-MUST_CHECK struct error *findings_while(const struct session *session,
-					struct task meanwhile,
-					struct audit **audit_out);
+struct audit *findings_while(const struct session *session,
+			     struct task meanwhile);
 // Only the checks that can warn, which is quicker.
 struct audit *findings_alarms_while(const struct session *session,
 				    struct task meanwhile);
 
+// It seeks the sources itself.
 MUST_CHECK static inline struct error *
 findings_of(const struct session *session, struct audit **audit_out)
 {
-	return findings_while(session, NO_TASK, audit_out);
+	TRY(session_find_sources(session));
+	*audit_out = findings_while(session, NO_TASK);
+	return NULL;
 }
 
 static inline struct audit *findings_alarms_of(const struct session *session)

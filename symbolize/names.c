@@ -367,6 +367,8 @@ void name_locations(struct symbolizer *sym, struct restorer *restorer)
 		.skips_lines = xcalloc(prof->modules.len, sizeof(bool)),
 	};
 
+	if (prof->detail.inlines)
+		table_reserve(&prof->frames, prof->locations.len);
 	for (uint32_t i = 1; i < prof->modules.len; i++)
 		naming.skips_lines[i] =
 			prof->detail.skips_system_lines &&

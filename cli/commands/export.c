@@ -73,6 +73,8 @@ struct export_plan {
 	const struct export_format *format;
 	VEC(struct root_key) roots;
 	struct session session;
+	// What the job exports.
+	struct profile *view;
 	struct export_job job;
 	struct export_excerpts excerpts;
 	struct error *failure;
@@ -86,6 +88,7 @@ static void export_plan_clear(struct export_plan *plan)
 	table_clear(&plan->excerpts.shown);
 	table_clear(&plan->excerpts.withheld);
 	table_clear(&plan->job.tail_calls);
+	profile_free(plan->view);
 	session_clear(&plan->session);
 }
 
@@ -209,9 +212,19 @@ static void describe_job(struct export_plan *plan)
 			      &plan->opts->source_paths,
 			      &plan->opts->source_maps);
 	}
+}
+
+static void prepare_export(void *context)
+{
+	struct export_plan *plan = context;
+	struct export_job *job = &plan->job;
+
 	export_job_prepare(job);
 	if (plan->format->is_explored && !plan->opts->query.events.len)
 		add_partner(job);
+	job->prof = plan->view = reshape(plan);
+	if (plan->format->prepare)
+		job->prepared = plan->format->prepare(job);
 }
 
 static void write_export(void *context)
@@ -237,13 +250,13 @@ static struct error *run_export(struct invocation *call)
 
 	TRY(session_load(opts, &opts->arguments, &query, &plan.session));
 	if (query.is_audited)
-		TRY(findings_of(&plan.session, &audit));
-	plan.job.audit = audit;
+		TRY(session_find_sources(&plan.session));
 	describe_job(&plan);
-
-	AUTO(profile_free) struct profile *view = reshape(&plan);
-
-	plan.job.prof = view;
+	if (query.is_audited)
+		plan.job.audit = audit = findings_while(
+			&plan.session, (struct task){ prepare_export, &plan });
+	else
+		prepare_export(&plan);
 	if (audit || opts->quiet)
 		write_export(&plan);
 	else

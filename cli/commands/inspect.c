@@ -292,8 +292,9 @@ static struct error *run_inspect(struct invocation *call)
 	TRY(flat_table_plan(&request, &look.hottest, &query));
 	query.is_audited = true;
 	TRY(session_load(opts, &opts->arguments, &query, &look.session));
-	TRY(findings_while(&look.session, (struct task){ find_hottest, &look },
-			   &look.audit));
+	TRY(session_find_sources(&look.session));
+	look.audit = findings_while(&look.session,
+				    (struct task){ find_hottest, &look });
 	look.hottest.tally->query.left_out = look.audit->left_out;
 	if (grid_takes_comments(opts))
 		TRY(find_own(&look));

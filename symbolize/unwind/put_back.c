@@ -328,6 +328,13 @@ void symbolizer_find_tail_calls(struct symbolizer *sym, struct profile *view,
 				tail_call_table *calls_out)
 {
 	const struct profile *prof = sym->prof;
+	bool has_arcs = false;
+
+	vec_each (context, &prof->contexts)
+		has_arcs |= context->arcs;
+	if (!has_arcs)
+		return;
+
 	SCOPED(code_map_clear) struct code_map map = code_map_of(sym);
 	AUTO(link_finder_free)
 	struct link_finder *finder = link_finder_new(&map);

@@ -49,6 +49,8 @@ struct export_job {
 	FILE *out;
 	// For the format to fill.
 	struct export_excerpts *excerpts;
+	// What its `prepare` returned.
+	void *prepared;
 
 	// The rest is left by export_job_prepare.
 	struct event_summary *events;
@@ -83,6 +85,9 @@ struct export_format {
 	// Its reader chooses what to see, so it always needs the timestamps.
 	bool is_explored;
 	bool is_binary;
+	// It may be null. It does what needs no audit, while that is made.
+	// `write` always follows, and frees the result.
+	void *(*prepare)(const struct export_job *job);
 	struct error *(*write)(const struct export_job *job);
 };
 

@@ -64,7 +64,7 @@ json_t *data_functions(const struct picture_functions *functions)
 }
 
 // A browser takes it without the padding.
-static void put_base64(FILE *out, struct span bytes)
+static void put_base64(struct buffer *out, struct span bytes)
 {
 	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				     "abcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -73,14 +73,24 @@ static void put_base64(FILE *out, struct span bytes)
 	for (size_t i = 0; i < bytes.len; i++) {
 		held = held << 8 | (uint8_t)bytes.at[i];
 		for (bits += 8; bits >= 6; bits -= 6)
-			fputc_unlocked(digits[held >> (bits - 6) & 63], out);
+			buffer_putc(out, digits[held >> (bits - 6) & 63]);
 	}
 	if (bits)
-		fputc_unlocked(digits[held << (6 - bits) & 63], out);
+		buffer_putc(out, digits[held << (6 - bits) & 63]);
 }
 
-static void put_packed(FILE *out, struct span bytes)
+struct data_writer {
+	FILE *out;
+	struct task first;
+	json_t *data;
+	// The columns, and their elements.
+	struct buffer bytes, packed;
+};
+
+static void pack_columns(void *context)
 {
+	struct data_writer *w = context;
+	const struct span bytes = buffer_span(&w->bytes);
 	z_stream stream = { .next_in = (Bytef *)bytes.at,
 			    .avail_in = (uInt)bytes.len };
 	const uLong room = compressBound(bytes.len) + bytes.len / 4;
@@ -98,16 +108,27 @@ static void put_packed(FILE *out, struct span bytes)
 	deflateEnd(&stream);
 	for (struct span rest = { (char *)packed, stream.total_out }; rest.len;
 	     rest = span_after(rest, PIECE_BYTES)) {
-		fputs("<metadata class=\"columns\">", out);
-		put_base64(out, span_first(rest, PIECE_BYTES));
-		fputs("</metadata>\n", out);
+		buffer_puts(&w->packed, "<metadata class=\"columns\">");
+		put_base64(&w->packed, span_first(rest, PIECE_BYTES));
+		buffer_puts(&w->packed, "</metadata>\n");
 	}
 }
 
-void data_put(FILE *out, json_t *data, struct packed_column *columns,
-	      const char *const *names, size_t count)
+static void put_json(void *context)
 {
-	SCOPED(buffer_clear) struct buffer bytes = { 0 };
+	const struct data_writer *w = context;
+
+	task_run(w->first);
+	fputs("<g class=\"tree\">\n<metadata class=\"data\">", w->out);
+	markup_put_json(w->out, w->data);
+	fputs("</metadata>\n", w->out);
+}
+
+void data_put(FILE *out, struct task first, json_t *data,
+	      struct packed_column *columns, const char *const *names,
+	      size_t count)
+{
+	struct data_writer w = { out, first, .data = data };
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < count; i++) {
@@ -116,14 +137,15 @@ void data_put(FILE *out, json_t *data, struct packed_column *columns,
 				      json_pack("[s I b]", names[i],
 						(json_int_t)columns[i].count,
 						columns[i].is_wide));
-		buffer_append(&bytes, columns[i].bytes.at,
+		buffer_append(&w.bytes, columns[i].bytes.at,
 			      columns[i].bytes.len);
 		buffer_clear(&columns[i].bytes);
 	}
 	json_object_set_new(data, "columns", list);
-	fputs("<g class=\"tree\">\n<metadata class=\"data\">", out);
-	markup_put_json(out, data);
-	fputs("</metadata>\n", out);
-	put_packed(out, buffer_span(&bytes));
+	run_together(w.bytes.len / 64, (struct task){ put_json, &w },
+		     (struct task){ pack_columns, &w });
+	fputs(buffer_text(&w.packed), out);
 	fputs("</g>\n", out);
+	buffer_clear(&w.bytes);
+	buffer_clear(&w.packed);
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/picture_functions.h"
 #include "base/buffer.h"
+#include "base/together.h"
 
 // All zeros is an empty one.
 struct packed_column {
@@ -42,6 +43,8 @@ void data_set_flag(json_t *object, const char *name, bool value);
 json_t *data_functions(const struct picture_functions *functions);
 
 // Writes the data and the columns, which have those names, as elements that an
-// <svg> element may hold. It releases both.
-void data_put(FILE *out, json_t *data, struct packed_column *columns,
-	      const char *const *names, size_t count);
+// <svg> element may hold. It releases both. While the columns are compressed,
+// `first` may write what comes before, and add to the data.
+void data_put(FILE *out, struct task first, json_t *data,
+	      struct packed_column *columns, const char *const *names,
+	      size_t count);

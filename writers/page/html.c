@@ -11,7 +11,7 @@
 // How many functions a reader without scripts gets to see.
 #define PLAIN_ROWS 25
 
-static void page_clear(struct page *page)
+static void page_free(struct page *page)
 {
 	page_contexts_free(page->contexts);
 	profile_free(page->prof);
@@ -22,7 +22,8 @@ static void page_clear(struct page *page)
 	free(page->ids);
 	free(page->is_folded);
 	table_clear(&page->lines);
-	json_decref(page->data);
+	free(page->columns);
+	free(page);
 }
 
 static void put_total(const struct export_job *job)
@@ -241,15 +242,12 @@ static void add_functions(struct page *page)
 	json_object_set_new(page->data, "functions", functions);
 }
 
-static void gather_data(struct page *page, const char *title)
+static void *prepare_html(const struct export_job *job)
 {
-	const struct export_job *job = page->job;
+	struct page *page = xcalloc(1, sizeof(*page));
 
-	page->data = json_pack("{s:s, s:o, s:b, s:b, s:[f f]}", "title", title,
-			       "scale", markup_scale(job), "isInverted",
-			       job->is_inverted, "hasStacks", job->has_stacks,
-			       "leftOut", job->audit->left_out,
-			       audit_left_out_of_part(job->audit));
+	*page = (struct page){ job, .prof = view_of(job->prof),
+			       .data = json_object() };
 	page_add_events(page);
 	page_add_timeline(page);
 	page_rank_places(page);
@@ -263,25 +261,42 @@ static void gather_data(struct page *page, const char *title)
 	page_sum_stacks(page);
 	page_add_sentences(page);
 	page_add_sources(page);
+	page_add_rows(page);
+	return page;
+}
+
+static void finish_data(struct page *page, const char *title)
+{
+	const struct export_job *job = page->job;
+
+	json_object_update_new(
+		page->data,
+		json_pack("{s:s, s:o, s:b, s:b, s:[f f]}", "title", title,
+			  "scale", markup_scale(job), "isInverted",
+			  job->is_inverted, "hasStacks", job->has_stacks,
+			  "leftOut", job->audit->left_out,
+			  audit_left_out_of_part(job->audit)));
 	page_add_calls(page);
+	page_contexts_add(page->contexts);
 	add_kinds(page);
 	add_functions(page);
 }
 
-static struct error *write_html(const struct export_job *job)
+// All up to the data.
+static void put_markup(void *context)
 {
-	SCOPED(page_clear)
-	struct page page = { job, .prof = view_of(job->prof) };
+	struct page *page = context;
+	const struct export_job *job = page->job;
 	SCOPED(buffer_clear) struct buffer title = { 0 };
 	FILE *out = job->out;
 
 	export_put_title(&title, job);
-	gather_data(&page, buffer_text(&title));
+	finish_data(page, buffer_text(&title));
 	markup_put_head(out, buffer_text(&title));
 	put_header(job, buffer_text(&title));
 	page_put_findings(job);
 	fputs("<section id=\"summary\">", out);
-	page_put_plain_sentences(&page);
+	page_put_plain_sentences(page);
 	fprintf(out,
 		"</section>\n"
 		"<nav id=\"controls\" class=\"tools\" hidden></nav>\n"
@@ -292,13 +307,22 @@ static struct error *write_html(const struct export_job *job)
 		"<p class=\"hint\">%s</p>\n</section>\n"
 		"<section id=\"functions\">\n<h2>Functions</h2>\n",
 		blind_spot(job));
-	put_plain_rows(&page);
+	put_plain_rows(page);
 	fputs("</section>\n", out);
 	if (job->has_stacks && job->total.weight)
-		put_flame_graph(&page);
+		put_flame_graph(page);
 	markup_put_footer(out);
-	page_put_rows(&page);
-	script_put(out, SCRIPT_PAGE);
+	fputs("<svg style=\"display:none\">\n", out);
+}
+
+static struct error *write_html(const struct export_job *job)
+{
+	struct page *page = job->prepared;
+
+	page_put_data(page, (struct task){ put_markup, page });
+	fputs("</svg>\n", job->out);
+	script_put(job->out, SCRIPT_PAGE);
+	page_free(page);
 	return NULL;
 }
 
@@ -311,5 +335,6 @@ const struct export_format html_format = {
 	.arcs = true,
 	.has_time = true,
 	.is_explored = true,
+	.prepare = prepare_html,
 	.write = write_html
 };

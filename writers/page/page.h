@@ -39,6 +39,8 @@ struct page {
 	TABLE(struct page_line) lines;
 	// What script/types.d.ts calls PageData.
 	json_t *data;
+	// Its stacks and rows.
+	struct packed_column *columns;
 };
 
 // The place of a context's event among the page's; MOST_EVENTS if it has none.
@@ -87,6 +89,8 @@ void page_sum_stacks(struct page *page);
 void page_add_sentences(struct page *page);
 // It fills `lines`.
 void page_add_sources(struct page *page);
+// It only makes `columns`.
+void page_add_rows(struct page *page);
 void page_add_calls(struct page *page);
-// It writes all the data, and releases it.
-void page_put_rows(struct page *page);
+// As data_put.
+void page_put_data(struct page *page, struct task first);

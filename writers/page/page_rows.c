@@ -82,7 +82,7 @@ struct row_writer {
 	// What weights are multiples of, and the rows of the current node.
 	uint64_t unit;
 	VEC(struct page_row) rows;
-	struct packed_column columns[PAGE_COLUMN_COUNT];
+	struct packed_column *columns;
 };
 
 static void row_writer_clear(struct row_writer *w)
@@ -297,14 +297,15 @@ static void put_rows(struct row_writer *w, uint32_t first,
 	packed_column_add(&w->columns[PAGE_ROWS], count);
 }
 
-void page_put_rows(struct page *page)
+void page_add_rows(struct page *page)
 {
 	const size_t stacks = page->prof->stacks.len;
 	SCOPED(row_writer_clear)
-	struct row_writer w = { page,
-				.starts = xcalloc(stacks, sizeof(uint32_t)) };
+	struct row_writer w = {
+		page, .starts = xcalloc(stacks, sizeof(uint32_t)),
+		.columns = xcalloc(PAGE_COLUMN_COUNT, sizeof(*w.columns))
+	};
 	AUTO_FREE uint32_t *kinds = classify_frames(&w);
-	FILE *out = page->job->out;
 	uint32_t first = 0;
 
 	put_node(&w, (struct page_node){ 0 }, (struct node_place){ 0 });
@@ -314,11 +315,13 @@ void page_put_rows(struct page *page)
 		put_rows(&w, first, node);
 		first = node->rows_end;
 	}
-	page_contexts_add(page->contexts);
+	page->columns = w.columns;
 	json_object_set_new(page->data, "weightUnit",
 			    json_integer((json_int_t)w.unit));
-	fputs("<svg style=\"display:none\">\n", out);
-	data_put(out, TAKE(page->data), w.columns, page_column_names,
-		 PAGE_COLUMN_COUNT);
-	fputs("</svg>\n", out);
+}
+
+void page_put_data(struct page *page, struct task first)
+{
+	data_put(page->job->out, first, page->data, page->columns,
+		 page_column_names, PAGE_COLUMN_COUNT);
 }

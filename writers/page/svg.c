@@ -99,7 +99,7 @@ void svg_put_tree(FILE *out, const struct first_view *view, json_t *data)
 			packed_column_add(&columns[k], values[k]);
 	}
 	json_object_set_new(data, "functions", data_functions(view->functions));
-	data_put(out, data, columns, names, ARRAY_LEN(names));
+	data_put(out, NO_TASK, data, columns, names, ARRAY_LEN(names));
 }
 
 static void list_kinds(const struct picture_functions *functions,
@@ -120,22 +120,31 @@ static void list_kinds(const struct picture_functions *functions,
 	}
 }
 
-static struct error *write_svg(const struct export_job *job)
+struct flame_graph {
+	struct picture_functions functions;
+	struct tree tree;
+	struct first_view view;
+};
+
+static void *prepare_svg(const struct export_job *job)
 {
-	SCOPED(picture_functions_clear)
-	struct picture_functions functions = { 0 };
+	struct flame_graph *graph = xcalloc(1, sizeof(*graph));
 	AUTO_FREE uint32_t *ids =
 		xcalloc(job->prof->functions.len, sizeof(*ids));
-	SCOPED(tree_clear) struct tree tree = { 0 };
+
+	picture_functions_add(&graph->functions, job->prof, ids);
+	picture_functions_shorten(&graph->functions);
+	graph->view = first_view_of(job->prof, job->event, &graph->functions,
+				    ids, &graph->tree);
+	return graph;
+}
+
+static struct error *write_svg(const struct export_job *job)
+{
+	AUTO_FREE struct flame_graph *graph = job->prepared;
 	SCOPED(buffer_clear) struct buffer title = { 0 }, total = { 0 };
 	AUTO_FREE char *verdict = audit_verdict(job->audit);
 	SCOPED(svg_heading_clear) struct svg_heading heading = { 0 };
-
-	picture_functions_add(&functions, job->prof, ids);
-	picture_functions_shorten(&functions);
-
-	const struct first_view view =
-		first_view_of(job->prof, job->event, &functions, ids, &tree);
 
 	export_put_title(&title, job);
 	export_put_amount(&total, job, job->total.weight);
@@ -151,12 +160,14 @@ static struct error *write_svg(const struct export_job *job)
 	heading.title = buffer_text(&title);
 	svg_heading_add(&heading, buffer_text(&total));
 	svg_heading_add(&heading, verdict);
-	list_kinds(&functions, &heading.legend);
+	list_kinds(&graph->functions, &heading.legend);
 
-	svg_put_start(job->out, &heading, &view);
-	svg_put_tree(job->out, &view,
+	svg_put_start(job->out, &heading, &graph->view);
+	svg_put_tree(job->out, &graph->view,
 		     json_pack("{s:o}", "scale", markup_scale(job)));
 	svg_put_end(job->out);
+	tree_clear(&graph->tree);
+	picture_functions_clear(&graph->functions);
 	return NULL;
 }
 
@@ -166,4 +177,5 @@ const struct export_format svg_format = { .name = "svg",
 						     .detail.inlines = true },
 					  .reshapes = true,
 					  .wait_frames = true,
+					  .prepare = prepare_svg,
 					  .write = write_svg };
