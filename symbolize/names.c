@@ -313,35 +313,15 @@ static void find_packages(struct symbolizer *sym)
 	}
 }
 
-// Neighbours in a binary share their inlined calls, which are then still in the
-// CPU's cache. Without those, later passes gain more from frames that are in
-// the order of their locations.
-static keyed_index_vec naming_order(const struct profile *prof, size_t first)
-{
-	keyed_index_vec order = { 0 };
-
-	vec_reserve(&order, prof->locations.len - first);
-	for (size_t i = first; i < prof->locations.len; i++)
-		vec_push(&order,
-			 { (uint64_t)prof->locations.at[i].module << 32 |
-				   (uint32_t)prof->locations.at[i].addr,
-			   i });
-	if (prof->detail.inlines || prof->detail.own_lines)
-		sort_keyed(&order);
-	return order;
-}
-
 static void name_new_locations(void *context)
 {
 	struct location_namer *naming = context;
 	struct profile *prof = naming->sym->prof;
-	AUTO_VEC keyed_index_vec order = naming_order(prof, naming->named);
 
-	naming->named = prof->locations.len;
 	if (naming->is_sampled.len)
-		vec_extend(&naming->is_sampled, naming->named);
-	vec_each (next, &order) {
-		struct location *at = &prof->locations.at[next->index];
+		vec_extend(&naming->is_sampled, prof->locations.len);
+	for (; naming->named < prof->locations.len; naming->named++) {
+		struct location *at = &prof->locations.at[naming->named];
 
 		// A second look at such a module would find nothing new.
 		if (naming->skips_lines[at->module] && at->frame &&

@@ -77,8 +77,36 @@ static void locate_all_functions(struct symbolizer *sym)
 	}
 }
 
+// Neighbours in a binary share their inlined calls and most of their frames,
+// which each later pass then finds in the CPU's cache.
+static void sort_locations(struct profile *prof)
+{
+	const size_t count = prof->locations.len;
+	AUTO_VEC keyed_index_vec order = { 0 };
+	AUTO_FREE struct location *old = xrealloc(NULL, count, sizeof(*old));
+	AUTO_FREE uint32_t *moved = xrealloc(NULL, count, sizeof(*moved));
+
+	memcpy(old, prof->locations.at, count * sizeof(*old));
+	vec_reserve(&order, count);
+	for (size_t i = 0; i < count; i++)
+		vec_push(&order, { (uint64_t)old[i].module << 32 |
+					   (uint32_t)old[i].addr,
+				   i });
+	sort_keyed(&order);
+	table_drop_index(&prof->locations);
+	table_drop_index(&prof->stacks);
+	for (uint32_t i = 0; i < order.len; i++) {
+		prof->locations.at[i] = old[order.at[i].index];
+		moved[order.at[i].index] = i;
+	}
+	vec_each (stack, &prof->stacks)
+		stack->location = moved[stack->location];
+}
+
 void symbolizer_run(struct symbolizer *sym)
 {
+	if (sym->prof->detail.inlines)
+		sort_locations(sym->prof);
 	resolve_ranges(sym);
 	if (sym->prof->detail.all_functions)
 		locate_all_functions(sym);

@@ -135,6 +135,9 @@ void sums_take_batch(struct sums *sums)
 	const bool rests = sums->unsummed_moves > 0;
 	uint32_t indexes[TABLE_BATCH];
 
+	// Room that is never touched costs less than growing by steps.
+	if (sums->entries.len > MOST_SUMS / 16)
+		vec_reserve(&sums->entries, MOST_SUMS + TABLE_BATCH);
 	if (!rests)
 		table_intern_many_before(&sums->entries, sums->batch,
 					 sums->batch_len, samples, indexes);

@@ -18,6 +18,12 @@ struct restored_stack {
 	enum unwind doubt;
 };
 
+struct new_stack {
+	struct stack key;
+	// Not part of the key.
+	uint32_t index;
+};
+
 struct restorer {
 	struct profile *prof;
 	struct code_map map;
@@ -25,6 +31,7 @@ struct restorer {
 	// Of the stacks at the start.
 	uint32_t count;
 	struct restored_stack *stacks[WALK_COUNT];
+	TABLE(struct new_stack) added;
 	// How the stacks that a recorder gave ready-made were got.
 	enum walk given_walk;
 
@@ -93,6 +100,26 @@ static uint32_t lasting(struct profile *prof, uint32_t location)
 		       : location;
 }
 
+// What has a new caller or a new location is none of the many old stacks, so
+// their index need not grow.
+static uint32_t stack_of(struct restorer *restorer, uint32_t caller,
+			 uint32_t location)
+{
+	struct profile *prof = restorer->prof;
+	const struct new_stack wanted = { { caller, location },
+					  (uint32_t)prof->stacks.len };
+
+	if (caller < restorer->count && location < restorer->map.site_count)
+		return profile_stack(prof, caller, location);
+
+	const uint32_t index =
+		table_entry_before(&restorer->added, &wanted, index)->index;
+
+	if (index == wanted.index)
+		vec_push(&prof->stacks, wanted.key);
+	return index;
+}
+
 static uint32_t put_back(struct restorer *restorer, struct stack_link *link,
 			 uint32_t stack, const struct code_site *caller)
 {
@@ -103,8 +130,7 @@ static uint32_t put_back(struct restorer *restorer, struct stack_link *link,
 		vec_push(&link->locations,
 			 location_of(restorer->prof, link->frames.at[i]));
 	for (size_t i = known; i < link->locations.len; i++)
-		stack = profile_stack(restorer->prof, stack,
-				      link->locations.at[i]);
+		stack = stack_of(restorer, stack, link->locations.at[i]);
 	return stack;
 }
 
@@ -130,7 +156,7 @@ static void restore_stack(struct restorer *restorer, enum walk walk,
 	}
 	now.stack = now.stack == old.caller && location == old.location
 			    ? index
-			    : profile_stack(prof, now.stack, location);
+			    : stack_of(restorer, now.stack, location);
 	restorer->stacks[walk][index] = now;
 }
 
@@ -285,6 +311,7 @@ void put_back_callers(struct restorer *restorer, struct task meanwhile)
 	restore_rows(restorer);
 	link_finder_free(restorer->finder);
 	code_map_clear(&restorer->map);
+	table_clear(&restorer->added);
 	for (size_t walk = 0; walk < WALK_COUNT; walk++)
 		free(restorer->stacks[walk]);
 }

@@ -40,13 +40,21 @@ struct stack_summary {
 	bool has_root, has_process;
 };
 
+// What is known of a location, in little room: stacks ask for them at random.
+struct location_summary {
+	// That of the function that its code belongs to.
+	uint32_t function;
+	uint16_t frames;
+	bool is_mapped;
+};
+
 struct root_finder {
 	struct profile *prof;
 	// By function: bits of enum function_mark.
 	uint8_t *marks;
 	// By a module's name: one more than its enum runtime_module, if known.
 	uint8_t *runtimes;
-	// By stack.
+	struct location_summary *locations;
 	struct stack_summary *stacks;
 	uint32_t deepest;
 	bool has_any_root, has_any_mapping, is_from_go;
@@ -56,6 +64,7 @@ static void finder_clear(struct root_finder *finder)
 {
 	free(finder->marks);
 	free(finder->runtimes);
+	free(finder->locations);
 	free(finder->stacks);
 }
 
@@ -107,9 +116,7 @@ static unsigned marks_of(const struct root_finder *finder, uint32_t function)
 // The marks of the function that a location's code belongs to.
 static uint8_t *marks_at(const struct root_finder *finder, uint32_t location)
 {
-	const struct profile *prof = finder->prof;
-	const uint32_t function =
-		outermost_function(prof, &prof->locations.at[location]);
+	const uint32_t function = finder->locations[location].function;
 	uint8_t *marks = &finder->marks[function];
 
 	if (!*marks)
@@ -168,11 +175,9 @@ static void summarize(struct root_finder *finder, uint32_t index)
 		summary->has_process = true;
 		return;
 	}
-	finder->has_any_mapping |=
-		stack_frame(prof, index)->reason != REASON_NO_MAPPING;
+	finder->has_any_mapping |= finder->locations[stack.location].is_mapped;
 	summary->outermost = summary->outermost ?: stack.location;
-	frame_each (frame, prof, prof->locations.at[stack.location].frame)
-		summary->depth++;
+	summary->depth += finder->locations[stack.location].frames;
 	finder->deepest = MAX(finder->deepest, summary->depth);
 	if (!summary->has_root &&
 	    (marks & IS_ROOT ||
@@ -284,6 +289,19 @@ static void find_roots(struct root_finder *finder)
 	finder->is_from_go = is_from_go(prof);
 	if (profile_declares(prof, NAMES_PROCESS_AS_FRAME))
 		mark_processes(finder);
+	finder->locations =
+		xcalloc(prof->locations.len, sizeof(*finder->locations));
+	for (uint32_t i = 1; i < prof->locations.len; i++) {
+		struct location_summary *summary = &finder->locations[i];
+		const uint32_t leaf = prof->locations.at[i].frame;
+
+		summary->is_mapped =
+			prof->frames.at[leaf].reason != REASON_NO_MAPPING;
+		frame_each (frame, prof, leaf) {
+			summary->function = prof->frames.at[frame].function;
+			summary->frames++;
+		}
+	}
 	for (uint32_t i = 1; i < prof->stacks.len; i++)
 		summarize(finder, i);
 }

@@ -57,6 +57,7 @@ struct first_view first_view_of(const struct profile *prof, uint32_t event,
 {
 	AUTO_FREE uint32_t *nodes = tree_add_paths(tree_out, prof, event, ids);
 
+	vec_reserve(&tree_out->layers[0], tree_out->nodes.len);
 	for (size_t i = 0; i < prof->rows.len; i++) {
 		const struct row *row = &prof->rows.at[i];
 		const bool waits = row_state(prof, row) != STATE_RUNNING;
