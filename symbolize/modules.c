@@ -144,6 +144,19 @@ bool symbolizer_link_addr(struct symbolizer *sym, uint32_t module,
 	return binary || sym->sources.at[module].listed.symbols.len;
 }
 
+uint64_t symbolizer_module_addr(struct symbolizer *sym, uint32_t module,
+				uint64_t link_addr)
+{
+	uint64_t of_zero = 0;
+
+	// Each of a file's segments may lie at another distance.
+	if (module_at(sym, module)->kind == MODULE_FILE)
+		return object_file_off(symbolizer_binary(sym, module)->object,
+				       link_addr);
+	symbolizer_link_addr(sym, module, 0, &of_zero);
+	return link_addr - of_zero;
+}
+
 struct object *source_open_object(struct symbolizer *sym, uint32_t module,
 				  const char *path)
 {

@@ -51,3 +51,6 @@ struct binary *symbolizer_binary(struct symbolizer *sym, uint32_t module);
 // The link address, in that binary, of one of the module's addresses.
 bool symbolizer_link_addr(struct symbolizer *sym, uint32_t module,
 			  uint64_t addr, uint64_t *link_addr_out);
+// The other way round, for code in a module that has a binary.
+uint64_t symbolizer_module_addr(struct symbolizer *sym, uint32_t module,
+				uint64_t link_addr);

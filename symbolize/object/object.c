@@ -305,6 +305,15 @@ bool object_link_addr(const struct object *obj, uint64_t file_off,
 	return found;
 }
 
+uint64_t object_file_off(const struct object *obj, uint64_t link_addr)
+{
+	vec_each (segment, &obj->info.segments)
+		if (link_addr - segment->link_addr < segment->file_size)
+			return link_addr - segment->link_addr +
+			       segment->file_off;
+	return 0;
+}
+
 static asection *find_section(const struct object *obj, const char *name)
 {
 	asection *section = bfd_get_section_by_name(obj->file, name);

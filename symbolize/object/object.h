@@ -62,6 +62,8 @@ uint32_t object_crc(const struct object *obj);
 // Through the program headers, executable ones first.
 bool object_link_addr(const struct object *obj, uint64_t file_off,
 		      uint64_t *link_addr_out);
+// The other way round; zero if the file does not hold that address.
+uint64_t object_file_off(const struct object *obj, uint64_t link_addr);
 
 struct object_section {
 	// Decompressed, and good for the life of the object.

@@ -46,8 +46,6 @@ struct code_module {
 	uint32_t index;
 	// Null unless its code can be read.
 	struct binary *binary;
-	// What turns a link address into one of the module's.
-	uint64_t offset;
 	// Where a static program's C library starts; zero for none.
 	uint64_t libc_addr;
 	bool is_opened;

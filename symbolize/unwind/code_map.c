@@ -193,10 +193,8 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 			  !frame_is_named(sym->prof, at->given);
 	if (module->binary &&
 	    symbolizer_link_addr(sym, at->module, location_addr(at),
-				 &site->link_addr)) {
+				 &site->link_addr))
 		site->module = module;
-		module->offset = location_addr(at) - site->link_addr;
-	}
 	return site;
 }
 

@@ -62,8 +62,9 @@ static str_id plain_name_of(struct profile *prof, const struct symbol *symbol)
 }
 
 // Where the input has its own names, it is called as the input calls it.
-static uint32_t location_of(struct profile *prof, struct lost_frame lost)
+static uint32_t location_of(struct symbolizer *sym, struct lost_frame lost)
 {
+	struct profile *prof = sym->prof;
 	const struct code_function *function = lost.function;
 	const uint32_t module = function->module->index;
 
@@ -71,8 +72,8 @@ static uint32_t location_of(struct profile *prof, struct lost_frame lost)
 		return profile_location(
 			prof,
 			&(struct location){
-				lost.site + function->module->offset, module,
-				LOCATION_POINT,
+				symbolizer_module_addr(sym, module, lost.site),
+				module, LOCATION_POINT,
 				.given = profile_frame_as(
 					prof,
 					profile_unknown_frame(prof, module,
@@ -128,7 +129,7 @@ static uint32_t put_back(struct restorer *restorer, struct stack_link *link,
 
 	for (size_t i = link->locations.len; i < link->frames.len; i++)
 		vec_push(&link->locations,
-			 location_of(restorer->prof, link->frames.at[i]));
+			 location_of(restorer->map.sym, link->frames.at[i]));
 	for (size_t i = known; i < link->locations.len; i++)
 		stack = stack_of(restorer, stack, link->locations.at[i]);
 	return stack;

@@ -1,5 +1,7 @@
 #include "writers/samples/order.h"
 
+#define GATHERED_ROWS ((size_t)1 << 15)
+
 void row_order_clear(struct row_order *order)
 {
 	vec_clear(&order->merged);
@@ -156,8 +158,12 @@ struct row_order row_order_of(struct row_formatter *f)
 {
 	const row_table *rows = &f->prof->rows;
 	struct row_order order = { f->prof, .list = rows_by_text(f) };
+	// Most rows of counted calls do not, and need not be fetched to tell.
+	AUTO_FREE bool *weighs = xcalloc(rows->len, sizeof(*weighs));
 	size_t kept = 0;
 
+	for (size_t i = 0; i < rows->len; i++)
+		weighs[i] = rows->at[i].cost.weight;
 	vec_each (each, &order.list) {
 		struct keyed_index *last = &order.list.at[kept - !!kept];
 
@@ -176,37 +182,26 @@ struct row_order row_order_of(struct row_formatter *f)
 	}
 	order.list.len = kept;
 	vec_each (each, &order.list)
-		each->key = ~row_of(&order, each->index)->cost.weight;
+		each->key = each->index < rows->len && !weighs[each->index]
+				    ? UINT64_MAX
+				    : ~row_of(&order, each->index)->cost.weight;
 	sort_keyed(&order.list);
 	return order;
 }
 
-static const struct row *row_at(const struct row_order *order, size_t position)
+void row_order_gather(void *context)
 {
-	return row_of(order,
-		      order->list.at[MIN(position, order->list.len - 1)].index);
-}
+	struct row_gathering *batch = context;
+	const struct row_order *order = batch->order;
+	const struct keyed_index *next = order->list.at;
+	const size_t first = batch->first;
+	const size_t count = MIN(order->list.len - first, GATHERED_ROWS);
 
-// The rows lie in no order in memory, so each step from a row to its frame is
-// asked for some rows ahead of the next step.
-const struct row *row_order_next(const struct row_order *order, size_t position)
-{
-	const struct profile *prof = order->prof;
-	const size_t lead = 6;
-	const struct stack *stacks = prof->stacks.at;
-	const struct location *locations = prof->locations.at;
-	const struct stack *near =
-		&stacks[row_at(order, position + lead)->stack];
-	const struct stack *middle =
-		&stacks[row_at(order, position + 2 * lead)->stack];
-	const struct row *far = row_at(order, position + 4 * lead);
+	vec_reserve(&batch->rows, count);
+	batch->rows.len = count;
 
-	prefetch(far);
-	prefetch(&far->cost.squares);
-	prefetch(&stacks[row_at(order, position + 3 * lead)->stack]);
-	prefetch(&locations[middle->location]);
-	prefetch(&stacks[middle->caller]);
-	prefetch(&prof->frames.at[locations[near->location].frame]);
-	prefetch(&locations[stacks[near->caller].location]);
-	return row_at(order, position);
+	struct row *rows = batch->rows.at;
+
+	for (size_t i = 0; i < count; i++)
+		rows[i] = *row_of(order, next[first + i].index);
 }

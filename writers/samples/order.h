@@ -17,6 +17,14 @@ struct row_order {
 // of its callers with the one before, which spares both writer and reader.
 struct row_order row_order_of(struct row_formatter *f);
 void row_order_clear(struct row_order *order);
-// The row at that place, for a reader that goes through them all.
-const struct row *row_order_next(const struct row_order *order,
-				 size_t position);
+
+// The rows lie in no order in memory, so they are fetched in a short loop, in
+// which the waits for them overlap.
+struct row_gathering {
+	const struct row_order *order;
+	size_t first;
+	VEC(struct row) rows;
+};
+
+// Takes a `struct row_gathering`, and copies the rows from its `first` on.
+void row_order_gather(void *context);

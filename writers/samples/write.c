@@ -2,6 +2,7 @@
 #include "writers/samples/write.h"
 
 #include "base/bulk_output.h"
+#include "base/together.h"
 #include "writers/samples/notes.h"
 #include "writers/samples/order.h"
 
@@ -14,6 +15,19 @@ struct stack_end {
 	struct stack_state state;
 };
 
+// A row has its context's fields in three places.
+enum context_part {
+	CONTEXT_HEAD,
+	CONTEXT_MIDDLE,
+	CONTEXT_TAIL,
+	CONTEXT_PARTS,
+};
+
+// Where each part starts in `context_texts`, and where the last ends.
+struct context_text {
+	size_t starts[CONTEXT_PARTS + 1];
+};
+
 struct text_writer {
 	const struct profile *prof;
 	struct bulk_output out;
@@ -22,6 +36,11 @@ struct text_writer {
 	// The stack that the formatter holds, and its callers, from none on.
 	VEC(struct stack_end) ends;
 	u32_vec path;
+	// By context; zeros until it is first written.
+	struct context_text *contexts;
+	struct buffer context_texts;
+	// The rows that are being written, and those that come next.
+	struct row_gathering now, next;
 };
 
 static void writer_clear(struct text_writer *w)
@@ -31,6 +50,10 @@ static void writer_clear(struct text_writer *w)
 	buffer_clear(&w->text);
 	vec_clear(&w->ends);
 	vec_clear(&w->path);
+	free(w->contexts);
+	vec_clear(&w->now.rows);
+	vec_clear(&w->next.rows);
+	buffer_clear(&w->context_texts);
 }
 
 // Keeps what the last row's stack has in common with it.
@@ -83,13 +106,37 @@ static void put_name(struct text_writer *w, str_id name)
 	put_field(w, formatted_name(&w->formatter, name), true);
 }
 
-static void put_context(struct text_writer *w, const struct row *row,
-			enum field first, enum field last)
+static void format_context(struct text_writer *w, uint32_t context)
 {
-	for (enum field field = first; field <= last; field++)
-		put_field(w,
-			  formatted_context(&w->formatter, row->context, field),
-			  true);
+	static const enum field fields[CONTEXT_PARTS][2] = {
+		{ FIELD_EVENT, FIELD_THREAD },
+		{ FIELD_UNWIND, FIELD_SYSCALL },
+		{ FIELD_LABELS, FIELD_SPAN },
+	};
+	size_t *starts = w->contexts[context].starts;
+	struct buffer *out = &w->context_texts;
+
+	starts[0] = out->len;
+	for (size_t part = 0; part < CONTEXT_PARTS; part++) {
+		for (enum field field = fields[part][0];
+		     field <= fields[part][1]; field++) {
+			buffer_putc(out, '\t');
+			buffer_put_span(out, formatted_context(&w->formatter,
+							       context, field));
+		}
+		starts[part + 1] = out->len;
+	}
+}
+
+static void put_context(struct text_writer *w, const struct row *row,
+			enum context_part part)
+{
+	const size_t *starts = w->contexts[row->context].starts;
+
+	if (!starts[CONTEXT_PARTS])
+		format_context(w, row->context);
+	buffer_append(&w->text, w->context_texts.at + starts[part],
+		      starts[part + 1] - starts[part]);
 }
 
 static void put_row(struct text_writer *w, const struct row *row)
@@ -106,7 +153,7 @@ static void put_row(struct text_writer *w, const struct row *row)
 		buffer_put_u64(&w->text, row->cost.samples);
 	put_number(w, row->cost.weight, true);
 	put_number(w, row->cost.calls, true);
-	put_context(w, row, FIELD_EVENT, FIELD_THREAD);
+	put_context(w, row, CONTEXT_HEAD);
 	put_number(w, row->time_ns, row->time_ns != TIME_UNKNOWN);
 	put_name(w, w->prof->functions.at[leaf->function].name);
 	put_name(w, w->prof->functions.at[leaf->function].module);
@@ -119,9 +166,9 @@ static void put_row(struct text_writer *w, const struct row *row)
 	put_field(w, buffer_span(&stack->addresses),
 		  stack->state.has_addresses);
 	put_field(w, span_of(reason_names[leaf->reason] ?: "-"), true);
-	put_context(w, row, FIELD_UNWIND, FIELD_SYSCALL);
+	put_context(w, row, CONTEXT_MIDDLE);
 	put_field(w, buffer_span(&stack->frames), stack->state.has_names);
-	put_context(w, row, FIELD_LABELS, FIELD_SPAN);
+	put_context(w, row, CONTEXT_TAIL);
 	if (squares > 0)
 		buffer_printf(&w->text, "\t%.0f", squares);
 	else
@@ -137,12 +184,47 @@ static void flush(struct text_writer *w)
 	w->text.len = 0;
 }
 
+// Each step from a row to its frame is asked for some rows ahead of the next.
+static void prefetch_ahead(const struct text_writer *w, size_t position)
+{
+	const struct profile *prof = w->prof;
+	const size_t lead = 6;
+	const struct row *rows = w->now.rows.at + position;
+	const struct stack *stacks = prof->stacks.at;
+
+	if (position + 3 * lead >= w->now.rows.len)
+		return;
+	prefetch(&stacks[rows[3 * lead].stack]);
+	prefetch(stack_location(prof, rows[2 * lead].stack));
+	prefetch(&stacks[stacks[rows[2 * lead].stack].caller]);
+	prefetch(row_context(prof, &rows[2 * lead]));
+	prefetch(&w->contexts[rows[2 * lead].context]);
+	prefetch(stack_frame(prof, rows[lead].stack));
+	prefetch(stack_location(prof, stacks[rows[lead].stack].caller));
+	prefetch(&w->context_texts
+			  .at[w->contexts[rows[lead].context].starts[0]]);
+}
+
+static void put_rows(void *context)
+{
+	struct text_writer *w = context;
+
+	for (size_t i = 0; i < w->now.rows.len; i++) {
+		prefetch_ahead(w, i);
+		put_row(w, &w->now.rows.at[i]);
+		if (w->text.len >= FLUSH_BYTES)
+			flush(w);
+	}
+}
+
 void samples_write(const struct profile *prof, FILE *out)
 {
 	SCOPED(writer_clear)
 	struct text_writer w = { .prof = prof,
 				 .out.file = out,
-				 .formatter.prof = prof };
+				 .formatter.prof = prof,
+				 .contexts = xcalloc(prof->contexts.len,
+						     sizeof(*w.contexts)) };
 	SCOPED(row_order_clear)
 	struct row_order order = row_order_of(&w.formatter);
 
@@ -153,10 +235,18 @@ void samples_write(const struct profile *prof, FILE *out)
 		"function module line stack addresses reason unwind syscall "
 		"frames labels span squares longest\n");
 	vec_extend(&w.ends, 1);
-	for (size_t i = 0; i < order.list.len && !ferror(out); i++) {
-		put_row(&w, row_order_next(&order, i));
-		if (w.text.len >= FLUSH_BYTES)
-			flush(&w);
+	buffer_putc(&w.context_texts, '\0');
+	w.now.order = w.next.order = &order;
+	row_order_gather(&w.now);
+	while (w.now.rows.len && !ferror(out)) {
+		const struct row_gathering written = w.now;
+
+		w.next.first = written.first + written.rows.len;
+		run_together(order.list.len - w.next.first,
+			     (struct task){ put_rows, &w },
+			     (struct task){ row_order_gather, &w.next });
+		w.now = w.next;
+		w.next = written;
 	}
 	flush(&w);
 }
