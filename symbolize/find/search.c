@@ -235,7 +235,8 @@ struct object *search_debug_file(struct file_search *search,
 	int best_detail = 0;
 
 	vec_each (named, &search->options->binaries)
-		string_vec_add(&paths, "%s", *named);
+		if (strcmp(*named, info->path) != 0)
+			string_vec_add(&paths, "%s", *named);
 	search_by_build_id(search, info->build_id, &paths);
 	if (info->debuglink)
 		add_debuglink_paths(search, info, &paths);
