@@ -140,7 +140,11 @@ static inline uint64_t round_to_u64(double value)
 {
 	if (value >= 0x1p64)
 		return UINT64_MAX;
-	return value > 0 ? (uint64_t)__builtin_round(value) : 0;
+
+	// On x86-64, round() is a call into the library.
+	const uint64_t whole = value > 0 ? (uint64_t)value : 0;
+
+	return whole + (value - (double)whole >= 0.5);
 }
 
 // part/parts of a whole, and never more than all of it.

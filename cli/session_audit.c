@@ -32,36 +32,21 @@ static char *typed_inputs(const struct session *session, bool with_programs)
 	return buffer_take(&typed);
 }
 
-struct auditing {
-	struct audit_request request;
-	struct audit *audit;
-};
-
-static void run_audit(void *context)
-{
-	struct auditing *auditing = context;
-
-	auditing->audit = audit_new(&auditing->request);
-}
-
 static struct audit *audit_session(const struct session *session,
 				   bool alarms_only, struct task meanwhile)
 {
 	AUTO_FREE char *inputs = typed_inputs(session, true);
 	AUTO_FREE char *profiles = typed_inputs(session, false);
-	struct auditing auditing = {
-		.request = { .prof = session->undivided ?: session->prof,
-			     .event = session->query.event,
-			     .times = session->times,
-			     .rate_hz = session->opts->query.rate_hz,
-			     .inputs = inputs,
-			     .profiles = profiles,
-			     .alarms_only = alarms_only }
-	};
 
-	run_together(meanwhile.run ? session->prof->rows.len : 0, meanwhile,
-		     (struct task){ run_audit, &auditing });
-	return auditing.audit;
+	return audit_new(&(struct audit_request){
+		.prof = session->undivided ?: session->prof,
+		.event = session->query.event,
+		.times = session->times,
+		.rate_hz = session->opts->query.rate_hz,
+		.inputs = inputs,
+		.profiles = profiles,
+		.alarms_only = alarms_only,
+		.meanwhile = meanwhile });
 }
 
 struct audit *findings_alarms_while(const struct session *session,

@@ -1,5 +1,6 @@
 // The upkeep of findings.
 #include "analysis/audit/rules.h"
+#include "analysis/callgraph.h"
 
 // Running time is judged by itself from this part of the run's wall time.
 #define NOTABLE_RUNNING 0.1
@@ -87,21 +88,20 @@ static bool has_modules(const struct survey *survey)
 	return count > 1 && share > 1 - NOTABLE_SHARE;
 }
 
-struct audit *audit_new(const struct audit_request *request)
+static void judge(struct survey *survey)
 {
-	struct audit *audit = xcalloc(1, sizeof(*audit));
-	SCOPED(survey_clear) struct survey survey = { 0 };
+	const struct audit_request *request = survey->request;
+	struct audit *audit = survey->audit;
 
-	survey_init(&survey, request, audit);
 	audit->inputs = xstrdup(request->inputs ?: "FILE");
 	audit->profiles = xstrdup(request->profiles ?: "FILE");
-	audit->traits = survey.traits;
-	audit->is_exact = survey.method == EVENT_EXACT;
-	audit->is_static = survey_program_has(&survey, TRAIT_STATIC);
-	audit->has_modules = has_modules(&survey);
-	audit->timer_tick_ns = survey_fact(&survey, FACT_TIMER_TICK_NS, NULL);
-	audit->has_stacks = survey.has_stacks && request->prof->detail.stacks;
-	rules_apply(&survey);
+	audit->traits = survey->traits;
+	audit->is_exact = survey->method == EVENT_EXACT;
+	audit->is_static = survey_program_has(survey, TRAIT_STATIC);
+	audit->has_modules = has_modules(survey);
+	audit->timer_tick_ns = survey_fact(survey, FACT_TIMER_TICK_NS, NULL);
+	audit->has_stacks = survey->has_stacks && request->prof->detail.stacks;
+	rules_apply(survey);
 	verdict_weigh_together(audit);
 	vec_sort(&audit->findings, compare_findings, NULL);
 	// That is slow to tell, and only a fix needs it.
@@ -110,8 +110,69 @@ struct audit *audit_new(const struct audit_request *request)
 		audit->findings.at->severity <= (request->alarms_only
 							 ? SEVERITY_NOTE
 							 : SEVERITY_SKIPPED) &&
-		survey_is_from_linux(&survey);
-	return audit;
+		survey_is_from_linux(survey);
+}
+
+struct auditing {
+	const struct audit_request *request;
+	struct audit *audit;
+	struct survey survey;
+	struct callgraph *calls;
+};
+
+static void link_calls(void *context)
+{
+	struct auditing *work = context;
+
+	work->calls = callgraph_new(work->request->prof, work->request->event,
+				    KEY_FUNCTION);
+}
+
+static void survey_after_task(void *context)
+{
+	struct auditing *work = context;
+
+	task_run(work->request->meanwhile);
+	survey_init(&work->survey, work->request, work->audit);
+}
+
+static void survey_and_judge(void *context)
+{
+	struct auditing *work = context;
+
+	survey_init(&work->survey, work->request, work->audit);
+	judge(&work->survey);
+}
+
+static bool needs_call_graph(const struct audit_request *request)
+{
+	vec_each (context, &request->prof->contexts)
+		if (context->arcs && context->event == request->event)
+			return !request->alarms_only &&
+			       profile_declares(request->prof, BY_MCOUNT);
+	return false;
+}
+
+// The call graph takes longer than all the rest.
+struct audit *audit_new(const struct audit_request *request)
+{
+	const size_t rows = request->prof->rows.len;
+	struct auditing work = { request,
+				 .audit = xcalloc(1, sizeof(*work.audit)) };
+
+	if (needs_call_graph(request)) {
+		run_together(rows, (struct task){ survey_after_task, &work },
+			     (struct task){ link_calls, &work });
+		work.survey.calls = work.calls;
+		judge(&work.survey);
+	} else {
+		run_together(request->meanwhile.run ? rows : 0,
+			     request->meanwhile,
+			     (struct task){ survey_and_judge, &work });
+	}
+	callgraph_free(work.calls);
+	survey_clear(&work.survey);
+	return work.audit;
 }
 
 void audit_free(struct audit *audit)

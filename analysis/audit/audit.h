@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/together.h"
 #include "model/profile.h"
 
 // What the user knows of the run; zero where nothing was said. With several
@@ -212,6 +213,9 @@ struct audit_request {
 	const char *inputs, *profiles;
 	// Leave out the rules that give nothing graver than a note.
 	bool alarms_only;
+	// Runs on this thread while another audits. It may read the profile and
+	// make views of it.
+	struct task meanwhile;
 };
 
 struct audit {

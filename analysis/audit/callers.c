@@ -18,9 +18,7 @@ void check_estimated_callers(const struct survey *survey)
 	if (!survey->has_arcs)
 		return;
 
-	AUTO(callgraph_free)
-	struct callgraph *graph = callgraph_new(
-		survey->prof, survey->request->event, KEY_FUNCTION);
+	const struct callgraph *graph = survey->calls;
 	const struct tally *tally = graph->tally;
 	AUTO_FREE uint32_t *callers =
 		xcalloc(tally->entries.len, sizeof(*callers));

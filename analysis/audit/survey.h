@@ -48,6 +48,9 @@ struct survey {
 	// The rule that is running.
 	enum audit_code code;
 
+	// Null unless mcount counted calls, and notes are wanted.
+	const struct callgraph *calls;
+
 	struct cost total;
 	enum measure measure;
 	enum event_method method;

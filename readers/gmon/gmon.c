@@ -236,7 +236,8 @@ static void add_first_arcs(struct profile *prof, const struct gmon_file *file,
 
 	table_reserve(&prof->locations, total + total / 2);
 	table_reserve(&prof->stacks, 2 * total);
-	vec_reserve(&prof->rows, total + prof->rows.len);
+	// A bin that functions share becomes several rows.
+	vec_reserve(&prof->rows, total + 4 * prof->rows.len);
 	for (size_t first = 0; first < total; first += TABLE_BATCH)
 		place_arcs(prof, &memo->origin, file->arcs.at + first,
 			   MIN(total - first, TABLE_BATCH), callers + first);

@@ -237,6 +237,9 @@ static struct error *read_parts(struct feed *feed)
 static void *run_reader(void *context)
 {
 	struct feed *feed = context;
+
+	heap_prepare_thread();
+
 	struct error *err = read_parts(feed);
 
 	relay_close(&feed->relay);

@@ -4,6 +4,8 @@ enum {
 	BLOCK_BYTES = 256 * 1024,
 };
 
+_Static_assert(sizeof(struct sorted_run) <= CACHE_LINE_BYTES, "one line");
+
 struct queue_block {
 	struct queue_block *next;
 	// The runs that lie in it.
@@ -45,8 +47,10 @@ void queue_recycle(struct queue *queue, struct queue_block *spent)
 void queue_clear(struct queue *queue)
 {
 	leave_block(queue, queue->open.block);
-	vec_each (run, &queue->sorted_runs)
-		leave_block(queue, run->block);
+	vec_each (run, &queue->sorted_runs) {
+		leave_block(queue, (*run)->block);
+		free(*run);
+	}
 	vec_clear(&queue->sorted_runs);
 	queue_recycle(queue, queue->spent);
 	while (queue->spare) {
@@ -64,32 +68,34 @@ static bool is_earlier(const struct sorted_run *a, const struct sorted_run *b)
 	       (a->time_ns == b->time_ns && a->serial < b->serial);
 }
 
+static void add_run(struct queue *queue)
+{
+	// It changes at each item, so it shares no line of the CPU's cache with
+	// another thread's data.
+	struct sorted_run *run = xcalloc_dense(1, CACHE_LINE_BYTES);
+	size_t at = queue->sorted_runs.len;
+
+	*run = queue->open;
+	run->time_ns = ((const struct item *)run->at)->time_ns;
+	run->block->users++;
+	vec_push(&queue->sorted_runs, run);
+
+	struct sorted_run **heap = queue->sorted_runs.at;
+
+	for (; at && is_earlier(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = queue->growing = run;
+	queue->open.serial++;
+}
+
 // Moves what has been written of the open run to the heap.
 static void close_run(struct queue *queue)
 {
-	struct sorted_run *open = &queue->open;
-	size_t at = queue->sorted_runs.len;
-
-	if (open->at == open->end)
+	if (queue->open.at == queue->open.end)
 		return;
-	open->time_ns = ((const struct item *)open->at)->time_ns;
-	open->block->users++;
-	// The first runs change at each item, so they share no line of the
-	// CPU's cache with another thread's data.
-	if (!queue->sorted_runs.cap) {
-		queue->sorted_runs.cap = CACHE_LINE_BYTES;
-		queue->sorted_runs.at =
-			xcalloc_dense(CACHE_LINE_BYTES, sizeof(*open));
-	}
-	vec_push(&queue->sorted_runs, *open);
-
-	struct sorted_run *heap = queue->sorted_runs.at;
-
-	for (; at && is_earlier(open, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = *open;
-	open->at = open->end;
-	open->serial++;
+	if (!queue->growing)
+		add_run(queue);
+	queue->growing->end = queue->open.at = queue->open.end;
 }
 
 void queue_break(struct queue *queue, size_t size)
@@ -97,6 +103,7 @@ void queue_break(struct queue *queue, size_t size)
 	struct sorted_run *open = &queue->open;
 
 	close_run(queue);
+	queue->growing = NULL;
 	if (open->block && size <= (size_t)(queue->room_end - open->end))
 		return;
 	leave_block(queue, open->block);
@@ -106,16 +113,16 @@ void queue_break(struct queue *queue, size_t size)
 }
 
 // Puts a run in place of the top of the heap, and lets it find its level.
-static inline void sink(struct queue *queue, struct sorted_run run)
+static inline void sink(struct queue *queue, struct sorted_run *run)
 {
-	struct sorted_run *heap = queue->sorted_runs.at;
+	struct sorted_run **heap = queue->sorted_runs.at;
 	const size_t len = queue->sorted_runs.len;
 	size_t at = 0;
 
 	for (size_t child = 1; child < len; child = 2 * at + 1) {
 		child += child + 1 < len &&
-			 is_earlier(&heap[child + 1], &heap[child]);
-		if (!is_earlier(&heap[child], &run))
+			 is_earlier(heap[child + 1], heap[child]);
+		if (!is_earlier(heap[child], run))
 			break;
 		heap[at] = heap[child];
 		at = child;
@@ -132,7 +139,8 @@ static inline bool take_first(struct sorted_run *run, struct item **item_out)
 	run->at += item->size;
 	// Each item's size must be read to find the next, and by now they have
 	// left the CPU's cache.
-	prefetch_bytes(run->at + QUEUE_AHEAD_BYTES, MIN(item->size, QUEUE_AHEAD_BYTES));
+	prefetch_bytes(run->at + QUEUE_AHEAD_BYTES,
+		       MIN(item->size, QUEUE_AHEAD_BYTES));
 	if (run->at == run->end)
 		return false;
 	run->time_ns = ((const struct item *)run->at)->time_ns;
@@ -146,18 +154,24 @@ size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
 
 	close_run(queue);
 
-	struct sorted_run *top = queue->sorted_runs.at;
+	struct sorted_run **top = queue->sorted_runs.at;
 
 	while (count < most && queue->bytes > keep_bytes &&
-	       top->time_ns <= until_ns) {
-		struct sorted_run run = *top;
+	       (*top)->time_ns <= until_ns) {
+		struct sorted_run *run = *top;
 
-		if (!take_first(&run, &items_out[count])) {
-			leave_block(queue, run.block);
+		if (!take_first(run, &items_out[count])) {
+			struct sorted_run *ended = run;
+
 			run = top[--queue->sorted_runs.len];
+			leave_block(queue, ended->block);
+			if (ended == queue->growing)
+				queue->growing = NULL;
+			free(ended);
 		}
 		queue->bytes -= items_out[count++]->size;
-		sink(queue, run);
+		if (queue->sorted_runs.len)
+			sink(queue, run);
 	}
 	return count;
 }

@@ -21,10 +21,12 @@ struct sorted_run {
 // All zeros is an empty queue.
 struct queue {
 	// A heap, earliest first.
-	VEC(struct sorted_run) sorted_runs;
+	VEC(struct sorted_run *) sorted_runs;
 	// The run being written, and the time of its last item.
 	struct sorted_run open;
 	uint64_t last_ns;
+	// What the heap holds of it, if anything.
+	struct sorted_run *growing;
 	char *room_end;
 	// Lists of blocks: those to write in, and those whose items are all
 	// out.
