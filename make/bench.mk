@@ -6,8 +6,8 @@ BENCH_PATH = PATH='$(abspath $(BUILD))':"$$PATH"
 .PHONY: bench bench-growth bench-inputs
 
 ## bench: time profkit beside gprof, perf and others, then the page, the browser, the recorder and its hooks
-bench: bench-inputs
-	@$(BENCH_PATH) tests/bench/peers '$(BENCH)'
+bench: bench-inputs static
+	@$(BENCH_PATH) tests/bench/peers '$(BENCH)' '$(abspath $(BUILD))/static'
 	@$(BENCH_PATH) tests/bench/readers '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/page '$(BENCH)'
 	@$(BENCH_PATH) tests/bench/browse '$(BENCH)'

@@ -5,6 +5,8 @@
 
 enum {
 	X86_LEA = 0x8d,
+	// The opcode, and the bits of the next byte that extend it.
+	X86_INDIRECT_JUMP = 0xff20,
 	// A `switch` jumps this soon after it adds its table's address.
 	SWITCH_BYTES = 24,
 };
@@ -89,6 +91,52 @@ void exits_of(struct object *obj, const struct symbol *function,
 						step.effect ==
 							EFFECT_INDIRECT_CALL });
 	}
+}
+
+// By the last byte of the opcode of one of x86's jumps, the size of the
+// distance that follows. From 0x80 on, 0x0f comes before it.
+static const uint8_t distance_sizes[256] = {
+	[0x70 ... 0x7f] = 1, [0x80 ... 0x8f] = 4, [0xe0 ... 0xe3] = 1,
+	[0xe9] = 4,	     [0xeb] = 1,
+};
+
+bool may_jump_out(struct object *obj, const struct symtab *symtab,
+		  const struct symbol *function)
+{
+	const struct span code = span_first(object_code(obj, function->start),
+					    function->end - function->start);
+	const uint8_t *bytes = (const uint8_t *)code.at;
+	unsigned before = 0;
+
+	if (decoder_of(obj) != &processor_x86_64)
+		return true;
+	for (size_t at = 0; at < code.len; before = bytes[at++]) {
+		// Without branches, which the CPU could not predict.
+		const bool is_opcode = (bytes[at] >> 4 != 8) | (before == 0x0f);
+		const unsigned size = is_opcode * distance_sizes[bytes[at]];
+
+		if (((before << 8 | bytes[at]) & 0xff38) == X86_INDIRECT_JUMP)
+			return true;
+		if (!size)
+			continue;
+
+		struct cursor in =
+			cursor_over(span_after(code, at + 1), 0, false);
+		const int64_t distance = size == 1 ? (int8_t)cursor_u8(&in)
+						   : (int32_t)cursor_u32(&in);
+		const uint64_t target =
+			function->start + at + 1 + size + (uint64_t)distance;
+
+		if (is_inside(function, target))
+			continue;
+
+		const struct symbol *other = symtab_find(symtab, target);
+
+		if (other ? size > 1 || other->start == target
+			  : object_code(obj, target).len > 0)
+			return true;
+	}
+	return false;
 }
 
 struct pointer_search {

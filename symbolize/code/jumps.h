@@ -21,6 +21,12 @@ typedef VEC(struct function_exit) function_exit_vec;
 void exits_of(struct object *obj, const struct symbol *function,
 	      function_exit_vec *exits_out);
 
+// Several times quicker than exits_of, as it takes any byte for an opcode. So
+// it may find a jump that is none. It only misses a short one that enters
+// another function past its start, which no compiler writes.
+bool may_jump_out(struct object *obj, const struct symtab *symtab,
+		  const struct symbol *function);
+
 // By symbol: whether the object's code or data holds the function's address, or
 // exports it, so that a pointer can lead there. The caller frees it.
 bool *functions_pointed_to(struct object *obj, const struct symtab *symtab);

@@ -193,8 +193,13 @@ const function_exit_vec *code_exits(struct code_function *function)
 // interpreter's loop has thousands of jumps to its rarely run part and back.
 static bool find_jump_out(struct code_function *function)
 {
+	struct binary *binary = function->module->binary;
 	AUTO_TABLE TABLE(struct code_function *) parts = { 0 };
 
+	if (function->module->is_large && !function->has_exits &&
+	    !may_jump_out(binary->object, binary_symtab(binary),
+			  function->symbol))
+		return false;
 	table_intern(&parts, &function);
 	for (size_t i = 0; i < parts.len; i++) {
 		vec_each (exit, code_exits(parts.at[i])) {
@@ -309,8 +314,23 @@ enum leg code_leg_after(struct code_function *function,
 		       : LEG_COUNT;
 }
 
+// A program without tail calls is searched to its end, so most functions of a
+// large one must be passed over without decoding them.
+bool code_may_pass_on(struct code_function *function, enum leg leg)
+{
+	if (!function->module->is_large || !function->symbol)
+		return true;
+	return leg == LEG_BEFORE_CALL ||
+	       (leg == LEG_AFTER_CALL &&
+		!code_has_frame(function, function->symbol->start +
+						  PLAIN_PROLOGUE_BYTES)) ||
+	       code_has_jumps(function);
+}
+
 static bool passes_on(struct code_function *function, enum leg leg)
 {
+	if (!code_may_pass_on(function, leg))
+		return false;
 	vec_each (exit, code_exits(function))
 		if (exit->is_call &&
 		    code_leg_after(function, exit, leg) != LEG_COUNT)

@@ -90,6 +90,8 @@ bool code_is_pointed_to(const struct code_function *function);
 // The leg of a way after it takes that exit; LEG_COUNT if it cannot take it.
 enum leg code_leg_after(struct code_function *function,
 			const struct function_exit *exit, enum leg leg);
+// False only if no way goes on through it in that leg.
+bool code_may_pass_on(struct code_function *function, enum leg leg);
 // The functions that a pointer can lead to and that can pass a way on. The list
 // stops once it is longer than `most`.
 const code_function_vec *code_passers(struct code_module *module, enum leg leg,

@@ -208,6 +208,8 @@ static void expand_function(struct link_finder *finder, uint32_t at)
 		expand_stub(finder, at);
 		return;
 	}
+	if (!code_may_pass_on(from, node.leg))
+		return;
 	vec_each (exit, code_exits(from)) {
 		const enum leg leg = code_leg_after(from, exit, node.leg);
 

@@ -113,6 +113,17 @@ test_ways_are_read_from_the_code_of_gcc() {
 	every_way_is_followed
 }
 
+# There, a function is decoded only if its bytes may hold a jump.
+test_ways_are_read_from_a_program_of_megabytes() {
+	printf '%s\n' .text '.skip 3000000' '.section .note.GNU-stack, ""' >padding.s
+	build lost_callers -O2 -fno-omit-frame-pointer padding.s
+	same "$(lost end1 by_chain)" 'main;by_chain;first;second;end1 whole'
+	same "$(lost end2 by_fork)" 'main;by_fork;choose;joined;end2 guessed:tail-calls'
+	same "$(lost end3 by_shortcut)" 'main;by_shortcut;maybe;end3 guessed:maybe-tail-calls'
+	same "$(lost end4 by_dispatch)" 'main;by_dispatch;dispatch;end4 guessed:maybe-tail-calls'
+	same "$(BESIDE=true lost tip by_skip)" 'main;by_skip;before;holder;after;tip whole'
+}
+
 # Where frame pointers are lacking, a stack may hold any address.
 test_a_stray_address_in_the_data_does_not_misname_what_is_put_back() {
 	build lost_callers -O2 -fno-omit-frame-pointer -fpie -pie
