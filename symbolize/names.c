@@ -16,9 +16,10 @@ struct location_namer {
 	source_frame_vec source_frames;
 	// The locations before this one are done.
 	size_t named;
-	// By location, whether samples fell there; empty if all need their
-	// lines.
-	VEC(bool) is_sampled;
+	// By location, whether samples fell there; null if all need their
+	// lines. Callers that were put back come after those that it counts.
+	bool *is_sampled;
+	size_t sampled_count;
 	// By module.
 	bool *skips_lines;
 };
@@ -28,7 +29,7 @@ static void naming_clear(struct location_namer *naming)
 	for (size_t i = 0; i < naming->module_count; i++)
 		namer_clear(&naming->namers[i]);
 	free(naming->namers);
-	vec_clear(&naming->is_sampled);
+	free(naming->is_sampled);
 	free(naming->skips_lines);
 	vec_clear(&naming->source_frames);
 }
@@ -221,6 +222,12 @@ static uint32_t unnamed_frame(struct symbolizer *sym, struct namer *namer,
 	return profile_unknown_frame(sym->prof, module, reason_in(sym, module));
 }
 
+static bool may_need_line(const struct location_namer *naming, size_t location)
+{
+	return !naming->is_sampled || (location < naming->sampled_count &&
+				       naming->is_sampled[location]);
+}
+
 static uint32_t look_up(struct location_namer *naming,
 			const struct location *at)
 {
@@ -248,8 +255,7 @@ static uint32_t look_up(struct location_namer *naming,
 
 	if (!has_link_addr || naming->skips_lines[at->module] ||
 	    !(sym->prof->detail.lines || sym->prof->detail.objects) ||
-	    (naming->is_sampled.len &&
-	     !naming->is_sampled.at[at - sym->prof->locations.at]) ||
+	    !may_need_line(naming, (size_t)(at - sym->prof->locations.at)) ||
 	    !symbolizer_wants_lines(sym, frame))
 		return frame;
 	// A call is counted at the address after the callee's call to mcount,
@@ -318,8 +324,6 @@ static void name_new_locations(void *context)
 	struct location_namer *naming = context;
 	struct profile *prof = naming->sym->prof;
 
-	if (naming->is_sampled.len)
-		vec_extend(&naming->is_sampled, prof->locations.len);
 	for (; naming->named < prof->locations.len; naming->named++) {
 		struct location *at = &prof->locations.at[naming->named];
 
@@ -353,12 +357,13 @@ void name_locations(struct symbolizer *sym, struct restorer *restorer)
 		naming.skips_lines[i] =
 			prof->detail.skips_system_lines &&
 			runtime_is_system_module(module_path(sym, i));
-	if (sym->prof->detail.only_sampled_lines &&
-	    !sym->prof->detail.objects && !sym->prof->detail.inlines) {
-		vec_extend(&naming.is_sampled, prof->locations.len);
+	if (prof->detail.only_sampled_lines && !prof->detail.objects &&
+	    !prof->detail.inlines) {
+		naming.sampled_count = prof->locations.len;
+		naming.is_sampled = xcalloc(prof->locations.len, sizeof(bool));
 		vec_each (row, &prof->rows)
-			naming.is_sampled
-				.at[prof->stacks.at[row->stack].location] |=
+			naming.is_sampled[prof->stacks.at[row->stack]
+						  .location] |=
 				row->cost.weight != 0;
 	}
 	if (restorer)

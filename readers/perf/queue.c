@@ -147,31 +147,36 @@ static inline bool take_first(struct sorted_run *run, struct item **item_out)
 	return true;
 }
 
+// The earliest run has no more items.
+static void drop_top(struct queue *queue)
+{
+	struct sorted_run *ended = queue->sorted_runs.at[0];
+
+	if (--queue->sorted_runs.len)
+		sink(queue, queue->sorted_runs.at[queue->sorted_runs.len]);
+	if (ended == queue->growing)
+		queue->growing = NULL;
+	leave_block(queue, ended->block);
+	free(ended);
+}
+
 size_t queue_pop(struct queue *queue, uint64_t until_ns, size_t keep_bytes,
 		 struct item **items_out, size_t most)
 {
 	size_t count = 0;
 
 	close_run(queue);
+	while (count < most && queue->sorted_runs.len &&
+	       queue->bytes > keep_bytes &&
+	       queue->sorted_runs.at[0]->time_ns <= until_ns) {
+		struct sorted_run *run = queue->sorted_runs.at[0];
+		const bool has_more = take_first(run, &items_out[count]);
 
-	struct sorted_run **top = queue->sorted_runs.at;
-
-	while (count < most && queue->bytes > keep_bytes &&
-	       (*top)->time_ns <= until_ns) {
-		struct sorted_run *run = *top;
-
-		if (!take_first(run, &items_out[count])) {
-			struct sorted_run *ended = run;
-
-			run = top[--queue->sorted_runs.len];
-			leave_block(queue, ended->block);
-			if (ended == queue->growing)
-				queue->growing = NULL;
-			free(ended);
-		}
 		queue->bytes -= items_out[count++]->size;
-		if (queue->sorted_runs.len)
+		if (has_more)
 			sink(queue, run);
+		else
+			drop_top(queue);
 	}
 	return count;
 }

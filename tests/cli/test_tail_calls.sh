@@ -127,12 +127,12 @@ test_ways_are_read_from_a_program_of_megabytes() {
 # Where frame pointers are lacking, a stack may hold any address.
 test_a_stray_address_in_the_data_does_not_misname_what_is_put_back() {
 	build lost_callers -O2 -fno-omit-frame-pointer -fpie -pie
-	local module="file,$PWD/lost_callers,-" data calls n=0
-	data=$(readelf -lW lost_callers | awk '$1 == "LOAD" { last = $2 } END { print last }')
+	local module="file,$PWD/lost_callers,-" stray calls n=0
+	stray=$(readelf -lW lost_callers | awk '$1 == "LOAD" { last = $2 } END { print last }')
 	calls=$(script_of end1 by_chain main | tac | awk 'NF == 3 { print $1 }' |
 		while read -r address; do printf '%x;' $((0x$address - (n++ < 2))); done)
 	echo '# profkit-samples 3' >in
-	printf '1\t1\t0\tcpu,ns\t-\t-\t-\t-\t-\t-\t-\t-\t%s\n' "$module@${calls%;}" "$module@${data#0x}" >>in
+	printf '1\t1\t0\tcpu,ns\t-\t-\t-\t-\t-\t-\t-\t-\t%s\n' "$module@${calls%;}" "$module@${stray#0x}" >>in
 	profkit export -q --to folded in >stacks
 	has stacks 'main;by_chain;first;second;end1 1'
 }
