@@ -384,8 +384,8 @@ void profile_add_soon(struct profile *prof, struct row_batch *batch,
 
 	*next = *row;
 	next->time_ns = profile_round_time(prof, row->time_ns);
-	if (batch->are_new || (batch->are_distinct && prof->detail.stacks &&
-			       next->time_ns != TIME_UNKNOWN))
+	if (batch->are_distinct && prof->detail.stacks &&
+	    next->time_ns != TIME_UNKNOWN)
 		profile_append(prof, next);
 	else if (++batch->len == TABLE_BATCH)
 		profile_flush(prof, batch);

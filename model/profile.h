@@ -391,8 +391,6 @@ struct row_batch {
 	size_t len;
 	// With their stacks and times, hardly two of them are the same.
 	bool are_distinct;
-	// Even without their times, and none is in the profile yet.
-	bool are_new;
 };
 
 // As profile_add, by the time that the batch is next flushed.

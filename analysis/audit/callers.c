@@ -15,10 +15,11 @@ static void check_uncalled(const struct survey *survey,
 
 void check_estimated_callers(const struct survey *survey)
 {
-	if (!survey->has_arcs)
+	const struct callgraph *graph = survey->calls;
+
+	if (!graph)
 		return;
 
-	const struct callgraph *graph = survey->calls;
 	const struct tally *tally = graph->tally;
 	AUTO_FREE uint32_t *callers =
 		xcalloc(tally->entries.len, sizeof(*callers));

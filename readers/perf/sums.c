@@ -90,14 +90,15 @@ static void move_sums(struct sums *sums)
 	struct sample_sum batch[TABLE_BATCH];
 	const struct sample_sum *first_sum = sums->entries.at;
 	// While time moves on, only one step's rows can be there already.
-	const bool is_timed =
-		sums->entries.len &&
-		first_sum->time_ns != first_sum[sums->entries.len - 1].time_ns;
-	struct row_batch rows = { .are_distinct = is_timed,
-				  .are_new = !sums->prof->rows.len };
+	struct row_batch rows = {
+		.are_distinct = sums->entries.len &&
+				first_sum->time_ns !=
+					first_sum[sums->entries.len - 1].time_ns
+	};
+	const bool is_first = !sums->prof->rows.len;
 
 	table_drop_index(&sums->entries);
-	if (!sums->prof->rows.len) {
+	if (is_first) {
 		vec_reserve(&sums->prof->rows, sums->entries.len);
 		table_reserve(&sums->prof->locations, sums->entries.len);
 		table_reserve(&sums->prof->stacks, sums->entries.len);
@@ -109,21 +110,25 @@ static void move_sums(struct sums *sums)
 		for (size_t i = 0; i < len; i++)
 			batch[i] = sums->entries.at[order[first + i]];
 		add_leaves(sums->prof, batch, len);
-		for (size_t i = 0; i < len; i++)
-			profile_add_soon(
-				sums->prof, &rows,
-				&(struct row){
-					batch[i].time_ns,
-					batch[i].callers,
-					batch[i].context,
-					{ .samples = batch[i].samples,
-					  .weight = batch[i].weight,
-					  .squares = batch[i].squares } });
+		for (size_t i = 0; i < len; i++) {
+			const struct row row = { batch[i].time_ns,
+						 batch[i].callers,
+						 batch[i].context,
+						 { .samples = batch[i].samples,
+						   .weight = batch[i].weight,
+						   .squares =
+							   batch[i].squares } };
+
+			if (is_first)
+				profile_append(sums->prof, &row);
+			else
+				profile_add_soon(sums->prof, &rows, &row);
+		}
 	}
 	profile_flush(sums->prof, &rows);
 	if (sums->unsummed_moves)
 		sums->unsummed_moves--;
-	else if (is_timed && sums->entries.len > MOST_SUMS &&
+	else if (rows.are_distinct && sums->entries.len > MOST_SUMS &&
 		 sums->entries.len > sums->samples - sums->samples / 8)
 		sums->unsummed_moves = RESTING_MOVES;
 	sums->entries.len = 0;

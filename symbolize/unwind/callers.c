@@ -73,16 +73,12 @@ static void read_branches(const struct processor *cpu, struct object *obj,
 static uint64_t run_addr_in(const struct mapping *mapping,
 			    const struct object *obj, uint64_t link_addr)
 {
-	vec_each (segment, &object_info(obj)->segments) {
-		const uint64_t offset = link_addr - segment->link_addr;
-		const uint64_t into =
-			segment->file_off + offset - mapping->module_addr;
+	const uint64_t file_off = object_file_off(obj, link_addr);
+	const uint64_t into = file_off - mapping->module_addr;
 
-		if (offset < segment->file_size &&
-		    into < mapping->end - mapping->start)
-			return mapping->start + into;
-	}
-	return 0;
+	return file_off && into < mapping->end - mapping->start
+		       ? mapping->start + into
+		       : 0;
 }
 
 static void find_calls(struct call_search search);

@@ -15,12 +15,9 @@ struct code_map code_map_of(struct symbolizer *sym)
 	const struct profile *prof = sym->prof;
 
 	return (struct code_map){
-		sym,
-		xcalloc(prof->locations.len, sizeof(struct code_site)),
+		sym, xcalloc(prof->locations.len, sizeof(struct code_site)),
 		xcalloc(prof->modules.len, sizeof(struct code_module)),
-		prof->locations.len,
-		prof->modules.len,
-		false
+		prof->locations.len, prof->modules.len
 	};
 }
 
@@ -175,8 +172,7 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 	const struct module *given = module_at(sym, at->module);
 
 	site->is_read = true;
-	site->is_point = at->kind == LOCATION_POINT;
-	site->is_named = at->kind == LOCATION_NAMED;
+	site->kind = at->kind;
 	if (sym->prof->frames.at[at->given].kind)
 		return site;
 	if (at->kind == LOCATION_NAMED && given->kind == MODULE_NAMED)
@@ -205,7 +201,6 @@ void code_map_open(struct code_map *map)
 	for (size_t i = 0; i < map->module_count; i++)
 		if (map->modules[i].binary)
 			binary_symtab(map->modules[i].binary);
-	map->is_open = true;
 }
 
 struct code_function *code_holder(struct code_site *site)
@@ -242,7 +237,7 @@ struct code_site *code_call_at(struct code_map *map, uint32_t location)
 	site->call = unwound ? unwound->call
 			     : call_before(module->binary->object,
 					   site->link_addr + 1);
-	if (site->is_named)
+	if (site->kind == LOCATION_NAMED)
 		find_named_call(site);
 	if (site->call.kind == CALL_INDIRECT &&
 	    site->call.target > site->link_addr &&

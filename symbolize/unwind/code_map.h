@@ -13,8 +13,6 @@ struct code_site {
 	uint64_t link_addr;
 	// It is a compiled function of the user's, whose code is not at hand.
 	bool is_unread;
-	// The kind of its location.
-	bool is_point, is_named;
 
 	// Ask the functions below.
 	bool is_read, has_call, has_frame, knows_frame;
@@ -22,6 +20,8 @@ struct code_site {
 	struct call call;
 	// The size of a direct call's target, if that needs no search.
 	uint32_t plain_bytes;
+	// That of its location.
+	enum location_kind kind;
 };
 
 struct code_map {
@@ -30,7 +30,6 @@ struct code_map {
 	struct code_site *sites;
 	struct code_module *modules;
 	size_t site_count, module_count;
-	bool is_open;
 };
 
 struct code_map code_map_of(struct symbolizer *sym);

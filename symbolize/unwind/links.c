@@ -89,8 +89,7 @@ static void find_own_modules(struct link_finder *finder)
 	struct code_map *map = finder->map;
 
 	finder->has_own = true;
-	if (!map->is_open)
-		code_map_open(map);
+	code_map_open(map);
 	for (size_t i = 0; i < map->module_count; i++)
 		if (map->modules[i].binary && !map->modules[i].is_installed)
 			vec_push(&finder->own, &map->modules[i]);
@@ -456,8 +455,9 @@ uint32_t link_between(struct link_finder *finder, uint32_t caller,
 	struct code_function *called = NULL;
 
 	// Nearly always, the callee is the function that was called.
-	if (!to->module || (to->module == from->module && to->is_point &&
-			    to->link_addr - call.target < from->plain_bytes))
+	if (!to->module ||
+	    (to->module == from->module && to->kind == LOCATION_POINT &&
+	     to->link_addr - call.target < from->plain_bytes))
 		return 0;
 	if (call.kind > CALL_INDIRECT)
 		called = code_function_at(from->module, call.target);
@@ -466,7 +466,7 @@ uint32_t link_between(struct link_finder *finder, uint32_t caller,
 					 code_holder(to)->is_system
 				 ? code_holder(to)
 				 : NULL;
-	else if (from->is_named && is_at_jump(from))
+	else if (from->kind == LOCATION_NAMED && is_at_jump(from))
 		called = code_holder(from);
 	else
 		return 0;

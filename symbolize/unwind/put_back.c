@@ -266,7 +266,8 @@ struct restorer *restorer_new(struct symbolizer *sym)
 	struct restorer *restorer = xcalloc(1, sizeof(*restorer));
 
 	restorer->prof = sym->prof;
-	restorer->map.sym = sym;
+	restorer->map = code_map_of(sym);
+	restorer->finder = link_finder_new(&restorer->map);
 	restorer->count = (uint32_t)sym->prof->stacks.len;
 	return restorer;
 }
@@ -304,12 +305,11 @@ static void restore_rows(struct restorer *restorer)
 
 void put_back_callers(struct restorer *restorer, struct task meanwhile)
 {
-	restorer->map = code_map_of(restorer->map.sym);
-	restorer->finder = link_finder_new(&restorer->map);
 	code_map_open(&restorer->map);
 	run_together(restorer->map.site_count, meanwhile,
 		     (struct task){ find_links, restorer });
 	restore_rows(restorer);
+	// These go now, so that they do not add to the peak of memory.
 	link_finder_free(restorer->finder);
 	code_map_clear(&restorer->map);
 	table_clear(&restorer->added);

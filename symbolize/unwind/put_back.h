@@ -4,7 +4,8 @@
 #include "base/together.h"
 #include "symbolize/state.h"
 
-// Null if the profile has no stacks that a binary could explain.
+// Null if the profile has no stacks that a binary could explain. Otherwise
+// it must be given to put_back_callers before it is freed.
 struct restorer *restorer_new(struct symbolizer *sym);
 void restorer_free(struct restorer *restorer);
 DEFINE_AUTO(struct restorer, restorer_free)

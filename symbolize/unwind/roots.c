@@ -44,7 +44,7 @@ struct stack_summary {
 struct location_summary {
 	// That of the function that its code belongs to.
 	uint32_t function;
-	uint16_t frames;
+	uint32_t frames;
 	bool is_mapped;
 };
 
@@ -54,6 +54,7 @@ struct root_finder {
 	uint8_t *marks;
 	// By a module's name: one more than its enum runtime_module, if known.
 	uint8_t *runtimes;
+	// By location, and by stack.
 	struct location_summary *locations;
 	struct stack_summary *stacks;
 	uint32_t deepest;

@@ -8,6 +8,8 @@
 
 // libxml2 refuses a text node of 10 MB. Base64 takes three bytes at a time.
 #define PIECE_BYTES ((size_t)3 << 18)
+// Compressing so many counts as one item of work for run_together.
+#define BYTES_PER_ITEM 64
 
 static void put_number(struct buffer *bytes, uint64_t value)
 {
@@ -142,7 +144,8 @@ void data_put(FILE *out, struct task first, json_t *data,
 		buffer_clear(&columns[i].bytes);
 	}
 	json_object_set_new(data, "columns", list);
-	run_together(w.bytes.len / 64, (struct task){ put_json, &w },
+	run_together(w.bytes.len / BYTES_PER_ITEM,
+		     (struct task){ put_json, &w },
 		     (struct task){ pack_columns, &w });
 	fputs(buffer_text(&w.packed), out);
 	fputs("</g>\n", out);

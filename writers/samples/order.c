@@ -158,7 +158,8 @@ struct row_order row_order_of(struct row_formatter *f)
 {
 	const row_table *rows = &f->prof->rows;
 	struct row_order order = { f->prof, .list = rows_by_text(f) };
-	// Most rows of counted calls do not, and need not be fetched to tell.
+	// By row, whether it has any weight. Rows of counted calls have none,
+	// and this saves fetching each of them from memory below.
 	AUTO_FREE bool *weighs = xcalloc(rows->len, sizeof(*weighs));
 	size_t kept = 0;
 

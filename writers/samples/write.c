@@ -235,6 +235,7 @@ void samples_write(const struct profile *prof, FILE *out)
 		"function module line stack addresses reason unwind syscall "
 		"frames labels span squares longest\n");
 	vec_extend(&w.ends, 1);
+	// So that prefetch_ahead never counts from a null pointer.
 	buffer_putc(&w.context_texts, '\0');
 	w.now.order = w.next.order = &order;
 	row_order_gather(&w.now);
