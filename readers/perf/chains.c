@@ -9,10 +9,11 @@ enum {
 	MOST_STEPS_BACK = 8,
 };
 
-// With its set's number, the two tags hold 112 bits of a digest.
+// A chain is known by a hash of 64 bits. The chance that a new one is taken for
+// one of those in the cache is 2^-46.
 struct cached_chain {
-	uint64_t low_tag;
-	uint32_t high_tag;
+	uint64_t tag;
+	uint32_t root;
 	// Zero in a free entry.
 	uint32_t stack;
 };
@@ -76,33 +77,32 @@ void sample_find_callers(struct sample *sample, const struct attr *attr)
 	sample->is_deferred =
 		len >= 2 && sample->words[len - 2] == CHAIN_USER_DEFERRED;
 	sample->first_caller = count_before_callers(sample, attr);
-	sample->callers = chain_digest(
+	sample->callers = chain_hash(
 		&(struct chain){ sample->words + sample->first_caller,
 				 .len = len - sample->first_caller });
 }
 
-static struct cached_chain *set_of(const struct chains *chains,
-				   struct digest digest, int32_t pid)
+static struct cached_chain *set_of(const struct chains *chains, uint64_t hash,
+				   int32_t pid)
 {
-	return chains->sets[(digest.high + (uint32_t)pid) % SETS];
+	return chains->sets[((hash >> 32) + (uint32_t)pid) % SETS];
 }
 
-void chains_prefetch(const struct chains *chains, struct digest digest,
-		     int32_t pid)
+void chains_prefetch(const struct chains *chains, uint64_t hash, int32_t pid)
 {
-	prefetch(set_of(chains, digest, pid));
+	prefetch(set_of(chains, hash, pid));
 }
 
 // The same words are another stack in another mode, under other maps, or on
 // another root.
 static struct cached_chain entry_for(struct chains *chains, struct space *space,
-				     const struct chain *chain,
-				     struct digest digest, uint32_t root)
+				     const struct chain *chain, uint64_t hash,
+				     uint32_t root)
 {
 	return (struct cached_chain){
-		digest.low ^ maps_version(chains->maps, space) << 8 ^
+		hash ^ maps_version(chains->maps, space) << 8 ^
 			(uint64_t)chain->mode << 1 ^ chain->is_exact,
-		(uint32_t)(digest.high >> 32) ^ root, 0
+		root, 0
 	};
 }
 
@@ -110,8 +110,7 @@ static uint32_t recall(const struct cached_chain *set,
 		       struct cached_chain wanted)
 {
 	for (size_t i = 0; i < WAYS; i++)
-		if (set[i].low_tag == wanted.low_tag &&
-		    set[i].high_tag == wanted.high_tag)
+		if (set[i].tag == wanted.tag && set[i].root == wanted.root)
 			return set[i].stack;
 	return 0;
 }
@@ -174,12 +173,11 @@ static uint32_t add_all_frames(struct chains *chains, struct space *space,
 
 // A new chain is mostly a known one with a frame or two more.
 static uint32_t intern(struct chains *chains, struct space *space,
-		       const struct chain *chain, struct digest digest,
-		       uint32_t root, unsigned steps_back)
+		       const struct chain *chain, uint64_t hash, uint32_t root,
+		       unsigned steps_back)
 {
-	struct cached_chain *set = set_of(chains, digest, chain->pid);
-	struct cached_chain entry =
-		entry_for(chains, space, chain, digest, root);
+	struct cached_chain *set = set_of(chains, hash, chain->pid);
+	struct cached_chain entry = entry_for(chains, space, chain, hash, root);
 
 	entry.stack = recall(set, entry);
 	if (entry.stack)
@@ -191,7 +189,7 @@ static uint32_t intern(struct chains *chains, struct space *space,
 	if (!take_frame(&callers, &frame))
 		return root;
 	if (steps_back < MOST_STEPS_BACK)
-		root = intern(chains, space, &callers, chain_digest(&callers),
+		root = intern(chains, space, &callers, chain_hash(&callers),
 			      root, steps_back + 1);
 	else
 		root = add_all_frames(chains, space, callers, root);
@@ -201,8 +199,7 @@ static uint32_t intern(struct chains *chains, struct space *space,
 }
 
 uint32_t chains_intern(struct chains *chains, struct space *space,
-		       const struct chain *chain, struct digest digest,
-		       uint32_t root)
+		       const struct chain *chain, uint64_t hash, uint32_t root)
 {
-	return intern(chains, space, chain, digest, root, 0);
+	return intern(chains, space, chain, hash, root, 0);
 }

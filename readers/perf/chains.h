@@ -39,18 +39,15 @@ struct chains *chains_new(struct maps *maps);
 void chains_free(struct chains *chains);
 
 // What chains_intern knows the chain's words by.
-static inline struct digest chain_digest(const struct chain *chain)
+static inline uint64_t chain_hash(const struct chain *chain)
 {
-	return digest_bytes(chain->words, chain->len * sizeof(*chain->words),
-			    0);
+	return hash_bytes(chain->words, chain->len * sizeof(*chain->words), 0);
 }
 
 // Sets the members of a sample that follow from its callchain.
 void sample_find_callers(struct sample *sample, const struct attr *attr);
 // The earlier this is called, the less chains_intern waits for memory.
-void chains_prefetch(const struct chains *chains, struct digest digest,
-		     int32_t pid);
+void chains_prefetch(const struct chains *chains, uint64_t hash, int32_t pid);
 // The chain's frames on top of the stack `root`.
 uint32_t chains_intern(struct chains *chains, struct space *space,
-		       const struct chain *chain, struct digest digest,
-		       uint32_t root);
+		       const struct chain *chain, uint64_t hash, uint32_t root);

@@ -32,10 +32,10 @@ struct sample {
 	bool has_times;
 	// These three are set by sample_find_callers, so that a known chain
 	// need not be read again. Whether the chain ends in a cookie, how many
-	// of its words come before the callers, and a digest of the rest.
+	// of its words come before the callers, and a hash of the rest.
 	bool is_deferred;
 	uint8_t first_caller;
-	struct digest callers;
+	uint64_t callers;
 	// The callchain in this machine's byte order, then the registers and
 	// the copy of the stack as they were recorded.
 	uint64_t words[];

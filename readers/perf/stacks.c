@@ -100,8 +100,8 @@ static struct chain unwound_chain(const struct stacks *stacks,
 static uint32_t intern_chain(struct stacks *stacks, struct space *space,
 			     struct chain chain, uint32_t root)
 {
-	return chains_intern(stacks->chains, space, &chain,
-			     chain_digest(&chain), root);
+	return chains_intern(stacks->chains, space, &chain, chain_hash(&chain),
+			     root);
 }
 
 // Where the function at `pc` has no frame, its caller is only in aarch64's link
