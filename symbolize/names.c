@@ -296,6 +296,13 @@ static uint32_t with_given(struct profile *prof, uint32_t found,
 static void find_packages(struct symbolizer *sym)
 {
 	struct profile *prof = sym->prof;
+	bool any_is_stripped = false;
+
+	vec_each (module, &prof->modules)
+		any_is_stripped |= module_has(module, TRAIT_STRIPPED);
+	if (!any_is_stripped)
+		return;
+
 	AUTO_FREE uint64_t *unnamed =
 		xcalloc(prof->modules.len, sizeof(*unnamed));
 

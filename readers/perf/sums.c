@@ -57,12 +57,12 @@ static void add_leaves(struct profile *prof, struct sample_sum *entries,
 
 static size_t bucket_of(const struct sample_sum *sum)
 {
-	return (sum->callers ?: sum->addr / BUCKET_CODE_BYTES) % BUCKETS;
+	return sum->addr / BUCKET_CODE_BYTES % BUCKETS;
 }
 
-// The entries' indexes, for the caller to free. Those with the same callers, or
-// with none and in the same code, are put together. They then lie together in
-// the profile, and every later pass over it waits less for memory.
+// The entries' indexes, for the caller to free. Those in the same code are put
+// together. Their rows, locations and frames then lie in the same order in the
+// profile, and every later pass over it waits less for memory.
 static uint32_t *order_entries(const struct sums *sums)
 {
 	uint32_t *order = xcalloc(sums->entries.len, sizeof(*order));

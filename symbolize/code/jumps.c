@@ -9,6 +9,7 @@ enum {
 	X86_INDIRECT_JUMP = 0xff20,
 	// A `switch` jumps this soon after it adds its table's address.
 	SWITCH_BYTES = 24,
+	SCAN_BYTES = 128,
 };
 
 static const struct processor *decoder_of(const struct object *obj)
@@ -93,48 +94,67 @@ void exits_of(struct object *obj, const struct symbol *function,
 	}
 }
 
-// By the last byte of the opcode of one of x86's jumps, the size of the
-// distance that follows. From 0x80 on, 0x0f comes before it.
-static const uint8_t distance_sizes[256] = {
-	[0x70 ... 0x7f] = 1, [0x80 ... 0x8f] = 4, [0xe0 ... 0xe3] = 1,
-	[0xe9] = 4,	     [0xeb] = 1,
-};
+// Whether a byte can end the opcode of one of x86's jumps. It has no branches,
+// so that the compiler can test many bytes at once.
+static inline bool ends_jump_opcode(uint8_t before, uint8_t byte)
+{
+	return ((byte & 0xf0) == 0x70) | ((byte & 0xfc) == 0xe0) |
+	       ((byte & 0xfd) == 0xe9) |
+	       ((before == 0x0f) & ((byte & 0xf0) == 0x80)) |
+	       ((before == 0xff) & ((byte & 0x38) == 0x20));
+}
+
+// For such a byte, at that offset in the function's code.
+static bool is_jump_out(struct object *obj, const struct symtab *symtab,
+			const struct symbol *function, struct span code,
+			size_t at)
+{
+	struct cursor in = cursor_over(span_after(code, at), 0, false);
+	const uint8_t opcode = cursor_u8(&in);
+	const bool is_short = opcode != 0xe9 && opcode >> 4 != 8;
+
+	if (at && ((uint8_t)code.at[at - 1] << 8 | (opcode & 0x38)) ==
+			  X86_INDIRECT_JUMP)
+		return true;
+
+	const int64_t distance =
+		is_short ? (int8_t)cursor_u8(&in) : (int32_t)cursor_u32(&in);
+	const uint64_t target =
+		function->start + at + cursor_offset(&in) + (uint64_t)distance;
+
+	if (is_inside(function, target))
+		return false;
+
+	const struct symbol *other = symtab_find(symtab, target);
+
+	return other ? !is_short || other->start == target
+		     : object_code(obj, target).len > 0;
+}
 
 bool may_jump_out(struct object *obj, const struct symtab *symtab,
 		  const struct symbol *function)
 {
 	const struct span code = span_first(object_code(obj, function->start),
 					    function->end - function->start);
-	const uint8_t *bytes = (const uint8_t *)code.at;
-	unsigned before = 0;
 
 	if (decoder_of(obj) != &processor_x86_64)
 		return true;
-	for (size_t at = 0; at < code.len; before = bytes[at++]) {
-		// Without branches, which the CPU could not predict.
-		const bool is_opcode = (bytes[at] >> 4 != 8) | (before == 0x0f);
-		const unsigned size = is_opcode * distance_sizes[bytes[at]];
+	for (size_t first = 0; first < code.len; first += SCAN_BYTES) {
+		uint8_t bytes[1 + SCAN_BYTES] = {
+			first ? (uint8_t)code.at[first - 1] : 0
+		};
+		uint8_t ends[SCAN_BYTES];
 
-		if (((before << 8 | bytes[at]) & 0xff38) == X86_INDIRECT_JUMP)
-			return true;
-		if (!size)
-			continue;
-
-		struct cursor in =
-			cursor_over(span_after(code, at + 1), 0, false);
-		const int64_t distance = size == 1 ? (int8_t)cursor_u8(&in)
-						   : (int32_t)cursor_u32(&in);
-		const uint64_t target =
-			function->start + at + 1 + size + (uint64_t)distance;
-
-		if (is_inside(function, target))
-			continue;
-
-		const struct symbol *other = symtab_find(symtab, target);
-
-		if (other ? size > 1 || other->start == target
-			  : object_code(obj, target).len > 0)
-			return true;
+		memcpy(bytes + 1, code.at + first,
+		       MIN(code.len - first, SCAN_BYTES));
+		for (size_t i = 0; i < SCAN_BYTES; i++)
+			ends[i] = ends_jump_opcode(bytes[i], bytes[i + 1]);
+		for (const uint8_t *at = ends;
+		     (at = memchr(at, true, (size_t)(ends + SCAN_BYTES - at)));
+		     at++)
+			if (is_jump_out(obj, symtab, function, code,
+					first + (size_t)(at - ends)))
+				return true;
 	}
 	return false;
 }

@@ -17,7 +17,7 @@ struct code_map code_map_of(struct symbolizer *sym)
 	return (struct code_map){
 		sym, xcalloc(prof->locations.len, sizeof(struct code_site)),
 		xcalloc(prof->modules.len, sizeof(struct code_module)),
-		prof->locations.len, prof->modules.len
+		prof->locations.len, .module_count = prof->modules.len
 	};
 }
 
@@ -173,6 +173,7 @@ struct code_site *code_site_at(struct code_map *map, uint32_t location)
 
 	site->is_read = true;
 	site->kind = at->kind;
+	map->has_named_addresses |= at->kind == LOCATION_NAMED && at->addr;
 	if (sym->prof->frames.at[at->given].kind)
 		return site;
 	if (at->kind == LOCATION_NAMED && given->kind == MODULE_NAMED)

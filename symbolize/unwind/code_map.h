@@ -30,6 +30,8 @@ struct code_map {
 	struct code_site *sites;
 	struct code_module *modules;
 	size_t site_count, module_count;
+	// Of the locations read so far, some have a name and an address.
+	bool has_named_addresses;
 };
 
 struct code_map code_map_of(struct symbolizer *sym);

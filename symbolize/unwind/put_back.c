@@ -3,6 +3,9 @@
 #include "model/names.h"
 #include "symbolize/unwind/links.h"
 
+// How many stacks ahead their memory is asked for.
+#define LEAD 8U
+
 // How a row's stack was got.
 enum walk {
 	BY_UNWINDER,
@@ -15,7 +18,10 @@ struct restored_stack {
 	uint32_t stack;
 	// What lies between its leaf and that one's caller.
 	uint32_t link;
-	enum unwind doubt;
+	// An enum unwind.
+	uint8_t doubt;
+	// Its caller's frame was itself put back, and made no call.
+	bool follows_jump;
 };
 
 struct new_stack {
@@ -122,11 +128,8 @@ static uint32_t stack_of(struct restorer *restorer, uint32_t caller,
 }
 
 static uint32_t put_back(struct restorer *restorer, struct stack_link *link,
-			 uint32_t stack, const struct code_site *caller)
+			 uint32_t stack, size_t known)
 {
-	// A frame that was put back once is the first of its own way.
-	const size_t known = !call_was_found(caller->call);
-
 	for (size_t i = link->locations.len; i < link->frames.len; i++)
 		vec_push(&link->locations,
 			 location_of(restorer->map.sym, link->frames.at[i]));
@@ -140,18 +143,22 @@ static void restore_stack(struct restorer *restorer, enum walk walk,
 {
 	struct profile *prof = restorer->prof;
 	const struct stack old = prof->stacks.at[index];
-	const uint32_t caller = prof->stacks.at[old.caller].location;
-	const uint32_t location = lasting(prof, old.location);
+	const struct restored_stack found = restorer->stacks[walk][index];
+	const uint32_t location = restorer->map.has_named_addresses
+					  ? lasting(prof, old.location)
+					  : old.location;
 	struct restored_stack now = restorer->stacks[walk][old.caller];
-	struct stack_link *link =
-		link_at(restorer->finder, restorer->stacks[walk][index].link);
-	const struct code_site *site = &restorer->map.sites[caller];
+	struct stack_link *link = link_at(restorer->finder, found.link);
 
-	if (site->is_unread)
-		now.doubt = MAX(now.doubt, UNWIND_NO_CODE);
+	if (index + LEAD < restorer->count)
+		prefetch(&restorer->stacks[walk][prof->stacks.at[index + LEAD]
+							 .caller]);
+	now.doubt = MAX(now.doubt, found.doubt);
 	if (link) {
-		now.stack = put_back(restorer, link, now.stack, site);
-		now.doubt = MAX(now.doubt, link->doubt);
+		// A frame that was put back once is the first of its own way.
+		now.stack =
+			put_back(restorer, link, now.stack, found.follows_jump);
+		now.doubt = MAX(now.doubt, (uint8_t)link->doubt);
 		if (link->was_skipped)
 			vec_push(&restorer->skipping, location);
 	}
@@ -203,17 +210,31 @@ static struct restored_stack *restored_of(struct restorer *restorer,
 static void find_links_of(struct restorer *restorer, enum walk walk)
 {
 	const struct stack *stacks = restorer->prof->stacks.at;
+	const struct code_site *sites = restorer->map.sites;
 	struct restored_stack *restored = restorer->stacks[walk];
 
 	for (uint32_t i = restorer->count; --i;)
 		restored[stacks[i].caller].stack |= restored[i].stack;
 	restored[0].stack = 0;
-	for (uint32_t i = 1; i < restorer->count; i++)
-		if (restored[i].stack && stacks[i].caller)
-			restored[i].link = link_between(
-				restorer->finder,
-				stacks[stacks[i].caller].location,
-				stacks[i].location, walk == BY_FRAME_POINTERS);
+	for (uint32_t i = 1; i < restorer->count; i++) {
+		if (i + 2 * LEAD < restorer->count) {
+			prefetch(&stacks[stacks[i + 2 * LEAD].caller]);
+			prefetch(&sites[stacks[stacks[i + LEAD].caller]
+						.location]);
+			prefetch(&sites[stacks[i + LEAD].location]);
+		}
+		if (!restored[i].stack || !stacks[i].caller)
+			continue;
+
+		const uint32_t caller = stacks[stacks[i].caller].location;
+
+		restored[i].link = link_between(restorer->finder, caller,
+						stacks[i].location,
+						walk == BY_FRAME_POINTERS);
+		restored[i].follows_jump = !call_was_found(sites[caller].call);
+		if (sites[caller].is_unread)
+			restored[i].doubt = UNWIND_NO_CODE;
+	}
 }
 
 // It changes nothing in the profile, and reads none of its names.
@@ -295,7 +316,8 @@ static void restore_rows(struct restorer *restorer)
 		doubts_jumps |= unwind_doubts_jumps(restored->doubt);
 		vec_extend(&restorer->doubts, prof->stacks.len);
 		restorer->doubts.at[row->stack] =
-			MAX(restorer->doubts.at[row->stack], restored->doubt);
+			MAX(restorer->doubts.at[row->stack],
+			    (enum unwind)restored->doubt);
 	}
 	if (doubts_jumps && (prof->detail.bounds || prof->detail.is_stream))
 		find_jumps(restorer);
