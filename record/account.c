@@ -4,6 +4,8 @@
 
 // Well beyond the longest pause between polls of an idle thread.
 #define UNWATCHED_NS (250 * NS_PER_MS)
+// The first pool has the waits from this length, and each next one from half.
+#define FIRST_POOL_NS (NS_PER_MS / 2)
 #define UNKNOWN_WAITS UINT64_MAX
 #define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 
@@ -62,7 +64,8 @@ void account_init(struct thread_account *account, struct run_account *run,
 void account_clear(struct thread_account *account)
 {
 	vec_clear(&account->long_waits);
-	vec_clear(&account->short_waits);
+	for (size_t i = 0; i < WAIT_POOLS; i++)
+		vec_clear(&account->pools[i].seen);
 }
 
 void account_relabel(struct thread_account *account, str_id thread,
@@ -106,6 +109,16 @@ static void cut_wait(struct thread_account *account, uint64_t time_ns)
 		vec_push(&account->long_waits, take_wait(account, time_ns));
 }
 
+static struct wait_pool *pool_for(struct thread_account *account, uint64_t ns)
+{
+	size_t pool = 0;
+
+	while (account->exact && pool + 1 < WAIT_POOLS &&
+	       ns < FIRST_POOL_NS >> pool)
+		pool++;
+	return &account->pools[pool];
+}
+
 static void end_wait(struct thread_account *account, uint64_t time_ns)
 {
 	struct past_wait wait = take_wait(account, time_ns);
@@ -116,12 +129,15 @@ static void end_wait(struct thread_account *account, uint64_t time_ns)
 		vec_push(&account->long_waits, wait);
 		return;
 	}
-	account->unassigned_ns[STATE_BLOCKED] += wait.end_ns - wait.start_ns;
+
+	struct wait_pool *pool = pool_for(account, wait.whole_ns);
+
+	pool->ns += wait.end_ns - wait.start_ns;
 	// Without switch records, many may have passed for one.
 	if (!account->exact && account->new_waits != UNKNOWN_WAITS)
 		wait.whole_ns /= MAX(account->new_waits, 1U);
 	if (account->wait.is_seen)
-		vec_push(&account->short_waits, wait);
+		vec_push(&pool->seen, wait);
 }
 
 // For a thread that is running or preempted.
@@ -382,7 +398,7 @@ void account_child_exit(struct thread_account *account, str_id child,
 	// Without switch records, the parent may be seen to wake first.
 	if (!account->exact &&
 	    (give_last_to_child(&account->long_waits, child, early_ns) ||
-	     give_last_to_child(&account->short_waits, child, early_ns)))
+	     give_last_to_child(&account->pools->seen, child, early_ns)))
 		return;
 	if (account->line.state != STATE_BLOCKED ||
 	    account->wait.start_ns > alive_ns ||

@@ -18,6 +18,7 @@ enum {
 	// A thread that has long been blocked is polled after this part of that
 	// time again.
 	IDLE_BACKOFF = 16,
+	WAIT_POOLS = 5,
 };
 
 // Where a thread was, and what it waited for. All zeros is "not known".
@@ -82,6 +83,16 @@ struct past_wait {
 
 typedef VEC(struct past_wait) past_wait_vec;
 
+// Short waits of about one length. A poll cannot see the end of a wait, in
+// which the thread is being woken, so it misses more of the shortest.
+struct wait_pool {
+	// The time of them all, and those that a poll saw.
+	uint64_t ns;
+	past_wait_vec seen;
+	// The last one that has been given time.
+	struct observation last;
+};
+
 struct thread_account {
 	struct run_account *run;
 	// The thread and the labels that new rows get.
@@ -89,7 +100,7 @@ struct thread_account {
 	uint32_t labels;
 	// Whether switch records are coming.
 	bool exact;
-	// Time before its `since_ns` is in a row, a past wait or
+	// Time before its `since_ns` is in a row, a past wait, a pool or
 	// `unassigned_ns`.
 	struct timeline line;
 	uint64_t born_ns, woken_ns;
@@ -100,12 +111,15 @@ struct thread_account {
 		struct observation seen;
 	} wait;
 
-	// By state. The blocked time is that of short waits.
+	// For the states running and runnable.
 	uint64_t unassigned_ns[STATE_COUNT];
-	// The longest stretch of the other two since the last row, and its end.
+	// The longest stretch of those since the last row, and its end.
 	uint64_t longest_turn_ns, longest_turn_end_ns;
-	past_wait_vec long_waits, short_waits;
-	struct observation last_sample, last_short_wait;
+	past_wait_vec long_waits;
+	// From the longest waits down. Without switch records, their lengths
+	// are not known, and all are in the first.
+	struct wait_pool pools[WAIT_POOLS];
+	struct observation last_sample;
 	uint64_t last_sample_ns;
 	// CPU time that samples stood for before it had been measured.
 	uint64_t credit_ns;

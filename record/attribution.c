@@ -274,42 +274,67 @@ void attribute_timer_sample(struct thread_account *account, uint64_t time_ns,
 	assign_sample(account, time_ns, seen, in_kernel, ns);
 }
 
-// Lengthens the short waits that were seen, to stand for all of them.
-static void share_short_waits(struct thread_account *account, bool closing)
+// Lengthens the waits of a pool that were seen, to stand for all of them.
+static void share_pool(struct thread_account *account, struct wait_pool *pool)
 {
-	const uint64_t poll_ns = account->run->poll_ns;
-	uint64_t *blocked_ns = &account->unassigned_ns[STATE_BLOCKED];
 	uint64_t polls = 0;
 
-	if (!account->short_waits.len && *blocked_ns &&
-	    (closing || *blocked_ns >= OVERDUE_POLLS * poll_ns))
-		vec_push(&account->short_waits,
-			 (struct past_wait){
-				 .seen = guessed(account->last_short_wait),
-				 .end_ns = account->line.since_ns,
-				 .polls = 1,
-				 .ends_in_wake_up = true });
-	vec_each (wait, &account->short_waits)
+	vec_each (wait, &pool->seen)
 		polls += wait->polls;
 
-	const bool thin = *blocked_ns > polls * THIN_EVIDENCE_POLLS * poll_ns;
+	const bool thin =
+		pool->ns > polls * THIN_EVIDENCE_POLLS * account->run->poll_ns;
 
-	vec_each (wait, &account->short_waits) {
-		const uint64_t ns = share_of(*blocked_ns, wait->polls, polls);
+	vec_each (wait, &pool->seen) {
+		const uint64_t ns = share_of(pool->ns, wait->polls, polls);
 
-		account->last_short_wait = wait->seen;
-		account->last_short_wait.holder = 0;
-		account->last_short_wait.holder_stack = 0;
+		pool->last = wait->seen;
+		pool->last.holder = pool->last.holder_stack = 0;
 		if (thin)
 			wait->seen = guessed(wait->seen);
 		wait->includes_unseen = true;
 		wait->end_ns = MAX(wait->end_ns, account->born_ns + ns);
 		wait->start_ns = wait->end_ns - ns;
 		vec_push(&account->long_waits, *wait);
-		*blocked_ns -= ns;
+		pool->ns -= ns;
 		polls -= wait->polls;
 	}
-	account->short_waits.len = 0;
+	pool->seen.len = 0;
+}
+
+// The last wait that was seen of the nearest length.
+static struct observation likeliest_wait(const struct thread_account *account,
+					 size_t pool)
+{
+	for (size_t step = 0; step < WAIT_POOLS; step++) {
+		if (pool + step < WAIT_POOLS &&
+		    account->pools[pool + step].last.stack)
+			return account->pools[pool + step].last;
+		if (pool >= step && account->pools[pool - step].last.stack)
+			return account->pools[pool - step].last;
+	}
+	return (struct observation){ 0 };
+}
+
+static void share_short_waits(struct thread_account *account, bool closing)
+{
+	for (size_t i = 0; i < WAIT_POOLS; i++)
+		share_pool(account, &account->pools[i]);
+	for (size_t i = 0; i < WAIT_POOLS; i++) {
+		struct wait_pool *pool = &account->pools[i];
+
+		if (!pool->ns ||
+		    (!closing &&
+		     pool->ns < OVERDUE_POLLS * account->run->poll_ns))
+			continue;
+		vec_push(&pool->seen,
+			 (struct past_wait){
+				 .seen = guessed(likeliest_wait(account, i)),
+				 .end_ns = account->line.since_ns,
+				 .polls = 1,
+				 .ends_in_wake_up = true });
+		share_pool(account, pool);
+	}
 }
 
 static uint64_t delay_share(const struct past_wait *wait)

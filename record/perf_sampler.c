@@ -54,9 +54,9 @@ struct perf_sampler {
 	struct buffer unwrapped;
 };
 
-static int open_event(struct perf_sampler *sampler, pid_t tid, int cpu)
+static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
-	return (int)syscall(SYS_perf_event_open, &sampler->attr, tid, cpu, -1,
+	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1,
 			    PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -95,12 +95,12 @@ static bool open_rings(struct perf_sampler *sampler, pid_t tid)
 	const long cpus = sysconf(_SC_NPROCESSORS_CONF);
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		int fd = open_event(sampler, tid, cpu);
+		int fd = open_event(&sampler->attr, tid, cpu);
 
 		if (fd < 0 && !sampler->rings.len &&
 		    (errno == EACCES || errno == EPERM)) {
 			sampler->attr.exclude_kernel = 1;
-			fd = open_event(sampler, tid, cpu);
+			fd = open_event(&sampler->attr, tid, cpu);
 		}
 		if (fd >= 0)
 			vec_push(&sampler->rings,
@@ -231,7 +231,7 @@ enum obstacle perf_sampler_follow(struct perf_sampler *sampler, pid_t tid)
 	const size_t before = sampler->followers.len;
 
 	vec_each (ring, &sampler->rings) {
-		const int fd = open_event(sampler, tid, ring->cpu);
+		const int fd = open_event(&sampler->attr, tid, ring->cpu);
 
 		if (fd >= 0)
 			vec_push(&sampler->followers, fd);
@@ -247,6 +247,20 @@ enum obstacle perf_sampler_follow(struct perf_sampler *sampler, pid_t tid)
 				      : obstacle_to_opening(cause);
 	}
 	return OBSTACLE_NONE;
+}
+
+// Linux swaps the events of two threads at a switch if one's are a whole copy
+// of the other's. An event that is not inherited makes each later copy partial.
+int perf_keep_own_clock(pid_t tid)
+{
+	const struct perf_event_attr idle = { .size = sizeof(idle),
+					      .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_CPU_CLOCK,
+					      .disabled = 1,
+					      .exclude_kernel = 1,
+					      .exclude_hv = 1 };
+
+	return open_event(&idle, tid, -1);
 }
 
 bool perf_sampler_sees_kernel(const struct perf_sampler *sampler)

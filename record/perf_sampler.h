@@ -15,6 +15,10 @@ void perf_sampler_free(struct perf_sampler *sampler);
 
 // Adds a thread that already exists. One that has ended is no obstacle.
 enum obstacle perf_sampler_follow(struct perf_sampler *sampler, pid_t tid);
+// A thread or process that ends can take its creator's half-used period with
+// it, so that one which often starts them gets no samples. That stops for as
+// long as the descriptor is open; negative if it is refused.
+int perf_keep_own_clock(pid_t tid);
 // Whether samples are also taken while a thread is in the kernel.
 bool perf_sampler_sees_kernel(const struct perf_sampler *sampler);
 

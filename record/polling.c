@@ -23,13 +23,24 @@ enum {
 struct call_reading {
 	enum proc_result result;
 	struct task_call call;
+	// The thread had left the call once its stack was copied.
+	bool has_woken;
 };
 
+static bool is_in_call(struct task_id id, const struct task_call *call)
+{
+	struct task_call now;
+
+	return proc_call(id, &now) == PROC_DONE && now.sp == call->sp &&
+	       now.pc == call->pc &&
+	       !memcmp(now.arguments, call->arguments, sizeof(now.arguments));
+}
+
 // The stack goes to the tracker's copy. The thread may wake at any moment, so
-// the caller must prove that it did not.
+// the caller must find out whether it did.
 static struct call_reading read_call(struct tracker *tracker, struct task_id id)
 {
-	struct call_reading reading;
+	struct call_reading reading = { 0 };
 	struct task_status status;
 	enum proc_result memory = PROC_MISSED;
 
@@ -96,6 +107,9 @@ static struct unwound_stack unwind_call(struct tracker *tracker,
 	return found;
 }
 
+// To pass over each thread that woke while it was read would give the time of
+// the shortest waits to others. So that is done only if its stack has plainly
+// changed.
 static void observe_wait(struct tracker *tracker, struct live_thread *thread,
 			 const struct call_reading *reading)
 {
@@ -116,8 +130,11 @@ static void observe_wait(struct tracker *tracker, struct live_thread *thread,
 		const struct unwound_stack found =
 			unwind_call(tracker, thread, call);
 
+		if (reading->has_woken && found.unwind >= UNWIND_CUT)
+			return;
 		seen.stack = found.stack;
-		seen.unwind = found.unwind;
+		seen.unwind =
+			reading->has_woken ? UNWIND_GUESSED : found.unwind;
 		if (target->futex.run_addr)
 			futex_identify(tracker, thread, found.stack);
 	}
@@ -240,7 +257,7 @@ static void poll_without_switches(struct tracker *tracker,
 				  struct live_thread *thread)
 {
 	struct thread_account *account = &thread->account;
-	struct schedstat counters, after;
+	struct schedstat counters;
 	struct task_status status = { 0 };
 	struct call_reading reading = { .result = PROC_MISSED };
 	const bool exists = proc_schedstat(thread->id, &counters);
@@ -269,13 +286,10 @@ static void poll_without_switches(struct tracker *tracker,
 
 	const bool alive = proc_status(thread->id, &status);
 
-	if (alive && status.blocked) {
+	if (alive && status.blocked)
 		reading = read_call(tracker, thread->id);
-		if (!proc_schedstat(thread->id, &after) ||
-		    after.turns != counters.turns ||
-		    after.run_ns != counters.run_ns)
-			reading.result = PROC_MISSED;
-	}
+	reading.has_woken = reading.result == PROC_DONE &&
+			    !is_in_call(thread->id, &reading.call);
 	if (alive)
 		count_switches(tracker, thread, &counters, status.blocked);
 	account_counters(account, now_ns, &counters, alive && status.blocked);

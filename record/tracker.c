@@ -1,5 +1,7 @@
 #include "record/tracker.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "record/arguments.h"
 #include "record/unseen.h"
@@ -248,6 +250,7 @@ void tracker_fork(struct tracker *tracker, const struct live_thread *parent,
 	struct live_thread *thread =
 		add_thread(tracker, id, parent->id.pid, time_ns, true);
 
+	thread->creator = parent->id.tid;
 	if (thread->process != parent->process) {
 		thread->process->command = parent->process->command;
 		thread->process->words_hash = parent->process->words_hash;
@@ -313,6 +316,8 @@ static void free_thread(struct tracker *tracker, struct live_thread *thread)
 		address_space_clear(&process->space);
 		free(process);
 	}
+	if (thread->clock_fd > 0)
+		close(thread->clock_fd);
 	account_clear(&thread->account);
 	free(thread);
 }

@@ -46,6 +46,10 @@ struct live_thread {
 	struct task_id id;
 	// Its id in its own PID namespace; zero until that is needed.
 	pid_t inner_tid;
+	// The thread that started it, if a record told.
+	pid_t creator;
+	// From perf_keep_own_clock; zero until that was needed.
+	int clock_fd;
 	struct live_process *process;
 	struct thread_account account;
 	// What the account's present wait is for, if a poll has seen it.

@@ -15,8 +15,12 @@ static void on_fork(struct tracker *tracker, const struct live_event *event)
 static void on_thread_exit(struct tracker *tracker, struct live_thread *thread,
 			   uint64_t time_ns)
 {
+	struct live_thread *creator = tracker_thread(tracker, thread->creator);
 	struct task_status status;
 
+	// Only now, since it makes switches between its new threads slower.
+	if (tracker->perf && creator && !creator->clock_fd)
+		creator->clock_fd = perf_keep_own_clock(creator->id.tid);
 	// The kernel also drops the events when a set-user-ID program starts.
 	if (thread->id.tid == thread->id.pid && thread->process->listed == 1 &&
 	    proc_status(thread->id, &status))

@@ -161,6 +161,37 @@ test_kernel_time_goes_to_no_bystander_without_root() {
 	between "$(cell high function=compute --mine profkit.samples)" 99 100
 }
 
+test_thread_that_keeps_starting_others_is_still_sampled() {
+	need_perf_events
+	need setpriv taskset
+	cat >prog.c <<-END
+		#include <pthread.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		#include "burn.h"
+		void *idle(void *arg) { return arg; }
+		KEEP void work(void) { spin(2000000); }
+		void *start_many(void *by_fork) {
+			double worked = 0;
+			for (pthread_t t; worked < 1;) {
+				worked -= cpu_s(), work(), worked += cpu_s();
+				if (!by_fork) pthread_create(&t, 0, idle, 0), pthread_join(t, 0);
+				else if (fork()) wait(0);
+				else _exit(0);
+			}
+			return 0;
+		}
+		int main(void) {
+			pthread_t t;
+			pthread_create(&t, 0, start_many, &t), pthread_join(t, 0);
+			start_many(0);
+		}
+	END
+	gcc -O2 -pthread -I "$ROOT/testdata/workloads" prog.c -o prog
+	exits 0 as_user record -- taskset -c "$(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" ./prog
+	between "$(elapsed_in work --state running)" 1.6 2.4
+}
+
 # A timer's first sample comes at the kernel's next tick, and has no such bias.
 test_threads_too_short_for_the_rate_are_warned_of() {
 	need_perf_events

@@ -132,6 +132,39 @@ TEST(missed_short_waits_go_to_short_waits_and_not_to_a_long_one)
 	assert_int_equal(cost_in(b.run.prof, "once").weight, MS(6));
 }
 
+// With a name, a poll sees it there. Returns when it ends.
+static uint64_t wait_briefly(struct account_case *b, uint64_t from_ns,
+			     uint64_t us, const char *name)
+{
+	account_switch(&b->account, from_ns, STATE_BLOCKED);
+	if (name)
+		account_wait_seen(&b->account, in(b, name));
+	account_switch(&b->account, from_ns + 1000 * us, STATE_RUNNING);
+	return from_ns + 1000 * us;
+}
+
+TEST(shortest_waits_keep_their_time_though_polls_seldom_catch_them)
+{
+	SCOPED(case_clear) struct account_case b;
+	uint64_t now_ns = 0;
+
+	case_init(&b, SAMPLING_PERF);
+	for (int i = 0; i < 400; i++) {
+		now_ns = wait_briefly(&b, now_ns, 600, i % 8 ? NULL : "sleep");
+		now_ns = wait_briefly(&b, now_ns, 70,
+				      i == 300 ? "select" : NULL);
+		now_ns = wait_briefly(&b, now_ns, 10, NULL);
+		if (i == 150)
+			account_settle(&b.account, now_ns);
+	}
+	account_close(&b.account, now_ns);
+	assert_int_equal(cost_in(b.run.prof, "sleep").weight, MS(240));
+	assert_int_equal(ns_in(&b, "select", STATE_BLOCKED, UNWIND_WHOLE),
+			 MS(28));
+	assert_int_equal(ns_in(&b, "select", STATE_BLOCKED, UNWIND_GUESSED),
+			 MS(4));
+}
+
 TEST(long_wait_that_was_missed_gets_no_stack)
 {
 	SCOPED(case_clear) struct account_case b;
@@ -598,6 +631,8 @@ int main(void)
 			long_waits_get_their_own_length_however_often_they_were_seen),
 		cmocka_unit_test(
 			missed_short_waits_go_to_short_waits_and_not_to_a_long_one),
+		cmocka_unit_test(
+			shortest_waits_keep_their_time_though_polls_seldom_catch_them),
 		cmocka_unit_test(long_wait_that_was_missed_gets_no_stack),
 		cmocka_unit_test(
 			delay_is_told_apart_after_preemption_and_after_a_wake_up),
