@@ -119,9 +119,19 @@ static struct span without_ending(struct span symbol,
 	return symbol;
 }
 
-static bool starts_with_v8_tier(struct span name)
+// The length of the mark that a name starts with, if any. Before it, "o" marks
+// code that is entered in mid-loop. After it, a quote marks code that is
+// specialised for one context.
+static size_t v8_tier_length(struct span name)
 {
-	return name.len && name.at[0] && strchr("*+^~", name.at[0]);
+	struct span rest = name;
+
+	span_skip(&rest, "o");
+	if (!rest.len || !rest.at[0] || !strchr("*+^~", rest.at[0]))
+		return 0;
+	rest = span_after(rest, 1);
+	span_skip(&rest, "'");
+	return name.len - rest.len;
 }
 
 // "run app.js:3", which no C++ destructor looks like.
@@ -149,16 +159,11 @@ static struct span v8_method(struct span symbol)
 	struct span name = span_after(symbol, kind.len + 1);
 
 	if (SPAN_INDEX(kind, kinds) < 0 || span_starts(name, ":")) {
-		if (!starts_with_v8_tier(symbol) ||
-		    !ends_in_source_line(symbol))
+		if (!v8_tier_length(symbol) || !ends_in_source_line(symbol))
 			return symbol;
 		name = symbol;
 	}
-	if (starts_with_v8_tier(name)) {
-		name = span_after(name, 1);
-		// A quote marks code that is specialised for one context.
-		name = span_after(name, span_starts(name, "'"));
-	}
+	name = span_after(name, v8_tier_length(name));
 	return span_trim(without_ending(name, wasm_tiers));
 }
 

@@ -108,6 +108,9 @@ bool runtime_is_system_module(const char *path)
 		"*/dist-packages/*",
 		"*/lib-dynload/*",
 		"*conda*/lib/*",
+		"*mamba*/lib/*",
+		"*/miniforge*/lib/*",
+		"*/envs/*/lib/*",
 		"/usr/local/cuda*",
 		NULL,
 	};

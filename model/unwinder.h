@@ -41,6 +41,9 @@ struct unwind_request {
 	uint32_t known;
 	// A copy of the stack, from the stack pointer up.
 	struct span stack;
+	// May be empty. The pc, and then the return addresses that frame
+	// pointers led to at that moment, as little-endian words.
+	struct span fp_chain;
 	const struct address_space *space;
 	// May be null.
 	const struct stack_reader *beyond;

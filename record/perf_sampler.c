@@ -17,7 +17,7 @@
 
 enum {
 	STACK_COPY_BYTES = 32768,
-	SAMPLE_ROOM_BYTES = STACK_COPY_BYTES + 512,
+	SAMPLE_ROOM_BYTES = STACK_COPY_BYTES + 1536,
 	// A ring must hold a few samples.
 	LEAST_RING_BYTES = 4 * STACK_COPY_BYTES,
 	// In a sample, the time follows the header, the ip, the pid and tid.
@@ -62,7 +62,8 @@ static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
 
 static struct perf_event_attr attributes(uint64_t period_ns, bool from_exec)
 {
-	const uint64_t stacks = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	const uint64_t stacks = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+				PERF_SAMPLE_STACK_USER;
 
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
@@ -78,6 +79,7 @@ static struct perf_event_attr attributes(uint64_t period_ns, bool from_exec)
 		.enable_on_exec = from_exec,
 		.inherit = 1,
 		.exclude_hv = 1,
+		.exclude_callchain_kernel = 1,
 		.mmap = 1,
 		.mmap2 = 1,
 		.comm = 1,
@@ -324,6 +326,8 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *in,
 		request->stack = fields.stack;
 	else if (!event->sample.in_kernel)
 		request->pc = fields.ip;
+	// It starts with the marker of user code.
+	request->fp_chain = span_after(fields.chain, sizeof(uint64_t));
 }
 
 static void decode_task(struct cursor *in, struct live_event *event)

@@ -40,6 +40,62 @@ static enum unwind step(const struct unwind_walk *walk,
 	return end == UNWIND_WHOLE && frame->is_guessed ? UNWIND_GUESSED : end;
 }
 
+static const struct unwind_site *site_or_null(const struct unwind_walk *walk,
+					      uint64_t run_addr)
+{
+	const struct mapping *mapping =
+		address_space_find(walk->space, run_addr);
+
+	return mapping ? site_at(walk->cache, walk->cpu, mapping, run_addr)
+		       : NULL;
+}
+
+// Go's scheduler starts on a stack of its own, where any frames above it are
+// stale.
+static bool end_at_root(const struct unwind_walk *walk, u64_vec *run_addrs)
+{
+	for (size_t i = run_addrs->len; i-- > 0;) {
+		const struct unwind_site *site =
+			site_or_null(walk, run_addrs->at[i]);
+
+		if (site && site_is_in_root(site)) {
+			run_addrs->len = i + 1;
+			return true;
+		}
+	}
+	return false;
+}
+
+// Go runs its clock and some of its runtime on a second stack, so the callers
+// are not in the copy. The chain is believed if it passes through the last
+// frame, and goes on from call to call until a root.
+static bool go_on_by_chain(const struct unwind_walk *walk,
+			   const struct walk_frame *last, u64_vec *run_addrs)
+{
+	struct cursor in = cursor_over(walk->request->fp_chain, 0, false);
+	const size_t known = run_addrs->len;
+	const uint64_t pc = last->run_addr + !last->is_interrupted;
+	bool has_root = false;
+
+	while (cursor_left(&in) &&
+	       (cursor_u64(&in) & walk->cpu->address_mask) != pc)
+		continue;
+	while (cursor_left(&in)) {
+		const uint64_t run_addr =
+			(cursor_u64(&in) & walk->cpu->address_mask) - 1;
+		const struct unwind_site *site = site_or_null(walk, run_addr);
+
+		has_root |= site && site_is_fake_return(site);
+		if (!site || !call_was_found(site->call))
+			break;
+		has_root |= site_is_in_root(site);
+		vec_push(run_addrs, run_addr);
+	}
+	if (!has_root)
+		run_addrs->len = known;
+	return has_root;
+}
+
 enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 			 u64_vec *run_addrs_out)
 {
@@ -84,6 +140,10 @@ enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 
 		const enum unwind end = step(&walk, &frame);
 
+		if (end == UNWIND_CUT_BAD_FRAME &&
+		    (end_at_root(&walk, run_addrs_out) ||
+		     go_on_by_chain(&walk, &frame, run_addrs_out)))
+			return frame.is_guessed ? UNWIND_GUESSED : UNWIND_WHOLE;
 		if (end)
 			return end;
 		vec_push(run_addrs_out, frame.run_addr);

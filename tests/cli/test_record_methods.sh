@@ -192,6 +192,22 @@ test_thread_that_keeps_starting_others_is_still_sampled() {
 	between "$(elapsed_in work --state running)" 1.6 2.4
 }
 
+test_go_keeps_its_callers_on_its_second_stack() {
+	need_perf_events
+	need go
+	cat >clock.go <<-END
+		package main
+		import "time"
+		//go:noinline
+		func watch() { for start := time.Now(); time.Now().Sub(start) < time.Second; {} }
+		func main() { watch(); time.Sleep(time.Second / 4) }
+	END
+	GOCACHE=$BUILD/go-cache go build -o clock clock.go
+	exits 0 profkit record -- ./clock
+	between "$(cell total_percent function=main.watch --state running profkit.samples)" 85 100
+	[ "$(severity broken-stacks profkit.samples)" != warning ] || die "$(profkit audit profkit.samples)"
+}
+
 # A timer's first sample comes at the kernel's next tick, and has no such bias.
 test_threads_too_short_for_the_rate_are_warned_of() {
 	need_perf_events

@@ -148,11 +148,13 @@ TEST(tiers_of_a_method_are_one_function)
 	READ("a;App.hot_[j] 1\na;App.hot_[i] 2\na;App.hot_[0] 4\n"
 	     "a;JS:*f a.js:1:2 1\na;LazyCompile:~f a.js:1:2 2\n"
 	     "a;^f a.js:1:2 4\na;JS:+'f a.js:1:2 8\n"
+	     "a;JS:o*f a.js:1:2 16\na;JS:open a.js:5:2 1\n"
 	     "a;A::B()[QuickJitted] 1\na;A::B()[OptimizedTier1] 2\n"
 	     "a;~Mill 1\na;JS::Call 2\na;read_[k] 4\n");
 
 	assert_int_equal(cost_in(prof, "App.hot").samples, 7);
-	assert_int_equal(cost_in(prof, "f a.js:1:2").samples, 15);
+	assert_int_equal(cost_in(prof, "f a.js:1:2").samples, 31);
+	assert_int_equal(cost_in(prof, "open a.js:5:2").samples, 1);
 	assert_int_equal(cost_in(prof, "A::B()").samples, 3);
 	assert_int_equal(cost_in(prof, "~Mill").samples, 1);
 	assert_int_equal(cost_in(prof, "JS::Call").samples, 2);
