@@ -30,16 +30,30 @@ static uint32_t entry_of_stack(struct tally *tally, uint32_t stack,
 			      context);
 }
 
+// What the input says of a function.
+struct stated_costs {
+	uint64_t total;
+	// Its calls from other functions, and the costliest that it made.
+	uint64_t of_callers, largest_call;
+};
+
 static void set_total(const struct tally *tally, struct tally_entry *entry,
-		      uint64_t stated)
+		      const struct stated_costs *costs)
 {
+	const uint64_t stated = costs->total;
 	const struct cost *whole =
 		&tally->events[tally_event(tally, entry)].total;
 	const uint64_t shown = MAX(entry->self.weight, entry->total.weight);
-	const uint64_t weight = MIN(MAX(stated, shown), whole->weight);
 	// More than all there is, beyond rounding: calls that overlap or
-	// recurse were each counted.
+	// recurse were each counted. Its callers may then say less, but
+	// the first function of a run has none for its outermost call.
 	const bool is_inflated = stated - stated / 50 > whole->weight;
+	const uint64_t weight =
+		MIN(MAX(is_inflated && costs->of_callers
+				? MAX(costs->of_callers, costs->largest_call)
+				: stated,
+			shown),
+		    whole->weight);
 
 	if (weight != entry->total.weight)
 		entry->total =
@@ -47,33 +61,46 @@ static void set_total(const struct tally *tally, struct tally_entry *entry,
 						whole->weight),
 				       weight, .calls = entry->total.calls };
 	entry->sure_total = is_inflated ? shown : weight;
-	entry->possible_total = weight;
+	entry->possible_total = is_inflated ? whole->weight : weight;
 }
 
 void tally_take_inclusive(struct tally *tally)
 {
 	const struct profile *prof = tally->prof;
-	AUTO_VEC u64_vec stated = { 0 };
+	// By entry.
+	AUTO_VEC VEC(struct stated_costs) stated = { 0 };
 
 	if (!tally->events[tally->query.event].has_inclusive ||
 	    !tally_keeps_functions_whole(tally))
 		return;
 	vec_each (row, &prof->rows) {
-		if (!is_call_of_event(tally, row) ||
-		    prof->stacks.at[row->stack].caller)
+		if (!is_call_of_event(tally, row))
 			continue;
 
+		const uint32_t caller = prof->stacks.at[row->stack].caller;
 		const uint32_t entry =
 			entry_of_stack(tally, row->stack, row->context);
+		const uint32_t from =
+			caller ? entry_of_stack(tally, caller, row->context)
+			       : entry;
+		const uint64_t cost = round_to_u64(row->cost.inclusive);
 
-		vec_extend(&stated, (size_t)entry + 1);
-		stated.at[entry] = add_saturating(
-			stated.at[entry], round_to_u64(row->cost.inclusive));
+		vec_extend(&stated, tally->entries.len);
+
+		struct stated_costs *costs = &stated.at[entry];
+
+		if (!caller)
+			costs->total = add_saturating(costs->total, cost);
+		if (from == entry)
+			continue;
+		costs->of_callers = add_saturating(costs->of_callers, cost);
+		stated.at[from].largest_call =
+			MAX(stated.at[from].largest_call, cost);
 	}
 	vec_extend(&stated, tally->entries.len);
 	for (size_t i = 0; i < tally->entries.len; i++)
-		if (stated.at[i] || tally->totals != TOTALS_MEASURED)
-			set_total(tally, &tally->entries.at[i], stated.at[i]);
+		if (stated.at[i].total || tally->totals != TOTALS_MEASURED)
+			set_total(tally, &tally->entries.at[i], &stated.at[i]);
 	tally->totals = TOTALS_MEASURED;
 }
 

@@ -46,6 +46,16 @@ void reading_clear(struct reading *reading)
 	gmon_memo_free(TAKE(reading->gmon_memo));
 }
 
+// Those of pprof-rs. An old flamegraph.pl turns its "<" into "(".
+void reading_drop_sampler(struct reading *reading, struct span name)
+{
+	if (!reading->drop_frames &&
+	    span_starts(span_after(name, 1), "pprof::backtrace::"))
+		reading->drop_frames = profile_string(
+			reading->prof, ".pprof::backtrace::.*|(pprof::profiler:"
+				       ":)?perf_signal_handler");
+}
+
 static const struct reader *choose_reader(struct source *src)
 {
 	bool decoded = false;

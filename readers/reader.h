@@ -24,6 +24,9 @@ struct reading {
 };
 
 void reading_clear(struct reading *reading);
+// Some profilers leave their own frames on top of every stack. If this is the
+// name of one, it sets `drop_frames` to take them off.
+void reading_drop_sampler(struct reading *reading, struct span name);
 
 // Adds a file, standard input ("-") or a perf.data directory to the profile.
 // The error names the file. After one, the profile is fit only to be freed.

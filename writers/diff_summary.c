@@ -76,7 +76,9 @@ static void put_row_name(struct writer *w, const struct diff_row *row)
 					     &scratch)
 				: NULL;
 
-		if (!text)
+		// The function "[kernel]" is in the module "[kernel]".
+		if (!text ||
+		    span_is(span_after(buffer_span(&w->text), start), text))
 			continue;
 		put(w, "%s", w->text.len > start ? " in " : "");
 		put_name(w, text);

@@ -9,6 +9,8 @@
 
 static const struct producer producer = { "callgrind", NAMES_PLACEHOLDERS };
 
+#define NAMESAKES_REACH_BYTES (64 * MIB)
+
 enum {
 	// "instr", "bb" and "line".
 	MOST_POSITIONS = 3,
@@ -22,6 +24,14 @@ struct event_column {
 	// The line just read; what is not yet in a row, of the location and of
 	// its function's total; and the sum of the part.
 	uint64_t cost, self, total, found;
+};
+
+// What a function's lines add up to, and what its callers say that it took.
+struct function_costs {
+	uint32_t location;
+	// Not part of the key.
+	bool makes_calls;
+	uint64_t listed, all_callers, largest_caller;
 };
 
 struct callgrind_input {
@@ -44,12 +54,59 @@ struct callgrind_input {
 	bool has_command, awaits_totals;
 	// What profkit says of its own exports.
 	bool is_sampled, lacks_calls, lacks_inclusive;
+	// Only for yappi, which has one event.
+	bool omits_built_ins;
+	TABLE(struct function_costs) costs;
 };
 
 static void input_clear(struct callgrind_input *in)
 {
 	callgrind_names_clear(&in->names);
 	vec_clear(&in->columns);
+	table_clear(&in->costs);
+}
+
+static struct function_costs *costs_of(struct callgrind_input *in,
+				       uint32_t location)
+{
+	const struct function_costs key = { .location = location };
+
+	return table_entry_before(&in->costs, &key, makes_calls);
+}
+
+// Of the line just read. `callee` is zero for a function's own cost.
+static void note_costs(struct callgrind_input *in, uint32_t callee)
+{
+	const uint64_t cost = in->columns.at->cost;
+	struct function_costs *costs = costs_of(in, in->function);
+
+	if (callee == in->function)
+		return;
+	costs->listed = add_saturating(costs->listed, cost);
+	if (!callee)
+		return;
+	costs->makes_calls = true;
+	costs = costs_of(in, callee);
+	costs->all_callers = add_saturating(costs->all_callers, cost);
+	costs->largest_caller = MAX(costs->largest_caller, cost);
+}
+
+// yappi leaves the time of built-in functions out of their callers' own, but
+// not out of the calls above. Only a function that makes calls can recurse, in
+// which case its callers' costs overlap.
+static void add_built_ins(struct callgrind_input *in)
+{
+	vec_each (costs, &in->costs) {
+		const uint64_t hidden = subtract_saturating(
+			costs->makes_calls ? costs->largest_caller
+					   : costs->all_callers,
+			costs->listed);
+
+		named_add_exact(in->prof, in->run, in->columns.at->event,
+				costs->location, hidden);
+		named_add_calls(in->prof, in->run, in->columns.at->event, 0,
+				costs->location, 0, hidden);
+	}
 }
 
 static void move_to(struct callgrind_input *in, uint32_t location,
@@ -132,6 +189,9 @@ static struct error *add_call(struct callgrind_input *in)
 
 	TRY(callgrind_take_callee(&in->names, in->callee_line, &to));
 
+	if (in->omits_built_ins)
+		note_costs(in, to.home);
+
 	const bool adds_to_total =
 		!from->is_nested && (to.is_nested || to.code != from->code);
 
@@ -167,6 +227,8 @@ static struct error *add_costs(struct callgrind_input *in, struct span line,
 	move_to(in, at->location, at->home);
 	if (is_call)
 		return add_call(in);
+	if (in->omits_built_ins)
+		note_costs(in, 0);
 	vec_each (column, &in->columns) {
 		column->self = add_saturating(column->self, column->cost);
 		column->found = add_saturating(column->found, column->cost);
@@ -216,6 +278,9 @@ static struct error *read_events(struct callgrind_input *in, struct span rest)
 	const bool is_valgrinds = !in->is_sampled && span_starts(rest, "Ir");
 
 	in->awaits_totals = is_valgrinds && in->has_command;
+	// pprof counts no calls, and its first versions wrote the cost in their
+	// place.
+	in->lacks_calls |= in->positions > 1 && span_ends(rest, ")");
 	for (struct span name; (name = span_word(&rest)).len;) {
 		const uint64_t ns = ns_of_event(name);
 		const uint32_t index = profile_event(
@@ -274,6 +339,7 @@ static struct error *read_header(struct callgrind_input *in, struct span key,
 	if (span_is(key, "creator")) {
 		named_writer(in->prof, in->run, value);
 		in->is_sampled = span_starts(value, "profkit");
+		in->omits_built_ins = span_starts(value, "yappi");
 	}
 	in->has_command |= span_is(key, "cmd");
 	in->lacks_calls |= span_starts(value, "Calls: not counted");
@@ -319,6 +385,20 @@ static struct error *add_line(struct callgrind_input *in, struct span line)
 	return NULL;
 }
 
+// A function needs its file if another has its name, and that one may come
+// later.
+static void find_namesakes(struct callgrind_names *names, struct span head)
+{
+	while (names->has_calls && head.len) {
+		struct span line = span_cut(&head, '\n'), key = { 0 };
+
+		if (head.len && take_key(&line, &key) == '=')
+			error_free(callgrind_set_name(names, key, line,
+						      &(bool){ false }));
+	}
+	callgrind_names_restart(names);
+}
+
 static struct error *read_callgrind(struct reading *reading, struct source *src)
 {
 	struct profile *prof = reading->prof;
@@ -332,6 +412,7 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 	};
 	struct span line;
 
+	find_namesakes(&in.names, source_peek(src, NAMESAKES_REACH_BYTES));
 	while (source_line(src, &line)) {
 		line = span_trim(line);
 		if (in.awaits_totals && !source_line_was_ended(src) &&
@@ -345,6 +426,7 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 	TRY(text_check_understood(src, in.unread, "callgrind's format"));
 	if (!in.columns.len)
 		return error_new("its line 'events:' names no event");
+	add_built_ins(&in);
 	if (prof->events.at[in.columns.at->event].has_negatives)
 		return error_add_line(
 			error_new("its costs are partly negative, so this is "

@@ -32,11 +32,19 @@ struct callgrind_names {
 
 	TABLE(struct callgrind_alias) aliases;
 	TABLE(struct callgrind_function) functions;
+	TABLE(struct callgrind_symbol) symbols;
+	bool has_namesakes;
+	// The file of the present function, whose inlined code may be in
+	// others.
+	str_id home_file;
 	// A callee's zeros are the caller's.
 	str_id current[CALLGRIND_PARTS], called[CALLGRIND_PARTS];
 };
 
 void callgrind_names_clear(struct callgrind_names *names);
+
+// Forgets where the costs lie, but not which names several functions share.
+void callgrind_names_restart(struct callgrind_names *names);
 
 // Takes the two sides of "=". It is not read if the key or the number that
 // stands for a name is unknown.

@@ -246,6 +246,9 @@ static struct error *read_flame(struct reading *reading, struct source *src)
 	if (picture->is_difference)
 		prof->runs.at[run].about =
 			profile_string(prof, "the widths of a difference");
+	vec_each (box, &picture->boxes)
+		reading_drop_sampler(reading,
+				     strings_get(&picture->strings, box->name));
 	sort_boxes(&flame);
 	TRY(link_boxes(&flame));
 	flame.amounts = amounts_of(

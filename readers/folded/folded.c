@@ -58,6 +58,11 @@ static bool has_callers(struct span line)
 	return span_find_last(line, ';') != SPAN_NOT_FOUND;
 }
 
+bool folded_is_stack(struct span line)
+{
+	return has_callers(line) && has_count(span_trim(line));
+}
+
 // A root may begin with '#', as Ruby's "#<Class:Mill>" does.
 static bool is_ignored(struct span line)
 {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "readers/folded/folded.h"
 #include "readers/gprof/clock.h"
 #include "readers/named.h"
 #include "readers/text.h"
@@ -357,7 +358,8 @@ static bool is_gprof_report(struct span head)
 	head = span_first(head, READER_TEXT_HEAD_BYTES);
 	// No name in so short a text is past the limit.
 	while (!doc.listings.len && text_head_line(&head, &line))
-		error_free(report_text_add_line(&doc, line));
+		if (!folded_is_stack(line))
+			error_free(report_text_add_line(&doc, line));
 	report_text_finish(&doc);
 	return doc.listings.len > 0;
 }

@@ -397,6 +397,15 @@ static void find_period(struct span prose, struct heading *heading)
 		heading->has_period = false;
 }
 
+// "ms/call", in any language.
+static bool is_unit_per_call(struct span word)
+{
+	for (size_t i = 0; i < word.len; i++)
+		if (is_digit(word.at[i]) || is_one_of(word.at[i], ";:()"))
+			return false;
+	return span_has(word, "/");
+}
+
 // The flat profile names the unit twice, then the unit per call twice.
 static void find_columns(struct span prose, struct heading *heading)
 {
@@ -408,8 +417,7 @@ static void find_columns(struct span prose, struct heading *heading)
 			continue;
 		if (span_is(word, "(K)") || span_is(word, "(M)")) {
 			heading->scale = word.at[1] == 'K' ? 1e3 : 1e6;
-		} else if (span_has(word, "/") &&
-			   !is_digit(word.at[word.len - 1]) && unit.len) {
+		} else if (is_unit_per_call(word) && unit.len) {
 			heading->of_flat = true;
 			break;
 		} else {

@@ -220,7 +220,7 @@ struct error *pprof_stack(const struct pprof_input *in,
 		depth += found->frames;
 		if (depth > LIMIT_STACK_DEPTH)
 			return limit_error(LIMIT_DEPTH);
-		if (!i || in->prof->detail.stacks || in->drop_frames)
+		if (!i || in->keeps_callers)
 			*stack_out = profile_stack(in->prof, *stack_out,
 						   found->location);
 	}

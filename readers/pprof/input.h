@@ -34,6 +34,8 @@ struct pprof_input {
 	// Whether any mapping has a path, and whether a function's lines may be
 	// those of code that was inlined into it.
 	bool has_paths, has_stray_lines;
+	// They are also needed to drop frames.
+	bool keeps_callers;
 	// By position in the file.
 	u32_vec strings;
 	int64_t duration_ns, period, default_column, drop_frames, keep_frames;

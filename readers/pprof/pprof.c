@@ -182,6 +182,9 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 	vec_each (text, &in.strings)
 		if (script_event_is_clock(profile_span(in.prof, *text)))
 			in.prof->runs.at[in.run].traits &= ~(uint32_t)BY_SIGNAL;
+	vec_each (text, &in.strings)
+		reading_drop_sampler(reading, profile_span(in.prof, *text));
+	in.keeps_callers = in.prof->detail.stacks || reading->drop_frames;
 	TRY(pprof_read_code(&in));
 	in.samples = 0;
 	return pprof_each_record(in.bytes, 1 << PPROF_SAMPLE, read_sample, &in);

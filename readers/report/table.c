@@ -233,27 +233,72 @@ static struct error *add_row(struct weighing *w, size_t index)
 	return NULL;
 }
 
-static void add_total(const struct weighing *w, size_t index, uint32_t run)
+// The rows of one function in one thread. perf has a row for each clone, and
+// for each place where it was inlined.
+struct function_rows {
+	uint32_t function;
+	str_id thread;
+
+	// Not part of the key. The rest are in percent.
+	uint32_t location;
+	// The sum of Children; what the function spent in calls, and what its
+	// split-off parts spent.
+	double total, in_calls, in_parts;
+};
+
+static void add_totals(const struct weighing *w, uint32_t run)
 {
 	struct profile *prof = w->prof;
-	const struct chain_owner *owner = &w->table->chains.owners.at[index];
-	const struct context context = {
-		.event = w->context.event,
-		.run = prof->detail.runs_of_arcs ? run : 0,
-		.thread = w->table->threads.at[index],
-		.arcs = true,
-	};
-	const double total = round((double)w->whole.weight *
-				   figures_of(w, index)->children / 100);
+	AUTO_TABLE TABLE(struct function_rows) functions = { 0 };
 
-	// Addresses share a row, and one may be under another.
-	if (owner->name && total > 0)
-		profile_add(
-			prof,
-			&(struct row){ TIME_UNKNOWN,
-				       profile_stack(prof, 0, owner->location),
-				       profile_context(prof, &context),
-				       { .inclusive = total } });
+	for (size_t i = 0; i < w->table->chains.owners.len; i++) {
+		const struct chain_owner *owner =
+			&w->table->chains.owners.at[i];
+		const struct report_figures *row = figures_of(w, i);
+		const struct frame *frame =
+			&prof->frames
+				 .at[prof->locations.at[owner->location].frame];
+		const struct function_rows key = { frame->function,
+						   w->table->threads.at[i],
+						   .location =
+							   owner->location };
+
+		// Addresses share a row, and one may be under another.
+		if (!owner->name || row->children <= 0)
+			continue;
+
+		struct function_rows *rows =
+			table_entry_before(&functions, &key, location);
+
+		rows->total += row->children;
+		if (strstr(profile_text(prof, frame->symbol), ".part."))
+			rows->in_parts += row->children;
+		else
+			rows->in_calls += MAX(row->children - row->self, 0);
+	}
+	vec_each (rows, &functions) {
+		const struct context context = {
+			.event = w->context.event,
+			.run = prof->detail.runs_of_arcs ? run : 0,
+			.thread = rows->thread,
+			.arcs = true,
+		};
+		// What is left of a function after the split does little but
+		// call its part.
+		const double total = round(
+			(double)w->whole.weight *
+			(rows->total - MIN(rows->in_calls, rows->in_parts)) /
+			100);
+
+		if (total > 0)
+			profile_add(
+				prof,
+				&(struct row){
+					TIME_UNKNOWN,
+					profile_stack(prof, 0, rows->location),
+					profile_context(prof, &context),
+					{ .inclusive = total } });
+	}
 }
 
 static struct error *add_event(struct perf_table *table, size_t column,
@@ -274,10 +319,9 @@ static struct error *add_event(struct perf_table *table, size_t column,
 	w.whole.weight = w.whole.weight ?: MILLION;
 	w.context.run = profile_kept_run(prof, run);
 	w.context.uncounted = !w.whole.samples;
-	for (size_t i = 0; i < table->chains.owners.len; i++) {
+	for (size_t i = 0; i < table->chains.owners.len; i++)
 		TRY(add_row(&w, i));
-		add_total(&w, i, run);
-	}
+	add_totals(&w, run);
 	w.context.thread = 0;
 	w.context.unwind = UNWIND_NONE;
 	if (w.given.weight < w.whole.weight && w.given_percent < w.percent)

@@ -254,6 +254,18 @@ static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 	       try_each(sym, module, &found, ORIGIN_NAMED, sym->options.force);
 }
 
+// Many projects have a "main" or an "a.out". One with another build id is taken
+// for a later build only if its folder has the same name too.
+static bool may_have_moved_to(struct symbolizer *sym, uint32_t module,
+			      const char *path)
+{
+	AUTO_FREE char *old = path_folder(module_path(sym, module));
+	AUTO_FREE char *new = path_folder(path);
+
+	return !module_build_id(module_at(sym, module)) ||
+	       !strcmp(path_base(old), path_base(new));
+}
+
 static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 {
 	const char *name = path_base(module_path(sym, module));
@@ -285,7 +297,9 @@ static bool try_nearby(struct symbolizer *sym, uint32_t module, bool force)
 	vec_each (path, nearby)
 		if (!strcmp(path_base(*path), name) &&
 		    try_file(sym, module, *path,
-			     has_moved ? ORIGIN_NEARBY : ORIGIN_UNRELATED,
+			     has_moved && may_have_moved_to(sym, module, *path)
+				     ? ORIGIN_NEARBY
+				     : ORIGIN_UNRELATED,
 			     force))
 			return true;
 	return false;

@@ -32,6 +32,53 @@ test_a_stated_total_above_the_whole_is_in_doubt() {
 	has totals 40.00,40.00,40.00,walk
 }
 
+test_a_recursive_total_above_the_whole_is_what_its_callers_spent() {
+	printf '%s\n' 'events: ns' fn=main '1 20' cfn=load 'calls=1 1' '1 80' fn=load '1 10' cfn=run 'calls=2 1' '1 70' \
+		fn=run '1 10' cfn=load 'calls=1 1' '1 65' cfn=read 'calls=2 1' '1 60' fn=read '1 60' >in
+	same "$(cell total_weight function=run in)" 70
+	printf '%s\n' 'events: ns' fn=exec '1 1' cfn=main 'calls=1 1' '1 99' cfn=module 'calls=1 1' '1 60' \
+		fn=main '1 39' cfn=exec 'calls=1 1' '1 60' fn=module '1 60' >in
+	between "$(cell total_weight function=exec in)" 99 100
+}
+
+test_callgrinds_functions_of_one_name_stay_apart() {
+	printf '%s\n' 'events: Ir' 'fl=(1) a.c' 'fn=(1) main' '1 1' 'cfn=(2) step' 'calls=3 1' '1 70' \
+		'cfi=(2) b.c' 'cfn=(2)' 'calls=5 1' '1 20' 'fn=(2)' '1 60' 'fi=(3) inline.h' '1 10' 'fl=(2)' 'fn=(2)' '1 20' >in
+	same "$(rows weight,total_weight,calls,function -n 2 in)" '70,70,3,step 20,20,5,step'
+	# Cachegrind lists a function's inlined code under the header.
+	printf '%s\n' 'events: Ir' fl=a.c fn=step '1 60' fl=inline.h fn=step '1 10' >in
+	same "$(rows weight,function in)" 70,step
+}
+
+test_yappis_built_in_functions_count_for_their_callers() {
+	printf '%s\n' 'creator: yappi' 'events: Ticks' fn=main '1 5' cfn=sign 'calls=1 0' '0 95' \
+		fn=sign '1 5' cfn=power 'calls=1 0' '0 80' fn=power '1 2' >in
+	same "$(rows weight,total_weight,function in)" '80,80,power 15,95,sign 5,100,main'
+}
+
+test_pprofs_callgrind_files_count_no_calls() {
+	printf '%s\n' 'positions: instr line' 'events: cpu(ms)' fn=main '0x10 0 10' cfn=f 'calls=90 0x20 0' '* * 90' fn=f '0x20 0 90' >in
+	same "$(rows calls,total_percent,function in)" '-,90.00,f -,100.00,main'
+}
+
+test_the_frames_of_pprof_rs_itself_are_taken_off() {
+	local own='<pprof::backtrace::backtrace_rs::Trace as pprof::backtrace::Trace>::trace;backtrace::trace_unsynchronized'
+	printf '%s\n' "main;parse;$own 70" "main;$own 30" | profkit export -q --to pprof -o in.pb
+	same "$(rows samples,function in.pb)" '70,parse 30,main'
+}
+
+test_a_function_and_its_split_part_are_not_both_in_its_total() {
+	printf '%s\n' '# Children      Self  Symbol' '50.00%  50.00%  [.] other' '31.00%  1.00%  [.] f' '30.00%  30.00%  [.] f.part.0' \
+		'12.00%  12.00%  [.] g.isra.0' '7.00%  7.00%  [.] g' >in
+	same "$(rows total_percent,function in)" '50.00,other 31.00,f 19.00,g'
+}
+
+test_folded_stacks_whose_names_look_like_a_heading_are_folded_stacks() {
+	echo 'top (p/a.py:9);f (p/a.py:3);f (p/a.py:3);f (p/a.py:3);f (p/a.py:3);f (p/a.py:3);f (p/a.py:2) 40' >in
+	echo 'top (p/a.py:9);wait seconds seconds long 2' >>in
+	same "$(rows samples in)" '40 2'
+}
+
 test_a_callees_cost_is_split_as_measured_and_not_by_calls() {
 	table graph total_weight,calls,basis,caller,callee "$KEPT.callgrind" | tr '\t' , >arcs
 	has arcs 100,1,measured,grind,memcpy

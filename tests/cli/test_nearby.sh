@@ -71,3 +71,17 @@ test_rebuilt_windows_program_is_named_as_such() {
 	profkit inspect gmon.out | tr -d '#' | xargs -d '\n' | tr -s ' ' >out
 	has out 'bin/Debug/w.exe was built with -pg but does not fit'
 }
+
+test_another_projects_program_of_that_name_is_no_rebuild() {
+	need perf
+	mkdir -p work/mine kept/.git kept/profiles kept/other
+	(cd work/mine && build rebuilt -O1 && perf record -q -N -e cpu-clock:u -o ../../kept/profiles/in ./rebuilt >/dev/null 2>&1) ||
+		skip 'perf cannot record here'
+	perf buildid-list -i kept/profiles/in | grep -q '^[0-9a-f].*rebuilt' || skip 'perf wrote no build id'
+	rm -r work
+	(cd kept/other && build rebuilt -O0)
+	cd kept/profiles || exit
+	[ "$(severity wrong-binary in)" != error ] || die "$(profkit audit in)"
+	mv ../other ../mine
+	same "$(severity wrong-binary in)" error
+}
