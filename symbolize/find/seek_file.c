@@ -254,15 +254,18 @@ static bool try_elsewhere(struct symbolizer *sym, uint32_t module)
 	       try_each(sym, module, &found, ORIGIN_NAMED, sym->options.force);
 }
 
-// Many projects have a "main" or an "a.out". One with another build id is taken
-// for a later build only if its folder has the same name too.
+// A program with another build id is taken for a later build. But if many
+// projects use its name, its folder must have the same name too.
 static bool may_have_moved_to(struct symbolizer *sym, uint32_t module,
 			      const char *path)
 {
+	static const char *const common[] = { "a.out", "main",	  "test", "app",
+					      "prog",  "program", "bench" };
 	AUTO_FREE char *old = path_folder(module_path(sym, module));
 	AUTO_FREE char *new = path_folder(path);
 
 	return !module_build_id(module_at(sym, module)) ||
+	       SPAN_INDEX(span_of(path_base(path)), common) < 0 ||
 	       !strcmp(path_base(old), path_base(new));
 }
 

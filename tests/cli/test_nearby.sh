@@ -75,11 +75,12 @@ test_rebuilt_windows_program_is_named_as_such() {
 test_another_projects_program_of_that_name_is_no_rebuild() {
 	need perf
 	mkdir -p work/mine kept/.git kept/profiles kept/other
-	(cd work/mine && build rebuilt -O1 && perf record -q -N -e cpu-clock:u -o ../../kept/profiles/in ./rebuilt >/dev/null 2>&1) ||
+	(cd work/mine && build rebuilt -O1 && mv rebuilt main &&
+		perf record -q -N -e cpu-clock:u -o ../../kept/profiles/in ./main >/dev/null 2>&1) ||
 		skip 'perf cannot record here'
-	perf buildid-list -i kept/profiles/in | grep -q '^[0-9a-f].*rebuilt' || skip 'perf wrote no build id'
+	perf buildid-list -i kept/profiles/in | grep -q '^[0-9a-f].*/main' || skip 'perf wrote no build id'
 	rm -r work
-	(cd kept/other && build rebuilt -O0)
+	(cd kept/other && build rebuilt -O0 && mv rebuilt main)
 	cd kept/profiles || exit
 	[ "$(severity wrong-binary in)" != error ] || die "$(profkit audit in)"
 	mv ../other ../mine
