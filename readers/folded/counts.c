@@ -76,7 +76,7 @@ static uint64_t period_of(const struct folded_counts *counts)
 	if (counts->divisor >= LEAST_PERIOD && counts->lines > 1)
 		return counts->divisor;
 	return counts->small_lines >= counts->lines - counts->lines / 2 &&
-	       counts->sum / MAX(counts->lines, 1U) < MOST_MEAN_SAMPLES;
+	       counts->sum / MAX(counts->stacks.len, 1U) < MOST_MEAN_SAMPLES;
 }
 
 void folded_counts_to_rows(const struct folded_counts *counts,

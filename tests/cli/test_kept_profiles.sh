@@ -79,6 +79,11 @@ test_folded_stacks_whose_names_look_like_a_heading_are_folded_stacks() {
 	same "$(rows samples in)" '40 2'
 }
 
+test_folded_durations_on_many_lines_are_not_samples() {
+	{ printf 'main;step 5000\n%.0s' {1..2000} && echo 'main 900000'; } >in
+	same "$(rows samples,weight,function in)" '-,10000000,step -,900000,main'
+}
+
 test_a_callees_cost_is_split_as_measured_and_not_by_calls() {
 	table graph total_weight,calls,basis,caller,callee "$KEPT.callgrind" | tr '\t' , >arcs
 	has arcs 100,1,measured,grind,memcpy
