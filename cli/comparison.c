@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/diff/moved.h"
 #include "base/escape.h"
 #include "cli/comparison_picture.h"
 #include "cli/inputs.h"
@@ -112,6 +113,8 @@ static struct error *load_sides(struct comparison *c)
 			profiles += !inputs_is_program(*path);
 	query.detail.stacks = query.detail.inlines = c->opts->to;
 	query.detail.runs = profiles > SIDE_COUNT;
+	// Totals that an input states are kept with its calls.
+	query.detail.runs_of_arcs = query.detail.runs && query.totals;
 	// They tell which of the user's functions is behind a library's.
 	query.detail.stacks |= query.detail.runs || c->opts->screen ||
 			       c->opts->diff.fail_on_regression;
@@ -136,6 +139,11 @@ static struct error *load_sides(struct comparison *c)
 		TRY(session_groups(session, &c->groups[side]));
 	}
 	agree_on_event(c->sessions);
+	moved_functions_join(
+		(struct profile **[]){ &c->sessions[SIDE_OLD].prof,
+				       &c->sessions[SIDE_NEW].prof },
+		(uint32_t[]){ c->sessions[SIDE_OLD].query.event,
+			      c->sessions[SIDE_NEW].query.event });
 	comparison_prepare_picture(c);
 	return NULL;
 }

@@ -25,8 +25,8 @@ static void check_placeholder_names(const struct survey *survey)
 
 		// The recorder has one function for the kernel by design.
 		if (!own || span_is(name, UNKNOWN_NAME) ||
-		    span_is(name, KERNEL_NAME) || !name_is_placeholder(name) ||
-		    name_marks_loss(name))
+		    span_is(name, KERNEL_NAME) || span_is(name, HIDDEN_NAME) ||
+		    !name_is_placeholder(name) || name_marks_loss(name))
 			continue;
 		if (span_is(name, V8_ENGINE_NAME)) {
 			in_engine += own;

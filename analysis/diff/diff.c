@@ -188,19 +188,56 @@ static void sum_totals(struct summing *s)
 	}
 }
 
+static bool states_total(const struct tally *tally, const struct row *row)
+{
+	return row_context(tally->prof, row)->arcs && row->cost.inclusive > 0 &&
+	       !tally->prof->stacks.at[row->stack].caller &&
+	       row_is_of(tally->prof, row, tally->query.event);
+}
+
+static uint32_t entry_of_leaf(struct summing *s, const struct row *row)
+{
+	s->like = row;
+	return identify_entry(
+		s, 0,
+		stack_location(s->diff->sides[s->side].tally->prof, row->stack)
+			->frame);
+}
+
+// Without stacks. The tally's totals are shared among the runs as they state
+// them.
+static void sum_stated_totals(struct summing *s)
+{
+	const struct tally *tally = s->diff->sides[s->side].tally;
+	AUTO_FREE double *stated = xcalloc(tally->entries.len, sizeof(*stated));
+
+	vec_each (row, &tally->prof->rows)
+		if (states_total(tally, row))
+			stated[entry_of_leaf(s, row)] += row->cost.inclusive;
+	vec_each (row, &tally->prof->rows) {
+		if (!states_total(tally, row))
+			continue;
+
+		const uint32_t entry = entry_of_leaf(s, row);
+		const struct cost *total = &tally->entries.at[entry].total;
+		const double part = row->cost.inclusive / stated[entry];
+		struct cost cost = {
+			round_to_u64(part * (double)total->samples),
+			.weight = round_to_u64(part * (double)total->weight)
+		};
+
+		cost.squares = cost_even_squares(&cost);
+		add_to_entry(s, entry, 0, &cost);
+	}
+}
+
 static void sum_own_costs(struct summing *s)
 {
 	const struct tally *tally = s->diff->sides[s->side].tally;
 
-	vec_each (row, &tally->prof->rows) {
-		const uint32_t leaf =
-			stack_location(tally->prof, row->stack)->frame;
-
-		s->like = row;
+	vec_each (row, &tally->prof->rows)
 		if (tally_has_samples_of(tally, row))
-			add_to_entry(s, identify_entry(s, 0, leaf), 0,
-				     &row->cost);
-	}
+			add_to_entry(s, entry_of_leaf(s, row), 0, &row->cost);
 }
 
 static void sum_side(struct diff *diff, enum side side)
@@ -217,10 +254,12 @@ static void sum_side(struct diff *diff, enum side side)
 		if (entry)
 			row_of_entry[entry - tally->entries.at] = i + 1;
 	}
-	if (tally->totals == TOTALS_MEASURED)
+	if (tally->totals != TOTALS_MEASURED)
+		sum_own_costs(&s);
+	else if (tally->events[tally->query.event].has_stacks)
 		sum_totals(&s);
 	else
-		sum_own_costs(&s);
+		sum_stated_totals(&s);
 	vec_each (row, &diff->rows)
 		if (row->pair.entry[side])
 			row->cost[side].calls =

@@ -26,7 +26,8 @@ enum yardstick_part run_speed_part(const struct diff *diff, enum side side,
 {
 	const struct profile *prof = diff->sides[side].tally->prof;
 
-	if (!diff->speed || !is_running(prof, row))
+	if (!diff->speed || !is_running(prof, row) ||
+	    row_context(prof, row)->arcs)
 		return YARDSTICK_NONE;
 	return diff->speed
 		->part_of_frame[side][stack_location(prof, row->stack)->frame];

@@ -91,21 +91,39 @@ static void note_costs(struct callgrind_input *in, uint32_t callee)
 	costs->largest_caller = MAX(costs->largest_caller, cost);
 }
 
-// yappi leaves the time of built-in functions out of their callers' own, but
-// not out of the calls above. Only a function that makes calls can recurse, in
-// which case its callers' costs overlap.
+// Only a function that makes calls can recurse, in which case its callers'
+// costs overlap.
+static uint64_t hidden_in(const struct function_costs *costs)
+{
+	return subtract_saturating(costs->makes_calls ? costs->largest_caller
+						      : costs->all_callers,
+				   costs->listed);
+}
+
+// yappi leaves built-in functions out of their callers' lines, but not out of
+// the calls above. What they called back is listed without a caller, so no more
+// is added to the functions' own time than the costliest first function shows
+// to be missing.
 static void add_built_ins(struct callgrind_input *in)
 {
-	vec_each (costs, &in->costs) {
-		const uint64_t hidden = subtract_saturating(
-			costs->makes_calls ? costs->largest_caller
-					   : costs->all_callers,
-			costs->listed);
+	const struct event_column *column = in->columns.at;
+	uint64_t hidden = 0, whole = 0;
 
-		named_add_exact(in->prof, in->run, in->columns.at->event,
-				costs->location, hidden);
-		named_add_calls(in->prof, in->run, in->columns.at->event, 0,
-				costs->location, 0, hidden);
+	vec_each (costs, &in->costs) {
+		hidden = add_saturating(hidden, hidden_in(costs));
+		if (!costs->all_callers)
+			whole = MAX(whole, costs->listed);
+	}
+
+	const uint64_t missing =
+		MIN(subtract_saturating(whole, column->found), hidden);
+
+	vec_each (costs, &in->costs) {
+		named_add_exact(
+			in->prof, in->run, column->event, costs->location,
+			share_of(missing, hidden_in(costs), MAX(hidden, 1U)));
+		named_add_calls(in->prof, in->run, column->event, 0,
+				costs->location, 0, hidden_in(costs));
 	}
 }
 
@@ -385,6 +403,17 @@ static struct error *add_line(struct callgrind_input *in, struct span line)
 	return NULL;
 }
 
+static void cut_total(struct callgrind_input *in, struct span number)
+{
+	const uint64_t sum = in->columns.len ? in->columns.at->total : 0;
+	uint64_t total = 0;
+
+	if (sum && span_to_u64(number, &total))
+		vec_each (column, &in->columns)
+			column->total =
+				share_of(column->total, MIN(total, sum), sum);
+}
+
 // A function needs its file if another has its name, and that one may come
 // later.
 static void find_namesakes(struct callgrind_names *names, struct span head)
@@ -419,7 +448,9 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 		    !span_starts(line, "totals:") &&
 		    !span_starts(line, "summary:"))
 			break;
-		if (line.len && *line.at != '#')
+		if (span_skip(&line, CALLGRIND_TOTAL))
+			cut_total(&in, line);
+		else if (line.len && *line.at != '#')
 			TRY(text_error_here(src, add_line(&in, line)));
 	}
 	move_to(&in, 0, 0);

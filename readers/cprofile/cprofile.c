@@ -94,16 +94,24 @@ static uint64_t read_ns(struct marshal *m)
 	return round_to_u64(marshal_number(m) * (double)NS_PER_SECOND);
 }
 
+// All calls and the outermost, which yappi writes the other way round.
+static uint64_t read_calls(struct marshal *m, bool has_two)
+{
+	const double first = marshal_number(m);
+	const double second = has_two ? marshal_number(m) : 0;
+
+	return round_to_u64(MAX(first, second));
+}
+
 static void read_caller(struct cprofile_input *in,
 			const struct marshal_key *key)
 {
 	struct marshal *m = &in->marshal;
 	const uint32_t items = marshal_open_tuple(m);
 	struct timed caller = { function_of(in, key), true,
-				.calls = round_to_u64(marshal_number(m)) };
+				.calls = read_calls(m, items == CALLER_ITEMS) };
 
 	if (items == CALLER_ITEMS) {
-		marshal_number(m);
 		marshal_number(m);
 		caller.total_ns = read_ns(m);
 	} else if (items) {
@@ -121,8 +129,7 @@ static void read_entry(struct cprofile_input *in, const struct marshal_key *key)
 
 	if (marshal_open_tuple(m) != ENTRY_ITEMS)
 		marshal_fail(m, "five figures for a function");
-	marshal_number(m);
-	entry.calls = round_to_u64(marshal_number(m));
+	entry.calls = read_calls(m, true);
 	entry.self_ns = read_ns(m);
 	entry.total_ns = read_ns(m);
 	vec_push(&in->entries, entry);

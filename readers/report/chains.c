@@ -218,6 +218,28 @@ static uint32_t back_to_owner(const struct chains *chains,
 	return physical_of(chains, node);
 }
 
+// Shares of the branch above are of its branches alone, so they do not tell how
+// many samples end at an outer call of a recursive function. Only that call is
+// sure.
+static uint32_t sure_end(const struct chains *chains,
+			 const struct chain_owner *owner, uint32_t node)
+{
+	const struct chain_node *nodes = chains->nodes.at;
+	uint32_t end = node;
+	bool has_other = false;
+
+	if (!chains->is_relative || !chains->starts_at_root || !owner->name)
+		return node;
+	for (uint32_t at = node;
+	     at != TABLE_NONE && nodes[end].name == owner->name;
+	     at = nodes[at].parent) {
+		has_other |= nodes[at].name != owner->name;
+		if (has_other && nodes[at].name == owner->name)
+			end = at;
+	}
+	return end;
+}
+
 // Leaves in `open` the callers on the way to a node, outermost first. False if
 // that way is not a stack of the owner's own samples.
 static bool find_callers(struct chains *chains, const struct chain_owner *owner,
@@ -261,17 +283,19 @@ struct error *chains_divide(struct chains *chains,
 	for (uint32_t i = owner->first; prof->detail.stacks && i < owner->end;
 	     i++) {
 		const struct chain_node *node = &chains->nodes.at[i];
+		const uint32_t end = sure_end(chains, owner, i);
 		uint32_t stack = 0;
 
 		if (node->rest <= ROUNDING * (node->children + 1) ||
-		    left <= 0 || !find_callers(chains, owner, i))
+		    left <= 0 || !find_callers(chains, owner, end))
 			continue;
 		vec_each (caller, &chains->open)
 			TRY(push_name(chains, chains->nodes.at[*caller].name,
 				      &stack));
 		vec_push(parts_out,
 			 { profile_stack(prof, stack, owner->location),
-			   !chains->starts_at_root && node->children,
+			   end != i ||
+				   (!chains->starts_at_root && node->children),
 			   MIN(node->rest, left) });
 		left -= node->rest;
 	}

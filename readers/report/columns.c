@@ -205,6 +205,10 @@ bool report_parse_row(const struct report_layout *layout, size_t events,
 		    report_has(layout, REPORT_SYMBOL) && !layout->separator &&
 		    starts_with_level(span_trim(rest)))
 			continue;
+		// With -v, an address and a letter come before the symbol.
+		if (column == REPORT_SYMBOL &&
+		    span_starts(span_trim(rest), "0x"))
+			rest = span_after(rest, span_find(rest, "["));
 		*text = take_field(&rest, layout->separator);
 		if (column == REPORT_SYMBOL && !starts_with_level(*text))
 			return false;

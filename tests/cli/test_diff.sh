@@ -204,3 +204,21 @@ test_no_cost_falls_by_more_than_all_of_it() {
 	done
 	same "$(changes cost_points,cost_low,function --old old.* --new new.*)" '-100.00,-100.00,slow'
 }
+
+test_functions_that_an_edit_moved_are_no_regression() {
+	printf 'main;run:3 3000\nmain;run:7 1000\nmain;f (a.py:9) 500\nmain;g:1 400\nmain;g:2 100\n' >old
+	printf 'main;run:7 3000\nmain;run:11 1000\nmain;f (a.py:13) 500\nmain;g:1 400\nmain;g:2 100\n' >new
+	exits 0 profkit diff --fail-on-regression old new
+	same "$(changes change,function old new)" 'noise,f (a.py) noise,g:1 noise,g:2 noise,run'
+}
+
+test_totals_that_an_input_states_are_compared() {
+	local run cost
+	for run in old{1..4}:100 new{1..4}:500; do
+		cost=$((${run#*:} + ${run:3:1}))
+		printf '%s\n' 'events: ns' fn=main '1 200' cfn=parse 'calls=1 1' "1 $((cost + 1))" \
+			fn=parse '1 1' cfn=scan 'calls=1 1' "1 $cost" fn=scan "1 $cost" >"${run%:*}"
+	done
+	exits 1 profkit diff --total --fail-on-regression --old old? --new new?
+	same "$(changes cost_change,function --total --old old? --new new?)" 'up,main up,parse up,scan'
+}

@@ -22,6 +22,7 @@ test_callgrind_has_exact_counts_and_measured_totals() {
 	same "$(cell weight line=/src/sieve.h:3 --by line "$KEPT.callgrind")" 80
 	exits 0 profkit inspect "$KEPT.callgrind"
 	has out 'hares can be trusted'
+	same "$(severity unattributed --hide '^grind$' "$KEPT.callgrind")" ok
 }
 
 test_a_stated_total_above_the_whole_is_in_doubt() {
@@ -54,6 +55,9 @@ test_yappis_built_in_functions_count_for_their_callers() {
 	printf '%s\n' 'creator: yappi' 'events: Ticks' fn=main '1 5' cfn=sign 'calls=1 0' '0 95' \
 		fn=sign '1 5' cfn=power 'calls=1 0' '0 80' fn=power '1 2' >in
 	same "$(rows weight,total_weight,function in)" '80,80,power 15,95,sign 5,100,main'
+	# What a built-in calls back is there already.
+	printf '%s\n' fn=callback '1 88' >>in
+	same "$(rows weight,total_weight,function in)" '88,88,callback 5,95,sign 5,100,main 2,80,power'
 }
 
 test_pprofs_callgrind_files_count_no_calls() {
@@ -82,6 +86,41 @@ test_folded_stacks_whose_names_look_like_a_heading_are_folded_stacks() {
 test_folded_durations_on_many_lines_are_not_samples() {
 	{ printf 'main;step 5000\n%.0s' {1..2000} && echo 'main 900000'; } >in
 	same "$(rows samples,weight,function in)" '-,10000000,step -,900000,main'
+}
+
+test_own_callgrind_export_keeps_the_totals_of_a_cycle() {
+	printf 'main;even 60\nmain;even;odd;even 20\nmain;even;odd;even;odd;leaf 20\n' >in
+	profkit export -q --to callgrind in >exported
+	same "$(cell total_weight function=odd exported) $(cell total_weight function=even exported)" '40 100'
+}
+
+test_relative_chains_give_a_cycle_no_more_than_it_has() {
+	cat >in <<-'END'
+		# Samples: 100 of event 'cycles'
+		# Overhead  Command  Symbol
+		    60.00%  k  [.] leaf
+		            |
+		            ---main
+		               |
+		               |--90.00%--a
+		               |          leaf
+		               |
+		                --10.00%--leaf
+		    40.00%  k  [.] even
+		            |
+		            ---main
+		               even
+		               |
+		                --100.00%--odd
+		                          even
+	END
+	same "$(cell total_samples function=a in) $(cell total_samples function=odd in)" '54 0'
+	same "$(severity broken-stacks in)" warning
+}
+
+test_a_verbose_perf_report_is_read() {
+	printf '%s\n' '# Overhead  Command  Shared Object  Symbol' '60.00%  k  /bin/k  0x1241     d [.] rec' '40.00%  k  /bin/k  0x1155     B [.] leaf' >in
+	same "$(rows percent,module,function in)" '60.00,k,rec 40.00,k,leaf'
 }
 
 test_a_callees_cost_is_split_as_measured_and_not_by_calls() {
@@ -159,6 +198,12 @@ test_cprofile_has_exact_calls_and_its_own_totals() {
 test_cprofiles_overhead_widens_the_intervals() {
 	same "$(rows percent,low,high -n 2 "$KEPT.cprofile")" '50.00,30.00,83.33 20.00,20.00,33.33'
 	same "$(severity profiler-overhead "$KEPT.cprofile")" warning
+}
+
+test_yappis_pstats_have_their_two_counts_swapped() {
+	need python3
+	python3 -c "import marshal; marshal.dump({('a.py', 1, 'fib'): (177, 1, 1.0, 1.0, {})}, open('in', 'wb'))"
+	same "$(cell calls function=fib in)" 177
 }
 
 test_pythons_own_files_are_read() {

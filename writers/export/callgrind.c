@@ -7,6 +7,7 @@
 #include "analysis/walk.h"
 #include "base/escape.h"
 #include "model/runtime.h"
+#include "readers/callgrind/callgrind.h"
 #include "writers/export/export.h"
 
 #define NO_CALLEE UINT32_MAX
@@ -275,6 +276,11 @@ static void put_sites(struct callgrind_writer *w)
 		fprintf(out, "%" PRIu32,
 			site->file == home_file(w, function) ? site->line : 0);
 		put_weights(w, site);
+		if (w->graph.calls->cycle[function] &&
+		    (site == &vec_last(&w->sites) ||
+		     site[1].function != function))
+			fprintf(out, CALLGRIND_TOTAL "%" PRIu64 "\n",
+				w->graph.nodes[function].entry->total.weight);
 	}
 }
 
