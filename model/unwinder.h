@@ -47,7 +47,10 @@ struct unwind_request {
 	const struct address_space *space;
 	// May be null.
 	const struct stack_reader *beyond;
-	// The same for generated code; may be null.
+	// If the thread has run on since the copy was made, the highest stack
+	// pointer of its last few samples; otherwise zero.
+	uint64_t recent_sp;
+	// The same as `beyond` for generated code; may be null.
 	const struct stack_reader *code;
 	// Runtimes were told to keep frame pointers in such code.
 	bool generated_keeps_fp;

@@ -127,12 +127,15 @@ static void end_wait(struct thread_account *account, uint64_t time_ns)
 	account->woken_ns = wait.end_ns;
 	if (wait_is_long(account, wait.end_ns)) {
 		vec_push(&account->long_waits, wait);
+		account->ended_in |= 1U << WAIT_POOLS;
 		return;
 	}
 
 	struct wait_pool *pool = pool_for(account, wait.whole_ns);
 
+	account->ended_in |= 1U << (pool - account->pools);
 	pool->ns += wait.end_ns - wait.start_ns;
+	pool->polled_ns += account->wait.polled_ns;
 	// Without switch records, many may have passed for one.
 	if (!account->exact && account->new_waits != UNKNOWN_WAITS)
 		wait.whole_ns /= MAX(account->new_waits, 1U);
@@ -145,7 +148,9 @@ static void measure_until(struct thread_account *account, uint64_t time_ns)
 {
 	const uint64_t ns = timeline_advance(&account->line, time_ns);
 
-	account->unassigned_ns[account->line.state] += ns;
+	*(account->has_yielded
+		  ? &account->yielded_ns
+		  : &account->unassigned_ns[account->line.state]) += ns;
 	if (ns >= account->longest_turn_ns) {
 		account->longest_turn_ns = ns;
 		account->longest_turn_end_ns = account->line.since_ns;
@@ -171,6 +176,7 @@ static void enter(struct thread_account *account, enum state state)
 	if (state == STATE_BLOCKED)
 		account->run->running_at_change_ns = account->run->running_ns;
 	account->line.state = state;
+	account->has_yielded = false;
 	memset(&account->wait, 0, sizeof(account->wait));
 	account->wait.start_ns = account->line.since_ns;
 }
@@ -263,6 +269,12 @@ static void infer_switches(struct thread_account *account, uint64_t time_ns,
 	measure_until(account, account->line.since_ns + preempted_ns);
 	account->line.state = STATE_RUNNING;
 	measure_until(account, account->line.since_ns + run_ns);
+	// It has run since the last reading, so what is left from before that
+	// was in waits that no poll saw.
+	if (blocked && account->new_waits > 1 &&
+	    account->new_waits != UNKNOWN_WAITS)
+		account->pools->ns +=
+			timeline_advance(&account->line, account->counted_ns);
 	enter(account, blocked ? STATE_BLOCKED : STATE_RUNNING);
 }
 
@@ -357,6 +369,24 @@ void account_wait_seen(struct thread_account *account, struct observation seen)
 	account->wait.seen = seen;
 }
 
+void account_begin_reading(struct thread_account *account)
+{
+	account->ended_in = 0;
+}
+
+void account_past_wait_seen(struct thread_account *account,
+			    struct observation seen)
+{
+	for (size_t i = 0; i < WAIT_POOLS; i++)
+		if (account->ended_in == 1U << i)
+			vec_push(
+				&account->pools[i].seen,
+				(struct past_wait){ .seen = seen,
+						    .end_ns = account->woken_ns,
+						    .polls = 1,
+						    .ends_in_wake_up = true });
+}
+
 void account_holder(struct thread_account *account, uint64_t time_ns,
 		    str_id holder, uint32_t stack)
 {
@@ -412,9 +442,10 @@ void account_child_exit(struct thread_account *account, str_id child,
 	account->wait.seen.holder = account->wait.seen.number = 0;
 }
 
-void account_polled(struct thread_account *account)
+void account_polled(struct thread_account *account, uint64_t gap_ns)
 {
 	account->wait.polls += account->wait.is_seen;
+	account->wait.polled_ns += account->wait.is_seen ? gap_ns : 0;
 }
 
 // A recorder that is killed should leave most of a wait that was still going

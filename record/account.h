@@ -91,6 +91,11 @@ struct wait_pool {
 	past_wait_vec seen;
 	// The last one that has been given time.
 	struct observation last;
+	// Since the thread began: the time that has been given out, the part of
+	// it that got no stack, and the time that the polls in these waits
+	// stand for.
+	uint64_t given_ns, unplaced_ns, polled_ns;
+	bool has_several_stacks;
 };
 
 struct thread_account {
@@ -106,19 +111,25 @@ struct thread_account {
 	uint64_t born_ns, woken_ns;
 	// The present wait.
 	struct {
-		uint64_t start_ns, polls;
+		uint64_t start_ns, polls, polled_ns;
 		bool is_seen;
 		struct observation seen;
 	} wait;
 
 	// For the states running and runnable.
 	uint64_t unassigned_ns[STATE_COUNT];
+	// It is waiting for the CPU that went to a thread that it woke; and the
+	// time of such waits that is in no row.
+	bool has_yielded;
+	uint64_t yielded_ns;
 	// The longest stretch of those since the last row, and its end.
 	uint64_t longest_turn_ns, longest_turn_end_ns;
 	past_wait_vec long_waits;
 	// From the longest waits down. Without switch records, their lengths
 	// are not known, and all are in the first.
 	struct wait_pool pools[WAIT_POOLS];
+	// A bit for each pool that has got a wait since account_begin_reading.
+	unsigned ended_in;
 	struct observation last_sample;
 	uint64_t last_sample_ns;
 	// CPU time that samples stood for before it had been measured.
@@ -192,14 +203,20 @@ void account_timer_sample(struct thread_account *account, uint64_t time_ns,
 
 // Where the present wait is.
 void account_wait_seen(struct thread_account *account, struct observation seen);
+// With switch records: the same for a wait that ended while it was read. It is
+// used if all that have ended since the first call are short, and of one
+// length.
+void account_begin_reading(struct thread_account *account);
+void account_past_wait_seen(struct thread_account *account,
+			    struct observation seen);
 // Its holder from that time on. A stack of zero keeps what was known of it.
 void account_holder(struct thread_account *account, uint64_t time_ns,
 		    str_id holder, uint32_t stack);
 // A child process has exited between the two times.
 void account_child_exit(struct thread_account *account, str_id child,
 			uint64_t alive_ns, uint64_t gone_ns);
-// Called after each round of polls.
-void account_polled(struct thread_account *account);
+// Called after each round of polls, with the time since the round before.
+void account_polled(struct thread_account *account, uint64_t gap_ns);
 
 // Makes rows of what can be assigned by now.
 void account_settle(struct thread_account *account, uint64_t time_ns);

@@ -11,6 +11,7 @@
 #include "record/calls/stacks.h"
 
 enum {
+	MOST_KNOWN_CALLERS = 4096,
 	MOST_HELD_FILES = 500,
 	// Copies take memory, and no thread is polled while one is made.
 	LARGEST_COPY_BYTES = 64 << 20,
@@ -22,6 +23,7 @@ enum {
 void live_code_clear(struct live_code *code)
 {
 	table_clear(&code->files);
+	table_clear(&code->callers);
 	vec_clear(&code->run_addrs);
 	vec_clear(&code->frame_pointers);
 	jit_free(TAKE(code->jit));
@@ -194,6 +196,11 @@ struct stack_window {
 	uint64_t run_addr;
 	struct buffer *bytes;
 	uint64_t hash;
+	// The frames so far; and at the first reading, their number and the
+	// address.
+	const u64_vec *run_addrs;
+	size_t copied;
+	uint64_t first_addr;
 };
 
 static struct span read_live_stack(void *context, uint64_t run_addr,
@@ -201,6 +208,10 @@ static struct span read_live_stack(void *context, uint64_t run_addr,
 {
 	struct stack_window *window = context;
 
+	if (!window->copied) {
+		window->copied = window->run_addrs->len;
+		window->first_addr = run_addr;
+	}
 	if (run_addr < window->run_addr ||
 	    run_addr - window->run_addr + size > window->bytes->len) {
 		window->run_addr = run_addr;
@@ -238,7 +249,9 @@ static struct unwound_stack unwind(struct live_code *code, struct task_id id,
 				   struct unwind_request request)
 {
 	const struct unwinder *unwinder = &code->symbols->unwinder;
-	struct stack_window window = { .id = id, .bytes = &code->text };
+	struct stack_window window = { .id = id,
+				       .bytes = &code->text,
+				       .run_addrs = &code->run_addrs };
 	const struct stack_reader reader = { read_live_stack, &window };
 	struct code_window instructions = { .id = id };
 	const struct stack_reader code_reader = { read_live_code,
@@ -259,7 +272,27 @@ static struct unwound_stack unwind(struct live_code *code, struct task_id id,
 		found.unwind = unwinder->unwind(unwinder->context, &request,
 						&code->run_addrs);
 	found.read_later = window.hash;
+	if (window.copied && window.copied <= code->run_addrs.len &&
+	    request.recent_sp) {
+		const uint64_t place[] = {
+			window.first_addr, code->run_addrs.at[window.copied - 1]
+		};
+
+		found.copied = window.copied;
+		found.place =
+			hash_bytes(place, sizeof(place), (uint64_t)id.pid);
+	}
 	return found;
+}
+
+static uint32_t *callers_at(struct live_code *code, uint64_t place)
+{
+	if (code->callers.len > MOST_KNOWN_CALLERS)
+		table_clear(&code->callers);
+	return &table_entry_before(&code->callers,
+				   &(struct known_callers){ .place = place },
+				   stack)
+			->stack;
 }
 
 struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
@@ -275,6 +308,13 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 
 	struct unwound_stack found = unwind(code, id, request);
 
+	// Its callers were overwritten before they could be read.
+	if (found.copied && found.unwind >= UNWIND_CUT &&
+	    *callers_at(code, found.place)) {
+		code->run_addrs.len = found.copied;
+		found.stack = *callers_at(code, found.place);
+		found.unwind = UNWIND_GUESSED;
+	}
 	if (code->jit) {
 		jit_follow(code->jit, id, request.space);
 		vec_extend(&code->frame_pointers, code->run_addrs.len);
@@ -285,6 +325,8 @@ struct unwound_stack live_code_unwind(struct live_code *code, struct task_id id,
 			address_space_find(request.space, addr);
 		uint32_t module = 0, named = 0;
 
+		if (i + 1 == found.copied && found.unwind < UNWIND_CUT)
+			*callers_at(code, found.place) = found.stack;
 		if (mapping) {
 			module = mapping->module;
 			addr = mapping_module_addr(mapping, addr);

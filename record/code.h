@@ -15,6 +15,16 @@ struct known_file {
 };
 
 // Set the first two members; the rest start as zeros.
+// Where a stack once went on past its copy, and the callers that were found
+// there.
+struct known_callers {
+	// A hash of the process, the last frame and the first address that was
+	// read.
+	uint64_t place;
+	// Not part of the key.
+	uint32_t stack;
+};
+
 struct live_code {
 	struct profile *prof;
 	const struct live_symbols *symbols;
@@ -26,6 +36,7 @@ struct live_code {
 	// Null unless scripts are named.
 	struct jit *jit;
 	TABLE(struct known_file) files;
+	TABLE(struct known_callers) callers;
 	uint64_t copied_bytes;
 	u64_vec run_addrs, frame_pointers;
 	struct buffer text, restored_stack;
@@ -38,6 +49,10 @@ struct unwound_stack {
 	// A hash of what had to be read from the live stack, past the end of
 	// the copy; zero if nothing.
 	uint64_t read_later;
+	// If so, how many frames the copy gave, and where it ended, as in
+	// known_callers.
+	size_t copied;
+	uint64_t place;
 };
 
 void live_code_clear(struct live_code *code);

@@ -23,7 +23,9 @@ enum {
 struct call_reading {
 	enum proc_result result;
 	struct task_call call;
-	// The thread had left the call once its stack was copied.
+	// When the call had been read.
+	uint64_t time_ns;
+	// The thread may have left it before its stack was copied.
 	bool has_woken;
 };
 
@@ -45,6 +47,7 @@ static struct call_reading read_call(struct tracker *tracker, struct task_id id)
 	enum proc_result memory = PROC_MISSED;
 
 	reading.result = proc_call(id, &reading.call);
+	reading.time_ns = monotonic_ns();
 	if (reading.result == PROC_DONE)
 		memory = proc_memory(id, reading.call.sp, STACK_COPY_BYTES,
 				     &tracker->stack_copy);
@@ -143,6 +146,10 @@ static void observe_wait(struct tracker *tracker, struct live_thread *thread,
 	seen.awaits_child =
 		target->ends_with_child && thread->process->children;
 	target->seen_ns = thread->polled_ns;
+	if (reading->has_woken && thread->account.exact) {
+		account_past_wait_seen(&thread->account, seen);
+		return;
+	}
 	account_wait_seen(&thread->account, seen);
 	holder_find(tracker, thread);
 }
@@ -161,6 +168,7 @@ static void poll_with_switches(struct tracker *tracker,
 
 	const uint64_t before_ns = monotonic_ns();
 
+	account_begin_reading(account);
 	if (wanted)
 		reading = read_call(tracker, thread->id);
 
@@ -173,8 +181,13 @@ static void poll_with_switches(struct tracker *tracker,
 		return;
 	if (counted)
 		account_counters(account, thread->polled_ns, &counters, false);
-	if (account->line.state == STATE_BLOCKED &&
-	    account->wait.start_ns <= before_ns)
+
+	const bool is_blocked = account->line.state == STATE_BLOCKED;
+
+	// If its present wait began during the reading, that may be of either.
+	reading.has_woken =
+		!is_blocked || account->wait.start_ns > reading.time_ns;
+	if (reading.has_woken || account->wait.start_ns <= before_ns)
 		observe_wait(tracker, thread, &reading);
 }
 
@@ -352,8 +365,11 @@ void poll_threads(struct tracker *tracker, bool last)
 {
 	const uint64_t now_ns = monotonic_ns();
 	const size_t known = tracker->threads.len;
+	const uint64_t gap_ns =
+		now_ns - MAX(tracker->round_ns, tracker->run.start_ns);
 
 	tracker->round++;
+	tracker->round_ns = now_ns;
 	tracker_catch_up(tracker, now_ns);
 
 	// Children come before their parents, which may end as soon as they
@@ -366,7 +382,7 @@ void poll_threads(struct tracker *tracker, bool last)
 			tracker_follow_sibling(tracker, thread);
 		if (!thread->ended)
 			poll_thread(tracker, thread, now_ns, last);
-		account_polled(&thread->account);
+		account_polled(&thread->account, gap_ns);
 	}
 	// Only now is it known where each holder is.
 	vec_each (each, &tracker->threads)

@@ -10,7 +10,8 @@
 enum {
 	// A thread that runs for so many periods without a sample is looked
 	// into.
-	DIAGNOSIS_PERIODS = 2
+	DIAGNOSIS_PERIODS = 2,
+	RECENT_SAMPLES = 8,
 };
 
 struct live_process {
@@ -57,6 +58,8 @@ struct live_thread {
 	uint64_t polled_ns;
 	// As in struct unwound_stack, for its last sample.
 	uint64_t read_later;
+	// The stack pointers of its last samples, the latest first.
+	uint64_t recent_sps[RECENT_SAMPLES];
 	// Its running time at which to ask next why it gets no samples.
 	uint64_t diagnosis_due_ns;
 	// It began during the run, and has had no sample yet.
@@ -96,7 +99,10 @@ struct tracker {
 
 	VEC(struct live_thread *) threads;
 	TABLE(struct task_entry) by_id;
-	uint64_t round, threads_seen;
+	// The rounds of polls so far, and when the last began.
+	uint64_t round, round_ns, threads_seen;
+	// The thread that was preempted last.
+	pid_t preempted;
 	// How many of the processes that ended lately had hardly run, and when
 	// the last was seen.
 	uint64_t brief_processes, brief_ended_ns;

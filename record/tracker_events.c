@@ -3,6 +3,9 @@
 
 #include "record/tracker.h"
 
+// The most time between the records of a switch's two threads.
+#define ONE_SWITCH_NS 20000
+
 static void on_fork(struct tracker *tracker, const struct live_event *event)
 {
 	const struct live_thread *parent =
@@ -59,8 +62,16 @@ static struct observation observe_sample(struct tracker *tracker,
 		    !address_space_find(&thread->process->space, pc)))
 		return (struct observation){ 0 };
 
-	struct unwound_stack found = tracker_unwind(
-		tracker, thread, sample->request, event->time_ns);
+	struct unwind_request request = sample->request;
+	uint64_t *sps = thread->recent_sps;
+
+	memmove(sps + 1, sps, (RECENT_SAMPLES - 1) * sizeof(*sps));
+	sps[0] = request.registers[host.sp];
+	for (size_t i = 0; i < RECENT_SAMPLES; i++)
+		request.recent_sp = MAX(request.recent_sp, sps[i]);
+
+	struct unwound_stack found =
+		tracker_unwind(tracker, thread, request, event->time_ns);
 
 	// What was read after the sample had been taken is certain only if it
 	// was there before, too.
@@ -124,6 +135,34 @@ static void on_loss(struct tracker *tracker, const struct live_event *event)
 	}
 }
 
+// Whether it last waited for something that another thread does in a system
+// call.
+static bool is_woken_by_a_call(const struct live_thread *thread)
+{
+	const enum wait_kind kind = thread->target.kind;
+
+	return kind == WAIT_LOCK || kind == WAIT_CONDITION ||
+	       kind == WAIT_PIPE || kind == WAIT_PEER || kind == WAIT_CLIENT;
+}
+
+// A thread is mostly preempted wherever it happens to be. But one that wakes
+// another often loses its CPU to it at once, in that very call.
+static void on_switch(struct tracker *tracker, struct live_thread *thread,
+		      const struct live_event *event)
+{
+	struct live_thread *last = tracker_thread(tracker, tracker->preempted);
+	const bool wakes = thread->account.line.state == STATE_BLOCKED;
+
+	if (wakes && is_woken_by_a_call(thread) && last &&
+	    last->account.line.state == STATE_RUNNABLE &&
+	    event->time_ns < last->account.line.since_ns + ONE_SWITCH_NS)
+		last->account.has_yielded = true;
+	if (event->state == STATE_RUNNABLE)
+		tracker->preempted = thread->id.tid;
+	thread->woken |= wakes;
+	account_switch(&thread->account, event->time_ns, event->state);
+}
+
 static void on_thread_event(struct tracker *tracker, struct live_thread *thread,
 			    const struct live_event *event)
 {
@@ -135,8 +174,7 @@ static void on_thread_event(struct tracker *tracker, struct live_thread *thread,
 		on_sample(tracker, thread, event);
 		break;
 	case LIVE_SWITCH:
-		thread->woken |= thread->account.line.state == STATE_BLOCKED;
-		account_switch(&thread->account, event->time_ns, event->state);
+		on_switch(tracker, thread, event);
 		break;
 	case LIVE_EXIT:
 		on_thread_exit(tracker, thread, event->time_ns);

@@ -140,6 +140,7 @@ static void explain_no_sampler(const struct survey *survey,
 static void check_unsampled_time(const struct survey *survey)
 {
 	struct weight_sum weight = { 0 };
+	uint64_t runnable = 0;
 
 	vec_each (unnamed, &survey->unnamed) {
 		if (!survey_is_unplaced(survey, unnamed) ||
@@ -147,6 +148,9 @@ static void check_unsampled_time(const struct survey *survey)
 			continue;
 		weight.all += unnamed->weight.all;
 		weight.running += unnamed->weight.running;
+		runnable += unnamed->state == STATE_RUNNABLE
+				    ? unnamed->weight.all
+				    : 0;
 	}
 	if (!weight.all)
 		return;
@@ -158,6 +162,8 @@ static void check_unsampled_time(const struct survey *survey)
 		explain_no_sampler(survey, found);
 	else if (survey_fact(survey, FACT_LOST, NULL))
 		ADD(found, RECORDER_FELL_BEHIND);
+	else if (runnable > weight.all / 2)
+		ADD(found, AFTER_WAKING_ANOTHER);
 	else
 		ADD(found, BETWEEN_SAMPLES);
 }

@@ -1,6 +1,7 @@
 #include "symbolize/unwind/guess.h"
 
 #include "model/runtime.h"
+#include "symbolize/code/jumps.h"
 #include "symbolize/find/binary.h"
 #include "symbolize/unwind/callers.h"
 
@@ -39,6 +40,24 @@ static bool calls_directly(const struct walk_frame *caller,
 	return has_known_target(caller) &&
 	       offset_in_target(caller, callee) ==
 		       callee->site->function_offset;
+}
+
+bool cannot_have_called(const struct walk_frame *caller,
+			const struct walk_frame *callee)
+{
+	struct binary *binary = caller->site->binary;
+
+	if (caller->is_interrupted || caller->site->call.kind != CALL_DIRECT ||
+	    !callee->site->function_size || calls_directly(caller, callee))
+		return false;
+
+	const struct symbol *called =
+		symtab_find(binary_symtab(binary), caller->site->call.target);
+
+	return called &&
+	       callee->site->link_addr - called->start >=
+		       called->end - called->start &&
+	       !may_jump_out(binary->object, binary_symtab(binary), called);
 }
 
 // The search of one frame for the place where its caller's begins.

@@ -23,3 +23,7 @@ bool guess_without_cfi(const struct unwind_walk *walk,
 // Whether a frame without CFI, for which no caller was found, never had one.
 bool guess_is_outermost(const struct unwind_walk *walk,
 			const struct walk_frame *frame);
+
+// Whether the caller called another function, which jumps to none.
+bool cannot_have_called(const struct walk_frame *caller,
+			const struct walk_frame *callee);

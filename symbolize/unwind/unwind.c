@@ -96,6 +96,75 @@ static bool go_on_by_chain(const struct unwind_walk *walk,
 	return has_root;
 }
 
+// What is past the copy is read later, when other calls may have overwritten
+// it.
+static bool was_read_later(const struct unwind_walk *walk,
+			   const struct walk_frame *frame)
+{
+	return walk->request->recent_sp &&
+	       walk_sp(walk, frame) - walk->stack.run_addr >
+		       walk->stack.bytes.len;
+}
+
+// If the thread often leaves this depth, another's callers may be there now.
+// Where a function calls itself, or a signal came, they would fit as well as
+// the true ones.
+static bool could_fit_any_callers(const struct unwind_walk *walk,
+				  const struct walk_frame *last,
+				  const u64_vec *run_addrs)
+{
+	if (walk->request->recent_sp <=
+	    walk->stack.run_addr + walk->stack.bytes.len)
+		return false;
+	for (size_t i = 0; i + 1 < run_addrs->len; i++)
+		if (last->is_interrupted || run_addrs->at[i] == last->run_addr)
+			return true;
+	return false;
+}
+
+// Where a stack leaves its copy.
+struct copy_end {
+	struct walk_frame last;
+	// How many frames came from the copy; zero while all do.
+	size_t count;
+};
+
+static enum unwind checked_step(const struct unwind_walk *walk,
+				struct walk_frame *frame,
+				const u64_vec *run_addrs, struct copy_end *copy)
+{
+	const struct walk_frame callee = *frame;
+	const enum unwind end = step(walk, frame);
+
+	if (end || !was_read_later(walk, frame) || frame->is_interrupted)
+		return end == UNWIND_CUT_BAD_FRAME && copy->count
+			       ? UNWIND_CUT_STACK_COPY
+			       : end;
+	if (!copy->count) {
+		*copy = (struct copy_end){ callee, run_addrs->len };
+		if (could_fit_any_callers(walk, &callee, run_addrs))
+			return UNWIND_CUT_STACK_COPY;
+	}
+	return cannot_have_called(frame, &callee) ? UNWIND_CUT_STACK_COPY
+						  : UNWIND_NONE;
+}
+
+static enum unwind finish(const struct unwind_walk *walk,
+			  const struct walk_frame *frame, enum unwind end,
+			  const struct copy_end *copy, u64_vec *run_addrs)
+{
+	if (end == UNWIND_CUT_STACK_COPY && copy->count) {
+		run_addrs->len = copy->count;
+		frame = &copy->last;
+	} else if (end != UNWIND_CUT_BAD_FRAME) {
+		return end;
+	}
+	if ((end == UNWIND_CUT_BAD_FRAME && end_at_root(walk, run_addrs)) ||
+	    go_on_by_chain(walk, frame, run_addrs))
+		return frame->is_guessed ? UNWIND_GUESSED : UNWIND_WHOLE;
+	return end;
+}
+
 enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 			 u64_vec *run_addrs_out)
 {
@@ -123,6 +192,8 @@ enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 		.is_interrupted = true,
 	};
 
+	struct copy_end copy = { 0 };
+
 	if (!frame.mapping)
 		return UNWIND_CUT_NO_BINARY;
 	frame.site = site_at(cache, cpu, frame.mapping, request->pc);
@@ -138,14 +209,13 @@ enum unwind unwind_stack(void *symbolizer, const struct unwind_request *request,
 				request->frame_pointers_out,
 				registers_get(&frame.registers, cpu->fp).value);
 
-		const enum unwind end = step(&walk, &frame);
+		const enum unwind end =
+			request->recent_sp ? checked_step(&walk, &frame,
+							  run_addrs_out, &copy)
+					   : step(&walk, &frame);
 
-		if (end == UNWIND_CUT_BAD_FRAME &&
-		    (end_at_root(&walk, run_addrs_out) ||
-		     go_on_by_chain(&walk, &frame, run_addrs_out)))
-			return frame.is_guessed ? UNWIND_GUESSED : UNWIND_WHOLE;
 		if (end)
-			return end;
+			return finish(&walk, &frame, end, &copy, run_addrs_out);
 		vec_push(run_addrs_out, frame.run_addr);
 	}
 	return UNWIND_CUT_DEPTH_LIMIT;

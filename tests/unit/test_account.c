@@ -90,7 +90,7 @@ static void wait_between(struct account_case *b, int from, int until,
 	if (name)
 		account_wait_seen(&b->account, in(b, name));
 	while (polls--)
-		account_polled(&b->account);
+		account_polled(&b->account, MS(5));
 	account_switch(&b->account, MS(until), STATE_RUNNING);
 }
 
@@ -556,7 +556,7 @@ static void random_step(struct account_case *b, uint64_t now_ns, uint64_t dice,
 		break;
 	case 3:
 		account_wait_seen(&b->account, in(b, "sleep"));
-		account_polled(&b->account);
+		account_polled(&b->account, MS(5));
 		break;
 	case 6:
 		account_timer_sample(&b->account, now_ns,

@@ -9,8 +9,12 @@
 #include "record/timer/preload/preload.h"
 
 enum {
+	// The kernel's frame for a signal, if it is too old to say.
+	LEAST_FRAME_BYTES = 2048,
 	// What the handler needs beyond the kernel's frame.
 	HANDLER_STACK_BYTES = 1024,
+	// What one of the program's is taken to need.
+	OTHER_HANDLER_BYTES = 4096,
 	// So much of the shared memory is kept where it would be locked.
 	LOCKED_CHANNEL_BYTES = 256 * 1024,
 };
@@ -64,6 +68,31 @@ long our_ptrace(long request, long pid, long a, long b)
 	return NEXT(ptrace)(request, pid, a, b);
 }
 
+// Our signal can come while the program's handler runs on its signal stack.
+// Many runtimes keep a small one only to report a crash, which does no harm.
+static void check_nested_handlers(void)
+{
+	if (process.has_stack_handler && process.has_tight_stack)
+		process_restrict(MODE_ASLEEP);
+}
+
+int our_sigaction(int number, const struct sigaction *action,
+		  struct sigaction *old_out) REPLACES(sigaction);
+int our_sigaction(int number, const struct sigaction *action,
+		  struct sigaction *old_out)
+{
+	const bool is_crash = number == SIGSEGV || number == SIGBUS ||
+			      number == SIGILL || number == SIGFPE ||
+			      number == SIGABRT || number == SIGTRAP;
+
+	if (action && action->sa_flags & SA_ONSTACK && !is_crash &&
+	    action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
+		process.has_stack_handler = true;
+		check_nested_handlers();
+	}
+	return NEXT(sigaction)(number, action, old_out);
+}
+
 // The program never learns of our signal stack. One of its own takes the place
 // of ours for as long as it is set.
 int our_sigaltstack(const stack_t *stack, stack_t *old_out)
@@ -73,9 +102,17 @@ int our_sigaltstack(const stack_t *stack, stack_t *old_out)
 	const stack_t wanted = stack ? *stack : (stack_t){ 0 };
 	const bool disables = wanted.ss_flags & SS_DISABLE;
 
-	if (stack && !disables && getauxval &&
-	    wanted.ss_size < getauxval(AT_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
-		process_restrict(MODE_ASLEEP);
+	if (stack && !disables && getauxval) {
+		const size_t frame =
+			getauxval(AT_MINSIGSTKSZ) ?: LEAST_FRAME_BYTES;
+
+		if (wanted.ss_size < frame + HANDLER_STACK_BYTES)
+			process_restrict(MODE_ASLEEP);
+		if (wanted.ss_size <
+		    2 * frame + HANDLER_STACK_BYTES + OTHER_HANDLER_BYTES)
+			process.has_tight_stack = true;
+		check_nested_handlers();
+	}
 
 	struct thread *thread = thread_self();
 	const int result = NEXT(sigaltstack)(stack, old_out);

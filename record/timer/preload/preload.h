@@ -76,6 +76,9 @@ struct process {
 	atomic_bool is_filtered;
 	// Its own code could bring that about unseen.
 	bool may_set_filter;
+	// It has a handler that runs on a signal stack and returns; and a
+	// signal stack without room for both that and ours.
+	atomic_bool has_stack_handler, has_tight_stack;
 	// How many threads are between process_enter and process_leave.
 	_Atomic int inside;
 };
@@ -113,7 +116,7 @@ static inline uint64_t read_clock(clockid_t clock)
 #define REPLACED(X) \
 	X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) \
 	X(system) X(popen) X(prctl) X(ptrace) X(syscall) X(sigaltstack) \
-	X(mlockall) X(pthread_create) X(thrd_create) X(pthread_cancel)
+	X(sigaction) X(mlockall) X(pthread_create) X(thrd_create) X(pthread_cancel)
 // clang-format on
 
 enum replaced {
