@@ -176,6 +176,30 @@ static int signal_stack(void)
 	       !(old.ss_flags & SS_DISABLE);
 }
 
+static void busy_handler(int number)
+{
+	volatile char room[2048];
+
+	room[0] = (char)number;
+	work();
+	room[sizeof(room) - 1] = room[0];
+}
+
+// The classic SIGSTKSZ, above a guard page.
+static int tight_stack(void)
+{
+	const size_t guard = 65536, size = 8192;
+	char *pages = mmap(NULL, guard + size, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const stack_t stack = { .ss_sp = pages + guard, .ss_size = size };
+	const struct sigaction action = { .sa_handler = busy_handler,
+					  .sa_flags = SA_ONSTACK };
+
+	return mprotect(stack.ss_sp, size, PROT_READ | PROT_WRITE) ||
+	       sigaltstack(&stack, NULL) || sigaction(SIGUSR1, &action, NULL) ||
+	       raise(SIGUSR1);
+}
+
 // As launchers do in a child, past the C library's checks.
 static int reset_signals(void)
 {
@@ -262,6 +286,7 @@ int main(int argc, char **argv)
 		{ "coroutine", coroutine },
 		{ "locked", locked },
 		{ "signal-stack", signal_stack },
+		{ "tight-stack", tight_stack },
 		{ "reset-signals", reset_signals },
 		{ "traced", traced },
 		{ "ring", ring },

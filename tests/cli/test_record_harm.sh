@@ -55,6 +55,11 @@ test_program_sees_only_its_own_signal_stack() {
 	work_is_sampled
 }
 
+test_handler_on_a_tight_signal_stack_gets_no_second_signal() {
+	unharmed tight-stack
+	unsampled unsafe
+}
+
 test_program_may_reset_every_signal() {
 	unharmed reset-signals
 	unsampled unsafe

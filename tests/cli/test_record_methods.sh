@@ -192,6 +192,25 @@ test_thread_that_keeps_starting_others_is_still_sampled() {
 	between "$(elapsed_in work --state running)" 1.6 2.4
 }
 
+test_callers_beyond_a_large_frame_are_not_those_of_a_later_moment() {
+	need_perf_events
+	need_timers
+	cat >prog.c <<-END
+		#include <stdlib.h>
+		#include "burn.h"
+		KEEP void leaf(long n) { spin(n); }
+		KEEP void big(long n) { volatile char room[200000]; room[0] = 0, leaf(n), room[0] = 1; }
+		KEEP void with_room(void) { big(1000000 + rand() % 2000000); __asm__ volatile(""); }
+		KEEP void without(void) { leaf(500000 + rand() % 1000000); __asm__ volatile(""); }
+		int main(void) { for (int i = 0; i % 32 || cpu_s() < 2; i++) with_room(), without(); }
+	END
+	gcc -O2 -fomit-frame-pointer -I "$ROOT/testdata/workloads" prog.c -o prog
+	for method in perf timer; do
+		exits 0 profkit record --method $method -- ./prog
+		between "$(cell total_percent function=without --state running profkit.samples)" 22 44
+	done
+}
+
 test_go_keeps_its_callers_on_its_second_stack() {
 	need_perf_events
 	need go

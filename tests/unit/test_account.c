@@ -165,6 +165,57 @@ TEST(shortest_waits_keep_their_time_though_polls_seldom_catch_them)
 			 MS(4));
 }
 
+TEST(much_time_in_waits_that_no_poll_sees_goes_to_no_longer_wait)
+{
+	SCOPED(case_clear) struct account_case b;
+	uint64_t now_ns = 0;
+
+	case_init(&b, SAMPLING_PERF);
+	for (int i = 0; i < 10000; i++) {
+		now_ns = wait_briefly(&b, now_ns, 15, NULL);
+		if (i % 100 == 0)
+			now_ns = wait_briefly(&b, now_ns, 3000, "sleep");
+	}
+	account_close(&b.account, now_ns);
+	assert_int_equal(cost_in(b.run.prof, "sleep").weight, MS(300));
+	assert_int_equal(cost_in(b.run.prof, UNKNOWN_NAME).weight, MS(150));
+}
+
+TEST(wait_that_ended_while_it_was_read_counts_if_its_length_is_known)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_PERF);
+	account_begin_reading(&b.account);
+
+	uint64_t now_ns = wait_briefly(&b, 0, 15, NULL);
+
+	account_past_wait_seen(&b.account, in(&b, "fault"));
+	account_begin_reading(&b.account);
+	now_ns = wait_briefly(&b, wait_briefly(&b, now_ns, 15, NULL), 3000,
+			      "sleep");
+	account_past_wait_seen(&b.account, in(&b, "either"));
+	account_close(&b.account, now_ns);
+	assert_int_equal(cost_in(b.run.prof, "fault").weight, 30000);
+	assert_int_equal(cost_in(b.run.prof, "sleep").weight, MS(3));
+}
+
+TEST(wait_for_a_cpu_after_waking_another_goes_to_no_sample)
+{
+	SCOPED(case_clear) struct account_case b;
+
+	case_init(&b, SAMPLING_PERF);
+	account_switch(&b.account, 0, STATE_RUNNING);
+	account_switch(&b.account, MS(2), STATE_RUNNABLE);
+	b.account.has_yielded = true;
+	account_switch(&b.account, MS(22), STATE_RUNNING);
+	account_perf_sample(&b.account, MS(25), in(&b, "work"), false);
+	account_close(&b.account, MS(25));
+	assert_int_equal(cost_in(b.run.prof, "work").weight, MS(5));
+	assert_int_equal(ns_in(&b, UNKNOWN_NAME, STATE_RUNNABLE, UNWIND_NONE),
+			 MS(20));
+}
+
 TEST(long_wait_that_was_missed_gets_no_stack)
 {
 	SCOPED(case_clear) struct account_case b;
@@ -633,6 +684,12 @@ int main(void)
 			missed_short_waits_go_to_short_waits_and_not_to_a_long_one),
 		cmocka_unit_test(
 			shortest_waits_keep_their_time_though_polls_seldom_catch_them),
+		cmocka_unit_test(
+			much_time_in_waits_that_no_poll_sees_goes_to_no_longer_wait),
+		cmocka_unit_test(
+			wait_that_ended_while_it_was_read_counts_if_its_length_is_known),
+		cmocka_unit_test(
+			wait_for_a_cpu_after_waking_another_goes_to_no_sample),
 		cmocka_unit_test(long_wait_that_was_missed_gets_no_stack),
 		cmocka_unit_test(
 			delay_is_told_apart_after_preemption_and_after_a_wake_up),
