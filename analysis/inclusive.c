@@ -85,7 +85,7 @@ void tally_take_inclusive(struct tally *tally)
 			       : entry;
 		const uint64_t cost = round_to_u64(row->cost.inclusive);
 
-		vec_extend(&stated, tally->entries.len);
+		vec_extend(&stated, (size_t)MAX(entry, from) + 1);
 
 		struct stated_costs *costs = &stated.at[entry];
 

@@ -1,11 +1,10 @@
 #include "record/account.h"
 
 #include "record/attribution.h"
+#include "record/short_waits.h"
 
 // Well beyond the longest pause between polls of an idle thread.
 #define UNWATCHED_NS (250 * NS_PER_MS)
-// The first pool has the waits from this length, and each next one from half.
-#define FIRST_POOL_NS (NS_PER_MS / 2)
 #define UNKNOWN_WAITS UINT64_MAX
 #define LONGEST_SLICE_NS (64 * FIRST_SLICE_NS)
 
@@ -109,16 +108,6 @@ static void cut_wait(struct thread_account *account, uint64_t time_ns)
 		vec_push(&account->long_waits, take_wait(account, time_ns));
 }
 
-static struct wait_pool *pool_for(struct thread_account *account, uint64_t ns)
-{
-	size_t pool = 0;
-
-	while (account->exact && pool + 1 < WAIT_POOLS &&
-	       ns < FIRST_POOL_NS >> pool)
-		pool++;
-	return &account->pools[pool];
-}
-
 static void end_wait(struct thread_account *account, uint64_t time_ns)
 {
 	struct past_wait wait = take_wait(account, time_ns);
@@ -131,7 +120,7 @@ static void end_wait(struct thread_account *account, uint64_t time_ns)
 		return;
 	}
 
-	struct wait_pool *pool = pool_for(account, wait.whole_ns);
+	struct wait_pool *pool = short_waits_pool(account, wait.whole_ns);
 
 	account->ended_in |= 1U << (pool - account->pools);
 	pool->ns += wait.end_ns - wait.start_ns;

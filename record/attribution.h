@@ -14,6 +14,13 @@ static inline uint64_t payable(int64_t owed_ns, uint64_t room_ns)
 	return owed_ns > 0 ? MIN((uint64_t)owed_ns, room_ns) : 0;
 }
 
+static inline struct observation guessed(struct observation seen)
+{
+	if (seen.unwind != UNWIND_NONE && seen.unwind < UNWIND_CUT)
+		seen.unwind = UNWIND_GUESSED;
+	return seen;
+}
+
 // Each gives a sample the running and preempted time that it stands for.
 void attribute_perf_sample(struct thread_account *account, uint64_t time_ns,
 			   struct observation seen, bool in_kernel);

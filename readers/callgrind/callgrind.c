@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "readers/callgrind/names.h"
+#include "readers/callgrind/yappi.h"
 #include "readers/named.h"
 #include "readers/text.h"
 
@@ -24,14 +25,6 @@ struct event_column {
 	// The line just read; what is not yet in a row, of the location and of
 	// its function's total; and the sum of the part.
 	uint64_t cost, self, total, found;
-};
-
-// What a function's lines add up to, and what its callers say that it took.
-struct function_costs {
-	uint32_t location;
-	// Not part of the key.
-	bool makes_calls;
-	uint64_t listed, all_callers, largest_caller;
 };
 
 struct callgrind_input {
@@ -56,75 +49,14 @@ struct callgrind_input {
 	bool is_sampled, lacks_calls, lacks_inclusive;
 	// Only for yappi, which has one event.
 	bool omits_built_ins;
-	TABLE(struct function_costs) costs;
+	struct yappi yappi;
 };
 
 static void input_clear(struct callgrind_input *in)
 {
 	callgrind_names_clear(&in->names);
 	vec_clear(&in->columns);
-	table_clear(&in->costs);
-}
-
-static struct function_costs *costs_of(struct callgrind_input *in,
-				       uint32_t location)
-{
-	const struct function_costs key = { .location = location };
-
-	return table_entry_before(&in->costs, &key, makes_calls);
-}
-
-// Of the line just read. `callee` is zero for a function's own cost.
-static void note_costs(struct callgrind_input *in, uint32_t callee)
-{
-	const uint64_t cost = in->columns.at->cost;
-	struct function_costs *costs = costs_of(in, in->function);
-
-	if (callee == in->function)
-		return;
-	costs->listed = add_saturating(costs->listed, cost);
-	if (!callee)
-		return;
-	costs->makes_calls = true;
-	costs = costs_of(in, callee);
-	costs->all_callers = add_saturating(costs->all_callers, cost);
-	costs->largest_caller = MAX(costs->largest_caller, cost);
-}
-
-// Only a function that makes calls can recurse, in which case its callers'
-// costs overlap.
-static uint64_t hidden_in(const struct function_costs *costs)
-{
-	return subtract_saturating(costs->makes_calls ? costs->largest_caller
-						      : costs->all_callers,
-				   costs->listed);
-}
-
-// yappi leaves built-in functions out of their callers' lines, but not out of
-// the calls above. What they called back is listed without a caller, so no more
-// is added to the functions' own time than the costliest first function shows
-// to be missing.
-static void add_built_ins(struct callgrind_input *in)
-{
-	const struct event_column *column = in->columns.at;
-	uint64_t hidden = 0, whole = 0;
-
-	vec_each (costs, &in->costs) {
-		hidden = add_saturating(hidden, hidden_in(costs));
-		if (!costs->all_callers)
-			whole = MAX(whole, costs->listed);
-	}
-
-	const uint64_t missing =
-		MIN(subtract_saturating(whole, column->found), hidden);
-
-	vec_each (costs, &in->costs) {
-		named_add_exact(
-			in->prof, in->run, column->event, costs->location,
-			share_of(missing, hidden_in(costs), MAX(hidden, 1U)));
-		named_add_calls(in->prof, in->run, column->event, 0,
-				costs->location, 0, hidden_in(costs));
-	}
+	yappi_clear(&in->yappi);
 }
 
 static void move_to(struct callgrind_input *in, uint32_t location,
@@ -208,7 +140,8 @@ static struct error *add_call(struct callgrind_input *in)
 	TRY(callgrind_take_callee(&in->names, in->callee_line, &to));
 
 	if (in->omits_built_ins)
-		note_costs(in, to.home);
+		yappi_note(&in->yappi, in->function, to.home,
+			   in->columns.at->cost);
 
 	const bool adds_to_total =
 		!from->is_nested && (to.is_nested || to.code != from->code);
@@ -246,7 +179,7 @@ static struct error *add_costs(struct callgrind_input *in, struct span line,
 	if (is_call)
 		return add_call(in);
 	if (in->omits_built_ins)
-		note_costs(in, 0);
+		yappi_note(&in->yappi, in->function, 0, in->columns.at->cost);
 	vec_each (column, &in->columns) {
 		column->self = add_saturating(column->self, column->cost);
 		column->found = add_saturating(column->found, column->cost);
@@ -457,7 +390,7 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 	TRY(text_check_understood(src, in.unread, "callgrind's format"));
 	if (!in.columns.len)
 		return error_new("its line 'events:' names no event");
-	add_built_ins(&in);
+	yappi_add_built_ins(&in.yappi, prof, in.run, in.columns.at->event);
 	if (prof->events.at[in.columns.at->event].has_negatives)
 		return error_add_line(
 			error_new("its costs are partly negative, so this is "
