@@ -14,7 +14,6 @@ struct known_file {
 	uint64_t mtime_ns, size;
 };
 
-// Set the first two members; the rest start as zeros.
 // Where a stack once went on past its copy, and the callers that were found
 // there.
 struct known_callers {
@@ -25,6 +24,7 @@ struct known_callers {
 	uint32_t stack;
 };
 
+// Set the first two members; the rest start as zeros.
 struct live_code {
 	struct profile *prof;
 	const struct live_symbols *symbols;

@@ -21,7 +21,7 @@ static void on_thread_exit(struct tracker *tracker, struct live_thread *thread,
 	struct live_thread *creator = tracker_thread(tracker, thread->creator);
 	struct task_status status;
 
-	// Only now, since it makes switches between its new threads slower.
+	// Only now, since it may make switches between its new threads slower.
 	if (tracker->perf && creator && !creator->clock_fd)
 		creator->clock_fd = perf_keep_own_clock(creator->id.tid);
 	// The kernel also drops the events when a set-user-ID program starts.

@@ -123,6 +123,7 @@ void moved_functions_join(struct profile **profs[SIDE_COUNT],
 {
 	SCOPED(mover_clear) struct mover m = { 0 };
 	double *shares[SIDE_COUNT];
+	bool any_has_moved = false;
 
 	if (!has_lines_in_names(&m, *profs[SIDE_OLD]) &&
 	    !has_lines_in_names(&m, *profs[SIDE_NEW]))
@@ -141,6 +142,8 @@ void moved_functions_join(struct profile **profs[SIDE_COUNT],
 					->lone_share[side] += shares[side][i];
 		free(shares[side]);
 	}
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	vec_each (group, &m.groups)
+		any_has_moved |= has_moved(group);
+	for (enum side side = 0; any_has_moved && side < SIDE_COUNT; side++)
 		view_replace(profs[side], joined_view(&m, *profs[side]));
 }

@@ -351,7 +351,7 @@ static void cut_total(struct callgrind_input *in, struct span number)
 // later.
 static void find_namesakes(struct callgrind_names *names, struct span head)
 {
-	while (names->has_calls && head.len) {
+	while (head.len) {
 		struct span line = span_cut(&head, '\n'), key = { 0 };
 
 		if (head.len && take_key(&line, &key) == '=')
@@ -374,7 +374,9 @@ static struct error *read_callgrind(struct reading *reading, struct source *src)
 	};
 	struct span line;
 
-	find_namesakes(&in.names, source_peek(src, NAMESAKES_REACH_BYTES));
+	if (in.names.has_calls)
+		find_namesakes(&in.names,
+			       source_peek(src, NAMESAKES_REACH_BYTES));
 	while (source_line(src, &line)) {
 		line = span_trim(line);
 		if (in.awaits_totals && !source_line_was_ended(src) &&

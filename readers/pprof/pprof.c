@@ -178,12 +178,15 @@ static struct error *read_pprof(struct reading *reading, struct source *src)
 				    &reading->keep_frames));
 	}
 	TRY(pprof_read_events(&in));
-	// perf's own clock, in a profile that was converted, sends no signals.
-	vec_each (text, &in.strings)
-		if (script_event_is_clock(profile_span(in.prof, *text)))
+	vec_each (id, &in.strings) {
+		const struct span text = profile_span(in.prof, *id);
+
+		// perf's own clock, in a profile that was converted, sends no
+		// signals.
+		if (script_event_is_clock(text))
 			in.prof->runs.at[in.run].traits &= ~(uint32_t)BY_SIGNAL;
-	vec_each (text, &in.strings)
-		reading_drop_sampler(reading, profile_span(in.prof, *text));
+		reading_drop_sampler(reading, text);
+	}
 	in.keeps_callers = in.prof->detail.stacks || reading->drop_frames;
 	TRY(pprof_read_code(&in));
 	in.samples = 0;

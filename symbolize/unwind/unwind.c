@@ -101,9 +101,8 @@ static bool go_on_by_chain(const struct unwind_walk *walk,
 static bool was_read_later(const struct unwind_walk *walk,
 			   const struct walk_frame *frame)
 {
-	return walk->request->recent_sp &&
-	       walk_sp(walk, frame) - walk->stack.run_addr >
-		       walk->stack.bytes.len;
+	return walk_sp(walk, frame) - walk->stack.run_addr >
+	       walk->stack.bytes.len;
 }
 
 // If the thread often leaves this depth, another's callers may be there now.
